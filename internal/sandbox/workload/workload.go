@@ -1,0 +1,98 @@
+// Package workload writes to volumes without pause and then proves that every acknowledged write
+// is still there.
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/ballast-storage/ballast/internal/sandbox/nbd"
+)
+
+// Report counts a run's work, over all its volumes.
+type Report struct {
+	// BytesWritten is the size of all acknowledged writes.
+	BytesWritten int64 `json:"bytesWritten"`
+	// BytesVerified is how much of that was read back intact. Each block is checked once: before it
+	// is overwritten, or at the end. So after a clean run it equals BytesWritten.
+	BytesVerified int64 `json:"bytesVerified"`
+	IOErrors      int   `json:"ioErrors"`
+	// Mismatches counts blocks that came back damaged, stale or misplaced.
+	Mismatches int `json:"mismatches"`
+}
+
+// Run is a workload in progress.
+type Run struct {
+	writers []*writer
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+	stop    func() (Report, error)
+}
+
+// Start connects to each NBD URL and writes to it until Stop is called or ctx ends. It overwrites
+// the start of each volume.
+func Start(ctx context.Context, urls []string) (*Run, error) {
+	return start(ctx, urls, defaultSpan)
+}
+
+func start(ctx context.Context, urls []string, span int64) (*Run, error) {
+	if len(urls) == 0 {
+		return nil, errors.New("the workload needs at least one volume")
+	}
+	run := &Run{}
+	for _, url := range urls {
+		volume, err := nbd.Dial(ctx, url)
+		if err != nil {
+			return nil, errors.Join(err, run.hangUp())
+		}
+		run.writers = append(run.writers, newWriter(url, volume, span))
+		if volume.Size() < blockSize {
+			return nil, errors.Join(fmt.Errorf("%s is smaller than one block of %d bytes", url, blockSize), run.hangUp())
+		}
+	}
+	ctx, run.cancel = context.WithCancel(ctx)
+	run.stop = sync.OnceValues(run.finish)
+	for _, w := range run.writers {
+		run.running.Go(func() { w.run(ctx) })
+	}
+	return run, nil
+}
+
+// Progress returns the counts so far.
+func (r *Run) Progress() Report {
+	var sum Report
+	for _, w := range r.writers {
+		part, _ := w.result()
+		sum.BytesWritten += part.BytesWritten
+		sum.BytesVerified += part.BytesVerified
+		sum.IOErrors += part.IOErrors
+		sum.Mismatches += part.Mismatches
+	}
+	return sum
+}
+
+// Stop ends the writing and reads back every acknowledged block. The report is always complete.
+// The error is nil only if there was no I/O error and no mismatch; it names each volume's first.
+func (r *Run) Stop() (Report, error) { return r.stop() }
+
+func (r *Run) finish() (Report, error) {
+	r.cancel()
+	r.running.Wait()
+	var problems []error
+	for _, w := range r.writers {
+		w.verifyAll()
+		_, err := w.result()
+		problems = append(problems, err)
+	}
+	return r.Progress(), errors.Join(append(problems, r.hangUp())...)
+}
+
+func (r *Run) hangUp() error {
+	var problems []error
+	for _, w := range r.writers {
+		problems = append(problems, w.volume.Close())
+	}
+	return errors.Join(problems...)
+}
