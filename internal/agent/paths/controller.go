@@ -1,0 +1,27 @@
+package paths
+
+import "slices"
+
+// controller is the kernel's end of one path to a subsystem.
+type controller struct {
+	name      string
+	state     string
+	transport string
+	address   map[string]string
+	// anaStates has one entry for each namespace that the path shows.
+	anaStates []string
+}
+
+// identity is the connect options that say who this host is. It holds secrets.
+type identity []string
+
+func (c controller) live() bool { return c.state == "live" }
+
+func (c controller) empty() bool { return len(c.anaStates) == 0 }
+
+// accessible goes by the last ANA state seen, which the kernel keeps while it reconnects.
+func (c controller) accessible() bool {
+	return slices.Contains(c.anaStates, "optimized") || slices.Contains(c.anaStates, "non-optimized")
+}
+
+func (c controller) serving() bool { return c.live() && c.accessible() }
