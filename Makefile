@@ -1,0 +1,36 @@
+include versions.mk
+
+TOOLS := $(CURDIR)/.cache/tools
+CONTROLLER_GEN ?= $(TOOLS)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
+GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+# Extra flags for go test, such as -race or -run.
+TESTFLAGS ?=
+
+.PHONY: build demo test kubernetes generate lint
+
+build: ## Put the programs in bin/.
+	go build -o bin/ ./cmd/...
+
+demo: build ## Move a volume and retire a node under checksummed writes, in a sandbox.
+	bin/ballast-sandbox demo
+
+test: kubernetes ## Run all tests.
+	go test -timeout 40m $(TESTFLAGS) ./...
+
+kubernetes: ## Fetch or build the Kubernetes programs that sandboxes run, once per user.
+	go run ./cmd/ballast-sandbox fetch
+
+generate: $(CONTROLLER_GEN) ## Rewrite deep copies, CRDs, RBAC and webhook manifests.
+	$(CONTROLLER_GEN) object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=deploy/crd
+	$(CONTROLLER_GEN) rbac:roleName=ballast webhook \
+		paths='{./internal/controller/...,./internal/operation/...,./internal/operator/...,./internal/webhook/...}' \
+		output:rbac:dir=deploy/rbac output:webhook:dir=deploy/webhook
+
+lint: $(GOLANGCI_LINT) ## Lint all code, tests too.
+	$(GOLANGCI_LINT) run ./...
+
+$(CONTROLLER_GEN):
+	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)
+
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

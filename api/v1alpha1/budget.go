@@ -1,0 +1,79 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Intent is what a claimant wants to do to its nodes.
+// +kubebuilder:validation:Enum=Stop;Start;Remove
+type Intent string
+
+// The intents. Start needs no grant, only a turn.
+const (
+	IntentStop   Intent = "Stop"
+	IntentStart  Intent = "Start"
+	IntentRemove Intent = "Remove"
+)
+
+// Claim is an operation's request to the safety budget. It stands in the operation's own status,
+// so it cannot outlive the operation.
+type Claim struct {
+	Intent Intent `json:"intent"`
+	// Nodes are storage node UUIDs.
+	Nodes []string `json:"nodes"`
+	// Since orders the queue.
+	Since metav1.MicroTime `json:"since"`
+}
+
+// Holder identifies the object behind a claim.
+type Holder struct {
+	Kind string    `json:"kind"`
+	Name string    `json:"name"`
+	UID  types.UID `json:"uid"`
+}
+
+// String returns kind/name.
+func (h Holder) String() string { return h.Kind + "/" + h.Name }
+
+// Budget is a cluster's disruption ledger. It is written whole, under an optimistic lock.
+type Budget struct {
+	// Claims are the standing requests and their answers, oldest first.
+	Claims []ClaimStatus `json:"claims,omitempty"`
+	// Charges are the nodes that are down, or not yet back in sync.
+	Charges []Charge `json:"charges,omitempty"`
+	// Migrations are the VolumeMigrations that may use the backend now.
+	Migrations []AdmittedMigration `json:"migrations,omitempty"`
+	// MigrationsPaused says why no other migration is admitted, whatever the limits allow.
+	MigrationsPaused string `json:"migrationsPaused,omitempty"`
+	// ReadAt is the time of the backend reading behind the last change to this ledger.
+	ReadAt *metav1.MicroTime `json:"readAt,omitempty"`
+}
+
+// ClaimStatus is the budget's answer to a claim.
+type ClaimStatus struct {
+	Claim `json:",inline"`
+
+	Holder Holder `json:"holder"`
+	// Granted means that the nodes are charged to the budget on the holder's behalf.
+	Granted bool `json:"granted,omitempty"`
+	// Turn means that the holder may send its call now. One claim at most has the turn.
+	Turn bool `json:"turn,omitempty"`
+	// Blockers name everything that the claim waits for, each with its remedy.
+	Blockers []string `json:"blockers,omitempty"`
+}
+
+// Charge is a node that counts against the budget.
+type Charge struct {
+	Node string `json:"node"`
+	// Resyncing is set once the node is up again, until its data is back in sync.
+	Resyncing bool `json:"resyncing,omitempty"`
+	// CalmSince is when the node first looked in sync. The charge ends a settle time later.
+	CalmSince *metav1.MicroTime `json:"calmSince,omitempty"`
+}
+
+// AdmittedMigration is a place taken in the migration queue.
+type AdmittedMigration struct {
+	Name string    `json:"name"`
+	UID  types.UID `json:"uid"`
+}

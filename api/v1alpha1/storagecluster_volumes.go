@@ -1,0 +1,71 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// The default bounds of the migration queue.
+const (
+	DefaultMaxConcurrentMigrations        = 16
+	DefaultMaxConcurrentMigrationsPerNode = 8
+)
+
+// VolumeMigrationSettings govern a cluster's one migration queue.
+type VolumeMigrationSettings struct {
+	// Enabled false leaves new VolumeMigrations Pending. Default: true.
+	Enabled *bool `json:"enabled,omitempty"`
+	// MaxConcurrent is the number of migrations that may run in the cluster. Default: 16.
+	// +kubebuilder:validation:Minimum=1
+	MaxConcurrent *int32 `json:"maxConcurrent,omitempty"`
+	// MaxConcurrentPerNode is the number that may have one node as source or target. Default: 8.
+	// +kubebuilder:validation:Minimum=1
+	MaxConcurrentPerNode *int32 `json:"maxConcurrentPerNode,omitempty"`
+	// RebalancerImage names simplyblock's helper image. Ballast's Jobs run Ballast's own.
+	RebalancerImage string           `json:"rebalancerImage,omitempty"`
+	DataRealignment *DataRealignment `json:"dataRealignment,omitempty"`
+}
+
+// DataRealignment configures the backend's rebalance after volumes have moved.
+type DataRealignment struct {
+	Enabled  *bool  `json:"enabled,omitempty"`
+	Interval string `json:"interval,omitempty"`
+	// +kubebuilder:validation:Minimum=1
+	MinMoves *int32 `json:"minMoves,omitempty"`
+}
+
+// VolumeAutoPlacement configures moving volumes off overloaded nodes.
+type VolumeAutoPlacement struct {
+	Enabled                     *bool  `json:"enabled,omitempty"`
+	MigrationEnabled            *bool  `json:"migrationEnabled,omitempty"`
+	EvaluationInterval          string `json:"evaluationInterval,omitempty"`
+	ImbalanceThreshold          *int32 `json:"imbalanceThreshold,omitempty"`
+	MinHotColdDifferencePct     *int32 `json:"minHotColdDifferencePct,omitempty"`
+	MaxVolumeMigrationsPerCycle *int32 `json:"maxVolumeMigrationsPerCycle,omitempty"`
+	StorageNodeCandidateCount   *int32 `json:"storageNodeCandidateCount,omitempty"`
+	DefaultCoolDownSeconds      *int32 `json:"defaultCoolDownSeconds,omitempty"`
+	// +kubebuilder:validation:Enum=controlplane;prometheus;uniform
+	MetricsBackend           string   `json:"metricsBackend,omitempty"`
+	PrometheusURL            string   `json:"prometheusURL,omitempty"`
+	LatencyBenchmarkEnabled  *bool    `json:"latencyBenchmarkEnabled,omitempty"`
+	LatencyBenchmarkInterval string   `json:"latencyBenchmarkInterval,omitempty"`
+	IOPSWeight               *float64 `json:"iopsWeight,omitempty"`
+	ThroughputWeight         *float64 `json:"throughputWeight,omitempty"`
+}
+
+// RebalancingMetrics summarise the last evaluation of the nodes' load.
+type RebalancingMetrics struct {
+	AvgDeviationPct  float64      `json:"avgDeviationPct"`
+	MaxDeviationPct  float64      `json:"maxDeviationPct"`
+	ImbalancePercent float64      `json:"imbalancePercent"`
+	HottestNodeUUID  string       `json:"hottestNodeUUID"`
+	CoolestNodeUUID  string       `json:"coolestNodeUUID"`
+	LastEvaluatedAt  *metav1.Time `json:"lastEvaluatedAt,omitempty"`
+	LastMigrationAt  *metav1.Time `json:"lastMigrationAt,omitempty"`
+	NodeMetrics      []NodeLoad   `json:"nodeMetrics,omitempty"`
+}
+
+// NodeLoad is one node's part of RebalancingMetrics.
+type NodeLoad struct {
+	NodeUUID            string      `json:"nodeUUID"`
+	LatencyDeviationPct float64     `json:"latencyDeviationPct"`
+	VolumeCount         int         `json:"volumeCount"`
+	LastUpdated         metav1.Time `json:"lastUpdated"`
+}

@@ -1,0 +1,114 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// StorageNodeSpec places one storage node. Set, worker and socket index identify it; its name does not.
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.nodeIndex) || has(self.nodeIndex)",message="nodeIndex cannot be removed once set",fieldPath=".nodeIndex"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.socketId) || has(self.socketId)",message="socketId cannot be removed once set",fieldPath=".socketId"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.socketIndex) || has(self.socketIndex)",message="socketIndex cannot be removed once set",fieldPath=".socketIndex"
+type StorageNodeSpec struct {
+	// StorageNodeSetRef names the StorageNodeSet, in the same namespace.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
+	StorageNodeSetRef string `json:"storageNodeSetRef"`
+	// WorkerNode is the Kubernetes Node. Only the operator may change it.
+	WorkerNode string `json:"workerNode"`
+	// SocketID is the NUMA socket.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
+	SocketID string `json:"socketId,omitempty"`
+	// NodeIndex counts the nodes of one socket.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
+	NodeIndex *int32 `json:"nodeIndex,omitempty"`
+	// SocketIndex counts the nodes of one worker. Default: 0.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
+	SocketIndex *int32 `json:"socketIndex,omitempty"`
+	// Overrides win over the set's settings.
+	Overrides *NodeOverrides `json:"overrides,omitempty"`
+}
+
+// StorageNodeStatus mirrors the backend's node.
+type StorageNodeStatus struct {
+	StandardStatus `json:",inline"`
+
+	UUID string `json:"uuid,omitempty"`
+	// Status is the backend's word for the node, such as online or removed.
+	Status string `json:"status,omitempty"`
+	Health *bool  `json:"health,omitempty"`
+	// Hostname is the backend's name for the node.
+	Hostname      string `json:"hostname,omitempty"`
+	FailureDomain *int32 `json:"failureDomain,omitempty"`
+	Uptime        string `json:"uptime,omitempty"`
+	// PostedAt is when Ballast asked the backend to add the node.
+	PostedAt       *metav1.Time    `json:"postedAt,omitempty"`
+	Resources      *NodeResources  `json:"resources,omitempty"`
+	Ports          *NodePorts      `json:"ports,omitempty"`
+	LatencyMetrics *LatencyMetrics `json:"latencyMetrics,omitempty"`
+	// ActiveOpsRef names the StorageNodeOps that holds this node's lock.
+	ActiveOpsRef string `json:"activeOpsRef,omitempty"`
+	// FulfilledRequests are the latest operations from Git that were carried out on this node.
+	// If a GitOps tool creates one of them again, it is not repeated.
+	FulfilledRequests []FulfilledRequest `json:"fulfilledRequests,omitempty"`
+}
+
+// NodeResources are what a node has and holds.
+type NodeResources struct {
+	CPU     *int32 `json:"cpu,omitempty"`
+	Memory  string `json:"memory,omitempty"`
+	Volumes *int32 `json:"volumes,omitempty"`
+	// Devices reads <total>/<online>.
+	Devices string `json:"devices,omitempty"`
+}
+
+// NodePorts are where a node listens.
+type NodePorts struct {
+	// Management is an IP address.
+	Management string `json:"management,omitempty"`
+	NVMeOF     *int32 `json:"nvmeof,omitempty"`
+	Lvol       *int32 `json:"lvol,omitempty"`
+	RPC        *int32 `json:"rpc,omitempty"`
+}
+
+// FulfilledRequest remembers a StorageNodeOps beyond its deletion.
+type FulfilledRequest struct {
+	Name        string      `json:"name"`
+	UID         types.UID   `json:"uid"`
+	Action      NodeAction  `json:"action"`
+	CompletedAt metav1.Time `json:"completedAt"`
+}
+
+// StorageNode is one storage node of the backend.
+// +kubebuilder:resource:shortName=sn
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Worker",type=string,JSONPath=`.spec.workerNode`
+// +kubebuilder:printcolumn:name="Socket",type=string,JSONPath=`.spec.socketId`
+// +kubebuilder:printcolumn:name="NodeIdx",type=integer,JSONPath=`.spec.nodeIndex`
+// +kubebuilder:printcolumn:name="FD",type=integer,JSONPath=`.status.failureDomain`,priority=1
+// +kubebuilder:printcolumn:name="UUID",type=string,JSONPath=`.status.uuid`
+// +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.status`
+// +kubebuilder:printcolumn:name="Health",type=boolean,JSONPath=`.status.health`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type StorageNode struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// +optional
+	Spec StorageNodeSpec `json:"spec,omitempty"`
+	// +optional
+	// +kubebuilder:default={observedGeneration:-1}
+	Status StorageNodeStatus `json:"status,omitempty"`
+}
+
+// Standard returns the conditions and the observed generation.
+func (o *StorageNode) Standard() *StandardStatus { return &o.Status.StandardStatus }
+
+// StorageNodeList is a list of StorageNode objects.
+// +kubebuilder:object:root=true
+type StorageNodeList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []StorageNode `json:"items"`
+}

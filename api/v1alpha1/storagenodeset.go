@@ -1,0 +1,200 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// StorageNodeSetSpec says which workers serve storage, and how.
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.enableJournalDevice) || has(self.enableJournalDevice)",message="enableJournalDevice cannot be removed once set",fieldPath=".enableJournalDevice"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.forceFormat4K) || has(self.forceFormat4K)",message="forceFormat4K cannot be removed once set",fieldPath=".forceFormat4K"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.mgmtIfname) || has(self.mgmtIfname)",message="mgmtIfname cannot be removed once set",fieldPath=".mgmtIfname"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.nodesPerSocket) || has(self.nodesPerSocket)",message="nodesPerSocket cannot be removed once set",fieldPath=".nodesPerSocket"
+// +kubebuilder:validation:XValidation:rule="!has(self.nodeFailureDomains) || self.nodeFailureDomains.all(w, self.nodeFailureDomains[w] >= 0)",message="failure domains must be 0 or more",fieldPath=".nodeFailureDomains"
+// +kubebuilder:validation:XValidation:rule="!has(self.nodeConfigs) || self.nodeConfigs.all(w, has(self.workerNodes) && w in self.workerNodes)",message="every key must be listed in workerNodes",fieldPath=".nodeConfigs"
+type StorageNodeSetSpec struct {
+	// ClusterName names the StorageCluster, in the same namespace.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
+	ClusterName string `json:"clusterName"`
+	// WorkerNodes are Kubernetes Node names. Dropping one never removes its storage nodes.
+	// +kubebuilder:validation:MaxItems=200
+	// +listType=set
+	WorkerNodes []string `json:"workerNodes,omitempty"`
+	// NodeConfigs override fields for single workers.
+	// +kubebuilder:validation:MaxProperties=200
+	NodeConfigs map[string]NodeOverrides `json:"nodeConfigs,omitempty"`
+	// NodeFailureDomains maps workers to failure domains.
+	NodeFailureDomains map[string]int32 `json:"nodeFailureDomains,omitempty"`
+	// MaxParallelNodeAdds is the number of workers that are added at once.
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=1
+	MaxParallelNodeAdds *int32 `json:"maxParallelNodeAdds,omitempty"`
+
+	// ClusterImage is the storage-node image. Default: the ControlPlane's.
+	ClusterImage string `json:"clusterImage,omitempty"`
+	// +kubebuilder:validation:Enum=Always;Never;IfNotPresent
+	ImagePullPolicy        corev1.PullPolicy            `json:"imagePullPolicy,omitempty"`
+	Tolerations            []corev1.Toleration          `json:"tolerations,omitempty"`
+	ContainerResources     *corev1.ResourceRequirements `json:"containerResources,omitempty"`
+	InitContainerResources *corev1.ResourceRequirements `json:"initContainerResources,omitempty"`
+
+	// MgmtIfname is the interface for management traffic.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
+	MgmtIfname string `json:"mgmtIfname,omitempty"`
+	// DataIfname lists the interfaces for storage traffic.
+	DataIfname []string `json:"dataIfname,omitempty"`
+	// SocketsToUse lists NUMA sockets by number. Default: ["0"].
+	SocketsToUse []string `json:"socketsToUse,omitempty"`
+	// NodesPerSocket is 1 (the default) or 2.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
+	NodesPerSocket *int32 `json:"nodesPerSocket,omitempty"`
+	// EnableJournalDevice gives the smallest device to the journal, instead of a partition of each.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
+	EnableJournalDevice *bool `json:"enableJournalDevice,omitempty"`
+	// ForceFormat4K reformats the devices with 4 KiB blocks, which erases them.
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
+	ForceFormat4K              *bool  `json:"forceFormat4K,omitempty"`
+	OpenShiftCluster           *bool  `json:"openShiftCluster,omitempty"`
+	OpenShiftMachineConfigPool string `json:"openShiftMachineConfigPool,omitempty"`
+
+	NodeSettings `json:",inline"`
+}
+
+// NodeSettings are the fields of a set that a single node can override.
+type NodeSettings struct {
+	SPDKImage      string `json:"spdkImage,omitempty"`
+	SPDKProxyImage string `json:"spdkProxyImage,omitempty"`
+	// SPDKSystemMemory is SPDK's huge-page memory, such as 4G.
+	// +kubebuilder:validation:Pattern=`^[0-9]+(G|GI|GB|GiB|M|MI|MB|MiB|g|gi|gb|gib|m|mi|mb|mib)?$`
+	SPDKSystemMemory string          `json:"spdkSystemMemory,omitempty"`
+	JournalManager   *JournalManager `json:"journalManager,omitempty"`
+	// PCIeAllowList names the only devices to use, such as 0000:01:00.0.
+	PCIeAllowList []string `json:"pcieAllowList,omitempty"`
+	// PCIeDenyList names devices to leave alone. It cannot be combined with the allow list.
+	PCIeDenyList []string `json:"pcieDenyList,omitempty"`
+	// PCIeModel selects devices by model.
+	PCIeModel string `json:"pcieModel,omitempty"`
+	// DriveSizeRange selects devices by size, such as 100G-2T.
+	DriveSizeRange string `json:"driveSizeRange,omitempty"`
+	// DeviceNames selects devices by name, such as nvme0n1.
+	DeviceNames       []string `json:"deviceNames,omitempty"`
+	EnableCPUTopology *bool    `json:"enableCpuTopology,omitempty"`
+	// ReservedSystemCPU lists the CPUs kept for the system, such as 0,1.
+	ReservedSystemCPU        string `json:"reservedSystemCPU,omitempty"`
+	SkipKubeletConfiguration *bool  `json:"skipKubeletConfiguration,omitempty"`
+	UbuntuHost               *bool  `json:"ubuntuHost,omitempty"`
+	// Expand marks nodes that join a cluster which is already active.
+	Expand *bool `json:"expand,omitempty"`
+}
+
+// NodeOverrides replace a set's settings for one worker. A list is replaced whole.
+type NodeOverrides struct {
+	NodeSettings `json:",inline"`
+
+	// FailureDomain is required when the cluster has enableFailureDomains.
+	// +kubebuilder:validation:Minimum=0
+	FailureDomain *int32 `json:"failureDomain,omitempty"`
+}
+
+// JournalManager tunes the journal.
+type JournalManager struct {
+	// Count is the number of journal copies. Default: what the cluster's scheme needs.
+	Count *int32 `json:"count,omitempty"`
+	// PercentPerDevice is the journal's share of each device. Default: 3.
+	PercentPerDevice *int32 `json:"percentPerDevice,omitempty"`
+}
+
+// StorageNodeSetStatus sums up the set's nodes.
+type StorageNodeSetStatus struct {
+	StandardStatus `json:",inline"`
+
+	// +optional
+	TotalNodes int `json:"totalNodes"`
+	// +optional
+	OnlineNodes int `json:"onlineNodes"`
+	// +optional
+	OfflineNodes int `json:"offlineNodes"`
+	// +optional
+	SuspendedNodes int `json:"suspendedNodes"`
+	// +optional
+	CreatingNodes int `json:"creatingNodes"`
+	// +optional
+	RemovedNodes int `json:"removedNodes"`
+	// Nodes is also written by the control plane. Ballast bases no decision on it.
+	Nodes                   []NodeSummary          `json:"nodes,omitempty"`
+	DrainCoordination       []DrainCoordination    `json:"drainCoordination,omitempty"`
+	LatencyMetrics          []LatencyMetrics       `json:"latencyMetrics,omitempty"`
+	PendingNodeAdds         map[string]metav1.Time `json:"pendingNodeAdds,omitempty"`
+	SchedulingFailedWorkers map[string]bool        `json:"schedulingFailedWorkers,omitempty"`
+}
+
+// NodeSummary is one storage node as its set lists it.
+type NodeSummary struct {
+	// Hostname is the worker's name.
+	Hostname string `json:"hostname,omitempty"`
+	UUID     string `json:"uuid,omitempty"`
+	Status   string `json:"status,omitempty"`
+	Health   *bool  `json:"health,omitempty"`
+	MgmtIP   string `json:"mgmtIp,omitempty"`
+	CPU      *int32 `json:"cpu,omitempty"`
+	Memory   string `json:"memory,omitempty"`
+	Volumes  *int32 `json:"volumes,omitempty"`
+	// Devices reads <total>/<online>.
+	Devices       string       `json:"devices,omitempty"`
+	FailureDomain *int32       `json:"failureDomain,omitempty"`
+	RPCPort       *int32       `json:"rpcPort,omitempty"`
+	LvolPort      *int32       `json:"lvolPort,omitempty"`
+	NVMfPort      *int32       `json:"nvmfPort,omitempty"`
+	Uptime        string       `json:"uptime,omitempty"`
+	PostedAt      *metav1.Time `json:"postedAt,omitempty"`
+}
+
+// DrainCoordination is the progress of one worker's drain.
+type DrainCoordination struct {
+	Hostname string `json:"hostname"`
+	// +kubebuilder:validation:Enum=detected;shutdown_called;draining;restart_called;complete;failed
+	Phase          string      `json:"phase"`
+	StartedAt      metav1.Time `json:"startedAt"`
+	Message        string      `json:"message,omitempty"`
+	ActiveNodeUUID string      `json:"activeNodeUUID,omitempty"`
+}
+
+// LatencyMetrics is a node's write latency when idle.
+type LatencyMetrics struct {
+	NodeUUID           string       `json:"nodeUUID"`
+	BaselineP50NS      int64        `json:"baselineP50NS,omitempty"`
+	BaselineP99NS      int64        `json:"baselineP99NS,omitempty"`
+	BaselineMeasuredAt *metav1.Time `json:"baselineMeasuredAt,omitempty"`
+}
+
+// StorageNodeSet enrols workers into a storage cluster.
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Total",type=integer,JSONPath=`.status.totalNodes`
+// +kubebuilder:printcolumn:name="Online",type=integer,JSONPath=`.status.onlineNodes`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Offline",type=integer,JSONPath=`.status.offlineNodes`,priority=1
+// +kubebuilder:printcolumn:name="Suspended",type=integer,JSONPath=`.status.suspendedNodes`,priority=1
+// +kubebuilder:printcolumn:name="Creating",type=integer,JSONPath=`.status.creatingNodes`,priority=1
+// +kubebuilder:printcolumn:name="Removed",type=integer,JSONPath=`.status.removedNodes`,priority=1
+type StorageNodeSet struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec StorageNodeSetSpec `json:"spec"`
+	// +optional
+	// +kubebuilder:default={observedGeneration:-1}
+	Status StorageNodeSetStatus `json:"status,omitempty"`
+}
+
+// Standard returns the conditions and the observed generation.
+func (o *StorageNodeSet) Standard() *StandardStatus { return &o.Status.StandardStatus }
+
+// StorageNodeSetList is a list of StorageNodeSet objects.
+// +kubebuilder:object:root=true
+type StorageNodeSetList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []StorageNodeSet `json:"items"`
+}

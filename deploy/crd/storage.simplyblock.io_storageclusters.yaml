@@ -1,0 +1,619 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: storageclusters.storage.simplyblock.io
+spec:
+  group: storage.simplyblock.io
+  names:
+    kind: StorageCluster
+    listKind: StorageClusterList
+    plural: storageclusters
+    singular: storagecluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.status
+      name: Status
+      type: string
+    - jsonPath: .status.uuid
+      name: UUID
+      type: string
+    - jsonPath: .status.configured
+      name: Configured
+      type: boolean
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: StorageCluster is a simplyblock storage cluster.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: StorageClusterSpec describes a simplyblock cluster. The backend
+              takes most of it only at creation.
+            properties:
+              backup:
+                description: Backup names the S3 store for backups.
+                properties:
+                  credentialsSecretRef:
+                    description: CredentialsSecretRef names a Secret with the keys
+                      access_key_id and secret_access_key.
+                    properties:
+                      name:
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  localEndpoint:
+                    description: LocalEndpoint is the URL of the S3 store.
+                    pattern: ^https?://[a-zA-Z0-9.-]+(:[0-9]{1,5})?(/.*)?$
+                    type: string
+                  localTesting:
+                    type: boolean
+                  secondaryTarget:
+                    format: int32
+                    type: integer
+                  snapshotBackups:
+                    type: boolean
+                  withCompression:
+                    type: boolean
+                required:
+                - credentialsSecretRef
+                type: object
+              clientDataIfname:
+                description: ClientDataIfname is the interface that clients use for
+                  data.
+                type: string
+              criticalThreshold:
+                description: CriticalThreshold is the usage at which the backend refuses
+                  writes or new volumes.
+                properties:
+                  capacity:
+                    description: Capacity applies to the bytes in use.
+                    format: int32
+                    type: integer
+                  provisionedCapacity:
+                    description: ProvisionedCapacity applies to the sum of volume
+                      sizes, and may exceed 100.
+                    format: int32
+                    type: integer
+                type: object
+              deletionPolicy:
+                description: 'DeletionPolicy Delete also deletes the backend''s cluster,
+                  if that is empty. Default: Retain.'
+                enum:
+                - Retain
+                - Delete
+                type: string
+              enableFailureDomains:
+                description: EnableFailureDomains spreads data over failure domains.
+                  Every worker then needs one.
+                type: boolean
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              enableNodeAffinity:
+                description: EnableNodeAffinity keeps a volume's data near its node.
+                type: boolean
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              fabricType:
+                description: 'FabricType is the NVMe-oF transport. Default: tcp.'
+                type: string
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              hashicorpVaultSettings:
+                description: HashicorpVaultSettings names the Vault that keeps encryption
+                  keys.
+                properties:
+                  baseURL:
+                    description: BaseURL must use https; the backend refuses http.
+                    pattern: ^https?://[a-zA-Z0-9.-]+(:[0-9]{1,5})?(/.*)?$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              maxConcurrentWorkerRestarts:
+                description: |-
+                  MaxConcurrentWorkerRestarts is the number of workers that maintenance may have down at
+                  once. Default: 1. It never lifts what the parity allows.
+                format: int32
+                minimum: 1
+                type: integer
+              maxHugePagesSize:
+                description: MaxHugePagesSize is the huge-page memory of each node,
+                  such as 16Gi. A bare number means GB.
+                type: string
+              maxSubsystemCount:
+                description: MaxSubsystemCount is the number of NVMe-oF subsystems
+                  that each node can serve.
+                format: int32
+                maximum: 75
+                minimum: 10
+                type: integer
+              nvmfBasePort:
+                format: int32
+                type: integer
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              rpcBasePort:
+                format: int32
+                type: integer
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              snodeApiPort:
+                format: int32
+                type: integer
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              stripe:
+                description: 'Stripe is the erasure coding scheme. Default: 1+1.'
+                properties:
+                  dataChunks:
+                    format: int32
+                    type: integer
+                  parityChunks:
+                    description: ParityChunks is the number of hosts that the cluster
+                      can lose at once.
+                    format: int32
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+                - message: dataChunks+parityChunks must be one of 1+0, 1+1, 2+1, 4+1,
+                    1+2, 2+2 and 4+2
+                  rule: '[has(self.dataChunks) ? self.dataChunks : 1, has(self.parityChunks)
+                    ? self.parityChunks : 1] in [[1,0],[1,1],[2,1],[4,1],[1,2],[2,2],[4,2]]'
+              vcpuCount:
+                description: VCPUCount is the number of SPDK cores of each node.
+                format: int32
+                minimum: 6
+                type: integer
+              volumeAutoPlacement:
+                description: VolumeAutoPlacement configures automatic rebalancing.
+                properties:
+                  defaultCoolDownSeconds:
+                    format: int32
+                    type: integer
+                  enabled:
+                    type: boolean
+                  evaluationInterval:
+                    type: string
+                  imbalanceThreshold:
+                    format: int32
+                    type: integer
+                  iopsWeight:
+                    type: number
+                  latencyBenchmarkEnabled:
+                    type: boolean
+                  latencyBenchmarkInterval:
+                    type: string
+                  maxVolumeMigrationsPerCycle:
+                    format: int32
+                    type: integer
+                  metricsBackend:
+                    enum:
+                    - controlplane
+                    - prometheus
+                    - uniform
+                    type: string
+                  migrationEnabled:
+                    type: boolean
+                  minHotColdDifferencePct:
+                    format: int32
+                    type: integer
+                  prometheusURL:
+                    type: string
+                  storageNodeCandidateCount:
+                    format: int32
+                    type: integer
+                  throughputWeight:
+                    type: number
+                type: object
+              volumeMigrationSettings:
+                description: VolumeMigrationSettings governs all VolumeMigrations
+                  of this cluster.
+                properties:
+                  dataRealignment:
+                    description: DataRealignment configures the backend's rebalance
+                      after volumes have moved.
+                    properties:
+                      enabled:
+                        type: boolean
+                      interval:
+                        type: string
+                      minMoves:
+                        format: int32
+                        minimum: 1
+                        type: integer
+                    type: object
+                  enabled:
+                    description: 'Enabled false leaves new VolumeMigrations Pending.
+                      Default: true.'
+                    type: boolean
+                  maxConcurrent:
+                    description: 'MaxConcurrent is the number of migrations that may
+                      run in the cluster. Default: 16.'
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  maxConcurrentPerNode:
+                    description: 'MaxConcurrentPerNode is the number that may have
+                      one node as source or target. Default: 8.'
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  rebalancerImage:
+                    description: RebalancerImage names simplyblock's helper image.
+                      Ballast's Jobs run Ballast's own.
+                    type: string
+                type: object
+              warningThreshold:
+                description: WarningThreshold is the usage at which the backend warns.
+                properties:
+                  capacity:
+                    description: Capacity applies to the bytes in use.
+                    format: int32
+                    type: integer
+                  provisionedCapacity:
+                    description: ProvisionedCapacity applies to the sum of volume
+                      sizes, and may exceed 100.
+                    format: int32
+                    type: integer
+                type: object
+            required:
+            - maxSubsystemCount
+            - vcpuCount
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .enableFailureDomains
+              message: enableFailureDomains cannot be removed once set
+              rule: '!has(oldSelf.enableFailureDomains) || has(self.enableFailureDomains)'
+            - fieldPath: .enableNodeAffinity
+              message: enableNodeAffinity cannot be removed once set
+              rule: '!has(oldSelf.enableNodeAffinity) || has(self.enableNodeAffinity)'
+            - fieldPath: .fabricType
+              message: fabricType cannot be removed once set
+              rule: '!has(oldSelf.fabricType) || has(self.fabricType)'
+            - fieldPath: .hashicorpVaultSettings
+              message: hashicorpVaultSettings cannot be removed once set
+              rule: '!has(oldSelf.hashicorpVaultSettings) || has(self.hashicorpVaultSettings)'
+            - fieldPath: .nvmfBasePort
+              message: nvmfBasePort cannot be removed once set
+              rule: '!has(oldSelf.nvmfBasePort) || has(self.nvmfBasePort)'
+            - fieldPath: .rpcBasePort
+              message: rpcBasePort cannot be removed once set
+              rule: '!has(oldSelf.rpcBasePort) || has(self.rpcBasePort)'
+            - fieldPath: .snodeApiPort
+              message: snodeApiPort cannot be removed once set
+              rule: '!has(oldSelf.snodeApiPort) || has(self.snodeApiPort)'
+            - fieldPath: .stripe
+              message: stripe cannot be removed once set
+              rule: '!has(oldSelf.stripe) || has(self.stripe)'
+          status:
+            default:
+              observedGeneration: -1
+            description: StorageClusterStatus mirrors the backend's cluster and holds
+              the safety budget's ledger.
+            properties:
+              activeOpsRef:
+                description: ActiveOpsRef names the cluster-wide operation that is
+                  running.
+                type: string
+              budget:
+                description: Budget is the ledger of who may disrupt the cluster now,
+                  and who waits.
+                properties:
+                  charges:
+                    description: Charges are the nodes that are down, or not yet back
+                      in sync.
+                    items:
+                      description: Charge is a node that counts against the budget.
+                      properties:
+                        calmSince:
+                          description: CalmSince is when the node first looked in
+                            sync. The charge ends a settle time later.
+                          format: date-time
+                          type: string
+                        node:
+                          type: string
+                        resyncing:
+                          description: Resyncing is set once the node is up again,
+                            until its data is back in sync.
+                          type: boolean
+                      required:
+                      - node
+                      type: object
+                    type: array
+                  claims:
+                    description: Claims are the standing requests and their answers,
+                      oldest first.
+                    items:
+                      description: ClaimStatus is the budget's answer to a claim.
+                      properties:
+                        blockers:
+                          description: Blockers name everything that the claim waits
+                            for, each with its remedy.
+                          items:
+                            type: string
+                          type: array
+                        granted:
+                          description: Granted means that the nodes are charged to
+                            the budget on the holder's behalf.
+                          type: boolean
+                        holder:
+                          description: Holder identifies the object behind a claim.
+                          properties:
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                            uid:
+                              description: |-
+                                UID is a type that holds unique ID values, including UUIDs.  Because we
+                                don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                                intent and helps make sure that UIDs and names do not get conflated.
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          - uid
+                          type: object
+                        intent:
+                          description: Intent is what a claimant wants to do to its
+                            nodes.
+                          enum:
+                          - Stop
+                          - Start
+                          - Remove
+                          type: string
+                        nodes:
+                          description: Nodes are storage node UUIDs.
+                          items:
+                            type: string
+                          type: array
+                        since:
+                          description: Since orders the queue.
+                          format: date-time
+                          type: string
+                        turn:
+                          description: Turn means that the holder may send its call
+                            now. One claim at most has the turn.
+                          type: boolean
+                      required:
+                      - holder
+                      - intent
+                      - nodes
+                      - since
+                      type: object
+                    type: array
+                  migrations:
+                    description: Migrations are the VolumeMigrations that may use
+                      the backend now.
+                    items:
+                      description: AdmittedMigration is a place taken in the migration
+                        queue.
+                      properties:
+                        name:
+                          type: string
+                        uid:
+                          description: |-
+                            UID is a type that holds unique ID values, including UUIDs.  Because we
+                            don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                            intent and helps make sure that UIDs and names do not get conflated.
+                          type: string
+                      required:
+                      - name
+                      - uid
+                      type: object
+                    type: array
+                  migrationsPaused:
+                    description: MigrationsPaused says why no other migration is admitted,
+                      whatever the limits allow.
+                    type: string
+                  readAt:
+                    description: ReadAt is the time of the backend reading behind
+                      the last change to this ledger.
+                    format: date-time
+                    type: string
+                type: object
+              clusterName:
+                type: string
+              conditions:
+                description: Conditions always include Ready. Reconciling and Stalled
+                  are present only while true.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              configured:
+                type: boolean
+              created:
+                format: date-time
+                type: string
+              erasureCodingScheme:
+                description: ErasureCodingScheme reads <data>x<parity>.
+                type: string
+              lastDataRealignmentAt:
+                format: date-time
+                type: string
+              lastUpdated:
+                format: date-time
+                type: string
+              maxConcurrentWorkerRestarts:
+                description: MaxConcurrentWorkerRestarts is the limit in force.
+                format: int32
+                type: integer
+              maxFaultTolerance:
+                format: int32
+                type: integer
+              mgmtNodes:
+                format: int32
+                type: integer
+              nqn:
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              phase:
+                description: Phase is "creation" until the UUID is known.
+                type: string
+              realignedGeneration:
+                format: int64
+                type: integer
+              rebalancing:
+                type: boolean
+              rebalancingMetrics:
+                description: RebalancingMetrics summarise the last evaluation of the
+                  nodes' load.
+                properties:
+                  avgDeviationPct:
+                    type: number
+                  coolestNodeUUID:
+                    type: string
+                  hottestNodeUUID:
+                    type: string
+                  imbalancePercent:
+                    type: number
+                  lastEvaluatedAt:
+                    format: date-time
+                    type: string
+                  lastMigrationAt:
+                    format: date-time
+                    type: string
+                  maxDeviationPct:
+                    type: number
+                  nodeMetrics:
+                    items:
+                      description: NodeLoad is one node's part of RebalancingMetrics.
+                      properties:
+                        lastUpdated:
+                          format: date-time
+                          type: string
+                        latencyDeviationPct:
+                          type: number
+                        nodeUUID:
+                          type: string
+                        volumeCount:
+                          type: integer
+                      required:
+                      - lastUpdated
+                      - latencyDeviationPct
+                      - nodeUUID
+                      - volumeCount
+                      type: object
+                    type: array
+                required:
+                - avgDeviationPct
+                - coolestNodeUUID
+                - hottestNodeUUID
+                - imbalancePercent
+                - maxDeviationPct
+                type: object
+              status:
+                description: Status is the backend's word for the cluster, such as
+                  active or degraded.
+                type: string
+              storageNodes:
+                format: int32
+                type: integer
+              subPhase:
+                description: SubPhase is "creating" until the UUID is known.
+                type: string
+              uuid:
+                type: string
+              volumeMoveGeneration:
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,65 @@
+package observer
+
+import (
+	"reflect"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// Change says how a reading differs from the one before. Uptimes and capacity samples, which
+// always move, do not count.
+type Change struct {
+	// Cluster names the StorageCluster.
+	Cluster types.NamespacedName
+	// Reachability is set for the first reading, and when readings begin or cease to fail.
+	Reachability bool
+	// Record is set when the cluster's own record changed.
+	Record bool
+	// Nodes and Volumes hold the UUIDs of those that came, went or changed.
+	Nodes, Volumes   sets.Set[string]
+	Pools, Snapshots bool
+}
+
+// Health reports whether anything changed that bears on which nodes may go down.
+func (c Change) Health() bool { return c.Reachability || c.Record || len(c.Nodes) > 0 }
+
+func (c Change) any() bool { return c.Health() || len(c.Volumes) > 0 || c.Pools || c.Snapshots }
+
+func diff(before, after *storage.State) Change {
+	oldCluster, newCluster := before.Cluster, after.Cluster
+	oldCluster.Capacity = newCluster.Capacity
+	return Change{
+		Record: oldCluster != newCluster || before.ClusterUnreadable != after.ClusterUnreadable,
+		Nodes: changed(before.Nodes, after.Nodes, func(n storage.Node) string { return n.ID }, func(old, node storage.Node) bool {
+			restarted := node.Uptime < old.Uptime
+			old.Uptime, old.Capacity = node.Uptime, node.Capacity
+			return !restarted && reflect.DeepEqual(old, node)
+		}),
+		Volumes: changed(before.Volumes, after.Volumes, func(v storage.Volume) string { return v.ID }, func(old, volume storage.Volume) bool {
+			return reflect.DeepEqual(old, volume)
+		}),
+		Pools:     !reflect.DeepEqual(before.Pools, after.Pools),
+		Snapshots: !reflect.DeepEqual(before.Snapshots, after.Snapshots),
+	}
+}
+
+func changed[T any](before, after []T, id func(T) string, same func(old, item T) bool) sets.Set[string] {
+	ids := sets.New[string]()
+	if len(before) > 0 && len(before) == len(after) && &before[0] == &after[0] {
+		return ids // Carried over, not read again.
+	}
+	gone := make(map[string]T, len(before))
+	for _, item := range before {
+		gone[id(item)] = item
+	}
+	for _, item := range after {
+		if old, ok := gone[id(item)]; !ok || !same(old, item) {
+			ids.Insert(id(item))
+		}
+		delete(gone, id(item))
+	}
+	return ids.Union(sets.KeySet(gone))
+}

@@ -1,0 +1,131 @@
+// Package observer keeps one poller per storage cluster, and wakes the controllers whose objects
+// changed. It reads in bulk: slowly when idle, quickly while something is awaited.
+package observer
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// Scope says how much a reading fetches anew. The rest is carried over from the one before.
+type Scope int
+
+// The scopes. Each includes the ones above it.
+const (
+	// Nodes covers the cluster's record, its nodes, and the devices of nodes that changed.
+	Nodes Scope = iota
+	// Volumes adds pools and volumes.
+	Volumes
+	// Everything adds snapshots and all devices.
+	Everything
+)
+
+// Observer watches every cluster that it is asked about. All methods need a StorageCluster whose
+// status has a UUID.
+type Observer struct {
+	lifetime context.Context //nolint:containedctx // Pollers outlive the calls that start them.
+	backend  Backend
+	idle     time.Duration
+
+	mu          sync.Mutex
+	pollers     map[pollerKey]*poller
+	subscribers []func(Change)
+}
+
+type pollerKey struct {
+	object types.NamespacedName
+	uuid   string
+}
+
+// New returns an observer that polls idle clusters at the given interval, until ctx ends.
+func New(ctx context.Context, backend Backend, idle time.Duration) *Observer {
+	return &Observer{lifetime: ctx, backend: backend, idle: idle, pollers: map[pollerKey]*poller{}}
+}
+
+// Read returns a reading that began after this call. Concurrent callers share one.
+func (o *Observer) Read(ctx context.Context, cluster *v1alpha1.StorageCluster, scope Scope) (*storage.State, error) {
+	return o.poller(cluster).read(ctx, scope)
+}
+
+// Latest returns the outcome of the last reading, and reads only if there has been none. It is
+// good for reporting and for waiting. Decide to act on a fresh Read.
+func (o *Observer) Latest(ctx context.Context, cluster *v1alpha1.StorageCluster) (*storage.State, error) {
+	p := o.poller(cluster)
+	if last, ok := p.latest(); ok {
+		return last.state, last.err
+	}
+	return p.read(ctx, Nodes)
+}
+
+// Await has the cluster polled quickly on behalf of who, backing off as since recedes. It lasts
+// until Release, or for a minute after the last call.
+func (o *Observer) Await(cluster *v1alpha1.StorageCluster, who string, scope Scope, since time.Time) {
+	o.poller(cluster).await(who, scope, since)
+}
+
+// Release ends an Await.
+func (o *Observer) Release(who string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, p := range o.pollers {
+		p.release(who)
+	}
+}
+
+// Forget stops watching a deleted cluster.
+func (o *Observer) Forget(cluster types.NamespacedName) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for key, p := range o.pollers {
+		if key.object == cluster {
+			p.stop()
+			delete(o.pollers, key)
+		}
+	}
+}
+
+// Source wakes a controller for the requests that affected returns. It runs on the poller's
+// goroutine, so affected may use the cache but not the observer.
+func (o *Observer) Source(affected func(context.Context, Change) []reconcile.Request) source.Source {
+	return source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.subscribers = append(o.subscribers, func(change Change) {
+			for _, request := range affected(ctx, change) {
+				queue.Add(request)
+			}
+		})
+		return nil
+	})
+}
+
+func (o *Observer) publish(change Change) {
+	o.mu.Lock()
+	subscribers := o.subscribers
+	o.mu.Unlock()
+	for _, notify := range subscribers {
+		notify(change)
+	}
+}
+
+func (o *Observer) poller(cluster *v1alpha1.StorageCluster) *poller {
+	key := pollerKey{types.NamespacedName{Namespace: cluster.Namespace, Name: cluster.Name}, cluster.Status.UUID}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.pollers[key] == nil {
+		o.pollers[key] = startPoller(o.lifetime, reader{o.backend, key.uuid}, o.idle, func(change Change) {
+			change.Cluster = key.object
+			o.publish(change)
+		})
+	}
+	return o.pollers[key]
+}

@@ -1,0 +1,185 @@
+package observer
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+const (
+	// An awaited change is noticed within a sixteenth of the time that it took, within these bounds.
+	backoffDivisor = 16
+	fastestPoll    = 50 * time.Millisecond
+	slowestAwaited = 5 * time.Second
+	// Volume lists are the large ones.
+	fastestVolumePoll = 150 * time.Millisecond
+	interestLease     = time.Minute
+)
+
+var errForgotten = errors.New("the cluster is no longer observed")
+
+type outcome struct {
+	state *storage.State
+	err   error
+}
+
+type request struct {
+	scope Scope
+	reply chan outcome
+}
+
+type interest struct {
+	scope          Scope
+	since, expires time.Time
+}
+
+// poller takes one cluster's readings, one at a time, so that they never go back in time.
+type poller struct {
+	reader  reader
+	idle    time.Duration
+	publish func(Change)
+	stop    context.CancelFunc
+	stopped <-chan struct{}
+	nudge   chan struct{}
+
+	mu        sync.Mutex
+	requests  []request
+	interests map[string]interest
+	last      *outcome
+}
+
+func startPoller(ctx context.Context, reader reader, idle time.Duration, publish func(Change)) *poller {
+	ctx, stop := context.WithCancel(ctx)
+	p := &poller{
+		reader: reader, idle: idle, publish: publish, stop: stop, stopped: ctx.Done(),
+		nudge: make(chan struct{}, 1), interests: map[string]interest{},
+	}
+	go p.run(ctx)
+	return p
+}
+
+func (p *poller) run(ctx context.Context) {
+	var good *storage.State
+	lastPoll, lastFull := time.Now(), time.Now()
+	for {
+		requests, scope, due := p.next(lastPoll, lastFull)
+		if wait := time.Until(due); len(requests) == 0 && wait > 0 {
+			select {
+			case <-ctx.Done():
+				return
+			case <-p.nudge:
+			case <-time.After(wait):
+			}
+			continue
+		}
+		if good == nil || time.Since(lastFull) >= p.idle {
+			scope, lastFull = Everything, time.Now()
+		}
+		state, err := p.reader.read(ctx, good, scope)
+		if ctx.Err() != nil {
+			return
+		}
+		p.finish(outcome{state, err}, good, requests)
+		if lastPoll = time.Now(); err == nil {
+			good = state
+		}
+	}
+}
+
+// next takes the waiting requests, and says what to read and when.
+func (p *poller) next(lastPoll, lastFull time.Time) (requests []request, scope Scope, due time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	requests, p.requests = p.requests, nil
+	for _, r := range requests {
+		scope = max(scope, r.scope)
+	}
+	due = lastFull.Add(p.idle)
+	for who, i := range p.interests {
+		if time.Now().After(i.expires) {
+			delete(p.interests, who)
+			continue
+		}
+		scope = max(scope, i.scope)
+		if at := lastPoll.Add(i.interval(lastPoll)); at.Before(due) {
+			due = at
+		}
+	}
+	return requests, scope, due
+}
+
+func (i interest) interval(now time.Time) time.Duration {
+	fastest := fastestPoll
+	if i.scope >= Volumes {
+		fastest = fastestVolumePoll
+	}
+	return min(max(now.Sub(i.since)/backoffDivisor, fastest), slowestAwaited)
+}
+
+func (p *poller) finish(result outcome, good *storage.State, requests []request) {
+	p.mu.Lock()
+	before := p.last
+	p.last = &result
+	p.mu.Unlock()
+	for _, r := range requests {
+		r.reply <- result
+	}
+	var change Change
+	if result.err == nil && good != nil {
+		change = diff(good, result.state)
+	}
+	if before == nil || (before.err == nil) != (result.err == nil) {
+		change.Reachability = true
+	}
+	if change.any() {
+		p.publish(change)
+	}
+}
+
+func (p *poller) read(ctx context.Context, scope Scope) (*storage.State, error) {
+	reply := make(chan outcome, 1)
+	p.mu.Lock()
+	p.requests = append(p.requests, request{scope, reply})
+	p.mu.Unlock()
+	p.wake()
+	select {
+	case result := <-reply:
+		return result.state, result.err
+	case <-p.stopped:
+		return nil, errForgotten
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (p *poller) latest() (outcome, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.last == nil {
+		return outcome{}, false
+	}
+	return *p.last, true
+}
+
+func (p *poller) await(who string, scope Scope, since time.Time) {
+	p.mu.Lock()
+	p.interests[who] = interest{scope: scope, since: since, expires: time.Now().Add(interestLease)}
+	p.mu.Unlock()
+	p.wake()
+}
+
+func (p *poller) release(who string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.interests, who)
+}
+
+func (p *poller) wake() {
+	select {
+	case p.nudge <- struct{}{}:
+	default:
+	}
+}

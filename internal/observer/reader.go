@@ -1,0 +1,154 @@
+package observer
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+const (
+	parallelDeviceReads = 8
+	// frozenAfter leaves room for a backend that rounds uptimes to seconds.
+	frozenAfter = 1500 * time.Millisecond
+)
+
+var (
+	errNoNodes = errors.New("the backend lists no nodes for a cluster that has some")
+	errFrozen  = errors.New("the backend's answers are stale: its nodes' uptimes stand still")
+)
+
+// Backend is the reading half of the control plane.
+type Backend interface {
+	Cluster(ctx context.Context, id string) (storage.Cluster, error)
+	Nodes(ctx context.Context, cluster string) ([]storage.Node, error)
+	Devices(ctx context.Context, cluster, node string) ([]storage.Device, error)
+	Pools(ctx context.Context, cluster string) ([]storage.Pool, error)
+	Volumes(ctx context.Context, cluster, pool string) ([]storage.Volume, error)
+	Snapshots(ctx context.Context, cluster, pool string) ([]storage.Snapshot, error)
+}
+
+// reader turns a cluster's lists into one State, and rejects answers that cannot be true.
+type reader struct {
+	backend Backend
+	cluster string
+}
+
+func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) (*storage.State, error) {
+	if previous == nil {
+		previous = &storage.State{}
+	}
+	state := *previous
+	state.ReadAt = time.Now()
+
+	var err error
+	// Nodes come first, so that a node seen online is never paired with an older rebalancing flag.
+	if state.Nodes, err = r.backend.Nodes(ctx, r.cluster); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(state.Nodes, func(a, b storage.Node) int { return strings.Compare(a.ID, b.ID) })
+	if err := r.readCluster(ctx, &state); err != nil {
+		return nil, err
+	}
+	if len(state.Nodes) == 0 && (len(previous.Nodes) > 0 || state.Cluster.Whole()) {
+		return nil, errNoNodes
+	}
+	if frozen(previous, &state) {
+		if state.ReadAt.Sub(previous.ReadAt) > frozenAfter {
+			return nil, errFrozen
+		}
+		state.ReadAt = previous.ReadAt
+	}
+	if err := r.readDevices(ctx, &state, previous, scope); err != nil {
+		return nil, err
+	}
+	if scope >= Volumes {
+		if err := r.readPools(ctx, &state, scope); err != nil {
+			return nil, err
+		}
+	}
+	return &state, nil
+}
+
+func (r reader) readCluster(ctx context.Context, state *storage.State) error {
+	cluster, err := r.backend.Cluster(ctx, r.cluster)
+	state.ClusterUnreadable = simplyblock.IsBare(err)
+	if state.ClusterUnreadable {
+		return nil
+	}
+	state.Cluster = cluster
+	return err
+}
+
+// frozen reports whether time stood still for the nodes that are up.
+func frozen(previous, state *storage.State) bool {
+	return slices.ContainsFunc(state.Nodes, func(n storage.Node) bool { return n.Uptime > 0 }) &&
+		slices.EqualFunc(previous.Nodes, state.Nodes, func(a, b storage.Node) bool { return a.Uptime == b.Uptime })
+}
+
+func (r reader) readDevices(ctx context.Context, state, previous *storage.State, scope Scope) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelDeviceReads)
+	for i := range state.Nodes {
+		node := &state.Nodes[i]
+		if old, ok := previous.Node(node.ID); ok && scope < Everything && devicesSteady(old, *node) {
+			node.Devices = old.Devices
+			continue
+		}
+		group.Go(func() error {
+			var err error
+			node.Devices, err = r.backend.Devices(ctx, r.cluster, node.ID)
+			// An empty list must not hide devices that the node says it has.
+			node.DevicesUnreadable = simplyblock.IsBare(err) || err == nil && len(node.Devices) == 0 && node.DeviceCount > 0
+			if node.DevicesUnreadable {
+				return nil
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+// devicesSteady reports whether the old device list can still be trusted. A lost device changes
+// state without moving any of the node's counters, which matters unless the node is down anyway.
+func devicesSteady(old, node storage.Node) bool {
+	return old.Status == node.Status && old.DeviceCount == node.DeviceCount && old.OnlineDevices == node.OnlineDevices &&
+		!old.DevicesUnreadable && (node.Status == storage.NodeOffline || !slices.ContainsFunc(old.Devices, storage.Device.Lost))
+}
+
+func (r reader) readPools(ctx context.Context, state *storage.State, scope Scope) error {
+	var err error
+	if state.Pools, err = r.backend.Pools(ctx, r.cluster); err != nil {
+		return err
+	}
+	slices.SortFunc(state.Pools, func(a, b storage.Pool) int { return strings.Compare(a.ID, b.ID) })
+	if state.Volumes, err = acrossPools(ctx, r.cluster, state.Pools, r.backend.Volumes); err != nil {
+		return err
+	}
+	slices.SortFunc(state.Volumes, func(a, b storage.Volume) int { return strings.Compare(a.ID, b.ID) })
+	if scope == Everything {
+		state.Snapshots, err = acrossPools(ctx, r.cluster, state.Pools, r.backend.Snapshots)
+		slices.SortFunc(state.Snapshots, func(a, b storage.Snapshot) int { return strings.Compare(a.ID, b.ID) })
+	}
+	return err
+}
+
+func acrossPools[T any](ctx context.Context, cluster string, pools []storage.Pool,
+	list func(ctx context.Context, cluster, pool string) ([]T, error),
+) ([]T, error) {
+	var all []T
+	for _, pool := range pools {
+		items, err := list(ctx, cluster, pool.ID)
+		if err != nil && !simplyblock.IsNotFound(err) {
+			return nil, err
+		}
+		all = append(all, items...)
+	}
+	return all, nil
+}

@@ -1,0 +1,102 @@
+// Package operator assembles the operator from its flags, controllers and webhooks.
+package operator
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	"sigs.k8s.io/controller-runtime/pkg/log/zap"
+
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+)
+
+const serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
+
+type options struct {
+	namespace      string
+	serviceAccount string
+	agentImage     string
+	leaderElect    bool
+	probeAddress   string
+	webhookAddress string
+	webhookCertDir string
+	backend        simplyblock.Config
+	timing         operation.Timing
+	logging        zap.Options
+}
+
+// Command returns the command that runs the operator.
+func Command() *cobra.Command {
+	var o options
+	command := &cobra.Command{
+		Use:           "ballast",
+		Short:         "Run simplyblock storage on Kubernetes, and keep its maintenance safe",
+		Args:          cobra.NoArgs,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		RunE: func(command *cobra.Command, _ []string) error {
+			logger := zap.New(zap.UseFlagOptions(&o.logging))
+			ctrl.SetLogger(logger)
+			klog.SetLogger(logger)
+			if err := positiveDurations(command.Flags()); err != nil {
+				return err
+			}
+			o.backend.Namespace = o.namespace
+			if err := o.backend.ReadEnv(os.Getenv); err != nil {
+				return err
+			}
+			return run(command.Context(), o)
+		},
+	}
+	o.bind(command.Flags())
+	return command
+}
+
+func (o *options) bind(flags *pflag.FlagSet) {
+	flags.StringVar(&o.namespace, "namespace", ownNamespace(), "the operator's own namespace")
+	flags.StringVar(&o.serviceAccount, "service-account", "simplyblock-operator", "the operator's service account, which alone may change a StorageNode's worker")
+	flags.StringVar(&o.agentImage, "agent-image", cmp.Or(os.Getenv("BALLAST_IMAGE"), "ballast"), "Ballast's own image, which its Jobs run (env BALLAST_IMAGE)")
+	flags.BoolVar(&o.leaderElect, "leader-elect", false, "run only while holding the leader lease")
+	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz")
+	flags.StringVar(&o.webhookAddress, "webhook-bind-address", ":9443", "address of the admission webhooks")
+	flags.StringVar(&o.webhookCertDir, "webhook-cert-path", "", "folder with the webhooks' tls.crt and tls.key")
+
+	flags.StringVar(&o.backend.TokenFile, "token-file", serviceAccountDir+"/token", "bearer token for the control plane, unless SIMPLYBLOCK_TOKEN is set")
+	flags.StringVar(&o.backend.TLSDir, "backend-tls-path", "/etc/simplyblock/tls", "folder with ca.crt, tls.crt and tls.key for the control plane")
+	flags.DurationVar(&o.backend.Timeout, "backend-timeout", 30*time.Second, "limit on each call to the control plane")
+
+	flags.DurationVar(&o.timing.Settle, "settle-time", 10*time.Second, "how long a node must look in sync before it counts as such")
+	flags.DurationVar(&o.timing.MinUptime, "min-uptime", time.Minute, "uptime below which a node never counts as in sync")
+	flags.DurationVar(&o.timing.Retry, "retry-interval", 10*time.Second, "pause before a refused or dropped request is sent again")
+	flags.DurationVar(&o.timing.IdlePoll, "idle-poll-interval", 30*time.Second, "pause between readings of an idle cluster")
+	flags.DurationVar(&o.timing.Stall, "stall-time", 30*time.Minute, "how long a wait may last before it raises Stalled")
+
+	standard := flag.NewFlagSet("", flag.ContinueOnError)
+	o.logging.BindFlags(standard)
+	config.RegisterFlags(standard)
+	flags.AddGoFlagSet(standard)
+}
+
+func positiveDurations(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(f *pflag.Flag) {
+		if d, notDuration := flags.GetDuration(f.Name); notDuration == nil && d <= 0 {
+			err = fmt.Errorf("--%s is %s; it must be above zero", f.Name, d)
+		}
+	})
+	return err
+}
+
+func ownNamespace() string {
+	mounted, _ := os.ReadFile(serviceAccountDir + "/namespace")
+	return cmp.Or(os.Getenv("POD_NAMESPACE"), strings.TrimSpace(string(mounted)), "simplyblock")
+}

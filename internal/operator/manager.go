@@ -1,0 +1,86 @@
+package operator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+)
+
+// leaseName is also that of simplyblock's operator, so that the two never run together.
+const leaseName = "283b3903.simplyblock.io"
+
+// +kubebuilder:rbac:groups=coordination.k8s.io,namespace=simplyblock,resources=leases,verbs=get;create;update
+// +kubebuilder:rbac:groups="",namespace=simplyblock,resources=events,verbs=create;patch
+
+func run(ctx context.Context, o options) error {
+	backend, err := simplyblock.New(o.backend)
+	if err != nil {
+		return err
+	}
+	manager, err := newManager(o)
+	if err != nil {
+		return err
+	}
+	env := operation.Env{
+		Client:    manager.GetClient(),
+		Live:      manager.GetAPIReader(),
+		Events:    operation.Events{Recorder: manager.GetEventRecorder("ballast")},
+		Observer:  observer.New(ctx, backend, o.timing.IdlePoll),
+		Timing:    o.timing,
+		Namespace: o.namespace,
+	}
+	if err := errors.Join(
+		setUpBringUp(ctx, manager, env, backend, o),
+		setUpMaintenance(ctx, manager, env, backend, o),
+		manager.AddHealthzCheck("ping", healthz.Ping),
+		manager.AddReadyzCheck("webhooks", manager.GetWebhookServer().StartedChecker()),
+	); err != nil {
+		return fmt.Errorf("setting up: %w", err)
+	}
+	return manager.Start(ctx)
+}
+
+func newManager(o options) (ctrl.Manager, error) {
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+		return nil, err
+	}
+	host, portText, splitErr := net.SplitHostPort(o.webhookAddress)
+	port, portErr := strconv.Atoi(portText)
+	if splitErr != nil || portErr != nil {
+		return nil, fmt.Errorf("--webhook-bind-address is %q; write it as [host]:port", o.webhookAddress)
+	}
+	config, err := ctrl.GetConfig()
+	if err != nil {
+		return nil, fmt.Errorf("finding the Kubernetes API: %w", err)
+	}
+	return ctrl.NewManager(config, ctrl.Options{
+		Scheme: scheme,
+		Cache:  cacheOptions(),
+		// A cache would need the right to list Secrets everywhere.
+		Client:                        client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
+		Metrics:                       metricsserver.Options{BindAddress: "0"},
+		HealthProbeBindAddress:        o.probeAddress,
+		WebhookServer:                 webhook.NewServer(webhook.Options{Host: host, Port: port, CertDir: o.webhookCertDir}),
+		LeaderElection:                o.leaderElect,
+		LeaderElectionID:              leaseName,
+		LeaderElectionNamespace:       o.namespace,
+		LeaderElectionReleaseOnCancel: true,
+	})
+}

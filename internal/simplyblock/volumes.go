@@ -1,0 +1,78 @@
+package simplyblock
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// Volumes lists the volumes of one pool. No call lists them across pools.
+func (c *Client) Volumes(ctx context.Context, cluster, pool string) ([]storage.Volume, error) {
+	return list[volumeReply](ctx, c, route("{}/storage-pools/{}/volumes/", cluster, pool))
+}
+
+// DeleteVolume destroys a volume. It stays listed as deleting for a while.
+func (c *Client) DeleteVolume(ctx context.Context, cluster, pool, volume string) error {
+	return c.call(ctx, http.MethodDelete, route("{}/storage-pools/{}/volumes/{}/", cluster, pool, volume), nil, nil)
+}
+
+// Snapshots lists the snapshots of one pool.
+func (c *Client) Snapshots(ctx context.Context, cluster, pool string) ([]storage.Snapshot, error) {
+	snapshots, err := list[snapshotReply](ctx, c, route("{}/storage-pools/{}/snapshots/", cluster, pool))
+	for i := range snapshots {
+		snapshots[i].PoolID = pool
+	}
+	return snapshots, err
+}
+
+// reference is an absolute URL that stands for the object named by its last segment.
+type reference string
+
+func (r reference) id() string {
+	path := strings.TrimRight(string(r), "/")
+	return path[strings.LastIndex(path, "/")+1:]
+}
+
+type volumeReply struct {
+	ID            string      `json:"id"`
+	Name          string      `json:"name"`
+	PoolID        string      `json:"pool_uuid"`
+	PoolName      string      `json:"pool_name"`
+	NodeID        string      `json:"storage_node_id"`
+	Nodes         []reference `json:"nodes"`
+	NQN           string      `json:"nqn"`
+	MaxNamespaces int         `json:"max_namespace_per_subsys"`
+	Size          int64       `json:"size"`
+	Parity        int         `json:"npcs"`
+	HA            bool        `json:"high_availability"`
+	Status        string      `json:"status"`
+	Migrating     bool        `json:"migrating"`
+	ClonedFrom    reference   `json:"cloned_from"`
+	AllowedHosts  []string    `json:"allowed_hosts"`
+}
+
+func (r volumeReply) plain() storage.Volume {
+	volume := storage.Volume{
+		ID: r.ID, Name: r.Name, PoolID: r.PoolID, PoolName: r.PoolName, NodeID: r.NodeID,
+		NQN: r.NQN, Shared: r.MaxNamespaces > 1, Size: r.Size, Parity: r.Parity, HA: r.HA,
+		Ready: r.Status == "online", Deleting: r.Status == "in_deletion", Migrating: r.Migrating,
+		ClonedFrom: r.ClonedFrom.id(), AllowedHosts: r.AllowedHosts,
+	}
+	// The second entry goes stale after a removal, so the secondary is read from the node.
+	if len(r.Nodes) > 2 {
+		volume.TertiaryID = r.Nodes[2].id()
+	}
+	return volume
+}
+
+type snapshotReply struct {
+	ID     string    `json:"id"`
+	Name   string    `json:"name"`
+	Volume reference `json:"lvol"`
+}
+
+func (r snapshotReply) plain() storage.Snapshot {
+	return storage.Snapshot{ID: r.ID, Name: r.Name, VolumeID: r.Volume.id()}
+}

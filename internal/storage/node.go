@@ -1,0 +1,117 @@
+package storage
+
+import (
+	"fmt"
+	"time"
+)
+
+// NodeStatus is the backend's word for a node's state.
+type NodeStatus string
+
+// The states of a node.
+const (
+	NodeInCreation  NodeStatus = "in_creation"
+	NodeOnline      NodeStatus = "online"
+	NodeSuspended   NodeStatus = "suspended"
+	NodeInShutdown  NodeStatus = "in_shutdown"
+	NodeOffline     NodeStatus = "offline"
+	NodeInRestart   NodeStatus = "in_restart"
+	NodeUnreachable NodeStatus = "unreachable"
+	NodeDown        NodeStatus = "down"
+	NodeSchedulable NodeStatus = "schedulable"
+	NodeRemoved     NodeStatus = "removed"
+)
+
+// NoDomain is the failure domain of a node that has none.
+const NoDomain = -1
+
+// Node is one storage node. A worker can run several.
+type Node struct {
+	ID string
+	// Host is the management IP, which all nodes of a worker share.
+	Host     string
+	Hostname string
+	Status   NodeStatus
+	// Healthy is false when the backend does not know. A true can be half a minute old.
+	Healthy bool
+	// Uptime is zero unless the node is online.
+	Uptime time.Duration
+	// SecondaryID is the node that takes over this one's volumes. It is empty before activation.
+	SecondaryID string
+	Domain      int
+	// MaxSubsystems bounds the NVMe subsystems of the node's volumes.
+	MaxSubsystems               int
+	SPDKCores                   int
+	SPDKMemory                  int64
+	RPCPort, LvolPort, NVMfPort int
+	DeviceCount, OnlineDevices  int
+	Devices                     []Device
+	// DevicesUnreadable means that the backend refused to list the devices.
+	DevicesUnreadable bool
+	Capacity          Capacity
+}
+
+// String names the node by host name and the start of its UUID.
+func (n Node) String() string {
+	if n.Hostname == "" {
+		return n.ID
+	}
+	return fmt.Sprintf("%s (%.8s)", n.Hostname, n.ID)
+}
+
+// Serving reports whether the node carries I/O. Nothing watches a suspended node's liveness, so
+// only its health check tells.
+func (n Node) Serving() bool {
+	return n.Status == NodeOnline || n.Status == NodeSuspended && n.Healthy
+}
+
+// Away reports whether the backend's own fault-tolerance check counts the node as missing.
+func (n Node) Away() bool {
+	return n.Status != NodeOnline && n.Status != NodeInCreation && n.Status != NodeRemoved
+}
+
+// InTransition reports whether the node is stopping or starting.
+func (n Node) InTransition() bool {
+	return n.Status == NodeInShutdown || n.Status == NodeInRestart
+}
+
+// DeviceStatus is the backend's word for a device's state.
+type DeviceStatus string
+
+// The states of a device.
+const (
+	DeviceOnline         DeviceStatus = "online"
+	DeviceJournal        DeviceStatus = "JM_DEV"
+	DeviceNew            DeviceStatus = "new"
+	DeviceReadOnly       DeviceStatus = "read_only"
+	DeviceCannotAllocate DeviceStatus = "cannot_allocate"
+	DeviceUnavailable    DeviceStatus = "unavailable"
+	DeviceRemoved        DeviceStatus = "removed"
+	DeviceFailed         DeviceStatus = "failed"
+	DeviceMigrated       DeviceStatus = "failed_and_migrated"
+)
+
+// Device is one disk of a node.
+type Device struct {
+	ID     string
+	Status DeviceStatus
+}
+
+// Working reports whether the device serves data.
+func (d Device) Working() bool {
+	return d.Status == DeviceOnline || d.Status == DeviceReadOnly || d.Status == DeviceCannotAllocate
+}
+
+// Lost reports whether the device holds data that cannot be read now. An unknown status counts.
+func (d Device) Lost() bool {
+	return !d.Working() && d.Status != DeviceJournal && d.Status != DeviceNew && d.Status != DeviceMigrated
+}
+
+// Task is a piece of the backend's background work.
+type Task struct {
+	ID string
+	// Done covers failure too; only Result tells.
+	Done    bool
+	Result  string
+	Retries int
+}

@@ -1,0 +1,77 @@
+// Package storage describes a storage cluster at one instant, as plain data without I/O.
+package storage
+
+import (
+	"slices"
+	"time"
+)
+
+// State is one reading of a cluster. Readers share it, so nobody may change it.
+type State struct {
+	// ReadAt is when the reading began.
+	ReadAt  time.Time
+	Cluster Cluster
+	// ClusterUnreadable means that the backend served the nodes but not the cluster's own record,
+	// as it does during a node removal. Cluster then holds the last known values, if any.
+	ClusterUnreadable bool
+	Nodes             []Node
+	Pools             []Pool
+	Volumes           []Volume
+	Snapshots         []Snapshot
+}
+
+// Node finds a node by UUID. Removed nodes stay listed.
+func (s *State) Node(id string) (Node, bool) {
+	return find(s.Nodes, func(n Node) bool { return n.ID == id })
+}
+
+// NodeName names a node for people.
+func (s *State) NodeName(id string) string {
+	if node, ok := s.Node(id); ok {
+		return node.String()
+	}
+	return id
+}
+
+// Pool finds a pool by UUID or name.
+func (s *State) Pool(ref string) (Pool, bool) {
+	return find(s.Pools, func(p Pool) bool { return p.ID == ref || p.Name == ref })
+}
+
+// Volume finds a volume by UUID.
+func (s *State) Volume(id string) (Volume, bool) {
+	return find(s.Volumes, func(v Volume) bool { return v.ID == id })
+}
+
+// VolumesOn returns the volumes whose primary is the given node.
+func (s *State) VolumesOn(node string) []Volume {
+	return filter(s.Volumes, func(v Volume) bool { return v.NodeID == node })
+}
+
+// Subsystem returns the volumes that share an NVMe subsystem, and so migrate together.
+func (s *State) Subsystem(nqn string) []Volume {
+	return filter(s.Volumes, func(v Volume) bool { return v.NQN == nqn })
+}
+
+// Members returns the nodes that have not been removed.
+func (s *State) Members() []Node {
+	return filter(s.Nodes, func(n Node) bool { return n.Status != NodeRemoved })
+}
+
+func find[T any](items []T, match func(T) bool) (T, bool) {
+	if i := slices.IndexFunc(items, match); i >= 0 {
+		return items[i], true
+	}
+	var none T
+	return none, false
+}
+
+func filter[T any](items []T, match func(T) bool) []T {
+	var matches []T
+	for _, item := range items {
+		if match(item) {
+			matches = append(matches, item)
+		}
+	}
+	return matches
+}

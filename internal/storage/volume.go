@@ -1,0 +1,76 @@
+package storage
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Pool groups volumes under shared limits.
+type Pool struct {
+	ID, Name, Status string
+	PoolLimits
+	DHCHAP       bool
+	AllowedHosts []string
+}
+
+// PoolLimits bound a pool. Zero means unlimited.
+type PoolLimits struct {
+	MaxSize, VolumeMaxSize int64
+	QoS                    QoS
+}
+
+// QoS holds I/O limits, in operations and megabytes a second. Zero means unlimited.
+type QoS struct {
+	IOPS, ReadWriteMB, ReadMB, WriteMB int
+}
+
+// Volume is a logical volume. The backend's status and health of a volume do not follow outages,
+// so they are left out.
+type Volume struct {
+	ID, Name         string
+	PoolID, PoolName string
+	// NodeID is the primary. TertiaryID is set with two parities.
+	NodeID, TertiaryID string
+	NQN                string
+	// Shared means that the subsystem has room for other volumes, and migrates as a batch.
+	Shared bool
+	Size   int64
+	// Parity can be lower than the cluster's.
+	Parity int
+	// HA is false for a volume that only its primary serves.
+	HA bool
+	// Ready is false while the volume is being created, restored or deleted.
+	Ready     bool
+	Deleting  bool
+	Migrating bool
+	// ClonedFrom is the UUID of a snapshot.
+	ClonedFrom   string
+	AllowedHosts []string
+}
+
+// Snapshot is a snapshot of a volume. The backend does not tell which node records it.
+type Snapshot struct {
+	ID, Name, PoolID string
+	// VolumeID may name a volume that no longer exists, or be empty.
+	VolumeID string
+}
+
+// Handle is the parsed volumeHandle of a PersistentVolume.
+type Handle struct {
+	ClusterID string
+	// Pool is a UUID or a name.
+	Pool     string
+	VolumeID string
+}
+
+// ParseHandle reads <cluster UUID>:<pool>:<volume UUID>.
+func ParseHandle(text string) (Handle, error) {
+	if parts := strings.Split(text, ":"); len(parts) == 3 && parts[1] != "" {
+		cluster, clusterOK := ParseUUID(parts[0])
+		volume, volumeOK := ParseUUID(parts[2])
+		if clusterOK && volumeOK {
+			return Handle{ClusterID: cluster, Pool: parts[1], VolumeID: volume}, nil
+		}
+	}
+	return Handle{}, fmt.Errorf("volume handle %q is not <cluster UUID>:<pool>:<volume UUID>", text)
+}
