@@ -1,12 +1,24 @@
-// Package backend simulates simplyblock's control plane and data plane.
+// Package backend simulates simplyblock: a control plane that serves API v2 with the real
+// refusals, silent drops, lags and bare 500s, and a data plane that holds real bytes and fails I/O
+// when the real one would. It shares nothing with the operator, so that one mistake cannot pass on
+// both sides.
+//
+// One lock guards all state. Unexported methods expect it to be held; background work gives it up
+// only inside sleep, await and unlocked, so anything may have changed after one of those.
 package backend
 
 import (
 	"context"
-	"errors"
-	"net/http"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
 	"time"
 )
+
+// shortestCycle keeps a loop from spinning when its period is set to zero.
+const shortestCycle = time.Millisecond
 
 // Config sets up a Backend.
 type Config struct {
@@ -16,74 +28,184 @@ type Config struct {
 }
 
 // Backend is one control plane with its storage clusters.
-type Backend struct{}
+type Backend struct {
+	dir      string
+	platform Platform
+	reports  chan Report
 
-// Path is one NVMe-oF address of a subsystem.
-type Path struct {
-	IP   string
-	Port int
+	// life ends with Run. Work that a request starts outlives the request, so it needs its own.
+	life context.Context
+	end  context.CancelFunc
+	work sync.WaitGroup
+
+	mu          sync.Mutex
+	timing      Timing
+	clusters    []*cluster
+	volumes     map[string]*volume // by id
+	volumeNames map[string]*volume
+	subsystems  map[string]*subsystem // by NQN
+	deadHosts   map[string]bool       // by worker
+	nodesMade   int
+	blobsMade   int
+	addsRunning int
+	faults      faults
+	stats       Stats
+	// touched says that the data plane must be judged anew before the lock is given up.
+	touched bool
+	changed chan struct{}
 }
 
-// PathState is what a host's kernel would say of a path.
-type PathState int
-
-// The states of a path.
-const (
-	PathDead PathState = iota
-	PathInaccessible
-	PathAccessible
-)
-
-// Stats is what the backend has seen so far.
-type Stats struct {
-	Requests              map[string]int `json:"requests"`
-	Effects               map[string]int `json:"effects"`
-	MaxHostsDown          int            `json:"maxHostsDown"`
-	IOErrors              int            `json:"ioErrors"`
-	PeakMigrations        int            `json:"peakMigrations"`
-	PeakMigrationsPerNode int            `json:"peakMigrationsPerNode"`
+// New returns an empty control plane. Call Run to bring it to life.
+func New(config Config) *Backend {
+	life, end := context.WithCancel(context.Background())
+	return &Backend{
+		dir: config.Dir, platform: config.Platform, timing: config.Timing,
+		life: life, end: end,
+		reports:     make(chan Report, 1024),
+		volumes:     map[string]*volume{},
+		volumeNames: map[string]*volume{},
+		subsystems:  map[string]*subsystem{},
+		deadHosts:   map[string]bool{},
+		stats:       Stats{Requests: map[string]int{}, Effects: map[string]int{}},
+		changed:     make(chan struct{}),
+	}
 }
 
-// Device is an open volume.
-type Device struct{}
-
-// Always makes a counted fault last until ClearFaults.
-const Always = -1
-
-var errPending = errors.ErrUnsupported
-
-func New(Config) *Backend                                    { return &Backend{} }
-func (b *Backend) Run(ctx context.Context) error             { return errPending }
-func (b *Backend) Handler() http.Handler                     { return http.NotFoundHandler() }
-func (b *Backend) SPDKLost(podName string)                   {}
-func (b *Backend) SetHostAlive(worker string, alive bool)    {}
-func (b *Backend) PathState(nqn string, path Path) PathState { return PathDead }
-
-// Changed returns a channel that is closed at the next change of any path's state.
-func (b *Backend) Changed() <-chan struct{} { return nil }
-
-// OpenVolume opens a volume. connected is called before each I/O, without the backend's lock.
-func (b *Backend) OpenVolume(id string, connected func() (paths []Path, mounted bool)) (*Device, error) {
-	return nil, errPending
+// Run drives the background services until ctx ends, and returns once all work has stopped.
+func (b *Backend) Run(ctx context.Context) error {
+	defer b.stop()
+	if err := os.MkdirAll(b.dir, 0o700); err != nil {
+		return fmt.Errorf("create the folder for volumes: %w", err)
+	}
+	b.mu.Lock()
+	b.every(func() time.Duration { return b.timing.Monitor }, b.monitor)
+	b.every(func() time.Duration { return b.timing.Health }, b.sweepHealth)
+	b.every(func() time.Duration { return b.timing.AgentWait / agentMissesAllowed }, b.probeAgents)
+	b.unlock()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case report := <-b.reports:
+			b.platform.Report(ctx, report)
+		}
+	}
 }
-func (d *Device) Size() int64                              { return 0 }
-func (d *Device) ReadAt(p []byte, off int64) (int, error)  { return 0, errPending }
-func (d *Device) WriteAt(p []byte, off int64) (int, error) { return 0, errPending }
-func (d *Device) Flush() error                             { return errPending }
-func (d *Device) Close() error                             { return errPending }
-func (b *Backend) Stats() Stats                            { return Stats{} }
-func (b *Backend) Timing() Timing                          { return Timing{} }
-func (b *Backend) SetTiming(Timing)                        {}
-func (b *Backend) SetUnreachable(on bool)                  {}
-func (b *Backend) SetSlow(delay time.Duration)             {}
-func (b *Backend) SetStale(on bool)                        {}
-func (b *Backend) SetEmptyHanded(on bool)                  {}
 
-// LoseReplies and Refuse match a substring of "METHOD /route/{template}" or "METHOD /actual/path".
-func (b *Backend) LoseReplies(count int, route string)                    {}
-func (b *Backend) Refuse(count int, route string)                         {}
-func (b *Backend) FailMigrations(count int)                               {}
-func (b *Backend) HoldMigrations(on bool)                                 {}
-func (b *Backend) ClearFaults()                                           {}
-func (b *Backend) SetNodeCapacity(nodeID string, total, used int64) error { return errPending }
-func (b *Backend) SetDeviceStatus(deviceID, status string) error          { return errPending }
+func (b *Backend) stop() {
+	b.mu.Lock()
+	b.end()
+	b.mu.Unlock()
+	b.work.Wait()
+}
+
+// Timing returns the timing in force.
+func (b *Backend) Timing() Timing {
+	b.mu.Lock()
+	defer b.unlock()
+	return b.timing
+}
+
+// SetTiming changes the timing of the steps that start from now on.
+func (b *Backend) SetTiming(timing Timing) {
+	b.locked(func() { b.timing = timing })
+}
+
+func (b *Backend) locked(change func()) {
+	b.mu.Lock()
+	defer b.unlock()
+	change()
+}
+
+// unlock gives up the lock. Judging the data plane here means that no outage is too brief to count.
+func (b *Backend) unlock() {
+	if b.touched {
+		b.touched = false
+		b.judgeDataPlane()
+		close(b.changed)
+		b.changed = make(chan struct{})
+	}
+	b.mu.Unlock()
+}
+
+// spawn starts background work, which runs with the lock held.
+func (b *Backend) spawn(work func()) {
+	if b.life.Err() == nil {
+		b.work.Go(func() { b.locked(work) })
+	}
+}
+
+func (b *Backend) every(period func() time.Duration, work func()) {
+	b.spawn(func() {
+		for {
+			b.sleep(max(period(), shortestCycle))
+			work()
+		}
+	})
+}
+
+// unlocked lets background work block. If the backend stops meanwhile, the work ends here, as it
+// would with the control plane's process.
+func (b *Backend) unlocked(block func()) {
+	b.unlock()
+	block()
+	b.mu.Lock()
+	if b.life.Err() != nil {
+		runtime.Goexit()
+	}
+}
+
+func (b *Backend) sleep(duration time.Duration) {
+	b.unlocked(func() { pause(b.life, duration) })
+}
+
+func (b *Backend) sleepUntil(deadline time.Time) { b.sleep(time.Until(deadline)) }
+
+// await looks once in each monitor cycle until the condition holds.
+func (b *Backend) await(condition func() bool) {
+	for !condition() {
+		b.sleep(b.cycle())
+	}
+}
+
+func (b *Backend) cycle() time.Duration { return max(b.timing.Monitor, shortestCycle) }
+
+// later runs the work of an accepted call after the lag, and tells it when its step should end.
+func (b *Backend) later(step time.Duration, work func(deadline time.Time)) {
+	lag, deadline := min(b.timing.Lag, step/2), time.Now().Add(step)
+	b.spawn(func() {
+		b.sleep(lag)
+		work(deadline)
+	})
+}
+
+func pause(ctx context.Context, duration time.Duration) {
+	timer := time.NewTimer(duration)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+	case <-timer.C:
+	}
+}
+
+// find returns the first match, or nil.
+func find[T any](items []*T, matches func(*T) bool) *T {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return items[i]
+	}
+	return nil
+}
+
+func filter[T any](items []*T, keep func(*T) bool) []*T {
+	var kept []*T
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+func without[T any](items []*T, item *T) []*T {
+	return filter(items, func(other *T) bool { return other != item })
+}

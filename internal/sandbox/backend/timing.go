@@ -79,9 +79,3 @@ func (t *Timing) steps() map[string]*time.Duration {
 		"precreated": &t.PreCreated, "lease": &t.Lease, "agentwait": &t.AgentWait,
 	}
 }
-
-// split divides a step into the lag before its first visible effect and the rest.
-func (t Timing) split(step time.Duration) (lag, rest time.Duration) {
-	lag = min(t.Lag, step/2)
-	return lag, step - lag
-}

@@ -1,0 +1,135 @@
+package backend
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/google/uuid"
+)
+
+type deviceStatus string
+
+const (
+	deviceNew            deviceStatus = "new"
+	deviceOnline         deviceStatus = "online"
+	deviceUnavailable    deviceStatus = "unavailable"
+	deviceReadOnly       deviceStatus = "read_only"
+	deviceCannotAllocate deviceStatus = "cannot_allocate"
+	deviceRemoved        deviceStatus = "removed"
+	deviceFailed         deviceStatus = "failed"
+	deviceMigrated       deviceStatus = "failed_and_migrated"
+	deviceJournal        deviceStatus = "JM_DEV"
+
+	drivesPerNode = 2
+	driveSize     = 1 << 40
+)
+
+var deviceStatuses = []deviceStatus{
+	deviceNew, deviceOnline, deviceUnavailable, deviceReadOnly, deviceCannotAllocate,
+	deviceRemoved, deviceFailed, deviceMigrated, deviceJournal,
+}
+
+// drive is an NVMe disk, which the API calls a device.
+type drive struct {
+	id     string
+	node   *node
+	index  int
+	status deviceStatus
+}
+
+func (n *node) plugDrives(status deviceStatus) {
+	for range drivesPerNode {
+		n.devices = append(n.devices, &drive{id: uuid.NewString(), node: n, index: len(n.devices), status: status})
+	}
+}
+
+func (n *node) countDevices(statuses ...deviceStatus) int {
+	count := 0
+	for _, d := range n.devices {
+		if slices.Contains(statuses, d.status) {
+			count++
+		}
+	}
+	return count
+}
+
+func (n *node) moveDevices(from, to deviceStatus) {
+	for _, d := range n.devices {
+		if d.status == from {
+			d.status = to
+		}
+	}
+}
+
+// loseDevices gives the status to every device that has not been retired already.
+func (n *node) loseDevices(status deviceStatus) {
+	for _, d := range n.devices {
+		if d.status != deviceFailed && d.status != deviceMigrated {
+			d.status = status
+		}
+	}
+}
+
+// promoteNode takes a moved node's new devices into service, and rebuilds what the old ones held.
+func (b *Backend) promoteNode(c *call) *response {
+	if n := c.node; n.countDevices(deviceNew, deviceRemoved) > 0 {
+		n.moveDevices(deviceNew, deviceOnline)
+		n.moveDevices(deviceRemoved, deviceFailed)
+		b.queueRebalance(n.cluster, taskBalanceOnAdd)
+		b.touched = true
+		b.effect("node.promote")
+	}
+	for _, s := range c.node.subsystems {
+		for _, v := range s.volumes {
+			v.hostname = c.node.hostname
+		}
+	}
+	return empty(http.StatusNoContent)
+}
+
+// listDevices fails while a device has no NVMe-oF address yet.
+func (b *Backend) listDevices(c *call) *response {
+	if c.node.countDevices(deviceNew) > 0 {
+		return bare500()
+	}
+	return listOf(c.node.devices, (*drive).view)
+}
+
+func (b *Backend) getDevice(c *call) *response {
+	if c.device.status == deviceNew {
+		return bare500()
+	}
+	return success(c.device.view())
+}
+
+type deviceView struct {
+	ID               string       `json:"id"`
+	ClusterID        string       `json:"cluster_id"`
+	NodeID           string       `json:"storage_node_id"`
+	Model            string       `json:"model"`
+	Serial           string       `json:"serial_number"`
+	Controller       string       `json:"nvme_controller"`
+	PCIeAddress      string       `json:"pcie_address"`
+	Status           deviceStatus `json:"status"`
+	Health           bool         `json:"health_check"`
+	RetriesExhausted bool         `json:"retries_exhausted"`
+	Size             int64        `json:"size"`
+	Order            int          `json:"cluster_device_order"`
+	IOError          bool         `json:"io_error"`
+	Partition        bool         `json:"is_partition"`
+	IPs              []string     `json:"nvmf_ips"`
+	NQN              string       `json:"nvmf_nqn"`
+	Port             int          `json:"nvmf_port"`
+	Capacity         capacity     `json:"capacity"`
+}
+
+func (d *drive) view() deviceView {
+	n := d.node
+	return deviceView{
+		ID: d.id, ClusterID: n.cluster.id, NodeID: n.id, Model: "Sandbox NVMe", Serial: "SN" + d.id[:8],
+		Controller: fmt.Sprintf("nvme_%d", d.index), PCIeAddress: fmt.Sprintf("0000:%02x:00.0", d.index+1),
+		Status: d.status, Health: true, Size: driveSize, Order: n.number*drivesPerNode + d.index,
+		IPs: []string{n.ip}, NQN: fmt.Sprintf("%s:dev:%d", n.hostNQN, d.index), Port: n.nvmfPort(),
+	}
+}

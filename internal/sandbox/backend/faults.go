@@ -1,0 +1,181 @@
+package backend
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Always makes a counted fault last until ClearFaults.
+const Always = -1
+
+type faults struct {
+	unreachable    bool
+	slow           time.Duration
+	emptyHanded    bool
+	stale          map[string]*response // by path; nil while reads are fresh
+	lostReplies    routeFaults
+	refusals       routeFaults
+	failMigrations countdown
+	holdMigrations bool
+}
+
+// countdown is how many more times a fault strikes, or Always.
+type countdown int
+
+func (c *countdown) strike() bool {
+	if *c > 0 {
+		*c--
+		return true
+	}
+	return *c < 0
+}
+
+type routeFault struct {
+	left  countdown
+	route string
+}
+
+type routeFaults []*routeFault
+
+func (faults routeFaults) strike(c *call) bool {
+	return slices.ContainsFunc(faults, func(f *routeFault) bool {
+		matches := strings.Contains(c.route.name(), f.route) || strings.Contains(c.route.method+" "+c.path, f.route)
+		return matches && f.left.strike()
+	})
+}
+
+// SetUnreachable drops every connection before its request is looked at.
+func (b *Backend) SetUnreachable(on bool) { b.locked(func() { b.faults.unreachable = on }) }
+
+// SetSlow holds every reply back. The call takes effect even if its client gives up.
+func (b *Backend) SetSlow(delay time.Duration) { b.locked(func() { b.faults.slow = delay }) }
+
+// SetEmptyHanded makes every list come back empty.
+func (b *Backend) SetEmptyHanded(on bool) { b.locked(func() { b.faults.emptyHanded = on }) }
+
+// SetStale makes reads answer as they would at this moment. Other calls act on the true state.
+func (b *Backend) SetStale(on bool) {
+	b.locked(func() {
+		b.faults.stale = nil
+		if on {
+			b.faults.stale = b.readEverything()
+		}
+	})
+}
+
+// LoseReplies lets the next mutating calls take effect and then drops their connections. The route
+// is any part of "METHOD /route/{template}" or of "METHOD /actual/path"; empty matches all.
+func (b *Backend) LoseReplies(count int, route string) {
+	b.locked(func() { b.faults.lostReplies = append(b.faults.lostReplies, &routeFault{countdown(count), route}) })
+}
+
+// Refuse answers the next calls with a bare 500 and no effect. The route is as for LoseReplies.
+func (b *Backend) Refuse(count int, route string) {
+	b.locked(func() { b.faults.refusals = append(b.faults.refusals, &routeFault{countdown(count), route}) })
+}
+
+// FailMigrations makes the next migrations fail just before their cutover.
+func (b *Backend) FailMigrations(count int) {
+	b.locked(func() { b.faults.failMigrations = countdown(count) })
+}
+
+// HoldMigrations keeps continued migrations just before their cutover until it is switched off.
+func (b *Backend) HoldMigrations(on bool) { b.locked(func() { b.faults.holdMigrations = on }) }
+
+// ClearFaults ends all the faults above.
+func (b *Backend) ClearFaults() { b.locked(func() { b.faults = faults{} }) }
+
+// SetNodeCapacity sets a node's capacity sample, in bytes.
+func (b *Backend) SetNodeCapacity(nodeID string, total, used int64) error {
+	b.mu.Lock()
+	defer b.unlock()
+	if used < 0 || used > total {
+		return fmt.Errorf("%d bytes used is not between 0 and the total of %d", used, total)
+	}
+	n := find(b.allNodes(), func(n *node) bool { return n.id == nodeID })
+	if n == nil {
+		return fmt.Errorf("no storage node has the id %q", nodeID)
+	}
+	n.totalBytes, n.usedBytes = total, used
+	return nil
+}
+
+// SetDeviceStatus forces a device into one of simplyblock's device statuses.
+func (b *Backend) SetDeviceStatus(deviceID, status string) error {
+	b.mu.Lock()
+	defer b.unlock()
+	if !slices.Contains(deviceStatuses, deviceStatus(status)) {
+		return fmt.Errorf("device status %q is unknown: use one of %v", status, deviceStatuses)
+	}
+	for _, n := range b.allNodes() {
+		if d := find(n.devices, func(d *drive) bool { return d.id == deviceID }); d != nil {
+			d.status, b.touched = deviceStatus(status), true
+			return nil
+		}
+	}
+	return fmt.Errorf("no device has the id %q", deviceID)
+}
+
+// distort answers a call as the faults in force would have it.
+func (b *Backend) distort(c *call) *response {
+	if b.faults.refusals.strike(c) {
+		return bare500()
+	}
+	if c.route.method != http.MethodGet {
+		return b.dispatch(c)
+	}
+	reply := b.faults.stale[strings.ToLower(c.path)]
+	if reply == nil {
+		reply = b.dispatch(c)
+		if b.faults.stale != nil && reply.status == http.StatusOK && !strings.HasSuffix(c.path, "/connect") {
+			reply = c.missing() // The object is newer than the fault.
+		}
+	}
+	if b.faults.emptyHanded && reply.list {
+		return listOf([]*node{}, (*node).view)
+	}
+	return reply
+}
+
+// readEverything answers every read that would succeed now.
+func (b *Backend) readEverything() map[string]*response {
+	replies := map[string]*response{}
+	read := func(paths ...string) {
+		for _, path := range paths {
+			c, _ := match(http.MethodGet, path)
+			replies[strings.ToLower(path)] = b.dispatch(c)
+		}
+	}
+	read(clustersPath)
+	for _, c := range b.clusters {
+		read(c.path(), c.path()+"storage-nodes/", c.path()+"storage-pools/", c.path()+"tasks/")
+		for _, t := range c.tasks {
+			read(t.path())
+		}
+		for _, n := range c.nodes {
+			read(n.path(), n.path()+"nics", n.path()+"devices/")
+			for _, d := range n.devices {
+				read(n.path() + "devices/" + d.id + "/")
+			}
+		}
+		for _, p := range c.pools {
+			read(p.path(), p.path()+"volumes/", p.path()+"snapshots/")
+		}
+		for _, s := range c.snapshots {
+			read(s.path())
+		}
+	}
+	for _, v := range b.volumes {
+		read(v.path(), v.path()+"snapshots")
+	}
+	for _, s := range b.subsystems {
+		read(s.migrationsPath())
+		for _, m := range s.migrations {
+			read(m.path())
+		}
+	}
+	return replies
+}

@@ -1,0 +1,40 @@
+package backend
+
+import "maps"
+
+// Stats is what the backend has seen since it started.
+type Stats struct {
+	// Requests counts calls by "METHOD /route/{template}".
+	Requests map[string]int `json:"requests"`
+	// Effects counts what really happened, by kind, such as "node.restart". Refusals, dropped calls
+	// and repeats that change nothing do not count.
+	Effects map[string]int `json:"effects"`
+	// MaxHostsDown is the most hosts of one cluster that were down or out of sync at once.
+	MaxHostsDown int `json:"maxHostsDown"`
+	IOErrors     int `json:"ioErrors"`
+	// PeakMigrations is the most migrations that were active at once in one cluster.
+	PeakMigrations int `json:"peakMigrations"`
+	// PeakMigrationsPerNode is the most that had the same node as their source or target.
+	PeakMigrationsPerNode int `json:"peakMigrationsPerNode"`
+}
+
+// Stats returns a copy of the counters.
+func (b *Backend) Stats() Stats {
+	b.mu.Lock()
+	defer b.unlock()
+	stats := b.stats
+	stats.Requests, stats.Effects = maps.Clone(stats.Requests), maps.Clone(stats.Effects)
+	return stats
+}
+
+func (b *Backend) effect(kind string) { b.stats.Effects[kind]++ }
+
+func (b *Backend) countMigrations(c *cluster) {
+	perNode := map[*node]int{}
+	for _, m := range c.migrations {
+		perNode[m.source]++
+		perNode[m.target]++
+		b.stats.PeakMigrationsPerNode = max(b.stats.PeakMigrationsPerNode, perNode[m.source], perNode[m.target])
+	}
+	b.stats.PeakMigrations = max(b.stats.PeakMigrations, len(c.migrations))
+}
