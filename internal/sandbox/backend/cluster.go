@@ -31,7 +31,7 @@ var schemes = [][2]int{{1, 0}, {1, 1}, {2, 1}, {4, 1}, {1, 2}, {2, 2}, {4, 2}}
 
 type clusterParams struct {
 	Resource
-	Name           string    `json:"name"`
+	ClusterName    string    `json:"name"`
 	MaxSubsystems  natural   `json:"max_subsys" required:"true"`
 	SPDKCPUs       natural   `json:"spdk_vcpu_count" required:"true"`
 	HugePages      byteSize  `json:"hugepages_mem"`
@@ -105,7 +105,7 @@ func (c *cluster) allOnline() bool {
 }
 
 func (b *Backend) clusterNamed(name string) *cluster {
-	return find(b.clusters, func(c *cluster) bool { return name != "" && c.Name == name })
+	return find(b.clusters, func(c *cluster) bool { return name != "" && c.ClusterName == name })
 }
 
 func (b *Backend) createCluster(c *call) *response {
@@ -140,8 +140,8 @@ func (b *Backend) checkCluster(c *call, params clusterParams) *response {
 		return c.invalidValue("Input should be less than or equal to 100", "cap_crit")
 	case params.MaxSubsystems > maxSubsystemsPerNode:
 		return conflict("max_subsys must be between 1 and %d (0 = product default)", maxSubsystemsPerNode)
-	case b.clusterNamed(params.Name) != nil:
-		return conflict("A cluster with the name '%s' already exists", params.Name)
+	case b.clusterNamed(params.ClusterName) != nil:
+		return conflict("A cluster with the name '%s' already exists", params.ClusterName)
 	case params.Parity == 2 && params.HAType != "ha":
 		return conflict("Two parity chunks require ha_type 'ha'")
 	case params.Vault != nil:
@@ -172,11 +172,11 @@ func (b *Backend) renameCluster(c *call) *response {
 	if refusal := c.decode(&params); refusal != nil {
 		return refusal
 	}
-	if params.Name != nil && *params.Name != c.cluster.Name {
+	if params.Name != nil && *params.Name != c.cluster.ClusterName {
 		if b.clusterNamed(*params.Name) != nil {
 			return bare500()
 		}
-		c.cluster.Name = *params.Name
+		c.cluster.ClusterName = *params.Name
 		b.effect("cluster.rename")
 	}
 	return empty(http.StatusNoContent)
@@ -220,7 +220,7 @@ type clusterView struct {
 
 func (c *cluster) view() clusterView {
 	return clusterView{
-		ID: c.id, Name: c.Name, NQN: c.nqn(), Status: c.status, Rebalancing: c.rebalancingFlag,
+		ID: c.id, Name: c.ClusterName, NQN: c.nqn(), Status: c.status, Rebalancing: c.rebalancingFlag,
 		BlockSize: c.BlockSize, Data: c.Data, Parity: c.Parity, HA: c.ha(),
 		UsedCritical: c.UsedCritical, UsedWarning: c.UsedWarning, ProvCritical: c.ProvCritical, ProvWarning: c.ProvWarning,
 		NodeAffinity: c.NodeAffinity, AntiAffinity: c.AntiAffinity, FailureDomains: c.FailureDomains,

@@ -34,10 +34,6 @@ type Run struct {
 // Start connects to each NBD URL and writes to it until Stop is called or ctx ends. It overwrites
 // the start of each volume.
 func Start(ctx context.Context, urls []string) (*Run, error) {
-	return start(ctx, urls, defaultSpan)
-}
-
-func start(ctx context.Context, urls []string, span int64) (*Run, error) {
 	if len(urls) == 0 {
 		return nil, errors.New("the workload needs at least one volume")
 	}
@@ -47,7 +43,7 @@ func start(ctx context.Context, urls []string, span int64) (*Run, error) {
 		if err != nil {
 			return nil, errors.Join(err, run.hangUp())
 		}
-		run.writers = append(run.writers, newWriter(url, volume, span))
+		run.writers = append(run.writers, newWriter(url, volume))
 		if volume.Size() < blockSize {
 			return nil, errors.Join(fmt.Errorf("%s is smaller than one block of %d bytes", url, blockSize), run.hangUp())
 		}

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	blockSize   = 4 << 10
-	defaultSpan = 4 << 20
+	blockSize = 4 << 10
+	maxSpan   = 4 << 20
 	// pace leaves a small machine to the cluster under test, yet no outage slips between writes.
 	pace = 10 * time.Millisecond
 )
@@ -35,8 +35,8 @@ type writer struct {
 	firstProblem error
 }
 
-func newWriter(url string, volume *nbd.Client, span int64) *writer {
-	w := &writer{url: url, volume: volume, unverified: make([]uint64, min(span, volume.Size())/blockSize)}
+func newWriter(url string, volume *nbd.Client) *writer {
+	w := &writer{url: url, volume: volume, unverified: make([]uint64, min(maxSpan, volume.Size())/blockSize)}
 	_, _ = rand.Read(w.seed[:]) // It never fails.
 	return w
 }
