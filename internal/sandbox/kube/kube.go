@@ -111,7 +111,7 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, etcdSocket string, po
 // Install CRDs first: the garbage collector looks for new kinds only twice a minute.
 func (c *ControlPlane) StartControllers(ctx context.Context, ready func(context.Context) error) error {
 	kubeconfig := filepath.Join(c.dir, "controllers.kubeconfig")
-	if err := c.WriteKubeconfig(kubeconfig, c.Config.Host, c.Config.BearerToken, ""); err != nil {
+	if err := c.WriteKubeconfig(kubeconfig, c.Config.Host, c.Config.BearerToken); err != nil {
 		return err
 	}
 	common := []string{
@@ -138,12 +138,12 @@ func (c *ControlPlane) run(program string, args ...string) (*process.Process, er
 }
 
 // WriteKubeconfig writes a kubeconfig that trusts the sandbox's certificate authority.
-func (c *ControlPlane) WriteKubeconfig(path, server, token, namespace string) error {
+func (c *ControlPlane) WriteKubeconfig(path, server, token string) error {
 	const name = "ballast-sandbox"
 	err := clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: c.PKI.CA}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: namespace}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	}, path)
 	if err != nil {

@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// SilentLog drops a server's complaints. Clients get killed on purpose here, so broken connections are no news.
+var SilentLog = log.New(io.Discard, "", 0)
+
 // Server is an HTTP server on a free loopback port.
 type Server struct {
 	URL    string
@@ -23,10 +26,9 @@ func Serve(handler http.Handler, config *tls.Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{
-		URL:  "http://" + listener.Addr().String(),
-		Port: listener.Addr().(*net.TCPAddr).Port,
-		// Clients get killed on purpose here, so broken connections are no news.
-		server: &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)},
+		URL:    "http://" + listener.Addr().String(),
+		Port:   listener.Addr().(*net.TCPAddr).Port,
+		server: &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute, ErrorLog: SilentLog},
 	}
 	if config != nil {
 		s.URL = "https://" + listener.Addr().String()

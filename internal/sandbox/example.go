@@ -1,0 +1,139 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/examples"
+)
+
+// The names of the example's objects.
+const (
+	ExampleCluster = "simplyblock-cluster"
+	ExampleSet     = "simplyblock-node"
+	ExamplePool    = "production-pool"
+	ExampleClass   = "simplyblock-" + Namespace + "-" + ExampleCluster + "-" + ExamplePool
+)
+
+// MinExampleWorkers is the three storage workers that a 1+1 cluster needs, and the spare.
+const MinExampleWorkers = 4
+
+// Example is the cluster of the examples folder. The hooks may edit each object before it is created.
+type Example struct {
+	// Volumes is the number of PVCs, from data-0 on. Each gets a pod.
+	Volumes     int
+	EditCluster func(*v1alpha1.StorageCluster)
+	EditSet     func(*v1alpha1.StorageNodeSet)
+	EditPool    func(*v1alpha1.StoragePool)
+}
+
+// resource is an object of one of Ballast's kinds.
+type resource interface {
+	client.Object
+	Standard() *v1alpha1.StandardStatus
+}
+
+// CreateExample builds a storage cluster on all workers but the last, and waits until it is ready.
+// Volumes are dealt over the storage nodes in turn, and their pods over the workers.
+func (s *Sandbox) CreateExample(ctx context.Context, example Example) ([]Volume, error) {
+	workers := s.Workers.Names()
+	cluster, clusterErr := readExample[v1alpha1.StorageCluster]("cluster.yaml")
+	set, setErr := readExample[v1alpha1.StorageNodeSet]("nodes.yaml")
+	pool, poolErr := readExample[v1alpha1.StoragePool]("pool.yaml")
+	if err := errors.Join(clusterErr, setErr, poolErr); err != nil {
+		return nil, err
+	}
+	set.Spec.WorkerNodes = workers[:len(workers)-1]
+	resources := []resource{edited(cluster, example.EditCluster), edited(set, example.EditSet), edited(pool, example.EditPool)}
+	for _, r := range resources {
+		if err := s.Client.Create(ctx, r); err != nil {
+			return nil, fmt.Errorf("create %s: %w", r.GetName(), err)
+		}
+	}
+	for _, r := range resources {
+		if err := Until(ctx, func(ctx context.Context) error { return s.checkReady(ctx, r) }); err != nil {
+			return nil, err
+		}
+	}
+	return s.addExampleVolumes(ctx, example.Volumes, fmt.Sprintf("simplyblock-%s-%s-%s", pool.Namespace, cluster.Name, pool.Name))
+}
+
+func readExample[T any](file string) (*T, error) {
+	object := new(T)
+	content, err := examples.FS.ReadFile(file)
+	if err == nil {
+		err = yaml.UnmarshalStrict(content, object)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the example %s: %w", file, err)
+	}
+	return object, nil
+}
+
+func edited[T resource](object T, edit func(T)) T {
+	if edit != nil {
+		edit(object)
+	}
+	return object
+}
+
+func (s *Sandbox) checkReady(ctx context.Context, r resource) error {
+	if err := s.Client.Get(ctx, client.ObjectKeyFromObject(r), r); err != nil {
+		return err
+	}
+	switch ready := meta.FindStatusCondition(r.Standard().Conditions, v1alpha1.ConditionReady); {
+	case ready == nil:
+		return fmt.Errorf("%s has no Ready condition", r.GetName())
+	case !meta.IsStatusConditionTrue(r.Standard().Conditions, v1alpha1.ConditionReady):
+		return fmt.Errorf("%s is not ready: %s: %s", r.GetName(), ready.Reason, ready.Message)
+	}
+	return nil
+}
+
+func (s *Sandbox) addExampleVolumes(ctx context.Context, count int, class string) ([]Volume, error) {
+	nodes, err := s.StorageNodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	workers := s.Workers.Names()
+	volumes := make([]Volume, count)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(32)
+	for i := range volumes {
+		options := VolumeOptions{Class: class, Worker: workers[i%len(workers)]}
+		if len(nodes) > 0 {
+			options.StorageNode = nodes[i%len(nodes)].Status.UUID
+		}
+		group.Go(func() (err error) {
+			volumes[i], err = s.AddVolume(ctx, fmt.Sprint("data-", i), options)
+			return err
+		})
+	}
+	return volumes, group.Wait()
+}
+
+// StorageNodes returns the StorageNodes in the order of their workers and slots.
+func (s *Sandbox) StorageNodes(ctx context.Context) ([]v1alpha1.StorageNode, error) {
+	var list v1alpha1.StorageNodeList
+	if err := s.Client.List(ctx, &list, client.InNamespace(Namespace)); err != nil {
+		return nil, fmt.Errorf("list StorageNodes: %w", err)
+	}
+	workers := s.Workers.Names()
+	slices.SortFunc(list.Items, func(a, b v1alpha1.StorageNode) int {
+		return cmp.Or(
+			cmp.Compare(slices.Index(workers, a.Spec.WorkerNode), slices.Index(workers, b.Spec.WorkerNode)),
+			cmp.Compare(ptr.Deref(a.Spec.SocketIndex, 0), ptr.Deref(b.Spec.SocketIndex, 0)),
+		)
+	})
+	return list.Items, nil
+}

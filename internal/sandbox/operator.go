@@ -1,0 +1,130 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+
+	"github.com/ballast-storage/ballast/internal/sandbox/process"
+)
+
+var (
+	errNoOperator      = errors.New("this sandbox was started without the operator")
+	errOperatorStopped = errors.New("the operator is stopped")
+)
+
+// operator is the production binary, over all its runs.
+type operator struct {
+	spec     process.Spec
+	readyURL string
+
+	mu sync.Mutex
+	// child is nil while the operator is stopped on purpose.
+	child  *process.Process
+	closed bool
+	// crashes are the ends that nobody asked for.
+	crashes error
+}
+
+// StopOperator kills the operator with SIGKILL, and returns once it is dead.
+func (s *Sandbox) StopOperator() error { return s.changeOperator((*operator).kill) }
+
+// StartOperator starts a stopped operator. It does not wait for it to be ready, so that a
+// Middleware may call it; WaitForOperator does.
+func (s *Sandbox) StartOperator() error { return s.changeOperator((*operator).start) }
+
+// KillOperator is StopOperator and StartOperator in one step.
+func (s *Sandbox) KillOperator() error { return s.changeOperator((*operator).kill, (*operator).start) }
+
+func (s *Sandbox) changeOperator(changes ...func(*operator) error) error {
+	if s.operator == nil {
+		return errNoOperator
+	}
+	s.operator.mu.Lock()
+	defer s.operator.mu.Unlock()
+	for _, change := range changes {
+		if err := change(s.operator); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WaitForOperator waits until the operator is ready, through any kills on the way.
+func (s *Sandbox) WaitForOperator(ctx context.Context) error {
+	if s.operator == nil {
+		return errNoOperator
+	}
+	for {
+		child := s.operator.current()
+		if child == nil {
+			return errOperatorStopped
+		}
+		if err := child.Await(ctx, s.operator.ready); err == nil || child == s.operator.current() {
+			return err
+		}
+	}
+}
+
+// OperatorCrashes describes each time that the operator ended by itself. It is nil if there was none.
+func (s *Sandbox) OperatorCrashes() error {
+	if s.operator == nil {
+		return nil
+	}
+	s.operator.mu.Lock()
+	defer s.operator.mu.Unlock()
+	s.operator.noteCrash()
+	return s.operator.crashes
+}
+
+func (o *operator) current() *process.Process {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.child
+}
+
+func (o *operator) noteCrash() {
+	if o.child != nil && o.child.Exited() {
+		o.crashes = errors.Join(o.crashes, o.child.Failure())
+		o.child = nil
+	}
+}
+
+func (o *operator) kill() error {
+	if o.noteCrash(); o.child != nil {
+		o.child.Kill()
+		o.child = nil
+	}
+	return nil
+}
+
+// start does nothing once the sandbox is stopping, when a Middleware may still ask for it.
+func (o *operator) start() (err error) {
+	if o.noteCrash(); o.child == nil && !o.closed {
+		o.child, err = process.Start(o.spec)
+	}
+	return err
+}
+
+func (o *operator) close() error {
+	o.closed = true
+	return o.kill()
+}
+
+func (o *operator) ready(ctx context.Context) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, o.readyURL, http.NoBody)
+	if err != nil {
+		return err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s answers %s", o.readyURL, response.Status)
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package platform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/internal/sandbox/backend"
+)
+
+const (
+	spdkPoll    = 20 * time.Millisecond
+	spdkTimeout = time.Minute
+)
+
+// StartSPDK replaces any pod of the same name, and waits until the new one is ready.
+func (p *Platform) StartSPDK(ctx context.Context, spdk backend.SPDKPod) error {
+	if err := p.StopSPDK(ctx, spdk); err != nil {
+		return err
+	}
+	pod := spdkPod(spdk)
+	key := client.ObjectKeyFromObject(pod)
+	if err := p.Client.Create(ctx, pod); err != nil {
+		return fmt.Errorf("create pod %s: %w", key, err)
+	}
+	p.spdkPods.Store(key, pod.UID)
+	err := wait.PollUntilContextTimeout(ctx, spdkPoll, spdkTimeout, false, func(ctx context.Context) (bool, error) {
+		if !p.Alive(spdk.Worker) {
+			return false, errors.New("its worker is down")
+		}
+		err := p.Client.Get(ctx, key, pod)
+		return ready(pod), err
+	})
+	if err != nil {
+		return fmt.Errorf("wait for pod %s: %w", key, err)
+	}
+	return nil
+}
+
+// StopSPDK deletes the pod at once.
+func (p *Platform) StopSPDK(ctx context.Context, spdk backend.SPDKPod) error {
+	pod := spdkPod(spdk)
+	p.spdkPods.Delete(client.ObjectKeyFromObject(pod))
+	if err := p.Client.Delete(ctx, pod, client.GracePeriodSeconds(0)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("delete pod %s: %w", spdk.Name, err)
+	}
+	return nil
+}
+
+func spdkPod(spdk backend.SPDKPod) *corev1.Pod {
+	port := strconv.Itoa(spdk.RPCPort)
+	container := func(name string) corev1.Container {
+		return corev1.Container{
+			Name: name, Image: "simplyblock/spdk:sandbox",
+			Env:             []corev1.EnvVar{{Name: "RPC_PORT", Value: port}},
+			SecurityContext: &corev1.SecurityContext{Privileged: new(true)},
+		}
+	}
+	engine := container("spdk-container")
+	engine.Resources.Limits = corev1.ResourceList{
+		corev1.ResourceMemory: resource.MustParse("4Gi"), "hugepages-2Mi": resource.MustParse("4Gi"),
+	}
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: spdk.Namespace, Name: spdk.Name,
+			Labels: map[string]string{"role": "simplyblock-storage-node", "app": "spdk-app-" + port},
+		},
+		Spec: corev1.PodSpec{
+			ServiceAccountName: "simplyblock-storage-node-sa",
+			RestartPolicy:      corev1.RestartPolicyNever,
+			HostNetwork:        true,
+			NodeSelector:       map[string]string{corev1.LabelHostname: spdk.Worker},
+			Tolerations: []corev1.Toleration{
+				{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
+				{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
+			},
+			Containers: []corev1.Container{engine, container("spdk-proxy-container")},
+			Volumes: []corev1.Volume{
+				{Name: "dev-vol", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/dev"}}},
+				{Name: "socket-dir", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}},
+			},
+		},
+	}
+}

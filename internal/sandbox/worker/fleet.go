@@ -1,0 +1,208 @@
+// Package worker stands in for the kubelets of the sandbox's Kubernetes nodes.
+package worker
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"github.com/ballast-storage/ballast/internal/sandbox/backend"
+	"github.com/ballast-storage/ballast/internal/sandbox/csi"
+	"github.com/ballast-storage/ballast/internal/sandbox/local"
+	"github.com/ballast-storage/ballast/internal/sandbox/loop"
+)
+
+// MaxWorkers is how many addresses there are for workers.
+const MaxWorkers = 200
+
+// Config sets up a Fleet.
+type Config struct {
+	Count int
+	// Dir gets a folder for each worker.
+	Dir string
+	// Ballast is the program that containers with the command `ballast` run.
+	Ballast string
+	// TLS is for the server of `kubectl logs`.
+	TLS *tls.Config
+	// Client must not read from a cache.
+	Client  client.Client
+	Backend *backend.Backend
+	CSI     *csi.Driver
+}
+
+// Fleet is all the workers of a sandbox.
+type Fleet struct {
+	Config
+	workers []*worker
+	cached  client.Reader
+	log     logr.Logger
+	logs    *local.Server
+	queue   atomic.Pointer[workqueue.TypedRateLimitingInterface[reconcile.Request]]
+}
+
+// Name returns the name of the nth worker, counting from 1.
+func Name(n int) string { return fmt.Sprintf("worker-%d.example.com", n) }
+
+// NewFleet registers the workers as Nodes. They run pods while mgr runs.
+func NewFleet(ctx context.Context, mgr manager.Manager, cfg Config) (*Fleet, error) {
+	f := &Fleet{Config: cfg, cached: mgr.GetClient(), log: mgr.GetLogger().WithName("worker")}
+	if err := f.setUp(ctx, mgr); err != nil {
+		f.Close()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (f *Fleet) setUp(ctx context.Context, mgr manager.Manager) (err error) {
+	if f.logs, err = local.Serve(f.logsHandler(), f.TLS); err != nil {
+		return err
+	}
+	for n := 1; n <= f.Count; n++ {
+		w, err := f.register(ctx, n)
+		if err != nil {
+			return fmt.Errorf("register %s: %w", Name(n), err)
+		}
+		f.workers = append(f.workers, w)
+	}
+	for _, run := range []manager.RunnableFunc{f.renewLeases, f.followPaths} {
+		if err := mgr.Add(run); err != nil {
+			return err
+		}
+	}
+	keepQueue := func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		f.queue.Store(&queue)
+		return nil
+	}
+	return loop.For(mgr, &corev1.Pod{}).WatchesRawSource(source.Func(keepQueue)).Complete(reconcile.Func(f.reconcilePod))
+}
+
+// Close ends the pods' processes. The manager must have stopped.
+func (f *Fleet) Close() {
+	if f.logs != nil {
+		f.logs.Close()
+	}
+	for _, w := range f.workers {
+		f.report(w.powerOff())
+		w.kernel.Close()
+	}
+}
+
+// Names returns the workers' names in order.
+func (f *Fleet) Names() []string {
+	names := make([]string, len(f.workers))
+	for i, w := range f.workers {
+		names[i] = w.name
+	}
+	return names
+}
+
+// Alive reports whether a worker of that name is running.
+func (f *Fleet) Alive(name string) bool {
+	w, err := f.find(name)
+	return err == nil && w.alive.Load()
+}
+
+// Kill cuts a worker's power: its pods, paths and storage nodes are gone at once.
+func (f *Fleet) Kill(ctx context.Context, name string) error {
+	w, err := f.find(name)
+	if err != nil {
+		return err
+	}
+	if err := w.powerOff(); err != nil {
+		return err
+	}
+	return f.announce(ctx, w)
+}
+
+// Revive boots a killed worker.
+func (f *Fleet) Revive(ctx context.Context, name string) error {
+	w, err := f.find(name)
+	if err != nil {
+		return err
+	}
+	w.alive.Store(true)
+	return f.announce(ctx, w)
+}
+
+// announce tells the backend, Kubernetes and the worker's pods whether it is alive.
+func (f *Fleet) announce(ctx context.Context, w *worker) error {
+	f.Backend.SetHostAlive(w.name, w.alive.Load())
+	if err := f.reportReadiness(ctx, w); err != nil {
+		return fmt.Errorf("update the Node %s: %w", w.name, err)
+	}
+	var pods corev1.PodList
+	if err := f.Client.List(ctx, &pods, client.MatchingFields{"spec.nodeName": w.name}); err != nil {
+		return fmt.Errorf("list the pods of %s: %w", w.name, err)
+	}
+	for i := range pods.Items {
+		f.wake(client.ObjectKeyFromObject(&pods.Items[i]))
+	}
+	return nil
+}
+
+// Connected returns a function that tells, before each I/O, through which paths it goes. Where
+// several workers have the volume mounted they take turns, so that each one's paths are tried.
+func (f *Fleet) Connected(volumeID string) func() (paths []backend.Path, mounted bool) {
+	var turn atomic.Int64
+	return func() ([]backend.Path, bool) {
+		var consumers [][]backend.Path
+		for _, w := range f.workers {
+			if paths, mounted := w.kernel.Paths(volumeID); mounted {
+				consumers = append(consumers, paths)
+			}
+		}
+		if len(consumers) == 0 {
+			return nil, false
+		}
+		return consumers[int(turn.Add(1))%len(consumers)], true
+	}
+}
+
+// followPaths keeps the workers' sysfs trees in step with the backend.
+func (f *Fleet) followPaths(ctx context.Context) error {
+	for {
+		changed := f.Backend.Changed()
+		for _, w := range f.workers {
+			f.report(w.kernel.Sync())
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-changed:
+			time.Sleep(kernelPoll) // Changes come in bursts.
+		}
+	}
+}
+
+func (f *Fleet) find(name string) (*worker, error) {
+	i := slices.IndexFunc(f.workers, func(w *worker) bool { return w.name == name })
+	if i < 0 {
+		return nil, fmt.Errorf("there is no worker %q: use %s to %s", name, Name(1), Name(f.Count))
+	}
+	return f.workers[i], nil
+}
+
+// wake has a pod looked at again. Before the loop has started there is no need.
+func (f *Fleet) wake(pod client.ObjectKey) {
+	if queue := f.queue.Load(); queue != nil {
+		(*queue).Add(reconcile.Request{NamespacedName: pod})
+	}
+}
+
+// report logs an error that no caller could act on.
+func (f *Fleet) report(err error) {
+	if err != nil {
+		f.log.Error(err, "Background work failed")
+	}
+}

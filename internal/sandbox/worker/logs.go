@@ -1,0 +1,65 @@
+package worker
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/internal/sandbox/process"
+)
+
+const followPoll = 100 * time.Millisecond
+
+// logsHandler serves the one route of a kubelet that `kubectl logs` needs.
+func (f *Fleet) logsHandler() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /containerLogs/{namespace}/{pod}/{container}", f.serveLogs)
+	return mux
+}
+
+func (f *Fleet) serveLogs(w http.ResponseWriter, r *http.Request) {
+	path, child, found := f.findLog(client.ObjectKey{Namespace: r.PathValue("namespace"), Name: r.PathValue("pod")}, r.PathValue("container"))
+	if !found {
+		http.Error(w, "the container has not started, or its worker is down", http.StatusBadRequest)
+		return
+	}
+	log, err := os.Open(path)
+	if err != nil {
+		return // A container without a process has said nothing.
+	}
+	defer log.Close()
+	w.Header().Set("Content-Type", "text/plain")
+	if lines, err := strconv.Atoi(r.FormValue("tailLines")); err == nil {
+		_, _ = log.Seek(0, io.SeekEnd)
+		if tail := process.Tail(path, lines); tail != "" {
+			_, _ = io.WriteString(w, tail+"\n")
+		}
+	}
+	for {
+		last := child == nil || child.Exited() || r.FormValue("follow") != "true"
+		if _, err := io.Copy(w, log); err != nil || last || r.Context().Err() != nil {
+			return
+		}
+		_ = http.NewResponseController(w).Flush()
+		time.Sleep(followPoll)
+	}
+}
+
+func (f *Fleet) findLog(pod client.ObjectKey, name string) (path string, child *process.Process, found bool) {
+	for _, w := range f.workers {
+		w.mu.Lock()
+		if run := w.pods[pod]; run != nil && w.alive.Load() {
+			for _, c := range run.containers {
+				if c.spec.Name == name {
+					path, child, found = c.log(), c.child, true
+				}
+			}
+		}
+		w.mu.Unlock()
+	}
+	return path, child, found
+}

@@ -1,0 +1,122 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/internal/sandbox/csi"
+	"github.com/ballast-storage/ballast/internal/sandbox/kernel"
+	"github.com/ballast-storage/ballast/internal/sandbox/local"
+)
+
+const (
+	leaseSeconds  = 40
+	leaseInterval = 10 * time.Second
+)
+
+func (f *Fleet) register(ctx context.Context, n int) (*worker, error) {
+	// EndpointSlices refuse loopback, so the address is one of those kept for documentation.
+	w := &worker{name: Name(n), ip: fmt.Sprint("192.0.2.", 10+n), pods: map[client.ObjectKey]*podRun{}}
+	w.root = filepath.Join(f.Dir, w.name)
+	w.alive.Store(true)
+	node := w.node(f.logs.Port)
+	err := f.Client.Create(ctx, node)
+	if err != nil {
+		return nil, err
+	}
+	w.hostNQN = csi.HostNQN(node.UID)
+	if err := f.Client.Create(ctx, w.lease()); err != nil {
+		return nil, err
+	}
+	w.kernel, err = kernel.New(w.root, kernel.Identity{NQN: w.hostNQN, ID: string(node.UID)}, f.Backend)
+	return w, err
+}
+
+func (w *worker) node(logsPort int) *corev1.Node {
+	capacity := corev1.ResourceList{
+		corev1.ResourceCPU:    resource.MustParse("64"),
+		corev1.ResourceMemory: resource.MustParse("256Gi"),
+		corev1.ResourcePods:   resource.MustParse("500"),
+		"hugepages-2Mi":       resource.MustParse("64Gi"),
+	}
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: w.name, Labels: map[string]string{
+			corev1.LabelHostname: w.name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: runtime.GOARCH,
+		}},
+		Status: corev1.NodeStatus{
+			Capacity: capacity, Allocatable: capacity, Conditions: w.conditions(),
+			Addresses: []corev1.NodeAddress{
+				{Type: corev1.NodeInternalIP, Address: w.ip},
+				{Type: corev1.NodeExternalIP, Address: local.Host},
+			},
+			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(logsPort)}}, //nolint:gosec // A port fits.
+			NodeInfo:        corev1.NodeSystemInfo{OperatingSystem: "linux", Architecture: runtime.GOARCH, KubeletVersion: "sandbox"},
+		},
+	}
+}
+
+// conditions shows a dead worker at once as Kubernetes would after its grace period.
+func (w *worker) conditions() []corev1.NodeCondition {
+	now := metav1.Now()
+	ready := corev1.NodeCondition{
+		Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", LastHeartbeatTime: now, LastTransitionTime: now,
+	}
+	if !w.alive.Load() {
+		ready.Status, ready.Reason = corev1.ConditionUnknown, "NodeStatusUnknown"
+	}
+	return []corev1.NodeCondition{ready}
+}
+
+func (w *worker) lease() *coordinationv1.Lease {
+	return &coordinationv1.Lease{
+		ObjectMeta: metav1.ObjectMeta{Name: w.name, Namespace: corev1.NamespaceNodeLease},
+		Spec: coordinationv1.LeaseSpec{
+			HolderIdentity: &w.name, LeaseDurationSeconds: new(int32(leaseSeconds)), RenewTime: new(metav1.NowMicro()),
+		},
+	}
+}
+
+// reportReadiness writes the Ready condition if it is wrong. A deleted Node stays deleted.
+func (f *Fleet) reportReadiness(ctx context.Context, w *worker) error {
+	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		var node corev1.Node
+		if err := f.Client.Get(ctx, client.ObjectKey{Name: w.name}, &node); err != nil {
+			return err
+		}
+		conditions := w.conditions()
+		for _, shown := range node.Status.Conditions {
+			if shown.Type == corev1.NodeReady && shown.Status == conditions[0].Status {
+				return nil
+			}
+		}
+		node.Status.Conditions = conditions
+		return f.Client.Status().Update(ctx, &node)
+	}))
+}
+
+// renewLeases also restores Ready, which Kubernetes takes away when the machine has been asleep.
+func (f *Fleet) renewLeases(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(leaseInterval):
+		}
+		for _, w := range f.workers {
+			if w.alive.Load() {
+				f.report(f.Client.Patch(ctx, w.lease(), client.Merge))
+				f.report(f.reportReadiness(ctx, w))
+			}
+		}
+	}
+}

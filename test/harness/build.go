@@ -1,0 +1,63 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/ballast-storage/ballast/internal/sandbox/kubebin"
+	"github.com/ballast-storage/ballast/test/prereq"
+)
+
+var (
+	binDir string
+	builds sync.Map // from a program's name to its func() error
+)
+
+// Main runs a package's tests. Call it from TestMain.
+func Main(m *testing.M) {
+	_, err := kubebin.Find(context.Background(), os.Stderr)
+	if err == nil {
+		binDir, err = os.MkdirTemp("", "ballast-bin-")
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	defer os.RemoveAll(binDir)
+	m.Run()
+}
+
+// Program builds cmd/<name> once, with the race detector if the tests have it, and returns its
+// path. All programs share a folder.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	once, _ := builds.LoadOrStore(name, sync.OnceValue(func() error { return build(name) }))
+	require.NoError(t, once.(func() error)())
+	return filepath.Join(binDir, name)
+}
+
+func build(name string) error {
+	if binDir == "" {
+		return errors.New("call harness.Main from TestMain")
+	}
+	args := []string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(binDir, name)}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	cmd := exec.CommandContext(context.Background(), "go", append(args, "./cmd/"+name)...)
+	cmd.Dir = prereq.Root()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("build %s: %w\n%s", name, err, output)
+	}
+	return nil
+}
