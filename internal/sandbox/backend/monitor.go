@@ -65,7 +65,7 @@ func (b *Backend) watchNode(n *node) {
 			n.moveDevices(deviceOnline, deviceUnavailable)
 		}
 	}
-	if n.is(nodeOffline) && !n.stoppedOnPurpose && n.added.Resource.Namespace != "" && !n.cluster.cycling {
+	if n.is(nodeOffline) && !n.stoppedOnPurpose && n.added.Namespace != "" && !n.cluster.cycling {
 		b.openRestartTask(n, b.timing.Retry, "node.autorestart")
 	}
 }
