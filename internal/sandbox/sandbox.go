@@ -119,7 +119,7 @@ func (s *Sandbox) openFolder(context.Context) error {
 		return fmt.Errorf("open the sandbox's log: %w", err)
 	}
 	s.onStop(func() { _ = log.Close() })
-	s.log = logr.FromSlogHandler(slog.NewTextHandler(log, nil))
+	s.log = logr.FromSlogHandler(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	silenceGlobalLogger()
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -50,6 +51,9 @@ func build(name string) error {
 	if binDir == "" {
 		return errors.New("call harness.Main from TestMain")
 	}
+	if err := touchSources(); err != nil {
+		return err
+	}
 	args := []string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(binDir, name)}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
@@ -60,4 +64,14 @@ func build(name string) error {
 		return fmt.Errorf("build %s: %w\n%s", name, err, output)
 	}
 	return nil
+}
+
+// touchSources lists the programs' folders. The cache of `go test` sees only the files that the test
+// process looks at, and would otherwise replay a pass after the operator has changed.
+func touchSources() error {
+	var err error
+	for _, folder := range []string{"cmd", "internal"} {
+		err = errors.Join(err, filepath.WalkDir(filepath.Join(prereq.Root(), folder), func(_ string, _ fs.DirEntry, err error) error { return err }))
+	}
+	return err
 }

@@ -23,7 +23,7 @@ func (p *Platform) Report(ctx context.Context, report backend.Report) {
 		err = p.reportNode(ctx, key, report.Node)
 	}
 	if err != nil && ctx.Err() == nil {
-		p.log.Info("The control plane could not write a status", "resource", report.Resource, "error", err)
+		p.log.Error(err, "The control plane could not write a status", "resource", report.Resource)
 	}
 }
 
