@@ -96,8 +96,8 @@ func parseTiming(list string) (timing, error) {
 			continue
 		}
 		var err error
-		if waits[i].value, err = time.ParseDuration(strings.TrimSpace(value)); err != nil || waits[i].value < 0 {
-			return timing{}, fmt.Errorf("timing %s: %q is not a duration of zero or more: write it like 500ms or 2s", key, value)
+		if waits[i].value, err = time.ParseDuration(strings.TrimSpace(value)); err != nil || waits[i].value <= 0 {
+			return timing{}, fmt.Errorf("timing %s: %q is not a duration above zero: write it like 500ms or 2s", key, value)
 		}
 	}
 	steps, err := backend.ParseTiming(strings.Join(backendItems, ","))
