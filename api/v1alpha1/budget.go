@@ -22,6 +22,8 @@ type Claim struct {
 	Intent Intent `json:"intent"`
 	// Nodes are storage node UUIDs.
 	Nodes []string `json:"nodes"`
+	// Force means that the holder will set the backend's force flag. It skips no rule of the budget.
+	Force bool `json:"force,omitempty"`
 	// Since orders the queue.
 	Since metav1.MicroTime `json:"since"`
 }
@@ -44,6 +46,8 @@ type Budget struct {
 	Charges []Charge `json:"charges,omitempty"`
 	// Migrations are the VolumeMigrations that may use the backend now.
 	Migrations []AdmittedMigration `json:"migrations,omitempty"`
+	// QueuedMigrations is the number that wait for a place.
+	QueuedMigrations int `json:"queuedMigrations,omitempty"`
 	// MigrationsPaused says why no other migration is admitted, whatever the limits allow.
 	MigrationsPaused string `json:"migrationsPaused,omitempty"`
 	// ReadAt is the time of the backend reading behind the last change to this ledger.

@@ -21,6 +21,8 @@ const (
 const (
 	// LabelDrainNode holds the UUID of the node that a VolumeMigration helps to empty.
 	LabelDrainNode = "storage.simplyblock.io/drain-node"
+	// LabelRebalancer marks a VolumeMigration as an optimisation, which yields to all others.
+	LabelRebalancer = "storage.simplyblock.io/rebalancer"
 	// LabelMigration holds the UID of the VolumeMigration that a Job works for.
 	LabelMigration = "ballast.simplyblock.io/migration"
 )

@@ -74,7 +74,7 @@ type NodePorts struct {
 type FulfilledRequest struct {
 	Name        string      `json:"name"`
 	UID         types.UID   `json:"uid"`
-	Action      NodeAction  `json:"action"`
+	Action      string      `json:"action"`
 	CompletedAt metav1.Time `json:"completedAt"`
 }
 

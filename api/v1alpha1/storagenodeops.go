@@ -90,8 +90,12 @@ type Progress struct {
 	StepStartedAt *metav1.MicroTime `json:"stepStartedAt,omitempty"`
 	// Call is the step's request to the backend. It is recorded before it is sent.
 	Call *Call `json:"call,omitempty"`
+	// CallNode is the node that Call is about, in a step that covers several.
+	CallNode string `json:"callNode,omitempty"`
 	// Claim is the operation's standing request to the safety budget.
 	Claim *Claim `json:"claim,omitempty"`
+	// Disrupted lists the nodes that the operation may have stopped or suspended.
+	Disrupted []string `json:"disrupted,omitempty"`
 }
 
 // Call is a request to the backend that may have been sent.
@@ -102,6 +106,8 @@ type Call struct {
 	SentAt metav1.MicroTime `json:"sentAt"`
 	// Accepted means that the backend acknowledged an attempt, which proves no effect.
 	Accepted bool `json:"accepted,omitempty"`
+	// Refused means that the backend turned the latest attempt down.
+	Refused bool `json:"refused,omitempty"`
 	// Refusals counts the attempts that the backend turned down.
 	Refusals int32 `json:"refusals,omitempty"`
 	// Error is the outcome of the latest attempt, if it failed.
@@ -137,10 +143,10 @@ type StorageNodeOpsStatus struct {
 	NodeUUID string `json:"nodeUUID,omitempty"`
 	// ClusterName is the node's StorageCluster.
 	ClusterName string `json:"clusterName,omitempty"`
+	// ClusterUUID lets the operation restore service even if the StorageCluster is deleted.
+	ClusterUUID string `json:"clusterUUID,omitempty"`
 	// CreationRevision orders requests that were created in the same second.
 	CreationRevision string `json:"creationRevision,omitempty"`
-	// Disrupted means that this operation may have stopped or suspended its node.
-	Disrupted bool `json:"disrupted,omitempty"`
 	// Cancellation is set while the operation undoes its work.
 	Cancellation *Cancellation `json:"cancellation,omitempty"`
 	// Blockers name everything that the operation waits for, each with its remedy.

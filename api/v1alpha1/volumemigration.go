@@ -42,6 +42,8 @@ type VolumeMigrationStatus struct {
 	Phase MigrationPhase `json:"phase,omitempty"`
 	// Message says what the migration is doing or waits for.
 	Message string `json:"message,omitempty"`
+	// Blockers name everything that the migration waits for, each with its remedy.
+	Blockers []string `json:"blockers,omitempty"`
 	// ErrorMessage says why it failed.
 	ErrorMessage string `json:"errorMessage,omitempty"`
 	// Progress reads <copied>/<total> snapshots, or the backend's phase where it counts none.

@@ -365,6 +365,10 @@ spec:
                           items:
                             type: string
                           type: array
+                        force:
+                          description: Force means that the holder will set the backend's
+                            force flag. It skips no rule of the budget.
+                          type: boolean
                         granted:
                           description: Granted means that the nodes are charged to
                             the budget on the holder's behalf.
@@ -439,6 +443,9 @@ spec:
                     description: MigrationsPaused says why no other migration is admitted,
                       whatever the limits allow.
                     type: string
+                  queuedMigrations:
+                    description: QueuedMigrations is the number that wait for a place.
+                    type: integer
                   readAt:
                     description: ReadAt is the time of the backend reading behind
                       the last change to this ledger.

@@ -163,6 +163,10 @@ spec:
                       down.
                     format: int32
                     type: integer
+                  refused:
+                    description: Refused means that the backend turned the latest
+                      attempt down.
+                    type: boolean
                   sentAt:
                     description: SentAt is the time of the latest attempt.
                     format: date-time
@@ -171,6 +175,10 @@ spec:
                 - firstSentAt
                 - sentAt
                 type: object
+              callNode:
+                description: CallNode is the node that Call is about, in a step that
+                  covers several.
+                type: string
               cancellation:
                 description: Cancellation is set while the operation undoes its work.
                 properties:
@@ -188,6 +196,10 @@ spec:
                 description: Claim is the operation's standing request to the safety
                   budget.
                 properties:
+                  force:
+                    description: Force means that the holder will set the backend's
+                      force flag. It skips no rule of the budget.
+                    type: boolean
                   intent:
                     description: Intent is what a claimant wants to do to its nodes.
                     enum:
@@ -211,6 +223,10 @@ spec:
                 type: object
               clusterName:
                 description: ClusterName is the node's StorageCluster.
+                type: string
+              clusterUUID:
+                description: ClusterUUID lets the operation restore service even if
+                  the StorageCluster is deleted.
                 type: string
               completedAt:
                 format: date-time
@@ -281,9 +297,11 @@ spec:
                   the same second.
                 type: string
               disrupted:
-                description: Disrupted means that this operation may have stopped
-                  or suspended its node.
-                type: boolean
+                description: Disrupted lists the nodes that the operation may have
+                  stopped or suspended.
+                items:
+                  type: string
+                type: array
               message:
                 description: Message says what the operation is doing or waits for.
                 type: string

@@ -265,14 +265,6 @@ spec:
                     its deletion.
                   properties:
                     action:
-                      description: NodeAction is what a StorageNodeOps does.
-                      enum:
-                      - shutdown
-                      - restart
-                      - suspend
-                      - resume
-                      - remove
-                      - migrate
                       type: string
                     completedAt:
                       format: date-time

@@ -97,6 +97,12 @@ spec:
             description: VolumeMigrationStatus is the progress and outcome of the
               move.
             properties:
+              blockers:
+                description: Blockers name everything that the migration waits for,
+                  each with its remedy.
+                items:
+                  type: string
+                type: array
               clusterUUID:
                 type: string
               completedAt:
@@ -214,6 +220,10 @@ spec:
                       down.
                     format: int32
                     type: integer
+                  refused:
+                    description: Refused means that the backend turned the latest
+                      attempt down.
+                    type: boolean
                   sentAt:
                     description: SentAt is the time of the latest attempt.
                     format: date-time
@@ -280,6 +290,10 @@ spec:
                       down.
                     format: int32
                     type: integer
+                  refused:
+                    description: Refused means that the backend turned the latest
+                      attempt down.
+                    type: boolean
                   sentAt:
                     description: SentAt is the time of the latest attempt.
                     format: date-time

@@ -2,13 +2,24 @@ package operator
 
 import (
 	"context"
+	"errors"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/controller/budget"
+	"github.com/ballast-storage/ballast/internal/controller/migration"
+	"github.com/ballast-storage/ballast/internal/controller/nodeops"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 )
 
+// setUpMaintenance registers the controllers that change a running cluster.
 func setUpMaintenance(ctx context.Context, manager ctrl.Manager, env operation.Env, backend *simplyblock.Client, o options) error {
-	return nil
+	return errors.Join(
+		claims.Index(ctx, manager.GetFieldIndexer()),
+		(&budget.Reconciler{Env: env}).SetUp(manager),
+		(&nodeops.Reconciler{Env: env, Backend: backend}).SetUp(manager),
+		(&migration.Reconciler{Env: env, Backend: backend, Image: o.agentImage}).SetUp(manager),
+	)
 }

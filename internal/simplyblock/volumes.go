@@ -45,6 +45,8 @@ type volumeReply struct {
 	NQN           string      `json:"nqn"`
 	MaxNamespaces int         `json:"max_namespace_per_subsys"`
 	Size          int64       `json:"size"`
+	Claim         string      `json:"pvc_name"`
+	Data          int         `json:"ndcs"`
 	Parity        int         `json:"npcs"`
 	HA            bool        `json:"high_availability"`
 	Status        string      `json:"status"`
@@ -56,7 +58,7 @@ type volumeReply struct {
 func (r volumeReply) plain() storage.Volume {
 	volume := storage.Volume{
 		ID: r.ID, Name: r.Name, PoolID: r.PoolID, PoolName: r.PoolName, NodeID: r.NodeID,
-		NQN: r.NQN, Shared: r.MaxNamespaces > 1, Size: r.Size, Parity: r.Parity, HA: r.HA,
+		NQN: r.NQN, Shared: r.MaxNamespaces > 1, Size: r.Size, Data: r.Data, Parity: r.Parity, Claim: r.Claim, HA: r.HA,
 		Ready: r.Status == "online", Deleting: r.Status == "in_deletion", Migrating: r.Migrating,
 		ClonedFrom: r.ClonedFrom.id(), AllowedHosts: r.AllowedHosts,
 	}

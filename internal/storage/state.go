@@ -75,3 +75,9 @@ func filter[T any](items []T, match func(T) bool) []T {
 	}
 	return matches
 }
+
+// OnlineAfter reports whether the node last turned online after the given time. It compares
+// durations, so the backend's clock does not matter.
+func (s *State) OnlineAfter(node Node, when time.Time) bool {
+	return node.Status == NodeOnline && node.Uptime < s.ReadAt.Sub(when)
+}

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -35,8 +36,11 @@ type Volume struct {
 	// Shared means that the subsystem has room for other volumes, and migrates as a batch.
 	Shared bool
 	Size   int64
-	// Parity can be lower than the cluster's.
-	Parity int
+	// Data and Parity are the volume's own scheme, which can be weaker than the cluster's. Data is
+	// zero when it has none.
+	Data, Parity int
+	// Claim is the PVC's name as the CSI driver told the backend, if it did.
+	Claim string
 	// HA is false for a volume that only its primary serves.
 	HA bool
 	// Ready is false while the volume is being created, restored or deleted.
@@ -47,6 +51,9 @@ type Volume struct {
 	ClonedFrom   string
 	AllowedHosts []string
 }
+
+// String names the volume by its PVC where the backend knows it.
+func (v Volume) String() string { return cmp.Or(v.Claim, v.Name, v.ID) }
 
 // Snapshot is a snapshot of a volume. The backend does not tell which node records it.
 type Snapshot struct {

@@ -1,0 +1,151 @@
+// Package migration runs VolumeMigrations. The backend moves a whole NVMe subsystem and flips its
+// paths at the cutover, so every worker that uses it must hold the new paths before the copy starts.
+package migration
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=volumemigrations,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=volumemigrations/status;volumemigrations/finalizers,verbs=update
+// +kubebuilder:rbac:groups="",resources=nodes,verbs=get;list;watch
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch
+// +kubebuilder:rbac:groups=batch,namespace=simplyblock,resources=jobs,verbs=create;delete
+
+// Backend is what migrations ask of the control plane.
+type Backend interface {
+	PrepareMigration(ctx context.Context, cluster, nqn, target, hostNQN string) (storage.Migration, error)
+	Migrations(ctx context.Context, cluster, nqn string) ([]storage.Migration, error)
+	Migration(ctx context.Context, cluster, nqn, id string) (storage.Migration, error)
+	ContinueMigration(ctx context.Context, cluster, nqn, id string) error
+	CancelMigration(ctx context.Context, cluster, nqn, id string) error
+}
+
+// Reconciler runs volume migrations.
+type Reconciler struct {
+	operation.Env
+
+	Backend Backend
+	// Image is Ballast's own, which the Jobs run.
+	Image string
+}
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+// SetUp registers the controller.
+func (r *Reconciler) SetUp(manager ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(manager).Named("migration").
+		WithOptions(controller.Options{MaxConcurrentReconciles: v1alpha1.DefaultMaxConcurrentMigrations}).
+		For(&v1alpha1.VolumeMigration{}).
+		Owns(&batchv1.Job{}).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forPod)).
+		Watches(&v1alpha1.StorageCluster{}, handler.Funcs{UpdateFunc: r.onClusterUpdate}).
+		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
+			return r.unfinished(ctx, change.Cluster.Namespace, func(m *v1alpha1.VolumeMigration) bool {
+				return change.Reachability || len(change.Nodes) > 0 || change.Volumes.Has(m.Status.VolumeUUID) || len(m.Status.Blockers) > 0
+			})
+		})).
+		Complete(r)
+}
+
+func (r *Reconciler) unfinished(ctx context.Context, namespace string, match func(*v1alpha1.VolumeMigration) bool) []reconcile.Request {
+	return operation.Requests(ctx, r.Client, &v1alpha1.VolumeMigrationList{}, namespace, func(m *v1alpha1.VolumeMigration) bool {
+		return !m.Status.Phase.Final() && match(m)
+	})
+}
+
+// forPod wakes a migration for its Jobs' pods, which report sooner than the Jobs do, and every
+// migration beyond the queue for any pod with a PVC, which may be a new consumer.
+func (r *Reconciler) forPod(ctx context.Context, obj client.Object) []reconcile.Request {
+	pod, ok := obj.(*corev1.Pod)
+	if !ok {
+		return nil
+	}
+	if uid := pod.Labels[v1alpha1.LabelMigration]; uid != "" {
+		return r.unfinished(ctx, pod.Namespace, func(m *v1alpha1.VolumeMigration) bool { return string(m.UID) == uid })
+	}
+	if len(claims.NamesIn(pod)) == 0 {
+		return nil
+	}
+	return r.unfinished(ctx, "", func(m *v1alpha1.VolumeMigration) bool {
+		return m.Status.Phase != v1alpha1.MigrationPending || !m.Status.Queued
+	})
+}
+
+func (r *Reconciler) onClusterUpdate(ctx context.Context, update event.UpdateEvent, q queue) {
+	before, beforeOK := update.ObjectOld.(*v1alpha1.StorageCluster)
+	after, afterOK := update.ObjectNew.(*v1alpha1.StorageCluster)
+	if !beforeOK || !afterOK {
+		return
+	}
+	all := before.Status.UUID != after.Status.UUID || before.Status.Budget.MigrationsPaused != after.Status.Budget.MigrationsPaused ||
+		!equality.Semantic.DeepEqual(before.Spec.VolumeMigrationSettings, after.Spec.VolumeMigrationSettings)
+	for _, request := range r.unfinished(ctx, after.Namespace, func(m *v1alpha1.VolumeMigration) bool {
+		return all || ledger.Admits(after.Status.Budget, m.UID) && !ledger.Admits(before.Status.Budget, m.UID)
+	}) {
+		q.Add(request)
+	}
+}
+
+// Reconcile makes one pass over a migration. The cached copy will do while nothing has been sent,
+// because every first request is preceded by a write under an optimistic lock.
+func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	m := &v1alpha1.VolumeMigration{}
+	err := r.Client.Get(ctx, request.NamespacedName, m)
+	if err == nil && !m.Status.Phase.Final() && (m.Status.Prepare != nil || m.Status.MigrationUUID != "") {
+		m = &v1alpha1.VolumeMigration{}
+		err = r.Live.Get(ctx, request.NamespacedName, m)
+	}
+	if err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	if m.Status.Phase.Final() {
+		return operation.Result(0, r.cleanUp(ctx, m))
+	}
+	p := &pass{Reconciler: r, m: m, saved: m.DeepCopy()}
+	return operation.Result(p.run(ctx))
+}
+
+func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) error {
+	r.Observer.Release(string(m.UID))
+	// The Jobs of a failed migration stay for their logs, until their time to live ends.
+	if m.Status.Phase != v1alpha1.MigrationFailed {
+		if err := r.deleteJobs(ctx, m, func(*batchv1.Job) bool { return true }); err != nil {
+			return err
+		}
+	}
+	return operation.SetFinalizer(ctx, r.Client, m, v1alpha1.FinalizerOperation, false)
+}
+
+// findCluster returns the StorageCluster with the given UUID in a namespace, or nil, and whether
+// one there has yet to learn its UUID.
+func findCluster(ctx context.Context, from client.Reader, namespace, uuid string) (cluster *v1alpha1.StorageCluster, maybe bool, err error) {
+	var clusters v1alpha1.StorageClusterList
+	if err := from.List(ctx, &clusters, client.InNamespace(namespace)); err != nil {
+		return nil, false, fmt.Errorf("listing storage clusters: %w", err)
+	}
+	if i := slices.IndexFunc(clusters.Items, func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == uuid }); i >= 0 {
+		return &clusters.Items[i], false, nil
+	}
+	return nil, slices.ContainsFunc(clusters.Items, func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == "" }), nil
+}

@@ -1,0 +1,114 @@
+package migration
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+const (
+	copying = "the backend is copying"
+	tooLate = "too late to abort, since cancelling a running copy could lose data"
+)
+
+// follow is the Running phase. It never cancels: after the cutover that would remove the side
+// that is serving.
+func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
+	status := &p.m.Status
+	since := cmp.Or(status.StartedAt, &p.m.CreationTimestamp).Time
+	if status.Continue != nil {
+		since = status.Continue.SentAt.Time
+	}
+	p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, since)
+
+	migration, err := p.look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	status.Progress = progress(migration)
+	if !migration.Active() {
+		return p.conclude(ctx, migration)
+	}
+	state, err := p.Observer.Latest(ctx, p.cluster)
+	if err != nil {
+		return nil, operation.Unreadable(err)
+	}
+	users, err := p.users(ctx, state, false)
+	if err != nil {
+		return nil, err
+	}
+	checks, err := p.checkLateUsers(ctx, users.attached())
+	if err != nil {
+		return nil, err
+	}
+	wait := operation.Blocked(copying, append(checks.troubles, checks.failures...)...)
+	if migration.Error != "" {
+		wait.Message += ", after an error: " + migration.Error
+	}
+	if p.stopRequested() != "" {
+		wait.Message += "; " + tooLate
+		if !strings.Contains(status.Message, tooLate) {
+			p.notify(true, v1alpha1.EventAbortTooLate, "%s; the migration will finish", tooLate)
+		}
+	}
+	return wait, nil
+}
+
+// checkLateUsers gives the new paths to pods that arrived after the copy began. The CSI driver
+// connects only the source's until the cutover.
+func (p *pass) checkLateUsers(ctx context.Context, users users) (pathChecks, error) {
+	if len(p.m.Status.Connections) == 0 {
+		return pathChecks{}, nil
+	}
+	checks, err := p.checkPaths(ctx, users)
+	for _, failure := range checks.failures {
+		if !strings.Contains(p.m.Status.Message, failure) {
+			p.notify(true, v1alpha1.EventPathsNotReady, "%s; restart that worker's pods of this volume after the migration", failure)
+		}
+	}
+	return checks, err
+}
+
+// conclude believes the volume's place over the migration's status.
+func (p *pass) conclude(ctx context.Context, migration storage.Migration) (*operation.Wait, error) {
+	state, err := p.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	volume, exists := state.Volume(p.m.Status.VolumeUUID)
+	switch {
+	case !exists:
+		return nil, operation.Fail("the volume has been deleted")
+	case volume.NodeID != p.target && migration.State == storage.MigrationDone && volume.Migrating:
+		return operation.Waiting("the copy is done; waiting for the backend to show the volume on its target"), nil
+	case volume.NodeID != p.target:
+		return nil, operation.Fail("the backend's migration ended %s (%s); the volume is on %s",
+			migration.State, cmp.Or(migration.Error, "no reason given"), state.NodeName(volume.NodeID))
+	}
+	// A pod that is starting now may have connected the old paths just before the cutover.
+	users, err := p.users(ctx, state, false)
+	if err != nil {
+		return nil, err
+	}
+	checks, err := p.checkLateUsers(ctx, users)
+	if err != nil {
+		return nil, err
+	}
+	if len(checks.waiting) > 0 {
+		return operation.Blocked("the volume has moved; connecting the new paths on "+storage.List(checks.waiting), append(checks.troubles, checks.failures...)...), nil
+	}
+	return p.finish(v1alpha1.MigrationCompleted, "the volume is on "+state.NodeName(p.target))
+}
+
+func progress(migration storage.Migration) string {
+	if migration.SnapshotsTotal == 0 {
+		return migration.Phase
+	}
+	return fmt.Sprintf("%d/%d", migration.SnapshotsCopied, migration.SnapshotsTotal)
+}

@@ -1,0 +1,206 @@
+package migration
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/policy/placement"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// ctrlLossSeconds matches the CSI driver. The backend suggests an hour, which would keep a
+// dead path around for that long.
+const ctrlLossSeconds = 60
+
+// submit is the Pending phase: check the move, stand in the queue, and have the backend prepare it.
+func (p *pass) submit(ctx context.Context) (*operation.Wait, error) {
+	status := &p.m.Status
+	if cause := p.stopRequested(); cause != "" {
+		return p.rollBackTo(v1alpha1.MigrationAborted, cause)
+	}
+	if p.Timing.UntilDue(status.Prepare) > 0 {
+		return p.preparing(), nil
+	}
+	admitted := status.Queued && ledger.Admits(p.cluster.Status.Budget, p.m.UID)
+	state, volume, err := p.locate(ctx, admitted || status.Prepare != nil)
+	if err != nil {
+		return nil, err
+	}
+	if status.Prepare != nil && !volume.Migrating {
+		status.Prepare = nil // That attempt left nothing behind.
+	}
+	blockers, err := p.blockers(ctx, state, volume)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(blockers) > 0 && status.Prepare != nil:
+		return p.rollBackTo(v1alpha1.MigrationPending, blockers[0])
+	case len(blockers) > 0:
+		status.Queued = false
+		p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, p.m.CreationTimestamp.Time)
+		return operation.Blocked("the volume cannot move yet", blockers...), nil
+	case !admitted:
+		status.Queued = true
+		p.Observer.Release(string(p.m.UID))
+		return p.inQueue(), nil
+	// Only now is it sure that no earlier request will move the volume away again.
+	case volume.NodeID == p.target:
+		return p.finish(v1alpha1.MigrationCompleted, "the volume is already on "+state.NodeName(p.target))
+	}
+	return p.prepare(ctx, state, volume)
+}
+
+// locate finds the volume in a reading. The last one will do for waiting, but not for failing.
+func (p *pass) locate(ctx context.Context, fresh bool) (*storage.State, storage.Volume, error) {
+	status := &p.m.Status
+	state, err := p.Observer.Latest(ctx, p.cluster)
+	if err = operation.Unreadable(err); fresh {
+		state, err = p.read(ctx)
+	}
+	if err != nil {
+		return nil, storage.Volume{}, err
+	}
+	volume, exists := state.Volume(status.VolumeUUID)
+	switch unfit := placement.CheckTarget(state, p.target); {
+	case (!exists || unfit != nil) && !fresh:
+		return p.locate(ctx, true)
+	case !exists:
+		return nil, volume, operation.Fail("spec.pvName: the backend has no volume %s, which PV %s names", status.VolumeUUID, p.m.Spec.PVName)
+	case unfit != nil:
+		return nil, volume, operation.Fail("spec.targetNodeUUID: %v", unfit)
+	}
+	status.PoolUUID, status.SubsystemNQN = volume.PoolID, volume.NQN
+	status.SourceNodeUUID, status.MemberCount = volume.NodeID, len(state.Subsystem(volume.NQN))
+	return state, volume, nil
+}
+
+func (p *pass) blockers(ctx context.Context, state *storage.State, volume storage.Volume) ([]string, error) {
+	var blockers []string
+	if disabled := ledger.MigrationsDisabled(p.cluster); disabled != "" {
+		blockers = append(blockers, disabled)
+	}
+	if volume.Migrating && p.m.Status.Prepare == nil {
+		blockers = append(blockers, fmt.Sprintf("another migration holds the subsystem of %s; wait for it to end", volume))
+	}
+	if volume.NodeID == p.target {
+		return blockers, nil
+	}
+	users, err := p.users(ctx, state, false)
+	return append(append(blockers, placement.MayMove(state, volume, p.target)...), users.blockers()...), err
+}
+
+func (p *pass) inQueue() *operation.Wait {
+	if paused := p.cluster.Status.Budget.MigrationsPaused; paused != "" && p.m.Labels[v1alpha1.LabelDrainNode] == "" {
+		return operation.Blocked("queued, and the queue is paused", paused)
+	}
+	limits := ledger.Limits(p.cluster.Spec.VolumeMigrationSettings)
+	return operation.Waiting("queued; at most %d migrations run at once, %d per node", limits.Cluster, limits.Node)
+}
+
+// prepare has the backend build the target side. A repeat returns the same migration, which is
+// how a lost reply is made up for.
+func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage.Volume) (*operation.Wait, error) {
+	status := &p.m.Status
+	if !controllerutil.ContainsFinalizer(p.m, v1alpha1.FinalizerOperation) {
+		unsaved := status.DeepCopy()
+		if err := operation.SetFinalizer(ctx, p.Client, p.m, v1alpha1.FinalizerOperation, true); err != nil {
+			return nil, err
+		}
+		p.saved, p.m.Status = p.m.DeepCopy(), *unsaved
+	}
+	var hostNQN string
+	if len(volume.AllowedHosts) > 0 {
+		hostNQN = volume.AllowedHosts[0]
+	}
+	var prepared storage.Migration
+	var answer error
+	if err := operation.Send(ctx, &status.Prepare, p.save, func(ctx context.Context) error {
+		prepared, answer = p.Backend.PrepareMigration(ctx, status.ClusterUUID, volume.NQN, p.target, hostNQN)
+		return answer
+	}); err != nil {
+		return nil, err
+	}
+	switch {
+	case simplyblock.IsUnsupported(answer):
+		return nil, operation.Fail("this control plane cannot migrate by subsystem (26.2 and earlier cannot); upgrade simplyblock")
+	case simplyblock.IsInvalid(answer):
+		return nil, operation.Fail("%v", answer)
+	case simplyblock.IsRefused(answer):
+		return p.deferred(ctx, volume)
+	case answer != nil:
+		return p.preparing(), nil
+	}
+	status.Phase, status.MigrationUUID, status.DeferredSince = v1alpha1.MigrationValidating, prepared.ID, nil
+	if status.StartedAt == nil {
+		status.StartedAt = new(metav1.Now())
+	}
+	status.Connections = connections(prepared.Paths)
+	p.notify(false, v1alpha1.EventMigrationRequested, "moving %s from %s to %s", volume, state.NodeName(volume.NodeID), state.NodeName(p.target))
+	return operation.Waiting("the target is prepared"), nil
+}
+
+// deferred gives the place in the queue up until the next attempt, unless an earlier attempt has
+// left something in the backend.
+func (p *pass) deferred(ctx context.Context, volume storage.Volume) (*operation.Wait, error) {
+	status := &p.m.Status
+	status.Queued = volume.Migrating
+	if status.DeferredSince == nil {
+		status.DeferredSince = new(metav1.Now())
+	}
+	if volume.Shared && !volume.Migrating {
+		if err := p.cancelExpiredBatch(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return p.preparing(), nil
+}
+
+// cancelExpiredBatch clears a batch whose members have expired. The backend leaves it active, and
+// it would hold the subsystem for ever.
+func (p *pass) cancelExpiredBatch(ctx context.Context) error {
+	status := p.m.Status
+	migrations, err := p.Backend.Migrations(ctx, status.ClusterUUID, status.SubsystemNQN)
+	if err != nil {
+		return operation.Unreadable(err)
+	}
+	// Read after the list, so that a live batch cannot pass for an expired one.
+	state, err := p.read(ctx)
+	if err != nil {
+		return err
+	}
+	volume, _ := state.Volume(status.VolumeUUID)
+	for _, migration := range migrations {
+		if migration.State == storage.MigrationPrepared && !volume.Migrating {
+			return operation.Unreadable(p.Backend.CancelMigration(ctx, status.ClusterUUID, status.SubsystemNQN, migration.ID))
+		}
+	}
+	return nil
+}
+
+func (p *pass) preparing() *operation.Wait {
+	call := p.m.Status.Prepare
+	if call.Error == "" {
+		return operation.Waiting("asking the backend to prepare the target")
+	}
+	return operation.Blocked("the backend has not prepared the target", p.Timing.Describe(call, "migration request"))
+}
+
+func connections(paths []storage.Path) []v1alpha1.Connection {
+	all := make([]v1alpha1.Connection, len(paths))
+	for i, path := range paths {
+		all[i] = v1alpha1.Connection{
+			NQN: path.NQN, IP: path.IP, Port: path.Port, Transport: path.Transport, NrIOQueues: path.IOQueues,
+			ReconnectDelay: path.ReconnectDelay, CtrlLossTmo: ctrlLossSeconds,
+			FastIOFailTmo: path.FastIOFailTimeout, KeepAliveTmo: path.KeepAliveTimeout,
+		}
+	}
+	return all
+}

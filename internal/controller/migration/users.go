@@ -1,0 +1,53 @@
+package migration
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// users are the pods that use any volume of the subsystem.
+type users []claims.Consumer
+
+func (p *pass) users(ctx context.Context, state *storage.State, live bool) (users, error) {
+	pvcs, err := claims.Of(ctx, p.Client, state.Subsystem(p.m.Status.SubsystemNQN))
+	switch {
+	case err != nil:
+		return nil, err
+	case live:
+		return claims.LiveConsumers(ctx, p.Live, pvcs)
+	}
+	return claims.CachedConsumers(ctx, p.Client, pvcs)
+}
+
+func (u users) attached() users {
+	return slices.DeleteFunc(slices.Clone(u), func(c claims.Consumer) bool { return !c.Attached })
+}
+
+// blockers names the pods that are starting. A Job would find their worker not connected and pass,
+// and the old paths that it connects a moment later would end at the cutover.
+func (u users) blockers() []string {
+	starting := slices.DeleteFunc(slices.Clone(u), func(c claims.Consumer) bool { return c.Attached })
+	if len(starting) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("pod %s is still attaching the volume; wait for it to start, or delete it", storage.Names(starting))}
+}
+
+// occasions maps each worker to its pods. A replaced pod may have reconnected the volume without
+// the new paths, so it is a new occasion to validate.
+func (u users) occasions() map[string]string {
+	uids := map[string][]string{}
+	for _, consumer := range u {
+		uids[consumer.Worker] = append(uids[consumer.Worker], string(consumer.UID))
+	}
+	occasions := map[string]string{}
+	for worker, pods := range uids {
+		occasions[worker] = strings.Join(slices.Sorted(slices.Values(pods)), ",")
+	}
+	return occasions
+}

@@ -1,0 +1,178 @@
+package nodeops
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/policy/removal"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// maxRemovalRefusals ends a removal that the backend keeps refusing for a reason it does not tell.
+// Going on would leave the node suspended, which blocks all other maintenance.
+const maxRemovalRefusals = 6
+
+func (p *pass) removal() []operation.Step {
+	step := func(subPhase v1alpha1.SubPhase, do func(context.Context) (*operation.Wait, error)) operation.Step {
+		return operation.Step{Name: string(subPhase), Do: func(ctx context.Context) (*operation.Wait, error) {
+			p.op.Status.SubPhase = subPhase
+			return do(ctx)
+		}}
+	}
+	return []operation.Step{
+		step(v1alpha1.SubPhaseValidating, p.validateRemoval),
+		step(v1alpha1.SubPhaseSuspending, p.suspendForRemoval),
+		step(v1alpha1.SubPhaseMigrating, p.evacuate),
+		step(v1alpha1.SubPhaseVerifying, p.verifyEmpty),
+		step(v1alpha1.SubPhaseRemoving, p.removeNode),
+	}
+}
+
+// backTo returns to an earlier sub-phase whose result no longer holds.
+func (p *pass) backTo(subPhase v1alpha1.SubPhase, why string) (*operation.Wait, error) {
+	p.steps.Enter(string(subPhase))
+	p.op.Status.SubPhase = subPhase
+	return operation.Waiting("%s", why), nil
+}
+
+// validateRemoval checks the whole removal before anything is touched, and then gets the grant.
+func (p *pass) validateRemoval(ctx context.Context) (*operation.Wait, error) {
+	state, node, err := p.read(ctx, observer.Everything)
+	if err != nil || node.Status == storage.NodeRemoved {
+		return nil, err
+	}
+	if cause := removal.Impossible(state, node); cause != "" {
+		return nil, operation.Fail("%s", cause)
+	}
+	evacuation, err := p.plan(ctx, p.Client, state, node)
+	if err != nil {
+		return nil, err
+	}
+	leftovers, _ := removal.Leftovers(state, node)
+	p.warn(removal.Warnings(state, node))
+
+	if blockers := slices.Concat(removal.Refusals(state, node), evacuation.Blockers, leftovers); len(blockers) > 0 {
+		p.op.Status.Claim = nil
+		return p.blocked("the removal cannot begin", blockers), nil
+	}
+	if answer := p.steps.Claim(v1alpha1.IntentRemove, p.nodes(), false); !answer.Granted {
+		p.steps.Await(observer.Nodes)
+		return operation.BudgetWait(answer.Blockers), nil
+	}
+	// A node that somebody had suspended beforehand is resumed too, should the removal fail.
+	p.steps.Disrupt(node.ID)
+	return nil, nil
+}
+
+func (p *pass) suspendForRemoval(ctx context.Context) (*operation.Wait, error) {
+	if len(p.op.Status.Disrupted) == 0 {
+		return nil, nil // The node was removed already.
+	}
+	return p.suspend(ctx)
+}
+
+// verifyEmpty confirms that every volume has left, and deletes the system volumes.
+func (p *pass) verifyEmpty(ctx context.Context) (*operation.Wait, error) {
+	state, node, err := p.read(ctx, observer.Volumes)
+	if err != nil {
+		return nil, err
+	}
+	evacuation, err := p.plan(ctx, p.Client, state, node)
+	if err != nil {
+		return nil, err
+	}
+	p.steps.Await(observer.Volumes)
+	switch {
+	case evacuation.Pending > 0:
+		return p.backTo(v1alpha1.SubPhaseMigrating, "more volumes have arrived on the node")
+	case len(evacuation.System) > 0:
+		return p.deleteSystemVolumes(ctx, evacuation.System)
+	case len(evacuation.Deleting) > 0:
+		return operation.Waiting("waiting for the backend to delete %s", storage.Names(evacuation.Deleting)), nil
+	}
+	return nil, nil
+}
+
+func (p *pass) deleteSystemVolumes(ctx context.Context, volumes []storage.Volume) (*operation.Wait, error) {
+	// Data is about to be destroyed, so the cache's word that no PV exists is not enough.
+	var pvs corev1.PersistentVolumeList
+	if err := p.Live.List(ctx, &pvs); err != nil {
+		return nil, fmt.Errorf("listing PVs: %w", err)
+	}
+	for i := range pvs.Items {
+		handle, _ := claims.HandleOf(&pvs.Items[i])
+		if slices.ContainsFunc(volumes, func(v storage.Volume) bool { return v.ID == handle.VolumeID }) {
+			return p.backTo(v1alpha1.SubPhaseMigrating, fmt.Sprintf("PV %s has appeared for a volume on the node", pvs.Items[i].Name))
+		}
+	}
+	wait, err := p.steps.Call(ctx, "request to delete system volumes "+storage.Names(volumes), func(ctx context.Context) error {
+		for _, volume := range volumes {
+			if err := p.Backend.DeleteVolume(ctx, p.op.Status.ClusterUUID, volume.PoolID, volume.ID); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	p.steps.Await(observer.Volumes)
+	return wait, err
+}
+
+// removeNode asks for the removal, which the backend only queues, and waits until it has happened.
+func (p *pass) removeNode(ctx context.Context) (*operation.Wait, error) {
+	state, node, err := p.read(ctx, observer.Nodes)
+	if err != nil || node.Status == storage.NodeRemoved {
+		return nil, err
+	}
+	p.steps.Await(observer.Nodes)
+	call := p.op.Status.Call
+	if call != nil && (state.ClusterUnreadable || !call.Refused && !node.Serving()) {
+		call.Accepted = true // The reply was lost, but the removal has visibly begun.
+	}
+	switch {
+	case call != nil && call.Accepted:
+		return operation.Waiting("the backend is removing the node, which cannot be cancelled; its worker must stay up until then"), nil
+	case p.Timing.UntilDue(call) > 0:
+		return p.steps.Pending("removal request"), nil
+	}
+
+	if state, node, err = p.read(ctx, observer.Everything); err != nil {
+		return nil, err
+	}
+	switch {
+	case len(state.VolumesOn(node.ID)) > 0:
+		return p.backTo(v1alpha1.SubPhaseVerifying, "more volumes have arrived on the node")
+	case call != nil && call.Refused && call.Refusals >= maxRemovalRefusals:
+		return nil, operation.Fail("the backend refused the removal %d times (%s). The node holds no volumes and stays in the cluster. Likely causes: %s. The control plane's log has the reason",
+			call.Refusals, call.Error, strings.Join(removal.LikelyCauses(state, node), "; "))
+	}
+	if blockers := removal.Refusals(state, node); len(blockers) > 0 {
+		return p.blocked("the node is empty, but cannot be removed yet", blockers), nil
+	}
+	if wait, err := p.steps.Recheck(ctx, state); wait != nil || err != nil {
+		return wait, err
+	}
+	return p.steps.Call(ctx, "removal request", func(ctx context.Context) error {
+		return p.Backend.RemoveNode(ctx, p.op.Status.ClusterUUID, node.ID)
+	})
+}
+
+// committed reports whether it is too late to cancel: the backend has, or may have, queued the
+// removal. An operation that is being deleted still lets go after the stall time.
+func (p *pass) committed() bool {
+	status := p.op.Status
+	if status.Step != string(v1alpha1.SubPhaseRemoving) || status.Call == nil {
+		return false
+	}
+	if deleted := p.op.DeletionTimestamp; deleted != nil && operation.Now().Sub(deleted.Time) > p.Timing.Stall {
+		return false
+	}
+	return status.Call.Accepted || !status.Call.Refused && !operation.IsStandIn(p.steps.Cluster)
+}

@@ -1,0 +1,64 @@
+package operation
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// Sync returns the times that tell when a node is back in sync.
+func (t Timing) Sync() safety.Sync {
+	return safety.Sync{MinUptime: t.MinUptime, Settle: t.Settle}
+}
+
+// StandIn takes the place of a deleted StorageCluster, so that an operation can still restore
+// service. It has no budget, and so grants nothing.
+func StandIn(namespace, uuid string) *v1alpha1.StorageCluster {
+	return &v1alpha1.StorageCluster{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: uuid},
+		Status:     v1alpha1.StorageClusterStatus{UUID: uuid},
+	}
+}
+
+// IsStandIn reports whether the cluster came from StandIn.
+func IsStandIn(cluster *v1alpha1.StorageCluster) bool { return cluster.UID == "" }
+
+// Claim asks the safety budget, or keeps asking, and returns its answer so far.
+func (r *Run) Claim(intent v1alpha1.Intent, nodes []string, force bool) v1alpha1.ClaimStatus {
+	if old := r.Progress.Claim; old == nil || old.Intent != intent || !slices.Equal(old.Nodes, nodes) {
+		r.Progress.Claim = &v1alpha1.Claim{Intent: intent, Nodes: nodes, Since: Now()}
+	}
+	r.Progress.Claim.Force = force
+	answer, _ := ledger.Answer(r.Cluster.Status.Budget, r.Holder.UID, *r.Progress.Claim)
+	return answer
+}
+
+// Recheck asks once more, just before a granted node is taken down: the stored ledger, not the
+// cached one, and the given reading, which must be fresh and full.
+func (r *Run) Recheck(ctx context.Context, state *storage.State) (*Wait, error) {
+	var cluster v1alpha1.StorageCluster
+	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(r.Cluster), &cluster); err != nil {
+		return nil, fmt.Errorf("reading the safety budget: %w", err)
+	}
+	answer, _ := ledger.Answer(cluster.Status.Budget, r.Holder.UID, *r.Progress.Claim)
+	if !answer.Granted || answer.Intent == v1alpha1.IntentStop && !answer.Turn {
+		return BudgetWait(answer.Blockers), nil
+	}
+	if blockers := ledger.Recheck(cluster.Status.Budget, answer, state, r.Timing.Sync()); len(blockers) > 0 {
+		return BudgetWait(blockers), nil
+	}
+	return nil, nil
+}
+
+// BudgetWait is the wait for a grant or a turn.
+func BudgetWait(blockers []string) *Wait {
+	return Blocked("waiting for the safety budget", blockers...)
+}

@@ -1,0 +1,117 @@
+package ledger
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// grant answers the claims, oldest first. One that must wait holds up no later one.
+func grant(budget *v1alpha1.Budget, state *storage.State) {
+	for i := range budget.Claims {
+		claim := &budget.Claims[i]
+		if claim.Intent == v1alpha1.IntentStart {
+			continue
+		}
+		if !claim.Granted {
+			outage := outageOf(*budget, *claim)
+			outage.ExcuseMigrations = len(budget.Migrations) > 0
+			claim.Blockers = append(safety.MayStop(state, outage), conflicts(*budget, *claim, state)...)
+			claim.Granted = len(claim.Blockers) == 0
+		}
+		// A removal checks for itself, since its own migrations come between grant and call.
+		if claim.Granted && claim.Intent == v1alpha1.IntentStop {
+			claim.Blockers = lastWord(*budget, *claim, state)
+		}
+	}
+}
+
+func outageOf(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus) safety.Outage {
+	return safety.Outage{Nodes: claim.Nodes, Granted: Granted(budget, claim.Holder.UID), Resyncing: resyncing(budget), Force: claim.Force}
+}
+
+// lastWord is the check between a grant and its use.
+func lastWord(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State) []string {
+	if len(budget.Migrations) == 0 {
+		return safety.MayStop(state, outageOf(budget, claim))
+	}
+	names := make([]string, len(budget.Migrations))
+	for i, migration := range budget.Migrations {
+		names[i] = migration.Name
+	}
+	return []string{fmt.Sprintf("volume migrations are under way (%s), and no new ones start; wait for them", storage.List(names))}
+}
+
+// conflicts keeps two holders off one node, and everybody else away during a removal.
+func conflicts(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State) []string {
+	var blockers []string
+	for _, other := range budget.Claims {
+		active := other.Granted || other.Intent == v1alpha1.IntentStart
+		shared := slices.ContainsFunc(other.Nodes, func(node string) bool { return slices.Contains(claim.Nodes, node) })
+		removal := other.Intent == v1alpha1.IntentRemove || claim.Intent == v1alpha1.IntentRemove
+		if other.Holder.UID != claim.Holder.UID && active && (shared || removal) {
+			blockers = append(blockers, fmt.Sprintf("%s is working on %s; wait for it, or delete it", other.Holder, nodeNames(state, other.Nodes)))
+		}
+	}
+	return blockers
+}
+
+// giveTurn lets one claim call the backend, which drops a shutdown or restart that overlaps another.
+func giveTurn(budget *v1alpha1.Budget, last v1alpha1.Budget, requests []Request, state *storage.State) {
+	var waiting []int
+	holder := -1
+	for i, claim := range budget.Claims {
+		old, _ := Answer(last, claim.Holder.UID, claim.Claim)
+		able := canCall(claim, state)
+		if able {
+			waiting = append(waiting, i)
+		}
+		if old.Turn && (requests[i].InFlight || able && requests[i].LastCall.IsZero()) {
+			holder = i
+		}
+	}
+	var blocker string
+	if holder < 0 && len(waiting) > 0 {
+		if busy := state.NodesWhere(storage.Node.InTransition); len(busy) > 0 {
+			blocker = fmt.Sprintf("the backend stops or starts one node at a time, and is busy with %s; wait for it", storage.Names(busy))
+		} else {
+			// Starts go first, but a call that keeps failing goes last.
+			holder = slices.MinFunc(waiting, func(a, b int) int {
+				return cmp.Or(requests[a].LastCall.Compare(requests[b].LastCall), cmp.Compare(requests[a].Intent, requests[b].Intent))
+			})
+		}
+	}
+	if holder >= 0 {
+		budget.Claims[holder].Turn = true
+		blocker = fmt.Sprintf("the backend stops or starts one node at a time, and it is the turn of %s; wait for it", budget.Claims[holder].Holder)
+	}
+	for _, i := range waiting {
+		if i != holder {
+			budget.Claims[i].Blockers = []string{blocker}
+		}
+	}
+}
+
+func canCall(claim v1alpha1.ClaimStatus, state *storage.State) bool {
+	if len(claim.Blockers) > 0 {
+		return false
+	}
+	if claim.Intent == v1alpha1.IntentStart {
+		return len(state.NodesWhere(func(n storage.Node) bool {
+			return n.Status == storage.NodeOffline && slices.Contains(claim.Nodes, n.ID)
+		})) > 0
+	}
+	return claim.Intent == v1alpha1.IntentStop && claim.Granted
+}
+
+func nodeNames(state *storage.State, ids []string) string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = state.NodeName(id)
+	}
+	return storage.List(names)
+}

@@ -1,0 +1,127 @@
+// Package ledger computes a cluster's safety budget: who holds a grant, whose turn it is to call
+// the backend, which nodes are charged, and which migrations may run. It does no I/O.
+package ledger
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/policy/queue"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// Request is a claim as its holder states it.
+type Request struct {
+	v1alpha1.Claim
+
+	Holder v1alpha1.Holder
+	// LastCall is when the holder last called the backend for this claim, or zero.
+	LastCall time.Time
+	// InFlight means that this call may still take effect.
+	InFlight bool
+}
+
+// Input is all that the next ledger depends on.
+type Input struct {
+	// State is nil when the reading failed with ReadError.
+	State     *storage.State
+	ReadError error
+	Requests  []Request
+	// Migrations are the unfinished ones, oldest first.
+	Migrations []Migration
+	Limits     queue.Limits
+	Sync       safety.Sync
+}
+
+// Next returns the ledger that follows the given one, and how soon time alone will change it, or zero.
+func Next(last v1alpha1.Budget, in Input) (v1alpha1.Budget, time.Duration) {
+	next := v1alpha1.Budget{Charges: last.Charges, ReadAt: last.ReadAt, Migrations: kept(last, in.Migrations)}
+	requests := slices.SortedFunc(slices.Values(in.Requests), func(a, b Request) int {
+		return cmp.Or(a.Since.Compare(b.Since.Time), cmp.Compare(a.Holder.String(), b.Holder.String()))
+	})
+	for _, request := range requests {
+		old, _ := Answer(last, request.Holder.UID, request.Claim)
+		next.Claims = append(next.Claims, v1alpha1.ClaimStatus{Claim: request.Claim, Holder: request.Holder, Granted: old.Granted})
+	}
+
+	var recheck time.Duration
+	if in.State == nil {
+		for i := range next.Claims {
+			next.Claims[i].Blockers = []string{fmt.Sprintf("the backend cannot be read (%v); nothing is granted until it can", in.ReadError)}
+		}
+	} else {
+		next.Charges, recheck = track(last, in.State, in.Sync)
+		grant(&next, in.State)
+	}
+	giveTurn(&next, last, requests, in.State)
+	admit(&next, in)
+	return next, recheck
+}
+
+// Answer finds the ledger's answer to a claim.
+func Answer(budget v1alpha1.Budget, holder types.UID, claim v1alpha1.Claim) (v1alpha1.ClaimStatus, bool) {
+	for _, status := range budget.Claims {
+		if status.Holder.UID == holder && status.Intent == claim.Intent && status.Since.Equal(&claim.Since) && slices.Equal(status.Nodes, claim.Nodes) {
+			return status, true
+		}
+	}
+	return v1alpha1.ClaimStatus{}, false
+}
+
+// Recheck says why a holder must not act on its grant at this moment.
+func Recheck(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State, sync safety.Sync) []string {
+	budget.Charges, _ = track(budget, state, sync)
+	return lastWord(budget, claim, state)
+}
+
+// Granted returns the nodes that holders other than the given one may take down.
+func Granted(budget v1alpha1.Budget, except types.UID) []string {
+	var nodes []string
+	for _, claim := range budget.Claims {
+		if claim.Granted && claim.Holder.UID != except {
+			nodes = append(nodes, claim.Nodes...)
+		}
+	}
+	return nodes
+}
+
+func track(last v1alpha1.Budget, state *storage.State, sync safety.Sync) ([]v1alpha1.Charge, time.Duration) {
+	old := make([]safety.Charge, len(last.Charges))
+	for i, charge := range last.Charges {
+		old[i] = safety.Charge{Node: charge.Node, Resyncing: charge.Resyncing, CalmSince: timeOf(charge.CalmSince)}
+	}
+	tracked, recheck := sync.Track(old, timeOf(last.ReadAt), state)
+	var charges []v1alpha1.Charge
+	for _, charge := range tracked {
+		stored := v1alpha1.Charge{Node: charge.Node, Resyncing: charge.Resyncing}
+		if !charge.CalmSince.IsZero() {
+			stored.CalmSince = new(metav1.NewMicroTime(charge.CalmSince))
+		}
+		charges = append(charges, stored)
+	}
+	return charges, recheck
+}
+
+func resyncing(budget v1alpha1.Budget) []string {
+	var nodes []string
+	for _, charge := range budget.Charges {
+		if charge.Resyncing {
+			nodes = append(nodes, charge.Node)
+		}
+	}
+	return nodes
+}
+
+func timeOf(t *metav1.MicroTime) time.Time {
+	if t == nil {
+		return time.Time{}
+	}
+	return t.Time
+}

@@ -1,0 +1,137 @@
+package operation
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// Power is the part of the backend that stops and starts nodes.
+type Power interface {
+	ShutdownNode(ctx context.Context, cluster, node string, force bool) error
+	StartNode(ctx context.Context, cluster, node string, options storage.Restart) error
+}
+
+// Stop describes a shutdown.
+type Stop struct {
+	Nodes []string
+	Force bool
+	// Briefly is for a restart: a node that is already on its way back counts as stopped.
+	Briefly bool
+}
+
+// Stop is a step that takes nodes down one by one, under a single grant.
+func (r *Run) Stop(ctx context.Context, backend Power, stop Stop) (*Wait, error) {
+	state, err := r.Read(ctx, observer.Nodes)
+	if err != nil {
+		return nil, err
+	}
+	node, err := r.nextNode(state, stop.Nodes, func(n storage.Node) bool { return r.stopped(state, n, stop) })
+	if err != nil || node == nil {
+		return nil, err
+	}
+	r.Await(observer.Nodes)
+	switch {
+	case node.InTransition():
+		return Waiting("%s is %s", node, node.Status), nil
+	case r.Timing.UntilDue(r.Progress.Call) > 0:
+		return r.Pending("shutdown request"), nil
+	case !stop.Force && !node.Serving() && node.Status != storage.NodeDown:
+		r.Progress.Claim = nil
+		return Blocked("cannot stop the node gracefully",
+			fmt.Sprintf("%s is %s and not serving; wait for it to recover, or set spec.force", node, node.Status)), nil
+	}
+	if answer := r.Claim(v1alpha1.IntentStop, stop.Nodes, stop.Force); !answer.Turn {
+		return BudgetWait(answer.Blockers), nil
+	}
+
+	if state, err = r.Read(ctx, observer.Everything); err != nil {
+		return nil, err
+	}
+	if wait, err := r.Recheck(ctx, state); wait != nil || err != nil {
+		return wait, err
+	}
+	force := stop.Force || safety.NeedsForce(state, node.ID)
+	r.Disrupt(node.ID)
+	return r.callFor(ctx, node.ID, "shutdown request", func(ctx context.Context) error {
+		return backend.ShutdownNode(ctx, r.Cluster.Status.UUID, node.ID, force)
+	})
+}
+
+func (r *Run) stopped(state *storage.State, node storage.Node, stop Stop) bool {
+	if node.Status == storage.NodeOffline {
+		return true
+	}
+	// Uptime also starts anew when a node merely heals, so it counts only after a call.
+	call := r.Progress.Call
+	return stop.Briefly && (node.Status == storage.NodeInRestart || call != nil && !call.Refused && state.OnlineAfter(node, call.FirstSentAt.Time))
+}
+
+// Start is a step that brings nodes back one by one. It needs a turn, but no grant.
+func (r *Run) Start(ctx context.Context, backend Power, nodes []string, options storage.Restart) (*Wait, error) {
+	state, err := r.Read(ctx, observer.Nodes)
+	if err != nil {
+		return nil, err
+	}
+	// A node that cannot be started must not hold up those that can.
+	node, err := r.nextNode(state, nodes, func(n storage.Node) bool { return n.Status != storage.NodeOffline && !n.InTransition() })
+	if err == nil && node == nil {
+		node, err = r.nextNode(state, nodes, storage.Node.Serving)
+	}
+	if err != nil || node == nil {
+		return nil, err
+	}
+	r.Await(observer.Nodes)
+	answer := r.Claim(v1alpha1.IntentStart, nodes, options.Force)
+	switch {
+	case node.InTransition():
+		return Waiting("%s is %s", node, node.Status), nil
+	case node.Status != storage.NodeOffline:
+		return Blocked("cannot start the node", fmt.Sprintf("%s is %s, and only an offline node can be started; check its worker", node, node.Status)), nil
+	case r.Timing.UntilDue(r.Progress.Call) > 0:
+		return r.Pending("restart request"), nil
+	case state.Cluster.Status == storage.ClusterInActivation:
+		return Blocked("cannot start the node", "the backend drops restarts while the cluster is in_activation; wait for it"), nil
+	case !answer.Turn && !IsStandIn(r.Cluster):
+		return BudgetWait(answer.Blockers), nil
+	}
+	return r.callFor(ctx, node.ID, "restart request", func(ctx context.Context) error {
+		return backend.StartNode(ctx, r.Cluster.Status.UUID, node.ID, options)
+	})
+}
+
+// nextNode returns the first node that is not done, or nil. Moving on to another node ends the call.
+func (r *Run) nextNode(state *storage.State, ids []string, done func(storage.Node) bool) (*storage.Node, error) {
+	for _, id := range ids {
+		node, ok := state.Node(id)
+		if !ok || node.Status == storage.NodeRemoved {
+			return nil, Fail("node %s has been removed from the cluster", state.NodeName(id))
+		}
+		if done(node) {
+			continue
+		}
+		if r.Progress.CallNode != id {
+			r.Progress.Call = nil
+		}
+		return &node, nil
+	}
+	return nil, nil
+}
+
+func (r *Run) callFor(ctx context.Context, node, request string, send func(context.Context) error) (*Wait, error) {
+	r.Progress.CallNode = node
+	return r.Call(ctx, request, send)
+}
+
+// Settle is the first step of an undo. It waits until the last call has either shown its effect
+// or can have none, and keeps the grant until then.
+func (r *Run) Settle(context.Context) (*Wait, error) {
+	if r.Timing.InFlight(r.Progress.Call) {
+		return Waiting("waiting for the last request to take effect or lapse"), nil
+	}
+	return nil, nil
+}

@@ -1,0 +1,64 @@
+package removal
+
+import (
+	"fmt"
+
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// Leftovers judges what may stay recorded on the node after its volumes have gone. Snapshots
+// travel with their volume, except those that have clones or have lost their volume. The backend
+// does not say where a snapshot is recorded: a clone or parent on this node makes it a blocker,
+// and without such a trace it is only a suspect.
+func Leftovers(state *storage.State, node storage.Node) (blockers []Blocker, suspects []string) {
+	nodeOf, clones := map[string]string{}, map[string][]storage.Volume{}
+	for _, volume := range state.Volumes {
+		nodeOf[volume.ID] = volume.NodeID
+		clones[volume.ClonedFrom] = append(clones[volume.ClonedFrom], volume)
+	}
+	for _, snapshot := range state.Snapshots {
+		parentNode, hasParent := nodeOf[snapshot.VolumeID]
+		cloneHere := false
+		for _, clone := range clones[snapshot.ID] {
+			cloneHere = cloneHere || clone.NodeID == node.ID
+		}
+		switch cloned := len(clones[snapshot.ID]) > 0; {
+		case cloned && (parentNode == node.ID || !hasParent && cloneHere):
+			blockers = append(blockers, blocker(Snapshot,
+				"snapshot %s has clones (%s), so it would stay on this node and the backend would refuse the removal; copy the clones' data to new volumes, then delete the clones and the snapshot",
+				snapshot.Name, storage.Names(clones[snapshot.ID])))
+		case cloned || !hasParent:
+			suspects = append(suspects, snapshot.Name)
+		}
+	}
+	return blockers, suspects
+}
+
+// Warnings name the risks of a removal that cannot be confirmed from outside the backend.
+func Warnings(state *storage.State, node storage.Node) []string {
+	var warnings []string
+	if _, suspects := Leftovers(state, node); len(suspects) > 0 {
+		warnings = append(warnings, fmt.Sprintf(
+			"snapshots that have clones or have lost their volume do not migrate (%s); if one is recorded on this node, the backend will refuse the last step until it is deleted", storage.List(suspects)))
+	}
+	var tied []string
+	for _, pool := range state.Pools {
+		if pool.QoS != (storage.QoS{}) {
+			tied = append(tied, pool.Name)
+		}
+	}
+	if len(tied) > 0 {
+		warnings = append(warnings, fmt.Sprintf(
+			"the backend ties each pool with QoS (%s) to one node and does not say which; if it is this one, that pool can create no more volumes, and a new pool must take its place", storage.List(tied)))
+	}
+	return warnings
+}
+
+// LikelyCauses lists what may lie behind a refusal that none of the checks foresaw.
+func LikelyCauses(state *storage.State, node storage.Node) []string {
+	snapshots := "a snapshot is still recorded on the node"
+	if _, suspects := Leftovers(state, node); len(suspects) > 0 {
+		snapshots += fmt.Sprintf(" (delete whichever of %s it is)", storage.List(suspects))
+	}
+	return []string{snapshots, "a backend task is still open on it", "no other node can take over its role as a secondary"}
+}

@@ -1,0 +1,66 @@
+package removal
+
+import (
+	"strings"
+
+	"github.com/ballast-storage/ballast/internal/policy/placement"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// Pin is one annotation that ties a volume to a node.
+type Pin struct {
+	Key, Value string
+}
+
+// Pins are a PVC's pin annotations. A pin without a Key is absent.
+type Pins struct {
+	// Preferred is the one that counts.
+	Preferred Pin
+	// Directed is the pinned-volume annotation, which can also direct a volume off the node that
+	// the preferred one names.
+	Directed Pin
+}
+
+func (p Pins) effective(state *storage.State, leaving string) Pin {
+	preferred, _ := storage.ParseUUID(p.Preferred.Value)
+	directed, _ := storage.ParseUUID(p.Directed.Value)
+	if preferred == leaving && directed != leaving && placement.CheckTarget(state, directed) == nil {
+		return p.Directed
+	}
+	return p.Preferred
+}
+
+// pinnedTarget returns the node that the subsystem's pins agree on, or "" if it has none.
+func pinnedTarget(state *storage.State, request Request, s subsystem, room *placement.Room) (string, []Blocker) {
+	var blockers []Blocker
+	var target string
+	var pinned []Binding
+	conflict := false
+	for _, volume := range s.volumes {
+		binding := request.Bindings[volume.ID]
+		pin := binding.Pins.effective(state, request.Node.ID)
+		if pin.Key == "" {
+			continue
+		}
+		id, _ := storage.ParseUUID(pin.Value)
+		const remedy = "set it to another node's UUID, or remove it"
+		switch {
+		case strings.TrimSpace(pin.Value) == "":
+			blockers = append(blockers, blocker(Pinned, "%s has an empty %s; %s", binding, pin.Key, remedy))
+		case id == request.Node.ID:
+			blockers = append(blockers, blocker(Pinned, "%s is pinned to this node by %s; %s", binding, pin.Key, remedy))
+		case placement.CheckTarget(state, id) != nil:
+			blockers = append(blockers, blocker(InvalidPin, "%s has %s=%.64q, which is no storage node of this cluster; %s", binding, pin.Key, pin.Value, remedy))
+		default:
+			conflict = conflict || target != "" && target != id
+			target, pinned = id, append(pinned, binding)
+		}
+	}
+	switch node, ok := state.Node(target); {
+	case conflict:
+		blockers = append(blockers, blocker(Pinned, "%s share a subsystem and move together, but are pinned to different nodes; pin them to one", storage.Names(pinned)))
+	case ok && (!placement.CanReceive(node) || room.Free(node) == 0):
+		blockers = append(blockers, blocker(Pinned, "%s is pinned to %s, which is not online or has no free subsystem slot; pin it elsewhere, or make room", storage.Names(pinned), node))
+	}
+	return target, blockers
+}

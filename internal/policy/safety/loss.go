@@ -1,0 +1,189 @@
+package safety
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// loss is what the cluster would lack during an outage. Two layers must both hold: data, which
+// is striped over all hosts, and paths, which lead through a volume's two or three nodes.
+type loss struct {
+	state *storage.State
+	nodes map[string]storage.Node
+	// down are the nodes that would carry no I/O.
+	down sets.Set[string]
+	// hosts maps each host whose data could not be relied on to its failure domain.
+	hosts map[string]int
+	// causes explain the hosts that are lost whether or not the outage happens.
+	causes []string
+	// alreadyImpaired is set when the reading itself shows a host that is not whole.
+	alreadyImpaired bool
+}
+
+func assess(state *storage.State, outage Outage) loss {
+	l := loss{state: state, nodes: map[string]storage.Node{}, down: sets.New[string](), hosts: map[string]int{}}
+	for _, node := range state.Nodes {
+		l.nodes[node.ID] = node
+		cause := impairment(node, slices.Contains(outage.Resyncing, node.ID))
+		l.alreadyImpaired = l.alreadyImpaired || cause != ""
+
+		granted, proposed := slices.Contains(outage.Granted, node.ID), slices.Contains(outage.Nodes, node.ID)
+		if granted && (cause == "" || node.InTransition()) {
+			cause = fmt.Sprintf("%s is being taken down by another operation (wait for it)", node)
+		}
+		if granted || proposed || !node.Serving() {
+			l.down.Insert(node.ID)
+		}
+		if proposed || cause != "" {
+			l.hosts[node.Host] = node.Domain
+		}
+		if !proposed && cause != "" {
+			l.causes = append(l.causes, cause)
+		}
+	}
+	return l
+}
+
+// impairment says why a node's share of the data cannot be relied on, or returns "".
+func impairment(node storage.Node, resyncing bool) string {
+	lostDevice := slices.ContainsFunc(node.Devices, storage.Device.Lost)
+	switch {
+	case node.Status == storage.NodeRemoved && lostDevice:
+		return fmt.Sprintf("the data of removed node %s is still being rebuilt (wait for it)", node)
+	case node.Status == storage.NodeRemoved:
+		return ""
+	case node.InTransition() || node.Status == storage.NodeInCreation:
+		return fmt.Sprintf("%s is %s (wait for it)", node, node.Status)
+	case node.Status == storage.NodeSuspended && !node.Serving():
+		return fmt.Sprintf("%s is suspended and fails its health check (resume or restart it)", node)
+	case !node.Serving():
+		return fmt.Sprintf("%s is %s (restart it, or relocate it with action migrate)", node, node.Status)
+	case resyncing:
+		return fmt.Sprintf("%s is not yet back in sync (wait for it)", node)
+	case lostDevice:
+		return fmt.Sprintf("%s has a device out of service (repair it, or wait for its rebuild)", node)
+	}
+	return ""
+}
+
+func (l loss) dataBlockers() []string {
+	cluster := l.state.Cluster
+	if cluster.Parity == 0 {
+		return []string{"the cluster has no parity, so stopping any node interrupts every volume"}
+	}
+	if !l.covered(cluster.Parity) || l.monitorSuspends() {
+		return []string{fmt.Sprintf("%d hosts would be out at once, which %d+%d does not cover, so every volume would be at risk: %s",
+			len(l.hosts), cluster.Data, cluster.Parity, strings.Join(l.causes, ", "))}
+	}
+	var blockers []string
+	weak := l.state.VolumesWhere(func(v storage.Volume) bool { return v.Data > 0 && v.Parity < cluster.Parity && !l.covered(v.Parity) })
+	if len(weak) > 0 {
+		blockers = append(blockers, fmt.Sprintf("the lower parity of %s does not cover this; wait for other outages to end, or copy the data to volumes with the cluster's parity", storage.Names(weak)))
+	}
+	nodes, devices := l.remaining()
+	if width := cluster.Data + cluster.Parity; devices < width || cluster.AntiAffinity && nodes < width {
+		blockers = append(blockers, fmt.Sprintf("%d nodes with %d working devices would remain, too few for a stripe of %d; add a node first", nodes, devices, width))
+	}
+	return blockers
+}
+
+// covered reports whether data with the given parity survives. Stripes avoid failure domains only
+// where there are more domains than parities.
+func (l loss) covered(parity int) bool {
+	return len(l.hosts) <= parity || l.domainCount() > l.state.Cluster.Parity && l.fitsDomains(parity)
+}
+
+// monitorSuspends reports whether the backend would suspend the cluster. With failure domains it
+// goes by them alone, which can be stricter than counting hosts.
+func (l loss) monitorSuspends() bool {
+	return l.domainCount() >= 2 && !l.fitsDomains(l.state.Cluster.Parity)
+}
+
+func (l loss) fitsDomains(parity int) bool {
+	lostIn := map[int]int{}
+	for _, domain := range l.hosts {
+		lostIn[domain]++
+	}
+	switch {
+	case len(lostIn) <= 1:
+		return len(lostIn) <= parity
+	case len(lostIn) > 2 || parity < 2 || l.domainCount() < l.state.Cluster.Data:
+		return false
+	}
+	for _, hosts := range lostIn {
+		if hosts == 1 {
+			return true
+		}
+	}
+	return false
+}
+
+func (l loss) domainCount() int {
+	if !l.state.Cluster.FailureDomains {
+		return 0
+	}
+	domains := sets.New[int]()
+	for _, node := range l.nodes {
+		if node.Status != storage.NodeRemoved {
+			domains.Insert(node.Domain)
+		}
+	}
+	return domains.Delete(storage.NoDomain).Len()
+}
+
+func (l loss) remaining() (nodes, devices int) {
+	for id, node := range l.nodes {
+		if l.down.Has(id) {
+			continue
+		}
+		nodes++
+		for _, device := range node.Devices {
+			if device.Working() {
+				devices++
+			}
+		}
+	}
+	return nodes, devices
+}
+
+func (l loss) pathBlockers() []string {
+	var single, stranded []storage.Volume
+	for _, volume := range l.state.Volumes {
+		switch {
+		case volume.Deleting || l.paths(volume) > 0:
+		case volume.HA:
+			stranded = append(stranded, volume)
+		default:
+			single = append(single, volume)
+		}
+	}
+	var blockers []string
+	if len(stranded) > 0 {
+		blockers = append(blockers, fmt.Sprintf("no path would lead to %s; wait until their standby nodes are online, or move them", storage.Names(stranded)))
+	}
+	if len(single) > 0 {
+		blockers = append(blockers, fmt.Sprintf("only one node serves %s; move them with a VolumeMigration first", storage.Names(single)))
+	}
+	return blockers
+}
+
+// paths counts the nodes that could serve a volume. A suspended primary keeps serving, but the
+// backend promotes only standbys that are online.
+func (l loss) paths(volume storage.Volume) int {
+	count := 0
+	primary, ok := l.nodes[volume.NodeID]
+	if ok && !l.down.Has(primary.ID) {
+		count++
+	}
+	for _, id := range []string{primary.SecondaryID, volume.TertiaryID} {
+		if volume.HA && l.nodes[id].Status == storage.NodeOnline && !l.down.Has(id) {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,124 @@
+// Package safety decides, from one reading, which storage nodes may go down. Every answer is a
+// list of blockers for people, each with its remedy. An empty list means yes.
+package safety
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// Outage is a proposal to take nodes down, with what the reading alone does not show.
+type Outage struct {
+	Nodes []string
+	// Granted are the nodes that others may take down at any moment.
+	Granted []string
+	// Resyncing are the nodes that are up, but not yet back in sync.
+	Resyncing []string
+	// Force means that the shutdown will skip the backend's own checks.
+	Force bool
+	// ExcuseMigrations overlooks running volume migrations, which the caller will wait out.
+	ExcuseMigrations bool
+}
+
+// MayStop says why the outage must wait.
+func MayStop(state *storage.State, outage Outage) []string {
+	if state.ClusterUnreadable {
+		return []string{"the backend does not report the cluster's state, as during a node removal; wait for it to end"}
+	}
+	for _, id := range outage.Nodes {
+		if _, ok := state.Node(id); !ok {
+			return []string{fmt.Sprintf("the backend does not list node %s; check that it belongs to this cluster", id)}
+		}
+	}
+	if state.Cluster.Status == storage.ClusterUnready && len(state.Volumes) == 0 {
+		return nil // A cluster that was never activated holds no data.
+	}
+	loss := assess(state, outage)
+	return slices.Concat(
+		clusterBlockers(state, loss),
+		loss.dataBlockers(),
+		loss.pathBlockers(),
+		rebalanceBlockers(state, outage, loss),
+		suspendedBlockers(state, outage),
+	)
+}
+
+// MaySuspend says why a node must not be suspended yet. The backend does not fail over to a
+// suspended node, so it must not be the last path of a volume whose primary is away.
+func MaySuspend(state *storage.State, node string, granted []string) []string {
+	before := assess(state, Outage{Granted: granted})
+	after := assess(state, Outage{Granted: granted})
+	suspended := after.nodes[node]
+	suspended.Status = storage.NodeSuspended
+	after.nodes[node] = suspended
+
+	cut := state.VolumesWhere(func(v storage.Volume) bool { return before.paths(v) > 0 && after.paths(v) == 0 })
+	if len(cut) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("%s is the last path to %s; wait until their own node is back", state.NodeName(node), storage.Names(cut))}
+}
+
+func clusterBlockers(state *storage.State, loss loss) []string {
+	var blockers []string
+	switch cluster := state.Cluster; {
+	case cluster.Whole():
+	case cluster.Status != storage.ClusterDegraded:
+		blockers = append(blockers, fmt.Sprintf("the cluster is %s; wait until it is active", cluster.Status))
+	case !loss.alreadyImpaired:
+		blockers = append(blockers, "the cluster is degraded although all nodes are up, as during a journal copy; wait until it is active")
+	}
+	if blind := state.NodesWhere(func(n storage.Node) bool { return n.DevicesUnreadable && !loss.down.Has(n.ID) }); len(blind) > 0 {
+		blockers = append(blockers, fmt.Sprintf("the backend does not list the devices of %s; wait until it does", storage.Names(blind)))
+	}
+	return blockers
+}
+
+func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string {
+	if moving := state.VolumesWhere(func(v storage.Volume) bool { return v.Migrating }); len(moving) > 0 && !outage.ExcuseMigrations {
+		return []string{fmt.Sprintf("the backend drops shutdowns while volumes migrate (%s); wait for them", storage.Names(moving))}
+	}
+	// Running migrations raise the flag too.
+	if !state.Cluster.Rebalancing || outage.ExcuseMigrations || mayOverlapResync(state, outage, loss) {
+		return nil
+	}
+	blocker := "the cluster is rebalancing; wait for it to end"
+	if dead := state.NodesWhere(func(n storage.Node) bool { return n.Away() && !n.Serving() && !n.InTransition() }); len(dead) > 0 {
+		blocker = fmt.Sprintf("the cluster is rebalancing, which can wait for ever on %s; restart it, or relocate it with action migrate", storage.Names(dead))
+	}
+	return []string{blocker}
+}
+
+// mayOverlapResync holds with two parities, when the rebalance is explained by hosts that are
+// already counted as lost, and the backend has a node to spare for it.
+func mayOverlapResync(state *storage.State, outage Outage, loss loss) bool {
+	cluster := state.Cluster
+	spare := len(state.Members()) - (cluster.Data + cluster.Parity)
+	return cluster.Parity > 1 && loss.alreadyImpaired && spare > len(othersAway(state, outage.Nodes...))
+}
+
+// suspendedBlockers names suspended nodes where they alone make the backend refuse.
+func suspendedBlockers(state *storage.State, outage Outage) []string {
+	away := othersAway(state, outage.Nodes...)
+	if outage.Force || !countRefuses(state, len(away)) || NeedsForce(state, outage.Nodes...) {
+		return nil
+	}
+	suspended := slices.DeleteFunc(away, func(n storage.Node) bool { return !n.Serving() })
+	return []string{fmt.Sprintf("the backend counts suspended nodes as away (%s); resume them first", storage.Names(suspended))}
+}
+
+// NeedsForce reports whether the backend would refuse to stop the nodes only because it counts
+// nodes where the budget counts hosts and failure domains. Ask MayStop first.
+func NeedsForce(state *storage.State, nodes ...string) bool {
+	return countRefuses(state, len(slices.DeleteFunc(othersAway(state, nodes...), storage.Node.Serving)))
+}
+
+func countRefuses(state *storage.State, away int) bool {
+	return state.Cluster.HA && state.Cluster.Parity > 0 && away >= state.Cluster.Parity
+}
+
+func othersAway(state *storage.State, except ...string) []storage.Node {
+	return state.NodesWhere(func(n storage.Node) bool { return n.Away() && !slices.Contains(except, n.ID) })
+}

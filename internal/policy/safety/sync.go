@@ -1,0 +1,73 @@
+package safety
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// Charge is a node that counts against the budget because it is down or not yet back in sync.
+type Charge struct {
+	Node      string
+	Resyncing bool
+	// CalmSince is the first of an unbroken run of readings in which the node looked in sync.
+	CalmSince time.Time
+}
+
+// Sync holds the times that tell when a node is back in sync. The backend has no such flag: its
+// rebalance starts only after MinUptime, and shows only on its monitor's next cycle.
+type Sync struct {
+	MinUptime, Settle time.Duration
+}
+
+// Track carries the charges from the reading taken at lastRead forward to this one. It also
+// returns how soon they will change with no change in the backend, or zero.
+func (s Sync) Track(charges []Charge, lastRead time.Time, state *storage.State) (next []Charge, recheck time.Duration) {
+	for _, node := range state.Nodes {
+		i := slices.IndexFunc(charges, func(c Charge) bool { return c.Node == node.ID })
+		switch {
+		case node.Status == storage.NodeRemoved && !slices.ContainsFunc(node.Devices, storage.Device.Lost):
+			continue
+		case !node.Serving():
+			next = append(next, Charge{Node: node.ID})
+			continue
+		case i < 0 && !s.young(node) && !startedAfter(lastRead, node, state):
+			continue
+		}
+		charge, wait := Charge{Node: node.ID, Resyncing: true}, time.Duration(0)
+		switch {
+		case s.young(node):
+			wait = s.MinUptime - node.Uptime
+		case calm(node, state):
+			charge.CalmSince = state.ReadAt
+			if i >= 0 && !charges[i].CalmSince.IsZero() && !startedAfter(charges[i].CalmSince, node, state) {
+				charge.CalmSince = charges[i].CalmSince
+			}
+			if wait = s.Settle - state.ReadAt.Sub(charge.CalmSince); wait <= 0 {
+				continue
+			}
+		}
+		next = append(next, charge)
+		if wait > 0 && (recheck == 0 || wait < recheck) {
+			recheck = wait
+		}
+	}
+	return next, recheck
+}
+
+func (s Sync) young(node storage.Node) bool {
+	return node.Status == storage.NodeOnline && node.Uptime < s.MinUptime
+}
+
+// startedAfter catches an outage that fell between two readings.
+func startedAfter(when time.Time, node storage.Node, state *storage.State) bool {
+	return !when.IsZero() && state.OnlineAfter(node, when)
+}
+
+func calm(node storage.Node, state *storage.State) bool {
+	cluster := state.Cluster
+	unavailable := slices.ContainsFunc(node.Devices, func(d storage.Device) bool { return d.Status == storage.DeviceUnavailable })
+	return node.Healthy && !unavailable && !node.DevicesUnreadable &&
+		!state.ClusterUnreadable && !cluster.Rebalancing && (cluster.Whole() || cluster.Status == storage.ClusterUnready)
+}

@@ -1,0 +1,33 @@
+package storage
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const maxNames = 8
+
+// List joins names for a message: sorted, without repeats, and cut after a few.
+func List(names []string) string {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	if len(names) > maxNames {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxNames], ", "), len(names)-maxNames)
+	}
+	return strings.Join(names, ", ")
+}
+
+// Names is List for things that can name themselves.
+func Names[T fmt.Stringer](items []T) string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = item.String()
+	}
+	return List(names)
+}
+
+// NodesWhere returns the nodes that match.
+func (s *State) NodesWhere(match func(Node) bool) []Node { return filter(s.Nodes, match) }
+
+// VolumesWhere returns the volumes that match.
+func (s *State) VolumesWhere(match func(Volume) bool) []Volume { return filter(s.Volumes, match) }
