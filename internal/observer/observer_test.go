@@ -1,0 +1,152 @@
+package observer_test
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/storage/storagetest"
+)
+
+const idle = 30 * time.Second
+
+var cluster = &v1alpha1.StorageCluster{Status: v1alpha1.StorageClusterStatus{UUID: "c"}}
+
+// backend serves a state whose uptimes run with the test's virtual clock.
+type backend struct {
+	sync.Mutex
+	storagetest.Builder
+
+	started    time.Time
+	frozen     bool
+	clusterErr error
+	polls      int
+	changes    []observer.Change
+}
+
+func (b *backend) do(f func()) {
+	b.Lock()
+	defer b.Unlock()
+	f()
+}
+
+func (b *backend) Cluster(context.Context, string) (c storage.Cluster, err error) {
+	b.do(func() { c, err = b.State.Cluster, b.clusterErr })
+	return c, err
+}
+
+func (b *backend) Nodes(context.Context, string) (nodes []storage.Node, _ error) {
+	b.do(func() {
+		b.polls++
+		nodes = slices.Clone(b.State.Nodes)
+		for i := range nodes {
+			if !b.frozen {
+				nodes[i].Uptime += time.Since(b.started)
+			}
+		}
+	})
+	return nodes, nil
+}
+
+func (*backend) Devices(context.Context, string, string) ([]storage.Device, error) { return nil, nil }
+func (*backend) Pools(context.Context, string) ([]storage.Pool, error)             { return nil, nil }
+func (*backend) Volumes(context.Context, string, string) ([]storage.Volume, error) { return nil, nil }
+func (*backend) Snapshots(context.Context, string, string) ([]storage.Snapshot, error) {
+	return nil, nil
+}
+
+// pass moves the virtual clock, and returns the polls and changes of that time.
+func (b *backend) pass(d time.Duration) (polls int, changes []observer.Change) {
+	b.do(func() { b.polls, b.changes = 0, nil })
+	<-time.After(d)
+	synctest.Wait()
+	b.do(func() { polls, changes = b.polls, b.changes })
+	return polls, changes
+}
+
+func observe(t *testing.T, test func(*testing.T, *observer.Observer, *backend)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		b := &backend{Builder: storagetest.Cluster(1, 1, "a", "b"), started: time.Now()}
+		o := observer.New(t.Context(), b, idle)
+		var queue workqueue.TypedRateLimitingInterface[reconcile.Request]
+		require.NoError(t, o.Source(func(_ context.Context, change observer.Change) []reconcile.Request {
+			b.do(func() { b.changes = append(b.changes, change) })
+			return nil
+		}).Start(t.Context(), queue))
+		_, err := o.Latest(t.Context(), cluster)
+		require.NoError(t, err)
+		synctest.Wait()
+		test(t, o, b)
+	})
+}
+
+func TestAnIdleClusterIsPolledSlowlyAndWakesNobody(t *testing.T) {
+	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
+		polls, changes := b.pass(10 * idle)
+		assert.Equal(t, 10, polls)
+		assert.Empty(t, changes)
+
+		o.Forget(reconcile.Request{}.NamespacedName)
+		polls, _ = b.pass(10 * idle)
+		assert.Zero(t, polls)
+	})
+}
+
+func TestAnAwaitedChangeIsSeenSoonAndPollingBacksOff(t *testing.T) {
+	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
+		o.Await(cluster, "op", observer.Nodes, time.Now())
+		b.do(func() { b.With("a", func(n *storage.Node) { n.Status = storage.NodeSuspended }) })
+		_, changes := b.pass(100 * time.Millisecond)
+		require.Len(t, changes, 1)
+		assert.Equal(t, []string{"a"}, changes[0].Nodes.UnsortedList())
+
+		early, _ := b.pass(10 * time.Second)
+		late, _ := b.pass(10 * time.Second)
+		assert.Greater(t, early, 3*late)
+
+		o.Release("op")
+		polls, _ := b.pass(idle)
+		assert.LessOrEqual(t, polls, 2)
+	})
+}
+
+func TestNodesAreObservedWhileClusterReadsFail(t *testing.T) {
+	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
+		b.do(func() { b.clusterErr = &simplyblock.Error{Status: http.StatusInternalServerError} })
+		state, err := o.Read(t.Context(), cluster, observer.Nodes)
+		require.NoError(t, err)
+		assert.True(t, state.ClusterUnreadable)
+		assert.Equal(t, 1, state.Cluster.Parity, "the last known record is kept")
+		assert.Len(t, state.Nodes, 2)
+	})
+}
+
+func TestAnswersThatCannotBeTrueFailTheReading(t *testing.T) {
+	for want, fault := range map[string]func(*backend){
+		"lists no nodes": func(b *backend) { b.State.Nodes = nil },
+		"stale":          func(b *backend) { b.frozen = true },
+	} {
+		observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
+			b.do(func() { fault(b) })
+			_, changes := b.pass(idle)
+			_, err := o.Latest(t.Context(), cluster)
+			require.ErrorContains(t, err, want)
+			require.Len(t, changes, 1)
+			assert.True(t, changes[0].Reachability)
+		})
+	}
+}

@@ -1,0 +1,136 @@
+package ledger_test
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/policy/queue"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/storage/storagetest"
+)
+
+// world feeds each ledger into the next.
+type world struct {
+	storagetest.Builder
+	ledger.Input
+
+	budget v1alpha1.Budget
+}
+
+func newWorld(parity int) *world {
+	state := storagetest.Cluster(1, parity, "a", "b", "c", "d", "e")
+	return &world{Builder: state, Input: ledger.Input{
+		State: state.State, Limits: queue.Limits{Cluster: 4, Node: 4}, Sync: safety.Sync{MinUptime: time.Minute, Settle: time.Second},
+	}}
+}
+
+// claim files a claim whose holder bears the node's name.
+func (w *world) claim(intent v1alpha1.Intent, node string) *world {
+	w.Requests = append(w.Requests, ledger.Request{
+		Holder: v1alpha1.Holder{Kind: "Op", Name: node, UID: types.UID(node)},
+		Claim:  v1alpha1.Claim{Intent: intent, Nodes: []string{node}, Since: metav1.NewMicroTime(storagetest.Now.Add(time.Duration(len(w.Requests))))},
+	})
+	return w
+}
+
+func (w *world) migrate(name, source string) *world {
+	w.Migrations = append(w.Migrations, ledger.Migration{Name: name, Move: queue.Move{ID: name, PV: name, Subsystem: name, Source: source, Target: "e", Ready: true}})
+	return w
+}
+
+type outcome struct{ granted, turn, admitted string }
+
+func (w *world) next() (o outcome) {
+	w.budget, _ = ledger.Next(w.budget, w.Input)
+	for _, claim := range w.budget.Claims {
+		if claim.Granted {
+			o.granted += claim.Holder.Name
+		}
+		if claim.Turn {
+			o.turn += claim.Holder.Name
+		}
+	}
+	for _, migration := range w.budget.Migrations {
+		o.admitted += migration.Name
+	}
+	return o
+}
+
+func TestTheOldestClaimIsServedFirst(t *testing.T) {
+	w := newWorld(1).claim(v1alpha1.IntentStop, "c").claim(v1alpha1.IntentStop, "a")
+	assert.Equal(t, outcome{granted: "c", turn: "c"}, w.next())
+	assert.Contains(t, w.budget.Claims[1].Blockers[0], "c is being taken down")
+
+	w.Requests = w.Requests[1:]
+	w.Is("c", storage.NodeOffline)
+	assert.Equal(t, outcome{}, w.next(), "observation takes over in the write that ends the grant")
+	assert.Equal(t, []v1alpha1.Charge{{Node: "c"}}, w.budget.Charges)
+}
+
+func TestGrantsOverlapButCallsDoNot(t *testing.T) {
+	w := newWorld(2).claim(v1alpha1.IntentStop, "a").claim(v1alpha1.IntentStop, "c").claim(v1alpha1.IntentStop, "d")
+	assert.Equal(t, outcome{granted: "ac", turn: "a"}, w.next())
+
+	w.Requests[0].LastCall, w.Requests[0].InFlight = storagetest.Now, true
+	assert.Equal(t, "a", w.next().turn)
+	w.Requests[0].InFlight = false
+	w.Is("a", storage.NodeInShutdown)
+	assert.Empty(t, w.next().turn)
+	w.Is("a", storage.NodeOffline)
+	assert.Equal(t, "c", w.next().turn)
+}
+
+func TestAStartThatKeepsFailingStarvesNobody(t *testing.T) {
+	w := newWorld(2).claim(v1alpha1.IntentStop, "c").claim(v1alpha1.IntentStart, "a")
+	w.Is("a", storage.NodeOffline)
+	assert.Equal(t, "a", w.next().turn, "starts go first")
+	w.Requests[1].LastCall = storagetest.Now
+	assert.Equal(t, "c", w.next().turn)
+}
+
+func TestAGrantStopsAdmissionAndWaitsForActiveMigrations(t *testing.T) {
+	w := newWorld(1).migrate("1", "b")
+	assert.Equal(t, outcome{admitted: "1"}, w.next())
+
+	w.Cluster.Rebalancing = true
+	assert.Equal(t, outcome{granted: "a", admitted: "1"}, w.claim(v1alpha1.IntentStop, "a").migrate("2", "b").next())
+	assert.Contains(t, w.budget.MigrationsPaused, "Op/a")
+
+	w.Migrations, w.Cluster.Rebalancing = w.Migrations[1:], false
+	assert.Equal(t, outcome{granted: "a", turn: "a"}, w.next())
+}
+
+func TestThoseWhoWaitPauseNothing(t *testing.T) {
+	w := newWorld(1).claim(v1alpha1.IntentStop, "a").migrate("1", "b")
+	w.Is("c", storage.NodeSuspended)
+	assert.Equal(t, outcome{admitted: "1"}, w.next())
+}
+
+func TestARemovalRunsAloneButForItsOwnMigrations(t *testing.T) {
+	w := newWorld(2).claim(v1alpha1.IntentRemove, "a").claim(v1alpha1.IntentStop, "c").migrate("1", "b").migrate("2", "a")
+	assert.Equal(t, outcome{granted: "a", admitted: "2"}, w.next())
+	assert.Equal(t, 1, w.budget.QueuedMigrations)
+}
+
+func TestAFailedReadingMeansNo(t *testing.T) {
+	w := newWorld(2).claim(v1alpha1.IntentStop, "a")
+	w.next()
+	w.Input.State, w.ReadError = nil, errors.New("timeout")
+	assert.Equal(t, outcome{granted: "a"}, w.claim(v1alpha1.IntentStop, "c").migrate("1", "b").next())
+}
+
+func TestRecheckSeesWhatHappenedSinceTheGrant(t *testing.T) {
+	w := newWorld(1).claim(v1alpha1.IntentStop, "a")
+	w.next()
+	assert.Empty(t, ledger.Recheck(w.budget, w.budget.Claims[0], w.Input.State, w.Sync))
+	w.With("c", func(n *storage.Node) { n.Uptime = time.Second })
+	assert.NotEmpty(t, ledger.Recheck(w.budget, w.budget.Claims[0], w.Input.State, w.Sync))
+}

@@ -1,0 +1,51 @@
+package safety_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/storage/storagetest"
+)
+
+func TestTrack(t *testing.T) {
+	sync := safety.Sync{MinUptime: time.Minute, Settle: 10 * time.Second}
+	ago := func(d time.Duration) time.Time { return storagetest.Now.Add(-d) }
+	upFor := func(d time.Duration) storagetest.Builder {
+		return oneParity().With("a", func(n *storage.Node) { n.Uptime = d })
+	}
+	down := []safety.Charge{{Node: "a"}}
+	resyncing := []safety.Charge{{Node: "a", Resyncing: true}}
+	calmFor := func(d time.Duration) []safety.Charge {
+		return []safety.Charge{{Node: "a", Resyncing: true, CalmSince: ago(d)}}
+	}
+
+	for name, tc := range map[string]struct {
+		before   []safety.Charge
+		lastRead time.Duration
+		state    storagetest.Builder
+		after    []safety.Charge
+		recheck  time.Duration
+	}{
+		"a steady cluster has no charges":      {nil, time.Second, oneParity(), nil, 0},
+		"a node that is down is charged":       {nil, time.Second, oneParity().Is("a", storage.NodeUnreachable), down, 0},
+		"online is not in sync":                {down, time.Second, upFor(20 * time.Second), resyncing, 40 * time.Second},
+		"nor is a rebalance":                   {resyncing, time.Second, oneParity().Edit(rebalancing), resyncing, 0},
+		"nor an unknown health":                {resyncing, time.Second, oneParity().With("a", func(n *storage.Node) { n.Healthy = false }), resyncing, 0},
+		"one calm reading starts the settling": {resyncing, time.Second, oneParity(), calmFor(0), 10 * time.Second},
+		"a second too soon does not end it":    {calmFor(4 * time.Second), time.Second, oneParity(), calmFor(4 * time.Second), 6 * time.Second},
+		"a late flag starts it anew":           {calmFor(9 * time.Second), time.Second, oneParity().Edit(rebalancing), resyncing, 0},
+		"the settle time ends it":              {calmFor(10 * time.Second), time.Second, oneParity(), nil, 0},
+		"an outage that nobody saw counts":     {nil, time.Hour, upFor(5 * time.Minute).Edit(rebalancing), resyncing, 0},
+		"and voids an earlier calm":            {calmFor(time.Hour), time.Hour, upFor(5 * time.Minute), calmFor(0), 10 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			after, recheck := sync.Track(tc.before, ago(tc.lastRead), tc.state.State)
+			assert.Equal(t, tc.after, after)
+			assert.Equal(t, tc.recheck, recheck)
+		})
+	}
+}
