@@ -1,6 +1,6 @@
 include versions.mk
 
-TOOLS := $(CURDIR)/.cache/tools
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ballast/tools
 CONTROLLER_GEN ?= $(TOOLS)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 # Extra flags for go test, such as -race or -run.
@@ -14,8 +14,8 @@ build: ## Put the programs in bin/.
 demo: build ## Move a volume and retire a node under checksummed writes, in a sandbox.
 	bin/ballast-sandbox demo
 
-test: kubernetes ## Run all tests.
-	go test -timeout 40m $(TESTFLAGS) ./...
+test: kubernetes ## Run all tests, one package at a time: several start sandboxes.
+	go test -p 1 -timeout 40m $(TESTFLAGS) ./...
 
 kubernetes: ## Fetch or build the Kubernetes programs that sandboxes run, once per user.
 	go run ./cmd/ballast-sandbox fetch

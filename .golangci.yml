@@ -1,0 +1,99 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - containedctx
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errname
+    - errorlint
+    - forbidigo
+    - gocognit
+    - gocritic
+    - godox
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - testifylint
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+  settings:
+    gocognit:
+      min-complexity: 30
+    forbidigo:
+      forbid:
+        - pattern: ^time\.Sleep$
+          msg: wait on a condition, or requeue
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    errcheck:
+      exclude-functions:
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+        - (io.ReadCloser).Close
+    # The direction of imports, as docs/architecture.md describes it.
+    depguard:
+      rules:
+        storage-is-plain-data:
+          files: ["**/internal/storage/*.go", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/ballast-storage/ballast
+              desc: storage imports nothing of Ballast
+        policy-is-pure:
+          files: ["**/internal/policy/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/ballast-storage/ballast/internal/storage
+            - github.com/ballast-storage/ballast/internal/policy
+          deny:
+            - pkg: github.com/ballast-storage/ballast
+              desc: policy imports only storage
+            - pkg: sigs.k8s.io
+              desc: policy does no I/O
+            - pkg: k8s.io/client-go
+              desc: policy does no I/O
+        controllers-stand-alone:
+          files: ["**/internal/controller/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/ballast-storage/ballast/internal/controller
+              desc: controllers do not import each other
+        only-the-client-speaks-rest:
+          files: ["**/internal/{controller,observer,operation,policy,storage,manifest,claims}/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: net/http
+              desc: only internal/simplyblock talks to the backend
+        the-operator-has-no-sandbox:
+          files: ["**/internal/**", "**/cmd/ballast/**", "**/api/**", "!**/internal/sandbox/**"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/ballast-storage/ballast/internal/sandbox
+              desc: the operator never imports the sandbox
+        the-sandbox-shares-no-logic:
+          files: ["**/internal/sandbox/**"]
+          list-mode: lax
+          allow:
+            - github.com/ballast-storage/ballast/internal/sandbox
+          deny:
+            - pkg: github.com/ballast-storage/ballast/internal
+              desc: one mistake must not pass on both sides
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/ballast-storage/ballast]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
