@@ -50,6 +50,8 @@ type Budget struct {
 	QueuedMigrations int `json:"queuedMigrations,omitempty"`
 	// MigrationsPaused says why no other migration is admitted, whatever the limits allow.
 	MigrationsPaused string `json:"migrationsPaused,omitempty"`
+	// Routes list, for each node, the hosts that the users of its volumes hold paths to.
+	Routes []Route `json:"routes,omitempty"`
 	// ReadAt is the time of the backend reading behind the last change to this ledger.
 	ReadAt *metav1.MicroTime `json:"readAt,omitempty"`
 }
@@ -80,4 +82,12 @@ type Charge struct {
 type AdmittedMigration struct {
 	Name string    `json:"name"`
 	UID  types.UID `json:"uid"`
+}
+
+// Route lists the hosts through which workers reach one node's volumes. A removal, an expansion
+// or a relocation gives volumes new paths, which count only once the workers have connected them.
+type Route struct {
+	Node string `json:"node"`
+	// Hosts are management IPs.
+	Hosts []string `json:"hosts"`
 }

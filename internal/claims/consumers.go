@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -88,4 +89,18 @@ func attached(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodRunning || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReadyToStartContainers && c.Status == corev1.ConditionTrue
 	})
+}
+
+// ByWorker maps each worker to a text that stands for its consumers. A replaced pod may have
+// connected the volume anew, so paths that were checked for other pods must be checked again.
+func ByWorker(consumers []Consumer) map[string]string {
+	uids := map[string][]string{}
+	for _, consumer := range consumers {
+		uids[consumer.Worker] = append(uids[consumer.Worker], string(consumer.UID))
+	}
+	byWorker := map[string]string{}
+	for worker, pods := range uids {
+		byWorker[worker] = strings.Join(slices.Sorted(slices.Values(pods)), ",")
+	}
+	return byWorker
 }

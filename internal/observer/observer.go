@@ -108,6 +108,11 @@ func (o *Observer) Source(affected func(context.Context, Change) []reconcile.Req
 	})
 }
 
+// TheCluster is for a Source that wakes the StorageCluster itself on every change.
+func TheCluster(_ context.Context, change Change) []reconcile.Request {
+	return []reconcile.Request{{NamespacedName: change.Cluster}}
+}
+
 func (o *Observer) publish(change Change) {
 	o.mu.Lock()
 	subscribers := o.subscribers

@@ -10,6 +10,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/controller/budget"
 	"github.com/ballast-storage/ballast/internal/controller/migration"
 	"github.com/ballast-storage/ballast/internal/controller/nodeops"
+	"github.com/ballast-storage/ballast/internal/controller/routes"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 )
@@ -20,6 +21,7 @@ func setUpMaintenance(ctx context.Context, manager ctrl.Manager, env operation.E
 		claims.Index(ctx, manager.GetFieldIndexer()),
 		(&budget.Reconciler{Env: env}).SetUp(manager),
 		(&nodeops.Reconciler{Env: env, Backend: backend}).SetUp(manager),
+		(&routes.Reconciler{Env: env, Backend: backend, Image: o.agentImage}).SetUp(manager),
 		(&migration.Reconciler{Env: env, Backend: backend, Image: o.agentImage}).SetUp(manager),
 	)
 }

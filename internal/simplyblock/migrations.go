@@ -72,13 +72,15 @@ type pathReply struct {
 	KeepAliveTimeout  int    `json:"keep-alive-tmo"`
 }
 
+func (r pathReply) plain() storage.Path { return storage.Path(r) }
+
 func (r migrationReply) plain() storage.Migration {
 	migration := storage.Migration{
 		ID: r.ID, SourceID: r.SourceID, TargetID: r.TargetID, State: r.state(), Phase: r.Phase,
 		SnapshotsCopied: r.SnapshotsCopied, SnapshotsTotal: r.SnapshotsTotal, Error: r.Error,
 	}
 	for _, path := range r.Paths {
-		migration.Paths = append(migration.Paths, storage.Path(path))
+		migration.Paths = append(migration.Paths, path.plain())
 	}
 	return migration
 }

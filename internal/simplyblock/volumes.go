@@ -3,6 +3,7 @@ package simplyblock
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -11,6 +12,15 @@ import (
 // Volumes lists the volumes of one pool. No call lists them across pools.
 func (c *Client) Volumes(ctx context.Context, cluster, pool string) ([]storage.Volume, error) {
 	return list[volumeReply](ctx, c, route("{}/storage-pools/{}/volumes/", cluster, pool))
+}
+
+// Paths lists a volume's paths, those through offline nodes included.
+func (c *Client) Paths(ctx context.Context, cluster string, volume storage.Volume) ([]storage.Path, error) {
+	path := route("{}/storage-pools/{}/volumes/{}/connect", cluster, volume.PoolID, volume.ID)
+	if host := volume.AnyAllowedHost(); host != "" {
+		path += "?host_nqn=" + url.QueryEscape(host)
+	}
+	return list[pathReply](ctx, c, path)
 }
 
 // DeleteVolume destroys a volume. It stays listed as deleting for a while.
@@ -43,6 +53,7 @@ type volumeReply struct {
 	NodeID        string      `json:"storage_node_id"`
 	Nodes         []reference `json:"nodes"`
 	NQN           string      `json:"nqn"`
+	Fabric        string      `json:"fabric"`
 	MaxNamespaces int         `json:"max_namespace_per_subsys"`
 	Size          int64       `json:"size"`
 	Claim         string      `json:"pvc_name"`
@@ -58,7 +69,7 @@ type volumeReply struct {
 func (r volumeReply) plain() storage.Volume {
 	volume := storage.Volume{
 		ID: r.ID, Name: r.Name, PoolID: r.PoolID, PoolName: r.PoolName, NodeID: r.NodeID,
-		NQN: r.NQN, Shared: r.MaxNamespaces > 1, Size: r.Size, Data: r.Data, Parity: r.Parity, Claim: r.Claim, HA: r.HA,
+		NQN: r.NQN, Fabric: r.Fabric, Shared: r.MaxNamespaces > 1, Size: r.Size, Data: r.Data, Parity: r.Parity, Claim: r.Claim, HA: r.HA,
 		Ready: r.Status == "online", Deleting: r.Status == "in_deletion", Migrating: r.Migrating,
 		ClonedFrom: r.ClonedFrom.id(), AllowedHosts: r.AllowedHosts,
 	}

@@ -2,6 +2,7 @@
 package storage
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -80,4 +81,23 @@ func filter[T any](items []T, match func(T) bool) []T {
 // durations, so the backend's clock does not matter.
 func (s *State) OnlineAfter(node Node, when time.Time) bool {
 	return node.Status == NodeOnline && node.Uptime < s.ReadAt.Sub(when)
+}
+
+// Routes maps each node that has a volume store to the sorted hosts that serve its volumes.
+func (s *State) Routes() map[string][]string {
+	hosts, tertiaries := map[string]string{}, map[string]string{}
+	for _, node := range s.Members() {
+		hosts[node.ID] = node.Host
+	}
+	for _, volume := range s.Volumes {
+		tertiaries[volume.NodeID] = cmp.Or(tertiaries[volume.NodeID], volume.TertiaryID)
+	}
+	routes := map[string][]string{}
+	for _, node := range s.Members() {
+		if node.SecondaryID != "" {
+			route := filter([]string{node.Host, hosts[node.SecondaryID], hosts[tertiaries[node.ID]]}, func(host string) bool { return host != "" })
+			routes[node.ID] = slices.Sorted(slices.Values(route))
+		}
+	}
+	return routes
 }

@@ -33,6 +33,7 @@ type Volume struct {
 	// NodeID is the primary. TertiaryID is set with two parities.
 	NodeID, TertiaryID string
 	NQN                string
+	Fabric             string
 	// Shared means that the subsystem has room for other volumes, and migrates as a batch.
 	Shared bool
 	Size   int64
@@ -54,6 +55,14 @@ type Volume struct {
 
 // String names the volume by its PVC where the backend knows it.
 func (v Volume) String() string { return cmp.Or(v.Claim, v.Name, v.ID) }
+
+// AnyAllowedHost returns a host NQN for the calls that demand one of a restricted volume, or "".
+func (v Volume) AnyAllowedHost() string {
+	if len(v.AllowedHosts) == 0 {
+		return ""
+	}
+	return v.AllowedHosts[0]
+}
 
 // Snapshot is a snapshot of a volume. The backend does not tell which node records it.
 type Snapshot struct {

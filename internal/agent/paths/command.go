@@ -1,4 +1,4 @@
-// Package paths connects a worker to the target of a volume migration, and disconnects it again.
+// Package paths gives a worker the paths that a volume has gained, and takes abandoned ones away.
 // It speaks to the kernel through sysfs and nvme-fabrics, so the image needs no nvme-cli.
 package paths
 
@@ -23,11 +23,12 @@ const environmentHelp = `The environment configures it:
 func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "paths",
-		Short: "Manage this host's NVMe paths to the target of a volume migration",
+		Short: "Manage this host's NVMe paths to simplyblock volumes",
 	}
 	cmd.AddCommand(
 		subcommand("validate", "Connect the target paths and check that they are ready for the cutover", agent.validate),
 		subcommand("release", "Disconnect the target paths that are not serving", agent.release),
+		connectCommand(),
 	)
 	return cmd
 }

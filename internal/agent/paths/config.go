@@ -20,18 +20,26 @@ type config struct {
 }
 
 func configFrom(getenv func(string) string) (config, error) {
-	cfg := config{
-		nqn:     getenv("VMIG_SUBSYSTEM_NQN"),
-		sysRoot: cmp.Or(getenv("VMIG_SYS_ROOT"), "/host/sys"),
-		devRoot: cmp.Or(getenv("VMIG_DEV_ROOT"), "/host/dev"),
+	cfg, err := settingsFrom(getenv)
+	if err != nil {
+		return config{}, err
 	}
-	if !nqnPattern.MatchString(cfg.nqn) {
+	if cfg.nqn = getenv("VMIG_SUBSYSTEM_NQN"); !nqnPattern.MatchString(cfg.nqn) {
 		return config{}, fmt.Errorf("VMIG_SUBSYSTEM_NQN is %q: give an NQN without spaces, commas or equals signs", cfg.nqn)
 	}
-	var err error
 	if cfg.targets, err = parseTargets(getenv("VMIG_CONNECTIONS"), cfg.nqn); err != nil {
 		return config{}, fmt.Errorf("VMIG_CONNECTIONS: %w", err)
 	}
+	return cfg, nil
+}
+
+// settingsFrom reads all but the subsystem and its paths.
+func settingsFrom(getenv func(string) string) (config, error) {
+	cfg := config{
+		sysRoot: cmp.Or(getenv("VMIG_SYS_ROOT"), "/host/sys"),
+		devRoot: cmp.Or(getenv("VMIG_DEV_ROOT"), "/host/dev"),
+	}
+	var err error
 	attempts := cmp.Or(getenv("VMIG_VALIDATE_ATTEMPTS"), "3")
 	if cfg.attempts, err = strconv.Atoi(attempts); err != nil || cfg.attempts < 1 {
 		return config{}, fmt.Errorf("VMIG_VALIDATE_ATTEMPTS is %q: give a number of 1 or more", attempts)

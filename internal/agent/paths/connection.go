@@ -33,6 +33,8 @@ func (c connection) transport() string { return strings.ToLower(c.Transport) }
 // check refuses whatever could add an option of its own to the kernel's connect string.
 func (c connection) check(nqn string) error {
 	switch {
+	case !nqnPattern.MatchString(c.NQN):
+		return fmt.Errorf("nqn is %q: give an NQN without spaces, commas or equals signs", c.NQN)
 	case c.NQN != nqn:
 		return fmt.Errorf("nqn is %q: it must be the subsystem's, %s", c.NQN, nqn)
 	case !c.IP.IsValid() || c.IP.Zone() != "":

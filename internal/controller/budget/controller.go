@@ -1,5 +1,5 @@
-// Package budget keeps each cluster's ledger. It is the ledger's only writer: operations state
-// their claims in their own status, and read the answer in the StorageCluster's.
+// Package budget keeps each cluster's ledger. It alone answers claims: operations state them in
+// their own status, and read the answer in the StorageCluster's.
 package budget
 
 import (
@@ -40,9 +40,7 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 		For(&v1alpha1.StorageCluster{}).
 		Watches(&v1alpha1.StorageNodeOps{}, inNamespace).
 		Watches(&v1alpha1.VolumeMigration{}, inNamespace).
-		WatchesRawSource(r.Observer.Source(func(_ context.Context, change observer.Change) []reconcile.Request {
-			return []reconcile.Request{{NamespacedName: change.Cluster}}
-		})).
+		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)
 }
 

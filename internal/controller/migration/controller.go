@@ -23,14 +23,12 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/operation/pathjob"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=volumemigrations,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=volumemigrations/status;volumemigrations/finalizers,verbs=update
-// +kubebuilder:rbac:groups="",resources=nodes,verbs=get;list;watch
-// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch
-// +kubebuilder:rbac:groups=batch,namespace=simplyblock,resources=jobs,verbs=create;delete
 
 // Backend is what migrations ask of the control plane.
 type Backend interface {
@@ -130,7 +128,7 @@ func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) e
 	r.Observer.Release(string(m.UID))
 	// The Jobs of a failed migration stay for their logs, until their time to live ends.
 	if m.Status.Phase != v1alpha1.MigrationFailed {
-		if err := r.deleteJobs(ctx, m, func(*batchv1.Job) bool { return true }); err != nil {
+		if err := pathjob.Delete(ctx, r.Client, m, func(*batchv1.Job) bool { return true }); err != nil {
 			return err
 		}
 	}

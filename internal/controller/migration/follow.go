@@ -9,6 +9,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/pathjob"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -47,7 +48,7 @@ func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
 	if err != nil {
 		return nil, err
 	}
-	wait := operation.Blocked(copying, append(checks.troubles, checks.failures...)...)
+	wait := operation.Blocked(copying, append(checks.Troubles, checks.Failures...)...)
 	if migration.Error != "" {
 		wait.Message += ", after an error: " + migration.Error
 	}
@@ -62,12 +63,12 @@ func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
 
 // checkLateUsers gives the new paths to pods that arrived after the copy began. The CSI driver
 // connects only the source's until the cutover.
-func (p *pass) checkLateUsers(ctx context.Context, users users) (pathChecks, error) {
+func (p *pass) checkLateUsers(ctx context.Context, users users) (pathjob.Checks, error) {
 	if len(p.m.Status.Connections) == 0 {
-		return pathChecks{}, nil
+		return pathjob.Checks{}, nil
 	}
 	checks, err := p.checkPaths(ctx, users)
-	for _, failure := range checks.failures {
+	for _, failure := range checks.Failures {
 		if !strings.Contains(p.m.Status.Message, failure) {
 			p.notify(true, v1alpha1.EventPathsNotReady, "%s; restart that worker's pods of this volume after the migration", failure)
 		}
@@ -100,8 +101,8 @@ func (p *pass) conclude(ctx context.Context, migration storage.Migration) (*oper
 	if err != nil {
 		return nil, err
 	}
-	if len(checks.waiting) > 0 {
-		return operation.Blocked("the volume has moved; connecting the new paths on "+storage.List(checks.waiting), append(checks.troubles, checks.failures...)...), nil
+	if len(checks.Waiting) > 0 {
+		return operation.Blocked("the volume has moved; connecting the new paths on "+storage.List(checks.Waiting), append(checks.Troubles, checks.Failures...)...), nil
 	}
 	return p.finish(v1alpha1.MigrationCompleted, "the volume is on "+state.NodeName(p.target))
 }

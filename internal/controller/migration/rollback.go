@@ -6,6 +6,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/pathjob"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -43,11 +44,11 @@ func (p *pass) rollBack(ctx context.Context) (*operation.Wait, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(release.waiting) > 0 {
-		return p.rollingBack("releasing the new paths on "+storage.List(release.waiting), release.troubles...), nil
+	if len(release.Waiting) > 0 {
+		return p.rollingBack("releasing the new paths on "+storage.List(release.Waiting), release.Troubles...), nil
 	}
-	for _, failure := range release.failures {
-		p.notify(true, v1alpha1.EventPathsNotReady, "%s; the worker drops these paths by itself after %d s", failure, ctrlLossSeconds)
+	for _, failure := range release.Failures {
+		p.notify(true, v1alpha1.EventPathsNotReady, "%s; the worker drops these paths by itself after %d s", failure, pathjob.CtrlLossSeconds)
 	}
 	rollback := *status.Rollback
 	if rollback.Then != v1alpha1.MigrationPending {

@@ -11,14 +11,11 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/operation/pathjob"
 	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
-
-// ctrlLossSeconds matches the CSI driver. The backend suggests an hour, which would keep a
-// dead path around for that long.
-const ctrlLossSeconds = 60
 
 // submit is the Pending phase: check the move, stand in the queue, and have the backend prepare it.
 func (p *pass) submit(ctx context.Context) (*operation.Wait, error) {
@@ -116,14 +113,10 @@ func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage
 		}
 		p.saved, p.m.Status = p.m.DeepCopy(), *unsaved
 	}
-	var hostNQN string
-	if len(volume.AllowedHosts) > 0 {
-		hostNQN = volume.AllowedHosts[0]
-	}
 	var prepared storage.Migration
 	var answer error
 	if err := operation.Send(ctx, &status.Prepare, p.save, func(ctx context.Context) error {
-		prepared, answer = p.Backend.PrepareMigration(ctx, status.ClusterUUID, volume.NQN, p.target, hostNQN)
+		prepared, answer = p.Backend.PrepareMigration(ctx, status.ClusterUUID, volume.NQN, p.target, volume.AnyAllowedHost())
 		return answer
 	}); err != nil {
 		return nil, err
@@ -142,7 +135,7 @@ func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage
 	if status.StartedAt == nil {
 		status.StartedAt = new(metav1.Now())
 	}
-	status.Connections = connections(prepared.Paths)
+	status.Connections = pathjob.Connections(prepared.Paths)
 	p.notify(false, v1alpha1.EventMigrationRequested, "moving %s from %s to %s", volume, state.NodeName(volume.NodeID), state.NodeName(p.target))
 	return operation.Waiting("the target is prepared"), nil
 }
@@ -191,16 +184,4 @@ func (p *pass) preparing() *operation.Wait {
 		return operation.Waiting("asking the backend to prepare the target")
 	}
 	return operation.Blocked("the backend has not prepared the target", p.Timing.Describe(call, "migration request"))
-}
-
-func connections(paths []storage.Path) []v1alpha1.Connection {
-	all := make([]v1alpha1.Connection, len(paths))
-	for i, path := range paths {
-		all[i] = v1alpha1.Connection{
-			NQN: path.NQN, IP: path.IP, Port: path.Port, Transport: path.Transport, NrIOQueues: path.IOQueues,
-			ReconnectDelay: path.ReconnectDelay, CtrlLossTmo: ctrlLossSeconds,
-			FastIOFailTmo: path.FastIOFailTimeout, KeepAliveTmo: path.KeepAliveTimeout,
-		}
-	}
-	return all
 }

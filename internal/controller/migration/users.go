@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/ballast-storage/ballast/internal/claims"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -36,18 +35,4 @@ func (u users) blockers() []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("pod %s is still attaching the volume; wait for it to start, or delete it", storage.Names(starting))}
-}
-
-// occasions maps each worker to its pods. A replaced pod may have reconnected the volume without
-// the new paths, so it is a new occasion to validate.
-func (u users) occasions() map[string]string {
-	uids := map[string][]string{}
-	for _, consumer := range u {
-		uids[consumer.Worker] = append(uids[consumer.Worker], string(consumer.UID))
-	}
-	occasions := map[string]string{}
-	for worker, pods := range uids {
-		occasions[worker] = strings.Join(slices.Sorted(slices.Values(pods)), ",")
-	}
-	return occasions
 }

@@ -84,14 +84,14 @@ func (p *pass) validatePaths(ctx context.Context, state *storage.State, live boo
 	switch {
 	case err != nil:
 		return nil, err
-	case len(checks.failures) > 0:
-		return nil, operation.Fail("%s", strings.Join(checks.failures, "; "))
-	case len(checks.waiting) > 0 || len(users.blockers()) > 0:
+	case len(checks.Failures) > 0:
+		return nil, operation.Fail("%s", strings.Join(checks.Failures, "; "))
+	case len(checks.Waiting) > 0 || len(users.blockers()) > 0:
 		message := "connecting the new paths"
-		if len(checks.waiting) > 0 {
-			message += " on " + storage.List(checks.waiting)
+		if len(checks.Waiting) > 0 {
+			message += " on " + storage.List(checks.Waiting)
 		}
-		return operation.Blocked(message, append(checks.troubles, users.blockers()...)...), nil
+		return operation.Blocked(message, append(checks.Troubles, users.blockers()...)...), nil
 	}
 	return nil, nil
 }

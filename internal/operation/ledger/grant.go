@@ -31,7 +31,10 @@ func grant(budget *v1alpha1.Budget, state *storage.State) {
 }
 
 func outageOf(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus) safety.Outage {
-	return safety.Outage{Nodes: claim.Nodes, Granted: Granted(budget, claim.Holder.UID), Resyncing: resyncing(budget), Force: claim.Force}
+	return safety.Outage{
+		Nodes: claim.Nodes, Force: claim.Force,
+		Granted: Granted(budget, claim.Holder.UID), Resyncing: resyncing(budget), Connected: Connected(budget),
+	}
 }
 
 // lastWord is the check between a grant and its use.

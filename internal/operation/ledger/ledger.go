@@ -42,7 +42,7 @@ type Input struct {
 
 // Next returns the ledger that follows the given one, and how soon time alone will change it, or zero.
 func Next(last v1alpha1.Budget, in Input) (v1alpha1.Budget, time.Duration) {
-	next := v1alpha1.Budget{Charges: last.Charges, ReadAt: last.ReadAt, Migrations: kept(last, in.Migrations)}
+	next := v1alpha1.Budget{Charges: last.Charges, Routes: last.Routes, ReadAt: last.ReadAt, Migrations: kept(last, in.Migrations)}
 	requests := slices.SortedFunc(slices.Values(in.Requests), func(a, b Request) int {
 		return cmp.Or(a.Since.Compare(b.Since.Time), cmp.Compare(a.Holder.String(), b.Holder.String()))
 	})
@@ -124,4 +124,13 @@ func timeOf(t *metav1.MicroTime) time.Time {
 		return time.Time{}
 	}
 	return t.Time
+}
+
+// Connected maps nodes to the hosts that the users of their volumes hold paths to.
+func Connected(budget v1alpha1.Budget) map[string][]string {
+	connected := map[string][]string{}
+	for _, route := range budget.Routes {
+		connected[route.Node] = route.Hosts
+	}
+	return connected
 }

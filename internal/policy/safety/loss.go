@@ -18,7 +18,8 @@ type loss struct {
 	// down are the nodes that would carry no I/O.
 	down sets.Set[string]
 	// hosts maps each host whose data could not be relied on to its failure domain.
-	hosts map[string]int
+	hosts     map[string]int
+	connected map[string][]string
 	// causes explain the hosts that are lost whether or not the outage happens.
 	causes []string
 	// alreadyImpaired is set when the reading itself shows a host that is not whole.
@@ -26,7 +27,7 @@ type loss struct {
 }
 
 func assess(state *storage.State, outage Outage) loss {
-	l := loss{state: state, nodes: map[string]storage.Node{}, down: sets.New[string](), hosts: map[string]int{}}
+	l := loss{state: state, nodes: map[string]storage.Node{}, down: sets.New[string](), hosts: map[string]int{}, connected: outage.Connected}
 	for _, node := range state.Nodes {
 		l.nodes[node.ID] = node
 		cause := impairment(node, slices.Contains(outage.Resyncing, node.ID))
@@ -152,10 +153,14 @@ func (l loss) remaining() (nodes, devices int) {
 }
 
 func (l loss) pathBlockers() []string {
-	var single, stranded []storage.Volume
+	var single, stranded, unconnected []storage.Volume
+	onceConnected := l
+	onceConnected.connected = nil
 	for _, volume := range l.state.Volumes {
 		switch {
 		case volume.Deleting || l.paths(volume) > 0:
+		case onceConnected.paths(volume) > 0:
+			unconnected = append(unconnected, volume)
 		case volume.HA:
 			stranded = append(stranded, volume)
 		default:
@@ -165,6 +170,9 @@ func (l loss) pathBlockers() []string {
 	var blockers []string
 	if len(stranded) > 0 {
 		blockers = append(blockers, fmt.Sprintf("no path would lead to %s; wait until their standby nodes are online, or move them", storage.Names(stranded)))
+	}
+	if len(unconnected) > 0 {
+		blockers = append(blockers, fmt.Sprintf("the workers that use %s have yet to connect their new paths; wait for the paths-connect Jobs, or see the StorageCluster's events", storage.Names(unconnected)))
 	}
 	if len(single) > 0 {
 		blockers = append(blockers, fmt.Sprintf("only one node serves %s; move them with a VolumeMigration first", storage.Names(single)))
@@ -177,11 +185,13 @@ func (l loss) pathBlockers() []string {
 func (l loss) paths(volume storage.Volume) int {
 	count := 0
 	primary, ok := l.nodes[volume.NodeID]
-	if ok && !l.down.Has(primary.ID) {
+	hosts, tracked := l.connected[primary.ID]
+	reachable := func(id string) bool { return !l.down.Has(id) && (!tracked || slices.Contains(hosts, l.nodes[id].Host)) }
+	if ok && reachable(primary.ID) {
 		count++
 	}
 	for _, id := range []string{primary.SecondaryID, volume.TertiaryID} {
-		if volume.HA && l.nodes[id].Status == storage.NodeOnline && !l.down.Has(id) {
+		if volume.HA && l.nodes[id].Status == storage.NodeOnline && reachable(id) {
 			count++
 		}
 	}

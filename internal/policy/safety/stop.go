@@ -16,6 +16,9 @@ type Outage struct {
 	Granted []string
 	// Resyncing are the nodes that are up, but not yet back in sync.
 	Resyncing []string
+	// Connected maps nodes to the hosts that the users of their volumes hold paths to. A node
+	// that it leaves out has had no change of paths.
+	Connected map[string][]string
 	// Force means that the shutdown will skip the backend's own checks.
 	Force bool
 	// ExcuseMigrations overlooks running volume migrations, which the caller will wait out.

@@ -1,0 +1,169 @@
+// Package routes keeps workers connected to every path of the volumes that they use. The CSI
+// driver connects a volume once, when it is mounted; after a removal, an expansion or a
+// relocation one of those paths leads nowhere, and the next restart would be an outage.
+package routes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/operation/pathjob"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storageclusters/status;storageclusters/finalizers,verbs=update
+
+// Backend tells a volume's paths.
+type Backend interface {
+	Paths(ctx context.Context, cluster string, volume storage.Volume) ([]storage.Path, error)
+}
+
+// Reconciler keeps status.budget.routes, by which the budget knows the paths that it can count on.
+type Reconciler struct {
+	operation.Env
+
+	Backend Backend
+	// Image is Ballast's own, which the Jobs run.
+	Image string
+}
+
+// SetUp registers the controller.
+func (r *Reconciler) SetUp(manager ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(manager).Named("routes").
+		For(&v1alpha1.StorageCluster{}).
+		Owns(&batchv1.Job{}).
+		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
+		Complete(r)
+}
+
+// Reconcile records each node's route, once the workers hold it.
+func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	cluster := &v1alpha1.StorageCluster{}
+	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	before, connected := cluster.DeepCopy(), ledger.Connected(cluster.Status.Budget)
+	state, err := r.Observer.Latest(ctx, cluster)
+	if err == nil && !maps.EqualFunc(connected, state.Routes(), slices.Equal) {
+		state, err = r.Observer.Read(ctx, cluster, observer.Volumes)
+	}
+	if err != nil {
+		return reconcile.Result{}, nil //nolint:nilerr // The cluster's status tells of it, and the observer wakes us.
+	}
+
+	var retry time.Duration
+	routes := state.Routes()
+	cluster.Status.Budget.Routes = nil
+	for _, node := range slices.Sorted(maps.Keys(routes)) {
+		hosts := routes[node]
+		// A route seen for the first time is the one that the volumes were mounted with.
+		if old, known := connected[node]; known && !sets.New(old...).HasAll(hosts...) {
+			done, err := r.connect(ctx, cluster, state, node, hosts)
+			if err != nil {
+				return reconcile.Result{}, err
+			}
+			if !done {
+				hosts, retry = old, r.Timing.Retry
+			}
+		}
+		cluster.Status.Budget.Routes = append(cluster.Status.Budget.Routes, v1alpha1.Route{Node: node, Hosts: hosts})
+	}
+	if err := operation.SaveStatus(ctx, r.Client, cluster, before); err != nil {
+		return operation.Result(0, client.IgnoreNotFound(err))
+	}
+	// A failed Job makes way for the next attempt.
+	return operation.Result(retry, pathjob.Delete(ctx, r.Client, cluster, func(job *batchv1.Job) bool {
+		failure := pathjob.Failure(job)
+		return retry == 0 || failure != nil && time.Since(failure.LastTransitionTime.Time) > r.Timing.Retry
+	}))
+}
+
+// connect runs a Job on each worker that uses one of the node's volumes, and reports whether all
+// have succeeded. A dead worker connects anew when it is back.
+func (r *Reconciler) connect(ctx context.Context, cluster *v1alpha1.StorageCluster, state *storage.State, node string, hosts []string) (bool, error) {
+	volumes := state.VolumesOn(node)
+	pvcs, err := claims.Of(ctx, r.Client, volumes)
+	if err != nil {
+		return false, err
+	}
+	consumers, err := claims.CachedConsumers(ctx, r.Client, pvcs)
+	if err != nil || len(consumers) == 0 {
+		return err == nil, err
+	}
+	if primary, _ := state.Node(node); primary.InTransition() {
+		return false, nil
+	}
+	connections, err := r.connections(ctx, cluster.Status.UUID, volumes)
+	if err != nil {
+		return false, err
+	}
+	var checks pathjob.Checks
+	for worker, pods := range claims.ByWorker(consumers) {
+		alive, err := pathjob.CanRunOn(ctx, r.Client, worker)
+		if alive {
+			_, err = checks.Run(ctx, r.Client, manifest.PathJob{
+				Action: manifest.ConnectPaths, Owner: cluster, OwnerKind: "StorageCluster", Subject: node,
+				Occasion: strings.Join(hosts, ",") + "/" + pods, Worker: worker, Image: r.Image, Connections: connections,
+			})
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+	if problems := append(checks.Failures, checks.Troubles...); len(problems) > 0 {
+		r.Events.Emit(operation.Event{Warning: true, Reason: v1alpha1.EventPathsNotReady, Message: strings.Join(problems, "; ")}, cluster)
+	}
+	return len(checks.Waiting)+len(checks.Failures) == 0, nil
+}
+
+// connections lists the paths of all the volumes. A node's volumes differ in their paths only by
+// fabric and by whether they have standbys, so one of each kind is asked for.
+func (r *Reconciler) connections(ctx context.Context, cluster string, volumes []storage.Volume) ([]v1alpha1.Connection, error) {
+	type kind struct {
+		fabric string
+		ha     bool
+	}
+	byKind, subsystems := map[kind][]storage.Path{}, sets.New[string]()
+	var all []storage.Path
+	for _, volume := range volumes {
+		if !volume.Ready || subsystems.Has(volume.NQN) {
+			continue
+		}
+		subsystems.Insert(volume.NQN)
+		k := kind{volume.Fabric, volume.HA}
+		if byKind[k] == nil {
+			paths, err := r.Backend.Paths(ctx, cluster, volume)
+			if err == nil && len(paths) == 0 {
+				err = errNoPaths
+			}
+			if err != nil {
+				return nil, fmt.Errorf("asking for the paths of %s: %w", volume, err)
+			}
+			byKind[k] = paths
+		}
+		for _, path := range byKind[k] {
+			path.NQN = volume.NQN
+			all = append(all, path)
+		}
+	}
+	return pathjob.Connections(all), nil
+}
+
+var errNoPaths = errors.New("the backend lists none")

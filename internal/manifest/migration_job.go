@@ -1,0 +1,117 @@
+package manifest
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+)
+
+const (
+	pathJobDeadlineSeconds = 180
+	pathJobTTLSeconds      = 3600
+)
+
+// PathAction is a subcommand of `ballast paths`.
+type PathAction string
+
+// The things that a Job does to a worker's NVMe paths.
+const (
+	ValidatePaths PathAction = "validate"
+	ReleasePaths  PathAction = "release"
+	ConnectPaths  PathAction = "connect"
+)
+
+// PathJob runs `ballast paths` on one worker.
+type PathJob struct {
+	Action PathAction
+	Owner  metav1.Object
+	// OwnerKind is one of this API's.
+	OwnerKind string
+	// Subject is the UUID of the backend's migration or node that the Job is for.
+	Subject string
+	// Occasion tells Jobs for the same subject and worker apart.
+	Occasion      string
+	Worker, Image string
+	Subsystem     string
+	Connections   []v1alpha1.Connection
+	// Continued means that the migration may have cut over.
+	Continued bool
+}
+
+// Name is the same for as long as subject, worker and occasion are.
+func (j PathJob) Name() string {
+	prefix := "vmig"
+	if j.Action == ConnectPaths {
+		prefix = "paths"
+	}
+	host, _, _ := strings.Cut(j.Worker, ".")
+	sum := sha256.Sum256([]byte(j.Worker + "/" + j.Occasion))
+	return fmt.Sprintf("%s-%s-%.20s-%.18s-%x", prefix, j.Action, strings.ReplaceAll(j.Subject, "-", ""), host, sum[:4])
+}
+
+// Build returns the Job.
+func (j PathJob) Build() (*batchv1.Job, error) {
+	connections, err := json.Marshal(j.Connections)
+	if err != nil {
+		return nil, fmt.Errorf("encoding the paths: %w", err)
+	}
+	var retries int32
+	if j.Action == ReleasePaths {
+		retries = 2
+	}
+	labels := map[string]string{v1alpha1.LabelMigration: string(j.Owner.GetUID())}
+	return &batchv1.Job{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: j.Owner.GetNamespace(), Name: j.Name(), Labels: labels,
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(j.Owner, v1alpha1.GroupVersion.WithKind(j.OwnerKind))},
+		},
+		Spec: batchv1.JobSpec{
+			BackoffLimit:            &retries,
+			ActiveDeadlineSeconds:   new(int64(pathJobDeadlineSeconds)),
+			TTLSecondsAfterFinished: new(int32(pathJobTTLSeconds)),
+			Template: corev1.PodTemplateSpec{
+				ObjectMeta: metav1.ObjectMeta{Labels: labels},
+				Spec: j.pod([]corev1.EnvVar{
+					{Name: "VMIG_SUBSYSTEM_NQN", Value: j.Subsystem},
+					{Name: "VMIG_CONNECTIONS", Value: string(connections)},
+					{Name: "VMIG_CONTINUED", Value: strconv.FormatBool(j.Continued)},
+					{Name: "VMIG_SYS_ROOT", Value: "/host/sys"},
+					{Name: "VMIG_DEV_ROOT", Value: "/host/dev"},
+				}),
+			},
+		},
+	}, nil
+}
+
+func (j PathJob) pod(env []corev1.EnvVar) corev1.PodSpec {
+	return corev1.PodSpec{
+		// Naming the node skips the scheduler, so that cordoned and tainted workers are served too.
+		NodeName:                     j.Worker,
+		Tolerations:                  []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+		HostNetwork:                  true,
+		RestartPolicy:                corev1.RestartPolicyNever,
+		AutomountServiceAccountToken: new(false),
+		Containers: []corev1.Container{{
+			Name: "nvme-" + string(j.Action), Image: j.Image, ImagePullPolicy: corev1.PullIfNotPresent,
+			Command: []string{"/ballast"}, Args: []string{"paths", string(j.Action)}, Env: env,
+			TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
+			SecurityContext:          &corev1.SecurityContext{Privileged: new(true), RunAsUser: new(int64(0))},
+			// No CPU is requested: a kubelet whose CPU is fully booked would reject the pod.
+			Resources:    corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("16Mi")}},
+			VolumeMounts: []corev1.VolumeMount{{Name: "sys", MountPath: "/host/sys"}, {Name: "dev", MountPath: "/host/dev"}},
+		}},
+		Volumes: []corev1.Volume{
+			{Name: "sys", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/sys"}}},
+			{Name: "dev", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/dev"}}},
+		},
+	}
+}
