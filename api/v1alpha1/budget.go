@@ -84,8 +84,8 @@ type AdmittedMigration struct {
 	UID  types.UID `json:"uid"`
 }
 
-// Route lists the hosts through which workers reach one node's volumes. A removal, an expansion
-// or a relocation gives volumes new paths, which count only once the workers have connected them.
+// Route lists the hosts through which workers reach one node's volumes. A path that is new, or
+// back after an outage, counts only once the workers have connected it.
 type Route struct {
 	Node string `json:"node"`
 	// Hosts are management IPs.

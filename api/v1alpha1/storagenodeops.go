@@ -141,6 +141,8 @@ type StorageNodeOpsStatus struct {
 	StorageNode string `json:"storageNode,omitempty"`
 	// NodeUUID is the backend's node.
 	NodeUUID string `json:"nodeUUID,omitempty"`
+	// WorkerNode is where the node ran when the operation began.
+	WorkerNode string `json:"workerNode,omitempty"`
 	// ClusterName is the node's StorageCluster.
 	ClusterName string `json:"clusterName,omitempty"`
 	// ClusterUUID lets the operation restore service even if the StorageCluster is deleted.

@@ -20,6 +20,9 @@ const (
 	pathJobTTLSeconds      = 3600
 )
 
+// AnnotationSubject holds the Subject of a PathJob.
+const AnnotationSubject = "ballast.simplyblock.io/subject"
+
 // PathAction is a subcommand of `ballast paths`.
 type PathAction string
 
@@ -72,6 +75,7 @@ func (j PathJob) Build() (*batchv1.Job, error) {
 	return &batchv1.Job{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: j.Owner.GetNamespace(), Name: j.Name(), Labels: labels,
+			Annotations:     map[string]string{AnnotationSubject: j.Subject},
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(j.Owner, v1alpha1.GroupVersion.WithKind(j.OwnerKind))},
 		},
 		Spec: batchv1.JobSpec{

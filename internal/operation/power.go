@@ -20,8 +20,17 @@ type Power interface {
 type Stop struct {
 	Nodes []string
 	Force bool
-	// Briefly is for a restart: a node that is already on its way back counts as stopped.
-	Briefly bool
+	// RestartOn is the worker that a restart will start the nodes on. They are not stopped unless
+	// they could start there, and one that is already on its way back counts as stopped.
+	RestartOn string
+}
+
+// Start describes a start.
+type Start struct {
+	storage.Restart
+
+	Nodes  []string
+	Worker string
 }
 
 // Stop is a step that takes nodes down one by one, under a single grant.
@@ -44,6 +53,9 @@ func (r *Run) Stop(ctx context.Context, backend Power, stop Stop) (*Wait, error)
 		r.Progress.Claim = nil
 		return Blocked("cannot stop the node gracefully",
 			fmt.Sprintf("%s is %s and not serving; wait for it to recover, or set spec.force", node, node.Status)), nil
+	}
+	if wait, err := r.awaitWorker(ctx, stop.RestartOn); wait != nil || err != nil {
+		return wait, err
 	}
 	if answer := r.Claim(v1alpha1.IntentStop, stop.Nodes, stop.Force); !answer.Turn {
 		return BudgetWait(answer.Blockers), nil
@@ -68,40 +80,57 @@ func (r *Run) stopped(state *storage.State, node storage.Node, stop Stop) bool {
 	}
 	// Uptime also starts anew when a node merely heals, so it counts only after a call.
 	call := r.Progress.Call
-	return stop.Briefly && (node.Status == storage.NodeInRestart || call != nil && !call.Refused && state.OnlineAfter(node, call.FirstSentAt.Time))
+	return stop.RestartOn != "" && (node.Status == storage.NodeInRestart || call != nil && !call.Refused && state.OnlineAfter(node, call.FirstSentAt.Time))
 }
 
 // Start is a step that brings nodes back one by one. It needs a turn, but no grant.
-func (r *Run) Start(ctx context.Context, backend Power, nodes []string, options storage.Restart) (*Wait, error) {
+func (r *Run) Start(ctx context.Context, backend Power, start Start) (*Wait, error) {
 	state, err := r.Read(ctx, observer.Nodes)
 	if err != nil {
 		return nil, err
 	}
 	// A node that cannot be started must not hold up those that can.
-	node, err := r.nextNode(state, nodes, func(n storage.Node) bool { return n.Status != storage.NodeOffline && !n.InTransition() })
+	node, err := r.nextNode(state, start.Nodes, func(n storage.Node) bool { return n.Status != storage.NodeOffline && !n.InTransition() })
 	if err == nil && node == nil {
-		node, err = r.nextNode(state, nodes, storage.Node.Serving)
+		node, err = r.nextNode(state, start.Nodes, storage.Node.Serving)
 	}
 	if err != nil || node == nil {
 		return nil, err
 	}
 	r.Await(observer.Nodes)
-	answer := r.Claim(v1alpha1.IntentStart, nodes, options.Force)
 	switch {
 	case node.InTransition():
 		return Waiting("%s is %s", node, node.Status), nil
-	case node.Status != storage.NodeOffline:
-		return Blocked("cannot start the node", fmt.Sprintf("%s is %s, and only an offline node can be started; check its worker", node, node.Status)), nil
 	case r.Timing.UntilDue(r.Progress.Call) > 0:
 		return r.Pending("restart request"), nil
+	}
+	if wait, err := r.awaitWorker(ctx, start.Worker); wait != nil || err != nil {
+		return wait, err
+	}
+	switch answer := r.Claim(v1alpha1.IntentStart, start.Nodes, start.Force); {
+	case node.Status != storage.NodeOffline:
+		return Blocked("cannot start the node", fmt.Sprintf("%s is %s, and only an offline node can be started; check its worker", node, node.Status)), nil
 	case state.Cluster.Status == storage.ClusterInActivation:
 		return Blocked("cannot start the node", "the backend drops restarts while the cluster is in_activation; wait for it"), nil
 	case !answer.Turn && !IsStandIn(r.Cluster):
 		return BudgetWait(answer.Blockers), nil
 	}
 	return r.callFor(ctx, node.ID, "restart request", func(ctx context.Context) error {
-		return backend.StartNode(ctx, r.Cluster.Status.UUID, node.ID, options)
+		return backend.StartNode(ctx, r.Cluster.Status.UUID, node.ID, start.Restart)
 	})
+}
+
+// awaitWorker withdraws the claim for as long as no node could start on the worker, if one is named.
+func (r *Run) awaitWorker(ctx context.Context, worker string) (*Wait, error) {
+	if worker == "" {
+		return nil, nil
+	}
+	blockers, err := CannotStartOn(ctx, r.Client, worker)
+	if err != nil || len(blockers) == 0 {
+		return nil, err
+	}
+	r.Progress.Claim = nil
+	return Blocked("waiting for the worker", blockers...), nil
 }
 
 // nextNode returns the first node that is not done, or nil. Moving on to another node ends the call.

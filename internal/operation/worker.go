@@ -1,9 +1,13 @@
 package operation
 
 import (
+	"context"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // WorkerReady reports whether a worker's kubelet is alive and can run pods.
@@ -11,4 +15,21 @@ func WorkerReady(worker *corev1.Node) bool {
 	return slices.ContainsFunc(worker.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
+}
+
+// CannotStartOn says why a storage node could not start on a worker, or returns nothing. The
+// backend would wait nine minutes on a cordoned one, and drop every other restart meanwhile.
+func CannotStartOn(ctx context.Context, cache client.Reader, name string) ([]string, error) {
+	var worker corev1.Node
+	switch err := cache.Get(ctx, client.ObjectKey{Name: name}, &worker); {
+	case apierrors.IsNotFound(err):
+		return []string{fmt.Sprintf("worker %s no longer exists; relocate its nodes with action migrate", name)}, nil
+	case err != nil:
+		return nil, fmt.Errorf("reading worker %s: %w", name, err)
+	case !WorkerReady(&worker):
+		return []string{fmt.Sprintf("worker %s is not Ready; bring it back, or relocate its nodes with action migrate", name)}, nil
+	case worker.Spec.Unschedulable:
+		return []string{fmt.Sprintf("worker %s is cordoned, and no storage node can start there; uncordon it", name)}, nil
+	}
+	return nil, nil
 }

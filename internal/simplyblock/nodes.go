@@ -18,6 +18,11 @@ func (c *Client) Devices(ctx context.Context, cluster, node string) ([]storage.D
 	return list[deviceReply](ctx, c, route("{}/storage-nodes/{}/devices/", cluster, node))
 }
 
+// Addresses lists the IPs of a node's data interfaces.
+func (c *Client) Addresses(ctx context.Context, cluster, node string) ([]string, error) {
+	return list[nicReply](ctx, c, route("{}/storage-nodes/{}/nics", cluster, node))
+}
+
 // AddHost queues the creation of a worker's nodes, and returns the UUID of the task. A repeat
 // gets a bare 500 while that task is open.
 func (c *Client) AddHost(ctx context.Context, cluster string, host storage.NewHost) (string, error) {
@@ -124,6 +129,12 @@ func (r nodeReply) plain() storage.Node {
 	}
 	return node
 }
+
+type nicReply struct {
+	Address string `json:"Address"`
+}
+
+func (r nicReply) plain() string { return r.Address }
 
 type deviceReply struct {
 	ID     string `json:"id"`

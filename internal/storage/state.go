@@ -83,10 +83,10 @@ func (s *State) OnlineAfter(node Node, when time.Time) bool {
 	return node.Status == NodeOnline && node.Uptime < s.ReadAt.Sub(when)
 }
 
-// Routes maps each node that has a volume store to the sorted hosts that serve its volumes.
+// Routes maps each node that has a volume store to the sorted hosts that serve its volumes now.
 func (s *State) Routes() map[string][]string {
 	hosts, tertiaries := map[string]string{}, map[string]string{}
-	for _, node := range s.Members() {
+	for _, node := range s.NodesWhere(Node.Serving) {
 		hosts[node.ID] = node.Host
 	}
 	for _, volume := range s.Volumes {
@@ -95,7 +95,7 @@ func (s *State) Routes() map[string][]string {
 	routes := map[string][]string{}
 	for _, node := range s.Members() {
 		if node.SecondaryID != "" {
-			route := filter([]string{node.Host, hosts[node.SecondaryID], hosts[tertiaries[node.ID]]}, func(host string) bool { return host != "" })
+			route := filter([]string{hosts[node.ID], hosts[node.SecondaryID], hosts[tertiaries[node.ID]]}, func(host string) bool { return host != "" })
 			routes[node.ID] = slices.Sorted(slices.Values(route))
 		}
 	}

@@ -56,6 +56,7 @@ func clientCalls(ctx context.Context, c *simplyblock.Client) map[string]func() (
 		"DeleteCluster":   func() (any, error) { return nil, c.DeleteCluster(ctx, anyID) },
 		"Nodes":           func() (any, error) { return c.Nodes(ctx, anyID) },
 		"Devices":         func() (any, error) { return c.Devices(ctx, anyID, anyID) },
+		"Addresses":       func() (any, error) { return c.Addresses(ctx, anyID, anyID) },
 		"AddHost":         func() (any, error) { return c.AddHost(ctx, anyID, host) },
 		"Task":            func() (any, error) { return c.Task(ctx, anyID, anyID) },
 		"SuspendNode":     func() (any, error) { return nil, c.SuspendNode(ctx, anyID, anyID, true) },

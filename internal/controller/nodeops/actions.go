@@ -39,17 +39,22 @@ func (p *pass) action() action {
 func (p *pass) nodes() []string { return []string{p.op.Status.NodeUUID} }
 
 func (p *pass) stop(ctx context.Context) (*operation.Wait, error) {
-	return p.steps.Stop(ctx, p.Backend, operation.Stop{
-		Nodes: p.nodes(), Force: isTrue(p.op.Spec.Force), Briefly: p.op.Spec.Action == v1alpha1.ActionRestart,
-	})
+	stop := operation.Stop{Nodes: p.nodes(), Force: isTrue(p.op.Spec.Force)}
+	if p.op.Spec.Action == v1alpha1.ActionRestart {
+		stop.RestartOn = p.op.Status.WorkerNode
+	}
+	return p.steps.Stop(ctx, p.Backend, stop)
 }
 
 func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
-	return p.steps.Start(ctx, p.Backend, p.nodes(), storage.Restart{Force: isTrue(p.op.Spec.Force), ReattachVolume: isTrue(p.op.Spec.ReattachVolume)})
+	return p.steps.Start(ctx, p.Backend, operation.Start{
+		Nodes: p.nodes(), Worker: p.op.Status.WorkerNode,
+		Restart: storage.Restart{Force: isTrue(p.op.Spec.Force), ReattachVolume: isTrue(p.op.Spec.ReattachVolume)},
+	})
 }
 
 func (p *pass) startDisrupted(ctx context.Context) (*operation.Wait, error) {
-	return p.steps.Start(ctx, p.Backend, p.op.Status.Disrupted, storage.Restart{})
+	return p.steps.Start(ctx, p.Backend, operation.Start{Nodes: p.op.Status.Disrupted, Worker: p.op.Status.WorkerNode})
 }
 
 // read returns a fresh reading and the operation's node in it.

@@ -35,7 +35,7 @@ func (p *pass) begin(ctx context.Context) (*operation.Wait, error) {
 	if wait != nil || err != nil {
 		return wait, err
 	}
-	status.Phase, status.NodeUUID = v1alpha1.OpsRunning, p.node.Status.UUID
+	status.Phase, status.NodeUUID, status.WorkerNode = v1alpha1.OpsRunning, p.node.Status.UUID, p.node.Spec.WorkerNode
 	status.ClusterName, status.ClusterUUID = cluster.Name, cluster.Status.UUID
 	if status.StartedAt == nil {
 		status.StartedAt = new(metav1.Now())

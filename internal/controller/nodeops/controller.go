@@ -67,6 +67,9 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 		Watches(&v1alpha1.StorageNode{}, pending).
 		Watches(&v1alpha1.StorageNode{}, handler.EnqueueRequestsFromMapFunc(lockHolder)).
 		Watches(&v1alpha1.StorageCluster{}, inNamespace(func(*v1alpha1.StorageNodeOps) bool { return true })).
+		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, worker client.Object) []reconcile.Request {
+			return unfinished(ctx, "", func(op *v1alpha1.StorageNodeOps) bool { return op.Status.WorkerNode == worker.GetName() })
+		})).
 		Watches(&corev1.PersistentVolumeClaim{}, removals, builder.WithPredicates(predicate.AnnotationChangedPredicate{}, notCreated())).
 		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
 			return unfinished(ctx, change.Cluster.Namespace, func(op *v1alpha1.StorageNodeOps) bool {

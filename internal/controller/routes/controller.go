@@ -1,21 +1,22 @@
 // Package routes keeps workers connected to every path of the volumes that they use. The CSI
-// driver connects a volume once, when it is mounted; after a removal, an expansion or a
-// relocation one of those paths leads nowhere, and the next restart would be an outage.
+// driver connects a volume when it is mounted. A path moves when a node is removed, added or
+// relocated, and the kernel gives up on one whose node is away for a minute. Either way the next
+// restart would be an outage.
 package routes
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -33,6 +34,7 @@ import (
 // Backend tells a volume's paths.
 type Backend interface {
 	Paths(ctx context.Context, cluster string, volume storage.Volume) ([]storage.Path, error)
+	Addresses(ctx context.Context, cluster, node string) ([]string, error)
 }
 
 // Reconciler keeps status.budget.routes, by which the budget knows the paths that it can count on.
@@ -49,6 +51,13 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(manager).Named("routes").
 		For(&v1alpha1.StorageCluster{}).
 		Owns(&batchv1.Job{}).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, pod client.Object) []reconcile.Request {
+			owner := pod.GetLabels()[v1alpha1.LabelMigration]
+			if owner == "" {
+				return nil
+			}
+			return operation.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, pod.GetNamespace(), func(c *v1alpha1.StorageCluster) bool { return string(c.UID) == owner })
+		})).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)
 }
@@ -69,6 +78,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 
 	var retry time.Duration
+	var pending []string
 	routes := state.Routes()
 	cluster.Status.Budget.Routes = nil
 	for _, node := range slices.Sorted(maps.Keys(routes)) {
@@ -80,7 +90,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 				return reconcile.Result{}, err
 			}
 			if !done {
-				hosts, retry = old, r.Timing.Retry
+				hosts, retry, pending = old, r.Timing.Retry, append(pending, node)
 			}
 		}
 		cluster.Status.Budget.Routes = append(cluster.Status.Budget.Routes, v1alpha1.Route{Node: node, Hosts: hosts})
@@ -88,10 +98,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := operation.SaveStatus(ctx, r.Client, cluster, before); err != nil {
 		return operation.Result(0, client.IgnoreNotFound(err))
 	}
-	// A failed Job makes way for the next attempt.
+	// A failed Job makes way for the next attempt, and a finished one must not vouch for the next outage.
 	return operation.Result(retry, pathjob.Delete(ctx, r.Client, cluster, func(job *batchv1.Job) bool {
 		failure := pathjob.Failure(job)
-		return retry == 0 || failure != nil && time.Since(failure.LastTransitionTime.Time) > r.Timing.Retry
+		return !slices.Contains(pending, job.Annotations[manifest.AnnotationSubject]) || failure != nil && time.Since(failure.LastTransitionTime.Time) > r.Timing.Retry
 	}))
 }
 
@@ -107,12 +117,9 @@ func (r *Reconciler) connect(ctx context.Context, cluster *v1alpha1.StorageClust
 	if err != nil || len(consumers) == 0 {
 		return err == nil, err
 	}
-	if primary, _ := state.Node(node); primary.InTransition() {
-		return false, nil
-	}
-	connections, err := r.connections(ctx, cluster.Status.UUID, volumes)
-	if err != nil {
-		return false, err
+	connections, err := r.connections(ctx, cluster.Status.UUID, state, volumes)
+	if err != nil || len(connections) == 0 {
+		return err == nil, err
 	}
 	var checks pathjob.Checks
 	for worker, pods := range claims.ByWorker(consumers) {
@@ -133,37 +140,3 @@ func (r *Reconciler) connect(ctx context.Context, cluster *v1alpha1.StorageClust
 	return len(checks.Waiting)+len(checks.Failures) == 0, nil
 }
 
-// connections lists the paths of all the volumes. A node's volumes differ in their paths only by
-// fabric and by whether they have standbys, so one of each kind is asked for.
-func (r *Reconciler) connections(ctx context.Context, cluster string, volumes []storage.Volume) ([]v1alpha1.Connection, error) {
-	type kind struct {
-		fabric string
-		ha     bool
-	}
-	byKind, subsystems := map[kind][]storage.Path{}, sets.New[string]()
-	var all []storage.Path
-	for _, volume := range volumes {
-		if !volume.Ready || subsystems.Has(volume.NQN) {
-			continue
-		}
-		subsystems.Insert(volume.NQN)
-		k := kind{volume.Fabric, volume.HA}
-		if byKind[k] == nil {
-			paths, err := r.Backend.Paths(ctx, cluster, volume)
-			if err == nil && len(paths) == 0 {
-				err = errNoPaths
-			}
-			if err != nil {
-				return nil, fmt.Errorf("asking for the paths of %s: %w", volume, err)
-			}
-			byKind[k] = paths
-		}
-		for _, path := range byKind[k] {
-			path.NQN = volume.NQN
-			all = append(all, path)
-		}
-	}
-	return pathjob.Connections(all), nil
-}
-
-var errNoPaths = errors.New("the backend lists none")
