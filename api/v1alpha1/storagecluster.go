@@ -135,6 +135,12 @@ type StorageClusterStatus struct {
 	LastDataRealignmentAt *metav1.Time        `json:"lastDataRealignmentAt,omitempty"`
 	RebalancingMetrics    *RebalancingMetrics `json:"rebalancingMetrics,omitempty"`
 
+	// CreatedWith holds, as field=value, the settings that the backend takes only at creation
+	// and does not show, as they were when the cluster was created or adopted.
+	CreatedWith []string `json:"createdWith,omitempty"`
+	// Activation is set while Ballast waits for the first activation.
+	Activation *ActivationRequest `json:"activation,omitempty"`
+
 	// Budget is the ledger of who may disrupt the cluster now, and who waits.
 	// +optional
 	Budget Budget `json:"budget,omitzero"`

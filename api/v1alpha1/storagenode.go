@@ -45,6 +45,10 @@ type StorageNodeStatus struct {
 	Resources      *NodeResources  `json:"resources,omitempty"`
 	Ports          *NodePorts      `json:"ports,omitempty"`
 	LatencyMetrics *LatencyMetrics `json:"latencyMetrics,omitempty"`
+	// Add is the last request to add the node's worker.
+	Add *AddRequest `json:"add,omitempty"`
+	// FormerUUIDs are the worker's removed nodes, which this one was enrolled again to replace.
+	FormerUUIDs []string `json:"formerUUIDs,omitempty"`
 	// ActiveOpsRef names the StorageNodeOps that holds this node's lock.
 	ActiveOpsRef string `json:"activeOpsRef,omitempty"`
 	// FulfilledRequests are the latest operations from Git that were carried out on this node.

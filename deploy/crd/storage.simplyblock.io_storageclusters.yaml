@@ -324,6 +324,19 @@ spec:
             description: StorageClusterStatus mirrors the backend's cluster and holds
               the safety budget's ledger.
             properties:
+              activation:
+                description: Activation is set while Ballast waits for the first activation.
+                properties:
+                  attempts:
+                    format: int32
+                    type: integer
+                  requestedAt:
+                    format: date-time
+                    type: string
+                required:
+                - attempts
+                - requestedAt
+                type: object
               activeOpsRef:
                 description: ActiveOpsRef names the cluster-wide operation that is
                   running.
@@ -451,6 +464,26 @@ spec:
                       the last change to this ledger.
                     format: date-time
                     type: string
+                  routes:
+                    description: Routes list, for each node, the hosts that the users
+                      of its volumes hold paths to.
+                    items:
+                      description: |-
+                        Route lists the hosts through which workers reach one node's volumes. A path that is new, or
+                        back after an outage, counts only once the workers have connected it.
+                      properties:
+                        hosts:
+                          description: Hosts are management IPs.
+                          items:
+                            type: string
+                          type: array
+                        node:
+                          type: string
+                      required:
+                      - hosts
+                      - node
+                      type: object
+                    type: array
                 type: object
               clusterName:
                 type: string
@@ -520,6 +553,13 @@ spec:
               created:
                 format: date-time
                 type: string
+              createdWith:
+                description: |-
+                  CreatedWith holds, as field=value, the settings that the backend takes only at creation
+                  and does not show, as they were when the cluster was created or adopted.
+                items:
+                  type: string
+                type: array
               erasureCodingScheme:
                 description: ErasureCodingScheme reads <data>x<parity>.
                 type: string

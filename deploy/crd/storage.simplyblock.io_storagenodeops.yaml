@@ -360,6 +360,9 @@ spec:
                 items:
                   type: string
                 type: array
+              workerNode:
+                description: WorkerNode is where the node ran when the operation began.
+                type: string
             type: object
         type: object
     served: true

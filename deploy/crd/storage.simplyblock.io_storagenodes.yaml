@@ -192,6 +192,33 @@ spec:
                 description: ActiveOpsRef names the StorageNodeOps that holds this
                   node's lock.
                 type: string
+              add:
+                description: Add is the last request to add the node's worker.
+                properties:
+                  failed:
+                    description: Failed means that the request has ended without making
+                      the node.
+                    type: boolean
+                  requestedAt:
+                    format: date-time
+                    type: string
+                  settings:
+                    description: Settings holds what the worker was added with, as
+                      field=value.
+                    items:
+                      type: string
+                    type: array
+                  task:
+                    description: Task is the UUID of the backend's task, once its
+                      reply has arrived.
+                    type: string
+                  trouble:
+                    description: Trouble is the last sign that the request is not
+                      going well.
+                    type: string
+                required:
+                - requestedAt
+                type: object
               conditions:
                 description: Conditions always include Ready. Reconciling and Stalled
                   are present only while true.
@@ -256,6 +283,12 @@ spec:
               failureDomain:
                 format: int32
                 type: integer
+              formerUUIDs:
+                description: FormerUUIDs are the worker's removed nodes, which this
+                  one was enrolled again to replace.
+                items:
+                  type: string
+                type: array
               fulfilledRequests:
                 description: |-
                   FulfilledRequests are the latest operations from Git that were carried out on this node.

@@ -1,14 +1,28 @@
 package operator
 
 import (
-	"context"
+	"errors"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"github.com/ballast-storage/ballast/internal/controller/cluster"
+	"github.com/ballast-storage/ballast/internal/controller/controlplane"
+	"github.com/ballast-storage/ballast/internal/controller/node"
+	"github.com/ballast-storage/ballast/internal/controller/nodeset"
+	"github.com/ballast-storage/ballast/internal/controller/pool"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/webhook"
 )
 
-func setUpBringUp(ctx context.Context, manager ctrl.Manager, env operation.Env, backend *simplyblock.Client, o options) error {
-	return nil
+// setUpBringUp adds the controllers that build a cluster and keep it as its resources describe.
+func setUpBringUp(manager ctrl.Manager, env operation.Env, backend *simplyblock.Client, o options) error {
+	return errors.Join(
+		controlplane.SetUp(manager, env, backend),
+		cluster.SetUp(manager, env, backend),
+		nodeset.SetUp(manager, env, o.backend.TLS),
+		node.SetUp(manager, env, backend),
+		pool.SetUp(manager, env, backend),
+		webhook.SetUp(manager, o.namespace, o.serviceAccount),
+	)
 }

@@ -46,7 +46,7 @@ func run(ctx context.Context, o options) error {
 		Namespace: o.namespace,
 	}
 	if err := errors.Join(
-		setUpBringUp(ctx, manager, env, backend, o),
+		setUpBringUp(manager, env, backend, o),
 		setUpMaintenance(ctx, manager, env, backend, o),
 		manager.AddHealthzCheck("ping", healthz.Ping),
 		manager.AddReadyzCheck("webhooks", manager.GetWebhookServer().StartedChecker()),

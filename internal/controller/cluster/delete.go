@@ -1,0 +1,71 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/controller/fleet"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// finalize returns nil once the object may go.
+func (r *reconciler) finalize(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
+	if cluster.Status.UUID == "" || !controllerutil.ContainsFinalizer(cluster, v1alpha1.FinalizerCluster) {
+		return nil
+	}
+	if cluster.Spec.DeletionPolicy == v1alpha1.DeletionDelete {
+		if err := r.destroy(ctx, cluster); err != nil {
+			return err
+		}
+	}
+	var volumes corev1.PersistentVolumeList
+	if err := r.Live.List(ctx, &volumes); err != nil {
+		return fmt.Errorf("listing PersistentVolumes: %w", err)
+	}
+	if slices.ContainsFunc(volumes.Items, func(pv corev1.PersistentVolume) bool { return lives(pv, cluster.Status.UUID) }) {
+		r.Events.Emit(operation.Event{
+			Reason: v1alpha1.ReasonRetained, Message: "the CSI driver keeps the cluster's credentials, since PersistentVolumes still need them",
+		}, cluster)
+		return nil
+	}
+	err := r.setCSIEntry(ctx, cluster.Status.UUID, nil)
+	if fleet.HasReason(err, v1alpha1.ReasonConflict) {
+		return nil // A document that nobody can read holds no entry to remove.
+	}
+	return err
+}
+
+func lives(pv corev1.PersistentVolume, cluster string) bool {
+	if pv.Spec.CSI == nil || pv.Spec.CSI.Driver != v1alpha1.CSIDriver {
+		return false
+	}
+	handle, err := storage.ParseHandle(pv.Spec.CSI.VolumeHandle)
+	return err == nil && handle.ClusterID == cluster
+}
+
+func (r *reconciler) destroy(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
+	const remedy = "set spec.deletionPolicy to Retain to delete only this object"
+	state, err := r.Observer.Read(ctx, cluster, observer.Volumes)
+	switch {
+	case simplyblock.IsNotFound(err):
+		return nil
+	case err != nil:
+		return fleet.Wait(v1alpha1.ReasonBackendUnavailable, "reading the backend: %v; wait, or %s", err, remedy).Retried()
+	case len(state.Nodes) > 0:
+		return fleet.Stall(v1alpha1.ReasonNotEmpty, "the backend cannot delete a cluster that has ever had nodes; %s", remedy)
+	case len(state.Pools) > 0:
+		return fleet.Stall(v1alpha1.ReasonNotEmpty, "the backend's cluster still has %d pools; delete them, or %s", len(state.Pools), remedy).Retried()
+	}
+	if err := r.backend.DeleteCluster(ctx, cluster.Status.UUID); err != nil && !simplyblock.IsNotFound(err) {
+		return fleet.BackendError("deleting the cluster", err)
+	}
+	return nil
+}

@@ -1,0 +1,69 @@
+package fleet
+
+import (
+	"context"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+)
+
+// Requests names every object of a list's kind in a namespace, or in all if that is empty.
+func Requests(ctx context.Context, reader client.Reader, list client.ObjectList, namespace string) []reconcile.Request {
+	var requests []reconcile.Request
+	err := reader.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
+	if err == nil {
+		err = meta.EachListItem(list, func(item runtime.Object) error {
+			if obj, ok := item.(client.Object); ok {
+				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(obj)})
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Cannot list the objects to wake")
+	}
+	return requests
+}
+
+// Updates passes every creation and deletion, and the updates for which matters returns true.
+func Updates[T client.Object](matters func(before, after T) bool) predicate.Predicate {
+	return predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		before, wasT := e.ObjectOld.(T)
+		after, isT := e.ObjectNew.(T)
+		return wasT && isT && matters(before, after)
+	}}
+}
+
+// WorkerChanges leaves out a worker's heartbeats.
+func WorkerChanges() predicate.Predicate {
+	return Updates(func(before, after *corev1.Node) bool {
+		return !maps.Equal(before.Labels, after.Labels) || WorkerIP(before) != WorkerIP(after) ||
+			before.Spec.Unschedulable != after.Spec.Unschedulable ||
+			before.Annotations[v1alpha1.AnnotationAgentConfig] != after.Annotations[v1alpha1.AnnotationAgentConfig]
+	})
+}
+
+// ClusterChanges leaves out what a StorageCluster's status only mirrors from the backend.
+func ClusterChanges() predicate.Predicate {
+	return Updates(func(before, after *v1alpha1.StorageCluster) bool {
+		return before.Generation != after.Generation || before.Status.UUID != after.Status.UUID ||
+			(before.Status.Activation == nil) != (after.Status.Activation == nil)
+	})
+}
+
+// Labelled passes the objects that have a label with that value.
+func Labelled(key, value string) predicate.Predicate {
+	return predicate.NewPredicateFuncs(func(obj client.Object) bool { return obj.GetLabels()[key] == value })
+}
+
+// SpecChanges leaves out changes of status.
+func SpecChanges() predicate.Predicate { return predicate.GenerationChangedPredicate{} }

@@ -1,0 +1,144 @@
+// Package nodeset turns a StorageNodeSet into StorageNodes, and keeps the storage plane that they
+// need: worker labels, per-worker configuration, the agents' DaemonSet and their names in DNS.
+package nodeset
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/controller/fleet"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storagenodesets,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storagenodesets/status;storagenodesets/finalizers,verbs=update
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storagenodes,verbs=create;patch;delete
+// +kubebuilder:rbac:groups="",resources=nodes,verbs=patch
+
+type reconciler struct {
+	operation.Env
+	// tls means that the control plane uses TLS.
+	tls bool
+}
+
+// pass is one reconcile of one set.
+type pass struct {
+	*reconciler
+	set     *v1alpha1.StorageNodeSet
+	nodes   []*v1alpha1.StorageNode
+	workers map[string]*corev1.Node
+	cluster *v1alpha1.StorageCluster
+	state   *storage.State
+	// blind says why there is no cluster, or no state.
+	blind error
+}
+
+// SetUp adds the controllers of sets and of the SPDK pods' names to the manager. tls says whether
+// the control plane uses TLS.
+func SetUp(manager ctrl.Manager, env operation.Env, tls bool) error {
+	sets := func(ctx context.Context, namespace string) []ctrl.Request {
+		return fleet.Requests(ctx, env.Client, &v1alpha1.StorageNodeSetList{}, namespace)
+	}
+	inNamespace := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
+		return sets(ctx, obj.GetNamespace())
+	})
+	everywhere := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request { return sets(ctx, "") })
+	return errors.Join(setUpProxies(manager, env), ctrl.NewControllerManagedBy(manager).
+		For(&v1alpha1.StorageNodeSet{}).
+		Watches(&v1alpha1.StorageNode{}, inNamespace).
+		Watches(&v1alpha1.StorageCluster{}, inNamespace, builder.WithPredicates(fleet.ClusterChanges())).
+		Watches(&v1alpha1.ControlPlane{}, everywhere, builder.WithPredicates(fleet.SpecChanges())).
+		Watches(&corev1.Node{}, everywhere, builder.WithPredicates(fleet.WorkerChanges())).
+		Watches(&corev1.Pod{}, inNamespace, builder.WithPredicates(fleet.Labelled(manifest.LabelApp, manifest.AgentApp))).
+		Watches(&appsv1.DaemonSet{}, inNamespace, builder.WithPredicates(fleet.SpecChanges())).
+		Watches(&discoveryv1.EndpointSlice{}, inNamespace, builder.WithPredicates(fleet.Labelled(discoveryv1.LabelServiceName, manifest.AgentServiceName))).
+		Watches(&corev1.ConfigMap{}, inNamespace).
+		Watches(&corev1.Service{}, inNamespace).
+		Watches(&corev1.ServiceAccount{}, inNamespace).
+		Watches(&rbacv1.ClusterRoleBinding{}, everywhere).
+		WatchesRawSource(env.Observer.Source(func(ctx context.Context, change observer.Change) []ctrl.Request {
+			if !change.Reachability && len(change.Nodes) == 0 {
+				return nil
+			}
+			return sets(ctx, change.Cluster.Namespace)
+		})).
+		Complete(&reconciler{env, tls}))
+}
+
+func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	set := &v1alpha1.StorageNodeSet{}
+	if err := r.Client.Get(ctx, request.NamespacedName, set); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	p := &pass{reconciler: r, set: set}
+	if err := p.look(ctx); err != nil {
+		return ctrl.Result{}, err
+	}
+	if set.DeletionTimestamp != nil {
+		return fleet.Finalize(ctx, r.Env, set, set.DeepCopy(), v1alpha1.FinalizerNodeSet, p.dismantle(ctx))
+	}
+	if err := operation.SetFinalizer(ctx, r.Client, set, v1alpha1.FinalizerNodeSet, true); err != nil {
+		return operation.Result(0, err)
+	}
+	before := set.DeepCopy()
+	p.summarise()
+	return fleet.Conclude(ctx, r.Env, set, before, 0, p.run(ctx))
+}
+
+func (p *pass) look(ctx context.Context) error {
+	roster, err := fleet.ReadRoster(ctx, p.Client, p.set.Namespace)
+	if err != nil {
+		return err
+	}
+	p.nodes = roster.InSet(p.set.Name)
+	if p.workers, err = fleet.ReadWorkers(ctx, p.Client); err != nil {
+		return err
+	}
+	if p.cluster, p.blind = fleet.ReadCluster(ctx, p.Client, p.set.Namespace, p.set.Spec.ClusterName); p.blind != nil {
+		return nil
+	}
+	if p.state, err = p.Observer.Latest(ctx, p.cluster); err != nil {
+		p.blind = fleet.Unreadable(err)
+	} else if contradicts(p.set.Status.Nodes, p.state) {
+		p.refresh(ctx)
+	}
+	return nil
+}
+
+// refresh reads the backend anew.
+func (p *pass) refresh(ctx context.Context) {
+	if p.cluster == nil {
+		return
+	}
+	var err error
+	if p.state, err = p.Observer.Read(ctx, p.cluster, observer.Nodes); err != nil {
+		p.blind = fleet.Unreadable(err)
+	}
+}
+
+func (p *pass) run(ctx context.Context) error {
+	if err := fleet.ValidateSet(p.set); err != nil {
+		return err
+	}
+	if p.cluster == nil {
+		return p.blind
+	}
+	if err := cmp.Or(p.syncNodes(ctx), p.build(ctx), p.blind); err != nil {
+		return err
+	}
+	return p.judge()
+}

@@ -1,0 +1,176 @@
+package nodeset
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/controller/fleet"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/operation"
+)
+
+// build brings the storage plane in line with the set. A worker's configuration and name exist
+// before its label draws an agent to it.
+func (p *pass) build(ctx context.Context) error {
+	posts := p.posts()
+	if slices.ContainsFunc(posts, func(w post) bool { return w.labelled && !w.needed(p.state) }) {
+		p.refresh(ctx)
+	}
+	configs, addresses, clash, err := p.entries(ctx, posts)
+	if err != nil {
+		return err
+	}
+	if err := p.ensureShared(ctx); err != nil {
+		return err
+	}
+	if err := errors.Join(
+		ensure(ctx, p.Env, manifest.AgentConfigMap(p.set, configs), syncConfigMap),
+		ensure(ctx, p.Env, manifest.AgentEndpoints(p.set, addresses), syncEndpoints),
+	); err != nil {
+		return err
+	}
+	image, err := p.image(ctx)
+	if err != nil {
+		return err
+	}
+	if err := ensure(ctx, p.Env, manifest.AgentDaemonSet(p.set, image), syncDaemonSet); err != nil {
+		return err
+	}
+	return cmp.Or(p.label(ctx, posts, configs), clash)
+}
+
+// entries returns the configuration and the address of each worker that belongs in the plane.
+func (p *pass) entries(ctx context.Context, posts []post) (configs, addresses map[string]string, clash, err error) {
+	current := manifest.AgentConfigMap(p.set, nil)
+	if _, err := fetch(ctx, p.Env, current); err != nil {
+		return nil, nil, nil, err
+	}
+	configs, addresses = map[string]string{}, map[string]string{}
+	hosts := map[string]string{}
+	for name, worker := range p.workers {
+		if host := manifest.ShortHost(name); worker.Labels[manifest.LabelNodeType] == manifest.NodeType(p.set.Spec.ClusterName) {
+			hosts[host] = name
+		}
+	}
+	for _, w := range posts {
+		name := w.worker.Name
+		if !w.needed(p.state) {
+			continue
+		}
+		if other := hosts[manifest.ShortHost(name)]; other != "" && !w.labelled {
+			clash = fleet.Stall(v1alpha1.ReasonConflict, "workers %s and %s have the same name up to the first dot, which is their name in DNS; use only one", other, name)
+			continue
+		}
+		config, known := current.Data[name]
+		switch {
+		case len(w.nodes) > 0 && fleet.ValidateOverrides(w.nodes[0].Spec.Overrides) == nil:
+			config = manifest.AgentConfig(p.cluster, fleet.Settings(p.set, name, w.nodes[0].Spec.Overrides).NodeSettings)
+		case known:
+		case w.occupied(p.state):
+			config = manifest.AgentConfig(p.cluster, fleet.Settings(p.set, name, nil).NodeSettings)
+		default:
+			continue
+		}
+		configs[name], hosts[manifest.ShortHost(name)] = config, name
+		if ip := fleet.WorkerIP(w.worker); ip != "" {
+			addresses[name] = ip
+		}
+	}
+	return configs, addresses, clash, nil
+}
+
+func (p *pass) label(ctx context.Context, posts []post, configs map[string]string) error {
+	agents, err := p.podWorkers(ctx, client.MatchingLabels{manifest.LabelApp: manifest.AgentApp, manifest.LabelSet: p.set.Name})
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for _, w := range posts {
+		if config, ok := configs[w.worker.Name]; ok {
+			errs = append(errs, p.enlist(ctx, w, config, slices.Contains(agents, w.worker.Name)))
+		} else if !w.needed(p.state) {
+			errs = append(errs, p.release(ctx, w))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// podWorkers returns the workers on which the matching pods of the set's namespace run.
+func (p *pass) podWorkers(ctx context.Context, labels client.MatchingLabels) ([]string, error) {
+	var pods corev1.PodList
+	if err := p.Client.List(ctx, &pods, client.InNamespace(p.set.Namespace), labels, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing pods: %w", err)
+	}
+	var workers []string
+	for i := range pods.Items {
+		workers = append(workers, pods.Items[i].Spec.NodeName)
+	}
+	return workers, nil
+}
+
+// ensureShared writes to the namespace first, so that a namespace which has not been opened to
+// Ballast gets no cluster-wide rights.
+func (p *pass) ensureShared(ctx context.Context) error {
+	if err := ensure(ctx, p.Env, manifest.AgentAccount(p.set.Namespace), func(_, _ *corev1.ServiceAccount) {}); err != nil {
+		return err
+	}
+	var errs []error
+	for _, service := range manifest.Services(p.set.Namespace) {
+		errs = append(errs, ensure(ctx, p.Env, service, syncService))
+	}
+	for _, binding := range manifest.AgentBindings(p.set) {
+		errs = append(errs, ensure(ctx, p.Env, binding, syncBinding))
+	}
+	return errors.Join(errs...)
+}
+
+func (p *pass) image(ctx context.Context) (string, error) {
+	plane := &v1alpha1.ControlPlane{}
+	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.Namespace, Name: v1alpha1.ControlPlaneName}, plane); client.IgnoreNotFound(err) != nil {
+		return "", fmt.Errorf("reading the ControlPlane: %w", err)
+	}
+	if image := cmp.Or(p.set.Spec.ClusterImage, plane.Spec.Image); image != "" {
+		return image, nil
+	}
+	return "", fleet.Stall(v1alpha1.ReasonInvalidSpec,
+		"spec.clusterImage: no storage-node image is known; set this field, or spec.image of ControlPlane %s/%s", p.Namespace, v1alpha1.ControlPlaneName)
+}
+
+// dismantle releases the workers of a deleted set that hold no node. The plane itself goes only
+// with the last of them, since running nodes need their agents.
+func (p *pass) dismantle(ctx context.Context) error {
+	p.refresh(ctx)
+	running, err := p.podWorkers(ctx, client.MatchingLabels{manifest.LabelRole: manifest.SPDKRole})
+	if err != nil {
+		return err
+	}
+	var kept []string
+	for _, w := range p.posts() {
+		if w.labelled && (w.occupied(p.state) || slices.Contains(running, w.worker.Name)) {
+			kept = append(kept, w.worker.Name)
+		} else if err := p.release(ctx, w); err != nil {
+			return err
+		}
+	}
+	if len(kept) > 0 {
+		p.Events.Emit(operation.Event{
+			Reason: v1alpha1.ReasonRetained, Message: "the storage nodes keep running, and applying the set again takes them back: " + fleet.List(kept, ", "),
+		}, p.set)
+		return nil
+	}
+	for _, obj := range []client.Object{manifest.AgentDaemonSet(p.set, ""), manifest.AgentEndpoints(p.set, nil), manifest.AgentConfigMap(p.set, nil)} {
+		// Where Ballast may not write, it has made nothing.
+		if err := p.Client.Delete(ctx, obj); client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
+			return fmt.Errorf("deleting %s: %w", obj.GetName(), err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package nodeset
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/controller/fleet"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// post is a worker that is in the set's storage plane, or may join it.
+type post struct {
+	worker *corev1.Node
+	nodes  []*v1alpha1.StorageNode
+	// labelled means that the worker is in the plane now.
+	labelled bool
+}
+
+// posts returns the set's workers in order, but for those that serve another set.
+func (p *pass) posts() []post {
+	nodes := map[string][]*v1alpha1.StorageNode{}
+	for _, node := range p.nodes {
+		nodes[node.Spec.WorkerNode] = append(nodes[node.Spec.WorkerNode], node)
+	}
+	var posts []post
+	for _, name := range slices.Sorted(maps.Keys(p.workers)) {
+		labels := p.workers[name].Labels
+		labelled := labels[manifest.LabelSet] == p.set.Name && labels[manifest.LabelNodeType] == manifest.NodeType(p.set.Spec.ClusterName)
+		if labelled || labels[manifest.LabelSet] == "" && len(nodes[name]) > 0 {
+			posts = append(posts, post{worker: p.workers[name], nodes: nodes[name], labelled: labelled})
+		}
+	}
+	return posts
+}
+
+// records returns the backend's nodes on the worker: those that live, and the removed ones.
+func (w post) records(state *storage.State) (live, removed []storage.Node) {
+	ip := fleet.WorkerIP(w.worker)
+	for _, node := range state.Nodes {
+		ours := slices.ContainsFunc(w.nodes, func(n *v1alpha1.StorageNode) bool { return n.Status.UUID == node.ID })
+		switch {
+		case node.Host != ip && !ours:
+		case node.Status == storage.NodeRemoved:
+			removed = append(removed, node)
+		default:
+			live = append(live, node)
+		}
+	}
+	return live, removed
+}
+
+// occupied reports whether a storage node lives on the worker, or is being made there. Without a
+// reading, any trace of one counts.
+func (w post) occupied(state *storage.State) bool {
+	if slices.ContainsFunc(w.nodes, fleet.Adding) {
+		return true
+	}
+	if state != nil {
+		live, _ := w.records(state)
+		return len(live) > 0
+	}
+	return slices.ContainsFunc(w.nodes, func(n *v1alpha1.StorageNode) bool { return n.Status.UUID != "" && !fleet.Retired(n) }) ||
+		slices.ContainsFunc(slices.Collect(maps.Keys(w.worker.Labels)), isUUIDLabel)
+}
+
+// needed reports whether the worker belongs in the plane. Without a reading nothing changes.
+func (w post) needed(state *storage.State) bool {
+	if state == nil {
+		return w.labelled
+	}
+	_, removed := w.records(state)
+	return w.occupied(state) || slices.ContainsFunc(w.nodes, func(n *v1alpha1.StorageNode) bool {
+		// A new StorageNode on a retired worker is about to adopt the removed record.
+		return n.Status.UUID == "" && n.DeletionTimestamp == nil && (len(removed) == 0 || len(n.Status.FormerUUIDs) > 0)
+	})
+}
+
+func isUUIDLabel(key string) bool { return strings.HasPrefix(key, manifest.LabelNodeUUIDPrefix) }
+
+// enlist labels a worker into the plane. An agent reads its configuration only when it starts, so
+// one that has made no node yet is replaced when that changes: its worker leaves the plane until
+// the pod is gone.
+func (p *pass) enlist(ctx context.Context, w post, config string, hasAgent bool) error {
+	revision := manifest.AgentRevision(p.set, config)
+	stale := w.worker.Annotations[v1alpha1.AnnotationAgentConfig] != revision
+	if stale && hasAgent && !w.occupied(p.state) {
+		return p.release(ctx, w)
+	}
+	return p.editWorker(ctx, w.worker, func(worker *metav1.ObjectMeta) {
+		metav1.SetMetaDataLabel(worker, manifest.LabelSet, p.set.Name)
+		metav1.SetMetaDataLabel(worker, manifest.LabelNodeType, manifest.NodeType(p.set.Spec.ClusterName))
+		metav1.SetMetaDataAnnotation(worker, v1alpha1.AnnotationAgentConfig, revision)
+		// Keys only come: provisioning fails when one that the CSI driver has registered goes.
+		for _, node := range w.nodes {
+			if node.Status.UUID != "" && !fleet.Retired(node) {
+				metav1.SetMetaDataLabel(worker, manifest.NodeUUIDLabel(p.cluster.Status.UUID, fleet.Index(node)), node.Status.UUID)
+			}
+		}
+	})
+}
+
+// release takes a worker out of the plane.
+func (p *pass) release(ctx context.Context, w post) error {
+	if !w.labelled {
+		return nil
+	}
+	return p.editWorker(ctx, w.worker, func(worker *metav1.ObjectMeta) {
+		maps.DeleteFunc(worker.Labels, func(key, _ string) bool {
+			return key == manifest.LabelSet || key == manifest.LabelNodeType || isUUIDLabel(key)
+		})
+		delete(worker.Annotations, v1alpha1.AnnotationAgentConfig)
+	})
+}
+
+// editWorker holds an optimistic lock, so that two sets cannot both take a worker.
+func (p *pass) editWorker(ctx context.Context, worker *corev1.Node, edit func(*metav1.ObjectMeta)) error {
+	edited := worker.DeepCopy()
+	if edit(&edited.ObjectMeta); equality.Semantic.DeepEqual(edited.ObjectMeta, worker.ObjectMeta) {
+		return nil
+	}
+	if err := p.Client.Patch(ctx, edited, client.MergeFromWithOptions(worker, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("labelling worker %s: %w", worker.Name, err)
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+// Package manifest builds the Kubernetes objects that Ballast creates. Its functions do no I/O.
+package manifest
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Labels that simplyblock's other components rely on.
+const (
+	// LabelSet, on a worker or an agent's pod, names the StorageNodeSet.
+	LabelSet = "io.simplyblock.storagenodeset"
+	// LabelNodeType, on a worker, draws the NUMA device plugin and the log shipper to it.
+	LabelNodeType = "io.simplyblock.node-type"
+	// LabelNodeUUIDPrefix starts the CSI topology keys that name a worker's storage nodes.
+	LabelNodeUUIDPrefix = "simplyblock.io/storage-node-uuid."
+	// LabelApp is AgentApp on the agents' DaemonSets and pods.
+	LabelApp = "app"
+	AgentApp = "storage-node"
+	// LabelRole is SPDKRole on SPDK pods.
+	LabelRole = "role"
+	SPDKRole  = "simplyblock-storage-node"
+	// LabelFoundationDB marks the pods of the control plane's database.
+	LabelFoundationDB = "foundationdb.org/fdb-cluster-name"
+)
+
+// LabelManagedBy is Manager on the objects of the storage plane, so that only those are cached.
+const (
+	LabelManagedBy = "app.kubernetes.io/managed-by"
+	Manager        = "ballast"
+)
+
+// NodeType is the value of LabelNodeType for a cluster's workers.
+func NodeType(cluster string) string { return "simplyblock-storage-plane-" + cluster }
+
+// NodeUUIDLabel is the key of the worker label that names the storage node in a slot.
+func NodeUUIDLabel(clusterUUID string, slot int32) string {
+	return fmt.Sprintf("%s%s.%d", LabelNodeUUIDPrefix, clusterUUID, slot)
+}
+
+// ShortHost is a worker's name in DNS.
+func ShortHost(worker string) string {
+	host, _, _ := strings.Cut(worker, ".")
+	return host
+}
+
+// Fingerprint is a short hash of text.
+func Fingerprint(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:8])
+}
+
+// planeMeta gives no owner: the storage plane must outlive a set that is deleted by mistake.
+func planeMeta(namespace, name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{LabelManagedBy: Manager}}
+}
