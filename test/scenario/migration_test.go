@@ -69,13 +69,13 @@ func TestVolumeMigrations(t *testing.T) {
 		harness.WaitFor(t, env, m, func() bool { return m.Status.Phase == v1alpha1.MigrationRunning && m.Status.Progress != "" })
 		assert.ElementsMatch(t, []string{volume.Worker, harness.Worker(5)}, validated(m))
 		assert.Equal(t, 60, m.Status.Connections[0].CtrlLossTmo)
-		assert.Equal(t, kstatus.InProgress, env.KStatus(m))
+		assert.Equal(t, kstatus.InProgressStatus, env.KStatus(m))
 		assert.Regexp(t, `PROGRESS.*\n.*Running +\S+ +\d`, env.Kubectl("get", "vmig", "move"))
 
 		env.Backend.HoldMigrations(false)
 		env.MigrationEnds(m, v1alpha1.MigrationCompleted)
 		assert.Equal(t, target, env.NodeOf(volume))
-		assert.Equal(t, kstatus.Current, env.KStatus(m))
+		assert.Equal(t, kstatus.CurrentStatus, env.KStatus(m))
 		status := m.Status
 		assert.Equal(t, []string{source, volume.ID, volume.Pool, volume.ClusterID}, []string{status.SourceNodeUUID, status.VolumeUUID, status.PoolUUID, status.ClusterUUID})
 		assert.True(t, status.MigrationUUID != "" && status.StartedAt != nil && status.CompletedAt != nil && status.MemberCount == 1)
@@ -132,7 +132,7 @@ func TestVolumeMigrations(t *testing.T) {
 		env.MigrationEnds(m, v1alpha1.MigrationFailed)
 		assert.Contains(t, m.Status.ErrorMessage, source[:8])
 		assert.Equal(t, source, env.NodeOf(volume))
-		assert.Equal(t, kstatus.Failed, env.KStatus(m))
+		assert.Equal(t, kstatus.FailedStatus, env.KStatus(m))
 		env.WaitForEvent(m, v1alpha1.EventMigrationFailed)
 	})
 

@@ -80,22 +80,22 @@ func TestNodeOperations(t *testing.T) {
 		forced := harness.Op("forced", v1alpha1.ActionRestart, nodes[2])
 		forced.Spec.Force = new(true)
 		env.Create(forced)
-		assert.Equal(t, kstatus.InProgress, env.KStatus(forced), "before the operator has seen it")
+		assert.Equal(t, kstatus.InProgressStatus, env.KStatus(forced), "before the operator has seen it")
 		env.OpSays(forced, "safety budget", "worker-1", "offline", "restart it")
-		assert.Equal(t, kstatus.InProgress, env.KStatus(forced))
+		assert.Equal(t, kstatus.InProgressStatus, env.KStatus(forced))
 		locked := nodes[2]
 		harness.WaitFor(t, env, &locked, func() bool { return locked.Status.ActiveOpsRef == forced.Name })
 
 		suspend := harness.Op("suspend-offline", v1alpha1.ActionSuspend, nodes[0])
 		env.Create(suspend)
 		env.OpEnds(suspend, v1alpha1.OpsFailed)
-		assert.Equal(t, kstatus.Failed, env.KStatus(suspend))
+		assert.Equal(t, kstatus.FailedStatus, env.KStatus(suspend))
 		assert.Contains(t, env.WaitForEvent(&nodes[0], v1alpha1.EventOpsFailed).Message, "offline", "mirrored on the node")
 
 		env.Run(harness.Op("start-0", v1alpha1.ActionRestart, nodes[0]))
 		env.Kubectl("wait", "--for=condition=Ready", "--timeout=2m", "snops/forced")
 		env.OpEnds(forced, v1alpha1.OpsSucceeded)
-		assert.Equal(t, kstatus.Current, env.KStatus(forced))
+		assert.Equal(t, kstatus.CurrentStatus, env.KStatus(forced))
 	})
 
 	step(t, env, "a restart does not stop a node that could not start again", func(t *testing.T, env *harness.Env) {
@@ -122,7 +122,7 @@ func TestNodeOperations(t *testing.T) {
 		env.Create(op)
 		env.OpSays(op, "refused", "500", "trying again")
 		env.WaitForEvent(op, v1alpha1.EventOpsRefused)
-		harness.WaitFor(t, env, op, func() bool { return env.KStatus(op) == kstatus.Failed })
+		harness.WaitFor(t, env, op, func() bool { return env.KStatus(op) == kstatus.FailedStatus })
 		assert.Equal(t, v1alpha1.OpsRunning, op.Status.Phase)
 		env.Backend.ClearFaults()
 		env.OpEnds(op, v1alpha1.OpsSucceeded)

@@ -54,6 +54,9 @@ func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
 }
 
 func (p *pass) startDisrupted(ctx context.Context) (*operation.Wait, error) {
+	if len(p.op.Status.Disrupted) == 0 {
+		return nil, nil
+	}
 	return p.steps.Start(ctx, p.Backend, operation.Start{Nodes: p.op.Status.Disrupted, Worker: p.op.Status.WorkerNode})
 }
 
