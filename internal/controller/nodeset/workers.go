@@ -60,12 +60,12 @@ func (w post) records(state *storage.State) (live, removed []storage.Node) {
 }
 
 // occupied reports whether a storage node lives on the worker, or is being made there. Without a
-// reading, any trace of one counts.
+// reading, or with one that lists no node at all, any trace of one counts.
 func (w post) occupied(state *storage.State) bool {
 	if slices.ContainsFunc(w.nodes, fleet.Adding) {
 		return true
 	}
-	if state != nil {
+	if state != nil && len(state.Nodes) > 0 {
 		live, _ := w.records(state)
 		return len(live) > 0
 	}
