@@ -1,0 +1,121 @@
+package scenario_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/test/harness"
+)
+
+type backendPool struct {
+	MaxSize       int64    `json:"max_size"`
+	VolumeMaxSize int64    `json:"volume_max_size"`
+	IOPS          int      `json:"max_rw_iops"`
+	Hosts         []string `json:"allowed_hosts"`
+}
+
+func poolPath(env *harness.Env, pool *v1alpha1.StoragePool) string {
+	return "/clusters/" + env.Cluster().Status.UUID + "/storage-pools/" + pool.Status.UUID
+}
+
+func readBackendPool(env *harness.Env, pool *v1alpha1.StoragePool) (reply backendPool) {
+	env.REST(http.MethodGet, poolPath(env, pool)+"/", nil, &reply)
+	return reply
+}
+
+func classOfPool(pool *v1alpha1.StoragePool) *storagev1.StorageClass {
+	return &storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: "simplyblock-simplyblock-simplyblock-cluster-" + pool.Name}}
+}
+
+func followsPoolEdits(t *testing.T, env *harness.Env) {
+	pool := plainPool("edited")
+	pool.Spec.CapacityLimit, pool.Spec.LogicalVolumeMaxSize, pool.Spec.QoS = "1.5T", "10g", &v1alpha1.PoolQoS{IOPS: 1000}
+	env.Create(pool)
+	awaitAllReady(t, env, pool)
+	assert.Equal(t, backendPool{1_500_000_000_000, 10_000_000_000, 1000, []string{}}, readBackendPool(env, pool))
+
+	class := classOfPool(pool)
+	env.Edit(class, func() { class.Annotations = map[string]string{"team": "storage"} })
+	env.Edit(pool, func() {
+		pool.Spec.CapacityLimit, pool.Spec.QoS.IOPS, pool.Spec.StorageClassParameters.Filesystem = "500GiB", 2000, "ext4"
+	})
+	awaitAllReady(t, env, pool)
+	assert.Equal(t, backendPool{500 << 30, 10_000_000_000, 2000, []string{}}, readBackendPool(env, pool))
+	env.Get(class)
+	assert.Equal(t, "ext4", class.Parameters["csi.storage.k8s.io/fstype"])
+	assert.Equal(t, "storage", class.Annotations["team"])
+
+	env.Edit(pool, func() {
+		pool.Spec.CapacityLimit, pool.Spec.LogicalVolumeMaxSize, pool.Spec.QoS.IOPS = "10 TB", "20G", 500
+		pool.Spec.Action, pool.Spec.AllowedNodes = "update", []string{harness.Worker(1)}
+	})
+	awaitNoEffect(t, env, pool, "spec.qos.iops: stays 2000", "spec.logicalVolumeMaxSize", "spec.action", "spec.allowedNodes")
+	assert.Equal(t, backendPool{10_000_000_000_000, 10_000_000_000, 2000, []string{}}, readBackendPool(env, pool))
+	assert.EqualValues(t, 2000, pool.Status.QoS.IOPS)
+}
+
+func followsAllowedNodes(t *testing.T, env *harness.Env) {
+	const label = "simplyblock.io/pool.simplyblock.simplyblock-cluster.private"
+	pool := plainPool("private")
+	admits := func(allowed, other int) {
+		t.Helper()
+		worker, outsider := workerObject(allowed), workerObject(other)
+		harness.WaitFor(t, env, worker, func() bool { return worker.Labels[label] == "allowed" })
+		harness.WaitFor(t, env, outsider, func() bool { return outsider.Labels[label] == "" })
+		assert.Equal(t, []string{"nqn.2014-08.io.simplyblock:uuid:" + string(worker.UID)}, readBackendPool(env, pool).Hosts)
+		assert.Equal(t, []string{worker.Name}, pool.Status.AllowedNodes)
+	}
+	pool.Spec.DHCHAP, pool.Spec.AllowedNodes = new(true), []string{harness.Worker(1)}
+	env.Create(pool)
+	awaitAllReady(t, env, pool)
+	admits(1, 2)
+	class := classOfPool(pool)
+	env.Get(class)
+	assert.Equal(t, label, class.AllowedTopologies[0].MatchLabelExpressions[0].Key)
+
+	env.Edit(pool, func() { pool.Spec.AllowedNodes = []string{"wroker-1"} })
+	awaitStalled(t, env, pool, v1alpha1.ReasonWorkerNotFound, "wroker-1")
+	admits(1, 2)
+	env.Edit(pool, func() { pool.Spec.AllowedNodes = []string{harness.Worker(2)} })
+	awaitAllReady(t, env, pool)
+	admits(2, 1)
+
+	env.Delete(pool)
+	harness.WaitGone(t, env, pool)
+	worker := workerObject(2)
+	env.Get(worker)
+	assert.NotContains(t, worker.Labels, label)
+}
+
+func keepsPoolContents(t *testing.T, env *harness.Env) {
+	pool := plainPool("precious")
+	env.Create(pool)
+	awaitAllReady(t, env, pool)
+	id, inside := pool.Status.UUID, outside{env, poolPath(env, pool)}
+	volume := inside.volume("by-hand", *nodeOnWorker(t, env, 2))
+	snapshot := outside{env, volume}.create("snapshots", outsideRequest{Name: "last-night"})
+
+	env.Delete(pool)
+	harness.WaitGone(t, env, pool)
+	harness.WaitGone(t, env, classOfPool(pool))
+	assert.Contains(t, env.WaitForEvent(pool, v1alpha1.ReasonRetained).Message, "volume by-hand, snapshot last-night")
+
+	pool = plainPool("precious")
+	pool.Spec.DeletionPolicy = v1alpha1.DeletionDelete
+	env.Create(pool)
+	awaitAllReady(t, env, pool)
+	assert.Equal(t, id, pool.Status.UUID)
+	env.Delete(pool)
+	awaitStalled(t, env, pool, v1alpha1.ReasonNotEmpty, "volume by-hand")
+	inside.delete(volume)
+	awaitStalled(t, env, pool, v1alpha1.ReasonNotEmpty, "holds snapshot last-night")
+	assert.Zero(t, env.Backend.Stats().Effects["pool.delete"])
+	inside.delete(snapshot)
+	harness.WaitGone(t, env, pool)
+	assert.Equal(t, 1, env.Backend.Stats().Effects["pool.delete"])
+}
