@@ -110,7 +110,7 @@ func leavesOtherEntries(t *testing.T, env *harness.Env) {
 	assert.Contains(t, csiDocument(env), cluster.Status.UUID)
 	env.Delete(cluster)
 	harness.WaitGone(t, env, cluster)
-	assert.Equal(t, foreign, csiDocument(env))
+	assert.Equal(t, foreign, csiDocument(env)) //nolint:testifylint // JSONEq would round the large number.
 	_, err := env.TryREST(http.MethodGet, "/clusters/"+cluster.Status.UUID+"/", nil, nil)
 	require.ErrorContains(t, err, "404")
 }

@@ -52,10 +52,10 @@ func TestDesired(t *testing.T) {
 		return desired(&v1alpha1.StorageCluster{ObjectMeta: metav1.ObjectMeta{Name: "c"}, Spec: spec})
 	}
 	for text, bytes := range map[string]int64{"": 0, "16": 16e9, "1.5": 15e8, "16Gi": 16 << 30, "10 gb": 10e9} {
-		want, err := request(v1alpha1.StorageClusterSpec{MaxHugePagesSize: text, Stripe: &v1alpha1.Stripe{ParityChunks: new(int32(0))}})
+		got, err := request(v1alpha1.StorageClusterSpec{MaxHugePagesSize: text, Stripe: &v1alpha1.Stripe{ParityChunks: new(int32(0))}})
 		require.NoError(t, err)
-		assert.Equal(t, bytes, want.HugePages, text)
-		assert.Equal(t, []int{1, 0}, []int{want.Data, want.Parity})
+		assert.Equal(t, bytes, got.HugePages, text)
+		assert.Equal(t, []int{1, 0}, []int{got.Data, got.Parity})
 	}
 	for field, spec := range map[string]v1alpha1.StorageClusterSpec{
 		"spec.maxHugePagesSize":               {MaxHugePagesSize: "1,5G"},

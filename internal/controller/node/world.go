@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/controller/fleet"
+	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
@@ -82,7 +82,7 @@ func (r *reconciler) look(ctx context.Context, cluster client.ObjectKey, fresh b
 		return w, nil
 	}
 	if w.cluster, w.blind = fleet.ReadCluster(ctx, reader, cluster.Namespace, cluster.Name); w.blind != nil {
-		return w, nil
+		return w, nil //nolint:nilerr // The members report it.
 	}
 	if w.workers, err = fleet.ReadWorkers(ctx, r.Client); err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/controller/fleet"
+	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
@@ -109,7 +109,7 @@ func (p *pass) look(ctx context.Context) error {
 		return err
 	}
 	if p.cluster, p.blind = fleet.ReadCluster(ctx, p.Client, p.set.Namespace, p.set.Spec.ClusterName); p.blind != nil {
-		return nil
+		return nil //nolint:nilerr // The status reports it.
 	}
 	if p.state, err = p.Observer.Latest(ctx, p.cluster); err != nil {
 		p.blind = fleet.Unreadable(err)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
@@ -42,7 +43,7 @@ func TestAPlanConvergesAndNamesWhatItLeaves(t *testing.T) {
 func TestQoSWaitsForAnOnlineNode(t *testing.T) {
 	limited := makePlan(wishFor(storage.PoolLimits{QoS: storage.QoS{IOPS: 1}}), &storage.State{})
 	assert.False(t, limited.pending())
-	assert.ErrorContains(t, limited.blocked, "none is online")
+	require.ErrorContains(t, limited.blocked, "none is online")
 	assert.True(t, makePlan(wishFor(storage.PoolLimits{}), &storage.State{}).create)
 }
 

@@ -139,4 +139,3 @@ func (r *Reconciler) connect(ctx context.Context, cluster *v1alpha1.StorageClust
 	}
 	return len(checks.Waiting)+len(checks.Failures) == 0, nil
 }
-

@@ -17,7 +17,7 @@ import (
 const maxListed = 10
 
 // Hold is an error that says why an object is not Ready. Report turns it into conditions.
-type Hold struct {
+type Hold struct { //nolint:errname // A hold is a state to report, more than a fault.
 	Reason, Message string
 	// Stalled means that a person has to act.
 	Stalled bool
