@@ -23,7 +23,7 @@ kubernetes: ## Fetch or build the Kubernetes programs that sandboxes run, once p
 generate: $(CONTROLLER_GEN) ## Rewrite deep copies, CRDs, RBAC and webhook manifests.
 	$(CONTROLLER_GEN) object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=deploy/crd
 	$(CONTROLLER_GEN) rbac:roleName=ballast webhook \
-		paths='{./internal/claims/...,./internal/controller/...,./internal/operation/...,./internal/operator/...,./internal/webhook/...}' \
+		paths=./internal/... \
 		output:rbac:dir=deploy/rbac output:webhook:dir=deploy/webhook
 
 lint: $(GOLANGCI_LINT) ## Lint all code, tests too.

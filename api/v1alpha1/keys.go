@@ -23,8 +23,8 @@ const (
 	LabelDrainNode = "storage.simplyblock.io/drain-node"
 	// LabelRebalancer marks a VolumeMigration as an optimisation, which yields to all others.
 	LabelRebalancer = "storage.simplyblock.io/rebalancer"
-	// LabelMigration holds the UID of the VolumeMigration that a Job works for.
-	LabelMigration = "ballast.simplyblock.io/migration"
+	// LabelPathsFor holds the UID of the object that a Job connects or releases paths for.
+	LabelPathsFor = "ballast.simplyblock.io/paths-for"
 )
 
 // CSIDriver is the name of simplyblock's CSI driver.

@@ -71,7 +71,7 @@ func (j PathJob) Build() (*batchv1.Job, error) {
 	if j.Action == ReleasePaths {
 		retries = 2
 	}
-	labels := map[string]string{v1alpha1.LabelMigration: string(j.Owner.GetUID())}
+	labels := map[string]string{v1alpha1.LabelPathsFor: string(j.Owner.GetUID())}
 	return &batchv1.Job{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: j.Owner.GetNamespace(), Name: j.Name(), Labels: labels,

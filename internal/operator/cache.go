@@ -24,7 +24,7 @@ func cacheOptions() cache.Options {
 	return cache.Options{
 		DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
-			&batchv1.Job{}:               {Label: labelled(v1alpha1.LabelMigration)},
+			&batchv1.Job{}:               {Label: labelled(v1alpha1.LabelPathsFor)},
 			&appsv1.DaemonSet{}:          {Label: labelled(manifest.LabelSet)},
 			&corev1.ConfigMap{}:          ours,
 			&corev1.Service{}:            ours,

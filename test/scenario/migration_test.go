@@ -83,7 +83,7 @@ func TestVolumeMigrations(t *testing.T) {
 			env.WaitForEvent(m, reason)
 		}
 		var jobs batchv1.JobList
-		require.NoError(t, env.Client.List(t.Context(), &jobs, client.HasLabels{v1alpha1.LabelMigration}))
+		require.NoError(t, env.Client.List(t.Context(), &jobs, client.HasLabels{v1alpha1.LabelPathsFor}))
 		assert.Empty(t, jobs.Items)
 	})
 

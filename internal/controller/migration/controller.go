@@ -79,7 +79,7 @@ func (r *Reconciler) forPod(ctx context.Context, obj client.Object) []reconcile.
 	if !ok {
 		return nil
 	}
-	if uid := pod.Labels[v1alpha1.LabelMigration]; uid != "" {
+	if uid := pod.Labels[v1alpha1.LabelPathsFor]; uid != "" {
 		return r.unfinished(ctx, pod.Namespace, func(m *v1alpha1.VolumeMigration) bool { return string(m.UID) == uid })
 	}
 	if len(claims.NamesIn(pod)) == 0 {

@@ -52,7 +52,7 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 		For(&v1alpha1.StorageCluster{}).
 		Owns(&batchv1.Job{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, pod client.Object) []reconcile.Request {
-			owner := pod.GetLabels()[v1alpha1.LabelMigration]
+			owner := pod.GetLabels()[v1alpha1.LabelPathsFor]
 			if owner == "" {
 				return nil
 			}
@@ -139,4 +139,3 @@ func (r *Reconciler) connect(ctx context.Context, cluster *v1alpha1.StorageClust
 	}
 	return len(checks.Waiting)+len(checks.Failures) == 0, nil
 }
-

@@ -139,7 +139,7 @@ func CanRunOn(ctx context.Context, cache client.Reader, name string) (bool, erro
 // Delete deletes those of an owner's Jobs that match, with their pods.
 func Delete(ctx context.Context, c client.Client, owner metav1.Object, match func(*batchv1.Job) bool) error {
 	var jobs batchv1.JobList
-	if err := c.List(ctx, &jobs, client.InNamespace(owner.GetNamespace()), client.MatchingLabels{v1alpha1.LabelMigration: string(owner.GetUID())}); err != nil {
+	if err := c.List(ctx, &jobs, client.InNamespace(owner.GetNamespace()), client.MatchingLabels{v1alpha1.LabelPathsFor: string(owner.GetUID())}); err != nil {
 		return fmt.Errorf("listing Jobs: %w", err)
 	}
 	for i := range jobs.Items {
