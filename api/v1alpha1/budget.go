@@ -6,7 +6,7 @@ import (
 )
 
 // Intent is what a claimant wants to do to its nodes.
-// +kubebuilder:validation:Enum=Stop;Start;Remove
+// +kubebuilder:validation:Enum=Stop;Start;Remove;StopCluster
 type Intent string
 
 // The intents. Start needs no grant, only a turn.
@@ -14,6 +14,8 @@ const (
 	IntentStop   Intent = "Stop"
 	IntentStart  Intent = "Start"
 	IntentRemove Intent = "Remove"
+	// IntentStopCluster is an outage on purpose. Its holder sees to it that no volume is in use.
+	IntentStopCluster Intent = "StopCluster"
 )
 
 // Claim is an operation's request to the safety budget. It stands in the operation's own status,
@@ -24,8 +26,28 @@ type Claim struct {
 	Nodes []string `json:"nodes"`
 	// Force means that the holder will set the backend's force flag. It skips no rule of the budget.
 	Force bool `json:"force,omitempty"`
+	// Worker is set when the nodes go down because their worker is drained.
+	Worker string `json:"worker,omitempty"`
+	// Override is a person's decision to go ahead in spite of the budget.
+	Override *Override `json:"override,omitempty"`
 	// Since orders the queue.
 	Since metav1.MicroTime `json:"since"`
+}
+
+// Override lifts the budget's rules for one holder, for a short time.
+type Override struct {
+	Until  metav1.Time `json:"until"`
+	Reason string      `json:"reason,omitempty"`
+}
+
+// OverrideRecord tells of an override that was used.
+type OverrideRecord struct {
+	Override `json:",inline"`
+
+	Holder Holder      `json:"holder"`
+	UsedAt metav1.Time `json:"usedAt"`
+	// Waived are the blockers that it set aside.
+	Waived []string `json:"waived,omitempty"`
 }
 
 // Holder identifies the object behind a claim.
@@ -52,6 +74,8 @@ type Budget struct {
 	MigrationsPaused string `json:"migrationsPaused,omitempty"`
 	// Routes list, for each node, the hosts that the users of its volumes hold paths to.
 	Routes []Route `json:"routes,omitempty"`
+	// Overrides are the last ten that were used.
+	Overrides []OverrideRecord `json:"overrides,omitempty"`
 	// ReadAt is the time of the backend reading behind the last change to this ledger.
 	ReadAt *metav1.MicroTime `json:"readAt,omitempty"`
 }
@@ -63,6 +87,8 @@ type ClaimStatus struct {
 	Holder Holder `json:"holder"`
 	// Granted means that the nodes are charged to the budget on the holder's behalf.
 	Granted bool `json:"granted,omitempty"`
+	// Overridden means that the grant rests on the override, and ends with it.
+	Overridden bool `json:"overridden,omitempty"`
 	// Turn means that the holder may send its call now. One claim at most has the turn.
 	Turn bool `json:"turn,omitempty"`
 	// Blockers name everything that the claim waits for, each with its remedy.

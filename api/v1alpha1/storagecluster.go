@@ -50,10 +50,16 @@ type StorageClusterSpec struct {
 	// HashicorpVaultSettings names the Vault that keeps encryption keys.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	HashicorpVaultSettings *VaultSettings `json:"hashicorpVaultSettings,omitempty"`
-	// MaxConcurrentWorkerRestarts is the number of workers that maintenance may have down at
-	// once. Default: 1. It never lifts what the parity allows.
+	// MaxConcurrentWorkerRestarts is the number of workers that drains may have down or
+	// resyncing at once. Default: 1. It never lifts what the safety budget allows.
 	// +kubebuilder:validation:Minimum=1
 	MaxConcurrentWorkerRestarts *int32 `json:"maxConcurrentWorkerRestarts,omitempty"`
+	// DrainDeadlineSeconds is how long the platform waits for a drain before it fails the upgrade
+	// or takes the worker anyway. Ballast warns before that, but does not give way.
+	// +kubebuilder:validation:Minimum=1
+	DrainDeadlineSeconds *int32 `json:"drainDeadlineSeconds,omitempty"`
+	// NodeManagerFeatures switches Node Guard on.
+	NodeManagerFeatures *NodeManagerFeatures `json:"nodeManagerFeatures,omitempty"`
 	// VolumeMigrationSettings governs all VolumeMigrations of this cluster.
 	VolumeMigrationSettings *VolumeMigrationSettings `json:"volumeMigrationSettings,omitempty"`
 	// VolumeAutoPlacement configures automatic rebalancing.
@@ -141,6 +147,8 @@ type StorageClusterStatus struct {
 	// Activation is set while Ballast waits for the first activation.
 	Activation *ActivationRequest `json:"activation,omitempty"`
 
+	// Drains are the workers that have been asked for, until they are back in sync.
+	Drains []WorkerDrain `json:"drains,omitempty"`
 	// Budget is the ledger of who may disrupt the cluster now, and who waits.
 	// +optional
 	Budget Budget `json:"budget,omitzero"`

@@ -151,9 +151,8 @@ type NodeSummary struct {
 
 // DrainCoordination is the progress of one worker's drain.
 type DrainCoordination struct {
-	Hostname string `json:"hostname"`
-	// +kubebuilder:validation:Enum=detected;shutdown_called;draining;restart_called;complete;failed
-	Phase          string      `json:"phase"`
+	Hostname       string      `json:"hostname"`
+	Phase          DrainPhase  `json:"phase"`
 	StartedAt      metav1.Time `json:"startedAt"`
 	Message        string      `json:"message,omitempty"`
 	ActiveNodeUUID string      `json:"activeNodeUUID,omitempty"`

@@ -106,6 +106,13 @@ spec:
                 - Retain
                 - Delete
                 type: string
+              drainDeadlineSeconds:
+                description: |-
+                  DrainDeadlineSeconds is how long the platform waits for a drain before it fails the upgrade
+                  or takes the worker anyway. Ballast warns before that, but does not give way.
+                format: int32
+                minimum: 1
+                type: integer
               enableFailureDomains:
                 description: EnableFailureDomains spreads data over failure domains.
                   Every worker then needs one.
@@ -139,8 +146,8 @@ spec:
                   rule: self == oldSelf
               maxConcurrentWorkerRestarts:
                 description: |-
-                  MaxConcurrentWorkerRestarts is the number of workers that maintenance may have down at
-                  once. Default: 1. It never lifts what the parity allows.
+                  MaxConcurrentWorkerRestarts is the number of workers that drains may have down or
+                  resyncing at once. Default: 1. It never lifts what the safety budget allows.
                 format: int32
                 minimum: 1
                 type: integer
@@ -155,6 +162,31 @@ spec:
                 maximum: 75
                 minimum: 10
                 type: integer
+              nodeManagerFeatures:
+                description: NodeManagerFeatures switches Node Guard on.
+                properties:
+                  nodeGuard:
+                    description: |-
+                      NodeGuard, even if empty, runs a guard on each storage worker and releases a worker only
+                      while volumes have replicas. Options: MINIMUM_REPLICAS=<n> (default 1) and
+                      WATCH_ALL_VOLUMES=<true|false> (default false), separated by commas.
+                    maxLength: 128
+                    type: string
+                    x-kubernetes-validations:
+                    - messageExpression: '''option "'' + self.split('','').filter(o,
+                        !o.matches(''^ *(MINIMUM_REPLICAS *= *[0-9]{1,3}|WATCH_ALL_VOLUMES
+                        *= *(?i:true|false))? *$''))[0] + ''" is unknown or malformed;
+                        use MINIMUM_REPLICAS=<number> and WATCH_ALL_VOLUMES=<true|false>,
+                        separated by commas'''
+                      rule: self.split(',').all(o, o.matches('^ *(MINIMUM_REPLICAS
+                        *= *[0-9]{1,3}|WATCH_ALL_VOLUMES *= *(?i:true|false))? *$'))
+                  terminationGracePeriodSeconds:
+                    description: 'TerminationGracePeriodSeconds is how long a deleted
+                      guard may hold on. Default: one day.'
+                    format: int64
+                    minimum: 1
+                    type: integer
+                type: object
               nvmfBasePort:
                 format: int32
                 type: integer
@@ -411,12 +443,29 @@ spec:
                           - Stop
                           - Start
                           - Remove
+                          - StopCluster
                           type: string
                         nodes:
                           description: Nodes are storage node UUIDs.
                           items:
                             type: string
                           type: array
+                        overridden:
+                          description: Overridden means that the grant rests on the
+                            override, and ends with it.
+                          type: boolean
+                        override:
+                          description: Override is a person's decision to go ahead
+                            in spite of the budget.
+                          properties:
+                            reason:
+                              type: string
+                            until:
+                              format: date-time
+                              type: string
+                          required:
+                          - until
+                          type: object
                         since:
                           description: Since orders the queue.
                           format: date-time
@@ -425,6 +474,10 @@ spec:
                           description: Turn means that the holder may send its call
                             now. One claim at most has the turn.
                           type: boolean
+                        worker:
+                          description: Worker is set when the nodes go down because
+                            their worker is drained.
+                          type: string
                       required:
                       - holder
                       - intent
@@ -456,6 +509,48 @@ spec:
                     description: MigrationsPaused says why no other migration is admitted,
                       whatever the limits allow.
                     type: string
+                  overrides:
+                    description: Overrides are the last ten that were used.
+                    items:
+                      description: OverrideRecord tells of an override that was used.
+                      properties:
+                        holder:
+                          description: Holder identifies the object behind a claim.
+                          properties:
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                            uid:
+                              description: |-
+                                UID is a type that holds unique ID values, including UUIDs.  Because we
+                                don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                                intent and helps make sure that UIDs and names do not get conflated.
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          - uid
+                          type: object
+                        reason:
+                          type: string
+                        until:
+                          format: date-time
+                          type: string
+                        usedAt:
+                          format: date-time
+                          type: string
+                        waived:
+                          description: Waived are the blockers that it set aside.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - holder
+                      - until
+                      - usedAt
+                      type: object
+                    type: array
                   queuedMigrations:
                     description: QueuedMigrations is the number that wait for a place.
                     type: integer
@@ -559,6 +654,162 @@ spec:
                   and does not show, as they were when the cluster was created or adopted.
                 items:
                   type: string
+                type: array
+              drains:
+                description: Drains are the workers that have been asked for, until
+                  they are back in sync.
+                items:
+                  description: WorkerDrain is the progress of one worker's drain.
+                  properties:
+                    blockers:
+                      description: Blockers name everything that the drain waits for,
+                        each with its remedy.
+                      items:
+                        type: string
+                      type: array
+                    call:
+                      description: Call is the step's request to the backend. It is
+                        recorded before it is sent.
+                      properties:
+                        accepted:
+                          description: Accepted means that the backend acknowledged
+                            an attempt, which proves no effect.
+                          type: boolean
+                        error:
+                          description: Error is the outcome of the latest attempt,
+                            if it failed.
+                          type: string
+                        firstSentAt:
+                          description: FirstSentAt is the time of the first attempt.
+                          format: date-time
+                          type: string
+                        refusals:
+                          description: Refusals counts the attempts that the backend
+                            turned down.
+                          format: int32
+                          type: integer
+                        refused:
+                          description: Refused means that the backend turned the latest
+                            attempt down.
+                          type: boolean
+                        sentAt:
+                          description: SentAt is the time of the latest attempt.
+                          format: date-time
+                          type: string
+                      required:
+                      - firstSentAt
+                      - sentAt
+                      type: object
+                    callNode:
+                      description: CallNode is the node that Call is about, in a step
+                        that covers several.
+                      type: string
+                    claim:
+                      description: Claim is the operation's standing request to the
+                        safety budget.
+                      properties:
+                        force:
+                          description: Force means that the holder will set the backend's
+                            force flag. It skips no rule of the budget.
+                          type: boolean
+                        intent:
+                          description: Intent is what a claimant wants to do to its
+                            nodes.
+                          enum:
+                          - Stop
+                          - Start
+                          - Remove
+                          - StopCluster
+                          type: string
+                        nodes:
+                          description: Nodes are storage node UUIDs.
+                          items:
+                            type: string
+                          type: array
+                        override:
+                          description: Override is a person's decision to go ahead
+                            in spite of the budget.
+                          properties:
+                            reason:
+                              type: string
+                            until:
+                              format: date-time
+                              type: string
+                          required:
+                          - until
+                          type: object
+                        since:
+                          description: Since orders the queue.
+                          format: date-time
+                          type: string
+                        worker:
+                          description: Worker is set when the nodes go down because
+                            their worker is drained.
+                          type: string
+                      required:
+                      - intent
+                      - nodes
+                      - since
+                      type: object
+                    cordoned:
+                      description: Cordoned means that the worker was last seen cordoned,
+                        so that an uncordon ends the request.
+                      type: boolean
+                    disrupted:
+                      description: Disrupted lists the nodes that the operation may
+                        have stopped or suspended.
+                      items:
+                        type: string
+                      type: array
+                    message:
+                      type: string
+                    phase:
+                      description: DrainPhase is the stage of a worker's drain.
+                      enum:
+                      - detected
+                      - shutdown_called
+                      - draining
+                      - restart_called
+                      - complete
+                      - failed
+                      type: string
+                    serving:
+                      description: Serving are the nodes that were up when the drain
+                        was asked for.
+                      items:
+                        type: string
+                      type: array
+                    startedAt:
+                      format: date-time
+                      type: string
+                    step:
+                      description: Step is the step under way.
+                      type: string
+                    stepStartedAt:
+                      description: StepStartedAt is when that step began.
+                      format: date-time
+                      type: string
+                    suspended:
+                      description: Suspended are the nodes to suspend again afterwards.
+                      items:
+                        type: string
+                      type: array
+                    vanished:
+                      description: Vanished means that the worker's Node has been
+                        deleted.
+                      type: boolean
+                    warnings:
+                      description: Warnings name risks that do not hold the drain.
+                      items:
+                        type: string
+                      type: array
+                    worker:
+                      type: string
+                  required:
+                  - phase
+                  - startedAt
+                  - worker
+                  type: object
                 type: array
               erasureCodingScheme:
                 description: ErasureCodingScheme reads <data>x<parity>.

@@ -206,15 +206,32 @@ spec:
                     - Stop
                     - Start
                     - Remove
+                    - StopCluster
                     type: string
                   nodes:
                     description: Nodes are storage node UUIDs.
                     items:
                       type: string
                     type: array
+                  override:
+                    description: Override is a person's decision to go ahead in spite
+                      of the budget.
+                    properties:
+                      reason:
+                        type: string
+                      until:
+                        format: date-time
+                        type: string
+                    required:
+                    - until
+                    type: object
                   since:
                     description: Since orders the queue.
                     format: date-time
+                    type: string
+                  worker:
+                    description: Worker is set when the nodes go down because their
+                      worker is drained.
                     type: string
                 required:
                 - intent

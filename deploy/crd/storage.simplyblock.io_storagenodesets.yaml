@@ -543,6 +543,7 @@ spec:
                     message:
                       type: string
                     phase:
+                      description: DrainPhase is the stage of a worker's drain.
                       enum:
                       - detected
                       - shutdown_called

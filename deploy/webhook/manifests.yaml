@@ -8,6 +8,26 @@ webhooks:
   - v1
   clientConfig:
     service:
+      name: webhook-service
+      namespace: system
+      path: /validate-v1-pod-eviction
+  failurePolicy: Ignore
+  name: eviction.ballast.simplyblock.io
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - CREATE
+    resources:
+    - pods/eviction
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
       name: simplyblock-operator-webhook-service
       namespace: simplyblock
       path: /validate-storage-simplyblock-io-v1alpha1-storagenode

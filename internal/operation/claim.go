@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,8 +37,13 @@ func (r *Run) Claim(intent v1alpha1.Intent, nodes []string, force bool) v1alpha1
 	if old := r.Progress.Claim; old == nil || old.Intent != intent || !slices.Equal(old.Nodes, nodes) {
 		r.Progress.Claim = &v1alpha1.Claim{Intent: intent, Nodes: nodes, Since: Now()}
 	}
-	r.Progress.Claim.Force = force
-	answer, _ := ledger.Answer(r.Cluster.Status.Budget, r.Holder.UID, *r.Progress.Claim)
+	override, invalid := OverrideIn(r.Annotations, time.Now())
+	claim := r.Progress.Claim
+	claim.Force, claim.Worker, claim.Override = force, r.Worker, override
+	answer, _ := ledger.Answer(r.Cluster.Status.Budget, r.Holder.UID, *claim)
+	if invalid != nil && !answer.Granted {
+		answer.Blockers = append(slices.Clone(answer.Blockers), invalid.Error())
+	}
 	return answer
 }
 
@@ -49,7 +55,7 @@ func (r *Run) Recheck(ctx context.Context, state *storage.State) (*Wait, error) 
 		return nil, fmt.Errorf("reading the safety budget: %w", err)
 	}
 	answer, _ := ledger.Answer(cluster.Status.Budget, r.Holder.UID, *r.Progress.Claim)
-	if !answer.Granted || answer.Intent == v1alpha1.IntentStop && !answer.Turn {
+	if !answer.Granted || answer.Intent != v1alpha1.IntentRemove && !answer.Turn {
 		return BudgetWait(answer.Blockers), nil
 	}
 	if blockers := ledger.Recheck(cluster.Status.Budget, answer, state, r.Timing.Sync()); len(blockers) > 0 {

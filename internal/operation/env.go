@@ -33,6 +33,8 @@ type Timing struct {
 	Retry time.Duration
 	// IdlePoll is the pause between readings of a cluster where nothing is awaited.
 	IdlePoll time.Duration
+	// DrainLapse is the silence after which eviction attempts no longer ask for a worker.
+	DrainLapse time.Duration
 	// Stall is how long a wait may last before it raises Stalled.
 	Stall time.Duration
 }

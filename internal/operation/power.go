@@ -3,9 +3,11 @@ package operation
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -20,6 +22,8 @@ type Power interface {
 type Stop struct {
 	Nodes []string
 	Force bool
+	// ForceSilent forces the shutdown only of nodes that do not serve, as the backend demands.
+	ForceSilent bool
 	// RestartOn is the worker that a restart will start the nodes on. They are not stopped unless
 	// they could start there, and one that is already on its way back counts as stopped.
 	RestartOn string
@@ -35,7 +39,7 @@ type Start struct {
 
 // Stop is a step that takes nodes down one by one, under a single grant.
 func (r *Run) Stop(ctx context.Context, backend Power, stop Stop) (*Wait, error) {
-	state, err := r.Read(ctx, observer.Nodes)
+	state, err := r.readToStop(ctx, stop.Nodes)
 	if err != nil {
 		return nil, err
 	}
@@ -45,11 +49,11 @@ func (r *Run) Stop(ctx context.Context, backend Power, stop Stop) (*Wait, error)
 	}
 	r.Await(observer.Nodes)
 	switch {
-	case node.InTransition():
+	case node.InTransition() || node.Status == storage.NodeInCreation:
 		return Waiting("%s is %s", node, node.Status), nil
 	case r.Timing.UntilDue(r.Progress.Call) > 0:
 		return r.Pending("shutdown request"), nil
-	case !stop.Force && !node.Serving() && node.Status != storage.NodeDown:
+	case !stop.Force && !stop.ForceSilent && !node.Serving() && node.Status != storage.NodeDown:
 		r.Progress.Claim = nil
 		return Blocked("cannot stop the node gracefully",
 			fmt.Sprintf("%s is %s and not serving; wait for it to recover, or set spec.force", node, node.Status)), nil
@@ -57,7 +61,8 @@ func (r *Run) Stop(ctx context.Context, backend Power, stop Stop) (*Wait, error)
 	if wait, err := r.awaitWorker(ctx, stop.RestartOn); wait != nil || err != nil {
 		return wait, err
 	}
-	if answer := r.Claim(v1alpha1.IntentStop, stop.Nodes, stop.Force); !answer.Turn {
+	answer := r.Claim(v1alpha1.IntentStop, stop.Nodes, stop.Force)
+	if !answer.Turn {
 		return BudgetWait(answer.Blockers), nil
 	}
 
@@ -67,11 +72,23 @@ func (r *Run) Stop(ctx context.Context, backend Power, stop Stop) (*Wait, error)
 	if wait, err := r.Recheck(ctx, state); wait != nil || err != nil {
 		return wait, err
 	}
-	force := stop.Force || safety.NeedsForce(state, node.ID)
+	force := stop.Force || answer.Overridden || stop.ForceSilent && !node.Serving() || safety.NeedsForce(state, node.ID)
 	r.Disrupt(node.ID)
 	return r.callFor(ctx, node.ID, "shutdown request", func(ctx context.Context) error {
 		return backend.ShutdownNode(ctx, r.Cluster.Status.UUID, node.ID, force)
 	})
+}
+
+// readToStop spares the backend while a claim only stands in line, as a hundred drains can.
+func (r *Run) readToStop(ctx context.Context, nodes []string) (*storage.State, error) {
+	if claim := r.Progress.Claim; claim != nil && r.Progress.Call == nil {
+		answer, _ := ledger.Answer(r.Cluster.Status.Budget, r.Holder.UID, *claim)
+		state, err := r.Observer.Latest(ctx, r.Cluster)
+		if err == nil && !answer.Granted && len(state.NodesWhere(func(n storage.Node) bool { return n.Serving() && slices.Contains(nodes, n.ID) })) == len(nodes) {
+			return state, nil
+		}
+	}
+	return r.Read(ctx, observer.Nodes)
 }
 
 func (r *Run) stopped(state *storage.State, node storage.Node, stop Stop) bool {
@@ -126,6 +143,9 @@ func (r *Run) awaitWorker(ctx context.Context, worker string) (*Wait, error) {
 		return nil, nil
 	}
 	blockers, err := CannotStartOn(ctx, r.Client, worker)
+	if worker != r.Worker && Released(r.Cluster, worker) {
+		blockers = append(blockers, fmt.Sprintf("worker %s is being drained; wait until it is back", worker))
+	}
 	if err != nil || len(blockers) == 0 {
 		return nil, err
 	}

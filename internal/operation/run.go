@@ -102,6 +102,10 @@ type Run struct {
 	Cluster  *v1alpha1.StorageCluster
 	Holder   v1alpha1.Holder
 	Progress *v1alpha1.Progress
+	// Worker is set for a drain.
+	Worker string
+	// Annotations are those that may hold an override: the operation's, or a drained worker's.
+	Annotations map[string]string
 	// Save writes the holder's status under an optimistic lock.
 	Save func(context.Context) error
 	// Notify queues an event for when the status has been saved.

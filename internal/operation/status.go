@@ -58,6 +58,15 @@ func MarkIneffective(obj Object, notes []string) {
 	setCondition(obj, v1alpha1.ConditionSpecApplied, metav1.ConditionFalse, v1alpha1.ReasonNoEffect, strings.Join(notes, "; "))
 }
 
+// MarkAspect sets a condition that stands beside Ready.
+func MarkAspect(obj Object, kind string, holds bool, reason, message string) {
+	status := metav1.ConditionFalse
+	if holds {
+		status = metav1.ConditionTrue
+	}
+	setCondition(obj, kind, status, reason, message)
+}
+
 func mark(obj Object, ready metav1.ConditionStatus, raised, reason, message string) {
 	obj.Standard().ObservedGeneration = obj.GetGeneration()
 	setCondition(obj, v1alpha1.ConditionReady, ready, reason, message)

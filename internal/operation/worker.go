@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
 )
 
 // WorkerReady reports whether a worker's kubelet is alive and can run pods.
@@ -15,6 +17,11 @@ func WorkerReady(worker *corev1.Node) bool {
 	return slices.ContainsFunc(worker.Status.Conditions, func(c corev1.NodeCondition) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
+}
+
+// Released reports whether a drain has been let through on a worker, which may go at any moment.
+func Released(cluster *v1alpha1.StorageCluster, worker string) bool {
+	return slices.ContainsFunc(cluster.Status.Drains, func(d v1alpha1.WorkerDrain) bool { return d.Worker == worker && d.Phase == v1alpha1.DrainDraining })
 }
 
 // CannotStartOn says why a storage node could not start on a worker, or returns nothing. The

@@ -43,7 +43,7 @@ func trim(obj any) (any, error) {
 		obj.ManagedFields, obj.Status.Images = nil, nil
 	case *corev1.Pod:
 		obj.ManagedFields = nil
-		obj.Spec = corev1.PodSpec{NodeName: obj.Spec.NodeName, Volumes: slices.Clone(slices.DeleteFunc(obj.Spec.Volumes, func(v corev1.Volume) bool {
+		obj.Spec = corev1.PodSpec{NodeName: obj.Spec.NodeName, NodeSelector: obj.Spec.NodeSelector, Volumes: slices.Clone(slices.DeleteFunc(obj.Spec.Volumes, func(v corev1.Volume) bool {
 			return v.PersistentVolumeClaim == nil && v.Ephemeral == nil
 		}))}
 		obj.Status = corev1.PodStatus{

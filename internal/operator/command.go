@@ -79,6 +79,7 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.timing.MinUptime, "min-uptime", time.Minute, "uptime below which a node never counts as in sync")
 	flags.DurationVar(&o.timing.Retry, "retry-interval", 10*time.Second, "pause before a refused or dropped request is sent again")
 	flags.DurationVar(&o.timing.IdlePoll, "idle-poll-interval", 30*time.Second, "pause between readings of an idle cluster")
+	flags.DurationVar(&o.timing.DrainLapse, "drain-lapse", 2*time.Minute, "silence after which a drain counts as abandoned")
 	flags.DurationVar(&o.timing.Stall, "stall-time", 30*time.Minute, "how long a wait may last before it raises Stalled")
 
 	standard := flag.NewFlagSet("", flag.ContinueOnError)

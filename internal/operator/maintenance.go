@@ -8,19 +8,23 @@ import (
 
 	"github.com/ballast-storage/ballast/internal/claims"
 	"github.com/ballast-storage/ballast/internal/controller/budget"
+	"github.com/ballast-storage/ballast/internal/controller/drain"
 	"github.com/ballast-storage/ballast/internal/controller/migration"
 	"github.com/ballast-storage/ballast/internal/controller/nodeops"
 	"github.com/ballast-storage/ballast/internal/controller/routes"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/webhook"
 )
 
 // setUpMaintenance registers the controllers that change a running cluster.
 func setUpMaintenance(ctx context.Context, manager ctrl.Manager, env operation.Env, backend *simplyblock.Client, o options) error {
+	webhook.ServeEvictions(manager, env)
 	return errors.Join(
 		claims.Index(ctx, manager.GetFieldIndexer()),
 		(&budget.Reconciler{Env: env}).SetUp(manager),
 		(&nodeops.Reconciler{Env: env, Backend: backend}).SetUp(manager),
+		(&drain.Reconciler{Env: env, Backend: backend}).SetUp(manager),
 		(&routes.Reconciler{Env: env, Backend: backend, Image: o.agentImage}).SetUp(manager),
 		(&migration.Reconciler{Env: env, Backend: backend, Image: o.agentImage}).SetUp(manager),
 	)

@@ -85,9 +85,15 @@ func (r *Reconciler) store(ctx context.Context, cluster *v1alpha1.StorageCluster
 	if in.State != nil {
 		next.ReadAt = new(metav1.NewMicroTime(in.State.ReadAt))
 	}
+	recorded := cluster.Status.Budget.Overrides
 	cluster.Status.Budget = next
-	if err := r.Client.Status().Update(ctx, cluster); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("saving the ledger: %w", err)
+	if err := r.Client.Status().Update(ctx, cluster.DeepCopy()); err != nil {
+		return client.IgnoreNotFound(fmt.Errorf("saving the ledger: %w", err))
+	}
+	for _, record := range next.Overrides {
+		if !slices.ContainsFunc(recorded, func(old v1alpha1.OverrideRecord) bool { return equality.Semantic.DeepEqual(old, record) }) {
+			r.Events.Emit(operation.Overridden(record), cluster)
+		}
 	}
 	return nil
 }
@@ -122,7 +128,7 @@ func settling(budget v1alpha1.Budget) bool {
 func consequential(last, next v1alpha1.Budget, finished []v1alpha1.AdmittedMigration) bool {
 	for _, claim := range next.Claims {
 		old, _ := ledger.Answer(last, claim.Holder.UID, claim.Claim)
-		if claim.Granted && (!old.Granted || claim.Turn && !old.Turn) {
+		if claim.Granted && (!old.Granted || claim.Overridden != old.Overridden || claim.Turn && !old.Turn) {
 			return true
 		}
 	}

@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/gate"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/ledger"
 	"github.com/ballast-storage/ballast/internal/policy/queue"
@@ -23,7 +25,10 @@ type input struct {
 
 // gather collects the claims and migrations that draw on a cluster's budget.
 func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1alpha1.StorageCluster) (input, error) {
-	in := input{Input: ledger.Input{Limits: ledger.Limits(cluster.Spec.VolumeMigrationSettings), Sync: r.Timing.Sync()}}
+	in := input{Input: ledger.Input{Rules: ledger.RulesOf(cluster, r.Timing.Sync()), Now: time.Now()}}
+	for _, drain := range cluster.Status.Drains {
+		in.add(gate.Holder(drain.Worker), drain.Progress, r.Timing)
+	}
 
 	var ops v1alpha1.StorageNodeOpsList
 	if err := from.List(ctx, &ops, client.InNamespace(cluster.Namespace)); err != nil {

@@ -60,7 +60,7 @@ func SetUp(manager ctrl.Manager, env operation.Env, backend Backend) error {
 	return ctrl.NewControllerManagedBy(manager).
 		For(&v1alpha1.StorageCluster{}, builder.WithPredicates(fleet.Updates(func(before, after *v1alpha1.StorageCluster) bool {
 			status := before.Status
-			status.Budget = after.Status.Budget
+			status.Budget, status.Drains = after.Status.Budget, after.Status.Drains
 			return before.Generation != after.Generation || !equality.Semantic.DeepEqual(status, after.Status)
 		}))).
 		Watches(&v1alpha1.StorageNodeSet{}, neighbours, builder.WithPredicates(fleet.SpecChanges())).
@@ -170,7 +170,8 @@ func mirror(cluster *v1alpha1.StorageCluster, state *storage.State) {
 	status.MaxFaultTolerance = new(int32(backend.MaxFaultTolerance))
 	status.StorageNodes = new(int32(len(state.Members())))
 	restarts := ptr.Deref(cluster.Spec.MaxConcurrentWorkerRestarts, 1)
-	if backend.MaxFaultTolerance > 0 {
+	// A whole failure domain can go at once, however many workers it has.
+	if backend.MaxFaultTolerance > 0 && !backend.FailureDomains {
 		restarts = min(restarts, *status.MaxFaultTolerance)
 	}
 	status.MaxConcurrentWorkerRestarts = &restarts

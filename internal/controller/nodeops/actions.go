@@ -7,8 +7,6 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
-	"github.com/ballast-storage/ballast/internal/operation/ledger"
-	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -82,14 +80,7 @@ func (p *pass) suspend(ctx context.Context) (*operation.Wait, error) {
 	if node.Status != storage.NodeOnline {
 		return p.unfit(node, "suspended")
 	}
-	if blockers := safety.MaySuspend(state, node.ID, ledger.Granted(p.steps.Cluster.Status.Budget, p.op.UID)); len(blockers) > 0 {
-		p.steps.Await(observer.Nodes)
-		return operation.Blocked("waiting to suspend the node", blockers...), nil
-	}
-	p.steps.Disrupt(node.ID)
-	return p.steps.Call(ctx, "suspend request", func(ctx context.Context) error {
-		return p.Backend.SuspendNode(ctx, p.op.Status.ClusterUUID, node.ID, isTrue(p.op.Spec.Force) && p.op.Spec.Action == v1alpha1.ActionSuspend)
-	})
+	return p.steps.Suspend(ctx, p.Backend, state, node.ID, isTrue(p.op.Spec.Force) && p.op.Spec.Action == v1alpha1.ActionSuspend)
 }
 
 func (p *pass) resume(ctx context.Context) (*operation.Wait, error) {

@@ -29,7 +29,7 @@ import (
 // Backend is what node operations ask of the control plane.
 type Backend interface {
 	operation.Power
-	SuspendNode(ctx context.Context, cluster, node string, force bool) error
+	operation.Suspender
 	ResumeNode(ctx context.Context, cluster, node string) error
 	RemoveNode(ctx context.Context, cluster, node string) error
 	DeleteVolume(ctx context.Context, cluster, pool, volume string) error

@@ -113,7 +113,7 @@ func (p *pass) prepareSteps(ctx context.Context) error {
 		cluster = operation.StandIn(p.op.Namespace, status.ClusterUUID)
 	}
 	p.steps = &operation.Run{
-		Env: p.Env, Cluster: cluster, Progress: &status.Progress, Save: p.save, Notify: p.notify,
+		Env: p.Env, Cluster: cluster, Progress: &status.Progress, Save: p.save, Notify: p.notify, Annotations: p.op.Annotations,
 		Holder: v1alpha1.Holder{Kind: "StorageNodeOps", Name: p.op.Name, UID: p.op.UID},
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
@@ -11,23 +12,48 @@ import (
 )
 
 // grant answers the claims, oldest first. One that must wait holds up no later one.
-func grant(budget *v1alpha1.Budget, state *storage.State) {
+func grant(budget *v1alpha1.Budget, in Input) {
 	for i := range budget.Claims {
 		claim := &budget.Claims[i]
-		if claim.Intent == v1alpha1.IntentStart {
+		var blockers []string
+		switch {
+		case in.State == nil:
+			blockers = []string{fmt.Sprintf("the backend cannot be read (%v); nothing is granted until it can", in.ReadError)}
+		case claim.Intent == v1alpha1.IntentStart:
 			continue
+		case !claim.Granted:
+			blockers = judge(*budget, *claim, in.State, in.Rules)
+			claim.Granted = len(blockers) == 0
+		// What has gone wrong since the grant can be overridden too.
+		case claim.Intent == v1alpha1.IntentStop && !claim.Overridden && len(budget.Migrations) == 0:
+			blockers = lastWord(*budget, *claim, in.State)
 		}
-		if !claim.Granted {
-			outage := outageOf(*budget, *claim)
-			outage.ExcuseMigrations = len(budget.Migrations) > 0
-			claim.Blockers = append(safety.MayStop(state, outage), conflicts(*budget, *claim, state)...)
-			claim.Granted = len(claim.Blockers) == 0
+		if len(blockers) > 0 && !claim.Overridden && mayOverride(*budget, *claim, in.Now) {
+			override(budget, claim, blockers, in.Now)
 		}
+		switch {
+		case !claim.Granted || in.State == nil:
+			claim.Blockers = blockers
 		// A removal checks for itself, since its own migrations come between grant and call.
-		if claim.Granted && claim.Intent == v1alpha1.IntentStop {
-			claim.Blockers = lastWord(*budget, *claim, state)
+		case claim.Intent != v1alpha1.IntentRemove:
+			claim.Blockers = lastWord(*budget, *claim, in.State)
 		}
 	}
+}
+
+// judge says why a claim cannot be granted.
+func judge(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State, rules Rules) []string {
+	blockers := conflicts(budget, claim)
+	if claim.Intent == v1alpha1.IntentStopCluster {
+		return blockers
+	}
+	outage := outageOf(budget, claim)
+	outage.ExcuseMigrations = len(budget.Migrations) > 0
+	blockers = append(blockers, safety.MayStop(state, outage)...)
+	if claim.Worker != "" {
+		blockers = append(blockers, rules.workerBlockers(budget, claim, state, outage)...)
+	}
+	return blockers
 }
 
 func outageOf(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus) safety.Outage {
@@ -39,7 +65,12 @@ func outageOf(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus) safety.Outage 
 
 // lastWord is the check between a grant and its use.
 func lastWord(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State) []string {
-	if len(budget.Migrations) == 0 {
+	switch {
+	case len(budget.Migrations) > 0:
+	// An override cannot make the backend take a shutdown that it would drop.
+	case claim.Overridden || claim.Intent == v1alpha1.IntentStopCluster:
+		return safety.MigrationBlockers(state)
+	default:
 		return safety.MayStop(state, outageOf(budget, claim))
 	}
 	names := make([]string, len(budget.Migrations))
@@ -49,15 +80,16 @@ func lastWord(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage
 	return []string{fmt.Sprintf("volume migrations are under way (%s), and no new ones start; wait for them", storage.List(names))}
 }
 
-// conflicts keeps two holders off one node, and everybody else away during a removal.
-func conflicts(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State) []string {
+// conflicts keeps two holders off one node, and everybody else away from a removal or a stop of
+// the whole cluster.
+func conflicts(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus) []string {
 	var blockers []string
 	for _, other := range budget.Claims {
 		active := other.Granted || other.Intent == v1alpha1.IntentStart
 		shared := slices.ContainsFunc(other.Nodes, func(node string) bool { return slices.Contains(claim.Nodes, node) })
 		removal := other.Intent == v1alpha1.IntentRemove || claim.Intent == v1alpha1.IntentRemove
 		if other.Holder.UID != claim.Holder.UID && active && (shared || removal) {
-			blockers = append(blockers, fmt.Sprintf("%s is working on %s; wait for it, or delete it", other.Holder, nodeNames(state, other.Nodes)))
+			blockers = append(blockers, fmt.Sprintf("%s goes first (%s); wait for it", other.Holder, strings.ToLower(string(other.Intent))))
 		}
 	}
 	return blockers
@@ -108,7 +140,7 @@ func canCall(claim v1alpha1.ClaimStatus, state *storage.State) bool {
 			return n.Status == storage.NodeOffline && slices.Contains(claim.Nodes, n.ID)
 		})) > 0
 	}
-	return claim.Intent == v1alpha1.IntentStop && claim.Granted
+	return claim.Intent != v1alpha1.IntentRemove && claim.Granted
 }
 
 func nodeNames(state *storage.State, ids []string) string {

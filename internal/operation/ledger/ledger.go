@@ -4,7 +4,6 @@ package ledger
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/policy/queue"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -36,30 +34,32 @@ type Input struct {
 	Requests  []Request
 	// Migrations are the unfinished ones, oldest first.
 	Migrations []Migration
-	Limits     queue.Limits
-	Sync       safety.Sync
+	Rules
+	// Now tells whether overrides have expired.
+	Now time.Time
 }
 
 // Next returns the ledger that follows the given one, and how soon time alone will change it, or zero.
 func Next(last v1alpha1.Budget, in Input) (v1alpha1.Budget, time.Duration) {
-	next := v1alpha1.Budget{Charges: last.Charges, Routes: last.Routes, ReadAt: last.ReadAt, Migrations: kept(last, in.Migrations)}
+	next := v1alpha1.Budget{Charges: last.Charges, Routes: last.Routes, Overrides: last.Overrides, ReadAt: last.ReadAt, Migrations: kept(last, in.Migrations)}
 	requests := slices.SortedFunc(slices.Values(in.Requests), func(a, b Request) int {
 		return cmp.Or(a.Since.Compare(b.Since.Time), cmp.Compare(a.Holder.String(), b.Holder.String()))
 	})
 	for _, request := range requests {
 		old, _ := Answer(last, request.Holder.UID, request.Claim)
-		next.Claims = append(next.Claims, v1alpha1.ClaimStatus{Claim: request.Claim, Holder: request.Holder, Granted: old.Granted})
+		claim := v1alpha1.ClaimStatus{Claim: request.Claim, Holder: request.Holder}
+		// A grant that rests on an override ends with it, unless it has been acted on.
+		if !old.Overridden || overrides(claim, in.Now) || request.InFlight {
+			claim.Granted, claim.Overridden = old.Granted, old.Overridden
+		}
+		next.Claims = append(next.Claims, claim)
 	}
 
 	var recheck time.Duration
-	if in.State == nil {
-		for i := range next.Claims {
-			next.Claims[i].Blockers = []string{fmt.Sprintf("the backend cannot be read (%v); nothing is granted until it can", in.ReadError)}
-		}
-	} else {
+	if in.State != nil {
 		next.Charges, recheck = track(last, in.State, in.Sync)
-		grant(&next, in.State)
 	}
+	grant(&next, in)
 	giveTurn(&next, last, requests, in.State)
 	admit(&next, in)
 	return next, recheck
@@ -78,7 +78,14 @@ func Answer(budget v1alpha1.Budget, holder types.UID, claim v1alpha1.Claim) (v1a
 // Recheck says why a holder must not act on its grant at this moment.
 func Recheck(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State, sync safety.Sync) []string {
 	budget.Charges, _ = track(budget, state, sync)
+	claim.Overridden = claim.Overridden && overrides(claim, state.ReadAt)
 	return lastWord(budget, claim, state)
+}
+
+// Preview says why a claim would not be granted now, by the very rules that would answer it.
+func Preview(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State, rules Rules) []string {
+	budget.Charges, _ = track(budget, state, rules.Sync)
+	return judge(budget, claim, state, rules)
 }
 
 // Granted returns the nodes that holders other than the given one may take down.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -28,7 +29,8 @@ type world struct {
 func newWorld(parity int) *world {
 	state := storagetest.Cluster(1, parity, "a", "b", "c", "d", "e")
 	return &world{Builder: state, Input: ledger.Input{
-		State: state.State, Limits: queue.Limits{Cluster: 4, Node: 4}, Sync: safety.Sync{MinUptime: time.Minute, Settle: time.Second},
+		State: state.State, Now: storagetest.Now,
+		Rules: ledger.Rules{Limits: queue.Limits{Cluster: 4, Node: 4}, Sync: safety.Sync{MinUptime: time.Minute, Settle: time.Second}, MaxWorkers: 1},
 	}}
 }
 
@@ -133,4 +135,46 @@ func TestRecheckSeesWhatHappenedSinceTheGrant(t *testing.T) {
 	assert.Empty(t, ledger.Recheck(w.budget, w.budget.Claims[0], w.Input.State, w.Sync))
 	w.With("c", func(n *storage.Node) { n.Uptime = time.Second })
 	assert.NotEmpty(t, ledger.Recheck(w.budget, w.budget.Claims[0], w.Input.State, w.Sync))
+}
+
+func (w *world) drain(node string) *world {
+	w.claim(v1alpha1.IntentStop, node)
+	w.Requests[len(w.Requests)-1].Worker = node
+	return w
+}
+
+func TestMaxWorkersBoundsOnlyDrains(t *testing.T) {
+	w := newWorld(2).drain("a").drain("b").claim(v1alpha1.IntentStop, "c")
+	assert.Equal(t, "ac", w.next().granted)
+	assert.Contains(t, w.budget.Claims[1].Blockers[0], "maxConcurrentWorkerRestarts is 1")
+
+	w = newWorld(2).drain("b")
+	w.Is("a", storage.NodeOffline)
+	w.Drained = map[string][]string{"a": {"a"}}
+	assert.Empty(t, w.next().granted)
+	w.Drained = nil
+	assert.Equal(t, "b", w.next().granted, "a dead worker takes parity, but no slot")
+}
+
+func TestAnOverrideIsNarrowRecordedAndExpires(t *testing.T) {
+	w := newWorld(1).claim(v1alpha1.IntentStop, "a").claim(v1alpha1.IntentStop, "b")
+	w.Is("d", storage.NodeOffline)
+	w.Requests[1].Override = &v1alpha1.Override{Until: metav1.NewTime(w.Now.Add(time.Minute)), Reason: "fire"}
+	for range 2 {
+		assert.Equal(t, outcome{granted: "b", turn: "b"}, w.next())
+	}
+	require.Len(t, w.budget.Overrides, 1)
+	assert.Contains(t, w.budget.Overrides[0].Waived[0], "d is offline")
+
+	w.Now = w.Now.Add(time.Minute)
+	assert.Equal(t, outcome{}, w.next())
+	assert.Len(t, w.budget.Overrides, 1)
+}
+
+func TestStoppingTheClusterWaitsForEverybodyElse(t *testing.T) {
+	w := newWorld(1).claim(v1alpha1.IntentStop, "a").claim(v1alpha1.IntentStopCluster, "b")
+	w.Requests[1].Nodes = []string{"a", "b", "c", "d", "e"}
+	assert.Equal(t, "a", w.next().granted)
+	w.Requests = w.Requests[1:]
+	assert.Equal(t, outcome{granted: "b", turn: "b"}, w.migrate("1", "c").next())
 }

@@ -78,8 +78,8 @@ func (l loss) dataBlockers() []string {
 		return []string{"the cluster has no parity, so stopping any node interrupts every volume"}
 	}
 	if !l.covered(cluster.Parity) || l.monitorSuspends() {
-		return []string{fmt.Sprintf("%d hosts would be out at once, which %d+%d does not cover, so every volume would be at risk: %s",
-			len(l.hosts), cluster.Data, cluster.Parity, strings.Join(l.causes, ", "))}
+		return []string{fmt.Sprintf("%d hosts would be out at once, which %d+%d does not cover, so every volume%s would be at risk: %s",
+			len(l.hosts), cluster.Data, cluster.Parity, inBrackets(storage.Names(l.state.Volumes)), strings.Join(l.causes, ", "))}
 	}
 	var blockers []string
 	weak := l.state.VolumesWhere(func(v storage.Volume) bool { return v.Data > 0 && v.Parity < cluster.Parity && !l.covered(v.Parity) })
@@ -196,4 +196,11 @@ func (l loss) paths(volume storage.Volume) int {
 		}
 	}
 	return count
+}
+
+func inBrackets(text string) string {
+	if text == "" {
+		return ""
+	}
+	return " (" + text + ")"
 }

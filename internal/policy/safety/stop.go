@@ -79,16 +79,37 @@ func clusterBlockers(state *storage.State, loss loss) []string {
 	return blockers
 }
 
-func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string {
-	if moving := state.VolumesWhere(func(v storage.Volume) bool { return v.Migrating }); len(moving) > 0 && !outage.ExcuseMigrations {
+// MigrationBlockers names the migrations that make the backend drop any shutdown, even a forced one.
+func MigrationBlockers(state *storage.State) []string {
+	if moving := state.VolumesWhere(func(v storage.Volume) bool { return v.Migrating }); len(moving) > 0 {
 		return []string{fmt.Sprintf("the backend drops shutdowns while volumes migrate (%s); wait for them", storage.Names(moving))}
+	}
+	return nil
+}
+
+// Warnings name the risks of an outage that MayStop allows.
+func Warnings(state *storage.State, nodes []string) []string {
+	dead := slices.DeleteFunc(deadNodes(state), func(n storage.Node) bool { return slices.Contains(nodes, n.ID) })
+	if len(dead) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("the resync afterwards will wait for %s, which is down; restart it, or relocate it with action migrate", storage.Names(dead))}
+}
+
+func deadNodes(state *storage.State) []storage.Node {
+	return state.NodesWhere(func(n storage.Node) bool { return n.Away() && !n.Serving() && !n.InTransition() })
+}
+
+func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string {
+	if moving := MigrationBlockers(state); len(moving) > 0 && !outage.ExcuseMigrations {
+		return moving
 	}
 	// Running migrations raise the flag too.
 	if !state.Cluster.Rebalancing || outage.ExcuseMigrations || mayOverlapResync(state, outage, loss) {
 		return nil
 	}
 	blocker := "the cluster is rebalancing; wait for it to end"
-	if dead := state.NodesWhere(func(n storage.Node) bool { return n.Away() && !n.Serving() && !n.InTransition() }); len(dead) > 0 {
+	if dead := deadNodes(state); len(dead) > 0 {
 		blocker = fmt.Sprintf("the cluster is rebalancing, which can wait for ever on %s; restart it, or relocate it with action migrate", storage.Names(dead))
 	}
 	return []string{blocker}

@@ -1,0 +1,60 @@
+package manifest
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+)
+
+const (
+	// LabelWorker holds a WorkerKey, on a worker's disruption budget and on pods that it selects.
+	LabelWorker = "ballast.simplyblock.io/worker"
+	// GuardRole is the LabelRole of Node Manager pods.
+	GuardRole = "ballast-node-manager"
+
+	// unreachableMinimum is above any pod count. With a lower one, Kubernetes would evict a pod
+	// that is not ready; and for pods without an owner it takes no other form of budget.
+	unreachableMinimum = 1000
+)
+
+// WorkerKey stands for a worker where its name would be too long.
+func WorkerKey(worker string) string {
+	return fmt.Sprintf("%.30s-%.8s", ShortHost(worker), Fingerprint(worker))
+}
+
+// GuardLabels are the labels of a worker's Node Manager pod, by which its budget selects it.
+func GuardLabels(worker string) map[string]string {
+	return map[string]string{LabelApp: GuardRole + "-" + WorkerKey(worker), LabelRole: GuardRole, LabelWorker: WorkerKey(worker)}
+}
+
+// Guarded reports whether a pod is one that a storage worker's budget is there to hold.
+func Guarded(pod *corev1.Pod) bool {
+	return pod.Labels[LabelRole] == SPDKRole || pod.Labels[LabelRole] == GuardRole
+}
+
+// WorkerBudget is the closed disruption budget of a storage worker. It selects SPDK pods by the
+// label that they are born with, so that it holds them even while Ballast is down. That label is
+// the RPC port: where another cluster uses the same one, byWorker tells the pods apart.
+func WorkerBudget(cluster *v1alpha1.StorageCluster, worker string, rpcPorts []int, byWorker bool) *policyv1.PodDisruptionBudget {
+	apps := []string{GuardLabels(worker)[LabelApp]}
+	for _, port := range rpcPorts {
+		apps = append(apps, fmt.Sprint("spdk-app-", port))
+	}
+	selector := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: LabelApp, Operator: metav1.LabelSelectorOpIn, Values: apps}}}
+	if byWorker {
+		selector.MatchLabels = map[string]string{LabelWorker: WorkerKey(worker)}
+	}
+	return &policyv1.PodDisruptionBudget{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: cluster.Namespace, Name: "ballast-" + WorkerKey(worker),
+			Labels:          map[string]string{LabelManagedBy: Manager, LabelWorker: WorkerKey(worker)},
+			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(cluster, v1alpha1.GroupVersion.WithKind("StorageCluster"))},
+		},
+		Spec: policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt32(unreachableMinimum)), Selector: selector},
+	}
+}

@@ -1,0 +1,43 @@
+package operation
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+)
+
+const (
+	longestOverride   = 24 * time.Hour
+	maxOverrideReason = 256
+)
+
+// OverrideIn returns the override that the annotations hold, if any, or says why it does not count.
+func OverrideIn(annotations map[string]string, now time.Time) (*v1alpha1.Override, error) {
+	text, ok := annotations[v1alpha1.AnnotationOverrideUntil]
+	if !ok {
+		return nil, nil
+	}
+	until, err := time.Parse(time.RFC3339, strings.TrimSpace(text))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("the override does not count: %s is %.40q; write a time such as 2030-01-31T23:00:00Z", v1alpha1.AnnotationOverrideUntil, text)
+	case !until.After(now):
+		return nil, fmt.Errorf("the override expired at %s; renew or remove %s", text, v1alpha1.AnnotationOverrideUntil)
+	case until.Sub(now) > longestOverride:
+		return nil, fmt.Errorf("the override does not count: %s is more than a day ahead; bring it nearer", v1alpha1.AnnotationOverrideUntil)
+	}
+	return &v1alpha1.Override{
+		Until:  metav1.NewTime(until.Truncate(time.Second)),
+		Reason: Shorten(annotations[v1alpha1.AnnotationOverrideReason], maxOverrideReason),
+	}, nil
+}
+
+// Overridden is the event for the use of an override.
+func Overridden(record v1alpha1.OverrideRecord) Event {
+	return Event{Warning: true, Reason: v1alpha1.EventBudgetOverridden, Message: fmt.Sprintf("%s overrides the safety budget until %s (reason: %q), in spite of: %s",
+		record.Holder, record.Until.UTC().Format(time.RFC3339), record.Reason, strings.Join(record.Waived, " | "))}
+}

@@ -1,0 +1,31 @@
+package operation
+
+import (
+	"context"
+
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// Suspender is the part of the backend that suspends nodes.
+type Suspender interface {
+	SuspendNode(ctx context.Context, cluster, node string, force bool) error
+}
+
+// Suspend asks to suspend an online node, if that cuts no volume off. The reading must be fresh
+// and cover the volumes.
+func (r *Run) Suspend(ctx context.Context, backend Suspender, state *storage.State, node string, force bool) (*Wait, error) {
+	if blockers := safety.MaySuspend(state, node, ledger.Granted(r.Cluster.Status.Budget, r.Holder.UID)); len(blockers) > 0 {
+		r.Await(observer.Nodes)
+		return Blocked("waiting to suspend the node", blockers...), nil
+	}
+	r.Disrupt(node)
+	if r.Progress.CallNode != node {
+		r.Progress.Call = nil
+	}
+	return r.callFor(ctx, node, "suspend request", func(ctx context.Context) error {
+		return backend.SuspendNode(ctx, r.Cluster.Status.UUID, node, force)
+	})
+}
