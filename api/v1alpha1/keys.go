@@ -2,11 +2,12 @@ package v1alpha1
 
 // Finalizers. Those without Ballast's prefix are the ones that simplyblock's operator stored.
 const (
-	FinalizerCluster   = "storage.simplyblock.io/cluster-finalizer"
-	FinalizerNodeSet   = "storage.simplyblock.io/storagenodeset-finalizer"
-	FinalizerNode      = "storage.simplyblock.io/storagenode-finalizer"
-	FinalizerPool      = "storage.simplyblock.io/storagepool-finalizer"
-	FinalizerOperation = "ballast.simplyblock.io/restore-service"
+	FinalizerCluster    = "storage.simplyblock.io/cluster-finalizer"
+	FinalizerClusterOps = "storage.simplyblock.io/storageclusterops-finalizer"
+	FinalizerNodeSet    = "storage.simplyblock.io/storagenodeset-finalizer"
+	FinalizerNode       = "storage.simplyblock.io/storagenode-finalizer"
+	FinalizerPool       = "storage.simplyblock.io/storagepool-finalizer"
+	FinalizerOperation  = "ballast.simplyblock.io/restore-service"
 )
 
 // Annotations that pin a PVC's volume to a storage node.

@@ -19,6 +19,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&ControlPlane{}, &ControlPlaneList{},
 		&StorageCluster{}, &StorageClusterList{},
+		&StorageClusterOps{}, &StorageClusterOpsList{},
 		&StorageNodeSet{}, &StorageNodeSetList{},
 		&StorageNode{}, &StorageNodeList{},
 		&StorageNodeOps{}, &StorageNodeOpsList{},

@@ -147,6 +147,8 @@ type StorageClusterStatus struct {
 	// Activation is set while Ballast waits for the first activation.
 	Activation *ActivationRequest `json:"activation,omitempty"`
 
+	// FulfilledRequests are the latest StorageClusterOps from Git that were carried out.
+	FulfilledRequests []FulfilledRequest `json:"fulfilledRequests,omitempty"`
 	// Drains are the workers that have been asked for, until they are back in sync.
 	Drains []WorkerDrain `json:"drains,omitempty"`
 	// Budget is the ledger of who may disrupt the cluster now, and who waits.

@@ -74,7 +74,7 @@ type NodePorts struct {
 	RPC        *int32 `json:"rpc,omitempty"`
 }
 
-// FulfilledRequest remembers a StorageNodeOps beyond its deletion.
+// FulfilledRequest remembers an operation beyond its deletion.
 type FulfilledRequest struct {
 	Name        string      `json:"name"`
 	UID         types.UID   `json:"uid"`

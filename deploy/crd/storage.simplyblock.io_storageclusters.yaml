@@ -814,6 +814,33 @@ spec:
               erasureCodingScheme:
                 description: ErasureCodingScheme reads <data>x<parity>.
                 type: string
+              fulfilledRequests:
+                description: FulfilledRequests are the latest StorageClusterOps from
+                  Git that were carried out.
+                items:
+                  description: FulfilledRequest remembers an operation beyond its
+                    deletion.
+                  properties:
+                    action:
+                      type: string
+                    completedAt:
+                      format: date-time
+                      type: string
+                    name:
+                      type: string
+                    uid:
+                      description: |-
+                        UID is a type that holds unique ID values, including UUIDs.  Because we
+                        don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                        intent and helps make sure that UIDs and names do not get conflated.
+                      type: string
+                  required:
+                  - action
+                  - completedAt
+                  - name
+                  - uid
+                  type: object
+                type: array
               lastDataRealignmentAt:
                 format: date-time
                 type: string

@@ -239,7 +239,8 @@ spec:
                 - since
                 type: object
               clusterName:
-                description: ClusterName is the node's StorageCluster.
+                description: ClusterName is the StorageCluster that the operation
+                  works on.
                 type: string
               clusterUUID:
                 description: ClusterUUID lets the operation restore service even if

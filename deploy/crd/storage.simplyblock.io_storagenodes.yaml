@@ -294,8 +294,8 @@ spec:
                   FulfilledRequests are the latest operations from Git that were carried out on this node.
                   If a GitOps tool creates one of them again, it is not repeated.
                 items:
-                  description: FulfilledRequest remembers a StorageNodeOps beyond
-                    its deletion.
+                  description: FulfilledRequest remembers an operation beyond its
+                    deletion.
                   properties:
                     action:
                       type: string

@@ -110,6 +110,7 @@ rules:
   - storage.simplyblock.io
   resources:
   - controlplanes/status
+  - storageclusterops/status
   - storageclusters/finalizers
   - storageclusters/status
   - storagenodeops/finalizers
@@ -125,6 +126,7 @@ rules:
 - apiGroups:
   - storage.simplyblock.io
   resources:
+  - storageclusterops
   - storageclusters
   - storagenodeops
   - storagenodesets
@@ -174,6 +176,7 @@ rules:
   resources:
   - pods
   verbs:
+  - delete
   - patch
 - apiGroups:
   - ""

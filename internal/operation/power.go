@@ -35,6 +35,9 @@ type Start struct {
 
 	Nodes  []string
 	Worker string
+	// Revive lets a forced start also take a node that is dead but not offline, as one whose
+	// worker is gone. The budget already counts it as down.
+	Revive bool
 }
 
 // Stop is a step that takes nodes down one by one, under a single grant.
@@ -124,8 +127,9 @@ func (r *Run) Start(ctx context.Context, backend Power, start Start) (*Wait, err
 	if wait, err := r.awaitWorker(ctx, start.Worker); wait != nil || err != nil {
 		return wait, err
 	}
-	switch answer := r.Claim(v1alpha1.IntentStart, start.Nodes, start.Force); {
-	case node.Status != storage.NodeOffline:
+	revive := start.Revive && start.Force
+	switch answer := r.Claim(v1alpha1.IntentStart, start.Nodes, revive); {
+	case node.Status != storage.NodeOffline && !revive:
 		return Blocked("cannot start the node", fmt.Sprintf("%s is %s, and only an offline node can be started; check its worker", node, node.Status)), nil
 	case state.Cluster.Status == storage.ClusterInActivation:
 		return Blocked("cannot start the node", "the backend drops restarts while the cluster is in_activation; wait for it"), nil
@@ -142,10 +146,7 @@ func (r *Run) awaitWorker(ctx context.Context, worker string) (*Wait, error) {
 	if worker == "" {
 		return nil, nil
 	}
-	blockers, err := CannotStartOn(ctx, r.Client, worker)
-	if worker != r.Worker && Released(r.Cluster, worker) {
-		blockers = append(blockers, fmt.Sprintf("worker %s is being drained; wait until it is back", worker))
-	}
+	blockers, err := r.CannotStartOn(ctx, worker)
 	if err != nil || len(blockers) == 0 {
 		return nil, err
 	}

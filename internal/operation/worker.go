@@ -40,3 +40,12 @@ func CannotStartOn(ctx context.Context, cache client.Reader, name string) ([]str
 	}
 	return nil, nil
 }
+
+// CannotStartOn also keeps an operation off a worker that has been released to a drain.
+func (r *Run) CannotStartOn(ctx context.Context, worker string) ([]string, error) {
+	blockers, err := CannotStartOn(ctx, r.Client, worker)
+	if worker != r.Worker && Released(r.Cluster, worker) {
+		blockers = append(blockers, fmt.Sprintf("worker %s is being drained; wait until it is back", worker))
+	}
+	return blockers, err
+}

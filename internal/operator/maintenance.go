@@ -8,6 +8,7 @@ import (
 
 	"github.com/ballast-storage/ballast/internal/claims"
 	"github.com/ballast-storage/ballast/internal/controller/budget"
+	"github.com/ballast-storage/ballast/internal/controller/clusterops"
 	"github.com/ballast-storage/ballast/internal/controller/drain"
 	"github.com/ballast-storage/ballast/internal/controller/migration"
 	"github.com/ballast-storage/ballast/internal/controller/nodeops"
@@ -24,6 +25,7 @@ func setUpMaintenance(ctx context.Context, manager ctrl.Manager, env operation.E
 		claims.Index(ctx, manager.GetFieldIndexer()),
 		(&budget.Reconciler{Env: env}).SetUp(manager),
 		(&nodeops.Reconciler{Env: env, Backend: backend}).SetUp(manager),
+		(&clusterops.Reconciler{Env: env, Backend: backend}).SetUp(manager),
 		(&drain.Reconciler{Env: env, Backend: backend}).SetUp(manager),
 		(&routes.Reconciler{Env: env, Backend: backend, Image: o.agentImage}).SetUp(manager),
 		(&migration.Reconciler{Env: env, Backend: backend, Image: o.agentImage}).SetUp(manager),

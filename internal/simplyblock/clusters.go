@@ -27,6 +27,22 @@ func (c *Client) ActivateCluster(ctx context.Context, id string) error {
 	return c.call(ctx, http.MethodPost, route("{}/activate", id), nil, nil)
 }
 
+// ExpandCluster gives a volume store to the online nodes that lack one. It fails silently.
+func (c *Client) ExpandCluster(ctx context.Context, id string) error {
+	return c.call(ctx, http.MethodPost, route("{}/expand", id), nil, nil)
+}
+
+// ShutdownCluster stops every node, with no check at all.
+func (c *Client) ShutdownCluster(ctx context.Context, id string) error {
+	return c.call(ctx, http.MethodPost, route("{}/shutdown", id), nil, nil)
+}
+
+// StartCluster stops every node, even in a healthy cluster, and then starts them in turn. It
+// gives up silently at the first that fails.
+func (c *Client) StartCluster(ctx context.Context, id string) error {
+	return c.call(ctx, http.MethodPost, route("{}/start", id), nil, nil)
+}
+
 // DeleteCluster deletes a cluster that has no pools and never had nodes.
 func (c *Client) DeleteCluster(ctx context.Context, id string) error {
 	return c.call(ctx, http.MethodDelete, route("{}/", id), nil, nil)

@@ -39,6 +39,7 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
 		For(&v1alpha1.StorageCluster{}).
 		Watches(&v1alpha1.StorageNodeOps{}, inNamespace).
+		Watches(&v1alpha1.StorageClusterOps{}, inNamespace).
 		Watches(&v1alpha1.VolumeMigration{}, inNamespace).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)

@@ -40,6 +40,16 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 		}
 	}
 
+	var clusterOps v1alpha1.StorageClusterOpsList
+	if err := from.List(ctx, &clusterOps, client.InNamespace(cluster.Namespace)); err != nil {
+		return in, fmt.Errorf("listing cluster operations: %w", err)
+	}
+	for _, op := range clusterOps.Items {
+		if op.Status.ClusterUUID == cluster.Status.UUID {
+			in.add(v1alpha1.Holder{Kind: "StorageClusterOps", Name: op.Name, UID: op.UID}, op.Status.Progress, r.Timing)
+		}
+	}
+
 	var migrations v1alpha1.VolumeMigrationList
 	if err := from.List(ctx, &migrations, client.InNamespace(cluster.Namespace)); err != nil {
 		return in, fmt.Errorf("listing volume migrations: %w", err)

@@ -137,7 +137,8 @@ func canCall(claim v1alpha1.ClaimStatus, state *storage.State) bool {
 	}
 	if claim.Intent == v1alpha1.IntentStart {
 		return len(state.NodesWhere(func(n storage.Node) bool {
-			return n.Status == storage.NodeOffline && slices.Contains(claim.Nodes, n.ID)
+			dead := n.Away() && !n.Serving() && !n.InTransition()
+			return (n.Status == storage.NodeOffline || claim.Force && dead) && slices.Contains(claim.Nodes, n.ID)
 		})) > 0
 	}
 	return claim.Intent != v1alpha1.IntentRemove && claim.Granted

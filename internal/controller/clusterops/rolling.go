@@ -1,0 +1,180 @@
+package clusterops
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/gate"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+const stepStopping = "shutting-down"
+
+// rolling restarts the nodes wave by wave. A wave does not wait for the last one's resync: the
+// budget makes it wait, unless parity or a failure domain covers both.
+func (p *pass) rolling() []operation.Step {
+	step := func(name string, do func(context.Context) (*operation.Wait, error)) operation.Step {
+		return operation.Step{Name: name, Do: func(ctx context.Context) (*operation.Wait, error) {
+			wait, err := do(ctx)
+			if rolling := p.op.Status.NodeRollingRestartStatus; rolling != nil && wait != nil {
+				rolling.NodePhase = p.op.Status.Step
+				done := len(rolling.ProcessedNodes)
+				wait.Message = fmt.Sprintf("%d of %d nodes restarted; %s", done, done+len(rolling.PendingNodes), wait.Message)
+			}
+			return wait, err
+		}}
+	}
+	return []operation.Step{
+		step(stepStopping, p.stopWave), step("snode-refresh", p.refreshAgents),
+		step("restarting", p.startWave), step("rebalancing", p.awaitSync),
+	}
+}
+
+func (p *pass) stopWave(ctx context.Context) (*operation.Wait, error) {
+	if len(p.op.Status.Disrupted) == 0 {
+		if wait, err := p.chooseWave(ctx); wait != nil || err != nil {
+			return wait, err
+		}
+	}
+	wave := p.op.Status.NodeRollingRestartStatus.CurrentNodes
+	if len(wave) == 0 {
+		return nil, nil
+	}
+	return p.Steps.Stop(ctx, p.Backend, operation.Stop{Nodes: wave, ForceSilent: true})
+}
+
+// chooseWave picks the next nodes among the workers that could start them again.
+func (p *pass) chooseWave(ctx context.Context) (*operation.Wait, error) {
+	state, err := p.read(ctx, observer.Nodes)
+	if err != nil {
+		return nil, err
+	}
+	members := ids(state.Members())
+	if p.op.Status.NodeRollingRestartStatus == nil {
+		p.op.Status.NodeRollingRestartStatus = &v1alpha1.NodeRollingRestartStatus{PendingNodes: slices.Clone(members)}
+	}
+	rolling := p.op.Status.NodeRollingRestartStatus
+	rolling.PendingNodes = slices.DeleteFunc(rolling.PendingNodes, func(id string) bool { return !slices.Contains(members, id) })
+
+	workers, err := gate.Workers(ctx, p.Client, p.Steps.Cluster, state)
+	if err != nil {
+		return nil, err
+	}
+	var candidates [][]string
+	var blockers []string
+	for _, worker := range workers {
+		pending := slices.DeleteFunc(worker.Nodes, func(id string) bool { return !slices.Contains(rolling.PendingNodes, id) })
+		unable, err := p.Steps.CannotStartOn(ctx, worker.Name)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(pending) > 0 && len(unable) > 0:
+			blockers = append(blockers, unable...)
+		case len(pending) > 0:
+			candidates = append(candidates, pending)
+		}
+	}
+	rolling.CurrentNodes = safety.NextWave(state, candidates, ledger.RulesOf(p.Steps.Cluster, p.Timing.Sync()).MaxWorkers)
+	if len(rolling.CurrentNodes) > 0 || len(rolling.PendingNodes) == 0 {
+		return nil, nil
+	}
+	if p.op.Status.Claim = nil; len(blockers) == 0 {
+		blockers = []string{fmt.Sprintf("no worker is known for nodes %s; apply their StorageNodeSet again", storage.List(rolling.PendingNodes))}
+	}
+	return operation.Blocked("waiting for workers", blockers...), nil
+}
+
+// refreshAgents replaces the storage-node pods of the wave's workers while their nodes are down.
+func (p *pass) refreshAgents(ctx context.Context) (*operation.Wait, error) {
+	if options := p.op.Spec.NodeRollingRestart; options == nil || !options.RefreshSNodeAPI {
+		return nil, nil
+	}
+	if p.op.Status.Claim != nil {
+		// The step's start must be stored before pods are judged by it.
+		p.op.Status.Claim = nil
+		if err := p.Save(ctx); err != nil {
+			return nil, err
+		}
+	}
+	workers, err := gate.Workers(ctx, p.Client, p.Steps.Cluster, nil)
+	if err != nil {
+		return nil, err
+	}
+	var pods corev1.PodList
+	if err := p.Live.List(ctx, &pods, client.InNamespace(p.op.Namespace), client.MatchingLabels{manifest.LabelApp: manifest.AgentApp}); err != nil {
+		return nil, fmt.Errorf("listing storage-node pods: %w", err)
+	}
+	var waiting []string
+	for _, worker := range workers {
+		if !slices.ContainsFunc(worker.Nodes, func(id string) bool { return slices.Contains(p.op.Status.NodeRollingRestartStatus.CurrentNodes, id) }) {
+			continue
+		}
+		switch ready, err := p.refreshAgent(ctx, worker.Name, pods.Items); {
+		case err != nil:
+			return nil, err
+		case !ready:
+			waiting = append(waiting, worker.Name)
+		}
+	}
+	if len(waiting) > 0 {
+		return operation.Waiting("waiting for a new storage-node pod on %s", storage.List(waiting)), nil
+	}
+	return nil, nil
+}
+
+func (p *pass) refreshAgent(ctx context.Context, worker string, pods []corev1.Pod) (ready bool, err error) {
+	for i := range pods {
+		switch pod := &pods[i]; {
+		case pod.Spec.NodeName != worker || pod.DeletionTimestamp != nil:
+		case pod.CreationTimestamp.Time.Before(p.op.Status.StepStartedAt.Truncate(time.Second)):
+			return false, client.IgnoreNotFound(p.Client.Delete(ctx, pod))
+		default:
+			ready = fleet.PodReady(pod)
+		}
+	}
+	return ready, nil
+}
+
+func (p *pass) startCurrent(ctx context.Context) (*operation.Wait, error) {
+	state, err := p.read(ctx, observer.Nodes)
+	if err != nil {
+		return nil, err
+	}
+	return p.startOnWorkers(ctx, state, p.op.Status.NodeRollingRestartStatus.CurrentNodes)
+}
+
+func (p *pass) startWave(ctx context.Context) (*operation.Wait, error) {
+	if wait, err := p.startCurrent(ctx); wait != nil || err != nil {
+		return wait, err
+	}
+	rolling := p.op.Status.NodeRollingRestartStatus
+	rolling.ProcessedNodes = append(rolling.ProcessedNodes, rolling.CurrentNodes...)
+	rolling.PendingNodes = slices.DeleteFunc(rolling.PendingNodes, func(id string) bool { return slices.Contains(rolling.CurrentNodes, id) })
+	rolling.CurrentNodes, p.op.Status.Disrupted = nil, nil
+	if len(rolling.PendingNodes) == 0 {
+		return nil, nil
+	}
+	p.Steps.Enter(stepStopping)
+	return operation.Waiting("choosing the next nodes"), nil
+}
+
+func (p *pass) awaitSync(context.Context) (*operation.Wait, error) {
+	rolling := p.op.Status.NodeRollingRestartStatus
+	if slices.ContainsFunc(p.Steps.Cluster.Status.Budget.Charges, func(c v1alpha1.Charge) bool { return slices.Contains(rolling.ProcessedNodes, c.Node) }) {
+		return operation.Waiting("waiting until all are back in sync"), nil
+	}
+	rolling.NodePhase = ""
+	return nil, nil
+}

@@ -1,0 +1,261 @@
+package operation
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+)
+
+// Request is a resource that asks for something to be done once.
+type Request interface {
+	Object
+	Ops() *v1alpha1.OpsStatus
+	DeadlineSeconds() *int64
+}
+
+// Action is what a request does, and what it does instead once it is cancelled or fails.
+type Action struct {
+	Steps, Undo []Step
+	// Committed means that it is too late to cancel.
+	Committed bool
+	// Succeed runs when the last step holds, and returns the final message.
+	Succeed func(context.Context) (string, error)
+}
+
+// OneShot is one pass over an unfinished request: the life cycle that all its kinds share.
+type OneShot struct {
+	// Steps is set by Prepare.
+	Steps *Run
+	// Subject, if set, gets a copy of every event.
+	Subject runtime.Object
+
+	env     Env
+	request Request
+	saved   client.Object
+	events  []Event
+}
+
+// NewOneShot begins a pass. ineffective names the spec's fields that the action does not use.
+func NewOneShot(env Env, request Request, ineffective []string) *OneShot {
+	o := &OneShot{env: env, request: request}
+	o.remember()
+	if status := request.Ops(); status.Phase == "" {
+		status.Phase, status.CreationRevision = v1alpha1.OpsPending, request.GetResourceVersion()
+	}
+	MarkIneffective(request, ineffective)
+	return o
+}
+
+// Conclude saves the outcome of the pass, and returns when the next is due.
+func (o *OneShot) Conclude(ctx context.Context, wait *Wait, err error) (time.Duration, error) {
+	status := o.request.Ops()
+	if failure, ok := errors.AsType[*FailureError](err); ok {
+		o.finish(v1alpha1.OpsFailed, failure.Cause)
+		MarkStalled(o.request, v1alpha1.ReasonFailed, failure.Cause)
+		o.Notify(Event{Warning: true, Reason: v1alpha1.EventOpsFailed, Message: failure.Cause})
+	} else if err != nil {
+		return 0, err
+	}
+	if wait != nil {
+		wait.Overdue = wait.Overdue || status.Phase == v1alpha1.OpsPending && time.Since(o.request.GetCreationTimestamp().Time) > o.env.Timing.Stall
+		status.Message, status.Blockers = wait.String(), wait.Blockers
+		wait.Mark(o.request)
+	}
+	if err := o.Save(ctx); err != nil || wait == nil {
+		return 0, err
+	}
+	next := o.env.Timing.NextPass(status.Call)
+	if left, ok := o.timeLeft(); ok && left > 0 {
+		next = min(next, left)
+	}
+	return next, nil
+}
+
+// Hold adds the finalizer, before a lock is taken. That reloads the request, so it is saved first.
+func (o *OneShot) Hold(ctx context.Context, finalizer string) error {
+	MarkWaiting(o.request, v1alpha1.ReasonProgressing, "starting")
+	if err := o.Save(ctx); err != nil {
+		return err
+	}
+	defer o.remember()
+	return SetFinalizer(ctx, o.env.Client, o.request, finalizer, true)
+}
+
+// Begin marks the request as running on a cluster.
+func (o *OneShot) Begin(cluster *v1alpha1.StorageCluster) {
+	status := o.request.Ops()
+	status.Phase, status.ClusterName, status.ClusterUUID = v1alpha1.OpsRunning, cluster.Name, cluster.Status.UUID
+	if status.StartedAt == nil {
+		status.StartedAt = new(metav1.Now())
+	}
+}
+
+// Prepare sets Steps up for a running request of the given kind.
+func (o *OneShot) Prepare(ctx context.Context, kind string) error {
+	status := o.request.Ops()
+	cluster := &v1alpha1.StorageCluster{}
+	key := client.ObjectKey{Namespace: o.request.GetNamespace(), Name: status.ClusterName}
+	if err := o.env.Client.Get(ctx, key, cluster); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("reading the cluster: %w", err)
+	}
+	if cluster.Status.UUID != status.ClusterUUID {
+		cluster = StandIn(key.Namespace, status.ClusterUUID)
+	}
+	o.Steps = &Run{
+		Env: o.env, Cluster: cluster, Progress: &status.Progress, Save: o.Save, Notify: o.Notify, Annotations: o.request.GetAnnotations(),
+		Holder: v1alpha1.Holder{Kind: kind, Name: o.request.GetName(), UID: o.request.GetUID()},
+	}
+	return nil
+}
+
+// Carry moves the action on. Whatever ends it early, service is restored before it fails.
+func (o *OneShot) Carry(ctx context.Context, action Action) (*Wait, error) {
+	status := o.request.Ops()
+	if cause := o.Cancelled(); cause != "" && status.Cancellation == nil && !action.Committed {
+		o.cancel(cause)
+	}
+	if status.Cancellation == nil {
+		wait, err := o.Steps.Advance(ctx, action.Steps)
+		failure, failed := errors.AsType[*FailureError](err)
+		switch {
+		case failed:
+			o.cancel(failure.Cause)
+		case wait != nil || err != nil:
+			return wait, err
+		default:
+			message, err := action.Succeed(ctx)
+			if err == nil {
+				o.Succeed(v1alpha1.ReasonSucceeded, message)
+			}
+			return nil, err
+		}
+	}
+	return o.restore(ctx, action.Undo)
+}
+
+// restore gives up after the stall time, so that a dead worker never makes anybody edit a finalizer.
+func (o *OneShot) restore(ctx context.Context, undo []Step) (*Wait, error) {
+	cancellation, limit := *o.request.Ops().Cancellation, o.env.Timing.Stall
+	wait, err := o.Steps.Advance(ctx, undo)
+	failure, failed := errors.AsType[*FailureError](err)
+	switch {
+	case failed:
+		return nil, Fail("%s; %s", cancellation.Cause, failure.Cause)
+	case err != nil:
+		return nil, err
+	case wait == nil:
+		return nil, Fail("%s", cancellation.Cause)
+	case time.Since(cancellation.Since.Time) > limit:
+		return nil, Fail("%s; service could not be restored within %s (%s), so check the nodes", cancellation.Cause, limit, wait)
+	}
+	wait.Message = "restoring service before ending: " + wait.Message
+	return wait, nil
+}
+
+// Cancelled says why the request must end early, or returns "".
+func (o *OneShot) Cancelled() string {
+	status := o.request.Ops()
+	left, limited := o.timeLeft()
+	switch {
+	case o.request.GetDeletionTimestamp() != nil:
+		return "the operation was deleted"
+	case limited && left <= 0:
+		return fmt.Sprintf("activeDeadlineSeconds (%d) passed; the last state was: %s", *o.request.DeadlineSeconds(), cmp.Or(status.Message, "not begun"))
+	case o.Steps != nil && IsStandIn(o.Steps.Cluster):
+		return fmt.Sprintf("StorageCluster %s was deleted", status.ClusterName)
+	}
+	return ""
+}
+
+func (o *OneShot) timeLeft() (time.Duration, bool) {
+	seconds := o.request.DeadlineSeconds()
+	if seconds == nil {
+		return 0, false
+	}
+	// The timestamp is rounded down, so one second more makes sure that the whole time is given.
+	return time.Until(o.request.GetCreationTimestamp().Add(time.Duration(*seconds+1) * time.Second)), true
+}
+
+func (o *OneShot) cancel(cause string) {
+	status := o.request.Ops()
+	status.Cancellation = &v1alpha1.Cancellation{Cause: cause, Since: Now()}
+	if len(status.Disrupted) > 0 {
+		o.Notify(Event{Reason: v1alpha1.EventOpsCancelled, Message: "restoring service, because " + cause})
+	}
+}
+
+// SkipFulfilled ends a request that a GitOps tool has created again after it was carried out.
+func (o *OneShot) SkipFulfilled(history []v1alpha1.FulfilledRequest, action string) bool {
+	earlier, ok := Fulfilled(history, o.request, action)
+	if ok {
+		message := fmt.Sprintf("not repeated: this request comes from Git and was carried out at %s; give it a new name to run it again",
+			earlier.CompletedAt.UTC().Format(time.RFC3339))
+		o.Succeed(v1alpha1.EventOpsAlreadyDone, message)
+		o.Notify(Event{Reason: v1alpha1.EventOpsAlreadyDone, Message: message})
+	}
+	return ok
+}
+
+// Succeed ends the request well.
+func (o *OneShot) Succeed(reason, message string) {
+	o.finish(v1alpha1.OpsSucceeded, message)
+	MarkReady(o.request, reason, message)
+}
+
+func (o *OneShot) finish(phase v1alpha1.OpsPhase, message string) {
+	status := o.request.Ops()
+	status.Phase, status.Message, status.CompletedAt = phase, message, new(metav1.Now())
+	status.Progress, status.Blockers, status.Cancellation = v1alpha1.Progress{}, nil, nil
+}
+
+// Notify queues an event for when the status has been saved.
+func (o *OneShot) Notify(event Event) { o.events = append(o.events, event) }
+
+// Save writes the status, and only then emits the events that tell of it.
+func (o *OneShot) Save(ctx context.Context) error {
+	status := o.request.Ops()
+	status.Triggered = status.Call != nil
+	if err := SaveStatus(ctx, o.env.Client, o.request, o.saved); err != nil {
+		return err
+	}
+	o.remember()
+	for _, event := range o.events {
+		if o.env.Events.Emit(event, o.request); o.Subject != nil {
+			o.env.Events.Emit(event, o.Subject)
+		}
+	}
+	o.events = nil
+	return nil
+}
+
+func (o *OneShot) remember() { o.saved, _ = o.request.DeepCopyObject().(client.Object) }
+
+// Finished stops the polling on behalf of a finished request.
+func (e Env) Finished(request Request) {
+	e.Observer.Release(string(request.GetUID()))
+	e.Observer.Forget(client.ObjectKeyFromObject(StandIn(request.GetNamespace(), request.Ops().ClusterUUID)))
+}
+
+// Ahead returns the rival that comes before a request: one that runs, or else the oldest that waits.
+func Ahead[R Request](request R, rivals []R) (ahead R, found bool) {
+	arrival := func(r R) Arrival { return ArrivalOf(r, r.Ops().CreationRevision) }
+	ahead = request
+	for _, rival := range rivals {
+		switch phase := rival.Ops().Phase; {
+		case rival.GetUID() == request.GetUID() || phase.Final():
+		case phase == v1alpha1.OpsRunning:
+			return rival, true
+		case request.Ops().Phase != v1alpha1.OpsRunning && arrival(rival).Compare(arrival(ahead)) < 0:
+			ahead, found = rival, true
+		}
+	}
+	return ahead, found
+}

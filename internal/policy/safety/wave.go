@@ -1,0 +1,31 @@
+package safety
+
+import (
+	"slices"
+
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// NextWave picks the nodes to restart next, given each worker's. A worker with a node that is not
+// online goes first and alone, since it would block the others. Further workers join the first,
+// up to maxWorkers, if the cluster could lose them together once it is in sync.
+func NextWave(state *storage.State, workers [][]string, maxWorkers int) []string {
+	if len(workers) == 0 {
+		return nil
+	}
+	for _, nodes := range workers {
+		if away := state.NodesWhere(func(n storage.Node) bool { return n.Away() && slices.Contains(nodes, n.ID) }); len(away) > 0 {
+			return nodes
+		}
+	}
+	synced := *state
+	synced.Cluster.Status, synced.Cluster.Rebalancing = storage.ClusterActive, false
+	wave, size := workers[0], 1
+	for _, nodes := range workers[1:] {
+		larger := slices.Concat(wave, nodes)
+		if size < maxWorkers && len(MayStop(&synced, Outage{Nodes: larger, ExcuseMigrations: true})) == 0 {
+			wave, size = larger, size+1
+		}
+	}
+	return wave
+}
