@@ -2,11 +2,12 @@ package v1alpha1
 
 // Finalizers. Those without Ballast's prefix are the ones that simplyblock's operator stored.
 const (
-	FinalizerCluster   = "storage.simplyblock.io/cluster-finalizer"
-	FinalizerNodeSet   = "storage.simplyblock.io/storagenodeset-finalizer"
-	FinalizerNode      = "storage.simplyblock.io/storagenode-finalizer"
-	FinalizerPool      = "storage.simplyblock.io/storagepool-finalizer"
-	FinalizerOperation = "ballast.simplyblock.io/restore-service"
+	FinalizerCluster    = "storage.simplyblock.io/cluster-finalizer"
+	FinalizerClusterOps = "storage.simplyblock.io/storageclusterops-finalizer"
+	FinalizerNodeSet    = "storage.simplyblock.io/storagenodeset-finalizer"
+	FinalizerNode       = "storage.simplyblock.io/storagenode-finalizer"
+	FinalizerPool       = "storage.simplyblock.io/storagepool-finalizer"
+	FinalizerOperation  = "ballast.simplyblock.io/restore-service"
 )
 
 // Annotations that pin a PVC's volume to a storage node.
@@ -23,8 +24,8 @@ const (
 	LabelDrainNode = "storage.simplyblock.io/drain-node"
 	// LabelRebalancer marks a VolumeMigration as an optimisation, which yields to all others.
 	LabelRebalancer = "storage.simplyblock.io/rebalancer"
-	// LabelMigration holds the UID of the VolumeMigration that a Job works for.
-	LabelMigration = "ballast.simplyblock.io/migration"
+	// LabelPathsFor holds the UID of the object that a Job connects or releases paths for.
+	LabelPathsFor = "ballast.simplyblock.io/paths-for"
 )
 
 // CSIDriver is the name of simplyblock's CSI driver.

@@ -62,6 +62,14 @@ rules:
   - create
   - patch
 - apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
   - rbac.authorization.k8s.io
   resources:
   - clusterrolebindings
@@ -102,6 +110,7 @@ rules:
   - storage.simplyblock.io
   resources:
   - controlplanes/status
+  - storageclusterops/status
   - storageclusters/finalizers
   - storageclusters/status
   - storagenodeops/finalizers
@@ -117,6 +126,7 @@ rules:
 - apiGroups:
   - storage.simplyblock.io
   resources:
+  - storageclusterops
   - storageclusters
   - storagenodeops
   - storagenodesets
@@ -164,6 +174,13 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - pods
+  verbs:
+  - delete
+  - patch
+- apiGroups:
+  - ""
+  resources:
   - secrets
   - serviceaccounts
   - services
@@ -203,4 +220,12 @@ rules:
   - create
   - delete
   - get
+  - update
+- apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - create
+  - delete
   - update

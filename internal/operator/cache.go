@@ -24,7 +24,7 @@ func cacheOptions() cache.Options {
 	return cache.Options{
 		DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
-			&batchv1.Job{}:               {Label: labelled(v1alpha1.LabelMigration)},
+			&batchv1.Job{}:               {Label: labelled(v1alpha1.LabelPathsFor)},
 			&appsv1.DaemonSet{}:          {Label: labelled(manifest.LabelSet)},
 			&corev1.ConfigMap{}:          ours,
 			&corev1.Service{}:            ours,
@@ -43,7 +43,7 @@ func trim(obj any) (any, error) {
 		obj.ManagedFields, obj.Status.Images = nil, nil
 	case *corev1.Pod:
 		obj.ManagedFields = nil
-		obj.Spec = corev1.PodSpec{NodeName: obj.Spec.NodeName, Volumes: slices.Clone(slices.DeleteFunc(obj.Spec.Volumes, func(v corev1.Volume) bool {
+		obj.Spec = corev1.PodSpec{NodeName: obj.Spec.NodeName, NodeSelector: obj.Spec.NodeSelector, Volumes: slices.Clone(slices.DeleteFunc(obj.Spec.Volumes, func(v corev1.Volume) bool {
 			return v.PersistentVolumeClaim == nil && v.Ephemeral == nil
 		}))}
 		obj.Status = corev1.PodStatus{
