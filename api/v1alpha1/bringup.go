@@ -49,6 +49,8 @@ const (
 // AddRequest is recorded before the backend is asked to add a worker.
 type AddRequest struct {
 	RequestedAt metav1.MicroTime `json:"requestedAt"`
+	// FirstRequestedAt is set once the request has been repeated.
+	FirstRequestedAt *metav1.MicroTime `json:"firstRequestedAt,omitempty"`
 	// Settings holds what the worker was added with, as field=value.
 	Settings []string `json:"settings,omitempty"`
 	// Task is the UUID of the backend's task, once its reply has arrived.

@@ -108,6 +108,9 @@ type Charge struct {
 type AdmittedMigration struct {
 	Name string    `json:"name"`
 	UID  types.UID `json:"uid"`
+	// Source and Target are node UUIDs.
+	Source string `json:"source,omitempty"`
+	Target string `json:"target,omitempty"`
 }
 
 // Route lists the hosts through which workers reach one node's volumes. A path that is new, or
@@ -115,5 +118,7 @@ type AdmittedMigration struct {
 type Route struct {
 	Node string `json:"node"`
 	// Hosts are management IPs.
-	Hosts []string `json:"hosts"`
+	Hosts []string `json:"hosts,omitempty"`
+	// ConfirmedAt is when they were. A host that turned online later has to be connected again.
+	ConfirmedAt metav1.MicroTime `json:"confirmedAt"`
 }

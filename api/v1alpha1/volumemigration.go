@@ -46,6 +46,8 @@ type VolumeMigrationStatus struct {
 	Blockers []string `json:"blockers,omitempty"`
 	// ErrorMessage says why it failed.
 	ErrorMessage string `json:"errorMessage,omitempty"`
+	// Hopeless means that another attempt would fail the same way, whatever its target.
+	Hopeless bool `json:"hopeless,omitempty"`
 	// Progress reads <copied>/<total> snapshots, or the backend's phase where it counts none.
 	Progress string `json:"progress,omitempty"`
 

@@ -494,6 +494,11 @@ spec:
                       properties:
                         name:
                           type: string
+                        source:
+                          description: Source and Target are node UUIDs.
+                          type: string
+                        target:
+                          type: string
                         uid:
                           description: |-
                             UID is a type that holds unique ID values, including UUIDs.  Because we
@@ -567,6 +572,11 @@ spec:
                         Route lists the hosts through which workers reach one node's volumes. A path that is new, or
                         back after an outage, counts only once the workers have connected it.
                       properties:
+                        confirmedAt:
+                          description: ConfirmedAt is when they were. A host that
+                            turned online later has to be connected again.
+                          format: date-time
+                          type: string
                         hosts:
                           description: Hosts are management IPs.
                           items:
@@ -575,7 +585,7 @@ spec:
                         node:
                           type: string
                       required:
-                      - hosts
+                      - confirmedAt
                       - node
                       type: object
                     type: array

@@ -339,6 +339,36 @@ spec:
                 - Succeeded
                 - Failed
                 type: string
+              relocation:
+                description: Relocation is set once the target of a migrate has passed
+                  its checks.
+                properties:
+                  labeled:
+                    description: Labeled means that the target has joined the storage
+                      plane.
+                    type: boolean
+                  promoted:
+                    description: Promoted means that the node's devices on the target
+                      have been taken into service.
+                    type: boolean
+                  relisted:
+                    description: Relisted means that the set's workers have been edited.
+                      A revert is left alone.
+                    type: boolean
+                  returns:
+                    description: Returns counts the times that the node came back
+                      on its old worker instead.
+                    format: int32
+                    type: integer
+                  started:
+                    description: Started means that this round's restart on the target
+                      may have been sent.
+                    type: boolean
+                  targetIP:
+                    description: TargetIP is the management IP that proves the move.
+                      It is set once the target is prepared.
+                    type: string
+                type: object
               startedAt:
                 format: date-time
                 type: string

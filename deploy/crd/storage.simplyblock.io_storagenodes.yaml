@@ -199,6 +199,11 @@ spec:
                     description: Failed means that the request has ended without making
                       the node.
                     type: boolean
+                  firstRequestedAt:
+                    description: FirstRequestedAt is set once the request has been
+                      repeated.
+                    format: date-time
+                    type: string
                   requestedAt:
                     format: date-time
                     type: string

@@ -244,6 +244,10 @@ spec:
               errorMessage:
                 description: ErrorMessage says why it failed.
                 type: string
+              hopeless:
+                description: Hopeless means that another attempt would fail the same
+                  way, whatever its target.
+                type: boolean
               memberCount:
                 description: MemberCount is the number of volumes that move together.
                 type: integer

@@ -5,33 +5,18 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation"
 )
 
 // Requests names every object of a list's kind in a namespace, or in all if that is empty.
 func Requests(ctx context.Context, reader client.Reader, list client.ObjectList, namespace string) []reconcile.Request {
-	var requests []reconcile.Request
-	err := reader.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
-	if err == nil {
-		err = meta.EachListItem(list, func(item runtime.Object) error {
-			if obj, ok := item.(client.Object); ok {
-				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(obj)})
-			}
-			return nil
-		})
-	}
-	if err != nil {
-		log.FromContext(ctx).Error(err, "Cannot list the objects to wake")
-	}
-	return requests
+	return operation.Requests(ctx, reader, list, namespace, func(client.Object) bool { return true })
 }
 
 // Updates passes every creation and deletion, and the updates for which matters returns true.

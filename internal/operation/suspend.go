@@ -2,9 +2,11 @@ package operation
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -14,10 +16,17 @@ type Suspender interface {
 	SuspendNode(ctx context.Context, cluster, node string, force bool) error
 }
 
-// Suspend asks to suspend an online node, if that cuts no volume off. The reading must be fresh
+// Suspend asks to suspend an online node, if that cuts no volume off and stalls no copy. The reading must be fresh
 // and cover the volumes.
 func (r *Run) Suspend(ctx context.Context, backend Suspender, state *storage.State, node string, force bool) (*Wait, error) {
-	if blockers := safety.MaySuspend(state, node, ledger.Granted(r.Cluster.Status.Budget, r.Holder.UID)); len(blockers) > 0 {
+	budget := r.Cluster.Status.Budget
+	blockers := safety.MaySuspend(state, node, ledger.Granted(budget, r.Holder.UID))
+	for _, migration := range budget.Migrations {
+		if placement.Needs(state, migration.Source, migration.Target, node) {
+			blockers = append(blockers, fmt.Sprintf("VolumeMigration/%s would stall without this node; wait for it", migration.Name))
+		}
+	}
+	if len(blockers) > 0 {
 		r.Await(observer.Nodes)
 		return Blocked("waiting to suspend the node", blockers...), nil
 	}

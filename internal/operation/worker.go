@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/manifest"
 )
 
 // WorkerReady reports whether a worker's kubelet is alive and can run pods.
@@ -41,11 +42,38 @@ func CannotStartOn(ctx context.Context, cache client.Reader, name string) ([]str
 	return nil, nil
 }
 
-// CannotStartOn also keeps an operation off a worker that has been released to a drain.
+// CannotStartOn also wants the worker's agent, and keeps an operation off a worker that has been
+// released to a drain.
 func (r *Run) CannotStartOn(ctx context.Context, worker string) ([]string, error) {
 	blockers, err := CannotStartOn(ctx, r.Client, worker)
+	if err == nil && len(blockers) == 0 {
+		var silent string
+		if silent, err = AgentMissing(ctx, r.Client, r.Cluster.Namespace, worker); silent != "" {
+			blockers = append(blockers, silent)
+		}
+	}
 	if worker != r.Worker && Released(r.Cluster, worker) {
 		blockers = append(blockers, fmt.Sprintf("worker %s is being drained; wait until it is back", worker))
 	}
 	return blockers, err
+}
+
+// AgentMissing is the blocker for a worker whose storage-node pod is not ready, or "". The backend
+// stops, starts and removes nodes through that pod.
+func AgentMissing(ctx context.Context, cache client.Reader, namespace, worker string) (string, error) {
+	var pods corev1.PodList
+	if err := cache.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabels{manifest.LabelApp: manifest.AgentApp}, client.UnsafeDisableDeepCopy); err != nil {
+		return "", fmt.Errorf("listing storage-node pods: %w", err)
+	}
+	if slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName == worker && PodReady(&pod) }) {
+		return "", nil
+	}
+	return fmt.Sprintf("the storage-node pod on %s is not Ready; wait for it, or see its log", worker), nil
+}
+
+// PodReady reports whether a pod is ready and is not on its way out.
+func PodReady(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+	})
 }

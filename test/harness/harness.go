@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -148,7 +149,11 @@ func (e *Env) Kubectl(args ...string) string {
 
 // TryKubectl is Kubectl for a command that may fail.
 func (e *Env) TryKubectl(args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(e.t.Context(), Timeout)
+	return e.kubectlWithin(Timeout, args)
+}
+
+func (e *Env) kubectlWithin(limit time.Duration, args []string) (string, error) {
+	ctx, cancel := context.WithTimeout(e.t.Context(), limit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, filepath.Join(e.Sandbox.KubeBin, "kubectl"), append([]string{"--namespace", sandbox.Namespace}, args...)...)
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+e.Sandbox.Kubeconfig, "KUBECACHEDIR="+filepath.Join(e.Sandbox.Dir, "kubectl-cache"))

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 )
 
@@ -32,17 +33,22 @@ func (e *Env) Run(op *v1alpha1.StorageNodeOps) {
 }
 
 // OpEnds waits for an operation to end, and requires the given phase.
-func (e *Env) OpEnds(op *v1alpha1.StorageNodeOps, phase v1alpha1.OpsPhase) {
+func (e *Env) OpEnds(op operation.Request, phase v1alpha1.OpsPhase) {
 	e.t.Helper()
-	WaitFor(e.t, e, op, func() bool { return op.Status.Phase.Final() && len(op.Finalizers) == 0 })
-	require.Equal(e.t, phase, op.Status.Phase, op.Status.Message)
+	WaitFor(e.t, e, op, func() bool { return op.Ops().Phase.Final() && len(op.GetFinalizers()) == 0 })
+	require.Equal(e.t, phase, op.Ops().Phase, op.Ops().Message)
 }
 
 // OpSays waits until an operation's message holds all the texts.
-func (e *Env) OpSays(op *v1alpha1.StorageNodeOps, texts ...string) {
+func (e *Env) OpSays(op operation.Request, texts ...string) {
 	e.t.Helper()
-	WaitFor(e.t, e, op, func() bool { return op.Status.Phase.Final() || ContainsAll(op.Status.Message, texts...) })
-	require.True(e.t, ContainsAll(op.Status.Message, texts...), "%q lacks one of %q", op.Status.Message, texts)
+	WaitFor(e.t, e, op, func() bool { return op.Ops().Phase.Final() || ContainsAll(op.Ops().Message, texts...) })
+	require.True(e.t, ContainsAll(op.Ops().Message, texts...), "%q lacks one of %q", op.Ops().Message, texts)
+}
+
+// ClusterOp returns a StorageClusterOps on the example cluster to create.
+func ClusterOp(name string, action v1alpha1.ClusterAction) *v1alpha1.StorageClusterOps {
+	return &v1alpha1.StorageClusterOps{ObjectMeta: Meta(name), Spec: v1alpha1.StorageClusterOpsSpec{ClusterRef: sandbox.ExampleCluster, Action: action}}
 }
 
 // MigrationEnds waits for a migration to end, and requires the given phase.
@@ -78,13 +84,13 @@ func (e *Env) Cluster() *v1alpha1.StorageCluster {
 }
 
 // WaitIdle waits until nothing is claimed from the budget, charged to it or admitted by it, and
-// no node is locked.
+// no node is locked or drained.
 func (e *Env) WaitIdle() {
 	e.t.Helper()
 	cluster := e.Cluster()
 	WaitFor(e.t, e, cluster, func() bool {
 		budget := cluster.Status.Budget
-		return budget.ReadAt != nil && len(budget.Claims)+len(budget.Charges)+len(budget.Migrations) == 0
+		return budget.ReadAt != nil && len(cluster.Status.Drains)+len(budget.Claims)+len(budget.Charges)+len(budget.Migrations) == 0
 	})
 	for _, node := range e.StorageNodes() {
 		WaitFor(e.t, e, &node, func() bool { return node.Status.ActiveOpsRef == "" })

@@ -69,7 +69,7 @@ func staysRetired(t *testing.T, env *harness.Env) {
 	awaitPlane(t, env, 5, false)
 	worker := workerObject(5)
 	env.Get(worker)
-	assert.NotContains(t, worker.Labels, manifest.NodeUUIDLabel(env.Cluster().Status.UUID, 0))
+	assert.Subset(t, worker.Labels, map[string]string{manifest.NodeUUIDLabel(env.Cluster().Status.UUID, 0): ""}, "the CSI driver has registered the key")
 
 	env.Delete(node)
 	harness.WaitFor(t, env, node, func() bool { return node.UID != old.UID && node.Status.Status == "removed" })

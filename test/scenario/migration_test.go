@@ -2,6 +2,7 @@ package scenario_test
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -158,6 +159,16 @@ func TestVolumeMigrations(t *testing.T) {
 		env.MigrationEnds(m, v1alpha1.MigrationCompleted)
 		assert.Equal(t, 2, m.Status.MemberCount)
 		assert.Equal(t, nodes[2].Status.UUID, env.NodeOf(one))
+
+		// A clone joins any subsystem with room, and Kubernetes does not know who uses this one.
+		backendOnly := outside{env, "/clusters/" + one.ClusterID + "/storage-pools/" + one.Pool}
+		snapshot := backendOnly.create("/volumes/"+one.ID+"/snapshots", outsideRequest{Name: "snap"})
+		clone := backendOnly.create("/volumes/", outsideRequest{Name: "stowaway", Snapshot: path.Base(snapshot)})
+		back := harness.Migration("shared-back", two, nodes[0].Status.UUID)
+		env.Create(back)
+		env.MigrationSays(back, "no PV stands for stowaway")
+		backendOnly.delete(clone, snapshot)
+		env.MigrationEnds(back, v1alpha1.MigrationCompleted)
 		writes.Verify()
 	})
 
@@ -166,6 +177,10 @@ func TestVolumeMigrations(t *testing.T) {
 		active := harness.Migration("active", volume, elsewhere(env, volume).Status.UUID)
 		env.Create(active)
 		env.MigrationSays(active, "copying")
+		suspend := harness.Op("suspend", v1alpha1.ActionSuspend, elsewhere(env, volume))
+		env.Create(suspend)
+		env.OpSays(suspend, "VolumeMigration/active would stall")
+		env.Delete(suspend)
 		restart := harness.Op("restart", v1alpha1.ActionRestart, nodes[1])
 		env.Create(restart)
 		env.OpSays(restart, "volume migrations are under way (active)")

@@ -34,6 +34,7 @@ type outsideRequest struct {
 	Size     string `json:"size,omitempty"`
 	Node     string `json:"host_id,omitempty"`
 	Snapshot string `json:"snapshot_id,omitempty"`
+	HAType   string `json:"ha_type,omitempty"`
 }
 
 func outsideOf(env *harness.Env) outside {

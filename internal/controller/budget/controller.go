@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
@@ -126,7 +127,7 @@ func settling(budget v1alpha1.Budget) bool {
 
 // consequential reports whether the change gives or ends a grant, lets a shutdown be sent, or
 // frees the place of a migration that is not known to have finished.
-func consequential(last, next v1alpha1.Budget, finished []v1alpha1.AdmittedMigration) bool {
+func consequential(last, next v1alpha1.Budget, finished []types.UID) bool {
 	for _, claim := range next.Claims {
 		old, _ := ledger.Answer(last, claim.Holder.UID, claim.Claim)
 		if claim.Granted && (!old.Granted || claim.Overridden != old.Overridden || claim.Turn && !old.Turn) {
@@ -139,6 +140,6 @@ func consequential(last, next v1alpha1.Budget, finished []v1alpha1.AdmittedMigra
 		}
 	}
 	return slices.ContainsFunc(last.Migrations, func(m v1alpha1.AdmittedMigration) bool {
-		return !ledger.Admits(next, m.UID) && !slices.Contains(finished, m)
+		return !ledger.Admits(next, m.UID) && !slices.Contains(finished, m.UID)
 	})
 }

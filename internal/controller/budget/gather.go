@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -20,7 +21,7 @@ import (
 type input struct {
 	ledger.Input
 
-	finished []v1alpha1.AdmittedMigration
+	finished []types.UID
 }
 
 // gather collects the claims and migrations that draw on a cluster's budget.
@@ -60,7 +61,7 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 	for i := range migrations.Items {
 		switch m := &migrations.Items[i]; {
 		case m.Status.Phase.Final():
-			in.finished = append(in.finished, v1alpha1.AdmittedMigration{Name: m.Name, UID: m.UID})
+			in.finished = append(in.finished, m.UID)
 		// One that is not resolved yet still holds its place in the order.
 		case cmp.Or(m.Status.ClusterUUID, cluster.Status.UUID) == cluster.Status.UUID:
 			in.Migrations = append(in.Migrations, queued(m))

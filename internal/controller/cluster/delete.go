@@ -9,11 +9,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/claims"
 	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
-	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // finalize returns nil once the object may go.
@@ -44,10 +44,7 @@ func (r *reconciler) finalize(ctx context.Context, cluster *v1alpha1.StorageClus
 }
 
 func lives(pv corev1.PersistentVolume, cluster string) bool {
-	if pv.Spec.CSI == nil || pv.Spec.CSI.Driver != v1alpha1.CSIDriver {
-		return false
-	}
-	handle, err := storage.ParseHandle(pv.Spec.CSI.VolumeHandle)
+	handle, err := claims.HandleOf(&pv)
 	return err == nil && handle.ClusterID == cluster
 }
 

@@ -5,14 +5,10 @@ import (
 	"errors"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/gate"
-	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -169,7 +165,7 @@ func (d *drain) awaitReturn(ctx context.Context) (*operation.Wait, error) {
 		d.again()
 		return operation.Waiting("a storage node of the worker is up again"), nil
 	}
-	agentReady, err := d.agentReady(ctx)
+	agentMissing, err := operation.AgentMissing(ctx, p.Client, p.cluster.Namespace, d.Worker)
 	switch node := d.worker.Node; {
 	case err != nil:
 		return nil, err
@@ -182,18 +178,10 @@ func (d *drain) awaitReturn(ctx context.Context) (*operation.Wait, error) {
 		return operation.Waiting("released; its storage starts again when %s is removed", v1alpha1.AnnotationRelease), nil
 	case d.requested:
 		return operation.Waiting("released; its storage starts again %s after the last eviction attempt", p.Timing.DrainLapse), nil
-	case !agentReady:
-		return operation.Waiting("released; waiting for its storage-node pod to be Ready"), nil
+	case agentMissing != "":
+		return operation.Blocked("released; waiting for the worker", agentMissing), nil
 	}
 	return nil, nil
-}
-
-func (d *drain) agentReady(ctx context.Context) (bool, error) {
-	var pods corev1.PodList
-	if err := d.pass.Client.List(ctx, &pods, client.InNamespace(d.pass.cluster.Namespace), client.MatchingLabels{manifest.LabelApp: manifest.AgentApp}); err != nil {
-		return false, err
-	}
-	return slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName == d.Worker && fleet.PodReady(&pod) }), nil
 }
 
 // start brings back the nodes that the drain stopped. Those that were down before stay down.

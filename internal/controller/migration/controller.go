@@ -126,6 +126,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) error {
 	r.Observer.Release(string(m.UID))
+	r.Observer.Forget(client.ObjectKeyFromObject(operation.StandIn(m.Namespace, m.Status.ClusterUUID)))
 	// The Jobs of a failed migration stay for their logs, until their time to live ends.
 	if m.Status.Phase != v1alpha1.MigrationFailed {
 		if err := pathjob.Delete(ctx, r.Client, m, func(*batchv1.Job) bool { return true }); err != nil {

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"strings"
 
+	batchv1 "k8s.io/api/batch/v1"
+
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/claims"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/pathjob"
@@ -67,13 +70,27 @@ func (p *pass) checkLateUsers(ctx context.Context, users users) (pathjob.Checks,
 	if len(p.m.Status.Connections) == 0 {
 		return pathjob.Checks{}, nil
 	}
-	checks, err := p.checkPaths(ctx, users)
-	for _, failure := range checks.Failures {
-		if !strings.Contains(p.m.Status.Message, failure) {
-			p.notify(true, v1alpha1.EventPathsNotReady, "%s; restart that worker's pods of this volume after the migration", failure)
+	var reachable []claims.Consumer
+	for _, user := range users {
+		alive, err := pathjob.CanRunOn(ctx, p.Client, user.Worker)
+		if err != nil {
+			return pathjob.Checks{}, err
+		}
+		if alive {
+			reachable = append(reachable, user)
 		}
 	}
-	return checks, err
+	checks, err := p.checkPaths(ctx, reachable)
+	if err != nil {
+		return checks, err
+	}
+	for _, failure := range checks.Failures {
+		if !strings.Contains(p.m.Status.Message, failure) {
+			p.notify(true, v1alpha1.EventPathsNotReady, "%s; trying again, or restart that worker's pods of this volume after the cutover", failure)
+		}
+	}
+	// There is no way back any more, so a failed Job makes way for another.
+	return checks, pathjob.Delete(ctx, p.Client, p.m, func(job *batchv1.Job) bool { return pathjob.FailedFor(job, p.Timing.Retry) })
 }
 
 // conclude believes the volume's place over the migration's status.
@@ -101,8 +118,8 @@ func (p *pass) conclude(ctx context.Context, migration storage.Migration) (*oper
 	if err != nil {
 		return nil, err
 	}
-	if len(checks.Waiting) > 0 {
-		return operation.Blocked("the volume has moved; connecting the new paths on "+storage.List(checks.Waiting), append(checks.Troubles, checks.Failures...)...), nil
+	if len(checks.Waiting)+len(checks.Failures) > 0 {
+		return operation.Blocked("the volume has moved, but a pod that came late lacks its new paths; connecting them, or delete that pod", append(checks.Troubles, checks.Failures...)...), nil
 	}
 	return p.finish(v1alpha1.MigrationCompleted, "the volume is on "+state.NodeName(p.target))
 }

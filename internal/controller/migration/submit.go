@@ -3,6 +3,7 @@ package migration
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -47,7 +48,7 @@ func (p *pass) submit(ctx context.Context) (*operation.Wait, error) {
 	case !admitted:
 		status.Queued = true
 		p.Observer.Release(string(p.m.UID))
-		return p.inQueue(), nil
+		return p.inQueue(ctx), nil
 	// Only now is it sure that no earlier request will move the volume away again.
 	case volume.NodeID == p.target:
 		return p.finish(v1alpha1.MigrationCompleted, "the volume is already on "+state.NodeName(p.target))
@@ -90,13 +91,30 @@ func (p *pass) blockers(ctx context.Context, state *storage.State, volume storag
 	if volume.NodeID == p.target {
 		return blockers, nil
 	}
+	obstacles, err := p.obstacles(ctx, state, volume)
+	if err != nil {
+		return nil, err
+	}
 	users, err := p.users(ctx, state, false)
-	return append(append(blockers, placement.MayMove(state, volume, p.target)...), users.blockers()...), err
+	return slices.Concat(blockers, obstacles, users.blockers()), err
 }
 
-func (p *pass) inQueue() *operation.Wait {
-	if paused := p.cluster.Status.Budget.MigrationsPaused; paused != "" && p.m.Labels[v1alpha1.LabelDrainNode] == "" {
-		return operation.Blocked("queued, and the queue is paused", paused)
+func (p *pass) inQueue(ctx context.Context) *operation.Wait {
+	budget, status := p.cluster.Status.Budget, p.m.Status
+	exempt := slices.Contains(ledger.Granted(budget, ""), status.SourceNodeUUID) && p.cluster.Status.Status == string(storage.ClusterActive) &&
+		slices.ContainsFunc(budget.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Granted && c.Intent == v1alpha1.IntentRemove })
+	if budget.MigrationsPaused != "" && !exempt {
+		return operation.Blocked("queued, and the queue is paused", budget.MigrationsPaused)
+	}
+	var earlier []string
+	for _, request := range p.unfinished(ctx, p.m.Namespace, func(other *v1alpha1.VolumeMigration) bool {
+		return other.UID != p.m.UID && other.Status.SubsystemNQN == status.SubsystemNQN &&
+			operation.ArrivalOf(other, other.Status.CreationRevision).Compare(operation.ArrivalOf(p.m, status.CreationRevision)) < 0
+	}) {
+		earlier = append(earlier, request.Name)
+	}
+	if len(earlier) > 0 {
+		return operation.Blocked("queued", fmt.Sprintf("earlier requests for the same subsystem come first (%s); wait for them, or abort them", storage.List(earlier)))
 	}
 	limits := ledger.Limits(p.cluster.Spec.VolumeMigrationSettings)
 	return operation.Waiting("queued; at most %d migrations run at once, %d per node", limits.Cluster, limits.Node)
@@ -123,8 +141,10 @@ func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage
 	}
 	switch {
 	case simplyblock.IsUnsupported(answer):
+		status.Hopeless = true
 		return nil, operation.Fail("this control plane cannot migrate by subsystem (26.2 and earlier cannot); upgrade simplyblock")
 	case simplyblock.IsInvalid(answer):
+		status.Hopeless = true
 		return nil, operation.Fail("%v", answer)
 	case simplyblock.IsRefused(answer):
 		return p.deferred(ctx, volume)

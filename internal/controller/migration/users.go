@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -21,6 +22,17 @@ func (p *pass) users(ctx context.Context, state *storage.State, live bool) (user
 		return claims.LiveConsumers(ctx, p.Live, pvcs)
 	}
 	return claims.CachedConsumers(ctx, p.Client, pvcs)
+}
+
+// obstacles says why the subsystem cannot move, apart from its pods.
+func (p *pass) obstacles(ctx context.Context, state *storage.State, volume storage.Volume) ([]string, error) {
+	members := slices.DeleteFunc(state.Subsystem(volume.NQN), func(v storage.Volume) bool { return v.Deleting })
+	bindings, err := claims.Bindings(ctx, p.Client, members)
+	blockers := placement.MayMove(state, volume, p.target)
+	if unmanaged := slices.DeleteFunc(members, func(v storage.Volume) bool { return bindings[v.ID].PV != "" }); len(unmanaged) > 0 {
+		blockers = append(blockers, fmt.Sprintf("no PV stands for %s in the same subsystem, so its users would lose it at the cutover; give it a PV, or delete it", storage.Names(unmanaged)))
+	}
+	return blockers, err
 }
 
 func (u users) attached() users {

@@ -10,7 +10,6 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
-	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -70,8 +69,11 @@ func (p *pass) lastMoment() time.Time {
 
 func (p *pass) validatePaths(ctx context.Context, state *storage.State, live bool) (*operation.Wait, error) {
 	volume, _ := state.Volume(p.m.Status.VolumeUUID)
-	if blockers := placement.MayMove(state, volume, p.target); len(blockers) > 0 {
-		return p.rollBackTo(v1alpha1.MigrationPending, blockers[0])
+	switch obstacles, err := p.obstacles(ctx, state, volume); {
+	case err != nil:
+		return nil, err
+	case len(obstacles) > 0:
+		return p.rollBackTo(v1alpha1.MigrationPending, obstacles[0])
 	}
 	users, err := p.users(ctx, state, live)
 	if err != nil {

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -20,7 +21,7 @@ const likelyCauses = "the backend gives no reason; the usual ones are too few CP
 func (r *reconciler) add(ctx context.Context, w *world, h *host) error {
 	add := &v1alpha1.AddRequest{RequestedAt: metav1.NowMicro(), Settings: h.record()}
 	if last := h.lastAdd(); last != nil && !last.Failed {
-		add.Trouble = last.Trouble
+		add.Trouble, add.FirstRequestedAt = last.Trouble, cmp.Or(last.FirstRequestedAt, &last.RequestedAt)
 	}
 	h.setAdd(add)
 	for _, m := range h.pending() {
@@ -85,7 +86,7 @@ func (w *world) progress(add *v1alpha1.AddRequest) *fleet.Hold {
 	case add.Failed:
 		return fleet.Stall(v1alpha1.ReasonAddFailed,
 			"adding the worker failed: %s. It is tried again when its settings change, when this StorageNode is deleted, or after %s", add.Trouble, w.timing.Stall)
-	case w.now.Sub(add.RequestedAt.Time) > w.timing.Stall:
+	case w.now.Sub(cmp.Or(add.FirstRequestedAt, &add.RequestedAt).Time) > w.timing.Stall:
 		return fleet.Stall(v1alpha1.ReasonAdding, "adding the worker has taken more than %s; %s", w.timing.Stall, likelyCauses)
 	case add.Trouble != "":
 		return fleet.Wait(v1alpha1.ReasonAdding, "adding the worker: %s", add.Trouble)

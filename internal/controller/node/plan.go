@@ -72,6 +72,8 @@ func (w *world) checkWorker(h *host) error {
 		return fleet.Wait(v1alpha1.ReasonBlocked, "StorageNodeSet %s is being deleted", h.set.Name)
 	case holder != "" && (holder != h.set.Name || h.worker.Labels[manifest.LabelNodeType] != manifest.NodeType(w.cluster.Name)):
 		return fleet.Stall(v1alpha1.ReasonConflict, "worker %s already serves another StorageNodeSet, %s; a worker can be in only one", h.name, holder)
+	case len(w.moves.To(h.name)) > 0:
+		return fleet.Wait(v1alpha1.ReasonBlocked, "a storage node is being relocated to worker %s, so no new one is made there", h.name)
 	case h.ip == "":
 		return fleet.Wait(v1alpha1.ReasonBlocked, "worker %s has no internal IPv4 address", h.name)
 	case h.worker.Spec.Unschedulable:

@@ -33,6 +33,8 @@ type world struct {
 	// agents and databases hold the workers with an agent that can be dialled, and those that run
 	// FoundationDB. They are read only while a node is still to be added.
 	agents, databases sets.Set[string]
+	// moves are the relocations under way. They too are read only then.
+	moves fleet.Moves
 	// tasks are the add tasks, by UUID. Only a fresh look reads them, before it reads the state.
 	tasks map[string]storage.Task
 
@@ -98,6 +100,9 @@ func (r *reconciler) look(ctx context.Context, cluster client.ObjectKey, fresh b
 		return w, nil
 	}
 	if slices.ContainsFunc(w.members, func(m *member) bool { return m.Status.UUID == "" }) {
+		if w.moves, err = fleet.ReadMoves(ctx, reader, cluster.Namespace, roster.Nodes); err != nil {
+			return nil, err
+		}
 		return w, r.readPods(ctx, w)
 	}
 	return w, nil

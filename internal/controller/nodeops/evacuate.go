@@ -22,6 +22,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
+const maxRetryPause = 5 * time.Minute
+
 // evacuation is a plan together with the VolumeMigrations that serve it.
 type evacuation struct {
 	removal.Plan
@@ -140,6 +142,11 @@ func (p *pass) evacuate(ctx context.Context) (*operation.Wait, error) {
 		return nil, err
 	}
 	message := fmt.Sprintf("moving volumes off the node: %d done, %d to go", e.migrated, e.Pending)
+	for _, refusal := range removal.Refusals(state, node) {
+		if refusal.Kind == removal.Paused {
+			e.Blockers = append(e.Blockers, refusal)
+		}
+	}
 	if len(e.Blockers) > 0 {
 		return p.blocked(message, e.Blockers), nil
 	}
@@ -154,7 +161,12 @@ func (p *pass) launch(ctx context.Context, e evacuation) ([]string, error) {
 		migration := manifest.Evacuation(p.op, move.PV, move.Target)
 		if old := e.finished[migration.Name]; old != nil {
 			outcome := fmt.Sprintf("VolumeMigration/%s ended %s: %s", old.Name, old.Status.Phase, old.Status.Message)
-			if done := old.Status.CompletedAt; done != nil && time.Since(done.Time) < p.Timing.Retry {
+			if old.Status.Hopeless && metav1.IsControlledBy(old, p.op) {
+				return nil, operation.Fail("%s", outcome)
+			}
+			// The pause grows for as long as no volume moves.
+			pause := min(max(time.Since(p.op.Status.StepStartedAt.Time)/4, p.Timing.Retry), maxRetryPause)
+			if done := old.Status.CompletedAt; done != nil && time.Since(done.Time) < pause {
 				troubles = append(troubles, outcome+"; it will be tried again")
 				continue
 			}

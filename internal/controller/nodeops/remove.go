@@ -20,13 +20,17 @@ import (
 // Going on would leave the node suspended, which blocks all other maintenance.
 const maxRemovalRefusals = 6
 
+type stepFunc = func(context.Context) (*operation.Wait, error)
+
+func (p *pass) subPhaseStep(subPhase v1alpha1.SubPhase, do stepFunc) operation.Step {
+	return operation.Step{Name: string(subPhase), Do: func(ctx context.Context) (*operation.Wait, error) {
+		p.op.Status.SubPhase = subPhase
+		return do(ctx)
+	}}
+}
+
 func (p *pass) removal() []operation.Step {
-	step := func(subPhase v1alpha1.SubPhase, do func(context.Context) (*operation.Wait, error)) operation.Step {
-		return operation.Step{Name: string(subPhase), Do: func(ctx context.Context) (*operation.Wait, error) {
-			p.op.Status.SubPhase = subPhase
-			return do(ctx)
-		}}
-	}
+	step := p.subPhaseStep
 	return []operation.Step{
 		step(v1alpha1.SubPhaseValidating, p.validateRemoval),
 		step(v1alpha1.SubPhaseSuspending, p.suspendForRemoval),
@@ -133,11 +137,10 @@ func (p *pass) removeNode(ctx context.Context) (*operation.Wait, error) {
 	}
 	p.steps.Await(observer.Nodes)
 	call := p.op.Status.Call
-	if call != nil && (state.ClusterUnreadable || !call.Refused && !node.Serving()) {
-		call.Accepted = true // The reply was lost, but the removal has visibly begun.
-	}
+	// Where the reply was lost, the removal may still show. One such glimpse proves nothing lasting.
+	begun := state.ClusterUnreadable || node.Status == storage.NodeInShutdown || node.Status == storage.NodeOffline
 	switch {
-	case call != nil && call.Accepted:
+	case call != nil && (call.Accepted || !call.Refused && begun):
 		return operation.Waiting("the backend is removing the node, which cannot be cancelled; its worker must stay up until then"), nil
 	case p.Timing.UntilDue(call) > 0:
 		return p.steps.Pending("removal request"), nil
@@ -153,7 +156,14 @@ func (p *pass) removeNode(ctx context.Context) (*operation.Wait, error) {
 		return nil, operation.Fail("the backend refused the removal %d times (%s). The node holds no volumes and stays in the cluster. Likely causes: %s. The control plane's log has the reason",
 			call.Refusals, call.Error, strings.Join(removal.LikelyCauses(state, node), "; "))
 	}
-	if blockers := removal.Refusals(state, node); len(blockers) > 0 {
+	blockers := removal.Refusals(state, node)
+	switch silent, err := operation.AgentMissing(ctx, p.Client, p.op.Namespace, p.op.Status.WorkerNode); {
+	case err != nil:
+		return nil, err
+	case silent != "":
+		blockers = append(blockers, removal.Blocker{Kind: removal.Paused, Message: silent})
+	}
+	if len(blockers) > 0 {
 		return p.blocked("the node is empty, but cannot be removed yet", blockers), nil
 	}
 	if wait, err := p.steps.Recheck(ctx, state); wait != nil || err != nil {

@@ -13,6 +13,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,7 +25,6 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
-	"github.com/ballast-storage/ballast/internal/operation/ledger"
 	"github.com/ballast-storage/ballast/internal/operation/pathjob"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -68,9 +68,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	before, connected := cluster.DeepCopy(), ledger.Connected(cluster.Status.Budget)
+	before := cluster.DeepCopy()
 	state, err := r.Observer.Latest(ctx, cluster)
-	if err == nil && !maps.EqualFunc(connected, state.Routes(), slices.Equal) {
+	if err == nil && !maps.EqualFunc(standing(cluster, state), state.Routes(), func(r v1alpha1.Route, hosts []string) bool { return slices.Equal(r.Hosts, hosts) }) {
 		state, err = r.Observer.Read(ctx, cluster, observer.Volumes)
 	}
 	if err != nil {
@@ -79,30 +79,44 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 	var retry time.Duration
 	var pending []string
-	routes := state.Routes()
+	held, wanted := standing(cluster, state), state.Routes()
 	cluster.Status.Budget.Routes = nil
-	for _, node := range slices.Sorted(maps.Keys(routes)) {
-		hosts := routes[node]
+	for _, node := range slices.Sorted(maps.Keys(wanted)) {
+		route, known := held[node]
 		// A route seen for the first time is the one that the volumes were mounted with.
-		if old, known := connected[node]; known && !sets.New(old...).HasAll(hosts...) {
-			done, err := r.connect(ctx, cluster, state, node, hosts)
-			if err != nil {
+		done := !known || sets.New(route.Hosts...).HasAll(wanted[node]...)
+		if !done {
+			if done, err = r.connect(ctx, cluster, state, node, wanted[node]); err != nil {
 				return reconcile.Result{}, err
 			}
-			if !done {
-				hosts, retry, pending = old, r.Timing.Retry, append(pending, node)
-			}
 		}
-		cluster.Status.Budget.Routes = append(cluster.Status.Budget.Routes, v1alpha1.Route{Node: node, Hosts: hosts})
+		if !done {
+			retry, pending = r.Timing.Retry, append(pending, node)
+		} else if !known || !slices.Equal(route.Hosts, wanted[node]) {
+			route = v1alpha1.Route{Node: node, Hosts: wanted[node], ConfirmedAt: metav1.NewMicroTime(state.ReadAt)}
+		}
+		cluster.Status.Budget.Routes = append(cluster.Status.Budget.Routes, route)
 	}
 	if err := operation.SaveStatus(ctx, r.Client, cluster, before); err != nil {
 		return operation.Result(0, client.IgnoreNotFound(err))
 	}
 	// A failed Job makes way for the next attempt, and a finished one must not vouch for the next outage.
 	return operation.Result(retry, pathjob.Delete(ctx, r.Client, cluster, func(job *batchv1.Job) bool {
-		failure := pathjob.Failure(job)
-		return !slices.Contains(pending, job.Annotations[manifest.AnnotationSubject]) || failure != nil && time.Since(failure.LastTransitionTime.Time) > r.Timing.Retry
+		return !slices.Contains(pending, job.Annotations[manifest.AnnotationSubject]) || pathjob.FailedFor(job, r.Timing.Retry)
 	}))
+}
+
+// standing returns the recorded routes by node, without the hosts that have been away since, even
+// if no reading saw them go.
+func standing(cluster *v1alpha1.StorageCluster, state *storage.State) map[string]v1alpha1.Route {
+	routes := map[string]v1alpha1.Route{}
+	for _, route := range cluster.Status.Budget.Routes {
+		route.Hosts = slices.DeleteFunc(slices.Clone(route.Hosts), func(host string) bool {
+			return slices.ContainsFunc(state.Nodes, func(n storage.Node) bool { return n.Host == host && state.OnlineAfter(n, route.ConfirmedAt.Time) })
+		})
+		routes[route.Node] = route
+	}
+	return routes
 }
 
 // connect runs a Job on each worker that uses one of the node's volumes, and reports whether all

@@ -11,6 +11,18 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
+// revoke takes back the grants that have become unsafe while their holders could not act. Such a
+// grant could otherwise block the very restart or migration that it waits for.
+func revoke(budget *v1alpha1.Budget, idle []bool, state *storage.State) {
+	for i := range budget.Claims {
+		if claim := &budget.Claims[i]; idle[i] && claim.Granted && !claim.Overridden && claim.Intent == v1alpha1.IntentStop {
+			outage := outageOf(*budget, *claim)
+			outage.ExcuseMigrations = true
+			claim.Granted = len(safety.MayStop(state, outage)) == 0
+		}
+	}
+}
+
 // grant answers the claims, oldest first. One that must wait holds up no later one.
 func grant(budget *v1alpha1.Budget, in Input) {
 	for i := range budget.Claims {

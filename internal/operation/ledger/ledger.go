@@ -45,6 +45,7 @@ func Next(last v1alpha1.Budget, in Input) (v1alpha1.Budget, time.Duration) {
 	requests := slices.SortedFunc(slices.Values(in.Requests), func(a, b Request) int {
 		return cmp.Or(a.Since.Compare(b.Since.Time), cmp.Compare(a.Holder.String(), b.Holder.String()))
 	})
+	var idle []bool
 	for _, request := range requests {
 		old, _ := Answer(last, request.Holder.UID, request.Claim)
 		claim := v1alpha1.ClaimStatus{Claim: request.Claim, Holder: request.Holder}
@@ -53,11 +54,13 @@ func Next(last v1alpha1.Budget, in Input) (v1alpha1.Budget, time.Duration) {
 			claim.Granted, claim.Overridden = old.Granted, old.Overridden
 		}
 		next.Claims = append(next.Claims, claim)
+		idle = append(idle, !old.Turn && !request.InFlight)
 	}
 
 	var recheck time.Duration
 	if in.State != nil {
 		next.Charges, recheck = track(last, in.State, in.Sync)
+		revoke(&next, idle, in.State)
 	}
 	grant(&next, in)
 	giveTurn(&next, last, requests, in.State)

@@ -178,3 +178,17 @@ func TestStoppingTheClusterWaitsForEverybodyElse(t *testing.T) {
 	w.Requests = w.Requests[1:]
 	assert.Equal(t, outcome{granted: "b", turn: "b"}, w.migrate("1", "c").next())
 }
+
+func TestAGrantThatCannotBeUsedMakesWay(t *testing.T) {
+	w := newWorld(1).migrate("1", "b")
+	w.next()
+	assert.Equal(t, "a", w.claim(v1alpha1.IntentStop, "a").next().granted)
+	w.Is("c", storage.NodeDown)
+	assert.Equal(t, "c", w.claim(v1alpha1.IntentStop, "c").next().granted)
+}
+
+func TestQueuedMigrationsDoNotOverfillTheirTarget(t *testing.T) {
+	w := newWorld(1).migrate("1", "a").migrate("2", "b").migrate("3", "c")
+	w.HoldsMany("e", 8)
+	assert.Equal(t, "12", w.next().admitted)
+}

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/policy/queue"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -20,7 +21,7 @@ type Migration struct {
 }
 
 func (m Migration) entry() v1alpha1.AdmittedMigration {
-	return v1alpha1.AdmittedMigration{Name: m.Name, UID: types.UID(m.ID)}
+	return v1alpha1.AdmittedMigration{Name: m.Name, UID: types.UID(m.ID), Source: m.Source, Target: m.Target}
 }
 
 // Admits reports whether a migration has a place.
@@ -71,6 +72,13 @@ func admit(budget *v1alpha1.Budget, in Input) {
 			move.Ready = false
 		}
 		moves[i] = move
+	}
+	if in.State != nil && len(moves) > 0 {
+		room := placement.NewRoom(in.State)
+		in.Limits.Free = map[string]int{}
+		for _, node := range in.State.Nodes {
+			in.Limits.Free[node.ID] = room.Free(node)
+		}
 	}
 	started := queue.Admit(moves, in.Limits)
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -69,7 +70,7 @@ func (checks *Checks) Run(ctx context.Context, c client.Client, spec manifest.Pa
 		return true, nil
 	}
 	detail := podTrouble(pods.Items)
-	if failure := Failure(&job); failure != nil {
+	if failure := failureOf(&job); failure != nil {
 		checks.fail(spec, fmt.Sprintf("%s (Job %s)", cmp.Or(detail, failure.Message), job.Name))
 		return false, nil
 	}
@@ -80,8 +81,13 @@ func (checks *Checks) Run(ctx context.Context, c client.Client, spec manifest.Pa
 	return false, nil
 }
 
-// Failure returns the condition by which a Job has failed, or nil.
-func Failure(job *batchv1.Job) *batchv1.JobCondition {
+// FailedFor reports whether a Job failed at least that long ago.
+func FailedFor(job *batchv1.Job, duration time.Duration) bool {
+	failure := failureOf(job)
+	return failure != nil && time.Since(failure.LastTransitionTime.Time) >= duration
+}
+
+func failureOf(job *batchv1.Job) *batchv1.JobCondition {
 	for i, condition := range job.Status.Conditions {
 		if (condition.Type == batchv1.JobFailed || condition.Type == batchv1.JobFailureTarget) && condition.Status == corev1.ConditionTrue {
 			return &job.Status.Conditions[i]

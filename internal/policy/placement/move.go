@@ -43,3 +43,10 @@ func MayMove(state *storage.State, volume storage.Volume, targetID string) []str
 	}
 	return blockers
 }
+
+// Needs reports whether a move would stall or fail if the node were suspended.
+func Needs(state *storage.State, source, targetID, node string) bool {
+	target, _ := state.Node(targetID)
+	tertiary := len(state.VolumesWhere(func(v storage.Volume) bool { return v.NodeID == targetID && v.TertiaryID == node })) > 0
+	return node != source && (node == targetID || node == target.SecondaryID || tertiary)
+}

@@ -64,3 +64,11 @@ func TestCheckTarget(t *testing.T) {
 	require.ErrorContains(t, placement.CheckTarget(state, "b"), "has been removed")
 	require.NoError(t, placement.CheckTarget(state, "c"))
 }
+
+func TestAMoveNeedsItsTargetAndTheTargetsStandby(t *testing.T) {
+	state := cluster().State
+	for node, want := range map[string]bool{"a": false, "b": false, "c": true, "d": true} {
+		assert.Equal(t, want, placement.Needs(state, "a", "c", node), node)
+	}
+	assert.False(t, placement.Needs(state, "a", "d", "a"), "the source may be suspended, even as the target's secondary")
+}

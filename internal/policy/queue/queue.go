@@ -34,16 +34,19 @@ type Limits struct {
 	Cluster int
 	// Node counts the moves that have the node as source or as target.
 	Node int
+	// Free holds the nodes' free subsystem slots, where they are known.
+	Free map[string]int
 }
 
 // Admit returns the IDs of the moves that may start, given all moves in the order of their
 // creation. One subsystem's moves run one at a time and in that order, so that the last request wins.
 func Admit(moves []Move, limits Limits) []string {
-	running, perNode := 0, map[string]int{}
+	running, perNode, arriving := 0, map[string]int{}, map[string]int{}
 	take := func(move Move) {
 		running++
 		perNode[move.Source]++
 		perNode[move.Target]++
+		arriving[move.Target]++
 	}
 	for _, move := range moves {
 		if move.Admitted {
@@ -52,7 +55,9 @@ func Admit(moves []Move, limits Limits) []string {
 	}
 	var admitted []string
 	for _, move := range candidates(moves) {
-		if running < limits.Cluster && perNode[move.Source] < limits.Node && perNode[move.Target] < limits.Node {
+		free, known := limits.Free[move.Target]
+		fits := !known || arriving[move.Target] < free || move.Source == move.Target
+		if fits && running < limits.Cluster && perNode[move.Source] < limits.Node && perNode[move.Target] < limits.Node {
 			take(move)
 			admitted = append(admitted, move.ID)
 		}

@@ -1,0 +1,99 @@
+package harness
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/sandbox"
+)
+
+// DrainArgs are kubectl's arguments for draining a worker that has SPDK pods.
+func DrainArgs(worker string, more ...string) []string {
+	return append([]string{"drain", worker, "--force", "--delete-emptydir-data", "--ignore-daemonsets"}, more...)
+}
+
+// DrainPatiently drains a worker that may be the last in a long line.
+func (e *Env) DrainPatiently(worker string) (string, error) {
+	return e.kubectlWithin(2*Timeout, DrainArgs(worker))
+}
+
+// Machine names a worker's Node.
+func Machine(worker string) *corev1.Node {
+	return &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: worker}}
+}
+
+// SPDKPod waits for a running SPDK pod on the worker.
+func (e *Env) SPDKPod(worker string) *corev1.Pod {
+	e.t.Helper()
+	var pods corev1.PodList
+	Eventually(e.t, func() error {
+		err := e.Client.List(e.t.Context(), &pods, client.InNamespace(sandbox.Namespace), client.MatchingLabels{"role": "simplyblock-storage-node"},
+			client.MatchingFields{"spec.nodeName": worker, "status.phase": "Running"})
+		if err == nil && len(pods.Items) == 0 {
+			err = errors.New("no SPDK pod runs on " + worker)
+		}
+		return err
+	})
+	return &pods.Items[0]
+}
+
+// Evict tries to evict a pod once, as autoscalers do.
+func (e *Env) Evict(pod *corev1.Pod) error {
+	return e.Client.SubResource("eviction").Create(e.t.Context(), pod, &policyv1.Eviction{})
+}
+
+// Release sets or removes the annotation that asks for a worker.
+func (e *Env) Release(worker string, asked bool) {
+	e.t.Helper()
+	change := v1alpha1.AnnotationRelease + "-"
+	if asked {
+		change = v1alpha1.AnnotationRelease + "=true"
+	}
+	e.Kubectl("annotate", "node", worker, change)
+}
+
+// DrainIs waits until the set shows a worker's drain in the phase, with the texts in its message.
+// The empty phase means that there is no drain.
+func (e *Env) DrainIs(worker string, phase v1alpha1.DrainPhase, texts ...string) {
+	e.t.Helper()
+	set := &v1alpha1.StorageNodeSet{ObjectMeta: Meta(sandbox.ExampleSet)}
+	Eventually(e.t, func() error {
+		require.NoError(e.t, e.refresh(e.t.Context(), set))
+		var found v1alpha1.DrainCoordination
+		for _, drain := range set.Status.DrainCoordination {
+			if drain.Hostname == worker {
+				found = drain
+			}
+		}
+		if found.Phase == phase && ContainsAll(found.Message, texts...) {
+			return nil
+		}
+		return fmt.Errorf("want %s %q with %q, have %+v", worker, phase, texts, set.Status.DrainCoordination)
+	})
+}
+
+// BudgetsAre waits until that many disruption budgets stand, and Kubernetes has taken them in.
+func (e *Env) BudgetsAre(count int) []policyv1.PodDisruptionBudget {
+	e.t.Helper()
+	var budgets policyv1.PodDisruptionBudgetList
+	Eventually(e.t, func() error {
+		require.NoError(e.t, e.Client.List(e.t.Context(), &budgets))
+		if len(budgets.Items) != count {
+			return fmt.Errorf("%d budgets stand, want %d", len(budgets.Items), count)
+		}
+		for _, budget := range budgets.Items {
+			if budget.Status.ObservedGeneration != budget.Generation {
+				return errors.New("Kubernetes has not yet seen budget " + budget.Name)
+			}
+		}
+		return nil
+	})
+	return budgets.Items
+}

@@ -1,0 +1,129 @@
+package scenario_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/sandbox/backend"
+	"github.com/ballast-storage/ballast/test/harness"
+)
+
+func agentPods(t *testing.T, env *harness.Env) (names []string) {
+	t.Helper()
+	var pods corev1.PodList
+	assert.NoError(t, env.Client.List(t.Context(), &pods, client.MatchingLabels{"app": "storage-node"}))
+	for _, pod := range pods.Items {
+		names = append(names, pod.Name)
+	}
+	return names
+}
+
+func TestRollingRestartOverlapsWhereTheBudgetAllows(t *testing.T) {
+	t.Parallel()
+	for _, l := range layouts {
+		t.Run(l.name, func(t *testing.T) {
+			t.Parallel()
+			env := l.start(t, nil)
+			nodes, agents := len(env.StorageNodes()), agentPods(t, env)
+			workload, effects := env.StartWorkload(), env.Effects()
+			op := harness.ClusterOp("rolling", v1alpha1.ClusterRollingRestart)
+			op.Spec.NodeRollingRestart = &v1alpha1.NodeRollingRestart{RefreshSNodeAPI: true}
+			env.Create(op)
+			env.OpEnds(op, v1alpha1.OpsSucceeded)
+
+			workload.Verify()
+			assert.Equal(t, map[string]int{"node.shutdown": nodes, "node.restart": nodes}, effects())
+			assert.Equal(t, l.hostsDown, env.Backend.Stats().MaxHostsDown)
+			assert.Len(t, op.Status.NodeRollingRestartStatus.ProcessedNodes, nodes)
+			for _, agent := range agentPods(t, env) {
+				assert.NotContains(t, agents, agent)
+			}
+		})
+	}
+}
+
+func TestClusterOperations(t *testing.T) {
+	t.Parallel()
+	env := harness.Start(t, harness.Options{Example: true, Volumes: 1})
+	nodes := env.StorageNodes()
+	run := func(env *harness.Env, name string, action v1alpha1.ClusterAction) *v1alpha1.StorageClusterOps {
+		op := harness.ClusterOp(name, action)
+		env.Create(op)
+		env.OpEnds(op, v1alpha1.OpsSucceeded)
+		return op
+	}
+	allAre := func(t *testing.T, env *harness.Env, status string) {
+		t.Helper()
+		for _, node := range nodes {
+			assert.Equal(t, status, env.BackendStatus(node))
+		}
+	}
+
+	step(t, env, "start, activate and expand leave a running cluster alone", func(t *testing.T, env *harness.Env) {
+		effects := env.Effects()
+		assert.Contains(t, run(env, "start", v1alpha1.ClusterStart).Status.Message, "nothing to do")
+		assert.Contains(t, run(env, "expand", v1alpha1.ClusterExpand).Status.Message, "nothing to do")
+		assert.Equal(t, kstatus.CurrentStatus, env.KStatus(run(env, "activate", v1alpha1.ClusterActivate)))
+		unknown := harness.ClusterOp("unknown", v1alpha1.ClusterRestart)
+		unknown.Spec.ClusterRef = "typo"
+		env.Create(unknown)
+		env.OpEnds(unknown, v1alpha1.OpsFailed)
+		assert.Contains(t, unknown.Status.Message, "spec.clusterRef")
+		assert.Empty(t, effects())
+	})
+
+	step(t, env, "deleting a rolling restart starts the node that is down, and frees the lock", func(t *testing.T, env *harness.Env) {
+		effects := env.Effects()
+		env.Backend.Refuse(backend.Always, "/restart")
+		op, queued := harness.ClusterOp("rolling", v1alpha1.ClusterRollingRestart), harness.ClusterOp("queued", v1alpha1.ClusterStart)
+		env.Create(op, queued)
+		env.OpSays(op, "restart request refused")
+		env.OpSays(queued, "StorageClusterOps/rolling")
+		assert.Equal(t, "rolling", env.Cluster().Status.ActiveOpsRef)
+		env.Delete(op)
+		env.OpSays(op, "restoring service")
+		env.Backend.ClearFaults()
+		harness.WaitGone(t, env, op)
+		env.OpEnds(queued, v1alpha1.OpsSucceeded)
+		assert.Equal(t, oneRestart, effects())
+	})
+
+	step(t, env, "a restart goes past pods only with an override", func(t *testing.T, env *harness.Env) {
+		effects := env.Effects()
+		op := harness.ClusterOp("restart", v1alpha1.ClusterRestart)
+		env.Create(op)
+		env.OpSays(op, "simplyblock/data-0")
+		assert.Empty(t, effects())
+		env.Backend.LoseReplies(2, "POST")
+		env.Kubectl("annotate", "scops", "restart", overrideFor(harness.Timeout))
+		env.OpEnds(op, v1alpha1.OpsSucceeded)
+		allAre(t, env, "online")
+		assert.Subset(t, effects(), map[string]int{"cluster.shutdown": 1, "cluster.start": 1})
+		assert.Len(t, env.Cluster().Status.Budget.Overrides, 1)
+		env.WaitForEvent(op, v1alpha1.EventBudgetOverridden)
+	})
+
+	step(t, env, "a shutdown waits for the pods, and a start gets past a worker that is late", func(t *testing.T, env *harness.Env) {
+		op := harness.ClusterOp("shutdown", v1alpha1.ClusterShutdown)
+		env.Create(op)
+		env.OpSays(op, "no volume is in use")
+		env.Delete(&corev1.Pod{ObjectMeta: harness.Meta("data-0")})
+		env.OpEnds(op, v1alpha1.OpsSucceeded)
+		allAre(t, env, "offline")
+
+		env.KillWorker(harness.Worker(2))
+		start := harness.ClusterOp("start-again", v1alpha1.ClusterStart)
+		env.Create(start)
+		env.OpSays(start, harness.Worker(2)+" is not Ready")
+		assert.Equal(t, "online", env.BackendStatus(nodes[3]))
+		env.ReviveWorker(harness.Worker(2))
+		env.OpEnds(start, v1alpha1.OpsSucceeded)
+		allAre(t, env, "online")
+		env.StartWorkload().Verify()
+	})
+}
