@@ -89,6 +89,13 @@ rules:
   verbs:
   - bind
 - apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - rolebindings
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - storage.k8s.io
   resources:
   - storageclasses
@@ -176,7 +183,14 @@ rules:
   resources:
   - pods
   verbs:
+  - create
   - delete
+  - patch
+- apiGroups:
+  - ""
+  resources:
+  - pods/status
+  verbs:
   - patch
 - apiGroups:
   - ""
@@ -229,3 +243,17 @@ rules:
   - create
   - delete
   - update
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - ballast-node-manager
+  resources:
+  - clusterroles
+  verbs:
+  - bind
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - rolebindings
+  verbs:
+  - create

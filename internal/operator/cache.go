@@ -31,6 +31,7 @@ func cacheOptions() cache.Options {
 			&corev1.ServiceAccount{}:     ours,
 			&discoveryv1.EndpointSlice{}: ours,
 			&rbacv1.ClusterRoleBinding{}: ours,
+			&rbacv1.RoleBinding{}:        ours,
 			&corev1.Pod{}:                {Transform: trim},
 			&corev1.Node{}:               {Transform: trim},
 		},

@@ -10,6 +10,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/controller/budget"
 	"github.com/ballast-storage/ballast/internal/controller/clusterops"
 	"github.com/ballast-storage/ballast/internal/controller/drain"
+	"github.com/ballast-storage/ballast/internal/controller/guard"
 	"github.com/ballast-storage/ballast/internal/controller/migration"
 	"github.com/ballast-storage/ballast/internal/controller/nodeops"
 	"github.com/ballast-storage/ballast/internal/controller/routes"
@@ -27,6 +28,7 @@ func setUpMaintenance(ctx context.Context, manager ctrl.Manager, env operation.E
 		(&nodeops.Reconciler{Env: env, Backend: backend}).SetUp(manager),
 		(&clusterops.Reconciler{Env: env, Backend: backend}).SetUp(manager),
 		(&drain.Reconciler{Env: env, Backend: backend}).SetUp(manager),
+		(&guard.Reconciler{Env: env, Image: o.agentImage}).SetUp(manager),
 		(&routes.Reconciler{Env: env, Backend: backend, Image: o.agentImage}).SetUp(manager),
 		(&migration.Reconciler{Env: env, Backend: backend, Image: o.agentImage}).SetUp(manager),
 	)

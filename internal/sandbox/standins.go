@@ -36,7 +36,7 @@ func (s *Sandbox) startStandIns(ctx context.Context) error {
 		return fmt.Errorf("create the CSI driver: %w", err)
 	}
 	s.Workers, err = worker.NewFleet(ctx, mgr, worker.Config{
-		Count: s.options.Workers, Dir: s.state("workers"), Ballast: s.options.Ballast,
+		Count: s.options.Workers, Dir: s.state("workers"), Ballast: s.options.Ballast, Kube: s.kube,
 		TLS: s.kube.PKI.ServerConfig(tls.RequireAndVerifyClientCert), Client: s.Client, Backend: s.Backend, CSI: driver,
 	})
 	if err != nil {

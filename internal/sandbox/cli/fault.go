@@ -29,6 +29,7 @@ type fault struct {
 var faults = []fault{
 	{"kill-worker WORKER", "cut a worker's power", onWorker((*worker.Fleet).Kill)},
 	{"revive-worker WORKER", "boot a killed worker", onWorker((*worker.Fleet).Revive)},
+	{"reboot-worker WORKER", "cut a worker's power and boot it again", onWorker((*worker.Fleet).Reboot)},
 	{"kill-operator", "kill -9 the operator and start it again", thenReady((*sandbox.Sandbox).KillOperator)},
 	{"stop-operator", "kill -9 the operator and leave it down", stopOperator},
 	{"start-operator", "start a stopped operator", thenReady((*sandbox.Sandbox).StartOperator)},

@@ -35,6 +35,10 @@ type container struct {
 	stopping   bool
 }
 
+func reallyRuns(spec corev1.Container) bool {
+	return len(spec.Command) > 0 && path.Base(spec.Command[0]) == "ballast"
+}
+
 func (c *container) log() string { return filepath.Join(c.dir, c.spec.Name+".log") }
 
 func (c *container) wantsStart(policy corev1.RestartPolicy) bool {
@@ -51,7 +55,7 @@ func (c *container) start(ballast string, w *worker, pod *corev1.Pod) *process.P
 		c.restarts++
 	}
 	c.state = corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: now()}}
-	if len(c.spec.Command) == 0 || path.Base(c.spec.Command[0]) != "ballast" {
+	if !reallyRuns(c.spec) {
 		return nil
 	}
 	err := os.MkdirAll(c.dir, 0o700)

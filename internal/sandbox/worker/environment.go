@@ -61,7 +61,7 @@ func (c *container) env(pod *corev1.Pod, ip string) []string {
 		"spec.nodeName": pod.Spec.NodeName, "spec.serviceAccountName": pod.Spec.ServiceAccountName,
 		"status.hostIP": ip, "status.podIP": ip,
 	}
-	values := map[string]string{"HOME": c.dir, "KUBECONFIG": filepath.Join(c.dir, "kubeconfig")}
+	values := map[string]string{"HOME": c.dir, "KUBECONFIG": filepath.Join(c.dir, kubeconfigFile)}
 	for _, variable := range c.spec.Env {
 		values[variable.Name] = variable.Value
 		if from := variable.ValueFrom; from != nil && from.FieldRef != nil {

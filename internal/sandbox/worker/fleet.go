@@ -19,6 +19,7 @@ import (
 
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/internal/sandbox/csi"
+	"github.com/ballast-storage/ballast/internal/sandbox/kube"
 	"github.com/ballast-storage/ballast/internal/sandbox/local"
 	"github.com/ballast-storage/ballast/internal/sandbox/loop"
 )
@@ -35,6 +36,8 @@ type Config struct {
 	Ballast string
 	// TLS is for the server of `kubectl logs`.
 	TLS *tls.Config
+	// Kube is the control plane that containers reach with their pod's token.
+	Kube *kube.ControlPlane
 	// Client must not read from a cache.
 	Client  client.Client
 	Backend *backend.Backend
@@ -133,6 +136,14 @@ func (f *Fleet) Revive(ctx context.Context, name string) error {
 	}
 	w.alive.Store(true)
 	return f.announce(ctx, w)
+}
+
+// Reboot cuts a worker's power and boots it again.
+func (f *Fleet) Reboot(ctx context.Context, name string) error {
+	if err := f.Kill(ctx, name); err != nil {
+		return err
+	}
+	return f.Revive(ctx, name)
 }
 
 // announce tells the backend, Kubernetes and the worker's pods whether it is alive.

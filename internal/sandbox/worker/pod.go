@@ -43,7 +43,10 @@ func (f *Fleet) syncPod(ctx context.Context, w *worker, pod *corev1.Pod) error {
 	before := pod.Status.DeepCopy()
 	var attachments []attachment
 	if w.alive.Load() && wantsToRun(pod) && !w.hasMounted(client.ObjectKeyFromObject(pod)) {
-		var err error
+		err := f.mountToken(ctx, w, pod)
+		if err != nil {
+			return err
+		}
 		if attachments, err = f.findAttachments(ctx, w, pod); err != nil {
 			return err
 		}

@@ -32,7 +32,15 @@ func describe(pod *corev1.Pod, run *podRun, ip string) {
 	status.Phase = phaseOf(pod, run)
 	setCondition(pod, corev1.PodInitialized, true)
 	setCondition(pod, corev1.ContainersReady, ready)
-	setCondition(pod, corev1.PodReady, ready)
+	setCondition(pod, corev1.PodReady, ready && gatesOpen(pod))
+}
+
+func gatesOpen(pod *corev1.Pod) bool {
+	return !slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
+		return !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == gate.ConditionType && c.Status == corev1.ConditionTrue
+		})
+	})
 }
 
 func phaseOf(pod *corev1.Pod, run *podRun) corev1.PodPhase {
