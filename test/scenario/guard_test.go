@@ -82,7 +82,9 @@ func TestNodeGuard(t *testing.T) {
 	step(t, env, "guards deleted together are all replaced, and no storage stops", func(t *testing.T, env *harness.Env) {
 		effects, before := env.Effects(), guardNames(t, env)
 		env.Kubectl("delete", "pods", "--selector", manifest.LabelRole+"="+manifest.GuardRole)
-		assert.NotSubset(t, guardNames(t, env), before[:1])
+		for _, name := range guardNames(t, env) {
+			assert.NotContains(t, before, name)
+		}
 		assert.Empty(t, effects())
 	})
 

@@ -42,8 +42,8 @@ type guard struct {
 	said string
 	// free is set once the guard has been released, or its pod is gone.
 	free bool
-	// refusedSince is when the present run of refusals began, or zero.
-	refusedSince time.Time
+	// firstRefused and lastRefused span the present run of refusals, or are zero.
+	firstRefused, lastRefused time.Time
 }
 
 // run returns once ctx has ended and nothing is left to hold.
@@ -56,7 +56,7 @@ func (g *guard) run(ctx context.Context) {
 		g.log.Print("asked to terminate; holding until the operator releases this worker")
 	}
 	for !g.free {
-		if g.attend(context.WithoutCancel(ctx), holdingWatch); !g.refusedSince.IsZero() && time.Since(g.refusedSince) >= rightsPatience {
+		if g.attend(context.WithoutCancel(ctx), holdingWatch); g.lastRefused.Sub(g.firstRefused) >= rightsPatience {
 			g.log.Printf("letting go: refused for %s, so Ballast has been uninstalled", rightsPatience)
 			return
 		}
@@ -70,9 +70,9 @@ func (g *guard) attend(ctx context.Context, period time.Duration) {
 	err := g.follow(ctx)
 	refused := apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || errors.Is(err, errNoCredentials)
 	if !refused {
-		g.refusedSince = time.Time{}
-	} else if g.refusedSince.IsZero() {
-		g.refusedSince = time.Now()
+		g.firstRefused, g.lastRefused = time.Time{}, time.Time{}
+	} else if g.lastRefused = time.Now(); g.firstRefused.IsZero() {
+		g.firstRefused = g.lastRefused
 	}
 	if g.free || ctx.Err() != nil {
 		return
