@@ -106,6 +106,9 @@ func (s *Sandbox) background(name string, work func(context.Context) error) {
 	})
 }
 
+// KubectlCache is a folder for KUBECACHEDIR that is removed with the sandbox.
+func (s *Sandbox) KubectlCache() string { return s.state("kubectl-cache") }
+
 func (s *Sandbox) state(name string) string { return filepath.Join(s.Dir, stateDir, name) }
 
 func (s *Sandbox) openFolder(context.Context) error {

@@ -70,7 +70,7 @@ func statsCommand(dir *string) *cobra.Command {
 func demoCommand(dir *string) *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
-		Short: "Move a volume and retire a storage node under load, in a sandbox that is then removed",
+		Short: "Move a volume, drain workers and retire a storage node under load, in a sandbox that is then removed",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if !cmd.Flags().Changed("dir") {

@@ -1,4 +1,4 @@
-// Package demo moves a volume and retires a storage node while all volumes are being written to.
+// Package demo moves a volume, drains two workers and retires a storage node while all volumes are being written to.
 package demo
 
 import (
@@ -84,13 +84,16 @@ func (d *demo) maintain(ctx context.Context) error {
 	if err := d.move(ctx, d.volumes[1], retiree); err != nil {
 		return err
 	}
+	if err := d.upgrade(ctx, d.nodes[1], d.nodes[2]); err != nil {
+		return err
+	}
 	if err := d.retire(ctx, retiree); err != nil {
 		return err
 	}
 	if err := d.showPlacement(ctx); err != nil {
 		return err
 	}
-	return d.checkRemoved(ctx, retiree)
+	return d.expectStatus(ctx, retiree, "removed")
 }
 
 func (d *demo) verify() error {

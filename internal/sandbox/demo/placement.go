@@ -45,10 +45,10 @@ func (d *demo) showPlacement(ctx context.Context) error {
 	return nil
 }
 
-func (d *demo) checkRemoved(ctx context.Context, node v1alpha1.StorageNode) error {
+func (d *demo) expectStatus(ctx context.Context, node v1alpha1.StorageNode, want string) error {
 	status, err := d.nodeStatus(ctx, node)
-	if err == nil && status != "removed" {
-		return fmt.Errorf("the removal succeeded, yet the backend shows the node %s", status)
+	if err == nil && status != want {
+		return fmt.Errorf("the node on %s should be %s, yet the backend shows it %s", node.Spec.WorkerNode, want, status)
 	}
 	return err
 }
