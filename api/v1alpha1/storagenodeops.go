@@ -80,6 +80,8 @@ type StorageNodeOpsStatus struct {
 	StorageNode string `json:"storageNode,omitempty"`
 	// NodeUUID is the backend's node.
 	NodeUUID string `json:"nodeUUID,omitempty"`
+	// Relocation is set once the target of a migrate has passed its checks.
+	Relocation *Relocation `json:"relocation,omitempty"`
 	// WorkerNode is where the node ran when the operation began.
 	WorkerNode string `json:"workerNode,omitempty"`
 	// Warnings name risks that do not stop the operation.

@@ -42,13 +42,16 @@ func Slots(set *v1alpha1.StorageNodeSet, worker string) []Slot {
 }
 
 // Vacant returns the slots of the listed workers that have no StorageNode, and never had one that
-// has moved to another worker.
+// has moved to another worker. A slot beside a relocated node is kept for its sibling.
 func Vacant(set *v1alpha1.StorageNodeSet, nodes []*v1alpha1.StorageNode) []Slot {
 	taken := map[Slot]bool{}
 	for _, node := range nodes {
 		if node.Spec.StorageNodeSetRef == set.Name {
 			for _, worker := range Workers(node) {
 				taken[Slot{Worker: worker, Index: Index(node)}] = true
+			}
+			for _, sibling := range movedSiblings(node, nodes) {
+				taken[Slot{Worker: sibling.Spec.WorkerNode, Index: Index(node)}] = true
 			}
 		}
 	}

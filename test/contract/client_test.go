@@ -66,6 +66,7 @@ func clientCalls(ctx context.Context, c *simplyblock.Client) map[string]func() (
 		"ResumeNode":      func() (any, error) { return nil, c.ResumeNode(ctx, anyID, anyID) },
 		"ShutdownNode":    func() (any, error) { return nil, c.ShutdownNode(ctx, anyID, anyID, true) },
 		"StartNode":       func() (any, error) { return nil, c.StartNode(ctx, anyID, anyID, restart) },
+		"PromoteNode":     func() (any, error) { return nil, c.PromoteNode(ctx, anyID, anyID) },
 		"RemoveNode":      func() (any, error) { return nil, c.RemoveNode(ctx, anyID, anyID) },
 		"Pools":           func() (any, error) { return c.Pools(ctx, anyID) },
 		"CreatePool":      func() (any, error) { return c.CreatePool(ctx, anyID, pool) },

@@ -23,13 +23,15 @@ func (p *pass) action() action {
 		return action{success: "the node has restarted and is online", undo: startAgain, steps: []operation.Step{
 			{Name: "Stopping", Do: p.stop}, {Name: "Starting", Do: p.start},
 		}}
+	case v1alpha1.ActionMigrate:
+		return relocation{p}.action(settle)
 	case v1alpha1.ActionSuspend:
 		return action{success: "the node is suspended", undo: []operation.Step{settle, resumeAgain}, steps: []operation.Step{{Name: "Suspending", Do: p.suspend}}}
 	case v1alpha1.ActionResume:
 		return action{success: "the node is online", undo: []operation.Step{settle}, steps: []operation.Step{{Name: "Resuming", Do: p.resume}}}
 	default:
 		return action{success: "the node has been removed", steps: p.removal(), undo: []operation.Step{
-			{Name: "Recalling", Do: p.recallMigrations}, settle, resumeAgain,
+			settle, {Name: "Recalling", Do: p.recallMigrations}, resumeAgain,
 		}}
 	}
 }

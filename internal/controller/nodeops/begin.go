@@ -54,8 +54,6 @@ func (p *pass) validate() error {
 	switch {
 	case p.node == nil:
 		return operation.Fail("spec.storageNodeRef: no StorageNode %q in namespace %s; take a name from `kubectl get storagenodes`", p.op.Spec.StorageNodeRef, p.op.Namespace)
-	case p.op.Spec.Action == v1alpha1.ActionMigrate:
-		return operation.Fail("spec.action: this version of Ballast cannot relocate a node; add a node on the new worker, then remove this one")
 	case p.op.Spec.Action == v1alpha1.ActionRemove && p.node.Status.UUID == "" && p.node.Status.PostedAt == nil:
 		return operation.Fail("StorageNode %s is not known to the backend, so there is nothing to remove; drop its worker from the set, or delete the StorageNode", p.node.Name)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -17,6 +18,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 )
@@ -31,6 +34,7 @@ type Backend interface {
 	operation.Power
 	operation.Suspender
 	ResumeNode(ctx context.Context, cluster, node string) error
+	PromoteNode(ctx context.Context, cluster, node string) error
 	RemoveNode(ctx context.Context, cluster, node string) error
 	DeleteVolume(ctx context.Context, cluster, pool, volume string) error
 }
@@ -56,6 +60,7 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 		})
 	}
 	pending := inNamespace(func(op *v1alpha1.StorageNodeOps) bool { return !running(op) })
+	relocations := inNamespace(func(op *v1alpha1.StorageNodeOps) bool { return op.Status.Relocation != nil })
 	removals := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request {
 		return unfinished(ctx, "", func(op *v1alpha1.StorageNodeOps) bool { return running(op) && op.Spec.Action == v1alpha1.ActionRemove })
 	})
@@ -68,8 +73,13 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 		Watches(&v1alpha1.StorageNode{}, handler.EnqueueRequestsFromMapFunc(lockHolder)).
 		Watches(&v1alpha1.StorageCluster{}, inNamespace(func(*v1alpha1.StorageNodeOps) bool { return true })).
 		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, worker client.Object) []reconcile.Request {
-			return unfinished(ctx, "", func(op *v1alpha1.StorageNodeOps) bool { return op.Status.WorkerNode == worker.GetName() })
+			return unfinished(ctx, "", func(op *v1alpha1.StorageNodeOps) bool {
+				return op.Status.WorkerNode == worker.GetName() || op.Spec.TargetWorkerNode == worker.GetName()
+			})
 		})).
+		Watches(&v1alpha1.StorageNodeSet{}, relocations).
+		Watches(&discoveryv1.EndpointSlice{}, relocations).
+		Watches(&corev1.Pod{}, relocations, builder.WithPredicates(fleet.Labelled(manifest.LabelApp, manifest.AgentApp))).
 		Watches(&corev1.PersistentVolumeClaim{}, removals, builder.WithPredicates(predicate.AnnotationChangedPredicate{}, notCreated())).
 		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
 			return unfinished(ctx, change.Cluster.Namespace, func(op *v1alpha1.StorageNodeOps) bool {

@@ -40,6 +40,7 @@ type pass struct {
 	*reconciler
 	set     *v1alpha1.StorageNodeSet
 	nodes   []*v1alpha1.StorageNode
+	moves   fleet.Moves
 	workers map[string]*corev1.Node
 	cluster *v1alpha1.StorageCluster
 	state   *storage.State
@@ -60,6 +61,7 @@ func SetUp(manager ctrl.Manager, env operation.Env, tls bool) error {
 	return errors.Join(setUpProxies(manager, env), ctrl.NewControllerManagedBy(manager).
 		For(&v1alpha1.StorageNodeSet{}).
 		Watches(&v1alpha1.StorageNode{}, inNamespace).
+		Watches(&v1alpha1.StorageNodeOps{}, inNamespace, builder.WithPredicates(fleet.MoveChanges())).
 		Watches(&v1alpha1.StorageCluster{}, inNamespace, builder.WithPredicates(fleet.ClusterChanges())).
 		Watches(&v1alpha1.ControlPlane{}, everywhere, builder.WithPredicates(fleet.SpecChanges())).
 		Watches(&corev1.Node{}, everywhere, builder.WithPredicates(fleet.WorkerChanges())).
@@ -105,6 +107,9 @@ func (p *pass) look(ctx context.Context) error {
 		return err
 	}
 	p.nodes = roster.InSet(p.set.Name)
+	if p.moves, err = fleet.ReadMoves(ctx, p.Client, p.set.Namespace, p.nodes); err != nil {
+		return err
+	}
 	if p.workers, err = fleet.ReadWorkers(ctx, p.Client); err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ const (
 
 // syncNodes gives every listed slot its StorageNode, and takes back those that never got anywhere.
 func (p *pass) syncNodes(ctx context.Context) error {
-	for _, slot := range fleet.Vacant(p.set, p.nodes) {
+	for _, slot := range p.vacant() {
 		node := newNode(p.set, slot, p.nodes)
 		if err := p.Client.Create(ctx, node); client.IgnoreAlreadyExists(err) != nil {
 			return fmt.Errorf("creating the StorageNode of worker %s: %w", slot.Worker, err)

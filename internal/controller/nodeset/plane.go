@@ -71,6 +71,8 @@ func (p *pass) entries(ctx context.Context, posts []post) (configs, addresses ma
 		}
 		config, known := current.Data[name]
 		switch {
+		case len(w.arrivals) > 0:
+			config = manifest.AgentConfig(p.cluster, w.arrivals.Settings(p.set))
 		case len(w.nodes) > 0 && fleet.ValidateOverrides(w.nodes[0].Spec.Overrides) == nil:
 			config = manifest.AgentConfig(p.cluster, fleet.Settings(p.set, name, w.nodes[0].Spec.Overrides).NodeSettings)
 		case known:

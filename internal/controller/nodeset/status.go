@@ -102,7 +102,7 @@ func (p *pass) judge() error {
 			waits = append(waits, node.Spec.WorkerNode+": "+ready.Message)
 		}
 	}
-	for _, slot := range fleet.Vacant(p.set, p.nodes) {
+	for _, slot := range p.vacant() {
 		waits = append(waits, slot.Worker+": its StorageNode is being created")
 	}
 	if hold.Message = fleet.List(slices.Compact(append(causes, waits...)), "; "); hold.Message != "" {
@@ -117,10 +117,10 @@ func (p *pass) mismatches() []string {
 	var found []string
 	for _, node := range p.nodes {
 		worker := node.Spec.WorkerNode
-		if node.Status.UUID == "" || fleet.Retired(node) {
+		if node.Status.UUID == "" || fleet.Retired(node) || p.moves.Has(node) {
 			continue
 		}
-		former := slices.IndexFunc(fleet.Workers(node), func(w string) bool { return w != worker && slices.Contains(p.set.Spec.WorkerNodes, w) })
+		former := slices.IndexFunc(fleet.Workers(node), p.listedButLeft)
 		switch {
 		case former >= 0:
 			found = append(found, fmt.Sprintf("StorageNode %s has moved from %s to %s, so nothing is started on the old worker; replace it in spec.workerNodes",
@@ -130,10 +130,10 @@ func (p *pass) mismatches() []string {
 				fleet.Index(node), worker, node.Name))
 		}
 	}
-	vacant := fleet.Vacant(p.set, p.nodes)
+	vacant := p.vacant()
 	for _, w := range p.posts() {
 		live, _ := w.records(p.state)
-		if len(live) > len(w.nodes) && !slices.ContainsFunc(vacant, func(slot fleet.Slot) bool { return slot.Worker == w.worker.Name }) {
+		if len(live) > len(w.nodes)+len(w.arrivals) && !slices.ContainsFunc(vacant, func(slot fleet.Slot) bool { return slot.Worker == w.worker.Name }) {
 			found = append(found, fmt.Sprintf("worker %s runs a node that has no StorageNode; add the worker to spec.workerNodes, or create the StorageNode", w.worker.Name))
 		}
 	}

@@ -22,6 +22,8 @@ import (
 type post struct {
 	worker *corev1.Node
 	nodes  []*v1alpha1.StorageNode
+	// arrivals are the relocations whose target it is.
+	arrivals fleet.Moves
 	// labelled means that the worker is in the plane now.
 	labelled bool
 }
@@ -36,8 +38,9 @@ func (p *pass) posts() []post {
 	for _, name := range slices.Sorted(maps.Keys(p.workers)) {
 		labels := p.workers[name].Labels
 		labelled := labels[manifest.LabelSet] == p.set.Name && labels[manifest.LabelNodeType] == manifest.NodeType(p.set.Spec.ClusterName)
-		if labelled || labels[manifest.LabelSet] == "" && len(nodes[name]) > 0 {
-			posts = append(posts, post{worker: p.workers[name], nodes: nodes[name], labelled: labelled})
+		arrivals := p.moves.To(name)
+		if labelled || labels[manifest.LabelSet] == "" && len(nodes[name])+len(arrivals) > 0 {
+			posts = append(posts, post{worker: p.workers[name], nodes: nodes[name], arrivals: arrivals, labelled: labelled})
 		}
 	}
 	return posts
@@ -70,7 +73,7 @@ func (w post) occupied(state *storage.State) bool {
 		return len(live) > 0
 	}
 	return slices.ContainsFunc(w.nodes, func(n *v1alpha1.StorageNode) bool { return n.Status.UUID != "" && !fleet.Retired(n) }) ||
-		slices.ContainsFunc(slices.Collect(maps.Keys(w.worker.Labels)), isUUIDLabel)
+		slices.ContainsFunc(slices.Collect(maps.Keys(w.worker.Labels)), func(key string) bool { return isUUIDLabel(key) && w.worker.Labels[key] != "" })
 }
 
 // needed reports whether the worker belongs in the plane. Without a reading nothing changes.
@@ -79,7 +82,7 @@ func (w post) needed(state *storage.State) bool {
 		return w.labelled
 	}
 	_, removed := w.records(state)
-	return w.occupied(state) || slices.ContainsFunc(w.nodes, func(n *v1alpha1.StorageNode) bool {
+	return len(w.arrivals) > 0 || w.occupied(state) || slices.ContainsFunc(w.nodes, func(n *v1alpha1.StorageNode) bool {
 		// A new StorageNode on a retired worker is about to adopt the removed record.
 		return n.Status.UUID == "" && n.DeletionTimestamp == nil && (len(removed) == 0 || len(n.Status.FormerUUIDs) > 0)
 	})
@@ -100,6 +103,7 @@ func (p *pass) enlist(ctx context.Context, w post, config string, hasAgent bool)
 		metav1.SetMetaDataLabel(worker, manifest.LabelSet, p.set.Name)
 		metav1.SetMetaDataLabel(worker, manifest.LabelNodeType, manifest.NodeType(p.set.Spec.ClusterName))
 		metav1.SetMetaDataAnnotation(worker, v1alpha1.AnnotationAgentConfig, revision)
+		p.forgetDeparted(worker)
 		// Keys only come: provisioning fails when one that the CSI driver has registered goes.
 		for _, node := range w.nodes {
 			if node.Status.UUID != "" && !fleet.Retired(node) {
@@ -109,15 +113,20 @@ func (p *pass) enlist(ctx context.Context, w post, config string, hasAgent bool)
 	})
 }
 
-// release takes a worker out of the plane.
+// release takes a worker out of the plane. Its topology keys stay, blank, so that pods there can
+// still get new volumes.
 func (p *pass) release(ctx context.Context, w post) error {
 	if !w.labelled {
 		return nil
 	}
 	return p.editWorker(ctx, w.worker, func(worker *metav1.ObjectMeta) {
-		maps.DeleteFunc(worker.Labels, func(key, _ string) bool {
-			return key == manifest.LabelSet || key == manifest.LabelNodeType || isUUIDLabel(key)
-		})
+		delete(worker.Labels, manifest.LabelSet)
+		delete(worker.Labels, manifest.LabelNodeType)
+		for key := range worker.Labels {
+			if isUUIDLabel(key) {
+				worker.Labels[key] = ""
+			}
+		}
 		delete(worker.Annotations, v1alpha1.AnnotationAgentConfig)
 	})
 }

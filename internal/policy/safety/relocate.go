@@ -1,0 +1,27 @@
+package safety
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// MayRelocate says why a node that is down must not start on another host. That costs nothing,
+// unless it leaves a dead sibling behind: the backend then counts two hosts as out instead of one.
+func MayRelocate(state *storage.State, node, host string) []string {
+	moved := *state
+	moved.Nodes = slices.Clone(state.Nodes)
+	for i := range moved.Nodes {
+		if moved.Nodes[i].ID == node {
+			moved.Nodes[i].Host = host
+		}
+	}
+	outage := Outage{Nodes: []string{node}}
+	holds := func(l loss) bool { return l.covered(state.Cluster.Parity) && !l.monitorSuspends() }
+	if after := assess(&moved, outage); holds(assess(state, outage)) && !holds(after) {
+		return []string{fmt.Sprintf("another node of its worker is out too, so %d hosts would be out until both have moved, which %d+%d does not cover: "+
+			"the backend would suspend the cluster, and interrupt every volume", len(after.hosts), state.Cluster.Data, state.Cluster.Parity)}
+	}
+	return nil
+}

@@ -1,0 +1,12 @@
+package simplyblock
+
+import (
+	"context"
+	"net/http"
+)
+
+// PromoteNode takes a relocated node's new devices into service, and has its missing ones rebuilt.
+// It blocks for some seconds, and is safe to repeat.
+func (c *Client) PromoteNode(ctx context.Context, cluster, node string) error {
+	return c.call(ctx, http.MethodPost, route("{}/storage-nodes/{}/promote", cluster, node), nil, nil)
+}
