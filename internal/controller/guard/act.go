@@ -120,7 +120,7 @@ func (p *pass) showVerdict(ctx context.Context, pod *corev1.Pod, verdict corev1.
 	verdict.LastTransitionTime = metav1.Now()
 	switch i := slices.IndexFunc(conditions, func(c corev1.PodCondition) bool { return c.Type == verdict.Type }); {
 	case i < 0:
-		changed.Status.Conditions = append(conditions, verdict)
+		changed.Status.Conditions = append(changed.Status.Conditions, verdict)
 	case conditions[i].Status != verdict.Status:
 		conditions[i] = verdict
 	case conditions[i].Reason != verdict.Reason || conditions[i].Message != verdict.Message:

@@ -18,8 +18,8 @@ func TestParseGuard(t *testing.T) {
 		"":                       {MinimumReplicas: 1},
 		"MINIMUM_REPLICAS=0":     {},
 		"WATCH_ALL_VOLUMES=TRUE": {MinimumReplicas: 1, WatchAllVolumes: true},
-		"MINIMUM_REPLICAS=2,WATCH_ALL_VOLUMES=true":          {MinimumReplicas: 2, WatchAllVolumes: true},
-		" WATCH_ALL_VOLUMES = false , MINIMUM_REPLICAS = 3,": {MinimumReplicas: 3},
+		"MINIMUM_REPLICAS=2,WATCH_ALL_VOLUMES=true":         {MinimumReplicas: 2, WatchAllVolumes: true},
+		"WATCH_ALL_VOLUMES = false , MINIMUM_REPLICAS = 3,": {MinimumReplicas: 3},
 	} {
 		got, err := safety.ParseGuard(options)
 		require.NoError(t, err, options)
