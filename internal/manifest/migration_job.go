@@ -79,7 +79,12 @@ func (j PathJob) Build() (*batchv1.Job, error) {
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(j.Owner, v1alpha1.GroupVersion.WithKind(j.OwnerKind))},
 		},
 		Spec: batchv1.JobSpec{
-			BackoffLimit:            &retries,
+			BackoffLimit: &retries,
+			// A drain that evicts the pod has not found anything wrong with the paths.
+			PodFailurePolicy: &batchv1.PodFailurePolicy{Rules: []batchv1.PodFailurePolicyRule{{
+				Action:          batchv1.PodFailurePolicyActionIgnore,
+				OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue}},
+			}}},
 			ActiveDeadlineSeconds:   new(int64(pathJobDeadlineSeconds)),
 			TTLSecondsAfterFinished: new(int32(pathJobTTLSeconds)),
 			Template: corev1.PodTemplateSpec{

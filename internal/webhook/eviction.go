@@ -130,10 +130,10 @@ func (e evictions) explain(ctx context.Context, a *attempt, notes []string) stri
 	if a.state == nil {
 		return join(fmt.Sprintf("Ballast holds %s: the backend cannot be read; nothing is granted until it can", a.worker.Name), notes)
 	}
+	notes = append(notes, safety.Warnings(a.state, a.worker.Nodes)...)
 	if blockers := a.worker.Verdict(a.cluster, a.state, e.Timing); len(blockers) > 0 {
 		return join(fmt.Sprintf("Ballast holds %s: %s", a.worker.Name, operation.BudgetWait(blockers)), notes)
 	}
-	notes = append(notes, safety.Warnings(a.state, a.worker.Nodes)...)
 	return join(fmt.Sprintf("%s is safe to drain; Ballast stops its storage first, and then lets the eviction through", a.worker.Name), notes)
 }
 

@@ -77,7 +77,7 @@ func (e *Env) finish() {
 	assert.NoError(e.t, e.Sandbox.OperatorCrashes())
 	assert.Empty(e.t, logAlarm.FindAllString(e.OperatorLog(), 5), "in the operator's log")
 	if e.t.Failed() {
-		for name, lines := range map[string]int{sandbox.Log: 10, sandbox.OperatorLog: 80} {
+		for name, lines := range map[string]int{sandbox.Log: 10, sandbox.OperatorLog: 15} {
 			e.t.Logf("The end of %s:\n%s", name, process.Tail(filepath.Join(e.Sandbox.Dir, name), lines))
 		}
 	}
