@@ -158,12 +158,16 @@ type DrainCoordination struct {
 	ActiveNodeUUID string      `json:"activeNodeUUID,omitempty"`
 }
 
-// LatencyMetrics is a node's write latency when idle.
+// LatencyMetrics is a node's write latency: its baseline, and on a StorageNode the latest probe.
 type LatencyMetrics struct {
 	NodeUUID           string       `json:"nodeUUID"`
 	BaselineP50NS      int64        `json:"baselineP50NS,omitempty"`
 	BaselineP99NS      int64        `json:"baselineP99NS,omitempty"`
 	BaselineMeasuredAt *metav1.Time `json:"baselineMeasuredAt,omitempty"`
+	P50NS              int64        `json:"p50NS,omitempty"`
+	P99NS              int64        `json:"p99NS,omitempty"`
+	// MeasuredAt is when the latest probe began.
+	MeasuredAt *metav1.MicroTime `json:"measuredAt,omitempty"`
 }
 
 // StorageNodeSet enrols workers into a storage cluster.

@@ -328,7 +328,8 @@ spec:
                 description: Hostname is the backend's name for the node.
                 type: string
               latencyMetrics:
-                description: LatencyMetrics is a node's write latency when idle.
+                description: 'LatencyMetrics is a node''s write latency: its baseline,
+                  and on a StorageNode the latest probe.'
                 properties:
                   baselineMeasuredAt:
                     format: date-time
@@ -339,8 +340,18 @@ spec:
                   baselineP99NS:
                     format: int64
                     type: integer
+                  measuredAt:
+                    description: MeasuredAt is when the latest probe began.
+                    format: date-time
+                    type: string
                   nodeUUID:
                     type: string
+                  p50NS:
+                    format: int64
+                    type: integer
+                  p99NS:
+                    format: int64
+                    type: integer
                 required:
                 - nodeUUID
                 type: object
