@@ -21,6 +21,8 @@ type Env struct {
 	Timing   Timing
 	// Namespace is the operator's own.
 	Namespace string
+	// LatencyP99 judges nodes by the 99th percentile of their latency instead of the median.
+	LatencyP99 bool
 }
 
 // Timing holds the waits that flags can change.

@@ -28,6 +28,8 @@ type options struct {
 	agentImage     string
 	leaderElect    bool
 	probeAddress   string
+	metricsAddress string
+	percentile     string
 	webhookAddress string
 	webhookCertDir string
 	backend        simplyblock.Config
@@ -51,6 +53,9 @@ func Command() *cobra.Command {
 			if err := positiveDurations(command.Flags()); err != nil {
 				return err
 			}
+			if o.percentile != "p50" && o.percentile != "p99" {
+				return fmt.Errorf("--latency-percentile is %q; use p50 or p99", o.percentile)
+			}
 			o.backend.Namespace = o.namespace
 			if err := o.backend.ReadEnv(os.Getenv); err != nil {
 				return err
@@ -68,6 +73,8 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.agentImage, "agent-image", cmp.Or(os.Getenv("BALLAST_IMAGE"), "ballast"), "Ballast's own image, which its Jobs run (env BALLAST_IMAGE)")
 	flags.BoolVar(&o.leaderElect, "leader-elect", false, "run only while holding the leader lease")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz")
+	flags.StringVar(&o.metricsAddress, "metrics-bind-address", "0", "address of /metrics, or 0 for none")
+	flags.StringVar(&o.percentile, "latency-percentile", "p50", "the latency that rebalancing and placement judge nodes by: p50 or p99")
 	flags.StringVar(&o.webhookAddress, "webhook-bind-address", ":9443", "address of the admission webhooks")
 	flags.StringVar(&o.webhookCertDir, "webhook-cert-path", "", "folder with the webhooks' tls.crt and tls.key")
 

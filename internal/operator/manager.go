@@ -38,12 +38,13 @@ func run(ctx context.Context, o options) error {
 		return err
 	}
 	env := operation.Env{
-		Client:    manager.GetClient(),
-		Live:      manager.GetAPIReader(),
-		Events:    operation.Events{Recorder: manager.GetEventRecorder("ballast")},
-		Observer:  observer.New(ctx, backend, o.timing.IdlePoll),
-		Timing:    o.timing,
-		Namespace: o.namespace,
+		Client:     manager.GetClient(),
+		Live:       manager.GetAPIReader(),
+		Events:     operation.Events{Recorder: manager.GetEventRecorder("ballast")},
+		Observer:   observer.New(ctx, backend, o.timing.IdlePoll),
+		Timing:     o.timing,
+		Namespace:  o.namespace,
+		LatencyP99: o.percentile == "p99",
 	}
 	if err := errors.Join(
 		setUpBringUp(manager, env, backend, o),
@@ -75,7 +76,7 @@ func newManager(o options) (ctrl.Manager, error) {
 		Cache:  cacheOptions(),
 		// A cache would need the right to list Secrets everywhere.
 		Client:                        client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
-		Metrics:                       metricsserver.Options{BindAddress: "0"},
+		Metrics:                       metricsserver.Options{BindAddress: o.metricsAddress},
 		HealthProbeBindAddress:        o.probeAddress,
 		WebhookServer:                 webhook.NewServer(webhook.Options{Host: host, Port: port, CertDir: o.webhookCertDir}),
 		LeaderElection:                o.leaderElect,
