@@ -80,6 +80,7 @@ func parseTiming(list string) (timing, error) {
 	waits := []operatorWait{
 		{"settle", "--settle-time", 300 * time.Millisecond},
 		{"lapse", "--drain-lapse", 12 * time.Second},
+		{"baseline", "--baseline-pause", 10 * time.Millisecond},
 		{"uptime", "--min-uptime", 300 * time.Millisecond},
 		{"retry", "--retry-interval", time.Second},
 		{"idle", "--idle-poll-interval", 2 * time.Second},
@@ -103,7 +104,7 @@ func parseTiming(list string) (timing, error) {
 	}
 	steps, err := backend.ParseTiming(strings.Join(backendItems, ","))
 	if err != nil {
-		return timing{}, fmt.Errorf("%w (further keys: settle, lapse, uptime, idle, taskretry)", err)
+		return timing{}, fmt.Errorf("%w (further keys: settle, lapse, uptime, idle, baseline, taskretry)", err)
 	}
 	t := timing{backend: steps}
 	for _, w := range waits {

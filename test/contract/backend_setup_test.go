@@ -24,7 +24,7 @@ func replayPass(duration time.Duration) func(*replayWorld) {
 }
 
 // replaySetUp holds what happened off the record, under the name of the exchange that came next.
-// It uses nothing but the API and the clock.
+// It uses nothing but the API, the clock and the loss of samples.
 var replaySetUp = map[string]func(*replayWorld){
 	"cluster.get.after-failed-activate": (*replayWorld).settle,
 	"node.get.before-activation": func(w *replayWorld) {
@@ -38,6 +38,7 @@ var replaySetUp = map[string]func(*replayWorld){
 	"task.get.node-add.gave-up":  (*replayWorld).settle,
 	"device.get":                 func(w *replayWorld) { w.nameLast(replayFirst+"devices/", "#2714", "#49c9") },
 	"pool.create.qos":            func(w *replayWorld) { w.must(http.MethodPut, replayPool, `{"max_size": 0}`) },
+	"volume.iostats.no-samples":  func(w *replayWorld) { w.backend.SetSamplesLost(true) },
 	"volume.get.after-deletion":  (*replayWorld).settle,
 
 	"migration.create.same-node": func(w *replayWorld) {

@@ -23,7 +23,7 @@ import (
 var replayUnserved = map[string]string{
 	`^backup\.|^policy\.`: "backups and their policies are not simulated",
 	`^snapshot\.delete\.backup-open$|^volume\.(get|delete)\.restor|^volume\.get\.with-policy$`: "they need a backup",
-	`^(cluster|node|pool|volume)\.(capacity|iostats)|^metrics\.`:                               "statistics come from Prometheus, which is not simulated",
+	`^(cluster|node|pool)\.(capacity|iostats)|^volume\.capacity|^metrics\.`:                    "of the statistics, only the I/O rates of volumes are simulated",
 	`^cluster\.logs$`:    "the event log is not simulated",
 	`^cluster\.update\.`: "images are not simulated",
 	`^device\.restart\.`: "device actions are not simulated",

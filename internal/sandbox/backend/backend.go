@@ -50,6 +50,7 @@ type Backend struct {
 	addsRunning int
 	faults      faults
 	stats       Stats
+	gauges      gauges
 	// touched says that the data plane must be judged anew before the lock is given up.
 	touched bool
 	changed chan struct{}
@@ -67,6 +68,7 @@ func New(config Config) *Backend {
 		subsystems:  map[string]*subsystem{},
 		deadHosts:   map[string]bool{},
 		stats:       Stats{Requests: map[string]int{}, Effects: map[string]int{}},
+		gauges:      newGauges(),
 		changed:     make(chan struct{}),
 	}
 }

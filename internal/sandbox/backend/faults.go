@@ -12,6 +12,7 @@ import (
 const Always = -1
 
 type faults struct {
+	samplesLost    bool
 	unreachable    bool
 	slow           time.Duration
 	emptyHanded    bool

@@ -75,6 +75,7 @@ var routes = []*route{
 	on(http.MethodPut, volumeRoute, (*Backend).updateVolume),
 	on(http.MethodDelete, volumeRoute, (*Backend).deleteVolume),
 	on(http.MethodGet, volumeRoute+"connect", (*Backend).connectVolume),
+	on(http.MethodGet, volumeRoute+"iostats", (*Backend).volumeIOStats),
 	on(http.MethodPost, volumeRoute+"clone", (*Backend).cloneVolume),
 	on(http.MethodGet, volumeRoute+"snapshots", (*Backend).listSnapshots),
 	on(http.MethodPost, volumeRoute+"snapshots", (*Backend).createSnapshot),

@@ -10,7 +10,7 @@ import (
 
 const maxBody = 1 << 20
 
-// Handler serves API v2.
+// Handler serves API v2, and the metrics of v1.
 func (b *Backend) Handler() http.Handler { return http.HandlerFunc(b.serve) }
 
 // DirectHandler serves the same API with no token, faults or request counts. It is for the sandbox's
@@ -26,6 +26,10 @@ func (b *Backend) DirectHandler() http.Handler {
 }
 
 func (b *Backend) serve(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodGet && r.URL.Path == MetricsPath {
+		b.serveMetrics(w, r)
+		return
+	}
 	c, reply := accept(w, r)
 	var inForce faults
 	b.locked(func() {

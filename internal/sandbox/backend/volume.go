@@ -25,6 +25,7 @@ type volume struct {
 	priority          int
 	hosts             []string
 	origin            *snapshot // set for a clone
+	iops              int64
 
 	// These are copies, which go out of date as the real ones do.
 	hostname string

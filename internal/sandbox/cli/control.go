@@ -49,17 +49,23 @@ func controlHandler(box *sandbox.Sandbox) http.Handler {
 	mux.HandleFunc("GET /stats", func(w http.ResponseWriter, _ *http.Request) {
 		_ = json.NewEncoder(w).Encode(box.Backend.Stats())
 	})
-	mux.HandleFunc("POST /fault", func(w http.ResponseWriter, r *http.Request) {
+	mux.HandleFunc("POST /fault", withWords(box, injectFault))
+	mux.HandleFunc("POST /load", withWords(box, setLoad))
+	return mux
+}
+
+// withWords serves a command whose arguments are the request's body.
+func withWords(box *sandbox.Sandbox, do func(context.Context, *sandbox.Sandbox, []string) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
 		var words []string
 		err := json.NewDecoder(r.Body).Decode(&words)
 		if err == nil {
-			err = injectFault(r.Context(), box, words)
+			err = do(r.Context(), box, words)
 		}
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 		}
-	})
-	return mux
+	}
 }
 
 // call asks the background process of the sandbox in dir.

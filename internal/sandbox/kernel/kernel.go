@@ -13,6 +13,7 @@ import (
 // Fabric tells what is at the far end of a path.
 type Fabric interface {
 	PathState(nqn string, path backend.Path) backend.PathState
+	Latency(nqn string) backend.Latency
 }
 
 // Identity is the name under which a host connects.
@@ -49,6 +50,7 @@ type controller struct {
 	transport string
 	identity  Identity
 	state     backend.PathState
+	latency   backend.Latency
 }
 
 // New creates root/sys and root/dev.
@@ -140,6 +142,7 @@ func (k *Kernel) Sync() error {
 			ctrl.state = state
 			err = errors.Join(err, k.tree.showState(ctrl))
 		}
+		err = errors.Join(err, k.showDevice(ctrl))
 	}
 	return errors.Join(err, readErr)
 }

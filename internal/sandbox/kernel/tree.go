@@ -106,16 +106,22 @@ func (t *tree) writeState(dir string, ctrl *controller) error {
 		ana = "optimized"
 	}
 	namespace := fmt.Sprintf("nvme%dc%dn%s", ctrl.subsystem.number, ctrl.number, filepath.Base(ctrl.subsystem.namespaceID))
-	return errors.Join(t.write(filepath.Join(dir, namespace), "ana_state", ana), t.write(dir, "state", "live"))
+	return errors.Join(
+		t.write(filepath.Join(dir, namespace), "nsid", ctrl.subsystem.namespaceID),
+		t.write(filepath.Join(dir, namespace), "ana_state", ana),
+		t.write(dir, "state", "live"),
+	)
 }
 
 func (t *tree) remove(ctrl *controller, withSubsystem bool) error {
 	dir, trash := t.controllerDir(ctrl), t.scratch()+".d"
 	link := filepath.Join(t.subsystemDir(ctrl), filepath.Base(dir))
+	var err error
 	if withSubsystem {
 		link = t.subsystemDir(ctrl)
+		err = os.RemoveAll(filepath.Join(t.root, "dev", ctrl.subsystem.device()))
 	}
-	return errors.Join(os.Rename(dir, trash), os.RemoveAll(trash), os.RemoveAll(link))
+	return errors.Join(err, os.Rename(dir, trash), os.RemoveAll(trash), os.RemoveAll(link))
 }
 
 func (t *tree) write(dir, name, value string) error {

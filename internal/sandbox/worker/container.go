@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"path/filepath"
@@ -41,6 +42,13 @@ func reallyRuns(spec corev1.Container) bool {
 
 func (c *container) log() string { return filepath.Join(c.dir, c.spec.Name+".log") }
 
+func (c *container) terminationLog() string { return filepath.Join(c.dir, c.spec.Name+".termination") }
+
+// lastWords are the termination message, or else the end of the log.
+func (c *container) lastWords() string {
+	return cmp.Or(process.Tail(c.terminationLog(), messageLines), process.Tail(c.log(), messageLines))
+}
+
 func (c *container) wantsStart(policy corev1.RestartPolicy) bool {
 	ended := c.state.Terminated
 	if ended == nil {
@@ -60,7 +68,8 @@ func (c *container) start(ballast string, w *worker, pod *corev1.Pod) *process.P
 	}
 	err := os.MkdirAll(c.dir, 0o700)
 	if err == nil {
-		c.child, err = process.Start(process.Spec{Path: ballast, Args: c.args(), Env: c.env(pod, w.ip), Log: c.log()})
+		env := append(c.env(pod, w.ip), "PATH="+w.programs())
+		c.child, err = process.Start(process.Spec{Path: ballast, Args: c.args(), Env: env, Log: c.log()})
 	}
 	if err != nil {
 		c.end(exitStartError, err.Error())
@@ -113,7 +122,7 @@ func (f *Fleet) supervise(w *worker, pod client.ObjectKey, c *container, child *
 	code := child.ExitCode()
 	w.mu.Lock()
 	if c.child == child {
-		c.end(code, process.Tail(c.log(), messageLines))
+		c.end(code, c.lastWords())
 	}
 	w.mu.Unlock()
 	f.wake(pod)

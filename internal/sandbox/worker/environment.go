@@ -30,8 +30,11 @@ func hostMounts(root string, pod *corev1.Pod, spec corev1.Container) map[string]
 
 func within(root, path string) string { return filepath.Join(root, filepath.Clean("/"+path)) }
 
-// translate turns a path below a hostPath mount into the worker's own.
+// translate turns the termination message's path, or one below a hostPath mount, into the worker's own.
 func (c *container) translate(value string) (string, bool) {
+	if value != "" && value == c.spec.TerminationMessagePath {
+		return c.terminationLog(), true
+	}
 	// The deepest mount wins, and sorts last.
 	for _, mountPath := range slices.Backward(slices.Sorted(maps.Keys(c.hostMounts))) {
 		if value == mountPath || strings.HasPrefix(value, mountPath+"/") {

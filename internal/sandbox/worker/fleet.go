@@ -77,6 +77,9 @@ func (f *Fleet) setUp(ctx context.Context, mgr manager.Manager) (err error) {
 			return fmt.Errorf("register %s: %w", Name(n), err)
 		}
 		f.workers = append(f.workers, w)
+		if err := w.installPrograms(); err != nil {
+			return err
+		}
 	}
 	for _, run := range []manager.RunnableFunc{f.renewLeases, f.followPaths} {
 		if err := mgr.Add(run); err != nil {
