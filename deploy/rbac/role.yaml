@@ -17,6 +17,7 @@ rules:
   - ""
   resources:
   - nodes
+  - persistentvolumeclaims
   verbs:
   - get
   - list
@@ -25,7 +26,6 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - persistentvolumeclaims
   - persistentvolumes
   - pods
   verbs:
@@ -117,19 +117,31 @@ rules:
   - storage.simplyblock.io
   resources:
   - controlplanes/status
+  - lvols/status
   - storageclusterops/status
   - storageclusters/finalizers
   - storageclusters/status
   - storagenodeops/finalizers
   - storagenodeops/status
+  - storagenodes/finalizers
   - storagenodes/status
   - storagenodesets/finalizers
   - storagenodesets/status
   - storagepools/status
+  - tasks/status
   - volumemigrations/finalizers
   - volumemigrations/status
   verbs:
   - update
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
+  - lvols
+  verbs:
+  - create
+  - get
+  - list
+  - watch
 - apiGroups:
   - storage.simplyblock.io
   resources:
@@ -138,6 +150,7 @@ rules:
   - storagenodeops
   - storagenodesets
   - storagepools
+  - tasks
   verbs:
   - get
   - list

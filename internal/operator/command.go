@@ -34,6 +34,7 @@ type options struct {
 	webhookCertDir string
 	backend        simplyblock.Config
 	timing         operation.Timing
+	latency        latencyOptions
 	logging        zap.Options
 }
 
@@ -88,6 +89,8 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.timing.IdlePoll, "idle-poll-interval", 30*time.Second, "pause between readings of an idle cluster")
 	flags.DurationVar(&o.timing.DrainLapse, "drain-lapse", 2*time.Minute, "silence after which a drain counts as abandoned")
 	flags.DurationVar(&o.timing.Stall, "stall-time", 30*time.Minute, "how long a wait may last before it raises Stalled")
+
+	o.latency.bind(flags)
 
 	standard := flag.NewFlagSet("", flag.ContinueOnError)
 	o.logging.BindFlags(standard)

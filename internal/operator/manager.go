@@ -49,6 +49,9 @@ func run(ctx context.Context, o options) error {
 	if err := errors.Join(
 		setUpBringUp(manager, env, backend, o),
 		setUpMaintenance(ctx, manager, env, backend, o),
+		setUpRebalancing(manager, env, backend),
+		setUpProbes(manager, env, backend, o),
+		setUpVolumes(ctx, manager, env, backend),
 		manager.AddHealthzCheck("ping", healthz.Ping),
 		manager.AddReadyzCheck("webhooks", manager.GetWebhookServer().StartedChecker()),
 	); err != nil {

@@ -62,6 +62,8 @@ func clientCalls(ctx context.Context, c *simplyblock.Client) map[string]func() (
 		"Addresses":       func() (any, error) { return c.Addresses(ctx, anyID, anyID) },
 		"AddHost":         func() (any, error) { return c.AddHost(ctx, anyID, host) },
 		"Task":            func() (any, error) { return c.Task(ctx, anyID, anyID) },
+		"Tasks":           func() (any, error) { return c.Tasks(ctx, anyID) },
+		"RealignCluster":  func() (any, error) { return nil, c.RealignCluster(ctx, anyID) },
 		"SuspendNode":     func() (any, error) { return nil, c.SuspendNode(ctx, anyID, anyID, true) },
 		"ResumeNode":      func() (any, error) { return nil, c.ResumeNode(ctx, anyID, anyID) },
 		"ShutdownNode":    func() (any, error) { return nil, c.ShutdownNode(ctx, anyID, anyID, true) },
@@ -78,12 +80,15 @@ func clientCalls(ctx context.Context, c *simplyblock.Client) map[string]func() (
 		"Paths": func() (any, error) {
 			return c.Paths(ctx, anyID, storage.Volume{ID: anyID, PoolID: anyID, AllowedHosts: []string{anyNQN}})
 		},
+		"VolumeIO":          func() (any, error) { return c.VolumeIO(ctx, anyID, storage.Volume{ID: anyID, PoolID: anyID}) },
 		"DeleteVolume":      func() (any, error) { return nil, c.DeleteVolume(ctx, anyID, anyID, anyID) },
 		"Snapshots":         func() (any, error) { return c.Snapshots(ctx, anyID, anyID) },
 		"PrepareMigration":  func() (any, error) { return c.PrepareMigration(ctx, anyID, anyNQN, anyID, anyNQN) },
 		"Migrations":        func() (any, error) { return c.Migrations(ctx, anyID, anyNQN) },
 		"Migration":         func() (any, error) { return c.Migration(ctx, anyID, anyNQN, anyID) },
 		"ContinueMigration": func() (any, error) { return nil, c.ContinueMigration(ctx, anyID, anyNQN, anyID) },
+		"CreatePlainPool":   func() (any, error) { return nil, c.CreatePlainPool(ctx, anyID, "name") },
+		"CreateVolume":      func() (any, error) { return nil, c.CreateVolume(ctx, anyID, anyID, anyID, "name", 1<<30) },
 		"CancelMigration":   func() (any, error) { return nil, c.CancelMigration(ctx, anyID, anyNQN, anyID) },
 	}
 }
@@ -212,6 +217,8 @@ func TestClientDecodesTheRecording(t *testing.T) {
 	assert.True(t, volume.Ready && volume.HA && !volume.Shared)
 	assert.Equal(t, []string{nodes[0].ID, "default/data", "pool1"}, []string{volume.NodeID, volume.String(), volume.PoolName})
 	assert.Equal(t, volume.ID, decoded["snapshot.list"].([]storage.Snapshot)[0].VolumeID)
+	assert.Equal(t, storage.IO{At: time.Unix(1798176357, 0), OPS: 1500, Bytes: 5096000}, decoded["volume.iostats"].([]storage.IO)[1])
+	assert.Empty(t, decoded["volume.iostats.no-samples"])
 
 	for name, want := range map[string]storage.MigrationState{
 		"migration.create": storage.MigrationPrepared, "migration.batch.create": storage.MigrationPrepared,

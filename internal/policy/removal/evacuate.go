@@ -126,10 +126,10 @@ func (p *Plan) classify(state *storage.State, request Request) (subsystems []sub
 	return subsystems, unmanaged
 }
 
-// isSystem also knows the name that simplyblock's operator gave its probe volumes.
+// isSystem knows probe volumes whatever the filter, also by the name that simplyblock's operator gave them.
 func isSystem(volume storage.Volume, request Request) bool {
 	return request.SystemVolumes.MatchString(volume.Name) ||
-		volume.PoolName == "fio-benchmark" && strings.HasPrefix(volume.Name, "simplyblock-rebalancer-")
+		volume.PoolName == "fio-benchmark" && (strings.HasPrefix(volume.Name, "sb-fio-baseline-") || strings.HasPrefix(volume.Name, "simplyblock-rebalancer-"))
 }
 
 // spread places the largest subsystems first, which evens the result out best.

@@ -1,0 +1,128 @@
+package probe
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+const defaultInterval = 5 * time.Minute
+
+// Why a node is not probed.
+const (
+	heldAway        = "it is not in service"
+	heldUnhealthy   = "it is not healthy"
+	heldInactive    = "the cluster is not active"
+	heldRebalancing = "the cluster is rebalancing, which would distort the baseline"
+)
+
+func parseInterval(text string) (time.Duration, error) {
+	interval, err := time.ParseDuration(cmp.Or(text, defaultInterval.String()))
+	if err != nil || interval <= 0 {
+		return 0, fmt.Errorf("spec.volumeAutoPlacement.latencyBenchmarkInterval: %q is not a duration above zero; write it like 5m", text)
+	}
+	return interval, nil
+}
+
+// hold says why a node gets neither a probe nor a benchmark volume now, or returns "".
+func hold(cluster *v1alpha1.StorageCluster, state *storage.State, node *v1alpha1.StorageNode) string {
+	observed, _ := state.Node(node.Status.UUID)
+	claimed := slices.ContainsFunc(cluster.Status.Budget.Claims, func(claim v1alpha1.ClaimStatus) bool {
+		return slices.Contains(claim.Nodes, node.Status.UUID)
+	})
+	switch {
+	case observed.Status != storage.NodeOnline || claimed || node.Status.ActiveOpsRef != "" || node.DeletionTimestamp != nil:
+		return heldAway
+	case !state.Cluster.Whole() && state.Cluster.Status != storage.ClusterDegraded:
+		return heldInactive
+	case !observed.Healthy:
+		return heldUnhealthy
+	case state.Cluster.Rebalancing && !hasBaseline(node.Status.LatencyMetrics):
+		return heldRebalancing
+	}
+	return ""
+}
+
+func hasBaseline(m *v1alpha1.LatencyMetrics) bool {
+	return m != nil && m.BaselineP50NS > 0 && m.BaselineP99NS > 0
+}
+
+func baselineOnly(m *v1alpha1.LatencyMetrics) *v1alpha1.LatencyMetrics {
+	if !hasBaseline(m) {
+		return nil
+	}
+	return &v1alpha1.LatencyMetrics{
+		NodeUUID: m.NodeUUID, BaselineP50NS: m.BaselineP50NS, BaselineP99NS: m.BaselineP99NS, BaselineMeasuredAt: m.BaselineMeasuredAt,
+	}
+}
+
+// baselineIn returns the baseline that a set records for a node, or nil.
+func baselineIn(set *v1alpha1.StorageNodeSet, node string) *v1alpha1.LatencyMetrics {
+	for _, m := range set.Status.LatencyMetrics {
+		if m.NodeUUID == node && hasBaseline(&m) {
+			return baselineOnly(&m)
+		}
+	}
+	return nil
+}
+
+// result is the termination message of `ballast probe`.
+type result struct {
+	P50 int64 `json:"p50_ns"`
+	P99 int64 `json:"p99_ns"`
+}
+
+// outcome is what a Job has come to. One that has not ended may still be in trouble.
+type outcome struct {
+	ended   bool
+	result  *result
+	trouble string
+}
+
+// outcomeOf goes by the Job's pods first, which tell sooner and say more.
+func outcomeOf(job *batchv1.Job, pods []corev1.Pod) outcome {
+	var o outcome
+	for _, pod := range pods {
+		if pod.Labels[batchv1.ControllerUidLabel] != string(job.UID) {
+			continue
+		}
+		for _, container := range pod.Status.ContainerStatuses {
+			switch ended, waiting := container.State.Terminated, container.State.Waiting; {
+			case ended != nil && ended.ExitCode == 0 && pod.Status.Phase == corev1.PodSucceeded:
+				return parseMessage(ended.Message)
+			case ended != nil && ended.ExitCode != 0 && pod.DeletionTimestamp == nil:
+				lines := strings.Split(strings.TrimSpace(ended.Message), "\n")
+				o.trouble = lines[len(lines)-1]
+			case waiting != nil && waiting.Message != "":
+				o.trouble = waiting.Reason + ": " + waiting.Message
+			}
+		}
+	}
+	for _, condition := range job.Status.Conditions {
+		switch {
+		case condition.Status != corev1.ConditionTrue:
+		case condition.Type == batchv1.JobFailed:
+			o.ended, o.trouble = true, cmp.Or(o.trouble, condition.Message, "the Job failed")
+		case condition.Type == batchv1.JobComplete:
+			o.ended = true // Its pod is gone, and the result with it.
+		}
+	}
+	return o
+}
+
+func parseMessage(message string) outcome {
+	var r result
+	if err := json.Unmarshal([]byte(message), &r); err != nil || r.P50 <= 0 || r.P99 <= 0 {
+		return outcome{ended: true, trouble: fmt.Sprintf("the probe left %.80q, which is no result; check --probe-image", message)}
+	}
+	return outcome{ended: true, result: &r}
+}
