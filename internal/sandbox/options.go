@@ -80,10 +80,10 @@ func parseTiming(list string) (timing, error) {
 	waits := []operatorWait{
 		{"settle", "--settle-time", 300 * time.Millisecond},
 		{"lapse", "--drain-lapse", 12 * time.Second},
-		{"baseline", "--baseline-pause", 10 * time.Millisecond},
 		{"uptime", "--min-uptime", 300 * time.Millisecond},
 		{"retry", "--retry-interval", time.Second},
 		{"idle", "--idle-poll-interval", 2 * time.Second},
+		{"baseline", "--baseline-pause", 10 * time.Millisecond},
 	}
 	var backendItems []string
 	for item := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' }) {

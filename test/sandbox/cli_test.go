@@ -82,6 +82,10 @@ func TestUpServesUntilDown(t *testing.T) {
 	assert.Equal(t, "Bound Bound", s.script(`kubectl -n simplyblock get pvc data-0 data-1 -o 'jsonpath={.items[*].status.phase}'`))
 	assert.Regexp(t, `^http://127.0.0.1:\d+ \w+ nbd://127.0.0.1:\d+\n$`, s.script(`echo $SIMPLYBLOCK_WEBAPI_BASE_URL $SIMPLYBLOCK_TOKEN $BALLAST_NBD`))
 
+	s.run("load", "data-0", "--iops", "1000")
+	s.refuses("not found", "load", "default/data-0", "--iops", "1000")
+	s.refuses("--iops", "load", "data-0")
+
 	running := len(s.processes())
 	s.run("fault", "kill-operator")
 	s.run("fault", "stop-operator")
