@@ -6,7 +6,7 @@ GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 # Extra flags for go test, such as -race or -run.
 TESTFLAGS ?=
 
-.PHONY: build demo test kubernetes generate lint
+.PHONY: build demo test bench kubernetes generate lint
 
 build: ## Put the programs in bin/.
 	go build -o bin/ ./cmd/...
@@ -16,6 +16,9 @@ demo: build ## Move a volume and retire a node under checksummed writes, in a sa
 
 test: kubernetes ## Run all tests, one package at a time: several start sandboxes.
 	go test -p 1 -timeout 40m $(TESTFLAGS) ./...
+
+bench: ## Compare the rebalancing planner with simplyblock's algorithm, and time it.
+	go test ./internal/policy/rebalance -count 1 -v -run Comparison -bench . -clusters 1000
 
 kubernetes: ## Fetch or build the Kubernetes programs that sandboxes run, once per user.
 	go run ./cmd/ballast-sandbox fetch

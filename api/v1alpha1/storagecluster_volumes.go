@@ -33,21 +33,35 @@ type DataRealignment struct {
 
 // VolumeAutoPlacement configures moving volumes off overloaded nodes.
 type VolumeAutoPlacement struct {
-	Enabled                     *bool  `json:"enabled,omitempty"`
-	MigrationEnabled            *bool  `json:"migrationEnabled,omitempty"`
-	EvaluationInterval          string `json:"evaluationInterval,omitempty"`
-	ImbalanceThreshold          *int32 `json:"imbalanceThreshold,omitempty"`
-	MinHotColdDifferencePct     *int32 `json:"minHotColdDifferencePct,omitempty"`
+	// Enabled switches rebalancing on. It needs latencyBenchmarkEnabled. Default: false.
+	Enabled *bool `json:"enabled,omitempty"`
+	// MigrationEnabled false makes a dry run, which plans but moves nothing. Default: true.
+	MigrationEnabled *bool `json:"migrationEnabled,omitempty"`
+	// EvaluationInterval is the time between cycles. Default: 60s.
+	EvaluationInterval string `json:"evaluationInterval,omitempty"`
+	// ImbalanceThreshold is the percentage above its baseline latency at which a node is hot. Default: 80.
+	ImbalanceThreshold *int32 `json:"imbalanceThreshold,omitempty"`
+	// MinHotColdDifferencePct is how many points a target must be below the source. Default: 20.
+	MinHotColdDifferencePct *int32 `json:"minHotColdDifferencePct,omitempty"`
+	// MaxVolumeMigrationsPerCycle counts each volume of a shared subsystem. Default: 10.
 	MaxVolumeMigrationsPerCycle *int32 `json:"maxVolumeMigrationsPerCycle,omitempty"`
-	StorageNodeCandidateCount   *int32 `json:"storageNodeCandidateCount,omitempty"`
-	DefaultCoolDownSeconds      *int32 `json:"defaultCoolDownSeconds,omitempty"`
+	// StorageNodeCandidateCount is how many of the hottest nodes a cycle tries to relieve. Default: 3.
+	StorageNodeCandidateCount *int32 `json:"storageNodeCandidateCount,omitempty"`
+	// DefaultCoolDownSeconds is how long a volume stays after a migration. Default: 600.
+	DefaultCoolDownSeconds *int32 `json:"defaultCoolDownSeconds,omitempty"`
+	// MetricsBackend is where the volumes' I/O is read. Default: prometheus.
 	// +kubebuilder:validation:Enum=controlplane;prometheus;uniform
-	MetricsBackend           string   `json:"metricsBackend,omitempty"`
-	PrometheusURL            string   `json:"prometheusURL,omitempty"`
-	LatencyBenchmarkEnabled  *bool    `json:"latencyBenchmarkEnabled,omitempty"`
-	LatencyBenchmarkInterval string   `json:"latencyBenchmarkInterval,omitempty"`
-	IOPSWeight               *float64 `json:"iopsWeight,omitempty"`
-	ThroughputWeight         *float64 `json:"throughputWeight,omitempty"`
+	MetricsBackend string `json:"metricsBackend,omitempty"`
+	// PrometheusURL is required for the prometheus backend.
+	PrometheusURL string `json:"prometheusURL,omitempty"`
+	// LatencyBenchmarkEnabled has each node's latency probed. Default: false.
+	LatencyBenchmarkEnabled *bool `json:"latencyBenchmarkEnabled,omitempty"`
+	// LatencyBenchmarkInterval is the time between a node's probes. Default: 5m.
+	LatencyBenchmarkInterval string `json:"latencyBenchmarkInterval,omitempty"`
+	// IOPSWeight is what one operation a second adds to a volume's score. Default: 1.
+	IOPSWeight *float64 `json:"iopsWeight,omitempty"`
+	// ThroughputWeight is what one MB a second adds to it. Default: 0.1.
+	ThroughputWeight *float64 `json:"throughputWeight,omitempty"`
 }
 
 // RebalancingMetrics summarise the last evaluation of the nodes' load.
@@ -60,6 +74,11 @@ type RebalancingMetrics struct {
 	LastEvaluatedAt  *metav1.Time `json:"lastEvaluatedAt,omitempty"`
 	LastMigrationAt  *metav1.Time `json:"lastMigrationAt,omitempty"`
 	NodeMetrics      []NodeLoad   `json:"nodeMetrics,omitempty"`
+
+	// Cycle is the reasoning of the last evaluation.
+	Cycle *RebalancingCycle `json:"cycle,omitempty"`
+	// RecentMoves are the migrations that ended lately, whoever asked for them. Cool-downs run from these.
+	RecentMoves []RecentMove `json:"recentMoves,omitempty"`
 }
 
 // NodeLoad is one node's part of RebalancingMetrics.

@@ -233,41 +233,68 @@ spec:
                 description: VolumeAutoPlacement configures automatic rebalancing.
                 properties:
                   defaultCoolDownSeconds:
+                    description: 'DefaultCoolDownSeconds is how long a volume stays
+                      after a migration. Default: 600.'
                     format: int32
                     type: integer
                   enabled:
+                    description: 'Enabled switches rebalancing on. It needs latencyBenchmarkEnabled.
+                      Default: false.'
                     type: boolean
                   evaluationInterval:
+                    description: 'EvaluationInterval is the time between cycles. Default:
+                      60s.'
                     type: string
                   imbalanceThreshold:
+                    description: 'ImbalanceThreshold is the percentage above its baseline
+                      latency at which a node is hot. Default: 80.'
                     format: int32
                     type: integer
                   iopsWeight:
+                    description: 'IOPSWeight is what one operation a second adds to
+                      a volume''s score. Default: 1.'
                     type: number
                   latencyBenchmarkEnabled:
+                    description: 'LatencyBenchmarkEnabled has each node''s latency
+                      probed. Default: false.'
                     type: boolean
                   latencyBenchmarkInterval:
+                    description: 'LatencyBenchmarkInterval is the time between a node''s
+                      probes. Default: 5m.'
                     type: string
                   maxVolumeMigrationsPerCycle:
+                    description: 'MaxVolumeMigrationsPerCycle counts each volume of
+                      a shared subsystem. Default: 10.'
                     format: int32
                     type: integer
                   metricsBackend:
+                    description: 'MetricsBackend is where the volumes'' I/O is read.
+                      Default: prometheus.'
                     enum:
                     - controlplane
                     - prometheus
                     - uniform
                     type: string
                   migrationEnabled:
+                    description: 'MigrationEnabled false makes a dry run, which plans
+                      but moves nothing. Default: true.'
                     type: boolean
                   minHotColdDifferencePct:
+                    description: 'MinHotColdDifferencePct is how many points a target
+                      must be below the source. Default: 20.'
                     format: int32
                     type: integer
                   prometheusURL:
+                    description: PrometheusURL is required for the prometheus backend.
                     type: string
                   storageNodeCandidateCount:
+                    description: 'StorageNodeCandidateCount is how many of the hottest
+                      nodes a cycle tries to relieve. Default: 3.'
                     format: int32
                     type: integer
                   throughputWeight:
+                    description: 'ThroughputWeight is what one MB a second adds to
+                      it. Default: 0.1.'
                     type: number
                 type: object
               volumeMigrationSettings:
@@ -505,6 +532,9 @@ spec:
                             don't ONLY use UUIDs, this is an alias to string.  Being a type captures
                             intent and helps make sure that UIDs and names do not get conflated.
                           type: string
+                        volume:
+                          description: Volume is the volume's UUID.
+                          type: string
                       required:
                       - name
                       - uid
@@ -564,6 +594,11 @@ spec:
                       the last change to this ledger.
                     format: date-time
                     type: string
+                  realigning:
+                    description: |-
+                      Realigning holds grants and migrations back while a data realignment has been requested, but
+                      may not show in the backend yet.
+                    type: boolean
                   routes:
                     description: Routes list, for each node, the hosts that the users
                       of its volumes hold paths to.
@@ -880,6 +915,53 @@ spec:
               realignedGeneration:
                 format: int64
                 type: integer
+              realignment:
+                description: Realignment is the state of the next or latest data realignment.
+                properties:
+                  call:
+                    description: Call is the request to the backend. It is recorded
+                      before it is sent.
+                    properties:
+                      accepted:
+                        description: Accepted means that the backend acknowledged
+                          an attempt, which proves no effect.
+                        type: boolean
+                      error:
+                        description: Error is the outcome of the latest attempt, if
+                          it failed.
+                        type: string
+                      firstSentAt:
+                        description: FirstSentAt is the time of the first attempt.
+                        format: date-time
+                        type: string
+                      refusals:
+                        description: Refusals counts the attempts that the backend
+                          turned down.
+                        format: int32
+                        type: integer
+                      refused:
+                        description: Refused means that the backend turned the latest
+                          attempt down.
+                        type: boolean
+                      sentAt:
+                        description: SentAt is the time of the latest attempt.
+                        format: date-time
+                        type: string
+                    required:
+                    - firstSentAt
+                    - sentAt
+                    type: object
+                  pendingSince:
+                    description: PendingSince starts the interval of a cluster that
+                      has never been realigned.
+                    format: date-time
+                    type: string
+                  servedTrigger:
+                    description: |-
+                      ServedTrigger is a value of the trigger annotation that has been acted on, until the
+                      annotation is removed.
+                    type: string
+                type: object
               rebalancing:
                 type: boolean
               rebalancingMetrics:
@@ -890,6 +972,82 @@ spec:
                     type: number
                   coolestNodeUUID:
                     type: string
+                  cycle:
+                    description: Cycle is the reasoning of the last evaluation.
+                    properties:
+                      at:
+                        format: date-time
+                        type: string
+                      number:
+                        description: Number counts the cycles since rebalancing was
+                          switched on.
+                        format: int64
+                        type: integer
+                      observedGeneration:
+                        description: ObservedGeneration is that of the spec which
+                          the cycle followed.
+                        format: int64
+                        type: integer
+                      outcome:
+                        description: CycleOutcome is what a cycle of the rebalancer
+                          came to.
+                        enum:
+                        - Balanced
+                        - Migrating
+                        - DryRun
+                        - Deferred
+                        - Paused
+                        - Unmeasured
+                        - InvalidSpec
+                        type: string
+                      plan:
+                        description: Plan is the same in a dry run.
+                        items:
+                          description: PlannedMove is one migration of a plan.
+                          properties:
+                            pvName:
+                              type: string
+                            pvc:
+                              description: PVC reads namespace/name.
+                              type: string
+                            score:
+                              type: number
+                            sourceDeviationPct:
+                              description: SourceDeviationPct is predicted for when
+                                this move and those before it are done.
+                              type: number
+                            sourceNodeUUID:
+                              type: string
+                            targetDeviationPct:
+                              description: TargetDeviationPct is predicted likewise.
+                              type: number
+                            targetNodeUUID:
+                              type: string
+                            volumes:
+                              description: Volumes is the number that share the subsystem,
+                                and so move together.
+                              type: integer
+                          required:
+                          - pvName
+                          - score
+                          - sourceDeviationPct
+                          - sourceNodeUUID
+                          - targetDeviationPct
+                          - targetNodeUUID
+                          - volumes
+                          type: object
+                        type: array
+                      reasons:
+                        description: Reasons say why nothing, or nothing more, moves.
+                        items:
+                          type: string
+                        type: array
+                    required:
+                    - at
+                    - number
+                    - observedGeneration
+                    - outcome
+                    type: object
                   hottestNodeUUID:
                     type: string
                   imbalancePercent:
@@ -920,6 +1078,36 @@ spec:
                       - latencyDeviationPct
                       - nodeUUID
                       - volumeCount
+                      type: object
+                    type: array
+                  recentMoves:
+                    description: RecentMoves are the migrations that ended lately,
+                      whoever asked for them. Cool-downs run from these.
+                    items:
+                      description: RecentMove remembers a VolumeMigration beyond its
+                        deletion.
+                      properties:
+                        endedAt:
+                          format: date-time
+                          type: string
+                        sourceNodeUUID:
+                          type: string
+                        subsystemNQN:
+                          type: string
+                        targetNodeUUID:
+                          type: string
+                        uid:
+                          description: |-
+                            UID is a type that holds unique ID values, including UUIDs.  Because we
+                            don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                            intent and helps make sure that UIDs and names do not get conflated.
+                          type: string
+                      required:
+                      - endedAt
+                      - sourceNodeUUID
+                      - subsystemNQN
+                      - targetNodeUUID
+                      - uid
                       type: object
                     type: array
                 required:

@@ -130,11 +130,10 @@ func ineffective(cluster *v1alpha1.StorageCluster, want storage.NewCluster, have
 func unsupported(spec v1alpha1.StorageClusterSpec) []string {
 	var notes fleet.Problems
 	migration := ptr.Deref(spec.VolumeMigrationSettings, v1alpha1.VolumeMigrationSettings{})
-	if spec.VolumeAutoPlacement != nil {
-		notes.Addf("spec.volumeAutoPlacement", "this version of Ballast does not rebalance by load")
-	}
-	if migration.DataRealignment != nil {
-		notes.Addf("spec.volumeMigrationSettings.dataRealignment", "this version of Ballast does not realign data")
+	_, invalid := fleet.RebalancingOf(spec.VolumeAutoPlacement)
+	notes = append(notes, invalid...)
+	if _, err := migration.DataRealignment.Period(); err != nil {
+		notes.Addf("spec.volumeMigrationSettings.dataRealignment.interval", "%v", err)
 	}
 	if migration.RebalancerImage != "" {
 		notes.Addf("spec.volumeMigrationSettings.rebalancerImage", "Ballast's Jobs run Ballast's own image")
