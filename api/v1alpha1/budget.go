@@ -72,6 +72,9 @@ type Budget struct {
 	QueuedMigrations int `json:"queuedMigrations,omitempty"`
 	// MigrationsPaused says why no other migration is admitted, whatever the limits allow.
 	MigrationsPaused string `json:"migrationsPaused,omitempty"`
+	// Realigning holds grants and migrations back while a data realignment has been requested, but
+	// may not show in the backend yet.
+	Realigning bool `json:"realigning,omitempty"`
 	// Routes list, for each node, the hosts that the users of its volumes hold paths to.
 	Routes []Route `json:"routes,omitempty"`
 	// Overrides are the last ten that were used.
@@ -108,6 +111,8 @@ type Charge struct {
 type AdmittedMigration struct {
 	Name string    `json:"name"`
 	UID  types.UID `json:"uid"`
+	// Volume is the volume's UUID.
+	Volume string `json:"volume,omitempty"`
 	// Source and Target are node UUIDs.
 	Source string `json:"source,omitempty"`
 	Target string `json:"target,omitempty"`

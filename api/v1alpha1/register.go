@@ -25,6 +25,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&StorageNodeOps{}, &StorageNodeOpsList{},
 		&StoragePool{}, &StoragePoolList{},
 		&VolumeMigration{}, &VolumeMigrationList{},
+		&Task{}, &TaskList{},
+		&Lvol{}, &LvolList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

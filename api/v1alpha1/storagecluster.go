@@ -141,6 +141,10 @@ type StorageClusterStatus struct {
 	LastDataRealignmentAt *metav1.Time        `json:"lastDataRealignmentAt,omitempty"`
 	RebalancingMetrics    *RebalancingMetrics `json:"rebalancingMetrics,omitempty"`
 
+	// Realignment is the state of the next or latest data realignment.
+	// +optional
+	Realignment RealignmentStatus `json:"realignment,omitzero"`
+
 	// CreatedWith holds, as field=value, the settings that the backend takes only at creation
 	// and does not show, as they were when the cluster was created or adopted.
 	CreatedWith []string `json:"createdWith,omitempty"`
