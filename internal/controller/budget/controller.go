@@ -65,7 +65,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	next, recheck := ledger.Next(last, in.Input)
 
-	if consequential(last, next, in.finished) {
+	if consequential(last, next, in.finished) || r.readmits(ctx, &cluster, next) {
 		if in, err = r.gather(ctx, r.Live, &cluster); err != nil {
 			return reconcile.Result{}, err
 		}
@@ -88,6 +88,7 @@ func (r *Reconciler) store(ctx context.Context, cluster *v1alpha1.StorageCluster
 		next.ReadAt = new(metav1.NewMicroTime(in.State.ReadAt))
 	}
 	recorded := cluster.Status.Budget.Overrides
+	cluster.Status.VolumeMoveGeneration += ledger.Moved(cluster.Status.Budget, next, in.Input, in.finished)
 	cluster.Status.Budget = next
 	if err := r.Client.Status().Update(ctx, cluster.DeepCopy()); err != nil {
 		return client.IgnoreNotFound(fmt.Errorf("saving the ledger: %w", err))
@@ -127,7 +128,7 @@ func settling(budget v1alpha1.Budget) bool {
 
 // consequential reports whether the change gives or ends a grant, lets a shutdown be sent, or
 // frees the place of a migration that is not known to have finished.
-func consequential(last, next v1alpha1.Budget, finished []types.UID) bool {
+func consequential(last, next v1alpha1.Budget, finished map[types.UID]bool) bool {
 	for _, claim := range next.Claims {
 		old, _ := ledger.Answer(last, claim.Holder.UID, claim.Claim)
 		if claim.Granted && (!old.Granted || claim.Overridden != old.Overridden || claim.Turn && !old.Turn) {
@@ -140,6 +141,20 @@ func consequential(last, next v1alpha1.Budget, finished []types.UID) bool {
 		}
 	}
 	return slices.ContainsFunc(last.Migrations, func(m v1alpha1.AdmittedMigration) bool {
-		return !ledger.Admits(next, m.UID) && !slices.Contains(finished, m.UID)
+		_, ended := finished[m.UID]
+		return !ledger.Admits(next, m.UID) && !ended
+	})
+}
+
+// readmits reports whether a stale cache may be giving a place to a migration that has ended,
+// whose move would then be counted twice.
+func (r *Reconciler) readmits(ctx context.Context, cluster *v1alpha1.StorageCluster, next v1alpha1.Budget) bool {
+	return slices.ContainsFunc(next.Migrations, func(entry v1alpha1.AdmittedMigration) bool {
+		if ledger.Admits(cluster.Status.Budget, entry.UID) {
+			return false
+		}
+		var m v1alpha1.VolumeMigration
+		err := r.Live.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: entry.Name}, &m)
+		return err != nil || m.UID != entry.UID || m.Status.Phase.Final()
 	})
 }

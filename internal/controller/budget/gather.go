@@ -21,12 +21,13 @@ import (
 type input struct {
 	ledger.Input
 
-	finished []types.UID
+	// finished tells, for each migration that has ended, whether it moved its volume.
+	finished map[types.UID]bool
 }
 
 // gather collects the claims and migrations that draw on a cluster's budget.
 func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1alpha1.StorageCluster) (input, error) {
-	in := input{Input: ledger.Input{Rules: ledger.RulesOf(cluster, r.Timing.Sync()), Now: time.Now()}}
+	in := input{Input: ledger.Input{Rules: ledger.RulesOf(cluster, r.Timing.Sync()), Now: time.Now()}, finished: map[types.UID]bool{}}
 	for _, drain := range cluster.Status.Drains {
 		in.add(gate.Holder(drain.Worker), drain.Progress, r.Timing)
 	}
@@ -61,7 +62,8 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 	for i := range migrations.Items {
 		switch m := &migrations.Items[i]; {
 		case m.Status.Phase.Final():
-			in.finished = append(in.finished, m.UID)
+			target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
+			in.finished[m.UID] = m.Status.Phase == v1alpha1.MigrationCompleted && m.Status.SourceNodeUUID != target
 		// One that is not resolved yet still holds its place in the order.
 		case cmp.Or(m.Status.ClusterUUID, cluster.Status.UUID) == cluster.Status.UUID:
 			in.Migrations = append(in.Migrations, queued(m))
@@ -96,5 +98,5 @@ func queued(m *v1alpha1.VolumeMigration) ledger.Migration {
 	case m.Labels[v1alpha1.LabelRebalancer] != "":
 		move.Priority = queue.Optimisation
 	}
-	return ledger.Migration{Move: move, Name: m.Name}
+	return ledger.Migration{Move: move, Name: m.Name, Volume: status.VolumeUUID}
 }

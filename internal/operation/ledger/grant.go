@@ -56,6 +56,9 @@ func grant(budget *v1alpha1.Budget, in Input) {
 // judge says why a claim cannot be granted.
 func judge(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State, rules Rules) []string {
 	blockers := conflicts(budget, claim)
+	if budget.Realigning {
+		blockers = append(blockers, realigning+"; wait for it")
+	}
 	if claim.Intent == v1alpha1.IntentStopCluster {
 		return blockers
 	}

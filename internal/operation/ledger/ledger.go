@@ -41,7 +41,10 @@ type Input struct {
 
 // Next returns the ledger that follows the given one, and how soon time alone will change it, or zero.
 func Next(last v1alpha1.Budget, in Input) (v1alpha1.Budget, time.Duration) {
-	next := v1alpha1.Budget{Charges: last.Charges, Routes: last.Routes, Overrides: last.Overrides, ReadAt: last.ReadAt, Migrations: kept(last, in.Migrations)}
+	next := v1alpha1.Budget{
+		Charges: last.Charges, Routes: last.Routes, Overrides: last.Overrides, ReadAt: last.ReadAt, Realigning: last.Realigning,
+		Migrations: kept(last, in.Migrations),
+	}
 	requests := slices.SortedFunc(slices.Values(in.Requests), func(a, b Request) int {
 		return cmp.Or(a.Since.Compare(b.Since.Time), cmp.Compare(a.Holder.String(), b.Holder.String()))
 	})

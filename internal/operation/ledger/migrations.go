@@ -18,10 +18,12 @@ type Migration struct {
 	queue.Move
 
 	Name string
+	// Volume is the volume's UUID.
+	Volume string
 }
 
 func (m Migration) entry() v1alpha1.AdmittedMigration {
-	return v1alpha1.AdmittedMigration{Name: m.Name, UID: types.UID(m.ID), Source: m.Source, Target: m.Target}
+	return v1alpha1.AdmittedMigration{Name: m.Name, UID: types.UID(m.ID), Volume: m.Volume, Source: m.Source, Target: m.Target}
 }
 
 // Admits reports whether a migration has a place.
@@ -102,6 +104,8 @@ func pause(budget v1alpha1.Budget, state *storage.State) (reason string, evacuat
 	switch {
 	case state == nil:
 		return "the backend cannot be read", nil
+	case budget.Realigning:
+		return realigning, nil
 	case state.ClusterUnreadable:
 		return "the backend does not report the cluster's state, as during a node removal", nil
 	case state.Cluster.Status != storage.ClusterActive:
