@@ -146,12 +146,14 @@ func (r deviceReply) plain() storage.Device {
 }
 
 type taskReply struct {
-	ID      string `json:"id"`
-	Status  string `json:"status"`
-	Result  string `json:"function_result"`
-	Retries int    `json:"retry"`
+	ID       string `json:"id"`
+	Status   string `json:"status"`
+	Kind     string `json:"function_name"`
+	Canceled bool   `json:"canceled"`
+	Result   string `json:"function_result"`
+	Retries  int    `json:"retry"`
 }
 
 func (r taskReply) plain() storage.Task {
-	return storage.Task{ID: r.ID, Done: r.Status == "done", Result: r.Result, Retries: r.Retries}
+	return storage.Task{ID: r.ID, Kind: r.Kind, Status: r.Status, Canceled: r.Canceled, Done: r.Status == "done", Result: r.Result, Retries: r.Retries}
 }

@@ -110,6 +110,9 @@ func (d Device) Lost() bool {
 // Task is a piece of the backend's background work.
 type Task struct {
 	ID string
+	// Kind and Status are the backend's own words.
+	Kind, Status string
+	Canceled     bool
 	// Done covers failure too; only Result tells.
 	Done    bool
 	Result  string
