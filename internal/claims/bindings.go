@@ -41,6 +41,9 @@ func Bindings(ctx context.Context, cache client.Reader, volumes []storage.Volume
 	return bindings, nil
 }
 
+// PinKeys are the spellings of a pin, the preferred one first.
+var PinKeys = []string{v1alpha1.AnnotationSelectedNode, v1alpha1.AnnotationPinnedVolume, v1alpha1.AnnotationHostID, v1alpha1.AnnotationLegacyHostID}
+
 // Pins reads the four spellings of a pin. Empty means absent, except for pinned-volume, whose
 // documentation lets an empty value hold a volume in place.
 func Pins(annotations map[string]string) removal.Pins {
@@ -48,7 +51,7 @@ func Pins(annotations map[string]string) removal.Pins {
 	if value, ok := annotations[v1alpha1.AnnotationPinnedVolume]; ok {
 		pins.Directed = removal.Pin{Key: v1alpha1.AnnotationPinnedVolume, Value: value}
 	}
-	for _, key := range []string{v1alpha1.AnnotationSelectedNode, v1alpha1.AnnotationPinnedVolume, v1alpha1.AnnotationHostID, v1alpha1.AnnotationLegacyHostID} {
+	for _, key := range PinKeys {
 		if value := annotations[key]; strings.TrimSpace(value) != "" || key == pins.Directed.Key {
 			pins.Preferred = removal.Pin{Key: key, Value: value}
 			break

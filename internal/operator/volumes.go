@@ -1,0 +1,27 @@
+package operator
+
+import (
+	"context"
+	"errors"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"github.com/ballast-storage/ballast/internal/controller/lvol"
+	"github.com/ballast-storage/ballast/internal/controller/pin"
+	"github.com/ballast-storage/ballast/internal/controller/realign"
+	"github.com/ballast-storage/ballast/internal/controller/task"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/webhook"
+)
+
+// setUpVolumes registers what puts volumes where users ask for them, and what lists volumes and tasks.
+func setUpVolumes(ctx context.Context, manager ctrl.Manager, env operation.Env, backend *simplyblock.Client) error {
+	return errors.Join(
+		webhook.ServeClaims(ctx, manager, env),
+		(&pin.Reconciler{Env: env}).SetUp(ctx, manager),
+		(&realign.Reconciler{Env: env, Backend: backend}).SetUp(manager),
+		(&task.Reconciler{Env: env, Backend: backend}).SetUp(manager),
+		(&lvol.Reconciler{Env: env}).SetUp(manager),
+	)
+}

@@ -1,0 +1,85 @@
+package pinning_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"pgregory.net/rapid"
+
+	"github.com/ballast-storage/ballast/internal/policy/pinning"
+	"github.com/ballast-storage/ballast/internal/policy/removal"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/storage/storagetest"
+	"github.com/ballast-storage/ballast/test/property"
+)
+
+const (
+	a    = "aaaaaaaa-0000-4000-8000-000000000000"
+	b    = "bbbbbbbb-0000-4000-8000-000000000000"
+	c    = "cccccccc-0000-4000-8000-000000000000"
+	gone = "dddddddd-0000-4000-8000-000000000000"
+)
+
+// siblings has volumes x and y in one subsystem on node a.
+func siblings() *storage.State {
+	shared := func(v *storage.Volume) { v.NQN = "shared" }
+	return storagetest.Cluster(1, 1, a, b, c, gone).Is(gone, storage.NodeRemoved).Holds(a, "x", shared).Holds(a, "y", shared).State
+}
+
+func pinned(volume, value string) pinning.Claim {
+	return pinning.Claim{Volume: volume, Pin: removal.Pin{Key: "pin", Value: value}}
+}
+
+func TestJudge(t *testing.T) {
+	type claims = []pinning.Claim
+	applied := pinned("x", b)
+	applied.Applied = b
+	for name, tc := range map[string]struct {
+		claims  claims
+		work    pinning.Work
+		want    pinning.Verdict
+		problem string
+	}{
+		"another node, in either case":       {claims: claims{pinned("x", strings.ToUpper(b))}, want: pinning.Verdict{Target: b, Move: true}},
+		"already there":                      {claims: claims{pinned("x", a)}, want: pinning.Verdict{Target: a, Applied: a}},
+		"there, but being moved away":        {claims: claims{pinned("x", a)}, work: pinning.Work{Moving: sets.New("y")}, want: pinning.Verdict{Target: a}},
+		"moved by a person after it applied": {claims: claims{applied}, want: pinning.Verdict{Target: b, Applied: b}},
+		"a removal moves it":                 {claims: claims{pinned("x", b)}, work: pinning.Work{Leaving: sets.New(a)}, want: pinning.Verdict{Target: b}},
+		"the target is leaving":              {claims: claims{pinned("x", b)}, work: pinning.Work{Leaving: sets.New(b)}},
+		"the target has been removed":        {claims: claims{pinned("x", gone)}, problem: "has been removed"},
+		"no UUID":                            {claims: claims{pinned("x", "worker-2")}, problem: "not a UUID"},
+		"a sibling disagrees":                {claims: claims{pinned("x", b), pinned("y", a)}, problem: "pin them to one"},
+		"a sibling is held in place":         {claims: claims{pinned("x", b), pinned("y", "")}, problem: "pin them to one"},
+		"an invalid sibling has no say":      {claims: claims{pinned("x", b), pinned("y", gone)}, want: pinning.Verdict{Target: b, Move: true}},
+		"the reading lacks the volume":       {claims: claims{pinned("z", b)}, want: pinning.Verdict{Target: b}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := pinning.Judge(siblings(), tc.claims, tc.work)[0]
+			if tc.problem != "" {
+				assert.Contains(t, got.Invalid+got.Conflict, tc.problem)
+				got.Invalid, got.Conflict = "", ""
+			}
+			assert.Equal(t, tc.want, got)
+		})
+	}
+}
+
+func TestASubsystemMovesAtMostOnce(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		state, values := siblings(), rapid.SampledFrom([]string{a, b, c, gone, "", "junk"})
+		claims := []pinning.Claim{pinned("x", values.Draw(t, "x")), pinned("y", values.Draw(t, "y"))}
+		moves := 0
+		for range 4 {
+			for i, verdict := range pinning.Judge(state, claims, pinning.Work{}) {
+				if claims[i].Applied = verdict.Applied; verdict.Move {
+					state.Volumes[0].NodeID, state.Volumes[1].NodeID = verdict.Target, verdict.Target
+					moves++
+				}
+			}
+		}
+		require.LessOrEqual(t, moves, 1)
+	})
+}

@@ -1,0 +1,59 @@
+package webhook
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/utils/ptr"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// +kubebuilder:rbac:groups=storage.k8s.io,resources=storageclasses,verbs=get;list;watch
+
+// ServeClaims adds the webhooks that check a PVC's pin and place its volume. Both let a PVC
+// through when they cannot tell, or are down.
+func ServeClaims(ctx context.Context, manager ctrl.Manager, env operation.Env) error {
+	server, scheme := manager.GetWebhookServer(), manager.GetScheme()
+	server.Register("/validate-v1-pvc-pinned-volume", admission.WithValidator(scheme, pinCheck{env}))
+	server.Register("/mutate-v1-pvc-simplyblock-placement", admission.WithDefaulter(scheme, &placer{Env: env, recent: map[string]promise{}}))
+	if err := manager.GetFieldIndexer().IndexField(ctx, &corev1.PersistentVolumeClaim{}, hintIndex, openHint); err != nil {
+		return fmt.Errorf("indexing placement hints: %w", err)
+	}
+	return nil
+}
+
+// clustersOf returns the clusters that may hold a PVC's volume. ours is false unless the volume
+// is known to be simplyblock's.
+func clustersOf(ctx context.Context, cache client.Reader, pvc *corev1.PersistentVolumeClaim) (clusters []v1alpha1.StorageCluster, ours bool) {
+	id, ours := clusterID(ctx, cache, pvc)
+	var list v1alpha1.StorageClusterList
+	if !ours || cache.List(ctx, &list) != nil {
+		return nil, ours
+	}
+	return slices.DeleteFunc(list.Items, func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == "" || id != "" && c.Status.UUID != id }), true
+}
+
+// clusterID returns "" for a class that leaves the cluster open.
+func clusterID(ctx context.Context, cache client.Reader, pvc *corev1.PersistentVolumeClaim) (id string, ours bool) {
+	var pv corev1.PersistentVolume
+	if cache.Get(ctx, client.ObjectKey{Name: pvc.Spec.VolumeName}, &pv) == nil {
+		handle, err := claims.HandleOf(&pv)
+		return handle.ClusterID, err == nil
+	}
+	var class storagev1.StorageClass
+	if cache.Get(ctx, client.ObjectKey{Name: ptr.Deref(pvc.Spec.StorageClassName, "")}, &class) != nil {
+		return "", false
+	}
+	id, _ = storage.ParseUUID(class.Parameters["cluster_id"])
+	return id, class.Provisioner == v1alpha1.CSIDriver
+}

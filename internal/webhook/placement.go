@@ -1,0 +1,149 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/policy/pinning"
+	"github.com/ballast-storage/ballast/internal/policy/placement"
+)
+
+// +kubebuilder:webhookconfiguration:mutating=true,name=simplyblock-operator-mutating-webhook-configuration
+// +kubebuilder:webhook:name=placement.ballast.simplyblock.io,path=/mutate-v1-pvc-simplyblock-placement,mutating=true,failurePolicy=ignore,sideEffects=NoneOnDryRun,timeoutSeconds=5,groups="",resources=persistentvolumeclaims,verbs=create,versions=v1,admissionReviewVersions=v1,serviceName=simplyblock-operator-webhook-service,serviceNamespace=simplyblock
+
+const (
+	// hintIndex finds the PVCs that await their volume, by the node that their hint names.
+	hintIndex = "ballast.hint"
+	// A measurement is too old to place by once it has missed this many probes, plus probeTime.
+	missedProbes = 3
+	probeTime    = 2 * time.Minute
+)
+
+// placer tells the CSI driver where to create a new PVC's volume.
+type placer struct {
+	operation.Env
+
+	mu sync.Mutex
+	// recent holds this process's hints by PVC, for one probe interval. They count before the cache
+	// shows the PVC, and after the driver has removed the hint.
+	recent map[string]promise
+}
+
+type promise struct {
+	node  string
+	until time.Time
+}
+
+func openHint(obj client.Object) []string {
+	pvc, ok := obj.(*corev1.PersistentVolumeClaim)
+	if hint := obj.GetAnnotations()[v1alpha1.AnnotationPlacementHint]; ok && hint != "" && pvc.Spec.VolumeName == "" {
+		return []string{hint}
+	}
+	return nil
+}
+
+// Default never fails: without a hint the backend chooses.
+func (p *placer) Default(ctx context.Context, pvc *corev1.PersistentVolumeClaim) error {
+	ctx, cancel := context.WithTimeout(ctx, backendPatience)
+	defer cancel()
+	clusters, ours := clustersOf(ctx, p.Client, pvc)
+	var key, node string
+	switch pin := claims.Pins(pvc.Annotations).Preferred; {
+	case ours && pin.Key != "":
+		key = v1alpha1.AnnotationSelectedNode
+		node, _ = pinning.Parse(pin) // The validating webhook refuses what is no UUID.
+	case len(clusters) == 1 && mayHint(pvc):
+		key, node = v1alpha1.AnnotationPlacementHint, p.hint(ctx, &clusters[0], pvc)
+	}
+	if node != "" {
+		metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, key, node)
+	}
+	return nil
+}
+
+// mayHint is false where the place is already decided. A clone is born on its source's node.
+func mayHint(pvc *corev1.PersistentVolumeClaim) bool {
+	return pvc.Annotations[v1alpha1.AnnotationPlacementHint] == "" && pvc.Annotations[v1alpha1.AnnotationPodAffinity] != "true" &&
+		pvc.Spec.VolumeName == "" && pvc.Spec.DataSource == nil
+}
+
+func (p *placer) hint(ctx context.Context, cluster *v1alpha1.StorageCluster, pvc *corev1.PersistentVolumeClaim) string {
+	settings := ptr.Deref(cluster.Spec.VolumeAutoPlacement, v1alpha1.VolumeAutoPlacement{})
+	if !ptr.Deref(settings.LatencyBenchmarkEnabled, false) {
+		return ""
+	}
+	rebalancing, _ := fleet.RebalancingOf(&settings) // SpecApplied tells of the problems.
+	interval := rebalancing.ProbeInterval
+	request, requestErr := admission.RequestFromContext(ctx)
+	state, readErr := p.Observer.Latest(ctx, cluster)
+	deviations, listErr := p.deviations(ctx, cluster, missedProbes*interval+probeTime)
+	if cmp.Or(requestErr, readErr, listErr) != nil {
+		return ""
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	promised, err := p.promised(ctx, deviations)
+	node, found := placement.Hint(state, deviations, promised)
+	if err != nil || !found {
+		return ""
+	}
+	if !ptr.Deref(request.DryRun, false) {
+		// A PVC with generateName has no name yet.
+		key := client.ObjectKey{Namespace: request.Namespace, Name: cmp.Or(pvc.Name, string(request.UID))}
+		p.recent[key.String()] = promise{node: node.ID, until: time.Now().Add(max(interval, probeTime))}
+	}
+	return node.ID
+}
+
+// deviations returns the recent measurements of the nodes that are not about to go down.
+func (p *placer) deviations(ctx context.Context, cluster *v1alpha1.StorageCluster, maxAge time.Duration) (map[string]float64, error) {
+	var nodes v1alpha1.StorageNodeList
+	if err := p.Client.List(ctx, &nodes, client.InNamespace(cluster.Namespace)); err != nil {
+		return nil, err
+	}
+	deviations, granted := map[string]float64{}, ledger.Granted(cluster.Status.Budget, "")
+	for _, node := range nodes.Items {
+		metrics := node.Status.LatencyMetrics
+		if deviation, ok := metrics.Deviation(p.LatencyP99); ok && time.Since(metrics.MeasuredAt.Time) < maxAge && !slices.Contains(granted, node.Status.UUID) {
+			deviations[node.Status.UUID] = deviation
+		}
+	}
+	return deviations, nil
+}
+
+// promised counts, for each of the nodes, the PVCs that have been sent there. It needs the lock.
+func (p *placer) promised(ctx context.Context, nodes map[string]float64) (map[string]int, error) {
+	maps.DeleteFunc(p.recent, func(_ string, given promise) bool { return time.Now().After(given.until) })
+	counts := map[string]int{}
+	for _, given := range p.recent {
+		counts[given.node]++
+	}
+	for node := range nodes {
+		var pvcs corev1.PersistentVolumeClaimList
+		if err := p.Client.List(ctx, &pvcs, client.MatchingFields{hintIndex: node}, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, err
+		}
+		for i := range pvcs.Items {
+			if p.recent[client.ObjectKeyFromObject(&pvcs.Items[i]).String()].node != node {
+				counts[node]++
+			}
+		}
+	}
+	return counts, nil
+}
