@@ -81,7 +81,7 @@ func TestRemoval(t *testing.T) {
 		snapshot := backendOnly.create("/volumes/"+first.ID+"/snapshots", outsideRequest{Name: "nightly"})
 		clone := backendOnly.create("/volumes/", outsideRequest{Name: "clone", Snapshot: path.Base(snapshot)})
 		annotate(env, first, v1alpha1.AnnotationSelectedNode, leaving.Status.UUID)
-		annotate(env, second, v1alpha1.AnnotationPinnedVolume, "worker-2")
+		whileOperatorIsDown(t, env, func() { annotate(env, second, v1alpha1.AnnotationPinnedVolume, "worker-2") })
 		for _, node := range nodes {
 			require.NoError(t, env.Backend.SetNodeCapacity(node.Status.UUID, 1<<40, 3<<38))
 		}
