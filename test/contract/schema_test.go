@@ -62,7 +62,7 @@ func TestKindsKeepTheirNamesAndColumns(t *testing.T) {
 		for _, column := range crd.Versions[0].AdditionalPrinterColumns {
 			columns = append(columns, fmt.Sprint(column.Name, "=", column.JSONPath, " ", column.Type, " ", column.Priority > 0))
 		}
-		for i, column := range strings.Split(row[4], ";") {
+		for i, column := range strings.FieldsFunc(row[4], func(r rune) bool { return r == ';' }) {
 			name, _, _ := strings.Cut(column, "=")
 			assert.Contains(t, columns, fmt.Sprint(column, " ", strings.Split(row[5], ";")[i], " ", slices.Contains(strings.Split(row[6], ";"), name)), row[0])
 		}
