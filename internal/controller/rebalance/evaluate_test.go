@@ -15,7 +15,7 @@ import (
 )
 
 func TestH17OnlyFreshLatenciesCount(t *testing.T) {
-	ago := func(minutes time.Duration) time.Time { return storagetest.Now.Add(-minutes * time.Minute) }
+	ago := func(minutes int) time.Time { return storagetest.Now.Add(-time.Duration(minutes) * time.Minute) }
 	p := &pass{Reconciler: &Reconciler{}, now: storagetest.Now, settings: fleet.Rebalancing{ProbeInterval: 5 * time.Minute}, status: &v1alpha1.RebalancingMetrics{
 		RecentMoves: []v1alpha1.RecentMove{
 			{SourceNodeUUID: "source", TargetNodeUUID: "target", EndedAt: metav1.NewTime(ago(1))},
@@ -23,7 +23,7 @@ func TestH17OnlyFreshLatenciesCount(t *testing.T) {
 		},
 	}}
 	var nodes []v1alpha1.StorageNode
-	for id, age := range map[string]time.Duration{"fresh": 15, "old": 17, "source": 2, "target": 2} {
+	for id, age := range map[string]int{"fresh": 15, "old": 17, "source": 2, "target": 2} {
 		nodes = append(nodes, v1alpha1.StorageNode{Status: v1alpha1.StorageNodeStatus{UUID: id, LatencyMetrics: &v1alpha1.LatencyMetrics{
 			BaselineP50NS: 100, P50NS: 150, BaselineP99NS: 200, P99NS: 600, MeasuredAt: new(metav1.NewMicroTime(ago(age))),
 		}}})

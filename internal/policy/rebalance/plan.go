@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -181,13 +182,13 @@ func (p *planner) explain(source *forecast) string {
 	case len(p.targets(source)) == 0:
 		return "no healthy node with a free subsystem slot is minHotColdDifferencePct cooler; add a node"
 	}
-	reason := "no move within maxVolumeMigrationsPerCycle would leave both nodes cooler than it is"
+	reasons := []string{"no move within maxVolumeMigrationsPerCycle would leave both nodes cooler than it is"}
 	for _, hold := range []Hold{Pinned, Unmanaged, Busy, CoolingDown} {
 		if names := source.held(hold); len(names) > 0 {
-			reason += fmt.Sprintf("; %s: %s", hold, storage.List(names))
+			reasons = append(reasons, fmt.Sprintf("%s: %s", hold, storage.List(names)))
 		}
 	}
-	return reason
+	return strings.Join(reasons, "; ")
 }
 
 // held names the units with I/O that stay for that reason.
