@@ -11,7 +11,7 @@ TESTFLAGS ?=
 build: ## Put the programs in bin/.
 	go build -o bin/ ./cmd/...
 
-demo: build ## Move a volume and retire a node under checksummed writes, in a sandbox.
+demo: build ## Move a volume, hold a drain and retire a node under checksummed writes, in a sandbox.
 	bin/ballast-sandbox demo
 
 test: kubernetes ## Run all tests, one package at a time: several start sandboxes.

@@ -13,7 +13,7 @@ const (
 	AnnotationOverridesFromSet = "ballast.simplyblock.io/overrides-from-set"
 )
 
-// AnnotationAgentConfig, on a worker, identifies the configuration that its agent started with.
+// AnnotationAgentConfig identifies the configuration that a worker's agent started with.
 const AnnotationAgentConfig = "ballast.simplyblock.io/agent-config"
 
 // Reasons of the conditions and events of clusters, sets, nodes and pools.

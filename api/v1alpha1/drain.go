@@ -18,7 +18,7 @@ const (
 	AnnotationOverrideReason = "ballast.simplyblock.io/override-reason"
 )
 
-// ConditionWorkersProtected, on a StorageCluster, is false while a disruption budget would not
+// ConditionWorkersProtected is false on a StorageCluster while a disruption budget would not
 // hold a storage worker, or somebody else's would hold it for good.
 const ConditionWorkersProtected = "WorkersProtected"
 

@@ -15,7 +15,7 @@ const (
 	ReasonWorkerReleased = "Released"
 )
 
-// ConditionNodeGuard, on a StorageCluster, is true while every storage worker has a running guard
+// ConditionNodeGuard is true on a StorageCluster while every storage worker has a running guard
 // and the options can be met. It is absent while Node Guard is off.
 const ConditionNodeGuard = "NodeGuard"
 

@@ -9,7 +9,7 @@ const (
 	EventMigrateCompleted    = "MigrateCompleted"
 )
 
-// AnnotationRelistedBy, on a StorageNodeSet, holds the UID of the last relocation that edited its
+// AnnotationRelistedBy on a StorageNodeSet holds the UID of the last relocation that edited its
 // workers. It is written with the edit, so that no crash can make that happen twice.
 const AnnotationRelistedBy = "ballast.simplyblock.io/relisted-by"
 

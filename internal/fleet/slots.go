@@ -102,13 +102,6 @@ func WorkerIP(worker *corev1.Node) string {
 	return ""
 }
 
-// PodReady reports whether a pod is ready and is not on its way out.
-func PodReady(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
-}
-
 // Roster is a namespace's sets, by name, and its StorageNodes. These are ordered by worker and
 // slot; of two in one slot, the one with the better claim comes first.
 type Roster struct {

@@ -105,7 +105,7 @@ func Owner(dir string) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("open the sandbox's lock: %w", err)
 	}
-	defer lock.Close()
+	defer func() { _ = lock.Close() }()
 	holder := syscall.Flock_t{Type: syscall.F_WRLCK}
 	if err := syscall.FcntlFlock(lock.Fd(), syscall.F_GETLK, &holder); err != nil {
 		return 0, fmt.Errorf("ask who holds the sandbox's lock: %w", err)
@@ -122,7 +122,7 @@ func Remove(dir string) error {
 	if err != nil {
 		return err
 	}
-	defer lock.Close()
+	defer func() { _ = lock.Close() }()
 	if err := clearFolder(dir); err != nil {
 		return fmt.Errorf("remove the sandbox's state: %w", err)
 	}

@@ -57,7 +57,8 @@ func TestKindsKeepTheirNamesAndColumns(t *testing.T) {
 		if !shipped {
 			continue
 		}
-		assert.Equal(t, row[1:4], []string{crd.Names.Plural, strings.Join(crd.Names.ShortNames, ","), string(crd.Scope)})
+		names := []string{crd.Names.Plural, strings.Join(crd.Names.ShortNames, ","), string(crd.Scope)}
+		assert.Equal(t, row[1:4], names)
 		var columns []string
 		for _, column := range crd.Versions[0].AdditionalPrinterColumns {
 			columns = append(columns, fmt.Sprint(column.Name, "=", column.JSONPath, " ", column.Type, " ", column.Priority > 0))

@@ -90,7 +90,7 @@ func (e *Env) BudgetsAre(count int) []policyv1.PodDisruptionBudget {
 		}
 		for _, budget := range budgets.Items {
 			if budget.Status.ObservedGeneration != budget.Generation {
-				return errors.New("Kubernetes has not yet seen budget " + budget.Name)
+				return errors.New("the disruption controller has not yet seen budget " + budget.Name)
 			}
 		}
 		return nil

@@ -74,7 +74,7 @@ func Start(t testing.TB, options Options) *Env {
 
 func (e *Env) finish() {
 	e.Sandbox.Stop()
-	assert.NoError(e.t, e.Sandbox.OperatorCrashes())
+	assert.NoError(e.t, e.Sandbox.OperatorCrashes()) //nolint:testifylint // The logs below must still be printed.
 	assert.Empty(e.t, logAlarm.FindAllString(e.OperatorLog(), 5), "in the operator's log")
 	if e.t.Failed() {
 		for name, lines := range map[string]int{sandbox.Log: 10, sandbox.OperatorLog: 15} {
@@ -170,7 +170,7 @@ func (e *Env) REST(method, path string, body, reply any) string {
 	return location
 }
 
-// TryREST is REST for a call that may fail. A status other than 2xx is a *csi.Refusal.
+// TryREST is REST for a call that may fail. A status other than 2xx is a *csi.RefusalError.
 func (e *Env) TryREST(method, path string, body, reply any) (string, error) {
 	api := csi.REST{URL: e.Sandbox.BackendURL + "/api/v2", Token: e.Sandbox.AdminToken}
 	return api.Call(e.t.Context(), method, path, body, reply)

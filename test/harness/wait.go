@@ -35,7 +35,7 @@ func WaitFor(t testing.TB, env *Env, object client.Object, holds func() bool) {
 		if err := env.refresh(t.Context(), object); err != nil || holds() {
 			return err
 		}
-		return lastState{object}
+		return lastStateError{object}
 	})
 }
 
@@ -49,14 +49,14 @@ func WaitGone(t testing.TB, env *Env, object client.Object) {
 		case err != nil:
 			return err
 		}
-		return lastState{object}
+		return lastStateError{object}
 	})
 }
 
-// lastState is an error that shows an object.
-type lastState struct{ object client.Object }
+// lastStateError is an error that shows an object.
+type lastStateError struct{ object client.Object }
 
-func (s lastState) Error() string {
+func (s lastStateError) Error() string {
 	s.object.SetManagedFields(nil)
 	text, err := yaml.Marshal(s.object)
 	if err != nil {

@@ -125,7 +125,7 @@ func (h *handmade) addVolume(name string) harness.Volume {
 func (h *handmade) write(volume harness.Volume) error {
 	device, err := nbd.Dial(h.t.Context(), volume.URL)
 	require.NoError(h.t, err)
-	defer device.Close()
+	defer func() { _ = device.Close() }()
 	_, err = device.WriteAt(make([]byte, 4096), 0)
 	return err
 }

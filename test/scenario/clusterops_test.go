@@ -1,7 +1,13 @@
 package scenario_test
 
 import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
@@ -9,8 +15,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 )
 
 func agentPods(t *testing.T, env *harness.Env) (names []string) {
@@ -126,4 +134,44 @@ func TestClusterOperations(t *testing.T) {
 		allAre(t, env, "online")
 		env.StartWorkload().Verify()
 	})
+}
+
+func TestActivateAndExpandDoWhatIsNotAutomatic(t *testing.T) {
+	t.Parallel()
+	env := harness.Start(t, harness.Options{Sandbox: sandbox.Options{Workers: 6}})
+	env.Kubectl("apply", "-f", filepath.Join(prereq.Root(), "examples", "cluster.yaml"))
+	set := &v1alpha1.StorageNodeSet{ObjectMeta: harness.Meta(sandbox.ExampleSet), Spec: v1alpha1.StorageNodeSetSpec{
+		ClusterName: sandbox.ExampleCluster, MgmtIfname: "eth0", MaxParallelNodeAdds: new(int32(3)),
+		WorkerNodes: []string{harness.Worker(1), harness.Worker(2), harness.Worker(3), "not-delivered-yet"},
+	}}
+	env.Create(set)
+	harness.WaitFor(t, env, set, func() bool { return set.Status.OnlineNodes == 3 })
+	assert.Zero(t, env.Backend.Stats().Effects["cluster.activate"], "Ballast waits for the fourth worker")
+
+	activate := harness.ClusterOp("activate", v1alpha1.ClusterActivate)
+	env.Create(activate)
+	env.OpEnds(activate, v1alpha1.OpsSucceeded)
+	assert.Equal(t, 1, env.Backend.Stats().Effects["cluster.activate"])
+
+	// Of nodes that are added at the same time, the backend takes in only the first.
+	newcomers := []string{harness.Worker(4), harness.Worker(5), harness.Worker(6)}
+	env.Edit(set, func() { set.Spec.WorkerNodes = append(set.Spec.WorkerNodes[:3], newcomers...) })
+	harness.Eventually(t, func() error {
+		_, err := env.TryKubectl("wait", "daemonset", "--all", "--for=jsonpath={.status.numberReady}=6", "--timeout=0")
+		return err
+	})
+	env.WaitIdle()
+	slowDown(env, func(timing *backend.Timing) { timing.Add = 2 * time.Second })
+	for _, worker := range newcomers {
+		host, _, _ := strings.Cut(worker, ".")
+		env.REST(http.MethodPost, "/clusters/"+env.Cluster().Status.UUID+"/storage-nodes/", json.RawMessage(fmt.Sprintf(
+			`{"node_address": "%s.simplyblock-storage-node-api.simplyblock.svc.cluster.local:5000", "interface_name": "eth0", "namespace": "simplyblock", "expand": true}`, host)), nil)
+	}
+	harness.WaitFor(t, env, set, func() bool { return set.Status.OnlineNodes == 6 })
+
+	expand := harness.ClusterOp("expand", v1alpha1.ClusterExpand)
+	env.Create(expand)
+	env.OpEnds(expand, v1alpha1.OpsSucceeded)
+	assert.Equal(t, "the new nodes have joined the cluster", expand.Status.Message)
+	assert.Equal(t, 2, env.Backend.Stats().Effects["cluster.expand"])
 }

@@ -172,7 +172,7 @@ func TestVolumeMigrations(t *testing.T) {
 		writes.Verify()
 	})
 
-	step(t, env, "a restart waits for the active migration, and later ones wait for it", func(t *testing.T, env *harness.Env) {
+	step(t, env, "a restart waits for the active migration, and later ones wait for it", func(_ *testing.T, env *harness.Env) {
 		env.Backend.HoldMigrations(true)
 		active := harness.Migration("active", volume, elsewhere(env, volume).Status.UUID)
 		env.Create(active)

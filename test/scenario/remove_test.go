@@ -67,7 +67,7 @@ func TestRemoval(t *testing.T) {
 	leaving, first, second := nodes[0], env.Volumes[0], env.Volumes[4]
 	workload := env.StartWorkload()
 
-	step(t, env, "H14 a dead node is refused, with what is at risk and the remedy", func(t *testing.T, env *harness.Env) {
+	step(t, env, "H14 a dead node is refused, with what is at risk and the remedy", func(_ *testing.T, env *harness.Env) {
 		env.Run(harness.Op("stop", v1alpha1.ActionShutdown, leaving))
 		op := harness.Op("dead", v1alpha1.ActionRemove, leaving)
 		env.Create(op)

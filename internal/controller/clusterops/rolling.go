@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/gate"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
@@ -141,7 +140,7 @@ func (p *pass) refreshAgent(ctx context.Context, worker string, pods []corev1.Po
 		case pod.CreationTimestamp.Time.Before(p.op.Status.StepStartedAt.Truncate(time.Second)):
 			return false, client.IgnoreNotFound(p.Client.Delete(ctx, pod))
 		default:
-			ready = fleet.PodReady(pod)
+			ready = operation.PodReady(pod)
 		}
 	}
 	return ready, nil

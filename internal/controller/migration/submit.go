@@ -148,7 +148,7 @@ func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage
 		return nil, operation.Fail("%v", answer)
 	case simplyblock.IsRefused(answer):
 		return p.deferred(ctx, volume)
-	case answer != nil:
+	case status.Prepare.Error != "":
 		return p.preparing(), nil
 	}
 	status.Phase, status.MigrationUUID, status.DeferredSince = v1alpha1.MigrationValidating, prepared.ID, nil

@@ -136,7 +136,7 @@ func (r *reconciler) readPods(ctx context.Context, w *world) error {
 	w.agents, w.databases = sets.New[string](), sets.New[string]()
 	for _, pod := range agents.Items {
 		worker := pod.Spec.NodeName
-		if fleet.PodReady(&pod) && slices.ContainsFunc(endpoints.Items, func(slice discoveryv1.EndpointSlice) bool {
+		if operation.PodReady(&pod) && slices.ContainsFunc(endpoints.Items, func(slice discoveryv1.EndpointSlice) bool {
 			return manifest.Publishes(&slice, worker, fleet.WorkerIP(w.workers[worker]))
 		}) {
 			w.agents.Insert(worker)

@@ -11,7 +11,7 @@ import (
 )
 
 func (p *pass) action() action {
-	settle := operation.Step{Name: "Settling", Do: p.steps.Settle}
+	settle := operation.Step{Name: "Settling", Do: p.Steps.Settle}
 	startAgain := []operation.Step{settle, {Name: "StartingAgain", Do: p.startDisrupted}}
 	resumeAgain := operation.Step{Name: "ResumingAgain", Do: p.resumeDisrupted}
 
@@ -43,11 +43,11 @@ func (p *pass) stop(ctx context.Context) (*operation.Wait, error) {
 	if p.op.Spec.Action == v1alpha1.ActionRestart {
 		stop.RestartOn = p.op.Status.WorkerNode
 	}
-	return p.steps.Stop(ctx, p.Backend, stop)
+	return p.Steps.Stop(ctx, p.Backend, stop)
 }
 
 func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
-	return p.steps.Start(ctx, p.Backend, operation.Start{
+	return p.Steps.Start(ctx, p.Backend, operation.Start{
 		Nodes: p.nodes(), Worker: p.op.Status.WorkerNode,
 		Restart: storage.Restart{Force: isTrue(p.op.Spec.Force), ReattachVolume: isTrue(p.op.Spec.ReattachVolume)},
 	})
@@ -57,12 +57,12 @@ func (p *pass) startDisrupted(ctx context.Context) (*operation.Wait, error) {
 	if len(p.op.Status.Disrupted) == 0 {
 		return nil, nil
 	}
-	return p.steps.Start(ctx, p.Backend, operation.Start{Nodes: p.op.Status.Disrupted, Worker: p.op.Status.WorkerNode})
+	return p.Steps.Start(ctx, p.Backend, operation.Start{Nodes: p.op.Status.Disrupted, Worker: p.op.Status.WorkerNode})
 }
 
 // read returns a fresh reading and the operation's node in it.
 func (p *pass) read(ctx context.Context, scope observer.Scope) (*storage.State, storage.Node, error) {
-	state, err := p.steps.Read(ctx, scope)
+	state, err := p.Steps.Read(ctx, scope)
 	if err != nil {
 		return nil, storage.Node{}, err
 	}
@@ -82,7 +82,7 @@ func (p *pass) suspend(ctx context.Context) (*operation.Wait, error) {
 	if node.Status != storage.NodeOnline {
 		return p.unfit(node, "suspended")
 	}
-	return p.steps.Suspend(ctx, p.Backend, state, node.ID, isTrue(p.op.Spec.Force) && p.op.Spec.Action == v1alpha1.ActionSuspend)
+	return p.Steps.Suspend(ctx, p.Backend, state, node.ID, isTrue(p.op.Spec.Force) && p.op.Spec.Action == v1alpha1.ActionSuspend)
 }
 
 func (p *pass) resume(ctx context.Context) (*operation.Wait, error) {
@@ -93,7 +93,7 @@ func (p *pass) resume(ctx context.Context) (*operation.Wait, error) {
 	if node.Status != storage.NodeSuspended {
 		return p.unfit(node, "resumed")
 	}
-	return p.steps.Call(ctx, "resume request", func(ctx context.Context) error {
+	return p.Steps.Call(ctx, "resume request", func(ctx context.Context) error {
 		return p.Backend.ResumeNode(ctx, p.op.Status.ClusterUUID, node.ID)
 	})
 }
@@ -104,7 +104,7 @@ func (p *pass) resumeDisrupted(ctx context.Context) (*operation.Wait, error) {
 	}
 	wait, err := p.resume(ctx)
 	if wait == nil && err == nil {
-		p.notify(operation.Event{Reason: v1alpha1.EventNodeResumed, Message: "the node is back in service"})
+		p.Notify(operation.Event{Reason: v1alpha1.EventNodeResumed, Message: "the node is back in service"})
 	}
 	return wait, err
 }
@@ -117,7 +117,7 @@ func (p *pass) unfit(node storage.Node, verb string) (*operation.Wait, error) {
 	case storage.NodeOffline:
 		return nil, operation.Fail("%s is offline and cannot be %s; start it with action restart", node, verb)
 	default:
-		p.steps.Await(observer.Nodes)
+		p.Steps.Await(observer.Nodes)
 		return operation.Blocked("waiting for the node", fmt.Sprintf("%s is %s and cannot be %s; wait for it to recover, or delete this operation and restart it", node, node.Status, verb)), nil
 	}
 }

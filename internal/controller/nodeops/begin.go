@@ -3,9 +3,7 @@ package nodeops
 import (
 	"context"
 	"fmt"
-	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -14,38 +12,28 @@ import (
 
 // begin checks a new operation, and starts it once it has its node's lock.
 func (p *pass) begin(ctx context.Context) (*operation.Wait, error) {
-	status := &p.op.Status
-	if status.Phase == "" {
-		status.Phase, status.CreationRevision = v1alpha1.OpsPending, p.op.ResourceVersion
-	}
 	if err := p.validate(); err != nil {
 		return nil, err
 	}
+	status := &p.op.Status
 	status.StorageNode = p.node.Name
-	if p.skipFulfilled() {
+	if p.SkipFulfilled(p.node.Status.FulfilledRequests, string(p.op.Spec.Action)) {
 		return nil, nil
 	}
 	cluster, wait, err := p.findCluster(ctx)
 	if wait == nil && err == nil {
 		wait, err = p.lock(ctx)
 	}
-	if wait != nil {
-		wait.Overdue = time.Since(p.op.CreationTimestamp.Time) > p.Timing.Stall
-	}
 	if wait != nil || err != nil {
 		return wait, err
 	}
-	status.Phase, status.NodeUUID, status.WorkerNode = v1alpha1.OpsRunning, p.node.Status.UUID, p.node.Spec.WorkerNode
-	status.ClusterName, status.ClusterUUID = cluster.Name, cluster.Status.UUID
-	if status.StartedAt == nil {
-		status.StartedAt = new(metav1.Now())
-	}
-	operation.MarkWaiting(p.op, v1alpha1.ReasonProgressing, "starting")
+	p.Begin(cluster)
+	status.NodeUUID, status.WorkerNode = p.node.Status.UUID, p.node.Spec.WorkerNode
 	return nil, nil
 }
 
 func (p *pass) validate() error {
-	if cause := p.cancelled(); cause != "" {
+	if cause := p.Cancelled(); cause != "" {
 		return operation.Fail("%s", cause)
 	}
 	if _, err := systemVolumes(p.op.Spec); err != nil {

@@ -118,14 +118,14 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	case op.Status.Phase.Final():
 		return operation.Result(0, r.cleanUp(ctx, op))
 	}
-	p := &pass{Reconciler: r, op: op, saved: op.DeepCopy()}
-	return operation.Result(p.run(ctx))
+	p := &pass{Reconciler: r, OneShot: operation.NewOneShot(r.Env, op, ineffective(op.Spec)), op: op}
+	wait, err := p.progress(ctx)
+	return operation.Result(p.Conclude(ctx, wait, err))
 }
 
 // cleanUp lets go of what a finished operation holds. The operation itself is never deleted.
 func (r *Reconciler) cleanUp(ctx context.Context, op *v1alpha1.StorageNodeOps) error {
-	r.Observer.Release(string(op.UID))
-	r.Observer.Forget(client.ObjectKeyFromObject(operation.StandIn(op.Namespace, op.Status.ClusterUUID)))
+	r.Finished(op)
 	if err := r.unlock(ctx, client.ObjectKeyFromObject(op)); err != nil {
 		return err
 	}

@@ -66,7 +66,7 @@ func (p *pass) plan(ctx context.Context, from client.Reader, state *storage.Stat
 		p.account(ctx, &migrations.Items[i], state, &e, &request)
 	}
 	e.Plan = removal.Evacuate(state, request)
-	if disabled := ledger.MigrationsDisabled(p.steps.Cluster); disabled != "" && e.Pending > 0 {
+	if disabled := ledger.MigrationsDisabled(p.Steps.Cluster); disabled != "" && e.Pending > 0 {
 		e.Blockers = append(e.Blockers, removal.Blocker{Kind: removal.Paused, Message: disabled})
 	}
 	p.op.Status.VolumesPending, p.op.Status.VolumesMigrated = new(e.Pending), new(e.migrated)
@@ -113,11 +113,12 @@ func (p *pass) volumeOf(ctx context.Context, m *v1alpha1.VolumeMigration, state 
 
 // evacuate keeps one VolumeMigration going for each subsystem on the node, until none is left.
 func (p *pass) evacuate(ctx context.Context) (*operation.Wait, error) {
-	state, err := p.Observer.Latest(ctx, p.steps.Cluster)
+	state, err := p.Observer.Latest(ctx, p.Steps.Cluster)
 	if err != nil {
 		return nil, operation.Unreadable(err)
 	}
 	node, _ := state.Node(p.op.Status.NodeUUID)
+	movedBefore := p.op.Status.VolumesMigrated
 	e, err := p.plan(ctx, p.Client, state, node)
 	// What is cached is enough to keep waiting, but not to act or to move on.
 	if err == nil && (len(e.Moves) > 0 || len(e.unfinished) == 0) {
@@ -134,7 +135,7 @@ func (p *pass) evacuate(ctx context.Context) (*operation.Wait, error) {
 	if e.Pending == 0 && len(e.unfinished) == 0 {
 		return nil, nil
 	}
-	if moved := p.saved.Status.VolumesMigrated; moved != nil && *moved < e.migrated {
+	if movedBefore != nil && *movedBefore < e.migrated {
 		p.op.Status.StepStartedAt = new(operation.Now()) // Progress puts off Stalled.
 	}
 	troubles, err := p.launch(ctx, e)
@@ -173,7 +174,7 @@ func (p *pass) launch(ctx context.Context, e evacuation) ([]string, error) {
 			if err := p.Client.Delete(ctx, old, client.Preconditions{UID: &old.UID}); client.IgnoreNotFound(err) != nil {
 				return nil, fmt.Errorf("deleting %s: %w", old.Name, err)
 			}
-			p.notify(operation.Event{Warning: true, Reason: v1alpha1.EventMigrationRetry, Message: outcome})
+			p.Notify(operation.Event{Warning: true, Reason: v1alpha1.EventMigrationRetry, Message: outcome})
 		}
 		if err := p.Client.Create(ctx, migration); client.IgnoreAlreadyExists(err) != nil {
 			return nil, fmt.Errorf("creating %s: %w", migration.Name, err)

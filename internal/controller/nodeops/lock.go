@@ -23,6 +23,7 @@ func (p *pass) findNode(ctx context.Context) error {
 			return fmt.Errorf("listing storage nodes: %w", err)
 		}
 		if p.node = resolve(p.op, nodes.Items); p.node != nil {
+			p.Subject = p.node
 			break
 		}
 	}
@@ -59,49 +60,23 @@ func (p *pass) lock(ctx context.Context) (*operation.Wait, error) {
 		if err := from.List(ctx, &ops, client.InNamespace(p.op.Namespace)); err != nil {
 			return nil, fmt.Errorf("listing node operations: %w", err)
 		}
-		if ahead := ahead(p.op, ops.Items, p.node); ahead != nil {
+		var rivals []*v1alpha1.StorageNodeOps
+		for i := range ops.Items {
+			if resolve(&ops.Items[i], []v1alpha1.StorageNode{*p.node}) != nil {
+				rivals = append(rivals, &ops.Items[i])
+			}
+		}
+		if ahead, found := operation.Ahead(p.op, rivals); found {
 			return operation.Blocked("waiting for the node's lock",
 				fmt.Sprintf("StorageNodeOps/%s (%s) comes first; wait for it, or delete it", ahead.Name, ahead.Spec.Action)), nil
 		}
 	}
-	// Adding the finalizer reloads the operation, so what this pass has found is saved first.
-	operation.MarkWaiting(p.op, v1alpha1.ReasonProgressing, "taking the node's lock")
-	if err := p.save(ctx); err != nil {
+	if err := p.Hold(ctx, v1alpha1.FinalizerOperation); err != nil {
 		return nil, err
 	}
-	if err := operation.SetFinalizer(ctx, p.Client, p.op, v1alpha1.FinalizerOperation, true); err != nil {
-		return nil, err
-	}
-	p.saved = p.op.DeepCopy()
 	before := p.node.DeepCopy()
 	p.node.Status.ActiveOpsRef = p.op.Name
 	return nil, operation.SaveStatus(ctx, p.Client, p.node, before)
-}
-
-// ahead returns the operation that has the node before op: one that runs, or else the oldest
-// that waits.
-func ahead(op *v1alpha1.StorageNodeOps, all []v1alpha1.StorageNodeOps, node *v1alpha1.StorageNode) *v1alpha1.StorageNodeOps {
-	first := op
-	for i := range all {
-		other := &all[i]
-		if other.UID == op.UID || other.Status.Phase.Final() || resolve(other, []v1alpha1.StorageNode{*node}) == nil {
-			continue
-		}
-		if other.Status.Phase == v1alpha1.OpsRunning {
-			return other
-		}
-		if arrival(other).Compare(arrival(first)) < 0 {
-			first = other
-		}
-	}
-	if first == op || op.Status.Phase == v1alpha1.OpsRunning {
-		return nil
-	}
-	return first
-}
-
-func arrival(op *v1alpha1.StorageNodeOps) operation.Arrival {
-	return operation.ArrivalOf(op, op.Status.CreationRevision)
 }
 
 // unlock frees any node that names a finished or vanished operation as its lock's holder.

@@ -70,7 +70,7 @@ func (r relocation) leave(ctx context.Context) (*operation.Wait, error) {
 			return wait, err
 		}
 	}
-	return r.steps.Stop(ctx, r.Backend, operation.Stop{Nodes: r.nodes(), RestartOn: r.target()})
+	return r.Steps.Stop(ctx, r.Backend, operation.Stop{Nodes: r.nodes(), RestartOn: r.target()})
 }
 
 func (r relocation) restartOnTarget(ctx context.Context) (*operation.Wait, error) {
@@ -84,7 +84,7 @@ func (r relocation) restartOnTarget(ctx context.Context) (*operation.Wait, error
 		return nil, nil
 	case node.InTransition() || r.moved(node):
 	case r.Timing.InFlight(r.op.Status.Call):
-		return r.steps.Pending("restart request"), nil
+		return r.Steps.Pending("restart request"), nil
 	case node.Serving():
 		return r.goRoundAgain()
 	default:
@@ -118,7 +118,7 @@ func (r relocation) startOnTarget(ctx context.Context) (*operation.Wait, error) 
 			return r.standAside("cannot start the node", fmt.Sprintf("%s is %s, and an unforced restart takes only an offline node; remove spec.force", node, node.Status)), nil
 		}
 	}
-	return r.steps.Start(ctx, r.Backend, operation.Start{Nodes: r.nodes(), Worker: r.target(), Revive: true, Restart: storage.Restart{
+	return r.Steps.Start(ctx, r.Backend, operation.Start{Nodes: r.nodes(), Worker: r.target(), Revive: true, Restart: storage.Restart{
 		Force: force, ReattachVolume: isTrue(spec.ReattachVolume),
 		Address: manifest.AgentAddress(r.op.Namespace, r.target()), NewDevices: fleet.NewDevices(r.op),
 	}})
@@ -130,7 +130,7 @@ func (r relocation) noteStart() {
 		return
 	}
 	r.record().Started, r.op.Status.SubPhase = true, v1alpha1.SubPhaseRestarting
-	r.notify(operation.Event{Reason: v1alpha1.EventMigrateStarted, Message: "restarting the node on " + r.target()})
+	r.Notify(operation.Event{Reason: v1alpha1.EventMigrateStarted, Message: "restarting the node on " + r.target()})
 }
 
 // goRoundAgain follows a node that is up on its old worker. The backend retries a failed restart
@@ -143,7 +143,7 @@ func (r relocation) goRoundAgain() (*operation.Wait, error) {
 			r.source(), record.Returns, r.target())
 	}
 	message := fmt.Sprintf("the backend brought the node back on %s instead of %s; trying again under the safety budget", r.source(), r.target())
-	r.notify(operation.Event{Warning: true, Reason: v1alpha1.EventMigrateReturned, Message: message})
+	r.Notify(operation.Event{Warning: true, Reason: v1alpha1.EventMigrateReturned, Message: message})
 	r.keepWarning(message)
 	return r.backTo(v1alpha1.SubPhaseMigrating, message)
 }
@@ -165,7 +165,7 @@ func (r relocation) sendPromote(ctx context.Context) (*operation.Wait, error) {
 		return nil, nil
 	}
 	var unsupported bool
-	wait, err := r.steps.Call(ctx, "promote request", func(ctx context.Context) error {
+	wait, err := r.Steps.Call(ctx, "promote request", func(ctx context.Context) error {
 		err := r.Backend.PromoteNode(ctx, r.op.Status.ClusterUUID, r.op.Status.NodeUUID)
 		if unsupported = simplyblock.IsUnsupported(err); unsupported {
 			return nil
@@ -178,17 +178,17 @@ func (r relocation) sendPromote(ctx context.Context) (*operation.Wait, error) {
 	if unsupported {
 		r.keepWarning("this control plane cannot promote a node; if its devices changed, take them into service with simplyblock's own tools")
 	} else {
-		r.notify(operation.Event{Reason: v1alpha1.EventMigratePromoted, Message: "the node was promoted on " + r.target() + "; the cluster rebalances in the background"})
+		r.Notify(operation.Event{Reason: v1alpha1.EventMigratePromoted, Message: "the node was promoted on " + r.target() + "; the cluster rebalances in the background"})
 	}
 	r.record().Promoted = true
-	return nil, r.save(ctx)
+	return nil, r.Save(ctx)
 }
 
 func (r relocation) complete(ctx context.Context) (*operation.Wait, error) {
 	if wait, err := r.awaitPlane(ctx); wait != nil || err != nil {
 		return wait, err
 	}
-	r.notify(operation.Event{Reason: v1alpha1.EventMigrateCompleted, Message: fmt.Sprintf("the node has moved from %s to %s", r.source(), r.target())})
+	r.Notify(operation.Event{Reason: v1alpha1.EventMigrateCompleted, Message: fmt.Sprintf("the node has moved from %s to %s", r.source(), r.target())})
 	return nil, nil
 }
 
@@ -212,7 +212,7 @@ func (r relocation) ifMoved(onTarget, onSource stepFunc) stepFunc {
 		case r.moved(node):
 			return onTarget(ctx)
 		case node.InTransition():
-			r.steps.Await(observer.Nodes)
+			r.Steps.Await(observer.Nodes)
 			return operation.Waiting("%s is %s", node, node.Status), nil
 		case onSource == nil:
 			return nil, nil
@@ -224,7 +224,7 @@ func (r relocation) ifMoved(onTarget, onSource stepFunc) stepFunc {
 // standAside waits without a claim, so as to hold up nobody else.
 func (r relocation) standAside(message string, blockers ...string) *operation.Wait {
 	r.op.Status.Claim = nil
-	r.steps.Await(observer.Nodes)
+	r.Steps.Await(observer.Nodes)
 	return operation.Blocked(message, blockers...)
 }
 

@@ -52,8 +52,8 @@ func (r relocation) awaitConsent(state *storage.State) *operation.Wait {
 	}
 	override, invalid := operation.OverrideIn(r.op.Annotations, time.Now())
 	if override != nil {
-		if event := operation.Overridden(v1alpha1.OverrideRecord{Override: *override, Holder: r.steps.Holder, Waived: blockers}); r.keepWarning(event.Message) {
-			r.notify(event)
+		if event := operation.Overridden(v1alpha1.OverrideRecord{Override: *override, Holder: r.Steps.Holder, Waived: blockers}); r.keepWarning(event.Message) {
+			r.Notify(event)
 		}
 		return nil
 	}

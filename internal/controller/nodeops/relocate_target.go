@@ -84,12 +84,12 @@ func (r relocation) awaitTarget(ctx context.Context, state *storage.State) (*ope
 func (r relocation) awaitAgent(ctx context.Context, s site) (*operation.Wait, error) {
 	worker, arrivals := s.workers[r.target()], s.moves.To(r.target())
 	if !arrivals.Has(s.Node) || worker.Labels[manifest.LabelSet] != s.set.Name ||
-		worker.Annotations[v1alpha1.AnnotationAgentConfig] != manifest.AgentRevision(s.set, manifest.AgentConfig(r.steps.Cluster, arrivals.Settings(s.set))) {
+		worker.Annotations[v1alpha1.AnnotationAgentConfig] != manifest.AgentRevision(s.set, manifest.AgentConfig(r.Steps.Cluster, arrivals.Settings(s.set))) {
 		return operation.Waiting("waiting for StorageNodeSet %s to configure and label %s; if this lasts, its Ready condition says why", s.set.Name, worker.Name), nil
 	}
 	if !r.record().Labeled {
 		r.record().Labeled = true
-		r.notify(operation.Event{Reason: v1alpha1.EventTargetWorkerLabeled, Message: worker.Name + " was labeled into the storage plane"})
+		r.Notify(operation.Event{Reason: v1alpha1.EventTargetWorkerLabeled, Message: worker.Name + " was labeled into the storage plane"})
 	}
 	var pods corev1.PodList
 	var endpoints discoveryv1.EndpointSliceList
@@ -103,7 +103,7 @@ func (r relocation) awaitAgent(ctx context.Context, s site) (*operation.Wait, er
 		return nil, fmt.Errorf("looking for the agent of %s: %w", worker.Name, err)
 	case len(blockers) > 0:
 		return operation.Blocked("waiting for the worker", blockers...), nil
-	case !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName == worker.Name && fleet.PodReady(&pod) }):
+	case !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName == worker.Name && operation.PodReady(&pod) }):
 		return operation.Waiting("waiting for storage-node-api pod on %s; if there is none, compare the worker's taints with the set's tolerations", worker.Name), nil
 	case !slices.ContainsFunc(endpoints.Items, func(slice discoveryv1.EndpointSlice) bool {
 		return manifest.Publishes(&slice, worker.Name, fleet.WorkerIP(worker))

@@ -49,7 +49,7 @@ func (r relocation) updateTopology(ctx context.Context) (*operation.Wait, error)
 		return nil, err
 	}
 	r.record().Relisted = true
-	return nil, r.save(ctx)
+	return nil, r.Save(ctx)
 }
 
 func (r relocation) patch(ctx context.Context, obj client.Object, edit func()) error {

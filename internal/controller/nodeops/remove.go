@@ -42,7 +42,7 @@ func (p *pass) removal() []operation.Step {
 
 // backTo returns to an earlier sub-phase whose result no longer holds.
 func (p *pass) backTo(subPhase v1alpha1.SubPhase, why string) (*operation.Wait, error) {
-	p.steps.Enter(string(subPhase))
+	p.Steps.Enter(string(subPhase))
 	p.op.Status.SubPhase = subPhase
 	return operation.Waiting("%s", why), nil
 }
@@ -67,12 +67,12 @@ func (p *pass) validateRemoval(ctx context.Context) (*operation.Wait, error) {
 		p.op.Status.Claim = nil
 		return p.blocked("the removal cannot begin", blockers), nil
 	}
-	if answer := p.steps.Claim(v1alpha1.IntentRemove, p.nodes(), false); !answer.Granted {
-		p.steps.Await(observer.Nodes)
+	if answer := p.Steps.Claim(v1alpha1.IntentRemove, p.nodes(), false); !answer.Granted {
+		p.Steps.Await(observer.Nodes)
 		return operation.BudgetWait(answer.Blockers), nil
 	}
 	// A node that somebody had suspended beforehand is resumed too, should the removal fail.
-	p.steps.Disrupt(node.ID)
+	p.Steps.Disrupt(node.ID)
 	return nil, nil
 }
 
@@ -93,7 +93,7 @@ func (p *pass) verifyEmpty(ctx context.Context) (*operation.Wait, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.steps.Await(observer.Volumes)
+	p.Steps.Await(observer.Volumes)
 	switch {
 	case evacuation.Pending > 0:
 		return p.backTo(v1alpha1.SubPhaseMigrating, "more volumes have arrived on the node")
@@ -117,7 +117,7 @@ func (p *pass) deleteSystemVolumes(ctx context.Context, volumes []storage.Volume
 			return p.backTo(v1alpha1.SubPhaseMigrating, fmt.Sprintf("PV %s has appeared for a volume on the node", pvs.Items[i].Name))
 		}
 	}
-	wait, err := p.steps.Call(ctx, "request to delete system volumes "+storage.Names(volumes), func(ctx context.Context) error {
+	wait, err := p.Steps.Call(ctx, "request to delete system volumes "+storage.Names(volumes), func(ctx context.Context) error {
 		for _, volume := range volumes {
 			if err := p.Backend.DeleteVolume(ctx, p.op.Status.ClusterUUID, volume.PoolID, volume.ID); err != nil {
 				return err
@@ -125,7 +125,7 @@ func (p *pass) deleteSystemVolumes(ctx context.Context, volumes []storage.Volume
 		}
 		return nil
 	})
-	p.steps.Await(observer.Volumes)
+	p.Steps.Await(observer.Volumes)
 	return wait, err
 }
 
@@ -135,7 +135,7 @@ func (p *pass) removeNode(ctx context.Context) (*operation.Wait, error) {
 	if err != nil || node.Status == storage.NodeRemoved {
 		return nil, err
 	}
-	p.steps.Await(observer.Nodes)
+	p.Steps.Await(observer.Nodes)
 	call := p.op.Status.Call
 	// Where the reply was lost, the removal may still show. One such glimpse proves nothing lasting.
 	begun := state.ClusterUnreadable || node.Status == storage.NodeInShutdown || node.Status == storage.NodeOffline
@@ -143,7 +143,7 @@ func (p *pass) removeNode(ctx context.Context) (*operation.Wait, error) {
 	case call != nil && (call.Accepted || !call.Refused && begun):
 		return operation.Waiting("the backend is removing the node, which cannot be cancelled; its worker must stay up until then"), nil
 	case p.Timing.UntilDue(call) > 0:
-		return p.steps.Pending("removal request"), nil
+		return p.Steps.Pending("removal request"), nil
 	}
 
 	if state, node, err = p.read(ctx, observer.Everything); err != nil {
@@ -166,10 +166,10 @@ func (p *pass) removeNode(ctx context.Context) (*operation.Wait, error) {
 	if len(blockers) > 0 {
 		return p.blocked("the node is empty, but cannot be removed yet", blockers), nil
 	}
-	if wait, err := p.steps.Recheck(ctx, state); wait != nil || err != nil {
+	if wait, err := p.Steps.Recheck(ctx, state); wait != nil || err != nil {
 		return wait, err
 	}
-	return p.steps.Call(ctx, "removal request", func(ctx context.Context) error {
+	return p.Steps.Call(ctx, "removal request", func(ctx context.Context) error {
 		return p.Backend.RemoveNode(ctx, p.op.Status.ClusterUUID, node.ID)
 	})
 }
@@ -184,5 +184,5 @@ func (p *pass) committed() bool {
 	if deleted := p.op.DeletionTimestamp; deleted != nil && operation.Now().Sub(deleted.Time) > p.Timing.Stall {
 		return false
 	}
-	return status.Call.Accepted || !status.Call.Refused && !operation.IsStandIn(p.steps.Cluster)
+	return status.Call.Accepted || !status.Call.Refused && !operation.IsStandIn(p.Steps.Cluster)
 }

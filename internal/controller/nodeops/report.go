@@ -28,7 +28,7 @@ var blockerEvents = []struct {
 
 // blocked turns a removal's blockers into a wait, with an event for those that are new.
 func (p *pass) blocked(message string, blockers []removal.Blocker) *operation.Wait {
-	p.steps.Await(observer.Nodes)
+	p.Steps.Await(observer.Nodes)
 	// Pins sort last, so that a flood of them hides nothing else.
 	slices.SortStableFunc(blockers, func(a, b removal.Blocker) int { return int(a.Kind) - int(b.Kind) })
 	wait := operation.Blocked(message)
@@ -47,7 +47,7 @@ func (p *pass) blocked(message string, blockers []removal.Blocker) *operation.Wa
 			}
 		}
 		if len(fresh) > 0 {
-			p.notify(operation.Event{Warning: true, Reason: event.reason, Message: strings.Join(fresh, " | ")})
+			p.Notify(operation.Event{Warning: true, Reason: event.reason, Message: strings.Join(fresh, " | ")})
 		}
 	}
 	return wait
@@ -55,7 +55,7 @@ func (p *pass) blocked(message string, blockers []removal.Blocker) *operation.Wa
 
 func (p *pass) warn(warnings []string) {
 	if len(warnings) > 0 && !slices.Equal(warnings, p.op.Status.Warnings) {
-		p.notify(operation.Event{Warning: true, Reason: v1alpha1.EventRemovalWarning, Message: strings.Join(warnings, " | ")})
+		p.Notify(operation.Event{Warning: true, Reason: v1alpha1.EventRemovalWarning, Message: strings.Join(warnings, " | ")})
 	}
 	p.op.Status.Warnings = warnings
 }

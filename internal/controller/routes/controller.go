@@ -148,7 +148,7 @@ func (r *Reconciler) connect(ctx context.Context, cluster *v1alpha1.StorageClust
 			return false, err
 		}
 	}
-	if problems := append(checks.Failures, checks.Troubles...); len(problems) > 0 {
+	if problems := slices.Concat(checks.Failures, checks.Troubles); len(problems) > 0 {
 		r.Events.Emit(operation.Event{Warning: true, Reason: v1alpha1.EventPathsNotReady, Message: strings.Join(problems, "; ")}, cluster)
 	}
 	return len(checks.Waiting)+len(checks.Failures) == 0, nil

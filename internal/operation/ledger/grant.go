@@ -61,6 +61,9 @@ func judge(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.St
 	}
 	outage := outageOf(budget, claim)
 	outage.ExcuseMigrations = len(budget.Migrations) > 0
+	for _, nodes := range rules.Drained {
+		outage.Drained = append(outage.Drained, nodes...)
+	}
 	blockers = append(blockers, safety.MayStop(state, outage)...)
 	if claim.Worker != "" {
 		blockers = append(blockers, rules.workerBlockers(budget, claim, state, outage)...)

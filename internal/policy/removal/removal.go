@@ -118,12 +118,10 @@ func domainShortfall(state *storage.State, others []storage.Node) []Blocker {
 
 // dataShortfall is a check that the backend lacks: it would rebuild until the cluster turns read-only.
 func dataShortfall(state *storage.State, node storage.Node, others []storage.Node) []Blocker {
-	used, total := node.Capacity.Used, int64(0)
-	for _, other := range append(others[:len(others):len(others)], node) {
-		if other.Capacity.Total == 0 {
-			return []Blocker{blocker(Paused, "the backend has no capacity sample of %s, so the room for the data is unknown; wait for one", other)}
-		}
+	if unknown := slices.DeleteFunc(state.Members(), func(n storage.Node) bool { return n.Capacity.Total > 0 }); len(unknown) > 0 {
+		return []Blocker{blocker(Paused, "the backend has no capacity sample of %s, so the room for the data is unknown; wait for one", storage.Names(unknown))}
 	}
+	used, total := node.Capacity.Used, int64(0)
 	for _, other := range others {
 		used += other.Capacity.Used
 		total += other.Capacity.Total

@@ -37,6 +37,9 @@ func assess(state *storage.State, outage Outage) loss {
 		if granted && (cause == "" || node.InTransition()) {
 			cause = fmt.Sprintf("%s is being taken down by another operation (wait for it)", node)
 		}
+		if node.Status == storage.NodeOffline && slices.Contains(outage.Drained, node.ID) {
+			cause = fmt.Sprintf("%s is down for a drain (finish it and uncordon its worker)", node)
+		}
 		if granted || proposed || !node.Serving() {
 			l.down.Insert(node.ID)
 		}

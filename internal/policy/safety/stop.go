@@ -16,6 +16,8 @@ type Outage struct {
 	Granted []string
 	// Resyncing are the nodes that are up, but not yet back in sync.
 	Resyncing []string
+	// Drained are the nodes that drains have stopped, which changes only the remedy.
+	Drained []string
 	// Connected maps nodes to the hosts that the users of their volumes hold paths to. A node
 	// that it leaves out has had no change of paths.
 	Connected map[string][]string
@@ -93,7 +95,7 @@ func Warnings(state *storage.State, nodes []string) []string {
 	if len(dead) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("the resync afterwards will wait for %s, which is down; restart it, or relocate it with action migrate", storage.Names(dead))}
+	return []string{fmt.Sprintf("the resync afterwards will wait for %s, which is down; bring it back, or relocate it with action migrate", storage.Names(dead))}
 }
 
 func deadNodes(state *storage.State) []storage.Node {
@@ -110,7 +112,7 @@ func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string 
 	}
 	blocker := "the cluster is rebalancing; wait for it to end"
 	if dead := deadNodes(state); len(dead) > 0 {
-		blocker = fmt.Sprintf("the cluster is rebalancing, which can wait for ever on %s; restart it, or relocate it with action migrate", storage.Names(dead))
+		blocker = fmt.Sprintf("the cluster is rebalancing, which can wait for ever on %s; bring it back, or relocate it with action migrate", storage.Names(dead))
 	}
 	return []string{blocker}
 }

@@ -41,6 +41,7 @@ func TestMayStop(t *testing.T) {
 	}{
 		"a whole cluster spares a node":             {oneParity().Holds("a", "db"), a, ""},
 		"a dead peer spends the budget":             {oneParity().Is("c", storage.NodeOffline), a, "c is offline (restart it, or relocate it with action migrate)"},
+		"a drained peer needs an uncordon":          {oneParity().Is("c", storage.NodeOffline), with(func(o *safety.Outage) { o.Drained = []string{"c"} }), "uncordon its worker"},
 		"force does not skip the budget":            {oneParity().Is("c", storage.NodeOffline), with(func(o *safety.Outage) { o.Force = true }), "2 hosts would be out"},
 		"so does a grant not yet acted on":          {oneParity(), with(func(o *safety.Outage) { o.Granted = []string{"c"} }), "c is being taken down"},
 		"so does a peer that is not in sync":        {oneParity(), with(func(o *safety.Outage) { o.Resyncing = []string{"c"} }), "c is not yet back in sync"},

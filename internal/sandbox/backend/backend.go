@@ -34,7 +34,7 @@ type Backend struct {
 	reports  chan Report
 
 	// life ends with Run. Work that a request starts outlives the request, so it needs its own.
-	life context.Context
+	life context.Context //nolint:containedctx // See above.
 	end  context.CancelFunc
 	work sync.WaitGroup
 

@@ -35,7 +35,7 @@ func TestIOWithNodesDown(t *testing.T) {
 				m := r.mountOn(0)
 				r.stopNodes(tc.down...)
 				r.settle()
-				assert.ErrorIs(r.t, m.write(), tc.want)
+				require.ErrorIs(r.t, m.write(), tc.want)
 				assert.Equal(r.t, tc.want != nil, r.Stats().IOErrors == 1)
 				assert.Equal(r.t, tc.hostsDown, r.Stats().MaxHostsDown)
 				assert.Equal(r.t, tc.status, r.clusterView().Status)
@@ -57,7 +57,7 @@ func TestRestartedHostIsDownUntilResynced(t *testing.T) {
 		r.startNode(3)
 		r.stopNodes(2)
 		r.settle()
-		assert.ErrorIs(r.t, m.write(), ErrBeyondParity, "the resync waits for the other node")
+		require.ErrorIs(r.t, m.write(), ErrBeyondParity, "the resync waits for the other node")
 		assert.Equal(r.t, 2, r.Stats().MaxHostsDown)
 
 		r.startNode(2)

@@ -80,7 +80,7 @@ func TestSuspendedClusterRecovers(t *testing.T) {
 		r.settle()
 		assert.Equal(r.t, clusterActive, r.clusterView().Status)
 		assert.Equal(r.t, 4, r.Stats().MaxHostsDown, "the monitor stops the nodes that were left")
-		assert.NoError(r.t, m.write())
+		require.NoError(r.t, m.write())
 		r.workers.change(func() {
 			assert.Contains(r.t, r.workers.reports, Report{Resource{Name: "main", Namespace: "storage"}, &ClusterReport{Status: "suspended"}, nil})
 		})

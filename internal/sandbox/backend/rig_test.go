@@ -133,9 +133,9 @@ func (r *rig) must(method, target, body string, args ...any) *httptest.ResponseR
 	return reply
 }
 
-func (r *rig) post(target, body string, args ...any) {
+func (r *rig) post(target, body string) {
 	r.t.Helper()
-	r.must(http.MethodPost, target, body, args...)
+	r.must(http.MethodPost, target, body)
 }
 
 // create returns the new object's path.

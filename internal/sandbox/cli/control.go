@@ -68,7 +68,7 @@ func call(ctx context.Context, dir, method, path string, words []string, reply a
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	body, err := json.Marshal(words)
 	if err != nil {
 		return err

@@ -77,7 +77,7 @@ func demoCommand(dir *string) *cobra.Command {
 				if *dir, err = os.MkdirTemp("", "ballast-demo-"); err != nil {
 					return fmt.Errorf("create a temporary folder: %w", err)
 				}
-				defer os.Remove(*dir)
+				defer func() { _ = os.Remove(*dir) }()
 			}
 			return demo.Run(cmd.Context(), *dir, cmd.OutOrStdout())
 		},

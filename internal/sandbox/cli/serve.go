@@ -72,6 +72,6 @@ func logCrashes(dir string) error {
 	if err != nil {
 		return fmt.Errorf("open the sandbox's log: %w", err)
 	}
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 	return debug.SetCrashOutput(log, debug.CrashOptions{})
 }

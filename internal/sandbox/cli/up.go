@@ -90,7 +90,7 @@ func startInBackground(cmd *cobra.Command) error {
 	if err := errors.Join(selfErr, pipeErr); err != nil {
 		return fmt.Errorf("prepare the background process: %w", err)
 	}
-	defer messages.Close()
+	defer func() { _ = messages.Close() }()
 	child := exec.Command(self, append(os.Args[1:], "--"+backgroundFlag)...) //nolint:gosec,noctx // It is this program, and outlives it.
 	child.ExtraFiles = []*os.File{theirEnd}
 	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

@@ -19,16 +19,16 @@ type REST struct {
 	Token string
 }
 
-// Refusal is a reply with a status other than 2xx.
-type Refusal struct {
+// RefusalError is a reply with a status other than 2xx.
+type RefusalError struct {
 	Status int
 	Body   string
 }
 
-func (r *Refusal) Error() string { return fmt.Sprintf("status %d: %s", r.Status, r.Body) }
+func (r *RefusalError) Error() string { return fmt.Sprintf("status %d: %s", r.Status, r.Body) }
 
 func refusedWith(err error, status int) bool {
-	refusal, ok := errors.AsType[*Refusal](err)
+	refusal, ok := errors.AsType[*RefusalError](err)
 	return ok && refusal.Status == status
 }
 
@@ -65,7 +65,7 @@ func (r REST) exchange(ctx context.Context, method, path string, body, reply any
 	case err != nil:
 		return "", err
 	case response.StatusCode >= http.StatusMultipleChoices:
-		return "", &Refusal{Status: response.StatusCode, Body: string(answer)}
+		return "", &RefusalError{Status: response.StatusCode, Body: string(answer)}
 	case reply != nil:
 		err = json.Unmarshal(answer, reply)
 	}

@@ -179,8 +179,7 @@ func (k *Kernel) connect(ctrl controller) error {
 
 func (k *Kernel) disconnect(pick func(*controller) bool) error {
 	var err error
-	for i := len(k.controllers) - 1; i >= 0; i-- {
-		ctrl := k.controllers[i]
+	for i, ctrl := range slices.Backward(k.controllers) {
 		if !pick(ctrl) {
 			continue
 		}

@@ -75,7 +75,7 @@ func findOrFetch(ctx context.Context, cache string, sources []source, progress i
 	if err != nil {
 		return "", err
 	}
-	defer lock.Close()
+	defer func() { _ = lock.Close() }()
 	if dir, ok := cached(cache, sources); ok {
 		return dir, nil
 	}
@@ -122,7 +122,7 @@ func install(ctx context.Context, cache string, s source, progress io.Writer) er
 	if err := errors.Join(os.RemoveAll(scratch), os.RemoveAll(s.dir(cache)), os.MkdirAll(bin, 0o750)); err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = os.RemoveAll(scratch) }()
 	if err := s.fetch(ctx, scratch, bin); err != nil {
 		return err
 	}

@@ -58,12 +58,12 @@ func buildFromModules(ctx context.Context, scratch, bin string) error {
 		return err
 	}
 	// Clients reject a server whose version was not stamped in.
-	ldflags := "-s -w"
+	ldflags := []string{"-s", "-w"}
 	for _, pkg := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
-		ldflags += fmt.Sprintf(" -X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s", pkg, goVersion, goMinor)
+		ldflags = append(ldflags, fmt.Sprintf("-X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s", pkg, goVersion, goMinor))
 	}
 	const binary = "kubernetes"
-	_, err := run(ctx, scratch, "go", "build", "-mod=mod", "-buildvcs=false", "-ldflags", ldflags, "-o", filepath.Join(bin, binary), ".")
+	_, err := run(ctx, scratch, "go", "build", "-mod=mod", "-buildvcs=false", "-ldflags", strings.Join(ldflags, " "), "-o", filepath.Join(bin, binary), ".")
 	if err != nil {
 		return err
 	}

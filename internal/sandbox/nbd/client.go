@@ -139,7 +139,7 @@ func (c *Client) call(command uint16, data []byte, offset int64) error {
 	return nil
 }
 
-func (c *Client) exchange(command uint16, data []byte, offset int64) (Errno, error) {
+func (c *Client) exchange(command uint16, data []byte, offset int64) (CodeError, error) {
 	if err := c.conn.SetDeadline(time.Now().Add(requestTimeout)); err != nil {
 		return 0, err
 	}

@@ -49,17 +49,17 @@ const (
 	preferredBlock = 4 << 10
 )
 
-// Errno is a server's refusal of one request. The connection stays usable.
-type Errno uint32
+// CodeError is a server's refusal of one request. The connection stays usable.
+type CodeError uint32
 
 // The refusals that the server sends.
 const (
-	ErrIO      Errno = 5
-	ErrInvalid Errno = 22
-	ErrNoSpace Errno = 28
+	ErrIO      CodeError = 5
+	ErrInvalid CodeError = 22
+	ErrNoSpace CodeError = 28
 )
 
-func (e Errno) Error() string {
+func (e CodeError) Error() string {
 	switch e {
 	case ErrIO:
 		return "input/output error"
@@ -99,9 +99,9 @@ type request struct {
 }
 
 type reply struct {
-	Magic  uint32
-	Errno  Errno
-	Cookie uint64
+	Magic     uint32
+	CodeError CodeError
+	Cookie    uint64
 }
 
 // send writes fixed-size values and byte slices in network order.

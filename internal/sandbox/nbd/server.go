@@ -111,7 +111,7 @@ func (s *session) transmit(device Device) error {
 	}
 }
 
-func (s *session) execute(device Device, req request, payload []byte) ([]byte, Errno) {
+func (s *session) execute(device Device, req request, payload []byte) ([]byte, CodeError) {
 	if errno := validate(req, uint64(device.Size())); errno != 0 {
 		return nil, errno
 	}
@@ -135,7 +135,7 @@ func (s *session) execute(device Device, req request, payload []byte) ([]byte, E
 	return data, 0
 }
 
-func validate(req request, size uint64) Errno {
+func validate(req request, size uint64) CodeError {
 	inside := req.Offset <= size && uint64(req.Length) <= size-req.Offset
 	switch req.Command {
 	case cmdFlush:

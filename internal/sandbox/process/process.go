@@ -35,7 +35,7 @@ func Start(spec Spec) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the log of %s: %w", spec.Path, err)
 	}
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 
 	cmd := exec.Command(spec.Path, spec.Args...) //nolint:noctx // Stop and Kill end it.
 	cmd.Env = append([]string{}, spec.Env...)

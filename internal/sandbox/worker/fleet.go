@@ -191,7 +191,7 @@ func (f *Fleet) followPaths(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-changed:
-			time.Sleep(kernelPoll) // Changes come in bursts.
+			<-time.After(kernelPoll) // Changes come in bursts.
 		}
 	}
 }

@@ -31,7 +31,7 @@ func (f *Fleet) serveLogs(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // A container without a process has said nothing.
 	}
-	defer log.Close()
+	defer func() { _ = log.Close() }()
 	w.Header().Set("Content-Type", "text/plain")
 	if lines, err := strconv.Atoi(r.FormValue("tailLines")); err == nil {
 		_, _ = log.Seek(0, io.SeekEnd)
@@ -45,7 +45,10 @@ func (f *Fleet) serveLogs(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 		_ = http.NewResponseController(w).Flush()
-		time.Sleep(followPoll)
+		select {
+		case <-r.Context().Done():
+		case <-time.After(followPoll):
+		}
 	}
 }
 
