@@ -119,6 +119,8 @@ type Route struct {
 	Node string `json:"node"`
 	// Hosts are management IPs.
 	Hosts []string `json:"hosts,omitempty"`
+	// Unreached are the workers that use the volumes but were not Ready, and have yet to connect.
+	Unreached []string `json:"unreached,omitempty"`
 	// ConfirmedAt is when they were. A host that turned online later has to be connected again.
 	ConfirmedAt metav1.MicroTime `json:"confirmedAt"`
 }

@@ -6,6 +6,9 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 const (
 	// AnnotationRelease asks for the worker without an eviction, for as long as it is "true".
 	AnnotationRelease = "ballast.simplyblock.io/release"
+	// AnnotationStoppedNodes lists the nodes that a drain has stopped, so that they are started
+	// again even if the StorageCluster is deleted and applied anew in between.
+	AnnotationStoppedNodes = "ballast.simplyblock.io/stopped-nodes"
 	// AnnotationEvictionAttempt is Ballast's record of the latest attempt to evict a guarded pod.
 	AnnotationEvictionAttempt = "ballast.simplyblock.io/eviction-attempt"
 )

@@ -1001,6 +1001,11 @@ func (in *Route) DeepCopyInto(out *Route) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.Unreached != nil {
+		in, out := &in.Unreached, &out.Unreached
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	in.ConfirmedAt.DeepCopyInto(&out.ConfirmedAt)
 }
 

@@ -584,6 +584,12 @@ spec:
                           type: array
                         node:
                           type: string
+                        unreached:
+                          description: Unreached are the workers that use the volumes
+                            but were not Ready, and have yet to connect.
+                          items:
+                            type: string
+                          type: array
                       required:
                       - confirmedAt
                       - node

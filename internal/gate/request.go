@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -60,6 +61,23 @@ func Withdraw(ctx context.Context, c client.Client, node *corev1.Node) (*corev1.
 	changed := node.DeepCopy()
 	delete(changed.Annotations, v1alpha1.AnnotationEvictionAttempt)
 	return changed, patch(ctx, c, node, changed)
+}
+
+// Stopped returns the nodes that a drain has stopped on the worker, by the Node's own record.
+func Stopped(node *corev1.Node) []string {
+	return strings.Fields(node.Annotations[v1alpha1.AnnotationStoppedNodes])
+}
+
+// RecordStopped keeps that record.
+func RecordStopped(ctx context.Context, c client.Client, node *corev1.Node, nodes []string) error {
+	if slices.Equal(Stopped(node), nodes) {
+		return nil
+	}
+	changed := node.DeepCopy()
+	if delete(changed.Annotations, v1alpha1.AnnotationStoppedNodes); len(nodes) > 0 {
+		metav1.SetMetaDataAnnotation(&changed.ObjectMeta, v1alpha1.AnnotationStoppedNodes, strings.Join(nodes, " "))
+	}
+	return patch(ctx, c, node, changed)
 }
 
 // +kubebuilder:rbac:groups="",resources=nodes,verbs=get;list;watch;patch

@@ -66,8 +66,9 @@ func GuardPod(cluster *v1alpha1.StorageCluster, worker, image string) *corev1.Po
 			Annotations: map[string]string{AnnotationGuardCluster: cluster.Name, AnnotationGuardRevision: GuardRevision(cluster, image)},
 		},
 		Spec: corev1.PodSpec{
-			NodeName:                      worker,
-			Tolerations:                   []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+			NodeName: worker,
+			// Naming the node gets past NoSchedule. Tolerating that too would make Karpenter skip the pod.
+			Tolerations:                   []corev1.Toleration{{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute}},
 			ServiceAccountName:            account.Name,
 			TerminationGracePeriodSeconds: new(guardGraceSeconds(cluster)),
 			ReadinessGates:                []corev1.PodReadinessGate{{ConditionType: v1alpha1.PodConditionSafeToLose}},

@@ -77,3 +77,12 @@ func PodReady(pod *corev1.Pod) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	})
 }
+
+// WorkerAlive reports whether a worker exists and is alive.
+func WorkerAlive(ctx context.Context, cache client.Reader, name string) (bool, error) {
+	var worker corev1.Node
+	if err := cache.Get(ctx, client.ObjectKey{Name: name}, &worker); client.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("reading worker %s: %w", name, err)
+	}
+	return WorkerReady(&worker), nil
+}

@@ -66,13 +66,14 @@ func (e evictions) Handle(ctx context.Context, request admission.Request) admiss
 		return admission.Allowed("")
 	case !guarded && (dryRun(request) || !gate.Cordoned(a.worker.Node) && !gate.Requested(a.worker.Node, e.Timing.DrainLapse)):
 		return admission.Allowed("")
-	case !guarded:
-		return refuse(fmt.Sprintf("this pod is needed to stop the storage on %s, and may go once Ballast has released that worker", a.worker.Name))
 	case dryRun(request):
 		return refuse("dry run: " + e.preview(ctx, a))
 	}
 	if err := gate.Request(ctx, e.Client, a.worker.Node, e.Timing.DrainLapse); err != nil {
 		return refuse(fmt.Sprintf("Ballast holds %s and could not record the request for it: %v", a.worker.Name, err))
+	}
+	if !guarded {
+		return refuse(fmt.Sprintf("this pod is needed to stop the storage on %s, and may go once Ballast has released that worker", a.worker.Name))
 	}
 	if drain := gate.DrainOf(a.cluster, a.worker.Name); drain != nil && (len(drain.Blockers) > 0 || len(drain.Disrupted) > 0) {
 		return refuse(fmt.Sprintf("Ballast holds %s: %s", a.worker.Name, join(drain.Message, append(e.conflicts(ctx, a), drain.Warnings...))))

@@ -1,6 +1,7 @@
 package scenario_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 )
 
 func protection(t *testing.T, env *harness.Env, reason string) string {
@@ -120,6 +122,15 @@ func TestDrainGate(t *testing.T) {
 		env.Kubectl(harness.DrainArgs(one)...)
 		harness.WaitGone(t, env, api)
 		env.Kubectl("uncordon", one)
+
+		// With its storage down already, such a pod is all that can ask for the worker.
+		env.WaitIdle()
+		env.Run(harness.Op("down", v1alpha1.ActionShutdown, nodes[0]))
+		api = plainPod(t, env, "webappapi", one, "simplyblock-webappapi")
+		env.Kubectl("cordon", one)
+		harness.Eventually(t, func() error { return env.Evict(api) })
+		env.Kubectl("uncordon", one)
+		env.Run(harness.Op("up", v1alpha1.ActionRestart, nodes[0]))
 	})
 
 	step(t, env, "H08 H10 all reasons show together, an abandoned drain leaves no trace", func(t *testing.T, env *harness.Env) {
@@ -146,6 +157,18 @@ func TestDrainGate(t *testing.T) {
 		env.DrainIs(three, "")
 		assert.Equal(t, "offline", env.BackendStatus(nodes[2]), "it was down before")
 		env.Run(harness.Op("revived", v1alpha1.ActionRestart, nodes[2]))
+	})
+
+	step(t, env, "H20 a cluster that is deleted and applied again during a drain still finishes it", func(t *testing.T, env *harness.Env) {
+		env.Release(one, true)
+		machine := harness.Machine(one)
+		env.DrainIs(one, v1alpha1.DrainDraining)
+		harness.WaitFor(t, env, machine, func() bool { return machine.Annotations[v1alpha1.AnnotationStoppedNodes] != "" })
+		env.Kubectl("delete", "storagecluster", sandbox.ExampleCluster)
+		env.Release(one, false)
+		env.Kubectl("apply", "-f", filepath.Join(prereq.Root(), "examples", "cluster.yaml"))
+		harness.WaitFor(t, env, machine, func() bool { return machine.Annotations[v1alpha1.AnnotationStoppedNodes] == "" })
+		assert.Equal(t, "online", env.BackendStatus(nodes[0]))
 	})
 
 	step(t, env, "H06 somebody else's budget is named", func(t *testing.T, env *harness.Env) {

@@ -59,11 +59,19 @@ func (p *pass) stopCluster(ctx context.Context) (*operation.Wait, error) {
 		return nil, err
 	}
 	override, invalid := operation.OverrideIn(p.op.Annotations, time.Now())
-	if len(inUse) > 0 && override == nil && len(p.op.Status.Disrupted) == 0 {
+	// Once the cluster has visibly stopped serving, there is nobody left to spare.
+	begun := len(p.op.Status.Disrupted) > 0 && !running(state)
+	if len(inUse) > 0 && override == nil && !begun {
 		if p.op.Status.Claim = nil; invalid != nil {
 			inUse = append(inUse, invalid.Error())
 		}
 		return operation.Blocked("waiting until no volume is in use", inUse...), nil
+	}
+	if p.op.Spec.Action == v1alpha1.ClusterRestart && !begun {
+		if unfit, err := p.unfitWorkers(ctx, state, ids(state.Members())); len(unfit) > 0 || err != nil {
+			p.op.Status.Claim = nil
+			return operation.Blocked("the cluster could not start again", unfit...), err
+		}
 	}
 	nodes := ids(state.Members())
 	if answer := p.Steps.Claim(v1alpha1.IntentStopCluster, nodes, false); !answer.Turn {
@@ -132,6 +140,10 @@ func (p *pass) startCluster(ctx context.Context) (*operation.Wait, error) {
 	case call != nil && !call.Refused && p.busy(state):
 		return p.Steps.Pending("cluster start request"), nil
 	}
+	// The backend would wait for an unfit worker and then give up, so the nodes go singly instead.
+	if unfit, err := p.unfitWorkers(ctx, state, ids(state.Members())); len(unfit) > 0 || err != nil {
+		return nil, err
+	}
 	if answer := p.Steps.Claim(v1alpha1.IntentStart, ids(state.Members()), false); !answer.Turn && !operation.IsStandIn(p.Steps.Cluster) {
 		return operation.BudgetWait(answer.Blockers), nil
 	}
@@ -152,6 +164,7 @@ func (p *pass) awaitStart(ctx context.Context) (*operation.Wait, error) {
 	if err != nil {
 		return nil, err
 	}
+	claim := p.op.Status.Claim
 	down := state.NodesWhere(func(n storage.Node) bool { return n.Status != storage.NodeRemoved && !n.Serving() })
 	switch {
 	case running(state) && len(p.op.Status.Disrupted) == 0:
@@ -161,7 +174,8 @@ func (p *pass) awaitStart(ctx context.Context) (*operation.Wait, error) {
 		return nil, nil
 	case len(down) == 0:
 		return operation.Waiting("all nodes are up; waiting for the backend to activate the cluster, which is %s", state.Cluster.Status), nil
-	case p.op.Status.Call == nil && p.busy(state):
+	// The claim on all nodes at once stands for as long as the backend's own start may be at work.
+	case claim != nil && len(claim.Nodes) == len(state.Members()) && p.busy(state):
 		return operation.Waiting("the backend is starting the nodes"), nil
 	}
 	p.op.Status.Disrupted = ids(state.Members())
@@ -169,6 +183,20 @@ func (p *pass) awaitStart(ctx context.Context) (*operation.Wait, error) {
 		return wait, err
 	}
 	return operation.Waiting("the backend is starting the nodes"), nil
+}
+
+// unfitWorkers says why some of the nodes could not start on their workers.
+func (p *pass) unfitWorkers(ctx context.Context, state *storage.State, nodes []string) ([]string, error) {
+	workers, err := gate.Workers(ctx, p.Client, p.Steps.Cluster, state)
+	var blockers []string
+	for _, worker := range workers {
+		if err == nil && slices.ContainsFunc(worker.Nodes, func(id string) bool { return slices.Contains(nodes, id) }) {
+			var unable []string
+			unable, err = p.Steps.CannotStartOn(ctx, worker.Name)
+			blockers = append(blockers, unable...)
+		}
+	}
+	return blockers, err
 }
 
 // startOnWorkers starts nodes worker by worker. One that cannot have them holds up no other.
@@ -180,7 +208,7 @@ func (p *pass) startOnWorkers(ctx context.Context, state *storage.State, nodes [
 	var blockers []string
 	for _, worker := range workers {
 		mine := slices.DeleteFunc(slices.Clone(worker.Nodes), func(id string) bool { return !slices.Contains(nodes, id) })
-		if len(mine) == 0 || !slices.ContainsFunc(mine, func(id string) bool { return !slices.Contains(worker.Serving(state), id) }) {
+		if !slices.ContainsFunc(mine, func(id string) bool { return !slices.Contains(worker.Serving(state), id) }) {
 			continue
 		}
 		unable, err := p.Steps.CannotStartOn(ctx, worker.Name)

@@ -4,14 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/gate"
-	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/ledger"
@@ -47,11 +43,29 @@ func (p *pass) stopWave(ctx context.Context) (*operation.Wait, error) {
 			return wait, err
 		}
 	}
+	if err := p.shortenWave(ctx); err != nil {
+		return nil, err
+	}
 	wave := p.op.Status.NodeRollingRestartStatus.CurrentNodes
 	if len(wave) == 0 {
 		return nil, nil
 	}
 	return p.Steps.Stop(ctx, p.Backend, operation.Stop{Nodes: wave, ForceSilent: true})
+}
+
+// shortenWave gives up on the rest of a wave that has begun and cannot go on, so that what is down
+// comes back first.
+func (p *pass) shortenWave(ctx context.Context) error {
+	status := &p.op.Status
+	if len(status.Disrupted) == 0 || status.Claim == nil {
+		return nil
+	}
+	rest := slices.DeleteFunc(slices.Clone(status.NodeRollingRestartStatus.CurrentNodes), func(id string) bool { return slices.Contains(status.Disrupted, id) })
+	unfit, err := p.unfitWorkers(ctx, nil, rest)
+	if answer, _ := ledger.Answer(p.Steps.Cluster.Status.Budget, p.op.UID, *status.Claim); !answer.Granted || len(unfit) > 0 {
+		status.NodeRollingRestartStatus.CurrentNodes = slices.Clone(status.Disrupted)
+	}
+	return err
 }
 
 // chooseWave picks the next nodes among the workers that could start them again.
@@ -71,11 +85,20 @@ func (p *pass) chooseWave(ctx context.Context) (*operation.Wait, error) {
 	if err != nil {
 		return nil, err
 	}
+	locks, err := p.locks(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var candidates [][]string
 	var blockers []string
 	for _, worker := range workers {
 		pending := slices.DeleteFunc(worker.Nodes, func(id string) bool { return !slices.Contains(rolling.PendingNodes, id) })
 		unable, err := p.Steps.CannotStartOn(ctx, worker.Name)
+		for _, id := range pending {
+			if holder := locks[id]; holder != "" {
+				unable = append(unable, fmt.Sprintf("StorageNodeOps/%s is working on %s; wait for it", holder, state.NodeName(id)))
+			}
+		}
 		switch {
 		case err != nil:
 			return nil, err
@@ -95,55 +118,14 @@ func (p *pass) chooseWave(ctx context.Context) (*operation.Wait, error) {
 	return operation.Blocked("waiting for workers", blockers...), nil
 }
 
-// refreshAgents replaces the storage-node pods of the wave's workers while their nodes are down.
-func (p *pass) refreshAgents(ctx context.Context) (*operation.Wait, error) {
-	if options := p.op.Spec.NodeRollingRestart; options == nil || !options.RefreshSNodeAPI {
-		return nil, nil
+// locks maps nodes to the operations that hold them.
+func (p *pass) locks(ctx context.Context) (map[string]string, error) {
+	roster, err := fleet.ReadRoster(ctx, p.Client, p.op.Namespace)
+	locks := map[string]string{}
+	for _, node := range roster.Nodes {
+		locks[node.Status.UUID] = node.Status.ActiveOpsRef
 	}
-	if p.op.Status.Claim != nil {
-		// The step's start must be stored before pods are judged by it.
-		p.op.Status.Claim = nil
-		if err := p.Save(ctx); err != nil {
-			return nil, err
-		}
-	}
-	workers, err := gate.Workers(ctx, p.Client, p.Steps.Cluster, nil)
-	if err != nil {
-		return nil, err
-	}
-	var pods corev1.PodList
-	if err := p.Live.List(ctx, &pods, client.InNamespace(p.op.Namespace), client.MatchingLabels{manifest.LabelApp: manifest.AgentApp}); err != nil {
-		return nil, fmt.Errorf("listing storage-node pods: %w", err)
-	}
-	var waiting []string
-	for _, worker := range workers {
-		if !slices.ContainsFunc(worker.Nodes, func(id string) bool { return slices.Contains(p.op.Status.NodeRollingRestartStatus.CurrentNodes, id) }) {
-			continue
-		}
-		switch ready, err := p.refreshAgent(ctx, worker.Name, pods.Items); {
-		case err != nil:
-			return nil, err
-		case !ready:
-			waiting = append(waiting, worker.Name)
-		}
-	}
-	if len(waiting) > 0 {
-		return operation.Waiting("waiting for a new storage-node pod on %s", storage.List(waiting)), nil
-	}
-	return nil, nil
-}
-
-func (p *pass) refreshAgent(ctx context.Context, worker string, pods []corev1.Pod) (ready bool, err error) {
-	for i := range pods {
-		switch pod := &pods[i]; {
-		case pod.Spec.NodeName != worker || pod.DeletionTimestamp != nil:
-		case pod.CreationTimestamp.Time.Before(p.op.Status.StepStartedAt.Truncate(time.Second)):
-			return false, client.IgnoreNotFound(p.Client.Delete(ctx, pod))
-		default:
-			ready = operation.PodReady(pod)
-		}
-	}
-	return ready, nil
+	return locks, err
 }
 
 func (p *pass) startCurrent(ctx context.Context) (*operation.Wait, error) {

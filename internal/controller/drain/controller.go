@@ -135,7 +135,7 @@ func (p *pass) advanceAll(ctx context.Context) (again time.Duration, err error) 
 		}
 	}
 	p.cluster.Status.Drains = slices.DeleteFunc(p.cluster.Status.Drains, func(d v1alpha1.WorkerDrain) bool { return slices.Contains(over, d.Worker) })
-	return again, nil
+	return again, p.recordStopped(ctx)
 }
 
 // open begins a drain for a worker that is asked for, and clears away a request that is over.
@@ -150,17 +150,38 @@ func (p *pass) open(ctx context.Context, worker *gate.Worker) (err error) {
 			return err
 		}
 	}
-	if drain != nil || !gate.Requested(worker.Node, p.Timing.DrainLapse) {
+	wanted := func(node *corev1.Node) bool {
+		return gate.Requested(node, p.Timing.DrainLapse) || len(gate.Stopped(node)) > 0
+	}
+	if drain != nil || !wanted(worker.Node) {
 		return nil
 	}
-	// The cache may still show the request of a drain that has just ended.
+	// The cache may still show a drain that has just ended.
 	var live corev1.Node
-	if err := p.Live.Get(ctx, client.ObjectKey{Name: worker.Name}, &live); err != nil || !gate.Requested(&live, p.Timing.DrainLapse) {
+	if err := p.Live.Get(ctx, client.ObjectKey{Name: worker.Name}, &live); err != nil || !wanted(&live) {
 		return client.IgnoreNotFound(err)
 	}
-	p.cluster.Status.Drains = append(p.cluster.Status.Drains, v1alpha1.WorkerDrain{
-		Worker: worker.Name, Phase: v1alpha1.DrainDetected, StartedAt: metav1.Now().Rfc3339Copy(),
-	})
+	entry := v1alpha1.WorkerDrain{Worker: worker.Name, Phase: v1alpha1.DrainDetected, StartedAt: metav1.Now().Rfc3339Copy()}
+	if entry.Disrupted = gate.Stopped(&live); len(entry.Disrupted) > 0 {
+		entry.Step, entry.StepStartedAt = stepReleased, new(operation.Now())
+	}
+	p.cluster.Status.Drains = append(p.cluster.Status.Drains, entry)
+	return nil
+}
+
+// recordStopped runs before the end of a drain is saved, or it would be taken up again.
+func (p *pass) recordStopped(ctx context.Context) error {
+	for _, worker := range p.workers {
+		var stopped []string
+		if drain := gate.DrainOf(p.cluster, worker.Name); drain != nil {
+			stopped = drain.Disrupted
+		}
+		if worker.Node != nil {
+			if err := gate.RecordStopped(ctx, p.Client, worker.Node, stopped); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 

@@ -131,6 +131,11 @@ func (d *drain) stopNodes(ctx context.Context) (*operation.Wait, error) {
 		if answer := d.steps.Claim(v1alpha1.IntentStop, d.worker.Nodes, false); !answer.Overridden {
 			return operation.BudgetWait(answer.Blockers), nil
 		}
+		for _, id := range d.worker.Nodes {
+			if !slices.ContainsFunc(p.cluster.Status.Budget.Charges, func(c v1alpha1.Charge) bool { return c.Node == id && !c.Resyncing }) {
+				d.steps.Disrupt(id)
+			}
+		}
 		return nil, nil
 	}
 	d.noteLoss(p.state)

@@ -72,7 +72,7 @@ func (p *pass) checkLateUsers(ctx context.Context, users users) (pathjob.Checks,
 	}
 	var reachable []claims.Consumer
 	for _, user := range users {
-		alive, err := pathjob.CanRunOn(ctx, p.Client, user.Worker)
+		alive, err := operation.WorkerAlive(ctx, p.Client, user.Worker)
 		if err != nil {
 			return pathjob.Checks{}, err
 		}

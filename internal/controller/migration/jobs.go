@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/claims"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/pathjob"
 )
 
@@ -59,7 +60,7 @@ func (p *pass) releasePaths(ctx context.Context) (pathjob.Checks, error) {
 		return checks, err
 	}
 	for _, entry := range p.m.Status.ValidationJobs {
-		alive, err := pathjob.CanRunOn(ctx, p.Client, entry.Node)
+		alive, err := operation.WorkerAlive(ctx, p.Client, entry.Node)
 		if alive {
 			_, err = checks.Run(ctx, p.Client, p.job(manifest.ReleasePaths, entry.Node, ""))
 		}

@@ -55,11 +55,15 @@ func (r relocation) moved(node storage.Node) bool {
 	return r.record() != nil && r.record().TargetIP != "" && node.Host == r.record().TargetIP
 }
 
-// leave stops a live node under the budget, since a forced restart checks no fault tolerance. One
-// that does not serve is already charged, and the cluster may never be healthy until it has moved.
+// leave stops the node under the budget, since a forced restart checks no fault tolerance. One that
+// is surely dead is charged already, and the cluster may never be healthy until it has moved.
 func (r relocation) leave(ctx context.Context) (*operation.Wait, error) {
 	state, node, err := r.read(ctx, observer.Nodes)
-	if err != nil || r.moved(node) || !node.Serving() && node.Status != storage.NodeInShutdown {
+	if err != nil || r.moved(node) || node.Status == storage.NodeOffline || node.Status == storage.NodeSchedulable || node.Status == storage.NodeInRestart {
+		return nil, err
+	}
+	// On a live worker, a node that the backend cannot reach may still carry I/O.
+	if alive, err := operation.WorkerAlive(ctx, r.Client, r.source()); err != nil || !alive && !node.Serving() && node.Status != storage.NodeInShutdown {
 		return nil, err
 	}
 	if node.Serving() && !r.Timing.InFlight(r.op.Status.Call) {
@@ -70,7 +74,7 @@ func (r relocation) leave(ctx context.Context) (*operation.Wait, error) {
 			return wait, err
 		}
 	}
-	return r.Steps.Stop(ctx, r.Backend, operation.Stop{Nodes: r.nodes(), RestartOn: r.target()})
+	return r.Steps.Stop(ctx, r.Backend, operation.Stop{Nodes: r.nodes(), RestartOn: r.target(), ForceSilent: ptr.Deref(r.op.Spec.Force, true)})
 }
 
 func (r relocation) restartOnTarget(ctx context.Context) (*operation.Wait, error) {

@@ -25,6 +25,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
 	"github.com/ballast-storage/ballast/internal/operation/pathjob"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -58,6 +59,11 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 			}
 			return operation.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, pod.GetNamespace(), func(c *v1alpha1.StorageCluster) bool { return string(c.UID) == owner })
 		})).
+		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, worker client.Object) []reconcile.Request {
+			return operation.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, "", func(c *v1alpha1.StorageCluster) bool {
+				return slices.ContainsFunc(c.Status.Budget.Routes, func(route v1alpha1.Route) bool { return slices.Contains(route.Unreached, worker.GetName()) })
+			})
+		})).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)
 }
@@ -70,7 +76,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	before := cluster.DeepCopy()
 	state, err := r.Observer.Latest(ctx, cluster)
-	if err == nil && !maps.EqualFunc(standing(cluster, state), state.Routes(), func(r v1alpha1.Route, hosts []string) bool { return slices.Equal(r.Hosts, hosts) }) {
+	if err == nil && !maps.EqualFunc(r.held(ctx, cluster, state), state.Routes(), func(r v1alpha1.Route, hosts []string) bool { return slices.Equal(r.Hosts, hosts) }) {
 		state, err = r.Observer.Read(ctx, cluster, observer.Volumes)
 	}
 	if err != nil {
@@ -79,21 +85,18 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 	var retry time.Duration
 	var pending []string
-	held, wanted := standing(cluster, state), state.Routes()
+	held, wanted := r.held(ctx, cluster, state), state.Routes()
 	cluster.Status.Budget.Routes = nil
 	for _, node := range slices.Sorted(maps.Keys(wanted)) {
 		route, known := held[node]
+		confirmed := v1alpha1.Route{Node: node, Hosts: wanted[node], Unreached: route.Unreached, ConfirmedAt: metav1.NewMicroTime(state.ReadAt)}
+		switch {
+		case known && slices.Equal(route.Hosts, confirmed.Hosts):
 		// A route seen for the first time is the one that the volumes were mounted with.
-		done := !known || sets.New(route.Hosts...).HasAll(wanted[node]...)
-		if !done {
-			if done, err = r.connect(ctx, cluster, state, node, wanted[node]); err != nil {
-				return reconcile.Result{}, err
-			}
-		}
-		if !done {
+		case !known || sets.New(route.Hosts...).HasAll(confirmed.Hosts...) || r.connect(ctx, cluster, state, &confirmed):
+			route = confirmed
+		default:
 			retry, pending = r.Timing.Retry, append(pending, node)
-		} else if !known || !slices.Equal(route.Hosts, wanted[node]) {
-			route = v1alpha1.Route{Node: node, Hosts: wanted[node], ConfirmedAt: metav1.NewMicroTime(state.ReadAt)}
 		}
 		cluster.Status.Budget.Routes = append(cluster.Status.Budget.Routes, route)
 	}
@@ -106,50 +109,63 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}))
 }
 
-// standing returns the recorded routes by node, without the hosts that have been away since, even
-// if no reading saw them go.
-func standing(cluster *v1alpha1.StorageCluster, state *storage.State) map[string]v1alpha1.Route {
-	routes := map[string]v1alpha1.Route{}
-	for _, route := range cluster.Status.Budget.Routes {
-		route.Hosts = slices.DeleteFunc(slices.Clone(route.Hosts), func(host string) bool {
-			return slices.ContainsFunc(state.Nodes, func(n storage.Node) bool { return n.Host == host && state.OnlineAfter(n, route.ConfirmedAt.Time) })
-		})
-		routes[route.Node] = route
+// held returns the routes that workers are known to hold. One that a worker missed is void once
+// that worker is back, since it may have kept its mounts.
+func (r *Reconciler) held(ctx context.Context, cluster *v1alpha1.StorageCluster, state *storage.State) map[string]v1alpha1.Route {
+	routes := ledger.Routes(cluster.Status.Budget, state)
+	for node, route := range routes {
+		if slices.ContainsFunc(route.Unreached, func(worker string) bool {
+			alive, _ := operation.WorkerAlive(ctx, r.Client, worker)
+			return alive
+		}) {
+			routes[node] = v1alpha1.Route{Node: node, ConfirmedAt: route.ConfirmedAt}
+		}
 	}
 	return routes
 }
 
-// connect runs a Job on each worker that uses one of the node's volumes, and reports whether all
-// have succeeded. A dead worker connects anew when it is back.
-func (r *Reconciler) connect(ctx context.Context, cluster *v1alpha1.StorageCluster, state *storage.State, node string, hosts []string) (bool, error) {
-	volumes := state.VolumesOn(node)
-	pvcs, err := claims.Of(ctx, r.Client, volumes)
+// connect reports whether every live worker holds the route. What goes wrong holds up only this route.
+func (r *Reconciler) connect(ctx context.Context, cluster *v1alpha1.StorageCluster, state *storage.State, route *v1alpha1.Route) bool {
+	checks, err := r.runJobs(ctx, cluster, state, route)
 	if err != nil {
-		return false, err
-	}
-	consumers, err := claims.CachedConsumers(ctx, r.Client, pvcs)
-	if err != nil || len(consumers) == 0 {
-		return err == nil, err
-	}
-	connections, err := r.connections(ctx, cluster.Status.UUID, state, volumes)
-	if err != nil || len(connections) == 0 {
-		return err == nil, err
-	}
-	var checks pathjob.Checks
-	for worker, pods := range claims.ByWorker(consumers) {
-		alive, err := pathjob.CanRunOn(ctx, r.Client, worker)
-		if alive {
-			_, err = checks.Run(ctx, r.Client, manifest.PathJob{
-				Action: manifest.ConnectPaths, Owner: cluster, OwnerKind: "StorageCluster", Subject: node,
-				Occasion: strings.Join(hosts, ",") + "/" + pods, Worker: worker, Image: r.Image, Connections: connections,
-			})
-		}
-		if err != nil {
-			return false, err
-		}
+		checks.Failures = append(checks.Failures, err.Error())
 	}
 	if problems := slices.Concat(checks.Failures, checks.Troubles); len(problems) > 0 {
 		r.Events.Emit(operation.Event{Warning: true, Reason: v1alpha1.EventPathsNotReady, Message: strings.Join(problems, "; ")}, cluster)
 	}
-	return len(checks.Waiting)+len(checks.Failures) == 0, nil
+	return len(checks.Waiting)+len(checks.Failures) == 0
+}
+
+// runJobs keeps a Job going on each worker that uses one of the route's volumes.
+func (r *Reconciler) runJobs(ctx context.Context, cluster *v1alpha1.StorageCluster, state *storage.State, route *v1alpha1.Route) (checks pathjob.Checks, err error) {
+	route.Unreached = nil
+	volumes := state.VolumesOn(route.Node)
+	pvcs, err := claims.Of(ctx, r.Client, volumes)
+	if err != nil {
+		return checks, err
+	}
+	consumers, err := claims.CachedConsumers(ctx, r.Client, pvcs)
+	if err != nil || len(consumers) == 0 {
+		return checks, err
+	}
+	connections, err := r.connections(ctx, cluster.Status.UUID, state, volumes)
+	if err != nil || len(connections) == 0 {
+		return checks, err
+	}
+	byWorker := claims.ByWorker(consumers)
+	for _, worker := range slices.Sorted(maps.Keys(byWorker)) {
+		alive, err := operation.WorkerAlive(ctx, r.Client, worker)
+		if alive {
+			_, err = checks.Run(ctx, r.Client, manifest.PathJob{
+				Action: manifest.ConnectPaths, Owner: cluster, OwnerKind: "StorageCluster", Subject: route.Node,
+				Occasion: strings.Join(route.Hosts, ",") + "/" + byWorker[worker], Worker: worker, Image: r.Image, Connections: connections,
+			})
+		} else {
+			route.Unreached = append(route.Unreached, worker)
+		}
+		if err != nil {
+			return checks, err
+		}
+	}
+	return checks, nil
 }

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,7 +15,7 @@ import (
 func revoke(budget *v1alpha1.Budget, idle []bool, state *storage.State) {
 	for i := range budget.Claims {
 		if claim := &budget.Claims[i]; idle[i] && claim.Granted && !claim.Overridden && claim.Intent == v1alpha1.IntentStop {
-			outage := outageOf(*budget, *claim)
+			outage := outageOf(*budget, *claim, state)
 			outage.ExcuseMigrations = true
 			claim.Granted = len(safety.MayStop(state, outage)) == 0
 		}
@@ -59,7 +58,7 @@ func judge(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.St
 	if claim.Intent == v1alpha1.IntentStopCluster {
 		return blockers
 	}
-	outage := outageOf(budget, claim)
+	outage := outageOf(budget, claim, state)
 	outage.ExcuseMigrations = len(budget.Migrations) > 0
 	for _, nodes := range rules.Drained {
 		outage.Drained = append(outage.Drained, nodes...)
@@ -71,10 +70,14 @@ func judge(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.St
 	return blockers
 }
 
-func outageOf(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus) safety.Outage {
+func outageOf(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State) safety.Outage {
+	connected := map[string][]string{}
+	for node, route := range Routes(budget, state) {
+		connected[node] = route.Hosts
+	}
 	return safety.Outage{
 		Nodes: claim.Nodes, Force: claim.Force,
-		Granted: Granted(budget, claim.Holder.UID), Resyncing: resyncing(budget), Connected: Connected(budget),
+		Granted: Granted(budget, claim.Holder.UID), Resyncing: resyncing(budget), Connected: connected,
 	}
 }
 
@@ -86,7 +89,7 @@ func lastWord(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage
 	case claim.Overridden || claim.Intent == v1alpha1.IntentStopCluster:
 		return safety.MigrationBlockers(state)
 	default:
-		return safety.MayStop(state, outageOf(budget, claim))
+		return safety.MayStop(state, outageOf(budget, claim, state))
 	}
 	names := make([]string, len(budget.Migrations))
 	for i, migration := range budget.Migrations {
@@ -108,55 +111,6 @@ func conflicts(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus) []string {
 		}
 	}
 	return blockers
-}
-
-// giveTurn lets one claim call the backend, which drops a shutdown or restart that overlaps another.
-func giveTurn(budget *v1alpha1.Budget, last v1alpha1.Budget, requests []Request, state *storage.State) {
-	var waiting []int
-	holder := -1
-	for i, claim := range budget.Claims {
-		old, _ := Answer(last, claim.Holder.UID, claim.Claim)
-		able := canCall(claim, state)
-		if able {
-			waiting = append(waiting, i)
-		}
-		if old.Turn && (requests[i].InFlight || able && requests[i].LastCall.IsZero()) {
-			holder = i
-		}
-	}
-	var blocker string
-	if holder < 0 && len(waiting) > 0 {
-		if busy := state.NodesWhere(storage.Node.InTransition); len(busy) > 0 {
-			blocker = fmt.Sprintf("the backend stops or starts one node at a time, and is busy with %s; wait for it", storage.Names(busy))
-		} else {
-			// Starts go first, but a call that keeps failing goes last.
-			holder = slices.MinFunc(waiting, func(a, b int) int {
-				return cmp.Or(requests[a].LastCall.Compare(requests[b].LastCall), cmp.Compare(requests[a].Intent, requests[b].Intent))
-			})
-		}
-	}
-	if holder >= 0 {
-		budget.Claims[holder].Turn = true
-		blocker = fmt.Sprintf("the backend stops or starts one node at a time, and it is the turn of %s; wait for it", budget.Claims[holder].Holder)
-	}
-	for _, i := range waiting {
-		if i != holder {
-			budget.Claims[i].Blockers = []string{blocker}
-		}
-	}
-}
-
-func canCall(claim v1alpha1.ClaimStatus, state *storage.State) bool {
-	if len(claim.Blockers) > 0 {
-		return false
-	}
-	if claim.Intent == v1alpha1.IntentStart {
-		return len(state.NodesWhere(func(n storage.Node) bool {
-			dead := n.Away() && !n.Serving() && !n.InTransition()
-			return (n.Status == storage.NodeOffline || claim.Force && dead) && slices.Contains(claim.Nodes, n.ID)
-		})) > 0
-	}
-	return claim.Intent != v1alpha1.IntentRemove && claim.Granted
 }
 
 func nodeNames(state *storage.State, ids []string) string {

@@ -136,11 +136,15 @@ func timeOf(t *metav1.MicroTime) time.Time {
 	return t.Time
 }
 
-// Connected maps nodes to the hosts that the users of their volumes hold paths to.
-func Connected(budget v1alpha1.Budget) map[string][]string {
-	connected := map[string][]string{}
+// Routes returns the recorded routes by node, without the hosts that have been away since, even if
+// no reading saw them go.
+func Routes(budget v1alpha1.Budget, state *storage.State) map[string]v1alpha1.Route {
+	routes := map[string]v1alpha1.Route{}
 	for _, route := range budget.Routes {
-		connected[route.Node] = route.Hosts
+		route.Hosts = slices.DeleteFunc(slices.Clone(route.Hosts), func(host string) bool {
+			return slices.ContainsFunc(state.Nodes, func(n storage.Node) bool { return n.Host == host && state.OnlineAfter(n, route.ConfirmedAt.Time) })
+		})
+		routes[route.Node] = route
 	}
-	return connected
+	return routes
 }

@@ -192,3 +192,12 @@ func TestQueuedMigrationsDoNotOverfillTheirTarget(t *testing.T) {
 	w.HoldsMany("e", 8)
 	assert.Equal(t, "12", w.next().admitted)
 }
+
+func TestAPathDoesNotCountAfterAnOutageThatNobodySaw(t *testing.T) {
+	for confirmed, granted := range map[time.Duration]string{time.Minute: "a", 2 * time.Hour: ""} {
+		w := newWorld(1).claim(v1alpha1.IntentStop, "a")
+		w.Holds("a", "db")
+		w.budget.Routes = []v1alpha1.Route{{Node: "a", Hosts: []string{"a", "b"}, ConfirmedAt: metav1.NewMicroTime(w.Now.Add(-confirmed))}}
+		assert.Equal(t, granted, w.next().granted, "the nodes have been up for an hour")
+	}
+}

@@ -133,15 +133,6 @@ func podTrouble(pods []corev1.Pod) string {
 	return ""
 }
 
-// CanRunOn reports whether a worker exists and is alive.
-func CanRunOn(ctx context.Context, cache client.Reader, name string) (bool, error) {
-	var worker corev1.Node
-	if err := cache.Get(ctx, client.ObjectKey{Name: name}, &worker); client.IgnoreNotFound(err) != nil {
-		return false, fmt.Errorf("reading worker %s: %w", name, err)
-	}
-	return operation.WorkerReady(&worker), nil
-}
-
 // Delete deletes those of an owner's Jobs that match, with their pods.
 func Delete(ctx context.Context, c client.Client, owner metav1.Object, match func(*batchv1.Job) bool) error {
 	var jobs batchv1.JobList

@@ -135,7 +135,7 @@ func (r *rig) must(method, target, body string, args ...any) *httptest.ResponseR
 
 func (r *rig) post(target, body string) {
 	r.t.Helper()
-	r.must(http.MethodPost, target, body)
+	r.must(http.MethodPost, target, "%s", body)
 }
 
 // create returns the new object's path.

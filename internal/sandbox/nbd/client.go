@@ -157,10 +157,10 @@ func (c *Client) exchange(command uint16, data []byte, offset int64) (CodeError,
 		return 0, err
 	case answer.Magic != magicReply || answer.Cookie != c.cookie:
 		return 0, errors.New("the reply does not match the request")
-	case command == cmdRead && answer.Errno == 0:
+	case command == cmdRead && answer.CodeError == 0:
 		_, err = io.ReadFull(c.stream, data)
 	}
-	return answer.Errno, err
+	return answer.CodeError, err
 }
 
 func (c *Client) send(parts ...any) error {
