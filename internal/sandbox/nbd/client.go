@@ -139,7 +139,7 @@ func (c *Client) call(command uint16, data []byte, offset int64) error {
 	return nil
 }
 
-func (c *Client) exchange(command uint16, data []byte, offset int64) (Errno, error) {
+func (c *Client) exchange(command uint16, data []byte, offset int64) (CodeError, error) {
 	if err := c.conn.SetDeadline(time.Now().Add(requestTimeout)); err != nil {
 		return 0, err
 	}
@@ -157,10 +157,10 @@ func (c *Client) exchange(command uint16, data []byte, offset int64) (Errno, err
 		return 0, err
 	case answer.Magic != magicReply || answer.Cookie != c.cookie:
 		return 0, errors.New("the reply does not match the request")
-	case command == cmdRead && answer.Errno == 0:
+	case command == cmdRead && answer.CodeError == 0:
 		_, err = io.ReadFull(c.stream, data)
 	}
-	return answer.Errno, err
+	return answer.CodeError, err
 }
 
 func (c *Client) send(parts ...any) error {
