@@ -64,6 +64,9 @@ func (r *reconciler) leaveBackend(ctx context.Context, pool *v1alpha1.StoragePoo
 	case err != nil:
 		return retained("its contents could not be read")
 	}
+	if _, exists := state.Pool(pool.Status.UUID); !exists {
+		return nil
+	}
 	switch held := contents(state, pool.Status.UUID); {
 	case len(held) > 0 && destroy:
 		return fleet.Stall(v1alpha1.ReasonNotEmpty, "the pool still holds %s; delete them, or %s", fleet.List(held, ", "), retainRemedy)

@@ -38,7 +38,8 @@ func Start(spec Spec) (*Process, error) {
 	defer func() { _ = log.Close() }()
 
 	cmd := exec.Command(spec.Path, spec.Args...) //nolint:noctx // Stop and Kill end it.
-	cmd.Env = append([]string{}, spec.Env...)
+	// A program built with the race detector would otherwise idle for a second before it exits.
+	cmd.Env = append([]string{"GORACE=atexit_sleep_ms=0"}, spec.Env...)
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	p := &Process{cmd: cmd, log: spec.Log, done: make(chan struct{})}
