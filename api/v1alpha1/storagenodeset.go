@@ -168,6 +168,8 @@ type LatencyMetrics struct {
 	P99NS              int64        `json:"p99NS,omitempty"`
 	// MeasuredAt is when the latest probe began.
 	MeasuredAt *metav1.MicroTime `json:"measuredAt,omitempty"`
+	// BaselineWorker is the worker that the baseline holds for.
+	BaselineWorker string `json:"baselineWorker,omitempty"`
 }
 
 // StorageNodeSet enrols workers into a storage cluster.

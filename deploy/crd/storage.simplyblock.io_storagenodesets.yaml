@@ -575,6 +575,10 @@ spec:
                     baselineP99NS:
                       format: int64
                       type: integer
+                    baselineWorker:
+                      description: BaselineWorker is the worker that the baseline
+                        holds for.
+                      type: string
                     measuredAt:
                       description: MeasuredAt is when the latest probe began.
                       format: date-time

@@ -62,6 +62,7 @@ func TestLatencyProbes(t *testing.T) {
 		"sb-fio-baseline-" + hot.Status.UUID, "sb-fio-baseline-" + nodes[1].Status.UUID, oldName, "sb-fio-baseline-" + leaving.Status.UUID,
 	}, backendNames(env, volumes))
 	harness.WaitFor(t, env, set, func() bool { return len(set.Status.LatencyMetrics) == len(nodes) })
+	oldBaseline.BaselineWorker = inherited.Spec.WorkerNode
 	assert.Contains(t, set.Status.LatencyMetrics, oldBaseline)
 	env.Get(inherited)
 	assert.Equal(t, oldBaseline.BaselineP50NS, inherited.Status.LatencyMetrics.BaselineP50NS)
@@ -71,6 +72,17 @@ func TestLatencyProbes(t *testing.T) {
 	env.Load(env.Volumes[0], 10_000)
 	assert.Greater(t, nextDeviation(t, env, hot), 100.0)
 	assert.Zero(t, nextDeviation(t, env, &nodes[1]))
+
+	t.Log("a node gets a new baseline on another worker")
+	relocation := harness.Op("relocate", v1alpha1.ActionMigrate, *inherited)
+	relocation.Spec.TargetWorkerNode = harness.Worker(5)
+	env.Run(relocation)
+	harness.WaitFor(t, env, set, func() bool {
+		return slices.ContainsFunc(set.Status.LatencyMetrics, func(m v1alpha1.LatencyMetrics) bool { return m.BaselineWorker == harness.Worker(5) })
+	})
+	assert.Len(t, set.Status.LatencyMetrics, len(nodes))
+	assert.Zero(t, nextDeviation(t, env, inherited))
+	assert.NotEqual(t, oldBaseline.BaselineP50NS, inherited.Status.LatencyMetrics.BaselineP50NS)
 
 	t.Log("a benchmark volume blocks no removal, whatever the filter")
 	removal := harness.Op("remove", v1alpha1.ActionRemove, *leaving)

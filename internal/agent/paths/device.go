@@ -45,19 +45,60 @@ func (a agent) withDevice(ctx context.Context, linux linuxHost, use func(device 
 			return fmt.Errorf("%w: check that the nvme-tcp module is loaded and that this worker can reach the node", err)
 		}
 	}
-	var device string
+	var device *os.File
 	err = a.await(ctx, func(all []controller) (err error) {
-		i := slices.IndexFunc(all, func(ctrl controller) bool { return a.isTarget(ctrl) && ctrl.serving() })
-		if i < 0 {
-			return fmt.Errorf("path %s does not serve %s: check that this worker can reach the node", a.targets[0], a.nqn)
-		}
-		device, err = linux.soleDevice(all[i])
+		device, err = a.holdDevice(linux, all)
 		return err
 	})
 	if err == nil {
-		err = use(device)
+		err = errors.Join(use(device.Name()), device.Close())
 	}
 	return errors.Join(err, a.drop(context.WithoutCancel(ctx), func(ctrl controller, _ []controller) bool { return a.isTarget(ctrl) }))
+}
+
+// holdDevice opens the volume's device, since the kernel gives no other volume the name of one
+// that is open. Up to then the name may change hands, so it is looked up once more.
+func (a agent) holdDevice(linux linuxHost, all []controller) (*os.File, error) {
+	name, err := a.findDevice(linux, all)
+	if err != nil {
+		return nil, err
+	}
+	device, err := os.Open(name)
+	if err != nil {
+		return nil, fmt.Errorf("open the device of %s: %w", a.nqn, err)
+	}
+	if err := a.checkDevice(linux, device); err != nil {
+		return nil, errors.Join(err, device.Close())
+	}
+	return device, nil
+}
+
+func (a agent) checkDevice(linux linuxHost, device *os.File) error {
+	all, err := a.host.controllers(a.nqn)
+	if err != nil {
+		return err
+	}
+	name, err := a.findDevice(linux, all)
+	if err != nil {
+		return err
+	}
+	held, heldErr := device.Stat()
+	current, currentErr := os.Stat(name)
+	if err := errors.Join(heldErr, currentErr); err != nil {
+		return fmt.Errorf("check the device of %s: %w", a.nqn, err)
+	}
+	if !os.SameFile(held, current) {
+		return fmt.Errorf("%s is no longer the device of %s, so it is not written to", device.Name(), a.nqn)
+	}
+	return nil
+}
+
+func (a agent) findDevice(linux linuxHost, all []controller) (string, error) {
+	i := slices.IndexFunc(all, func(ctrl controller) bool { return a.isTarget(ctrl) && ctrl.serving() })
+	if i < 0 {
+		return "", fmt.Errorf("path %s does not serve %s: check that this worker can reach the node", a.targets[0], a.nqn)
+	}
+	return linux.soleDevice(all[i])
 }
 
 // soleDevice goes by the controller's own entries, since the numbers in device names are arbitrary.

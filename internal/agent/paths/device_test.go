@@ -2,8 +2,10 @@ package paths
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -59,4 +61,72 @@ func TestDeviceIsDisconnectedAfterAFailure(t *testing.T) {
 	require.ErrorIs(t, f.agent(false).withDevice(t.Context(), f.linuxHost, func(string) error { return failure }), failure)
 	assert.Len(t, f.connects, 1)
 	assert.Empty(t, f.paths())
+}
+
+// descriptors counts how often this process has a file open.
+func descriptors(t *testing.T, file string) (count int) {
+	t.Helper()
+	want, err := os.Stat(file)
+	require.NoError(t, err)
+	entries, err := os.ReadDir("/dev/fd")
+	require.NoError(t, err)
+	for _, entry := range entries {
+		if open, err := os.Stat(filepath.Join("/dev/fd", entry.Name())); err == nil && os.SameFile(want, open) {
+			count++
+		}
+	}
+	return count
+}
+
+// restlessHost runs meanwhile before each look at the controllers.
+type restlessHost struct {
+	*fixture
+	meanwhile func()
+}
+
+func (h restlessHost) controllers(nqn string) ([]controller, error) {
+	h.meanwhile()
+	return h.fixture.controllers(nqn)
+}
+
+func TestADeviceIsHeldOpenAndCheckedAgain(t *testing.T) {
+	for name, tc := range map[string]struct {
+		// onceOpen is what the kernel turns out to have done by the time nvme0n1 is open.
+		onceOpen func(f *fixture, controller string)
+		used     []string
+	}{
+		"nothing changes": {func(*fixture, string) {}, []string{"nvme0n1"}},
+		"another subsystem has the name": {func(f *fixture, controller string) {
+			f.write(filepath.Join(controller, "subsysnqn"), "nqn.2023-02.io.simplyblock:c:lvol:other")
+		}, nil},
+		"the volume is back under another name": {func(f *fixture, controller string) {
+			require.NoError(f.t, os.Rename(filepath.Join(controller, "nvme0c1n1"), filepath.Join(controller, "nvme5c1n1")))
+		}, []string{"nvme5n1"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, path{targetIP, "live", "optimized"})
+			first := filepath.Join(f.devRoot, "nvme0n1")
+			f.write(filepath.Join(f.controllerDir("nvme1"), "nvme0c1n1", "nsid"), "1")
+			f.write(first, "")
+			f.write(filepath.Join(f.devRoot, "nvme5n1"), "")
+			a := f.agent(false)
+			if tc.used != nil {
+				a.retryDelay = time.Minute
+			}
+			a.host = restlessHost{f, func() {
+				if descriptors(t, first) > 0 {
+					tc.onceOpen(f, f.controllerDir("nvme1"))
+				}
+			}}
+			var used []string
+			err := a.withDevice(t.Context(), f.linuxHost, func(device string) error {
+				used = append(used, filepath.Base(device))
+				assert.Equal(t, 1, descriptors(t, device))
+				return nil
+			})
+			assert.Equal(t, tc.used, used)
+			assert.Equal(t, tc.used == nil, err != nil, err)
+			assert.Zero(t, descriptors(t, first))
+		})
+	}
 }

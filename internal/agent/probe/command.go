@@ -44,11 +44,9 @@ func Command() *cobra.Command {
 }
 
 func (o options) run(ctx context.Context, out io.Writer) error {
-	var result Result
-	err := paths.WithDevice(ctx, os.Getenv, out, func(device string) (err error) {
-		result, err = o.measure(ctx, func() (Result, error) { return runFio(ctx, "fio", device, sampleRuntime) })
-		return err
-	})
+	result, err := o.measure(ctx,
+		func(use func(device string) error) error { return paths.WithDevice(ctx, os.Getenv, out, use) },
+		func(device string) (Result, error) { return runFio(ctx, "fio", device, sampleRuntime) })
 	if err != nil {
 		return err
 	}
@@ -63,10 +61,15 @@ func (o options) run(ctx context.Context, out io.Writer) error {
 	return nil
 }
 
-func (o options) measure(ctx context.Context, sample func() (Result, error)) (Result, error) {
+// measure finds the device anew for each sample: after a pause, its name may be another volume's.
+func (o options) measure(ctx context.Context, withDevice func(use func(device string) error) error, sample func(device string) (Result, error)) (Result, error) {
 	var samples []Result
 	for {
-		result, err := sample()
+		var result Result
+		err := withDevice(func(device string) (err error) {
+			result, err = sample(device)
+			return err
+		})
 		if err != nil || !o.baseline {
 			return result, err
 		}

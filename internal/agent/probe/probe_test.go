@@ -55,10 +55,32 @@ func TestMissingFioNamesTheRemedy(t *testing.T) {
 	assert.ErrorContains(t, err, "--probe-image")
 }
 
+// devices hands out the names in turn, and then finds no device.
+func devices(names ...string) func(use func(string) error) error {
+	return func(use func(string) error) error {
+		if len(names) == 0 {
+			return os.ErrNotExist
+		}
+		name := names[0]
+		names = names[1:]
+		return use(name)
+	}
+}
+
+func TestEachSampleFindsTheDeviceAnew(t *testing.T) {
+	var written []string
+	_, err := options{baseline: true}.measure(t.Context(), devices("nvme0n1", "nvme3n1"), func(device string) (Result, error) {
+		written = append(written, device)
+		return Result{P50: 1, P99: 2}, nil
+	})
+	require.ErrorIs(t, err, os.ErrNotExist)
+	assert.Equal(t, []string{"nvme0n1", "nvme3n1"}, written)
+}
+
 func TestBaselineLeavesOutTheExtremes(t *testing.T) {
 	for baseline, want := range map[bool]Result{false: {900, 1000}, true: {20, 300}} {
 		samples := []Result{{900, 1000}, {10, 200}, {1, 300}, {20, 100}, {30, 400}}
-		got, err := options{baseline: baseline}.measure(t.Context(), func() (next Result, _ error) {
+		got, err := options{baseline: baseline}.measure(t.Context(), devices("a", "a", "a", "a", "a"), func(string) (next Result, _ error) {
 			next, samples = samples[0], samples[1:]
 			return next, nil
 		})

@@ -62,6 +62,7 @@ func baselineOnly(m *v1alpha1.LatencyMetrics) *v1alpha1.LatencyMetrics {
 	}
 	return &v1alpha1.LatencyMetrics{
 		NodeUUID: m.NodeUUID, BaselineP50NS: m.BaselineP50NS, BaselineP99NS: m.BaselineP99NS, BaselineMeasuredAt: m.BaselineMeasuredAt,
+		BaselineWorker: m.BaselineWorker,
 	}
 }
 
@@ -73,6 +74,20 @@ func baselineIn(set *v1alpha1.StorageNodeSet, node string) *v1alpha1.LatencyMetr
 		}
 	}
 	return nil
+}
+
+// standing returns the measurements that hold for a node on its present worker, or nil. An
+// adopted baseline names no worker, and is taken for the present one's.
+func standing(node *v1alpha1.StorageNode, set *v1alpha1.StorageNodeSet) *v1alpha1.LatencyMetrics {
+	m := node.Status.LatencyMetrics.DeepCopy()
+	if !hasBaseline(m) {
+		m = baselineIn(set, node.Status.UUID)
+	}
+	if m == nil || m.BaselineWorker != "" && m.BaselineWorker != node.Spec.WorkerNode {
+		return nil
+	}
+	m.BaselineWorker = node.Spec.WorkerNode
+	return m
 }
 
 // result is the termination message of `ballast probe`.

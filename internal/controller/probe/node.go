@@ -8,6 +8,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -19,19 +20,21 @@ import (
 
 const maxTrouble = 400
 
-// probe takes one node a step further. A result is saved before its Job is deleted.
-func (p *pass) probe(ctx context.Context, node *v1alpha1.StorageNode, held bool) error {
+// probe takes one node a step further, or says why it is held. A result is saved before its Job is deleted.
+func (p *pass) probe(ctx context.Context, node *v1alpha1.StorageNode) (held string, err error) {
 	before := node.DeepCopy()
-	if !hasBaseline(node.Status.LatencyMetrics) {
-		node.Status.LatencyMetrics = baselineIn(p.setOf(node), node.Status.UUID)
+	node.Status.LatencyMetrics = standing(node, p.setOf(node))
+	if node.Status.LatencyMetrics == nil && hasBaseline(before.Status.LatencyMetrics) {
+		meta.RemoveStatusCondition(&node.Status.Conditions, v1alpha1.ConditionLatencyProbes)
 	}
+	held = hold(p.cluster, p.state, node)
 	var spent *batchv1.Job
 	switch i := slices.IndexFunc(p.jobs, func(job batchv1.Job) bool { return metav1.IsControlledBy(&job, node) }); {
 	case i >= 0:
-		if job := &p.jobs[i]; held || job.Annotations[manifest.AnnotationSubject] != node.Status.UUID || p.follow(node, job) {
+		if job := &p.jobs[i]; held != "" || job.Annotations[manifest.AnnotationSubject] != node.Status.UUID || p.follow(node, job) {
 			spent = job
 		}
-	case !held && p.ready(node):
+	case held == "" && p.ready(node):
 		delete(p.retryAt, node.Status.UUID)
 		if err := p.start(ctx, node); err != nil {
 			markFailed(node, err.Error())
@@ -40,9 +43,9 @@ func (p *pass) probe(ctx context.Context, node *v1alpha1.StorageNode, held bool)
 		}
 	}
 	if err := operation.SaveStatus(ctx, p.Client, node, before); err != nil || spent == nil {
-		return client.IgnoreNotFound(err)
+		return held, client.IgnoreNotFound(err)
 	}
-	return p.deleteJob(ctx, spent)
+	return held, p.deleteJob(ctx, spent)
 }
 
 // follow notes what a Job has come to, and reports whether it can go. A failed one stays, with its
@@ -58,7 +61,7 @@ func (p *pass) follow(node *v1alpha1.StorageNode, job *batchv1.Job) bool {
 	case manifest.IsBaseline(job) && !hasBaseline(m):
 		node.Status.LatencyMetrics = &v1alpha1.LatencyMetrics{
 			NodeUUID: node.Status.UUID, BaselineP50NS: o.result.P50, BaselineP99NS: o.result.P99,
-			BaselineMeasuredAt: new(metav1.NewTime(began).Rfc3339Copy()),
+			BaselineMeasuredAt: new(metav1.NewTime(began).Rfc3339Copy()), BaselineWorker: node.Spec.WorkerNode,
 		}
 	case !manifest.IsBaseline(job) && hasBaseline(m):
 		m.P50NS, m.P99NS, m.MeasuredAt = o.result.P50, o.result.P99, new(metav1.NewMicroTime(began.Truncate(time.Microsecond)))

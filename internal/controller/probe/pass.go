@@ -89,8 +89,8 @@ func (p *pass) probeAll(ctx context.Context) (err error) {
 	var failures, unmeasured []string
 	for i := range p.nodes {
 		node := &p.nodes[i]
-		held := hold(p.cluster, p.state, node)
-		err = errors.Join(err, p.probe(ctx, node, held != ""))
+		held, probeErr := p.probe(ctx, node)
+		err = errors.Join(err, probeErr)
 		switch last := meta.FindStatusCondition(node.Status.Conditions, v1alpha1.ConditionLatencyProbes); {
 		case held == heldAway:
 		case last != nil && last.Status == metav1.ConditionFalse:
@@ -120,8 +120,13 @@ func (p *pass) publishBaselines(ctx context.Context) (err error) {
 		set := &p.sets[i]
 		before := set.DeepCopy()
 		for _, node := range p.nodes {
-			if m := node.Status.LatencyMetrics; node.Spec.StorageNodeSetRef == set.Name && hasBaseline(m) && baselineIn(set, m.NodeUUID) == nil {
-				set.Status.LatencyMetrics = append(set.Status.LatencyMetrics, *baselineOnly(m))
+			m := baselineOnly(node.Status.LatencyMetrics)
+			if m == nil || node.Spec.StorageNodeSetRef != set.Name {
+				continue
+			}
+			if old := baselineIn(set, m.NodeUUID); old == nil || old.BaselineWorker != m.BaselineWorker {
+				others := slices.DeleteFunc(set.Status.LatencyMetrics, func(other v1alpha1.LatencyMetrics) bool { return other.NodeUUID == m.NodeUUID })
+				set.Status.LatencyMetrics = slices.Concat(others, []v1alpha1.LatencyMetrics{*m})
 			}
 		}
 		set.Status.LatencyMetrics = slices.DeleteFunc(set.Status.LatencyMetrics, func(m v1alpha1.LatencyMetrics) bool {
