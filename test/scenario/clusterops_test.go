@@ -161,13 +161,16 @@ func TestActivateAndExpandDoWhatIsNotAutomatic(t *testing.T) {
 		return err
 	})
 	env.WaitIdle()
-	slowDown(env, func(timing *backend.Timing) { timing.Add = 2 * time.Second })
+	// The first node's expansion must still be open when the last node is added.
+	usual, add := env.Backend.Timing(), "/clusters/"+env.Cluster().Status.UUID+"/storage-nodes/"
+	slowDown(env, func(timing *backend.Timing) { timing.Add, timing.Activate = 2*time.Second, 10*time.Second })
 	for _, worker := range newcomers {
 		host, _, _ := strings.Cut(worker, ".")
-		env.REST(http.MethodPost, "/clusters/"+env.Cluster().Status.UUID+"/storage-nodes/", json.RawMessage(fmt.Sprintf(
+		env.REST(http.MethodPost, add, json.RawMessage(fmt.Sprintf(
 			`{"node_address": "%s.simplyblock-storage-node-api.simplyblock.svc.cluster.local:5000", "interface_name": "eth0", "namespace": "simplyblock", "expand": true}`, host)), nil)
 	}
 	harness.WaitFor(t, env, set, func() bool { return set.Status.OnlineNodes == 6 })
+	env.Backend.SetTiming(usual)
 
 	expand := harness.ClusterOp("expand", v1alpha1.ClusterExpand)
 	env.Create(expand)
