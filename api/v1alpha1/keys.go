@@ -43,6 +43,9 @@ const AnnotationTriggerRealignment = "simplyblock.io/trigger-realignment"
 // EventPinConflict is the reason of the event on a PVC that gets AnnotationPinConflict.
 const EventPinConflict = "PinConflict"
 
+// EventPlacementHintRemoved is the reason of the event on a PVC whose hinted node cannot take its volume.
+const EventPlacementHintRemoved = "PlacementHintRemoved"
+
 // Labels on the objects that operations create.
 const (
 	// LabelDrainNode holds the UUID of the node that a VolumeMigration helps to empty.

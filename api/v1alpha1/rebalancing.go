@@ -76,4 +76,6 @@ type RecentMove struct {
 	SourceNodeUUID string      `json:"sourceNodeUUID"`
 	TargetNodeUUID string      `json:"targetNodeUUID"`
 	EndedAt        metav1.Time `json:"endedAt"`
+	// Rebalanced is true if the rebalancer asked for the move, and it completed.
+	Rebalanced bool `json:"rebalanced,omitempty"`
 }

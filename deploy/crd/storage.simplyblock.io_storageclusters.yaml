@@ -1096,6 +1096,10 @@ spec:
                         endedAt:
                           format: date-time
                           type: string
+                        rebalanced:
+                          description: Rebalanced is true if the rebalancer asked
+                            for the move, and it completed.
+                          type: boolean
                         sourceNodeUUID:
                           type: string
                         subsystemNQN:

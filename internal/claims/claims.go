@@ -18,6 +18,7 @@ import (
 const (
 	volumeIndex = "ballast.volume"
 	claimIndex  = "ballast.claim"
+	hintIndex   = "ballast.hint"
 )
 
 // Index adds the cache indexes that this package's lookups need.
@@ -31,6 +32,7 @@ func Index(ctx context.Context, indexer client.FieldIndexer) error {
 			}
 			return nil
 		}),
+		indexer.IndexField(ctx, &corev1.PersistentVolumeClaim{}, hintIndex, OpenHint),
 		indexer.IndexField(ctx, &corev1.Pod{}, claimIndex, func(obj client.Object) []string {
 			if pod, ok := obj.(*corev1.Pod); ok {
 				return NamesIn(pod)

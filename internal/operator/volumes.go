@@ -17,9 +17,10 @@ import (
 
 // setUpVolumes registers what puts volumes where users ask for them, and what lists volumes and tasks.
 func setUpVolumes(ctx context.Context, manager ctrl.Manager, env operation.Env, backend *simplyblock.Client) error {
+	webhook.ServeClaims(manager, env)
 	return errors.Join(
-		webhook.ServeClaims(ctx, manager, env),
 		(&pin.Reconciler{Env: env}).SetUp(ctx, manager),
+		(&pin.HintReconciler{Env: env}).SetUp(manager),
 		(&realign.Reconciler{Env: env, Backend: backend}).SetUp(manager),
 		(&task.Reconciler{Env: env, Backend: backend}).SetUp(manager),
 		(&lvol.Reconciler{Env: env}).SetUp(manager),

@@ -2,7 +2,6 @@ package webhook
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,14 +21,10 @@ import (
 
 // ServeClaims adds the webhooks that check a PVC's pin and place its volume. Both let a PVC
 // through when they cannot tell, or are down.
-func ServeClaims(ctx context.Context, manager ctrl.Manager, env operation.Env) error {
+func ServeClaims(manager ctrl.Manager, env operation.Env) {
 	server, scheme := manager.GetWebhookServer(), manager.GetScheme()
 	server.Register("/validate-v1-pvc-pinned-volume", admission.WithValidator(scheme, pinCheck{env}))
 	server.Register("/mutate-v1-pvc-simplyblock-placement", admission.WithDefaulter(scheme, &placer{Env: env, recent: map[string]promise{}}))
-	if err := manager.GetFieldIndexer().IndexField(ctx, &corev1.PersistentVolumeClaim{}, hintIndex, openHint); err != nil {
-		return fmt.Errorf("indexing placement hints: %w", err)
-	}
-	return nil
 }
 
 // clustersOf returns the clusters that may hold a PVC's volume. ours is false unless the volume

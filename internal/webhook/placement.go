@@ -27,8 +27,6 @@ import (
 // +kubebuilder:webhook:name=placement.ballast.simplyblock.io,path=/mutate-v1-pvc-simplyblock-placement,mutating=true,failurePolicy=ignore,sideEffects=NoneOnDryRun,timeoutSeconds=5,groups="",resources=persistentvolumeclaims,verbs=create,versions=v1,admissionReviewVersions=v1,serviceName=simplyblock-operator-webhook-service,serviceNamespace=simplyblock
 
 const (
-	// hintIndex finds the PVCs that await their volume, by the node that their hint names.
-	hintIndex = "ballast.hint"
 	// A measurement is too old to place by once it has missed this many probes, plus probeTime.
 	missedProbes = 3
 	probeTime    = 2 * time.Minute
@@ -47,14 +45,6 @@ type placer struct {
 type promise struct {
 	node  string
 	until time.Time
-}
-
-func openHint(obj client.Object) []string {
-	pvc, ok := obj.(*corev1.PersistentVolumeClaim)
-	if hint := obj.GetAnnotations()[v1alpha1.AnnotationPlacementHint]; ok && hint != "" && pvc.Spec.VolumeName == "" {
-		return []string{hint}
-	}
-	return nil
 }
 
 // Default never fails: without a hint the backend chooses.
@@ -135,12 +125,12 @@ func (p *placer) promised(ctx context.Context, nodes map[string]float64) (map[st
 		counts[given.node]++
 	}
 	for node := range nodes {
-		var pvcs corev1.PersistentVolumeClaimList
-		if err := p.Client.List(ctx, &pvcs, client.MatchingFields{hintIndex: node}, client.UnsafeDisableDeepCopy); err != nil {
+		pvcs, err := claims.HintedAt(ctx, p.Client, node)
+		if err != nil {
 			return nil, err
 		}
-		for i := range pvcs.Items {
-			if p.recent[client.ObjectKeyFromObject(&pvcs.Items[i]).String()].node != node {
+		for i := range pvcs {
+			if p.recent[client.ObjectKeyFromObject(&pvcs[i]).String()].node != node {
 				counts[node]++
 			}
 		}

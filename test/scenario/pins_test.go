@@ -140,6 +140,29 @@ func TestPins(t *testing.T) {
 		awaitAnnotation(t, env, volume, v1alpha1.AnnotationPinApplied, "")
 	})
 
+	step(t, env, "a rebalancing move yields to a pin made before its copy", func(t *testing.T, env *harness.Env) {
+		volume := env.AddVolume("pinned-late", harness.VolumeOptions{NoPod: true})
+		home, effects := env.NodeOf(volume), env.Effects()
+		pinOnceItSays := func(name, text string) {
+			m := harness.Migration(name, volume, elsewhere(env, volume).Status.UUID)
+			m.Labels = map[string]string{v1alpha1.LabelRebalancer: "true"}
+			env.Create(m)
+			env.MigrationSays(m, text)
+			annotate(env, volume, v1alpha1.AnnotationSelectedNode, home)
+			env.MigrationEnds(m, v1alpha1.MigrationAborted)
+			assert.Contains(t, m.Status.Message, "pinned")
+			awaitAnnotation(t, env, volume, v1alpha1.AnnotationPinApplied, home)
+			env.Kubectl("annotate", "pvc", volume.Name, v1alpha1.AnnotationSelectedNode+"-")
+			awaitAnnotation(t, env, volume, v1alpha1.AnnotationPinApplied, "")
+		}
+		configureMigrations(env, &v1alpha1.VolumeMigrationSettings{Enabled: new(false)})
+		pinOnceItSays("pending", "cannot move yet")
+		configureMigrations(env, nil)
+		env.Backend.Refuse(backend.Always, "/continue")
+		pinOnceItSays("validating", "continue request refused")
+		assert.Equal(t, map[string]int{"migration.create": 1, "migration.cancel": 1}, effects())
+	})
+
 	step(t, env, "a shared subsystem moves only when its pins agree", func(t *testing.T, env *harness.Env) {
 		pool := &v1alpha1.StoragePool{ObjectMeta: harness.Meta("shared"), Spec: v1alpha1.StoragePoolSpec{
 			ClusterName: sandbox.ExampleCluster, StorageClassParameters: &v1alpha1.StorageClassParameters{MaxNamespacePerSubsys: "8"},
@@ -165,6 +188,17 @@ func TestPins(t *testing.T) {
 
 	step(t, env, "a burst of new PVCs spreads over the measured nodes", func(t *testing.T, env *harness.Env) {
 		testHints(t, env, nodes)
+	})
+
+	step(t, env, "a hint goes when its node cannot take the volume", func(t *testing.T, env *harness.Env) {
+		stale := unboundClaim("stale", map[string]string{v1alpha1.AnnotationPlacementHint: nodes[1]})
+		sound := unboundClaim("sound", map[string]string{v1alpha1.AnnotationPlacementHint: nodes[0]})
+		env.Create(stale, sound)
+		env.Run(harness.Op("suspend", v1alpha1.ActionSuspend, env.StorageNodes()[1]))
+		assert.Contains(t, env.WaitForEvent(stale, v1alpha1.EventPlacementHintRemoved).Message, "is suspended")
+		env.AddPod("stale", harness.Volume{Namespace: stale.Namespace, Name: stale.Name}, harness.Worker(1))
+		env.Get(sound)
+		assert.Equal(t, nodes[0], sound.Annotations[v1alpha1.AnnotationPlacementHint])
 	})
 
 	workload.Verify()

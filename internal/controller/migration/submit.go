@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/claims"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/ledger"
@@ -34,6 +35,12 @@ func (p *pass) submit(ctx context.Context) (*operation.Wait, error) {
 	}
 	if status.Prepare != nil && !volume.Migrating {
 		status.Prepare = nil // That attempt left nothing behind.
+	}
+	switch cause, err := p.overruled(ctx, state); {
+	case err != nil:
+		return nil, err
+	case cause != "":
+		return p.rollBackTo(v1alpha1.MigrationAborted, cause)
 	}
 	blockers, err := p.blockers(ctx, state, volume)
 	switch {
@@ -78,6 +85,21 @@ func (p *pass) locate(ctx context.Context, fresh bool) (*storage.State, storage.
 	status.PoolUUID, status.SubsystemNQN = volume.PoolID, volume.NQN
 	status.SourceNodeUUID, status.MemberCount = volume.NodeID, len(state.Subsystem(volume.NQN))
 	return state, volume, nil
+}
+
+// overruled names the pin that a rebalancing move must yield to, or returns "".
+func (p *pass) overruled(ctx context.Context, state *storage.State) (string, error) {
+	if p.m.Labels[v1alpha1.LabelRebalancer] == "" {
+		return "", nil
+	}
+	members := state.Subsystem(p.m.Status.SubsystemNQN)
+	bindings, err := claims.Bindings(ctx, p.Client, members)
+	for _, member := range members {
+		if binding := bindings[member.ID]; binding.Pins.Preferred.Key != "" {
+			return fmt.Sprintf("PVC %s is now pinned, so its subsystem is not rebalanced", binding.PVC), nil
+		}
+	}
+	return "", err
 }
 
 func (p *pass) blockers(ctx context.Context, state *storage.State, volume storage.Volume) ([]string, error) {

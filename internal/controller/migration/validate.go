@@ -68,6 +68,12 @@ func (p *pass) lastMoment() time.Time {
 }
 
 func (p *pass) validatePaths(ctx context.Context, state *storage.State, live bool) (*operation.Wait, error) {
+	switch cause, err := p.overruled(ctx, state); {
+	case err != nil:
+		return nil, err
+	case cause != "":
+		return p.rollBackTo(v1alpha1.MigrationAborted, cause)
+	}
 	volume, _ := state.Volume(p.m.Status.VolumeUUID)
 	switch obstacles, err := p.obstacles(ctx, state, volume); {
 	case err != nil:

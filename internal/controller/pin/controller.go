@@ -1,4 +1,5 @@
-// Package pin moves the volume of a bound PVC to the storage node that its annotation names.
+// Package pin moves the volume of a bound PVC to the storage node that its annotation names, and
+// frees an unbound PVC of a placement hint that cannot be followed.
 package pin
 
 import (
@@ -49,9 +50,7 @@ func (r *Reconciler) SetUp(ctx context.Context, manager ctrl.Manager) error {
 	if err != nil {
 		return fmt.Errorf("indexing pinned PVCs: %w", err)
 	}
-	everyCluster := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request {
-		return operation.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, "", func(*v1alpha1.StorageCluster) bool { return true })
-	})
+	everyCluster := enqueueClusters(r.Client)
 	isOrWasPinned := predicate.NewPredicateFuncs(concerns)
 	isOrWasPinned.UpdateFunc = func(update event.UpdateEvent) bool { return concerns(update.ObjectOld) || concerns(update.ObjectNew) }
 	return ctrl.NewControllerManagedBy(manager).Named("pin").
@@ -62,6 +61,12 @@ func (r *Reconciler) SetUp(ctx context.Context, manager ctrl.Manager) error {
 		Watches(&v1alpha1.StorageNodeOps{}, everyCluster).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)
+}
+
+func enqueueClusters(cache client.Client) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request {
+		return operation.Requests(ctx, cache, &v1alpha1.StorageClusterList{}, "", func(*v1alpha1.StorageCluster) bool { return true })
+	})
 }
 
 func concerns(pvc client.Object) bool {

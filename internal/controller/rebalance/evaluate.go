@@ -79,7 +79,7 @@ func (p *pass) hot(node v1alpha1.NodeLoad) bool {
 
 // decide measures the volumes and plans.
 func (p *pass) decide(ctx context.Context, v verdict) verdict {
-	facts := rebalance.Facts{Deviations: map[string]float64{}, Cooling: p.cooling()}
+	facts := rebalance.Facts{Deviations: map[string]float64{}, Cooling: p.cooling(v)}
 	for _, node := range v.nodes {
 		facts.Deviations[node.NodeUUID] = node.LatencyDeviationPct
 	}
@@ -102,7 +102,9 @@ func (p *pass) decide(ctx context.Context, v verdict) verdict {
 		return v.with(v1alpha1.CycleUnmeasured, fmt.Sprintf("metricsBackend %s has no recent I/O sample of %s; check that Prometheus scrapes the control plane's /api/v1/cluster/metrics",
 			p.settings.Backend, storage.Names(missing)))
 	}
-	v.plan = rebalance.Decide(rebalance.Survey(v.state, facts), p.settings.Limits)
+	limits := p.settings.Limits
+	limits.Counted = p.settings.Backend == v1alpha1.MetricsUniform
+	v.plan = rebalance.Decide(rebalance.Survey(v.state, facts), limits)
 	switch disabled := ledger.MigrationsDisabled(p.cluster); {
 	case len(v.plan.Moves) == 0:
 		return v.with(v1alpha1.CycleDeferred, v.plan.Deferred...)

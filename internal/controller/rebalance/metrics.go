@@ -71,7 +71,7 @@ func (p *pass) export(v verdict) {
 		maxDeviation.WithLabelValues(uuid).Set(p.status.MaxDeviationPct)
 	}
 	if v.state != nil {
-		cooling, count := p.cooling(), 0.0
+		cooling, count := p.cooling(v), 0.0
 		for _, volume := range v.state.Volumes {
 			if cooling[volume.NQN] {
 				count++

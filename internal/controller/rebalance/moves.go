@@ -31,10 +31,31 @@ func (p *pass) forgettable(ended time.Time) bool {
 	return p.now.Sub(ended) > max(p.settings.CoolDown, p.maxAge())
 }
 
+// suspect reports whether a move may have carried the load along, and would only do so again.
+// Counting volumes cannot tell which one is busy, so just a cool target clears the one that moved.
+func (p *pass) suspect(move v1alpha1.RecentMove, nodes []v1alpha1.NodeLoad, allMeasured bool) bool {
+	if !move.Rebalanced || !p.settings.Enabled || p.settings.Backend != v1alpha1.MetricsUniform {
+		return false
+	}
+	if i := slices.IndexFunc(nodes, func(node v1alpha1.NodeLoad) bool { return node.NodeUUID == move.TargetNodeUUID }); i >= 0 {
+		return p.hot(nodes[i])
+	}
+	return !allMeasured // Otherwise the target has left the cluster.
+}
+
 // remember updates the recent moves, and returns the migrations that are new among them. A failed
 // one counts too, so that it is not tried again at once.
 func (p *pass) remember() []*v1alpha1.VolumeMigration {
-	moves := slices.DeleteFunc(p.status.RecentMoves, func(move v1alpha1.RecentMove) bool { return p.forgettable(move.EndedAt.Time) })
+	last := p.status.Cycle
+	allMeasured := last != nil && !slices.Contains([]v1alpha1.CycleOutcome{v1alpha1.CyclePaused, v1alpha1.CycleUnmeasured, v1alpha1.CycleInvalidSpec}, last.Outcome)
+	moves := slices.DeleteFunc(p.status.RecentMoves, func(move v1alpha1.RecentMove) bool {
+		// The last cycle tells nothing of a move that ended after it.
+		nodes, complete := p.status.NodeMetrics, allMeasured
+		if last == nil || !last.At.After(move.EndedAt.Time) {
+			nodes, complete = nil, false
+		}
+		return p.forgettable(move.EndedAt.Time) && !p.suspect(move, nodes, complete)
+	})
 	var ended []*v1alpha1.VolumeMigration
 	for i := range p.migrations {
 		m := &p.migrations[i]
@@ -45,6 +66,7 @@ func (p *pass) remember() []*v1alpha1.VolumeMigration {
 		target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
 		moves = append(moves, v1alpha1.RecentMove{
 			UID: m.UID, SubsystemNQN: m.Status.SubsystemNQN, SourceNodeUUID: m.Status.SourceNodeUUID, TargetNodeUUID: target, EndedAt: metav1.NewTime(endOf(m)),
+			Rebalanced: p.owns(m) && m.Status.Phase == v1alpha1.MigrationCompleted,
 		})
 		ended = append(ended, m)
 	}
@@ -53,10 +75,12 @@ func (p *pass) remember() []*v1alpha1.VolumeMigration {
 }
 
 // cooling returns the subsystems that must stay where they are.
-func (p *pass) cooling() map[string]bool {
+func (p *pass) cooling(v verdict) map[string]bool {
 	subsystems := map[string]bool{}
 	for _, move := range p.status.RecentMoves {
-		if p.now.Sub(move.EndedAt.Time) < p.settings.CoolDown {
+		onTarget := func(volume storage.Volume) bool { return volume.NodeID == move.TargetNodeUUID }
+		if p.now.Sub(move.EndedAt.Time) < p.settings.CoolDown ||
+			p.suspect(move, v.nodes, false) && slices.ContainsFunc(v.state.Subsystem(move.SubsystemNQN), onTarget) {
 			subsystems[move.SubsystemNQN] = true
 		}
 	}

@@ -90,7 +90,7 @@ func Judge(state *storage.State, claims []Claim, work Work) []Verdict {
 		case volume.NodeID == v.Target && !busy.Has(volume.NQN):
 			v.Applied = v.Target
 		case work.Leaving.Has(v.Target):
-			v.Target = ""
+			v.Target, v.Conflict = "", state.NodeName(v.Target)+" is being removed; pin the volume to another node"
 		case volume.NodeID != v.Target && sets.New(wishes[volume.NQN]...).Len() > 1:
 			v.Target, v.Conflict = "", conflict(wishes[volume.NQN])
 		// A removal moves the pinned volumes of its node itself.

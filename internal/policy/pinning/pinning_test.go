@@ -48,7 +48,7 @@ func TestJudge(t *testing.T) {
 		"there, but being moved away":        {claims: claims{pinned("x", a)}, work: pinning.Work{Moving: sets.New("y")}, want: pinning.Verdict{Target: a}},
 		"moved by a person after it applied": {claims: claims{applied}, want: pinning.Verdict{Target: b, Applied: b}},
 		"a removal moves it":                 {claims: claims{pinned("x", b)}, work: pinning.Work{Leaving: sets.New(a)}, want: pinning.Verdict{Target: b}},
-		"the target is leaving":              {claims: claims{pinned("x", b)}, work: pinning.Work{Leaving: sets.New(b)}},
+		"the target is leaving":              {claims: claims{pinned("x", b)}, work: pinning.Work{Leaving: sets.New(b)}, problem: "is being removed"},
 		"the target has been removed":        {claims: claims{pinned("x", gone)}, problem: "has been removed"},
 		"no UUID":                            {claims: claims{pinned("x", "worker-2")}, problem: "not a UUID"},
 		"a sibling disagrees":                {claims: claims{pinned("x", b), pinned("y", a)}, problem: "pin them to one"},

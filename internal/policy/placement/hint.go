@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -27,4 +28,20 @@ func Hint(state *storage.State, deviations map[string]float64, promised map[stri
 	return slices.MinFunc(nodes, func(a, b storage.Node) int {
 		return cmp.Or(cmp.Compare(load(a), load(b)), cmp.Compare(room.fullness(a), room.fullness(b)))
 	}), true
+}
+
+// Closed says, by UUID, why nodes cannot take a new volume now.
+func Closed(state *storage.State) map[string]string {
+	room, reasons := NewRoom(state), map[string]string{}
+	for _, node := range state.Nodes {
+		switch {
+		case node.Status != storage.NodeOnline:
+			reasons[node.ID] = fmt.Sprintf("%s is %s", node, node.Status)
+		case !CanReceive(node):
+			reasons[node.ID] = fmt.Sprintf("%s has not joined the cluster yet", node)
+		case room.Free(node) == 0:
+			reasons[node.ID] = fmt.Sprintf("%s already serves its limit of %d subsystems", node, node.MaxSubsystems)
+		}
+	}
+	return reasons
 }

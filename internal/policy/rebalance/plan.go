@@ -15,6 +15,9 @@ import (
 // measurements from sending a volume back and forth.
 const margin = 0.02
 
+// slight is the part of a cool node's I/O that is too little to have made another node hot.
+const slight = 0.1
+
 // tie keeps rounding errors from choosing between moves that are equally good.
 const tie = 1e-9
 
@@ -28,6 +31,8 @@ type Limits struct {
 	Volumes int
 	// Sources is how many of the hottest nodes are considered.
 	Sources int
+	// Counted means that the scores only count volumes, and say nothing of their I/O.
+	Counted bool
 }
 
 // Hot reports whether a node with that deviation should be relieved.
@@ -57,6 +62,8 @@ type planner struct {
 	budget int
 	// floor is the load of the hottest node that is no source.
 	floor float64
+	// carried is the most I/O that a node has without being hot.
+	carried float64
 }
 
 type option struct {
@@ -71,6 +78,9 @@ func Decide(nodes []Node, limits Limits) Plan {
 	p := planner{limits: limits, budget: limits.Volumes, nodes: make([]*forecast, len(nodes))}
 	for i := range nodes {
 		p.nodes[i] = newForecast(&nodes[i])
+		if !limits.Counted && !limits.Hot(nodes[i].Deviation) {
+			p.carried = max(p.carried, p.nodes[i].score)
+		}
 	}
 	slices.SortFunc(p.nodes, hottestFirst)
 	sources := slices.Clone(p.nodes[:min(limits.Sources, len(nodes))])
@@ -86,7 +96,7 @@ func Decide(nodes []Node, limits Limits) Plan {
 	for _, source := range sources {
 		if p.hot(source) {
 			plan.Deferred = append(plan.Deferred, fmt.Sprintf("%s stays hot: %s", source.Name, p.explain(source)))
-			plan.PinsBlock = plan.PinsBlock || len(source.held(Pinned)) > 0
+			plan.PinsBlock = plan.PinsBlock || !p.quiet(source) && len(source.held(Pinned)) > 0
 		}
 	}
 	return plan
@@ -98,10 +108,13 @@ func hottestFirst(a, b *forecast) int {
 
 func (p *planner) hot(f *forecast) bool { return f.load > 0 && f.load >= loadAt(p.limits.Threshold) }
 
+// quiet reports whether a node has too little I/O to account for its latency.
+func (p *planner) quiet(f *forecast) bool { return f.score < slight*p.carried }
+
 func (p *planner) next(sources []*forecast) (option, bool) {
 	slices.SortFunc(sources, hottestFirst)
 	for _, source := range sources {
-		if p.hot(source) && source.load >= p.floor && !source.dominated() {
+		if p.hot(source) && source.load >= p.floor && !p.quiet(source) && !source.dominated() {
 			if best, ok := p.best(source); ok {
 				return best, true
 			}
@@ -173,6 +186,8 @@ func (p *planner) explain(source *forecast) string {
 	switch {
 	case source.score == 0:
 		return "its volumes show no I/O, so its latency has another cause"
+	case p.quiet(source):
+		return "its volumes have under a tenth of the I/O of a node that is not hot, so its latency has another cause; check its devices and network"
 	case source.dominated():
 		return "one volume or subsystem causes its load, and would overload any node; limit that with QoS"
 	case p.budget == 0:

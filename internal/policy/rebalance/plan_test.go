@@ -68,6 +68,18 @@ func TestDecide(t *testing.T) {
 			loads: loads{"a": {50, 10}, "b": {10}, "c": {42}, "d": {42}}, edit: func(s *scene) { s.Deviations["b"] = deviation(0.4) },
 			moves: "a1>d", reason: "one volume",
 		},
+		"latency with little I/O": {
+			loads: loads{"a": {1, 1, 1}, "b": {35}}, edit: func(s *scene) { s.Deviations["a"] = 100; s.pin("a0") }, reason: "another cause",
+		},
+		"a tenth of a cool node's I/O is enough": {
+			loads: loads{"a": {2, 2}, "b": {35}}, edit: func(s *scene) { s.Deviations["a"] = 100 }, moves: "a0>d",
+		},
+		"a hot node is no yardstick": {
+			loads: loads{"a": {1, 1}, "b": {90}}, edit: func(s *scene) { s.Deviations["a"] = 100 }, moves: "a0>d", reason: "one volume",
+		},
+		"nor is a count of volumes": {
+			loads: loads{"a": {1, 1}, "b": {35}}, edit: func(s *scene) { s.Deviations["a"], s.limits.Counted = 100, true }, moves: "a0>d",
+		},
 		"latency without I/O":      {edit: func(s *scene) { s.Deviations["a"] = 200 }, reason: "another cause"},
 		"a pinned volume stays":    {loads: pair, edit: func(s *scene) { s.pin("a0") }, moves: "a1>d"},
 		"a cooling volume stays":   {loads: pair, edit: func(s *scene) { s.pin("a0"); s.Cooling["a1"] = true }, reason: "pinned: a0; cooling down: a1"},
