@@ -8,6 +8,9 @@ const (
 	FinalizerNode       = "storage.simplyblock.io/storagenode-finalizer"
 	FinalizerPool       = "storage.simplyblock.io/storagepool-finalizer"
 	FinalizerTask       = "storage.simplyblock.io/task-finalizer"
+	FinalizerBackup     = "storage.simplyblock.io/storagebackup-finalizer"
+	FinalizerPolicy     = "storage.simplyblock.io/backuppolicy-finalizer"
+	FinalizerRestore    = "ballast.simplyblock.io/unclaimed-volume"
 	FinalizerOperation  = "ballast.simplyblock.io/restore-service"
 )
 

@@ -27,6 +27,10 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&VolumeMigration{}, &VolumeMigrationList{},
 		&Task{}, &TaskList{},
 		&Lvol{}, &LvolList{},
+		&StorageBackup{}, &StorageBackupList{},
+		&BackupRestore{}, &BackupRestoreList{},
+		&BackupPolicy{}, &BackupPolicyList{},
+		&BackupChain{}, &BackupChainList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

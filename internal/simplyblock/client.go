@@ -58,7 +58,7 @@ func route(template string, values ...string) string {
 
 // call sends body as JSON, if there is one, and decodes the answer into reply, if there is one.
 func (c *Client) call(ctx context.Context, method, path string, body, reply any) error {
-	data, err := c.exchange(ctx, method, path, body)
+	data, _, err := c.exchange(ctx, method, path, body)
 	if err == nil && reply != nil {
 		err = decode(data, reply)
 	}
@@ -66,6 +66,19 @@ func (c *Client) call(ctx context.Context, method, path string, body, reply any)
 		return fmt.Errorf("%s %s: %w", method, path, err)
 	}
 	return nil
+}
+
+// create posts body, and returns the UUID that the reply has only in the given header.
+func (c *Client) create(ctx context.Context, path string, body any, header string) (string, error) {
+	_, headers, err := c.exchange(ctx, http.MethodPost, path, body)
+	if err != nil {
+		return "", fmt.Errorf("POST %s: %w", path, err)
+	}
+	id := reference(headers.Get(header)).id()
+	if id == "" {
+		return "", fmt.Errorf("POST %s: the reply has no %s header", path, header)
+	}
+	return id, nil
 }
 
 func decode(data []byte, reply any) error {
@@ -78,27 +91,27 @@ func decode(data []byte, reply any) error {
 	return nil
 }
 
-func (c *Client) exchange(ctx context.Context, method, path string, body any) ([]byte, error) {
+func (c *Client) exchange(ctx context.Context, method, path string, body any) ([]byte, http.Header, error) {
 	request, err := c.newRequest(ctx, method, path, body)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, transportError(err)
+		return nil, nil, transportError(err)
 	}
 	defer response.Body.Close()
 
 	data, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
 	switch {
 	case err != nil:
-		return nil, transportError(err)
+		return nil, nil, transportError(err)
 	case len(data) > maxReplyBytes:
-		return nil, fmt.Errorf("the reply exceeds %d MiB", maxReplyBytes>>20)
+		return nil, nil, fmt.Errorf("the reply exceeds %d MiB", maxReplyBytes>>20)
 	case response.StatusCode >= http.StatusMultipleChoices:
-		return nil, newError(response.StatusCode, data)
+		return nil, nil, newError(response.StatusCode, data)
 	}
-	return data, nil
+	return data, response.Header, nil
 }
 
 func (c *Client) newRequest(ctx context.Context, method, path string, body any) (*http.Request, error) {

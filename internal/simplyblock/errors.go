@@ -104,3 +104,11 @@ func IsBare(err error) bool {
 	answer, ok := errors.AsType[*Error](err)
 	return ok && answer.Status == http.StatusInternalServerError && answer.Detail == ""
 }
+
+// IsRepeat reports whether the backend refused to create something because it exists. Each route
+// says so in its own way.
+func IsRepeat(err error) bool {
+	answer, ok := errors.AsType[*Error](err)
+	return ok && (answer.Status == http.StatusConflict || strings.Contains(answer.Detail, "already has a backup") ||
+		strings.Contains(answer.Detail, "already exists") || strings.Contains(answer.Detail, "name must be unique"))
+}

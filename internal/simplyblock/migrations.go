@@ -70,6 +70,8 @@ type pathReply struct {
 	ReconnectDelay    int    `json:"reconnect-delay"`
 	FastIOFailTimeout int    `json:"fast-io-fail-tmo"`
 	KeepAliveTimeout  int    `json:"keep-alive-tmo"`
+	LossTimeout       int    `json:"ctrl-loss-tmo"`
+	HostInterface     string `json:"host-iface"`
 }
 
 func (r pathReply) plain() storage.Path { return storage.Path(r) }

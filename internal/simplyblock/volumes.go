@@ -28,13 +28,18 @@ func (c *Client) DeleteVolume(ctx context.Context, cluster, pool, volume string)
 	return c.call(ctx, http.MethodDelete, route("{}/storage-pools/{}/volumes/{}/", cluster, pool, volume), nil, nil)
 }
 
-// Snapshots lists the snapshots of one pool.
-func (c *Client) Snapshots(ctx context.Context, cluster, pool string) ([]storage.Snapshot, error) {
-	snapshots, err := list[snapshotReply](ctx, c, route("{}/storage-pools/{}/snapshots/", cluster, pool))
-	for i := range snapshots {
-		snapshots[i].PoolID = pool
-	}
-	return snapshots, err
+// Volume reads one volume.
+func (c *Client) Volume(ctx context.Context, cluster, pool, volume string) (storage.Volume, error) {
+	return one[volumeReply](ctx, c, http.MethodGet, route("{}/storage-pools/{}/volumes/{}/", cluster, pool, volume), nil)
+}
+
+// GrowVolume sends only the size, since a name or any QoS field would reset the other limits.
+func (c *Client) GrowVolume(ctx context.Context, cluster, pool, volume string, size int64) error {
+	return c.call(ctx, http.MethodPut, route("{}/storage-pools/{}/volumes/{}/", cluster, pool, volume), growRequest{Size: size}, nil)
+}
+
+type growRequest struct {
+	Size int64 `json:"size"`
 }
 
 // reference is an absolute URL that stands for the object named by its last segment.
@@ -64,6 +69,8 @@ type volumeReply struct {
 	Migrating     bool        `json:"migrating"`
 	ClonedFrom    reference   `json:"cloned_from"`
 	AllowedHosts  []string    `json:"allowed_hosts"`
+	Policy        string      `json:"policy"`
+	NamespaceID   int         `json:"ns_id"`
 }
 
 func (r volumeReply) plain() storage.Volume {
@@ -72,20 +79,11 @@ func (r volumeReply) plain() storage.Volume {
 		NQN: r.NQN, Fabric: r.Fabric, Shared: r.MaxNamespaces > 1, Size: r.Size, Data: r.Data, Parity: r.Parity, Claim: r.Claim, HA: r.HA,
 		Ready: r.Status == "online", Deleting: r.Status == "in_deletion", Migrating: r.Migrating,
 		ClonedFrom: r.ClonedFrom.id(), AllowedHosts: r.AllowedHosts,
+		RestoreFailed: r.Status == "restore_failed", BackupPolicy: r.Policy, NamespaceID: r.NamespaceID,
 	}
 	// The second entry goes stale after a removal, so the secondary is read from the node.
 	if len(r.Nodes) > 2 {
 		volume.TertiaryID = r.Nodes[2].id()
 	}
 	return volume
-}
-
-type snapshotReply struct {
-	ID     string    `json:"id"`
-	Name   string    `json:"name"`
-	Volume reference `json:"lvol"`
-}
-
-func (r snapshotReply) plain() storage.Snapshot {
-	return storage.Snapshot{ID: r.ID, Name: r.Name, VolumeID: r.Volume.id()}
 }

@@ -46,4 +46,6 @@ type Path struct {
 	ReconnectDelay     int
 	FastIOFailTimeout  int
 	KeepAliveTimeout   int
+	LossTimeout        int
+	HostInterface      string
 }

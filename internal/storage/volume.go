@@ -48,6 +48,12 @@ type Volume struct {
 	Ready     bool
 	Deleting  bool
 	Migrating bool
+	// RestoreFailed is set on a volume that a restore could not fill.
+	RestoreFailed bool
+	// BackupPolicy names the backend policy that applies to it, if any.
+	BackupPolicy string
+	// NamespaceID is its number within the subsystem.
+	NamespaceID int
 	// ClonedFrom is the UUID of a snapshot.
 	ClonedFrom   string
 	AllowedHosts []string

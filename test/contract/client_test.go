@@ -228,5 +228,5 @@ func TestClientDecodesTheRecording(t *testing.T) {
 		assert.Equal(t, want, decoded[name].(storage.Migration).State, name)
 	}
 	path := decoded["migration.create"].(storage.Migration).Paths[0]
-	assert.Equal(t, storage.Path{NQN: path.NQN, Transport: "tcp", IP: "127.0.0.13", Port: 4426, IOQueues: 3, ReconnectDelay: 2, FastIOFailTimeout: 8, KeepAliveTimeout: 4}, path)
+	assert.Equal(t, storage.Path{NQN: path.NQN, Transport: "tcp", IP: "127.0.0.13", Port: 4426, IOQueues: 3, ReconnectDelay: 2, FastIOFailTimeout: 8, KeepAliveTimeout: 4, LossTimeout: 3600}, path)
 }

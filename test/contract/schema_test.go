@@ -21,6 +21,9 @@ import (
 // loosened lists the fields that simplyblock's schema freezes and Ballast's does not.
 var loosened = map[string]string{
 	"StoragePool.spec.storageClassParameters": "changing them must not require deleting the pool",
+	"BackupPolicy.spec.schedule":              "a policy is editable",
+	"BackupPolicy.spec.maxAge":                "a policy is editable",
+	"BackupPolicy.spec.maxVersions":           "a policy is editable",
 }
 
 func table(t *testing.T, name string) [][]string {

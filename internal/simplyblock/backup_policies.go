@@ -1,0 +1,51 @@
+package simplyblock
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// BackupPolicies lists the policies that the backend runs. No call tells what they are attached to.
+func (c *Client) BackupPolicies(ctx context.Context, cluster string) ([]storage.BackupPolicy, error) {
+	return list[policyReply](ctx, c, route("{}/backups/backup-policies/", cluster))
+}
+
+// CreateAgePolicy returns the UUID of a policy that makes no backups, and folds those older than
+// age, which is rounded up to minutes.
+func (c *Client) CreateAgePolicy(ctx context.Context, cluster, name string, age time.Duration) (string, error) {
+	request := policyRequest{Name: name, Age: fmt.Sprintf("%dm", (age+time.Minute-1)/time.Minute)}
+	return c.create(ctx, route("{}/backups/backup-policies/", cluster), request, "X-Policy-Id")
+}
+
+// AttachBackupPolicy puts a volume under a policy. A repeat does nothing.
+func (c *Client) AttachBackupPolicy(ctx context.Context, cluster, policy, volume string) error {
+	return c.call(ctx, http.MethodPost, route("{}/backups/backup-policies/{}/attach", cluster, policy), attachRequest{Kind: "lvol", Target: volume}, nil)
+}
+
+// DeleteBackupPolicy deletes a policy with its attachments.
+func (c *Client) DeleteBackupPolicy(ctx context.Context, cluster, policy string) error {
+	return c.call(ctx, http.MethodDelete, route("{}/backups/backup-policies/{}", cluster, policy), nil, nil)
+}
+
+type policyRequest struct {
+	Name string `json:"name"`
+	Age  string `json:"age"`
+}
+
+type attachRequest struct {
+	Kind   string `json:"target_type"`
+	Target string `json:"target_id"`
+}
+
+type policyReply struct {
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	MaxAge   string `json:"max_age"`
+	Schedule string `json:"backup_schedule"`
+}
+
+func (r policyReply) plain() storage.BackupPolicy { return storage.BackupPolicy(r) }

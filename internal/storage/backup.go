@@ -1,0 +1,48 @@
+package storage
+
+import "time"
+
+// BackupStatus is the backend's word for how a backup stands.
+type BackupStatus string
+
+// The statuses.
+const (
+	BackupPending    BackupStatus = "pending"
+	BackupInProgress BackupStatus = "in_progress"
+	BackupCompleted  BackupStatus = "completed"
+	BackupFailed     BackupStatus = "failed"
+	BackupMerging    BackupStatus = "merging"
+	BackupMerged     BackupStatus = "merged"
+	BackupDeleting   BackupStatus = "deleting"
+)
+
+// Backup is one link of a volume's chain. It holds what changed since PreviousID.
+type Backup struct {
+	ID, PreviousID string
+	// Number rises with each backup that the control plane makes.
+	Number                   int64
+	Status                   BackupStatus
+	VolumeID, VolumeName     string
+	SnapshotID, SnapshotName string
+	NodeID, SourceClusterID  string
+	// Size is the volume's.
+	Size         int64
+	AllowedHosts []string
+	// CompletedAt is zero until then.
+	CreatedAt, CompletedAt time.Time
+}
+
+// Live reports whether the backup holds data, or is about to.
+func (b Backup) Live() bool {
+	return b.Status != BackupFailed && b.Status != BackupMerged && b.Status != BackupDeleting
+}
+
+// BackupPolicy is a policy that the backend itself runs.
+type BackupPolicy struct {
+	ID, Name, MaxAge, Schedule string
+}
+
+// Restore asks for a new volume with a backup's data. NodeID may be empty.
+type Restore struct {
+	BackupID, VolumeName, PoolID, NodeID string
+}
