@@ -16,8 +16,13 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - namespaces
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resources:
   - nodes
-  - persistentvolumeclaims
   verbs:
   - get
   - list
@@ -26,7 +31,25 @@ rules:
 - apiGroups:
   - ""
   resources:
+  - persistentvolumeclaims
+  verbs:
+  - create
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - persistentvolumes
+  verbs:
+  - create
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
   - pods
   verbs:
   - get
@@ -108,14 +131,19 @@ rules:
 - apiGroups:
   - storage.simplyblock.io
   resources:
-  - controlplanes
+  - backupchains
   verbs:
+  - create
+  - delete
   - get
   - list
   - watch
 - apiGroups:
   - storage.simplyblock.io
   resources:
+  - backupchains/status
+  - backuppolicies/status
+  - backuprestores/status
   - controlplanes/status
   - lvols/status
   - storageclusterops/status
@@ -136,15 +164,7 @@ rules:
 - apiGroups:
   - storage.simplyblock.io
   resources:
-  - lvols
-  verbs:
-  - create
-  - get
-  - list
-  - watch
-- apiGroups:
-  - storage.simplyblock.io
-  resources:
+  - backuppolicies
   - storageclusterops
   - storageclusters
   - storagenodeops
@@ -159,6 +179,8 @@ rules:
 - apiGroups:
   - storage.simplyblock.io
   resources:
+  - backuprestores
+  - storagebackups
   - storagenodes
   - volumemigrations
   verbs:
@@ -168,6 +190,30 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
+  - controlplanes
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
+  - lvols
+  verbs:
+  - create
+  - get
+  - list
+  - watch
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
+  - storagebackups/status
+  verbs:
+  - patch
+  - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -32,6 +32,7 @@ type options struct {
 	percentile     string
 	webhookAddress string
 	webhookCertDir string
+	maxBackups     int
 	backend        simplyblock.Config
 	timing         operation.Timing
 	latency        latencyOptions
@@ -56,6 +57,9 @@ func Command() *cobra.Command {
 			}
 			if o.percentile != "p50" && o.percentile != "p99" {
 				return fmt.Errorf("--latency-percentile is %q; use p50 or p99", o.percentile)
+			}
+			if o.maxBackups < 1 {
+				return fmt.Errorf("--max-concurrent-backups is %d; it must be 1 or more", o.maxBackups)
 			}
 			o.backend.Namespace = o.namespace
 			if err := o.backend.ReadEnv(os.Getenv); err != nil {
@@ -90,6 +94,7 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.timing.DrainLapse, "drain-lapse", 2*time.Minute, "silence after which a drain counts as abandoned")
 	flags.DurationVar(&o.timing.Stall, "stall-time", 30*time.Minute, "how long a wait may last before it raises Stalled")
 
+	flags.IntVar(&o.maxBackups, "max-concurrent-backups", 8, "backups that each cluster makes at a time")
 	o.latency.bind(flags)
 
 	standard := flag.NewFlagSet("", flag.ContinueOnError)

@@ -12,7 +12,7 @@ import (
 // CreateBackup returns the UUID of a snapshot's new backup. The backend also backs up every older
 // snapshot of the volume that has none.
 func (c *Client) CreateBackup(ctx context.Context, cluster, snapshot string) (string, error) {
-	return c.create(ctx, route("{}/backups/", cluster), backupRequest{Snapshot: snapshot}, "X-Backup-Id")
+	return c.create(ctx, route("{}/backups/", cluster), snapshotBackupRequest{Snapshot: snapshot}, "X-Backup-Id")
 }
 
 // Backup reads one backup.
@@ -44,7 +44,7 @@ func (c *Client) RestoreBackup(ctx context.Context, cluster string, restore stor
 	return reply.Volume, err
 }
 
-type backupRequest struct {
+type snapshotBackupRequest struct {
 	Snapshot string `json:"snapshot_id"`
 }
 

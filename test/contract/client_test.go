@@ -89,7 +89,24 @@ func clientCalls(ctx context.Context, c *simplyblock.Client) map[string]func() (
 		"ContinueMigration": func() (any, error) { return nil, c.ContinueMigration(ctx, anyID, anyNQN, anyID) },
 		"CreatePlainPool":   func() (any, error) { return nil, c.CreatePlainPool(ctx, anyID, "name") },
 		"CreateVolume":      func() (any, error) { return nil, c.CreateVolume(ctx, anyID, anyID, anyID, "name", 1<<30) },
-		"CancelMigration":   func() (any, error) { return nil, c.CancelMigration(ctx, anyID, anyNQN, anyID) },
+		"Volume":            func() (any, error) { return c.Volume(ctx, anyID, anyID, anyID) },
+		"GrowVolume":        func() (any, error) { return nil, c.GrowVolume(ctx, anyID, anyID, anyID, 1<<30) },
+		"SnapshotsOf":       func() (any, error) { return c.SnapshotsOf(ctx, anyID, anyID, anyID) },
+		"CreateSnapshot":    func() (any, error) { return c.CreateSnapshot(ctx, anyID, anyID, anyID, "name") },
+		"DeleteSnapshot":    func() (any, error) { return nil, c.DeleteSnapshot(ctx, anyID, anyID, anyID) },
+		"CreateBackup":      func() (any, error) { return c.CreateBackup(ctx, anyID, anyID) },
+		"Backup":            func() (any, error) { return c.Backup(ctx, anyID, anyID) },
+		"Backups":           func() (any, error) { return c.Backups(ctx, anyID) },
+		"BackupsOf":         func() (any, error) { return c.BackupsOf(ctx, anyID, anyID, anyID) },
+		"DeleteBackupsOf":   func() (any, error) { return nil, c.DeleteBackupsOf(ctx, anyID, anyID, anyID) },
+		"RestoreBackup": func() (any, error) {
+			return c.RestoreBackup(ctx, anyID, storage.Restore{BackupID: anyID, VolumeName: "name", PoolID: anyID, NodeID: anyID})
+		},
+		"BackupPolicies":     func() (any, error) { return c.BackupPolicies(ctx, anyID) },
+		"CreateAgePolicy":    func() (any, error) { return c.CreateAgePolicy(ctx, anyID, "name", time.Hour) },
+		"AttachBackupPolicy": func() (any, error) { return nil, c.AttachBackupPolicy(ctx, anyID, anyID, anyID) },
+		"DeleteBackupPolicy": func() (any, error) { return nil, c.DeleteBackupPolicy(ctx, anyID, anyID) },
+		"CancelMigration":    func() (any, error) { return nil, c.CancelMigration(ctx, anyID, anyNQN, anyID) },
 	}
 }
 
@@ -177,6 +194,9 @@ func decodeRecording(t *testing.T) map[string]any {
 			continue
 		}
 		setHandler(func(w http.ResponseWriter, _ *http.Request) {
+			for name, value := range exchange.Headers {
+				w.Header().Set(name, value)
+			}
 			w.WriteHeader(exchange.Status)
 			_, _ = w.Write(exchange.Body)
 		})
@@ -227,6 +247,19 @@ func TestClientDecodesTheRecording(t *testing.T) {
 	} {
 		assert.Equal(t, want, decoded[name].(storage.Migration).State, name)
 	}
+	backup := decoded["backup.get.completed"].(storage.Backup)
+	assert.Equal(t, decoded["backup.create"], backup.ID)
+	assert.Equal(t, decoded["backup.list.includes-ancestor"].([]storage.Backup)[1].ID, backup.PreviousID)
+	assert.Equal(t, []int64{2, 1 << 30, 1798176361, 1798176362}, []int64{backup.Number, backup.Size, backup.CreatedAt.Unix(), backup.CompletedAt.Unix()})
+	assert.Equal(t, decoded["snapshot.create"], decoded["snapshot.list"].([]storage.Snapshot)[0].ID)
+	assert.Equal(t, decoded["policy.create"], decoded["policy.list"].([]storage.BackupPolicy)[0].ID)
+	assert.Equal(t, decoded["backup.restore"], decoded["volume.get.restoring"].(storage.Volume).ID)
+	assert.Equal(t, "pol", decoded["volume.get.with-policy"].(storage.Volume).BackupPolicy)
+	for _, name := range []string{"snapshot.create.duplicate", "backup.create.repeat", "backup.restore.repeat", "policy.create.duplicate"} {
+		assert.True(t, simplyblock.IsRepeat(decoded[name].(*simplyblock.Error)), name)
+	}
+	assert.False(t, simplyblock.IsRepeat(decoded["backup.restore.incomplete"].(*simplyblock.Error)))
+
 	path := decoded["migration.create"].(storage.Migration).Paths[0]
 	assert.Equal(t, storage.Path{NQN: path.NQN, Transport: "tcp", IP: "127.0.0.13", Port: 4426, IOQueues: 3, ReconnectDelay: 2, FastIOFailTimeout: 8, KeepAliveTimeout: 4, LossTimeout: 3600}, path)
 }

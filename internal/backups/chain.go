@@ -1,0 +1,81 @@
+package backups
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/policy/retention"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backupchains,verbs=get;list;watch;create;delete
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backupchains/status,verbs=update
+
+// NewChain returns a volume's BackupChain as it is created.
+func NewChain(cluster *v1alpha1.StorageCluster, volume string) *v1alpha1.BackupChain {
+	return &v1alpha1.BackupChain{
+		ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: volume},
+		Spec:       v1alpha1.BackupChainSpec{ClusterName: cluster.Name},
+	}
+}
+
+// Record changes the status of a volume's BackupChain, which it creates if need be. It does
+// nothing once the cluster's namespace is being deleted.
+func Record(ctx context.Context, env operation.Env, cluster *v1alpha1.StorageCluster, volume string, change func(*v1alpha1.BackupChainStatus)) error {
+	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		chain := NewChain(cluster, volume)
+		err := env.Live.Get(ctx, client.ObjectKeyFromObject(chain), chain)
+		if apierrors.IsNotFound(err) {
+			err = env.Client.Create(ctx, chain)
+		}
+		switch {
+		case apierrors.HasStatusCause(err, "NamespaceTerminating"):
+			return nil
+		case err != nil:
+			return fmt.Errorf("opening BackupChain %s: %w", volume, err)
+		}
+		before := chain.DeepCopy()
+		change(&chain.Status)
+		return operation.SaveStatus(ctx, env.Client, chain, before)
+	})
+}
+
+// Dropped returns the backups that a chain remembers as unwanted.
+func Dropped(status *v1alpha1.BackupChainStatus) retention.Dropped {
+	dropped := make(retention.Dropped, len(status.Dropped))
+	for i, span := range status.Dropped {
+		dropped[i] = retention.Span{From: span.From, To: span.To, Oldest: span.Oldest.Time}
+	}
+	return dropped
+}
+
+// FoldPolicy names the backend policy through which a volume's chain is folded.
+func FoldPolicy(volume string) string { return "ballast-" + volume }
+
+// PolicyBackend lists and deletes the backend's policies.
+type PolicyBackend interface {
+	BackupPolicies(ctx context.Context, cluster string) ([]storage.BackupPolicy, error)
+	DeleteBackupPolicy(ctx context.Context, cluster, policy string) error
+}
+
+// DeletePolicies deletes the backend's policies that have one of the names or UUIDs.
+func DeletePolicies(ctx context.Context, backend PolicyBackend, cluster string, refs ...string) error {
+	policies, err := backend.BackupPolicies(ctx, cluster)
+	for _, policy := range policies {
+		if slices.Contains(refs, policy.ID) || slices.Contains(refs, policy.Name) {
+			if err := backend.DeleteBackupPolicy(ctx, cluster, policy.ID); err != nil && !simplyblock.IsNotFound(err) {
+				return err
+			}
+		}
+	}
+	return err
+}

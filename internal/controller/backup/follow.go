@@ -1,0 +1,167 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backups"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
+	link, err := p.Backend.Backup(ctx, p.status.ClusterUUID, p.status.BackupID)
+	switch {
+	case simplyblock.IsNotFound(err):
+		return nil, operation.Fail("the backend does not know backup %s", p.status.BackupID)
+	case err != nil:
+		return nil, operation.Unreadable(err)
+	}
+	mirror(p.status, link)
+	if err := p.describeSource(ctx); err != nil {
+		return nil, err
+	}
+	if phase, message := lost(link.Status); phase != "" {
+		return nil, p.finish(ctx, phase, message)
+	}
+	switch link.Status {
+	case storage.BackupFailed:
+		return nil, operation.Fail("the backend could not make the backup; check that its storage nodes can reach the S3 store, and see its s3_backup task with a Task object")
+	case storage.BackupCompleted:
+		if wait, err := p.checkPrevious(ctx); wait != nil || err != nil {
+			return wait, err
+		}
+		return nil, p.finish(ctx, v1alpha1.BackupDone, "")
+	default:
+		p.status.Phase = v1alpha1.BackupInProgress
+		return operation.Waiting("copying snapshot %s to S3", link.SnapshotName), nil
+	}
+}
+
+// checkPrevious keeps a backup from being Done when one that it builds on is not. The backend
+// calls it completed all the same, and then refuses to restore it.
+func (p *pass) checkPrevious(ctx context.Context) (*operation.Wait, error) {
+	objects, err := backups.Of(ctx, p.Client, p.status.LvolID)
+	if err != nil {
+		return nil, err
+	}
+	checked := sets.New("", p.status.BackupID)
+	for i := range objects {
+		if objects[i].Status.Phase == v1alpha1.BackupDone {
+			checked.Insert(objects[i].Status.BackupID)
+		}
+	}
+	for id := p.status.PrevBackupID; !checked.Has(id); {
+		previous, err := p.Backend.Backup(ctx, p.status.ClusterUUID, id)
+		switch {
+		case simplyblock.IsNotFound(err) || previous.Status == storage.BackupFailed:
+			return nil, operation.Fail("it builds on backup %s, which failed or is gone, so it cannot be restored; to begin a new chain, clone the PVC", id)
+		case err != nil:
+			return nil, operation.Unreadable(err)
+		case previous.Status == storage.BackupPending || previous.Status == storage.BackupInProgress:
+			return operation.Waiting("waiting for backup %s, which it builds on", id), nil
+		}
+		checked.Insert(id)
+		id = previous.PreviousID
+	}
+	return nil, nil
+}
+
+// lost returns the phase of a backup that the backend has given up, or "".
+func lost(status storage.BackupStatus) (v1alpha1.BackupPhase, string) {
+	switch status {
+	case storage.BackupMerging:
+		return v1alpha1.BackupMerging, "the backend is folding it into the next backup; restore a later one"
+	case storage.BackupMerged:
+		return v1alpha1.BackupMerged, "the backend has folded it into the next backup; restore a later one"
+	case storage.BackupDeleting:
+		return v1alpha1.BackupDeleting, "the backend is deleting it"
+	default:
+		return "", ""
+	}
+}
+
+func mirror(status *v1alpha1.StorageBackupStatus, link storage.Backup) {
+	status.BackupID, status.APIStatus, status.S3ID, status.PrevBackupID = link.ID, string(link.Status), link.Number, link.PreviousID
+	status.LvolID, status.LvolName, status.NodeID, status.Size = link.VolumeID, link.VolumeName, link.NodeID, link.Size
+	status.SnapshotID, status.SnapshotName, status.SourceClusterUUID = link.SnapshotID, link.SnapshotName, link.SourceClusterID
+	status.CreatedAt, status.AllowedHosts = new(metav1.NewTime(link.CreatedAt)), nil
+	if !link.CompletedAt.IsZero() {
+		status.CompletedAt = new(metav1.NewTime(link.CompletedAt))
+	}
+	for _, nqn := range link.AllowedHosts {
+		status.AllowedHosts = append(status.AllowedHosts, map[string]string{"nqn": nqn})
+	}
+}
+
+// finish saves the outcome, after handing the snapshot to the volume's chain.
+func (p *pass) finish(ctx context.Context, phase v1alpha1.BackupPhase, message string) error {
+	fresh := p.saved.Status.Phase.Open()
+	if err := errors.Join(p.findOwnSnapshot(ctx), p.describeSource(ctx)); err != nil {
+		return err
+	}
+	conclude(p.backup, phase, message)
+	if fresh || len(p.saved.Status.Conditions) == 0 {
+		if err := p.record(ctx, p.handOver); err != nil {
+			return err
+		}
+	}
+	if err := p.save(ctx); err != nil || !fresh {
+		return err
+	}
+	if phase == v1alpha1.BackupFailed {
+		p.Events.Emit(operation.Event{Warning: true, Reason: v1alpha1.EventBackupFailed, Message: message}, p.backup)
+	} else if phase == v1alpha1.BackupDone && !backups.Scheduled(p.backup) {
+		p.Events.Emit(operation.Event{Reason: v1alpha1.EventBackupCompleted, Message: "backup " + p.status.BackupID + " is in S3"}, p.backup)
+	}
+	return nil
+}
+
+func conclude(backup *v1alpha1.StorageBackup, phase v1alpha1.BackupPhase, message string) {
+	backup.Status.Phase, backup.Status.Message = phase, message
+	if phase == v1alpha1.BackupDone {
+		operation.MarkReady(backup, v1alpha1.ReasonSucceeded, message)
+	} else {
+		operation.MarkStalled(backup, v1alpha1.ReasonFailed, message)
+	}
+}
+
+// findOwnSnapshot catches a snapshot whose reply was lost.
+func (p *pass) findOwnSnapshot(ctx context.Context) (err error) {
+	if p.status.SnapshotID == "" && p.status.SnapshotName != "" && p.status.PoolUUID != "" {
+		if p.status.SnapshotID, err = p.findSnapshot(ctx, p.status.SnapshotName); errors.Is(err, errVolumeGone) {
+			return nil
+		}
+	}
+	return err
+}
+
+func (p *pass) record(ctx context.Context, change func(*v1alpha1.BackupChainStatus)) error {
+	if backups.VolumeOf(p.backup) == "" {
+		return nil
+	}
+	return backups.Record(ctx, p.Env.Env, p.cluster, p.status.LvolID, change)
+}
+
+// handOver gives the chain a snapshot that was taken for this backup alone.
+func (p *pass) handOver(chain *v1alpha1.BackupChainStatus) {
+	s := p.status
+	// A backup that this object only adopted may be of somebody's own snapshot.
+	adopted := backups.Imported(p.backup) || (s.StartedAt == nil && operation.FromGit(p.backup) && p.saved.Status.Phase.Open())
+	if s.SnapshotID == "" || s.PoolUUID == "" || s.SnapshotBorrowed || (adopted && !backups.ScheduledSnapshot(s.SnapshotName)) {
+		return
+	}
+	snapshot := v1alpha1.OwnedSnapshot{ID: s.SnapshotID, PoolUUID: s.PoolUUID}
+	if s.Phase == v1alpha1.BackupDone {
+		snapshot.S3ID = s.S3ID
+	}
+	if !slices.ContainsFunc(chain.Snapshots, func(o v1alpha1.OwnedSnapshot) bool { return o.ID == snapshot.ID }) {
+		chain.Snapshots = append(chain.Snapshots, snapshot)
+	}
+}

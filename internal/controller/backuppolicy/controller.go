@@ -1,0 +1,133 @@
+// Package backuppolicy reports on BackupPolicies, and takes them over from the backend's
+// scheduler. The chain controller carries them out.
+package backuppolicy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backups"
+	"github.com/ballast-storage/ballast/internal/operation"
+)
+
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backuppolicies,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backuppolicies/status,verbs=update
+
+// maxListed keeps the object well within Kubernetes' size limit.
+const maxListed = 2000
+
+// Reconciler serves BackupPolicies.
+type Reconciler struct {
+	backups.Env
+
+	Backend backups.PolicyBackend
+}
+
+// SetUp registers the controller.
+func (r *Reconciler) SetUp(manager ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(manager).Named("backuppolicy").
+		For(&v1alpha1.BackupPolicy{}).
+		Watches(&v1alpha1.BackupChain{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+			chain, _ := obj.(*v1alpha1.BackupChain)
+			if namespace, name, ok := strings.Cut(chain.Status.Policy, "/"); ok {
+				return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}}
+			}
+			return nil
+		})).
+		Complete(r)
+}
+
+// Reconcile brings a policy's status up to date.
+func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	policy := &v1alpha1.BackupPolicy{}
+	if err := r.Client.Get(ctx, request.NamespacedName, policy); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	cluster, wait, err := backups.Cluster(ctx, r.Env.Env, policy.Namespace, policy.Spec.ClusterName)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if cluster != nil {
+		if err := r.takeOver(ctx, policy, cluster); err != nil {
+			wait = &operation.Wait{Message: "waiting to stop the backend's own schedule: " + err.Error(), Unreadable: err}
+		}
+	}
+	// Ballast's policies own nothing, so they need no finalizer.
+	if wait == nil || (cluster == nil && policy.DeletionTimestamp != nil) {
+		if err := operation.SetFinalizer(ctx, r.Client, policy, v1alpha1.FinalizerPolicy, false); err != nil || policy.DeletionTimestamp != nil {
+			return operation.Result(0, err)
+		}
+	}
+	before := policy.DeepCopy()
+	var pause time.Duration
+	if wait != nil {
+		policy.Status.Phase, policy.Status.Message, pause = v1alpha1.PolicyPending, wait.String(), r.Timing.Retry
+		wait.Mark(policy)
+	} else if err := r.report(ctx, policy, cluster); err != nil {
+		return reconcile.Result{}, err
+	}
+	return operation.Result(pause, client.IgnoreNotFound(operation.SaveStatus(ctx, r.Client, policy, before)))
+}
+
+// takeOver deletes the backend policy that simplyblock's operator made for this object, which
+// would back up a second time and fold what the tiers keep.
+func (r *Reconciler) takeOver(ctx context.Context, policy *v1alpha1.BackupPolicy, cluster *v1alpha1.StorageCluster) error {
+	seen := policy.Status.Phase != v1alpha1.PolicyPending && len(policy.Status.Conditions) > 0
+	if seen && policy.Status.PolicyID == "" && !controllerutil.ContainsFinalizer(policy, v1alpha1.FinalizerPolicy) {
+		return nil
+	}
+	// That operator served no other namespace, and a tenant must not reach a backend policy by its name.
+	if policy.Namespace != cluster.Namespace {
+		return nil
+	}
+	return backups.DeletePolicies(ctx, r.Backend, cluster.Status.UUID, policy.Status.PolicyID, policy.Name)
+}
+
+func (r *Reconciler) report(ctx context.Context, policy *v1alpha1.BackupPolicy, cluster *v1alpha1.StorageCluster) error {
+	status := &policy.Status
+	status.ClusterUUID, status.PolicyID, status.AttachedLvols = cluster.Status.UUID, "", nil
+	var chains v1alpha1.BackupChainList
+	if err := r.Client.List(ctx, &chains, client.InNamespace(cluster.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return fmt.Errorf("listing the chains: %w", err)
+	}
+	key := client.ObjectKeyFromObject(policy).String()
+	for i := range chains.Items {
+		if chain := &chains.Items[i]; chain.Status.Policy == key {
+			status.AttachedLvols = append(status.AttachedLvols, v1alpha1.AttachedLvol{PVCNamespace: chain.Status.PVCNamespace, PVCName: chain.Status.PVCName, LvolID: chain.Name})
+		}
+	}
+	slices.SortFunc(status.AttachedLvols, func(a, b v1alpha1.AttachedLvol) int { return cmp.Compare(a.LvolID, b.LvolID) })
+	status.Phase, status.Message = v1alpha1.PolicyActive, fmt.Sprintf("PVCs that follow it: %d", len(status.AttachedLvols))
+	status.AttachedLvols = status.AttachedLvols[:min(len(status.AttachedLvols), maxListed)]
+
+	rules, err := backups.Rules(policy.Spec)
+	if err != nil {
+		status.Phase, status.Message = v1alpha1.PolicyFailed, err.Error()
+		operation.MarkStalled(policy, v1alpha1.ReasonInvalidSpec, status.Message)
+		return nil //nolint:nilerr // The status tells of it, and only an edit helps.
+	}
+	var notes []string
+	if len(rules.Tiers) == 0 {
+		notes = append(notes, "spec.schedule is empty, so no backups are made; the caps thin only what a schedule made before, never manual backups")
+	}
+	operation.MarkIneffective(policy, notes)
+	overrides := rules.Overrides()
+	reason := "WithinCaps"
+	if len(overrides) > 0 {
+		reason = "CapOverridesSchedule"
+	}
+	operation.MarkAspect(policy, v1alpha1.ConditionCapped, len(overrides) > 0, reason, strings.Join(overrides, "; "))
+	operation.MarkReady(policy, string(v1alpha1.PolicyActive), status.Message)
+	return nil
+}

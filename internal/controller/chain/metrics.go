@@ -1,0 +1,49 @@
+package chain
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
+)
+
+var (
+	lastGood     = gauge("last_success_timestamp_seconds", "When a PVC's newest good backup was made, or 0 for never.")
+	lastVerified = gauge("last_verified_timestamp_seconds", "When the newest backup that passed a test restore was made, or 0 for never.")
+	overdue      = gauge("overdue", "1 if a PVC lacks a good backup as recent as its policy promises.")
+	testFailed   = gauge("test_restore_failed", "1 if a PVC's last scheduled test restore failed.")
+
+	gauges = []*prometheus.GaugeVec{lastGood, lastVerified, overdue, testFailed}
+)
+
+func gauge(name, help string) *prometheus.GaugeVec {
+	return promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{Name: "ballast_backup_" + name, Help: help}, []string{"cluster", "pvc_namespace", "pvc", "volume"})
+}
+
+func forgetMetrics(volume string) {
+	for _, vector := range gauges {
+		vector.DeletePartialMatch(prometheus.Labels{"volume": volume})
+	}
+}
+
+func (p *pass) export(good, verified time.Time, late bool) {
+	if was := p.saved.Status; p.pvc == nil || p.unneeded() || was.PVCName != p.pvc.Name || was.PVCNamespace != p.pvc.Namespace {
+		forgetMetrics(p.chain.Name)
+	}
+	if p.pvc == nil || p.unneeded() {
+		return
+	}
+	labels := []string{p.cluster.Name, p.pvc.Namespace, p.pvc.Name, p.chain.Name}
+	lastGood.WithLabelValues(labels...).Set(float64(max(good.Unix(), 0)))
+	lastVerified.WithLabelValues(labels...).Set(float64(max(verified.Unix(), 0)))
+	overdue.WithLabelValues(labels...).Set(flag(late))
+	testFailed.WithLabelValues(labels...).Set(flag(p.testFailed()))
+}
+
+func flag(set bool) float64 {
+	if set {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,137 @@
+package chain
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backups"
+	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+)
+
+// SetUp registers the controller.
+func (r *Reconciler) SetUp(manager ctrl.Manager) error {
+	mapped := handler.EnqueueRequestsFromMapFunc
+	return ctrl.NewControllerManagedBy(manager).Named("chain").
+		For(&v1alpha1.BackupChain{}, changed(func(c *v1alpha1.BackupChain) handedOver {
+			return handedOver{len(c.Status.Snapshots), len(c.Status.Dropped), c.Annotations[annotationWake], keptSnapshot(c.Status.Snapshots)}
+		})).
+		Watches(&v1alpha1.StorageBackup{}, mapped(r.ofBackup), changed(func(b *v1alpha1.StorageBackup) standing {
+			return standing{b.Status.Phase.Open(), good(b), backups.Scheduled(b), b.Status.VerifiedAt != nil}
+		})).
+		Watches(&v1alpha1.BackupRestore{}, mapped(r.ofRestore), changed(func(r *v1alpha1.BackupRestore) v1alpha1.RestorePhase { return r.Status.Phase })).
+		Watches(&v1alpha1.BackupPolicy{}, mapped(r.ofPolicy), changed(func(p *v1alpha1.BackupPolicy) revision {
+			return revision{p.Generation, p.Status.Phase}
+		})).
+		Watches(&v1alpha1.StorageCluster{}, mapped(r.ofCluster), changed(func(c *v1alpha1.StorageCluster) string { return c.Status.UUID })).
+		Watches(&corev1.PersistentVolumeClaim{}, mapped(r.ofClaim)).
+		Watches(&corev1.PersistentVolume{}, mapped(func(ctx context.Context, obj client.Object) []reconcile.Request {
+			pv, _ := obj.(*corev1.PersistentVolume)
+			return r.ofPV(ctx, pv)
+		})).
+		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
+			return operation.Requests(ctx, r.Client, &v1alpha1.BackupChainList{}, change.Cluster.Namespace, func(c *v1alpha1.BackupChain) bool {
+				return change.Volumes.Has(c.Name)
+			})
+		})).
+		Complete(r)
+}
+
+// annotationWake has a chain looked at whenever its value changes.
+const annotationWake = "ballast.simplyblock.io/reconcile"
+
+type (
+	handedOver struct {
+		snapshots, dropped int
+		wake               string
+		kept               int64
+	}
+	standing struct{ open, good, scheduled, verified bool }
+	revision struct {
+		generation int64
+		phase      v1alpha1.PolicyPhase
+	}
+)
+
+// changed lets through the updates that change what matters of an object.
+func changed[T client.Object, K comparable](matters func(T) K) builder.Predicates {
+	return builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		before, _ := e.ObjectOld.(T)
+		after, _ := e.ObjectNew.(T)
+		return matters(before) != matters(after)
+	}})
+}
+
+func (r *Reconciler) ofVolume(ctx context.Context, clusterUUID, volume string) []reconcile.Request {
+	if volume == "" {
+		return nil
+	}
+	cluster, _ := backups.ClusterByUUID(ctx, r.Client, clusterUUID) // A cluster that comes later wakes its chains.
+	if cluster == nil {
+		return nil
+	}
+	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: cluster.Namespace, Name: volume}}}
+}
+
+func (r *Reconciler) ofBackup(ctx context.Context, obj client.Object) []reconcile.Request {
+	backup, _ := obj.(*v1alpha1.StorageBackup)
+	return r.ofVolume(ctx, backup.Status.ClusterUUID, backups.VolumeOf(backup))
+}
+
+func (r *Reconciler) ofRestore(ctx context.Context, obj client.Object) []reconcile.Request {
+	restore, _ := obj.(*v1alpha1.BackupRestore)
+	return r.ofVolume(ctx, restore.Status.ClusterUUID, restore.Status.SourceLvolID)
+}
+
+// ofPV leaves out the many volumes that have neither a chain nor a policy.
+func (r *Reconciler) ofPV(ctx context.Context, pv *corev1.PersistentVolume) []reconcile.Request {
+	handle, _ := claims.HandleOf(pv)
+	requests := r.ofVolume(ctx, handle.ClusterID, handle.VolumeID)
+	if len(requests) == 0 || r.Client.Get(ctx, requests[0].NamespacedName, &v1alpha1.BackupChain{}) == nil {
+		return requests
+	}
+	var pvc corev1.PersistentVolumeClaim
+	if ref := pv.Spec.ClaimRef; ref != nil && r.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &pvc) == nil && backups.PolicyName(&pvc) != "" {
+		return requests
+	}
+	return nil
+}
+
+func (r *Reconciler) ofClaim(ctx context.Context, obj client.Object) []reconcile.Request {
+	pvc, _ := obj.(*corev1.PersistentVolumeClaim)
+	var pv corev1.PersistentVolume
+	if pvc.Spec.VolumeName == "" || r.Client.Get(ctx, client.ObjectKey{Name: pvc.Spec.VolumeName}, &pv) != nil {
+		return nil
+	}
+	return r.ofPV(ctx, &pv)
+}
+
+func (r *Reconciler) ofClaims(ctx context.Context, match func(policy string) bool) (requests []reconcile.Request) {
+	var pvcs corev1.PersistentVolumeClaimList
+	_ = r.Client.List(ctx, &pvcs, client.UnsafeDisableDeepCopy) // The cache fails only while shutting down.
+	for i := range pvcs.Items {
+		if match(backups.PolicyName(&pvcs.Items[i])) {
+			requests = append(requests, r.ofClaim(ctx, &pvcs.Items[i])...)
+		}
+	}
+	return requests
+}
+
+func (r *Reconciler) ofPolicy(ctx context.Context, policy client.Object) []reconcile.Request {
+	return r.ofClaims(ctx, func(name string) bool { return name == policy.GetName() })
+}
+
+func (r *Reconciler) ofCluster(ctx context.Context, cluster client.Object) []reconcile.Request {
+	chains := operation.Requests(ctx, r.Client, &v1alpha1.BackupChainList{}, cluster.GetNamespace(), func(*v1alpha1.BackupChain) bool { return true })
+	return append(chains, r.ofClaims(ctx, func(name string) bool { return name != "" })...)
+}

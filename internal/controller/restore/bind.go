@@ -1,0 +1,123 @@
+package restore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+)
+
+// bind makes the PVC before the PV. The PV then names the PVC by its UID, so that no other PVC of
+// that name can ever bind to it.
+func (p *pass) bind(ctx context.Context) (*operation.Wait, error) {
+	pv := &corev1.PersistentVolume{}
+	if err := p.Live.Get(ctx, client.ObjectKey{Name: manifest.RestoredName(p.restore)}, pv); client.IgnoreNotFound(err) != nil {
+		return nil, fmt.Errorf("reading the PV: %w", err)
+	}
+	if pv.Name != "" {
+		p.status.PVName = pv.Name
+	}
+	pvc, err := p.ownClaim(ctx)
+	switch claimed := pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID != ""; {
+	case err != nil:
+		return nil, err
+	case pvc == nil && claimed:
+		return nil, operation.Fail("somebody deleted PVC %s before it was bound; make a new BackupRestore", p.status.PVCName)
+	case pvc == nil:
+		return p.createClaim(ctx)
+	case pv.Name == "":
+		return operation.Waiting("waiting for Kubernetes to bind PVC %s", pvc.Name), p.createPV(ctx, pvc)
+	}
+	// This write also has Kubernetes look at the PVC again, which it would do only after a while.
+	if pv.Status.Phase == corev1.VolumeBound && pvc.Annotations[v1alpha1.AnnotationRestoredFrom] != p.status.BackupID {
+		before := pvc.DeepCopy()
+		metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, v1alpha1.AnnotationRestoredFrom, p.status.BackupID)
+		if err := p.Client.Patch(ctx, pvc, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+			return nil, fmt.Errorf("annotating the PVC: %w", err)
+		}
+	}
+	if pvc.Status.Phase != corev1.ClaimBound || pv.Status.Phase != corev1.VolumeBound {
+		return operation.Waiting("waiting for Kubernetes to bind PVC %s", pvc.Name), nil
+	}
+	return nil, p.finish(ctx, v1alpha1.RestoreDone, "PVC "+pvc.Name+" holds the data of backup "+p.restore.Spec.BackupRef.Name)
+}
+
+// ownClaim returns nil if the PVC is yet to be made, and fails if it is somebody else's.
+func (p *pass) ownClaim(ctx context.Context) (*corev1.PersistentVolumeClaim, error) {
+	pvc := &corev1.PersistentVolumeClaim{}
+	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(manifest.RestoredPVC(p.restore, "")), pvc); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	if pvc.Spec.VolumeName != manifest.RestoredName(p.restore) {
+		return nil, nameTaken(pvc.Name)
+	}
+	return pvc, nil
+}
+
+func (p *pass) createClaim(ctx context.Context) (*operation.Wait, error) {
+	class, err := p.poolClass(ctx)
+	if err != nil {
+		return nil, err
+	}
+	volume, err := p.volume(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pvc := manifest.RestoredPVC(p.restore, class.Name)
+	if size := pvc.Spec.Resources.Requests.Storage().Value(); size > volume.Size {
+		if err := p.Backend.GrowVolume(ctx, p.status.ClusterUUID, volume.PoolID, volume.ID, size); simplyblock.IsRefused(err) {
+			return operation.Blocked("growing the volume to the requested size was refused; raise the pool's limits, or lower the request", err.Error()), nil
+		} else if err != nil {
+			return nil, operation.Unreadable(err)
+		}
+	}
+	switch err := p.Client.Create(ctx, pvc); {
+	case apierrors.IsForbidden(err) || apierrors.IsInvalid(err):
+		return operation.Blocked("the data is restored, but Kubernetes refuses the PVC", err.Error()), nil
+	case client.IgnoreAlreadyExists(err) != nil:
+		return nil, fmt.Errorf("creating the PVC: %w", err)
+	}
+	return operation.Waiting("waiting for Kubernetes to bind PVC %s", pvc.Name), nil
+}
+
+func (p *pass) createPV(ctx context.Context, pvc *corev1.PersistentVolumeClaim) error {
+	class, err := p.poolClass(ctx)
+	if err != nil {
+		return err
+	}
+	volume, err := p.volume(ctx)
+	if err != nil {
+		return err
+	}
+	paths, err := p.Backend.Paths(ctx, p.status.ClusterUUID, volume)
+	if err == nil && len(paths) == 0 {
+		err = errors.New("the backend lists no path to the restored volume")
+	}
+	if err != nil {
+		return operation.Unreadable(err)
+	}
+	if err := p.Client.Create(ctx, manifest.RestoredPV(p.restore, pvc, class, volume, paths)); client.IgnoreAlreadyExists(err) != nil {
+		return fmt.Errorf("creating the PV: %w", err)
+	}
+	return nil
+}
+
+func (p *pass) poolClass(ctx context.Context) (*storagev1.StorageClass, error) {
+	cluster, wait, err := p.cluster(ctx)
+	if wait != nil {
+		return nil, operation.Unreadable(errors.New(wait.Message))
+	} else if err != nil {
+		return nil, err
+	}
+	return p.class(ctx, cluster)
+}

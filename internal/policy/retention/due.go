@@ -1,0 +1,39 @@
+package retention
+
+import (
+	"hash/fnv"
+	"time"
+)
+
+const (
+	// retryInterval is the longest wait after a failed backup.
+	retryInterval = 15 * time.Minute
+	// RetestInterval is the longest wait after a failed test restore.
+	RetestInterval = 6 * time.Hour
+	// grace lets a run queue and copy before it counts as missed.
+	grace = 10 * time.Minute
+)
+
+// Slot returns the period that now lies in. One run is due in each, so a missed one is made up
+// once. The volume's UUID shifts the periods, which spreads the runs of many volumes.
+func Slot(volume string, interval time.Duration, now time.Time) (start, end time.Time) {
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(volume))
+	shift := time.Duration(int64(hash.Sum32())%int64(interval/time.Second)) * time.Second
+	start = now.Add(-shift).Truncate(interval).Add(shift)
+	return start, start.Add(interval)
+}
+
+// Interval returns the time between runs. The rules must have a schedule.
+func (r Rules) Interval(lastFailed bool) time.Duration {
+	if lastFailed {
+		return min(r.Tiers[0].Interval, retryInterval)
+	}
+	return r.Tiers[0].Interval
+}
+
+// OverdueAfter returns the age at which the newest good backup means that a run was missed.
+func (r Rules) OverdueAfter() time.Duration {
+	interval := r.Tiers[0].Interval
+	return interval + min(interval, 4*time.Hour) + grace
+}
