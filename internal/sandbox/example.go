@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -19,10 +21,11 @@ import (
 
 // The names of the example's objects.
 const (
-	ExampleCluster = "simplyblock-cluster"
-	ExampleSet     = "simplyblock-node"
-	ExamplePool    = "production-pool"
-	ExampleClass   = "simplyblock-" + Namespace + "-" + ExampleCluster + "-" + ExamplePool
+	ExampleCluster  = "simplyblock-cluster"
+	ExampleSet      = "simplyblock-node"
+	ExamplePool     = "production-pool"
+	ExampleS3Secret = "backup-credentials"
+	ExampleClass    = "simplyblock-" + Namespace + "-" + ExampleCluster + "-" + ExamplePool
 )
 
 // MinExampleWorkers is the three storage workers that a 1+1 cluster needs, and the spare.
@@ -53,6 +56,9 @@ func (s *Sandbox) CreateExample(ctx context.Context, example Example) ([]Volume,
 	if err := errors.Join(clusterErr, setErr, poolErr); err != nil {
 		return nil, err
 	}
+	if err := s.configureBackups(ctx, cluster); err != nil {
+		return nil, err
+	}
 	set.Spec.WorkerNodes = workers[:len(workers)-1]
 	resources := []resource{edited(cluster, example.EditCluster), edited(set, example.EditSet), edited(pool, example.EditPool)}
 	for _, r := range resources {
@@ -66,6 +72,25 @@ func (s *Sandbox) CreateExample(ctx context.Context, example Example) ([]Volume,
 		}
 	}
 	return s.addExampleVolumes(ctx, example.Volumes, fmt.Sprintf("simplyblock-%s-%s-%s", pool.Namespace, cluster.Name, pool.Name))
+}
+
+// configureBackups points the cluster at Options.S3. With no endpoint the backend takes its
+// embedded server, whatever the keys.
+func (s *Sandbox) configureBackups(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
+	target := s.options.S3
+	cluster.Spec.Backup = &v1alpha1.BackupSettings{
+		CredentialsSecretRef: v1alpha1.SecretReference{Name: ExampleS3Secret}, LocalEndpoint: target.Endpoint,
+	}
+	secret := &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: ExampleS3Secret},
+		StringData: map[string]string{
+			"access_key_id": cmp.Or(target.AccessKeyID, "sandbox"), "secret_access_key": cmp.Or(target.SecretAccessKey, "sandbox"),
+		},
+	}
+	if err := s.Client.Create(ctx, secret); client.IgnoreAlreadyExists(err) != nil {
+		return fmt.Errorf("create %s: %w", ExampleS3Secret, err)
+	}
+	return nil
 }
 
 func readExample[T any](file string) (*T, error) {

@@ -11,7 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/clock"
+
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
+	"github.com/ballast-storage/ballast/internal/sandbox/s3"
 	"github.com/ballast-storage/ballast/internal/sandbox/worker"
 )
 
@@ -28,6 +31,10 @@ type Options struct {
 	Workers int
 	// Timing is a list such as "restart=2s,settle=1s".
 	Timing string
+	// Clock is the backend's for snapshots, backups and their policies. Default: real time.
+	Clock clock.PassiveClock
+	// S3 is where the example cluster keeps its backups. Default: the embedded server.
+	S3 s3.Target
 	// NoOperator leaves out the operator and its webhooks.
 	NoOperator bool
 	// Ballast is the operator's binary. By default it lies beside the running program.

@@ -17,6 +17,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/sandbox/local"
 	"github.com/ballast-storage/ballast/internal/sandbox/nbd"
 	"github.com/ballast-storage/ballast/internal/sandbox/platform"
+	"github.com/ballast-storage/ballast/internal/sandbox/s3"
 	"github.com/ballast-storage/ballast/internal/sandbox/worker"
 )
 
@@ -60,7 +61,14 @@ func (s *Sandbox) serveBackend(ctx context.Context, mgr manager.Manager) error {
 	if err := errors.Join(err, os.Mkdir(s.state("volumes"), 0o700)); err != nil {
 		return err
 	}
-	s.Backend = backend.New(backend.Config{Dir: s.state("volumes"), Timing: s.timing.backend, Platform: world})
+	store := s3.NewServer()
+	endpoint, err := s.serve(store, nil)
+	if err != nil {
+		return err
+	}
+	s.Backend = backend.New(backend.Config{
+		Dir: s.state("volumes"), Timing: s.timing.backend, Platform: world, Clock: s.options.Clock, S3: store.At(endpoint),
+	})
 	s.BackendURL, err = s.serve(s.Backend.Handler(), nil)
 	return err
 }

@@ -63,6 +63,17 @@ var replaySetUp = map[string]func(*replayWorld){
 		w.migrate("#9ad5", "#3330", "#0a3f")
 	},
 
+	"backup.create": func(w *replayWorld) {
+		w.createVolume("#77b7", "bak", "#89b4")
+		w.create("#8532", replayPool+"volumes/#77b7/snapshots", `{"name": "b1"}`)
+		w.create("#4e75", replayPool+"volumes/#77b7/snapshots", `{"name": "b2"}`)
+	},
+	"backup.get.pending":   func(w *replayWorld) { w.nameLast(replayProd+"backups/", "#227b") },
+	"backup.get.completed": (*replayWorld).settle,
+	"volume.get.restored":  (*replayWorld).settle,
+	"backup.list.merging":  replayUntil(replayProd+"backups/#227b/", "merging"),
+	"backup.list.merged":   replayUntil(replayProd+"backups/#227b/", "merged"),
+
 	"node.get.after-swallowed-restart": func(w *replayWorld) {
 		w.pass(time.Minute)
 		w.nameLast(replayProd+"tasks/", "#3224")

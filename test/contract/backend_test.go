@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/http/httptest"
 	"os"
 	"path"
 	"regexp"
@@ -21,9 +22,8 @@ import (
 // replayUnserved lists, by the pattern of their names, the exchanges that the sandbox has no route
 // or no state for.
 var replayUnserved = map[string]string{
-	`^backup\.|^policy\.`: "backups and their policies are not simulated",
-	`^snapshot\.delete\.backup-open$|^volume\.(get|delete)\.restor|^volume\.get\.with-policy$`: "they need a backup",
-	`^(cluster|node|pool)\.(capacity|iostats)|^volume\.capacity|^metrics\.`:                    "of the statistics, only the I/O rates of volumes are simulated",
+	`^backup\.(export|import|sources)`:                                      "backups do not move between clusters",
+	`^(cluster|node|pool)\.(capacity|iostats)|^volume\.capacity|^metrics\.`: "of the statistics, only the I/O rates of volumes are simulated",
 	`^cluster\.logs$`:    "the event log is not simulated",
 	`^cluster\.update\.`: "images are not simulated",
 	`^device\.restart\.`: "device actions are not simulated",
@@ -34,7 +34,7 @@ var replayUnserved = map[string]string{
 var replayExceptions = map[string]struct{ key, reason string }{
 	"cluster.get.not-a-uuid":            {"error", "the UUID parser words its complaint differently"},
 	"volume.create.bad-size":            {"", "the real server reports the issue once for each of its two request schemas"},
-	"task.list.after-restart":           {"", "the recorded list also holds backup tasks"},
+	"task.list.after-restart":           {"status", "the recording's rebalance had not been stepped yet"},
 	"ftt2.node.get.restart-dropped":     {"lvols_max", replayPreloaded},
 	"node.list.second-stop-after-start": {"lvols_max", replayPreloaded},
 	"cluster.get.nodes-back":            {"is_re_balancing", "the recording's monitor had not been stepped since the restarts"},
@@ -49,6 +49,8 @@ var replayValues = []string{
 	"max_size", "volume_max_size", "max_rw_iops", "size", "ndcs", "npcs", "ns_id", "ns-id", "max_namespace_per_subsys",
 	"device_count", "online_device_count", "lvols", "lvols_max", "failure_domain", "mgmt_ip", "ip", "max_fault_tolerance",
 	"storage_node_id", "secondary_node_id", "source_node_id", "target_node_id", "nodes", "nqn", "cloned_from", "lvol",
+	"s3_id", "snapshot_id", "node_id", "prev_backup_id", "source_cluster_id", "lvol_id", "attachment_id",
+	"policy", "max_versions", "max_age", "backup_schedule",
 }
 
 type replayExchange struct {
@@ -113,6 +115,7 @@ func (w *replayWorld) check(want replayExchange) {
 	if location := want.Headers["location"]; replayUUID.MatchString(path.Base(location)) {
 		w.ids[path.Base(location)[:replayPrefix]] = path.Base(got.Header().Get("Location"))
 	}
+	w.learnIDs(want, got)
 	for header, value := range want.Headers {
 		assert.Equal(t, w.translate(value), got.Header().Get(header), "%s: header %s", want.Name, header)
 	}
@@ -126,6 +129,17 @@ func (w *replayWorld) check(want replayExchange) {
 		wantShape, gotShape = line.ReplaceAllString(wantShape, exception.key), line.ReplaceAllString(gotShape, exception.key)
 	}
 	assert.Equal(t, wantShape, gotShape, want.Name)
+}
+
+// learnIDs takes the ids that the backup routes give elsewhere than in a Location.
+func (w *replayWorld) learnIDs(want replayExchange, got *httptest.ResponseRecorder) {
+	recorded, ours := want.Headers["x-policy-id"], got.Header().Get("X-Policy-Id")
+	if want.Name == "backup.restore" || want.Name == "policy.attach" {
+		recorded, ours = replayUUID.FindString(string(want.Body)), replayUUID.FindString(got.Body.String())
+	}
+	if recorded != "" {
+		w.ids[recorded[:replayPrefix]] = ours
+	}
 }
 
 // replayShapeOf describes a body, one key to a line. A list of objects counts as a set of shapes:

@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
+	"github.com/ballast-storage/ballast/internal/sandbox/s3"
 )
 
 const (
@@ -61,9 +62,10 @@ type replayWorld struct {
 
 func replayStart(t *testing.T) *replayWorld {
 	timing, err := backend.ParseTiming("shutdown=10s,restart=20s,sync=60s,migration=30s,add=10s,activate=30s,remove=40s," +
-		"delete=5s,lag=2s,monitor=3s,retry=10s,lease=180s,agentwait=120s,health=" + replaySweep.String())
+		"delete=5s,lag=2s,monitor=3s,retry=10s,lease=180s,agentwait=120s," +
+		"backup=10s,restore=10s,merge=10s,backuppass=60s,health=" + replaySweep.String())
 	require.NoError(t, err)
-	b := backend.New(backend.Config{Dir: t.TempDir(), Timing: timing, Platform: replayPlatform{}})
+	b := backend.New(backend.Config{Dir: t.TempDir(), Timing: timing, Platform: replayPlatform{}, S3Transport: s3.NewServer()})
 	go func() { assert.NoError(t, b.Run(t.Context())) }()
 	synctest.Wait()
 	return &replayWorld{t: t, backend: b, ids: map[string]string{}}

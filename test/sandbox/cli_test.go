@@ -94,6 +94,7 @@ func TestUpServesUntilDown(t *testing.T) {
 	assert.Len(t, s.processes(), running)
 
 	s.refuses(`no worker "worker-9"`, "fault", "kill-worker", "worker-9")
+	s.refuses("no completed backup", "fault", "corrupt-backup", "unknown")
 	s.refuses("not a duration", "fault", "slow", "very")
 	s.run("fault", "kill-worker", harness.Worker(1))
 	var stats struct {

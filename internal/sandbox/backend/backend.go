@@ -10,11 +10,17 @@ package backend
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/ballast-storage/ballast/internal/sandbox/s3"
 )
 
 // shortestCycle keeps a loop from spinning when its period is set to zero.
@@ -25,6 +31,12 @@ type Config struct {
 	Dir      string // holds the volumes' sparse files
 	Timing   Timing
 	Platform Platform
+	// Clock dates snapshots and backups, and rules policies and the timeout of transfers. Default: real time.
+	Clock clock.PassiveClock
+	// S3 serves the clusters whose backup_config names no endpoint.
+	S3 s3.Target
+	// S3Transport carries all requests to S3. Default: the network, without a proxy.
+	S3Transport http.RoundTripper
 }
 
 // Backend is one control plane with its storage clusters.
@@ -32,6 +44,11 @@ type Backend struct {
 	dir      string
 	platform Platform
 	reports  chan Report
+	clock    clock.PassiveClock
+
+	defaultS3   s3.Target
+	s3Transport http.RoundTripper
+	uploaded    atomic.Int64
 
 	// life ends with Run. Work that a request starts outlives the request, so it needs its own.
 	life context.Context //nolint:containedctx // See above.
@@ -59,7 +76,16 @@ type Backend struct {
 // New returns an empty control plane. Call Run to bring it to life.
 func New(config Config) *Backend {
 	life, end := context.WithCancel(context.Background())
+	if config.Clock == nil {
+		config.Clock = clock.RealClock{}
+	}
+	if config.S3Transport == nil {
+		network := &http.Transport{ResponseHeaderTimeout: time.Minute, MaxIdleConnsPerHost: 16}
+		context.AfterFunc(life, network.CloseIdleConnections)
+		config.S3Transport = network
+	}
 	return &Backend{
+		clock: config.Clock, defaultS3: config.S3, s3Transport: config.S3Transport,
 		dir: config.Dir, platform: config.Platform, timing: config.Timing,
 		life: life, end: end,
 		reports:     make(chan Report, 1024),
@@ -83,6 +109,7 @@ func (b *Backend) Run(ctx context.Context) error {
 	b.every(func() time.Duration { return b.timing.Monitor }, b.monitor)
 	b.every(func() time.Duration { return b.timing.Health }, b.sweepHealth)
 	b.every(func() time.Duration { return b.timing.AgentWait / agentMissesAllowed }, b.probeAgents)
+	b.every(func() time.Duration { return b.timing.BackupPass }, b.applyPolicies)
 	b.unlock()
 	for {
 		select {

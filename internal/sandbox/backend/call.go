@@ -28,12 +28,15 @@ type call struct {
 	snapshot  *snapshot
 	subsystem *subsystem
 	migration *migration
+	backup    *backup
+	policy    *policy
 }
 
 // kinds names each path parameter as the not-found texts do.
 var kinds = map[string]string{
 	"cluster_id": "Cluster", "storage_node_id": "StorageNode", "device_id": "Device", "pool_id": "Pool",
 	"volume_id": "LVol", "snapshot_id": "Snapshot", "migration_id": "Migration",
+	"backup_id": "Backup", "policy_id": "BackupPolicy",
 }
 
 func (p pathParam) missing() *response {
@@ -98,10 +101,16 @@ func (b *Backend) lookUp(c *call, name, id string) bool {
 		return c.pool != nil
 	case "volume_id":
 		c.volume = b.volumes[id]
-		return c.volume != nil && c.volume.pool == c.pool
+		return c.volume != nil && c.volume.pool.cluster == c.cluster && (c.pool == nil || c.volume.pool == c.pool)
 	case "snapshot_id":
 		c.snapshot = c.cluster.snapshot(id)
 		return c.snapshot != nil && c.snapshot.volume.pool == c.pool
+	case "backup_id":
+		c.backup = c.cluster.backup(id)
+		return c.backup != nil
+	case "policy_id":
+		c.policy = find(c.cluster.policies, func(p *policy) bool { return p.ID == id })
+		return c.policy != nil
 	case "nqn":
 		c.subsystem = b.subsystems[id]
 		return c.subsystem != nil && c.subsystem.node.cluster == c.cluster

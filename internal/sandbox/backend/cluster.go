@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/ballast-storage/ballast/internal/sandbox/s3"
 )
 
 type clusterStatus string
@@ -31,25 +33,25 @@ var schemes = [][2]int{{1, 0}, {1, 1}, {2, 1}, {4, 1}, {1, 2}, {2, 2}, {4, 2}}
 
 type clusterParams struct {
 	Resource
-	ClusterName    string    `json:"name"`
-	MaxSubsystems  natural   `json:"max_subsys" required:"true"`
-	SPDKCPUs       natural   `json:"spdk_vcpu_count" required:"true"`
-	HugePages      byteSize  `json:"hugepages_mem"`
-	BlockSize      int       `json:"blk_size"`
-	Data           int       `json:"distr_ndcs"`
-	Parity         int       `json:"distr_npcs"`
-	HAType         string    `json:"ha_type"`
-	UsedWarning    natural   `json:"cap_warn"`
-	UsedCritical   natural   `json:"cap_crit"`
-	ProvWarning    natural   `json:"prov_cap_warn"`
-	ProvCritical   natural   `json:"prov_cap_crit"`
-	NodeAffinity   bool      `json:"enable_node_affinity"`
-	AntiAffinity   bool      `json:"strict_node_anti_affinity"`
-	FailureDomains bool      `json:"enable_failure_domain"`
-	NVMfBasePort   int       `json:"nvmf_base_port"`
-	RPCBasePort    int       `json:"rpc_base_port"`
-	Backup         *struct{} `json:"backup_config"`
-	Vault          *struct{} `json:"hashicorp_vault_settings"`
+	ClusterName    string        `json:"name"`
+	MaxSubsystems  natural       `json:"max_subsys" required:"true"`
+	SPDKCPUs       natural       `json:"spdk_vcpu_count" required:"true"`
+	HugePages      byteSize      `json:"hugepages_mem"`
+	BlockSize      int           `json:"blk_size"`
+	Data           int           `json:"distr_ndcs"`
+	Parity         int           `json:"distr_npcs"`
+	HAType         string        `json:"ha_type"`
+	UsedWarning    natural       `json:"cap_warn"`
+	UsedCritical   natural       `json:"cap_crit"`
+	ProvWarning    natural       `json:"prov_cap_warn"`
+	ProvCritical   natural       `json:"prov_cap_crit"`
+	NodeAffinity   bool          `json:"enable_node_affinity"`
+	AntiAffinity   bool          `json:"strict_node_anti_affinity"`
+	FailureDomains bool          `json:"enable_failure_domain"`
+	NVMfBasePort   int           `json:"nvmf_base_port"`
+	RPCBasePort    int           `json:"rpc_base_port"`
+	Backup         *backupConfig `json:"backup_config"`
+	Vault          *struct{}     `json:"hashicorp_vault_settings"`
 }
 
 type cluster struct {
@@ -75,6 +77,11 @@ type cluster struct {
 	migrations []*migration // the active ones
 	rebalance  *task
 	expansion  *task
+
+	backups   []*backup // oldest first
+	policies  []*policy
+	linksMade int
+	bucket    *s3.Bucket
 }
 
 func (c *cluster) path() string { return clustersPath + c.id + "/" }

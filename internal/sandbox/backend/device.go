@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/ballast-storage/ballast/internal/sandbox/s3"
 )
 
 // Device is an open volume. Its I/O fails when simplyblock's would.
@@ -113,24 +115,45 @@ func (b *Backend) copyFile(fromID, toID string) (copied int64, err error) {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, to.Close()) }()
-	return copyExtents(from, to)
+	err = eachExtent(from, func(start, end int64) error {
+		n, err := io.Copy(io.NewOffsetWriter(to, start), io.NewSectionReader(from, start, end-start))
+		copied += n
+		return err
+	})
+	return copied, err
 }
 
-func copyExtents(from, to *os.File) (copied int64, err error) {
+// withFile needs no lock.
+func (b *Backend) withFile(id string, use func(*os.File) error) error {
+	file, err := b.openFile(id, os.O_RDWR|os.O_CREATE)
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(file), file.Close())
+}
+
+func (b *Backend) indexFile(id string) (s3.Index, error) {
+	index := s3.Index{}
+	return index, b.withFile(id, func(file *os.File) error {
+		return eachExtent(file, func(start, end int64) error { return index.Add(file, start, end) })
+	})
+}
+
+// eachExtent visits the written parts of a sparse file.
+func eachExtent(file *os.File, visit func(start, end int64) error) error {
 	for end := int64(0); ; {
-		start, err := from.Seek(end, unix.SEEK_DATA)
+		start, err := file.Seek(end, unix.SEEK_DATA)
 		if errors.Is(err, unix.ENXIO) {
-			return copied, nil
+			return nil
 		}
 		if err == nil {
-			end, err = from.Seek(start, unix.SEEK_HOLE)
+			end, err = file.Seek(start, unix.SEEK_HOLE)
 		}
 		if err == nil {
-			_, err = io.Copy(io.NewOffsetWriter(to, start), io.NewSectionReader(from, start, end-start))
+			err = visit(start, end)
 		}
 		if err != nil {
-			return copied, err
+			return err
 		}
-		copied += end - start
 	}
 }

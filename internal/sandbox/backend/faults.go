@@ -1,11 +1,14 @@
 package backend
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ballast-storage/ballast/internal/sandbox/s3"
 )
 
 // Always makes a counted fault last until ClearFaults.
@@ -21,6 +24,10 @@ type faults struct {
 	refusals       routeFaults
 	failMigrations countdown
 	holdMigrations bool
+	s3Down         bool
+	failBackups    countdown
+	holdBackups    bool
+	holdRestores   bool
 }
 
 // countdown is how many more times a fault strikes, or Always.
@@ -86,8 +93,39 @@ func (b *Backend) FailMigrations(count int) {
 // HoldMigrations keeps continued migrations just before their cutover until it is switched off.
 func (b *Backend) HoldMigrations(on bool) { b.locked(func() { b.faults.holdMigrations = on }) }
 
+// SetS3Down makes every request to S3 fail, whichever server it is for.
+func (b *Backend) SetS3Down(on bool) { b.locked(func() { b.faults.s3Down = on }) }
+
+// FailBackups makes the next backups that are created fail, without retries.
+func (b *Backend) FailBackups(count int) {
+	b.locked(func() { b.faults.failBackups = countdown(count) })
+}
+
+// HoldBackups keeps backups just before their upload until it is switched off, or they time out.
+func (b *Backend) HoldBackups(on bool) { b.locked(func() { b.faults.holdBackups = on }) }
+
+// HoldRestores keeps restores just before their download until it is switched off, or they time out.
+func (b *Backend) HoldRestores(on bool) { b.locked(func() { b.faults.holdRestores = on }) }
+
 // ClearFaults ends all the faults above.
 func (b *Backend) ClearFaults() { b.locked(func() { b.faults = faults{} }) }
+
+// CorruptBackup damages, for good, one of the S3 objects that a completed backup added.
+func (b *Backend) CorruptBackup(ctx context.Context, id string) error {
+	var bucket *s3.Bucket
+	var link int
+	b.locked(func() {
+		for _, c := range b.clusters {
+			if k := c.backup(id); k.is(backupCompleted) {
+				bucket, link = c.bucket, k.link
+			}
+		}
+	})
+	if bucket == nil {
+		return fmt.Errorf("no completed backup has the id %q", id)
+	}
+	return bucket.Corrupt(ctx, link)
+}
 
 // SetNodeCapacity sets a node's capacity sample, in bytes.
 func (b *Backend) SetNodeCapacity(nodeID string, total, used int64) error {
@@ -153,6 +191,10 @@ func (b *Backend) readEverything() map[string]*response {
 	read(clustersPath)
 	for _, c := range b.clusters {
 		read(c.path(), c.path()+"storage-nodes/", c.path()+"storage-pools/", c.path()+"tasks/")
+		read(c.path()+"backups/", c.path()+"backups/backup-policies/")
+		for _, k := range c.backups {
+			read(k.path())
+		}
 		for _, t := range c.tasks {
 			read(t.path())
 		}
@@ -170,7 +212,7 @@ func (b *Backend) readEverything() map[string]*response {
 		}
 	}
 	for _, v := range b.volumes {
-		read(v.path(), v.path()+"snapshots")
+		read(v.path(), v.path()+"snapshots", v.path()+"backups")
 	}
 	for _, s := range b.subsystems {
 		read(s.migrationsPath())

@@ -97,8 +97,9 @@ func (c *cluster) admits(params addParams, host Host) bool {
 		return !c.activated
 	}
 	restarting := slices.ContainsFunc(c.nodes, func(n *node) bool { return n.restartTask.open() })
+	backingUp := slices.ContainsFunc(c.tasks, func(t *task) bool { return t.transfers() && t.open() })
 	after := spreadOf(append(c.members(), &node{ip: host.IP, domain: params.domain()}))
-	return c.is(clusterActive) && c.allOnline() && !c.rebalance.open() && !restarting && after.most-after.fewest <= 1
+	return c.is(clusterActive) && c.allOnline() && !c.rebalance.open() && !restarting && !backingUp && after.most-after.fewest <= 1
 }
 
 // createNodes makes a node for each of the host's free slots: all of them, or none.

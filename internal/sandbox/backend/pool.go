@@ -41,7 +41,8 @@ type pool struct {
 	// provisionedBytes is the sum of its volumes' sizes.
 	provisionedBytes int64
 	// tie is the node that takes all new volumes of a pool with QoS. The API does not show it.
-	tie *node
+	tie         *node
+	attachments attachments
 }
 
 func (p *pool) path() string { return p.cluster.path() + "storage-pools/" + p.id + "/" }

@@ -21,12 +21,11 @@ const (
 
 // response is encoded after the lock is given up, so its body must share no memory that changes.
 type response struct {
-	status      int
-	header      string
-	headerValue string
-	body        any
-	text        string
-	list        bool
+	status  int
+	headers [][2]string
+	body    any
+	text    string
+	list    bool
 }
 
 func empty(status int) *response { return &response{status: status} }
@@ -62,6 +61,14 @@ func unmet(format string, args ...any) *response {
 	return &response{status: http.StatusBadRequest, body: refusalBody{"Preconditions are not met", fmt.Sprintf(format, args...)}}
 }
 
+// crashed is the 500 that gives a reason.
+func crashed(format string, args ...any) *response {
+	return &response{status: http.StatusInternalServerError, body: struct {
+		Status string `json:"status"`
+		Detail string `json:"detail"`
+	}{"An error occured while processing the request", fmt.Sprintf(format, args...)}}
+}
+
 // bare500 is how simplyblock refuses most things: with no reason.
 func bare500() *response {
 	return &response{status: http.StatusInternalServerError, text: "Internal Server Error"}
@@ -84,7 +91,7 @@ func (c *call) created(location, usualFormat string, view any) *response {
 }
 
 func (r *response) with(header, value string) *response {
-	r.header, r.headerValue = header, value
+	r.headers = append(r.headers, [2]string{header, value})
 	return r
 }
 
@@ -102,8 +109,8 @@ func (r *response) write(w http.ResponseWriter, request *http.Request) {
 	case r.text != "":
 		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	}
-	if r.header != "" {
-		w.Header().Set(r.header, r.headerValue)
+	for _, header := range r.headers {
+		w.Header().Set(header[0], header[1])
 	}
 	w.WriteHeader(r.status)
 	_, _ = w.Write(content) // A client that has left cannot be told.

@@ -16,6 +16,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ballast-storage/ballast/internal/sandbox/s3"
 )
 
 // workers is a Platform whose agents have the addresses w1, w2 and so on.
@@ -65,6 +67,7 @@ type layout struct {
 	hosts, slots, domains int
 	twoParities           bool
 	withoutResource       bool
+	withoutBackups        bool
 }
 
 // rig is an active cluster with a pool, on a virtual clock.
@@ -80,7 +83,8 @@ func withRig(t *testing.T, shape layout, test func(r *rig)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		platform := &workers{slots: max(shape.slots, 1), cordoned: map[string]bool{}, silent: map[string]bool{}, pods: map[string]SPDKPod{}}
-		r := &rig{Backend: New(Config{Dir: t.TempDir(), Timing: DefaultTiming(), Platform: platform}), t: t, workers: platform}
+		store := s3.NewServer()
+		r := &rig{Backend: New(Config{Dir: t.TempDir(), Timing: DefaultTiming(), Platform: platform, S3: store.At("http://s3.invalid"), S3Transport: store}), t: t, workers: platform}
 		go func() { assert.NoError(t, r.Run(t.Context())) }()
 		r.build(shape)
 		test(r)
@@ -98,8 +102,12 @@ func (r *rig) build(shape layout) {
 	if shape.withoutResource {
 		namespace = ""
 	}
+	backups := "{}"
+	if shape.withoutBackups {
+		backups = "null"
+	}
 	r.cluster = r.create(clustersPath, `{"max_subsys": 0, "spdk_vcpu_count": 0, "distr_npcs": %d, "enable_failure_domain": %t,
-		"cr_name": "main", "cr_namespace": %q}`, parity, shape.domains > 0, namespace)
+		"cr_name": "main", "cr_namespace": %q, "backup_config": %s}`, parity, shape.domains > 0, namespace, backups)
 	for i := range hosts {
 		domain := noDomain
 		if shape.domains > 0 {

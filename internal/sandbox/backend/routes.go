@@ -17,6 +17,8 @@ const (
 	snapshotRoute   = poolRoute + "snapshots/{snapshot_id}/"
 	migrationsRoute = clusterRoute + "subsystems/{nqn}/migrations/"
 	migrationRoute  = migrationsRoute + "{migration_id}/"
+	backupsRoute    = clusterRoute + "backups/"
+	policiesRoute   = backupsRoute + "backup-policies/"
 )
 
 type route struct {
@@ -88,6 +90,20 @@ var routes = []*route{
 	on(http.MethodGet, migrationRoute, (*Backend).getMigration),
 	on(http.MethodDelete, migrationRoute, (*Backend).cancelMigration),
 	on(http.MethodPost, migrationRoute+"continue", (*Backend).continueMigration),
+
+	on(http.MethodGet, policiesRoute, (*Backend).listPolicies),
+	on(http.MethodPost, policiesRoute, (*Backend).createPolicy),
+	on(http.MethodDelete, policiesRoute+"{policy_id}", (*Backend).deletePolicy),
+	on(http.MethodPost, policiesRoute+"{policy_id}/attach", (*Backend).attachPolicy),
+	on(http.MethodPost, policiesRoute+"{policy_id}/detach", (*Backend).detachPolicy),
+
+	on(http.MethodGet, backupsRoute, (*Backend).listBackups),
+	on(http.MethodPost, backupsRoute, (*Backend).createBackup),
+	on(http.MethodPost, backupsRoute+"restore", (*Backend).restoreBackup),
+	on(http.MethodGet, backupsRoute+"{backup_id}/", (*Backend).getBackup),
+	on(http.MethodDelete, backupsRoute+"{volume_id}", (*Backend).deleteBackups),
+	on(http.MethodGet, volumeRoute+"backups", (*Backend).listBackups),
+	on(http.MethodDelete, volumeRoute+"backups", (*Backend).deleteBackups),
 }
 
 func (r *route) name() string { return r.method + " " + r.template }

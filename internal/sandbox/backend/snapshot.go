@@ -17,6 +17,7 @@ type snapshot struct {
 	status          string
 	created         time.Time
 	clones          int
+	backup          *backup // the latest attempt
 	// doomed says that it was deleted, and stays only for its clones.
 	doomed bool
 }
@@ -41,7 +42,8 @@ func (b *Backend) listSnapshots(c *call) *response {
 
 func (b *Backend) createSnapshot(c *call) *response {
 	var params struct {
-		Name string `json:"name" required:"true"`
+		Name   string `json:"name" required:"true"`
+		Backup bool   `json:"backup"`
 	}
 	if refusal := c.decode(&params); refusal != nil {
 		return refusal
@@ -53,6 +55,9 @@ func (b *Backend) createSnapshot(c *call) *response {
 	if s == nil {
 		return bare500()
 	}
+	if params.Backup {
+		b.backUp(s) // A refusal is swallowed.
+	}
 	return createdAt(s.path())
 }
 
@@ -63,7 +68,7 @@ func (b *Backend) takeSnapshot(v *volume, name string) *snapshot {
 	if evacuating || !c.writable() || v.status != statusOnline {
 		return nil
 	}
-	s := &snapshot{id: uuid.NewString(), name: name, volume: v, node: n, blobID: b.newBlobID(), size: v.size, status: statusOnline, created: time.Now()}
+	s := &snapshot{id: uuid.NewString(), name: name, volume: v, node: n, blobID: b.newBlobID(), size: v.size, status: statusOnline, created: b.clock.Now()}
 	var err error
 	if s.usedBytes, err = b.copyFile(v.id, s.id); err != nil || !v.pool.hasRoom(s.usedBytes) {
 		b.removeFile(s.id)
@@ -76,7 +81,7 @@ func (b *Backend) takeSnapshot(v *volume, name string) *snapshot {
 
 func (b *Backend) deleteSnapshot(c *call) *response {
 	s := c.snapshot
-	if s.volume.subsystem.activeMigration() != nil || c.cluster.stopped() {
+	if s.volume.subsystem.activeMigration() != nil || c.cluster.stopped() || s.backup.open() {
 		return bare500()
 	}
 	if !s.doomed {

@@ -16,6 +16,8 @@ type Stats struct {
 	PeakMigrations int `json:"peakMigrations"`
 	// PeakMigrationsPerNode is the most that had the same node as their source or target.
 	PeakMigrationsPerNode int `json:"peakMigrationsPerNode"`
+	// S3BytesUploaded is the size of all objects written to S3.
+	S3BytesUploaded int64 `json:"s3BytesUploaded"`
 }
 
 // Stats returns a copy of the counters.
@@ -23,6 +25,7 @@ func (b *Backend) Stats() Stats {
 	b.mu.Lock()
 	defer b.unlock()
 	stats := b.stats
+	stats.S3BytesUploaded = b.uploaded.Load()
 	stats.Requests, stats.Effects = maps.Clone(stats.Requests), maps.Clone(stats.Effects)
 	return stats
 }

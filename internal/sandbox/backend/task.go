@@ -24,6 +24,9 @@ const (
 	taskBalanceOnRestart = "balancing_on_restart"
 	taskBalanceOnAdd     = "balancing_on_dev_add"
 	taskBalanceOnRemove  = "balancing_on_dev_rem"
+	taskBackup           = "s3_backup"
+	taskRestore          = "s3_backup_restore"
+	taskMerge            = "s3_backup_merge"
 
 	// maxAttempts is how often a node add or a restart is tried.
 	maxAttempts = 11
@@ -52,6 +55,10 @@ func (c *cluster) newTask(name string, n *node) *task {
 func (t *task) path() string   { return t.cluster.path() + "tasks/" + t.id + "/" }
 func (t *task) open() bool     { return t != nil && t.status != taskDone }
 func (t *task) poisoned() bool { return slices.Contains(poisonous, t.name) }
+
+func (t *task) transfers() bool {
+	return t.name == taskBackup || t.name == taskRestore || t.name == taskMerge
+}
 
 func (t *task) finish(result string) { t.status, t.result = taskDone, result }
 
@@ -108,6 +115,9 @@ func (t *task) view() taskView {
 	}
 	if t.name == taskAdd || t.name == taskRestart {
 		view.MaxRetry = new(maxAttempts)
+	}
+	if t.transfers() {
+		view.MaxRetry = new(transferRetries)
 	}
 	return view
 }

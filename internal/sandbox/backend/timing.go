@@ -18,11 +18,16 @@ type Timing struct {
 	Activate  time.Duration // an activation or an expansion
 	Remove    time.Duration // from the 204 to removed
 	Delete    time.Duration // how long a volume or snapshot stays in_deletion
+	Backup    time.Duration // from the 201 to the upload
+	Restore   time.Duration // from the 202 to the download
+	Merge     time.Duration // from merging to the fold
 
 	Lag     time.Duration // from a 202 to the first change of status
 	Monitor time.Duration // the cycle that notices dead nodes and sets the cluster's status
 	Health  time.Duration // the cycle that refreshes health_check
 	Retry   time.Duration // the pause before a task's next attempt
+
+	BackupPass time.Duration // the cycle that runs the backup policies
 
 	PreCreated time.Duration // how long a new migration waits for its continue
 	Lease      time.Duration // how long a requested restart's task is left alone
@@ -36,6 +41,7 @@ func DefaultTiming() Timing {
 	return Timing{
 		Shutdown: 200 * ms, Restart: 300 * ms, Sync: 300 * ms, Migration: 300 * ms,
 		Add: 200 * ms, Activate: 200 * ms, Remove: 400 * ms, Delete: 100 * ms,
+		Backup: 100 * ms, Restore: 200 * ms, Merge: 100 * ms, BackupPass: 200 * ms,
 		Lag: 30 * ms, Monitor: 40 * ms, Health: 80 * ms, Retry: 500 * ms,
 		PreCreated: 300 * time.Second, Lease: 3 * time.Second, AgentWait: 2 * time.Second,
 	}
@@ -77,5 +83,6 @@ func (t *Timing) steps() map[string]*time.Duration {
 		"add": &t.Add, "activate": &t.Activate, "remove": &t.Remove, "delete": &t.Delete,
 		"lag": &t.Lag, "monitor": &t.Monitor, "health": &t.Health, "retry": &t.Retry,
 		"precreated": &t.PreCreated, "lease": &t.Lease, "agentwait": &t.AgentWait,
+		"backup": &t.Backup, "restore": &t.Restore, "merge": &t.Merge, "backuppass": &t.BackupPass,
 	}
 }

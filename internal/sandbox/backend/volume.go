@@ -6,8 +6,10 @@ import (
 )
 
 const (
-	statusOnline     = "online"
-	statusInDeletion = "in_deletion"
+	statusOnline        = "online"
+	statusInDeletion    = "in_deletion"
+	statusRestoring     = "restoring"
+	statusRestoreFailed = "restore_failed"
 )
 
 type volume struct {
@@ -26,6 +28,7 @@ type volume struct {
 	hosts             []string
 	origin            *snapshot // set for a clone
 	iops              int64
+	attachments       attachments
 
 	// These are copies, which go out of date as the real ones do.
 	hostname string
@@ -103,6 +106,8 @@ func (b *Backend) deleteVolume(c *call) *response {
 	switch m := v.subsystem.activeMigration(); {
 	case v.status == statusInDeletion:
 		return empty(http.StatusNoContent)
+	case v.status == statusRestoring:
+		return unmet("Cannot delete lvol %s: backup restore in progress", v.id)
 	case m != nil:
 		return unmet("Cannot delete lvol %s: active migration %s", v.id, m.id)
 	case v.subsystem.node.is(nodeInRestart):

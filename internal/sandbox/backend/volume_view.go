@@ -64,6 +64,9 @@ func (v *volume) view() volumeView {
 	for _, n := range v.nodes {
 		view.Nodes = append(view.Nodes, originMark+n.path())
 	}
+	if p := v.policy(); p != nil {
+		view.Policy = p.Name
+	}
 	if s.founderID != v.id {
 		view.Namespace = s.founderID
 	}

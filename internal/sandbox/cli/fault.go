@@ -39,8 +39,13 @@ var faults = []fault{
 	{"empty [on|off]", "make the backend's lists come back empty", toggle((*backend.Backend).SetEmptyHanded)},
 	{"lose-reply [ROUTE] [COUNT]", "carry out a matching request, but lose its reply", onRoute((*backend.Backend).LoseReplies)},
 	{"refuse [ROUTE] [COUNT]", "answer a matching request with a bare 500", onRoute((*backend.Backend).Refuse)},
-	{"fail-migration [COUNT]", "fail the next volume migration during its copy", failMigrations},
+	{"fail-migration [COUNT]", "fail the next volume migration during its copy", counted((*backend.Backend).FailMigrations)},
 	{"hold-migrations [on|off]", "keep volume migrations copying", toggle((*backend.Backend).HoldMigrations)},
+	{"s3-down [on|off]", "make every request to S3 fail", toggle((*backend.Backend).SetS3Down)},
+	{"fail-backup [COUNT]", "fail the next backup", counted((*backend.Backend).FailBackups)},
+	{"hold-backups [on|off]", "keep backups in progress", toggle((*backend.Backend).HoldBackups)},
+	{"hold-restores [on|off]", "keep restores in progress", toggle((*backend.Backend).HoldRestores)},
+	{"corrupt-backup ID", "damage an S3 object of a backup, for good", corruptBackup},
 	{"clear", "end all of the backend's faults", clearFaults},
 }
 
@@ -140,12 +145,18 @@ func onRoute(arm func(b *backend.Backend, count int, route string)) injector {
 	}
 }
 
-func failMigrations(_ context.Context, box *sandbox.Sandbox, args []string) error {
-	count, err := parseCount(args[0])
-	if err == nil {
-		box.Backend.FailMigrations(count)
+func counted(arm func(b *backend.Backend, count int)) injector {
+	return func(_ context.Context, box *sandbox.Sandbox, args []string) error {
+		count, err := parseCount(args[0])
+		if err == nil {
+			arm(box.Backend, count)
+		}
+		return err
 	}
-	return err
+}
+
+func corruptBackup(ctx context.Context, box *sandbox.Sandbox, args []string) error {
+	return box.Backend.CorruptBackup(ctx, args[0])
 }
 
 func clearFaults(_ context.Context, box *sandbox.Sandbox, _ []string) error {
