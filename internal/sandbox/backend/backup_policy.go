@@ -57,7 +57,7 @@ func parseAge(text string) (time.Duration, *response) {
 	}
 	count, _ := strconv.Atoi(parts[1]) // The form admits only numbers.
 	unit := ageUnits[parts[2]]
-	return min(time.Duration(count), math.MaxInt64/unit) * unit, nil
+	return time.Duration(min(count, int(math.MaxInt64/unit))) * unit, nil
 }
 
 func parseSchedule(text string) ([]tier, *response) {
