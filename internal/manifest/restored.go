@@ -85,15 +85,12 @@ func connectionAttributes(cluster string, volume storage.Volume, paths []storage
 	}
 	encoded, _ := json.Marshal(connections) // Strings and numbers always encode.
 	first := paths[0]
-	attributes := map[string]string{
+	return map[string]string{
 		"cluster_id": cluster, "uuid": volume.ID, "name": volume.ID, "model": first.NQN[strings.LastIndex(first.NQN, ":")+1:],
 		"nqn": first.NQN, "targetType": first.Transport, "nsId": strconv.Itoa(max(volume.NamespaceID, 1)), "connections": string(encoded),
 		"reconnectDelay": strconv.Itoa(first.ReconnectDelay), "nrIoQueues": strconv.Itoa(first.IOQueues), "ctrlLossTmo": strconv.Itoa(first.LossTimeout),
+		"hostIface": first.HostInterface,
 	}
-	if first.HostInterface != "" {
-		attributes["hostIface"] = first.HostInterface
-	}
-	return attributes
 }
 
 // affinityOf keeps a restricted pool's volume on the workers that may use it.

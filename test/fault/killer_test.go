@@ -22,7 +22,7 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 var (
 	// watched are the objects in which operations keep their state.
-	watched = regexp.MustCompile(`/(storagenodeops|volumemigrations|storageclusters|storagenodes|jobs)\b`)
+	watched = regexp.MustCompile(`/(storagenodeops|volumemigrations|storageclusters|storagenodes|jobs|storagebackups|backuprestores|backupchains|persistentvolumes|persistentvolumeclaims)\b`)
 	// noise is what differs between two attempts at the same write.
 	noise = regexp.MustCompile(`"\d{4}-\d\d-\d\dT[^"]*"|"(resourceVersion|message)":"(\\.|[^"])*"|"managedFields":\[.*?\}\]`)
 )

@@ -1,0 +1,104 @@
+package harness
+
+import (
+	"math/rand/v2"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/internal/sandbox/csi"
+	"github.com/ballast-storage/ballast/internal/sandbox/nbd"
+)
+
+// Backup returns a StorageBackup to create beside the volume's PVC.
+func Backup(name string, volume Volume) *v1alpha1.StorageBackup {
+	return &v1alpha1.StorageBackup{
+		ObjectMeta: metav1.ObjectMeta{Namespace: volume.Namespace, Name: name},
+		Spec:       v1alpha1.StorageBackupSpec{ClusterName: sandbox.ExampleCluster, PVCRef: &v1alpha1.PVCReference{Name: volume.Name}},
+	}
+}
+
+// Restore returns a BackupRestore to create, whose PVC of 1Gi bears the same name.
+func Restore(name string, backup *v1alpha1.StorageBackup) *v1alpha1.BackupRestore {
+	return &v1alpha1.BackupRestore{
+		ObjectMeta: metav1.ObjectMeta{Namespace: backup.Namespace, Name: name},
+		Spec: v1alpha1.BackupRestoreSpec{
+			ClusterName: sandbox.ExampleCluster, BackupRef: v1alpha1.BackupReference{Name: backup.Name},
+			PVCTemplate: v1alpha1.PVCTemplate{Metadata: v1alpha1.PVCMetadata{Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
+				Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+			}},
+		},
+	}
+}
+
+// BackUp makes a backup and requires it to succeed.
+func (e *Env) BackUp(name string, volume Volume) *v1alpha1.StorageBackup {
+	e.t.Helper()
+	backup := Backup(name, volume)
+	e.Create(backup)
+	e.BackupEnds(backup, v1alpha1.BackupDone)
+	return backup
+}
+
+// BackupEnds waits for a backup to end, and requires the given phase.
+func (e *Env) BackupEnds(backup *v1alpha1.StorageBackup, phase v1alpha1.BackupPhase) {
+	e.t.Helper()
+	WaitFor(e.t, e, backup, func() bool { return !backup.Status.Phase.Open() })
+	require.Equal(e.t, phase, backup.Status.Phase, backup.Status.Message)
+}
+
+// RestoreEnds waits for a restore to end and clean up, and requires the given phase.
+func (e *Env) RestoreEnds(restore *v1alpha1.BackupRestore, phase v1alpha1.RestorePhase) {
+	e.t.Helper()
+	WaitFor(e.t, e, restore, func() bool { return restore.Status.Phase.Final() && len(restore.Finalizers) == 0 })
+	require.Equal(e.t, phase, restore.Status.Phase, restore.Status.Message)
+}
+
+// Restored requires a restore to succeed, and returns its PVC.
+func (e *Env) Restored(restore *v1alpha1.BackupRestore) Volume {
+	e.t.Helper()
+	e.RestoreEnds(restore, v1alpha1.RestoreDone)
+	key := client.ObjectKey{Namespace: restore.Namespace, Name: restore.Status.PVCName}
+	volume, err := csi.VolumeOf(e.t.Context(), e.Client, key)
+	require.NoError(e.t, err)
+	return Volume{Volume: volume, Namespace: key.Namespace, Name: key.Name, URL: e.Sandbox.NBD + "/" + key.String()}
+}
+
+// Pattern returns bytes that depend only on the seed.
+func Pattern(seed, size int) []byte {
+	data := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{byte(seed), byte(seed >> 8)}).Read(data)
+	return data
+}
+
+// Write writes to a volume over NBD.
+func (e *Env) Write(volume Volume, offset int64, data []byte) {
+	e.t.Helper()
+	device, err := nbd.Dial(e.t.Context(), volume.URL)
+	require.NoError(e.t, err)
+	_, err = device.WriteAt(data, offset)
+	require.NoError(e.t, err)
+	require.NoError(e.t, device.Close())
+}
+
+// RequireData reads the start of a volume over NBD.
+func (e *Env) RequireData(volume Volume, want []byte) {
+	e.t.Helper()
+	device, err := nbd.Dial(e.t.Context(), volume.URL)
+	require.NoError(e.t, err)
+	data := make([]byte, len(want))
+	_, err = device.ReadAt(data, 0)
+	require.NoError(e.t, err)
+	require.NoError(e.t, device.Close())
+	require.True(e.t, string(want) == string(data), "PVC %s holds other data", volume.Name) //nolint:testifylint // A diff would be megabytes.
+}
+
+// Chain returns a volume's BackupChain to wait for.
+func Chain(volume Volume) *v1alpha1.BackupChain {
+	return &v1alpha1.BackupChain{ObjectMeta: Meta(volume.ID)}
+}
