@@ -8,9 +8,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -63,7 +65,7 @@ type pass struct {
 // SetUp registers the controller.
 func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(manager).Named("backup").
-		For(&v1alpha1.StorageBackup{}).
+		For(&v1alpha1.StorageBackup{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&v1alpha1.StorageBackup{}, handler.Funcs{UpdateFunc: r.onUpdate, DeleteFunc: r.onDelete}).
 		Watches(&v1alpha1.BackupChain{}, handler.Funcs{UpdateFunc: r.onCleanUp}).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
@@ -75,6 +77,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	backup := &v1alpha1.StorageBackup{}
 	if err := r.Client.Get(ctx, request.NamespacedName, backup); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	// An old copy could take a snapshot again that has just been cleaned up.
+	if backup.Status.Phase.Open() && !queued(backup) {
+		backup = &v1alpha1.StorageBackup{}
+		if err := r.Live.Get(ctx, request.NamespacedName, backup); err != nil {
+			return reconcile.Result{}, client.IgnoreNotFound(err)
+		}
 	}
 	if backup.DeletionTimestamp == nil {
 		if settled(backup) {

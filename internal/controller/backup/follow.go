@@ -24,9 +24,6 @@ func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
 		return nil, operation.Unreadable(err)
 	}
 	mirror(p.status, link)
-	if err := p.describeSource(ctx); err != nil {
-		return nil, err
-	}
 	if phase, message := lost(link.Status); phase != "" {
 		return nil, p.finish(ctx, phase, message)
 	}

@@ -71,6 +71,11 @@ func started(backup *v1alpha1.StorageBackup) bool {
 	return backup.Status.StartedAt != nil || backup.Status.SnapshotName != "" || backup.Status.BackupID != ""
 }
 
+// queued reports whether a backup has been looked at and has not started. It saves before it acts.
+func queued(backup *v1alpha1.StorageBackup) bool {
+	return backup.Status.Phase != "" && !started(backup)
+}
+
 func refused(backup *v1alpha1.StorageBackup) bool {
 	for _, condition := range backup.Status.Conditions {
 		if condition.Reason == v1alpha1.ReasonBlocked {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -141,16 +142,14 @@ func (p *pass) describeSource(ctx context.Context) error {
 		return nil
 	}
 	state, err := p.Observer.Latest(ctx, p.cluster)
+	// One reading serves all the objects that a discovery has made.
+	if err == nil && p.sourcePool(state) == "" && state.ReadAt.Before(p.backup.CreationTimestamp.Add(time.Second)) {
+		state, err = p.Observer.Read(ctx, p.cluster, observer.Everything)
+	}
 	if err != nil {
 		return operation.Unreadable(err)
 	}
-	volume, _ := state.Volume(p.status.LvolID)
-	for _, snapshot := range state.Snapshots {
-		if snapshot.ID == p.status.SnapshotID {
-			volume.PoolID = snapshot.PoolID
-		}
-	}
-	if pool, ok := state.Pool(volume.PoolID); ok {
+	if pool, ok := state.Pool(p.sourcePool(state)); ok {
 		p.status.PoolUUID, p.status.PoolName = pool.ID, pool.Name
 	}
 	pvs, err := claims.PVs(ctx, p.Client, p.status.LvolID)
@@ -158,4 +157,14 @@ func (p *pass) describeSource(ctx context.Context) error {
 		p.describePV(&pvs[0])
 	}
 	return err
+}
+
+func (p *pass) sourcePool(state *storage.State) string {
+	for _, snapshot := range state.Snapshots {
+		if snapshot.ID == p.status.SnapshotID {
+			return snapshot.PoolID
+		}
+	}
+	volume, _ := state.Volume(p.status.LvolID)
+	return volume.PoolID
 }

@@ -109,7 +109,7 @@ func (p *pass) open(ctx context.Context, key client.ObjectKey) (found bool, err 
 	if err := p.findClaim(ctx, key.Name); err != nil {
 		return false, err
 	}
-	// The backup controller writes here too, and what it hands over must not be missed.
+	// The backup controller writes here just before the change that wakes us.
 	p.chain = &v1alpha1.BackupChain{}
 	if err := p.Live.Get(ctx, key, p.chain); client.IgnoreNotFound(err) != nil {
 		return false, fmt.Errorf("reading the chain: %w", err)

@@ -23,11 +23,9 @@ import (
 func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 	mapped := handler.EnqueueRequestsFromMapFunc
 	return ctrl.NewControllerManagedBy(manager).Named("chain").
-		For(&v1alpha1.BackupChain{}, changed(func(c *v1alpha1.BackupChain) handedOver {
-			return handedOver{len(c.Status.Snapshots), len(c.Status.Dropped), c.Annotations[annotationWake], keptSnapshot(c.Status.Snapshots)}
-		})).
+		For(&v1alpha1.BackupChain{}, changed(func(c *v1alpha1.BackupChain) string { return c.Annotations[annotationWake] })).
 		Watches(&v1alpha1.StorageBackup{}, mapped(r.ofBackup), changed(func(b *v1alpha1.StorageBackup) standing {
-			return standing{b.Status.Phase.Open(), good(b), backups.Scheduled(b), b.Status.VerifiedAt != nil}
+			return standing{b.Status.Phase.Open(), good(b), backups.Scheduled(b), b.Status.VerifiedAt != nil, !b.Status.Phase.Open() && len(b.Status.Conditions) > 0}
 		})).
 		Watches(&v1alpha1.BackupRestore{}, mapped(r.ofRestore), changed(func(r *v1alpha1.BackupRestore) v1alpha1.RestorePhase { return r.Status.Phase })).
 		Watches(&v1alpha1.BackupPolicy{}, mapped(r.ofPolicy), changed(func(p *v1alpha1.BackupPolicy) revision {
@@ -51,12 +49,7 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 const annotationWake = "ballast.simplyblock.io/reconcile"
 
 type (
-	handedOver struct {
-		snapshots, dropped int
-		wake               string
-		kept               int64
-	}
-	standing struct{ open, good, scheduled, verified bool }
+	standing struct{ open, good, scheduled, verified, adopted bool }
 	revision struct {
 		generation int64
 		phase      v1alpha1.PolicyPhase

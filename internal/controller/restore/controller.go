@@ -79,6 +79,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	// An old copy could ask again for a volume that has just been deleted.
 	if !restore.Status.Phase.Final() {
+		restore = &v1alpha1.BackupRestore{}
 		if err := r.Live.Get(ctx, request.NamespacedName, restore); err != nil {
 			return reconcile.Result{}, client.IgnoreNotFound(err)
 		}
