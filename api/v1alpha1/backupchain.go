@@ -54,6 +54,12 @@ type BackupChainStatus struct {
 	Snapshots []OwnedSnapshot `json:"snapshots,omitempty"`
 	// Dropped are the backups that were thinned or deleted on purpose, and which the backend still holds.
 	Dropped []BackupSpan `json:"dropped,omitempty"`
+	// Spared are the manual ones among them, which are kept from a fold for a week after their deletion.
+	Spared []SparedBackup `json:"spared,omitempty"`
+	// KeptBackTo names the backup that keeps the chain from being folded any further.
+	KeptBackTo string `json:"keptBackTo,omitempty"`
+	// ForeignPolicy names a policy of the backend's own that applies to the volume.
+	ForeignPolicy string `json:"foreignPolicy,omitempty"`
 	// FoldAge is set while the backend is told to fold the backups older than this.
 	FoldAge *metav1.Duration `json:"foldAge,omitempty"`
 }
@@ -78,6 +84,13 @@ type BackupSpan struct {
 	To   int64 `json:"to"`
 	// Oldest is when the first of them was made.
 	Oldest metav1.Time `json:"oldest"`
+}
+
+// SparedBackup is a manual backup whose object may have been deleted by mistake.
+type SparedBackup struct {
+	S3ID      int64       `json:"s3ID"`
+	CreatedAt metav1.Time `json:"createdAt"`
+	DeletedAt metav1.Time `json:"deletedAt"`
 }
 
 // BackupChain is Ballast's record of one volume's backups. It bears the volume's UUID as its name,

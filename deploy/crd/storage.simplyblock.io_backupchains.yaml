@@ -173,6 +173,14 @@ spec:
                 description: FoldAge is set while the backend is told to fold the
                   backups older than this.
                 type: string
+              foreignPolicy:
+                description: ForeignPolicy names a policy of the backend's own that
+                  applies to the volume.
+                type: string
+              keptBackTo:
+                description: KeptBackTo names the backup that keeps the chain from
+                  being folded any further.
+                type: string
               lastGoodBackup:
                 description: LastGoodBackup is the RFC 3339 time of the newest backup
                   that is Done, or "never".
@@ -225,6 +233,28 @@ spec:
                   required:
                   - id
                   - poolUUID
+                  type: object
+                type: array
+              spared:
+                description: Spared are the manual ones among them, which are kept
+                  from a fold for a week after their deletion.
+                items:
+                  description: SparedBackup is a manual backup whose object may have
+                    been deleted by mistake.
+                  properties:
+                    createdAt:
+                      format: date-time
+                      type: string
+                    deletedAt:
+                      format: date-time
+                      type: string
+                    s3ID:
+                      format: int64
+                      type: integer
+                  required:
+                  - createdAt
+                  - deletedAt
+                  - s3ID
                   type: object
                 type: array
               tiers:

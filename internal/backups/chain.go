@@ -3,7 +3,6 @@ package backups
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,8 +12,6 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/retention"
-	"github.com/ballast-storage/ballast/internal/simplyblock"
-	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backupchains,verbs=get;list;watch;create;delete
@@ -58,24 +55,10 @@ func Dropped(status *v1alpha1.BackupChainStatus) retention.Dropped {
 	return dropped
 }
 
-// FoldPolicy names the backend policy through which a volume's chain is folded.
-func FoldPolicy(volume string) string { return "ballast-" + volume }
-
-// PolicyBackend lists and deletes the backend's policies.
-type PolicyBackend interface {
-	BackupPolicies(ctx context.Context, cluster string) ([]storage.BackupPolicy, error)
-	DeleteBackupPolicy(ctx context.Context, cluster, policy string) error
-}
-
-// DeletePolicies deletes the backend's policies that have one of the names or UUIDs.
-func DeletePolicies(ctx context.Context, backend PolicyBackend, cluster string, refs ...string) error {
-	policies, err := backend.BackupPolicies(ctx, cluster)
-	for _, policy := range policies {
-		if slices.Contains(refs, policy.ID) || slices.Contains(refs, policy.Name) {
-			if err := backend.DeleteBackupPolicy(ctx, cluster, policy.ID); err != nil && !simplyblock.IsNotFound(err) {
-				return err
-			}
-		}
+// SetDropped is the reverse of Dropped.
+func SetDropped(status *v1alpha1.BackupChainStatus, dropped retention.Dropped) {
+	status.Dropped = nil
+	for _, span := range dropped {
+		status.Dropped = append(status.Dropped, v1alpha1.BackupSpan{From: span.From, To: span.To, Oldest: metav1.NewTime(span.Oldest)})
 	}
-	return err
 }

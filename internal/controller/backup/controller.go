@@ -33,6 +33,8 @@ const (
 
 // Backend takes snapshots and backs them up.
 type Backend interface {
+	backups.PolicyBackend
+
 	SnapshotsOf(ctx context.Context, cluster, pool, volume string) ([]storage.Snapshot, error)
 	CreateSnapshot(ctx context.Context, cluster, pool, volume, name string) (string, error)
 	CreateBackup(ctx context.Context, cluster, snapshot string) (string, error)

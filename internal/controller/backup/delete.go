@@ -51,13 +51,16 @@ func (p *pass) leave(ctx context.Context) (*operation.Wait, error) {
 	if err := p.Live.Get(ctx, client.ObjectKey{Name: p.backup.Namespace}, &namespace); err != nil {
 		return nil, fmt.Errorf("reading the namespace: %w", err)
 	}
-	drop := namespace.DeletionTimestamp == nil && p.status.S3ID > 0 && p.status.CreatedAt != nil
+	drop := namespace.DeletionTimestamp == nil && p.status.Phase != v1alpha1.BackupMissing && p.status.S3ID > 0 && p.status.CreatedAt != nil
 	return nil, p.record(ctx, func(chain *v1alpha1.BackupChainStatus) {
 		if open {
 			p.handOver(chain)
 		}
 		if drop && !backups.Dropped(chain).Has(p.status.S3ID) {
 			chain.Dropped = append(chain.Dropped, v1alpha1.BackupSpan{From: p.status.S3ID, To: p.status.S3ID, Oldest: *p.status.CreatedAt})
+			if p.status.Phase == v1alpha1.BackupDone && !backups.Scheduled(p.backup) {
+				chain.Spared = append(chain.Spared, v1alpha1.SparedBackup{S3ID: p.status.S3ID, CreatedAt: *p.status.CreatedAt, DeletedAt: *p.Now()})
+			}
 		}
 	})
 }

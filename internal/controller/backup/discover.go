@@ -61,6 +61,9 @@ func (d *Discoverer) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err == nil {
 		err = errors.Join(d.markLost(ctx, cluster, links), d.importUnknown(ctx, cluster, links))
 	}
+	if len(links) > 0 {
+		err = errors.Join(err, backups.EndUnwatchedFolds(ctx, d.Live, d.Backend, cluster))
+	}
 	if err != nil {
 		log.FromContext(ctx).Info("cannot compare the backend's backups with their objects", "cause", err.Error())
 	}
@@ -79,7 +82,7 @@ func (d *Discoverer) markLost(ctx context.Context, cluster *v1alpha1.StorageClus
 	var errs []error
 	for i := range objects.Items {
 		s := objects.Items[i].Status
-		held := slices.Contains([]v1alpha1.BackupPhase{v1alpha1.BackupDone, v1alpha1.BackupMerging, v1alpha1.BackupDeleting}, s.Phase)
+		held := slices.Contains([]v1alpha1.BackupPhase{v1alpha1.BackupDone, v1alpha1.BackupMerging, v1alpha1.BackupDeleting, v1alpha1.BackupMissing}, s.Phase)
 		if held && s.ClusterUUID == cluster.Status.UUID && objects.Items[i].DeletionTimestamp == nil && string(listed[s.BackupID]) != s.APIStatus {
 			errs = append(errs, d.refresh(ctx, objects.Items[i].DeepCopy()))
 		}

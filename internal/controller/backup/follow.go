@@ -1,9 +1,11 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -34,11 +36,22 @@ func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
 		if wait, err := p.checkPrevious(ctx); wait != nil || err != nil {
 			return wait, err
 		}
-		return nil, p.finish(ctx, v1alpha1.BackupDone, "")
+		return nil, p.finish(ctx, v1alpha1.BackupDone, p.origin(link))
 	default:
 		p.status.Phase = v1alpha1.BackupInProgress
 		return operation.Waiting("copying snapshot %s to S3", link.SnapshotName), nil
 	}
+}
+
+// origin warns when the data is older than the object.
+func (p *pass) origin(link storage.Backup) string {
+	switch {
+	case p.status.SnapshotBorrowed:
+		return "it holds the data of the existing snapshot " + link.SnapshotName
+	case p.status.StartedAt == nil && p.reapplied():
+		return "no new backup was made: an object from Git adopts the backup of its name, made at " + link.CreatedAt.UTC().Format(time.RFC3339)
+	}
+	return ""
 }
 
 // checkPrevious keeps a backup from being Done when one that it builds on is not. The backend
@@ -105,7 +118,11 @@ func (p *pass) finish(ctx context.Context, phase v1alpha1.BackupPhase, message s
 	}
 	conclude(p.backup, phase, message)
 	if fresh || len(p.saved.Status.Conditions) == 0 {
-		if err := p.record(ctx, p.handOver); err != nil {
+		err := p.record(ctx, func(chain *v1alpha1.BackupChainStatus) {
+			p.handOver(chain)
+			backups.SetDropped(chain, backups.Dropped(chain).Without(p.status.S3ID))
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -115,7 +132,7 @@ func (p *pass) finish(ctx context.Context, phase v1alpha1.BackupPhase, message s
 	if phase == v1alpha1.BackupFailed {
 		p.Events.Emit(operation.Event{Warning: true, Reason: v1alpha1.EventBackupFailed, Message: message}, p.backup)
 	} else if phase == v1alpha1.BackupDone && !backups.Scheduled(p.backup) {
-		p.Events.Emit(operation.Event{Reason: v1alpha1.EventBackupCompleted, Message: "backup " + p.status.BackupID + " is in S3"}, p.backup)
+		p.Events.Emit(operation.Event{Reason: v1alpha1.EventBackupCompleted, Message: cmp.Or(message, "backup "+p.status.BackupID+" is in S3")}, p.backup)
 	}
 	return nil
 }
@@ -150,7 +167,7 @@ func (p *pass) record(ctx context.Context, change func(*v1alpha1.BackupChainStat
 func (p *pass) handOver(chain *v1alpha1.BackupChainStatus) {
 	s := p.status
 	// A backup that this object only adopted may be of somebody's own snapshot.
-	adopted := backups.Imported(p.backup) || (s.StartedAt == nil && operation.FromGit(p.backup) && p.saved.Status.Phase.Open())
+	adopted := backups.Imported(p.backup) || (s.StartedAt == nil && p.reapplied() && p.saved.Status.Phase.Open())
 	if s.SnapshotID == "" || s.PoolUUID == "" || s.SnapshotBorrowed || (adopted && !backups.ScheduledSnapshot(s.SnapshotName)) {
 		return
 	}

@@ -35,7 +35,7 @@ func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
 	}
 	name := cmp.Or(p.backup.Spec.SnapshotName, p.defaultSnapshotName())
 	// Git makes a pruned object again, and means the backup that it had before.
-	if operation.FromGit(p.backup) {
+	if p.reapplied() {
 		earlier, err := p.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotName == name && b.Status == storage.BackupCompleted })
 		if p.status.BackupID = earlier.ID; err != nil || earlier.ID != "" {
 			return nil, err
@@ -54,6 +54,12 @@ func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
 	p.status.SnapshotName, p.status.StartedAt, p.status.Phase, p.status.Message = name, p.Now(), v1alpha1.BackupInProgress, "taking the snapshot"
 	operation.MarkWaiting(p.backup, v1alpha1.ReasonProgressing, p.status.Message)
 	return nil, p.save(ctx)
+}
+
+// reapplied is false for a hook, which is made again precisely in order to run again.
+func (p *pass) reapplied() bool {
+	annotations := p.backup.Annotations
+	return operation.FromGit(p.backup) && annotations["argocd.argoproj.io/hook"] == "" && annotations["helm.sh/hook"] == ""
 }
 
 // awaitCleanUp waits until the snapshots of failed backups are gone. The backend would back them up

@@ -2,7 +2,9 @@ package chain
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,8 +30,9 @@ func (p *pass) fold(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.status.Spared = slices.DeleteFunc(p.status.Spared, func(s v1alpha1.SparedBackup) bool { return p.now.Sub(s.DeletedAt.Time) > retention.ManualMargin })
 	points, dropped := p.points(), backups.Dropped(p.status)
-	allowed := p.policy != nil && !p.failing() && len(restores) == 0
+	allowed := p.policy != nil && p.cluster.DeletionTimestamp == nil && !p.failing() && len(restores) == 0
 	if !allowed {
 		if err := p.stopFolding(ctx); err != nil || p.pv == nil {
 			return err
@@ -40,7 +43,7 @@ func (p *pass) fold(ctx context.Context) error {
 	}
 	volume, links, err := p.compact(ctx)
 	if err != nil {
-		return err
+		return errors.Join(err, p.stopFolding(ctx))
 	}
 	age := retention.FoldAge(links, points, dropped, p.now)
 	ours := volume.BackupPolicy == backups.FoldPolicy(p.chain.Name)
@@ -61,6 +64,9 @@ func (p *pass) points() (points []retention.Point) {
 			points = append(points, retention.Point{Number: backup.Status.S3ID, CreatedAt: backup.Status.CreatedAt.Time, Manual: !backups.Scheduled(backup)})
 		}
 	}
+	for _, spared := range p.status.Spared {
+		points = append(points, retention.Point{Number: spared.S3ID, CreatedAt: spared.CreatedAt.Time, Manual: true})
+	}
 	return points
 }
 
@@ -73,11 +79,7 @@ func (p *pass) compact(ctx context.Context) (storage.Volume, []storage.Backup, e
 	links, err := p.Backend.BackupsOf(ctx, p.cluster.Status.UUID, volume.PoolID, volume.ID)
 	// An empty list may be a fault of the backend, and must not erase the record.
 	if err == nil && len(links) > 0 {
-		spans := backups.Dropped(p.status).Compact(links)
-		p.status.Dropped = nil
-		for _, span := range spans {
-			p.status.Dropped = append(p.status.Dropped, v1alpha1.BackupSpan{From: span.From, To: span.To, Oldest: metav1.NewTime(span.Oldest)})
-		}
+		backups.SetDropped(p.status, backups.Dropped(p.status).Compact(links))
 	}
 	return volume, links, err
 }

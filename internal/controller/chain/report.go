@@ -29,6 +29,9 @@ func (p *pass) report(failures error) {
 	}
 	points := p.where(good)
 	s.RestorePoints, s.LastGoodBackup = int32(len(points)), stamp(p.lastGood())
+	if s.KeptBackTo = ""; len(points) > 0 {
+		s.KeptBackTo = client.ObjectKeyFromObject(points[len(points)-1]).String()
+	}
 	// It stays after that backup has been thinned.
 	verified, _ := time.Parse(time.RFC3339, s.LastVerifiedBackup)
 	for _, point := range points {

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backups"
 	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
@@ -30,6 +31,8 @@ import (
 
 // Backend is what this controller needs of the control plane.
 type Backend interface {
+	backups.PolicyBackend
+
 	Endpoint() string
 	Clusters(ctx context.Context) ([]storage.Cluster, error)
 	Cluster(ctx context.Context, id string) (storage.Cluster, error)

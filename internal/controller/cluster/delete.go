@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backups"
 	"github.com/ballast-storage/ballast/internal/claims"
 	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/observer"
@@ -20,6 +22,9 @@ import (
 func (r *reconciler) finalize(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
 	if cluster.Status.UUID == "" || !controllerutil.ContainsFinalizer(cluster, v1alpha1.FinalizerCluster) {
 		return nil
+	}
+	if err := r.endFolds(ctx, cluster); err != nil {
+		return err
 	}
 	if cluster.Spec.DeletionPolicy == v1alpha1.DeletionDelete {
 		if err := r.destroy(ctx, cluster); err != nil {
@@ -41,6 +46,24 @@ func (r *reconciler) finalize(ctx context.Context, cluster *v1alpha1.StorageClus
 		return nil // A document that nobody can read holds no entry to remove.
 	}
 	return err
+}
+
+// endFolds holds the deletion up only if a fold is known to run.
+func (r *reconciler) endFolds(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
+	failure := backups.EndUnwatchedFolds(ctx, r.Live, r.backend, cluster)
+	if failure == nil || simplyblock.IsNotFound(failure) {
+		return nil
+	}
+	var chains v1alpha1.BackupChainList
+	if err := r.Live.List(ctx, &chains, client.InNamespace(cluster.Namespace)); err != nil {
+		return fmt.Errorf("listing BackupChains: %w", err)
+	}
+	if slices.ContainsFunc(chains.Items, func(c v1alpha1.BackupChain) bool {
+		return c.Spec.ClusterName == cluster.Name && c.Status.FoldAge != nil
+	}) {
+		return fleet.Wait(v1alpha1.ReasonBackendUnavailable, "waiting to stop the backend from folding backups: %v", failure).Retried()
+	}
+	return nil
 }
 
 func lives(pv corev1.PersistentVolume, cluster string) bool {

@@ -30,6 +30,19 @@ func (d Dropped) Has(number int64) bool {
 	return slices.ContainsFunc(d, func(s Span) bool { return s.From <= number && number <= s.To })
 }
 
+// Without takes back the drop of one backup.
+func (d Dropped) Without(number int64) (spans Dropped) {
+	for _, span := range d {
+		if span.From < number {
+			spans = append(spans, Span{span.From, min(span.To, number-1), span.Oldest})
+		}
+		if span.To > number {
+			spans = append(spans, Span{max(span.From, number+1), span.To, span.Oldest})
+		}
+	}
+	return spans
+}
+
 // Compact joins neighbours, and forgets what the backend no longer holds. links must be all of the
 // volume's backups.
 func (d Dropped) Compact(links []storage.Backup) Dropped {
