@@ -38,6 +38,7 @@ const (
 	EventBackupLost       = "BackupLost"
 	EventBackupsDeleted   = "BackupsDeleted"
 	EventBackupsRetained  = "BackupsRetained"
+	EventPolicyTakenOver  = "BackupPolicyTakenOver"
 	EventRestoreCompleted = "RestoreCompleted"
 	EventRestoreFailed    = "RestoreFailed"
 )

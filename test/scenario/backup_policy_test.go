@@ -2,6 +2,7 @@ package scenario_test
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backups"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/test/harness"
@@ -215,6 +217,28 @@ func TestBackupPolicies(t *testing.T) {
 		restore = harness.Restore("manual", manual)
 		env.Create(restore)
 		env.RequireData(env.Restored(restore), data)
+
+		t.Log("H20: nor for a week after its deletion, in which it can be had back")
+		env.Delete(manual)
+		harness.WaitGone(t, env, manual)
+		days(t, volume, 2, v1alpha1.BackupDone)
+		m.awaitPoints(t, volume, 1)
+		back := &v1alpha1.StorageBackup{ObjectMeta: harness.Meta(manual.Status.BackupID), Spec: manual.Spec}
+		back.Labels = map[string]string{v1alpha1.LabelImported: "true"}
+		env.Create(back)
+		env.BackupEnds(back, v1alpha1.BackupDone)
+		assert.Equal(t, 3, effects()["backup.fold"])
+		env.Get(chain)
+		assert.False(t, backups.Dropped(&chain.Status).Has(back.Status.S3ID))
+
+		t.Log("a fold that no chain remembers is ended")
+		env.REST(http.MethodPost, "/clusters/"+volume.ClusterID+"/backups/backup-policies/", map[string]string{"name": backups.FoldPolicy(volume.ID), "age": "1d"}, nil)
+		harness.Eventually(t, func() error {
+			if names := backendNames(env, "/clusters/"+volume.ClusterID+"/backups/backup-policies/"); len(names) > 0 {
+				return fmt.Errorf("the backend has the policies %q", names)
+			}
+			return nil
+		})
 	})
 
 	run("H26 a missing policy, a hung backup and a damaged one are all told", func(t *testing.T, env *harness.Env) {

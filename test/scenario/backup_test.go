@@ -271,9 +271,9 @@ func TestBackups(t *testing.T) {
 
 	step(t, env, "H20 a pruned backup is adopted, but a reused name gets new data", func(t *testing.T, env *harness.Env) {
 		volume := add(env, "", "pruned")
-		apply := func(labels map[string]string) string {
+		apply := func(labels, annotations map[string]string) string {
 			backup := harness.Backup("nightly", volume)
-			backup.Labels = labels
+			backup.Labels, backup.Annotations = labels, annotations
 			env.Create(backup)
 			env.BackupEnds(backup, v1alpha1.BackupDone)
 			env.Delete(backup)
@@ -281,10 +281,11 @@ func TestBackups(t *testing.T) {
 			return backup.Status.BackupID
 		}
 		git := map[string]string{"kustomize.toolkit.fluxcd.io/name": "apps"}
-		id := apply(git)
-		assert.Equal(t, id, apply(git))
-		assert.NotEqual(t, id, apply(nil))
-		assert.Len(t, backendBackups(env, volume, "completed"), 2)
+		id := apply(git, nil)
+		assert.Equal(t, id, apply(git, nil))
+		assert.NotEqual(t, id, apply(nil, nil))
+		assert.NotEqual(t, id, apply(git, map[string]string{"argocd.argoproj.io/hook": "PreSync"}))
+		assert.Len(t, backendBackups(env, volume, "completed"), 3)
 	})
 
 	step(t, env, "backups are found again after their namespace is lost", func(t *testing.T, env *harness.Env) {

@@ -138,7 +138,8 @@ func (p *pass) advance(ctx context.Context) (*operation.Wait, error) {
 		return nil, p.finish(ctx, p.status.Phase, p.status.Message)
 	}
 	wait, err := operation.WaitIfUnreadable(p.work(ctx))
-	if wait != nil && p.late() {
+	// A backup that cannot be read may well be complete.
+	if wait != nil && p.late() && (wait.Unreadable == nil || p.status.BackupID == "") {
 		err = operation.Fail("not done within %s (spec.activeDeadlineSeconds); last seen: %s", p.deadline(), wait)
 	}
 	if failure, ok := errors.AsType[*operation.FailureError](err); ok {

@@ -138,8 +138,15 @@ func (p *pass) identify(context.Context) (*operation.Wait, error) {
 
 // describeSource fills in what the backend's record lacks, while the volume or its snapshot is there.
 func (p *pass) describeSource(ctx context.Context) error {
-	if p.status.PoolUUID != "" || backups.VolumeOf(p.backup) == "" {
+	if backups.VolumeOf(p.backup) == "" {
 		return nil
+	}
+	pvs, err := claims.PVs(ctx, p.Client, p.status.LvolID)
+	if len(pvs) > 0 && p.status.VolumeMode == "" {
+		p.describePV(&pvs[0])
+	}
+	if err != nil || p.status.PoolUUID != "" {
+		return err
 	}
 	state, err := p.Observer.Latest(ctx, p.cluster)
 	// One reading serves all the objects that a discovery has made.
@@ -152,11 +159,7 @@ func (p *pass) describeSource(ctx context.Context) error {
 	if pool, ok := state.Pool(p.sourcePool(state)); ok {
 		p.status.PoolUUID, p.status.PoolName = pool.ID, pool.Name
 	}
-	pvs, err := claims.PVs(ctx, p.Client, p.status.LvolID)
-	if len(pvs) > 0 {
-		p.describePV(&pvs[0])
-	}
-	return err
+	return nil
 }
 
 func (p *pass) sourcePool(state *storage.State) string {

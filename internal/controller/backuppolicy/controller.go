@@ -83,15 +83,22 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 // takeOver deletes the backend policy that simplyblock's operator made for this object, which
 // would back up a second time and fold what the tiers keep.
 func (r *Reconciler) takeOver(ctx context.Context, policy *v1alpha1.BackupPolicy, cluster *v1alpha1.StorageCluster) error {
-	seen := policy.Status.Phase != v1alpha1.PolicyPending && len(policy.Status.Conditions) > 0
-	if seen && policy.Status.PolicyID == "" && !controllerutil.ContainsFinalizer(policy, v1alpha1.FinalizerPolicy) {
-		return nil
-	}
+	inherited := policy.Status.PolicyID != "" || controllerutil.ContainsFinalizer(policy, v1alpha1.FinalizerPolicy)
 	// That operator served no other namespace, and a tenant must not reach a backend policy by its name.
-	if policy.Namespace != cluster.Namespace {
+	if !inherited || policy.Namespace != cluster.Namespace {
 		return nil
 	}
-	return backups.DeletePolicies(ctx, r.Backend, cluster.Status.UUID, policy.Status.PolicyID, policy.Name)
+	if _, err := backups.Rules(policy.Spec); err != nil && policy.DeletionTimestamp == nil {
+		return fmt.Errorf("it goes on until this is corrected: %w", err)
+	}
+	if err := backups.DeletePolicies(ctx, r.Backend, cluster.Status.UUID, policy.Status.PolicyID, policy.Name); err != nil {
+		return err
+	}
+	r.Events.Emit(operation.Event{
+		Reason:  v1alpha1.EventPolicyTakenOver,
+		Message: "the backend's policy is deleted, and Ballast runs the schedule for the PVCs with the annotation; one that was attached by other means now needs it too",
+	}, policy)
+	return nil
 }
 
 func (r *Reconciler) report(ctx context.Context, policy *v1alpha1.BackupPolicy, cluster *v1alpha1.StorageCluster) error {

@@ -60,8 +60,10 @@ type pass struct {
 	rules  retention.Rules
 	// trouble is what keeps the policy from being followed.
 	trouble *operation.Event
-	events  []operation.Event
-	pause   time.Duration
+	// note is what a chain that is well waits for.
+	note   string
+	events []operation.Event
+	pause  time.Duration
 }
 
 // Reconcile does what is due for one volume, which the request names.

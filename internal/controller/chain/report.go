@@ -118,6 +118,6 @@ func (p *pass) markReady(failures error) {
 	case p.policy == nil:
 		operation.MarkReady(p.chain, v1alpha1.ReasonNoPolicy, "no policy, so nothing is scheduled or thinned")
 	default:
-		operation.MarkReady(p.chain, v1alpha1.ReasonOnSchedule, "")
+		operation.MarkReady(p.chain, v1alpha1.ReasonOnSchedule, p.note)
 	}
 }

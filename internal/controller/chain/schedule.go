@@ -59,13 +59,13 @@ func (p *pass) schedule(ctx context.Context) error {
 	start, end := retention.Slot(p.chain.Name, p.rules.Interval(p.lastFailed()), p.now)
 	p.lookAgain(end.Sub(p.now))
 	runs := p.where(backups.Scheduled)
-	switch last := p.status.LastRunAt; {
-	case last != nil && !last.Time.Before(start), len(runs) > 0 && !madeAt(runs[0]).Before(start) && runs[0].Status.CreatedAt != nil:
+	last := p.status.LastRunAt
+	done := (last != nil && !last.Time.Before(start)) || (len(runs) > 0 && runs[0].Status.CreatedAt != nil && !madeAt(runs[0]).Before(start))
+	due := !done && !slices.ContainsFunc(runs, func(b *v1alpha1.StorageBackup) bool { return b.Status.Phase.Open() })
+	if !due && p.status.ForeignPolicy == "" && p.status.Policy != "" {
 		return nil
-	case slices.ContainsFunc(runs, func(b *v1alpha1.StorageBackup) bool { return b.Status.Phase.Open() }):
-		return nil // Its end wakes us.
 	}
-	if foreign, err := p.foreignSchedule(ctx); foreign || err != nil {
+	if foreign, err := p.foreignSchedule(ctx); foreign || !due || err != nil {
 		return err
 	}
 	// The name makes a repeat harmless. Nothing of the policy is copied, so Git never prunes it.
@@ -101,15 +101,19 @@ func (p *pass) lastFailed() bool {
 // foreignSchedule reports whether the backend backs the volume up by itself.
 func (p *pass) foreignSchedule(ctx context.Context) (bool, error) {
 	volume, err := p.volume(ctx)
-	if err != nil || volume.BackupPolicy == "" || volume.BackupPolicy == backups.FoldPolicy(p.chain.Name) {
+	if err != nil {
 		return false, err
 	}
+	if p.status.ForeignPolicy = ""; volume.BackupPolicy == "" || volume.BackupPolicy == backups.FoldPolicy(p.chain.Name) {
+		return false, nil
+	}
+	p.status.ForeignPolicy = volume.BackupPolicy
+	p.lookAgain(foldPolls * p.Timing.IdlePoll)
 	policies, err := p.Backend.BackupPolicies(ctx, p.cluster.Status.UUID)
 	scheduled := slices.ContainsFunc(policies, func(b storage.BackupPolicy) bool { return b.Name == volume.BackupPolicy && b.Schedule != "" })
 	message := fmt.Sprintf("the backend's own policy %q applies to the volume, and may fold its restore points; detach it", volume.BackupPolicy)
 	if scheduled {
 		message += ", and Ballast's schedule takes over"
-		p.lookAgain(p.Timing.IdlePoll)
 	}
 	p.trouble = &operation.Event{Warning: true, Reason: v1alpha1.ReasonForeignPolicy, Message: message}
 	return scheduled, err

@@ -24,12 +24,8 @@ func (p *pass) thin(ctx context.Context) error {
 	if p.policy == nil {
 		return nil
 	}
-	useless := p.where(func(b *v1alpha1.StorageBackup) bool {
-		return backups.Scheduled(b) && !good(b) && !b.Status.Phase.Open()
-	})
-	unwanted := useless[min(len(useless), failuresKept):]
-
 	points := p.where(func(b *v1alpha1.StorageBackup) bool { return backups.Scheduled(b) && good(b) })
+	unwanted := p.useless(points)
 	times := make([]time.Time, len(points))
 	for i, point := range points {
 		times[i] = madeAt(point)
@@ -38,6 +34,11 @@ func (p *pass) thin(ctx context.Context) error {
 		p.status.Tiers = append(p.status.Tiers, v1alpha1.BackupTier{Interval: tier.Name})
 	}
 	hold := p.failing()
+	if p.rules.MaxAge > 0 {
+		for _, made := range times {
+			p.lookAgain(made.Add(p.rules.MaxAge + time.Second).Sub(p.now))
+		}
+	}
 	for i, tier := range p.rules.Keep(times, p.now) {
 		switch {
 		case tier == retention.Thinned && !hold:
@@ -47,6 +48,19 @@ func (p *pass) thin(ctx context.Context) error {
 		}
 	}
 	return p.drop(ctx, unwanted)
+}
+
+// useless returns the scheduled backups that cannot be restored, except the latest few. None stays
+// beyond the oldest restore point: the backend may have completed it late, and it would stop the fold.
+func (p *pass) useless(points []*v1alpha1.StorageBackup) (unwanted []*v1alpha1.StorageBackup) {
+	for i, backup := range p.where(func(b *v1alpha1.StorageBackup) bool {
+		return backups.Scheduled(b) && !good(b) && !b.Status.Phase.Open()
+	}) {
+		if i >= failuresKept || (len(points) > 0 && madeAt(backup).Before(madeAt(points[len(points)-1]).Add(-retention.ScheduledMargin))) {
+			unwanted = append(unwanted, backup)
+		}
+	}
+	return unwanted
 }
 
 // failing reports whether what is kept must stay as it is, since nothing good is being added. A

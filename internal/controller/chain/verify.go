@@ -23,7 +23,10 @@ func (p *pass) test(ctx context.Context) error {
 		return err
 	}
 	points := p.where(good)
-	if p.policy == nil || p.rules.TestInterval == 0 {
+	if p.policy == nil {
+		return nil // A failed test still counts when the policy is back.
+	}
+	if p.rules.TestInterval == 0 {
 		meta.RemoveStatusCondition(&p.status.Conditions, v1alpha1.ConditionVerified)
 		return nil
 	}
@@ -43,8 +46,10 @@ func (p *pass) test(ctx context.Context) error {
 			return fmt.Errorf("listing the test restores: %w", err)
 		}
 		if slices.ContainsFunc(tests.Items, func(t v1alpha1.BackupRestore) bool {
-			return t.Labels[labelTestOf] == p.chain.Name || (!t.Status.Phase.Final() && !meta.IsStatusConditionTrue(t.Status.Conditions, v1alpha1.ConditionStalled))
+			running := t.Status.Phase == "" || t.Status.Phase == v1alpha1.RestoreInProgress
+			return p.owns(&t) || (t.Spec.Test && running && !meta.IsStatusConditionTrue(t.Status.Conditions, v1alpha1.ConditionStalled))
 		}) {
+			p.note = "a test restore is due, and runs now or waits for another to end"
 			p.lookAgain(p.Timing.Retry)
 			return nil
 		}
@@ -68,10 +73,8 @@ func (p *pass) collectTests(ctx context.Context) error {
 	}
 	for i := range tests.Items {
 		test := &tests.Items[i]
-		// Anybody can set a label, but only a restore of this volume's backup has its UUID in status.
-		ours := test.Spec.Test && (test.Status.SourceLvolID == p.chain.Name || (test.Status.SourceLvolID == "" && test.Namespace == p.status.PVCNamespace))
 		passed := test.Status.Phase == v1alpha1.RestoreDone
-		if !ours || test.DeletionTimestamp != nil {
+		if !p.owns(test) || test.DeletionTimestamp != nil {
 			continue
 		}
 		if !passed && !meta.IsStatusConditionTrue(test.Status.Conditions, v1alpha1.ConditionStalled) {
@@ -94,6 +97,12 @@ func (p *pass) collectTests(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// owns does not go by the label alone, which anybody can set.
+func (p *pass) owns(test *v1alpha1.BackupRestore) bool {
+	near := test.Status.SourceLvolID == "" && (test.Namespace == p.status.PVCNamespace || test.Namespace == p.chain.Namespace)
+	return test.Spec.Test && test.Labels[labelTestOf] == p.chain.Name && (near || test.Status.SourceLvolID == p.chain.Name)
 }
 
 func (p *pass) testFailed() bool {

@@ -130,11 +130,10 @@ func (p *pass) checkClaim(ctx context.Context, cluster *v1alpha1.StorageCluster,
 	if err != nil {
 		return err
 	}
-	notes := ineffective(p.restore.Spec.PVCTemplate.Spec, class.Name)
 	if p.status.FSType == "" && p.status.VolumeMode == "" {
 		p.status.FSType = class.Parameters["csi.storage.k8s.io/fstype"]
 	}
-	operation.MarkIneffective(p.restore, notes)
+	operation.MarkIneffective(p.restore, ineffective(p.restore.Spec.PVCTemplate.Spec, class.Name))
 
 	pvc, existing := manifest.RestoredPVC(p.restore, class.Name), &corev1.PersistentVolumeClaim{}
 	if p.status.VolumeMode == string(corev1.PersistentVolumeBlock) && *pvc.Spec.VolumeMode != corev1.PersistentVolumeBlock {

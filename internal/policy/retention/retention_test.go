@@ -172,6 +172,7 @@ func TestAFoldReachesOnlyWhatWasDropped(t *testing.T) {
 		compact, age := dropped.Compact(links), FoldAge(links, points, dropped, now)
 		for i, link := range links {
 			require.Equal(t, dropped.Has(link.Number), compact.Has(link.Number))
+			require.Equal(t, dropped.Has(link.Number) && i != 1, compact.Without(3).Has(link.Number))
 			if age > 0 && kinds[i] != "dropped" {
 				require.Less(t, now.Add(ScheduledMargin).Sub(link.CreatedAt), age, kinds[i])
 			}
