@@ -79,6 +79,8 @@ type Budget struct {
 	Routes []Route `json:"routes,omitempty"`
 	// Overrides are the last ten that were used.
 	Overrides []OverrideRecord `json:"overrides,omitempty"`
+	// Outages are the latest planned ones, by which upgrades are estimated.
+	Outages []Outage `json:"outages,omitempty"`
 	// ReadAt is the time of the backend reading behind the last change to this ledger.
 	ReadAt *metav1.MicroTime `json:"readAt,omitempty"`
 }
@@ -105,6 +107,16 @@ type Charge struct {
 	Resyncing bool `json:"resyncing,omitempty"`
 	// CalmSince is when the node first looked in sync. The charge ends a settle time later.
 	CalmSince *metav1.MicroTime `json:"calmSince,omitempty"`
+}
+
+// Outage is the time for which a node was charged after a granted shutdown.
+type Outage struct {
+	Node string `json:"node"`
+	// Drain means that its worker was drained.
+	Drain bool        `json:"drain,omitempty"`
+	Since metav1.Time `json:"since"`
+	// Until is when the node was back in sync.
+	Until *metav1.Time `json:"until,omitempty"`
 }
 
 // AdmittedMigration is a place taken in the migration queue.

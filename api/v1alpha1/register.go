@@ -24,6 +24,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&StorageNode{}, &StorageNodeList{},
 		&StorageNodeOps{}, &StorageNodeOpsList{},
 		&StoragePool{}, &StoragePoolList{},
+		&StorageReview{}, &StorageReviewList{},
 		&VolumeMigration{}, &VolumeMigrationList{},
 		&Task{}, &TaskList{},
 		&Lvol{}, &LvolList{},

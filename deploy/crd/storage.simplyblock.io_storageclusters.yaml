@@ -544,6 +544,30 @@ spec:
                     description: MigrationsPaused says why no other migration is admitted,
                       whatever the limits allow.
                     type: string
+                  outages:
+                    description: Outages are the latest planned ones, by which upgrades
+                      are estimated.
+                    items:
+                      description: Outage is the time for which a node was charged
+                        after a granted shutdown.
+                      properties:
+                        drain:
+                          description: Drain means that its worker was drained.
+                          type: boolean
+                        node:
+                          type: string
+                        since:
+                          format: date-time
+                          type: string
+                        until:
+                          description: Until is when the node was back in sync.
+                          format: date-time
+                          type: string
+                      required:
+                      - node
+                      - since
+                      type: object
+                    type: array
                   overrides:
                     description: Overrides are the last ten that were used.
                     items:

@@ -128,6 +128,7 @@ rules:
   - storagenodesets/finalizers
   - storagenodesets/status
   - storagepools/status
+  - storagereviews/status
   - tasks/status
   - volumemigrations/finalizers
   - volumemigrations/status
@@ -167,6 +168,15 @@ rules:
   - get
   - list
   - patch
+  - watch
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
+  - storagereviews
+  verbs:
+  - delete
+  - get
+  - list
   - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1

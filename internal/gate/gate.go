@@ -116,19 +116,27 @@ func (w Worker) Open(cluster *v1alpha1.StorageCluster, state *storage.State) boo
 }
 
 // Verdict says why the worker could not be released now, by the rules that a drain would meet.
-// A worker whose nodes are all offline costs nothing more.
 func (w Worker) Verdict(cluster *v1alpha1.StorageCluster, state *storage.State, timing operation.Timing) []string {
 	if removal := w.BeingRemoved(cluster); removal != "" {
 		return []string{removal}
 	}
-	if w.Dead(state) || !slices.ContainsFunc(w.Nodes, func(id string) bool {
-		node, _ := state.Node(id)
-		return node.Status != storage.NodeOffline
-	}) {
+	if w.Costless(state) {
 		return nil
 	}
-	claim := v1alpha1.ClaimStatus{Holder: Holder(w.Name), Claim: v1alpha1.Claim{Intent: v1alpha1.IntentStop, Nodes: w.Nodes, Worker: w.Name}}
-	return ledger.Preview(cluster.Status.Budget, claim, state, ledger.RulesOf(cluster, timing.Sync()))
+	return ledger.Preview(cluster.Status.Budget, w.Claim(), state, ledger.RulesOf(cluster, timing.Sync()))
+}
+
+// Costless reports whether the worker can go without a grant, since it is dead or all its nodes are offline.
+func (w Worker) Costless(state *storage.State) bool {
+	return w.Dead(state) || state != nil && !slices.ContainsFunc(w.Nodes, func(id string) bool {
+		node, _ := state.Node(id)
+		return node.Status != storage.NodeOffline
+	})
+}
+
+// Claim is what the worker's drain asks of the safety budget.
+func (w Worker) Claim() v1alpha1.ClaimStatus {
+	return v1alpha1.ClaimStatus{Holder: Holder(w.Name), Claim: v1alpha1.Claim{Intent: v1alpha1.IntentStop, Nodes: w.Nodes, Worker: w.Name}}
 }
 
 // BeingRemoved is the blocker for a worker that a removal needs until its end, or "".

@@ -259,3 +259,8 @@ func Ahead[R Request](request R, rivals []R) (ahead R, found bool) {
 	}
 	return ahead, found
 }
+
+// ComesFirst is the blocker for an operation that is ahead in the line for a node's lock.
+func ComesFirst(op *v1alpha1.StorageNodeOps) string {
+	return fmt.Sprintf("StorageNodeOps/%s (%s) comes first; wait for it, or delete it", op.Name, op.Spec.Action)
+}

@@ -12,6 +12,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
+// InActivation is the blocker for starting a node while its cluster is being activated.
+const InActivation = "the backend drops restarts while the cluster is in_activation; wait for it"
+
 // Power is the part of the backend that stops and starts nodes.
 type Power interface {
 	ShutdownNode(ctx context.Context, cluster, node string, force bool) error
@@ -56,10 +59,9 @@ func (r *Run) Stop(ctx context.Context, backend Power, stop Stop) (*Wait, error)
 		return Waiting("%s is %s", node, node.Status), nil
 	case r.Timing.UntilDue(r.Progress.Call) > 0:
 		return r.Pending("shutdown request"), nil
-	case !stop.Force && !stop.ForceSilent && !node.Serving() && node.Status != storage.NodeDown:
+	case !stop.Force && !stop.ForceSilent && Ungraceful(*node) != "":
 		r.Progress.Claim = nil
-		return Blocked("cannot stop the node gracefully",
-			fmt.Sprintf("%s is %s and not serving; wait for it to recover, or set spec.force", node, node.Status)), nil
+		return Blocked("cannot stop the node gracefully", Ungraceful(*node)), nil
 	}
 	if wait, err := r.awaitWorker(ctx, stop.RestartOn); wait != nil || err != nil {
 		return wait, err
@@ -80,6 +82,14 @@ func (r *Run) Stop(ctx context.Context, backend Power, stop Stop) (*Wait, error)
 	return r.callFor(ctx, node.ID, "shutdown request", func(ctx context.Context) error {
 		return backend.ShutdownNode(ctx, r.Cluster.Status.UUID, node.ID, force)
 	})
+}
+
+// Ungraceful is the blocker for a node that only a forced shutdown can stop, or "".
+func Ungraceful(node storage.Node) string {
+	if node.Serving() || node.Status == storage.NodeDown {
+		return ""
+	}
+	return fmt.Sprintf("%s is %s and not serving; wait for it to recover, or set spec.force", node, node.Status)
 }
 
 // readToStop spares the backend while a claim only stands in line, as a hundred drains can.
@@ -132,7 +142,7 @@ func (r *Run) Start(ctx context.Context, backend Power, start Start) (*Wait, err
 	case node.Status != storage.NodeOffline && !revive:
 		return Blocked("cannot start the node", fmt.Sprintf("%s is %s, and only an offline node can be started; check its worker", node, node.Status)), nil
 	case state.Cluster.Status == storage.ClusterInActivation:
-		return Blocked("cannot start the node", "the backend drops restarts while the cluster is in_activation; wait for it"), nil
+		return Blocked("cannot start the node", InActivation), nil
 	case !answer.Turn && !IsStandIn(r.Cluster):
 		return BudgetWait(answer.Blockers), nil
 	}

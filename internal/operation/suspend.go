@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation/ledger"
 	"github.com/ballast-storage/ballast/internal/policy/placement"
@@ -19,14 +22,7 @@ type Suspender interface {
 // Suspend asks to suspend an online node, if that cuts no volume off and stalls no copy. The reading must be fresh
 // and cover the volumes.
 func (r *Run) Suspend(ctx context.Context, backend Suspender, state *storage.State, node string, force bool) (*Wait, error) {
-	budget := r.Cluster.Status.Budget
-	blockers := safety.MaySuspend(state, node, ledger.Granted(budget, r.Holder.UID))
-	for _, migration := range budget.Migrations {
-		if placement.Needs(state, migration.Source, migration.Target, node) {
-			blockers = append(blockers, fmt.Sprintf("VolumeMigration/%s would stall without this node; wait for it", migration.Name))
-		}
-	}
-	if len(blockers) > 0 {
+	if blockers := MaySuspend(r.Cluster.Status.Budget, r.Holder.UID, state, node); len(blockers) > 0 {
 		r.Await(observer.Nodes)
 		return Blocked("waiting to suspend the node", blockers...), nil
 	}
@@ -37,4 +33,15 @@ func (r *Run) Suspend(ctx context.Context, backend Suspender, state *storage.Sta
 	return r.callFor(ctx, node, "suspend request", func(ctx context.Context) error {
 		return backend.SuspendNode(ctx, r.Cluster.Status.UUID, node, force)
 	})
+}
+
+// MaySuspend says why a holder must not suspend a node yet.
+func MaySuspend(budget v1alpha1.Budget, holder types.UID, state *storage.State, node string) []string {
+	blockers := safety.MaySuspend(state, node, ledger.Granted(budget, holder))
+	for _, migration := range budget.Migrations {
+		if placement.Needs(state, migration.Source, migration.Target, node) {
+			blockers = append(blockers, fmt.Sprintf("VolumeMigration/%s would stall without this node; wait for it", migration.Name))
+		}
+	}
+	return blockers
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/controller/guard"
 	"github.com/ballast-storage/ballast/internal/controller/migration"
 	"github.com/ballast-storage/ballast/internal/controller/nodeops"
+	"github.com/ballast-storage/ballast/internal/controller/review"
 	"github.com/ballast-storage/ballast/internal/controller/routes"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
@@ -29,6 +30,7 @@ func setUpMaintenance(ctx context.Context, manager ctrl.Manager, env operation.E
 		(&clusterops.Reconciler{Env: env, Backend: backend}).SetUp(manager),
 		(&drain.Reconciler{Env: env, Backend: backend}).SetUp(manager),
 		(&guard.Reconciler{Env: env, Image: o.agentImage}).SetUp(manager),
+		(&review.Reconciler{Env: env}).SetUp(manager),
 		(&routes.Reconciler{Env: env, Backend: backend, Image: o.agentImage}).SetUp(manager),
 		(&migration.Reconciler{Env: env, Backend: backend, Image: o.agentImage}).SetUp(manager),
 	)

@@ -6,7 +6,10 @@ import (
 	"strings"
 )
 
-const maxNames = 8
+const (
+	maxNames = 8
+	digits   = "0123456789"
+)
 
 // List joins names for a message: sorted, without repeats, and cut after a few.
 func List(names []string) string {
@@ -31,3 +34,17 @@ func (s *State) NodesWhere(match func(Node) bool) []Node { return filter(s.Nodes
 
 // VolumesWhere returns the volumes that match.
 func (s *State) VolumesWhere(match func(Volume) bool) []Volume { return filter(s.Volumes, match) }
+
+// CompareNames orders names as people expect, with worker-2 before worker-10.
+func CompareNames(a, b string) int {
+	same := 0
+	for same < len(a) && same < len(b) && a[same] == b[same] {
+		same++
+	}
+	same = len(strings.TrimRight(a[:same], digits))
+	numberLength := func(text string) int { return len(text) - len(strings.TrimLeft(text, digits)) }
+	if x, y := numberLength(a[same:]), numberLength(b[same:]); x > 0 && y > 0 && x != y {
+		return x - y
+	}
+	return strings.Compare(a, b)
+}

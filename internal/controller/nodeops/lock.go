@@ -67,8 +67,7 @@ func (p *pass) lock(ctx context.Context) (*operation.Wait, error) {
 			}
 		}
 		if ahead, found := operation.Ahead(p.op, rivals); found {
-			return operation.Blocked("waiting for the node's lock",
-				fmt.Sprintf("StorageNodeOps/%s (%s) comes first; wait for it, or delete it", ahead.Name, ahead.Spec.Action)), nil
+			return operation.Blocked("waiting for the node's lock", operation.ComesFirst(ahead)), nil
 		}
 	}
 	if err := p.Hold(ctx, v1alpha1.FinalizerOperation); err != nil {

@@ -60,10 +60,9 @@ func (p *pass) validateRemoval(ctx context.Context) (*operation.Wait, error) {
 	if err != nil {
 		return nil, err
 	}
-	leftovers, _ := removal.Leftovers(state, node)
 	p.warn(removal.Warnings(state, node))
 
-	if blockers := slices.Concat(removal.Refusals(state, node), evacuation.Blockers, leftovers); len(blockers) > 0 {
+	if blockers := removal.Obstacles(state, node, evacuation.Plan); len(blockers) > 0 {
 		p.op.Status.Claim = nil
 		return p.blocked("the removal cannot begin", blockers), nil
 	}

@@ -43,7 +43,7 @@ type Input struct {
 func Next(last v1alpha1.Budget, in Input) (v1alpha1.Budget, time.Duration) {
 	next := v1alpha1.Budget{
 		Charges: last.Charges, Routes: last.Routes, Overrides: last.Overrides, ReadAt: last.ReadAt, Realigning: last.Realigning,
-		Migrations: kept(last, in.Migrations),
+		Outages: last.Outages, Migrations: kept(last, in.Migrations),
 	}
 	requests := slices.SortedFunc(slices.Values(in.Requests), func(a, b Request) int {
 		return cmp.Or(a.Since.Compare(b.Since.Time), cmp.Compare(a.Holder.String(), b.Holder.String()))
@@ -63,6 +63,7 @@ func Next(last v1alpha1.Budget, in Input) (v1alpha1.Budget, time.Duration) {
 	var recheck time.Duration
 	if in.State != nil {
 		next.Charges, recheck = track(last, in.State, in.Sync)
+		next.Outages = timeOutages(last, next.Charges, in.State)
 		revoke(&next, idle, in.State)
 	}
 	grant(&next, in)

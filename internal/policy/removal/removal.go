@@ -57,6 +57,12 @@ func Impossible(state *storage.State, node storage.Node) string {
 	return ""
 }
 
+// Obstacles lists all that keeps a possible removal from asking the safety budget.
+func Obstacles(state *storage.State, node storage.Node, evacuation Plan) []Blocker {
+	leftovers, _ := Leftovers(state, node)
+	return slices.Concat(Refusals(state, node), evacuation.Blockers, leftovers)
+}
+
 // Refusals lists the conditions of the cluster, apart from the node's own volumes, that stand
 // against a removal.
 func Refusals(state *storage.State, node storage.Node) []Blocker {

@@ -1,0 +1,57 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/fleet"
+)
+
+const (
+	// slowestAnswer is the age at which the operator deletes a review.
+	slowestAnswer = 2 * time.Minute
+	cleanUpTime   = 2 * time.Second
+)
+
+// Ask puts a question to the operator through a StorageReview, which it then deletes.
+func (c *Client) Ask(ctx context.Context, cluster *v1alpha1.StorageCluster, spec v1alpha1.StorageReviewSpec) (v1alpha1.StorageReviewStatus, error) {
+	spec.ClusterName = cluster.Name
+	review := &v1alpha1.StorageReview{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, GenerateName: "review-"}, Spec: spec}
+	switch err := c.Create(ctx, review); {
+	case apierrors.IsNotFound(err):
+		return v1alpha1.StorageReviewStatus{}, ErrNotInstalled
+	case err != nil:
+		return v1alpha1.StorageReviewStatus{}, fmt.Errorf("asking the operator: %w", err)
+	}
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTime)
+		defer cancel()
+		_ = c.Delete(ctx, review) // The operator deletes what is left.
+	}()
+
+	asked := time.Now()
+	err := c.Follow(ctx, review, func(gone bool) (bool, error) {
+		switch ready, waited := fleet.Ready(review), time.Since(asked); {
+		case ready.Status == metav1.ConditionTrue:
+			return true, nil
+		case meta.IsStatusConditionTrue(review.Status.Conditions, v1alpha1.ConditionStalled):
+			return true, errors.New(ready.Message)
+		case ready.Reason == "" && waited > c.Patience:
+			return true, fmt.Errorf("the operator did not answer within %s; check that it is running, or raise --operator-timeout", c.Patience)
+		case gone || waited > slowestAnswer:
+			return true, errors.New("the operator took the question up, but gave no answer; see its log")
+		}
+		return false, nil
+	})
+	if err != nil {
+		return v1alpha1.StorageReviewStatus{}, err
+	}
+	return review.Status, nil
+}

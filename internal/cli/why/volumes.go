@@ -1,0 +1,37 @@
+package why
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/cli/kube"
+)
+
+// Volume explains a bound PVC. facts is nil if the operator did not answer.
+func (w *World) Volume(volume kube.Volume, facts *v1alpha1.VolumeFacts) Cause {
+	cause := Cause{Subject: "PVC " + volume.String(), State: "is bound"}
+	if facts != nil {
+		cause.State = fmt.Sprintf("is on %s, with %d of %d paths", facts.Node, facts.Paths, facts.MaxPaths)
+		if facts.Paths < facts.MaxPaths {
+			cause.Waiting = true
+			cause.because(w.Node(facts.NodeUUID))
+			cause.because(w.Budget()...)
+		}
+	}
+	annotations := volume.PVC.Annotations
+	pin := claims.Pins(annotations).Preferred
+	if rejected := annotations[v1alpha1.AnnotationPinRejected]; rejected != "" && strings.EqualFold(rejected, strings.TrimSpace(pin.Value)) {
+		cause.because(Cause{
+			Subject: "its pin", State: fmt.Sprintf("names %q, which is no node of its cluster", rejected), Waiting: true,
+			Remedy: "kubectl ballast volume unpin " + volume.String(),
+		})
+	}
+	if conflict := annotations[v1alpha1.AnnotationPinConflict]; conflict != "" {
+		cause.because(Cause{Subject: "its pin", State: "cannot be followed", Blockers: []string{conflict}, Waiting: true})
+	}
+	cause.because(w.moves(func(m *v1alpha1.VolumeMigration) bool { return m.Spec.PVName == volume.PVC.Spec.VolumeName })...)
+	cause.Waiting = cause.Waiting || len(cause.Causes) > 0
+	return cause
+}

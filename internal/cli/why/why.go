@@ -1,0 +1,148 @@
+// Package why traces a wait to its root causes. It follows the references in the objects' status,
+// and quotes the operator's blockers without reading them. It does no I/O.
+package why
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/cli/kube"
+)
+
+// Cause is one link of a chain.
+type Cause struct {
+	Subject string `json:"subject"`
+	State   string `json:"state"`
+	// Blockers are in the operator's words, each with its remedy.
+	Blockers []string `json:"blockers,omitempty"`
+	// Remedy is what a person can do about the state.
+	Remedy string `json:"remedy,omitempty"`
+	// Waiting is false if all is well with the subject.
+	Waiting bool    `json:"waiting"`
+	Causes  []Cause `json:"causes,omitempty"`
+}
+
+// Roots returns the ends of the chain that wait.
+func (c Cause) Roots() []Cause {
+	var roots []Cause
+	for _, cause := range c.Causes {
+		roots = append(roots, cause.Roots()...)
+	}
+	if len(roots) == 0 && c.Waiting {
+		return []Cause{c}
+	}
+	return roots
+}
+
+// World is one cluster, as Kubernetes knows it.
+type World struct {
+	Cluster *v1alpha1.StorageCluster
+	Nodes   []kube.Node
+	kube.Work
+	// Workers lacks those whose Node has been deleted.
+	Workers map[string]*corev1.Node
+
+	// told keeps a subject from showing twice, and a circle from going on for ever.
+	told map[string]bool
+}
+
+// first reports whether this is the first mention of a subject.
+func (w *World) first(subject string) bool {
+	if w.told == nil {
+		w.told = map[string]bool{}
+	}
+	seen := w.told[subject]
+	w.told[subject] = true
+	return !seen
+}
+
+// because adds those causes that wait. One that has been told already is the zero Cause.
+func (c *Cause) because(causes ...Cause) {
+	for _, cause := range causes {
+		if cause.Waiting {
+			c.Causes = append(c.Causes, cause)
+		}
+	}
+}
+
+// Holder explains whoever stands in the ledger.
+func (w *World) Holder(holder v1alpha1.Holder) Cause {
+	if i := slices.IndexFunc(w.NodeOps, func(op v1alpha1.StorageNodeOps) bool { return op.UID == holder.UID }); i >= 0 {
+		return w.NodeOp(&w.NodeOps[i])
+	}
+	if i := slices.IndexFunc(w.ClusterOps, func(op v1alpha1.StorageClusterOps) bool { return op.UID == holder.UID }); i >= 0 {
+		return w.ClusterOp(&w.ClusterOps[i])
+	}
+	if holder.Kind == "Node" {
+		return w.drain(holder.Name)
+	}
+	return Cause{}
+}
+
+// Budget explains all that uses up the safety budget, apart from the given nodes.
+func (w *World) Budget(except ...string) []Cause {
+	var all Cause
+	budget := w.Cluster.Status.Budget
+	for _, charge := range budget.Charges {
+		if !slices.Contains(except, charge.Node) {
+			all.because(w.Node(charge.Node))
+		}
+	}
+	for _, claim := range budget.Claims {
+		if claim.Granted || claim.Turn {
+			all.because(w.Holder(claim.Holder))
+		}
+	}
+	for _, drain := range w.Cluster.Status.Drains {
+		if len(drain.Disrupted) > 0 {
+			all.because(w.drain(drain.Worker))
+		}
+	}
+	// The backend counts a suspended node as away, although the budget does not charge it.
+	for _, node := range w.Nodes {
+		if node.Status.Status == "suspended" && !slices.Contains(except, node.Status.UUID) {
+			all.because(w.Node(node.Status.UUID))
+		}
+	}
+	return all.Causes
+}
+
+// claim explains what keeps a claim from its grant, or from using it.
+func (w *World) claim(claim *v1alpha1.Claim, holder v1alpha1.Holder) []Cause {
+	if claim == nil {
+		return nil
+	}
+	var all Cause
+	budget := w.Cluster.Status.Budget
+	for _, answer := range budget.Claims {
+		switch {
+		case answer.Holder.UID != holder.UID || len(answer.Blockers) == 0:
+		case answer.Granted && len(budget.Migrations) > 0:
+			all.because(w.moves(w.admitted)...)
+		default:
+			all.because(w.Budget(claim.Nodes...)...)
+		}
+	}
+	return all.Causes
+}
+
+func (w *World) admitted(m *v1alpha1.VolumeMigration) bool {
+	return slices.ContainsFunc(w.Cluster.Status.Budget.Migrations, func(a v1alpha1.AdmittedMigration) bool { return a.UID == m.UID })
+}
+
+// Headline is a status message without the blockers that the operator has appended to it.
+func Headline(message string, blockers []string) string {
+	if len(blockers) > 0 {
+		message, _, _ = strings.Cut(message, ": "+blockers[0])
+	}
+	return cmp.Or(message, "waiting for the operator to take it up")
+}
+
+func progress(phase, message string, blockers []string) string {
+	return fmt.Sprintf("is %s: %s", cmp.Or(phase, "new"), Headline(message, blockers))
+}

@@ -1,0 +1,150 @@
+// Package review answers StorageReviews. It decides nothing itself: a plan puts the questions to
+// the policy and the ledger that an operation would put, and reports their answers.
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/gate"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storagereviews,verbs=get;list;watch;delete
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storagereviews/status,verbs=update
+
+const (
+	// lifetime ends a review that its creator has not deleted.
+	lifetime = 2 * time.Minute
+	// A reading that takes longer than promptly is announced, so that the asker can tell a slow
+	// backend from an operator that is down.
+	promptly = time.Second
+)
+
+// Reconciler answers each review once.
+type Reconciler struct {
+	operation.Env
+}
+
+// SetUp registers the controller.
+func (r *Reconciler) SetUp(manager ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(manager).Named("review").
+		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
+		For(&v1alpha1.StorageReview{}).
+		Complete(r)
+}
+
+// Reconcile answers a new review, and deletes an old one.
+func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	review := &v1alpha1.StorageReview{}
+	if err := r.Client.Get(ctx, request.NamespacedName, review); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	left := lifetime - time.Since(review.CreationTimestamp.Time)
+	switch {
+	case left <= 0:
+		return operation.Result(0, client.IgnoreNotFound(r.Client.Delete(ctx, review, client.Preconditions{UID: &review.UID})))
+	case review.Status.ObservedGeneration > 0 && fleet.Ready(review).Reason != v1alpha1.ReasonProgressing:
+		return reconcile.Result{RequeueAfter: left}, nil
+	}
+
+	err := r.answer(ctx, review)
+	if hold, refused := errors.AsType[*fleet.Hold](err); refused {
+		operation.MarkStalled(review, hold.Reason, hold.Message)
+	} else if err != nil {
+		return operation.Result(0, client.IgnoreNotFound(err))
+	}
+	return operation.Result(left, client.IgnoreNotFound(r.Client.Status().Update(ctx, review)))
+}
+
+func (r *Reconciler) answer(ctx context.Context, review *v1alpha1.StorageReview) error {
+	w, err := r.look(ctx, review)
+	if err != nil {
+		return err
+	}
+	status := &review.Status
+	switch question := review.Spec.Question; {
+	case question != v1alpha1.AskOverview && question != v1alpha1.AskVolumes:
+		status.Plan, err = w.plan(ctx, review.Spec)
+	case w.state == nil:
+		err = fleet.Stall(v1alpha1.ReasonBackendUnavailable, "the backend cannot be read: %v", w.readError)
+	case question == v1alpha1.AskOverview:
+		status.Overview, err = w.overview(ctx)
+	default:
+		status.Volumes, status.Next, err = w.volumes(ctx, review.Spec)
+	}
+	if err != nil {
+		return err
+	}
+	if w.state != nil {
+		status.ReadAt = new(metav1.NewMicroTime(w.state.ReadAt))
+	}
+	operation.MarkReady(review, v1alpha1.ReasonAnswered, "")
+	return nil
+}
+
+// look reads the ledger before the backend, so that a grant that ends in between shows as a node
+// that is down.
+func (r *Reconciler) look(ctx context.Context, review *v1alpha1.StorageReview) (*world, error) {
+	w := &world{Env: r.Env, cluster: &v1alpha1.StorageCluster{}}
+	key := client.ObjectKey{Namespace: review.Namespace, Name: review.Spec.ClusterName}
+	err := r.Client.Get(ctx, key, w.cluster) // The cache takes any text for a name.
+	if err == nil {
+		w.cluster = &v1alpha1.StorageCluster{}
+		err = r.Live.Get(ctx, key, w.cluster)
+	}
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, fleet.Stall(v1alpha1.ReasonInvalidCluster, "spec.clusterName: no StorageCluster %q in namespace %s; take a name from `kubectl get storageclusters`", key.Name, key.Namespace)
+	case err != nil:
+		return nil, fmt.Errorf("reading the cluster: %w", err)
+	case w.cluster.Status.UUID == "":
+		return nil, fleet.Stall(v1alpha1.ReasonInvalidCluster, "StorageCluster %s does not exist in the backend yet; its Ready condition says why", key.Name)
+	}
+	if err := r.read(ctx, review, w); err != nil {
+		return nil, err
+	}
+	if w.workers, err = gate.Workers(ctx, r.Client, w.cluster, w.state); err != nil {
+		return nil, err
+	}
+	w.nameNodes()
+	return w, nil
+}
+
+func (r *Reconciler) read(ctx context.Context, review *v1alpha1.StorageReview, w *world) error {
+	scope := observer.Everything
+	if question := review.Spec.Question; question == v1alpha1.AskOverview || question == v1alpha1.AskVolumes {
+		scope = observer.Volumes
+	}
+	var state *storage.State
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		state, err = r.Observer.Read(ctx, w.cluster, scope)
+		done <- err
+	}()
+	select {
+	case w.readError = <-done:
+	case <-time.After(promptly):
+		operation.MarkWaiting(review, v1alpha1.ReasonProgressing, "reading the backend")
+		if err := r.Client.Status().Update(ctx, review); err != nil {
+			return fmt.Errorf("acknowledging the review: %w", err)
+		}
+		w.readError = <-done
+	}
+	w.state = state
+	return nil
+}

@@ -1,0 +1,32 @@
+package review
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+)
+
+func (w *world) overview(_ context.Context) (*v1alpha1.Overview, error) {
+	cluster, spent := w.state.Cluster, w.spent()
+	overview := &v1alpha1.Overview{
+		Status: string(cluster.Status), Rebalancing: cluster.Rebalancing, Scheme: fmt.Sprintf("%d+%d", cluster.Data, cluster.Parity),
+		Volumes: len(w.state.Volumes), Nodes: w.nodeFacts(w.state, spent.Resyncing),
+	}
+	if w.state.ClusterUnreadable {
+		overview.Status = "unknown"
+		return overview, nil
+	}
+	standing := safety.StandingOf(w.state, spent)
+	overview.CanLose = new(standing.Hosts())
+	var exposed []string
+	for _, volume := range w.state.Volumes {
+		if *overview.CanLose > 0 && !volume.Deleting && standing.Replicas(volume) < *overview.CanLose {
+			exposed = append(exposed, volume.String())
+		}
+	}
+	overview.Exposed = fleet.FirstNames(exposed)
+	return overview, nil
+}

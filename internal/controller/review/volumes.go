@@ -1,0 +1,68 @@
+package review
+
+import (
+	"context"
+	"strings"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/policy/pinning"
+	"github.com/ballast-storage/ballast/internal/policy/removal"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// pageSize keeps a review below what etcd takes for one object, even with the longest names.
+const pageSize = 1000
+
+// page relies on a reading's volumes being sorted by UUID.
+func page(state *storage.State, spec v1alpha1.StorageReviewSpec) (volumes []storage.Volume, next string) {
+	volumes = state.VolumesWhere(func(v storage.Volume) bool {
+		return v.ID > spec.After && (spec.Volume == "" || strings.EqualFold(spec.Volume, v.ID))
+	})
+	if len(volumes) > pageSize {
+		return volumes[:pageSize], volumes[pageSize-1].ID
+	}
+	return volumes, ""
+}
+
+func (w *world) volumes(ctx context.Context, spec v1alpha1.StorageReviewSpec) ([]v1alpha1.VolumeFacts, string, error) {
+	volumes, next := page(w.state, spec)
+	bindings, err := claims.Bindings(ctx, w.Client, volumes)
+	if err != nil {
+		return nil, "", err
+	}
+	standing := safety.StandingOf(w.state, safety.Outage{Connected: w.spent().Connected})
+	facts := make([]v1alpha1.VolumeFacts, len(volumes))
+	for i, v := range volumes {
+		binding := bindings[v.ID]
+		facts[i] = v1alpha1.VolumeFacts{
+			UUID: v.ID, Name: v.Name, PVC: binding.PVC, Pool: v.PoolName, SizeBytes: v.Size, Node: w.name(v.NodeID), NodeUUID: v.NodeID,
+			Paths: standing.Paths(v), MaxPaths: maxPaths(v), Moving: v.Migrating, Pin: w.pin(v, binding.Pins.Preferred),
+		}
+	}
+	return facts, next, nil
+}
+
+func maxPaths(volume storage.Volume) int {
+	switch {
+	case !volume.HA:
+		return 1
+	case volume.TertiaryID == "":
+		return 2
+	}
+	return 3
+}
+
+func (w *world) pin(volume storage.Volume, pin removal.Pin) string {
+	switch {
+	case pin.Key == "":
+		return ""
+	case strings.TrimSpace(pin.Value) == "": // An empty pin holds the volume where it is.
+		return w.name(volume.NodeID)
+	case pinning.Check(w.state, pin) != nil:
+		return "invalid"
+	}
+	node, _ := pinning.Parse(pin)
+	return w.name(node)
+}
