@@ -3,6 +3,7 @@ package kube
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ const maxCandidates = 10
 type NameError struct {
 	Problem    string
 	Candidates []string
+
+	ambiguous bool
 }
 
 func (e *NameError) Error() string {
@@ -45,9 +48,15 @@ func Unknown(what, name string, known []string) error {
 	return &NameError{Problem: fmt.Sprintf("no %s is named %q; the closest are", what, name), Candidates: known[:min(len(known), maxCandidates)]}
 }
 
+// IsUnknown reports whether the error is about a name that fits nothing.
+func IsUnknown(err error) bool {
+	name, ok := errors.AsType[*NameError](err)
+	return ok && !name.ambiguous
+}
+
 // Ambiguous is the error for a name that fits several things.
 func Ambiguous(what, name string, candidates []string) error {
-	return &NameError{Problem: fmt.Sprintf("%q fits more than one %s; name one of", name, what), Candidates: candidates}
+	return &NameError{Problem: fmt.Sprintf("%q fits more than one %s; name one of", name, what), Candidates: candidates, ambiguous: true}
 }
 
 // distance goes by the part of the candidate that is closest, such as a host without its domain.

@@ -20,6 +20,8 @@ type Column struct {
 	Wide, Optional bool
 	// Hosts holds host names, which lose their domain where the terminal is too narrow.
 	Hosts bool
+	// Whole is never cut, since people copy from it.
+	Whole bool
 }
 
 // Table is rows under titles.
@@ -97,7 +99,8 @@ func fit(columns []*laidOut, room int) {
 		}
 	}
 	for excess() > 0 {
-		widest := slices.MaxFunc(columns, func(a, b *laidOut) int { return a.width - b.width })
+		cuttable := slices.DeleteFunc(slices.Clone(columns), func(c *laidOut) bool { return c.Whole })
+		widest := slices.MaxFunc(cuttable, func(a, b *laidOut) int { return a.width - b.width })
 		if widest.width <= narrowest {
 			return
 		}

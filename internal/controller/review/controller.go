@@ -25,6 +25,7 @@ import (
 
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storagereviews,verbs=get;list;watch;delete
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storagereviews/status,verbs=update
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backupchains,verbs=get;list;watch
 
 const (
 	// lifetime ends a review that its creator has not deleted.

@@ -2,7 +2,13 @@ package review
 
 import (
 	"context"
+	"fmt"
 	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/claims"
@@ -39,6 +45,14 @@ func (w *world) volumes(ctx context.Context, spec v1alpha1.StorageReviewSpec) ([
 		facts[i] = v1alpha1.VolumeFacts{
 			UUID: v.ID, Name: v.Name, PVC: binding.PVC, Pool: v.PoolName, SizeBytes: v.Size, Node: w.name(v.NodeID), NodeUUID: v.NodeID,
 			Paths: standing.Paths(v), MaxPaths: maxPaths(v), Moving: v.Migrating, Pin: w.pin(v, binding.Pins.Preferred),
+		}
+		var chain v1alpha1.BackupChain
+		if err := w.Client.Get(ctx, client.ObjectKey{Namespace: w.cluster.Namespace, Name: v.ID}, &chain); client.IgnoreNotFound(err) != nil {
+			return nil, "", fmt.Errorf("reading the backup chain of %s: %w", v, err)
+		}
+		facts[i].BackupOverdue = meta.IsStatusConditionTrue(chain.Status.Conditions, v1alpha1.ConditionOverdue)
+		if last, never := time.Parse(time.RFC3339, chain.Status.LastGoodBackup); never == nil {
+			facts[i].LastBackup = new(metav1.NewTime(last))
 		}
 	}
 	return facts, next, nil

@@ -1,0 +1,205 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/cli/kube"
+	"github.com/ballast-storage/ballast/internal/cli/screen"
+	"github.com/ballast-storage/ballast/internal/cli/why"
+	"github.com/ballast-storage/ballast/internal/fleet"
+)
+
+// explanation is the output of why -o json.
+type explanation struct {
+	why.Cause
+	RootCauses []why.Cause `json:"rootCauses,omitempty"`
+}
+
+func (p *plugin) whyCommand() *cobra.Command {
+	var o output
+	command := &cobra.Command{
+		Use: "why NAME", Short: "Tell what a worker, node, PVC or operation waits for",
+		Long: "Tell what a worker, node, PVC or operation waits for, down to the root cause.\n" +
+			"Put worker/, node/, pvc/ or op/ before a name that could mean several things.",
+		Example: "  kubectl ballast why worker-2\n  kubectl ballast why pvc/shop/data-0",
+		Args:    between(1, 1), ValidArgsFunction: p.completes(false, either(workerNames, runningNames, pvcNames)), RunE: p.runs(o.why),
+	}
+	o.bind(command)
+	return command
+}
+
+func (o *output) why(ctx context.Context, s *session, args []string) error {
+	d, err := s.directory(ctx, true)
+	if err != nil {
+		return err
+	}
+	obj, err := d.read(ctx, "worker, node, PVC or operation", args[0])
+	if err != nil {
+		return err
+	}
+	cause, err := d.explain(ctx, obj)
+	if err != nil {
+		return err
+	}
+	if o.forPrograms() {
+		return o.encode(s.out, explanation{cause, cause.Roots()})
+	}
+	showCause(s.out, cause, 0)
+	if len(cause.Causes) > 0 {
+		s.out.Heading("Root cause")
+		for _, root := range cause.Roots() {
+			s.out.Item(margin(2), screen.Bold.Of(root.Subject), plain(root.State))
+			showBlockers(s.out, root, 2)
+			showRemedy(s.out, root, 2)
+		}
+	} else {
+		showRemedy(s.out, cause, 0)
+	}
+	return nil
+}
+
+func showCause(to *screen.Screen, cause why.Cause, indent int) {
+	if indent == 0 {
+		to.Line(screen.Bold.Of(cause.Subject), plain(cause.State))
+	} else {
+		to.Item(screen.Dim.Of(strings.Repeat(" ", indent)+"because "), screen.Bold.Of(cause.Subject), plain(cause.State))
+	}
+	// The blockers of a root are told with it at the end.
+	if indent == 0 || len(cause.Causes) > 0 {
+		showBlockers(to, cause, indent)
+	}
+	for _, inner := range cause.Causes {
+		showCause(to, inner, indent+2)
+	}
+}
+
+func showBlockers(to *screen.Screen, cause why.Cause, indent int) {
+	for _, blocker := range cause.Blockers {
+		to.Item(bullet(indent+2, screen.Warn), plain(blocker))
+	}
+}
+
+func showRemedy(to *screen.Screen, cause why.Cause, indent int) {
+	if cause.Remedy != "" {
+		to.Item(screen.Good.Of(strings.Repeat(" ", indent+2)+"Remedy: "), plain(cause.Remedy))
+	}
+}
+
+func (d *directory) explain(ctx context.Context, obj client.Object) (why.Cause, error) {
+	var workers corev1.NodeList
+	if err := d.List(ctx, &workers); err != nil {
+		return why.Cause{}, fmt.Errorf("listing workers: %w", err)
+	}
+	world := func(match func(v1alpha1.StorageCluster) bool) *why.World {
+		return d.world(obj.GetNamespace(), workers.Items, match)
+	}
+	named := func(name string) *why.World {
+		return world(func(c v1alpha1.StorageCluster) bool { return c.Namespace == obj.GetNamespace() && c.Name == name })
+	}
+	withUUID := func(uuid string) *why.World {
+		return world(func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == uuid })
+	}
+	switch obj := obj.(type) {
+	case *v1alpha1.StorageNodeOps:
+		return named(obj.Status.ClusterName).NodeOp(obj), nil
+	case *v1alpha1.StorageClusterOps:
+		return named(obj.Spec.ClusterRef).ClusterOp(obj), nil
+	case *v1alpha1.VolumeMigration:
+		return withUUID(obj.Status.ClusterUUID).Move(obj), nil
+	case *v1alpha1.StorageNode:
+		node := d.nodes[slices.IndexFunc(d.nodes, func(n kube.Node) bool { return n.UID == obj.UID })]
+		return named(node.Cluster.Name).StorageNode(node), nil
+	case *corev1.Node:
+		return d.explainWorker(ctx, obj.Name, workers.Items), nil
+	case *corev1.PersistentVolumeClaim:
+		return d.explainClaim(ctx, obj, withUUID)
+	}
+	p := progressOf(obj)
+	return why.Cause{Subject: d.Ref(obj), State: fmt.Sprintf("is %s: %s", p.stage, p.message), Waiting: !p.done}, nil
+}
+
+// world is that of the cluster that matches. An operation that has not begun names none, and gets
+// the first of its namespace.
+func (d *directory) world(namespace string, workers []corev1.Node, match func(v1alpha1.StorageCluster) bool) *why.World {
+	i := slices.IndexFunc(d.clusters, match)
+	if i < 0 {
+		i = max(slices.IndexFunc(d.clusters, func(c v1alpha1.StorageCluster) bool { return c.Namespace == namespace }), 0)
+	}
+	w := &why.World{Cluster: &d.clusters[i], Work: d.work[d.clusters[i].Namespace], Workers: map[string]*corev1.Node{}}
+	w.Nodes = slices.DeleteFunc(slices.Clone(d.nodes), func(n kube.Node) bool { return n.Cluster != w.Cluster })
+	for i := range workers {
+		w.Workers[workers[i].Name] = &workers[i]
+	}
+	return w
+}
+
+// explainWorker tells of the first cluster in which the worker waits, or would if it were drained.
+func (d *directory) explainWorker(ctx context.Context, name string, workers []corev1.Node) why.Cause {
+	cause := why.Cause{Subject: "worker " + name, State: "has no storage node, so Ballast never holds it"}
+	for i := range d.clusters {
+		w := d.world("", workers, func(c v1alpha1.StorageCluster) bool { return c.UID == d.clusters[i].UID })
+		if cause.Waiting || !slices.ContainsFunc(w.Nodes, func(n kube.Node) bool { return n.Spec.WorkerNode == name && !fleet.Retired(n.StorageNode) }) {
+			continue
+		}
+		if cause = w.Worker(name); cause.Waiting {
+			break
+		}
+		answer, err := d.Ask(ctx, w.Cluster, v1alpha1.StorageReviewSpec{Question: v1alpha1.AskDrain, Workers: []string{name}})
+		if err != nil {
+			d.warn("this is the last known state: %v", err)
+			break
+		}
+		cause = w.Rehearsed(name, answer.Plan)
+	}
+	return cause
+}
+
+func (d *directory) explainClaim(ctx context.Context, pvc *corev1.PersistentVolumeClaim, world func(uuid string) *why.World) (why.Cause, error) {
+	if pvc.Spec.VolumeName == "" {
+		return d.explainUnbound(ctx, pvc)
+	}
+	volume, err := d.VolumeOf(ctx, pvc)
+	if err != nil {
+		return why.Cause{}, err
+	}
+	var known *v1alpha1.VolumeFacts
+	if facts, err := d.Facts(ctx, volume); err == nil {
+		known = &facts
+	} else {
+		d.warn("its node and paths are unknown: %v", err)
+	}
+	cause := world(volume.Cluster.Status.UUID).Volume(volume, known)
+	var chain v1alpha1.BackupChain
+	if d.Get(ctx, client.ObjectKey{Namespace: volume.Cluster.Namespace, Name: volume.UUID}, &chain) == nil && meta.IsStatusConditionTrue(chain.Status.Conditions, v1alpha1.ConditionOverdue) {
+		cause.Waiting, cause.Causes = true, append(cause.Causes, why.Cause{
+			Subject: "its backup", State: "is overdue", Waiting: true, Blockers: []string{meta.FindStatusCondition(chain.Status.Conditions, v1alpha1.ConditionOverdue).Message},
+		})
+	}
+	return cause, nil
+}
+
+// explainUnbound quotes the PVC's latest event, since binding is the work of Kubernetes and the CSI driver.
+func (d *directory) explainUnbound(ctx context.Context, pvc *corev1.PersistentVolumeClaim) (why.Cause, error) {
+	cause := why.Cause{Subject: "PVC " + client.ObjectKeyFromObject(pvc).String(), State: "has no volume yet", Waiting: true}
+	var events corev1.EventList
+	if err := d.List(ctx, &events, client.InNamespace(pvc.Namespace), client.MatchingFields{"involvedObject.uid": string(pvc.UID)}); err != nil {
+		return cause, fmt.Errorf("listing the PVC's events: %w", err)
+	}
+	if len(events.Items) > 0 {
+		latest := slices.MinFunc(events.Items, func(a, b corev1.Event) int {
+			return cmp.Or(rank(a.Type == corev1.EventTypeWarning)-rank(b.Type == corev1.EventTypeWarning), b.LastTimestamp.Compare(a.LastTimestamp.Time))
+		})
+		cause.Blockers = []string{latest.Reason + ": " + latest.Message}
+	}
+	return cause, nil
+}

@@ -1,0 +1,84 @@
+package plugin_test
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ballast-storage/ballast/internal/cli"
+	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
+)
+
+var quoted = regexp.MustCompile("`([^`]+)`")
+
+func inQuotes(text string) (words []string) {
+	for _, match := range quoted.FindAllStringSubmatch(text, -1) {
+		words = append(words, match[1])
+	}
+	return words
+}
+
+// documentedRights reads the tables under "Rights" in the manual. A row names a set of rights in
+// bold, or commands, and then lists sets and "verbs on `resources`" between semicolons.
+func documentedRights(t *testing.T) map[string][]rbacv1.PolicyRule {
+	page, err := os.ReadFile(filepath.Join(prereq.Root(), "docs", "plugin.md"))
+	require.NoError(t, err)
+	_, section, _ := strings.Cut(string(page), "\n## Rights\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	sets, commands := map[string][]rbacv1.PolicyRule{}, map[string][]rbacv1.PolicyRule{}
+	for _, row := range regexp.MustCompile("(?m)^\\| ([*`].*) \\| (.*) \\|$").FindAllStringSubmatch(section, -1) {
+		var rules []rbacv1.PolicyRule
+		for item := range strings.SplitSeq(row[2], "; ") {
+			verbs, resources, explicit := strings.Cut(item, " on ")
+			if !explicit {
+				require.Contains(t, sets, item)
+				rules = append(rules, sets[item]...)
+				continue
+			}
+			rules = append(rules, rbacv1.PolicyRule{APIGroups: []string{"*"}, Verbs: strings.Split(verbs, ", "), Resources: inQuotes(resources)})
+			if strings.Contains(resources, "all of Ballast's kinds") {
+				rules = append(rules, rbacv1.PolicyRule{APIGroups: []string{"storage.simplyblock.io"}, Verbs: strings.Split(verbs, ", "), Resources: []string{"*"}})
+			}
+		}
+		sets[row[1]] = rules
+		for _, command := range inQuotes(row[1]) {
+			commands[command] = rules
+		}
+	}
+	return commands
+}
+
+func grantDocumentedRights(t *testing.T, env *harness.Env) (users []string) {
+	for command, rules := range documentedRights(t) {
+		user := strings.ReplaceAll(command, " ", "-")
+		name := metav1.ObjectMeta{Name: "plugin-" + user}
+		env.Create(&rbacv1.ClusterRole{ObjectMeta: name, Rules: rules}, &rbacv1.ClusterRoleBinding{
+			ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name}, Subjects: []rbacv1.Subject{{Kind: "User", Name: user}},
+		})
+		users = append(users, user)
+	}
+	return users
+}
+
+func TestTheManualListsTheRightsOfEveryCommand(t *testing.T) {
+	var commands []string
+	for _, command := range cli.Command().Commands() {
+		for _, inner := range command.Commands() {
+			commands = append(commands, command.Name()+" "+inner.Name())
+		}
+		if !command.HasSubCommands() && command.GroupID != "" {
+			commands = append(commands, command.Name())
+		}
+	}
+	assert.ElementsMatch(t, commands, slices.Collect(maps.Keys(documentedRights(t))))
+}
