@@ -156,6 +156,7 @@ rules:
   - storagenodesets/finalizers
   - storagenodesets/status
   - storagepools/status
+  - storagereviews/status
   - tasks/status
   - volumemigrations/finalizers
   - volumemigrations/status
@@ -214,6 +215,15 @@ rules:
   verbs:
   - patch
   - update
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
+  - storagereviews
+  verbs:
+  - delete
+  - get
+  - list
+  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
