@@ -3,13 +3,26 @@ include versions.mk
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ballast/tools
 CONTROLLER_GEN ?= $(TOOLS)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+HELM ?= $(TOOLS)/helm-$(HELM_VERSION)/bin/helm
+NODE_TOOLS := $(TOOLS)/node-$(KUBELET_VERSION)
+
+# The latest tag of the form v1.2.3, with what has happened since.
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-devel)
+# The image's repository, which the packaged chart and manifests then name.
+IMAGE ?= ballast
+ARCH ?= $(shell go env GOARCH)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
+STAMP = -X github.com/ballast-storage/ballast/internal/version.release=$(VERSION)
+RELEASE_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)'
+
 # Extra flags for go test, such as -race or -run.
 TESTFLAGS ?=
 
-.PHONY: build demo test bench kubernetes generate lint
+.PHONY: build demo test e2e bench image dist kubernetes helm generate lint
 
 build: ## Put the programs in bin/.
-	go build -o bin/ ./cmd/...
+	go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
 
 demo: build ## Move a volume, hold a drain and retire a node under checksummed writes, in a sandbox.
 	bin/ballast-sandbox demo
@@ -17,23 +30,56 @@ demo: build ## Move a volume, hold a drain and retire a node under checksummed w
 test: kubernetes ## Run all tests, one package at a time: several start sandboxes.
 	go test -p 1 -timeout 40m $(TESTFLAGS) ./...
 
+e2e: kubernetes $(HELM) $(NODE_TOOLS) ## Test the packages, and the chart on real kubelets. Needs root.
+	PATH="$(dir $(HELM)):$(NODE_TOOLS):$$PATH" BALLAST_TEST_NO_SKIP=1 \
+		go test -tags e2e -p 1 -count 1 -timeout 40m $(TESTFLAGS) ./test/e2e/...
+
+image: ## Put the operator's image in dist/, without a Docker daemon.
+	GOOS=linux GOARCH=$(ARCH) $(RELEASE_BUILD) -o $(DIST)/.image/ballast ./cmd/ballast
+	go run ./hack/image -binary $(DIST)/.image/ballast -arch $(ARCH) -tag $(IMAGE):$(VERSION) \
+		-output $(DIST)/ballast-image_$(VERSION)_linux_$(ARCH).tar
+	rm -r $(DIST)/.image
+
+dist: $(HELM) ## Put the programs' archives, the chart, the manifests and their checksums in dist/.
+	for platform in $(PLATFORMS); do \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} $(RELEASE_BUILD) \
+			-o $(DIST)/.programs/ballast_$(VERSION)_$${platform%/*}_$${platform#*/}/ ./cmd/... || exit; \
+	done
+	HELM=$(HELM) hack/pack $(DIST) $(VERSION) $(IMAGE)
+
 bench: ## Compare the rebalancing planner with simplyblock's algorithm, and time it.
 	go test ./internal/policy/rebalance -count 1 -v -run Comparison -bench . -clusters 1000
 
 kubernetes: ## Fetch or build the Kubernetes programs that sandboxes run, once per user.
 	go run ./cmd/ballast-sandbox fetch
 
-generate: $(CONTROLLER_GEN) ## Rewrite deep copies, CRDs, RBAC and webhook manifests.
+helm: $(HELM) ## Fetch Helm, once per user, and print its path.
+	@echo $(HELM)
+
+generate: $(CONTROLLER_GEN) ## Rewrite deep copies, CRDs, RBAC and webhook manifests, and the chart's copies of them.
 	$(CONTROLLER_GEN) object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=deploy/crd
 	$(CONTROLLER_GEN) rbac:roleName=ballast webhook \
 		paths=./internal/... \
 		output:rbac:dir=deploy/rbac output:webhook:dir=deploy/webhook
+	rm -rf charts/ballast/generated
+	mkdir charts/ballast/generated
+	tar -C deploy -c --exclude operator.yaml crd rbac webhook monitoring/rules.yaml monitoring/dashboard.json | tar -C charts/ballast/generated -x
 
 lint: $(GOLANGCI_LINT) ## Lint all code, tests too.
 	$(GOLANGCI_LINT) run ./...
 
 $(CONTROLLER_GEN):
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)
+
+$(HELM):
+	if command -v micromamba >/dev/null; then \
+		micromamba create -y -q -p $(dir $(@D)) --override-channels -c conda-forge kubernetes-helm=$(HELM_VERSION) >&2; \
+	else \
+		GOBIN=$(@D) go install helm.sh/helm/v4/cmd/helm@v$(HELM_VERSION); \
+	fi
+
+$(NODE_TOOLS):
+	hack/fetch-node-tools $@ $(KUBELET_VERSION)
 
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

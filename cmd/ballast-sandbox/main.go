@@ -8,11 +8,14 @@ import (
 	"syscall"
 
 	"github.com/ballast-storage/ballast/internal/sandbox/cli"
+	"github.com/ballast-storage/ballast/internal/version"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
-	err := cli.Command().ExecuteContext(ctx)
+	command := cli.Command()
+	command.Version = version.String()
+	err := command.ExecuteContext(ctx)
 	stop()
 	if err != nil {
 		os.Exit(1)

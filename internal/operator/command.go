@@ -28,11 +28,9 @@ type options struct {
 	agentImage     string
 	leaderElect    bool
 	probeAddress   string
-	metricsAddress string
 	percentile     string
-	webhookAddress string
-	webhookCertDir string
 	maxBackups     int
+	serving        servingOptions
 	backend        simplyblock.Config
 	timing         operation.Timing
 	latency        latencyOptions
@@ -78,14 +76,10 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.agentImage, "agent-image", cmp.Or(os.Getenv("BALLAST_IMAGE"), "ballast"), "Ballast's own image, which its Jobs run (env BALLAST_IMAGE)")
 	flags.BoolVar(&o.leaderElect, "leader-elect", false, "run only while holding the leader lease")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz")
-	flags.StringVar(&o.metricsAddress, "metrics-bind-address", "0", "address of /metrics, or 0 for none")
 	flags.StringVar(&o.percentile, "latency-percentile", "p50", "the latency that rebalancing and placement judge nodes by: p50 or p99")
-	flags.StringVar(&o.webhookAddress, "webhook-bind-address", ":9443", "address of the admission webhooks")
-	flags.StringVar(&o.webhookCertDir, "webhook-cert-path", "", "folder with the webhooks' tls.crt and tls.key")
 
-	flags.StringVar(&o.backend.TokenFile, "token-file", serviceAccountDir+"/token", "bearer token for the control plane, unless SIMPLYBLOCK_TOKEN is set")
-	flags.StringVar(&o.backend.TLSDir, "backend-tls-path", "/etc/simplyblock/tls", "folder with ca.crt, tls.crt and tls.key for the control plane")
-	flags.DurationVar(&o.backend.Timeout, "backend-timeout", 30*time.Second, "limit on each call to the control plane")
+	o.serving.bind(flags)
+	bindBackend(flags, &o.backend)
 
 	flags.DurationVar(&o.timing.Settle, "settle-time", 10*time.Second, "how long a node must look in sync before it counts as such")
 	flags.DurationVar(&o.timing.MinUptime, "min-uptime", time.Minute, "uptime below which a node never counts as in sync")
@@ -101,6 +95,12 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	o.logging.BindFlags(standard)
 	config.RegisterFlags(standard)
 	flags.AddGoFlagSet(standard)
+}
+
+func bindBackend(flags *pflag.FlagSet, backend *simplyblock.Config) {
+	flags.StringVar(&backend.TokenFile, "token-file", serviceAccountDir+"/token", "bearer token for the control plane, unless SIMPLYBLOCK_TOKEN is set")
+	flags.StringVar(&backend.TLSDir, "backend-tls-path", "/etc/simplyblock/tls", "folder with ca.crt, tls.crt and tls.key for the control plane")
+	flags.DurationVar(&backend.Timeout, "backend-timeout", 30*time.Second, "limit on each call to the control plane")
 }
 
 func positiveDurations(flags *pflag.FlagSet) (err error) {

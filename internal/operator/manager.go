@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -14,14 +12,13 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backups"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/webhookcert"
 )
 
 // leaseName is also that of simplyblock's operator, so that the two never run together.
@@ -35,7 +32,8 @@ func run(ctx context.Context, o options) error {
 	if err != nil {
 		return err
 	}
-	manager, err := newManager(o)
+	keeper := &webhookcert.Keeper{Namespace: o.namespace}
+	manager, err := newManager(o, keeper)
 	if err != nil {
 		return err
 	}
@@ -55,6 +53,7 @@ func run(ctx context.Context, o options) error {
 		setUpProbes(manager, env, backend, o),
 		setUpVolumes(ctx, manager, env, backend),
 		SetUpBackups(ctx, manager, backups.Env{Env: env, Clock: clock.RealClock{}}, backend, o.maxBackups),
+		o.serving.runKeeper(manager, keeper),
 		manager.AddHealthzCheck("ping", healthz.Ping),
 		manager.AddReadyzCheck("webhooks", manager.GetWebhookServer().StartedChecker()),
 	); err != nil {
@@ -63,15 +62,17 @@ func run(ctx context.Context, o options) error {
 	return manager.Start(ctx)
 }
 
-func newManager(o options) (ctrl.Manager, error) {
+func newScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
-	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+	return scheme, errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme))
+}
+
+func newManager(o options, keeper *webhookcert.Keeper) (ctrl.Manager, error) {
+	scheme, schemeErr := newScheme()
+	metrics, metricsErr := o.serving.metricsOptions()
+	webhooks, webhooksErr := o.serving.webhookServer(keeper)
+	if err := errors.Join(schemeErr, metricsErr, webhooksErr); err != nil {
 		return nil, err
-	}
-	host, portText, splitErr := net.SplitHostPort(o.webhookAddress)
-	port, portErr := strconv.Atoi(portText)
-	if splitErr != nil || portErr != nil {
-		return nil, fmt.Errorf("--webhook-bind-address is %q; write it as [host]:port", o.webhookAddress)
 	}
 	config, err := ctrl.GetConfig()
 	if err != nil {
@@ -82,9 +83,9 @@ func newManager(o options) (ctrl.Manager, error) {
 		Cache:  cacheOptions(),
 		// A cache would need the right to list Secrets everywhere.
 		Client:                        client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
-		Metrics:                       metricsserver.Options{BindAddress: o.metricsAddress},
+		Metrics:                       metrics,
 		HealthProbeBindAddress:        o.probeAddress,
-		WebhookServer:                 webhook.NewServer(webhook.Options{Host: host, Port: port, CertDir: o.webhookCertDir}),
+		WebhookServer:                 webhooks,
 		LeaderElection:                o.leaderElect,
 		LeaderElectionID:              leaseName,
 		LeaderElectionNamespace:       o.namespace,

@@ -29,6 +29,9 @@ func (s *Sandbox) install(ctx context.Context) error {
 	if err := s.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace}}); err != nil {
 		return fmt.Errorf("create the namespace: %w", err)
 	}
+	if err := s.Client.Create(ctx, &corev1.Secret{ObjectMeta: objectMeta(csi.SecretName)}); err != nil || s.options.RealPods {
+		return err
+	}
 	rights, rightsErr := readManifests("rbac")
 	kinds, kindsErr := readManifests("crd")
 	if err := errors.Join(rightsErr, kindsErr); err != nil {
@@ -44,13 +47,15 @@ func (s *Sandbox) install(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	return errors.Join(
-		s.Client.Create(ctx, &corev1.Secret{ObjectMeta: objectMeta(csi.SecretName)}),
-		s.Client.Create(ctx, &v1alpha1.ControlPlane{
-			ObjectMeta: objectMeta(v1alpha1.ControlPlaneName),
-			Spec:       v1alpha1.ControlPlaneSpec{Image: "simplyblock/simplyblock:sandbox"},
-		}),
-	)
+	return s.CreateControlPlane(ctx)
+}
+
+// CreateControlPlane creates the ControlPlane object, as simplyblock's chart does.
+func (s *Sandbox) CreateControlPlane(ctx context.Context) error {
+	return s.Client.Create(ctx, &v1alpha1.ControlPlane{
+		ObjectMeta: objectMeta(v1alpha1.ControlPlaneName),
+		Spec:       v1alpha1.ControlPlaneSpec{Image: "simplyblock/simplyblock:sandbox"},
+	})
 }
 
 func (s *Sandbox) installCRD(ctx context.Context, manifest *unstructured.Unstructured) error {

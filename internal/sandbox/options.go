@@ -7,10 +7,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/clock"
 
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
@@ -37,6 +39,11 @@ type Options struct {
 	S3 s3.Target
 	// NoOperator leaves out the operator and its webhooks.
 	NoOperator bool
+	// RealPods prepares for an installation from the chart. It leaves out the operator, its CRDs, its
+	// rights and the ControlPlane, and runs what pods and Services need of Kubernetes.
+	RealPods bool
+	// LeftToKubelet picks the pods that the workers ignore, since a real kubelet runs them.
+	LeftToKubelet func(*corev1.Pod) bool
 	// Ballast is the operator's binary. By default it lies beside the running program.
 	Ballast      string
 	OperatorArgs []string
@@ -49,6 +56,10 @@ type Options struct {
 }
 
 func (o Options) withDefaults() (Options, error) {
+	if runtime.GOOS != "linux" {
+		return o, fmt.Errorf("the sandbox does not run on %s: use a Linux machine or virtual machine", runtime.GOOS)
+	}
+	o.NoOperator = o.NoOperator || o.RealPods
 	o.Workers = cmp.Or(o.Workers, DefaultWorkers)
 	if o.Workers < 1 || o.Workers > worker.MaxWorkers {
 		return o, fmt.Errorf("%d workers asked for: give 1 to %d", o.Workers, worker.MaxWorkers)

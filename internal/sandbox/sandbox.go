@@ -134,7 +134,7 @@ func (s *Sandbox) startKubernetes(ctx context.Context) (err error) {
 	if s.KubeBin, err = kubebin.Find(ctx, s.options.Progress); err != nil {
 		return err
 	}
-	if s.kube, err = kube.Start(ctx, s.state(""), s.KubeBin); err != nil {
+	if s.kube, err = kube.Start(ctx, s.state(""), s.KubeBin, s.options.RealPods); err != nil {
 		return err
 	}
 	s.onStop(s.kube.Stop)

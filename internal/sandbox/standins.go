@@ -39,6 +39,7 @@ func (s *Sandbox) startStandIns(ctx context.Context) error {
 	s.Workers, err = worker.NewFleet(ctx, mgr, worker.Config{
 		Count: s.options.Workers, Dir: s.state("workers"), Ballast: s.options.Ballast, Kube: s.kube,
 		TLS: s.kube.PKI.ServerConfig(tls.RequireAndVerifyClientCert), Client: s.Client, Backend: s.Backend, CSI: driver,
+		LeftToKubelet: s.options.LeftToKubelet,
 	})
 	if err != nil {
 		return err

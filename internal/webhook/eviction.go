@@ -28,7 +28,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// +kubebuilder:webhook:name=eviction.ballast.simplyblock.io,path=/validate-v1-pod-eviction,mutating=false,failurePolicy=ignore,sideEffects=NoneOnDryRun,timeoutSeconds=5,groups="",resources=pods/eviction,verbs=create,versions=v1,admissionReviewVersions=v1
+// +kubebuilder:webhook:name=eviction.ballast.simplyblock.io,path=/validate-v1-pod-eviction,mutating=false,failurePolicy=ignore,sideEffects=NoneOnDryRun,timeoutSeconds=5,groups="",resources=pods/eviction,verbs=create,versions=v1,admissionReviewVersions=v1,serviceName=simplyblock-operator-webhook-service,serviceNamespace=simplyblock
 
 // backendPatience keeps the answer within the API server's timeout, after which it would go on without it.
 const backendPatience = 2 * time.Second

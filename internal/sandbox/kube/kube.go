@@ -21,6 +21,10 @@ import (
 	"github.com/ballast-storage/ballast/internal/sandbox/process"
 )
 
+// ServiceIP is the address of the Service `kubernetes`. Nothing listens on it, but the API server's
+// certificate names it.
+const ServiceIP = "10.96.0.1"
+
 // controllers are those that workloads, drains and volumes need. The rest would only cost time.
 var controllers = []string{
 	"clusterrole-aggregation", "daemonset", "deployment", "disruption", "garbagecollector", "job", "namespace",
@@ -36,12 +40,14 @@ type ControlPlane struct {
 	PKI       *PKI
 
 	dir, bin string
+	realPods bool
 	stops    []func()
 }
 
 // Start runs etcd and the API server with the programs in bin, and keeps their state in dir.
-func Start(ctx context.Context, dir, bin string) (*ControlPlane, error) {
-	c := &ControlPlane{dir: dir, bin: bin}
+// realPods adds what the pods of a real kubelet, and their Services, need.
+func Start(ctx context.Context, dir, bin string, realPods bool) (*ControlPlane, error) {
+	c := &ControlPlane{dir: dir, bin: bin, realPods: realPods}
 	if err := c.start(ctx); err != nil {
 		c.Stop()
 		return nil, err
@@ -97,6 +103,8 @@ func (c *ControlPlane) startAPIServer(ctx context.Context, etcdSocket string, po
 		"--kubelet-client-certificate="+file("tls.crt"), "--kubelet-client-key="+file("tls.key"),
 		// Workers are born Ready, so the first pods need not wait for a taint to be lifted.
 		"--disable-admission-plugins=TaintNodesByCondition",
+		// No kube-proxy runs, so the API server itself picks one of a webhook Service's endpoints.
+		"--enable-aggregator-routing="+strconv.FormatBool(c.realPods),
 		"--allow-privileged", "--enable-priority-and-fairness=false", "--profiling=false",
 	)
 	if err != nil {
@@ -118,7 +126,11 @@ func (c *ControlPlane) StartControllers(ctx context.Context, ready func(context.
 		"--kubeconfig=" + kubeconfig, "--secure-port=0", "--leader-elect=false", "--kube-api-qps=1000", "--kube-api-burst=2000",
 	}
 	_, schedulerErr := c.run("kube-scheduler", common...)
-	manager, managerErr := c.run("kube-controller-manager", append(common, "--controllers="+strings.Join(controllers, ","))...)
+	enabled := "--controllers=" + strings.Join(controllers, ",")
+	if c.realPods {
+		enabled += ",endpointslice,root-ca-cert-publisher"
+	}
+	manager, managerErr := c.run("kube-controller-manager", append(common, enabled, "--root-ca-file="+c.PKI.file("ca.crt"))...)
 	if err := errors.Join(schedulerErr, managerErr); err != nil {
 		return err
 	}

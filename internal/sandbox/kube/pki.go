@@ -52,7 +52,7 @@ func newPKI(dir string) (*PKI, error) {
 	}
 	serving, err := issue(&x509.Certificate{
 		Subject:     pkix.Name{CommonName: "ballast-sandbox"},
-		IPAddresses: []net.IP{net.ParseIP(local.Host)},
+		IPAddresses: []net.IP{net.ParseIP(local.Host), net.ParseIP(ServiceIP)},
 		KeyUsage:    x509.KeyUsageDigitalSignature,
 		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
 	}, &ca)

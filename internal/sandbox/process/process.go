@@ -41,7 +41,7 @@ func Start(spec Spec) (*Process, error) {
 	// A program built with the race detector would otherwise idle for a second before it exits.
 	cmd.Env = append([]string{"GORACE=atexit_sleep_ms=0"}, spec.Env...)
 	cmd.Stdout, cmd.Stderr = log, log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	cmd.SysProcAttr = tiedToParent()
 	p := &Process{cmd: cmd, log: spec.Log, done: make(chan struct{})}
 	started := make(chan error)
 	go func() {

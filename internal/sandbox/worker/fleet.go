@@ -42,6 +42,8 @@ type Config struct {
 	Client  client.Client
 	Backend *backend.Backend
 	CSI     *csi.Driver
+	// LeftToKubelet, if set, picks the pods to ignore.
+	LeftToKubelet func(*corev1.Pod) bool
 }
 
 // Fleet is all the workers of a sandbox.

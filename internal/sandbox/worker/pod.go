@@ -27,7 +27,7 @@ type attachment struct {
 func (f *Fleet) reconcilePod(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var pod corev1.Pod
 	err := client.IgnoreNotFound(f.cached.Get(ctx, request.NamespacedName, &pod))
-	if err != nil {
+	if err != nil || f.LeftToKubelet != nil && f.LeftToKubelet(&pod) {
 		return reconcile.Result{}, err
 	}
 	for _, w := range f.workers {

@@ -1,0 +1,46 @@
+{{- if .Values.serviceAccount.create }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: {{ .Values.serviceAccount.name | quote }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "ballast.labels" . | nindent 4 }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
+{{- end }}
+
+{{- range $role := include "ballast.generated" (list . "rbac/role.yaml") | fromJsonArray }}
+{{- $namespaces := list "" }}
+{{- if eq $role.kind "Role" }}
+{{- $namespaces = prepend $.Values.clusterNamespaces $.Release.Namespace | uniq }}
+{{- end }}
+{{- range $namespace := $namespaces }}
+{{- if $namespace }}
+{{- $_ := set $role.metadata "namespace" $namespace }}
+{{- end }}
+---
+{{ toYaml $role }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $role.kind }}Binding
+metadata: {{- toYaml $role.metadata | nindent 2 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $role.kind }}
+  name: {{ $role.metadata.name }}
+subjects: {{- include "ballast.account" $ | nindent 2 }}
+{{- end }}
+{{- end }}
+
+{{- range include "ballast.generated" (list . "rbac/guard.yaml") | fromJsonArray }}
+---
+{{ toYaml . }}
+{{- end }}
+
+{{- /* The storage nodes outlive Ballast, and their agents need these roles to restart one. */}}
+{{- range include "ballast.generated" (list . "rbac/storage-node.yaml") | fromJsonArray }}
+{{- $_ := set .metadata "annotations" (include "ballast.keep" $ | fromYaml) }}
+---
+{{ toYaml . }}
+{{- end }}
