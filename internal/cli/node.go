@@ -26,7 +26,7 @@ type nodeOptions struct {
 }
 
 func (p *plugin) nodeCommand() *cobra.Command {
-	return group("node", "Restart, shut down, suspend, resume, remove or relocate a storage node",
+	return group("node", "Restart, shut down, suspend, resume, remove or relocate a node",
 		p.nodeAction(v1alpha1.ActionRestart, "Restart a node, or start one that is offline"),
 		p.nodeAction(v1alpha1.ActionShutdown, "Shut a node down until it is restarted"),
 		p.nodeAction(v1alpha1.ActionSuspend, "Keep new volumes off a node"),

@@ -57,7 +57,7 @@ func runScripts(t *testing.T, env *harness.Env, folder string) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"kubectl": s.kubectl, "exits": s.exits, "until": s.until, "sandbox": s.sandbox, "unpack": unpack,
+			"kubectl": s.kubectl, "exits": s.exits, "until": s.until, "sandbox": s.sandbox, "unpack": unpack, "lacks": lacks,
 		},
 	})
 }
@@ -193,5 +193,12 @@ func unpack(ts *testscript.TestScript, _ bool, args []string) {
 		fmt.Fprintln(ts.Stdout(), "==>", header.Name)
 		_, err = io.Copy(ts.Stdout(), archive)
 		ts.Check(err)
+	}
+}
+
+// lacks FILE requires that the last output does not hold the file's content.
+func lacks(ts *testscript.TestScript, _ bool, args []string) {
+	if content := ts.ReadFile(args[0]); content == "" || strings.Contains(ts.ReadFile("stdout"), content) {
+		ts.Fatalf("%s is empty, or in the output", args[0])
 	}
 }

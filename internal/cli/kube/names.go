@@ -16,7 +16,11 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-const maxCandidates = 10
+const (
+	maxCandidates = 10
+	// minPrefix keeps a 2 that is meant as worker-2 from naming the node whose UUID begins so.
+	minPrefix = 4
+)
 
 // NameError is a name that fits nothing, or too much.
 type NameError struct {
@@ -94,7 +98,7 @@ func MatchNodes(nodes []Node, name string) []Node {
 		func(n Node) bool { return n.Name == name },
 		func(n Node) bool { return n.Spec.WorkerNode == name },
 		func(n Node) bool { return shortHost(n.Spec.WorkerNode) == name },
-		func(n Node) bool { return name != "" && strings.HasPrefix(n.Status.UUID, name) },
+		func(n Node) bool { return len(name) >= minPrefix && strings.HasPrefix(n.Status.UUID, name) },
 		func(n Node) bool {
 			return both && (n.Spec.WorkerNode == worker || shortHost(n.Spec.WorkerNode) == worker) && strings.HasPrefix(n.Status.UUID, prefix)
 		},
@@ -106,6 +110,9 @@ func MatchNodes(nodes []Node, name string) []Node {
 func FindNode(nodes []Node, name string) (Node, error) {
 	switch matches := MatchNodes(nodes, name); len(matches) {
 	case 0:
+		if near := firstMatches(nodes, func(n Node) bool { return strings.HasPrefix(n.Status.UUID, strings.ToLower(name)) }); len(near) > 0 {
+			return Node{}, &NameError{Problem: fmt.Sprintf("%q is too short for a UUID; give %d characters or more of one of", name, minPrefix), Candidates: describe(near)}
+		}
 		return Node{}, Unknown("storage node", name, describe(nodes))
 	case 1:
 		return matches[0], nil
