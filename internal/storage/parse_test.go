@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -59,4 +60,10 @@ func TestSecretsDoNotPrint(t *testing.T) {
 	encoded, err := json.Marshal(cluster)
 	require.NoError(t, err)
 	assert.NotContains(t, fmt.Sprintf("%v %+v %#v %s", cluster, cluster, cluster, encoded), "hunter2")
+}
+
+func TestNamesSortByTheirNumbers(t *testing.T) {
+	names := []string{"w-100", "w-11.b", "w-2", "w-11.a", "w-10", "v-3"}
+	slices.SortFunc(names, storage.CompareNames)
+	assert.Equal(t, []string{"v-3", "w-2", "w-10", "w-11.a", "w-11.b", "w-100"}, names)
 }
