@@ -164,6 +164,13 @@ rules:
 - apiGroups:
   - storage.simplyblock.io
   resources:
+  - backupimports
+  - replicationops
+  verbs:
+  - list
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
   - backuppolicies
   - storageclusterops
   - storageclusters
@@ -207,6 +214,15 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
+  - replicationpairs
+  - replicationpolicies
+  - replicationslots
+  verbs:
+  - list
+  - patch
 - apiGroups:
   - storage.simplyblock.io
   resources:

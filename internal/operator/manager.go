@@ -19,6 +19,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backups"
+	"github.com/ballast-storage/ballast/internal/metrics"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
@@ -31,6 +32,7 @@ const leaseName = "283b3903.simplyblock.io"
 // +kubebuilder:rbac:groups="",namespace=simplyblock,resources=events,verbs=create;patch
 
 func run(ctx context.Context, o options) error {
+	o.backend.Report = metrics.CountCall
 	backend, err := simplyblock.New(o.backend)
 	if err != nil {
 		return err
@@ -49,11 +51,13 @@ func run(ctx context.Context, o options) error {
 		LatencyP99: o.percentile == "p99",
 	}
 	if err := errors.Join(
+		metrics.SetUp(manager),
 		setUpBringUp(manager, env, backend, o),
 		setUpMaintenance(ctx, manager, env, backend, o),
 		setUpRebalancing(manager, env, backend),
 		setUpProbes(manager, env, backend, o),
 		setUpVolumes(ctx, manager, env, backend),
+		setUpTakeover(manager, env),
 		SetUpBackups(ctx, manager, backups.Env{Env: env, Clock: clock.RealClock{}}, backend, o.maxBackups),
 		manager.AddHealthzCheck("ping", healthz.Ping),
 		manager.AddReadyzCheck("webhooks", manager.GetWebhookServer().StartedChecker()),

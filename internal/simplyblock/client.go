@@ -5,11 +5,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 )
 
 // maxReplyBytes holds some 40,000 volumes of one pool.
@@ -20,6 +22,7 @@ type Client struct {
 	endpoint string
 	http     *http.Client
 	token    func() (string, error)
+	report   func(Outcome)
 }
 
 // New returns a client for the configured control plane.
@@ -32,7 +35,7 @@ func New(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{endpoint: endpoint, token: config.token, http: &http.Client{
+	return &Client{endpoint: endpoint, token: config.token, report: config.Report, http: &http.Client{
 		Transport: transport,
 		Timeout:   config.Timeout,
 		// A redirect means a wrong path, and following it would hand the token to its target.
@@ -96,6 +99,13 @@ func (c *Client) exchange(ctx context.Context, method, path string, body any) ([
 	if err != nil {
 		return nil, nil, err
 	}
+	outcome, began := Outcome{Method: method, Route: routeOf(path)}, time.Now()
+	defer func() {
+		// A call that Ballast itself gave up says nothing about the backend.
+		if outcome.Took = time.Since(began); c.report != nil && !errors.Is(ctx.Err(), context.Canceled) {
+			c.report(outcome)
+		}
+	}()
 	response, err := c.http.Do(request)
 	if err != nil {
 		return nil, nil, transportError(err)
@@ -103,9 +113,11 @@ func (c *Client) exchange(ctx context.Context, method, path string, body any) ([
 	defer response.Body.Close()
 
 	data, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, nil, transportError(err)
+	}
+	outcome.Status = response.StatusCode
+	switch {
 	case len(data) > maxReplyBytes:
 		return nil, nil, fmt.Errorf("the reply exceeds %d MiB", maxReplyBytes>>20)
 	case response.StatusCode >= http.StatusMultipleChoices:

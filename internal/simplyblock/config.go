@@ -37,6 +37,8 @@ type Config struct {
 	// TLSDir holds ca.crt, tls.crt and tls.key. They are read for every new connection.
 	TLSDir  string
 	Timeout time.Duration
+	// Report, if set, is told of every call.
+	Report func(Outcome)
 }
 
 // ReadEnv fills the config from the variables that simplyblock's chart sets.

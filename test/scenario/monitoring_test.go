@@ -1,0 +1,167 @@
+package scenario_test
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/test/harness"
+)
+
+var (
+	// metricInQuery captures a metric's name, and its selector if it has one.
+	metricInQuery   = regexp.MustCompile(`\b((?:ballast|simplyblock|controller_runtime)_\w+?)(?:_bucket)?\b(\{[^}]*\})?`)
+	labelInSelector = regexp.MustCompile(`(\w+)[=!]`)
+	referenceRow    = regexp.MustCompile("(?m)^\\| `((?:ballast|simplyblock)_\\w+)` \\| (\\w+) \\| (.*?) ?\\|")
+	uuidInRoute     = regexp.MustCompile(`route="[^"]*[0-9a-f]{8}-`)
+)
+
+func TestMonitoring(t *testing.T) {
+	t.Parallel()
+	address := loopbackAddress(t)
+	env := harness.Start(t, harness.Options{
+		Example: true, Volumes: 2, Sandbox: sandbox.Options{Timing: "idle=500ms", OperatorArgs: []string{"--metrics-bind-address=" + address}},
+		EditCluster: func(c *v1alpha1.StorageCluster) {
+			c.Spec.DrainDeadlineSeconds = new(int32(900))
+			c.Spec.VolumeAutoPlacement = &v1alpha1.VolumeAutoPlacement{
+				Enabled: new(true), MigrationEnabled: new(false), EvaluationInterval: "200ms", MetricsBackend: v1alpha1.MetricsControlPlane,
+				LatencyBenchmarkEnabled: new(true), LatencyBenchmarkInterval: "5s",
+			}
+		},
+	})
+	nodes := env.StorageNodes()
+	const ofCluster = `cluster="simplyblock-cluster",resource_namespace="simplyblock"`
+	// families collects what was exported at any time, since no one state shows every metric.
+	families := map[string]*dto.MetricFamily{}
+	shows := func(samples ...string) (text string) {
+		t.Helper()
+		harness.Eventually(t, func() error {
+			text = scrape(t, address)
+			parser := expfmt.NewTextParser(model.LegacyValidation)
+			parsed, err := parser.TextToMetricFamilies(strings.NewReader(text))
+			maps.Copy(families, parsed)
+			for _, sample := range samples {
+				if !strings.Contains(text, "\n"+sample) {
+					err = errors.Join(err, fmt.Errorf("no sample begins with %s", sample))
+				}
+			}
+			return err
+		})
+		return text
+	}
+
+	t.Log("probes, the rebalancer, a backup policy and a kind that is not served")
+	installUnserved(env, "BackupImport", "backupimports")
+	env.Apply(`{apiVersion: storage.simplyblock.io/v1alpha1, kind: BackupImport, metadata: {namespace: simplyblock, name: old}}`)
+	env.Create(&v1alpha1.BackupPolicy{ObjectMeta: harness.Meta("daily"), Spec: v1alpha1.BackupPolicySpec{ClusterName: sandbox.ExampleCluster, Schedule: "24h,7"}})
+	env.Kubectl("annotate", "pvc", "--namespace", env.Volumes[0].Namespace, env.Volumes[0].Name, v1alpha1.AnnotationBackupPolicy+"=daily")
+	shows("ballast_leader 1\n", "ballast_cluster_status{"+ofCluster+`,status="active"} 1`, "ballast_backup_overdue{", "simplyblock_rebalancer_node_latency_deviation_pct{",
+		`ballast_unserved_objects{kind="BackupImport",resource_namespace="simplyblock"} 1`)
+
+	t.Log("a migration completes, an operation fails, and a node goes down")
+	move := harness.Migration("move", env.Volumes[1], nodes[2].Status.UUID)
+	env.Create(move, harness.Op("typo", v1alpha1.ActionRestart, v1alpha1.StorageNode{ObjectMeta: harness.Meta("nowhere")}))
+	env.MigrationEnds(move, v1alpha1.MigrationCompleted)
+	env.Run(harness.Op("stop", v1alpha1.ActionShutdown, nodes[0]))
+
+	t.Log("a drain and an operation wait for the budget, and an idle worker has an override")
+	env.Release(harness.Worker(2), true)
+	waiting := harness.Op("wait", v1alpha1.ActionRestart, nodes[2])
+	env.Create(waiting)
+	until := time.Now().Add(time.Hour).Truncate(time.Second)
+	env.Kubectl("annotate", "node", harness.Worker(4), v1alpha1.AnnotationOverrideUntil+"="+until.Format(time.RFC3339))
+	text := shows(
+		"ballast_migration_moves_total{"+ofCluster+"} 1\n",
+		`ballast_operations{action="restart",kind="StorageNodeOps",phase="Failed",resource_namespace="simplyblock"} 1`,
+		`ballast_operation_stalled{action="restart",kind="StorageNodeOps",name="wait",resource_namespace="simplyblock"} 0`,
+		"ballast_budget_charged_nodes{"+ofCluster+`,state="down"} 1`,
+		"ballast_budget_claims{"+ofCluster+`,state="waiting"} 2`,
+		"ballast_drain_held_seconds{"+ofCluster+`,worker="`+harness.Worker(2),
+		"ballast_drain_deadline_seconds{"+ofCluster+"} 900\n",
+		fmt.Sprintf(`ballast_override_expiry_timestamp_seconds{kind="Node",name=%q,resource_namespace=""} %g`, harness.Worker(4), float64(until.Unix())),
+		`ballast_backend_requests_total{code="202",method="POST",route="/clusters/{}/storage-nodes/{}/shutdown"} 1`,
+	)
+	assert.NotRegexp(t, uuidInRoute, text)
+
+	t.Log("series end with what they describe")
+	env.Release(harness.Worker(2), false)
+	env.Delete(waiting)
+	env.Kubectl("annotate", "node", harness.Worker(4), v1alpha1.AnnotationOverrideUntil+"-")
+	harness.Eventually(t, func() error {
+		if left := regexp.MustCompile(`(?m)^ballast_(drain_held|operation_age|override_expiry).*`).FindString(shows()); left != "" {
+			return errors.New(left)
+		}
+		return nil
+	})
+
+	checkQueries(t, families)
+	checkReference(t, families)
+}
+
+func labelsOf(family *dto.MetricFamily) (names []string) {
+	for _, label := range family.GetMetric()[0].GetLabel() {
+		names = append(names, label.GetName())
+	}
+	return names
+}
+
+func checkQueries(t *testing.T, families map[string]*dto.MetricFamily) {
+	panels, variables := harness.DashboardQueries(t)
+	queries := slices.Concat(panels, variables)
+	for _, alert := range harness.Alerts(t) {
+		queries = append(queries, alert.Expr)
+	}
+	for _, query := range queries {
+		uses := metricInQuery.FindAllStringSubmatch(query, -1)
+		assert.NotEmpty(t, uses, "%s names no known metric", query)
+		for _, use := range uses {
+			require.NotNil(t, families[use[1]], "%s is not exported", use[1])
+			for _, label := range labelInSelector.FindAllStringSubmatch(use[2], -1) {
+				assert.Contains(t, labelsOf(families[use[1]]), label[1], "in %s", query)
+			}
+		}
+	}
+}
+
+func checkReference(t *testing.T, families map[string]*dto.MetricFamily) {
+	// TestRebalancing sees this one, which takes a hot node.
+	exported := map[string]string{"simplyblock_rebalancer_migrations_total": "counter cluster, source_node, target_node"}
+	for name, family := range families {
+		if strings.HasPrefix(name, "ballast_") || strings.HasPrefix(name, "simplyblock_") {
+			exported[name] = strings.ToLower(family.GetType().String()) + " " + strings.Join(labelsOf(family), ", ")
+		}
+	}
+	documented := map[string]string{}
+	for _, row := range referenceRow.FindAllStringSubmatch(string(harness.ReadFile(t, "docs/monitoring.md")), -1) {
+		documented[row[1]] = row[2] + " " + row[3]
+	}
+	assert.Equal(t, exported, documented, "the reference in docs/monitoring.md")
+}
+
+// installUnserved installs a stand-in for the CRD of a kind that only simplyblock's operator serves.
+func installUnserved(env *harness.Env, kind, plural string) {
+	env.Apply(fmt.Sprintf(`
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[2]s.storage.simplyblock.io}
+spec:
+  group: storage.simplyblock.io
+  scope: Namespaced
+  names: {kind: %[1]s, plural: %[2]s}
+  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+`, kind, plural))
+	env.Kubectl("wait", "--for=condition=Established", "crd/"+plural+".storage.simplyblock.io")
+}
