@@ -8,11 +8,14 @@ import (
 	"syscall"
 
 	"github.com/ballast-storage/ballast/internal/cli"
+	"github.com/ballast-storage/ballast/internal/version"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
-	code := cli.Run(ctx, cli.Command(), os.Args)
+	command := cli.Command()
+	command.Version = version.String()
+	code := cli.Run(ctx, command, os.Args)
 	stop()
 	os.Exit(code)
 }

@@ -34,8 +34,8 @@ webhooks:
   - v1
   clientConfig:
     service:
-      name: webhook-service
-      namespace: system
+      name: simplyblock-operator-webhook-service
+      namespace: simplyblock
       path: /validate-v1-pod-eviction
   failurePolicy: Ignore
   name: eviction.ballast.simplyblock.io

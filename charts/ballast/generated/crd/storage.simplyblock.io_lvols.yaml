@@ -1,0 +1,197 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: lvols.storage.simplyblock.io
+spec:
+  group: storage.simplyblock.io
+  names:
+    kind: Lvol
+    listKind: LvolList
+    plural: lvols
+    shortNames:
+    - simplyblocklvol
+    singular: lvol
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.total
+      name: Volumes
+      type: integer
+    - jsonPath: .status.clones
+      name: Clones
+      type: integer
+    - jsonPath: .status.omitted
+      name: Omitted
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Lvol is a read-only list of logical volumes.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: LvolSpec selects the volumes to list. It changes nothing
+              in the backend.
+            properties:
+              clusterName:
+                description: 'ClusterName names a StorageCluster in the same namespace.
+                  Default: all of them.'
+                type: string
+              poolName:
+                description: 'PoolName names a pool of the backend. Default: all of
+                  them.'
+                type: string
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: LvolStatus lists the backend's volumes.
+            properties:
+              clones:
+                description: Clones counts those of them that were cloned from a snapshot.
+                type: integer
+              conditions:
+                description: Conditions always include Ready. Reconciling and Stalled
+                  are present only while true.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lvols:
+                description: Lvols has the clones first, then the other volumes, each
+                  by name.
+                items:
+                  description: LvolEntry is one logical volume.
+                  properties:
+                    clonedFromSnapshot:
+                      description: |-
+                        ClonedFromSnapshot is the UUID of a clone's snapshot. Other volumes have it empty rather than
+                        absent, since JSONPath tools disagree on how a missing field compares.
+                      type: string
+                    clusterName:
+                      type: string
+                    lvolName:
+                      type: string
+                    nodeUUID:
+                      type: string
+                    poolName:
+                      type: string
+                    pvcName:
+                      description: PVCName is what the CSI driver told the backend.
+                      type: string
+                    size:
+                      description: Size is in bytes.
+                      format: int64
+                      type: integer
+                    sourceSnapshotName:
+                      description: SourceSnapshotName is that snapshot's name.
+                      type: string
+                    uuid:
+                      type: string
+                  required:
+                  - clonedFromSnapshot
+                  - clusterName
+                  - lvolName
+                  - nodeUUID
+                  - poolName
+                  - size
+                  - uuid
+                  type: object
+                type: array
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              omitted:
+                description: Omitted counts those that did not fit into the list.
+                type: integer
+              total:
+                description: Total counts the selected volumes, listed or not.
+                type: integer
+              updatedAt:
+                description: UpdatedAt is when this status last changed.
+                format: date-time
+                type: string
+            type: object
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,1176 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: storageclusters.storage.simplyblock.io
+spec:
+  group: storage.simplyblock.io
+  names:
+    kind: StorageCluster
+    listKind: StorageClusterList
+    plural: storageclusters
+    singular: storagecluster
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.status
+      name: Status
+      type: string
+    - jsonPath: .status.uuid
+      name: UUID
+      type: string
+    - jsonPath: .status.configured
+      name: Configured
+      type: boolean
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: StorageCluster is a simplyblock storage cluster.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: StorageClusterSpec describes a simplyblock cluster. The backend
+              takes most of it only at creation.
+            properties:
+              backup:
+                description: Backup names the S3 store for backups.
+                properties:
+                  credentialsSecretRef:
+                    description: CredentialsSecretRef names a Secret with the keys
+                      access_key_id and secret_access_key.
+                    properties:
+                      name:
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  localEndpoint:
+                    description: LocalEndpoint is the URL of the S3 store.
+                    pattern: ^https?://[a-zA-Z0-9.-]+(:[0-9]{1,5})?(/.*)?$
+                    type: string
+                  localTesting:
+                    type: boolean
+                  secondaryTarget:
+                    format: int32
+                    type: integer
+                  snapshotBackups:
+                    type: boolean
+                  withCompression:
+                    type: boolean
+                required:
+                - credentialsSecretRef
+                type: object
+              clientDataIfname:
+                description: ClientDataIfname is the interface that clients use for
+                  data.
+                type: string
+              criticalThreshold:
+                description: CriticalThreshold is the usage at which the backend refuses
+                  writes or new volumes.
+                properties:
+                  capacity:
+                    description: Capacity applies to the bytes in use.
+                    format: int32
+                    type: integer
+                  provisionedCapacity:
+                    description: ProvisionedCapacity applies to the sum of volume
+                      sizes, and may exceed 100.
+                    format: int32
+                    type: integer
+                type: object
+              deletionPolicy:
+                description: 'DeletionPolicy Delete also deletes the backend''s cluster,
+                  if that is empty. Default: Retain.'
+                enum:
+                - Retain
+                - Delete
+                type: string
+              drainDeadlineSeconds:
+                description: |-
+                  DrainDeadlineSeconds is how long the platform waits for a drain before it fails the upgrade
+                  or takes the worker anyway. Ballast warns before that, but does not give way.
+                format: int32
+                minimum: 1
+                type: integer
+              enableFailureDomains:
+                description: EnableFailureDomains spreads data over failure domains.
+                  Every worker then needs one.
+                type: boolean
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              enableNodeAffinity:
+                description: EnableNodeAffinity keeps a volume's data near its node.
+                type: boolean
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              fabricType:
+                description: 'FabricType is the NVMe-oF transport. Default: tcp.'
+                type: string
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              hashicorpVaultSettings:
+                description: HashicorpVaultSettings names the Vault that keeps encryption
+                  keys.
+                properties:
+                  baseURL:
+                    description: BaseURL must use https; the backend refuses http.
+                    pattern: ^https?://[a-zA-Z0-9.-]+(:[0-9]{1,5})?(/.*)?$
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              maxConcurrentWorkerRestarts:
+                description: |-
+                  MaxConcurrentWorkerRestarts is the number of workers that drains may have down or
+                  resyncing at once. Default: 1. It never lifts what the safety budget allows.
+                format: int32
+                minimum: 1
+                type: integer
+              maxHugePagesSize:
+                description: MaxHugePagesSize is the huge-page memory of each node,
+                  such as 16Gi. A bare number means GB.
+                type: string
+              maxSubsystemCount:
+                description: MaxSubsystemCount is the number of NVMe-oF subsystems
+                  that each node can serve.
+                format: int32
+                maximum: 75
+                minimum: 10
+                type: integer
+              nodeManagerFeatures:
+                description: NodeManagerFeatures switches Node Guard on.
+                properties:
+                  nodeGuard:
+                    description: |-
+                      NodeGuard, even if empty, runs a guard on each storage worker and releases a worker only
+                      while volumes have replicas. Options: MINIMUM_REPLICAS=<n> (default 1) and
+                      WATCH_ALL_VOLUMES=<true|false> (default false), separated by commas.
+                    maxLength: 128
+                    type: string
+                    x-kubernetes-validations:
+                    - messageExpression: '''option "'' + self.split('','').filter(o,
+                        !o.matches(''^ *(MINIMUM_REPLICAS *= *[0-9]{1,3}|WATCH_ALL_VOLUMES
+                        *= *(?i:true|false))? *$''))[0] + ''" is unknown or malformed;
+                        use MINIMUM_REPLICAS=<number> and WATCH_ALL_VOLUMES=<true|false>,
+                        separated by commas'''
+                      rule: self.split(',').all(o, o.matches('^ *(MINIMUM_REPLICAS
+                        *= *[0-9]{1,3}|WATCH_ALL_VOLUMES *= *(?i:true|false))? *$'))
+                  terminationGracePeriodSeconds:
+                    description: 'TerminationGracePeriodSeconds is how long a deleted
+                      guard may hold on. Default: one day.'
+                    format: int64
+                    minimum: 1
+                    type: integer
+                type: object
+              nvmfBasePort:
+                format: int32
+                type: integer
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              rpcBasePort:
+                format: int32
+                type: integer
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              snodeApiPort:
+                format: int32
+                type: integer
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              stripe:
+                description: 'Stripe is the erasure coding scheme. Default: 1+1.'
+                properties:
+                  dataChunks:
+                    format: int32
+                    type: integer
+                  parityChunks:
+                    description: ParityChunks is the number of hosts that the cluster
+                      can lose at once.
+                    format: int32
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+                - message: dataChunks+parityChunks must be one of 1+0, 1+1, 2+1, 4+1,
+                    1+2, 2+2 and 4+2
+                  rule: '[has(self.dataChunks) ? self.dataChunks : 1, has(self.parityChunks)
+                    ? self.parityChunks : 1] in [[1,0],[1,1],[2,1],[4,1],[1,2],[2,2],[4,2]]'
+              vcpuCount:
+                description: VCPUCount is the number of SPDK cores of each node.
+                format: int32
+                minimum: 6
+                type: integer
+              volumeAutoPlacement:
+                description: VolumeAutoPlacement configures automatic rebalancing.
+                properties:
+                  defaultCoolDownSeconds:
+                    description: 'DefaultCoolDownSeconds is how long a volume stays
+                      after a migration. Default: 600.'
+                    format: int32
+                    type: integer
+                  enabled:
+                    description: 'Enabled switches rebalancing on. It needs latencyBenchmarkEnabled.
+                      Default: false.'
+                    type: boolean
+                  evaluationInterval:
+                    description: 'EvaluationInterval is the time between cycles. Default:
+                      60s.'
+                    type: string
+                  imbalanceThreshold:
+                    description: 'ImbalanceThreshold is the percentage above its baseline
+                      latency at which a node is hot. Default: 80.'
+                    format: int32
+                    type: integer
+                  iopsWeight:
+                    description: 'IOPSWeight is what one operation a second adds to
+                      a volume''s score. Default: 1.'
+                    type: number
+                  latencyBenchmarkEnabled:
+                    description: 'LatencyBenchmarkEnabled has each node''s latency
+                      probed. Default: false.'
+                    type: boolean
+                  latencyBenchmarkInterval:
+                    description: 'LatencyBenchmarkInterval is the time between a node''s
+                      probes. Default: 5m.'
+                    type: string
+                  maxVolumeMigrationsPerCycle:
+                    description: 'MaxVolumeMigrationsPerCycle counts each volume of
+                      a shared subsystem. Default: 10.'
+                    format: int32
+                    type: integer
+                  metricsBackend:
+                    description: 'MetricsBackend is where the volumes'' I/O is read.
+                      Default: prometheus.'
+                    enum:
+                    - controlplane
+                    - prometheus
+                    - uniform
+                    type: string
+                  migrationEnabled:
+                    description: 'MigrationEnabled false makes a dry run, which plans
+                      but moves nothing. Default: true.'
+                    type: boolean
+                  minHotColdDifferencePct:
+                    description: 'MinHotColdDifferencePct is how many points a target
+                      must be below the source. Default: 20.'
+                    format: int32
+                    type: integer
+                  prometheusURL:
+                    description: PrometheusURL is required for the prometheus backend.
+                    type: string
+                  storageNodeCandidateCount:
+                    description: 'StorageNodeCandidateCount is how many of the hottest
+                      nodes a cycle tries to relieve. Default: 3.'
+                    format: int32
+                    type: integer
+                  throughputWeight:
+                    description: 'ThroughputWeight is what one MB a second adds to
+                      it. Default: 0.1.'
+                    type: number
+                type: object
+              volumeMigrationSettings:
+                description: VolumeMigrationSettings governs all VolumeMigrations
+                  of this cluster.
+                properties:
+                  dataRealignment:
+                    description: DataRealignment configures the backend's rebalance
+                      after volumes have moved.
+                    properties:
+                      enabled:
+                        type: boolean
+                      interval:
+                        type: string
+                      minMoves:
+                        format: int32
+                        minimum: 1
+                        type: integer
+                    type: object
+                  enabled:
+                    description: 'Enabled false leaves new VolumeMigrations Pending.
+                      Default: true.'
+                    type: boolean
+                  maxConcurrent:
+                    description: 'MaxConcurrent is the number of migrations that may
+                      run in the cluster. Default: 16.'
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  maxConcurrentPerNode:
+                    description: 'MaxConcurrentPerNode is the number that may have
+                      one node as source or target. Default: 8.'
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  rebalancerImage:
+                    description: RebalancerImage names simplyblock's helper image.
+                      Ballast's Jobs run Ballast's own.
+                    type: string
+                type: object
+              warningThreshold:
+                description: WarningThreshold is the usage at which the backend warns.
+                properties:
+                  capacity:
+                    description: Capacity applies to the bytes in use.
+                    format: int32
+                    type: integer
+                  provisionedCapacity:
+                    description: ProvisionedCapacity applies to the sum of volume
+                      sizes, and may exceed 100.
+                    format: int32
+                    type: integer
+                type: object
+            required:
+            - maxSubsystemCount
+            - vcpuCount
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .enableFailureDomains
+              message: enableFailureDomains cannot be removed once set
+              rule: '!has(oldSelf.enableFailureDomains) || has(self.enableFailureDomains)'
+            - fieldPath: .enableNodeAffinity
+              message: enableNodeAffinity cannot be removed once set
+              rule: '!has(oldSelf.enableNodeAffinity) || has(self.enableNodeAffinity)'
+            - fieldPath: .fabricType
+              message: fabricType cannot be removed once set
+              rule: '!has(oldSelf.fabricType) || has(self.fabricType)'
+            - fieldPath: .hashicorpVaultSettings
+              message: hashicorpVaultSettings cannot be removed once set
+              rule: '!has(oldSelf.hashicorpVaultSettings) || has(self.hashicorpVaultSettings)'
+            - fieldPath: .nvmfBasePort
+              message: nvmfBasePort cannot be removed once set
+              rule: '!has(oldSelf.nvmfBasePort) || has(self.nvmfBasePort)'
+            - fieldPath: .rpcBasePort
+              message: rpcBasePort cannot be removed once set
+              rule: '!has(oldSelf.rpcBasePort) || has(self.rpcBasePort)'
+            - fieldPath: .snodeApiPort
+              message: snodeApiPort cannot be removed once set
+              rule: '!has(oldSelf.snodeApiPort) || has(self.snodeApiPort)'
+            - fieldPath: .stripe
+              message: stripe cannot be removed once set
+              rule: '!has(oldSelf.stripe) || has(self.stripe)'
+          status:
+            default:
+              observedGeneration: -1
+            description: StorageClusterStatus mirrors the backend's cluster and holds
+              the safety budget's ledger.
+            properties:
+              activation:
+                description: Activation is set while Ballast waits for the first activation.
+                properties:
+                  attempts:
+                    format: int32
+                    type: integer
+                  requestedAt:
+                    format: date-time
+                    type: string
+                required:
+                - attempts
+                - requestedAt
+                type: object
+              activeOpsRef:
+                description: ActiveOpsRef names the cluster-wide operation that is
+                  running.
+                type: string
+              budget:
+                description: Budget is the ledger of who may disrupt the cluster now,
+                  and who waits.
+                properties:
+                  charges:
+                    description: Charges are the nodes that are down, or not yet back
+                      in sync.
+                    items:
+                      description: Charge is a node that counts against the budget.
+                      properties:
+                        calmSince:
+                          description: CalmSince is when the node first looked in
+                            sync. The charge ends a settle time later.
+                          format: date-time
+                          type: string
+                        node:
+                          type: string
+                        resyncing:
+                          description: Resyncing is set once the node is up again,
+                            until its data is back in sync.
+                          type: boolean
+                      required:
+                      - node
+                      type: object
+                    type: array
+                  claims:
+                    description: Claims are the standing requests and their answers,
+                      oldest first.
+                    items:
+                      description: ClaimStatus is the budget's answer to a claim.
+                      properties:
+                        blockers:
+                          description: Blockers name everything that the claim waits
+                            for, each with its remedy.
+                          items:
+                            type: string
+                          type: array
+                        force:
+                          description: Force means that the holder will set the backend's
+                            force flag. It skips no rule of the budget.
+                          type: boolean
+                        granted:
+                          description: Granted means that the nodes are charged to
+                            the budget on the holder's behalf.
+                          type: boolean
+                        holder:
+                          description: Holder identifies the object behind a claim.
+                          properties:
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                            uid:
+                              description: |-
+                                UID is a type that holds unique ID values, including UUIDs.  Because we
+                                don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                                intent and helps make sure that UIDs and names do not get conflated.
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          - uid
+                          type: object
+                        intent:
+                          description: Intent is what a claimant wants to do to its
+                            nodes.
+                          enum:
+                          - Stop
+                          - Start
+                          - Remove
+                          - StopCluster
+                          type: string
+                        nodes:
+                          description: Nodes are storage node UUIDs.
+                          items:
+                            type: string
+                          type: array
+                        overridden:
+                          description: Overridden means that the grant rests on the
+                            override, and ends with it.
+                          type: boolean
+                        override:
+                          description: Override is a person's decision to go ahead
+                            in spite of the budget.
+                          properties:
+                            reason:
+                              type: string
+                            until:
+                              format: date-time
+                              type: string
+                          required:
+                          - until
+                          type: object
+                        since:
+                          description: Since orders the queue.
+                          format: date-time
+                          type: string
+                        turn:
+                          description: Turn means that the holder may send its call
+                            now. One claim at most has the turn.
+                          type: boolean
+                        worker:
+                          description: Worker is set when the nodes go down because
+                            their worker is drained.
+                          type: string
+                      required:
+                      - holder
+                      - intent
+                      - nodes
+                      - since
+                      type: object
+                    type: array
+                  migrations:
+                    description: Migrations are the VolumeMigrations that may use
+                      the backend now.
+                    items:
+                      description: AdmittedMigration is a place taken in the migration
+                        queue.
+                      properties:
+                        name:
+                          type: string
+                        source:
+                          description: Source and Target are node UUIDs.
+                          type: string
+                        target:
+                          type: string
+                        uid:
+                          description: |-
+                            UID is a type that holds unique ID values, including UUIDs.  Because we
+                            don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                            intent and helps make sure that UIDs and names do not get conflated.
+                          type: string
+                        volume:
+                          description: Volume is the volume's UUID.
+                          type: string
+                      required:
+                      - name
+                      - uid
+                      type: object
+                    type: array
+                  migrationsPaused:
+                    description: MigrationsPaused says why no other migration is admitted,
+                      whatever the limits allow.
+                    type: string
+                  outages:
+                    description: Outages are the latest planned ones, by which upgrades
+                      are estimated.
+                    items:
+                      description: Outage is the time for which a node was charged
+                        after a granted shutdown.
+                      properties:
+                        drain:
+                          description: Drain means that its worker was drained.
+                          type: boolean
+                        node:
+                          type: string
+                        since:
+                          format: date-time
+                          type: string
+                        until:
+                          description: Until is when the node was back in sync.
+                          format: date-time
+                          type: string
+                      required:
+                      - node
+                      - since
+                      type: object
+                    type: array
+                  overrides:
+                    description: Overrides are the last ten that were used.
+                    items:
+                      description: OverrideRecord tells of an override that was used.
+                      properties:
+                        holder:
+                          description: Holder identifies the object behind a claim.
+                          properties:
+                            kind:
+                              type: string
+                            name:
+                              type: string
+                            uid:
+                              description: |-
+                                UID is a type that holds unique ID values, including UUIDs.  Because we
+                                don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                                intent and helps make sure that UIDs and names do not get conflated.
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          - uid
+                          type: object
+                        reason:
+                          type: string
+                        until:
+                          format: date-time
+                          type: string
+                        usedAt:
+                          format: date-time
+                          type: string
+                        waived:
+                          description: Waived are the blockers that it set aside.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - holder
+                      - until
+                      - usedAt
+                      type: object
+                    type: array
+                  queuedMigrations:
+                    description: QueuedMigrations is the number that wait for a place.
+                    type: integer
+                  readAt:
+                    description: ReadAt is the time of the backend reading behind
+                      the last change to this ledger.
+                    format: date-time
+                    type: string
+                  realigning:
+                    description: |-
+                      Realigning holds grants and migrations back while a data realignment has been requested, but
+                      may not show in the backend yet.
+                    type: boolean
+                  routes:
+                    description: Routes list, for each node, the hosts that the users
+                      of its volumes hold paths to.
+                    items:
+                      description: |-
+                        Route lists the hosts through which workers reach one node's volumes. A path that is new, or
+                        back after an outage, counts only once the workers have connected it.
+                      properties:
+                        confirmedAt:
+                          description: ConfirmedAt is when they were. A host that
+                            turned online later has to be connected again.
+                          format: date-time
+                          type: string
+                        hosts:
+                          description: Hosts are management IPs.
+                          items:
+                            type: string
+                          type: array
+                        node:
+                          type: string
+                        unreached:
+                          description: Unreached are the workers that use the volumes
+                            but were not Ready, and have yet to connect.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - confirmedAt
+                      - node
+                      type: object
+                    type: array
+                type: object
+              clusterName:
+                type: string
+              conditions:
+                description: Conditions always include Ready. Reconciling and Stalled
+                  are present only while true.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              configured:
+                type: boolean
+              created:
+                format: date-time
+                type: string
+              createdWith:
+                description: |-
+                  CreatedWith holds, as field=value, the settings that the backend takes only at creation
+                  and does not show, as they were when the cluster was created or adopted.
+                items:
+                  type: string
+                type: array
+              drains:
+                description: Drains are the workers that have been asked for, until
+                  they are back in sync.
+                items:
+                  description: WorkerDrain is the progress of one worker's drain.
+                  properties:
+                    blockers:
+                      description: Blockers name everything that the drain waits for,
+                        each with its remedy.
+                      items:
+                        type: string
+                      type: array
+                    call:
+                      description: Call is the step's request to the backend. It is
+                        recorded before it is sent.
+                      properties:
+                        accepted:
+                          description: Accepted means that the backend acknowledged
+                            an attempt, which proves no effect.
+                          type: boolean
+                        error:
+                          description: Error is the outcome of the latest attempt,
+                            if it failed.
+                          type: string
+                        firstSentAt:
+                          description: FirstSentAt is the time of the first attempt.
+                          format: date-time
+                          type: string
+                        refusals:
+                          description: Refusals counts the attempts that the backend
+                            turned down.
+                          format: int32
+                          type: integer
+                        refused:
+                          description: Refused means that the backend turned the latest
+                            attempt down.
+                          type: boolean
+                        sentAt:
+                          description: SentAt is the time of the latest attempt.
+                          format: date-time
+                          type: string
+                      required:
+                      - firstSentAt
+                      - sentAt
+                      type: object
+                    callNode:
+                      description: CallNode is the node that Call is about, in a step
+                        that covers several.
+                      type: string
+                    claim:
+                      description: Claim is the operation's standing request to the
+                        safety budget.
+                      properties:
+                        force:
+                          description: Force means that the holder will set the backend's
+                            force flag. It skips no rule of the budget.
+                          type: boolean
+                        intent:
+                          description: Intent is what a claimant wants to do to its
+                            nodes.
+                          enum:
+                          - Stop
+                          - Start
+                          - Remove
+                          - StopCluster
+                          type: string
+                        nodes:
+                          description: Nodes are storage node UUIDs.
+                          items:
+                            type: string
+                          type: array
+                        override:
+                          description: Override is a person's decision to go ahead
+                            in spite of the budget.
+                          properties:
+                            reason:
+                              type: string
+                            until:
+                              format: date-time
+                              type: string
+                          required:
+                          - until
+                          type: object
+                        since:
+                          description: Since orders the queue.
+                          format: date-time
+                          type: string
+                        worker:
+                          description: Worker is set when the nodes go down because
+                            their worker is drained.
+                          type: string
+                      required:
+                      - intent
+                      - nodes
+                      - since
+                      type: object
+                    cordoned:
+                      description: Cordoned means that the worker was last seen cordoned,
+                        so that an uncordon ends the request.
+                      type: boolean
+                    disrupted:
+                      description: Disrupted lists the nodes that the operation may
+                        have stopped or suspended.
+                      items:
+                        type: string
+                      type: array
+                    message:
+                      type: string
+                    phase:
+                      description: DrainPhase is the stage of a worker's drain.
+                      enum:
+                      - detected
+                      - shutdown_called
+                      - draining
+                      - restart_called
+                      - complete
+                      - failed
+                      type: string
+                    serving:
+                      description: Serving are the nodes that were up when the drain
+                        was asked for.
+                      items:
+                        type: string
+                      type: array
+                    startedAt:
+                      format: date-time
+                      type: string
+                    step:
+                      description: Step is the step under way.
+                      type: string
+                    stepStartedAt:
+                      description: StepStartedAt is when that step began.
+                      format: date-time
+                      type: string
+                    suspended:
+                      description: Suspended are the nodes to suspend again afterwards.
+                      items:
+                        type: string
+                      type: array
+                    vanished:
+                      description: Vanished means that the worker's Node has been
+                        deleted.
+                      type: boolean
+                    warnings:
+                      description: Warnings name risks that do not hold the drain.
+                      items:
+                        type: string
+                      type: array
+                    worker:
+                      type: string
+                  required:
+                  - phase
+                  - startedAt
+                  - worker
+                  type: object
+                type: array
+              erasureCodingScheme:
+                description: ErasureCodingScheme reads <data>x<parity>.
+                type: string
+              fulfilledRequests:
+                description: FulfilledRequests are the latest StorageClusterOps from
+                  Git that were carried out.
+                items:
+                  description: FulfilledRequest remembers an operation beyond its
+                    deletion.
+                  properties:
+                    action:
+                      type: string
+                    completedAt:
+                      format: date-time
+                      type: string
+                    name:
+                      type: string
+                    uid:
+                      description: |-
+                        UID is a type that holds unique ID values, including UUIDs.  Because we
+                        don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                        intent and helps make sure that UIDs and names do not get conflated.
+                      type: string
+                  required:
+                  - action
+                  - completedAt
+                  - name
+                  - uid
+                  type: object
+                type: array
+              lastDataRealignmentAt:
+                format: date-time
+                type: string
+              lastUpdated:
+                format: date-time
+                type: string
+              maxConcurrentWorkerRestarts:
+                description: MaxConcurrentWorkerRestarts is the limit in force.
+                format: int32
+                type: integer
+              maxFaultTolerance:
+                format: int32
+                type: integer
+              mgmtNodes:
+                format: int32
+                type: integer
+              nqn:
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              phase:
+                description: Phase is "creation" until the UUID is known.
+                type: string
+              realignedGeneration:
+                format: int64
+                type: integer
+              realignment:
+                description: Realignment is the state of the next or latest data realignment.
+                properties:
+                  call:
+                    description: Call is the request to the backend. It is recorded
+                      before it is sent.
+                    properties:
+                      accepted:
+                        description: Accepted means that the backend acknowledged
+                          an attempt, which proves no effect.
+                        type: boolean
+                      error:
+                        description: Error is the outcome of the latest attempt, if
+                          it failed.
+                        type: string
+                      firstSentAt:
+                        description: FirstSentAt is the time of the first attempt.
+                        format: date-time
+                        type: string
+                      refusals:
+                        description: Refusals counts the attempts that the backend
+                          turned down.
+                        format: int32
+                        type: integer
+                      refused:
+                        description: Refused means that the backend turned the latest
+                          attempt down.
+                        type: boolean
+                      sentAt:
+                        description: SentAt is the time of the latest attempt.
+                        format: date-time
+                        type: string
+                    required:
+                    - firstSentAt
+                    - sentAt
+                    type: object
+                  pendingSince:
+                    description: PendingSince starts the interval of a cluster that
+                      has never been realigned.
+                    format: date-time
+                    type: string
+                  servedTrigger:
+                    description: |-
+                      ServedTrigger is a value of the trigger annotation that has been acted on, until the
+                      annotation is removed.
+                    type: string
+                type: object
+              rebalancing:
+                type: boolean
+              rebalancingMetrics:
+                description: RebalancingMetrics summarise the last evaluation of the
+                  nodes' load.
+                properties:
+                  avgDeviationPct:
+                    type: number
+                  coolestNodeUUID:
+                    type: string
+                  cycle:
+                    description: Cycle is the reasoning of the last evaluation.
+                    properties:
+                      at:
+                        format: date-time
+                        type: string
+                      number:
+                        description: Number counts the cycles since rebalancing was
+                          switched on.
+                        format: int64
+                        type: integer
+                      observedGeneration:
+                        description: ObservedGeneration is that of the spec which
+                          the cycle followed.
+                        format: int64
+                        type: integer
+                      outcome:
+                        description: CycleOutcome is what a cycle of the rebalancer
+                          came to.
+                        enum:
+                        - Balanced
+                        - Migrating
+                        - DryRun
+                        - Deferred
+                        - Paused
+                        - Unmeasured
+                        - InvalidSpec
+                        type: string
+                      plan:
+                        description: Plan is the same in a dry run.
+                        items:
+                          description: PlannedMove is one migration of a plan.
+                          properties:
+                            pvName:
+                              type: string
+                            pvc:
+                              description: PVC reads namespace/name.
+                              type: string
+                            score:
+                              type: number
+                            sourceDeviationPct:
+                              description: SourceDeviationPct is predicted for when
+                                this move and those before it are done.
+                              type: number
+                            sourceNodeUUID:
+                              type: string
+                            targetDeviationPct:
+                              description: TargetDeviationPct is predicted likewise.
+                              type: number
+                            targetNodeUUID:
+                              type: string
+                            volumes:
+                              description: Volumes is the number that share the subsystem,
+                                and so move together.
+                              type: integer
+                          required:
+                          - pvName
+                          - score
+                          - sourceDeviationPct
+                          - sourceNodeUUID
+                          - targetDeviationPct
+                          - targetNodeUUID
+                          - volumes
+                          type: object
+                        type: array
+                      reasons:
+                        description: Reasons say why nothing, or nothing more, moves.
+                        items:
+                          type: string
+                        type: array
+                    required:
+                    - at
+                    - number
+                    - observedGeneration
+                    - outcome
+                    type: object
+                  hottestNodeUUID:
+                    type: string
+                  imbalancePercent:
+                    type: number
+                  lastEvaluatedAt:
+                    format: date-time
+                    type: string
+                  lastMigrationAt:
+                    format: date-time
+                    type: string
+                  maxDeviationPct:
+                    type: number
+                  nodeMetrics:
+                    items:
+                      description: NodeLoad is one node's part of RebalancingMetrics.
+                      properties:
+                        lastUpdated:
+                          format: date-time
+                          type: string
+                        latencyDeviationPct:
+                          type: number
+                        nodeUUID:
+                          type: string
+                        volumeCount:
+                          type: integer
+                      required:
+                      - lastUpdated
+                      - latencyDeviationPct
+                      - nodeUUID
+                      - volumeCount
+                      type: object
+                    type: array
+                  recentMoves:
+                    description: RecentMoves are the migrations that ended lately,
+                      whoever asked for them. Cool-downs run from these.
+                    items:
+                      description: RecentMove remembers a VolumeMigration beyond its
+                        deletion.
+                      properties:
+                        endedAt:
+                          format: date-time
+                          type: string
+                        rebalanced:
+                          description: Rebalanced is true if the rebalancer asked
+                            for the move, and it completed.
+                          type: boolean
+                        sourceNodeUUID:
+                          type: string
+                        subsystemNQN:
+                          type: string
+                        targetNodeUUID:
+                          type: string
+                        uid:
+                          description: |-
+                            UID is a type that holds unique ID values, including UUIDs.  Because we
+                            don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                            intent and helps make sure that UIDs and names do not get conflated.
+                          type: string
+                      required:
+                      - endedAt
+                      - sourceNodeUUID
+                      - subsystemNQN
+                      - targetNodeUUID
+                      - uid
+                      type: object
+                    type: array
+                required:
+                - avgDeviationPct
+                - coolestNodeUUID
+                - hottestNodeUUID
+                - imbalancePercent
+                - maxDeviationPct
+                type: object
+              status:
+                description: Status is the backend's word for the cluster, such as
+                  active or degraded.
+                type: string
+              storageNodes:
+                format: int32
+                type: integer
+              subPhase:
+                description: SubPhase is "creating" until the UUID is known.
+                type: string
+              uuid:
+                type: string
+              volumeMoveGeneration:
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

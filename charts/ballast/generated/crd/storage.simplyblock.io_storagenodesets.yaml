@@ -1,0 +1,676 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: storagenodesets.storage.simplyblock.io
+spec:
+  group: storage.simplyblock.io
+  names:
+    kind: StorageNodeSet
+    listKind: StorageNodeSetList
+    plural: storagenodesets
+    singular: storagenodeset
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.totalNodes
+      name: Total
+      type: integer
+    - jsonPath: .status.onlineNodes
+      name: Online
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.offlineNodes
+      name: Offline
+      priority: 1
+      type: integer
+    - jsonPath: .status.suspendedNodes
+      name: Suspended
+      priority: 1
+      type: integer
+    - jsonPath: .status.creatingNodes
+      name: Creating
+      priority: 1
+      type: integer
+    - jsonPath: .status.removedNodes
+      name: Removed
+      priority: 1
+      type: integer
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: StorageNodeSet enrols workers into a storage cluster.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: StorageNodeSetSpec says which workers serve storage, and
+              how.
+            properties:
+              clusterImage:
+                description: 'ClusterImage is the storage-node image. Default: the
+                  ControlPlane''s.'
+                type: string
+              clusterName:
+                description: ClusterName names the StorageCluster, in the same namespace.
+                type: string
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              containerResources:
+                description: ResourceRequirements describes the compute resource requirements.
+                properties:
+                  claims:
+                    description: |-
+                      Claims lists the names of resources, defined in spec.resourceClaims,
+                      that are used by this container.
+
+                      This field depends on the
+                      DynamicResourceAllocation feature gate.
+
+                      This field is immutable. It can only be set for containers.
+                    items:
+                      description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                      properties:
+                        name:
+                          description: |-
+                            Name must match the name of one entry in pod.spec.resourceClaims of
+                            the Pod where this field is used. It makes that resource available
+                            inside a container.
+                          type: string
+                        request:
+                          description: |-
+                            Request is the name chosen for a request in the referenced claim.
+                            If empty, everything from the claim is made available, otherwise
+                            only the result of this request.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  limits:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      Limits describes the maximum amount of compute resources allowed.
+                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    type: object
+                  requests:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      Requests describes the minimum amount of compute resources required.
+                      If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                      otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    type: object
+                type: object
+              dataIfname:
+                description: DataIfname lists the interfaces for storage traffic.
+                items:
+                  type: string
+                type: array
+              deviceNames:
+                description: DeviceNames selects devices by name, such as nvme0n1.
+                items:
+                  type: string
+                type: array
+              driveSizeRange:
+                description: DriveSizeRange selects devices by size, such as 100G-2T.
+                type: string
+              enableCpuTopology:
+                type: boolean
+              enableJournalDevice:
+                description: EnableJournalDevice gives the smallest device to the
+                  journal, instead of a partition of each.
+                type: boolean
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              expand:
+                description: Expand marks nodes that join a cluster which is already
+                  active.
+                type: boolean
+              forceFormat4K:
+                description: ForceFormat4K reformats the devices with 4 KiB blocks,
+                  which erases them.
+                type: boolean
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              imagePullPolicy:
+                description: PullPolicy describes a policy for if/when to pull a container
+                  image
+                enum:
+                - Always
+                - Never
+                - IfNotPresent
+                type: string
+              initContainerResources:
+                description: ResourceRequirements describes the compute resource requirements.
+                properties:
+                  claims:
+                    description: |-
+                      Claims lists the names of resources, defined in spec.resourceClaims,
+                      that are used by this container.
+
+                      This field depends on the
+                      DynamicResourceAllocation feature gate.
+
+                      This field is immutable. It can only be set for containers.
+                    items:
+                      description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                      properties:
+                        name:
+                          description: |-
+                            Name must match the name of one entry in pod.spec.resourceClaims of
+                            the Pod where this field is used. It makes that resource available
+                            inside a container.
+                          type: string
+                        request:
+                          description: |-
+                            Request is the name chosen for a request in the referenced claim.
+                            If empty, everything from the claim is made available, otherwise
+                            only the result of this request.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  limits:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      Limits describes the maximum amount of compute resources allowed.
+                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    type: object
+                  requests:
+                    additionalProperties:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      Requests describes the minimum amount of compute resources required.
+                      If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                      otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                      More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    type: object
+                type: object
+              journalManager:
+                description: JournalManager tunes the journal.
+                properties:
+                  count:
+                    description: 'Count is the number of journal copies. Default:
+                      what the cluster''s scheme needs.'
+                    format: int32
+                    type: integer
+                  percentPerDevice:
+                    description: 'PercentPerDevice is the journal''s share of each
+                      device. Default: 3.'
+                    format: int32
+                    type: integer
+                type: object
+              maxParallelNodeAdds:
+                default: 1
+                description: MaxParallelNodeAdds is the number of workers that are
+                  added at once.
+                format: int32
+                minimum: 1
+                type: integer
+              mgmtIfname:
+                description: MgmtIfname is the interface for management traffic.
+                type: string
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              nodeConfigs:
+                additionalProperties:
+                  description: NodeOverrides replace a set's settings for one worker.
+                    A list is replaced whole.
+                  properties:
+                    deviceNames:
+                      description: DeviceNames selects devices by name, such as nvme0n1.
+                      items:
+                        type: string
+                      type: array
+                    driveSizeRange:
+                      description: DriveSizeRange selects devices by size, such as
+                        100G-2T.
+                      type: string
+                    enableCpuTopology:
+                      type: boolean
+                    expand:
+                      description: Expand marks nodes that join a cluster which is
+                        already active.
+                      type: boolean
+                    failureDomain:
+                      description: FailureDomain is required when the cluster has
+                        enableFailureDomains.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    journalManager:
+                      description: JournalManager tunes the journal.
+                      properties:
+                        count:
+                          description: 'Count is the number of journal copies. Default:
+                            what the cluster''s scheme needs.'
+                          format: int32
+                          type: integer
+                        percentPerDevice:
+                          description: 'PercentPerDevice is the journal''s share of
+                            each device. Default: 3.'
+                          format: int32
+                          type: integer
+                      type: object
+                    pcieAllowList:
+                      description: PCIeAllowList names the only devices to use, such
+                        as 0000:01:00.0.
+                      items:
+                        type: string
+                      type: array
+                    pcieDenyList:
+                      description: PCIeDenyList names devices to leave alone. It cannot
+                        be combined with the allow list.
+                      items:
+                        type: string
+                      type: array
+                    pcieModel:
+                      description: PCIeModel selects devices by model.
+                      type: string
+                    reservedSystemCPU:
+                      description: ReservedSystemCPU lists the CPUs kept for the system,
+                        such as 0,1.
+                      type: string
+                    skipKubeletConfiguration:
+                      type: boolean
+                    spdkImage:
+                      type: string
+                    spdkProxyImage:
+                      type: string
+                    spdkSystemMemory:
+                      description: SPDKSystemMemory is SPDK's huge-page memory, such
+                        as 4G.
+                      pattern: ^[0-9]+(G|GI|GB|GiB|M|MI|MB|MiB|g|gi|gb|gib|m|mi|mb|mib)?$
+                      type: string
+                    ubuntuHost:
+                      type: boolean
+                  type: object
+                description: NodeConfigs override fields for single workers.
+                maxProperties: 200
+                type: object
+              nodeFailureDomains:
+                additionalProperties:
+                  format: int32
+                  type: integer
+                description: NodeFailureDomains maps workers to failure domains.
+                type: object
+              nodesPerSocket:
+                description: NodesPerSocket is 1 (the default) or 2.
+                format: int32
+                type: integer
+                x-kubernetes-validations:
+                - message: is immutable
+                  rule: self == oldSelf
+              openShiftCluster:
+                type: boolean
+              openShiftMachineConfigPool:
+                type: string
+              pcieAllowList:
+                description: PCIeAllowList names the only devices to use, such as
+                  0000:01:00.0.
+                items:
+                  type: string
+                type: array
+              pcieDenyList:
+                description: PCIeDenyList names devices to leave alone. It cannot
+                  be combined with the allow list.
+                items:
+                  type: string
+                type: array
+              pcieModel:
+                description: PCIeModel selects devices by model.
+                type: string
+              reservedSystemCPU:
+                description: ReservedSystemCPU lists the CPUs kept for the system,
+                  such as 0,1.
+                type: string
+              skipKubeletConfiguration:
+                type: boolean
+              socketsToUse:
+                description: 'SocketsToUse lists NUMA sockets by number. Default:
+                  ["0"].'
+                items:
+                  type: string
+                type: array
+              spdkImage:
+                type: string
+              spdkProxyImage:
+                type: string
+              spdkSystemMemory:
+                description: SPDKSystemMemory is SPDK's huge-page memory, such as
+                  4G.
+                pattern: ^[0-9]+(G|GI|GB|GiB|M|MI|MB|MiB|g|gi|gb|gib|m|mi|mb|mib)?$
+                type: string
+              tolerations:
+                items:
+                  description: |-
+                    The pod this Toleration is attached to tolerates any taint that matches
+                    the triple <key,value,effect> using the matching operator <operator>.
+                  properties:
+                    effect:
+                      description: |-
+                        Effect indicates the taint effect to match. Empty means match all taint effects.
+                        When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                      type: string
+                    key:
+                      description: |-
+                        Key is the taint key that the toleration applies to. Empty means match all taint keys.
+                        If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                      type: string
+                    operator:
+                      description: |-
+                        Operator represents a key's relationship to the value.
+                        Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
+                        Exists is equivalent to wildcard for value, so that a pod can
+                        tolerate all taints of a particular category.
+                        Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                      type: string
+                    tolerationSeconds:
+                      description: |-
+                        TolerationSeconds represents the period of time the toleration (which must be
+                        of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
+                        it is not set, which means tolerate the taint forever (do not evict). Zero and
+                        negative values will be treated as 0 (evict immediately) by the system.
+                      format: int64
+                      type: integer
+                    value:
+                      description: |-
+                        Value is the taint value the toleration matches to.
+                        If the operator is Exists, the value should be empty, otherwise just a regular string.
+                      type: string
+                  type: object
+                type: array
+              ubuntuHost:
+                type: boolean
+              workerNodes:
+                description: WorkerNodes are Kubernetes Node names. Dropping one never
+                  removes its storage nodes.
+                items:
+                  type: string
+                maxItems: 200
+                type: array
+                x-kubernetes-list-type: set
+            required:
+            - clusterName
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .enableJournalDevice
+              message: enableJournalDevice cannot be removed once set
+              rule: '!has(oldSelf.enableJournalDevice) || has(self.enableJournalDevice)'
+            - fieldPath: .forceFormat4K
+              message: forceFormat4K cannot be removed once set
+              rule: '!has(oldSelf.forceFormat4K) || has(self.forceFormat4K)'
+            - fieldPath: .mgmtIfname
+              message: mgmtIfname cannot be removed once set
+              rule: '!has(oldSelf.mgmtIfname) || has(self.mgmtIfname)'
+            - fieldPath: .nodesPerSocket
+              message: nodesPerSocket cannot be removed once set
+              rule: '!has(oldSelf.nodesPerSocket) || has(self.nodesPerSocket)'
+            - fieldPath: .nodeFailureDomains
+              message: failure domains must be 0 or more
+              rule: '!has(self.nodeFailureDomains) || self.nodeFailureDomains.all(w,
+                self.nodeFailureDomains[w] >= 0)'
+            - fieldPath: .nodeConfigs
+              message: every key must be listed in workerNodes
+              rule: '!has(self.nodeConfigs) || self.nodeConfigs.all(w, has(self.workerNodes)
+                && w in self.workerNodes)'
+          status:
+            default:
+              observedGeneration: -1
+            description: StorageNodeSetStatus sums up the set's nodes.
+            properties:
+              conditions:
+                description: Conditions always include Ready. Reconciling and Stalled
+                  are present only while true.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              creatingNodes:
+                type: integer
+              drainCoordination:
+                items:
+                  description: DrainCoordination is the progress of one worker's drain.
+                  properties:
+                    activeNodeUUID:
+                      type: string
+                    hostname:
+                      type: string
+                    message:
+                      type: string
+                    phase:
+                      description: DrainPhase is the stage of a worker's drain.
+                      enum:
+                      - detected
+                      - shutdown_called
+                      - draining
+                      - restart_called
+                      - complete
+                      - failed
+                      type: string
+                    startedAt:
+                      format: date-time
+                      type: string
+                  required:
+                  - hostname
+                  - phase
+                  - startedAt
+                  type: object
+                type: array
+              latencyMetrics:
+                items:
+                  description: 'LatencyMetrics is a node''s write latency: its baseline,
+                    and on a StorageNode the latest probe.'
+                  properties:
+                    baselineMeasuredAt:
+                      format: date-time
+                      type: string
+                    baselineP50NS:
+                      format: int64
+                      type: integer
+                    baselineP99NS:
+                      format: int64
+                      type: integer
+                    baselineWorker:
+                      description: BaselineWorker is the worker that the baseline
+                        holds for.
+                      type: string
+                    measuredAt:
+                      description: MeasuredAt is when the latest probe began.
+                      format: date-time
+                      type: string
+                    nodeUUID:
+                      type: string
+                    p50NS:
+                      format: int64
+                      type: integer
+                    p99NS:
+                      format: int64
+                      type: integer
+                  required:
+                  - nodeUUID
+                  type: object
+                type: array
+              nodes:
+                description: Nodes is also written by the control plane. Ballast bases
+                  no decision on it.
+                items:
+                  description: NodeSummary is one storage node as its set lists it.
+                  properties:
+                    cpu:
+                      format: int32
+                      type: integer
+                    devices:
+                      description: Devices reads <total>/<online>.
+                      type: string
+                    failureDomain:
+                      format: int32
+                      type: integer
+                    health:
+                      type: boolean
+                    hostname:
+                      description: Hostname is the worker's name.
+                      type: string
+                    lvolPort:
+                      format: int32
+                      type: integer
+                    memory:
+                      type: string
+                    mgmtIp:
+                      type: string
+                    nvmfPort:
+                      format: int32
+                      type: integer
+                    postedAt:
+                      format: date-time
+                      type: string
+                    rpcPort:
+                      format: int32
+                      type: integer
+                    status:
+                      type: string
+                    uptime:
+                      type: string
+                    uuid:
+                      type: string
+                    volumes:
+                      format: int32
+                      type: integer
+                  type: object
+                type: array
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              offlineNodes:
+                type: integer
+              onlineNodes:
+                type: integer
+              pendingNodeAdds:
+                additionalProperties:
+                  format: date-time
+                  type: string
+                type: object
+              removedNodes:
+                type: integer
+              schedulingFailedWorkers:
+                additionalProperties:
+                  type: boolean
+                type: object
+              suspendedNodes:
+                type: integer
+              totalNodes:
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,516 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: storagereviews.storage.simplyblock.io
+spec:
+  group: storage.simplyblock.io
+  names:
+    kind: StorageReview
+    listKind: StorageReviewList
+    plural: storagereviews
+    singular: storagereview
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.clusterName
+      name: Cluster
+      type: string
+    - jsonPath: .spec.question
+      name: Question
+      type: string
+    - jsonPath: .status.plan.verdict
+      name: Verdict
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          StorageReview asks the operator about a cluster, and changes no storage. The operator answers
+          from a fresh reading, and deletes the review two minutes after its creation.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: StorageReviewSpec is one question about one cluster.
+            properties:
+              after:
+                description: After is status.next of the page before.
+                maxLength: 36
+                type: string
+              clusterName:
+                description: ClusterName names a StorageCluster in the same namespace.
+                maxLength: 253
+                minLength: 1
+                type: string
+              force:
+                description: Force plans a restart that has spec.force.
+                type: boolean
+              nodes:
+                description: Nodes are the UUIDs of the nodes to restart at the same
+                  time, or of the one to remove.
+                items:
+                  maxLength: 36
+                  type: string
+                maxItems: 256
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: set
+              question:
+                description: Question is what a StorageReview asks.
+                enum:
+                - Overview
+                - Volumes
+                - Drain
+                - Restart
+                - Remove
+                - Upgrade
+                type: string
+              volume:
+                description: Volume narrows the list to the volume with this UUID.
+                maxLength: 36
+                type: string
+              workers:
+                description: Workers are to be drained at the same time.
+                items:
+                  maxLength: 253
+                  type: string
+                maxItems: 256
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: set
+            required:
+            - clusterName
+            - question
+            type: object
+            x-kubernetes-validations:
+            - message: is immutable; create a new review instead
+              rule: self == oldSelf
+            - fieldPath: .workers
+              message: is required for Drain, and applies to nothing else
+              rule: has(self.workers) == (self.question == 'Drain')
+            - fieldPath: .nodes
+              message: is required for Restart and Remove, and applies to nothing
+                else
+              rule: has(self.nodes) == (self.question in ['Restart', 'Remove'])
+            - fieldPath: .nodes
+              message: takes one node for Remove
+              rule: self.question != 'Remove' || !has(self.nodes) || size(self.nodes)
+                == 1
+            - fieldPath: .force
+              message: applies only to Restart
+              rule: '!has(self.force) || self.question == ''Restart'''
+            - message: volume and after apply only to Volumes
+              rule: self.question == 'Volumes' || !has(self.volume) && !has(self.after)
+          status:
+            default:
+              observedGeneration: -1
+            description: StorageReviewStatus is the answer. It is written once.
+            properties:
+              conditions:
+                description: Conditions always include Ready. Reconciling and Stalled
+                  are present only while true.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              next:
+                description: Next is set if another page follows.
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              overview:
+                description: Overview is a cluster's health.
+                properties:
+                  canLose:
+                    description: |-
+                      CanLose is how many more hosts may fail, whichever they are, without an outage. Hosts that
+                      are granted to an operation count as lost. It is absent if it is not known.
+                    type: integer
+                  exposed:
+                    description: Exposed names the volumes that survive fewer losses
+                      than that.
+                    properties:
+                      count:
+                        type: integer
+                      first:
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  nodes:
+                    items:
+                      description: NodeFacts describe one storage node.
+                      properties:
+                        domain:
+                          type: integer
+                        freeSlots:
+                          description: FreeSlots is the number of further subsystems
+                            that the node can serve.
+                          type: integer
+                        healthy:
+                          type: boolean
+                        name:
+                          description: Name is the worker's, followed by the start
+                            of the UUID where a worker has several nodes.
+                          type: string
+                        resyncing:
+                          type: boolean
+                        status:
+                          description: Status is the backend's word for the node.
+                          type: string
+                        totalBytes:
+                          format: int64
+                          type: integer
+                        usedBytes:
+                          description: UsedBytes and TotalBytes are absent without
+                            a sample.
+                          format: int64
+                          type: integer
+                        uuid:
+                          type: string
+                        volumes:
+                          type: integer
+                        worker:
+                          type: string
+                      required:
+                      - healthy
+                      - name
+                      - status
+                      - uuid
+                      - volumes
+                      type: object
+                    type: array
+                  overdueBackups:
+                    description: OverdueBackups names the PVCs whose backups are overdue.
+                    properties:
+                      count:
+                        type: integer
+                      first:
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  rebalancing:
+                    type: boolean
+                  scheme:
+                    description: Scheme reads <data>+<parity>.
+                    type: string
+                  status:
+                    description: Status is the backend's word for the cluster.
+                    type: string
+                  volumes:
+                    type: integer
+                required:
+                - scheme
+                - status
+                - volumes
+                type: object
+              plan:
+                description: Plan is what the operator would do if a maintenance were
+                  asked for now.
+                properties:
+                  blockers:
+                    items:
+                      description: PlanBlocker is one reason to wait.
+                      properties:
+                        holds:
+                          description: Holds are the workers or nodes that it applies
+                            to.
+                          items:
+                            type: string
+                          type: array
+                        message:
+                          description: Message names the cause, the volumes and the
+                            remedy.
+                          type: string
+                      required:
+                      - message
+                      type: object
+                    type: array
+                  deadlineSeconds:
+                    description: DeadlineSeconds is the cluster's spec.drainDeadlineSeconds.
+                    format: int32
+                    type: integer
+                  estimate:
+                    description: Estimate is absent until a node has been restarted
+                      or drained.
+                    properties:
+                      fromDrains:
+                        description: FromDrains is false if they were only restarts,
+                          which leave out the worker's reboot.
+                        type: boolean
+                      longestSeconds:
+                        format: int64
+                        type: integer
+                      samples:
+                        description: Samples counts the outages.
+                        type: integer
+                      totalSeconds:
+                        format: int64
+                        type: integer
+                      waveSeconds:
+                        description: WaveSeconds is their median, and LongestSeconds
+                          their maximum.
+                        format: int64
+                        type: integer
+                    required:
+                    - fromDrains
+                    - longestSeconds
+                    - samples
+                    - totalSeconds
+                    - waveSeconds
+                    type: object
+                  notes:
+                    description: Notes tell what else is worth knowing.
+                    items:
+                      type: string
+                    type: array
+                  omittedVolumes:
+                    description: OmittedVolumes counts those that did not fit into
+                      the list.
+                    type: integer
+                  room:
+                    description: Room describes the nodes that remain after a removal.
+                    items:
+                      description: NodeFacts describe one storage node.
+                      properties:
+                        domain:
+                          type: integer
+                        freeSlots:
+                          description: FreeSlots is the number of further subsystems
+                            that the node can serve.
+                          type: integer
+                        healthy:
+                          type: boolean
+                        name:
+                          description: Name is the worker's, followed by the start
+                            of the UUID where a worker has several nodes.
+                          type: string
+                        resyncing:
+                          type: boolean
+                        status:
+                          description: Status is the backend's word for the node.
+                          type: string
+                        totalBytes:
+                          format: int64
+                          type: integer
+                        usedBytes:
+                          description: UsedBytes and TotalBytes are absent without
+                            a sample.
+                          format: int64
+                          type: integer
+                        uuid:
+                          type: string
+                        volumes:
+                          type: integer
+                        worker:
+                          type: string
+                      required:
+                      - healthy
+                      - name
+                      - status
+                      - uuid
+                      - volumes
+                      type: object
+                    type: array
+                  verdict:
+                    description: Verdict says whether a maintenance could begin now.
+                    enum:
+                    - Go
+                    - Blocked
+                    type: string
+                  volumes:
+                    description: Volumes are those that would leave their node, for
+                      good or while it is down.
+                    items:
+                      description: PlannedVolume is a volume and its destination.
+                        Nodes are named as in NodeFacts.
+                      properties:
+                        fate:
+                          description: Fate is what becomes of a volume.
+                          enum:
+                          - Move
+                          - FailOver
+                          - Delete
+                          - Stuck
+                          type: string
+                        from:
+                          type: string
+                        name:
+                          description: Name is the PVC's namespace/name, or else the
+                            backend's name.
+                          type: string
+                        sizeBytes:
+                          format: int64
+                          type: integer
+                        to:
+                          type: string
+                      required:
+                      - fate
+                      - from
+                      - name
+                      - sizeBytes
+                      type: object
+                    type: array
+                  warnings:
+                    description: Warnings name risks that do not hold the maintenance.
+                    items:
+                      type: string
+                    type: array
+                  waves:
+                    description: Waves order an upgrade, once nothing blocks it.
+                    items:
+                      description: Wave holds workers that may be down together.
+                      properties:
+                        workers:
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - workers
+                      type: object
+                    type: array
+                required:
+                - verdict
+                type: object
+              readAt:
+                description: ReadAt is when the reading behind the answer began.
+                format: date-time
+                type: string
+              volumes:
+                description: Volumes are one page, in the order of their UUIDs.
+                items:
+                  description: VolumeFacts describe one volume.
+                  properties:
+                    backupOverdue:
+                      type: boolean
+                    lastBackup:
+                      format: date-time
+                      type: string
+                    maxPaths:
+                      type: integer
+                    moving:
+                      type: boolean
+                    name:
+                      description: Name is the backend's.
+                      type: string
+                    node:
+                      description: Node is the name of its primary, as in NodeFacts.
+                      type: string
+                    nodeUUID:
+                      type: string
+                    paths:
+                      description: Paths are those that could carry I/O now, out of
+                        MaxPaths.
+                      type: integer
+                    pin:
+                      description: Pin is the name of the node that the PVC is pinned
+                        to, or "invalid".
+                      type: string
+                    pool:
+                      type: string
+                    pvc:
+                      description: PVC is namespace/name, if one is bound to the volume.
+                      type: string
+                    sizeBytes:
+                      format: int64
+                      type: integer
+                    uuid:
+                      type: string
+                  required:
+                  - maxPaths
+                  - name
+                  - node
+                  - nodeUUID
+                  - paths
+                  - pool
+                  - sizeBytes
+                  - uuid
+                  type: object
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,161 @@
+package scenario_test
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"log"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clocktesting "k8s.io/utils/clock/testing"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backups"
+	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/internal/sandbox/local"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/uninstall"
+	"github.com/ballast-storage/ballast/internal/webhookcert"
+	"github.com/ballast-storage/ballast/test/harness"
+)
+
+// TestInstallation has the cases that test/e2e/chart cannot stage: the passing of months, and an
+// uninstall in the middle of a fold.
+func TestInstallation(t *testing.T) {
+	t.Parallel()
+	port, err := local.ReservePort()
+	require.NoError(t, err)
+	t.Cleanup(port.Release)
+	env := harness.Start(t, harness.Options{
+		Example: true, Volumes: 1, Sandbox: sandbox.Options{Workers: 4, OperatorArgs: []string{"--metrics-bind-address=" + port.Address()}},
+	})
+
+	step(t, env, "metrics are for those who may get them", func(t *testing.T, env *harness.Env) {
+		scraper := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+		status := func(token string) int {
+			request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+port.Address()+"/metrics", http.NoBody)
+			require.NoError(t, err)
+			request.Header.Set("Authorization", "Bearer "+token)
+			response, err := scraper.Do(request)
+			require.NoError(t, err)
+			defer response.Body.Close()
+			return response.StatusCode
+		}
+		assert.Equal(t, http.StatusUnauthorized, status(""))
+		assert.Equal(t, http.StatusUnauthorized, status("made-up"))
+		assert.Equal(t, http.StatusForbidden, status(strings.TrimSpace(env.Kubectl("create", "token", "default"))))
+		assert.Equal(t, http.StatusOK, status(env.Sandbox.Config.BearerToken))
+	})
+
+	env.BudgetsAre(3)
+	require.NoError(t, env.Sandbox.StopOperator())
+	step(t, env, "an uninstall ends folds, or else changes nothing", uninstallEndsFolds)
+	step(t, env, "the webhooks' certificate is trusted all through its renewal", certificateRenews)
+}
+
+func uninstallEndsFolds(t *testing.T, env *harness.Env) {
+	ctx, cluster, volume := t.Context(), env.Cluster(), env.Volumes[0]
+	backend, err := simplyblock.New(simplyblock.Config{BaseURL: env.Sandbox.BackendURL, Token: storage.Secret(env.Sandbox.AdminToken), Timeout: time.Minute})
+	require.NoError(t, err)
+	_, err = backend.CreateAgePolicy(ctx, cluster.Status.UUID, "somebody-elses", time.Hour)
+	require.NoError(t, err)
+	fold, err := backend.CreateAgePolicy(ctx, cluster.Status.UUID, backups.FoldPolicy(volume.ID), time.Hour)
+	require.NoError(t, err)
+	require.NoError(t, backend.AttachBackupPolicy(ctx, cluster.Status.UUID, fold, volume.ID))
+	chain := backups.NewChain(cluster, volume.ID)
+	require.NoError(t, client.IgnoreAlreadyExists(env.Client.Create(ctx, chain)))
+	env.Get(chain)
+	chain.Status.FoldAge = &metav1.Duration{Duration: time.Hour}
+	require.NoError(t, env.Client.Status().Update(ctx, chain))
+	env.Edit(cluster, func() { cluster.Finalizers = append(cluster.Finalizers, "example.com/not-ours") })
+
+	env.Kubectl("create", "deployment", "ballast", "--image=placeholder", "--replicas=2")
+	operator := &appsv1.Deployment{ObjectMeta: harness.Meta("ballast")}
+	uninstaller := uninstall.Uninstaller{Client: env.Client, Backend: backend, Deployment: client.ObjectKeyFromObject(operator), Log: log.New(t.Output(), "", 0)}
+
+	env.Backend.SetUnreachable(true)
+	require.ErrorContains(t, uninstaller.Run(ctx), "would go on merging backups")
+	env.Get(operator)
+	assert.EqualValues(t, 2, *operator.Spec.Replicas)
+	assert.Contains(t, env.Cluster().Finalizers, v1alpha1.FinalizerCluster)
+	env.BudgetsAre(3)
+	env.Backend.SetUnreachable(false)
+
+	abandoned := harness.Op("abandoned", v1alpha1.ActionRestart, env.StorageNodes()[0])
+	abandoned.Finalizers = []string{v1alpha1.FinalizerOperation}
+	env.Create(abandoned)
+	require.ErrorContains(t, uninstaller.Run(ctx), "StorageNodeOps simplyblock/abandoned is under way")
+	env.Kubectl("annotate", "deployment", "ballast", uninstall.AnnotationForce+"=true")
+	require.NoError(t, uninstaller.Run(ctx))
+
+	policies, err := backend.BackupPolicies(ctx, cluster.Status.UUID)
+	require.NoError(t, err)
+	require.Len(t, policies, 1)
+	assert.Equal(t, "somebody-elses", policies[0].Name)
+	env.Get(chain)
+	assert.Nil(t, chain.Status.FoldAge)
+	env.Get(abandoned)
+	assert.Empty(t, abandoned.Finalizers)
+	assert.Equal(t, []string{"example.com/not-ours"}, env.Cluster().Finalizers)
+	env.BudgetsAre(0)
+}
+
+func certificateRenews(t *testing.T, env *harness.Env) {
+	clock := clocktesting.NewFakePassiveClock(time.Now())
+	replica := func() *webhookcert.Keeper {
+		return &webhookcert.Keeper{Client: env.Client, Namespace: sandbox.Namespace, Clock: clock}
+	}
+	// sync returns the certificate that a replica then serves.
+	sync := func(keeper *webhookcert.Keeper) *x509.Certificate {
+		require.NoError(t, keeper.Sync(t.Context()))
+		served, err := keeper.Certificate(nil)
+		require.NoError(t, err)
+		return served.Leaf
+	}
+	trusted := func(certificate *x509.Certificate) bool {
+		mutating := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: webhookcert.Mutating}}
+		validating := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: webhookcert.Validating}}
+		env.Get(mutating)
+		env.Get(validating)
+		bundle := mutating.Webhooks[0].ClientConfig.CABundle
+		for _, webhook := range validating.Webhooks {
+			require.Equal(t, bundle, webhook.ClientConfig.CABundle)
+		}
+		roots := x509.NewCertPool()
+		roots.AppendCertsFromPEM(bundle)
+		_, err := certificate.Verify(x509.VerifyOptions{Roots: roots, DNSName: webhookcert.Service + ".simplyblock.svc"})
+		return err == nil
+	}
+	a, b := replica(), replica()
+	require.Error(t, a.Ready(nil))
+	first := sync(a)
+	assert.True(t, trusted(first))
+	assert.True(t, first.Equal(sync(b)), "replicas share one certificate")
+
+	const day = 24 * time.Hour
+	clock.SetTime(time.Now().Add(240 * day))
+	sync(a)
+	assert.True(t, first.Equal(sync(a)), "it is not yet due")
+	clock.SetTime(time.Now().Add(250 * day))
+	assert.True(t, first.Equal(sync(a)), "the new authority is published before its certificate is served")
+	clock.SetTime(time.Now()) // Certificates are dated by the real clock.
+	second := sync(a)
+	assert.False(t, first.Equal(second))
+	assert.True(t, trusted(second))
+	assert.True(t, trusted(first), "the other replica still serves it")
+	assert.True(t, second.Equal(sync(b)))
+
+	env.Delete(&corev1.Secret{ObjectMeta: harness.Meta(webhookcert.Secret)})
+	assert.True(t, trusted(sync(a)))
+	assert.False(t, trusted(second), "deleting the Secret revokes its key")
+}
