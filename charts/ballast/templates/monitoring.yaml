@@ -16,8 +16,6 @@ spec:
   endpoints:
     - port: metrics
       interval: {{ .interval }}
-      # The label `namespace` of a series is its cluster's or its PVC's, not the operator's.
-      honorLabels: true
       {{- if $.Values.metrics.secure }}
       scheme: https
       bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
