@@ -17,8 +17,9 @@ demo: build ## Move a volume, hold a drain and retire a node under checksummed w
 test: kubernetes ## Run all tests, one package at a time: several start sandboxes.
 	go test -p 1 -timeout 40m $(TESTFLAGS) ./...
 
-bench: ## Compare the rebalancing planner with simplyblock's algorithm, and time it.
+bench: kubernetes ## Compare the rebalancing planner with simplyblock's algorithm; time it, and the plugin at 100 nodes.
 	go test ./internal/policy/rebalance -count 1 -v -run Comparison -bench . -clusters 1000
+	go test ./test/plugin -count 1 -timeout 30m -run NONE -bench . -benchtime 20x
 
 kubernetes: ## Fetch or build the Kubernetes programs that sandboxes run, once per user.
 	go run ./cmd/ballast-sandbox fetch

@@ -135,7 +135,7 @@ type VolumeFacts struct {
 }
 
 // StorageReview asks the operator about a cluster, and changes no storage. The operator answers
-// from a fresh reading, and deletes the review two minutes after its creation.
+// from a fresh reading, and deletes the review soon after.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.spec.clusterName`

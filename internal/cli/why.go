@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,6 +26,15 @@ type explanation struct {
 	RootCauses []why.Cause `json:"rootCauses,omitempty"`
 }
 
+// inquiry is one run of why. It asks the operator at least once, since nothing moves while that is down.
+type inquiry struct {
+	*directory
+	// subjectCluster indexes the cluster that was last looked at.
+	subjectCluster int
+	asked          bool
+	unanswered     error
+}
+
 func (p *plugin) whyCommand() *cobra.Command {
 	var o output
 	command := &cobra.Command{
@@ -39,10 +49,11 @@ func (p *plugin) whyCommand() *cobra.Command {
 }
 
 func (o *output) why(ctx context.Context, s *session, args []string) error {
-	d, err := s.directory(ctx, true)
+	names, err := s.directory(ctx, true)
 	if err != nil {
 		return err
 	}
+	d := &inquiry{directory: names}
 	obj, err := d.read(ctx, "worker, node, PVC or operation", args[0])
 	if err != nil {
 		return err
@@ -50,6 +61,18 @@ func (o *output) why(ctx context.Context, s *session, args []string) error {
 	cause, err := d.explain(ctx, obj)
 	if err != nil {
 		return err
+	}
+	if !d.asked {
+		_, d.unanswered = d.Ask(ctx, &d.clusters[d.subjectCluster], v1alpha1.StorageReviewSpec{Question: v1alpha1.AskOverview})
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if d.unanswered != nil {
+		s.warn("this is the last known state: %v", d.unanswered)
+		if cause.Waiting && !apierrors.IsForbidden(d.unanswered) {
+			cause.Causes = append(cause.Causes, why.Cause{Subject: "the operator", State: "gives no fresh reading", Blockers: []string{d.unanswered.Error()}, Waiting: true})
+		}
 	}
 	if o.forPrograms() {
 		return o.encode(s.out, explanation{cause, cause.Roots()})
@@ -95,7 +118,7 @@ func showRemedy(to *screen.Screen, cause why.Cause, indent int) {
 	}
 }
 
-func (d *directory) explain(ctx context.Context, obj client.Object) (why.Cause, error) {
+func (d *inquiry) explain(ctx context.Context, obj client.Object) (why.Cause, error) {
 	var workers corev1.NodeList
 	if err := d.List(ctx, &workers); err != nil {
 		return why.Cause{}, fmt.Errorf("listing workers: %w", err)
@@ -130,11 +153,12 @@ func (d *directory) explain(ctx context.Context, obj client.Object) (why.Cause, 
 
 // world is that of the cluster that matches. An operation that has not begun names none, and gets
 // the first of its namespace.
-func (d *directory) world(namespace string, workers []corev1.Node, match func(v1alpha1.StorageCluster) bool) *why.World {
+func (d *inquiry) world(namespace string, workers []corev1.Node, match func(v1alpha1.StorageCluster) bool) *why.World {
 	i := slices.IndexFunc(d.clusters, match)
 	if i < 0 {
 		i = max(slices.IndexFunc(d.clusters, func(c v1alpha1.StorageCluster) bool { return c.Namespace == namespace }), 0)
 	}
+	d.subjectCluster = i
 	w := &why.World{Cluster: &d.clusters[i], Work: d.work[d.clusters[i].Namespace], Workers: map[string]*corev1.Node{}}
 	w.Nodes = slices.DeleteFunc(slices.Clone(d.nodes), func(n kube.Node) bool { return n.Cluster != w.Cluster })
 	for i := range workers {
@@ -144,7 +168,7 @@ func (d *directory) world(namespace string, workers []corev1.Node, match func(v1
 }
 
 // explainWorker tells of the first cluster in which the worker waits, or would if it were drained.
-func (d *directory) explainWorker(ctx context.Context, name string, workers []corev1.Node) why.Cause {
+func (d *inquiry) explainWorker(ctx context.Context, name string, workers []corev1.Node) why.Cause {
 	cause := why.Cause{Subject: "worker " + name, State: "has no storage node, so Ballast never holds it"}
 	for i := range d.clusters {
 		w := d.world("", workers, func(c v1alpha1.StorageCluster) bool { return c.UID == d.clusters[i].UID })
@@ -155,8 +179,7 @@ func (d *directory) explainWorker(ctx context.Context, name string, workers []co
 			break
 		}
 		answer, err := d.Ask(ctx, w.Cluster, v1alpha1.StorageReviewSpec{Question: v1alpha1.AskDrain, Workers: []string{name}})
-		if err != nil {
-			d.warn("this is the last known state: %v", err)
+		if d.asked, d.unanswered = true, err; err != nil {
 			break
 		}
 		cause = w.Rehearsed(name, answer.Plan)
@@ -164,7 +187,7 @@ func (d *directory) explainWorker(ctx context.Context, name string, workers []co
 	return cause
 }
 
-func (d *directory) explainClaim(ctx context.Context, pvc *corev1.PersistentVolumeClaim, world func(uuid string) *why.World) (why.Cause, error) {
+func (d *inquiry) explainClaim(ctx context.Context, pvc *corev1.PersistentVolumeClaim, world func(uuid string) *why.World) (why.Cause, error) {
 	if pvc.Spec.VolumeName == "" {
 		return d.explainUnbound(ctx, pvc)
 	}
@@ -173,10 +196,9 @@ func (d *directory) explainClaim(ctx context.Context, pvc *corev1.PersistentVolu
 		return why.Cause{}, err
 	}
 	var known *v1alpha1.VolumeFacts
-	if facts, err := d.Facts(ctx, volume); err == nil {
+	facts, err := d.Facts(ctx, volume)
+	if d.asked, d.unanswered = true, err; err == nil {
 		known = &facts
-	} else {
-		d.warn("its node and paths are unknown: %v", err)
 	}
 	cause := world(volume.Cluster.Status.UUID).Volume(volume, known)
 	var chain v1alpha1.BackupChain
@@ -189,7 +211,7 @@ func (d *directory) explainClaim(ctx context.Context, pvc *corev1.PersistentVolu
 }
 
 // explainUnbound quotes the PVC's latest event, since binding is the work of Kubernetes and the CSI driver.
-func (d *directory) explainUnbound(ctx context.Context, pvc *corev1.PersistentVolumeClaim) (why.Cause, error) {
+func (d *inquiry) explainUnbound(ctx context.Context, pvc *corev1.PersistentVolumeClaim) (why.Cause, error) {
 	cause := why.Cause{Subject: "PVC " + client.ObjectKeyFromObject(pvc).String(), State: "has no volume yet", Waiting: true}
 	var events corev1.EventList
 	if err := d.List(ctx, &events, client.InNamespace(pvc.Namespace), client.MatchingFields{"involvedObject.uid": string(pvc.UID)}); err != nil {

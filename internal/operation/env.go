@@ -37,6 +37,8 @@ type Timing struct {
 	IdlePoll time.Duration
 	// DrainLapse is the silence after which eviction attempts no longer ask for a worker.
 	DrainLapse time.Duration
+	// ReviewLifetime is the age at which a StorageReview is deleted.
+	ReviewLifetime time.Duration
 	// Stall is how long a wait may last before it raises Stalled.
 	Stall time.Duration
 }

@@ -36,7 +36,7 @@ func TestScripts(t *testing.T) {
 	for _, folder := range []string{"look", "act"} {
 		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
-			env := harness.Start(t, harness.Options{Example: true, Volumes: 4})
+			env := harness.Start(t, harness.Options{Example: true, Volumes: 4, Sandbox: sandbox.Options{OperatorArgs: []string{"--review-lifetime=20s"}}})
 			env.WaitIdle()
 			runScripts(t, env, folder)
 		})

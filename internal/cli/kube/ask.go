@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// slowestAnswer is the age at which the operator deletes a review.
+	// slowestAnswer is the age at which the operator deletes a review, by default.
 	slowestAnswer = 2 * time.Minute
 	cleanUpTime   = 2 * time.Second
 )

@@ -27,13 +27,9 @@ import (
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storagereviews/status,verbs=update
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backupchains,verbs=get;list;watch
 
-const (
-	// lifetime ends a review that its creator has not deleted.
-	lifetime = 2 * time.Minute
-	// A reading that takes longer than promptly is announced, so that the asker can tell a slow
-	// backend from an operator that is down.
-	promptly = time.Second
-)
+// A reading that takes longer than promptly is announced, so that the asker can tell a slow backend
+// from an operator that is down.
+const promptly = time.Second
 
 // Reconciler answers each review once.
 type Reconciler struct {
@@ -54,7 +50,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.Client.Get(ctx, request.NamespacedName, review); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	left := lifetime - time.Since(review.CreationTimestamp.Time)
+	left := r.Timing.ReviewLifetime - time.Since(review.CreationTimestamp.Time)
 	switch {
 	case left <= 0:
 		return operation.Result(0, client.IgnoreNotFound(r.Client.Delete(ctx, review, client.Preconditions{UID: &review.UID})))

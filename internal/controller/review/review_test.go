@@ -18,7 +18,9 @@ import (
 )
 
 func TestWaves(t *testing.T) {
-	six := func(data, parity int) storagetest.Builder { return storagetest.Cluster(data, parity, "a", "b", "c", "d", "e", "f") }
+	six := func(data, parity int) storagetest.Builder {
+		return storagetest.Cluster(data, parity, "a", "b", "c", "d", "e", "f")
+	}
 	for name, tc := range map[string]struct {
 		state       storagetest.Builder
 		rules       ledger.Rules

@@ -15,7 +15,9 @@ import (
 )
 
 func TestHostsThatCanStillBeLost(t *testing.T) {
-	six := func(data, parity int) storagetest.Builder { return storagetest.Cluster(data, parity, "a", "a2", "b", "c", "d", "e", "f") }
+	six := func(data, parity int) storagetest.Builder {
+		return storagetest.Cluster(data, parity, "a", "a2", "b", "c", "d", "e", "f")
+	}
 	for name, tc := range map[string]struct {
 		state  storagetest.Builder
 		outage safety.Outage

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,9 +41,15 @@ func envCommand(dir *string) *cobra.Command {
 			if err := call(cmd.Context(), *dir, http.MethodGet, "/env", nil, &env); err != nil {
 				return err
 			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "export KUBECONFIG=%s\nexport PATH=%s\n"+
+			self, err := os.Executable()
+			if err != nil {
+				return fmt.Errorf("find this program: %w", err)
+			}
+			// The plugin lies beside this program.
+			path := env.KubeBin + ":" + filepath.Dir(self) + ":" + os.Getenv("PATH")
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "export KUBECONFIG=%s\nexport PATH=%s\n"+
 				"export SIMPLYBLOCK_WEBAPI_BASE_URL=%s\nexport SIMPLYBLOCK_TOKEN=%s\nexport BALLAST_NBD=%s\n",
-				quote(env.Kubeconfig), quote(env.KubeBin+":"+os.Getenv("PATH")), quote(env.BackendURL), quote(env.Token), quote(env.NBD))
+				quote(env.Kubeconfig), quote(path), quote(env.BackendURL), quote(env.Token), quote(env.NBD))
 			return err
 		},
 	}

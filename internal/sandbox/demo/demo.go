@@ -64,9 +64,10 @@ func (d *demo) play(ctx context.Context) (err error) {
 	if d.nodes, err = d.box.StorageNodes(ctx); err != nil {
 		return err
 	}
-	if err := d.showPlacement(ctx); err != nil {
+	if err := d.ballast(ctx, succeeds, "status"); err != nil {
 		return err
 	}
+
 	urls := make([]string, len(d.volumes))
 	for i, volume := range d.volumes {
 		urls[i] = volume.URL
@@ -81,15 +82,19 @@ func (d *demo) play(ctx context.Context) (err error) {
 // maintain moves a volume onto the node that it then retires, so that one volume moves twice.
 func (d *demo) maintain(ctx context.Context) error {
 	retiree := d.nodes[0]
-	if err := d.move(ctx, d.volumes[1], retiree); err != nil {
+	if err := d.operate(ctx, "volume", "move", d.volumes[1].Name, "--to", retiree.Spec.WorkerNode); err != nil {
 		return err
 	}
 	if err := d.upgrade(ctx, d.nodes[1], d.nodes[2]); err != nil {
 		return err
 	}
-	if err := d.retire(ctx, retiree); err != nil {
+	if err := d.ballast(ctx, succeeds, "plan", "upgrade"); err != nil {
 		return err
 	}
+	if err := d.operate(ctx, "node", "remove", retiree.Spec.WorkerNode, "--yes"); err != nil {
+		return err
+	}
+	d.say("The backend's own account:")
 	if err := d.showPlacement(ctx); err != nil {
 		return err
 	}

@@ -21,12 +21,18 @@ func (d *demo) upgrade(ctx context.Context, first, second v1alpha1.StorageNode) 
 	if err := d.drain(ctx, first, func() error { return nil }); err != nil {
 		return err
 	}
+	if err := d.ballast(ctx, blocked, "plan", "drain", second.Spec.WorkerNode); err != nil {
+		return err
+	}
 	held := false
 	err := d.drain(ctx, second, func() error {
 		if held {
 			return nil
 		}
 		held = true
+		if err := d.ballast(ctx, succeeds, "why", second.Spec.WorkerNode); err != nil {
+			return err
+		}
 		return d.bringBack(ctx, first)
 	})
 	if err == nil && !held {

@@ -1,0 +1,49 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// The exit codes of the plugin that the demo expects.
+const (
+	succeeds = 0
+	blocked  = 2
+)
+
+// ballast runs `kubectl ballast`, which lies beside this program, straight onto the demo's output.
+func (d *demo) ballast(ctx context.Context, want int, args ...string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("find this program: %w", err)
+	}
+	if _, err := os.Stat(filepath.Join(filepath.Dir(self), "kubectl-ballast")); err != nil {
+		return fmt.Errorf("find the plugin (`make build` puts it beside the sandbox): %w", err)
+	}
+	d.say("kubectl ballast %s\n", strings.Join(args, " "))
+	cmd := exec.CommandContext(ctx, filepath.Join(d.box.KubeBin, "kubectl"), append([]string{"ballast"}, args...)...)
+	cmd.Env = []string{"KUBECONFIG=" + d.box.Kubeconfig, "PATH=" + filepath.Dir(self), "TERM=" + os.Getenv("TERM"), "NO_COLOR=" + os.Getenv("NO_COLOR")}
+	cmd.Stdout, cmd.Stderr = d.out, d.out
+	err = cmd.Run()
+	fmt.Fprintln(d.out)
+	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
+		return fmt.Errorf("run kubectl ballast: %w", err)
+	}
+	if code := cmd.ProcessState.ExitCode(); code != want {
+		return fmt.Errorf("kubectl ballast %s exited %d instead of %d", args[0], code, want)
+	}
+	return nil
+}
+
+// operate runs a command that changes the storage, and tells how the writes have fared.
+func (d *demo) operate(ctx context.Context, args ...string) error {
+	err := d.ballast(ctx, succeeds, args...)
+	load := d.load.Progress()
+	d.say("%s written so far, with %d errors", size(load.BytesWritten), load.IOErrors)
+	return err
+}
