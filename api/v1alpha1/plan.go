@@ -43,7 +43,7 @@ type PlanBlocker struct {
 }
 
 // Fate is what becomes of a volume.
-// +kubebuilder:validation:Enum=Move;FailOver;Delete;Stuck
+// +kubebuilder:validation:Enum=Move;FailOver;CutOff;Delete;Stuck
 type Fate string
 
 // The fates.
@@ -51,6 +51,8 @@ const (
 	FateMove Fate = "Move"
 	// FateFailOver is served by a standby until its node is back.
 	FateFailOver Fate = "FailOver"
+	// FateCutOff has no path until its node is back.
+	FateCutOff Fate = "CutOff"
 	// FateDelete is for system volumes, such as those of latency probes.
 	FateDelete Fate = "Delete"
 	// FateStuck has nowhere to go.

@@ -409,6 +409,7 @@ spec:
                           enum:
                           - Move
                           - FailOver
+                          - CutOff
                           - Delete
                           - Stuck
                           type: string

@@ -98,9 +98,8 @@ func (a *acting) awaitCancellation(ctx context.Context, s *session, obj client.O
 	}
 	_, err := a.watch(ctx, s, obj, func(gone bool) (progress, error) {
 		p := progressOf(obj)
-		p.blockers = whileUndoing(obj, p.blockers)
-		if p.done = gone || p.done && !untilGone; !p.done && (progressOf(obj).done || obj.GetDeletionTimestamp() == nil) {
-			p.stage, p.message = "New", "cancelling"
+		if done := gone || p.done && !untilGone; done || !restoring(obj) {
+			return progress{stage: stageNew, message: "cancelling", done: done}, nil
 		}
 		return p, nil
 	})
@@ -117,10 +116,8 @@ func (a *acting) awaitCancellation(ctx context.Context, s *session, obj client.O
 	return nil
 }
 
-// whileUndoing hides the blockers of the work that is being cancelled, but not those of its undoing.
-func whileUndoing(obj client.Object, blockers []string) []string {
-	if op, ok := obj.(operation.Request); ok && op.Ops().Cancellation != nil {
-		return blockers
-	}
-	return nil
+// restoring reports whether the operation's status tells of its end, not of the work that is cancelled.
+func restoring(obj client.Object) bool {
+	op, ok := obj.(operation.Request)
+	return ok && (op.Ops().Cancellation != nil || op.Ops().Step == string(v1alpha1.SubPhaseRemoving))
 }

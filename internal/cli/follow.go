@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,18 +25,23 @@ type meter struct {
 func (m *meter) show(p progress) {
 	elapsed := screen.Dim.Sprintf("%4s ", age(m.started))
 	held := len(p.blockers) > 0 && !slices.Equal(p.blockers, m.last.blockers)
-	changed := p.stage != m.last.stage || held || p.message != m.last.message && !m.to.Terminal()
+	// A step is saved before it has a message of its own.
+	message := plain(p.message)
+	if p.message == m.last.message {
+		message = screen.Text{}
+	}
 	switch {
 	case p.done:
 		m.to.EndLive()
 		return
-	case changed && m.to.Terminal() && p.stage != "New":
-		m.to.Item(elapsed, screen.Bold.Of(p.stage), plain(p.message))
-	case changed && !m.to.Terminal():
-		m.to.Item(elapsed, plain(m.to.Bar(p.share, barWidth)), plain(p.stage), plain(p.message))
+	case p.stage == m.last.stage && (message.Value == "" || m.to.Terminal() && !held):
+	case !m.to.Terminal():
+		m.to.Item(elapsed, plain(m.to.Bar(p.share, barWidth)), plain(strings.TrimSuffix(p.stage+": "+message.Value, ": ")))
+	case p.stage != stageNew:
+		m.to.Item(elapsed, screen.Bold.Of(p.stage), message)
 	}
-	for _, blocker := range p.blockers {
-		if held {
+	if held {
+		for _, blocker := range p.blockers {
 			m.to.Item(bullet(5, screen.Warn), plain(blocker))
 		}
 	}
@@ -84,6 +91,6 @@ func (a *acting) follow(ctx context.Context, s *session, obj client.Object) erro
 	case last.failed:
 		return fmt.Errorf("%s ended %s: %s", s.Ref(obj), last.stage, last.message)
 	}
-	a.log(s).Line(screen.Good.Of("Done:"), plain(last.message))
+	a.log(s).Line(screen.Good.Of("Done:"), plain(cmp.Or(last.message, s.Ref(obj)+" has succeeded")))
 	return nil
 }

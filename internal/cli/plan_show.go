@@ -64,7 +64,7 @@ func showDestinations(to *screen.Screen, plan *v1alpha1.Plan, wide bool) {
 	}}
 	fates := map[v1alpha1.Fate]screen.Text{
 		v1alpha1.FateMove: plain("move"), v1alpha1.FateFailOver: plain("fail over"),
-		v1alpha1.FateDelete: screen.Dim.Of("be deleted"), v1alpha1.FateStuck: screen.Bad.Of("be stuck"),
+		v1alpha1.FateDelete: screen.Dim.Of("be deleted"), v1alpha1.FateStuck: screen.Bad.Of("be stuck"), v1alpha1.FateCutOff: screen.Bad.Of("be cut off"),
 	}
 	for _, v := range plan.Volumes {
 		table.Add(plain(v.Name), plain(size(v.SizeBytes)), plain(v.From), fates[v.Fate], plain(v.To))

@@ -21,6 +21,9 @@ type progress struct {
 	done, failed bool
 }
 
+// stageNew is that of a request that the operator has not taken up.
+const stageNew = "New"
+
 // steps are the operator's, in order. One that is not listed counts as the first.
 var steps = map[v1alpha1.NodeAction][]string{
 	v1alpha1.ActionRestart: {"Stopping", "Starting"},
@@ -71,7 +74,7 @@ func progressOf(obj client.Object) progress {
 		}
 	}
 	if p.stage == "" || p.message != "" {
-		p.stage, p.message = cmp.Or(p.stage, "New"), why.Headline(p.message, p.blockers)
+		p.stage, p.message = cmp.Or(p.stage, stageNew), why.Headline(p.message, p.blockers)
 	}
 	return p
 }

@@ -109,6 +109,6 @@ func (s *session) writeBundle(ctx context.Context, out io.Writer, namespaces []s
 	if len(b.Problems) > 0 {
 		s.warn("%s could not be read; problems.txt in the bundle says why", count(len(b.Problems), "part"))
 	}
-	s.err.Printf("Wrote %s to %s. Secrets are redacted; names and addresses are not.", count(b.Files, "file"), name)
+	s.err.Printf("Wrote %s to %s. Look through it before you send it.", count(b.Files, "file"), name)
 	return nil
 }

@@ -86,8 +86,9 @@ func (s *session) clusterStatus(ctx context.Context, cluster *v1alpha1.StorageCl
 		problem(err)
 	}
 	for _, condition := range cluster.Status.Conditions {
-		// The table of nodes tells what an impaired cluster lacks.
-		if condition.Status == metav1.ConditionFalse && condition.Reason != v1alpha1.ReasonClusterImpaired && condition.Message != "" {
+		// The table of nodes tells what an impaired cluster lacks, and a realignment follows every move.
+		routine := condition.Reason == v1alpha1.ReasonClusterImpaired || condition.Type == v1alpha1.ConditionDataAligned
+		if condition.Status == metav1.ConditionFalse && !routine && condition.Message != "" {
 			status.Problems = append(status.Problems, "not "+condition.Type+": "+condition.Message)
 		}
 	}

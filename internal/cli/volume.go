@@ -161,7 +161,7 @@ func (s *session) pinProgress(ctx context.Context, volume kube.Volume, node kube
 		p.done = false
 		return p, nil
 	}
-	return progress{stage: "New", message: "waiting for the operator to take it up"}, nil
+	return progress{stage: stageNew, message: "waiting for the operator to take it up"}, nil
 }
 
 func (o *volumeOptions) unpin(ctx context.Context, s *session, args []string) error {

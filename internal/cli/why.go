@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -200,14 +199,11 @@ func (d *inquiry) explainClaim(ctx context.Context, pvc *corev1.PersistentVolume
 	if d.asked, d.unanswered = true, err; err == nil {
 		known = &facts
 	}
-	cause := world(volume.Cluster.Status.UUID).Volume(volume, known)
 	var chain v1alpha1.BackupChain
-	if d.Get(ctx, client.ObjectKey{Namespace: volume.Cluster.Namespace, Name: volume.UUID}, &chain) == nil && meta.IsStatusConditionTrue(chain.Status.Conditions, v1alpha1.ConditionOverdue) {
-		cause.Waiting, cause.Causes = true, append(cause.Causes, why.Cause{
-			Subject: "its backup", State: "is overdue", Waiting: true, Blockers: []string{meta.FindStatusCondition(chain.Status.Conditions, v1alpha1.ConditionOverdue).Message},
-		})
+	if err := d.Get(ctx, client.ObjectKey{Namespace: volume.Cluster.Namespace, Name: volume.UUID}, &chain); client.IgnoreNotFound(err) != nil {
+		d.warn("its backups are unknown: %v", err)
 	}
-	return cause, nil
+	return world(volume.Cluster.Status.UUID).Volume(volume, known, chain), nil
 }
 
 // explainUnbound quotes the PVC's latest event, since binding is the work of Kubernetes and the CSI driver.

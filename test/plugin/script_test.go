@@ -77,7 +77,10 @@ type inTurn struct{ *testing.T }
 func (inTurn) Parallel()     {}
 func (inTurn) Verbose() bool { return testing.Verbose() }
 func (t inTurn) Run(name string, run func(testscript.T)) {
-	t.T.Run(name, func(t *testing.T) { run(inTurn{t}) })
+	// Each script relies on the state that the one before has left.
+	if !t.Failed() {
+		t.T.Run(name, func(t *testing.T) { run(inTurn{t}) })
+	}
 }
 
 type script struct {

@@ -57,8 +57,7 @@ func (w *World) StorageNode(node kube.Node) Cause {
 		}
 	}
 	if !cause.Waiting {
-		cause.Waiting = len(cause.Causes) > 0
-		return cause
+		return cause.wellButFor(", but busy")
 	}
 	for _, claim := range w.Cluster.Status.Budget.Claims {
 		if slices.Contains(claim.Nodes, node.Status.UUID) && (claim.Granted || claim.Intent == v1alpha1.IntentStart) {
@@ -159,8 +158,7 @@ func (w *World) Worker(name string) Cause {
 			cause.because(w.StorageNode(node))
 		}
 	}
-	cause.Waiting = len(cause.Causes) > 0
-	return cause
+	return cause.wellButFor(", but its storage is not at rest")
 }
 
 // Rehearsed explains the plan of a drain that nobody has asked for.

@@ -84,6 +84,9 @@ func (w *World) Move(m *v1alpha1.VolumeMigration) Cause {
 	switch target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID); {
 	case !status.Queued || w.admitted(m):
 		if len(status.Blockers) > 0 {
+			cause.because(w.moves(func(other *v1alpha1.VolumeMigration) bool {
+				return w.admitted(other) && other.Status.SubsystemNQN == status.SubsystemNQN
+			})...)
 			cause.because(w.Node(target))
 			if slices.ContainsFunc(w.Cluster.Status.Budget.Charges, func(c v1alpha1.Charge) bool { return c.Node == status.SourceNodeUUID }) {
 				cause.because(w.Node(status.SourceNodeUUID))

@@ -4,13 +4,16 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/claims"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
 )
 
 // Volume explains a bound PVC. facts is nil if the operator did not answer.
-func (w *World) Volume(volume kube.Volume, facts *v1alpha1.VolumeFacts) Cause {
+func (w *World) Volume(volume kube.Volume, facts *v1alpha1.VolumeFacts, chain v1alpha1.BackupChain) Cause {
 	cause := Cause{Subject: "PVC " + volume.String(), State: "is bound"}
 	if facts != nil {
 		cause.State = fmt.Sprintf("is on %s, with %d of %d paths", facts.Node, facts.Paths, facts.MaxPaths)
@@ -32,6 +35,8 @@ func (w *World) Volume(volume kube.Volume, facts *v1alpha1.VolumeFacts) Cause {
 		cause.because(Cause{Subject: "its pin", State: "cannot be followed", Blockers: []string{conflict}, Waiting: true})
 	}
 	cause.because(w.moves(func(m *v1alpha1.VolumeMigration) bool { return m.Spec.PVName == volume.PVC.Spec.VolumeName })...)
-	cause.Waiting = cause.Waiting || len(cause.Causes) > 0
-	return cause
+	if overdue := meta.FindStatusCondition(chain.Status.Conditions, v1alpha1.ConditionOverdue); overdue != nil && overdue.Status == metav1.ConditionTrue {
+		cause.because(Cause{Subject: "its backup", State: "is overdue", Blockers: []string{overdue.Message}, Waiting: true})
+	}
+	return cause.wellButFor(", but waits")
 }

@@ -70,6 +70,14 @@ func (c *Cause) because(causes ...Cause) {
 	}
 }
 
+// wellButFor finishes a subject that waits only if something else does.
+func (c Cause) wellButFor(contrast string) Cause {
+	if !c.Waiting && len(c.Causes) > 0 {
+		c.Waiting, c.State = true, c.State+contrast
+	}
+	return c
+}
+
 // Holder explains whoever stands in the ledger.
 func (w *World) Holder(holder v1alpha1.Holder) Cause {
 	if i := slices.IndexFunc(w.NodeOps, func(op v1alpha1.StorageNodeOps) bool { return op.UID == holder.UID }); i >= 0 {

@@ -71,8 +71,8 @@ func (d *draft) finish() *v1alpha1.Plan {
 	if more := len(d.Blockers) - maxPlanBlockers; more > 0 {
 		d.Blockers = append(d.Blockers[:maxPlanBlockers], v1alpha1.PlanBlocker{Message: fmt.Sprintf("and %d more", more)})
 	}
-	// Volumes that are stuck come first, so that they are cut last.
-	rank := map[v1alpha1.Fate]int{v1alpha1.FateStuck: -1, v1alpha1.FateDelete: 1}
+	// Volumes in trouble come first, so that they are left out last.
+	rank := map[v1alpha1.Fate]int{v1alpha1.FateStuck: -1, v1alpha1.FateCutOff: -1, v1alpha1.FateDelete: 1}
 	slices.SortFunc(d.Volumes, func(a, b v1alpha1.PlannedVolume) int {
 		return cmp.Or(cmp.Compare(rank[a.Fate], rank[b.Fate]), storage.CompareNames(a.Name, b.Name))
 	})

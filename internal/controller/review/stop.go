@@ -163,12 +163,12 @@ func (w *world) failOver(ctx context.Context, d *draft, nodes []string) error {
 	if w.state == nil || len(nodes) == 0 {
 		return nil
 	}
-	d.Warnings = append(d.Warnings, safety.Warnings(w.state, nodes)...)
 	outage := w.spent()
 	before := safety.StandingOf(w.state, outage)
 	outage.Nodes = nodes
 	after := safety.StandingOf(w.state, outage)
 	if len(d.Blockers) == 0 {
+		d.Warnings = append(d.Warnings, safety.Warnings(w.state, nodes)...)
 		d.note("meanwhile the cluster can lose %s", safety.MoreHosts(after.Hosts()))
 	}
 	// A volume whose primary is down already is affected if this takes its last standby.
@@ -177,7 +177,7 @@ func (w *world) failOver(ctx context.Context, d *draft, nodes []string) error {
 	})
 	bindings, err := claims.Bindings(ctx, w.Client, volumes)
 	for _, v := range volumes {
-		entry := v1alpha1.PlannedVolume{Name: cmp.Or(bindings[v.ID].PVC, v.Name), SizeBytes: v.Size, From: w.name(v.NodeID), Fate: v1alpha1.FateStuck}
+		entry := v1alpha1.PlannedVolume{Name: cmp.Or(bindings[v.ID].PVC, v.Name), SizeBytes: v.Size, From: w.name(v.NodeID), Fate: v1alpha1.FateCutOff}
 		if standby := after.Standby(v); standby != "" {
 			entry.Fate, entry.To = v1alpha1.FateFailOver, w.name(standby)
 		}
