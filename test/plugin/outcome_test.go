@@ -49,6 +49,7 @@ func TestThePlanIsWhatTheOperatorDoes(t *testing.T) {
 			for range *rounds {
 				w.round()
 			}
+			w.finalRemoval()
 			t.Log(w.seen)
 			assert.NotZero(t, w.seen["Go"])
 			assert.NotZero(t, w.seen["Blocked"])
@@ -97,6 +98,17 @@ func (w *walk) round() {
 	}
 	undoSecond()
 	undoFirst()
+}
+
+// finalRemoval asks for what few disturbed states allow.
+func (w *walk) finalRemoval() {
+	harness.Eventually(w.t, func() error { return idle(w.t.Context(), w.env) })
+	node := pick(w, w.nodes)
+	if plan := w.plan("remove", node); plan.Verdict == v1alpha1.VerdictGo {
+		w.expectDone("remove", node, plan)
+	} else {
+		w.expectHeld("remove", node, plan)
+	}
 }
 
 // kubectlBallast returns the plugin's output and exit code.
