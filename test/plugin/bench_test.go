@@ -52,7 +52,7 @@ func BenchmarkAnswers(b *testing.B) {
 				require.Contains(b, string(output), want)
 			}
 			b.ReportMetric(slices.Max(times).Seconds(), "s-slowest")
-			require.Less(b, b.Elapsed()/time.Duration(len(times)), time.Second)
+			require.Less(b, b.Elapsed()/time.Duration(len(times)), time.Second, "the mean of %v", times)
 		})
 	}
 	measure("status", 0, "100 nodes, 5000 volumes)\nIt can lose 1 more host.", "status")

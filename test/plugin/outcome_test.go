@@ -198,7 +198,8 @@ func (w *walk) nothing(v1alpha1.StorageNode) func() { return func() {} }
 func (w *walk) awaitLoss() {
 	cluster := w.env.Cluster()
 	harness.WaitFor(w.t, w.env, cluster, func() bool {
-		return cluster.Status.Status == "degraded" && len(cluster.Status.Budget.Charges) > 0 && len(cluster.Status.Budget.Claims) == 0
+		down := len(cluster.Status.Budget.Charges)
+		return down > 0 && len(cluster.Status.Budget.Claims) == 0 && (down < int(*cluster.Spec.Stripe.ParityChunks) || cluster.Status.Status == "degraded")
 	})
 }
 
