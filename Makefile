@@ -47,8 +47,9 @@ dist: $(HELM) ## Put the programs' archives, the chart, the manifests and their 
 	done
 	HELM=$(HELM) hack/pack $(DIST) $(VERSION) $(IMAGE)
 
-bench: ## Compare the rebalancing planner with simplyblock's algorithm, and time it.
+bench: kubernetes ## Compare the rebalancing planner with simplyblock's algorithm; time it, and the plugin at 100 nodes.
 	go test ./internal/policy/rebalance -count 1 -v -run Comparison -bench . -clusters 1000
+	go test ./test/plugin -count 1 -timeout 30m -run NONE -bench . -benchtime 20x
 
 kubernetes: ## Fetch or build the Kubernetes programs that sandboxes run, once per user.
 	go run ./cmd/ballast-sandbox fetch

@@ -49,6 +49,7 @@ func TestThePlanIsWhatTheOperatorDoes(t *testing.T) {
 			for range *rounds {
 				w.round()
 			}
+			w.finalRemoval()
 			t.Log(w.seen)
 			assert.NotZero(t, w.seen["Go"])
 			assert.NotZero(t, w.seen["Blocked"])
@@ -97,6 +98,17 @@ func (w *walk) round() {
 	}
 	undoSecond()
 	undoFirst()
+}
+
+// finalRemoval asks for what few disturbed states allow.
+func (w *walk) finalRemoval() {
+	harness.Eventually(w.t, func() error { return idle(w.t.Context(), w.env) })
+	node := pick(w, w.nodes)
+	if plan := w.plan("remove", node); plan.Verdict == v1alpha1.VerdictGo {
+		w.expectDone("remove", node, plan)
+	} else {
+		w.expectHeld("remove", node, plan)
+	}
 }
 
 // kubectlBallast returns the plugin's output and exit code.
@@ -186,7 +198,8 @@ func (w *walk) nothing(v1alpha1.StorageNode) func() { return func() {} }
 func (w *walk) awaitLoss() {
 	cluster := w.env.Cluster()
 	harness.WaitFor(w.t, w.env, cluster, func() bool {
-		return cluster.Status.Status == "degraded" && len(cluster.Status.Budget.Charges) > 0 && len(cluster.Status.Budget.Claims) == 0
+		down := len(cluster.Status.Budget.Charges)
+		return down > 0 && len(cluster.Status.Budget.Claims) == 0 && (down < int(*cluster.Spec.Stripe.ParityChunks) || cluster.Status.Status == "degraded")
 	})
 }
 

@@ -36,7 +36,7 @@ func TestScripts(t *testing.T) {
 	for _, folder := range []string{"look", "act"} {
 		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
-			env := harness.Start(t, harness.Options{Example: true, Volumes: 4})
+			env := harness.Start(t, harness.Options{Example: true, Volumes: 4, Sandbox: sandbox.Options{OperatorArgs: []string{"--review-lifetime=20s"}}})
 			env.WaitIdle()
 			runScripts(t, env, folder)
 		})
@@ -77,7 +77,10 @@ type inTurn struct{ *testing.T }
 func (inTurn) Parallel()     {}
 func (inTurn) Verbose() bool { return testing.Verbose() }
 func (t inTurn) Run(name string, run func(testscript.T)) {
-	t.T.Run(name, func(t *testing.T) { run(inTurn{t}) })
+	// Each script relies on the state that the one before has left.
+	if !t.Failed() {
+		t.T.Run(name, func(t *testing.T) { run(inTurn{t}) })
+	}
 }
 
 type script struct {
