@@ -40,6 +40,7 @@ const (
 	ReasonAdding               = "Adding"
 	ReasonAddFailed            = "AddFailed"
 	ReasonAwaitingAgent        = "AwaitingAgent"
+	ReasonAwaitingCertificate  = "AwaitingCertificate"
 	ReasonExpandRequired       = "ExpandRequired"
 	ReasonFailureDomainMissing = "FailureDomainMissing"
 	ReasonWorkerNotFound       = "WorkerNotFound"

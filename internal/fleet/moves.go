@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation"
 )
 
 // Move is a relocation under way, whose target has passed its checks.
@@ -35,7 +36,9 @@ func ReadMoves(ctx context.Context, reader client.Reader, namespace string, node
 		if !moving(op) {
 			continue
 		}
-		if n := slices.IndexFunc(nodes, func(node *v1alpha1.StorageNode) bool { return node.Name == op.Status.StorageNode }); n >= 0 {
+		if n := slices.IndexFunc(nodes, func(node *v1alpha1.StorageNode) bool {
+			return node.Name == cmp.Or(op.Status.StorageNode, op.Spec.StorageNodeRef)
+		}); n >= 0 {
 			moves = append(moves, Move{Op: op, Node: nodes[n]})
 		}
 	}
@@ -43,8 +46,9 @@ func ReadMoves(ctx context.Context, reader client.Reader, namespace string, node
 	return moves, nil
 }
 
+// moving also holds for a relocation of simplyblock's operator, whose target must keep its agent.
 func moving(op *v1alpha1.StorageNodeOps) bool {
-	return op.Status.Phase == v1alpha1.OpsRunning && op.Status.Relocation != nil
+	return op.Status.Phase == v1alpha1.OpsRunning && op.Status.Relocation != nil || op.Spec.Action == v1alpha1.ActionMigrate && operation.Inherited(op.Ops())
 }
 
 // MoveChanges leaves out the progress of operations, but for what ReadMoves would show.

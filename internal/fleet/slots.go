@@ -86,7 +86,8 @@ func Retired(node *v1alpha1.StorageNode) bool {
 // Adding reports whether the backend may be working on a request to make the node.
 func Adding(node *v1alpha1.StorageNode) bool {
 	add := node.Status.Add
-	return node.Status.UUID == "" && (add != nil && !add.Failed || node.Status.Status == string(storage.NodeInCreation))
+	// simplyblock's operator records a request in postedAt alone.
+	return node.Status.UUID == "" && (add != nil && !add.Failed || add == nil && node.Status.PostedAt != nil || node.Status.Status == string(storage.NodeInCreation))
 }
 
 // WorkerIP returns a worker's internal IPv4 address, which the backend knows its nodes by.

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"errors"
+	"net"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -17,10 +18,14 @@ import (
 
 // setUpBringUp adds the controllers that build a cluster and keep it as its resources describe.
 func setUpBringUp(manager ctrl.Manager, env operation.Env, backend *simplyblock.Client, o options) error {
+	var resolver cluster.Resolver
+	if o.checkEndpoints {
+		resolver = net.DefaultResolver
+	}
 	return errors.Join(
 		controlplane.SetUp(manager, env, backend),
-		cluster.SetUp(manager, env, backend),
-		nodeset.SetUp(manager, env, o.backend.TLS),
+		cluster.SetUp(manager, env, backend, resolver),
+		nodeset.SetUp(manager, env, o.planeTLS),
 		node.SetUp(manager, env, backend),
 		pool.SetUp(manager, env, backend),
 		webhook.SetUp(manager, o.namespace, o.serviceAccount),

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
+	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 )
@@ -34,6 +35,8 @@ type options struct {
 	webhookCertDir string
 	maxBackups     int
 	backend        simplyblock.Config
+	planeTLS       manifest.PlaneTLS
+	checkEndpoints bool
 	timing         operation.Timing
 	latency        latencyOptions
 	logging        zap.Options
@@ -65,6 +68,10 @@ func Command() *cobra.Command {
 			if err := o.backend.ReadEnv(os.Getenv); err != nil {
 				return err
 			}
+			var err error
+			if o.planeTLS, err = manifest.NewPlaneTLS(o.backend.TLS, o.backend.MutualTLS, os.Getenv("SB_TLS_PROVIDER")); err != nil {
+				return err
+			}
 			return run(command.Context(), o)
 		},
 	}
@@ -85,6 +92,7 @@ func (o *options) bind(flags *pflag.FlagSet) {
 
 	flags.StringVar(&o.backend.TokenFile, "token-file", serviceAccountDir+"/token", "bearer token for the control plane, unless SIMPLYBLOCK_TOKEN is set")
 	flags.StringVar(&o.backend.TLSDir, "backend-tls-path", "/etc/simplyblock/tls", "folder with ca.crt, tls.crt and tls.key for the control plane")
+	flags.BoolVar(&o.checkEndpoints, "check-endpoints", true, "create no cluster whose S3 or Vault host does not resolve, or is loopback or link-local")
 	flags.DurationVar(&o.backend.Timeout, "backend-timeout", 30*time.Second, "limit on each call to the control plane")
 
 	flags.DurationVar(&o.timing.Settle, "settle-time", 10*time.Second, "how long a node must look in sync before it counts as such")

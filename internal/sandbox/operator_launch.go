@@ -44,13 +44,14 @@ func (s *Sandbox) launchOperator(ctx context.Context) error {
 	args := []string{
 		"--namespace=" + Namespace, "--token-file=" + tokenFile, "--health-probe-bind-address=" + health,
 		"--webhook-bind-address=" + webhooks, "--webhook-cert-path=" + s.kube.PKI.Dir,
+		"--check-endpoints=false", // A sandbox's S3 servers listen on loopback.
 	}
 	s.operator = &operator{
 		readyURL: "http://" + health + "/readyz",
 		spec: process.Spec{
 			Path: s.options.Ballast,
 			Args: slices.Concat(args, s.timing.operatorFlags, s.options.OperatorArgs),
-			Env:  []string{"KUBECONFIG=" + kubeconfig, "SIMPLYBLOCK_WEBAPI_BASE_URL=" + backendURL, worker.NoRaceDelay},
+			Env:  append([]string{"KUBECONFIG=" + kubeconfig, "SIMPLYBLOCK_WEBAPI_BASE_URL=" + backendURL, worker.NoRaceDelay}, s.options.OperatorEnv...),
 			Log:  filepath.Join(s.Dir, OperatorLog),
 		},
 	}

@@ -40,6 +40,8 @@ type Options struct {
 	// Ballast is the operator's binary. By default it lies beside the running program.
 	Ballast      string
 	OperatorArgs []string
+	// OperatorEnv holds further variables, as NAME=value.
+	OperatorEnv []string
 	// WrapKubernetes sees the operator's requests to the API server.
 	WrapKubernetes Middleware
 	// WrapBackend sees the operator's requests to the backend.

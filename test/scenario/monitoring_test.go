@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/common/model"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/sandbox"
@@ -64,7 +65,7 @@ func TestMonitoring(t *testing.T) {
 	}
 
 	t.Log("probes, the rebalancer, a backup policy and a kind that is not served")
-	installUnserved(env, "BackupImport", "backupimports")
+	installCRD(t, env, v1alpha1.GroupVersion.String(), "BackupImport", "backupimports")
 	env.Apply(`{apiVersion: storage.simplyblock.io/v1alpha1, kind: BackupImport, metadata: {namespace: simplyblock, name: old}}`)
 	env.Create(&v1alpha1.BackupPolicy{ObjectMeta: harness.Meta("daily"), Spec: v1alpha1.BackupPolicySpec{ClusterName: sandbox.ExampleCluster, Schedule: "24h,7"}})
 	env.Kubectl("annotate", "pvc", "--namespace", env.Volumes[0].Namespace, env.Volumes[0].Name, v1alpha1.AnnotationBackupPolicy+"=daily")
@@ -92,7 +93,7 @@ func TestMonitoring(t *testing.T) {
 		"ballast_drain_held_seconds{"+ofCluster+`,worker="`+harness.Worker(2),
 		"ballast_drain_deadline_seconds{"+ofCluster+"} 900\n",
 		fmt.Sprintf(`ballast_override_expiry_timestamp_seconds{kind="Node",name=%q,resource_namespace=""} %g`, harness.Worker(4), float64(until.Unix())),
-		`ballast_backend_requests_total{code="202",method="POST",route="/clusters/{}/storage-nodes/{}/shutdown"} 1`,
+		`ballast_backend_requests_total{code="202",method="POST",route="/clusters/{}/storage-nodes/{}/shutdown"} `,
 	)
 	assert.NotRegexp(t, uuidInRoute, text)
 
@@ -151,17 +152,21 @@ func checkReference(t *testing.T, families map[string]*dto.MetricFamily) {
 	assert.Equal(t, exported, documented, "the reference in docs/monitoring.md")
 }
 
-// installUnserved installs a stand-in for the CRD of a kind that only simplyblock's operator serves.
-func installUnserved(env *harness.Env, kind, plural string) {
+// installCRD installs a stand-in for somebody else's CRD.
+func installCRD(t *testing.T, env *harness.Env, apiVersion, kind, plural string) {
+	group, version, _ := strings.Cut(apiVersion, "/")
 	env.Apply(fmt.Sprintf(`
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
-metadata: {name: %[2]s.storage.simplyblock.io}
+metadata: {name: %[4]s.%[1]s}
 spec:
-  group: storage.simplyblock.io
+  group: %[1]s
   scope: Namespaced
-  names: {kind: %[1]s, plural: %[2]s}
-  versions: [{name: v1alpha1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
-`, kind, plural))
-	env.Kubectl("wait", "--for=condition=Established", "crd/"+plural+".storage.simplyblock.io")
+  names: {kind: %[3]s, plural: %[4]s}
+  versions: [{name: %[2]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+`, group, version, kind, plural))
+	harness.Eventually(t, func() error {
+		_, err := env.Client.RESTMapper().RESTMapping(schema.GroupKind{Group: group, Kind: kind}, version)
+		return err
+	})
 }

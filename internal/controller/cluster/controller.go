@@ -41,6 +41,8 @@ type Backend interface {
 type reconciler struct {
 	operation.Env
 	backend Backend
+	// resolver is nil if endpoints are not checked.
+	resolver Resolver
 }
 
 // pass is one reconcile of one cluster.
@@ -53,7 +55,7 @@ type pass struct {
 }
 
 // SetUp adds the controller to the manager.
-func SetUp(manager ctrl.Manager, env operation.Env, backend Backend) error {
+func SetUp(manager ctrl.Manager, env operation.Env, backend Backend, resolver Resolver) error {
 	neighbours := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
 		return fleet.Requests(ctx, env.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
 	})
@@ -73,7 +75,7 @@ func SetUp(manager ctrl.Manager, env operation.Env, backend Backend) error {
 			}
 			return []ctrl.Request{{NamespacedName: change.Cluster}}
 		})).
-		Complete(&reconciler{env, backend})
+		Complete(&reconciler{env, backend, resolver})
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {

@@ -71,6 +71,11 @@ func (p *pass) find(ctx context.Context) (string, error) {
 }
 
 func (p *pass) create(ctx context.Context, want storage.NewCluster) (string, error) {
+	if p.resolver != nil {
+		if err := checkEndpoints(ctx, p.resolver, want); err != nil {
+			return "", err
+		}
+	}
 	if want.Backup != nil {
 		name := p.cluster.Spec.Backup.CredentialsSecretRef.Name
 		secret, err := p.readSecret(ctx, p.cluster.Namespace, name)

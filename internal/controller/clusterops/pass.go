@@ -26,6 +26,9 @@ type pass struct {
 }
 
 func (p *pass) progress(ctx context.Context) (*operation.Wait, error) {
+	if operation.Inherited(p.op.Ops()) {
+		p.inherit()
+	}
 	if p.op.Status.Phase != v1alpha1.OpsRunning || p.op.Status.ClusterUUID == "" {
 		if wait, err := p.begin(ctx); wait != nil || err != nil || p.op.Status.Phase.Final() {
 			return wait, err
@@ -90,7 +93,7 @@ func (p *pass) editCluster(ctx context.Context, cluster *v1alpha1.StorageCluster
 func (p *pass) action() operation.Action {
 	settle := operation.Step{Name: "Settling", Do: p.Steps.Settle}
 	stop := operation.Step{Name: "shutting-down", Do: p.stopCluster}
-	start := []operation.Step{{Name: "starting", Do: p.startCluster}, {Name: "awaiting-start", Do: p.awaitStart}}
+	start := []operation.Step{{Name: stepStarting, Do: p.startCluster}, {Name: "awaiting-start", Do: p.awaitStart}}
 	startAgain := []operation.Step{
 		settle, {Name: "AwaitingStop", Do: p.ifDisrupted(p.awaitStop)},
 		{Name: "StartingAgain", Do: p.ifDisrupted(p.startCluster)}, {Name: "AwaitingStart", Do: p.ifDisrupted(p.awaitStart)},

@@ -15,7 +15,10 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-const stepStopping = "shutting-down"
+const (
+	stepStopping = "shutting-down"
+	stepStarting = "starting"
+)
 
 // rolling restarts the nodes wave by wave. A wave does not wait for the last one's resync: the
 // budget makes it wait, unless parity or a failure domain covers both.
@@ -31,10 +34,14 @@ func (p *pass) rolling() []operation.Step {
 			return wait, err
 		}}
 	}
-	return []operation.Step{
+	steps := []operation.Step{
 		step(stepStopping, p.stopWave), step("snode-refresh", p.refreshAgents),
 		step("restarting", p.startWave), step("rebalancing", p.awaitSync),
 	}
+	if p.op.Status.Step == stepTakingOver {
+		return slices.Insert(steps, 0, operation.Step{Name: stepTakingOver, Do: p.findWave})
+	}
+	return steps
 }
 
 func (p *pass) stopWave(ctx context.Context) (*operation.Wait, error) {

@@ -104,6 +104,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if p.workers, err = gate.Workers(ctx, r.Client, cluster, p.state); err != nil {
 		return reconcile.Result{}, err
 	}
+	if done, err := p.inheritDrains(ctx); !done {
+		return operation.Result(r.Timing.Retry, err)
+	}
 	again, err := p.advanceAll(ctx)
 	if err == nil {
 		err = p.save(ctx)

@@ -37,7 +37,7 @@ func (p *pass) protect(ctx context.Context) error {
 			}
 		}
 	}
-	failed := errors.Join(append(troubles, p.applyBudgets(ctx, guarded.Budgets, wanted))...)
+	failed := errors.Join(append(troubles, p.retireInherited(ctx, guarded), p.applyBudgets(ctx, guarded.Budgets, wanted))...)
 	p.markProtection(guarded, failed)
 	return errors.Join(failed, p.save(ctx))
 }

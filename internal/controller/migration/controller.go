@@ -120,6 +120,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if m.Status.Phase.Final() {
 		return operation.Result(0, r.cleanUp(ctx, m))
 	}
+	if m.Status.MigrationUUID != "" && m.DeletionTimestamp == nil {
+		// One that simplyblock's operator began has none.
+		if err := operation.SetFinalizer(ctx, r.Client, m, v1alpha1.FinalizerOperation, true); err != nil {
+			return operation.Result(0, client.IgnoreNotFound(err))
+		}
+	}
 	p := &pass{Reconciler: r, m: m, saved: m.DeepCopy()}
 	return operation.Result(p.run(ctx))
 }

@@ -111,6 +111,9 @@ func (r *reconciler) pace(request ctrl.Request, w *world) time.Duration {
 func (r *reconciler) conclude(ctx context.Context, m *member) error {
 	// Ballast adds no finalizer, since deleting a StorageNode does nothing to the backend's node.
 	if m.DeletionTimestamp != nil {
+		if m.Status.ActiveOpsRef != "" {
+			return nil // simplyblock's operator makes the node own its removal, which would go with it.
+		}
 		return operation.SetFinalizer(ctx, r.Client, m.StorageNode, v1alpha1.FinalizerNode, false)
 	}
 	if _, err := fleet.Report(m.StorageNode, m.hold); err != nil {

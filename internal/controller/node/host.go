@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -57,7 +58,11 @@ func (h *host) pending() []*member {
 func (h *host) lastAdd() *v1alpha1.AddRequest {
 	var last *v1alpha1.AddRequest
 	for _, m := range h.pending() {
-		if add := m.Status.Add; add != nil && (last == nil || add.RequestedAt.After(last.RequestedAt.Time)) {
+		add := m.Status.Add
+		if add == nil && m.Status.PostedAt != nil { // As simplyblock's operator leaves it.
+			add = &v1alpha1.AddRequest{RequestedAt: metav1.NewMicroTime(m.Status.PostedAt.Time), Settings: h.record()}
+		}
+		if add != nil && (last == nil || add.RequestedAt.After(last.RequestedAt.Time)) {
 			last = add
 		}
 	}

@@ -27,6 +27,11 @@ func (p *pass) progress(ctx context.Context) (*operation.Wait, error) {
 	if err := p.findNode(ctx); err != nil {
 		return nil, err
 	}
+	if operation.Inherited(p.op.Ops()) && p.node != nil {
+		if err := p.inherit(ctx); err != nil || p.op.Status.Phase.Final() {
+			return nil, err
+		}
+	}
 	if p.op.Status.Phase != v1alpha1.OpsRunning || p.op.Status.NodeUUID == "" {
 		if wait, err := p.begin(ctx); wait != nil || err != nil || p.op.Status.Phase.Final() {
 			return wait, err

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -31,8 +32,7 @@ import (
 
 type reconciler struct {
 	operation.Env
-	// tls means that the control plane uses TLS.
-	tls bool
+	tls manifest.PlaneTLS
 }
 
 // pass is one reconcile of one set.
@@ -48,9 +48,8 @@ type pass struct {
 	blind error
 }
 
-// SetUp adds the controllers of sets and of the SPDK pods' names to the manager. tls says whether
-// the control plane uses TLS.
-func SetUp(manager ctrl.Manager, env operation.Env, tls bool) error {
+// SetUp adds the controllers of sets and of the SPDK pods' names to the manager.
+func SetUp(manager ctrl.Manager, env operation.Env, tls manifest.PlaneTLS) error {
 	sets := func(ctx context.Context, namespace string) []ctrl.Request {
 		return fleet.Requests(ctx, env.Client, &v1alpha1.StorageNodeSetList{}, namespace)
 	}
@@ -98,7 +97,11 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	before := set.DeepCopy()
 	p.summarise()
-	return fleet.Conclude(ctx, r.Env, set, before, 0, p.run(ctx))
+	var again time.Duration
+	if r.tls.On() {
+		again = r.Timing.IdlePoll // Ballast may not watch Secrets, so it looks for renewals.
+	}
+	return fleet.Conclude(ctx, r.Env, set, before, again, p.run(ctx))
 }
 
 func (p *pass) look(ctx context.Context) error {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -52,6 +54,7 @@ func ensure[T any, P interface {
 	client.Object
 }](ctx context.Context, env operation.Env, want P, sync func(have, want P)) error {
 	have := P(new(T))
+	have.GetObjectKind().SetGroupVersionKind(want.GetObjectKind().GroupVersionKind())
 	have.SetNamespace(want.GetNamespace())
 	have.SetName(want.GetName())
 	found, err := fetch(ctx, env, have)
@@ -76,8 +79,11 @@ func ensure[T any, P interface {
 }
 
 func syncConfigMap(have, want *corev1.ConfigMap)        { have.Data = want.Data }
-func syncService(have, want *corev1.Service)            { have.Spec.Ports = want.Spec.Ports }
 func syncBinding(have, want *rbacv1.ClusterRoleBinding) { have.Subjects = want.Subjects }
+
+func syncService(have, want *corev1.Service) {
+	have.Spec.Ports, have.Annotations = want.Spec.Ports, labels.Merge(have.Annotations, want.Annotations)
+}
 
 func syncEndpoints(have, want *discoveryv1.EndpointSlice) {
 	have.Endpoints, have.Ports = want.Endpoints, want.Ports
@@ -88,8 +94,28 @@ func syncEndpoints(have, want *discoveryv1.EndpointSlice) {
 func syncDaemonSet(have, want *appsv1.DaemonSet) {
 	spec, _ := json.Marshal(want.Spec) //nolint:errchkjson // API types always encode.
 	fingerprint := manifest.Fingerprint(string(spec))
-	if have.Annotations[annotationSpec] != fingerprint || !equality.Semantic.DeepDerivative(want.Spec, have.Spec) {
+	switch recorded, inherited := have.Annotations[annotationSpec], "inherited-"+fingerprint; {
+	case have.UID != "" && (recorded == "" || recorded == inherited) && sameAgents(&have.Spec.Template, &want.Spec.Template):
+		// The template of simplyblock's operator stays until the set changes, so a takeover rolls no pod.
+		metav1.SetMetaDataAnnotation(&have.ObjectMeta, annotationSpec, inherited)
+	case recorded != fingerprint || !equality.Semantic.DeepDerivative(want.Spec, have.Spec):
 		have.Spec = want.Spec
 		metav1.SetMetaDataAnnotation(&have.ObjectMeta, annotationSpec, fingerprint)
 	}
+}
+
+// sameAgents compares what an installation can change behind the set's back: the image and TLS.
+func sameAgents(have, want *corev1.PodTemplateSpec) bool {
+	setting := func(pod *corev1.PodTemplateSpec, name string) string {
+		env := pod.Spec.Containers[0].Env
+		if i := slices.IndexFunc(env, func(v corev1.EnvVar) bool { return v.Name == name }); i >= 0 {
+			return env[i].Value
+		}
+		return ""
+	}
+	return have.Spec.Containers[0].Image == want.Spec.Containers[0].Image &&
+		have.Annotations[manifest.AnnotationTLSRevision] == want.Annotations[manifest.AnnotationTLSRevision] &&
+		!slices.ContainsFunc([]string{"SB_TLS_SERVE", "SB_TLS_PROVIDER", "SB_TLS_CONNECT"}, func(name string) bool {
+			return !strings.EqualFold(setting(have, name), setting(want, name))
+		})
 }

@@ -41,7 +41,13 @@ func (p *pass) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := ensure(ctx, p.Env, manifest.AgentDaemonSet(p.set, image), syncDaemonSet); err != nil {
+	revision, err := p.certify(ctx)
+	if err != nil {
+		return err
+	}
+	agents := manifest.AgentDaemonSet(p.set, image)
+	p.tls.SecureAgents(agents, revision)
+	if err := ensure(ctx, p.Env, agents, syncDaemonSet); err != nil {
 		return err
 	}
 	return cmp.Or(p.label(ctx, posts, configs), clash)
@@ -126,6 +132,7 @@ func (p *pass) ensureShared(ctx context.Context) error {
 	}
 	var errs []error
 	for _, service := range manifest.Services(p.set.Namespace) {
+		p.tls.SecureService(service)
 		errs = append(errs, ensure(ctx, p.Env, service, syncService))
 	}
 	for _, binding := range manifest.AgentBindings(p.set) {

@@ -56,9 +56,6 @@ func contradicts(listed []v1alpha1.NodeSummary, state *storage.State) bool {
 
 func (p *pass) ineffective() []string {
 	var notes fleet.Problems
-	if p.tls {
-		notes.Addf("SB_TLS_SERVE", "this version of Ballast does not set up TLS for storage nodes")
-	}
 	if p.set.Spec.OpenShiftMachineConfigPool != "" && !ptr.Deref(p.set.Spec.OpenShiftCluster, false) {
 		notes.Addf("spec.openShiftMachineConfigPool", "needs openShiftCluster")
 	}

@@ -95,7 +95,9 @@ func isUUIDLabel(key string) bool { return strings.HasPrefix(key, manifest.Label
 // the pod is gone.
 func (p *pass) enlist(ctx context.Context, w post, config string, hasAgent bool) error {
 	revision := manifest.AgentRevision(p.set, config)
-	stale := w.worker.Annotations[v1alpha1.AnnotationAgentConfig] != revision
+	running, known := w.worker.Annotations[v1alpha1.AnnotationAgentConfig]
+	// An agent that simplyblock's operator started may be in the middle of a request.
+	stale := running != revision && (known || !w.labelled)
 	if stale && hasAgent && !w.occupied(p.state) {
 		return p.release(ctx, w)
 	}
