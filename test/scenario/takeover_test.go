@@ -178,12 +178,11 @@ func TestTakeover(t *testing.T) {
 
 func adoptsThePlane(t *testing.T, env *harness.Env) {
 	p, node := precede(t, env), env.StorageNodes()[1]
-	p.leavePlane()
 	restart := harness.Op("restart", v1alpha1.ActionRestart, node)
 	p.begin(restart, "")
 	p.stop(node)
 	p.drive(node, "restart", struct{}{}, "online")
-	env.SPDKPod(node.Spec.WorkerNode)
+	p.leavePlane()
 	pods, agents, effects := p.storagePods(), exampleAgents(), env.Effects()
 	env.Get(agents)
 	generation := agents.Generation
