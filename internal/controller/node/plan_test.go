@@ -59,6 +59,7 @@ func TestWhichWorkersAreAddedNext(t *testing.T) {
 		"an add under way counts":        {func(w *world) { asked(w, time.Minute, "task") }, "y", "is adding"},
 		"a lost request gets time":       {func(w *world) { asked(w, 0, "") }, "y", "is adding"},
 		"and is then repeated":           {func(w *world) { asked(w, time.Minute, "") }, "xy", "maxParallelNodeAdds"},
+		"an inherited add counts":        {func(w *world) { w.members[0].Status.PostedAt = new(metav1.NewTime(w.now)) }, "y", "is adding"},
 		"a slow add stalls":              {func(w *world) { asked(w, 2*time.Hour, "task") }, "y", "more than 1h"},
 		"a failed add frees its turn": {func(w *world) {
 			asked(w, time.Minute, "task")
