@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
+	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 )
@@ -32,6 +33,8 @@ type options struct {
 	maxBackups     int
 	serving        servingOptions
 	backend        simplyblock.Config
+	planeTLS       manifest.PlaneTLS
+	checkEndpoints bool
 	timing         operation.Timing
 	latency        latencyOptions
 	logging        zap.Options
@@ -63,6 +66,10 @@ func Command() *cobra.Command {
 			if err := o.backend.ReadEnv(os.Getenv); err != nil {
 				return err
 			}
+			var err error
+			if o.planeTLS, err = manifest.NewPlaneTLS(o.backend.TLS, o.backend.MutualTLS, os.Getenv("SB_TLS_PROVIDER")); err != nil {
+				return err
+			}
 			return run(command.Context(), o)
 		},
 	}
@@ -80,6 +87,7 @@ func (o *options) bind(flags *pflag.FlagSet) {
 
 	o.serving.bind(flags)
 	bindBackend(flags, &o.backend)
+	flags.BoolVar(&o.checkEndpoints, "check-endpoints", true, "create no cluster whose S3 or Vault host does not resolve, or is loopback or link-local")
 
 	flags.DurationVar(&o.timing.Settle, "settle-time", 10*time.Second, "how long a node must look in sync before it counts as such")
 	flags.DurationVar(&o.timing.MinUptime, "min-uptime", time.Minute, "uptime below which a node never counts as in sync")
