@@ -34,7 +34,7 @@ func TestMonitoring(t *testing.T) {
 	t.Parallel()
 	address := loopbackAddress(t)
 	env := harness.Start(t, harness.Options{
-		Example: true, Volumes: 2, Sandbox: sandbox.Options{Timing: "idle=500ms", OperatorArgs: []string{"--metrics-bind-address=" + address}},
+		Example: true, Volumes: 2, Sandbox: sandbox.Options{Timing: "idle=500ms", OperatorArgs: []string{"--metrics-bind-address=" + address, "--metrics-secure=false"}},
 		EditCluster: func(c *v1alpha1.StorageCluster) {
 			c.Spec.DrainDeadlineSeconds = new(int32(900))
 			c.Spec.VolumeAutoPlacement = &v1alpha1.VolumeAutoPlacement{

@@ -120,7 +120,7 @@ func TestRebalancing(t *testing.T) {
 	program := prereq.Program(t, "prometheus")
 	prometheus, metrics := loopbackAddress(t), loopbackAddress(t)
 	env := harness.Start(t, harness.Options{
-		Example: true, Volumes: 9, Sandbox: sandbox.Options{OperatorArgs: []string{"--metrics-bind-address=" + metrics}},
+		Example: true, Volumes: 9, Sandbox: sandbox.Options{OperatorArgs: []string{"--metrics-bind-address=" + metrics, "--metrics-secure=false"}},
 		EditCluster: func(c *v1alpha1.StorageCluster) {
 			c.Spec.VolumeAutoPlacement = &v1alpha1.VolumeAutoPlacement{Enabled: new(true), MigrationEnabled: new(false), EvaluationInterval: "200ms"}
 		},

@@ -106,6 +106,7 @@ func TestChart(t *testing.T) {
 	step("an uninstall refuses to abandon a drain", cluster.refuseUninstall)
 	step("an uninstall leaves the data and nothing in the way", cluster.uninstall)
 	step("the plain manifests take the cluster up again, and leave it", cluster.plainManifests)
+	step("the chart takes over what it did not install", cluster.takeOver)
 	workload.Verify()
 	assert.Equal(t, 1, env.Backend.Stats().MaxHostsDown)
 }
@@ -355,6 +356,17 @@ func (c cluster) plainManifests() {
 		c.Kubectl("wait", "--for=condition=Complete", "--timeout=2m", "job/ballast-uninstall")
 		c.Kubectl("delete", "--filename", job, "--filename", dist("uninstall.yaml"))
 	})
+}
+
+// takeOver uses the command of docs/takeover.md, on CRDs, roles and an account that are somebody else's.
+func (c cluster) takeOver() {
+	c.Kubectl("annotate", "crds,clusterroles", "--selector", "app.kubernetes.io/name=ballast", "meta.helm.sh/release-name=simplyblock", "--overwrite")
+	c.Kubectl("patch", "clusterrole", "simplyblock-storage-node-role", "--type=json", "--patch", `[{"op": "remove", "path": "/rules/0"}]`)
+	c.Kubectl("create", "serviceaccount", "simplyblock-operator")
+	c.helm("install", "ballast", chartArchive(), "--values", c.valuesFile, "--take-ownership", "--force-conflicts", "--set", "serviceAccount.create=false")
+	c.webhooksAnswer()
+	c.leavesCleanly(func() { c.helm("uninstall", "ballast") })
+	c.Kubectl("get", "serviceaccount", "simplyblock-operator")
 }
 
 // pointed edits a manifest for the real node and the sandbox's backend, as a user would for theirs.
