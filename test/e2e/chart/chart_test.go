@@ -81,7 +81,7 @@ func TestChart(t *testing.T) {
 		})
 		if !passed {
 			log := c.system.logs("ballast-*")
-			t.Fatalf("%s\n%s\n%s", c.Kubectl("get", "nodes,pods", "-o", "wide"), c.Kubectl("get", "events", "--field-selector=type=Warning"), log[max(0, len(log)-6000):])
+			t.Fatalf("%s\n%s\n%s", c.Kubectl("get", "nodes,pods", "-o", "wide"), c.Kubectl("get", "events", "--field-selector=type=Warning,reason!=MissingClusterDNS"), log[max(0, len(log)-3000):])
 		}
 	}
 
@@ -321,11 +321,12 @@ func (c cluster) refuseUninstall() {
 	c.Release(harness.Worker(4), true)
 	c.DrainIs(harness.Worker(4), v1alpha1.DrainDraining)
 	output, err := c.tryHelm("uninstall", "ballast")
-	require.Error(c.t, err)
-	assert.Contains(c.t, output, "worker "+harness.Worker(4)+" is being drained")
+	require.Error(c.t, err, output)
+	assert.Contains(c.t, c.system.logs("ballast-uninstall-*"), "nothing was uninstalled: worker "+harness.Worker(4)+" is being drained")
 	c.webhooksAnswer()
 	c.Release(harness.Worker(4), false)
 	c.WaitIdle()
+	c.helm("rollback", "ballast", "2")
 }
 
 const storageKinds = "storageclusters,storagenodesets,storagenodes,storagepools,storagebackups,backupchains,pvc,pv,storageclasses"

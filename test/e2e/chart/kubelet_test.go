@@ -111,7 +111,7 @@ func (n node) start(t *testing.T, program string, args ...string) {
 	t.Cleanup(func() {
 		child.Kill()
 		if t.Failed() {
-			t.Logf("The end of %s:\n%s", log, process.Tail(log, 15))
+			t.Logf("The end of %s:\n%s", log, process.Tail(log, 5))
 		}
 	})
 }
