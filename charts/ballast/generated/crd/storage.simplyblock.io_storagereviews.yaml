@@ -32,7 +32,7 @@ spec:
       openAPIV3Schema:
         description: |-
           StorageReview asks the operator about a cluster, and changes no storage. The operator answers
-          from a fresh reading, and deletes the review two minutes after its creation.
+          from a fresh reading, and deletes the review soon after.
         properties:
           apiVersion:
             description: |-
@@ -409,6 +409,7 @@ spec:
                           enum:
                           - Move
                           - FailOver
+                          - CutOff
                           - Delete
                           - Stuck
                           type: string

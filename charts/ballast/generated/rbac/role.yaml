@@ -334,6 +334,14 @@ rules:
   - create
   - delete
 - apiGroups:
+  - cert-manager.io
+  resources:
+  - certificates
+  verbs:
+  - create
+  - get
+  - update
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases
