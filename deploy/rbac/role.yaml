@@ -56,12 +56,42 @@ rules:
   - list
   - watch
 - apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - simplyblock-operator-mutating-webhook-configuration
+  resources:
+  - mutatingwebhookconfigurations
+  verbs:
+  - get
+  - update
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - simplyblock-operator-validating-webhook-configuration
+  resources:
+  - validatingwebhookconfigurations
+  verbs:
+  - get
+  - update
+- apiGroups:
   - apps
   resources:
   - daemonsets
   verbs:
   - list
   - watch
+- apiGroups:
+  - authentication.k8s.io
+  resources:
+  - tokenreviews
+  verbs:
+  - create
+- apiGroups:
+  - authorization.k8s.io
+  resources:
+  - subjectaccessreviews
+  verbs:
+  - create
 - apiGroups:
   - batch
   resources:
@@ -156,11 +186,19 @@ rules:
   - storagenodesets/finalizers
   - storagenodesets/status
   - storagepools/status
+  - storagereviews/status
   - tasks/status
   - volumemigrations/finalizers
   - volumemigrations/status
   verbs:
   - update
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
+  - backupimports
+  - replicationops
+  verbs:
+  - list
 - apiGroups:
   - storage.simplyblock.io
   resources:
@@ -210,10 +248,28 @@ rules:
 - apiGroups:
   - storage.simplyblock.io
   resources:
+  - replicationpairs
+  - replicationpolicies
+  - replicationslots
+  verbs:
+  - list
+  - patch
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
   - storagebackups/status
   verbs:
   - patch
   - update
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
+  - storagereviews
+  verbs:
+  - delete
+  - get
+  - list
+  - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -277,6 +333,14 @@ rules:
   verbs:
   - create
   - delete
+- apiGroups:
+  - cert-manager.io
+  resources:
+  - certificates
+  verbs:
+  - create
+  - get
+  - update
 - apiGroups:
   - coordination.k8s.io
   resources:

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
+	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 )
@@ -28,12 +29,12 @@ type options struct {
 	agentImage     string
 	leaderElect    bool
 	probeAddress   string
-	metricsAddress string
 	percentile     string
-	webhookAddress string
-	webhookCertDir string
 	maxBackups     int
+	serving        servingOptions
 	backend        simplyblock.Config
+	planeTLS       manifest.PlaneTLS
+	checkEndpoints bool
 	timing         operation.Timing
 	latency        latencyOptions
 	logging        zap.Options
@@ -65,6 +66,10 @@ func Command() *cobra.Command {
 			if err := o.backend.ReadEnv(os.Getenv); err != nil {
 				return err
 			}
+			var err error
+			if o.planeTLS, err = manifest.NewPlaneTLS(o.backend.TLS, o.backend.MutualTLS, os.Getenv("SB_TLS_PROVIDER")); err != nil {
+				return err
+			}
 			return run(command.Context(), o)
 		},
 	}
@@ -78,20 +83,18 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.agentImage, "agent-image", cmp.Or(os.Getenv("BALLAST_IMAGE"), "ballast"), "Ballast's own image, which its Jobs run (env BALLAST_IMAGE)")
 	flags.BoolVar(&o.leaderElect, "leader-elect", false, "run only while holding the leader lease")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz")
-	flags.StringVar(&o.metricsAddress, "metrics-bind-address", "0", "address of /metrics, or 0 for none")
 	flags.StringVar(&o.percentile, "latency-percentile", "p50", "the latency that rebalancing and placement judge nodes by: p50 or p99")
-	flags.StringVar(&o.webhookAddress, "webhook-bind-address", ":9443", "address of the admission webhooks")
-	flags.StringVar(&o.webhookCertDir, "webhook-cert-path", "", "folder with the webhooks' tls.crt and tls.key")
 
-	flags.StringVar(&o.backend.TokenFile, "token-file", serviceAccountDir+"/token", "bearer token for the control plane, unless SIMPLYBLOCK_TOKEN is set")
-	flags.StringVar(&o.backend.TLSDir, "backend-tls-path", "/etc/simplyblock/tls", "folder with ca.crt, tls.crt and tls.key for the control plane")
-	flags.DurationVar(&o.backend.Timeout, "backend-timeout", 30*time.Second, "limit on each call to the control plane")
+	o.serving.bind(flags)
+	bindBackend(flags, &o.backend)
+	flags.BoolVar(&o.checkEndpoints, "check-endpoints", true, "create no cluster whose S3 or Vault host does not resolve, or is loopback or link-local")
 
 	flags.DurationVar(&o.timing.Settle, "settle-time", 10*time.Second, "how long a node must look in sync before it counts as such")
 	flags.DurationVar(&o.timing.MinUptime, "min-uptime", time.Minute, "uptime below which a node never counts as in sync")
 	flags.DurationVar(&o.timing.Retry, "retry-interval", 10*time.Second, "pause before a refused or dropped request is sent again")
 	flags.DurationVar(&o.timing.IdlePoll, "idle-poll-interval", 30*time.Second, "pause between readings of an idle cluster")
 	flags.DurationVar(&o.timing.DrainLapse, "drain-lapse", 2*time.Minute, "silence after which a drain counts as abandoned")
+	flags.DurationVar(&o.timing.ReviewLifetime, "review-lifetime", 2*time.Minute, "age at which a StorageReview is deleted")
 	flags.DurationVar(&o.timing.Stall, "stall-time", 30*time.Minute, "how long a wait may last before it raises Stalled")
 
 	flags.IntVar(&o.maxBackups, "max-concurrent-backups", 8, "backups that each cluster makes at a time")
@@ -101,6 +104,12 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	o.logging.BindFlags(standard)
 	config.RegisterFlags(standard)
 	flags.AddGoFlagSet(standard)
+}
+
+func bindBackend(flags *pflag.FlagSet, backend *simplyblock.Config) {
+	flags.StringVar(&backend.TokenFile, "token-file", serviceAccountDir+"/token", "bearer token for the control plane, unless SIMPLYBLOCK_TOKEN is set")
+	flags.StringVar(&backend.TLSDir, "backend-tls-path", "/etc/simplyblock/tls", "folder with ca.crt, tls.crt and tls.key for the control plane")
+	flags.DurationVar(&backend.Timeout, "backend-timeout", 30*time.Second, "limit on each call to the control plane")
 }
 
 func positiveDurations(flags *pflag.FlagSet) (err error) {

@@ -1,0 +1,21 @@
+// Command kubectl-ballast is the plugin `kubectl ballast`.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/ballast-storage/ballast/internal/cli"
+	"github.com/ballast-storage/ballast/internal/version"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	command := cli.Command()
+	command.Version = version.String()
+	code := cli.Run(ctx, command, os.Args)
+	stop()
+	os.Exit(code)
+}
