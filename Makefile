@@ -5,6 +5,7 @@ CONTROLLER_GEN ?= $(TOOLS)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-g
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 HELM ?= $(TOOLS)/helm-$(HELM_VERSION)/bin/helm
 NODE_TOOLS := $(TOOLS)/node-$(KUBELET_VERSION)
+NVME_TOOLS := $(TOOLS)/nvme-vm
 
 # The latest tag of the form v1.2.3, with what has happened since.
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-devel)
@@ -30,8 +31,8 @@ demo: build ## Move a volume, hold a drain and retire a node under checksummed w
 test: kubernetes ## Run all tests, one package at a time: several start sandboxes.
 	go test -p 1 -timeout 40m $(TESTFLAGS) ./...
 
-e2e: kubernetes $(HELM) $(NODE_TOOLS) ## Test the packages, and the chart on real kubelets. Needs root.
-	PATH="$(dir $(HELM)):$(NODE_TOOLS):$$PATH" BALLAST_TEST_NO_SKIP=1 \
+e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) ## Test the packages, the chart on real kubelets, and the agents on real NVMe/TCP. Needs root.
+	PATH="$(dir $(HELM)):$(NODE_TOOLS):$(NVME_TOOLS):$$PATH" BALLAST_TEST_NO_SKIP=1 \
 		go test -tags e2e -p 1 -count 1 -timeout 40m $(TESTFLAGS) ./test/e2e/...
 
 image: ## Put the operator's image in dist/, without a Docker daemon.
@@ -57,7 +58,7 @@ kubernetes: ## Fetch or build the Kubernetes programs that sandboxes run, once p
 helm: $(HELM) ## Fetch Helm, once per user, and print its path.
 	@echo $(HELM)
 
-generate: $(CONTROLLER_GEN) ## Rewrite deep copies, CRDs, RBAC and webhook manifests, and the chart's copies of them.
+generate: $(CONTROLLER_GEN) ## Rewrite deep copies, CRDs, RBAC and webhook manifests, the chart's copies of them, and docs/reference.
 	$(CONTROLLER_GEN) object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=deploy/crd
 	$(CONTROLLER_GEN) rbac:roleName=ballast webhook \
 		paths=./internal/... \
@@ -65,6 +66,7 @@ generate: $(CONTROLLER_GEN) ## Rewrite deep copies, CRDs, RBAC and webhook manif
 	rm -rf charts/ballast/generated
 	mkdir charts/ballast/generated
 	tar -C deploy -c --exclude operator.yaml crd rbac webhook monitoring/rules.yaml monitoring/dashboard.json | tar -C charts/ballast/generated -x
+	go run ./hack/reference -crds deploy/crd -output docs/reference
 
 lint: $(GOLANGCI_LINT) ## Lint all code, tests too.
 	$(GOLANGCI_LINT) run ./...
@@ -81,6 +83,9 @@ $(HELM):
 
 $(NODE_TOOLS):
 	hack/fetch-node-tools $@ $(KUBELET_VERSION)
+
+$(NVME_TOOLS):
+	hack/fetch-nvme-tools $@
 
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
