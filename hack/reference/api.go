@@ -7,7 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -16,6 +18,9 @@ import (
 )
 
 type schema = apiext.JSONSchemaProps
+
+// definesType matches the comment that a field without one inherits from its Go type.
+var definesType = regexp.MustCompile(`^[A-Z]\w*[A-Z][a-z]+ is `)
 
 // kubernetesTypes are known by some of their fields, and left to Kubernetes' own reference.
 var kubernetesTypes = []struct {
@@ -70,10 +75,10 @@ func apiPage(crds []apiext.CustomResourceDefinition) *page {
 		root := *version.Schema.OpenAPIV3Schema
 		fields.kind = crd.Spec.Names.Kind
 		p.block("## %s", fields.kind)
-		p.block("`%s/%s`, %s. %s", crd.Spec.Group, version.Name, strings.ToLower(string(crd.Spec.Scope)), meaning("", root))
+		p.block("`%s/%s`, %s. %s", crd.Spec.Group, version.Name, strings.ToLower(string(crd.Spec.Scope)), meaning(fields.kind, root))
 		for _, part := range []string{"spec", "status"} {
-			if rules := limits(schema{XValidations: root.Properties[part].XValidations}); len(rules) > 0 {
-				p.block("In `%s`: %s", part, strings.Join(rules, " "))
+			if enforced := rules(root.Properties[part]); enforced != "" {
+				p.block("%s", enforced)
 			}
 			fields.part = part
 			p.table([]string{code(part), "Type", "Meaning"}, fields.rows("", root.Properties[part]))
@@ -82,7 +87,8 @@ func apiPage(crds []apiext.CustomResourceDefinition) *page {
 	return p
 }
 
-// fieldLister flattens schemas into rows. It spells out each nested object only once.
+// fieldLister flattens schemas into rows. It spells out each nested object only once, and
+// fields that have only a name and a type share a row.
 type fieldLister struct {
 	kind, part string
 	listed     []listedObject
@@ -94,12 +100,16 @@ type listedObject struct {
 }
 
 func (l *fieldLister) rows(prefix string, object schema) (rows [][]string) {
+	var plain [][]string
 	for _, name := range slices.Sorted(maps.Keys(object.Properties)) {
 		field, label := object.Properties[name], code(prefix+name)
 		if slices.Contains(object.Required, name) {
 			label = "**" + label + "**"
 		}
 		element, suffix := elementOf(field)
+		if kubernetesType(field) != "" && strings.HasPrefix(field.Description, kubernetesType(field)) {
+			field.Description = ""
+		}
 		text := meaning(name, field)
 		if suffix != "" {
 			text += " " + strings.Join(limits(element), " ")
@@ -114,9 +124,16 @@ func (l *fieldLister) rows(prefix string, object schema) (rows [][]string) {
 				nested = l.rows(prefix+name+suffix+".", element)
 			}
 		}
-		rows = append(append(rows, []string{label, typeOf(field), strings.Join(strings.Fields(text), " ")}), nested...)
+		row := []string{label, typeOf(field), strings.Join(strings.Fields(text), " ")}
+		if row[2] != "" || len(nested) > 0 {
+			rows = append(append(rows, row), nested...)
+		} else if i := slices.IndexFunc(plain, func(other []string) bool { return other[1] == row[1] }); i >= 0 {
+			plain[i][0] += ", " + label
+		} else {
+			plain = append(plain, row)
+		}
 	}
-	return rows
+	return append(rows, plain...)
 }
 
 // elementOf looks through lists and maps.
@@ -162,8 +179,11 @@ func meaning(name string, field schema) string {
 // summary drops the Go name that a comment starts with: "Abort cancels it" becomes "Cancels it".
 func summary(name, description string) string {
 	text := prose(description)
+	if text != "" && !strings.HasSuffix(text, ".") {
+		text += "."
+	}
 	first, rest, found := strings.Cut(text, " ")
-	if !found || !strings.EqualFold(first, name) || strings.HasPrefix(rest, "and ") {
+	if !found || !strings.EqualFold(first, name) && !definesType.MatchString(text) || strings.HasPrefix(rest, "and ") {
 		return text
 	}
 	if verb, after, _ := strings.Cut(rest, " "); (verb == "is" || verb == "are") && after != "" {
@@ -190,34 +210,48 @@ func limits(field schema) (sentences []string) {
 	if field.Default != nil {
 		say("Default %s.", literal(*field.Default))
 	}
-	sentences = slices.Concat(sentences, bounds(field.Minimum, field.Maximum, ""), bounds(field.MinItems, field.MaxItems, " in the list"),
-		bounds(field.MinProperties, field.MaxProperties, " in the map"), bounds(field.MinLength, field.MaxLength, " in length"))
+	sentences = slices.Concat(sentences, bounds(field.Minimum, field.Maximum, ""), bounds(field.MinItems, field.MaxItems, " items"),
+		bounds(field.MinProperties, field.MaxProperties, " entries"), bounds(field.MinLength, field.MaxLength, " characters"))
 	if field.Pattern != "" && !field.XIntOrString {
 		say("Matches %s.", code(field.Pattern))
 	}
+	return append(sentences, rules(field))
+}
+
+// rules tells a field's CEL rules by their messages.
+func rules(field schema) string {
+	var all []string
 	for _, rule := range field.XValidations {
-		switch subject := code(strings.TrimPrefix(rule.FieldPath, ".")); {
+		switch subject := strings.TrimPrefix(rule.FieldPath, "."); {
 		case rule.Rule == "self == oldSelf":
-			say("Immutable.")
+			all = append(all, "immutable")
 		case rule.Message == "":
-			say("Must satisfy %s.", code(rule.Rule))
+			all = append(all, code(rule.Rule))
 		default:
-			say("%s.", prose(subject+" "+rule.Message))
+			all = append(all, prose(code(subject)+" "+strings.TrimPrefix(rule.Message, subject)))
 		}
 	}
-	return sentences
+	switch text := strings.Join(all, "; "); text {
+	case "":
+		return ""
+	case "immutable", "is immutable":
+		return "Immutable."
+	default:
+		return "Enforced: " + text + "."
+	}
 }
 
 func bounds[T int64 | float64](least, most *T, unit string) []string {
+	number := func(value *T) string { return strconv.FormatFloat(float64(*value), 'f', -1, 64) }
 	switch {
 	case least != nil && most != nil:
-		return []string{fmt.Sprintf("From %v to %v%s.", *least, *most, unit)}
+		return []string{number(least) + " to " + number(most) + unit + "."}
 	case least != nil && *least == 1 && unit != "":
 		return []string{"Not empty."}
 	case least != nil:
-		return []string{fmt.Sprintf("At least %v%s.", *least, unit)}
+		return []string{"At least " + number(least) + unit + "."}
 	case most != nil:
-		return []string{fmt.Sprintf("At most %v%s.", *most, unit)}
+		return []string{"At most " + number(most) + unit + "."}
 	}
 	return nil
 }

@@ -101,6 +101,8 @@ func (a agent) ready(all []controller) error {
 			return fmt.Errorf("path %s is %s, not live: check that this worker can reach the target node", target, all[i].state)
 		case all[i].accessible() && !a.continued:
 			return fmt.Errorf("path %s is accessible before the cutover, so it could serve data that is not copied yet", target)
+		case all[i].unsettled() != "":
+			return fmt.Errorf("path %s is in ANA state %q, so it cannot take over: check the target node", target, all[i].unsettled())
 		case all[i].empty():
 			scanning = fmt.Errorf("path %s %w", target, errNoNamespace)
 		}

@@ -24,4 +24,15 @@ func (c controller) accessible() bool {
 	return slices.Contains(c.anaStates, "optimized") || slices.Contains(c.anaStates, "non-optimized")
 }
 
+// unsettled returns an ANA state that neither serves nor stands by, or "". The kernel shows
+// "invalid state" for a namespace whose state it has yet to read, which may turn out accessible.
+func (c controller) unsettled() string {
+	for _, state := range c.anaStates {
+		if state != "optimized" && state != "non-optimized" && state != "inaccessible" {
+			return state
+		}
+	}
+	return ""
+}
+
 func (c controller) serving() bool { return c.live() && c.accessible() }

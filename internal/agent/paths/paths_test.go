@@ -52,6 +52,14 @@ func TestValidate(t *testing.T) {
 		"a path that is accessible too early is dropped": {
 			before: []path{source}, onConnect: active, connects: 1, after: []path{source}, wantErr: "before the cutover",
 		},
+		"a path that is lost for good is dropped": {
+			before: []path{source}, onConnect: path{targetIP, "live", "persistent-loss"}, connects: 1,
+			after: []path{source}, wantErr: `ANA state "persistent-loss"`,
+		},
+		"a state that the kernel has not read is not taken for inaccessible": {
+			before: []path{source}, onConnect: path{targetIP, "live", "invalid state"}, connects: 1,
+			after: []path{source}, wantErr: `ANA state "invalid state"`,
+		},
 		"a late run keeps the only serving path": {
 			before: []path{retired, active}, after: []path{retired, active}, wantErr: "before the cutover",
 		},
