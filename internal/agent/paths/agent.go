@@ -5,14 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"time"
 )
 
 const pollInterval = 10 * time.Millisecond
 
-// errNoNamespace marks a live path whose namespaces the kernel may still be scanning.
-var errNoNamespace = errors.New("shows no namespace")
+// errScanning marks a live path whose namespaces the kernel may still be adding, one by one.
+var errScanning = errors.New("does not show all namespaces")
 
 type host interface {
 	checkVisible() error
@@ -20,6 +21,7 @@ type host interface {
 	identity(controller) (identity, error)
 	connect(connection, identity) error
 	disconnect(controller) error
+	activeNamespaces(device *os.File) ([]uint32, error)
 }
 
 type agent struct {
@@ -67,8 +69,7 @@ func (a agent) attempt(ctx context.Context) error {
 		return nil
 	}
 	connectErr := a.connectMissing(all)
-	// A target need not show its namespaces before the copy, and without any it cannot serve early.
-	if err := a.await(ctx, a.ready); err != nil && !errors.Is(err, errNoNamespace) {
+	if err := a.awaitReady(ctx); err != nil {
 		return errors.Join(connectErr, err)
 	}
 	a.say("target paths %v of %s are ready", a.targets, a.nqn)
@@ -89,6 +90,29 @@ func (a agent) connectMissing(all []controller) error {
 	return err
 }
 
+// awaitReady waits for as long as namespaces keep appearing, since any of them may be accessible.
+// A target need not show them all before the copy, and one that it does not show cannot serve early.
+func (a agent) awaitReady(ctx context.Context) error {
+	for shown := 0; ; {
+		before := shown
+		err := a.await(ctx, func(all []controller) error {
+			shown = 0
+			for _, ctrl := range all {
+				if a.isTarget(ctrl) {
+					shown += len(ctrl.anaStates)
+				}
+			}
+			return a.ready(all)
+		})
+		if !errors.Is(err, errScanning) {
+			return err
+		}
+		if shown <= before {
+			return nil
+		}
+	}
+}
+
 // ready says what keeps the target paths from being ready for the cutover.
 func (a agent) ready(all []controller) error {
 	var scanning error
@@ -103,8 +127,8 @@ func (a agent) ready(all []controller) error {
 			return fmt.Errorf("path %s is accessible before the cutover, so it could serve data that is not copied yet", target)
 		case all[i].unsettled() != "":
 			return fmt.Errorf("path %s is in ANA state %q, so it cannot take over: check the target node", target, all[i].unsettled())
-		case all[i].empty():
-			scanning = fmt.Errorf("path %s %w", target, errNoNamespace)
+		case all[i].empty() || slices.ContainsFunc(all, all[i].showsLessThan):
+			scanning = fmt.Errorf("path %s %w", target, errScanning)
 		}
 	}
 	return scanning

@@ -19,6 +19,10 @@ func (c controller) live() bool { return c.state == "live" }
 
 func (c controller) empty() bool { return len(c.anaStates) == 0 }
 
+func (c controller) showsLessThan(other controller) bool {
+	return len(c.anaStates) < len(other.anaStates)
+}
+
 // accessible goes by the last ANA state seen, which the kernel keeps while it reconnects.
 func (c controller) accessible() bool {
 	return slices.Contains(c.anaStates, "optimized") || slices.Contains(c.anaStates, "non-optimized")

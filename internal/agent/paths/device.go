@@ -90,6 +90,13 @@ func (a agent) checkDevice(linux linuxHost, device *os.File) error {
 	if !os.SameFile(held, current) {
 		return fmt.Errorf("%s is no longer the device of %s, so it is not written to", device.Name(), a.nqn)
 	}
+	ids, err := a.host.activeNamespaces(device)
+	if err != nil {
+		return fmt.Errorf("list the namespaces of %s: %w", a.nqn, err)
+	}
+	if len(ids) > 1 {
+		return fmt.Errorf("%s has namespaces %v: only a volume with a subsystem of its own is written to", a.nqn, ids)
+	}
 	return nil
 }
 

@@ -63,6 +63,22 @@ func TestDeviceIsDisconnectedAfterAFailure(t *testing.T) {
 	assert.Empty(t, f.paths())
 }
 
+// sharedHost has a subsystem with a second namespace, which sysfs does not show yet.
+type sharedHost struct{ *fixture }
+
+func (sharedHost) activeNamespaces(*os.File) ([]uint32, error) { return []uint32{1, 2}, nil }
+
+func TestANamespaceThatIsNotScannedYetStopsTheProbe(t *testing.T) {
+	f := newFixture(t, path{targetIP, "live", "optimized"})
+	f.write(filepath.Join(f.controllerDir("nvme1"), "nvme0c1n1", "nsid"), "1")
+	f.write(filepath.Join(f.devRoot, "nvme0n1"), "")
+	a := f.agent(false)
+	a.host = sharedHost{f}
+	err := a.withDevice(t.Context(), f.linuxHost, func(string) error { return errors.New("the device was used") })
+	require.ErrorContains(t, err, "has namespaces [1 2]")
+	assert.Empty(t, f.paths())
+}
+
 // descriptors counts how often this process has a file open.
 func descriptors(t *testing.T, file string) (count int) {
 	t.Helper()

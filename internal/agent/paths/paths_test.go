@@ -1,10 +1,12 @@
 package paths
 
 import (
+	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -83,6 +85,47 @@ func TestValidate(t *testing.T) {
 			assert.Equal(t, tc.after, f.paths())
 			assert.Len(t, f.connects, tc.connects)
 			assert.NotContains(t, f.output.String(), testSecret)
+		})
+	}
+}
+
+func TestValidateWaitsForTheKernelToScanTheNamespaces(t *testing.T) {
+	for name, tc := range map[string]struct {
+		// later are the states of the namespaces that follow the target's first, one to each look.
+		later   []string
+		wantErr string
+	}{
+		"all stand by":               {later: []string{"inaccessible", "inaccessible", "inaccessible"}},
+		"the target lacks some":      {later: []string{"inaccessible"}},
+		"the last one is accessible": {later: []string{"inaccessible", "inaccessible", "optimized"}, wantErr: "before the cutover"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, source)
+			show := func(controller, id int, state string) {
+				f.write(filepath.Join(f.controllerDir(fmt.Sprint("nvme", controller)), fmt.Sprintf("nvme0c%dn%d/ana_state", controller, id)), state)
+			}
+			for id := 2; id <= 4; id++ {
+				show(1, id, "optimized")
+			}
+			f.onConnect = standby
+			a := f.agent(false)
+			// Each look outlasts the delay, so only the scan's progress keeps the wait going.
+			a.attempts, a.retryDelay = 1, -time.Second
+			scanned := 0
+			a.host = restlessHost{f, func() {
+				if len(f.connects) > 0 && scanned < len(tc.later) {
+					show(2, scanned+2, tc.later[scanned])
+					scanned++
+				}
+			}}
+			err := a.validate(t.Context())
+			assert.Len(t, tc.later, scanned)
+			if tc.wantErr == "" {
+				require.NoError(t, err)
+			} else {
+				require.ErrorContains(t, err, tc.wantErr)
+				assert.Len(t, f.paths(), 1)
+			}
 		})
 	}
 }

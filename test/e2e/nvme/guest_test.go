@@ -111,7 +111,7 @@ func (g *guest) volume(t *testing.T) volume {
 	g.run(t, "subsystem "+nqn)
 	return volume{g, fmt.Sprintf(`nqn=%[1]s source=%[2]d target=%[3]d
 		export VMIG_SUBSYSTEM_NQN=$nqn VMIG_CONNECTIONS='[{"nqn":%[1]q,"ip":"127.0.0.1","port":%[3]d,"transport":"tcp",
-			"nrIoQueues":1,"reconnectDelay":1,"ctrlLossTmo":600,"fastIOFailTmo":300,"keepAliveTmo":120}]'
+			"nrIoQueues":1,"reconnectDelay":10,"ctrlLossTmo":600,"fastIOFailTmo":300,"keepAliveTmo":120}]'
 		`, nqn, source, target)}
 }
 

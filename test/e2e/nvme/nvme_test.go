@@ -32,6 +32,7 @@ func TestRealKernel(t *testing.T) {
 		{"a dead path fails", deadPath},
 		{"a silent target fails", silentTarget},
 		{"a path that is accessible too early fails", prematurePath},
+		{"so does one whose last namespace is", prematureNamespace},
 		{"a path that is lost for good fails", lostPath},
 		{"connect adds a path that serves", connect},
 		{"the probe measures its own volume", probe},
@@ -108,6 +109,19 @@ func prematurePath(t *testing.T, g *guest) {
 	}
 }
 
+// prematureNamespace has enough namespaces that the kernel still scans them after the connect.
+func prematureNamespace(t *testing.T, g *guest) {
+	v := g.volumeInUse(t)
+	v.run(t, `listen $target $nqn inaccessible
+		for port in $source $target; do mkdir $nvmet/ports/$port/ana_groups/2; echo optimized >$nvmet/ports/$port/ana_groups/2/ana_state; done
+		for id in $(seq 2 29); do namespace $nqn $id /tmp/$source-$id; done
+		namespace $nqn 30 /tmp/$source-30 ana_grpid 2
+		scanned() { [ -e $(controller $source)/nvme*n30 ]; }
+		await scanned`)
+	assert.Contains(t, v.fail(t, "ballast paths validate"), "accessible before the cutover")
+	assert.Equal(t, none, v.run(t, "path $target"))
+}
+
 func lostPath(t *testing.T, g *guest) {
 	v := g.volumeInUse(t)
 	v.run(t, "listen $target $nqn persistent-loss")
@@ -155,10 +169,18 @@ func probe(t *testing.T, g *guest) {
 	bystander.requirePaths(t, serving, none)
 }
 
+// sharedSubsystem also has a namespace that sysfs never shows, as none does early in a scan: the
+// kernel skips one that repeats the UUID of another.
 func sharedSubsystem(t *testing.T, g *guest) {
-	v := g.volume(t)
-	v.run(t, `for id in $(seq 8); do namespace $nqn $id /tmp/$source-$id; done; listen $target $nqn optimized`)
-	assert.Contains(t, v.fail(t, "ballast probe --termination-log /tmp/result$source"), "a subsystem of its own")
-	assert.Equal(t, "0", v.run(t, "stat -c %b /tmp/$source-* | sort -u"), "blocks written")
-	v.requirePaths(t, none, none)
+	for _, second := range []string{"", "device_uuid $(cat $nvmet/subsystems/$nqn/namespaces/1/device_uuid)"} {
+		v := g.volume(t)
+		v.run(t, "namespace $nqn 1 /tmp/$source-1; namespace $nqn 2 /tmp/$source-2 "+second+"; listen $target $nqn optimized")
+		output := v.fail(t, "ballast probe --termination-log /tmp/result$source")
+		assert.Contains(t, output, "namespaces [1 2]: only a volume with a subsystem of its own")
+		if second != "" {
+			assert.Contains(t, output, "has namespaces", "the target must have been asked")
+		}
+		assert.Equal(t, "0", v.run(t, "stat -c %b /tmp/$source-* | sort -u"), "blocks written")
+		v.requirePaths(t, none, none)
+	}
 }

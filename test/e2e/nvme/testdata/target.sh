@@ -18,12 +18,13 @@ subsystem() {
   echo 1 >"$nvmet/subsystems/$1/attr_allow_any_host"
 }
 
-# namespace NQN NSID FILE
+# namespace NQN NSID FILE [ATTRIBUTE VALUE]
 namespace() {
   local dir=$nvmet/subsystems/$1/namespaces/$2
   mkdir "$dir"
   [ -b "$3" ] || { truncate -s 1G "$3" && echo 1 >"$dir/buffered_io"; }
   printf %s "$3" >"$dir/device_path"
+  [ -z "$4" ] || printf %s "$5" >"$dir/$4"
   echo 1 >"$dir/enable"
 }
 
@@ -76,7 +77,7 @@ device() { echo "/dev/$(basename "$(controller "$1")"/nvme*n1 | sed 's/c[0-9]*//
 
 # attach PORT NQN [OPTIONS]. The keep-alive outlasts the pauses of a busy test machine.
 attach() {
-  echo "nqn=$2,transport=tcp,traddr=127.0.0.1,trsvcid=$1,keep_alive_tmo=120,reconnect_delay=1${3:+,$3}" >/dev/nvme-fabrics
+  echo "nqn=$2,transport=tcp,traddr=127.0.0.1,trsvcid=$1,keep_alive_tmo=120${3:+,$3}" >/dev/nvme-fabrics
   await path_is "$1" "live $(cat "$nvmet/ports/$1/ana_groups/1/ana_state")"
 }
 
