@@ -33,6 +33,8 @@ const (
 
 // Backend takes snapshots and backs them up.
 type Backend interface {
+	backups.PolicyBackend
+
 	SnapshotsOf(ctx context.Context, cluster, pool, volume string) ([]storage.Snapshot, error)
 	CreateSnapshot(ctx context.Context, cluster, pool, volume, name string) (string, error)
 	CreateBackup(ctx context.Context, cluster, snapshot string) (string, error)
@@ -86,10 +88,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		}
 	}
 	if backup.DeletionTimestamp == nil {
-		if settled(backup) {
-			return reconcile.Result{}, nil
-		}
-		if err := operation.SetFinalizer(ctx, r.Client, backup, v1alpha1.FinalizerBackup, true); err != nil {
+		// A settled backup lacks its finalizer after an uninstall.
+		if err := operation.SetFinalizer(ctx, r.Client, backup, v1alpha1.FinalizerBackup, true); err != nil || settled(backup) {
 			return operation.Result(0, client.IgnoreNotFound(err))
 		}
 	}
@@ -136,7 +136,8 @@ func (p *pass) advance(ctx context.Context) (*operation.Wait, error) {
 		return nil, p.finish(ctx, p.status.Phase, p.status.Message)
 	}
 	wait, err := operation.WaitIfUnreadable(p.work(ctx))
-	if wait != nil && p.late() {
+	// A backup that cannot be read may well be complete.
+	if wait != nil && p.late() && (wait.Unreadable == nil || p.status.BackupID == "") {
 		err = operation.Fail("not done within %s (spec.activeDeadlineSeconds); last seen: %s", p.deadline(), wait)
 	}
 	if failure, ok := errors.AsType[*operation.FailureError](err); ok {
