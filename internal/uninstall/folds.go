@@ -22,7 +22,13 @@ func (u *Uninstaller) endFolds(ctx context.Context) error {
 	}
 	var failures error
 	for _, cluster := range clusters.Items {
-		// A fold is recorded before its policy is made, so without one the backend is not needed.
+		if cluster.Status.UUID == "" {
+			continue
+		}
+		// A fold is recorded before its policy is made, so only a recorded one makes the backend a must.
+		if err := backups.EndUnwatchedFolds(ctx, u.Client, u.Backend, &cluster); err != nil {
+			u.Log.Printf("cannot look for folds that no BackupChain of %s records: %v", cluster.Name, err)
+		}
 		folding := slices.DeleteFunc(slices.Clone(chains.Items), func(chain v1alpha1.BackupChain) bool {
 			return chain.Status.FoldAge == nil || chain.Namespace != cluster.Namespace || chain.Spec.ClusterName != cluster.Name
 		})
