@@ -88,10 +88,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		}
 	}
 	if backup.DeletionTimestamp == nil {
-		if settled(backup) {
-			return reconcile.Result{}, nil
-		}
-		if err := operation.SetFinalizer(ctx, r.Client, backup, v1alpha1.FinalizerBackup, true); err != nil {
+		// A settled backup lacks its finalizer after an uninstall.
+		if err := operation.SetFinalizer(ctx, r.Client, backup, v1alpha1.FinalizerBackup, true); err != nil || settled(backup) {
 			return operation.Result(0, client.IgnoreNotFound(err))
 		}
 	}
