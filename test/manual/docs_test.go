@@ -1,0 +1,97 @@
+package manual_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
+)
+
+// elsewhere are the manual's commands that need what a sandbox lacks.
+var elsewhere = map[string]string{
+	"dist/uninstall":                  "make e2e uninstalls a real release",
+	"ballast-uninstall":               "make e2e uninstalls a real release",
+	"annotate deployment ballast":     "the sandbox's operator has no Deployment",
+	"deployment simplyblock-operator": "it needs simplyblock's operator",
+	"delete mutatingwebhook":          "it needs simplyblock's operator",
+	"delete validatingwebhook":        "it needs simplyblock's operator",
+	"delete service":                  "it needs simplyblock's operator",
+	"replicationpairs":                "it needs the CRDs of simplyblock's operator",
+	"get lease":                       "the sandbox's one operator holds no election",
+	"-n argocd":                       "it needs Argo CD",
+	" logs ":                          "the sandbox's workers serve no logs",
+}
+
+// carriedOut are the commands that later ones of their page depend on. The other changes are
+// server-side dry runs, so that each page finds the example as it was; the scenarios cover their effects.
+var (
+	carriedOut = regexp.MustCompile(`examples/(remove|migrate)-node.yaml`)
+	changes    = regexp.MustCompile(`^kubectl (-n \S+ )?(apply|annotate|label|patch|delete|uncordon|drain) `)
+)
+
+func TestTheManualsCommandsWork(t *testing.T) {
+	t.Parallel()
+	env := harness.Start(t, harness.Options{Example: true, Volumes: 2})
+	sh := shell{env: env, tools: filepath.Dir(harness.Program(t, "kubectl-ballast"))}
+	env.Kubectl("config", "set-context", "--current", "--namespace=simplyblock")
+	env.WaitIdle()
+	pages, err := filepath.Glob(filepath.Join(prereq.Root(), "docs", "*.md"))
+	require.NoError(t, err)
+	// These two change the cluster, so they come last.
+	pages = slices.DeleteFunc(pages, func(p string) bool { return slices.Contains([]string{"relocation.md", "sandbox.md"}, filepath.Base(p)) })
+	for _, page := range []string{"docs/relocation.md", "README.md", "docs/sandbox.md"} {
+		pages = append(pages, filepath.Join(prereq.Root(), page))
+	}
+	names := strings.NewReplacer("<node UUID>", env.StorageNodes()[1].Status.UUID, "> restart.yaml", "> "+os.DevNull)
+
+	ran, excepted := 0, map[string]bool{}
+	for _, page := range pages {
+		for _, s := range readSnippets(t, page) {
+			if text := exception(s.text); text != "" {
+				excepted[text] = true
+				continue
+			}
+			ran++
+			t.Run(s.page, func(t *testing.T) { try(t, sh, s, names.Replace(s.text)) })
+		}
+	}
+	assert.Len(t, excepted, len(elsewhere), "an exception is no longer needed")
+	assert.Greater(t, ran, 40)
+}
+
+func exception(snippet string) string {
+	for text := range elsewhere {
+		if strings.Contains(snippet, text) {
+			return text
+		}
+	}
+	return ""
+}
+
+func try(t *testing.T, sh shell, s *snippet, script string) {
+	t.Helper()
+	switch {
+	case !s.command():
+		script = asCommand(script, "--dry-run=server")
+	case strings.HasPrefix(script, "kubectl drain"):
+		// A dry run is granted nothing, and the gate says so.
+		script = "! " + strings.Replace(script, "kubectl drain", "kubectl drain --dry-run=server --timeout=1s", 1)
+		sh.run(t, script, "dry run")
+		return
+	case changes.MatchString(script) && !carriedOut.MatchString(script):
+		script = changes.ReplaceAllString(script, "$0--dry-run=server ")
+	}
+	sh.run(t, script)
+	if strings.Contains(script, "migrate-node.yaml") {
+		sh.env.For(t).OpEnds(&v1alpha1.StorageNodeOps{ObjectMeta: harness.Meta("migrate-worker-1")}, v1alpha1.OpsSucceeded)
+	}
+}
