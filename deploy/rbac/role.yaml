@@ -165,6 +165,13 @@ rules:
 - apiGroups:
   - storage.simplyblock.io
   resources:
+  - backupimports
+  - replicationops
+  verbs:
+  - list
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
   - backuppolicies
   - storageclusterops
   - storageclusters
@@ -208,6 +215,15 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
+  - replicationpairs
+  - replicationpolicies
+  - replicationslots
+  verbs:
+  - list
+  - patch
 - apiGroups:
   - storage.simplyblock.io
   resources:
@@ -287,6 +303,14 @@ rules:
   verbs:
   - create
   - delete
+- apiGroups:
+  - cert-manager.io
+  resources:
+  - certificates
+  verbs:
+  - create
+  - get
+  - update
 - apiGroups:
   - coordination.k8s.io
   resources:

@@ -33,6 +33,8 @@ const (
 
 // Backend takes snapshots and backs them up.
 type Backend interface {
+	backups.PolicyBackend
+
 	SnapshotsOf(ctx context.Context, cluster, pool, volume string) ([]storage.Snapshot, error)
 	CreateSnapshot(ctx context.Context, cluster, pool, volume, name string) (string, error)
 	CreateBackup(ctx context.Context, cluster, snapshot string) (string, error)
@@ -136,7 +138,8 @@ func (p *pass) advance(ctx context.Context) (*operation.Wait, error) {
 		return nil, p.finish(ctx, p.status.Phase, p.status.Message)
 	}
 	wait, err := operation.WaitIfUnreadable(p.work(ctx))
-	if wait != nil && p.late() {
+	// A backup that cannot be read may well be complete.
+	if wait != nil && p.late() && (wait.Unreadable == nil || p.status.BackupID == "") {
 		err = operation.Fail("not done within %s (spec.activeDeadlineSeconds); last seen: %s", p.deadline(), wait)
 	}
 	if failure, ok := errors.AsType[*operation.FailureError](err); ok {

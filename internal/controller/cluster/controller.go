@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backups"
 	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
@@ -30,6 +31,8 @@ import (
 
 // Backend is what this controller needs of the control plane.
 type Backend interface {
+	backups.PolicyBackend
+
 	Endpoint() string
 	Clusters(ctx context.Context) ([]storage.Cluster, error)
 	Cluster(ctx context.Context, id string) (storage.Cluster, error)
@@ -41,6 +44,8 @@ type Backend interface {
 type reconciler struct {
 	operation.Env
 	backend Backend
+	// resolver is nil if endpoints are not checked.
+	resolver Resolver
 }
 
 // pass is one reconcile of one cluster.
@@ -53,7 +58,7 @@ type pass struct {
 }
 
 // SetUp adds the controller to the manager.
-func SetUp(manager ctrl.Manager, env operation.Env, backend Backend) error {
+func SetUp(manager ctrl.Manager, env operation.Env, backend Backend, resolver Resolver) error {
 	neighbours := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
 		return fleet.Requests(ctx, env.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
 	})
@@ -73,7 +78,7 @@ func SetUp(manager ctrl.Manager, env operation.Env, backend Backend) error {
 			}
 			return []ctrl.Request{{NamespacedName: change.Cluster}}
 		})).
-		Complete(&reconciler{env, backend})
+		Complete(&reconciler{env, backend, resolver})
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
