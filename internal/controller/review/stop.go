@@ -49,14 +49,14 @@ func (r *rehearsal) claim(name string, claim v1alpha1.ClaimStatus) {
 	if !answer.Overridden {
 		return
 	}
-	warning := fmt.Sprintf("only its override lets %s go, until %s", name, answer.Override.Until.UTC().Format(time.RFC3339))
-	for _, record := range slices.Backward(after.Overrides) {
+	var waived []string
+	for _, record := range after.Overrides {
 		if record.Holder == claim.Holder {
-			warning += ", in spite of: " + strings.Join(record.Waived, " | ")
-			break
+			waived = record.Waived
 		}
 	}
-	r.Warnings = append(r.Warnings, warning)
+	r.Warnings = append(r.Warnings, fmt.Sprintf("only its override lets %s go, until %s, in spite of: %s",
+		name, answer.Override.Until.UTC().Format(time.RFC3339), strings.Join(waived, " | ")))
 }
 
 func (r *rehearsal) end() {

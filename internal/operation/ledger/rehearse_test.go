@@ -56,7 +56,7 @@ func TestOnlyPlannedOutagesAreTimed(t *testing.T) {
 
 	w.Is("a", storage.NodeOnline).With("a", func(n *storage.Node) { n.Uptime = time.Hour })
 	for range 2 {
-		w.Builder.ReadAt = w.Builder.ReadAt.Add(time.Minute)
+		w.ReadAt = w.ReadAt.Add(time.Minute)
 		w.next()
 	}
 	outage := w.budget.Outages[0]
