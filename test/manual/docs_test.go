@@ -1,7 +1,6 @@
 package manual_test
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -34,7 +33,7 @@ var elsewhere = map[string]string{
 // carriedOut are the commands that later ones of their page depend on. The other changes are
 // server-side dry runs, so that each page finds the example as it was; the scenarios cover their effects.
 var (
-	carriedOut = regexp.MustCompile(`examples/(remove|migrate)-node.yaml`)
+	carriedOut = regexp.MustCompile(`examples/migrate-node.yaml`)
 	changes    = regexp.MustCompile(`^kubectl (-n \S+ )?(apply|annotate|label|patch|delete|uncordon|drain) `)
 )
 
@@ -46,12 +45,13 @@ func TestTheManualsCommandsWork(t *testing.T) {
 	env.WaitIdle()
 	pages, err := filepath.Glob(filepath.Join(prereq.Root(), "docs", "*.md"))
 	require.NoError(t, err)
-	// These two change the cluster, so they come last.
-	pages = slices.DeleteFunc(pages, func(p string) bool { return slices.Contains([]string{"relocation.md", "sandbox.md"}, filepath.Base(p)) })
-	for _, page := range []string{"docs/relocation.md", "README.md", "docs/sandbox.md"} {
+	// The relocation takes the first node to worker 5, where the README then removes it.
+	pages = slices.DeleteFunc(pages, func(p string) bool { return filepath.Base(p) == "relocation.md" })
+	for _, page := range []string{"docs/relocation.md", "README.md"} {
 		pages = append(pages, filepath.Join(prereq.Root(), page))
 	}
-	names := strings.NewReplacer("<node UUID>", env.StorageNodes()[1].Status.UUID, "> restart.yaml", "> "+os.DevNull)
+	names := strings.NewReplacer("<node UUID>", env.StorageNodes()[1].Status.UUID, "> ", "> "+t.TempDir()+"/",
+		"node remove worker-1", "node remove --yes worker-5")
 
 	ran, excepted := 0, map[string]bool{}
 	for _, page := range pages {
@@ -91,7 +91,9 @@ func try(t *testing.T, sh shell, s *snippet, script string) {
 		script = changes.ReplaceAllString(script, "$0--dry-run=server ")
 	}
 	sh.run(t, script)
-	if strings.Contains(script, "migrate-node.yaml") {
-		sh.env.For(t).OpEnds(&v1alpha1.StorageNodeOps{ObjectMeta: harness.Meta("migrate-worker-1")}, v1alpha1.OpsSucceeded)
+	if carriedOut.MatchString(script) {
+		env := sh.env.For(t)
+		env.OpEnds(&v1alpha1.StorageNodeOps{ObjectMeta: harness.Meta("migrate-worker-1")}, v1alpha1.OpsSucceeded)
+		env.WaitIdle()
 	}
 }

@@ -277,7 +277,7 @@ func (r *reader) guard() {
 		})
 		return pods
 	}
-	r.do("platform-upgrade", "sed -e")
+	r.do("platform-upgrade", "sed -e", "configured") // It loses to any status write in between.
 	pod := managers(3).Items[0]
 	r.do("platform-upgrade", `nodeGuard: ""`)
 

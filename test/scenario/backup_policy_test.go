@@ -78,7 +78,7 @@ func TestTenDaysOfTheDocumentedSchedule(t *testing.T) {
 		m.RequireData(m.Restored(restore), harness.Pattern(int(points[i].Status.CreatedAt.Sub(start)/interval), block))
 	}
 
-	links := len(backendBackups(m.Env, volume, "completed"))
+	links := len(completedBackups(m.Env, volume))
 	t.Logf("the chain has %d links", links)
 	assert.InDelta(t, 7*96+24, links, 4, "seven days and the margin")
 	assert.Equal(t, runs, m.Backend.Stats().Effects["backup.create"])
@@ -89,7 +89,7 @@ func TestBackupPolicies(t *testing.T) {
 	t.Parallel()
 	m := startTimeMachine(t)
 	data := harness.Pattern(1, block)
-	attach := func(t *testing.T, env *harness.Env, policy *v1alpha1.BackupPolicy) harness.Volume {
+	attach := func(env *harness.Env, policy *v1alpha1.BackupPolicy) harness.Volume {
 		volume := env.AddVolume(policy.Name, harness.VolumeOptions{NoPod: true})
 		env.Write(volume, 0, data)
 		env.Create(policy)
@@ -148,7 +148,7 @@ func TestBackupPolicies(t *testing.T) {
 		days(t, volume, 1, v1alpha1.BackupDone)
 		env.Delete(shared)
 		awaitChain(t, env, volume, v1alpha1.ConditionOverdue, metav1.ConditionTrue)
-		assert.Len(t, backendBackups(env, volume, "completed"), 3)
+		assert.Len(t, completedBackups(env, volume), 3)
 		m.awaitPoints(t, volume, 3)
 
 		follow(env, volume, v1alpha1.AnnotationBackupPolicy, "renamed")
@@ -164,7 +164,7 @@ func TestBackupPolicies(t *testing.T) {
 	run("H25 eight days of failures keep all that is good", func(t *testing.T, env *harness.Env) {
 		policy := backupPolicy("failing", "1d,7")
 		policy.Spec.MaxAge = "7d"
-		volume := attach(t, env, policy)
+		volume := attach(env, policy)
 		oldest := m.awaitRun(t, volume, v1alpha1.BackupDone)
 		days(t, volume, 2, v1alpha1.BackupDone)
 		effects := env.Effects()
@@ -194,7 +194,7 @@ func TestBackupPolicies(t *testing.T) {
 
 	run("retention waits for a restore, and never reaches a manual backup", func(t *testing.T, env *harness.Env) {
 		policy := backupPolicy("overlap", "1d,4")
-		volume := attach(t, env, policy)
+		volume := attach(env, policy)
 		m.awaitRun(t, volume, v1alpha1.BackupDone)
 		days(t, volume, 3, v1alpha1.BackupDone)
 		points, effects := m.awaitPoints(t, volume, 4), env.Effects()
@@ -279,7 +279,7 @@ func TestBackupPolicies(t *testing.T) {
 
 	run("a policy taken over does not back up twice", func(t *testing.T, env *harness.Env) {
 		volume := env.AddVolume("inherited", harness.VolumeOptions{NoPod: true})
-		attachBackendPolicy(env, volume, "inherited", map[string]any{"schedule": "1d,3"})
+		attachBackendPolicy(env, volume, backendPolicy{Name: "inherited", Schedule: "1d,3"})
 		auto := m.awaitPoints(t, volume, 1)[0]
 		policy := backupPolicy("inherited", "1d,1")
 		policy.Finalizers = []string{v1alpha1.FinalizerPolicy}

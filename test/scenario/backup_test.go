@@ -30,12 +30,11 @@ const (
 type backendBackup struct {
 	ID, Status string
 	Volume     string `json:"lvol_id"`
-	CreatedAt  int64  `json:"created_at"`
 }
 
-func backendBackups(env *harness.Env, volume harness.Volume, status string) (links []backendBackup) {
+func completedBackups(env *harness.Env, volume harness.Volume) (links []backendBackup) {
 	env.REST(http.MethodGet, "/clusters/"+volume.ClusterID+"/backups/", nil, &links)
-	return slices.DeleteFunc(links, func(b backendBackup) bool { return b.Volume != volume.ID || b.Status != status })
+	return slices.DeleteFunc(links, func(b backendBackup) bool { return b.Volume != volume.ID || b.Status != "completed" })
 }
 
 func volumePath(volume harness.Volume) string {
@@ -231,7 +230,7 @@ func TestBackups(t *testing.T) {
 		env.Backend.SetS3Down(false)
 		env.Backend.LoseReplies(1, "/snapshots")
 		after := env.BackUp("after", volume)
-		assert.Len(t, backendBackups(env, volume, "completed"), 2)
+		assert.Len(t, completedBackups(env, volume), 2)
 		awaitSnapshots(t, env, volume, after.Status.SnapshotName)
 		for want, backup := range map[int]*v1alpha1.StorageBackup{1: before, 2: after} {
 			restore := harness.Restore(backup.Name, backup)
@@ -257,7 +256,7 @@ func TestBackups(t *testing.T) {
 		volume := add(env, "", "doomed")
 		first, second := env.BackUp("doomed-1", volume), env.BackUp("doomed-2", volume)
 		for _, backup := range []*v1alpha1.StorageBackup{second, first} {
-			assert.Len(t, backendBackups(env, volume, "completed"), 2)
+			assert.Len(t, completedBackups(env, volume), 2)
 			env.Edit(backup, func() { backup.Spec.DeletionPolicy = v1alpha1.DeletionDelete })
 			env.Delete(backup)
 			harness.WaitGone(t, env, backup)
@@ -265,7 +264,7 @@ func TestBackups(t *testing.T) {
 			require.Error(t, env.Client.Get(t.Context(), client.ObjectKey{Namespace: sandbox.Namespace, Name: backup.Status.BackupID}, &v1alpha1.StorageBackup{}))
 		}
 		assert.Contains(t, env.WaitForEvent(second, v1alpha1.EventBackupsRetained).Message, "doomed-1 remains")
-		assert.Empty(t, backendBackups(env, volume, "completed"))
+		assert.Empty(t, completedBackups(env, volume))
 		awaitSnapshots(t, env, volume)
 	})
 
@@ -285,7 +284,7 @@ func TestBackups(t *testing.T) {
 		assert.Equal(t, id, apply(git, nil))
 		assert.NotEqual(t, id, apply(nil, nil))
 		assert.NotEqual(t, id, apply(git, map[string]string{"argocd.argoproj.io/hook": "PreSync"}))
-		assert.Len(t, backendBackups(env, volume, "completed"), 3)
+		assert.Len(t, completedBackups(env, volume), 3)
 	})
 
 	step(t, env, "backups are found again after their namespace is lost", func(t *testing.T, env *harness.Env) {
@@ -307,7 +306,7 @@ func TestBackups(t *testing.T) {
 		old := env.BackUp("folded", volume)
 		own := backUpBehindBallast(env, volume)
 		env.BackupEnds(own, v1alpha1.BackupDone)
-		attachBackendPolicy(env, volume, "foreign", map[string]any{"versions": 1})
+		attachBackendPolicy(env, volume, backendPolicy{Name: "foreign", Versions: 1})
 		harness.WaitFor(t, env, old, func() bool { return old.Status.Phase == v1alpha1.BackupMerged })
 		restore := harness.Restore("too-late", old)
 		env.Create(restore)
@@ -317,14 +316,17 @@ func TestBackups(t *testing.T) {
 	})
 }
 
-// attachBackendPolicy returns the UUID of a new policy in the backend.
-func attachBackendPolicy(env *harness.Env, volume harness.Volume, name string, settings map[string]any) string {
+type backendPolicy struct {
+	Name     string `json:"name"`
+	Schedule string `json:"schedule,omitempty"`
+	Versions int    `json:"versions,omitempty"`
+}
+
+func attachBackendPolicy(env *harness.Env, volume harness.Volume, policy backendPolicy) {
 	path := "/clusters/" + volume.ClusterID + "/backups/backup-policies/"
-	settings["name"] = name
-	env.REST(http.MethodPost, path, settings, nil)
+	env.REST(http.MethodPost, path, policy, nil)
 	var policies []struct{ ID, Name string }
 	env.REST(http.MethodGet, path, nil, &policies)
-	id := policies[slices.IndexFunc(policies, func(p struct{ ID, Name string }) bool { return p.Name == name })].ID
+	id := policies[slices.IndexFunc(policies, func(p struct{ ID, Name string }) bool { return p.Name == policy.Name })].ID
 	env.REST(http.MethodPost, path+id+"/attach", map[string]string{"target_type": "lvol", "target_id": volume.ID}, nil)
-	return id
 }
