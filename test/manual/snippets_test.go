@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -63,7 +64,7 @@ var endsYAML = regexp.MustCompile("^\\s*($|```|•)")
 
 func beginsYAML(line string) bool {
 	key, _, found := strings.Cut(line, ":")
-	return found && strings.Contains(" apiVersion kind spec nodeConfigs nodeManagerFeatures ", " "+key+" ")
+	return found && slices.Contains([]string{"apiVersion", "kind", "spec", "nodeConfigs", "nodeManagerFeatures"}, key)
 }
 
 // shell runs commands as a user does: in the checkout, with a kubectl that talks to the sandbox.

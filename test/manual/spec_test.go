@@ -74,6 +74,12 @@ func (r *reader) succeeds(name string, node v1alpha1.StorageNode, events ...stri
 	return op
 }
 
+func (r *reader) deleteAt(location string) {
+	r.t.Helper()
+	_, path, _ := strings.Cut(location, "/api/v2")
+	r.REST(http.MethodDelete, path, nil, nil)
+}
+
 func (r *reader) ready(object client.Object, kind string) {
 	r.t.Helper()
 	r.Kubectl("wait", "--for=condition=Ready", "--timeout=2m", kind+"/"+object.GetName())
@@ -222,7 +228,7 @@ func (r *reader) backUp(volume harness.Volume) {
 	pool := "/clusters/" + volume.ClusterID + "/storage-pools/" + volume.Pool
 	clone := r.REST(http.MethodPost, pool+"/volumes/"+restored.ID+"/clone?clone_name=a-clone", nil, nil)
 	r.do("operator", "simplyblocklvol", "a-clone")
-	r.REST(http.MethodDelete, clone[strings.Index(clone, "/clusters/"):], nil, nil)
+	r.deleteAt(clone)
 	var snapshots []struct{ ID string }
 	r.REST(http.MethodGet, pool+"/volumes/"+restored.ID+"/snapshots", nil, &snapshots)
 	r.REST(http.MethodDelete, pool+"/snapshots/"+snapshots[0].ID+"/", nil, nil)
@@ -255,7 +261,7 @@ func (r *reader) remove(volume harness.Volume) {
 	r.do("operator", "action: remove")
 	r.do("volume-migration", "reason=PinnedVolumeBlocking", volume.Name)
 	r.do("volume-migration", "reason=UnmanagedVolumeBlocking", "stray")
-	r.REST(http.MethodDelete, stray[strings.Index(stray, "/clusters/"):], nil, nil)
+	r.deleteAt(stray)
 	r.pin("volume-migration", nodes[1])
 	r.Delete(r.succeeds("drain-worker-1", nodes[0]))
 	assert.Equal(r.t, []string{"removed", nodes[1].Status.UUID}, []string{r.BackendStatus(nodes[0]), r.NodeOf(volume)})
