@@ -58,3 +58,10 @@ func Fingerprint(text string) string {
 func planeMeta(namespace, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{LabelManagedBy: Manager}}
 }
+
+// IsOperator reports whether a pod's labels are those of the chart's operator, or of one that
+// runs in simplyblock's Deployment.
+func IsOperator(labels map[string]string) bool {
+	return labels[LabelApp] == "simplyblock-operator" ||
+		(labels["app.kubernetes.io/name"] == "ballast" && labels["app.kubernetes.io/component"] == "operator")
+}

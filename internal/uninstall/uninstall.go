@@ -85,7 +85,7 @@ func (u *Uninstaller) stopAndClear(ctx context.Context, operator *appsv1.Deploym
 		}
 		u.Log.Print("forced past this: ", err)
 	}
-	for _, remove := range []func(context.Context) error{u.removeFinalizers, u.removeGuards, u.removeBudgets} {
+	for _, remove := range []func(context.Context) error{u.removeFinalizers, u.removeGuards, u.disclaimProtection, u.removeBudgets} {
 		if err := remove(ctx); err != nil {
 			return err
 		}

@@ -86,7 +86,7 @@ func (e evictions) Handle(ctx context.Context, request admission.Request) admiss
 func (e evictions) runsTheShutdown(pod *corev1.Pod) bool {
 	app := pod.Labels[manifest.LabelApp]
 	return pod.Namespace == e.Namespace && pod.Status.Phase == corev1.PodRunning &&
-		(app == "simplyblock-operator" || app == "simplyblock-webappapi" || pod.Labels[manifest.LabelFoundationDB] != "")
+		(manifest.IsOperator(pod.Labels) || app == "simplyblock-webappapi" || pod.Labels[manifest.LabelFoundationDB] != "")
 }
 
 // find returns the storage worker that the pod is on, or nil.

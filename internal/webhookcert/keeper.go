@@ -140,7 +140,7 @@ func (k *Keeper) publish(ctx context.Context, authorities []byte) (changed bool,
 	mutating := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: Mutating}}
 	validating := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: Validating}}
 	for _, configuration := range []client.Object{mutating, validating} {
-		if err := k.Client.Get(ctx, client.ObjectKeyFromObject(configuration), configuration); err != nil {
+		if err := k.Client.Get(ctx, client.ObjectKeyFromObject(configuration), configuration); client.IgnoreNotFound(err) != nil {
 			return false, fmt.Errorf("reading %s: %w", configuration.GetName(), err)
 		}
 	}

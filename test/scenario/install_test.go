@@ -14,6 +14,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -107,6 +108,7 @@ func uninstallEndsFolds(t *testing.T, env *harness.Env) {
 	env.Get(abandoned)
 	assert.Empty(t, abandoned.Finalizers)
 	assert.Equal(t, []string{"example.com/not-ours"}, env.Cluster().Finalizers)
+	assert.Nil(t, meta.FindStatusCondition(env.Cluster().Status.Conditions, v1alpha1.ConditionWorkersProtected))
 	env.BudgetsAre(0)
 }
 

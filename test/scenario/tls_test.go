@@ -78,4 +78,11 @@ func TestMutualTLSInTheStoragePlane(t *testing.T) {
 	env.Edit(secret, func() { secret.Data["tls.crt"] = []byte("renewed") })
 	harness.WaitFor(t, env, agents, current)
 	assert.EqualValues(t, 2, agents.Generation)
+
+	t.Log("settings that have not worked against the control plane do not reach the agents")
+	assert.Empty(t, env.Backend.Stats().Effects, "the sandbox's control plane speaks no TLS")
+	env.Kubectl("set", "env", "daemonset/"+agents.Name, "SB_TLS_CONNECT=anonymous")
+	says(set, "SB_TLS_* settings differ")
+	env.Get(agents)
+	assert.EqualValues(t, 3, agents.Generation)
 }

@@ -34,6 +34,7 @@ metadata:
     helm.sh/hook-output-log-policy: hook-failed
 spec:
   backoffLimit: 0
+  activeDeadlineSeconds: {{ add .Values.uninstall.waitSeconds 600 }}
   template:
     metadata:
       labels:

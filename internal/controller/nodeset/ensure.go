@@ -106,6 +106,11 @@ func syncDaemonSet(have, want *appsv1.DaemonSet) {
 
 // sameAgents compares what an installation can change behind the set's back: the image and TLS.
 func sameAgents(have, want *corev1.PodTemplateSpec) bool {
+	return have.Spec.Containers[0].Image == want.Spec.Containers[0].Image &&
+		have.Annotations[manifest.AnnotationTLSRevision] == want.Annotations[manifest.AnnotationTLSRevision] && sameTLS(have, want)
+}
+
+func sameTLS(have, want *corev1.PodTemplateSpec) bool {
 	setting := func(pod *corev1.PodTemplateSpec, name string) string {
 		env := pod.Spec.Containers[0].Env
 		if i := slices.IndexFunc(env, func(v corev1.EnvVar) bool { return v.Name == name }); i >= 0 {
@@ -113,9 +118,7 @@ func sameAgents(have, want *corev1.PodTemplateSpec) bool {
 		}
 		return ""
 	}
-	return have.Spec.Containers[0].Image == want.Spec.Containers[0].Image &&
-		have.Annotations[manifest.AnnotationTLSRevision] == want.Annotations[manifest.AnnotationTLSRevision] &&
-		!slices.ContainsFunc([]string{"SB_TLS_SERVE", "SB_TLS_PROVIDER", "SB_TLS_CONNECT"}, func(name string) bool {
-			return !strings.EqualFold(setting(have, name), setting(want, name))
-		})
+	return !slices.ContainsFunc([]string{"SB_TLS_SERVE", "SB_TLS_PROVIDER", "SB_TLS_CONNECT"}, func(name string) bool {
+		return !strings.EqualFold(setting(have, name), setting(want, name))
+	})
 }

@@ -20,6 +20,9 @@ import (
 // build brings the storage plane in line with the set. A worker's configuration and name exist
 // before its label draws an agent to it.
 func (p *pass) build(ctx context.Context) error {
+	if err := p.checkTLSChange(ctx); err != nil {
+		return err
+	}
 	posts := p.posts()
 	if slices.ContainsFunc(posts, func(w post) bool { return w.labelled && !w.needed(p.state) }) {
 		p.refresh(ctx)
@@ -51,6 +54,23 @@ func (p *pass) build(ctx context.Context) error {
 		return err
 	}
 	return cmp.Or(p.label(ctx, posts, configs), clash)
+}
+
+// checkTLSChange lets TLS settings reach running agents only once they have worked against the
+// control plane. With the wrong ones, it would find every node unreachable.
+func (p *pass) checkTLSChange(ctx context.Context) error {
+	have, want := manifest.AgentDaemonSet(p.set, ""), manifest.AgentDaemonSet(p.set, "")
+	if p.blind == nil {
+		return nil
+	}
+	p.tls.SecureAgents(want, "")
+	have.Spec.Template = corev1.PodTemplateSpec{}
+	if _, err := fetch(ctx, p.Env, have); err != nil || have.UID == "" || sameTLS(&have.Spec.Template, &want.Spec.Template) {
+		return err
+	}
+	return fleet.Stall(v1alpha1.ReasonConflict,
+		"the operator's SB_TLS_* settings differ from those of DaemonSet %s, which stays as it is until the backend can be read (%v); set the chart's tls values as simplyblock's are",
+		have.Name, p.blind).Retried()
 }
 
 // entries returns the configuration and the address of each worker that belongs in the plane.
