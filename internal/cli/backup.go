@@ -3,8 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -189,27 +191,57 @@ func (o *restoreOptions) run(ctx context.Context, s *session, args []string) err
 	})
 }
 
-// findBackup takes a backup's name, or else a PVC's.
+// findBackup takes a backup's name, or else a PVC's. Either goes first in the current namespace.
 func (s *session) findBackup(ctx context.Context, name string) (*v1alpha1.StorageBackup, error) {
 	backup := &v1alpha1.StorageBackup{}
 	notFound := s.Find(ctx, "backup", name, backup)
-	if !kube.IsUnknown(notFound) {
+	if _, misnamed := errors.AsType[*kube.NameError](notFound); !misnamed && (notFound != nil || backup.Namespace == s.Home || strings.Contains(name, "/")) {
 		return backup, notFound
 	}
 	backups, err := s.backups(ctx)
-	if err == nil {
-		backups, err = backupsOf(backups, name)
+	if err != nil {
+		return nil, err
 	}
-	switch i := slices.IndexFunc(backups, func(b v1alpha1.StorageBackup) bool { return b.Status.Phase == v1alpha1.BackupDone }); {
-	case kube.IsUnknown(err):
-		return nil, notFound
+	pvc := client.ObjectKey{Namespace: s.Home, Name: name}
+	if slices.ContainsFunc(backups, func(b v1alpha1.StorageBackup) bool { return sourceOf(b) == pvc }) {
+		return newestGood(backups, pvc.String())
+	}
+	switch exists, err := s.pvcExists(ctx, pvc); {
 	case err != nil:
 		return nil, err
-	case i < 0:
-		return nil, fmt.Errorf("no backup of PVC %s is Done; see `kubectl ballast backup list %s`", name, name)
-	default:
-		return &backups[i], nil
+	case exists:
+		return nil, fmt.Errorf("PVC %s has no backups; name a backup or PVC of another namespace as NAMESPACE/NAME", pvc)
+	case !kube.IsUnknown(notFound):
+		return backup, notFound
 	}
+	if backup, err = newestGood(backups, name); kube.IsUnknown(err) {
+		return nil, notFound
+	}
+	return backup, err
+}
+
+// pvcExists denies a PVC that the caller may not see.
+func (s *session) pvcExists(ctx context.Context, pvc client.ObjectKey) (bool, error) {
+	if len(validation.IsDNS1123Subdomain(pvc.Name)) > 0 {
+		return false, nil
+	}
+	err := s.Get(ctx, pvc, &corev1.PersistentVolumeClaim{})
+	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
+		return false, fmt.Errorf("reading PVC %s: %w", pvc, err)
+	}
+	return err == nil, nil
+}
+
+func newestGood(backups []v1alpha1.StorageBackup, pvc string) (*v1alpha1.StorageBackup, error) {
+	backups, err := backupsOf(backups, pvc)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(backups, func(b v1alpha1.StorageBackup) bool { return b.Status.Phase == v1alpha1.BackupDone })
+	if i < 0 {
+		return nil, fmt.Errorf("no backup of PVC %s is Done; see `kubectl ballast backup list %s`", pvc, pvc)
+	}
+	return &backups[i], nil
 }
 
 // template makes the new PVC like the backup's, as far as that still exists.

@@ -20,6 +20,18 @@ type meter struct {
 	to      *screen.Screen
 	started time.Time
 	last    progress
+	away    bool
+}
+
+// showContact says when the API server goes away, and when it is back.
+func (m *meter) showContact(away error) {
+	switch elapsed := screen.Dim.Sprintf("%4s ", age(m.started)); {
+	case away != nil && !m.away:
+		m.to.Item(elapsed, screen.Warn.Sprintf("%v; trying again", away))
+	case away == nil && m.away:
+		m.to.Item(elapsed, plain("the API server answers again"))
+	}
+	m.away = away != nil
 }
 
 func (m *meter) show(p progress) {
@@ -59,7 +71,8 @@ func (a *acting) watch(ctx context.Context, s *session, obj client.Object, look 
 	}
 	m := meter{to: a.log(s), started: time.Now()}
 	var last progress
-	err := s.Follow(ctx, obj, func(gone bool) (done bool, err error) {
+	err := s.Follow(ctx, obj, func(gone bool, away error) (done bool, err error) {
+		m.showContact(away)
 		if last, err = look(gone); err == nil {
 			m.show(last)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
+	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -117,7 +118,11 @@ func established(clusters []v1alpha1.StorageCluster) []v1alpha1.StorageCluster {
 
 // drainQuestions asks every cluster, since only the backend knows all that runs on a worker.
 func drainQuestions(ctx context.Context, s *session, names []string) ([]question, error) {
-	clusters, nodes, err := s.nodes(ctx)
+	view, err := s.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := s.Nodes(ctx, view.Clusters)
 	if err != nil {
 		return nil, err
 	}
@@ -127,22 +132,46 @@ func drainQuestions(ctx context.Context, s *session, names []string) ([]question
 	}
 	var workers []string
 	for _, name := range names {
-		worker, err := kube.FindWorker(known, name)
-		if node, notNode := kube.FindNode(nodes, name); err != nil && notNode == nil {
-			worker, err = node.Spec.WorkerNode, nil
-		}
+		worker, err := workerOrNode(known, nodes, name)
 		if err != nil {
 			return nil, err
+		}
+		owned := slices.ContainsFunc(nodes, func(n kube.Node) bool { return n.Spec.WorkerNode == worker && !fleet.Retired(n.StorageNode) })
+		if view.Limit != "" && !owned {
+			return nil, fmt.Errorf("no cluster in view has a storage node on %s, but another may: %s; plan with all clusters in view, or with the worker's own", worker, view.Limit)
 		}
 		if !slices.Contains(workers, worker) {
 			workers = append(workers, worker)
 		}
 	}
-	var questions []question
-	for _, cluster := range established(clusters) {
-		questions = append(questions, question{&cluster, "drain " + storage.List(workers), v1alpha1.StorageReviewSpec{Question: v1alpha1.AskDrain, Workers: workers}})
+	return s.askAll(view, "drain "+storage.List(workers), v1alpha1.StorageReviewSpec{Question: v1alpha1.AskDrain, Workers: workers}), nil
+}
+
+// workerOrNode returns the worker that a name means, or else that of the storage node that it means.
+func workerOrNode(workers []string, nodes []kube.Node, name string) (string, error) {
+	worker, err := kube.FindWorker(workers, name)
+	if !kube.IsUnknown(err) {
+		return worker, err
 	}
-	return questions, nil
+	switch node, notNode := kube.FindNode(nodes, name); {
+	case notNode == nil:
+		return node.Spec.WorkerNode, nil
+	case !kube.IsUnknown(notNode):
+		return "", notNode
+	}
+	return "", err
+}
+
+// askAll puts one question to every cluster in view, and warns if there may be more.
+func (s *session) askAll(view kube.View, subject string, spec v1alpha1.StorageReviewSpec) []question {
+	if view.Limit != "" {
+		s.warn("the plan leaves out any other cluster: %s", view.Limit)
+	}
+	var questions []question
+	for _, cluster := range established(view.Clusters) {
+		questions = append(questions, question{&cluster, subject, spec})
+	}
+	return questions
 }
 
 func nodeQuestions(ctx context.Context, s *session, spec v1alpha1.StorageReviewSpec, names []string) ([]question, error) {
@@ -189,10 +218,6 @@ func joined(node kube.Node) error {
 }
 
 func upgradeQuestions(ctx context.Context, s *session, _ []string) ([]question, error) {
-	clusters, err := s.Clusters(ctx)
-	var questions []question
-	for _, cluster := range established(clusters) {
-		questions = append(questions, question{&cluster, "upgrade the storage workers", v1alpha1.StorageReviewSpec{Question: v1alpha1.AskUpgrade}})
-	}
-	return questions, err
+	view, err := s.View(ctx)
+	return s.askAll(view, "upgrade the storage workers", v1alpha1.StorageReviewSpec{Question: v1alpha1.AskUpgrade}), err
 }

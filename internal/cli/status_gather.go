@@ -78,6 +78,10 @@ func (s *session) clusterStatus(ctx context.Context, cluster *v1alpha1.StorageCl
 			status.Problems = append(status.Problems, err.Error())
 		}
 	}
+	var work kube.Work
+	var unlisted error
+	var listing sync.WaitGroup
+	listing.Go(func() { work, unlisted = s.Work(ctx, cluster.Namespace) })
 	if answer, err := s.Ask(ctx, cluster, v1alpha1.StorageReviewSpec{Question: v1alpha1.AskOverview}); err == nil {
 		status.Overview = *answer.Overview
 	} else {
@@ -92,8 +96,8 @@ func (s *session) clusterStatus(ctx context.Context, cluster *v1alpha1.StorageCl
 			status.Problems = append(status.Problems, "not "+condition.Type+": "+condition.Message)
 		}
 	}
-	work, err := s.Work(ctx, cluster.Namespace)
-	problem(err)
+	listing.Wait()
+	problem(unlisted)
 	status.addBudget(cluster)
 	status.addWork(cluster, work)
 	s.nameMoves(ctx, status.Moves, work.Moves)

@@ -61,8 +61,11 @@ func (p Protection) On(worker string) []*corev1.Pod { return p.pods[worker] }
 func (p Protection) Conflicts(worker string) []string {
 	var conflicts []string
 	for _, budget := range p.Budgets {
+		if budget.Labels[manifest.LabelWorker] != "" {
+			continue
+		}
 		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-		if err != nil || budget.Labels[manifest.LabelWorker] != "" {
+		if err != nil {
 			continue
 		}
 		if i := slices.IndexFunc(p.pods[worker], func(pod *corev1.Pod) bool { return selector.Matches(labels.Set(pod.Labels)) }); i >= 0 {

@@ -25,7 +25,9 @@ const (
 	Nodes Scope = iota
 	// Volumes adds pools and volumes.
 	Volumes
-	// Everything adds snapshots and all devices.
+	// Devices adds all devices.
+	Devices
+	// Everything adds snapshots.
 	Everything
 )
 

@@ -65,13 +65,13 @@ func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) 
 		}
 		state.ReadAt = previous.ReadAt
 	}
-	if err := r.readDevices(ctx, &state, previous, scope); err != nil {
-		return nil, err
-	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return r.readDevices(ctx, &state, previous, scope) })
 	if scope >= Volumes {
-		if err := r.readPools(ctx, &state, scope); err != nil {
-			return nil, err
-		}
+		group.Go(func() error { return r.readPools(ctx, &state, scope) })
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
 	return &state, nil
 }
@@ -97,7 +97,7 @@ func (r reader) readDevices(ctx context.Context, state, previous *storage.State,
 	group.SetLimit(parallelDeviceReads)
 	for i := range state.Nodes {
 		node := &state.Nodes[i]
-		if old, ok := previous.Node(node.ID); ok && scope < Everything && devicesSteady(old, *node) {
+		if old, ok := previous.Node(node.ID); ok && scope < Devices && devicesSteady(old, *node) {
 			node.Devices = old.Devices
 			continue
 		}

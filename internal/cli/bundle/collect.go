@@ -15,6 +15,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -28,15 +29,20 @@ const logLines = 5000
 
 type filter func(unstructured.Unstructured) bool
 
-// AddObjects adds what Ballast works with in the given namespaces, and the workers and volumes.
+// AddObjects adds what Ballast works with in the given namespaces, and the workers, volumes and backups.
 func (b *Bundle) AddObjects(ctx context.Context, c *kube.Client, namespaces []string) {
 	kinds := []schema.GroupVersionKind{
 		c.Kind(&corev1.Pod{}), c.Kind(&corev1.Event{}), c.Kind(&appsv1.DaemonSet{}), c.Kind(&batchv1.Job{}), c.Kind(&policyv1.PodDisruptionBudget{}),
 	}
 	known := c.Scheme().KnownTypes(v1alpha1.GroupVersion)
 	for _, kind := range slices.Sorted(maps.Keys(known)) {
-		if known[kind+"List"] != nil && kind != "StorageReview" {
-			kinds = append(kinds, v1alpha1.GroupVersion.WithKind(kind))
+		if known[kind+"List"] == nil || kind == "StorageReview" {
+			continue
+		}
+		// These stand beside their PVCs. If that is refused, the given namespaces are better than none.
+		everywhere := kind == "StorageBackup" || kind == "BackupRestore"
+		if gvk := v1alpha1.GroupVersion.WithKind(kind); !everywhere || !b.addList(ctx, c, gvk, "", nil) {
+			kinds = append(kinds, gvk)
 		}
 	}
 	for _, namespace := range namespaces {
@@ -46,8 +52,24 @@ func (b *Bundle) AddObjects(ctx context.Context, c *kube.Client, namespaces []st
 	}
 	b.addList(ctx, c, c.Kind(&corev1.Node{}), "", nil)
 	b.addList(ctx, c, c.Kind(&storagev1.StorageClass{}), "", ofDriver("provisioner"))
-	b.addList(ctx, c, c.Kind(&corev1.PersistentVolume{}), "", ofDriver("spec", "csi", "driver"))
-	b.addList(ctx, c, c.Kind(&corev1.PersistentVolumeClaim{}), "", ofDriver("metadata", "annotations", "volume.kubernetes.io/storage-provisioner"))
+	b.addVolumes(ctx, c)
+}
+
+// addVolumes knows a restored PVC by its PV, and one that has no PV yet by its provisioner.
+func (b *Bundle) addVolumes(ctx context.Context, c *kube.Client) {
+	served, provisioned := ofDriver("spec", "csi", "driver"), ofDriver("metadata", "annotations", "volume.kubernetes.io/storage-provisioner")
+	claimed := sets.New[client.ObjectKey]()
+	b.addList(ctx, c, c.Kind(&corev1.PersistentVolume{}), "", func(pv unstructured.Unstructured) bool {
+		if !served(pv) {
+			return false
+		}
+		claim, _, _ := unstructured.NestedStringMap(pv.Object, "spec", "claimRef")
+		claimed.Insert(client.ObjectKey{Namespace: claim["namespace"], Name: claim["name"]})
+		return true
+	})
+	b.addList(ctx, c, c.Kind(&corev1.PersistentVolumeClaim{}), "", func(pvc unstructured.Unstructured) bool {
+		return claimed.Has(client.ObjectKeyFromObject(&pvc)) || provisioned(pvc)
+	})
 }
 
 func ofDriver(field ...string) filter {
@@ -57,11 +79,14 @@ func ofDriver(field ...string) filter {
 	}
 }
 
-func (b *Bundle) addList(ctx context.Context, c *kube.Client, kind schema.GroupVersionKind, namespace string, keep filter) {
+func (b *Bundle) addList(ctx context.Context, c *kube.Client, kind schema.GroupVersionKind, namespace string, keep filter) (listed bool) {
 	name := path.Join("objects", namespace, strings.ToLower(kind.Kind)+".yaml")
 	var list unstructured.UnstructuredList
 	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	b.missing(name, c.List(ctx, &list, client.InNamespace(namespace)))
+	if err := c.List(ctx, &list, client.InNamespace(namespace)); err != nil {
+		b.missing(name, err)
+		return false
+	}
 	var documents []byte
 	for _, item := range list.Items {
 		if keep == nil || keep(item) {
@@ -73,6 +98,7 @@ func (b *Bundle) addList(ctx context.Context, c *kube.Client, kind schema.GroupV
 	if len(documents) > 0 {
 		b.add(name, documents)
 	}
+	return true
 }
 
 // AddLogs adds the end of the logs of Ballast's own pods. Those of simplyblock's are left out,

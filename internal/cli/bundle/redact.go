@@ -1,9 +1,10 @@
 package bundle
 
 import (
+	"encoding/json"
+	"maps"
 	"regexp"
-
-	corev1 "k8s.io/api/core/v1"
+	"strings"
 )
 
 const hidden = "[redacted]"
@@ -35,7 +36,7 @@ func RedactText(text string) string {
 }
 
 // redact cleans a decoded object in place. Any variable of a container may hold a secret, so all
-// lose their values; so does kubectl's copy of the object, which would repeat them.
+// lose their values; the copies that kubectl and other tools keep in annotations would repeat them.
 func redact(value any) any {
 	switch value := value.(type) {
 	case string:
@@ -49,7 +50,8 @@ func redact(value any) any {
 		}
 	case map[string]any:
 		delete(value, "managedFields")
-		delete(value, corev1.LastAppliedConfigAnnotation)
+		annotations, _ := value["annotations"].(map[string]any)
+		maps.DeleteFunc(annotations, holdsObject)
 		variables, _ := value["env"].([]any)
 		for _, variable := range variables {
 			if fields, _ := variable.(map[string]any); fields["value"] != nil {
@@ -64,4 +66,9 @@ func redact(value any) any {
 		}
 	}
 	return value
+}
+
+func holdsObject(_ string, annotation any) bool {
+	text, _ := annotation.(string)
+	return strings.HasPrefix(strings.TrimSpace(text), "{") && json.Valid([]byte(text))
 }

@@ -24,6 +24,11 @@ const (
 func (c *Client) Ask(ctx context.Context, cluster *v1alpha1.StorageCluster, spec v1alpha1.StorageReviewSpec) (v1alpha1.StorageReviewStatus, error) {
 	spec.ClusterName = cluster.Name
 	review := &v1alpha1.StorageReview{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, GenerateName: "review-"}, Spec: spec}
+	// Each look moves this deadline, so only a request that hangs meets it.
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	deadline := time.AfterFunc(slowestRequest, func() { cancel(unreachable(fmt.Errorf("no answer within %s", slowestRequest))) })
+	defer deadline.Stop()
 	switch err := c.Create(ctx, review); {
 	case apierrors.IsNotFound(err):
 		return v1alpha1.StorageReviewStatus{}, ErrNotInstalled
@@ -37,12 +42,17 @@ func (c *Client) Ask(ctx context.Context, cluster *v1alpha1.StorageCluster, spec
 	}()
 
 	asked := time.Now()
-	err := c.Follow(ctx, review, func(gone bool) (bool, error) {
+	err := c.Follow(ctx, review, func(gone bool, away error) (bool, error) {
+		deadline.Reset(slowestRequest)
 		switch ready, waited := fleet.Ready(review), time.Since(asked); {
 		case ready.Status == metav1.ConditionTrue:
 			return true, nil
 		case meta.IsStatusConditionTrue(review.Status.Conditions, v1alpha1.ConditionStalled):
 			return true, errors.New(ready.Message)
+		case away != nil:
+			if waited > c.Patience {
+				return true, away
+			}
 		case ready.Reason == "" && waited > c.Patience:
 			return true, fmt.Errorf("the operator did not answer within %s; check that it is running, or raise --operator-timeout", c.Patience)
 		case gone || waited > slowestAnswer:

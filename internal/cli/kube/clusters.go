@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,46 +16,79 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// Clusters returns the StorageClusters in the namespace of -n, or else in all. There is at least one.
+// View is the StorageClusters that a command sees. There is at least one.
+type View struct {
+	Clusters []v1alpha1.StorageCluster
+	// Limit says why there may be others, or is empty.
+	Limit string
+}
+
+// View holds the StorageClusters in the namespace of -n, or else in all.
+func (c *Client) View(ctx context.Context) (View, error) { return c.viewOf(ctx, c.Namespace) }
+
+// Clusters returns those of the View.
 func (c *Client) Clusters(ctx context.Context) ([]v1alpha1.StorageCluster, error) {
-	return c.clustersIn(ctx, c.Namespace)
+	view, err := c.View(ctx)
+	return view.Clusters, err
 }
 
 // AllClusters is Clusters for commands whose -n is the namespace of a PVC.
 func (c *Client) AllClusters(ctx context.Context) ([]v1alpha1.StorageCluster, error) {
-	return c.clustersIn(ctx, "")
+	view, err := c.viewOf(ctx, "")
+	return view.Clusters, err
 }
 
-func (c *Client) clustersIn(ctx context.Context, namespace string) ([]v1alpha1.StorageCluster, error) {
+func (c *Client) viewOf(ctx context.Context, namespace string) (View, error) {
 	var list v1alpha1.StorageClusterList
+	var limit string
 	err := c.List(ctx, &list, client.InNamespace(namespace))
-	if apierrors.IsForbidden(err) && namespace == "" {
-		for _, namespace = range c.fallbacks() {
-			if err = c.List(ctx, &list, client.InNamespace(namespace)); len(list.Items) > 0 {
-				break
-			}
-		}
+	switch {
+	case namespace != "":
+		limit = "-n limits the view to namespace " + namespace
+	case apierrors.IsForbidden(err):
+		namespace = strings.Join(c.fallbacks(), " or ")
+		list.Items, err = c.clustersInFallbacks(ctx)
+		limit = "you may not list StorageClusters in all namespaces, which limits the view to " + storage.List(Namespaces(list.Items))
 	}
 	switch {
 	case apierrors.IsNotFound(err):
-		return nil, ErrNotInstalled
+		return View{}, ErrNotInstalled
 	case err != nil:
-		return nil, fmt.Errorf("listing StorageClusters: %w", err)
+		return View{}, fmt.Errorf("listing StorageClusters: %w", err)
 	case len(list.Items) == 0 && namespace != "":
-		return nil, fmt.Errorf("no StorageCluster in namespace %s; name another with -n, or leave -n out to search all", namespace)
+		return View{}, fmt.Errorf("no StorageCluster in namespace %s; name another with -n, or leave -n out to search all", namespace)
 	case len(list.Items) == 0:
-		return nil, fmt.Errorf("no StorageCluster in any namespace of %s; create one, or check --context", c.Config.Host)
+		return View{}, fmt.Errorf("no StorageCluster in any namespace of %s; create one, or check --context", c.Config.Host)
 	case c.Cluster == "":
-		return list.Items, nil
+		return View{list.Items, limit}, nil
 	}
 	var names []string
 	for _, cluster := range list.Items {
 		names = append(names, cluster.Name)
 	}
 	if !slices.Contains(names, c.Cluster) {
-		return nil, Unknown("StorageCluster", c.Cluster, names)
+		return View{}, Unknown("StorageCluster", c.Cluster, names)
 	}
-	return slices.DeleteFunc(list.Items, func(cluster v1alpha1.StorageCluster) bool { return cluster.Name != c.Cluster }), nil
+	named := slices.DeleteFunc(list.Items, func(cluster v1alpha1.StorageCluster) bool { return cluster.Name != c.Cluster })
+	if len(named) < len(names) {
+		limit = "--storage-cluster limits the view to " + c.Cluster
+	}
+	return View{named, limit}, nil
+}
+
+// clustersInFallbacks minds a refusal only if it finds nothing.
+func (c *Client) clustersInFallbacks(ctx context.Context) (clusters []v1alpha1.StorageCluster, err error) {
+	for _, namespace := range c.fallbacks() {
+		var list v1alpha1.StorageClusterList
+		if err = c.List(ctx, &list, client.InNamespace(namespace)); err != nil && !apierrors.IsForbidden(err) {
+			return nil, err
+		}
+		clusters = append(clusters, list.Items...)
+	}
+	if len(clusters) == 0 {
+		return nil, err
+	}
+	return clusters, nil
 }
 
 // Node is a StorageNode with its cluster.

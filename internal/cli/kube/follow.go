@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"time"
@@ -14,13 +15,27 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// tick is how often Follow looks without a change, and how soon it connects again.
-const tick = 500 * time.Millisecond
+const (
+	// tick is how often Follow looks without a change, and how soon it connects again.
+	tick = 500 * time.Millisecond
+	// slowestRequest is how long the API server may keep silent before it counts as away.
+	slowestRequest = 15 * time.Second
+)
+
+var errWatchEnded = errors.New("the watch has ended")
+
+// unreachable words the failure of a request, if there was one.
+func unreachable(err error) error {
+	if err == nil || errors.Is(err, errWatchEnded) {
+		return nil
+	}
+	return fmt.Errorf("cannot reach the API server: %w", err)
+}
 
 // Follow keeps obj, which must have been read or written, up to date. It calls look after each
 // change and twice a second, until that is done or obj is gone. It outlasts a restart of the API
-// server, as happens in an upgrade.
-func (c *Client) Follow(ctx context.Context, obj client.Object, look func(gone bool) (done bool, err error)) error {
+// server, as happens in an upgrade, and meanwhile tells look why that is away.
+func (c *Client) Follow(ctx context.Context, obj client.Object, look func(gone bool, away error) (done bool, err error)) error {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	changes, err := c.watch(ctx, obj)
@@ -29,7 +44,10 @@ func (c *Client) Follow(ctx context.Context, obj client.Object, look func(gone b
 		if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
 			return fmt.Errorf("following %s: %w", c.Ref(obj), err)
 		}
-		if done, err := look(gone); done || gone || err != nil {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if done, err := look(gone, unreachable(err)); done || gone || err != nil {
 			return err
 		}
 		select {
@@ -38,7 +56,7 @@ func (c *Client) Follow(ctx context.Context, obj client.Object, look func(gone b
 		case event, open := <-changes.ResultChan():
 			if !open || event.Type == watch.Error {
 				changes.Stop()
-				changes, err = silence(), apierrors.NewResourceExpired("the watch has ended")
+				changes, err = silence(), errWatchEnded
 				continue
 			}
 			gone = !replace(obj, event.Object) || event.Type == watch.Deleted
@@ -65,6 +83,8 @@ func (c *Client) watch(ctx context.Context, obj client.Object) (watch.Interface,
 
 // refresh reads through a list, whose resource version is recent enough to watch from.
 func (c *Client) refresh(ctx context.Context, obj client.Object) (gone bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, slowestRequest)
+	defer cancel()
 	list := c.listOf(obj)
 	if err := c.List(ctx, list, client.InNamespace(obj.GetNamespace()), client.MatchingFields{"metadata.name": obj.GetName()}); err != nil {
 		return false, err

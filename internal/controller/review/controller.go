@@ -11,8 +11,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -40,7 +42,8 @@ type Reconciler struct {
 func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(manager).Named("review").
 		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
-		For(&v1alpha1.StorageReview{}).
+		// Announcing a slow reading must not cause a second one.
+		For(&v1alpha1.StorageReview{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Complete(r)
 }
 
@@ -122,15 +125,11 @@ func (r *Reconciler) look(ctx context.Context, review *v1alpha1.StorageReview) (
 }
 
 func (r *Reconciler) read(ctx context.Context, review *v1alpha1.StorageReview, w *world) error {
-	scope := observer.Everything
-	if question := review.Spec.Question; question == v1alpha1.AskOverview || question == v1alpha1.AskVolumes {
-		scope = observer.Volumes
-	}
 	var state *storage.State
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		state, err = r.Observer.Read(ctx, w.cluster, scope)
+		state, err = r.reading(ctx, w.cluster, review.Spec)
 		done <- err
 	}()
 	select {
@@ -144,4 +143,17 @@ func (r *Reconciler) read(ctx context.Context, review *v1alpha1.StorageReview, w
 	}
 	w.state = state
 	return nil
+}
+
+// reading fetches no more than the question needs.
+func (r *Reconciler) reading(ctx context.Context, cluster *v1alpha1.StorageCluster, spec v1alpha1.StorageReviewSpec) (*storage.State, error) {
+	switch {
+	case spec.After != "": // The first page has just caused a reading.
+		return r.Observer.Latest(ctx, cluster)
+	case spec.Question == v1alpha1.AskOverview || spec.Question == v1alpha1.AskVolumes:
+		return r.Observer.Read(ctx, cluster, observer.Volumes)
+	case spec.Question == v1alpha1.AskRemove:
+		return r.Observer.Read(ctx, cluster, observer.Everything)
+	}
+	return r.Observer.Read(ctx, cluster, observer.Devices)
 }

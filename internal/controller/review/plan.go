@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -32,7 +33,7 @@ func (w *world) plan(ctx context.Context, spec v1alpha1.StorageReviewSpec) (*v1a
 	case spec.Question == v1alpha1.AskDrain:
 		err = w.planDrain(ctx, &d, spec.Workers)
 	case w.state == nil:
-		d.block("", fmt.Sprintf("the backend cannot be read (%v); nothing is granted until it can", w.readError))
+		d.block("", ledger.Unreadable(w.readError))
 	case spec.Question == v1alpha1.AskRestart:
 		err = w.planRestart(ctx, &d, spec.Nodes, spec.Force)
 	case spec.Question == v1alpha1.AskRemove:
@@ -91,26 +92,35 @@ func (w *world) node(id string) (storage.Node, error) {
 	return node, nil
 }
 
-// locks names the operations that a new one on the node would wait for.
-func (w *world) locks(ctx context.Context, node string) ([]string, error) {
+// locks is what tells which nodes other operations have taken.
+type locks struct {
+	nodes []*v1alpha1.StorageNode
+	ops   []v1alpha1.StorageNodeOps
+}
+
+func (w *world) readLocks(ctx context.Context) (locks, error) {
 	roster, err := fleet.ReadRoster(ctx, w.Client, w.cluster.Namespace)
 	if err != nil {
-		return nil, err
-	}
-	objects := roster.InCluster(w.cluster.Name)
-	i := slices.IndexFunc(objects, func(n *v1alpha1.StorageNode) bool { return n.Status.UUID == node })
-	if i < 0 {
-		return []string{"no StorageNode stands for this node, so no operation can name it; apply its StorageNodeSet again"}, nil
+		return locks{}, err
 	}
 	var ops v1alpha1.StorageNodeOpsList
 	if err := w.Live.List(ctx, &ops, client.InNamespace(w.cluster.Namespace)); err != nil {
-		return nil, fmt.Errorf("listing node operations: %w", err)
+		return locks{}, fmt.Errorf("listing node operations: %w", err)
+	}
+	return locks{roster.InCluster(w.cluster.Name), ops.Items}, nil
+}
+
+// on names the operations that a new one on the node would wait for.
+func (l locks) on(node string) []string {
+	i := slices.IndexFunc(l.nodes, func(n *v1alpha1.StorageNode) bool { return n.Status.UUID == node })
+	if i < 0 {
+		return []string{"no StorageNode stands for this node, so no operation can name it; apply its StorageNodeSet again"}
 	}
 	var blockers []string
-	for _, op := range ops.Items {
-		if !op.Status.Phase.Final() && cmp.Or(op.Status.StorageNode, op.Spec.StorageNodeRef) == objects[i].Name {
+	for _, op := range l.ops {
+		if !op.Status.Phase.Final() && cmp.Or(op.Status.StorageNode, op.Spec.StorageNodeRef) == l.nodes[i].Name {
 			blockers = append(blockers, operation.ComesFirst(&op))
 		}
 	}
-	return blockers, nil
+	return blockers
 }

@@ -37,7 +37,7 @@ func (w *world) planRemoval(ctx context.Context, d *draft, id string) error {
 	if err != nil {
 		return err
 	}
-	locks, err := w.locks(ctx, node.ID)
+	locks, err := w.readLocks(ctx)
 	if err != nil {
 		return err
 	}
@@ -46,7 +46,7 @@ func (w *world) planRemoval(ctx context.Context, d *draft, id string) error {
 		return err
 	}
 
-	d.block(name, locks...)
+	d.block(name, locks.on(node.ID)...)
 	evacuation := removal.Evacuate(w.state, request)
 	for _, obstacle := range removal.Obstacles(w.state, node, evacuation) {
 		d.block(name, obstacle.Message)

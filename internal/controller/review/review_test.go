@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -77,4 +78,19 @@ func TestPagesHoldEveryVolumeOnce(t *testing.T) {
 		}
 		assert.Equal(t, state.Volumes, all)
 	}
+}
+
+func TestTheFirstDrainOfAnUpgrade(t *testing.T) {
+	state := storagetest.Cluster(1, 1, "a", "b", "c", "d").State
+	worker := gate.Worker{Name: "a", Node: &corev1.Node{}, Nodes: []string{state.Nodes[0].ID}}
+	blockers := func(budget v1alpha1.Budget) string {
+		w := &world{cluster: &v1alpha1.StorageCluster{Status: v1alpha1.StorageClusterStatus{Budget: budget}}, state: state}
+		return strings.Join(w.asFirst(worker, state), "\n")
+	}
+	assert.Empty(t, blockers(v1alpha1.Budget{}))
+	assert.Contains(t, blockers(v1alpha1.Budget{Migrations: []v1alpha1.AdmittedMigration{{Name: "move"}}}), "migrations are under way (move)")
+
+	overridden := worker.Claim()
+	overridden.Granted, overridden.Overridden = true, true
+	assert.NotEmpty(t, blockers(v1alpha1.Budget{Realigning: true, Claims: []v1alpha1.ClaimStatus{overridden}}))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -73,17 +74,32 @@ func (w *world) planDrain(ctx context.Context, d *draft, names []string) error {
 	r := w.rehearse(d)
 	var nodes []string
 	for _, name := range names {
-		i := slices.IndexFunc(w.workers, func(worker gate.Worker) bool { return worker.Name == name })
-		if i < 0 {
-			d.note("%s has no storage node of this cluster, so it is never held", name)
-			continue
+		// Only a reading tells what runs on a worker, and whether that is down already.
+		unknown := w.state == nil && !w.overridden(ctx, name)
+		if unknown {
+			d.block(name, ledger.Unreadable(w.readError))
 		}
-		d.block(name, protection.Conflicts(name)...)
-		w.drain(r, w.workers[i])
-		nodes = append(nodes, w.workers[i].Nodes...)
+		switch i := slices.IndexFunc(w.workers, func(worker gate.Worker) bool { return worker.Name == name }); {
+		case i >= 0:
+			d.block(name, protection.Conflicts(name)...)
+			w.drain(r, w.workers[i])
+			nodes = append(nodes, w.workers[i].Nodes...)
+		case !unknown:
+			d.note("%s has no storage node of this cluster, so it is never held", name)
+		}
 	}
 	r.end()
 	return w.failOver(ctx, d, nodes)
+}
+
+// overridden reports whether the worker is known to bear an override that is valid now.
+func (w *world) overridden(ctx context.Context, worker string) bool {
+	var node corev1.Node
+	if w.Client.Get(ctx, types.NamespacedName{Name: worker}, &node) != nil {
+		return false
+	}
+	override, invalid := operation.OverrideIn(node.Annotations, time.Now())
+	return invalid == nil && override != nil
 }
 
 func (w *world) drain(r *rehearsal, worker gate.Worker) {
@@ -105,6 +121,10 @@ func (w *world) drain(r *rehearsal, worker gate.Worker) {
 }
 
 func (w *world) planRestart(ctx context.Context, d *draft, ids []string, force bool) error {
+	locks, err := w.readLocks(ctx)
+	if err != nil {
+		return err
+	}
 	r := w.rehearse(d)
 	var nodes []string
 	for _, id := range ids {
@@ -116,6 +136,7 @@ func (w *world) planRestart(ctx context.Context, d *draft, ids []string, force b
 			d.block(w.name(node.ID), fmt.Sprintf("%s has been removed from the cluster", node))
 			continue
 		}
+		d.block(w.name(node.ID), locks.on(node.ID)...)
 		if err := w.restart(ctx, r, node, force); err != nil {
 			return err
 		}
@@ -127,15 +148,11 @@ func (w *world) planRestart(ctx context.Context, d *draft, ids []string, force b
 
 func (w *world) restart(ctx context.Context, r *rehearsal, node storage.Node, force bool) error {
 	name := w.name(node.ID)
-	locks, err := w.locks(ctx, node.ID)
-	if err != nil {
-		return err
-	}
 	unfit, err := (&operation.Run{Env: w.Env, Cluster: w.cluster}).CannotStartOn(ctx, w.workerOf[node.ID])
 	if err != nil {
 		return err
 	}
-	r.block(name, slices.Concat(locks, unfit)...)
+	r.block(name, unfit...)
 	switch {
 	case node.Status == storage.NodeOffline && w.state.Cluster.Status == storage.ClusterInActivation:
 		r.block(name, operation.InActivation)

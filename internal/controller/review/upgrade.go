@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -22,11 +23,15 @@ func (w *world) planUpgrade(ctx context.Context, d *draft) error {
 	workers := slices.Clone(w.workers)
 	slices.SortFunc(workers, func(a, b gate.Worker) int { return storage.CompareNames(a.Name, b.Name) })
 	condensed := safety.Condense(w.state)
+	// Naming the volumes takes the whole reading, so workers that are held alike share one wording.
+	worded := map[string][]string{"": nil}
 	for _, worker := range workers {
 		d.block(worker.Name, protection.Conflicts(worker.Name)...)
-		if len(worker.Verdict(w.cluster, condensed, w.Timing)) > 0 {
-			d.block(worker.Name, worker.Verdict(w.cluster, w.state, w.Timing)...)
+		gist := strings.Join(w.asFirst(worker, condensed), "\n")
+		if _, known := worded[gist]; !known {
+			worded[gist] = w.asFirst(worker, w.state)
 		}
+		d.block(worker.Name, worded[gist]...)
 	}
 	// One drain may begin beside a dead node, but the next would wait for a resync that never ends.
 	if len(d.Blockers) == 0 {
@@ -46,6 +51,21 @@ func (w *world) planUpgrade(ctx context.Context, d *draft) error {
 			time.Duration(e.LongestSeconds)*time.Second, time.Duration(*limit)*time.Second))
 	}
 	return nil
+}
+
+// asFirst says what would hold the worker's drain if it began now, without an override.
+func (w *world) asFirst(worker gate.Worker, state *storage.State) []string {
+	if removal := worker.BeingRemoved(w.cluster); removal != "" {
+		return []string{removal}
+	}
+	if worker.Costless(state) {
+		return nil
+	}
+	budget, claim, in := w.cluster.Status.Budget, worker.Claim(), w.input()
+	budget.Claims = slices.DeleteFunc(slices.Clone(budget.Claims), func(c v1alpha1.ClaimStatus) bool { return c.Holder == claim.Holder && c.Overridden })
+	in.State = state
+	_, answer := ledger.Rehearse(budget, claim, in)
+	return answer.Blockers
 }
 
 // recovered is the cluster as it is between two waves: every node is up, and all is in sync.

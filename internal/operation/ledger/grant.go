@@ -29,7 +29,7 @@ func grant(budget *v1alpha1.Budget, in Input) {
 		var blockers []string
 		switch {
 		case in.State == nil:
-			blockers = []string{fmt.Sprintf("the backend cannot be read (%v); nothing is granted until it can", in.ReadError)}
+			blockers = []string{Unreadable(in.ReadError)}
 		case claim.Intent == v1alpha1.IntentStart:
 			continue
 		case !claim.Granted:
@@ -50,6 +50,11 @@ func grant(budget *v1alpha1.Budget, in Input) {
 			claim.Blockers = lastWord(*budget, *claim, in.State)
 		}
 	}
+}
+
+// Unreadable is the blocker for a reading that failed.
+func Unreadable(cause error) string {
+	return fmt.Sprintf("the backend cannot be read (%v); nothing is granted until it can", cause)
 }
 
 // judge says why a claim cannot be granted.

@@ -143,10 +143,18 @@ func timeOf(t *metav1.MicroTime) time.Time {
 // Routes returns the recorded routes by node, without the hosts that have been away since, even if
 // no reading saw them go.
 func Routes(budget v1alpha1.Budget, state *storage.State) map[string]v1alpha1.Route {
-	routes := map[string]v1alpha1.Route{}
+	routes := make(map[string]v1alpha1.Route, len(budget.Routes))
+	if len(budget.Routes) == 0 {
+		return routes
+	}
+	onHost := make(map[string][]*storage.Node, len(state.Nodes))
+	for i := range state.Nodes {
+		node := &state.Nodes[i]
+		onHost[node.Host] = append(onHost[node.Host], node)
+	}
 	for _, route := range budget.Routes {
 		route.Hosts = slices.DeleteFunc(slices.Clone(route.Hosts), func(host string) bool {
-			return slices.ContainsFunc(state.Nodes, func(n storage.Node) bool { return n.Host == host && state.OnlineAfter(n, route.ConfirmedAt.Time) })
+			return slices.ContainsFunc(onHost[host], func(n *storage.Node) bool { return state.OnlineAfter(*n, route.ConfirmedAt.Time) })
 		})
 		routes[route.Node] = route
 	}

@@ -27,7 +27,7 @@ type loss struct {
 }
 
 func assess(state *storage.State, outage Outage) loss {
-	l := loss{state: state, nodes: map[string]storage.Node{}, down: sets.New[string](), hosts: map[string]int{}, connected: outage.Connected}
+	l := loss{state: state, nodes: make(map[string]storage.Node, len(state.Nodes)), down: sets.New[string](), hosts: map[string]int{}, connected: outage.Connected}
 	for _, node := range state.Nodes {
 		l.nodes[node.ID] = node
 		cause := impairment(node, slices.Contains(outage.Resyncing, node.ID))
