@@ -51,7 +51,7 @@ func either(offers ...offer) offer {
 
 func nodeNames(ctx context.Context, s *session) (names []string) {
 	s.Namespace = "" // It may be a PVC's.
-	_, nodes, _ := s.nodes(ctx)
+	nodes, _ := s.nodes(ctx)
 	for _, node := range nodes {
 		if !fleet.Retired(node.StorageNode) {
 			names = append(names, node.Label)

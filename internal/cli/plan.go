@@ -175,7 +175,7 @@ func (s *session) askAll(view kube.View, subject string, spec v1alpha1.StorageRe
 }
 
 func nodeQuestions(ctx context.Context, s *session, spec v1alpha1.StorageReviewSpec, names []string) ([]question, error) {
-	_, known, err := s.nodes(ctx)
+	known, err := s.nodes(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,6 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
 )
@@ -148,17 +147,16 @@ func (p *plugin) runs(work func(ctx context.Context, s *session, args []string) 
 }
 
 // nodes returns the clusters in view and their nodes.
-func (s *session) nodes(ctx context.Context) ([]v1alpha1.StorageCluster, []kube.Node, error) {
+func (s *session) nodes(ctx context.Context) ([]kube.Node, error) {
 	clusters, err := s.Clusters(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	nodes, err := s.Nodes(ctx, clusters)
-	return clusters, nodes, err
+	return s.Nodes(ctx, clusters)
 }
 
 func (s *session) findNode(ctx context.Context, name string) (kube.Node, error) {
-	_, nodes, err := s.nodes(ctx)
+	nodes, err := s.nodes(ctx)
 	if err != nil {
 		return kube.Node{}, err
 	}
