@@ -29,6 +29,7 @@ import (
 	"k8s.io/pod-security-admission/policy"
 	"sigs.k8s.io/yaml"
 
+	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/test/prereq"
 )
 
@@ -129,7 +130,8 @@ func TestEveryConfigurationIsLeastPrivileged(t *testing.T) {
 			output, err := helm(t, values, "lint", "--strict", chartDir)
 			require.NoError(t, err, string(output))
 			all := render(t, values...)
-			for _, pod := range pods(t, all) {
+			for i, pod := range pods(t, all) {
+				assert.Equal(t, i == 0, manifest.IsOperator(pod.Labels), "the drain gate must know the operator's pods")
 				verdict := policy.AggregateCheckResults(evaluator.EvaluatePod(restricted, &pod.ObjectMeta, &pod.Spec))
 				assert.True(t, verdict.Allowed, verdict.ForbiddenDetail())
 			}

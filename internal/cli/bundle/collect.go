@@ -111,7 +111,7 @@ func (b *Bundle) AddLogs(ctx context.Context, c *kube.Client, namespace string) 
 	}
 	b.missing(path.Join("logs", namespace), err)
 	for _, pod := range pods.Items {
-		if pod.Labels[manifest.LabelApp] != "simplyblock-operator" && pod.Labels[manifest.LabelRole] != manifest.GuardRole && pod.Labels[v1alpha1.LabelPathsFor] == "" {
+		if !manifest.IsOperator(pod.Labels) && pod.Labels[manifest.LabelRole] != manifest.GuardRole && pod.Labels[v1alpha1.LabelPathsFor] == "" {
 			continue
 		}
 		for _, container := range pod.Status.ContainerStatuses {
