@@ -60,6 +60,7 @@ func (r *rig) Watch(ctx context.Context, _ metav1.ListOptions) (watch.Interface,
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.changes = watch.NewRaceFreeFake()
+	r.changes.Add(r.pod.DeepCopy()) // As the API server does, so that no change is lost between two watches.
 	context.AfterFunc(ctx, r.changes.Stop)
 	return r.changes, nil
 }
