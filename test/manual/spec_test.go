@@ -106,6 +106,7 @@ func TestThePublishedPagesHold(t *testing.T) {
 	r.shell = shell{env: r.Env, tools: t.TempDir()}
 
 	volume := r.buildUp()
+	r.admitParts()
 	workload := r.StartWorkload(volume)
 	r.restart()
 	r.migrateVolumes(volume)
@@ -115,10 +116,6 @@ func TestThePublishedPagesHold(t *testing.T) {
 	workload.Verify()
 	r.guard()
 
-	for text := range onlyAdmitted {
-		page := map[bool]string{true: "volume-migration", false: "operator"}[text == "volumeAutoPlacement"]
-		r.run(t, asCommand(r.take(page, text), "--dry-run=server"))
-	}
 	for _, s := range r.snippets {
 		assert.True(t, s.used, "nothing ran this of %s:\n%s", s.page, s.text)
 	}
@@ -155,6 +152,21 @@ func (r *reader) buildUp() harness.Volume {
 	harness.WaitFor(r.t, r.Env, task, func() bool { return task.Status.ObservedGeneration > 0 })
 	assert.Empty(r.t, task.Status.Tasks, "no task has the example's ID")
 	return volume
+}
+
+func (r *reader) admitParts() {
+	for name, worker := range map[string]int{
+		"low-ram-worker": 1, "worker-rack-a-1": 1, "worker-rack-a-2": 2, "worker-rack-b-1": 3, "worker-rack-b-2": 7, "nvme-only-worker": 1, "pcie-filter-worker": 2,
+	} {
+		r.names[name+".example.com"] = harness.Worker(worker)
+	}
+	for text := range onlyAdmitted {
+		page := "operator"
+		if text == "volumeAutoPlacement" {
+			page = "volume-migration"
+		}
+		r.run(r.t, asCommand(r.take(page, text), "--dry-run=server"))
+	}
 }
 
 func (r *reader) restart() {
