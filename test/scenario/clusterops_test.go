@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -153,7 +154,7 @@ func TestActivateAndExpandDoWhatIsNotAutomatic(t *testing.T) {
 	env.OpEnds(activate, v1alpha1.OpsSucceeded)
 	assert.Equal(t, 1, env.Backend.Stats().Effects["cluster.activate"])
 
-	// Of nodes that are added at the same time, the backend takes in only the first.
+	// The backend never takes in a node that is added while an expansion is queued.
 	newcomers := []string{harness.Worker(4), harness.Worker(5), harness.Worker(6)}
 	env.Edit(set, func() { set.Spec.WorkerNodes = append(set.Spec.WorkerNodes[:3], newcomers...) })
 	harness.Eventually(t, func() error {
@@ -161,15 +162,19 @@ func TestActivateAndExpandDoWhatIsNotAutomatic(t *testing.T) {
 		return err
 	})
 	env.WaitIdle()
-	// The first node's expansion must still be open when the last node is added.
+	// The lag keeps the first node's expansion queued until the last node is added.
 	usual, add := env.Backend.Timing(), "/clusters/"+env.Cluster().Status.UUID+"/storage-nodes/"
-	slowDown(env, func(timing *backend.Timing) { timing.Add, timing.Activate = 2*time.Second, 10*time.Second })
-	for _, worker := range newcomers {
+	slowDown(env, func(timing *backend.Timing) {
+		timing.Add, timing.Lag, timing.Activate = 0, 6*time.Second, 12*time.Second
+	})
+	effects := env.Effects()
+	for i, worker := range newcomers {
 		host, _, _ := strings.Cut(worker, ".")
 		env.REST(http.MethodPost, add, json.RawMessage(fmt.Sprintf(
 			`{"node_address": "%s.simplyblock-storage-node-api.simplyblock.svc.cluster.local:5000", "interface_name": "eth0", "namespace": "simplyblock", "expand": true}`, host)), nil)
+		require.Eventually(t, func() bool { return effects()["node.add"] > i }, harness.Timeout, 5*time.Millisecond)
 	}
-	harness.WaitFor(t, env, set, func() bool { return set.Status.OnlineNodes == 6 })
+	harness.WaitFor(t, env, set, func() bool { return set.Status.OnlineNodes == 6 && effects()["cluster.expand"] == 1 })
 	env.Backend.SetTiming(usual)
 
 	expand := harness.ClusterOp("expand", v1alpha1.ClusterExpand)

@@ -196,7 +196,7 @@ func TestPins(t *testing.T) {
 		env.Create(stale, sound)
 		env.Run(harness.Op("suspend", v1alpha1.ActionSuspend, env.StorageNodes()[1]))
 		assert.Contains(t, env.WaitForEvent(stale, v1alpha1.EventPlacementHintRemoved).Message, "is suspended")
-		env.AddPod("stale", harness.Volume{Namespace: stale.Namespace, Name: stale.Name}, harness.Worker(1))
+		env.AddPod("stale", harness.Volume{Namespace: stale.Namespace, Name: stale.Name}, "")
 		env.Get(sound)
 		assert.Equal(t, nodes[0], sound.Annotations[v1alpha1.AnnotationPlacementHint])
 	})

@@ -80,7 +80,8 @@ func TestMutualTLSInTheStoragePlane(t *testing.T) {
 	assert.EqualValues(t, 2, agents.Generation)
 
 	t.Log("settings that have not worked against the control plane do not reach the agents")
-	assert.Empty(t, env.Backend.Stats().Effects, "the sandbox's control plane speaks no TLS")
+	env.Backend.SetUnreachable(true)
+	harness.WaitFor(t, env, set, func() bool { return fleet.Ready(set).Reason == v1alpha1.ReasonBackendUnavailable })
 	env.Kubectl("set", "env", "daemonset/"+agents.Name, "SB_TLS_CONNECT=anonymous")
 	says(set, "SB_TLS_* settings differ")
 	env.Get(agents)
