@@ -28,8 +28,9 @@ build: ## Put the programs in bin/.
 demo: build ## Move a volume, hold a drain and retire a node under checksummed writes, in a sandbox.
 	bin/ballast-sandbox demo
 
-test: kubernetes ## Run all tests, one package at a time: several start sandboxes.
-	go test -p 1 -timeout 40m $(TESTFLAGS) ./...
+test: kubernetes ## Run all tests. The packages under test/ start sandboxes, so they run one at a time.
+	go test $(TESTFLAGS) ./api/... ./cmd/... ./deploy/... ./hack/... ./internal/...
+	go test -p 1 -timeout 40m $(TESTFLAGS) ./test/...
 
 e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) ## Test the packages, the chart on real kubelets, and the agents on real NVMe/TCP. Needs root.
 	PATH="$(dir $(HELM)):$(NODE_TOOLS):$(NVME_TOOLS):$$PATH" BALLAST_TEST_NO_SKIP=1 \
