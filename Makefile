@@ -29,7 +29,7 @@ demo: build ## Move a volume, hold a drain and retire a node under checksummed w
 	bin/ballast-sandbox demo
 
 test: kubernetes ## Run all tests. The packages under test/ start sandboxes, so they run one at a time.
-	go test $(TESTFLAGS) ./api/... ./cmd/... ./deploy/... ./hack/... ./internal/...
+	go test $(TESTFLAGS) $$(go list ./... | grep -v /test/)
 	go test -p 1 -timeout 40m $(TESTFLAGS) ./test/...
 
 e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) ## Test the packages, the chart on real kubelets, and the agents on real NVMe/TCP. Needs root.
