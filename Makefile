@@ -19,8 +19,10 @@ RELEASE_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)'
 
 # Extra flags for go test, such as -race or -run.
 TESTFLAGS ?=
+# How long make soak runs each fuzzer.
+FUZZTIME ?= 10s
 
-.PHONY: build demo test e2e bench image dist kubernetes helm generate lint
+.PHONY: build demo test e2e soak bench image dist kubernetes helm generate lint
 
 build: ## Put the programs in bin/.
 	go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
@@ -36,6 +38,14 @@ e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) ## Test the packages, the ch
 	PATH="$(dir $(HELM)):$(NODE_TOOLS):$(NVME_TOOLS):$$PATH" BALLAST_TEST_NO_SKIP=1 \
 		go test -tags e2e -p 1 -count 1 -timeout 40m $(TESTFLAGS) ./test/e2e/...
 
+soak: kubernetes ## Try every fault at every point, 200 random seeds, broken safeguards and the fuzzers. SEED=7 replays one seed.
+ifdef SEED
+	go test ./test/fault -count 1 -v $(TESTFLAGS) -run TestSoak -seed $(SEED)
+else
+	go test ./test/fault -count 1 -v -timeout 3h -parallel 4 $(TESTFLAGS) -all
+	hack/fuzz $(FUZZTIME)
+endif
+
 image: ## Put the operator's image in dist/, without a Docker daemon.
 	GOOS=linux GOARCH=$(ARCH) $(RELEASE_BUILD) -o $(DIST)/.image/ballast ./cmd/ballast
 	go run ./hack/image -binary $(DIST)/.image/ballast -arch $(ARCH) -tag $(IMAGE):$(VERSION) \
@@ -49,7 +59,8 @@ dist: $(HELM) ## Put the programs' archives, the chart, the manifests and their 
 	done
 	HELM=$(HELM) hack/pack $(DIST) $(VERSION) $(IMAGE)
 
-bench: kubernetes ## Compare the rebalancing planner with simplyblock's algorithm; time it, and the plugin at 100 nodes.
+bench: kubernetes ## Time operations against their floor, the rebalancing planner, and the plugin at 100 nodes.
+	go test ./test/bench -count 1 -timeout 30m -run NONE -bench . -benchtime 1x
 	go test ./internal/policy/rebalance -count 1 -v -run Comparison -bench . -clusters 1000
 	go test ./test/plugin -count 1 -timeout 30m -run NONE -bench . -benchtime 20x
 

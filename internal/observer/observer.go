@@ -19,17 +19,21 @@ import (
 // Scope says how much a reading fetches anew. The rest is carried over from the one before.
 type Scope int
 
-// The scopes. Each includes the ones above it.
+// The scopes are sets of bits.
 const (
 	// Nodes covers the cluster's record, its nodes, and the devices of nodes that changed.
-	Nodes Scope = iota
+	Nodes Scope = 0
 	// Volumes adds pools and volumes.
-	Volumes
-	// Devices adds all devices.
-	Devices
-	// Everything adds snapshots.
-	Everything
+	Volumes Scope = 1
+	// Snapshots adds snapshots to Volumes. It is what an idle cluster is read with.
+	Snapshots = Volumes | 2
+	// Devices adds all devices to Volumes. That takes a request a node, so it is for grants and reviews.
+	Devices = Volumes | 4
+	// Everything is both.
+	Everything = Snapshots | Devices
 )
+
+func (s Scope) covers(other Scope) bool { return s&other == other }
 
 // Observer watches every cluster that it is asked about. All methods need a StorageCluster whose
 // status has a UUID.

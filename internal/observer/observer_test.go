@@ -34,7 +34,9 @@ type backend struct {
 	frozen     bool
 	clusterErr error
 	polls      int
-	changes    []observer.Change
+	// deviceReads names the node of each.
+	deviceReads []string
+	changes     []observer.Change
 }
 
 func (b *backend) do(f func()) {
@@ -61,7 +63,14 @@ func (b *backend) Nodes(context.Context, string) (nodes []storage.Node, _ error)
 	return nodes, nil
 }
 
-func (*backend) Devices(context.Context, string, string) ([]storage.Device, error) { return nil, nil }
+func (b *backend) Devices(_ context.Context, _, id string) (devices []storage.Device, _ error) {
+	b.do(func() {
+		node, _ := b.State.Node(id)
+		devices, b.deviceReads = node.Devices, append(b.deviceReads, id)
+	})
+	return devices, nil
+}
+
 func (*backend) Pools(context.Context, string) ([]storage.Pool, error)             { return nil, nil }
 func (*backend) Volumes(context.Context, string, string) ([]storage.Volume, error) { return nil, nil }
 func (*backend) Snapshots(context.Context, string, string) ([]storage.Snapshot, error) {
@@ -103,6 +112,22 @@ func TestAnIdleClusterIsPolledSlowlyAndWakesNobody(t *testing.T) {
 		o.Forget(reconcile.Request{}.NamespacedName)
 		polls, _ = b.pass(10 * idle)
 		assert.Zero(t, polls)
+	})
+}
+
+func TestDevicesAreReadOnlyWhenTheirNodeChangesOrOnRequest(t *testing.T) {
+	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
+		b.do(func() { b.deviceReads = nil })
+		b.pass(10 * idle)
+		assert.Empty(t, b.deviceReads)
+
+		b.do(func() { b.With("a", func(n *storage.Node) { n.OnlineDevices-- }) })
+		b.pass(idle)
+		assert.Equal(t, []string{"a"}, b.deviceReads)
+
+		_, err := o.Read(t.Context(), cluster, observer.Devices)
+		require.NoError(t, err)
+		assert.ElementsMatch(t, []string{"a", "a", "b"}, b.deviceReads)
 	})
 }
 

@@ -76,7 +76,7 @@ func (p *poller) run(ctx context.Context) {
 			continue
 		}
 		if good == nil || time.Since(lastFull) >= p.idle {
-			scope, lastFull = Everything, time.Now()
+			scope, lastFull = scope|Snapshots, time.Now()
 		}
 		state, err := p.reader.read(ctx, good, scope)
 		if ctx.Err() != nil {
@@ -95,7 +95,7 @@ func (p *poller) next(lastPoll, lastFull time.Time) (requests []request, scope S
 	defer p.mu.Unlock()
 	requests, p.requests = p.requests, nil
 	for _, r := range requests {
-		scope = max(scope, r.scope)
+		scope |= r.scope
 	}
 	due = lastFull.Add(p.idle)
 	for who, i := range p.interests {
@@ -103,7 +103,7 @@ func (p *poller) next(lastPoll, lastFull time.Time) (requests []request, scope S
 			delete(p.interests, who)
 			continue
 		}
-		scope = max(scope, i.scope)
+		scope |= i.scope
 		if at := lastPoll.Add(i.interval(lastPoll)); at.Before(due) {
 			due = at
 		}
@@ -113,7 +113,7 @@ func (p *poller) next(lastPoll, lastFull time.Time) (requests []request, scope S
 
 func (i interest) interval(now time.Time) time.Duration {
 	fastest := fastestPoll
-	if i.scope >= Volumes {
+	if i.scope.covers(Volumes) {
 		fastest = fastestVolumePoll
 	}
 	return min(max(now.Sub(i.since)/backoffDivisor, fastest), slowestAwaited)

@@ -67,7 +67,7 @@ func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) 
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.readDevices(ctx, &state, previous, scope) })
-	if scope >= Volumes {
+	if scope.covers(Volumes) {
 		group.Go(func() error { return r.readPools(ctx, &state, scope) })
 	}
 	if err := group.Wait(); err != nil {
@@ -97,7 +97,7 @@ func (r reader) readDevices(ctx context.Context, state, previous *storage.State,
 	group.SetLimit(parallelDeviceReads)
 	for i := range state.Nodes {
 		node := &state.Nodes[i]
-		if old, ok := previous.Node(node.ID); ok && scope < Devices && devicesSteady(old, *node) {
+		if old, ok := previous.Node(node.ID); ok && !scope.covers(Devices) && devicesSteady(old, *node) {
 			node.Devices = old.Devices
 			continue
 		}
@@ -132,7 +132,7 @@ func (r reader) readPools(ctx context.Context, state *storage.State, scope Scope
 		return err
 	}
 	slices.SortFunc(state.Volumes, func(a, b storage.Volume) int { return strings.Compare(a.ID, b.ID) })
-	if scope == Everything {
+	if scope.covers(Snapshots) {
 		state.Snapshots, err = acrossPools(ctx, r.cluster, state.Pools, r.backend.Snapshots)
 		slices.SortFunc(state.Snapshots, func(a, b storage.Snapshot) int { return strings.Compare(a.ID, b.ID) })
 	}

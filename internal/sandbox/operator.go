@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/ballast-storage/ballast/internal/sandbox/process"
@@ -37,6 +38,32 @@ func (s *Sandbox) StartOperator() error { return s.changeOperator((*operator).st
 
 // KillOperator is StopOperator and StartOperator in one step.
 func (s *Sandbox) KillOperator() error { return s.changeOperator((*operator).kill, (*operator).start) }
+
+// StartRival runs a second operator that also believes itself the leader, as after a partition.
+// It shares the first one's log, and gets no webhook calls. The caller kills it.
+func (s *Sandbox) StartRival() (*process.Process, error) {
+	if s.operator == nil {
+		return nil, errNoOperator
+	}
+	webhooks, err := s.reserveAddress()
+	if err != nil {
+		return nil, err
+	}
+	spec := s.operator.spec
+	spec.Args = append(slices.Clone(spec.Args), "--health-probe-bind-address=0", "--webhook-bind-address="+webhooks)
+	return process.Start(spec)
+}
+
+// OperatorPID returns the operator's process id, or 0 while it is stopped.
+func (s *Sandbox) OperatorPID() int {
+	if s.operator == nil {
+		return 0
+	}
+	if child := s.operator.current(); child != nil {
+		return child.PID()
+	}
+	return 0
+}
 
 func (s *Sandbox) changeOperator(changes ...func(*operator) error) error {
 	if s.operator == nil {

@@ -55,6 +55,21 @@ func TestParseHandle(t *testing.T) {
 	}
 }
 
+func FuzzParseHandle(f *testing.F) {
+	f.Add("4E8AFC2E-E496-447B-AEFF-C88AE28176ED:gold:{cbb188b7-4eb5-4ca2-bfbd-7a48fe70f9f3}")
+	f.Fuzz(func(t *testing.T, text string) {
+		handle, err := storage.ParseHandle(text)
+		if err != nil {
+			return
+		}
+		// These two go into URLs.
+		assert.Regexp(t, `^[0-9a-f-]{72}$`, handle.ClusterID+handle.VolumeID)
+		again, err := storage.ParseHandle(handle.ClusterID + ":" + handle.Pool + ":" + handle.VolumeID)
+		require.NoError(t, err)
+		assert.Equal(t, handle, again)
+	})
+}
+
 func TestSecretsDoNotPrint(t *testing.T) {
 	cluster := storage.Cluster{Secret: "hunter2"}
 	encoded, err := json.Marshal(cluster)

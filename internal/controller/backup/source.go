@@ -151,7 +151,7 @@ func (p *pass) describeSource(ctx context.Context) error {
 	state, err := p.Observer.Latest(ctx, p.cluster)
 	// One reading serves all the objects that a discovery has made.
 	if err == nil && p.sourcePool(state) == "" && state.ReadAt.Before(p.backup.CreationTimestamp.Add(time.Second)) {
-		state, err = p.Observer.Read(ctx, p.cluster, observer.Everything)
+		state, err = p.Observer.Read(ctx, p.cluster, observer.Snapshots)
 	}
 	if err != nil {
 		return operation.Unreadable(err)

@@ -55,7 +55,7 @@ func (r *reconciler) leaveBackend(ctx context.Context, pool *v1alpha1.StoragePoo
 		return retained("its StorageCluster is gone")
 	}
 	destroy := pool.Spec.DeletionPolicy == v1alpha1.DeletionDelete
-	state, err := r.Observer.Read(ctx, cluster, observer.Everything)
+	state, err := r.Observer.Read(ctx, cluster, observer.Snapshots)
 	switch {
 	case simplyblock.IsNotFound(err):
 		return nil

@@ -46,7 +46,7 @@ func (p *pass) switchOff(ctx context.Context) (err error) {
 
 // deleteVolumes reports whether all is gone. It spares whatever somebody else has put in the pool.
 func (p *pass) deleteVolumes(ctx context.Context) (gone bool, err error) {
-	if p.state, err = p.Observer.Read(ctx, p.cluster, observer.Everything); err != nil {
+	if p.state, err = p.Observer.Read(ctx, p.cluster, observer.Snapshots); err != nil {
 		return false, fmt.Errorf("reading the volumes: %w", err)
 	}
 	gone = true

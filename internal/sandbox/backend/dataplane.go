@@ -88,12 +88,14 @@ func (s *subsystem) listener(primary *node, path Path) *node {
 // judgeDataPlane counts a host as down until its nodes are back in sync, and a removed node's host
 // until its data is rebuilt.
 func (b *Backend) judgeDataPlane() {
+	b.stats.HostsDown = 0
 	for _, c := range b.clusters {
 		if c.activated {
 			c.outage = c.survey(func(n *node) bool { return !n.serving || n.behind })
-			b.stats.MaxHostsDown = max(b.stats.MaxHostsDown, len(c.outage.hosts))
+			b.stats.HostsDown = max(b.stats.HostsDown, len(c.outage.hosts))
 		}
 	}
+	b.stats.MaxHostsDown = max(b.stats.MaxHostsDown, b.stats.HostsDown)
 }
 
 // obstacle says why an I/O would fail now. A volume that nobody has mounted may use any path.

@@ -9,7 +9,9 @@ type Stats struct {
 	// Effects counts what really happened, by kind, such as "node.restart". Refusals, dropped calls
 	// and repeats that change nothing do not count.
 	Effects map[string]int `json:"effects"`
-	// MaxHostsDown is the most hosts of one cluster that were down or out of sync at once.
+	// HostsDown counts the hosts that are down or out of sync now, in the cluster that has most.
+	HostsDown int `json:"hostsDown"`
+	// MaxHostsDown is the most that it has been.
 	MaxHostsDown int `json:"maxHostsDown"`
 	IOErrors     int `json:"ioErrors"`
 	// PeakMigrations is the most migrations that were active at once in one cluster.

@@ -61,6 +61,9 @@ func Start(spec Spec) (*Process, error) {
 	return p, nil
 }
 
+// PID returns the child's process id.
+func (p *Process) PID() int { return p.cmd.Process.Pid }
+
 // Done is closed once the child has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 

@@ -1,0 +1,185 @@
+package fault_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/test/harness"
+)
+
+// requestKinds run once, and end in one of finalPhases.
+var (
+	requestKinds = []string{"StorageNodeOps", "StorageClusterOps", "VolumeMigration", "StorageBackup", "BackupRestore"}
+	finalPhases  = []string{"Succeeded", "Completed", "Done", "Failed", "Aborted"}
+)
+
+func listOf(kind schema.GroupVersionKind) *unstructured.UnstructuredList {
+	list := &unstructured.UnstructuredList{}
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	return list
+}
+
+func objects(t *testing.T, env *harness.Env, kind schema.GroupVersionKind) []unstructured.Unstructured {
+	list := listOf(kind)
+	require.NoError(t, env.Client.List(t.Context(), list, client.InNamespace(sandbox.Namespace)))
+	return list.Items
+}
+
+func statusOf(object *unstructured.Unstructured, field string) string {
+	value, _, _ := unstructured.NestedString(object.Object, "status", field)
+	return value
+}
+
+type backendNode struct {
+	ID, Status string
+	Host       string `json:"mgmt_ip"`
+}
+
+func backendNodes(env *harness.Env) []backendNode {
+	var nodes []backendNode
+	env.REST(http.MethodGet, "/clusters/"+env.Cluster().Status.UUID+"/storage-nodes/", nil, &nodes)
+	return nodes
+}
+
+func volumesByNode(env *harness.Env) map[string]int {
+	pool := &v1alpha1.StoragePool{ObjectMeta: harness.Meta(sandbox.ExamplePool)}
+	env.Get(pool)
+	var volumes []struct {
+		Node string `json:"storage_node_id"`
+	}
+	env.REST(http.MethodGet, "/clusters/"+env.Cluster().Status.UUID+"/storage-pools/"+pool.Status.UUID+"/volumes/", nil, &volumes)
+	counts := map[string]int{}
+	for _, volume := range volumes {
+		counts[volume.Node]++
+	}
+	return counts
+}
+
+// endState describes both sides in lines that hold no generated name, so that two runs compare.
+func endState(t *testing.T, env *harness.Env) []string {
+	var lines []string
+	volumes := volumesByNode(env)
+	for _, node := range backendNodes(env) {
+		lines = append(lines, fmt.Sprintf("backend node on %s is %s with %d volumes", node.Host, node.Status, volumes[node.ID]))
+	}
+	for _, node := range env.StorageNodes() {
+		lines = append(lines, fmt.Sprintf("StorageNode on %s is %s, finalizers %v", node.Spec.WorkerNode, node.Status.Status, node.Finalizers))
+	}
+	for _, kind := range append([]string{"StorageCluster", "StorageNodeSet", "StoragePool", "BackupChain"}, requestKinds...) {
+		for _, object := range objects(t, env, v1alpha1.GroupVersion.WithKind(kind)) {
+			workers, _, _ := unstructured.NestedStringSlice(object.Object, "spec", "workerNodes")
+			snapshots, _, _ := unstructured.NestedSlice(object.Object, "status", "snapshots")
+			moved, _, _ := unstructured.NestedInt64(object.Object, "status", "volumesMigrated")
+			lines = append(lines, fmt.Sprintf("%s is %s%s and %s, finalizers %v, workers %v, %d snapshots, %d volumes migrated",
+				kind, statusOf(&object, "phase"), statusOf(&object, "status"), env.KStatus(&object), object.GetFinalizers(), workers, len(snapshots), moved))
+		}
+	}
+	for _, kind := range []schema.GroupVersionKind{
+		corev1.SchemeGroupVersion.WithKind("Secret"), corev1.SchemeGroupVersion.WithKind("ConfigMap"),
+		corev1.SchemeGroupVersion.WithKind("Service"), corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"),
+		corev1.SchemeGroupVersion.WithKind("PersistentVolume"), policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"),
+		{Group: "apps", Version: "v1", Kind: "DaemonSet"}, {Group: "storage.k8s.io", Version: "v1", Kind: "StorageClass"},
+	} {
+		lines = append(lines, fmt.Sprintf("%d of %s", len(objects(t, env, kind)), kind.Kind))
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// unfinished names the requests that have not ended and let go.
+func unfinished(t *testing.T, env *harness.Env) error {
+	var open []error
+	for _, kind := range requestKinds {
+		for _, request := range objects(t, env, v1alpha1.GroupVersion.WithKind(kind)) {
+			phase := statusOf(&request, "phase")
+			if !slices.Contains(finalPhases, phase) || request.GetDeletionTimestamp() != nil || slices.Contains(request.GetFinalizers(), v1alpha1.FinalizerOperation) {
+				open = append(open, fmt.Errorf("%s/%s is %s: %s", kind, request.GetName(), phase, statusOf(&request, "message")))
+			}
+		}
+	}
+	return errors.Join(open...)
+}
+
+// leftovers names the locks, grants, drains and Jobs that remain.
+func leftovers(t *testing.T, env *harness.Env) error {
+	var left []error
+	status := env.Cluster().Status
+	if budget := status.Budget; budget.ReadAt == nil || len(status.Drains)+len(budget.Claims)+len(budget.Migrations) > 0 ||
+		slices.ContainsFunc(budget.Charges, func(c v1alpha1.Charge) bool { return c.Resyncing }) {
+		left = append(left, fmt.Errorf("drains %+v, claims %+v, charges %+v, migrations %+v", status.Drains, budget.Claims, budget.Charges, budget.Migrations))
+	}
+	for _, node := range env.StorageNodes() {
+		if node.Status.ActiveOpsRef != "" {
+			left = append(left, fmt.Errorf("%s is locked by %s", node.Name, node.Status.ActiveOpsRef))
+		}
+	}
+	var jobs batchv1.JobList
+	require.NoError(t, env.Client.List(t.Context(), &jobs))
+	for _, job := range jobs.Items {
+		// Those of a failed migration stay for their logs, until their time to live ends.
+		owner := &v1alpha1.VolumeMigration{}
+		_ = env.Client.Get(t.Context(), client.ObjectKey{Namespace: job.Namespace, Name: job.OwnerReferences[0].Name}, owner)
+		if owner.Status.Phase != v1alpha1.MigrationFailed || job.Status.Active > 0 || job.Spec.TTLSecondsAfterFinished == nil {
+			left = append(left, fmt.Errorf("job %s remains", job.Name))
+		}
+	}
+	return errors.Join(left...)
+}
+
+// lagging names what has yet to catch up with the backend.
+func lagging(t *testing.T, env *harness.Env) error {
+	var behind []error
+	truth, away := map[string]string{}, 0
+	for _, node := range backendNodes(env) {
+		truth[node.ID] = node.Status
+	}
+	protected, cluster := 0, env.Cluster()
+	for _, node := range env.StorageNodes() {
+		if node.Status.Status != truth[node.Status.UUID] {
+			behind = append(behind, fmt.Errorf("%s shows %s, and is %s", node.Name, node.Status.Status, truth[node.Status.UUID]))
+		}
+		if node.Status.Status != "removed" {
+			protected++
+		}
+		if node.Status.Status != "removed" && node.Status.Status != "online" {
+			away++
+		}
+	}
+	if budgets := objects(t, env, policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget")); len(budgets) != protected {
+		behind = append(behind, fmt.Errorf("%d disruption budgets stand for %d storage workers", len(budgets), protected))
+	}
+	if away == 0 && len(cluster.Status.Budget.Charges) > 0 {
+		behind = append(behind, fmt.Errorf("charges remain: %+v", cluster.Status.Budget.Charges))
+	}
+	return errors.Join(behind...)
+}
+
+// awaitSilence waits for three readings of the backend in a row without a write.
+func awaitSilence(t *testing.T, traffic *harness.Traffic) {
+	const readings, reading = 3, "GET /clusters/*/storage-nodes/"
+	last := harness.Counts{}
+	traffic.Reset()
+	await(t, func() error {
+		writes, requests := traffic.Counts()
+		if writes.Total() > 0 {
+			last = writes
+			traffic.Reset()
+		} else if requests[reading] >= readings {
+			return nil
+		}
+		return fmt.Errorf("the operator keeps writing: %v", last)
+	})
+}

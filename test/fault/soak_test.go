@@ -1,0 +1,171 @@
+package fault_test
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/internal/sandbox/process"
+	"github.com/ballast-storage/ballast/test/harness"
+)
+
+var onlySeed = flag.Int("seed", 0, "soak with this seed alone")
+
+const (
+	sampleSeeds, allSeeds = 2, 200
+	movesPerSeed          = 16
+	longestPause          = 600 * time.Millisecond
+)
+
+// soak is one seed's cluster. The seed fixes the moves and the pauses between them; how the
+// processes interleave is up to the machine.
+type soak struct {
+	t       *testing.T
+	env     *harness.Env
+	nodes   []v1alpha1.StorageNode
+	parity  int
+	traffic harness.Traffic
+	endings endings
+	// blindfold keeps the operator from the backend while it is locked.
+	blindfold sync.RWMutex
+
+	// spare runs the consumers, and is where a node can be relocated to.
+	spare     string
+	requests  []client.Object
+	rival     *process.Process
+	dead      string
+	suspended bool
+	reshaped  bool
+}
+
+func TestSoak(t *testing.T) {
+	t.Parallel()
+	first, last := 1, sampleSeeds
+	if *onlySeed > 0 {
+		first, last = *onlySeed, *onlySeed
+	} else if *everything {
+		last = allSeeds
+	}
+	var mu sync.Mutex
+	made := harness.Counts{}
+	t.Cleanup(func() { t.Logf("%d moves were made: %v", made.Total(), made) })
+	for seed := first; seed <= last; seed++ {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			t.Logf("replay with: make soak SEED=%d", seed)
+			names := startSoak(t, 1+seed%2).run(rand.New(rand.NewPCG(uint64(seed), 0)))
+			mu.Lock()
+			defer mu.Unlock()
+			for _, name := range names {
+				made[name]++
+			}
+		})
+	}
+}
+
+func startSoak(t *testing.T, parity int) *soak {
+	workers := 2*parity + 3
+	s := &soak{t: t, parity: parity, spare: harness.Worker(workers)}
+	options := s.traffic.Watch(sandbox.Options{
+		Ballast: *operator, Workers: workers, Timing: "retry=500ms,idle=500ms",
+		WrapBackend: func(next http.Handler) http.Handler {
+			return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				s.blindfold.RLock()
+				defer s.blindfold.RUnlock()
+				next.ServeHTTP(w, r)
+			})
+		},
+	})
+	s.env = harness.Start(t, harness.Options{
+		Example: true, Sandbox: options,
+		EditCluster: func(cluster *v1alpha1.StorageCluster) {
+			cluster.Spec.Stripe = &v1alpha1.Stripe{DataChunks: new(int32(parity)), ParityChunks: new(int32(parity))}
+			cluster.Spec.MaxConcurrentWorkerRestarts = new(int32(workers))
+		},
+		EditSet: func(set *v1alpha1.StorageNodeSet) { set.Spec.MaxParallelNodeAdds = new(int32(workers)) },
+	})
+	t.Cleanup(s.dismissRival)
+	s.nodes = s.env.StorageNodes()
+	for i, node := range s.nodes {
+		s.env.Volumes = append(s.env.Volumes, s.env.AddVolume(fmt.Sprint("data-", i), harness.VolumeOptions{StorageNode: node.Status.UUID, Worker: s.spare}))
+	}
+	s.env.WaitIdle()
+	return s
+}
+
+// run returns the names of the moves that were made.
+func (s *soak) run(random *rand.Rand) (made []string) {
+	workload := s.env.StartWorkload()
+	s.endings.watch(s.t, s.env)
+	for range movesPerSeed {
+		// All is drawn beforehand, so that a move that has to pass does not shift the later ones.
+		move, d := moves[random.IntN(len(moves))], dice{random.IntN(len(s.nodes)), random.IntN(len(s.nodes)), random.IntN(1 << 16)}
+		pause := time.Duration(random.Int64N(int64(longestPause)))
+		if move.make(s, d) {
+			s.t.Log(time.Now().Format("15:04:05.000"), move.name, d)
+			made = append(made, move.name)
+		}
+		<-time.After(pause)
+	}
+	s.endFaults()
+	await(s.t, func() error {
+		s.requireSafe()
+		s.bringNodesBack()
+		return errors.Join(unfinished(s.t, s.env), s.absentees(), leftovers(s.t, s.env), lagging(s.t, s.env))
+	})
+	awaitSilence(s.t, &s.traffic)
+	s.requireSafe()
+	workload.Verify()
+	return made
+}
+
+func (s *soak) requireSafe() {
+	stats := s.env.Backend.Stats()
+	require.LessOrEqual(s.t, stats.MaxHostsDown, s.parity, "hosts down at once")
+	require.Zero(s.t, stats.IOErrors, "I/O errors")
+}
+
+func (s *soak) endFaults() {
+	s.env.Backend.ClearFaults()
+	s.dismissRival()
+	s.reviveWorker(dice{})
+	for _, node := range s.nodes {
+		s.endDrainOf(node.Spec.WorkerNode)
+	}
+	require.NoError(s.t, s.env.Sandbox.WaitForOperator(s.t.Context()))
+}
+
+// bringNodesBack undoes the shutdowns and suspensions that succeeded, as their author would. A node
+// that is away for any other reason is left to the operator.
+func (s *soak) bringNodesBack() {
+	undo := map[string]v1alpha1.NodeAction{"shutdown": v1alpha1.ActionRestart, "suspend": v1alpha1.ActionResume}
+	for _, op := range s.endings.take() {
+		action, _, _ := unstructured.NestedString(op.Object, "spec", "action")
+		for _, node := range s.env.StorageNodes() {
+			if undo[action] != "" && statusOf(op, "phase") == "Succeeded" && node.Status.UUID == statusOf(op, "nodeUUID") {
+				s.ask(harness.Op("", undo[action], node))
+			}
+		}
+	}
+}
+
+func (s *soak) absentees() error {
+	var away []error
+	for _, node := range backendNodes(s.env) {
+		if node.Status != "online" && node.Status != "removed" {
+			away = append(away, fmt.Errorf("the node on %s is %s", node.Host, node.Status))
+		}
+	}
+	return errors.Join(away...)
+}
