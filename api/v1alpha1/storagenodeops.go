@@ -50,6 +50,7 @@ type StorageNodeOpsSpec struct {
 	TargetWorkerNode string `json:"targetWorkerNode,omitempty"`
 	// NewSSDPCIe lists further devices to use on the target worker, such as 0000:01:00.0.
 	// +kubebuilder:validation:items:Pattern=`^([0-9a-fA-F]{4,8}:)?[0-9a-fA-F]{2}:[01][0-9a-fA-F]\.[0-7]$`
+	// +kubebuilder:validation:MaxItems=256
 	NewSSDPCIe []string `json:"newSsdPcie,omitempty"`
 	// Drain tunes remove.
 	Drain *DrainSettings `json:"drain,omitempty"`

@@ -24,6 +24,7 @@ type StorageNodeSetSpec struct {
 	// +kubebuilder:validation:MaxProperties=200
 	NodeConfigs map[string]NodeOverrides `json:"nodeConfigs,omitempty"`
 	// NodeFailureDomains maps workers to failure domains.
+	// +kubebuilder:validation:MaxProperties=1024
 	NodeFailureDomains map[string]int32 `json:"nodeFailureDomains,omitempty"`
 	// MaxParallelNodeAdds is the number of workers that are added at once.
 	// +kubebuilder:default=1
@@ -33,7 +34,8 @@ type StorageNodeSetSpec struct {
 	// ClusterImage is the storage-node image. Default: the ControlPlane's.
 	ClusterImage string `json:"clusterImage,omitempty"`
 	// +kubebuilder:validation:Enum=Always;Never;IfNotPresent
-	ImagePullPolicy        corev1.PullPolicy            `json:"imagePullPolicy,omitempty"`
+	ImagePullPolicy corev1.PullPolicy `json:"imagePullPolicy,omitempty"`
+	// +kubebuilder:validation:MaxItems=256
 	Tolerations            []corev1.Toleration          `json:"tolerations,omitempty"`
 	ContainerResources     *corev1.ResourceRequirements `json:"containerResources,omitempty"`
 	InitContainerResources *corev1.ResourceRequirements `json:"initContainerResources,omitempty"`
@@ -42,8 +44,10 @@ type StorageNodeSetSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	MgmtIfname string `json:"mgmtIfname,omitempty"`
 	// DataIfname lists the interfaces for storage traffic.
+	// +kubebuilder:validation:MaxItems=64
 	DataIfname []string `json:"dataIfname,omitempty"`
 	// SocketsToUse lists NUMA sockets by number. Default: ["0"].
+	// +kubebuilder:validation:MaxItems=64
 	SocketsToUse []string `json:"socketsToUse,omitempty"`
 	// NodesPerSocket is 1 (the default) or 2.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
@@ -69,14 +73,17 @@ type NodeSettings struct {
 	SPDKSystemMemory string          `json:"spdkSystemMemory,omitempty"`
 	JournalManager   *JournalManager `json:"journalManager,omitempty"`
 	// PCIeAllowList names the only devices to use, such as 0000:01:00.0.
+	// +kubebuilder:validation:MaxItems=1024
 	PCIeAllowList []string `json:"pcieAllowList,omitempty"`
 	// PCIeDenyList names devices to leave alone. It cannot be combined with the allow list.
+	// +kubebuilder:validation:MaxItems=1024
 	PCIeDenyList []string `json:"pcieDenyList,omitempty"`
 	// PCIeModel selects devices by model.
 	PCIeModel string `json:"pcieModel,omitempty"`
 	// DriveSizeRange selects devices by size, such as 100G-2T.
 	DriveSizeRange string `json:"driveSizeRange,omitempty"`
 	// DeviceNames selects devices by name, such as nvme0n1.
+	// +kubebuilder:validation:MaxItems=1024
 	DeviceNames       []string `json:"deviceNames,omitempty"`
 	EnableCPUTopology *bool    `json:"enableCpuTopology,omitempty"`
 	// ReservedSystemCPU lists the CPUs kept for the system, such as 0,1.

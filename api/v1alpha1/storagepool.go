@@ -19,6 +19,7 @@ type StoragePoolSpec struct {
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	DHCHAP *bool `json:"dhchap,omitempty"`
 	// AllowedNodes are the workers that may use the pool's volumes. It needs dhchap.
+	// +kubebuilder:validation:MaxItems=5000
 	AllowedNodes []string `json:"allowedNodes,omitempty"`
 	// StorageClassParameters apply to new volumes. Changing them replaces the StorageClass.
 	// +kubebuilder:default={}

@@ -100,6 +100,7 @@ spec:
                 items:
                   pattern: ^([0-9a-fA-F]{4,8}:)?[0-9a-fA-F]{2}:[01][0-9a-fA-F]\.[0-7]$
                   type: string
+                maxItems: 256
                 type: array
               reattachVolume:
                 description: ReattachVolume sets the backend's flag of that name,

@@ -139,11 +139,13 @@ spec:
                 description: DataIfname lists the interfaces for storage traffic.
                 items:
                   type: string
+                maxItems: 64
                 type: array
               deviceNames:
                 description: DeviceNames selects devices by name, such as nvme0n1.
                 items:
                   type: string
+                maxItems: 1024
                 type: array
               driveSizeRange:
                 description: DriveSizeRange selects devices by size, such as 100G-2T.
@@ -271,6 +273,7 @@ spec:
                       description: DeviceNames selects devices by name, such as nvme0n1.
                       items:
                         type: string
+                      maxItems: 1024
                       type: array
                     driveSizeRange:
                       description: DriveSizeRange selects devices by size, such as
@@ -307,12 +310,14 @@ spec:
                         as 0000:01:00.0.
                       items:
                         type: string
+                      maxItems: 1024
                       type: array
                     pcieDenyList:
                       description: PCIeDenyList names devices to leave alone. It cannot
                         be combined with the allow list.
                       items:
                         type: string
+                      maxItems: 1024
                       type: array
                     pcieModel:
                       description: PCIeModel selects devices by model.
@@ -343,6 +348,7 @@ spec:
                   format: int32
                   type: integer
                 description: NodeFailureDomains maps workers to failure domains.
+                maxProperties: 1024
                 type: object
               nodesPerSocket:
                 description: NodesPerSocket is 1 (the default) or 2.
@@ -360,12 +366,14 @@ spec:
                   0000:01:00.0.
                 items:
                   type: string
+                maxItems: 1024
                 type: array
               pcieDenyList:
                 description: PCIeDenyList names devices to leave alone. It cannot
                   be combined with the allow list.
                 items:
                   type: string
+                maxItems: 1024
                 type: array
               pcieModel:
                 description: PCIeModel selects devices by model.
@@ -381,6 +389,7 @@ spec:
                   ["0"].'
                 items:
                   type: string
+                maxItems: 64
                 type: array
               spdkImage:
                 type: string
@@ -429,6 +438,7 @@ spec:
                         If the operator is Exists, the value should be empty, otherwise just a regular string.
                       type: string
                   type: object
+                maxItems: 256
                 type: array
               ubuntuHost:
                 type: boolean

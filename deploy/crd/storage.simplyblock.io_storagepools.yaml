@@ -60,6 +60,7 @@ spec:
                   volumes. It needs dhchap.
                 items:
                   type: string
+                maxItems: 5000
                 type: array
               capacityLimit:
                 description: 'CapacityLimit bounds the sum of volume sizes, such as

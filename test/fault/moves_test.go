@@ -63,7 +63,7 @@ func (s *soak) restart(d dice) bool {
 
 // suspend happens once: two suspended nodes can block each other until a person steps in.
 func (s *soak) suspend(d dice) bool {
-	if s.suspended || s.dead != "" {
+	if s.suspended || s.mortal {
 		return false
 	}
 	s.suspended = true
@@ -72,7 +72,7 @@ func (s *soak) suspend(d dice) bool {
 
 // reshape happens once, since there is one spare worker, and one node to spare.
 func (s *soak) reshape(d dice) bool {
-	if s.reshaped {
+	if s.reshaped || s.mortal {
 		return false
 	}
 	s.reshaped = true
@@ -127,8 +127,7 @@ func (s *soak) endDrainOf(name string) {
 // killWorker strikes only where the cluster can stand it, and shows the death before the operator
 // reads on. So any excess of hosts down, and any I/O error, is the operator's doing.
 func (s *soak) killWorker(d dice) bool {
-	// The backend fails over to no suspended node, nor along a path that has only just moved.
-	if s.dead != "" || s.suspended || s.reshaped {
+	if s.dead != "" || !s.mortal {
 		return false
 	}
 	s.env.Backend.ClearFaults()

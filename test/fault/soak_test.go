@@ -31,10 +31,13 @@ const (
 // soak is one seed's cluster. The seed fixes the moves and the pauses between them; how the
 // processes interleave is up to the machine.
 type soak struct {
-	t       *testing.T
-	env     *harness.Env
-	nodes   []v1alpha1.StorageNode
-	parity  int
+	t      *testing.T
+	env    *harness.Env
+	nodes  []v1alpha1.StorageNode
+	parity int
+	// mortal workers die, and then nodes are neither suspended nor moved. The backend fails over to
+	// no suspended node, nor along a path that has only just moved, whatever the operator does.
+	mortal  bool
 	traffic harness.Traffic
 	endings endings
 	// blindfold keeps the operator from the backend while it is locked.
@@ -64,7 +67,7 @@ func TestSoak(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			t.Logf("replay with: make soak SEED=%d", seed)
-			names := startSoak(t, 1+seed%2).run(rand.New(rand.NewPCG(uint64(seed), 0)))
+			names := startSoak(t, 1+seed%2, seed/2%2 == 0).run(rand.New(rand.NewPCG(uint64(seed), 0)))
 			mu.Lock()
 			defer mu.Unlock()
 			for _, name := range names {
@@ -74,9 +77,9 @@ func TestSoak(t *testing.T) {
 	}
 }
 
-func startSoak(t *testing.T, parity int) *soak {
+func startSoak(t *testing.T, parity int, mortal bool) *soak {
 	workers := 2*parity + 3
-	s := &soak{t: t, parity: parity, spare: harness.Worker(workers)}
+	s := &soak{t: t, parity: parity, mortal: mortal, spare: harness.Worker(workers)}
 	options := s.traffic.Watch(sandbox.Options{
 		Ballast: *operator, Workers: workers, Timing: "retry=500ms,idle=500ms",
 		WrapBackend: func(next http.Handler) http.Handler {

@@ -82,6 +82,7 @@ spec:
                     description: DeviceNames selects devices by name, such as nvme0n1.
                     items:
                       type: string
+                    maxItems: 1024
                     type: array
                   driveSizeRange:
                     description: DriveSizeRange selects devices by size, such as 100G-2T.
@@ -116,12 +117,14 @@ spec:
                       as 0000:01:00.0.
                     items:
                       type: string
+                    maxItems: 1024
                     type: array
                   pcieDenyList:
                     description: PCIeDenyList names devices to leave alone. It cannot
                       be combined with the allow list.
                     items:
                       type: string
+                    maxItems: 1024
                     type: array
                   pcieModel:
                     description: PCIeModel selects devices by model.
