@@ -22,13 +22,15 @@ type Scope int
 // The scopes are sets of bits.
 const (
 	// Nodes covers the cluster's record, its nodes, and the devices of nodes that changed.
-	Nodes Scope = 0
-	// Volumes adds pools and volumes.
-	Volumes Scope = 1
+	Nodes Scope = 1
+	// volumeLists covers only the volumes of the known pools. It is enough for most polls.
+	volumeLists Scope = 2
+	// Volumes adds pools and volumes to Nodes.
+	Volumes = Nodes | volumeLists
 	// Snapshots adds snapshots to Volumes. It is what an idle cluster is read with.
-	Snapshots = Volumes | 2
+	Snapshots = Volumes | 4
 	// Devices adds all devices to Volumes. That takes a request a node, so it is for grants and reviews.
-	Devices = Volumes | 4
+	Devices = Volumes | 8
 	// Everything is both.
 	Everything = Snapshots | Devices
 )
@@ -102,12 +104,27 @@ func (o *Observer) Forget(cluster types.NamespacedName) {
 // Source wakes a controller for the requests that affected returns. It runs on the poller's
 // goroutine, so affected may use the cache but not the observer.
 func (o *Observer) Source(affected func(context.Context, Change) []reconcile.Request) source.Source {
+	return o.source(affected, 0)
+}
+
+// ReportSource is Source for a controller that only counts volumes. Their changes are gathered for
+// a moment, so that an evacuation does not cost a write for each.
+func (o *Observer) ReportSource(affected func(context.Context, Change) []reconcile.Request) source.Source {
+	const gathering = 2 * time.Second
+	return o.source(affected, gathering)
+}
+
+func (o *Observer) source(affected func(context.Context, Change) []reconcile.Request, volumeDelay time.Duration) source.Source {
 	return source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 		o.mu.Lock()
 		defer o.mu.Unlock()
 		o.subscribers = append(o.subscribers, func(change Change) {
+			delay := volumeDelay
+			if change.Health() || change.Pools {
+				delay = 0
+			}
 			for _, request := range affected(ctx, change) {
-				queue.Add(request)
+				queue.AddAfter(request, delay)
 			}
 		})
 		return nil

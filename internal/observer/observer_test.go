@@ -149,6 +149,22 @@ func TestAnAwaitedChangeIsSeenSoonAndPollingBacksOff(t *testing.T) {
 	})
 }
 
+func TestNodesAreReadEverySecondWhileOnlyVolumesAreAwaited(t *testing.T) {
+	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
+		o.Await(cluster, "migration", observer.Volumes, time.Now())
+		polls, _ := b.pass(2500 * time.Millisecond)
+		assert.Equal(t, 2, polls)
+
+		b.do(func() { b.State.Nodes = nil })
+		b.pass(1500 * time.Millisecond)
+		for range 10 {
+			b.pass(100 * time.Millisecond)
+			_, err := o.Latest(t.Context(), cluster)
+			require.Error(t, err, "a poll of the volumes alone must not end a failure")
+		}
+	})
+}
+
 func TestNodesAreObservedWhileClusterReadsFail(t *testing.T) {
 	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
 		b.do(func() { b.clusterErr = &simplyblock.Error{Status: http.StatusInternalServerError} })

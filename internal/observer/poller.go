@@ -16,7 +16,9 @@ const (
 	slowestAwaited = 5 * time.Second
 	// Volume lists are the large ones.
 	fastestVolumePoll = 150 * time.Millisecond
-	interestLease     = time.Minute
+	// While only volumes are awaited, the rest is read this often.
+	nodePollBesideVolumes = time.Second
+	interestLease         = time.Minute
 )
 
 var errForgotten = errors.New("the cluster is no longer observed")
@@ -78,6 +80,9 @@ func (p *poller) run(ctx context.Context) {
 		if good == nil || time.Since(lastFull) >= p.idle {
 			scope, lastFull = scope|Snapshots, time.Now()
 		}
+		if last, _ := p.latest(); good == nil || last.err != nil || time.Since(good.ReadAt) >= nodePollBesideVolumes {
+			scope |= Nodes
+		}
 		state, err := p.reader.read(ctx, good, scope)
 		if ctx.Err() != nil {
 			return
@@ -113,7 +118,7 @@ func (p *poller) next(lastPoll, lastFull time.Time) (requests []request, scope S
 
 func (i interest) interval(now time.Time) time.Duration {
 	fastest := fastestPoll
-	if i.scope.covers(Volumes) {
+	if i.scope.covers(volumeLists) {
 		fastest = fastestVolumePoll
 	}
 	return min(max(now.Sub(i.since)/backoffDivisor, fastest), slowestAwaited)
@@ -165,6 +170,9 @@ func (p *poller) latest() (outcome, bool) {
 }
 
 func (p *poller) await(who string, scope Scope, since time.Time) {
+	if scope == Volumes {
+		scope = volumeLists
+	}
 	p.mu.Lock()
 	p.interests[who] = interest{scope: scope, since: since, expires: time.Now().Add(interestLease)}
 	p.mu.Unlock()

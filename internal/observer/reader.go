@@ -45,6 +45,12 @@ func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) 
 		previous = &storage.State{}
 	}
 	state := *previous
+	if scope == volumeLists {
+		if err := r.readVolumes(ctx, &state); err != nil {
+			return nil, err
+		}
+		return &state, nil
+	}
 	state.ReadAt = time.Now()
 
 	var err error
@@ -128,14 +134,19 @@ func (r reader) readPools(ctx context.Context, state *storage.State, scope Scope
 		return err
 	}
 	slices.SortFunc(state.Pools, func(a, b storage.Pool) int { return strings.Compare(a.ID, b.ID) })
-	if state.Volumes, err = acrossPools(ctx, r.cluster, state.Pools, r.backend.Volumes); err != nil {
+	if err := r.readVolumes(ctx, state); err != nil {
 		return err
 	}
-	slices.SortFunc(state.Volumes, func(a, b storage.Volume) int { return strings.Compare(a.ID, b.ID) })
 	if scope.covers(Snapshots) {
 		state.Snapshots, err = acrossPools(ctx, r.cluster, state.Pools, r.backend.Snapshots)
 		slices.SortFunc(state.Snapshots, func(a, b storage.Snapshot) int { return strings.Compare(a.ID, b.ID) })
 	}
+	return err
+}
+
+func (r reader) readVolumes(ctx context.Context, state *storage.State) (err error) {
+	state.Volumes, err = acrossPools(ctx, r.cluster, state.Pools, r.backend.Volumes)
+	slices.SortFunc(state.Volumes, func(a, b storage.Volume) int { return strings.Compare(a.ID, b.ID) })
 	return err
 }
 

@@ -1,10 +1,6 @@
 package bench_test
 
 import (
-	"fmt"
-	"os"
-	"regexp"
-	"strconv"
 	"testing"
 	"time"
 
@@ -47,13 +43,4 @@ func idle(b *testing.B, nodes int, requestTarget float64) float64 {
 	report(b, "writes", float64(writes.Total()), 0)
 	report(b, "MiB", residentMiB(b, r.Sandbox.OperatorPID()), 100)
 	return float64(requests.Total())
-}
-
-func residentMiB(b *testing.B, pid int) float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	require.NoError(b, err)
-	b.Logf("%s", regexp.MustCompile(`(?m)^(VmHWM|RssAnon|RssFile):.*`).FindAll(status, -1))
-	kib, err := strconv.ParseFloat(string(regexp.MustCompile(`VmRSS:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-	require.NoError(b, err)
-	return kib / 1024
 }

@@ -35,7 +35,6 @@ func BenchmarkRemove(b *testing.B) {
 		}})
 		reportTime(b, r.fillAndRemove(b, subsystems, true), migration+removal, 8)
 		writes, requests := r.traffic.Counts()
-		b.Logf("writes: %v\nrequests: %v", writes, requests)
 		report(b, "requests", float64(requests.Total()), 400)
 		report(b, "writes", float64(writes.Total()), 800)
 	})
@@ -59,7 +58,10 @@ func (r *rig) fillAndRemove(b *testing.B, volumes int, mounted bool) float64 {
 		return harness.VolumeOptions{StorageNode: r.nodes[0].Status.UUID, Worker: harness.Worker(i%5 + 1), NoPod: !mounted}
 	})
 	r.WaitIdle()
+	before := cpuSeconds(b)
 	seconds := r.run(b, "StorageNodeOps", harness.Op("retire", v1alpha1.ActionRemove, r.nodes[0]))
+	writes, requests := r.traffic.Counts()
+	b.Logf("processor seconds: %s\nwrites: %v\nrequests: %v", cpuSeconds(b).since(before), writes, requests)
 	require.Equal(b, subsystems, r.Backend.Stats().Effects["migration.create"])
 	return seconds
 }

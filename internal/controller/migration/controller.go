@@ -48,12 +48,15 @@ type Reconciler struct {
 	Image string
 }
 
+// concurrentPasses is ample, since passes that run together share their readings.
+const concurrentPasses = 64
+
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // SetUp registers the controller.
 func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(manager).Named("migration").
-		WithOptions(controller.Options{MaxConcurrentReconciles: v1alpha1.DefaultMaxConcurrentMigrations}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: concurrentPasses}).
 		For(&v1alpha1.VolumeMigration{}).
 		Owns(&batchv1.Job{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forPod)).
@@ -133,13 +136,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) error {
 	r.Observer.Release(string(m.UID))
 	r.Observer.Forget(client.ObjectKeyFromObject(operation.StandIn(m.Namespace, m.Status.ClusterUUID)))
-	// The Jobs of a failed migration stay for their logs, until their time to live ends.
-	if m.Status.Phase != v1alpha1.MigrationFailed {
-		if err := pathjob.Delete(ctx, r.Client, m, func(*batchv1.Job) bool { return true }); err != nil {
-			return err
-		}
+	// This comes first, or the Jobs' end would wake a pass that repeats it. They go with their owner anyway.
+	if err := operation.SetFinalizer(ctx, r.Client, m, v1alpha1.FinalizerOperation, false); err != nil {
+		return err
 	}
-	return operation.SetFinalizer(ctx, r.Client, m, v1alpha1.FinalizerOperation, false)
+	// The Jobs of a failed migration stay for their logs, until their time to live ends.
+	return pathjob.Delete(ctx, r.Client, m, func(*batchv1.Job) bool { return m.Status.Phase != v1alpha1.MigrationFailed })
 }
 
 // findCluster returns the StorageCluster with the given UUID in a namespace, or nil, and whether

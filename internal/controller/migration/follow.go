@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 
@@ -19,6 +20,8 @@ import (
 const (
 	copying = "the backend is copying"
 	tooLate = "too late to abort, since cancelling a running copy could lose data"
+	// briefCopy is how long the shared reading is enough to follow a copy. Only a longer one is asked for its progress.
+	briefCopy = 2 * time.Second
 )
 
 // follow is the Running phase. It never cancels: after the cutover that would remove the side
@@ -31,17 +34,18 @@ func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
 	}
 	p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, since)
 
-	migration, err := p.look(ctx)
-	if err != nil {
-		return nil, err
-	}
-	status.Progress = progress(migration)
-	if !migration.Active() {
-		return p.conclude(ctx, migration)
-	}
 	state, err := p.Observer.Latest(ctx, p.cluster)
 	if err != nil {
 		return nil, operation.Unreadable(err)
+	}
+	var migration storage.Migration
+	if volume, _ := state.Volume(status.VolumeUUID); !volume.Migrating || time.Since(since) > briefCopy {
+		if migration, err = p.look(ctx); err != nil {
+			return nil, err
+		}
+		if status.Progress = progress(migration); !migration.Active() {
+			return p.conclude(ctx, migration, state)
+		}
 	}
 	users, err := p.users(ctx, state, false)
 	if err != nil {
@@ -94,10 +98,13 @@ func (p *pass) checkLateUsers(ctx context.Context, users users) (pathjob.Checks,
 }
 
 // conclude believes the volume's place over the migration's status.
-func (p *pass) conclude(ctx context.Context, migration storage.Migration) (*operation.Wait, error) {
-	state, err := p.read(ctx)
-	if err != nil {
-		return nil, err
+func (p *pass) conclude(ctx context.Context, migration storage.Migration, state *storage.State) (*operation.Wait, error) {
+	// A reading that shows the volume on its target is from after the cutover, and so fresh enough.
+	if volume, _ := state.Volume(p.m.Status.VolumeUUID); volume.NodeID != p.target {
+		var err error
+		if state, err = p.read(ctx); err != nil {
+			return nil, err
+		}
 	}
 	volume, exists := state.Volume(p.m.Status.VolumeUUID)
 	switch {

@@ -179,7 +179,8 @@ func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage
 	}
 	status.Connections = pathjob.Connections(prepared.Paths)
 	p.notify(false, v1alpha1.EventMigrationRequested, "moving %s from %s to %s", volume, state.NodeName(volume.NodeID), state.NodeName(p.target))
-	return operation.Waiting("the target is prepared"), nil
+	// Going straight on saves a write. Should this pass be lost, the next one prepares again.
+	return p.validate(ctx)
 }
 
 // deferred gives the place in the queue up until the next attempt, unless an earlier attempt has

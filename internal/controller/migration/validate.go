@@ -37,7 +37,7 @@ func (p *pass) validate(ctx context.Context) (*operation.Wait, error) {
 	if time.Now().After(p.lastMoment()) {
 		return p.rollBackTo(v1alpha1.MigrationPending, "the prepared target was about to expire while "+status.Message)
 	}
-	p.Observer.Await(p.cluster, string(p.m.UID), observer.Nodes, p.lastMoment().Add(-continueWithin))
+	p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, p.lastMoment().Add(-continueWithin))
 
 	state, err := p.Observer.Latest(ctx, p.cluster)
 	if err != nil {

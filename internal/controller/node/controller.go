@@ -50,9 +50,7 @@ func SetUp(manager ctrl.Manager, env operation.Env, backend Backend) error {
 		Watches(&corev1.Node{}, inNamespace, builder.WithPredicates(fleet.WorkerChanges())).
 		Watches(&corev1.Pod{}, inNamespace, builder.WithPredicates(fleet.Labelled(manifest.LabelApp, manifest.AgentApp))).
 		Watches(&discoveryv1.EndpointSlice{}, inNamespace, builder.WithPredicates(fleet.Labelled(discoveryv1.LabelServiceName, manifest.AgentServiceName))).
-		WatchesRawSource(env.Observer.Source(func(_ context.Context, change observer.Change) []ctrl.Request {
-			return []ctrl.Request{{NamespacedName: change.Cluster}}
-		})).
+		WatchesRawSource(env.Observer.ReportSource(observer.TheCluster)).
 		Complete(r)
 }
 

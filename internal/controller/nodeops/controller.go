@@ -4,6 +4,7 @@ package nodeops
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -67,7 +68,9 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(manager).Named("nodeops").
 		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
 		For(&v1alpha1.StorageNodeOps{}).
-		Owns(&v1alpha1.VolumeMigration{}).
+		Owns(&v1alpha1.VolumeMigration{}, builder.WithPredicates(fleet.Updates(func(before, after *v1alpha1.VolumeMigration) bool {
+			return before.Status.Phase.Final() != after.Status.Phase.Final() || !slices.Equal(before.Status.Blockers, after.Status.Blockers)
+		}))).
 		Watches(&v1alpha1.StorageNodeOps{}, pending).
 		Watches(&v1alpha1.StorageNode{}, pending).
 		Watches(&v1alpha1.StorageNode{}, handler.EnqueueRequestsFromMapFunc(lockHolder)).
