@@ -2,6 +2,7 @@ package observer_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"sync"
@@ -162,6 +163,29 @@ func TestNodesAreReadEverySecondWhileOnlyVolumesAreAwaited(t *testing.T) {
 			_, err := o.Latest(t.Context(), cluster)
 			require.Error(t, err, "a poll of the volumes alone must not end a failure")
 		}
+	})
+}
+
+func TestAnHourLongWaitCostsLittle(t *testing.T) {
+	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
+		o.Await(cluster, "op", observer.Volumes, time.Now().Add(-time.Hour))
+		polls, _ := b.pass(time.Minute)
+		assert.InDelta(t, 12, polls, 1)
+	})
+}
+
+func TestACrowdSharesItsReadings(t *testing.T) {
+	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
+		for i := range 50 {
+			o.Await(cluster, fmt.Sprint(i), observer.Volumes, time.Now())
+			time.AfterFunc(time.Duration(i)*10*time.Millisecond, func() {
+				asked := time.Now()
+				state, err := o.Read(t.Context(), cluster, observer.Volumes)
+				assert.True(t, err == nil && !state.ReadAt.Before(asked), "a shared reading is still a fresh one")
+			})
+		}
+		polls, _ := b.pass(time.Second)
+		assert.Equal(t, 2, polls)
 	})
 }
 

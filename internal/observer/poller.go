@@ -14,9 +14,12 @@ const (
 	backoffDivisor = 16
 	fastestPoll    = 50 * time.Millisecond
 	slowestAwaited = 5 * time.Second
-	// Volume lists are the large ones.
-	fastestVolumePoll = 150 * time.Millisecond
-	// While only volumes are awaited, the rest is read this often.
+	// Volume lists can be large, so the pause between their polls is this many times what the last took.
+	restFactor = 4
+	// With more than a crowd awaiting volumes, readings are spaced so that many share each one.
+	crowd        = 16
+	crowdSpacing = 300 * time.Millisecond
+	// Whatever is awaited, a poll also reads the nodes if their last reading is this old.
 	nodePollBesideVolumes = time.Second
 	interestLease         = time.Minute
 )
@@ -26,6 +29,11 @@ var errForgotten = errors.New("the cluster is no longer observed")
 type outcome struct {
 	state *storage.State
 	err   error
+}
+
+type poll struct {
+	ended time.Time
+	took  time.Duration
 }
 
 type request struct {
@@ -65,10 +73,10 @@ func startPoller(ctx context.Context, reader reader, idle time.Duration, publish
 
 func (p *poller) run(ctx context.Context) {
 	var good *storage.State
-	lastPoll, lastFull := time.Now(), time.Now()
+	lastPoll, lastFull := poll{ended: time.Now()}, time.Now()
 	for {
-		requests, scope, due := p.next(lastPoll, lastFull)
-		if wait := time.Until(due); len(requests) == 0 && wait > 0 {
+		requests, scope, wait := p.next(lastPoll, lastFull)
+		if wait > 0 {
 			select {
 			case <-ctx.Done():
 				return
@@ -83,45 +91,54 @@ func (p *poller) run(ctx context.Context) {
 		if last, _ := p.latest(); good == nil || last.err != nil || time.Since(good.ReadAt) >= nodePollBesideVolumes {
 			scope |= Nodes
 		}
+		began := time.Now()
 		state, err := p.reader.read(ctx, good, scope)
 		if ctx.Err() != nil {
 			return
 		}
-		p.finish(outcome{state, err}, good, requests)
-		if lastPoll = time.Now(); err == nil {
+		lastPoll = poll{ended: time.Now(), took: time.Since(began)}
+		if p.finish(outcome{state, err}, good, requests); err == nil {
 			good = state
 		}
 	}
 }
 
-// next takes the waiting requests, and says what to read and when.
-func (p *poller) next(lastPoll, lastFull time.Time) (requests []request, scope Scope, due time.Time) {
+// next says what to read and when. If that is now, it also takes the waiting requests.
+func (p *poller) next(last poll, lastFull time.Time) (requests []request, scope Scope, wait time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	requests, p.requests = p.requests, nil
-	for _, r := range requests {
-		scope |= r.scope
-	}
-	due = lastFull.Add(p.idle)
+	pause, awaitingVolumes := lastFull.Add(p.idle).Sub(last.ended), 0
 	for who, i := range p.interests {
 		if time.Now().After(i.expires) {
 			delete(p.interests, who)
 			continue
 		}
-		scope |= i.scope
-		if at := lastPoll.Add(i.interval(lastPoll)); at.Before(due) {
-			due = at
+		if i.scope.covers(volumeLists) {
+			awaitingVolumes++
+		}
+		interval := i.interval(last)
+		if pause = min(pause, interval); i.scope != Nodes || interval < nodePollBesideVolumes {
+			scope |= i.scope
 		}
 	}
-	return requests, scope, due
+	for _, r := range p.requests {
+		scope, pause = scope|r.scope, 0
+	}
+	if awaitingVolumes > crowd {
+		pause = max(pause, crowdSpacing)
+	}
+	if wait = time.Until(last.ended.Add(pause)); wait <= 0 {
+		requests, p.requests = p.requests, nil
+	}
+	return requests, scope, wait
 }
 
-func (i interest) interval(now time.Time) time.Duration {
-	fastest := fastestPoll
+func (i interest) interval(last poll) time.Duration {
+	interval := max(last.ended.Sub(i.since)/backoffDivisor, fastestPoll)
 	if i.scope.covers(volumeLists) {
-		fastest = fastestVolumePoll
+		interval = max(interval, restFactor*last.took)
 	}
-	return min(max(now.Sub(i.since)/backoffDivisor, fastest), slowestAwaited)
+	return min(interval, slowestAwaited)
 }
 
 func (p *poller) finish(result outcome, good *storage.State, requests []request) {

@@ -136,9 +136,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) error {
 	r.Observer.Release(string(m.UID))
 	r.Observer.Forget(client.ObjectKeyFromObject(operation.StandIn(m.Namespace, m.Status.ClusterUUID)))
-	// This comes first, or the Jobs' end would wake a pass that repeats it. They go with their owner anyway.
-	if err := operation.SetFinalizer(ctx, r.Client, m, v1alpha1.FinalizerOperation, false); err != nil {
-		return err
+	// One write a pass, since each wakes the next, which a stale cache would have repeat the other.
+	if slices.Contains(m.Finalizers, v1alpha1.FinalizerOperation) {
+		return operation.SetFinalizer(ctx, r.Client, m, v1alpha1.FinalizerOperation, false)
 	}
 	// The Jobs of a failed migration stay for their logs, until their time to live ends.
 	return pathjob.Delete(ctx, r.Client, m, func(*batchv1.Job) bool { return m.Status.Phase != v1alpha1.MigrationFailed })

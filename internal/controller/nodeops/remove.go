@@ -49,7 +49,7 @@ func (p *pass) backTo(subPhase v1alpha1.SubPhase, why string) (*operation.Wait, 
 
 // validateRemoval checks the whole removal before anything is touched, and then gets the grant.
 func (p *pass) validateRemoval(ctx context.Context) (*operation.Wait, error) {
-	state, node, err := p.read(ctx, observer.Everything)
+	state, node, err := p.read(ctx, observer.Snapshots)
 	if err != nil || node.Status == storage.NodeRemoved {
 		return nil, err
 	}
