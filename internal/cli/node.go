@@ -14,6 +14,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
 	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/manifest"
 )
 
 type nodeOptions struct {
@@ -61,7 +62,7 @@ func (p *plugin) nodeAction(action v1alpha1.NodeAction, short string) *cobra.Com
 		flags.BoolVar(&o.reattach, "reattach-volume", false, "set the backend's flag of that name")
 		fallthrough
 	case v1alpha1.ActionShutdown:
-		flags.BoolVar(&o.force, "force", false, "set the backend's force flag; the safety budget still applies")
+		flags.BoolVar(&o.force, "force", action == v1alpha1.ActionMigrate, "set the backend's force flag; the safety budget still applies")
 	}
 	return command
 }
@@ -77,9 +78,8 @@ func (o *nodeOptions) run(ctx context.Context, s *session, args []string) error 
 	if fleet.Retired(node.StorageNode) {
 		return fmt.Errorf("the node on %s has been removed from its cluster", node.Label)
 	}
-	worker, _, _ := strings.Cut(node.Spec.WorkerNode, ".")
 	op := &v1alpha1.StorageNodeOps{
-		ObjectMeta: o.meta(node.Namespace, string(o.action), worker),
+		ObjectMeta: o.meta(node.Namespace, string(o.action), manifest.ShortHost(node.Spec.WorkerNode)),
 		Spec:       v1alpha1.StorageNodeOpsSpec{StorageNodeRef: node.Name, Action: o.action, Force: ifSet(o.force), ReattachVolume: ifSet(o.reattach), NewSSDPCIe: o.devices},
 	}
 	if o.deadline > 0 {
@@ -87,6 +87,7 @@ func (o *nodeOptions) run(ctx context.Context, s *session, args []string) error 
 	}
 	switch {
 	case o.action == v1alpha1.ActionMigrate:
+		op.Spec.Force = &o.force // Left out, it would mean true.
 		op.Spec.TargetWorkerNode, err = o.targetWorker(ctx, s, args)
 	case o.action == v1alpha1.ActionRemove && !o.rehearsing():
 		err = o.confirmRemoval(ctx, s, node)

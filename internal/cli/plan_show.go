@@ -42,7 +42,7 @@ func showFindings(to *screen.Screen, plan clusterPlan) {
 	}
 	for _, blocker := range plan.Blockers {
 		text := []screen.Text{plain(blocker.Message)}
-		if held := storage.List(blocker.Holds); held != "" && !strings.HasSuffix(plan.Subject, " "+held) || strings.Contains(plan.Subject, ",") {
+		if held := storage.List(blocker.Holds); held != "" && (!strings.HasSuffix(plan.Subject, " "+held) || strings.Contains(plan.Subject, ",")) {
 			text = slices.Insert(text, 0, screen.Bold.Sprintf("%s:", held))
 		}
 		to.Item(bullet(2, screen.Bad), text...)

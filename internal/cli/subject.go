@@ -115,6 +115,10 @@ func (d *directory) find(what, typed string) (client.Object, error) {
 			}
 		}
 	}
+	// As in kubectl, a name at home hides its namesakes elsewhere.
+	if slices.ContainsFunc(matches, func(m client.Object) bool { return m.GetNamespace() == d.Home }) {
+		matches = slices.DeleteFunc(matches, func(m client.Object) bool { return m.GetNamespace() != d.Home && m.GetNamespace() != "" })
+	}
 	switch len(matches) {
 	case 0:
 		return nil, kube.Unknown(what, name, known)

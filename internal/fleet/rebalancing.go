@@ -35,7 +35,7 @@ func RebalancingOf(settings *v1alpha1.VolumeAutoPlacement) (Rebalancing, Problem
 	r := Rebalancing{
 		Enabled: ptr.Deref(spec.Enabled, false), DryRun: !ptr.Deref(spec.MigrationEnabled, true),
 		Interval:      p.interval("evaluationInterval", spec.EvaluationInterval, time.Minute),
-		ProbeInterval: p.interval("latencyBenchmarkInterval", spec.LatencyBenchmarkInterval, 5*time.Minute),
+		ProbeInterval: p.ProbeInterval(spec.LatencyBenchmarkInterval),
 		CoolDown:      time.Duration(p.atLeast(0, "defaultCoolDownSeconds", spec.DefaultCoolDownSeconds, 600)) * time.Second,
 		Limits: rebalance.Limits{
 			Threshold: float64(p.atLeast(0, "imbalanceThreshold", spec.ImbalanceThreshold, 80)),
@@ -60,6 +60,14 @@ func RebalancingOf(settings *v1alpha1.VolumeAutoPlacement) (Rebalancing, Problem
 		p.Addf(autoPlacement+"prometheusURL", "is missing or no http(s) URL; write it like http://prometheus.simplyblock.svc:9090, or choose another metricsBackend")
 	}
 	return r, p
+}
+
+// StaleAfter is the age at which a latency no longer counts. The minute is for the probe itself.
+func (r Rebalancing) StaleAfter() time.Duration { return 3*r.ProbeInterval + time.Minute }
+
+// ProbeInterval reads latencyBenchmarkInterval.
+func (p *Problems) ProbeInterval(text string) time.Duration {
+	return p.interval("latencyBenchmarkInterval", text, 5*time.Minute)
 }
 
 func (p *Problems) interval(field, text string, standard time.Duration) time.Duration {

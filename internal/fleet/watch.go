@@ -28,6 +28,11 @@ func Updates[T client.Object](matters func(before, after T) bool) predicate.Pred
 	}}
 }
 
+// ClusterIdentified passes only the update in which a cluster learns its UUID.
+func ClusterIdentified() predicate.Predicate {
+	return Updates(func(before, after *v1alpha1.StorageCluster) bool { return before.Status.UUID != after.Status.UUID })
+}
+
 // WorkerChanges leaves out a worker's heartbeats.
 func WorkerChanges() predicate.Predicate {
 	return Updates(func(before, after *corev1.Node) bool {

@@ -64,11 +64,7 @@ func (p Protection) Conflicts(worker string) []string {
 		if budget.Labels[manifest.LabelWorker] != "" {
 			continue
 		}
-		selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-		if err != nil {
-			continue
-		}
-		if i := slices.IndexFunc(p.pods[worker], func(pod *corev1.Pod) bool { return selector.Matches(labels.Set(pod.Labels)) }); i >= 0 {
+		if i := slices.IndexFunc(p.pods[worker], func(pod *corev1.Pod) bool { return Selects(budget, pod) }); i >= 0 {
 			conflicts = append(conflicts, fmt.Sprintf("PodDisruptionBudget %s also selects pod %s on %s and can make its eviction fail for good; narrow its selector or delete it",
 				budget.Name, p.pods[worker][i].Name, worker))
 		}
@@ -95,4 +91,10 @@ func (p Protection) PortsShared(worker Worker) bool {
 		return !slices.Contains(worker.Nodes, node.Status.UUID) && !fleet.Retired(&node) &&
 			ports != nil && ports.RPC != nil && slices.Contains(worker.RPCPorts, int(*ports.RPC))
 	})
+}
+
+// Selects reports whether a disruption budget covers a pod.
+func Selects(budget policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
+	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+	return err == nil && selector.Matches(labels.Set(pod.Labels))
 }

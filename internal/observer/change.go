@@ -29,10 +29,8 @@ func (c Change) Health() bool { return c.Reachability || c.Record || len(c.Nodes
 func (c Change) any() bool { return c.Health() || len(c.Volumes) > 0 || c.Pools || c.Snapshots }
 
 func diff(before, after *storage.State) Change {
-	oldCluster, newCluster := before.Cluster, after.Cluster
-	oldCluster.Capacity = newCluster.Capacity
 	return Change{
-		Record: oldCluster != newCluster || before.ClusterUnreadable != after.ClusterUnreadable,
+		Record: before.Cluster != after.Cluster || before.ClusterUnreadable != after.ClusterUnreadable,
 		Nodes: changed(before.Nodes, after.Nodes, func(n storage.Node) string { return n.ID }, func(old, node storage.Node) bool {
 			restarted := node.Uptime < old.Uptime
 			old.Uptime, old.Capacity = node.Uptime, node.Capacity

@@ -40,7 +40,7 @@ func (r *Run) Claim(intent v1alpha1.Intent, nodes []string, force bool) v1alpha1
 	override, invalid := OverrideIn(r.Annotations, time.Now())
 	claim := r.Progress.Claim
 	claim.Force, claim.Worker, claim.Override = force, r.Worker, override
-	answer, _ := ledger.Answer(r.Cluster.Status.Budget, r.Holder.UID, *claim)
+	answer := ledger.Answer(r.Cluster.Status.Budget, r.Holder.UID, *claim)
 	if invalid != nil && !answer.Granted {
 		answer.Blockers = append(slices.Clone(answer.Blockers), invalid.Error())
 	}
@@ -54,7 +54,7 @@ func (r *Run) Recheck(ctx context.Context, state *storage.State) (*Wait, error) 
 	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(r.Cluster), &cluster); err != nil {
 		return nil, fmt.Errorf("reading the safety budget: %w", err)
 	}
-	answer, _ := ledger.Answer(cluster.Status.Budget, r.Holder.UID, *r.Progress.Claim)
+	answer := ledger.Answer(cluster.Status.Budget, r.Holder.UID, *r.Progress.Claim)
 	if !answer.Granted || answer.Intent != v1alpha1.IntentRemove && !answer.Turn {
 		return BudgetWait(answer.Blockers), nil
 	}

@@ -243,24 +243,3 @@ func (e Env) Finished(request Request) {
 	e.Observer.Release(string(request.GetUID()))
 	e.Observer.Forget(client.ObjectKeyFromObject(StandIn(request.GetNamespace(), request.Ops().ClusterUUID)))
 }
-
-// Ahead returns the rival that comes before a request: one that runs, or else the oldest that waits.
-func Ahead[R Request](request R, rivals []R) (ahead R, found bool) {
-	arrival := func(r R) Arrival { return ArrivalOf(r, r.Ops().CreationRevision) }
-	ahead = request
-	for _, rival := range rivals {
-		switch phase := rival.Ops().Phase; {
-		case rival.GetUID() == request.GetUID() || phase.Final():
-		case phase == v1alpha1.OpsRunning:
-			return rival, true
-		case request.Ops().Phase != v1alpha1.OpsRunning && arrival(rival).Compare(arrival(ahead)) < 0:
-			ahead, found = rival, true
-		}
-	}
-	return ahead, found
-}
-
-// ComesFirst is the blocker for an operation that is ahead in the line for a node's lock.
-func ComesFirst(op *v1alpha1.StorageNodeOps) string {
-	return fmt.Sprintf("StorageNodeOps/%s (%s) comes first; wait for it, or delete it", op.Name, op.Spec.Action)
-}

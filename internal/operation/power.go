@@ -95,7 +95,7 @@ func Ungraceful(node storage.Node) string {
 // readToStop spares the backend while a claim only stands in line, as a hundred drains can.
 func (r *Run) readToStop(ctx context.Context, nodes []string) (*storage.State, error) {
 	if claim := r.Progress.Claim; claim != nil && r.Progress.Call == nil {
-		answer, _ := ledger.Answer(r.Cluster.Status.Budget, r.Holder.UID, *claim)
+		answer := ledger.Answer(r.Cluster.Status.Budget, r.Holder.UID, *claim)
 		state, err := r.Observer.Latest(ctx, r.Cluster)
 		if err == nil && !answer.Granted && len(state.NodesWhere(func(n storage.Node) bool { return n.Serving() && slices.Contains(nodes, n.ID) })) == len(nodes) {
 			return state, nil

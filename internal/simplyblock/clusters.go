@@ -120,25 +120,23 @@ func newClusterRequest(spec storage.NewCluster) clusterRequest {
 }
 
 type clusterReply struct {
-	ID                string        `json:"id"`
-	Name              string        `json:"name"`
-	NQN               string        `json:"nqn"`
-	Secret            string        `json:"secret"`
-	Status            string        `json:"status"`
-	Rebalancing       bool          `json:"is_re_balancing"`
-	Data              int           `json:"distr_ndcs"`
-	Parity            int           `json:"distr_npcs"`
-	MaxFaultTolerance int           `json:"max_fault_tolerance"`
-	HA                bool          `json:"ha"`
-	NodeAffinity      bool          `json:"node_affinity"`
-	AntiAffinity      bool          `json:"anti_affinity"`
-	FailureDomains    bool          `json:"enable_failure_domain"`
-	BackupEnabled     bool          `json:"backup_enabled"`
-	CapWarn           int           `json:"utilization_warning"`
-	CapCrit           int           `json:"utilization_critical"`
-	ProvCapWarn       int           `json:"provisioned_capacity_warning"`
-	ProvCapCrit       int           `json:"provisioned_capacity_critical"`
-	Capacity          capacityReply `json:"capacity"`
+	ID                string `json:"id"`
+	Name              string `json:"name"`
+	NQN               string `json:"nqn"`
+	Secret            string `json:"secret"`
+	Status            string `json:"status"`
+	Rebalancing       bool   `json:"is_re_balancing"`
+	Data              int    `json:"distr_ndcs"`
+	Parity            int    `json:"distr_npcs"`
+	MaxFaultTolerance int    `json:"max_fault_tolerance"`
+	HA                bool   `json:"ha"`
+	NodeAffinity      bool   `json:"node_affinity"`
+	AntiAffinity      bool   `json:"anti_affinity"`
+	FailureDomains    bool   `json:"enable_failure_domain"`
+	CapWarn           int    `json:"utilization_warning"`
+	CapCrit           int    `json:"utilization_critical"`
+	ProvCapWarn       int    `json:"provisioned_capacity_warning"`
+	ProvCapCrit       int    `json:"provisioned_capacity_critical"`
 }
 
 func (r clusterReply) plain() storage.Cluster {
@@ -147,14 +145,18 @@ func (r clusterReply) plain() storage.Cluster {
 		Status: storage.ClusterStatus(r.Status), Rebalancing: r.Rebalancing,
 		Data: r.Data, Parity: r.Parity, MaxFaultTolerance: r.MaxFaultTolerance, HA: r.HA,
 		NodeAffinity: r.NodeAffinity, AntiAffinity: r.AntiAffinity, FailureDomains: r.FailureDomains,
-		BackupEnabled: r.BackupEnabled,
-		Warning:       storage.Threshold{Used: r.CapWarn, Provisioned: r.ProvCapWarn},
-		Critical:      storage.Threshold{Used: r.CapCrit, Provisioned: r.ProvCapCrit},
-		Capacity:      storage.Capacity(r.Capacity),
+		Warning:  storage.Threshold{Used: r.CapWarn, Provisioned: r.ProvCapWarn},
+		Critical: storage.Threshold{Used: r.CapCrit, Provisioned: r.ProvCapCrit},
 	}
 }
 
 type capacityReply struct {
 	Total int64 `json:"size_total"`
 	Used  int64 `json:"size_used"`
+}
+
+// RealignCluster queues the work that fits the data to where the volumes are now. A repeat adds
+// nothing while that work is open.
+func (c *Client) RealignCluster(ctx context.Context, cluster string) error {
+	return c.call(ctx, http.MethodPost, route("{}/rebalance", cluster), nil, nil)
 }

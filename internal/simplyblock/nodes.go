@@ -41,11 +41,6 @@ func (c *Client) AddHost(ctx context.Context, cluster string, host storage.NewHo
 	return task, err
 }
 
-// Task reads one task. An unknown UUID gets a bare 500.
-func (c *Client) Task(ctx context.Context, cluster, id string) (storage.Task, error) {
-	return one[taskReply](ctx, c, http.MethodGet, route("{}/tasks/{}/", cluster, id), nil)
-}
-
 // SuspendNode keeps new volumes off an online node.
 func (c *Client) SuspendNode(ctx context.Context, cluster, node string, force bool) error {
 	return c.call(ctx, http.MethodPost, route("{}/storage-nodes/{}/suspend?force={}", cluster, node, strconv.FormatBool(force)), nil, nil)
@@ -143,17 +138,4 @@ type deviceReply struct {
 
 func (r deviceReply) plain() storage.Device {
 	return storage.Device{ID: r.ID, Status: storage.DeviceStatus(r.Status)}
-}
-
-type taskReply struct {
-	ID       string `json:"id"`
-	Status   string `json:"status"`
-	Kind     string `json:"function_name"`
-	Canceled bool   `json:"canceled"`
-	Result   string `json:"function_result"`
-	Retries  int    `json:"retry"`
-}
-
-func (r taskReply) plain() storage.Task {
-	return storage.Task{ID: r.ID, Kind: r.Kind, Status: r.Status, Canceled: r.Canceled, Done: r.Status == "done", Result: r.Result, Retries: r.Retries}
 }

@@ -13,8 +13,20 @@ func (c *Client) Tasks(ctx context.Context, cluster string) ([]storage.Task, err
 	return list[taskReply](ctx, c, route("{}/tasks/", cluster))
 }
 
-// RealignCluster queues the work that fits the data to where the volumes are now. A repeat adds
-// nothing while that work is open.
-func (c *Client) RealignCluster(ctx context.Context, cluster string) error {
-	return c.call(ctx, http.MethodPost, route("{}/rebalance", cluster), nil, nil)
+// Task reads one task. An unknown UUID gets a bare 500.
+func (c *Client) Task(ctx context.Context, cluster, id string) (storage.Task, error) {
+	return one[taskReply](ctx, c, http.MethodGet, route("{}/tasks/{}/", cluster, id), nil)
+}
+
+type taskReply struct {
+	ID       string `json:"id"`
+	Status   string `json:"status"`
+	Kind     string `json:"function_name"`
+	Canceled bool   `json:"canceled"`
+	Result   string `json:"function_result"`
+	Retries  int    `json:"retry"`
+}
+
+func (r taskReply) plain() storage.Task {
+	return storage.Task{ID: r.ID, Kind: r.Kind, Status: r.Status, Canceled: r.Canceled, Done: r.Status == "done", Result: r.Result, Retries: r.Retries}
 }

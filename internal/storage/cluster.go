@@ -27,9 +27,7 @@ type Cluster struct {
 	HA                         bool
 	NodeAffinity, AntiAffinity bool
 	FailureDomains             bool
-	BackupEnabled              bool
 	Warning, Critical          Threshold
-	Capacity                   Capacity
 }
 
 // Whole reports whether the status is the best that this cluster can show. Without parity the

@@ -29,12 +29,6 @@ func Names[T fmt.Stringer](items []T) string {
 	return List(names)
 }
 
-// NodesWhere returns the nodes that match.
-func (s *State) NodesWhere(match func(Node) bool) []Node { return filter(s.Nodes, match) }
-
-// VolumesWhere returns the volumes that match.
-func (s *State) VolumesWhere(match func(Volume) bool) []Volume { return filter(s.Volumes, match) }
-
 // CompareNames orders names as people expect, with worker-2 before worker-10.
 func CompareNames(a, b string) int {
 	same := 0

@@ -70,6 +70,9 @@ func (n Node) Away() bool {
 	return n.Status != NodeOnline && n.Status != NodeInCreation && n.Status != NodeRemoved
 }
 
+// Dead reports whether the node is away and neither serves nor is stopping or starting.
+func (n Node) Dead() bool { return n.Away() && !n.Serving() && !n.InTransition() }
+
 // InTransition reports whether the node is stopping or starting.
 func (n Node) InTransition() bool {
 	return n.Status == NodeInShutdown || n.Status == NodeInRestart

@@ -101,3 +101,9 @@ func (s *State) Routes() map[string][]string {
 	}
 	return routes
 }
+
+// NodesWhere returns the nodes that match.
+func (s *State) NodesWhere(match func(Node) bool) []Node { return filter(s.Nodes, match) }
+
+// VolumesWhere returns the volumes that match.
+func (s *State) VolumesWhere(match func(Volume) bool) []Volume { return filter(s.Volumes, match) }

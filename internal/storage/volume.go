@@ -77,6 +77,14 @@ type Snapshot struct {
 	VolumeID string
 }
 
+// The pool and the names of the volumes that latency probes write to.
+const (
+	ProbePool   = "fio-benchmark"
+	ProbePrefix = "sb-fio-baseline-"
+	// InheritedProbePrefix is what simplyblock's operator called them.
+	InheritedProbePrefix = "simplyblock-rebalancer-"
+)
+
 // Handle is the parsed volumeHandle of a PersistentVolume.
 type Handle struct {
 	ClusterID string

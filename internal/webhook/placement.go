@@ -26,11 +26,8 @@ import (
 // +kubebuilder:webhookconfiguration:mutating=true,name=simplyblock-operator-mutating-webhook-configuration
 // +kubebuilder:webhook:name=placement.ballast.simplyblock.io,path=/mutate-v1-pvc-simplyblock-placement,mutating=true,failurePolicy=ignore,sideEffects=NoneOnDryRun,timeoutSeconds=5,groups="",resources=persistentvolumeclaims,verbs=create,versions=v1,admissionReviewVersions=v1,serviceName=simplyblock-operator-webhook-service,serviceNamespace=simplyblock
 
-const (
-	// A measurement is too old to place by once it has missed this many probes, plus probeTime.
-	missedProbes = 3
-	probeTime    = 2 * time.Minute
-)
+// probeTime is the least that it takes for a new volume to show in a measurement.
+const probeTime = 2 * time.Minute
 
 // placer tells the CSI driver where to create a new PVC's volume.
 type placer struct {
@@ -81,7 +78,7 @@ func (p *placer) hint(ctx context.Context, cluster *v1alpha1.StorageCluster, pvc
 	interval := rebalancing.ProbeInterval
 	request, requestErr := admission.RequestFromContext(ctx)
 	state, readErr := p.Observer.Latest(ctx, cluster)
-	deviations, listErr := p.deviations(ctx, cluster, missedProbes*interval+probeTime)
+	deviations, listErr := p.deviations(ctx, cluster, rebalancing.StaleAfter())
 	if cmp.Or(requestErr, readErr, listErr) != nil {
 		return ""
 	}

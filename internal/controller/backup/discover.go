@@ -12,14 +12,13 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backups"
 	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/retention"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
@@ -41,13 +40,8 @@ type Discoverer struct {
 
 // SetUp registers the controller.
 func (d *Discoverer) SetUp(manager ctrl.Manager) error {
-	adopted := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		before, _ := e.ObjectOld.(*v1alpha1.StorageCluster)
-		after, _ := e.ObjectNew.(*v1alpha1.StorageCluster)
-		return before.Status.UUID != after.Status.UUID
-	}}
 	return ctrl.NewControllerManagedBy(manager).Named("backup-discovery").
-		For(&v1alpha1.StorageCluster{}, builder.WithPredicates(adopted)).
+		For(&v1alpha1.StorageCluster{}, builder.WithPredicates(fleet.ClusterIdentified())).
 		Complete(d)
 }
 

@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/ledger"
@@ -34,7 +35,7 @@ type Reconciler struct {
 // SetUp registers the controller.
 func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 	inNamespace := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-		return operation.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace(), func(*v1alpha1.StorageCluster) bool { return true })
+		return fleet.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
 	})
 	return ctrl.NewControllerManagedBy(manager).Named("budget").
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
@@ -130,13 +131,13 @@ func settling(budget v1alpha1.Budget) bool {
 // frees the place of a migration that is not known to have finished.
 func consequential(last, next v1alpha1.Budget, finished map[types.UID]bool) bool {
 	for _, claim := range next.Claims {
-		old, _ := ledger.Answer(last, claim.Holder.UID, claim.Claim)
+		old := ledger.Answer(last, claim.Holder.UID, claim.Claim)
 		if claim.Granted && (!old.Granted || claim.Overridden != old.Overridden || claim.Turn && !old.Turn) {
 			return true
 		}
 	}
 	for _, old := range last.Claims {
-		if claim, _ := ledger.Answer(next, old.Holder.UID, old.Claim); old.Granted && !claim.Granted {
+		if claim := ledger.Answer(next, old.Holder.UID, old.Claim); old.Granted && !claim.Granted {
 			return true
 		}
 	}

@@ -7,14 +7,13 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backups"
 	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 )
@@ -45,7 +44,7 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 		Complete(r)
 }
 
-// annotationWake has a chain looked at whenever its value changes.
+// annotationWake has a chain looked at whenever its value changes, as after a jump of the clock.
 const annotationWake = "ballast.simplyblock.io/reconcile"
 
 type (
@@ -58,11 +57,7 @@ type (
 
 // changed lets through the updates that change what matters of an object.
 func changed[T client.Object, K comparable](matters func(T) K) builder.Predicates {
-	return builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		before, _ := e.ObjectOld.(T)
-		after, _ := e.ObjectNew.(T)
-		return matters(before) != matters(after)
-	}})
+	return builder.WithPredicates(fleet.Updates(func(before, after T) bool { return matters(before) != matters(after) }))
 }
 
 func (r *Reconciler) ofVolume(ctx context.Context, clusterUUID, volume string) []reconcile.Request {
@@ -125,6 +120,6 @@ func (r *Reconciler) ofPolicy(ctx context.Context, policy client.Object) []recon
 }
 
 func (r *Reconciler) ofCluster(ctx context.Context, cluster client.Object) []reconcile.Request {
-	chains := operation.Requests(ctx, r.Client, &v1alpha1.BackupChainList{}, cluster.GetNamespace(), func(*v1alpha1.BackupChain) bool { return true })
+	chains := fleet.Requests(ctx, r.Client, &v1alpha1.BackupChainList{}, cluster.GetNamespace())
 	return append(chains, r.ofClaims(ctx, func(name string) bool { return name != "" })...)
 }

@@ -94,3 +94,11 @@ func TestWithEntry(t *testing.T) {
 		assert.Error(t, err, broken)
 	}
 }
+
+func TestWorkerRestartsAreCappedOnlyWithoutFailureDomains(t *testing.T) {
+	cluster := &v1alpha1.StorageCluster{Spec: v1alpha1.StorageClusterSpec{MaxConcurrentWorkerRestarts: new(int32(3))}}
+	for _, domains := range []bool{false, true} {
+		notes := ineffective(cluster, storage.NewCluster{}, storage.Cluster{MaxFaultTolerance: 1, FailureDomains: domains})
+		assert.Equal(t, !domains, strings.Contains(strings.Join(notes, ";"), "is capped at 1"), notes)
+	}
+}

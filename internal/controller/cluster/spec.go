@@ -121,7 +121,7 @@ func ineffective(cluster *v1alpha1.StorageCluster, want storage.NewCluster, have
 			notes.Addf("spec."+check.field, "stays %s, since %s", check.inForce, fixed)
 		}
 	}
-	if n := int(ptr.Deref(spec.MaxConcurrentWorkerRestarts, 1)); have.MaxFaultTolerance > 0 && n > have.MaxFaultTolerance {
+	if n := int(ptr.Deref(spec.MaxConcurrentWorkerRestarts, 1)); have.MaxFaultTolerance > 0 && !have.FailureDomains && n > have.MaxFaultTolerance {
 		notes.Addf("spec.maxConcurrentWorkerRestarts", "is capped at %d, the cluster's fault tolerance", have.MaxFaultTolerance)
 	}
 	return append(notes, unsupported(spec)...)

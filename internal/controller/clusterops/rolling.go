@@ -69,7 +69,7 @@ func (p *pass) shortenWave(ctx context.Context) error {
 	}
 	rest := slices.DeleteFunc(slices.Clone(status.NodeRollingRestartStatus.CurrentNodes), func(id string) bool { return slices.Contains(status.Disrupted, id) })
 	unfit, err := p.unfitWorkers(ctx, nil, rest)
-	if answer, _ := ledger.Answer(p.Steps.Cluster.Status.Budget, p.op.UID, *status.Claim); !answer.Granted || len(unfit) > 0 {
+	if answer := ledger.Answer(p.Steps.Cluster.Status.Budget, p.op.UID, *status.Claim); !answer.Granted || len(unfit) > 0 {
 		status.NodeRollingRestartStatus.CurrentNodes = slices.Clone(status.Disrupted)
 	}
 	return err

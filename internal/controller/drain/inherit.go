@@ -9,8 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -91,14 +89,14 @@ func (p *pass) retireInherited(ctx context.Context, guarded gate.Protection) err
 	for _, budget := range guarded.Budgets {
 		switch {
 		case budget.Labels[inheritedManagerLabel] != inheritedManager && budget.Name != inheritedSelfBudget:
-		case slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return selects(budget, &pod) && p.exposed(&pod, guarded) }):
+		case slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return gate.Selects(budget, &pod) && p.exposed(&pod, guarded) }):
 			standing = append(standing, budget)
 		default:
 			errs = append(errs, client.IgnoreNotFound(p.Client.Delete(ctx, &budget)))
 		}
 	}
 	for _, pod := range pods.Items {
-		if !slices.ContainsFunc(standing, func(budget policyv1.PodDisruptionBudget) bool { return selects(budget, &pod) }) {
+		if !slices.ContainsFunc(standing, func(budget policyv1.PodDisruptionBudget) bool { return gate.Selects(budget, &pod) }) {
 			patch := client.MergeFrom(pod.DeepCopy())
 			delete(pod.Labels, inheritedPodLabel)
 			errs = append(errs, client.IgnoreNotFound(p.Client.Patch(ctx, &pod, patch)))
@@ -112,11 +110,6 @@ func (p *pass) exposed(pod *corev1.Pod, guarded gate.Protection) bool {
 	return manifest.Guarded(pod) &&
 		!slices.ContainsFunc(p.workers, func(w gate.Worker) bool { return w.Name == gate.WorkerOf(pod) && w.Open(p.cluster, p.state) }) &&
 		!slices.ContainsFunc(guarded.Budgets, func(b policyv1.PodDisruptionBudget) bool {
-			return b.Labels[manifest.LabelWorker] != "" && selects(b, pod)
+			return b.Labels[manifest.LabelWorker] != "" && gate.Selects(b, pod)
 		})
-}
-
-func selects(budget policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
-	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
-	return err == nil && selector.Matches(labels.Set(pod.Labels))
 }

@@ -16,12 +16,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 )
@@ -36,16 +35,11 @@ type Reconciler struct {
 
 // SetUp registers the controller.
 func (r *Reconciler) SetUp(manager ctrl.Manager) error {
-	identified := predicate.TypedFuncs[client.Object]{UpdateFunc: func(update event.UpdateEvent) bool {
-		before, beforeOK := update.ObjectOld.(*v1alpha1.StorageCluster)
-		after, afterOK := update.ObjectNew.(*v1alpha1.StorageCluster)
-		return beforeOK && afterOK && before.Status.UUID != after.Status.UUID
-	}}
 	return ctrl.NewControllerManagedBy(manager).Named("lvol").
 		For(&v1alpha1.Lvol{}).
 		Watches(&v1alpha1.StorageCluster{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, cluster client.Object) []reconcile.Request {
 			return r.inNamespace(ctx, cluster.GetNamespace())
-		}), builder.WithPredicates(identified)).
+		}), builder.WithPredicates(fleet.ClusterIdentified())).
 		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
 			if change.Reachability || change.Pools || change.Snapshots || len(change.Volumes) > 0 {
 				return r.inNamespace(ctx, change.Cluster.Namespace)
@@ -56,7 +50,7 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 }
 
 func (r *Reconciler) inNamespace(ctx context.Context, namespace string) []reconcile.Request {
-	requests := operation.Requests(ctx, r.Client, &v1alpha1.LvolList{}, namespace, func(*v1alpha1.Lvol) bool { return true })
+	requests := fleet.Requests(ctx, r.Client, &v1alpha1.LvolList{}, namespace)
 	return append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: namespace, Name: v1alpha1.ClusterVolumes}})
 }
 

@@ -118,7 +118,7 @@ func (r relocation) startOnTarget(ctx context.Context) (*operation.Wait, error) 
 		if err != nil {
 			return nil, err
 		}
-		if node.Away() && !node.Serving() && !node.InTransition() && node.Status != storage.NodeOffline {
+		if node.Dead() && node.Status != storage.NodeOffline {
 			return r.standAside("cannot start the node", fmt.Sprintf("%s is %s, and an unforced restart takes only an offline node; remove spec.force", node, node.Status)), nil
 		}
 	}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 )
@@ -65,7 +66,7 @@ func (r *Reconciler) SetUp(ctx context.Context, manager ctrl.Manager) error {
 
 func enqueueClusters(cache client.Client) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request {
-		return operation.Requests(ctx, cache, &v1alpha1.StorageClusterList{}, "", func(*v1alpha1.StorageCluster) bool { return true })
+		return fleet.Requests(ctx, cache, &v1alpha1.StorageClusterList{}, "")
 	})
 }
 

@@ -3,6 +3,7 @@ package probe
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,10 +13,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
-
-const defaultInterval = 5 * time.Minute
 
 // Why a node is not probed.
 const (
@@ -26,9 +26,10 @@ const (
 )
 
 func parseInterval(text string) (time.Duration, error) {
-	interval, err := time.ParseDuration(cmp.Or(text, defaultInterval.String()))
-	if err != nil || interval <= 0 {
-		return 0, fmt.Errorf("spec.volumeAutoPlacement.latencyBenchmarkInterval: %q is not a duration above zero; write it like 5m", text)
+	var problems fleet.Problems
+	interval := problems.ProbeInterval(text)
+	if len(problems) > 0 {
+		return 0, errors.New(problems[0])
 	}
 	return interval, nil
 }

@@ -67,14 +67,14 @@ func (p *pass) deleteVolumes(ctx context.Context) (gone bool, err error) {
 }
 
 func (p *pass) deletePool(ctx context.Context) error {
-	pool, found := p.state.Pool(poolName)
+	pool, found := p.state.Pool(storage.ProbePool)
 	if !found || slices.ContainsFunc(p.state.Volumes, func(v storage.Volume) bool { return v.PoolID == pool.ID }) ||
 		slices.ContainsFunc(p.state.Snapshots, func(s storage.Snapshot) bool { return s.PoolID == pool.ID }) {
 		return nil
 	}
 	var declared v1alpha1.StoragePool
-	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: poolName}, &declared); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("looking for StoragePool %s: %w", poolName, err)
+	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: storage.ProbePool}, &declared); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("looking for StoragePool %s: %w", storage.ProbePool, err)
 	}
 	if declared.Spec.ClusterName == p.cluster.Name {
 		return nil

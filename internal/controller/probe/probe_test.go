@@ -17,7 +17,7 @@ import (
 )
 
 func TestInterval(t *testing.T) {
-	for text, want := range map[string]time.Duration{"": 5 * time.Minute, "90s": 90 * time.Second, "0s": 0, "-1m": 0, "5": 0} {
+	for text, want := range map[string]time.Duration{"": 5 * time.Minute, "90s": 90 * time.Second, "0s": 0, "50ms": 0, "-1m": 0, "5": 0} {
 		got, err := parseInterval(text)
 		assert.Equal(t, want, got, text)
 		assert.Equal(t, want == 0, err != nil, text)

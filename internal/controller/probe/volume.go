@@ -12,17 +12,11 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-const (
-	poolName     = "fio-benchmark"
-	volumePrefix = "sb-fio-baseline-"
-	// inheritedPrefix is what simplyblock's operator called its benchmark volumes.
-	inheritedPrefix = "simplyblock-rebalancer-"
-	volumeSize      = 1 << 30
-)
+const volumeSize = 1 << 30
 
 // isBenchmark reports whether a volume bears the name of its node's benchmark volume.
 func isBenchmark(v storage.Volume) bool {
-	return v.PoolName == poolName && (v.Name == volumePrefix+v.NodeID || v.Name == inheritedPrefix+v.NodeID)
+	return v.PoolName == storage.ProbePool && (v.Name == storage.ProbePrefix+v.NodeID || v.Name == storage.InheritedProbePrefix+v.NodeID)
 }
 
 // alone reports whether a volume is the only one that its subsystem can ever hold.
@@ -79,19 +73,19 @@ func (p *pass) inUse(ctx context.Context, volume storage.Volume) (bool, error) {
 
 func (p *pass) createVolume(ctx context.Context, node string) error {
 	cluster := p.cluster.Status.UUID
-	if _, found := p.state.Pool(poolName); !found {
-		if err := p.Backend.CreatePlainPool(ctx, cluster, poolName); err != nil {
-			return fmt.Errorf("creating pool %s: %w", poolName, err)
+	if _, found := p.state.Pool(storage.ProbePool); !found {
+		if err := p.Backend.CreatePlainPool(ctx, cluster, storage.ProbePool); err != nil {
+			return fmt.Errorf("creating pool %s: %w", storage.ProbePool, err)
 		}
 		if err := p.read(ctx); err != nil {
 			return err
 		}
 	}
-	pool, found := p.state.Pool(poolName)
+	pool, found := p.state.Pool(storage.ProbePool)
 	if !found {
-		return fmt.Errorf("the backend does not list pool %s yet", poolName)
+		return fmt.Errorf("the backend does not list pool %s yet", storage.ProbePool)
 	}
-	if err := p.Backend.CreateVolume(ctx, cluster, pool.ID, node, volumePrefix+node, volumeSize); err != nil {
+	if err := p.Backend.CreateVolume(ctx, cluster, pool.ID, node, storage.ProbePrefix+node, volumeSize); err != nil {
 		return fmt.Errorf("creating the benchmark volume, which needs 1 GiB and a free subsystem on the node: %w", err)
 	}
 	return nil

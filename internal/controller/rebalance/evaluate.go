@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -170,9 +169,6 @@ func (p *pass) underway(state *storage.State, nodes []v1alpha1.StorageNode) []st
 	return []string{"waiting for the end of " + storage.List(names)}
 }
 
-// maxAge is the age at which a latency is stale. The minute is for the probe itself.
-func (p *pass) maxAge() time.Duration { return 3*p.settings.ProbeInterval + time.Minute }
-
 // latencies returns the usable measurements of the nodes that can hold volumes, and what is wrong with the rest.
 func (p *pass) latencies(state *storage.State, objects []v1alpha1.StorageNode) (loads []v1alpha1.NodeLoad, problems []string) {
 	probes, counts := map[string]*v1alpha1.LatencyMetrics{}, map[string]int{}
@@ -188,7 +184,7 @@ func (p *pass) latencies(state *storage.State, objects []v1alpha1.StorageNode) (
 		switch deviation, ok := probe.Deviation(p.LatencyP99); {
 		case !ok:
 			missing = append(missing, node.String())
-		case p.now.Sub(probe.MeasuredAt.Time) > p.maxAge():
+		case p.now.Sub(probe.MeasuredAt.Time) > p.settings.StaleAfter():
 			old = append(old, node.String())
 		case p.movedSince(node.ID, probe.MeasuredAt.Time):
 			overtaken = append(overtaken, node.String())
@@ -202,7 +198,7 @@ func (p *pass) latencies(state *storage.State, objects []v1alpha1.StorageNode) (
 		problems = append(problems, fmt.Sprintf("no baseline and probe yet of %s; if that lasts, look at the probe Jobs", storage.List(missing)))
 	}
 	if len(old) > 0 {
-		problems = append(problems, fmt.Sprintf("the last probe of %s is more than %s old; look at the probe Jobs", storage.List(old), p.maxAge()))
+		problems = append(problems, fmt.Sprintf("the last probe of %s is more than %s old; look at the probe Jobs", storage.List(old), p.settings.StaleAfter()))
 	}
 	if len(overtaken) > 0 {
 		problems = append(problems, fmt.Sprintf("a volume has moved since the last probe of %s; waiting for the next", storage.List(overtaken)))

@@ -28,7 +28,7 @@ func endOf(m *v1alpha1.VolumeMigration) time.Time { return m.Status.CompletedAt.
 
 // forgettable reports whether a move has outlived its cool-down and every probe from before it.
 func (p *pass) forgettable(ended time.Time) bool {
-	return p.now.Sub(ended) > max(p.settings.CoolDown, p.maxAge())
+	return p.now.Sub(ended) > max(p.settings.CoolDown, p.settings.StaleAfter())
 }
 
 // suspect reports whether a move may have carried the load along, and would only do so again.
@@ -112,7 +112,7 @@ func (p *pass) tidy(ctx context.Context) error {
 	withdrawn := !p.settings.Enabled || p.settings.DryRun || len(maintenance(p.cluster)) > 0
 	for _, m := range p.own() {
 		waiting := m.Status.Phase == "" || m.Status.Phase == v1alpha1.MigrationPending
-		outdated := waiting && (withdrawn || p.now.Sub(m.CreationTimestamp.Time) > p.maxAge())
+		outdated := waiting && (withdrawn || p.now.Sub(m.CreationTimestamp.Time) > p.settings.StaleAfter())
 		if m.DeletionTimestamp == nil && (outdated || m.Status.CompletedAt != nil && p.forgettable(endOf(&m))) {
 			if err := p.Client.Delete(ctx, &m, client.Preconditions{ResourceVersion: &m.ResourceVersion}); client.IgnoreNotFound(err) != nil {
 				return fmt.Errorf("deleting %s: %w", m.Name, err)

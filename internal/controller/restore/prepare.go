@@ -19,6 +19,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -101,7 +102,7 @@ func (p *pass) choosePool(state *storage.State, original string) error {
 	return nil
 }
 
-// targetNode prefers the node that made the backup, and else the online one with the fewest volumes.
+// targetNode prefers the node that made the backup, and else the online one with the most free slots.
 // It returns "" if none is online.
 func targetNode(state *storage.State, asked, original string) (string, error) {
 	if asked != "" {
@@ -111,14 +112,14 @@ func targetNode(state *storage.State, asked, original string) (string, error) {
 		}
 		return id, nil
 	}
-	online := state.NodesWhere(func(n storage.Node) bool { return n.Status == storage.NodeOnline && n.SecondaryID != "" })
+	online, room := state.NodesWhere(placement.CanReceive), placement.NewRoom(state)
 	switch {
 	case len(online) == 0:
 		return "", nil
-	case slices.ContainsFunc(online, func(n storage.Node) bool { return n.ID == original && len(state.VolumesOn(n.ID)) < n.MaxSubsystems }):
+	case slices.ContainsFunc(online, func(n storage.Node) bool { return n.ID == original && room.Free(n) > 0 }):
 		return original, nil
 	}
-	return slices.MinFunc(online, func(a, b storage.Node) int { return len(state.VolumesOn(a.ID)) - len(state.VolumesOn(b.ID)) }).ID, nil
+	return slices.MaxFunc(online, func(a, b storage.Node) int { return cmp.Compare(room.Free(a), room.Free(b)) }).ID, nil
 }
 
 func (p *pass) checkClaim(ctx context.Context, cluster *v1alpha1.StorageCluster, size int64) error {

@@ -50,7 +50,7 @@ func Next(last v1alpha1.Budget, in Input) (v1alpha1.Budget, time.Duration) {
 	})
 	var idle []bool
 	for _, request := range requests {
-		old, _ := Answer(last, request.Holder.UID, request.Claim)
+		old := Answer(last, request.Holder.UID, request.Claim)
 		claim := v1alpha1.ClaimStatus{Claim: request.Claim, Holder: request.Holder}
 		// A grant that rests on an override ends with it, unless it has been acted on.
 		if !old.Overridden || overrides(claim, in.Now) || request.InFlight {
@@ -72,14 +72,14 @@ func Next(last v1alpha1.Budget, in Input) (v1alpha1.Budget, time.Duration) {
 	return next, recheck
 }
 
-// Answer finds the ledger's answer to a claim.
-func Answer(budget v1alpha1.Budget, holder types.UID, claim v1alpha1.Claim) (v1alpha1.ClaimStatus, bool) {
+// Answer finds the ledger's answer to a claim. It is empty until there is one.
+func Answer(budget v1alpha1.Budget, holder types.UID, claim v1alpha1.Claim) v1alpha1.ClaimStatus {
 	for _, status := range budget.Claims {
 		if status.Holder.UID == holder && status.Intent == claim.Intent && status.Since.Equal(&claim.Since) && slices.Equal(status.Nodes, claim.Nodes) {
-			return status, true
+			return status
 		}
 	}
-	return v1alpha1.ClaimStatus{}, false
+	return v1alpha1.ClaimStatus{}
 }
 
 // Recheck says why a holder must not act on its grant at this moment.

@@ -37,7 +37,7 @@ func TestARehearsalAnswersAsTheLedgerThenDoes(t *testing.T) {
 		_, rehearsed := ledger.Rehearse(w.budget, v1alpha1.ClaimStatus{Claim: request.Claim, Holder: request.Holder}, w.Input)
 		require.Equal(t, *before, w.budget)
 		w.next()
-		answer, _ := ledger.Answer(w.budget, request.Holder.UID, request.Claim)
+		answer := ledger.Answer(w.budget, request.Holder.UID, request.Claim)
 		require.Equal(t, answer.Granted, rehearsed.Granted)
 		if !answer.Granted {
 			require.Equal(t, answer.Blockers, rehearsed.Blockers)

@@ -14,7 +14,7 @@ func giveTurn(budget *v1alpha1.Budget, last v1alpha1.Budget, requests []Request,
 	var waiting []int
 	holder := -1
 	for i, claim := range budget.Claims {
-		old, _ := Answer(last, claim.Holder.UID, claim.Claim)
+		old := Answer(last, claim.Holder.UID, claim.Claim)
 		able := canCall(claim, state)
 		if able {
 			waiting = append(waiting, i)
@@ -51,8 +51,7 @@ func canCall(claim v1alpha1.ClaimStatus, state *storage.State) bool {
 	}
 	if claim.Intent == v1alpha1.IntentStart {
 		return len(state.NodesWhere(func(n storage.Node) bool {
-			dead := n.Away() && !n.Serving() && !n.InTransition()
-			return (n.Status == storage.NodeOffline || claim.Force && dead) && slices.Contains(claim.Nodes, n.ID)
+			return (n.Status == storage.NodeOffline || claim.Force && n.Dead()) && slices.Contains(claim.Nodes, n.ID)
 		})) > 0
 	}
 	return claim.Intent != v1alpha1.IntentRemove && claim.Granted

@@ -11,7 +11,7 @@ import (
 )
 
 // DefaultSystemVolumes matches the volumes that latency probes write to.
-const DefaultSystemVolumes = `^sb-fio-baseline-.*`
+const DefaultSystemVolumes = "^" + storage.ProbePrefix + ".*"
 
 // Binding is what Kubernetes knows of a volume.
 type Binding struct {
@@ -129,7 +129,7 @@ func (p *Plan) classify(state *storage.State, request Request) (subsystems []sub
 // isSystem knows probe volumes whatever the filter, also by the name that simplyblock's operator gave them.
 func isSystem(volume storage.Volume, request Request) bool {
 	return request.SystemVolumes.MatchString(volume.Name) ||
-		volume.PoolName == "fio-benchmark" && (strings.HasPrefix(volume.Name, "sb-fio-baseline-") || strings.HasPrefix(volume.Name, "simplyblock-rebalancer-"))
+		volume.PoolName == storage.ProbePool && (strings.HasPrefix(volume.Name, storage.ProbePrefix) || strings.HasPrefix(volume.Name, storage.InheritedProbePrefix))
 }
 
 // spread places the largest subsystems first, which evens the result out best.

@@ -99,7 +99,7 @@ func Warnings(state *storage.State, nodes []string) []string {
 }
 
 func deadNodes(state *storage.State) []storage.Node {
-	return state.NodesWhere(func(n storage.Node) bool { return n.Away() && !n.Serving() && !n.InTransition() })
+	return state.NodesWhere(storage.Node.Dead)
 }
 
 func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string {

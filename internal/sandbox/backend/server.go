@@ -13,18 +13,6 @@ const maxBody = 1 << 20
 // Handler serves API v2, and the metrics of v1.
 func (b *Backend) Handler() http.Handler { return http.HandlerFunc(b.serve) }
 
-// DirectHandler serves the same API with no token, faults or request counts. It is for the sandbox's
-// own parts and for tests that want the truth. Do not put it on a socket.
-func (b *Backend) DirectHandler() http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		c, reply := accept(w, r)
-		if c != nil {
-			b.locked(func() { reply = b.dispatch(c) })
-		}
-		reply.write(w, r)
-	})
-}
-
 func (b *Backend) serve(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodGet && r.URL.Path == MetricsPath {
 		b.serveMetrics(w, r)
