@@ -31,10 +31,10 @@ type backend struct {
 	sync.Mutex
 	storagetest.Builder
 
-	started    time.Time
-	frozen     bool
-	clusterErr error
-	polls      int
+	started            time.Time
+	frozen             bool
+	clusterErr         error
+	polls, volumePolls int
 	// deviceReads names the node of each.
 	deviceReads []string
 	changes     []observer.Change
@@ -72,15 +72,22 @@ func (b *backend) Devices(_ context.Context, _, id string) (devices []storage.De
 	return devices, nil
 }
 
-func (*backend) Pools(context.Context, string) ([]storage.Pool, error)             { return nil, nil }
-func (*backend) Volumes(context.Context, string, string) ([]storage.Volume, error) { return nil, nil }
+func (*backend) Pools(context.Context, string) ([]storage.Pool, error) {
+	return []storage.Pool{{ID: "pool"}}, nil
+}
+
+func (b *backend) Volumes(context.Context, string, string) (volumes []storage.Volume, _ error) {
+	b.do(func() { volumes, b.volumePolls = slices.Clone(b.State.Volumes), b.volumePolls+1 })
+	return volumes, nil
+}
+
 func (*backend) Snapshots(context.Context, string, string) ([]storage.Snapshot, error) {
 	return nil, nil
 }
 
 // pass moves the virtual clock, and returns the polls and changes of that time.
 func (b *backend) pass(d time.Duration) (polls int, changes []observer.Change) {
-	b.do(func() { b.polls, b.changes = 0, nil })
+	b.do(func() { b.polls, b.volumePolls, b.changes = 0, 0, nil })
 	<-time.After(d)
 	synctest.Wait()
 	b.do(func() { polls, changes = b.polls, b.changes })
@@ -155,6 +162,7 @@ func TestNodesAreReadEverySecondWhileOnlyVolumesAreAwaited(t *testing.T) {
 		o.Await(cluster, "migration", observer.Volumes, time.Now())
 		polls, _ := b.pass(2500 * time.Millisecond)
 		assert.Equal(t, 2, polls)
+		assert.Greater(t, b.volumePolls, 20)
 
 		b.do(func() { b.State.Nodes = nil })
 		b.pass(1500 * time.Millisecond)
@@ -171,6 +179,28 @@ func TestAnHourLongWaitCostsLittle(t *testing.T) {
 		o.Await(cluster, "op", observer.Volumes, time.Now().Add(-time.Hour))
 		polls, _ := b.pass(time.Minute)
 		assert.InDelta(t, 12, polls, 1)
+	})
+}
+
+func TestAQuickWaitForNodesDoesNotListTheVolumes(t *testing.T) {
+	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
+		o.Await(cluster, "old", observer.Volumes, time.Now().Add(-time.Hour))
+		o.Await(cluster, "new", observer.Nodes, time.Now())
+		polls, _ := b.pass(time.Second)
+		assert.Greater(t, polls, 10)
+		assert.Zero(t, b.volumePolls)
+	})
+}
+
+func TestEmptyListsNeverPassForAClusterWithoutVolumes(t *testing.T) {
+	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
+		b.do(func() { b.State.Volumes = []storage.Volume{{ID: "v"}} })
+		o.Await(cluster, "migration", observer.Volumes, time.Now())
+		b.pass(100 * time.Millisecond)
+		b.do(func() { b.State.Nodes, b.State.Volumes = nil, nil })
+		b.pass(100 * time.Millisecond)
+		_, err := o.Latest(t.Context(), cluster)
+		assert.ErrorContains(t, err, "lists no nodes")
 	})
 }
 

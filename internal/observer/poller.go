@@ -9,31 +9,13 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-const (
-	// An awaited change is noticed within a sixteenth of the time that it took, within these bounds.
-	backoffDivisor = 16
-	fastestPoll    = 50 * time.Millisecond
-	slowestAwaited = 5 * time.Second
-	// Volume lists can be large, so the pause between their polls is this many times what the last took.
-	restFactor = 4
-	// With more than a crowd awaiting volumes, readings are spaced so that many share each one.
-	crowd        = 16
-	crowdSpacing = 300 * time.Millisecond
-	// Whatever is awaited, a poll also reads the nodes if their last reading is this old.
-	nodePollBesideVolumes = time.Second
-	interestLease         = time.Minute
-)
+const interestLease = time.Minute
 
 var errForgotten = errors.New("the cluster is no longer observed")
 
 type outcome struct {
 	state *storage.State
 	err   error
-}
-
-type poll struct {
-	ended time.Time
-	took  time.Duration
 }
 
 type request struct {
@@ -73,9 +55,9 @@ func startPoller(ctx context.Context, reader reader, idle time.Duration, publish
 
 func (p *poller) run(ctx context.Context) {
 	var good *storage.State
-	lastPoll, lastFull := poll{ended: time.Now()}, time.Now()
+	past := history{idle: time.Now()}
 	for {
-		requests, scope, wait := p.next(lastPoll, lastFull)
+		requests, scope, wait := p.next(past)
 		if wait > 0 {
 			select {
 			case <-ctx.Done():
@@ -85,18 +67,18 @@ func (p *poller) run(ctx context.Context) {
 			}
 			continue
 		}
-		if good == nil || time.Since(lastFull) >= p.idle {
-			scope, lastFull = scope|Snapshots, time.Now()
+		began := time.Now()
+		if good == nil || began.Sub(past.idle) >= p.idle {
+			scope, past.idle = scope|Snapshots, began
 		}
-		if last, _ := p.latest(); good == nil || last.err != nil || time.Since(good.ReadAt) >= nodePollBesideVolumes {
+		if last, _ := p.latest(); last.err != nil || began.Sub(past.nodes) >= nodePollBesideVolumes {
 			scope |= Nodes
 		}
-		began := time.Now()
 		state, err := p.reader.read(ctx, good, scope)
 		if ctx.Err() != nil {
 			return
 		}
-		lastPoll = poll{ended: time.Now(), took: time.Since(began)}
+		past.note(scope, began)
 		if p.finish(outcome{state, err}, good, requests); err == nil {
 			good = state
 		}
@@ -104,41 +86,34 @@ func (p *poller) run(ctx context.Context) {
 }
 
 // next says what to read and when. If that is now, it also takes the waiting requests.
-func (p *poller) next(last poll, lastFull time.Time) (requests []request, scope Scope, wait time.Duration) {
+func (p *poller) next(past history) (requests []request, scope Scope, wait time.Duration) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	pause, awaitingVolumes := lastFull.Add(p.idle).Sub(last.ended), 0
+	now, awaitingVolumes := time.Now(), 0
+	wait = past.idle.Add(p.idle).Sub(now)
 	for who, i := range p.interests {
-		if time.Now().After(i.expires) {
+		if now.After(i.expires) {
 			delete(p.interests, who)
 			continue
 		}
 		if i.scope.covers(volumeLists) {
 			awaitingVolumes++
 		}
-		interval := i.interval(last)
-		if pause = min(pause, interval); i.scope != Nodes || interval < nodePollBesideVolumes {
+		left := past.due(i).Sub(now)
+		if wait = min(wait, left); left <= 0 {
 			scope |= i.scope
 		}
 	}
 	for _, r := range p.requests {
-		scope, pause = scope|r.scope, 0
+		scope, wait = scope|r.scope, 0
 	}
-	if awaitingVolumes > crowd {
-		pause = max(pause, crowdSpacing)
+	if awaitingVolumes > crowd && scope.covers(volumeLists) {
+		wait = past.volumes.Add(crowdSpacing).Sub(now)
 	}
-	if wait = time.Until(last.ended.Add(pause)); wait <= 0 {
+	if wait <= 0 {
 		requests, p.requests = p.requests, nil
 	}
 	return requests, scope, wait
-}
-
-func (i interest) interval(last poll) time.Duration {
-	interval := max(last.ended.Sub(i.since)/backoffDivisor, fastestPoll)
-	if i.scope.covers(volumeLists) {
-		interval = max(interval, restFactor*last.took)
-	}
-	return min(interval, slowestAwaited)
 }
 
 func (p *poller) finish(result outcome, good *storage.State, requests []request) {

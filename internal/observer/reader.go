@@ -46,10 +46,11 @@ func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) 
 	}
 	state := *previous
 	if scope == volumeLists {
-		if err := r.readVolumes(ctx, &state); err != nil {
-			return nil, err
+		// Whether a list that has shrunk can be true, only a whole reading tells.
+		if err := r.readVolumes(ctx, &state); err == nil && len(state.Volumes) >= len(previous.Volumes) {
+			return &state, nil
 		}
-		return &state, nil
+		return r.read(ctx, previous, Volumes)
 	}
 	state.ReadAt = time.Now()
 
@@ -121,11 +122,14 @@ func (r reader) readDevices(ctx context.Context, state, previous *storage.State,
 	return group.Wait()
 }
 
-// devicesSteady reports whether the old device list can still be trusted. A lost device changes
-// state without moving any of the node's counters, which matters unless the node is down anyway.
+// devicesSteady reports whether the old device list can still be trusted. A lost or full device
+// changes state without moving any of the node's counters, which matters unless the node is down anyway.
 func devicesSteady(old, node storage.Node) bool {
-	return old.Status == node.Status && old.DeviceCount == node.DeviceCount && old.OnlineDevices == node.OnlineDevices &&
-		!old.DevicesUnreadable && (node.Status == storage.NodeOffline || !slices.ContainsFunc(old.Devices, storage.Device.Lost))
+	unsteady := func(d storage.Device) bool {
+		return d.Lost() || d.Status == storage.DeviceReadOnly || d.Status == storage.DeviceCannotAllocate
+	}
+	return old.Status == node.Status && old.Uptime <= node.Uptime && old.DeviceCount == node.DeviceCount && old.OnlineDevices == node.OnlineDevices &&
+		!old.DevicesUnreadable && (node.Status == storage.NodeOffline || !slices.ContainsFunc(old.Devices, unsteady))
 }
 
 func (r reader) readPools(ctx context.Context, state *storage.State, scope Scope) error {

@@ -17,23 +17,25 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 )
 
-// cacheOptions keep other people's objects out of memory. Cached Pods and Nodes are incomplete, so
-// they may be patched but never updated.
+// cacheOptions keep other people's objects out of memory. What trim has been through is incomplete,
+// so it may be patched but never updated.
 func cacheOptions() cache.Options {
 	ours := cache.ByObject{Label: labels.SelectorFromSet(labels.Set{manifest.LabelManagedBy: manifest.Manager})}
 	return cache.Options{
 		DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
-			&batchv1.Job{}:               {Label: labelled(v1alpha1.LabelPathsFor)},
-			&appsv1.DaemonSet{}:          {Label: labelled(manifest.LabelSet)},
-			&corev1.ConfigMap{}:          ours,
-			&corev1.Service{}:            ours,
-			&corev1.ServiceAccount{}:     ours,
-			&discoveryv1.EndpointSlice{}: ours,
-			&rbacv1.ClusterRoleBinding{}: ours,
-			&rbacv1.RoleBinding{}:        ours,
-			&corev1.Pod{}:                {Transform: trim},
-			&corev1.Node{}:               {Transform: trim},
+			&batchv1.Job{}:                  {Label: labelled(v1alpha1.LabelPathsFor)},
+			&appsv1.DaemonSet{}:             {Label: labelled(manifest.LabelSet)},
+			&corev1.ConfigMap{}:             ours,
+			&corev1.Service{}:               ours,
+			&corev1.ServiceAccount{}:        ours,
+			&discoveryv1.EndpointSlice{}:    ours,
+			&rbacv1.ClusterRoleBinding{}:    ours,
+			&rbacv1.RoleBinding{}:           ours,
+			&corev1.Pod{}:                   {Transform: trim},
+			&corev1.Node{}:                  {Transform: trim},
+			&corev1.PersistentVolume{}:      {Transform: trim},
+			&corev1.PersistentVolumeClaim{}: {Transform: trim},
 		},
 	}
 }
@@ -42,6 +44,17 @@ func trim(obj any) (any, error) {
 	switch obj := obj.(type) {
 	case *corev1.Node:
 		obj.ManagedFields, obj.Status.Images = nil, nil
+	case *corev1.PersistentVolume:
+		obj.ManagedFields, obj.Annotations, obj.Finalizers = nil, nil, nil
+		kept := corev1.PersistentVolumeSpec{ClaimRef: obj.Spec.ClaimRef, VolumeMode: obj.Spec.VolumeMode}
+		if csi := obj.Spec.CSI; csi != nil {
+			kept.CSI = &corev1.CSIPersistentVolumeSource{Driver: csi.Driver, VolumeHandle: csi.VolumeHandle, FSType: csi.FSType}
+		}
+		obj.Spec, obj.Status = kept, corev1.PersistentVolumeStatus{Phase: obj.Status.Phase}
+	case *corev1.PersistentVolumeClaim:
+		// All annotations stay: a patch that took away the last one known would erase the others too.
+		obj.ManagedFields, obj.Finalizers = nil, nil
+		obj.Spec.Resources, obj.Status = corev1.VolumeResourceRequirements{}, corev1.PersistentVolumeClaimStatus{Phase: obj.Status.Phase}
 	case *corev1.Pod:
 		obj.ManagedFields = nil
 		obj.Spec = corev1.PodSpec{NodeName: obj.Spec.NodeName, NodeSelector: obj.Spec.NodeSelector, Volumes: slices.Clone(slices.DeleteFunc(obj.Spec.Volumes, func(v corev1.Volume) bool {

@@ -1,6 +1,7 @@
 package bench_test
 
 import (
+	"regexp"
 	"testing"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 
 const volumesPerNode = 50
 
+// liveHeap is what a line of the collector's trace says has survived.
+var liveHeap = regexp.MustCompile(`->(\d+) MB,`)
+
 func BenchmarkIdle(b *testing.B) {
 	requestsAtATenth := 20.0
 	b.Run("10 nodes", func(b *testing.B) { requestsAtATenth = idle(b, 10, 20) })
@@ -22,7 +26,7 @@ func BenchmarkIdle(b *testing.B) {
 // idle counts for one minute, and returns the requests to the backend.
 func idle(b *testing.B, nodes int, requestTarget float64) float64 {
 	r := start(b, harness.Options{
-		Sandbox: sandbox.Options{Workers: nodes + 1, Timing: ",monitor=1s,health=1s"},
+		Sandbox: sandbox.Options{Workers: nodes + 1, Timing: ",monitor=1s,health=1s", OperatorEnv: []string{"GODEBUG=gctrace=1"}},
 		EditSet: func(set *v1alpha1.StorageNodeSet) { set.Spec.MaxParallelNodeAdds = new(int32(nodes)) },
 	})
 	r.addVolumes(b, nodes*volumesPerNode, func(i int) harness.VolumeOptions {
@@ -38,7 +42,9 @@ func idle(b *testing.B, nodes int, requestTarget float64) float64 {
 		<-time.After(window)
 	}
 	writes, requests := r.traffic.Counts()
-	b.Logf("writes: %v\nrequests: %v", writes, requests)
+	require.Equal(b, 2, requests["GET /clusters/*/storage-nodes/"], "readings")
+	collections := liveHeap.FindAllStringSubmatch(r.OperatorLog(), -1)
+	b.Logf("writes: %v\nrequests: %v\nlive heap: %s MiB", writes, requests, collections[len(collections)-1][1])
 	report(b, "requests", float64(requests.Total()), requestTarget)
 	report(b, "writes", float64(writes.Total()), 0)
 	report(b, "MiB", residentMiB(b, r.Sandbox.OperatorPID()), 100)

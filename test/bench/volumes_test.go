@@ -1,8 +1,10 @@
 package bench_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -60,8 +62,16 @@ func (r *rig) fillAndRemove(b *testing.B, volumes int, mounted bool) float64 {
 	r.WaitIdle()
 	before := cpuSeconds(b)
 	seconds := r.run(b, "StorageNodeOps", harness.Op("retire", v1alpha1.ActionRemove, r.nodes[0]))
+	used := cpuSeconds(b).since(before)
+	r.BudgetsAre(len(r.nodes) - 1) // The counts include the cleaning up.
+	harness.Eventually(b, func() error {
+		if jobs := r.Kubectl("get", "jobs", "-o", "name"); strings.Contains(jobs, "vmig-validate") {
+			return errors.New(jobs)
+		}
+		return nil
+	})
 	writes, requests := r.traffic.Counts()
-	b.Logf("processor seconds: %s\nwrites: %v\nrequests: %v", cpuSeconds(b).since(before), writes, requests)
+	b.Logf("processor seconds: %s\nwrites: %v\nrequests: %v", used, writes, requests)
 	require.Equal(b, subsystems, r.Backend.Stats().Effects["migration.create"])
 	return seconds
 }

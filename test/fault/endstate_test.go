@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
@@ -54,24 +56,27 @@ func backendNodes(env *harness.Env) []backendNode {
 	return nodes
 }
 
-func volumesByNode(env *harness.Env) map[string]int {
+type backendVolume struct {
+	Name      string
+	Node      string `json:"storage_node_id"`
+	Migrating bool
+}
+
+func backendVolumes(env *harness.Env) []backendVolume {
 	pool := &v1alpha1.StoragePool{ObjectMeta: harness.Meta(sandbox.ExamplePool)}
 	env.Get(pool)
-	var volumes []struct {
-		Node string `json:"storage_node_id"`
-	}
+	var volumes []backendVolume
 	env.REST(http.MethodGet, "/clusters/"+env.Cluster().Status.UUID+"/storage-pools/"+pool.Status.UUID+"/volumes/", nil, &volumes)
-	counts := map[string]int{}
-	for _, volume := range volumes {
-		counts[volume.Node]++
-	}
-	return counts
+	return volumes
 }
 
 // endState describes both sides in lines that hold no generated name, so that two runs compare.
 func endState(t *testing.T, env *harness.Env) []string {
 	var lines []string
-	volumes := volumesByNode(env)
+	volumes := map[string]int{}
+	for _, volume := range backendVolumes(env) {
+		volumes[volume.Node]++
+	}
 	for _, node := range backendNodes(env) {
 		lines = append(lines, fmt.Sprintf("backend node on %s is %s with %d volumes", node.Host, node.Status, volumes[node.ID]))
 	}
@@ -99,6 +104,16 @@ func endState(t *testing.T, env *harness.Env) []string {
 	return lines
 }
 
+// settled says what is still going on, if anything.
+func settled(t *testing.T, env *harness.Env) error {
+	for _, check := range []func(*testing.T, *harness.Env) error{unfinished, leftovers, lagging} {
+		if err := check(t, env); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // unfinished names the requests that have not ended and let go.
 func unfinished(t *testing.T, env *harness.Env) error {
 	var open []error
@@ -109,11 +124,14 @@ func unfinished(t *testing.T, env *harness.Env) error {
 				open = append(open, fmt.Errorf("%s/%s is %s: %s", kind, request.GetName(), phase, statusOf(&request, "message")))
 			}
 		}
+		if len(open) > 0 {
+			break
+		}
 	}
 	return errors.Join(open...)
 }
 
-// leftovers names the locks, grants, drains and Jobs that remain.
+// leftovers names the locks, grants, drains, migrations and Jobs that remain.
 func leftovers(t *testing.T, env *harness.Env) error {
 	var left []error
 	status := env.Cluster().Status
@@ -124,6 +142,11 @@ func leftovers(t *testing.T, env *harness.Env) error {
 	for _, node := range env.StorageNodes() {
 		if node.Status.ActiveOpsRef != "" {
 			left = append(left, fmt.Errorf("%s is locked by %s", node.Name, node.Status.ActiveOpsRef))
+		}
+	}
+	for _, volume := range backendVolumes(env) {
+		if volume.Migrating {
+			left = append(left, fmt.Errorf("the backend holds a migration of %s", volume.Name))
 		}
 	}
 	var jobs batchv1.JobList
@@ -167,17 +190,22 @@ func lagging(t *testing.T, env *harness.Env) error {
 	return errors.Join(behind...)
 }
 
-// awaitSilence waits for three readings of the backend in a row without a write.
-func awaitSilence(t *testing.T, traffic *harness.Traffic) {
+// awaitSilence waits until the operator has changed nothing for that long, and for three readings.
+func awaitSilence(t *testing.T, traffic *harness.Traffic, duration time.Duration) {
 	const readings, reading = 3, "GET /clusters/*/storage-nodes/"
-	last := harness.Counts{}
+	last, since := harness.Counts{}, time.Now()
 	traffic.Reset()
 	await(t, func() error {
-		writes, requests := traffic.Counts()
-		if writes.Total() > 0 {
-			last = writes
+		changes, requests := traffic.Counts()
+		for route, count := range requests {
+			if !strings.HasPrefix(route, http.MethodGet) {
+				changes[route] = count
+			}
+		}
+		if changes.Total() > 0 {
+			last, since = changes, time.Now()
 			traffic.Reset()
-		} else if requests[reading] >= readings {
+		} else if requests[reading] >= readings && time.Since(since) >= duration {
 			return nil
 		}
 		return fmt.Errorf("the operator keeps writing: %v", last)

@@ -35,7 +35,8 @@ var faults = []fault{killBefore, killAfter, lostReply, conflict, bare500, staleC
 // noise is what differs between two attempts at the same write.
 var noise = regexp.MustCompile(`"\d{4}-\d\d-\d\dT[^"]*"|"(resourceVersion|message|error)":"(\\.|[^"])*"|"(refusals|attempts)":\d+|"managedFields":\[.*?\}\]`)
 
-// point is one of the operator's Kubernetes writes or backend calls. Its retries are the same point.
+// point is one of the operator's Kubernetes writes or backend calls. Its retries are the same point,
+// and so are all readings of one route.
 type point struct {
 	// name is the method and the route, and identity adds the object and the content.
 	name, identity string
@@ -63,7 +64,7 @@ func (in *injector) options() sandbox.Options {
 			return in.watches.wrap(in.wrap(next, func(r *http.Request) (point, bool) {
 				resource, subresource := harness.Resource(r)
 				// Events are sent on the side, and nothing reads them back.
-				return point{name: r.Method + " " + resource + subresource, resource: resource}, resource != "events"
+				return point{name: r.Method + " " + resource + subresource, resource: resource}, r.Method != http.MethodGet && resource != "events"
 			}))
 		},
 		WrapBackend: func(next http.Handler) http.Handler {
@@ -88,15 +89,18 @@ func (in *injector) arm(box *sandbox.Sandbox) func() harness.Counts {
 func (in *injector) wrap(next http.Handler, describe func(*http.Request) (point, bool)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p, counts := describe(r)
-		if r.Method == http.MethodGet || !counts {
+		if !counts {
 			next.ServeHTTP(w, r)
 			return
 		}
 		body, _ := io.ReadAll(r.Body)
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		p.identity = r.Method + r.URL.Path + noise.ReplaceAllString(string(body), "")
+		if r.Method == http.MethodGet {
+			p.identity = p.name
+		}
 
-		// One write at a time, so that a kill for one cannot rob another of its own.
+		// One request at a time, so that a kill for one cannot rob another of its own.
 		in.mu.Lock()
 		defer in.mu.Unlock()
 		if in.box == nil || in.seen[p.identity] || r.Context().Err() != nil {
@@ -108,7 +112,8 @@ func (in *injector) wrap(next http.Handler, describe func(*http.Request) (point,
 }
 
 func (in *injector) strike(f fault, p point, next http.Handler, w http.ResponseWriter, r *http.Request) {
-	if f == staleCache {
+	// A reading changes nothing that a cache could lag behind.
+	if f == staleCache && r.Method != http.MethodGet {
 		in.watches.hold(p.resource)
 	}
 	reply := httptest.NewRecorder()

@@ -43,7 +43,8 @@ var stages = []stage{
 	{"shutdown", func(l *life) { l.operate("shutdown", v1alpha1.ActionShutdown) }, []string{nodeCall + "shutdown"}},
 	{"start", func(l *life) { l.operate("start", v1alpha1.ActionRestart) }, []string{nodeCall + "restart"}},
 	{"forced restart", (*life).forceRestart, []string{nodeCall + "shutdown", nodeCall + "restart"}},
-	{"migration", (*life).migrate, []string{migrationCall, migrationCall + "*/continue"}},
+	{"migration", func(l *life) { l.migrate(l.env.Volumes[0]) }, []string{migrationCall, migrationCall + "*/continue"}},
+	{"unmounted migration", func(l *life) { l.migrate(l.archive) }, []string{migrationCall, migrationCall + "*/continue"}},
 	{"drain", (*life).drain, []string{nodeCall + "shutdown", nodeCall + "restart"}},
 	{"backup", (*life).backUp, []string{"POST /clusters/*/storage-pools/*/volumes/*/snapshots", "POST /clusters/*/backups/", "DELETE /clusters/*/storage-pools/*/snapshots/*/"}},
 	{"restore", (*life).restore, []string{"POST /clusters/*/backups/restore"}},
@@ -90,9 +91,9 @@ func (l *life) forceRestart() {
 	l.succeed(op)
 }
 
-func (l *life) migrate() {
-	l.succeed(harness.Migration("move", l.env.Volumes[0], l.nodes[2].Status.UUID))
-	require.Equal(l.t, l.nodes[2].Status.UUID, l.env.NodeOf(l.env.Volumes[0]))
+func (l *life) migrate(volume harness.Volume) {
+	l.succeed(harness.Migration("move-"+volume.Name, volume, l.nodes[2].Status.UUID))
+	require.Equal(l.t, l.nodes[2].Status.UUID, l.env.NodeOf(volume))
 }
 
 func (l *life) drain() {

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
@@ -26,5 +26,11 @@ func await(t *testing.T, check func() error) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), *patience)
 	defer cancel()
-	require.NoError(t, sandbox.Until(ctx, func(context.Context) error { return check() }))
+	// These checks list much, and would take the processor from the operator at the usual pace.
+	var complaint error
+	err := wait.PollUntilContextCancel(ctx, 250*time.Millisecond, true, func(context.Context) (bool, error) {
+		complaint = check()
+		return complaint == nil, nil
+	})
+	require.NoError(t, err, complaint)
 }

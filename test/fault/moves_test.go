@@ -16,7 +16,7 @@ import (
 // dice are a move's random choices: two indexes of nodes or volumes, and a number for the rest.
 type dice struct{ node, other, number int }
 
-// A move reports false if it does not apply at the moment. Those listed twice come twice as often.
+// A move reports false if it does not apply at the moment. The more often it is listed, the likelier it is.
 var moves = []struct {
 	name string
 	make func(*soak, dice) bool
@@ -25,6 +25,8 @@ var moves = []struct {
 	{"restart", (*soak).restart},
 	{"shutdown", func(s *soak, d dice) bool { return s.ask(harness.Op("", v1alpha1.ActionShutdown, s.nodes[d.node])) }},
 	{"suspend", (*soak).suspend},
+	{"removal or relocation", (*soak).reshape},
+	{"removal or relocation", (*soak).reshape},
 	{"removal or relocation", (*soak).reshape},
 	{"rolling restart", func(s *soak, d dice) bool {
 		return d.number%4 == 0 && s.ask(harness.ClusterOp("", v1alpha1.ClusterRollingRestart))
@@ -48,7 +50,7 @@ var moves = []struct {
 }
 
 func (s *soak) ask(request client.Object) bool {
-	request.SetName(fmt.Sprint("request-", len(s.requests)))
+	request.SetName(fmt.Sprintf("seed-%d-request-%d", s.seed, len(s.requests)))
 	s.env.Create(request)
 	s.requests = append(s.requests, request)
 	return true
@@ -63,19 +65,19 @@ func (s *soak) restart(d dice) bool {
 
 // suspend happens once: two suspended nodes can block each other until a person steps in.
 func (s *soak) suspend(d dice) bool {
-	if s.suspended || s.mortal {
+	if !s.maySuspend {
 		return false
 	}
-	s.suspended = true
+	s.maySuspend = false
 	return s.ask(harness.Op("", v1alpha1.ActionSuspend, s.nodes[d.node]))
 }
 
 // reshape happens once, since there is one spare worker, and one node to spare.
 func (s *soak) reshape(d dice) bool {
-	if s.reshaped || s.mortal {
+	if !s.mayReshape {
 		return false
 	}
-	s.reshaped = true
+	s.mayReshape = false
 	op := harness.Op("", v1alpha1.ActionRemove, s.nodes[d.node])
 	if s.parity > 1 || d.number%3 == 0 {
 		op.Spec.Action, op.Spec.TargetWorkerNode = v1alpha1.ActionMigrate, s.spare

@@ -25,7 +25,7 @@ var mutants = []mutant{
 	{
 		name: "budget check", file: "internal/policy/safety/stop.go",
 		anchor: "func MayStop(state *storage.State, outage Outage) []string {\n", sabotage: "if true { return nil }\n",
-		tests: "TestSoak/seed_[1-8]$", complaint: "hosts down at once",
+		tests: "TestSoak/cluster_[1-4]$", complaint: "hosts down at once",
 	},
 	{
 		name: "look before sending again", file: "internal/operation/call.go",

@@ -1,10 +1,10 @@
 package fault_test
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -21,7 +21,7 @@ type outcome struct {
 	state   []string
 }
 
-// sampleShare of the Kubernetes writes are struck in a quick run, and every backend call.
+// sampleShare of the writes and readings are struck in a quick run, and every call that changes the backend.
 const sampleShare = 0.25
 
 // Each fault has a cluster of its own, in which it strikes every point of every operation.
@@ -34,7 +34,7 @@ func TestH15AFaultAtAnyPointChangesNoOutcome(t *testing.T) {
 		t.Parallel()
 		random := rand.New(rand.NewPCG(1, 0))
 		live(t, func(p point) fault {
-			if p.resource != "" && random.Float64() > sampleShare {
+			if (p.resource != "" || strings.HasPrefix(p.name, http.MethodGet)) && random.Float64() > sampleShare {
 				return none
 			}
 			return faults[random.IntN(len(faults))]
@@ -58,13 +58,13 @@ func live(t *testing.T, choose func(point) fault, want []outcome) (outcomes []ou
 	l := &life{t: t, env: harness.Start(t, harness.Options{Sandbox: traffic.Watch(in.options())})}
 	var workload *harness.Workload
 	var tally []string
-	total := 0
+	all := harness.Counts{}
 	for i, stage := range stages {
 		t.Log("stage:", stage.name)
 		effects, disarm := l.env.Effects(), in.arm(l.env.Sandbox)
 		stage.run(l)
-		await(t, func() error { return errors.Join(unfinished(t, l.env), leftovers(t, l.env), lagging(t, l.env)) })
-		awaitSilence(t, &traffic)
+		await(t, func() error { return settled(t, l.env) })
+		awaitSilence(t, &traffic, 0)
 		if want != nil {
 			await(t, func() error { return difference(want[i].state, endState(t, l.env)) })
 		}
@@ -77,7 +77,10 @@ func live(t *testing.T, choose func(point) fault, want []outcome) (outcomes []ou
 		if want != nil {
 			require.Equal(t, want[i].effects, outcomes[i].effects, "the backend's effects")
 			assert.Subset(t, slices.Collect(maps.Keys(struck)), stage.calls, "the calls that were struck")
-			tally, total = append(tally, fmt.Sprint(stage.name, " ", struck.Total())), total+struck.Total()
+			tally = append(tally, fmt.Sprint(stage.name, " ", struck.Total()))
+			for name, count := range struck {
+				all[name] += count
+			}
 		}
 		if workload == nil {
 			l.fill()
@@ -85,7 +88,10 @@ func live(t *testing.T, choose func(point) fault, want []outcome) (outcomes []ou
 		}
 	}
 	workload.Verify()
-	t.Logf("%d points struck: %s", total, strings.Join(tally, ", "))
+	if want != nil {
+		assert.Subset(t, slices.Collect(maps.Keys(all)), []string{"PUT storageclusters/status", "PUT storagenodeops/status"}, "the writes that were struck")
+		t.Logf("%d points struck: %s", all.Total(), strings.Join(tally, ", "))
+	}
 	return outcomes
 }
 

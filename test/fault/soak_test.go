@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,62 +26,89 @@ var onlySeed = flag.Int("seed", 0, "soak with this seed alone")
 
 const (
 	sampleSeeds, allSeeds = 2, 200
+	seedsPerCluster       = 5
 	movesPerSeed          = 16
-	longestPause          = 600 * time.Millisecond
+	// silence is four retry intervals.
+	silence      = 2 * time.Second
+	longestPause = 600 * time.Millisecond
 )
 
-// soak is one seed's cluster. The seed fixes the moves and the pauses between them; how the
-// processes interleave is up to the machine.
-type soak struct {
-	t      *testing.T
-	env    *harness.Env
-	nodes  []v1alpha1.StorageNode
-	parity int
-	// mortal workers die, and then nodes are neither suspended nor moved. The backend fails over to
-	// no suspended node, nor along a path that has only just moved, whatever the operator does.
-	mortal  bool
+// cluster is what a batch of seeds runs on.
+type cluster struct {
+	shared  *harness.Env
+	nodes   []v1alpha1.StorageNode
+	parity  int
 	traffic harness.Traffic
-	endings endings
 	// blindfold keeps the operator from the backend while it is locked.
 	blindfold sync.RWMutex
-
 	// spare runs the consumers, and is where a node can be relocated to.
-	spare     string
-	requests  []client.Object
-	rival     *process.Process
-	dead      string
-	suspended bool
-	reshaped  bool
+	spare string
 }
 
+// soak is one seed's run. The seed fixes the moves and the pauses between them; how the processes
+// interleave is up to the machine.
+type soak struct {
+	*cluster
+
+	t       *testing.T
+	env     *harness.Env
+	seed    int
+	endings endings
+	// Workers die only where nodes are neither suspended nor moved. The backend fails over to no
+	// suspended node, nor along a path that has only just moved, whatever the operator does.
+	mortal, maySuspend, mayReshape bool
+
+	requests []client.Object
+	// phases are those in which they have ended.
+	phases []string
+	rival  *process.Process
+	dead   string
+}
+
+// A cluster takes as long to build as a seed to run, so a batch of seeds shares one.
 func TestSoak(t *testing.T) {
 	t.Parallel()
-	first, last := 1, sampleSeeds
+	first, last := seedsPerCluster-sampleSeeds+1, seedsPerCluster
 	if *onlySeed > 0 {
 		first, last = *onlySeed, *onlySeed
 	} else if *everything {
-		last = allSeeds
+		first, last = 1, allSeeds
 	}
 	var mu sync.Mutex
-	made := harness.Counts{}
-	t.Cleanup(func() { t.Logf("%d moves were made: %v", made.Total(), made) })
-	for seed := first; seed <= last; seed++ {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+	made, ended := harness.Counts{}, harness.Counts{}
+	t.Cleanup(func() {
+		t.Logf("%d moves were made: %v\n%d requests ended: %v", made.Total(), made, ended.Total(), ended)
+		if ended.Total() > 100 {
+			assert.Less(t, ended["Failed"]+ended["Aborted"], ended.Total()/4, "most requests must end well")
+		}
+	})
+	for from := first; from <= last; from += seedsPerCluster {
+		batch := (from - 1) / seedsPerCluster
+		t.Run(fmt.Sprint("cluster ", batch+1), func(t *testing.T) {
 			t.Parallel()
-			t.Logf("replay with: make soak SEED=%d", seed)
-			names := startSoak(t, 1+seed%2, seed/2%2 == 0).run(rand.New(rand.NewPCG(uint64(seed), 0)))
-			mu.Lock()
-			defer mu.Unlock()
-			for _, name := range names {
-				made[name]++
+			cluster := startCluster(t, 1+batch%2)
+			for seed := from; seed <= min(last, from+seedsPerCluster-1) && !t.Failed(); seed++ {
+				t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+					t.Logf("replay with: make soak SEED=%d", seed)
+					s := cluster.soak(t, seed)
+					names := s.run(rand.New(rand.NewPCG(uint64(seed), 0)))
+					mu.Lock()
+					defer mu.Unlock()
+					for _, name := range names {
+						made[name]++
+					}
+					for _, phase := range s.phases {
+						ended[phase]++
+					}
+				})
 			}
 		})
 	}
 }
 
-func startSoak(t *testing.T, parity int, mortal bool) *soak {
+func startCluster(t *testing.T, parity int) *cluster {
 	workers := 2*parity + 3
-	s := &soak{t: t, parity: parity, mortal: mortal, spare: harness.Worker(workers)}
+	s := &cluster{parity: parity, spare: harness.Worker(workers)}
 	options := s.traffic.Watch(sandbox.Options{
 		Ballast: *operator, Workers: workers, Timing: "retry=500ms,idle=500ms",
 		WrapBackend: func(next http.Handler) http.Handler {
@@ -90,7 +119,7 @@ func startSoak(t *testing.T, parity int, mortal bool) *soak {
 			})
 		},
 	})
-	s.env = harness.Start(t, harness.Options{
+	s.shared = harness.Start(t, harness.Options{
 		Example: true, Sandbox: options,
 		EditCluster: func(cluster *v1alpha1.StorageCluster) {
 			cluster.Spec.Stripe = &v1alpha1.Stripe{DataChunks: new(int32(parity)), ParityChunks: new(int32(parity))}
@@ -98,12 +127,19 @@ func startSoak(t *testing.T, parity int, mortal bool) *soak {
 		},
 		EditSet: func(set *v1alpha1.StorageNodeSet) { set.Spec.MaxParallelNodeAdds = new(int32(workers)) },
 	})
-	t.Cleanup(s.dismissRival)
-	s.nodes = s.env.StorageNodes()
+	s.nodes = s.shared.StorageNodes()
 	for i, node := range s.nodes {
-		s.env.Volumes = append(s.env.Volumes, s.env.AddVolume(fmt.Sprint("data-", i), harness.VolumeOptions{StorageNode: node.Status.UUID, Worker: s.spare}))
+		s.shared.Volumes = append(s.shared.Volumes, s.shared.AddVolume(fmt.Sprint("data-", i), harness.VolumeOptions{StorageNode: node.Status.UUID, Worker: s.spare, NoPod: i == 0}))
 	}
-	s.env.WaitIdle()
+	s.shared.WaitIdle()
+	return s
+}
+
+// soak leaves a removal or a relocation to a cluster's last seed.
+func (c *cluster) soak(t *testing.T, seed int) *soak {
+	place := seed % seedsPerCluster
+	s := &soak{cluster: c, t: t, env: c.shared.For(t), seed: seed, mortal: place%2 == 1, maySuspend: place%2 == 0, mayReshape: place == 0}
+	t.Cleanup(s.dismissRival)
 	return s
 }
 
@@ -125,11 +161,16 @@ func (s *soak) run(random *rand.Rand) (made []string) {
 	await(s.t, func() error {
 		s.requireSafe()
 		s.bringNodesBack()
-		return errors.Join(unfinished(s.t, s.env), s.absentees(), leftovers(s.t, s.env), lagging(s.t, s.env))
+		if err := s.absentees(); err != nil {
+			return fmt.Errorf("%w; the claims are %+v", err, s.env.Cluster().Status.Budget.Claims)
+		}
+		return settled(s.t, s.env)
 	})
-	awaitSilence(s.t, &s.traffic)
+	awaitSilence(s.t, &s.traffic, silence)
 	s.requireSafe()
 	workload.Verify()
+	s.bringNodesBack()
+	s.env.Kubectl("delete", strings.Join(requestKinds, ","), "--all")
 	return made
 }
 
@@ -154,6 +195,7 @@ func (s *soak) endFaults() {
 func (s *soak) bringNodesBack() {
 	undo := map[string]v1alpha1.NodeAction{"shutdown": v1alpha1.ActionRestart, "suspend": v1alpha1.ActionResume}
 	for _, op := range s.endings.take() {
+		s.phases = append(s.phases, statusOf(op, "phase"))
 		action, _, _ := unstructured.NestedString(op.Object, "spec", "action")
 		for _, node := range s.env.StorageNodes() {
 			if undo[action] != "" && statusOf(op, "phase") == "Succeeded" && node.Status.UUID == statusOf(op, "nodeUUID") {

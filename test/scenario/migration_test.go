@@ -2,6 +2,7 @@ package scenario_test
 
 import (
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -83,9 +84,14 @@ func TestVolumeMigrations(t *testing.T) {
 		for _, reason := range []string{v1alpha1.EventMigrationRequested, v1alpha1.EventMigrationStarted, v1alpha1.EventMigrationCompleted} {
 			env.WaitForEvent(m, reason)
 		}
-		var jobs batchv1.JobList
-		require.NoError(t, env.Client.List(t.Context(), &jobs, client.HasLabels{v1alpha1.LabelPathsFor}))
-		assert.Empty(t, jobs.Items)
+		harness.Eventually(t, func() error {
+			var jobs batchv1.JobList
+			require.NoError(t, env.Client.List(t.Context(), &jobs, client.HasLabels{v1alpha1.LabelPathsFor}))
+			if len(jobs.Items) > 0 {
+				return fmt.Errorf("job %s remains", jobs.Items[0].Name)
+			}
+			return nil
+		})
 	})
 
 	step(t, env, "H16 a late consumer gets the paths, and a late abort is refused plainly", func(t *testing.T, env *harness.Env) {
@@ -123,6 +129,19 @@ func TestVolumeMigrations(t *testing.T) {
 		assert.Less(t, len(after), len(during))
 		assert.Equal(t, source, env.NodeOf(volume))
 		assert.Equal(t, map[string]int{"migration.create": 1, "migration.cancel": 1}, effects())
+	})
+
+	step(t, env, "a prepared migration makes way for a rebalance that waits for it", func(t *testing.T, env *harness.Env) {
+		effects := env.Effects()
+		env.Backend.Refuse(backend.Always, "/continue")
+		m := harness.Migration("in-the-way", volume, elsewhere(env, volume).Status.UUID)
+		env.Create(m)
+		env.MigrationSays(m, "continue request refused")
+		env.REST(http.MethodPost, "/clusters/"+volume.ClusterID+"/rebalance", nil, nil)
+		assert.Contains(t, env.WaitForEvent(m, v1alpha1.EventMigrationRetry).Message, "while it rebalances")
+		env.Backend.ClearFaults()
+		env.MigrationEnds(m, v1alpha1.MigrationCompleted)
+		assert.Equal(t, 1, effects()["migration.cutover"])
 	})
 
 	step(t, env, "H16 a failed copy leaves the source as the one owner", func(t *testing.T, env *harness.Env) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -46,15 +47,22 @@ type Reconciler struct {
 	Backend Backend
 	// Image is Ballast's own, which the Jobs run.
 	Image string
+
+	podLists *semaphore.Weighted
 }
 
-// concurrentPasses is ample, since passes that run together share their readings.
-const concurrentPasses = 64
+const (
+	// concurrentPasses is ample, since passes that run together share their readings.
+	concurrentPasses = 64
+	// concurrentPodLists bounds the memory that whole namespaces of pods take.
+	concurrentPodLists = 4
+)
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // SetUp registers the controller.
 func (r *Reconciler) SetUp(manager ctrl.Manager) error {
+	r.podLists = semaphore.NewWeighted(concurrentPodLists)
 	return ctrl.NewControllerManagedBy(manager).Named("migration").
 		WithOptions(controller.Options{MaxConcurrentReconciles: concurrentPasses}).
 		For(&v1alpha1.VolumeMigration{}).

@@ -99,8 +99,8 @@ func (p *pass) checkLateUsers(ctx context.Context, users users) (pathjob.Checks,
 
 // conclude believes the volume's place over the migration's status.
 func (p *pass) conclude(ctx context.Context, migration storage.Migration, state *storage.State) (*operation.Wait, error) {
-	// A reading that shows the volume on its target is from after the cutover, and so fresh enough.
-	if volume, _ := state.Volume(p.m.Status.VolumeUUID); volume.NodeID != p.target {
+	// The last reading is enough where it agrees with the migration that all went well.
+	if volume, _ := state.Volume(p.m.Status.VolumeUUID); volume.NodeID != p.target || migration.State != storage.MigrationDone {
 		var err error
 		if state, err = p.read(ctx); err != nil {
 			return nil, err

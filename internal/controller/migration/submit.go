@@ -2,6 +2,7 @@ package migration
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -179,8 +180,12 @@ func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage
 	}
 	status.Connections = pathjob.Connections(prepared.Paths)
 	p.notify(false, v1alpha1.EventMigrationRequested, "moving %s from %s to %s", volume, state.NodeName(volume.NodeID), state.NodeName(p.target))
-	// Going straight on saves a write. Should this pass be lost, the next one prepares again.
-	return p.validate(ctx)
+	// Going straight on saves a write, but no error may lose the backend's reply.
+	wait, err := operation.WaitIfUnreadable(p.validate(ctx))
+	if _, failed := errors.AsType[*operation.FailureError](err); err != nil && !failed {
+		return operation.Blocked("the target is prepared", err.Error()), nil
+	}
+	return wait, err
 }
 
 // deferred gives the place in the queue up until the next attempt, unless an earlier attempt has

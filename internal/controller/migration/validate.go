@@ -17,6 +17,9 @@ import (
 // revive it without its target.
 const continueWithin = storage.PrepareWindow - time.Minute
 
+// continueTries bounds the refusals during a rebalance, which waits for a prepared migration in turn.
+const continueTries = 3
+
 // validate is the Validating phase: give every consumer's worker the new paths, then start the copy.
 func (p *pass) validate(ctx context.Context) (*operation.Wait, error) {
 	status := &p.m.Status
@@ -42,6 +45,9 @@ func (p *pass) validate(ctx context.Context) (*operation.Wait, error) {
 	state, err := p.Observer.Latest(ctx, p.cluster)
 	if err != nil {
 		return nil, operation.Unreadable(err)
+	}
+	if call := status.Continue; call != nil && call.Refused && call.Refusals >= continueTries && state.Cluster.Rebalancing {
+		return p.rollBackTo(v1alpha1.MigrationPending, "the backend starts no copy while it rebalances, and this migration holds that up")
 	}
 	if wait, err := p.validatePaths(ctx, state, false); wait != nil || err != nil {
 		return wait, err

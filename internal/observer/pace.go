@@ -1,0 +1,45 @@
+package observer
+
+import "time"
+
+const (
+	// An awaited change is noticed within a sixteenth of the time that it took, within these bounds.
+	backoffDivisor = 16
+	fastestPoll    = 50 * time.Millisecond
+	slowestAwaited = 5 * time.Second
+	// Volume lists can be large, so the pause between their polls is this many times what the last took.
+	restFactor = 4
+	// With more than a crowd awaiting volumes, readings are spaced so that many share each one.
+	crowd        = 16
+	crowdSpacing = 300 * time.Millisecond
+	// Whatever is awaited, a poll also reads the nodes if their last reading is this old.
+	nodePollBesideVolumes = time.Second
+)
+
+// history tells when each part of a cluster was last read, well or not.
+type history struct {
+	nodes, volumes, idle time.Time
+	volumesTook          time.Duration
+}
+
+func (h *history) note(scope Scope, began time.Time) {
+	now := time.Now()
+	if scope.covers(Nodes) {
+		h.nodes = now
+	}
+	if scope.covers(volumeLists) {
+		h.volumes = now
+	}
+	if scope == volumeLists || scope == Volumes {
+		h.volumesTook = now.Sub(began)
+	}
+}
+
+// due returns when to poll on behalf of an interest.
+func (h *history) due(i interest) time.Time {
+	last, least := h.nodes, fastestPoll
+	if i.scope.covers(volumeLists) {
+		last, least = h.volumes, max(least, restFactor*h.volumesTook)
+	}
+	return last.Add(min(max(last.Sub(i.since)/backoffDivisor, least), slowestAwaited))
+}
