@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -72,6 +73,19 @@ func (o *Observer) Latest(ctx context.Context, cluster *v1alpha1.StorageCluster)
 		return last.state, last.err
 	}
 	return p.read(ctx, Nodes)
+}
+
+// ConfirmLive returns nil once two readings show the backend's time passing. One that is stale
+// fails a reading within two seconds.
+func (o *Observer) ConfirmLive(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
+	first, err := o.Read(ctx, cluster, Nodes)
+	if err != nil {
+		return err
+	}
+	return wait.PollUntilContextCancel(ctx, fastestPoll, false, func(ctx context.Context) (bool, error) {
+		next, err := o.Read(ctx, cluster, Nodes)
+		return err == nil && next.ReadAt.After(first.ReadAt), err
+	})
 }
 
 // Await has the cluster polled quickly on behalf of who, backing off as since recedes. It lasts

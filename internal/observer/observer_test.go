@@ -204,6 +204,21 @@ func TestEmptyListsNeverPassForAClusterWithoutVolumes(t *testing.T) {
 	})
 }
 
+func TestAFirstReadingWithoutNodesFailsEvenWhileDegraded(t *testing.T) {
+	b := &backend{Builder: storagetest.Cluster(1, 1)}
+	b.State.Cluster.Status = storage.ClusterDegraded
+	_, err := observer.New(t.Context(), b, idle).Latest(t.Context(), cluster)
+	assert.ErrorContains(t, err, "lists no nodes")
+}
+
+func TestOnlyABackendWhoseTimePassesIsLive(t *testing.T) {
+	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
+		require.NoError(t, o.ConfirmLive(t.Context(), cluster))
+		b.do(func() { b.frozen = true })
+		assert.ErrorContains(t, o.ConfirmLive(t.Context(), cluster), "stale")
+	})
+}
+
 func TestACrowdSharesItsReadings(t *testing.T) {
 	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
 		for i := range 50 {

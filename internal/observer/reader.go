@@ -63,7 +63,7 @@ func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) 
 	if err := r.readCluster(ctx, &state); err != nil {
 		return nil, err
 	}
-	if len(state.Nodes) == 0 && (len(previous.Nodes) > 0 || state.Cluster.Whole()) {
+	if len(state.Nodes) == 0 && (len(previous.Nodes) > 0 || state.Cluster.Activated()) {
 		return nil, errNoNodes
 	}
 	if frozen(previous, &state) {

@@ -1,5 +1,7 @@
 package storage
 
+import "slices"
+
 // ClusterStatus is the backend's word for a cluster's state.
 type ClusterStatus string
 
@@ -34,6 +36,11 @@ type Cluster struct {
 // backend calls even a healthy cluster degraded.
 func (c Cluster) Whole() bool {
 	return c.Status == ClusterActive || c.Status == ClusterDegraded && c.Parity == 0
+}
+
+// Activated reports whether the cluster has been activated, which takes nodes.
+func (c Cluster) Activated() bool {
+	return slices.Contains([]ClusterStatus{ClusterActive, ClusterDegraded, ClusterSuspended, ClusterReadOnly, ClusterInExpansion}, c.Status)
 }
 
 // Threshold holds percentages of a cluster's size.

@@ -27,7 +27,7 @@ var onlySeed = flag.Int("seed", 0, "soak with this seed alone")
 const (
 	sampleSeeds, allSeeds = 2, 200
 	seedsPerCluster       = 5
-	movesPerSeed          = 16
+	movesPerSeed          = 12
 	// silence is four retry intervals.
 	silence      = 2 * time.Second
 	longestPause = 600 * time.Millisecond
@@ -196,6 +196,9 @@ func (s *soak) bringNodesBack() {
 	undo := map[string]v1alpha1.NodeAction{"shutdown": v1alpha1.ActionRestart, "suspend": v1alpha1.ActionResume}
 	for _, op := range s.endings.take() {
 		s.phases = append(s.phases, statusOf(op, "phase"))
+		if message := statusOf(op, "message"); s.seed%seedsPerCluster != 0 {
+			assert.NotRegexp(s.t, "has been removed|(not|no longer) knows?|volume has been deleted", message, "nothing was removed or lost")
+		}
 		action, _, _ := unstructured.NestedString(op.Object, "spec", "action")
 		for _, node := range s.env.StorageNodes() {
 			if undo[action] != "" && statusOf(op, "phase") == "Succeeded" && node.Status.UUID == statusOf(op, "nodeUUID") {

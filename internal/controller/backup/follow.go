@@ -18,7 +18,9 @@ import (
 )
 
 func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
-	link, err := p.Backend.Backup(ctx, p.status.ClusterUUID, p.status.BackupID)
+	link, err := operation.Lookup(ctx, p.Env.Env, p.cluster, func() (storage.Backup, error) {
+		return p.Backend.Backup(ctx, p.status.ClusterUUID, p.status.BackupID)
+	})
 	switch {
 	case simplyblock.IsNotFound(err):
 		return nil, operation.Fail("the backend does not know backup %s", p.status.BackupID)

@@ -125,7 +125,9 @@ func (p *pass) read(ctx context.Context) (*storage.State, error) {
 // look reads the backend's migration. One that vanished with its volume counts as cancelled.
 func (p *pass) look(ctx context.Context) (storage.Migration, error) {
 	status := p.m.Status
-	migration, err := p.Backend.Migration(ctx, status.ClusterUUID, status.SubsystemNQN, status.MigrationUUID)
+	migration, err := operation.Lookup(ctx, p.Env, p.cluster, func() (storage.Migration, error) {
+		return p.Backend.Migration(ctx, status.ClusterUUID, status.SubsystemNQN, status.MigrationUUID)
+	})
 	if simplyblock.IsNotFound(err) {
 		return storage.Migration{ID: status.MigrationUUID, State: storage.MigrationCancelled, Error: "the backend no longer knows it"}, nil
 	}

@@ -55,7 +55,9 @@ func (p *pass) request(ctx context.Context) (*operation.Wait, error) {
 	if err := p.findVolume(ctx); err != nil || p.status.RestoredLvolID != "" {
 		return nil, err
 	}
-	link, err := p.Backend.Backup(ctx, p.status.ClusterUUID, p.status.BackupID)
+	link, err := operation.Lookup(ctx, p.Env.Env, cluster, func() (storage.Backup, error) {
+		return p.Backend.Backup(ctx, p.status.ClusterUUID, p.status.BackupID)
+	})
 	if simplyblock.IsNotFound(err) || (err == nil && link.Status != storage.BackupCompleted) {
 		return nil, operation.Fail("the backend has folded or deleted backup %s; restore a later one", p.status.BackupID)
 	}
@@ -89,7 +91,13 @@ func (p *pass) findVolume(ctx context.Context) error {
 }
 
 func (p *pass) volume(ctx context.Context) (storage.Volume, error) {
-	volume, err := p.Backend.Volume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.RestoredLvolID)
+	cluster, err := backups.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID)
+	if err != nil {
+		return storage.Volume{}, err
+	}
+	volume, err := operation.Lookup(ctx, p.Env.Env, cluster, func() (storage.Volume, error) {
+		return p.Backend.Volume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.RestoredLvolID)
+	})
 	if simplyblock.IsNotFound(err) || volume.Deleting {
 		return volume, errVolumeGone
 	}
