@@ -42,7 +42,7 @@ soak: kubernetes ## Try every fault at every point, 200 random seeds, broken saf
 ifdef SEED
 	go test ./test/fault -count 1 -v $(TESTFLAGS) -run TestSoak -seed $(SEED)
 else
-	go test ./test/fault -count 1 -v -timeout 3h -parallel 4 $(TESTFLAGS) -all
+	go test ./test/fault -count 1 -v -timeout 3h -parallel 5 $(TESTFLAGS) -all
 	hack/fuzz $(FUZZTIME)
 endif
 
@@ -60,9 +60,9 @@ dist: $(HELM) ## Put the programs' archives, the chart, the manifests and their 
 	HELM=$(HELM) hack/pack $(DIST) $(VERSION) $(IMAGE)
 
 bench: kubernetes ## Time operations against their floor, the rebalancing planner, and the plugin at 100 nodes.
-	go test ./test/bench -count 1 -timeout 30m -run NONE -bench . -benchtime 1x
 	go test ./internal/policy/rebalance -count 1 -v -run Comparison -bench . -clusters 1000
 	go test ./test/plugin -count 1 -timeout 30m -run NONE -bench . -benchtime 20x
+	go test ./test/bench -count 1 -timeout 30m -run NONE -bench . -benchtime 1x
 
 kubernetes: ## Fetch or build the Kubernetes programs that sandboxes run, once per user.
 	go run ./cmd/ballast-sandbox fetch

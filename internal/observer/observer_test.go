@@ -66,7 +66,7 @@ func (b *backend) Nodes(context.Context, string) (nodes []storage.Node, _ error)
 
 func (b *backend) Devices(_ context.Context, _, id string) (devices []storage.Device, _ error) {
 	b.do(func() {
-		node, _ := b.State.Node(id)
+		node, _ := b.Node(id)
 		devices, b.deviceReads = node.Devices, append(b.deviceReads, id)
 	})
 	return devices, nil

@@ -129,7 +129,7 @@ func (in *injector) strike(f fault, p point, next http.Handler, w http.ResponseW
 	in.struck[p.name]++
 	switch f {
 	case killBefore, killAfter:
-		assert.NoError(in.t, in.box.KillOperator())
+		assert.NoError(in.t, in.box.KillOperator()) //nolint:testifylint // This is a server's goroutine.
 	case lostReply:
 		panic(http.ErrAbortHandler)
 	case conflict:

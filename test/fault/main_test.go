@@ -32,5 +32,5 @@ func await(t *testing.T, check func() error) {
 		complaint = check()
 		return complaint == nil, nil
 	})
-	require.NoError(t, err, complaint)
+	require.NoError(t, err, "%v", complaint)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -62,7 +63,8 @@ type soak struct {
 	// phases are those in which they have ended.
 	phases []string
 	rival  *process.Process
-	dead   string
+	// dead is a worker's name, and suspended a node's UUID.
+	dead, suspended string
 }
 
 // A cluster takes as long to build as a seed to run, so a batch of seeds shares one.
@@ -193,19 +195,36 @@ func (s *soak) endFaults() {
 // bringNodesBack undoes the shutdowns and suspensions that succeeded, as their author would. A node
 // that is away for any other reason is left to the operator.
 func (s *soak) bringNodesBack() {
-	undo := map[string]v1alpha1.NodeAction{"shutdown": v1alpha1.ActionRestart, "suspend": v1alpha1.ActionResume}
+	nodes := map[string]v1alpha1.StorageNode{}
+	for _, node := range s.env.StorageNodes() {
+		nodes[node.Status.UUID] = node
+	}
 	for _, op := range s.endings.take() {
 		s.phases = append(s.phases, statusOf(op, "phase"))
-		if message := statusOf(op, "message"); s.seed%seedsPerCluster != 0 {
-			assert.NotRegexp(s.t, "has been removed|(not|no longer) knows?|volume has been deleted", message, "nothing was removed or lost")
+		if s.seed%seedsPerCluster != 0 {
+			assert.NotRegexp(s.t, "has been removed|(not|no longer) knows?|volume has been deleted", statusOf(op, "message"), "nothing was removed or lost")
 		}
-		action, _, _ := unstructured.NestedString(op.Object, "spec", "action")
-		for _, node := range s.env.StorageNodes() {
-			if undo[action] != "" && statusOf(op, "phase") == "Succeeded" && node.Status.UUID == statusOf(op, "nodeUUID") {
-				s.ask(harness.Op("", undo[action], node))
-			}
+		node, exists := nodes[statusOf(op, "nodeUUID")]
+		switch action, _, _ := unstructured.NestedString(op.Object, "spec", "action"); {
+		case !exists || statusOf(op, "phase") != "Succeeded":
+		case action == "shutdown":
+			s.ask(harness.Op("", v1alpha1.ActionRestart, node))
+		case action == "suspend":
+			s.suspended = node.Status.UUID
 		}
 	}
+	// This may take more than one request, since a drain suspends again what it found suspended.
+	if node, exists := nodes[s.suspended]; exists && s.env.BackendStatus(node) == "suspended" && !s.resuming() {
+		s.ask(harness.Op("", v1alpha1.ActionResume, node))
+	}
+}
+
+func (s *soak) resuming() bool {
+	var ops v1alpha1.StorageNodeOpsList
+	require.NoError(s.t, s.env.Client.List(s.t.Context(), &ops))
+	return slices.ContainsFunc(ops.Items, func(op v1alpha1.StorageNodeOps) bool {
+		return op.Spec.Action == v1alpha1.ActionResume && !op.Status.Phase.Final()
+	})
 }
 
 func (s *soak) absentees() error {
