@@ -43,6 +43,7 @@ ifdef SEED
 	go test ./test/fault -count 1 -v $(TESTFLAGS) -run TestSoak -seed $(SEED)
 else
 	go test ./test/fault -count 1 -v -timeout 3h -parallel 5 $(TESTFLAGS) -all
+	go test ./test/scenario -count 1 -timeout 20m $(TESTFLAGS) -run TestTenDays
 	hack/fuzz $(FUZZTIME)
 endif
 
