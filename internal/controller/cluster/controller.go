@@ -174,11 +174,7 @@ func mirror(cluster *v1alpha1.StorageCluster, state *storage.State) {
 	status.ErasureCodingScheme = fmt.Sprintf("%dx%d", backend.Data, backend.Parity)
 	status.MaxFaultTolerance = new(int32(backend.MaxFaultTolerance))
 	status.StorageNodes = new(int32(len(state.Members())))
-	restarts := ptr.Deref(cluster.Spec.MaxConcurrentWorkerRestarts, 1)
-	// A whole failure domain can go at once, however many workers it has.
-	if backend.MaxFaultTolerance > 0 && !backend.FailureDomains {
-		restarts = min(restarts, *status.MaxFaultTolerance)
-	}
+	restarts, _ := workerRestarts(cluster.Spec, backend)
 	status.MaxConcurrentWorkerRestarts = &restarts
 }
 

@@ -121,10 +121,20 @@ func ineffective(cluster *v1alpha1.StorageCluster, want storage.NewCluster, have
 			notes.Addf("spec."+check.field, "stays %s, since %s", check.inForce, fixed)
 		}
 	}
-	if n := int(ptr.Deref(spec.MaxConcurrentWorkerRestarts, 1)); have.MaxFaultTolerance > 0 && !have.FailureDomains && n > have.MaxFaultTolerance {
-		notes.Addf("spec.maxConcurrentWorkerRestarts", "is capped at %d, the cluster's fault tolerance", have.MaxFaultTolerance)
+	if restarts, capped := workerRestarts(spec, have); capped {
+		notes.Addf("spec.maxConcurrentWorkerRestarts", "is capped at %d, the cluster's fault tolerance", restarts)
 	}
 	return append(notes, unsupported(spec)...)
+}
+
+// workerRestarts returns the maxConcurrentWorkerRestarts in force. A whole failure domain can go at
+// once, however many workers it has.
+func workerRestarts(spec v1alpha1.StorageClusterSpec, have storage.Cluster) (restarts int32, capped bool) {
+	asked, tolerance := ptr.Deref(spec.MaxConcurrentWorkerRestarts, 1), int32(have.MaxFaultTolerance)
+	if tolerance > 0 && !have.FailureDomains && asked > tolerance {
+		return tolerance, true
+	}
+	return asked, false
 }
 
 func unsupported(spec v1alpha1.StorageClusterSpec) []string {
