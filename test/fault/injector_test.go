@@ -112,8 +112,10 @@ func (in *injector) wrap(next http.Handler, describe func(*http.Request) (point,
 }
 
 func (in *injector) strike(f fault, p point, next http.Handler, w http.ResponseWriter, r *http.Request) {
-	// A reading changes nothing that a cache could lag behind.
-	if f == staleCache && r.Method != http.MethodGet {
+	if f == staleCache && r.Method == http.MethodGet {
+		f = none // A reading changes nothing that a cache could lag behind.
+	}
+	if f == staleCache {
 		in.watches.hold(p.resource)
 	}
 	reply := httptest.NewRecorder()
