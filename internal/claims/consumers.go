@@ -50,23 +50,6 @@ func CachedConsumers(ctx context.Context, cache client.Reader, pvcs []client.Obj
 	return consumers(pods, pvcs), nil
 }
 
-// LiveConsumers returns the PVCs' consumers as the API server knows them.
-func LiveConsumers(ctx context.Context, live client.Reader, pvcs []client.ObjectKey) ([]Consumer, error) {
-	namespaces := sets.New[string]()
-	for _, pvc := range pvcs {
-		namespaces.Insert(pvc.Namespace)
-	}
-	var pods []corev1.Pod
-	for _, namespace := range sets.List(namespaces) {
-		var list corev1.PodList
-		if err := live.List(ctx, &list, client.InNamespace(namespace)); err != nil {
-			return nil, fmt.Errorf("listing the pods of namespace %s: %w", namespace, err)
-		}
-		pods = append(pods, list.Items...)
-	}
-	return consumers(pods, pvcs), nil
-}
-
 func consumers(pods []corev1.Pod, pvcs []client.ObjectKey) []Consumer {
 	var found []Consumer
 	seen := sets.New[types.UID]()

@@ -125,6 +125,9 @@ func TestClusterOperations(t *testing.T) {
 		env.OpEnds(op, v1alpha1.OpsSucceeded)
 		allAre(t, env, "offline")
 
+		timing := env.Backend.Timing()
+		timing.Sync = 2 * time.Second // The cluster is active well before that.
+		env.Backend.SetTiming(timing)
 		env.KillWorker(harness.Worker(2))
 		start := harness.ClusterOp("start-again", v1alpha1.ClusterStart)
 		env.Create(start)
@@ -132,6 +135,7 @@ func TestClusterOperations(t *testing.T) {
 		assert.Equal(t, "online", env.BackendStatus(nodes[3]))
 		env.ReviveWorker(harness.Worker(2))
 		env.OpEnds(start, v1alpha1.OpsSucceeded)
+		assert.Zero(t, env.Backend.Stats().HostsDown, "hosts not yet in sync")
 		allAre(t, env, "online")
 		env.StartWorkload().Verify()
 	})

@@ -115,9 +115,9 @@ func (p *pass) action() operation.Action {
 	case v1alpha1.ClusterShutdown:
 		return action("all nodes are offline", startAgain, stop)
 	case v1alpha1.ClusterStart:
-		return action("the cluster is active", nothing, start...)
+		return action("the cluster is active and in sync", nothing, start...)
 	case v1alpha1.ClusterRestart:
-		return action("the cluster has restarted and is active", startAgain, append([]operation.Step{stop}, start...)...)
+		return action("the cluster has restarted, and is active and in sync", startAgain, append([]operation.Step{stop}, start...)...)
 	default:
 		return action("all nodes have restarted and are in sync", []operation.Step{settle, {Name: "StartingAgain", Do: p.ifDisrupted(p.startCurrent)}}, p.rolling()...)
 	}

@@ -99,7 +99,7 @@ func (p *pass) users(ctx context.Context, state *storage.State) ([]string, error
 	}
 	consumers, err := claims.CachedConsumers(ctx, p.Client, pvcs)
 	if err == nil && len(consumers) == 0 {
-		consumers, err = claims.LiveConsumers(ctx, p.Live, pvcs)
+		consumers, err = new(claims.LivePods).Consumers(ctx, p.Live, pvcs)
 	}
 	if err != nil || len(consumers) == 0 {
 		return nil, err
@@ -170,7 +170,14 @@ func (p *pass) awaitStart(ctx context.Context) (*operation.Wait, error) {
 	case running(state) && len(p.op.Status.Disrupted) == 0:
 		p.outcome = fmt.Sprintf("nothing to do: the cluster is %s", state.Cluster.Status)
 		return nil, nil
-	case len(down) == 0 && (running(state) || state.Cluster.Status == storage.ClusterUnready):
+	case len(down) == 0 && state.Cluster.Status == storage.ClusterUnready:
+		return nil, nil
+	case len(down) == 0 && running(state):
+		p.op.Status.Claim = nil
+		// Every node has been away, so the volumes are not safe to use while "active" is all that holds.
+		if charges := ledger.Charges(p.Steps.Cluster.Status.Budget, state, p.Timing.Sync()); len(charges) > 0 {
+			return operation.Waiting("all nodes are up; waiting until they are back in sync"), nil
+		}
 		return nil, nil
 	case len(down) == 0:
 		return operation.Waiting("all nodes are up; waiting for the backend to activate the cluster, which is %s", state.Cluster.Status), nil

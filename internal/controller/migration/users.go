@@ -19,11 +19,7 @@ func (p *pass) users(ctx context.Context, state *storage.State, live bool) (user
 	case err != nil:
 		return nil, err
 	case live:
-		if err := p.podLists.Acquire(ctx, 1); err != nil {
-			return nil, err
-		}
-		defer p.podLists.Release(1)
-		return claims.LiveConsumers(ctx, p.Live, pvcs)
+		return p.livePods.Consumers(ctx, p.Live, pvcs)
 	}
 	return claims.CachedConsumers(ctx, p.Client, pvcs)
 }

@@ -82,16 +82,22 @@ func Answer(budget v1alpha1.Budget, holder types.UID, claim v1alpha1.Claim) v1al
 	return v1alpha1.ClaimStatus{}
 }
 
+// Charges returns what the budget would be charged with after the given reading.
+func Charges(budget v1alpha1.Budget, state *storage.State, sync safety.Sync) []v1alpha1.Charge {
+	charges, _ := track(budget, state, sync)
+	return charges
+}
+
 // Recheck says why a holder must not act on its grant at this moment.
 func Recheck(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State, sync safety.Sync) []string {
-	budget.Charges, _ = track(budget, state, sync)
+	budget.Charges = Charges(budget, state, sync)
 	claim.Overridden = claim.Overridden && overrides(claim, state.ReadAt)
 	return lastWord(budget, claim, state)
 }
 
 // Preview says why a claim would not be granted now, by the very rules that would answer it.
 func Preview(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State, rules Rules) []string {
-	budget.Charges, _ = track(budget, state, rules.Sync)
+	budget.Charges = Charges(budget, state, rules.Sync)
 	return judge(budget, claim, state, rules)
 }
 

@@ -22,7 +22,7 @@ func Rehearse(last v1alpha1.Budget, claim v1alpha1.ClaimStatus, in Input) (v1alp
 	}
 	next.Claims[i].Override, next.Claims[i].Blockers = claim.Override, nil
 	if in.State != nil {
-		next.Charges, _ = track(last, in.State, in.Sync)
+		next.Charges = Charges(last, in.State, in.Sync)
 	}
 	grant(&next, in)
 	return next, next.Claims[i]
@@ -30,6 +30,6 @@ func Rehearse(last v1alpha1.Budget, claim v1alpha1.ClaimStatus, in Input) (v1alp
 
 // Spent returns what the ledger adds to a reading: who is granted, resyncing and connected.
 func Spent(budget v1alpha1.Budget, state *storage.State, sync safety.Sync) safety.Outage {
-	budget.Charges, _ = track(budget, state, sync)
+	budget.Charges = Charges(budget, state, sync)
 	return outageOf(budget, v1alpha1.ClaimStatus{}, state)
 }
