@@ -39,10 +39,13 @@ type StorageClusterSpec struct {
 	FabricType string `json:"fabricType,omitempty"`
 	// ClientDataIfname is the interface that clients use for data.
 	ClientDataIfname string `json:"clientDataIfname,omitempty"`
+	// NVMfBasePort is the first port for NVMe-oF. Default: 4420.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	NVMfBasePort *int32 `json:"nvmfBasePort,omitempty"`
+	// RPCBasePort is the first port for SPDK's RPC. Default: 8080.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	RPCBasePort *int32 `json:"rpcBasePort,omitempty"`
+	// SNodeAPIPort is passed to the backend, but the storage-node pod listens on 5000 regardless. Default: 50001.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	SNodeAPIPort *int32 `json:"snodeApiPort,omitempty"`
 	// Backup names the S3 store for backups.
@@ -71,6 +74,7 @@ type StorageClusterSpec struct {
 // Stripe is an erasure coding scheme.
 // +kubebuilder:validation:XValidation:rule="[has(self.dataChunks) ? self.dataChunks : 1, has(self.parityChunks) ? self.parityChunks : 1] in [[1,0],[1,1],[2,1],[4,1],[1,2],[2,2],[4,2]]",message="dataChunks+parityChunks must be one of 1+0, 1+1, 2+1, 4+1, 1+2, 2+2 and 4+2"
 type Stripe struct {
+	// DataChunks is the number of data chunks in a stripe. Default: 1.
 	DataChunks *int32 `json:"dataChunks,omitempty"`
 	// ParityChunks is the number of hosts that the cluster can lose at once.
 	ParityChunks *int32 `json:"parityChunks,omitempty"`
@@ -90,11 +94,15 @@ type BackupSettings struct {
 	CredentialsSecretRef SecretReference `json:"credentialsSecretRef"`
 	// LocalEndpoint is the URL of the S3 store.
 	// +kubebuilder:validation:Pattern=`^https?://[a-zA-Z0-9.-]+(:[0-9]{1,5})?(/.*)?$`
-	LocalEndpoint   string `json:"localEndpoint,omitempty"`
-	LocalTesting    *bool  `json:"localTesting,omitempty"`
+	LocalEndpoint string `json:"localEndpoint,omitempty"`
+	// LocalTesting is passed on as local_testing.
+	LocalTesting *bool `json:"localTesting,omitempty"`
+	// SecondaryTarget is passed on as secondary_target.
 	SecondaryTarget *int32 `json:"secondaryTarget,omitempty"`
-	SnapshotBackups *bool  `json:"snapshotBackups,omitempty"`
-	WithCompression *bool  `json:"withCompression,omitempty"`
+	// SnapshotBackups is passed on as snapshot_backups.
+	SnapshotBackups *bool `json:"snapshotBackups,omitempty"`
+	// WithCompression is passed on as with_compression.
+	WithCompression *bool `json:"withCompression,omitempty"`
 }
 
 // SecretReference names a Secret in the same namespace.

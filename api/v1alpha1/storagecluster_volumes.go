@@ -25,8 +25,11 @@ type VolumeMigrationSettings struct {
 
 // DataRealignment configures the backend's rebalance after volumes have moved.
 type DataRealignment struct {
-	Enabled  *bool  `json:"enabled,omitempty"`
+	// Enabled false stops all realignments, requested ones too. Default: true.
+	Enabled *bool `json:"enabled,omitempty"`
+	// Interval is the least time between two of them. Default: 10m.
 	Interval string `json:"interval,omitempty"`
+	// MinMoves is how many volume moves call for one. Default: 1.
 	// +kubebuilder:validation:Minimum=1
 	MinMoves *int32 `json:"minMoves,omitempty"`
 }

@@ -33,11 +33,15 @@ type StorageNodeSetSpec struct {
 
 	// ClusterImage is the storage-node image. Default: the ControlPlane's.
 	ClusterImage string `json:"clusterImage,omitempty"`
+	// ImagePullPolicy applies to the storage-node pods. Default: Always.
 	// +kubebuilder:validation:Enum=Always;Never;IfNotPresent
 	ImagePullPolicy corev1.PullPolicy `json:"imagePullPolicy,omitempty"`
+	// Tolerations let the storage-node pods run on tainted workers.
 	// +kubebuilder:validation:MaxItems=256
-	Tolerations            []corev1.Toleration          `json:"tolerations,omitempty"`
-	ContainerResources     *corev1.ResourceRequirements `json:"containerResources,omitempty"`
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+	// ContainerResources are the requests and limits of the storage-node pods' main container.
+	ContainerResources *corev1.ResourceRequirements `json:"containerResources,omitempty"`
+	// InitContainerResources are those of their init containers.
 	InitContainerResources *corev1.ResourceRequirements `json:"initContainerResources,omitempty"`
 
 	// MgmtIfname is the interface for management traffic.
@@ -57,8 +61,10 @@ type StorageNodeSetSpec struct {
 	EnableJournalDevice *bool `json:"enableJournalDevice,omitempty"`
 	// ForceFormat4K reformats the devices with 4 KiB blocks, which erases them.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
-	ForceFormat4K              *bool  `json:"forceFormat4K,omitempty"`
-	OpenShiftCluster           *bool  `json:"openShiftCluster,omitempty"`
+	ForceFormat4K *bool `json:"forceFormat4K,omitempty"`
+	// OpenShiftCluster tells the storage-node pods that they run on OpenShift, and lets them change machine configs.
+	OpenShiftCluster *bool `json:"openShiftCluster,omitempty"`
+	// OpenShiftMachineConfigPool is passed to the storage-node pods as OPENSHIFT_MCP. It needs openShiftCluster.
 	OpenShiftMachineConfigPool string `json:"openShiftMachineConfigPool,omitempty"`
 
 	NodeSettings `json:",inline"`
@@ -66,7 +72,9 @@ type StorageNodeSetSpec struct {
 
 // NodeSettings are the fields of a set that a single node can override.
 type NodeSettings struct {
-	SPDKImage      string `json:"spdkImage,omitempty"`
+	// SPDKImage replaces the backend's choice of SPDK image when a node is added.
+	SPDKImage string `json:"spdkImage,omitempty"`
+	// SPDKProxyImage does the same for the SPDK pod's proxy, and needs a tag.
 	SPDKProxyImage string `json:"spdkProxyImage,omitempty"`
 	// SPDKSystemMemory is SPDK's huge-page memory, such as 4G.
 	// +kubebuilder:validation:Pattern=`^[0-9]+(G|GI|GB|GiB|M|MI|MB|MiB|g|gi|gb|gib|m|mi|mb|mib)?$`
@@ -84,12 +92,15 @@ type NodeSettings struct {
 	DriveSizeRange string `json:"driveSizeRange,omitempty"`
 	// DeviceNames selects devices by name, such as nvme0n1.
 	// +kubebuilder:validation:MaxItems=1024
-	DeviceNames       []string `json:"deviceNames,omitempty"`
-	EnableCPUTopology *bool    `json:"enableCpuTopology,omitempty"`
+	DeviceNames []string `json:"deviceNames,omitempty"`
+	// EnableCPUTopology is passed to the storage-node pod as CPU_TOPOLOGY_ENABLED.
+	EnableCPUTopology *bool `json:"enableCpuTopology,omitempty"`
 	// ReservedSystemCPU lists the CPUs kept for the system, such as 0,1.
-	ReservedSystemCPU        string `json:"reservedSystemCPU,omitempty"`
-	SkipKubeletConfiguration *bool  `json:"skipKubeletConfiguration,omitempty"`
-	UbuntuHost               *bool  `json:"ubuntuHost,omitempty"`
+	ReservedSystemCPU string `json:"reservedSystemCPU,omitempty"`
+	// SkipKubeletConfiguration is passed to the storage-node pod as SKIP_KUBELET_CONFIGURATION.
+	SkipKubeletConfiguration *bool `json:"skipKubeletConfiguration,omitempty"`
+	// UbuntuHost is passed to the storage-node pod as UBUNTU_HOST.
+	UbuntuHost *bool `json:"ubuntuHost,omitempty"`
 	// Expand marks nodes that join a cluster which is already active.
 	Expand *bool `json:"expand,omitempty"`
 }

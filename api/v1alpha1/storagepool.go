@@ -47,12 +47,16 @@ type Throughput struct {
 
 // StorageClassParameters are passed to the CSI driver. The QoS limits apply to each volume.
 type StorageClassParameters struct {
+	// QoSRWIOPS limits operations a second. 0 means unlimited, here and in the other limits.
 	// +kubebuilder:default="0"
 	QoSRWIOPS string `json:"qosRwIops,omitempty"`
+	// QoSRWMBytes limits reads and writes together, in megabytes a second.
 	// +kubebuilder:default="0"
 	QoSRWMBytes string `json:"qosRwMbytes,omitempty"`
+	// QoSRMBytes limits reads, in megabytes a second.
 	// +kubebuilder:default="0"
 	QoSRMBytes string `json:"qosRMbytes,omitempty"`
+	// QoSWMBytes limits writes, in megabytes a second.
 	// +kubebuilder:default="0"
 	QoSWMBytes string `json:"qosWMbytes,omitempty"`
 	// +kubebuilder:default="False"
@@ -63,6 +67,7 @@ type StorageClassParameters struct {
 	Replicate *bool `json:"replicate,omitempty"`
 	// +kubebuilder:default="0"
 	LvolPriorityClass string `json:"lvolPriorityClass,omitempty"`
+	// Fabric is the NVMe-oF transport of new volumes.
 	// +kubebuilder:default="tcp"
 	Fabric string `json:"fabric,omitempty"`
 	// MaxNamespacePerSubsys above 1 makes volumes share a subsystem, and so migrate together.
@@ -70,6 +75,7 @@ type StorageClassParameters struct {
 	MaxNamespacePerSubsys string `json:"maxNamespacePerSubsys,omitempty"`
 	// Tune2fsReservedBlocks is a percentage for ext4. Empty skips the tuning.
 	Tune2fsReservedBlocks string `json:"tune2fsReservedBlocks,omitempty"`
+	// Filesystem is what new volumes are formatted with.
 	// +kubebuilder:default="xfs"
 	// +kubebuilder:validation:Enum=ext4;xfs
 	Filesystem string `json:"filesystem,omitempty"`

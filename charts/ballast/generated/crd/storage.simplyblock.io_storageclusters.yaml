@@ -70,13 +70,17 @@ spec:
                     pattern: ^https?://[a-zA-Z0-9.-]+(:[0-9]{1,5})?(/.*)?$
                     type: string
                   localTesting:
+                    description: LocalTesting is passed on as local_testing.
                     type: boolean
                   secondaryTarget:
+                    description: SecondaryTarget is passed on as secondary_target.
                     format: int32
                     type: integer
                   snapshotBackups:
+                    description: SnapshotBackups is passed on as snapshot_backups.
                     type: boolean
                   withCompression:
+                    description: WithCompression is passed on as with_compression.
                     type: boolean
                 required:
                 - credentialsSecretRef
@@ -188,18 +192,24 @@ spec:
                     type: integer
                 type: object
               nvmfBasePort:
+                description: 'NVMfBasePort is the first port for NVMe-oF. Default:
+                  4420.'
                 format: int32
                 type: integer
                 x-kubernetes-validations:
                 - message: is immutable
                   rule: self == oldSelf
               rpcBasePort:
+                description: 'RPCBasePort is the first port for SPDK''s RPC. Default:
+                  8080.'
                 format: int32
                 type: integer
                 x-kubernetes-validations:
                 - message: is immutable
                   rule: self == oldSelf
               snodeApiPort:
+                description: 'SNodeAPIPort is passed to the backend, but the storage-node
+                  pod listens on 5000 regardless. Default: 50001.'
                 format: int32
                 type: integer
                 x-kubernetes-validations:
@@ -209,6 +219,8 @@ spec:
                 description: 'Stripe is the erasure coding scheme. Default: 1+1.'
                 properties:
                   dataChunks:
+                    description: 'DataChunks is the number of data chunks in a stripe.
+                      Default: 1.'
                     format: int32
                     type: integer
                   parityChunks:
@@ -306,10 +318,16 @@ spec:
                       after volumes have moved.
                     properties:
                       enabled:
+                        description: 'Enabled false stops all realignments, requested
+                          ones too. Default: true.'
                         type: boolean
                       interval:
+                        description: 'Interval is the least time between two of them.
+                          Default: 10m.'
                         type: string
                       minMoves:
+                        description: 'MinMoves is how many volume moves call for one.
+                          Default: 1.'
                         format: int32
                         minimum: 1
                         type: integer

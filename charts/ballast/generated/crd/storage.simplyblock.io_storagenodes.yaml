@@ -88,6 +88,8 @@ spec:
                     description: DriveSizeRange selects devices by size, such as 100G-2T.
                     type: string
                   enableCpuTopology:
+                    description: EnableCPUTopology is passed to the storage-node pod
+                      as CPU_TOPOLOGY_ENABLED.
                     type: boolean
                   expand:
                     description: Expand marks nodes that join a cluster which is already
@@ -134,10 +136,16 @@ spec:
                       such as 0,1.
                     type: string
                   skipKubeletConfiguration:
+                    description: SkipKubeletConfiguration is passed to the storage-node
+                      pod as SKIP_KUBELET_CONFIGURATION.
                     type: boolean
                   spdkImage:
+                    description: SPDKImage replaces the backend's choice of SPDK image
+                      when a node is added.
                     type: string
                   spdkProxyImage:
+                    description: SPDKProxyImage does the same for the SPDK pod's proxy,
+                      and needs a tag.
                     type: string
                   spdkSystemMemory:
                     description: SPDKSystemMemory is SPDK's huge-page memory, such
@@ -145,6 +153,7 @@ spec:
                     pattern: ^[0-9]+(G|GI|GB|GiB|M|MI|MB|MiB|g|gi|gb|gib|m|mi|mb|mib)?$
                     type: string
                   ubuntuHost:
+                    description: UbuntuHost is passed to the storage-node pod as UBUNTU_HOST.
                     type: boolean
                 type: object
               socketId:

@@ -77,7 +77,8 @@ spec:
                 - message: is immutable
                   rule: self == oldSelf
               containerResources:
-                description: ResourceRequirements describes the compute resource requirements.
+                description: ContainerResources are the requests and limits of the
+                  storage-node pods' main container.
                 properties:
                   claims:
                     description: |-
@@ -151,6 +152,8 @@ spec:
                 description: DriveSizeRange selects devices by size, such as 100G-2T.
                 type: string
               enableCpuTopology:
+                description: EnableCPUTopology is passed to the storage-node pod as
+                  CPU_TOPOLOGY_ENABLED.
                 type: boolean
               enableJournalDevice:
                 description: EnableJournalDevice gives the smallest device to the
@@ -171,15 +174,15 @@ spec:
                 - message: is immutable
                   rule: self == oldSelf
               imagePullPolicy:
-                description: PullPolicy describes a policy for if/when to pull a container
-                  image
+                description: 'ImagePullPolicy applies to the storage-node pods. Default:
+                  Always.'
                 enum:
                 - Always
                 - Never
                 - IfNotPresent
                 type: string
               initContainerResources:
-                description: ResourceRequirements describes the compute resource requirements.
+                description: InitContainerResources are those of their init containers.
                 properties:
                   claims:
                     description: |-
@@ -280,6 +283,8 @@ spec:
                         100G-2T.
                       type: string
                     enableCpuTopology:
+                      description: EnableCPUTopology is passed to the storage-node
+                        pod as CPU_TOPOLOGY_ENABLED.
                       type: boolean
                     expand:
                       description: Expand marks nodes that join a cluster which is
@@ -327,10 +332,16 @@ spec:
                         such as 0,1.
                       type: string
                     skipKubeletConfiguration:
+                      description: SkipKubeletConfiguration is passed to the storage-node
+                        pod as SKIP_KUBELET_CONFIGURATION.
                       type: boolean
                     spdkImage:
+                      description: SPDKImage replaces the backend's choice of SPDK
+                        image when a node is added.
                       type: string
                     spdkProxyImage:
+                      description: SPDKProxyImage does the same for the SPDK pod's
+                        proxy, and needs a tag.
                       type: string
                     spdkSystemMemory:
                       description: SPDKSystemMemory is SPDK's huge-page memory, such
@@ -338,6 +349,8 @@ spec:
                       pattern: ^[0-9]+(G|GI|GB|GiB|M|MI|MB|MiB|g|gi|gb|gib|m|mi|mb|mib)?$
                       type: string
                     ubuntuHost:
+                      description: UbuntuHost is passed to the storage-node pod as
+                        UBUNTU_HOST.
                       type: boolean
                   type: object
                 description: NodeConfigs override fields for single workers.
@@ -358,8 +371,12 @@ spec:
                 - message: is immutable
                   rule: self == oldSelf
               openShiftCluster:
+                description: OpenShiftCluster tells the storage-node pods that they
+                  run on OpenShift, and lets them change machine configs.
                 type: boolean
               openShiftMachineConfigPool:
+                description: OpenShiftMachineConfigPool is passed to the storage-node
+                  pods as OPENSHIFT_MCP. It needs openShiftCluster.
                 type: string
               pcieAllowList:
                 description: PCIeAllowList names the only devices to use, such as
@@ -383,6 +400,8 @@ spec:
                   such as 0,1.
                 type: string
               skipKubeletConfiguration:
+                description: SkipKubeletConfiguration is passed to the storage-node
+                  pod as SKIP_KUBELET_CONFIGURATION.
                 type: boolean
               socketsToUse:
                 description: 'SocketsToUse lists NUMA sockets by number. Default:
@@ -392,8 +411,12 @@ spec:
                 maxItems: 64
                 type: array
               spdkImage:
+                description: SPDKImage replaces the backend's choice of SPDK image
+                  when a node is added.
                 type: string
               spdkProxyImage:
+                description: SPDKProxyImage does the same for the SPDK pod's proxy,
+                  and needs a tag.
                 type: string
               spdkSystemMemory:
                 description: SPDKSystemMemory is SPDK's huge-page memory, such as
@@ -401,6 +424,8 @@ spec:
                 pattern: ^[0-9]+(G|GI|GB|GiB|M|MI|MB|MiB|g|gi|gb|gib|m|mi|mb|mib)?$
                 type: string
               tolerations:
+                description: Tolerations let the storage-node pods run on tainted
+                  workers.
                 items:
                   description: |-
                     The pod this Toleration is attached to tolerates any taint that matches
@@ -441,6 +466,7 @@ spec:
                 maxItems: 256
                 type: array
               ubuntuHost:
+                description: UbuntuHost is passed to the storage-node pod as UBUNTU_HOST.
                 type: boolean
               workerNodes:
                 description: WorkerNodes are Kubernetes Node names. Dropping one never

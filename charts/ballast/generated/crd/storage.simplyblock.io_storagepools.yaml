@@ -127,9 +127,11 @@ spec:
                     type: boolean
                   fabric:
                     default: tcp
+                    description: Fabric is the NVMe-oF transport of new volumes.
                     type: string
                   filesystem:
                     default: xfs
+                    description: Filesystem is what new volumes are formatted with.
                     enum:
                     - ext4
                     - xfs
@@ -144,15 +146,21 @@ spec:
                     type: string
                   qosRMbytes:
                     default: "0"
+                    description: QoSRMBytes limits reads, in megabytes a second.
                     type: string
                   qosRwIops:
                     default: "0"
+                    description: QoSRWIOPS limits operations a second. 0 means unlimited,
+                      here and in the other limits.
                     type: string
                   qosRwMbytes:
                     default: "0"
+                    description: QoSRWMBytes limits reads and writes together, in
+                      megabytes a second.
                     type: string
                   qosWMbytes:
                     default: "0"
+                    description: QoSWMBytes limits writes, in megabytes a second.
                     type: string
                   replicate:
                     default: false
