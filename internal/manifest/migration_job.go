@@ -56,9 +56,8 @@ func (j PathJob) Name() string {
 	if j.Action == ConnectPaths {
 		prefix = "paths"
 	}
-	host, _, _ := strings.Cut(j.Worker, ".")
 	sum := sha256.Sum256([]byte(j.Worker + "/" + j.Occasion))
-	return fmt.Sprintf("%s-%s-%.20s-%.18s-%x", prefix, j.Action, strings.ReplaceAll(j.Subject, "-", ""), host, sum[:4])
+	return fmt.Sprintf("%s-%s-%.20s-%.18s-%x", prefix, j.Action, strings.ReplaceAll(j.Subject, "-", ""), ShortHost(j.Worker), sum[:4])
 }
 
 // Build returns the Job.

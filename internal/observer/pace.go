@@ -3,8 +3,8 @@ package observer
 import "time"
 
 const (
-	// An awaited change is noticed within a sixteenth of the time that it took, within these bounds.
-	backoffDivisor = 16
+	// An awaited change is noticed within 1/32 of the time that it took, within these bounds.
+	backoffDivisor = 32
 	fastestPoll    = 50 * time.Millisecond
 	slowestAwaited = 5 * time.Second
 	// Volume lists can be large, so the pause between their polls is this many times what the last took.

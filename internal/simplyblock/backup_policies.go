@@ -44,7 +44,6 @@ type attachRequest struct {
 type policyReply struct {
 	ID       string `json:"id"`
 	Name     string `json:"name"`
-	MaxAge   string `json:"max_age"`
 	Schedule string `json:"backup_schedule"`
 }
 

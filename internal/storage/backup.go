@@ -39,7 +39,7 @@ func (b Backup) Live() bool {
 
 // BackupPolicy is a policy that the backend itself runs.
 type BackupPolicy struct {
-	ID, Name, MaxAge, Schedule string
+	ID, Name, Schedule string
 }
 
 // Restore asks for a new volume with a backup's data. NodeID may be empty.

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -69,15 +70,10 @@ func distance(name, candidate string) int {
 	least := len(name) + len(candidate)
 	for word := range strings.FieldsSeq(candidate) {
 		for _, part := range append(strings.Split(word, "/"), word) {
-			least = min(least, levenshtein.ComputeDistance(name, part), levenshtein.ComputeDistance(name, shortHost(part)))
+			least = min(least, levenshtein.ComputeDistance(name, part), levenshtein.ComputeDistance(name, manifest.ShortHost(part)))
 		}
 	}
 	return least
-}
-
-func shortHost(name string) string {
-	short, _, _ := strings.Cut(name, ".")
-	return short
 }
 
 // firstMatches returns what the first rule that matches anything matches.
@@ -97,10 +93,10 @@ func MatchNodes(nodes []Node, name string) []Node {
 	matches := firstMatches(nodes,
 		func(n Node) bool { return n.Name == name },
 		func(n Node) bool { return n.Spec.WorkerNode == name },
-		func(n Node) bool { return shortHost(n.Spec.WorkerNode) == name },
+		func(n Node) bool { return manifest.ShortHost(n.Spec.WorkerNode) == name },
 		func(n Node) bool { return len(name) >= minPrefix && strings.HasPrefix(n.Status.UUID, name) },
 		func(n Node) bool {
-			return both && (n.Spec.WorkerNode == worker || shortHost(n.Spec.WorkerNode) == worker) && strings.HasPrefix(n.Status.UUID, prefix)
+			return both && (n.Spec.WorkerNode == worker || manifest.ShortHost(n.Spec.WorkerNode) == worker) && strings.HasPrefix(n.Status.UUID, prefix)
 		},
 	)
 	return firstMatches(matches, func(n Node) bool { return !fleet.Retired(n.StorageNode) }, func(Node) bool { return true })
@@ -132,7 +128,7 @@ func describe(nodes []Node) []string {
 // MatchWorkers returns the workers that a name can mean, with or without its domain.
 func MatchWorkers(workers []string, name string) []string {
 	name = strings.ToLower(name)
-	return firstMatches(workers, func(w string) bool { return w == name }, func(w string) bool { return shortHost(w) == name })
+	return firstMatches(workers, func(w string) bool { return w == name }, func(w string) bool { return manifest.ShortHost(w) == name })
 }
 
 // FindWorker returns the one worker that a name means.

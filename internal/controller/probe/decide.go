@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	agent "github.com/ballast-storage/ballast/internal/agent/probe"
 	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -91,16 +92,10 @@ func standing(node *v1alpha1.StorageNode, set *v1alpha1.StorageNodeSet) *v1alpha
 	return m
 }
 
-// result is the termination message of `ballast probe`.
-type result struct {
-	P50 int64 `json:"p50_ns"`
-	P99 int64 `json:"p99_ns"`
-}
-
 // outcome is what a Job has come to. One that has not ended may still be in trouble.
 type outcome struct {
 	ended   bool
-	result  *result
+	result  *agent.Result
 	trouble string
 }
 
@@ -136,7 +131,7 @@ func outcomeOf(job *batchv1.Job, pods []corev1.Pod) outcome {
 }
 
 func parseMessage(message string) outcome {
-	var r result
+	var r agent.Result
 	if err := json.Unmarshal([]byte(message), &r); err != nil || r.P50 <= 0 || r.P99 <= 0 {
 		return outcome{ended: true, trouble: fmt.Sprintf("the probe left %.80q, which is no result; check --probe-image", message)}
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	agent "github.com/ballast-storage/ballast/internal/agent/probe"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -100,7 +101,7 @@ func TestOutcome(t *testing.T) {
 		condition batchv1.JobConditionType
 		want      outcome
 	}{
-		"measured":             {pods: pod("job", corev1.PodSucceeded, measured), want: outcome{ended: true, result: &result{1, 2}}},
+		"measured":             {pods: pod("job", corev1.PodSucceeded, measured), want: outcome{ended: true, result: &agent.Result{P50: 1, P99: 2}}},
 		"an earlier Job's pod": {pods: pod("old", corev1.PodSucceeded, measured)},
 		"no image":             {pods: pod("job", corev1.PodPending, pulling), want: outcome{trouble: "ErrImagePull: not found"}},
 		"failed":               {pod("job", corev1.PodFailed, exit(1, "log\nno fio\n")), batchv1.JobFailed, outcome{ended: true, trouble: "no fio"}},
