@@ -75,6 +75,16 @@ func (o *Observer) Latest(ctx context.Context, cluster *v1alpha1.StorageCluster)
 	return p.read(ctx, Nodes)
 }
 
+// Current is for reporting what a status is suspected to know better. It reads the nodes anew, unless
+// they are being polled briskly anyway.
+func (o *Observer) Current(ctx context.Context, cluster *v1alpha1.StorageCluster) (*storage.State, error) {
+	p := o.poller(cluster)
+	if last, _ := p.latest(); last.state != nil && p.awaited() && time.Since(last.state.ReadAt) < nodePollBesideVolumes {
+		return last.state, nil
+	}
+	return p.read(ctx, Nodes)
+}
+
 // ConfirmLive returns nil once two readings show the backend's time passing. One that is stale
 // fails a reading within two seconds.
 func (o *Observer) ConfirmLive(ctx context.Context, cluster *v1alpha1.StorageCluster) error {

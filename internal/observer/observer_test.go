@@ -174,6 +174,24 @@ func TestNodesAreReadEverySecondWhileOnlyVolumesAreAwaited(t *testing.T) {
 	})
 }
 
+func TestACurrentReadingCostsNothingOnlyDuringBriskPolling(t *testing.T) {
+	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
+		cost := func(after time.Duration) (polls int) {
+			b.pass(after)
+			b.do(func() { polls = -b.polls })
+			_, err := o.Current(t.Context(), cluster)
+			require.NoError(t, err)
+			b.do(func() { polls += b.polls })
+			return polls
+		}
+		assert.Equal(t, 1, cost(10*time.Millisecond), "idle")
+		o.Await(cluster, "op", observer.Nodes, time.Now())
+		assert.Zero(t, cost(110*time.Millisecond), "brisk")
+		o.Await(cluster, "op", observer.Nodes, time.Now().Add(-time.Hour))
+		assert.Equal(t, 1, cost(2*time.Second), "backed off")
+	})
+}
+
 func TestAnHourLongWaitCostsLittle(t *testing.T) {
 	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
 		o.Await(cluster, "op", observer.Volumes, time.Now().Add(-time.Hour))

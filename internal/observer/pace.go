@@ -9,7 +9,7 @@ const (
 	slowestAwaited = 5 * time.Second
 	// Volume lists can be large, so the pause between their polls is this many times what the last took.
 	restFactor = 4
-	// With more than a crowd awaiting volumes, readings are spaced so that many share each one.
+	// With more than a crowd awaiting volumes or asking for them, readings are spaced so that many share each one.
 	crowd        = 16
 	crowdSpacing = 300 * time.Millisecond
 	// Whatever is awaited, a poll also reads the nodes if their last reading is this old.

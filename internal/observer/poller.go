@@ -107,7 +107,7 @@ func (p *poller) next(past history) (requests []request, scope Scope, wait time.
 	for _, r := range p.requests {
 		scope, wait = scope|r.scope, 0
 	}
-	if awaitingVolumes > crowd && scope.covers(volumeLists) {
+	if max(awaitingVolumes, len(p.requests)) > crowd && scope.covers(volumeLists) {
 		wait = past.volumes.Add(crowdSpacing).Sub(now)
 	}
 	if wait <= 0 {
@@ -169,6 +169,12 @@ func (p *poller) await(who string, scope Scope, since time.Time) {
 	p.interests[who] = interest{scope: scope, since: since, expires: time.Now().Add(interestLease)}
 	p.mu.Unlock()
 	p.wake()
+}
+
+func (p *poller) awaited() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.interests) > 0
 }
 
 func (p *poller) release(who string) {

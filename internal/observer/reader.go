@@ -128,8 +128,9 @@ func devicesSteady(old, node storage.Node) bool {
 	unsteady := func(d storage.Device) bool {
 		return d.Lost() || d.Status == storage.DeviceReadOnly || d.Status == storage.DeviceCannotAllocate
 	}
+	down := node.Status == storage.NodeOffline || node.Status == storage.NodeInShutdown
 	return old.Status == node.Status && old.Uptime <= node.Uptime && old.DeviceCount == node.DeviceCount && old.OnlineDevices == node.OnlineDevices &&
-		!old.DevicesUnreadable && (node.Status == storage.NodeOffline || !slices.ContainsFunc(old.Devices, unsteady))
+		!old.DevicesUnreadable && (down || !slices.ContainsFunc(old.Devices, unsteady))
 }
 
 func (r reader) readPools(ctx context.Context, state *storage.State, scope Scope) error {

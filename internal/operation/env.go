@@ -14,6 +14,9 @@ import (
 type Env struct {
 	// Client reads from the cache, except for Secrets.
 	Client client.Client
+	// Recent is Client, but a Get shows what was written through it. That spares a busy controller
+	// its conflicts and repeats. It is no proof against others' writes.
+	Recent client.Client
 	// Live reads from the API server, for decisions that a stale cache must not make.
 	Live     client.Reader
 	Events   Events

@@ -39,8 +39,13 @@ func run(ctx context.Context, o options) error {
 	if err != nil {
 		return err
 	}
+	recent, err := operation.NewRecentClient(manager)
+	if err != nil {
+		return err
+	}
 	env := operation.Env{
 		Client:     manager.GetClient(),
+		Recent:     recent,
 		Live:       manager.GetAPIReader(),
 		Events:     operation.Events{Recorder: manager.GetEventRecorder("ballast")},
 		Observer:   observer.New(ctx, backend, o.timing.IdlePoll),

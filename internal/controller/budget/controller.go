@@ -3,11 +3,13 @@
 package budget
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -30,10 +32,16 @@ import (
 // Reconciler arbitrates between everything that wants to disrupt a cluster.
 type Reconciler struct {
 	operation.Env
+
+	recounts *rate.Limiter
 }
+
+// recountPause spaces the writes that only change the length of the queue.
+const recountPause = 500 * time.Millisecond
 
 // SetUp registers the controller.
 func (r *Reconciler) SetUp(manager ctrl.Manager) error {
+	r.recounts = rate.NewLimiter(rate.Every(recountPause), 1)
 	inNamespace := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
 		return fleet.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
 	})
@@ -51,7 +59,7 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 // safety, it works it out again from the API server and a fresh reading, and stores only that.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var cluster v1alpha1.StorageCluster
-	if err := r.Client.Get(ctx, request.NamespacedName, &cluster); err != nil || cluster.Status.UUID == "" {
+	if err := r.Recent.Get(ctx, request.NamespacedName, &cluster); err != nil || cluster.Status.UUID == "" {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	last := cluster.Status.Budget
@@ -77,6 +85,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if len(next.Claims) > 0 && (recheck == 0 || recheck > r.Timing.Retry) {
 		recheck = r.Timing.Retry // A turn lapses by time alone.
 	}
+	if onlyRecounts(last, next) && !r.recounts.Allow() {
+		return operation.Result(min(cmp.Or(recheck, recountPause), recountPause), nil)
+	}
 	return operation.Result(recheck, r.store(ctx, &cluster, next, in))
 }
 
@@ -91,7 +102,7 @@ func (r *Reconciler) store(ctx context.Context, cluster *v1alpha1.StorageCluster
 	recorded := cluster.Status.Budget.Overrides
 	cluster.Status.VolumeMoveGeneration += ledger.Moved(cluster.Status.Budget, next, in.Input, in.finished)
 	cluster.Status.Budget = next
-	if err := r.Client.Status().Update(ctx, cluster.DeepCopy()); err != nil {
+	if err := r.Recent.Status().Update(ctx, cluster.DeepCopy()); err != nil {
 		return client.IgnoreNotFound(fmt.Errorf("saving the ledger: %w", err))
 	}
 	for _, record := range next.Overrides {
@@ -120,6 +131,12 @@ func (r *Reconciler) awaitSync(cluster *v1alpha1.StorageCluster, budget v1alpha1
 		return
 	}
 	r.Observer.Await(cluster, string(cluster.UID)+"/budget", observer.Nodes, since)
+}
+
+func onlyRecounts(last, next v1alpha1.Budget) bool {
+	differs := last.QueuedMigrations != next.QueuedMigrations
+	last.QueuedMigrations = next.QueuedMigrations
+	return differs && equality.Semantic.DeepEqual(last, next)
 }
 
 // settling reports whether a charge may end with the passing of time, which only a new reading shows.

@@ -65,7 +65,7 @@ func SetUp(manager ctrl.Manager, env operation.Env, backend Backend, resolver Re
 	return ctrl.NewControllerManagedBy(manager).
 		For(&v1alpha1.StorageCluster{}, builder.WithPredicates(fleet.Updates(func(before, after *v1alpha1.StorageCluster) bool {
 			status := before.Status
-			status.Budget, status.Drains = after.Status.Budget, after.Status.Drains
+			status.Budget, status.Drains, status.VolumeMoveGeneration = after.Status.Budget, after.Status.Drains, after.Status.VolumeMoveGeneration
 			return before.Generation != after.Generation || !equality.Semantic.DeepEqual(status, after.Status)
 		}))).
 		Watches(&v1alpha1.StorageNodeSet{}, neighbours, builder.WithPredicates(fleet.SpecChanges())).
@@ -149,7 +149,7 @@ func (p *pass) observe(ctx context.Context) (*storage.State, error) {
 	}
 	status := p.cluster.Status
 	if status.Status != string(state.Cluster.Status) || ptr.Deref(status.Rebalancing, false) != state.Cluster.Rebalancing {
-		return p.Observer.Read(ctx, p.cluster, observer.Nodes)
+		return p.Observer.Current(ctx, p.cluster)
 	}
 	return state, nil
 }

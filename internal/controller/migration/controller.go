@@ -4,10 +4,8 @@ package migration
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -49,30 +47,16 @@ type Reconciler struct {
 	// Image is Ballast's own, which the Jobs run.
 	Image string
 
-	// own waits for the cache to show what was written through it. Event handlers must not use it.
-	own      client.Client
 	livePods claims.LivePods
 }
 
-const (
-	// concurrentPasses is ample, since passes that run together share their readings.
-	concurrentPasses = 64
-	// cachePatience is how long a pass waits for the cache to show the last one's write.
-	cachePatience = time.Second
-)
+// concurrentPasses is ample, since passes that run together share their readings.
+const concurrentPasses = 64
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // SetUp registers the controller.
 func (r *Reconciler) SetUp(manager ctrl.Manager) error {
-	var err error
-	r.own, err = client.New(manager.GetConfig(), client.Options{
-		HTTPClient: manager.GetHTTPClient(), Scheme: manager.GetScheme(), Mapper: manager.GetRESTMapper(),
-		Cache: &client.CacheOptions{Reader: manager.GetCache(), EnableReadYourWritesConsistency: new(true)},
-	})
-	if err != nil {
-		return fmt.Errorf("building the client for migrations: %w", err)
-	}
 	return ctrl.NewControllerManagedBy(manager).Named("migration").
 		WithOptions(controller.Options{MaxConcurrentReconciles: concurrentPasses}).
 		For(&v1alpha1.VolumeMigration{}).
@@ -137,7 +121,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	if m.Status.MigrationUUID != "" && m.DeletionTimestamp == nil {
 		// One that simplyblock's operator began has none.
-		if err := operation.SetFinalizer(ctx, r.own, m, v1alpha1.FinalizerOperation, true); err != nil {
+		if err := operation.SetFinalizer(ctx, r.Recent, m, v1alpha1.FinalizerOperation, true); err != nil {
 			return operation.Result(0, client.IgnoreNotFound(err))
 		}
 	}
@@ -148,10 +132,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 // load makes do with the cached copy on the way forward, where every request is preceded by a write
 // under an optimistic lock. A rollback's are not.
 func (r *Reconciler) load(ctx context.Context, key client.ObjectKey) (*v1alpha1.VolumeMigration, error) {
-	patient, cancel := context.WithTimeout(ctx, cachePatience)
-	defer cancel()
 	var cached, live v1alpha1.VolumeMigration
-	if err := r.own.Get(patient, key, &cached); !errors.Is(err, context.DeadlineExceeded) && cached.Status.Rollback == nil {
+	if err := r.Recent.Get(ctx, key, &cached); err != nil || cached.Status.Rollback == nil {
 		return &cached, err
 	}
 	return &live, r.Live.Get(ctx, key, &live)
@@ -162,7 +144,7 @@ func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) e
 	r.Observer.Forget(client.ObjectKeyFromObject(operation.StandIn(m.Namespace, m.Status.ClusterUUID)))
 	// One write a pass, since each wakes the next, which a stale cache would have repeat the other.
 	if slices.Contains(m.Finalizers, v1alpha1.FinalizerOperation) {
-		return operation.SetFinalizer(ctx, r.own, m, v1alpha1.FinalizerOperation, false)
+		return operation.SetFinalizer(ctx, r.Recent, m, v1alpha1.FinalizerOperation, false)
 	}
 	// The Jobs of a failed migration stay for their logs, until their time to live ends.
 	return pathjob.Delete(ctx, r.Client, m, func(*batchv1.Job) bool { return m.Status.Phase != v1alpha1.MigrationFailed })

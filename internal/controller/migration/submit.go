@@ -149,7 +149,7 @@ func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage
 	status := &p.m.Status
 	if !controllerutil.ContainsFinalizer(p.m, v1alpha1.FinalizerOperation) {
 		unsaved := status.DeepCopy()
-		if err := operation.SetFinalizer(ctx, p.own, p.m, v1alpha1.FinalizerOperation, true); err != nil {
+		if err := operation.SetFinalizer(ctx, p.Recent, p.m, v1alpha1.FinalizerOperation, true); err != nil {
 			return nil, err
 		}
 		p.saved, p.m.Status = p.m.DeepCopy(), *unsaved

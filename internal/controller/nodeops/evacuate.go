@@ -3,11 +3,13 @@ package nodeops
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -22,7 +24,10 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-const maxRetryPause = 5 * time.Minute
+const (
+	maxRetryPause     = 5 * time.Minute
+	parallelCreations = 16
+)
 
 // evacuation is a plan together with the VolumeMigrations that serve it.
 type evacuation struct {
@@ -158,6 +163,7 @@ func (p *pass) evacuate(ctx context.Context) (*operation.Wait, error) {
 // launch creates the planned migrations. It returns what holds migrations up, for people.
 func (p *pass) launch(ctx context.Context, e evacuation) ([]string, error) {
 	var troubles []string
+	var due []*v1alpha1.VolumeMigration
 	for _, move := range e.Moves {
 		migration := manifest.Evacuation(p.op, move.PV, move.Target)
 		if old := e.finished[migration.Name]; old != nil {
@@ -176,9 +182,12 @@ func (p *pass) launch(ctx context.Context, e evacuation) ([]string, error) {
 			}
 			p.Notify(operation.Event{Warning: true, Reason: v1alpha1.EventMigrationRetry, Message: outcome})
 		}
-		if err := p.Client.Create(ctx, migration); client.IgnoreAlreadyExists(err) != nil {
-			return nil, fmt.Errorf("creating %s: %w", migration.Name, err)
-		}
+		due = append(due, migration)
+	}
+	// Those that can start now arrive together, and so share their readings. The rest must not crowd them.
+	first := min(len(due), ledger.Limits(p.Steps.Cluster.Spec.VolumeMigrationSettings).Node)
+	if err := errors.Join(p.create(ctx, due[:first], parallelCreations), p.create(ctx, due[first:], 1)); err != nil {
+		return nil, err
 	}
 	for _, m := range e.unfinished {
 		for _, blocker := range m.Status.Blockers {
@@ -189,6 +198,20 @@ func (p *pass) launch(ctx context.Context, e evacuation) ([]string, error) {
 	}
 	slices.Sort(troubles)
 	return troubles[:min(len(troubles), maxBlockers)], nil
+}
+
+func (p *pass) create(ctx context.Context, migrations []*v1alpha1.VolumeMigration, atOnce int) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for _, migration := range migrations {
+		group.Go(func() error {
+			if err := p.Client.Create(ctx, migration); client.IgnoreAlreadyExists(err) != nil {
+				return fmt.Errorf("creating %s: %w", migration.Name, err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
 }
 
 // recallMigrations withdraws a cancelled removal's migrations. Those already copying finish on

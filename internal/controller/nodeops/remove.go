@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/claims"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
 	"github.com/ballast-storage/ballast/internal/policy/removal"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -19,6 +20,8 @@ import (
 // maxRemovalRefusals ends a removal that the backend keeps refusing for a reason it does not tell.
 // Going on would leave the node suspended, which blocks all other maintenance.
 const maxRemovalRefusals = 6
+
+const removing = "the backend is removing the node, which cannot be cancelled; its worker must stay up until then"
 
 type stepFunc = func(context.Context) (*operation.Wait, error)
 
@@ -49,7 +52,7 @@ func (p *pass) backTo(subPhase v1alpha1.SubPhase, why string) (*operation.Wait, 
 
 // validateRemoval checks the whole removal before anything is touched, and then gets the grant.
 func (p *pass) validateRemoval(ctx context.Context) (*operation.Wait, error) {
-	state, node, err := p.read(ctx, observer.Snapshots)
+	state, node, err := p.readToValidate(ctx)
 	if err != nil || node.Status == storage.NodeRemoved {
 		return nil, err
 	}
@@ -73,6 +76,26 @@ func (p *pass) validateRemoval(ctx context.Context) (*operation.Wait, error) {
 	// A node that somebody had suspended beforehand is resumed too, should the removal fail.
 	p.Steps.Disrupt(node.ID)
 	return nil, nil
+}
+
+// readToValidate spares the backend while the claim only stands in line.
+func (p *pass) readToValidate(ctx context.Context) (*storage.State, storage.Node, error) {
+	if claim := p.op.Status.Claim; claim != nil && !ledger.Answer(p.Steps.Cluster.Status.Budget, p.op.UID, *claim).Granted {
+		if state, node, ok := p.lastSeen(ctx); ok {
+			return state, node, nil
+		}
+	}
+	return p.read(ctx, observer.Snapshots)
+}
+
+// lastSeen returns the last reading if it shows the node as a member. That is enough to keep waiting.
+func (p *pass) lastSeen(ctx context.Context) (*storage.State, storage.Node, bool) {
+	state, err := p.Observer.Latest(ctx, p.Steps.Cluster)
+	if err != nil {
+		return nil, storage.Node{}, false
+	}
+	node, listed := state.Node(p.op.Status.NodeUUID)
+	return state, node, listed && node.Status != storage.NodeRemoved
 }
 
 func (p *pass) suspendForRemoval(ctx context.Context) (*operation.Wait, error) {
@@ -130,17 +153,20 @@ func (p *pass) deleteSystemVolumes(ctx context.Context, volumes []storage.Volume
 
 // removeNode asks for the removal, which the backend only queues, and waits until it has happened.
 func (p *pass) removeNode(ctx context.Context) (*operation.Wait, error) {
+	call := p.op.Status.Call
+	p.Steps.Await(observer.Nodes)
+	if _, _, member := p.lastSeen(ctx); member && call != nil && call.Accepted {
+		return operation.Waiting(removing), nil
+	}
 	state, node, err := p.read(ctx, observer.Nodes)
 	if err != nil || node.Status == storage.NodeRemoved {
 		return nil, err
 	}
-	p.Steps.Await(observer.Nodes)
-	call := p.op.Status.Call
 	// Where the reply was lost, the removal may still show. One such glimpse proves nothing lasting.
 	begun := state.ClusterUnreadable || node.Status == storage.NodeInShutdown || node.Status == storage.NodeOffline
 	switch {
 	case call != nil && (call.Accepted || !call.Refused && begun):
-		return operation.Waiting("the backend is removing the node, which cannot be cancelled; its worker must stay up until then"), nil
+		return operation.Waiting(removing), nil
 	case p.Timing.UntilDue(call) > 0:
 		return p.Steps.Pending("removal request"), nil
 	}

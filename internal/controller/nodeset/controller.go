@@ -119,10 +119,11 @@ func (p *pass) look(ctx context.Context) error {
 	if p.cluster, p.blind = fleet.ReadCluster(ctx, p.Client, p.set.Namespace, p.set.Spec.ClusterName); p.blind != nil {
 		return nil //nolint:nilerr // The status reports it.
 	}
-	if p.state, err = p.Observer.Latest(ctx, p.cluster); err != nil {
+	if p.state, err = p.Observer.Latest(ctx, p.cluster); err == nil && contradicts(p.set.Status.Nodes, p.state) {
+		p.state, err = p.Observer.Current(ctx, p.cluster)
+	}
+	if err != nil {
 		p.blind = fleet.Unreadable(err)
-	} else if contradicts(p.set.Status.Nodes, p.state) {
-		p.refresh(ctx)
 	}
 	return nil
 }

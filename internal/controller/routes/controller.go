@@ -71,7 +71,7 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 // Reconcile records each node's route, once the workers hold it.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	cluster := &v1alpha1.StorageCluster{}
-	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" {
+	if err := r.Recent.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	before := cluster.DeepCopy()
@@ -100,7 +100,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		}
 		cluster.Status.Budget.Routes = append(cluster.Status.Budget.Routes, route)
 	}
-	if err := operation.SaveStatus(ctx, r.Client, cluster, before); err != nil {
+	if err := operation.SaveStatus(ctx, r.Recent, cluster, before); err != nil {
 		return operation.Result(0, client.IgnoreNotFound(err))
 	}
 	// A failed Job makes way for the next attempt, and a finished one must not vouch for the next outage.
@@ -156,7 +156,7 @@ func (r *Reconciler) runJobs(ctx context.Context, cluster *v1alpha1.StorageClust
 	for _, worker := range slices.Sorted(maps.Keys(byWorker)) {
 		alive, err := operation.WorkerAlive(ctx, r.Client, worker)
 		if alive {
-			_, err = checks.Run(ctx, r.Client, manifest.PathJob{
+			_, err = checks.Run(ctx, r.Recent, manifest.PathJob{
 				Action: manifest.ConnectPaths, Owner: cluster, OwnerKind: "StorageCluster", Subject: route.Node,
 				Occasion: strings.Join(route.Hosts, ",") + "/" + byWorker[worker], Worker: worker, Image: r.Image, Connections: connections,
 			})
