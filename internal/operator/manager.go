@@ -68,6 +68,7 @@ func run(ctx context.Context, o options) error {
 	); err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
+	go returnMemory(ctx)
 	return manager.Start(ctx)
 }
 
