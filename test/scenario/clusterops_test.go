@@ -139,6 +139,18 @@ func TestClusterOperations(t *testing.T) {
 		allAre(t, env, "online")
 		env.StartWorkload().Verify()
 	})
+
+	step(t, env, "a resync that does not end is explained, and can be left", func(t *testing.T, env *harness.Env) {
+		timing := env.Backend.Timing()
+		timing.Sync = time.Hour
+		env.Backend.SetTiming(timing)
+		op := harness.ClusterOp("endless", v1alpha1.ClusterRestart)
+		env.Create(op)
+		env.OpSays(op, "delete this operation to stop waiting")
+		env.Delete(op)
+		harness.WaitGone(t, env, op)
+		allAre(t, env, "online")
+	})
 }
 
 func TestActivateAndExpandDoWhatIsNotAutomatic(t *testing.T) {

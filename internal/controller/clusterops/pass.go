@@ -93,7 +93,9 @@ func (p *pass) editCluster(ctx context.Context, cluster *v1alpha1.StorageCluster
 func (p *pass) action() operation.Action {
 	settle := operation.Step{Name: "Settling", Do: p.Steps.Settle}
 	stop := operation.Step{Name: "shutting-down", Do: p.stopCluster}
-	start := []operation.Step{{Name: stepStarting, Do: p.startCluster}, {Name: "awaiting-start", Do: p.awaitStart}}
+	start := []operation.Step{
+		{Name: stepStarting, Do: p.startCluster}, {Name: "awaiting-start", Do: p.awaitStart}, {Name: "awaiting-sync", Do: p.awaitClusterSync},
+	}
 	startAgain := []operation.Step{
 		settle, {Name: "AwaitingStop", Do: p.ifDisrupted(p.awaitStop)},
 		{Name: "StartingAgain", Do: p.ifDisrupted(p.startCluster)}, {Name: "AwaitingStart", Do: p.ifDisrupted(p.awaitStart)},

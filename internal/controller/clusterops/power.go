@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -168,18 +169,12 @@ func (p *pass) awaitStart(ctx context.Context) (*operation.Wait, error) {
 	down := state.NodesWhere(func(n storage.Node) bool { return n.Status != storage.NodeRemoved && !n.Serving() })
 	switch {
 	case running(state) && len(p.op.Status.Disrupted) == 0:
-		p.outcome = fmt.Sprintf("nothing to do: the cluster is %s", state.Cluster.Status)
 		return nil, nil
-	case len(down) == 0 && state.Cluster.Status == storage.ClusterUnready:
-		return nil, nil
-	case len(down) == 0 && running(state):
+	case len(down) == 0 && (running(state) || state.Cluster.Status == storage.ClusterUnready):
 		p.op.Status.Claim = nil
-		// Every node has been away, so the volumes are not safe to use while "active" is all that holds.
-		if charges := ledger.Charges(p.Steps.Cluster.Status.Budget, state, p.Timing.Sync()); len(charges) > 0 {
-			return operation.Waiting("all nodes are up; waiting until they are back in sync"), nil
-		}
 		return nil, nil
 	case len(down) == 0:
+		p.op.Status.Disrupted = ids(state.Members())
 		return operation.Waiting("all nodes are up; waiting for the backend to activate the cluster, which is %s", state.Cluster.Status), nil
 	// The claim on all nodes at once stands for as long as the backend's own start may be at work.
 	case claim != nil && len(claim.Nodes) == len(state.Members()) && p.busy(state):
@@ -190,6 +185,30 @@ func (p *pass) awaitStart(ctx context.Context) (*operation.Wait, error) {
 		return wait, err
 	}
 	return operation.Waiting("the backend is starting the nodes"), nil
+}
+
+// awaitClusterSync only watches. Every node has been away, so the volumes are not safe to use while
+// "active" is all that holds.
+func (p *pass) awaitClusterSync(ctx context.Context) (*operation.Wait, error) {
+	state, err := p.read(ctx, observer.Nodes)
+	if err != nil {
+		return nil, err
+	}
+	if len(p.op.Status.Disrupted) == 0 {
+		p.outcome = fmt.Sprintf("nothing to do: the cluster is %s", state.Cluster.Status)
+		return nil, nil
+	}
+	charges := ledger.Charges(p.Steps.Cluster.Status.Budget, state, p.Timing.Sync())
+	if len(charges) == 0 || state.Cluster.Status == storage.ClusterUnready {
+		return nil, nil
+	}
+	for _, charge := range charges {
+		node, _ := state.Node(charge.Node)
+		if cause := safety.Unrest(node, state); cause != "" {
+			return operation.Waiting("the nodes have started, but are not back in sync: %s; delete this operation to stop waiting", cause), nil
+		}
+	}
+	return operation.Waiting("the nodes have started; waiting until they are back in sync"), nil
 }
 
 // unfitWorkers says why some of the nodes could not start on their workers.

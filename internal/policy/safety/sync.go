@@ -1,6 +1,7 @@
 package safety
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -39,7 +40,7 @@ func (s Sync) Track(charges []Charge, lastRead time.Time, state *storage.State) 
 		switch {
 		case s.young(node):
 			wait = s.MinUptime - node.Uptime
-		case calm(node, state):
+		case Unrest(node, state) == "":
 			charge.CalmSince = state.ReadAt
 			if i >= 0 && !charges[i].CalmSince.IsZero() && !startedAfter(charges[i].CalmSince, node, state) {
 				charge.CalmSince = charges[i].CalmSince
@@ -65,9 +66,23 @@ func startedAfter(when time.Time, node storage.Node, state *storage.State) bool 
 	return !when.IsZero() && state.OnlineAfter(node, when)
 }
 
-func calm(node storage.Node, state *storage.State) bool {
-	cluster := state.Cluster
-	unavailable := slices.ContainsFunc(node.Devices, func(d storage.Device) bool { return d.Status == storage.DeviceUnavailable })
-	return node.Healthy && !unavailable && !node.DevicesUnreadable &&
-		!state.ClusterUnreadable && !cluster.Rebalancing && (cluster.Whole() || cluster.Status == storage.ClusterUnready)
+// Unrest says what keeps a node from looking in sync, or nothing.
+func Unrest(node storage.Node, state *storage.State) string {
+	switch cluster := state.Cluster; {
+	case !node.Serving():
+		return fmt.Sprintf("%s is %s", node, node.Status)
+	case !node.Healthy:
+		return fmt.Sprintf("%s fails its health check", node)
+	case slices.ContainsFunc(node.Devices, func(d storage.Device) bool { return d.Status == storage.DeviceUnavailable }):
+		return fmt.Sprintf("%s has an unavailable device", node)
+	case node.DevicesUnreadable:
+		return fmt.Sprintf("the devices of %s cannot be read", node)
+	case state.ClusterUnreadable:
+		return "the cluster's status cannot be read"
+	case !cluster.Whole() && cluster.Status != storage.ClusterUnready:
+		return fmt.Sprintf("the cluster is %s", cluster.Status)
+	case cluster.Rebalancing:
+		return "the backend is rebalancing"
+	}
+	return ""
 }

@@ -49,3 +49,18 @@ func TestTrack(t *testing.T) {
 		})
 	}
 }
+
+func TestUnrestNamesItsCause(t *testing.T) {
+	for cause, state := range map[string]storagetest.Builder{
+		"is offline":                 oneParity().Is("a", storage.NodeOffline),
+		"fails its health check":     oneParity().With("a", func(n *storage.Node) { n.Healthy = false }),
+		"has an unavailable device":  oneParity().With("a", func(n *storage.Node) { n.Devices = []storage.Device{{Status: storage.DeviceUnavailable}} }),
+		"the devices of":             oneParity().With("a", func(n *storage.Node) { n.DevicesUnreadable = true }),
+		"status cannot be read":      oneParity().Edit(func(s *storage.State) { s.ClusterUnreadable = true }),
+		"the cluster is degraded":    oneParity().Edit(func(s *storage.State) { s.Cluster.Status = storage.ClusterDegraded }),
+		"the backend is rebalancing": oneParity().Edit(rebalancing),
+	} {
+		node, _ := state.State.Node("a")
+		assert.Contains(t, safety.Unrest(node, state.State), cause)
+	}
+}
