@@ -52,7 +52,11 @@ func (p *pass) backTo(subPhase v1alpha1.SubPhase, why string) (*operation.Wait, 
 
 // validateRemoval checks the whole removal before anything is touched, and then gets the grant.
 func (p *pass) validateRemoval(ctx context.Context) (*operation.Wait, error) {
-	state, node, err := p.readToValidate(ctx)
+	if p.standsInLine(ctx) {
+		p.Steps.Await(observer.Nodes)
+		return operation.BudgetWait(p.Steps.Claim(v1alpha1.IntentRemove, p.nodes(), false).Blockers), nil
+	}
+	state, node, err := p.read(ctx, observer.Snapshots)
 	if err != nil || node.Status == storage.NodeRemoved {
 		return nil, err
 	}
@@ -78,14 +82,19 @@ func (p *pass) validateRemoval(ctx context.Context) (*operation.Wait, error) {
 	return nil, nil
 }
 
-// readToValidate spares the backend while the claim only stands in line.
-func (p *pass) readToValidate(ctx context.Context) (*storage.State, storage.Node, error) {
-	if claim := p.op.Status.Claim; claim != nil && !ledger.Answer(p.Steps.Cluster.Status.Budget, p.op.UID, *claim).Granted {
-		if state, node, ok := p.lastSeen(ctx); ok {
-			return state, node, nil
-		}
+// standsInLine reports whether the claim has no grant yet and the last reading shows nothing else
+// in the way. That spares the backend. Only a new reading may fail the removal or cost it its place.
+func (p *pass) standsInLine(ctx context.Context) bool {
+	claim := p.op.Status.Claim
+	if claim == nil || ledger.Answer(p.Steps.Cluster.Status.Budget, p.op.UID, *claim).Granted {
+		return false
 	}
-	return p.read(ctx, observer.Snapshots)
+	state, node, ok := p.lastSeen(ctx)
+	if !ok || removal.Impossible(state, node) != "" {
+		return false
+	}
+	evacuation, err := p.plan(ctx, p.Client, state, node)
+	return err == nil && len(removal.Obstacles(state, node, evacuation.Plan)) == 0
 }
 
 // lastSeen returns the last reading if it shows the node as a member. That is enough to keep waiting.
