@@ -76,10 +76,11 @@ func (o *Observer) Latest(ctx context.Context, cluster *v1alpha1.StorageCluster)
 }
 
 // Current is for reporting what a status is suspected to know better. It reads the nodes anew, unless
-// they are being polled briskly anyway.
+// they are being polled briskly anyway. Then one more poll is sure to follow.
 func (o *Observer) Current(ctx context.Context, cluster *v1alpha1.StorageCluster) (*storage.State, error) {
 	p := o.poller(cluster)
 	if last, _ := p.latest(); last.state != nil && p.awaited() && time.Since(last.state.ReadAt) < nodePollBesideVolumes {
+		p.followUp()
 		return last.state, nil
 	}
 	return p.read(ctx, Nodes)

@@ -188,7 +188,11 @@ func TestACurrentReadingCostsNothingOnlyDuringBriskPolling(t *testing.T) {
 		o.Await(cluster, "op", observer.Nodes, time.Now())
 		assert.Zero(t, cost(110*time.Millisecond), "brisk")
 		o.Await(cluster, "op", observer.Nodes, time.Now().Add(-time.Hour))
-		assert.Equal(t, 1, cost(2*time.Second), "backed off")
+		assert.Equal(t, 1, cost(3*time.Second), "backed off")
+		assert.Zero(t, cost(10*time.Millisecond), "just read")
+		b.do(func() { b.polls = 0 })
+		b.pass(2 * time.Second)
+		b.do(func() { assert.Equal(t, 1, b.polls, "polls that follow up") })
 	})
 }
 

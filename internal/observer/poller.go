@@ -41,6 +41,8 @@ type poller struct {
 	requests  []request
 	interests map[string]interest
 	last      *outcome
+	// doubted is when someone last made do with a reading that may be behind.
+	doubted time.Time
 }
 
 func startPoller(ctx context.Context, reader reader, idle time.Duration, publish func(Change)) *poller {
@@ -102,6 +104,12 @@ func (p *poller) next(past history) (requests []request, scope Scope, wait time.
 		left := past.due(i).Sub(now)
 		if wait = min(wait, left); left <= 0 {
 			scope |= i.scope
+		}
+	}
+	if p.doubted.After(past.nodes) {
+		left := past.nodes.Add(nodePollBesideVolumes).Sub(now)
+		if wait = min(wait, left); left <= 0 {
+			scope |= Nodes
 		}
 	}
 	for _, r := range p.requests {
@@ -175,6 +183,14 @@ func (p *poller) awaited() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return len(p.interests) > 0
+}
+
+// followUp has the nodes read again soon, even if nothing is awaited by then.
+func (p *poller) followUp() {
+	p.mu.Lock()
+	p.doubted = time.Now()
+	p.mu.Unlock()
+	p.wake()
 }
 
 func (p *poller) release(who string) {
