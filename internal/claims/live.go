@@ -12,6 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+// listTimeout keeps a list that hangs from holding up everyone behind it.
+const listTimeout = 30 * time.Second
+
 // LivePods asks the API server for pods. A namespace's can be many, so it fetches one list at a
 // time, and those who wait meanwhile share the next.
 type LivePods struct {
@@ -55,6 +58,8 @@ func (l *LivePods) in(ctx context.Context, live client.Reader, namespace string)
 	}()
 	if l.last.namespace != namespace || !l.last.began.After(asked) {
 		began := time.Now()
+		ctx, cancel := context.WithTimeout(ctx, listTimeout)
+		defer cancel()
 		var list corev1.PodList
 		if err := live.List(ctx, &list, client.InNamespace(namespace)); err != nil {
 			return nil, fmt.Errorf("listing the pods of namespace %s: %w", namespace, err)
