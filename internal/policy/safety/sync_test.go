@@ -60,7 +60,7 @@ func TestUnrestNamesItsCause(t *testing.T) {
 		"the cluster is degraded":    oneParity().Edit(func(s *storage.State) { s.Cluster.Status = storage.ClusterDegraded }),
 		"the backend is rebalancing": oneParity().Edit(rebalancing),
 	} {
-		node, _ := state.State.Node("a")
+		node, _ := state.Node("a")
 		assert.Contains(t, safety.Unrest(node, state.State), cause)
 	}
 }
