@@ -88,7 +88,7 @@ func (d *demo) maintain(ctx context.Context) error {
 	if err := d.upgrade(ctx, d.nodes[1], d.nodes[2]); err != nil {
 		return err
 	}
-	if err := d.ballast(ctx, succeeds, "plan", "upgrade"); err != nil {
+	if err := d.planOnceClear(ctx, "upgrade"); err != nil {
 		return err
 	}
 	if err := d.operate(ctx, "node", "remove", retiree.Spec.WorkerNode, "--yes"); err != nil {
