@@ -6,9 +6,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -58,4 +60,24 @@ func TestLivePodsShareOnlyListsThatBeganLater(t *testing.T) {
 	}
 	running.Wait()
 	assert.Less(t, lists.begun.Load(), int64(callers*calls))
+}
+
+type hangingLists struct{ client.Reader }
+
+func (hangingLists) List(ctx context.Context, _ client.ObjectList, _ ...client.ListOption) error {
+	<-ctx.Done()
+	return ctx.Err()
+}
+
+func TestLivePodsGiveUpOnAListThatHangs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var pods claims.LivePods
+		pvcs := []client.ObjectKey{{Namespace: "shop", Name: "data"}}
+		_, err := pods.Consumers(t.Context(), hangingLists{}, pvcs)
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+
+		found, err := pods.Consumers(t.Context(), &numberedLists{}, pvcs)
+		require.NoError(t, err)
+		assert.Len(t, found, 1)
+	})
 }

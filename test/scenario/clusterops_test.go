@@ -140,6 +140,28 @@ func TestClusterOperations(t *testing.T) {
 		env.StartWorkload().Verify()
 	})
 
+	step(t, env, "a start that finds the nodes up still waits for their resync", func(t *testing.T, env *harness.Env) {
+		timing := env.Backend.Timing()
+		stuck := timing
+		stuck.Activate = time.Hour
+		env.Backend.SetTiming(stuck)
+		run(env, "shutdown-again", v1alpha1.ClusterShutdown)
+		cluster := env.Cluster()
+		harness.WaitFor(t, env, cluster, func() bool { return cluster.Status.Status == "suspended" })
+		env.REST(http.MethodPost, "/clusters/"+cluster.Status.UUID+"/start", nil, nil)
+		for _, node := range nodes {
+			harness.WaitFor(t, env, &node, func() bool { return env.BackendStatus(node) == "online" })
+		}
+
+		op := harness.ClusterOp("late", v1alpha1.ClusterStart)
+		env.Create(op)
+		env.OpSays(op, "waiting for the backend to activate the cluster")
+		env.Backend.SetTiming(timing)
+		env.OpEnds(op, v1alpha1.OpsSucceeded)
+		assert.NotContains(t, op.Status.Message, "nothing to do")
+		assert.Zero(t, env.Backend.Stats().HostsDown, "hosts not yet in sync")
+	})
+
 	step(t, env, "a resync that does not end is explained, and can be left", func(t *testing.T, env *harness.Env) {
 		timing := env.Backend.Timing()
 		timing.Sync = time.Hour

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -177,6 +178,29 @@ func TestRemoval(t *testing.T) {
 
 	workload.Verify()
 	assert.Equal(t, 1, env.Backend.Stats().MaxHostsDown)
+}
+
+// The last reading lists a volume whose PV is gone, which looks like one made behind Kubernetes' back.
+func TestADeletedVolumeDoesNotBlockAQueuedRemoval(t *testing.T) {
+	t.Parallel()
+	env := harness.Start(t, harness.Options{Example: true})
+	nodes := env.StorageNodes()
+	timing := env.Backend.Timing()
+	timing.Sync = time.Hour
+	env.Backend.SetTiming(timing)
+	deleted := env.AddVolume("deleted", harness.VolumeOptions{StorageNode: nodes[0].Status.UUID, NoPod: true})
+	pinned := env.AddVolume("pinned", harness.VolumeOptions{StorageNode: nodes[0].Status.UUID, NoPod: true})
+	env.Run(harness.Op("endless-resync", v1alpha1.ActionRestart, nodes[2]))
+	op := harness.Op("queued", v1alpha1.ActionRemove, nodes[0])
+	env.Create(op)
+	env.OpSays(op, "waiting for the safety budget")
+
+	env.Kubectl("delete", "pvc", deleted.Name)
+	harness.WaitGone(t, env, &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: deleted.PV}})
+	// A true blocker shows that the removal has been looked at since.
+	annotate(env, pinned, v1alpha1.AnnotationSelectedNode, nodes[0].Status.UUID)
+	env.WaitForEvent(op, v1alpha1.EventPinnedVolumeBlocking)
+	assert.Empty(t, env.Events(op, v1alpha1.EventUnmanagedVolumeBlocking))
 }
 
 func TestH18OneQueueBoundsAllMigrations(t *testing.T) {
