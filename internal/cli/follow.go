@@ -49,8 +49,11 @@ func (m *meter) show(p progress) {
 	case p.stage == m.last.stage && (message.Value == "" || m.to.Terminal() && !held):
 	case !m.to.Terminal():
 		m.to.Item(elapsed, plain(m.to.Bar(p.share, barWidth)), plain(strings.TrimSuffix(p.stage+": "+message.Value, ": ")))
-	case p.stage != stageNew:
-		m.to.Item(elapsed, screen.Bold.Of(p.stage), message)
+	case p.stage == stageNew:
+	case message.Value == "":
+		m.to.Item(elapsed, screen.Bold.Of(p.stage))
+	default:
+		m.to.Item(elapsed, screen.Bold.Of(p.stage+":"), message)
 	}
 	if held {
 		for _, blocker := range p.blockers {
