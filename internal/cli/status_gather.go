@@ -17,6 +17,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/cli/kube"
 	"github.com/ballast-storage/ballast/internal/cli/why"
 	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
 )
 
 // statusReport is the output of status -o json.
@@ -141,7 +142,7 @@ func (c *clusterStatus) nodeName(uuid string) string {
 func (c *clusterStatus) addBudget(cluster *v1alpha1.StorageCluster) {
 	for _, claim := range cluster.Status.Budget.Claims {
 		entry := claimant{
-			Holder: claim.Holder.String(), Intent: claim.Intent, Holds: claim.Granted || claim.Turn, Overridden: claim.Overridden, Since: metav1.NewTime(claim.Since.Time),
+			Holder: claim.Holder.String(), Intent: claim.Intent, Holds: ledger.Holds(claim), Overridden: claim.Overridden, Since: metav1.NewTime(claim.Since.Time),
 		}
 		for _, node := range claim.Nodes {
 			entry.Nodes = append(entry.Nodes, c.nodeName(node))

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
 )
 
 var (
@@ -74,7 +75,7 @@ func (c clusterScrape) budget() {
 		resyncing += flag(charge.Resyncing)
 	}
 	for _, claim := range budget.Claims {
-		if claim.Granted || claim.Turn {
+		if ledger.Holds(claim) {
 			granted++
 		} else {
 			waited = max(waited, c.since(claim.Since.Time))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
 )
 
 // Cause is one link of a chain.
@@ -102,7 +103,7 @@ func (w *World) Budget(except ...string) []Cause {
 		}
 	}
 	for _, claim := range budget.Claims {
-		if claim.Granted || claim.Turn {
+		if ledger.Holds(claim) {
 			all.because(w.Holder(claim.Holder))
 		}
 	}

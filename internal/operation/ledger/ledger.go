@@ -82,6 +82,12 @@ func Answer(budget v1alpha1.Budget, holder types.UID, claim v1alpha1.Claim) v1al
 	return v1alpha1.ClaimStatus{}
 }
 
+// Holds tells a claim that has what it asked for from one that waits. A start needs no grant, and
+// gives up its turn once the backend is at work, so it waits only while it has blockers.
+func Holds(claim v1alpha1.ClaimStatus) bool {
+	return claim.Granted || claim.Turn || claim.Intent == v1alpha1.IntentStart && len(claim.Blockers) == 0
+}
+
 // Charges returns what the budget would be charged with after the given reading.
 func Charges(budget v1alpha1.Budget, state *storage.State, sync safety.Sync) []v1alpha1.Charge {
 	charges, _ := track(budget, state, sync)

@@ -98,6 +98,20 @@ func TestAStartThatKeepsFailingStarvesNobody(t *testing.T) {
 	assert.Equal(t, "c", w.next().turn)
 }
 
+func TestAStartThatIsUnderWayDoesNotCountAsWaiting(t *testing.T) {
+	w := newWorld(2).claim(v1alpha1.IntentStart, "a").claim(v1alpha1.IntentStart, "c").claim(v1alpha1.IntentStop, "d")
+	w.Is("c", storage.NodeOffline)
+	for _, status := range []storage.NodeStatus{storage.NodeOffline, storage.NodeInRestart} {
+		w.Is("a", status)
+		w.next()
+		var holds []bool
+		for _, claim := range w.budget.Claims {
+			holds = append(holds, ledger.Holds(claim))
+		}
+		assert.Equal(t, []bool{true, false, false}, holds, "while a is %s", status)
+	}
+}
+
 func TestAGrantStopsAdmissionAndWaitsForActiveMigrations(t *testing.T) {
 	w := newWorld(1).migrate("1", "b")
 	assert.Equal(t, outcome{admitted: "1"}, w.next())
