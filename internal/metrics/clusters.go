@@ -18,7 +18,7 @@ var (
 
 	chargedNodes = ofCluster("budget_charged_nodes", "Nodes that count against the safety budget.", "state")
 	claims       = ofCluster("budget_claims", "Requests to the safety budget.", "state")
-	longestWait  = ofCluster("budget_longest_wait_seconds", "How long the oldest request without a grant has waited.")
+	longestWait  = ofCluster("budget_longest_wait_seconds", "How long the oldest waiting request has waited.")
 
 	drains        = ofCluster("drains", "Worker drains under way.", "phase")
 	drainHeld     = ofCluster("drain_held_seconds", "How long a worker has been asked for without being released.", "worker")

@@ -82,8 +82,8 @@ func Answer(budget v1alpha1.Budget, holder types.UID, claim v1alpha1.Claim) v1al
 	return v1alpha1.ClaimStatus{}
 }
 
-// Holds tells a claim that has what it asked for from one that waits. A start needs no grant, and
-// gives up its turn once the backend is at work, so it waits only while it has blockers.
+// Holds tells a claim that occupies the budget from one that waits for it. A start needs no grant,
+// and keeps others off its nodes, so it waits only while one of them queues for a turn.
 func Holds(claim v1alpha1.ClaimStatus) bool {
 	return claim.Granted || claim.Turn || claim.Intent == v1alpha1.IntentStart && len(claim.Blockers) == 0
 }

@@ -110,6 +110,9 @@ func TestAStartThatIsUnderWayDoesNotCountAsWaiting(t *testing.T) {
 		}
 		assert.Equal(t, []bool{true, false, false}, holds, "while a is %s", status)
 	}
+	w.Is("a", storage.NodeUnreachable)
+	w.next()
+	assert.True(t, ledger.Holds(w.budget.Claims[0]), "it waits for its worker, not for the budget")
 }
 
 func TestAGrantStopsAdmissionAndWaitsForActiveMigrations(t *testing.T) {
