@@ -39,6 +39,7 @@ var (
 
 func TestTheManualsCommandsWork(t *testing.T) {
 	t.Parallel()
+	prereq.Program(t, "bash")
 	env := harness.Start(t, harness.Options{Example: true, Volumes: 2})
 	sh := shell{env: env, tools: filepath.Dir(harness.Program(t, "kubectl-ballast"))}
 	env.Kubectl("config", "set-context", "--current", "--namespace=simplyblock")

@@ -88,6 +88,7 @@ func (r *reader) ready(object client.Object, kind string) {
 
 func TestThePublishedPagesHold(t *testing.T) {
 	t.Parallel()
+	prereq.Program(t, "bash")
 	prereq.Program(t, "jq")
 	pages, err := filepath.Glob(filepath.Join(prereq.Shared(t, "spec"), "*.txt"))
 	require.NoError(t, err)
