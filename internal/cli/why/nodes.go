@@ -10,6 +10,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/gate"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -60,7 +61,7 @@ func (w *World) StorageNode(node kube.Node) Cause {
 		return cause.wellButFor(", but busy")
 	}
 	for _, claim := range w.Cluster.Status.Budget.Claims {
-		if slices.Contains(claim.Nodes, node.Status.UUID) && (claim.Granted || claim.Intent == v1alpha1.IntentStart) {
+		if slices.Contains(claim.Nodes, node.Status.UUID) && ledger.Engaged(claim) {
 			cause.because(w.Holder(claim.Holder))
 		}
 	}

@@ -111,10 +111,9 @@ func lastWord(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage
 func conflicts(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus) []string {
 	var blockers []string
 	for _, other := range budget.Claims {
-		active := other.Granted || other.Intent == v1alpha1.IntentStart
 		shared := slices.ContainsFunc(other.Nodes, func(node string) bool { return slices.Contains(claim.Nodes, node) })
 		removal := other.Intent == v1alpha1.IntentRemove || claim.Intent == v1alpha1.IntentRemove
-		if other.Holder.UID != claim.Holder.UID && active && (shared || removal) {
+		if other.Holder.UID != claim.Holder.UID && Engaged(other) && (shared || removal) {
 			blockers = append(blockers, fmt.Sprintf("%s goes first (%s); wait for it", other.Holder, strings.ToLower(string(other.Intent))))
 		}
 	}

@@ -88,6 +88,12 @@ func Holds(claim v1alpha1.ClaimStatus) bool {
 	return claim.Granted || claim.Turn || claim.Intent == v1alpha1.IntentStart && len(claim.Blockers) == 0
 }
 
+// Engaged tells a claim that other work must keep clear of. Unlike Holds, it counts a queued start
+// too, because bringing a node back goes first.
+func Engaged(claim v1alpha1.ClaimStatus) bool {
+	return claim.Granted || claim.Intent == v1alpha1.IntentStart
+}
+
 // Charges returns what the budget would be charged with after the given reading.
 func Charges(budget v1alpha1.Budget, state *storage.State, sync safety.Sync) []v1alpha1.Charge {
 	charges, _ := track(budget, state, sync)

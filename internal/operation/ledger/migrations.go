@@ -115,7 +115,7 @@ func pause(budget v1alpha1.Budget, state *storage.State) (reason string, evacuat
 		switch {
 		case claim.Granted && claim.Intent == v1alpha1.IntentRemove:
 			return fmt.Sprintf("%s is removing %s, whose volumes go first", claim.Holder, nodeNames(state, claim.Nodes)), claim.Nodes
-		case claim.Granted || claim.Intent == v1alpha1.IntentStart:
+		case Engaged(claim):
 			reason = fmt.Sprintf("%s is stopping or starting %s", claim.Holder, nodeNames(state, claim.Nodes))
 		}
 	}

@@ -45,7 +45,7 @@ func mayHaveArrived(entry v1alpha1.AdmittedMigration, state *storage.State) bool
 func MayRealign(budget v1alpha1.Budget, state *storage.State) []string {
 	var blockers []string
 	for _, claim := range budget.Claims {
-		if claim.Granted || claim.Intent == v1alpha1.IntentStart {
+		if Engaged(claim) {
 			blockers = append(blockers, fmt.Sprintf("%s is at work on %s; wait for it", claim.Holder, nodeNames(state, claim.Nodes)))
 		}
 	}
