@@ -43,6 +43,10 @@ const (
 	EventRestoreFailed    = "RestoreFailed"
 )
 
+// ReasonAwaitingBackups is the reason of a StorageNode that only open backup work keeps from joining
+// its cluster. No new backup, restore or fold starts meanwhile.
+const ReasonAwaitingBackups = "AwaitingBackups"
+
 // StorageBackupSpec asks for one backup of a PVC.
 type StorageBackupSpec struct {
 	// ClusterName names the StorageCluster: in this namespace, or else in the operator's.

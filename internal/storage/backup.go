@@ -37,6 +37,9 @@ func (b Backup) Live() bool {
 	return b.Status != BackupFailed && b.Status != BackupMerged && b.Status != BackupDeleting
 }
 
+// Open reports whether the backup is still being made.
+func (b Backup) Open() bool { return b.Status == BackupPending || b.Status == BackupInProgress }
+
 // BackupPolicy is a policy that the backend itself runs.
 type BackupPolicy struct {
 	ID, Name, Schedule string

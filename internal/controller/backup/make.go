@@ -23,6 +23,10 @@ func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
 		p.status.StartedAt = cmp.Or(p.status.StartedAt, p.Now())
 		return nil, nil
 	}
+	if wait, err := p.YieldToExpansion(ctx, p.cluster, p.backup); wait != nil || err != nil {
+		p.turns.forget(p.backup.UID)
+		return wait, err
+	}
 	switch wait, err := p.takeTurn(ctx); {
 	case err != nil:
 		return nil, err

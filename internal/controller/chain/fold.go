@@ -33,6 +33,16 @@ func (p *pass) fold(ctx context.Context) error {
 	p.status.Spared = slices.DeleteFunc(p.status.Spared, func(s v1alpha1.SparedBackup) bool { return p.now.Sub(s.DeletedAt.Time) > retention.ManualMargin })
 	points, dropped := p.points(), backups.Dropped(p.status)
 	allowed := p.policy != nil && p.cluster.DeletionTimestamp == nil && !p.failing() && len(restores) == 0
+	if allowed && dropped.Foldable(retention.Horizon(points)) {
+		node, err := backups.Joining(ctx, p.Client, p.cluster)
+		if err != nil {
+			return err
+		}
+		if node != "" {
+			allowed, p.note = false, "old backups are folded once StorageNode "+node+" has joined the cluster"
+			p.lookAgain(p.Timing.IdlePoll)
+		}
+	}
 	if !allowed {
 		if err := p.stopFolding(ctx); err != nil || p.pv == nil {
 			return err

@@ -31,6 +31,9 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 			return revision{p.Generation, p.Status.Phase}
 		})).
 		Watches(&v1alpha1.StorageCluster{}, mapped(r.ofCluster), changed(func(c *v1alpha1.StorageCluster) string { return c.Status.UUID })).
+		Watches(&v1alpha1.StorageNode{}, mapped(r.folding), changed(func(n *v1alpha1.StorageNode) string {
+			return fleet.Ready(n).Reason
+		})).
 		Watches(&corev1.PersistentVolumeClaim{}, mapped(r.ofClaim)).
 		Watches(&corev1.PersistentVolume{}, mapped(func(ctx context.Context, obj client.Object) []reconcile.Request {
 			pv, _ := obj.(*corev1.PersistentVolume)
@@ -79,6 +82,12 @@ func (r *Reconciler) ofBackup(ctx context.Context, obj client.Object) []reconcil
 func (r *Reconciler) ofRestore(ctx context.Context, obj client.Object) []reconcile.Request {
 	restore, _ := obj.(*v1alpha1.BackupRestore)
 	return r.ofVolume(ctx, restore.Status.ClusterUUID, restore.Status.SourceLvolID)
+}
+
+// folding names the chains whose fold must end when a node wants to join, or goes offline.
+func (r *Reconciler) folding(ctx context.Context, node client.Object) []reconcile.Request {
+	isFolding := func(c *v1alpha1.BackupChain) bool { return c.Status.FoldAge != nil }
+	return operation.Requests(ctx, r.Client, &v1alpha1.BackupChainList{}, node.GetNamespace(), isFolding)
 }
 
 // ofPV leaves out the many volumes that have neither a chain nor a policy.
