@@ -103,6 +103,10 @@ type ClaimStatus struct {
 // Charge is a node that counts against the budget.
 type Charge struct {
 	Node string `json:"node"`
+	// Since is when the node was first seen out.
+	Since *metav1.MicroTime `json:"since,omitempty"`
+	// DownSince is when the node was last seen to stop serving.
+	DownSince *metav1.MicroTime `json:"downSince,omitempty"`
 	// Resyncing is set once the node is up again, until its data is back in sync.
 	Resyncing bool `json:"resyncing,omitempty"`
 	// CalmSince is when the node first looked in sync. The charge ends a settle time later.

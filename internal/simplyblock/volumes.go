@@ -79,7 +79,8 @@ func (r volumeReply) plain() storage.Volume {
 		NQN: r.NQN, Fabric: r.Fabric, Shared: r.MaxNamespaces > 1, Size: r.Size, Data: r.Data, Parity: r.Parity, Claim: r.Claim, HA: r.HA,
 		Ready: r.Status == "online", Deleting: r.Status == "in_deletion", Migrating: r.Migrating,
 		ClonedFrom: r.ClonedFrom.id(), AllowedHosts: r.AllowedHosts,
-		RestoreFailed: r.Status == "restore_failed", BackupPolicy: r.Policy, NamespaceID: r.NamespaceID,
+		Restoring: r.Status == "restoring", RestoreFailed: r.Status == "restore_failed",
+		BackupPolicy: r.Policy, NamespaceID: r.NamespaceID,
 	}
 	// The second entry goes stale after a removal, so the secondary is read from the node.
 	if len(r.Nodes) > 2 {

@@ -48,6 +48,8 @@ type Volume struct {
 	Ready     bool
 	Deleting  bool
 	Migrating bool
+	// Restoring is set while the backend fills it from a backup.
+	Restoring bool
 	// RestoreFailed is set on a volume that a restore could not fill.
 	RestoreFailed bool
 	// BackupPolicy names the backend policy that applies to it, if any.
