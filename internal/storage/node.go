@@ -120,4 +120,6 @@ type Task struct {
 	Done    bool
 	Result  string
 	Retries int
+	// VolumeID is the volume that the task works on, if any.
+	VolumeID string
 }
