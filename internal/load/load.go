@@ -55,25 +55,47 @@ type ControlPlane struct {
 	Weights Weights
 }
 
-// Scores rates each volume by its newest sample.
+// Scores rates each volume by its newest sample. A volume whose statistics the control plane fails
+// to compute has no score. That is an error only if it is so with all of them.
 func (c ControlPlane) Scores(ctx context.Context, cluster string, volumes []storage.Volume) (map[string]float64, error) {
-	var mu sync.Mutex
+	var (
+		mu       sync.Mutex
+		failures []error
+	)
 	scores := make(map[string]float64, len(volumes))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelReads)
 	for _, volume := range volumes {
 		group.Go(func() error {
-			samples, err := c.Backend.VolumeIO(ctx, cluster, volume)
-			if err != nil && !simplyblock.IsNotFound(err) {
+			samples, err := c.samples(ctx, cluster, volume)
+			mu.Lock()
+			defer mu.Unlock()
+			switch n := len(samples); {
+			case simplyblock.IsBare(err):
+				failures = append(failures, err)
+			case err != nil && !simplyblock.IsNotFound(err):
 				return fmt.Errorf("reading the I/O of %s from the control plane: %w", volume, err)
-			}
-			if n := len(samples); n > 0 && time.Since(samples[n-1].At) < maxAge {
-				mu.Lock()
-				defer mu.Unlock()
+			case n > 0 && time.Since(samples[n-1].At) < maxAge:
 				scores[volume.ID] = c.Weights.score(samples[n-1])
 			}
 			return nil
 		})
 	}
-	return scores, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if len(failures) > 0 && len(failures) == len(volumes) {
+		return nil, fmt.Errorf("the control plane tells the I/O of no volume; check that it reaches its Prometheus: %w", failures[0])
+	}
+	return scores, nil
+}
+
+// samples asks again after a bare 500. The control plane makes a query for each figure, and fails
+// if a scrape lands between two of them.
+func (c ControlPlane) samples(ctx context.Context, cluster string, volume storage.Volume) ([]storage.IO, error) {
+	samples, err := c.Backend.VolumeIO(ctx, cluster, volume)
+	if simplyblock.IsBare(err) {
+		return c.Backend.VolumeIO(ctx, cluster, volume)
+	}
+	return samples, err
 }
