@@ -198,7 +198,7 @@ func (p *planner) explain(source *forecast) string {
 		return "no healthy node with a free subsystem slot is minHotColdDifferencePct cooler; add a node"
 	}
 	reasons := []string{"no move within maxVolumeMigrationsPerCycle would leave both nodes cooler than it is"}
-	for _, hold := range []Hold{Pinned, Unmanaged, Busy, CoolingDown} {
+	for _, hold := range []Hold{Pinned, Restricted, PoolQoS, Unmanaged, Busy, CoolingDown} {
 		if names := source.held(hold); len(names) > 0 {
 			reasons = append(reasons, fmt.Sprintf("%s: %s", hold, storage.List(names)))
 		}

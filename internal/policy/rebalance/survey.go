@@ -14,6 +14,8 @@ type Hold string
 // The holds. Where several apply, the first counts.
 const (
 	Pinned      Hold = "pinned"
+	Restricted  Hold = "restricted to some hosts, which a move would end"
+	PoolQoS     Hold = "under a pool's QoS, which a move would lift"
 	Unmanaged   Hold = "without a PV"
 	Busy        Hold = "being created, moved or deleted"
 	CoolingDown Hold = "cooling down"
@@ -79,10 +81,14 @@ func Survey(state *storage.State, facts Facts) []Node {
 		volume := &state.Volumes[i]
 		subsystems[volume.NQN] = append(subsystems[volume.NQN], volume)
 	}
+	limitedPools := map[string]bool{}
+	for _, pool := range state.Pools {
+		limitedPools[pool.ID] = pool.QoS != storage.QoS{}
+	}
 	units := map[string][]Unit{}
 	for _, volume := range state.Volumes {
 		if members := subsystems[volume.NQN]; members[0].ID == volume.ID {
-			units[volume.NodeID] = append(units[volume.NodeID], facts.unit(members))
+			units[volume.NodeID] = append(units[volume.NodeID], facts.unit(members, limitedPools))
 		}
 	}
 	room := placement.NewRoom(state)
@@ -101,19 +107,26 @@ func Survey(state *storage.State, facts Facts) []Node {
 	return nodes
 }
 
-func (f Facts) unit(members []*storage.Volume) Unit {
+func (f Facts) unit(members []*storage.Volume, limitedPools map[string]bool) Unit {
 	unit := Unit{VolumeID: members[0].ID, Binding: f.Bindings[members[0].ID], Volumes: len(members)}
-	var pinned, unmanaged, busy bool
+	var pinned, restricted, limited, unmanaged, busy bool
 	for _, volume := range members {
 		binding, bound := f.Bindings[volume.ID]
 		unit.Score += f.Scores[volume.ID]
 		pinned = pinned || binding.Pins.Preferred.Key != ""
+		// The backend builds the target of a move so that it admits any host, and outside the pool's QoS.
+		restricted = restricted || len(volume.AllowedHosts) > 0
+		limited = limited || limitedPools[volume.PoolID]
 		unmanaged = unmanaged || !bound
 		busy = busy || !volume.Ready || volume.Migrating
 	}
 	switch {
 	case pinned:
 		unit.Hold = Pinned
+	case restricted:
+		unit.Hold = Restricted
+	case limited:
+		unit.Hold = PoolQoS
 	case unmanaged:
 		unit.Hold = Unmanaged
 	case busy:
