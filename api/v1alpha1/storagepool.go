@@ -2,6 +2,19 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+// AnnotationEnforceLimits, set to "true" on a StoragePool, enforces the limits in status.unenforcedLimits.
+const AnnotationEnforceLimits = "ballast.simplyblock.io/enforce-limits"
+
+// ConditionRestricted is set on a StoragePool that admits only some workers. It is true while the
+// storage nodes demand a listed host and the pool's DH-CHAP key for every volume.
+const ConditionRestricted = "Restricted"
+
+// The reasons of ConditionRestricted.
+const (
+	ReasonRestrictionEnforced = "Enforced"
+	ReasonRestrictionLapsed   = "RestrictionLapsed"
+)
+
 // StoragePoolSpec describes a pool and its StorageClass.
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.dhchap) || has(self.dhchap)",message="dhchap cannot be removed once set",fieldPath=".dhchap"
 type StoragePoolSpec struct {
@@ -10,15 +23,17 @@ type StoragePoolSpec struct {
 	ClusterName string `json:"clusterName"`
 	// CapacityLimit bounds the sum of volume sizes, such as 10T or 500GiB. Default: unlimited.
 	CapacityLimit string `json:"capacityLimit,omitempty"`
-	// LogicalVolumeMaxSize bounds each volume. The backend takes it only at creation.
+	// LogicalVolumeMaxSize bounds each volume. After creation it can be removed, but not set or changed.
 	LogicalVolumeMaxSize string `json:"logicalVolumeMaxSize,omitempty"`
-	// QoS limits the whole pool, and ties its new volumes to one node. Limits can only be raised.
+	// QoS limits the whole pool, and ties its new volumes to one node. Only a new pool can be given
+	// QoS, and its limits can only be raised.
 	QoS *PoolQoS `json:"qos,omitempty"`
 	// DHCHAP makes hosts authenticate.
 	// +kubebuilder:default=false
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	DHCHAP *bool `json:"dhchap,omitempty"`
-	// AllowedNodes are the workers that may use the pool's volumes. It needs dhchap.
+	// AllowedNodes are the workers that may use the pool's volumes. It needs dhchap. A worker
+	// that is taken off the list keeps its access until no pod there uses the pool.
 	// +kubebuilder:validation:MaxItems=5000
 	AllowedNodes []string `json:"allowedNodes,omitempty"`
 	// StorageClassParameters apply to new volumes. Changing them replaces the StorageClass.
@@ -45,7 +60,8 @@ type Throughput struct {
 	Write     int32 `json:"write,omitempty"`
 }
 
-// StorageClassParameters are passed to the CSI driver. The QoS limits apply to each volume.
+// StorageClassParameters are passed to the CSI driver. The QoS limits apply to each volume, and
+// cannot be combined with the pool's own.
 type StorageClassParameters struct {
 	// QoSRWIOPS limits operations a second. 0 means unlimited, here and in the other limits.
 	// +kubebuilder:default="0"
@@ -67,7 +83,7 @@ type StorageClassParameters struct {
 	Replicate *bool `json:"replicate,omitempty"`
 	// +kubebuilder:default="0"
 	LvolPriorityClass string `json:"lvolPriorityClass,omitempty"`
-	// Fabric is the NVMe-oF transport of new volumes.
+	// Fabric is the NVMe-oF transport of new volumes. If the cluster lacks it, the cluster's is used.
 	// +kubebuilder:default="tcp"
 	Fabric string `json:"fabric,omitempty"`
 	// MaxNamespacePerSubsys above 1 makes volumes share a subsystem, and so migrate together.
@@ -91,6 +107,31 @@ type StoragePoolStatus struct {
 	QoS *PoolQoSStatus `json:"qos,omitempty"`
 	// AllowedNodes are the workers that the backend admits.
 	AllowedNodes []string `json:"allowedNodes,omitempty"`
+	// UnenforcedLimits holds, by field, the spec's limits that the backend did not have when the pool
+	// was adopted. Each waits for an edit, or for the annotation ballast.simplyblock.io/enforce-limits.
+	UnenforcedLimits map[string]int64 `json:"unenforcedLimits,omitempty"`
+	// Restriction is what the condition Restricted is worked out from.
+	Restriction *PoolRestriction `json:"restriction,omitempty"`
+}
+
+// PoolRestriction records when the storage nodes were given a pool's hosts and keys. The backend
+// does not tell whether they still have them.
+type PoolRestriction struct {
+	// AdmittedAt holds, by name, the workers that were admitted after some volume was made.
+	AdmittedAt map[string]metav1.Time `json:"admittedAt,omitempty"`
+	// Subsystems are the NVMe subsystems of the pool's volumes.
+	Subsystems []RestrictedSubsystem `json:"subsystems,omitempty"`
+}
+
+// RestrictedSubsystem is an NVMe subsystem that should admit only a pool's hosts.
+type RestrictedSubsystem struct {
+	NQN string `json:"nqn"`
+	// Nodes are the UUIDs of the storage nodes that served it when it was first seen.
+	Nodes []string `json:"nodes,omitempty"`
+	// CreatedAt is absent if the subsystem's age is not known.
+	CreatedAt *metav1.Time `json:"createdAt,omitempty"`
+	// Open means that some node may serve it to any host.
+	Open bool `json:"open,omitempty"`
 }
 
 // PoolQoSStatus holds the limits that the backend enforces.

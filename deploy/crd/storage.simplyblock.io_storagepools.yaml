@@ -56,8 +56,9 @@ spec:
                 description: Action is accepted for compatibility and has no effect.
                 type: string
               allowedNodes:
-                description: AllowedNodes are the workers that may use the pool's
-                  volumes. It needs dhchap.
+                description: |-
+                  AllowedNodes are the workers that may use the pool's volumes. It needs dhchap. A worker
+                  that is taken off the list keeps its access until no pod there uses the pool.
                 items:
                   type: string
                 maxItems: 5000
@@ -87,12 +88,13 @@ spec:
                 - message: is immutable
                   rule: self == oldSelf
               logicalVolumeMaxSize:
-                description: LogicalVolumeMaxSize bounds each volume. The backend
-                  takes it only at creation.
+                description: LogicalVolumeMaxSize bounds each volume. After creation
+                  it can be removed, but not set or changed.
                 type: string
               qos:
-                description: QoS limits the whole pool, and ties its new volumes to
-                  one node. Limits can only be raised.
+                description: |-
+                  QoS limits the whole pool, and ties its new volumes to one node. Only a new pool can be given
+                  QoS, and its limits can only be raised.
                 properties:
                   iops:
                     format: int32
@@ -127,7 +129,8 @@ spec:
                     type: boolean
                   fabric:
                     default: tcp
-                    description: Fabric is the NVMe-oF transport of new volumes.
+                    description: Fabric is the NVMe-oF transport of new volumes. If
+                      the cluster lacks it, the cluster's is used.
                     type: string
                   filesystem:
                     default: xfs
@@ -277,8 +280,56 @@ spec:
                         type: integer
                     type: object
                 type: object
+              restriction:
+                description: Restriction is what the condition Restricted is worked
+                  out from.
+                properties:
+                  admittedAt:
+                    additionalProperties:
+                      format: date-time
+                      type: string
+                    description: AdmittedAt holds, by name, the workers that were
+                      admitted after some volume was made.
+                    type: object
+                  subsystems:
+                    description: Subsystems are the NVMe subsystems of the pool's
+                      volumes.
+                    items:
+                      description: RestrictedSubsystem is an NVMe subsystem that should
+                        admit only a pool's hosts.
+                      properties:
+                        createdAt:
+                          description: CreatedAt is absent if the subsystem's age
+                            is not known.
+                          format: date-time
+                          type: string
+                        nodes:
+                          description: Nodes are the UUIDs of the storage nodes that
+                            served it when it was first seen.
+                          items:
+                            type: string
+                          type: array
+                        nqn:
+                          type: string
+                        open:
+                          description: Open means that some node may serve it to any
+                            host.
+                          type: boolean
+                      required:
+                      - nqn
+                      type: object
+                    type: array
+                type: object
               status:
                 type: string
+              unenforcedLimits:
+                additionalProperties:
+                  format: int64
+                  type: integer
+                description: |-
+                  UnenforcedLimits holds, by field, the spec's limits that the backend did not have when the pool
+                  was adopted. Each waits for an edit, or for the annotation ballast.simplyblock.io/enforce-limits.
+                type: object
               uuid:
                 type: string
             type: object

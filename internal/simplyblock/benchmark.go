@@ -11,8 +11,9 @@ func (c *Client) CreatePlainPool(ctx context.Context, cluster, name string) erro
 }
 
 // CreateVolume creates a volume on an online node, in a subsystem that no other volume can join.
-func (c *Client) CreateVolume(ctx context.Context, cluster, pool, node, name string, size int64) error {
-	request := volumeRequest{Name: name, Size: size, Node: node, MaxNamespaces: 1}
+// An empty fabric means TCP, whatever the cluster offers.
+func (c *Client) CreateVolume(ctx context.Context, cluster, pool, node, name, fabric string, size int64) error {
+	request := volumeRequest{Name: name, Size: size, Node: node, Fabric: fabric, MaxNamespaces: 1}
 	return c.call(ctx, http.MethodPost, route("{}/storage-pools/{}/volumes/", cluster, pool), request, nil)
 }
 
@@ -24,5 +25,6 @@ type volumeRequest struct {
 	Name          string `json:"name"`
 	Size          int64  `json:"size"`
 	Node          string `json:"host_id"`
+	Fabric        string `json:"fabric,omitempty"`
 	MaxNamespaces int    `json:"max_namespace_per_subsys"`
 }

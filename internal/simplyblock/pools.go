@@ -2,6 +2,7 @@ package simplyblock
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -21,9 +22,20 @@ func (c *Client) CreatePool(ctx context.Context, cluster string, pool storage.Ne
 }
 
 // UpdatePool sets a pool's size limit, and raises those QoS limits that qos puts higher. The
-// backend can do no more: it refuses a QoS limit that does not rise, and would store a volume
-// size limit as the pool's.
+// backend refuses a QoS limit that does not rise, and tells the nodes that hold the pool's volumes
+// to lift each one that is left out.
+//
+// The backend also lifts the limit on a volume's size, unless it is sent a value for that, which
+// it then stores as the pool's size limit. So pool.VolumeMaxSize, if set, is kept by sending
+// maxSize under both names, and that needs a maxSize.
 func (c *Client) UpdatePool(ctx context.Context, cluster string, pool storage.Pool, maxSize int64, qos storage.QoS) error {
+	var maxSizeAgain int64
+	if pool.VolumeMaxSize > 0 {
+		if maxSize == 0 {
+			return errors.New("an update without a size limit would lift the pool's limit on each volume")
+		}
+		maxSizeAgain = maxSize
+	}
 	raised := func(from, to int) int {
 		if to > from {
 			return to
@@ -31,7 +43,7 @@ func (c *Client) UpdatePool(ctx context.Context, cluster string, pool storage.Po
 		return 0
 	}
 	return c.call(ctx, http.MethodPut, route("{}/storage-pools/{}/", cluster, pool.ID), poolUpdate{
-		MaxSize: maxSize,
+		MaxSize: maxSize, VolumeMaxSize: maxSizeAgain,
 		qosFields: qosFields{
 			IOPS: raised(pool.QoS.IOPS, qos.IOPS), ReadWriteMB: raised(pool.QoS.ReadWriteMB, qos.ReadWriteMB),
 			ReadMB: raised(pool.QoS.ReadMB, qos.ReadMB), WriteMB: raised(pool.QoS.WriteMB, qos.WriteMB),
@@ -73,7 +85,8 @@ type poolRequest struct {
 type poolUpdate struct {
 	qosFields
 	// Leaving it out would lift the limit.
-	MaxSize int64 `json:"max_size"`
+	MaxSize       int64 `json:"max_size"`
+	VolumeMaxSize int64 `json:"volume_max_size,omitempty"`
 }
 
 type poolHost struct {

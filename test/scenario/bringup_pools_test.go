@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -57,6 +59,28 @@ func followsPoolEdits(t *testing.T, env *harness.Env) {
 	awaitNoEffect(t, env, pool, "spec.qos.iops: stays 2000", "spec.logicalVolumeMaxSize", "spec.action", "spec.allowedNodes")
 	assert.Equal(t, backendPool{10_000_000_000_000, 10_000_000_000, 2000, []string{}}, readBackendPool(env, pool))
 	assert.EqualValues(t, 2000, pool.Status.QoS.IOPS)
+
+	inside := outside{env, poolPath(env, pool)}
+	volume := inside.volume("limited", *nodeOnWorker(t, env, 2))
+	env.Edit(pool, func() { pool.Spec.CapacityLimit = "20T" })
+	awaitNoEffect(t, env, pool, "spec.capacityLimit: held back", "raise spec.qos.iops")
+	assert.Zero(t, env.Backend.Stats().Effects["pool.qos.lift"])
+	inside.delete(volume)
+}
+
+func sparesAnAdoptedPool(t *testing.T, env *harness.Env) {
+	env.REST(http.MethodPost, "/clusters/"+env.Cluster().Status.UUID+"/storage-pools/", outsideRequest{Name: "older"}, nil)
+	pool := plainPool("older")
+	pool.Spec.CapacityLimit, pool.Spec.QoS = "1.5T", &v1alpha1.PoolQoS{IOPS: 1000}
+	env.Create(pool)
+	awaitNoEffect(t, env, pool, "spec.capacityLimit: stays 0", "spec.qos: is not applied")
+	assert.Equal(t, backendPool{Hosts: []string{}}, readBackendPool(env, pool))
+
+	env.Edit(pool, func() { pool.Annotations = map[string]string{v1alpha1.AnnotationEnforceLimits: "true"} })
+	harness.WaitFor(t, env, pool, func() bool { return len(pool.Status.UnenforcedLimits) == 0 })
+	assert.Equal(t, backendPool{MaxSize: 1_500_000_000_000, Hosts: []string{}}, readBackendPool(env, pool))
+	inside := outside{env, poolPath(env, pool)}
+	inside.delete(inside.volume("still-possible", *nodeOnWorker(t, env, 2)))
 }
 
 func followsAllowedNodes(t *testing.T, env *harness.Env) {
@@ -90,6 +114,51 @@ func followsAllowedNodes(t *testing.T, env *harness.Env) {
 	worker := workerObject(2)
 	env.Get(worker)
 	assert.NotContains(t, worker.Labels, label)
+}
+
+func keepsPoolUsersConnected(t *testing.T, env *harness.Env) {
+	const label = "simplyblock.io/pool.simplyblock.simplyblock-cluster.used"
+	labelled := func(n int) bool {
+		worker := workerObject(n)
+		env.Get(worker)
+		return worker.Labels[label] == "allowed"
+	}
+	pool := plainPool("used")
+	pool.Spec.DHCHAP, pool.Spec.AllowedNodes = new(true), []string{harness.Worker(1)}
+	env.Create(pool)
+	awaitAllReady(t, env, pool)
+	volume := env.AddVolume("db", harness.VolumeOptions{Class: classOfPool(pool).Name})
+	harness.WaitFor(t, env, pool, func() bool { return len(pool.Status.Restriction.Subsystems) == 1 })
+	assert.True(t, meta.IsStatusConditionTrue(pool.Status.Conditions, v1alpha1.ConditionRestricted))
+
+	env.Edit(pool, func() { pool.Spec.AllowedNodes = nil })
+	awaitNoEffect(t, env, pool, "spec.allowedNodes: is empty")
+	env.Edit(pool, func() { pool.Spec.AllowedNodes = []string{harness.Worker(2)} })
+	awaitStalled(t, env, pool, v1alpha1.ReasonBlocked, harness.Worker(1), "simplyblock/db")
+	assert.Len(t, readBackendPool(env, pool).Hosts, 2)
+	assert.True(t, labelled(1))
+
+	env.Delete(&corev1.Pod{ObjectMeta: harness.Meta("db")})
+	awaitAllReady(t, env, pool)
+	assert.Equal(t, []string{harness.Worker(2)}, pool.Status.AllowedNodes)
+	assert.False(t, labelled(1))
+
+	target := nodeOnWorker(t, env, 1).Status.UUID
+	if target == env.NodeOf(volume) {
+		target = nodeOnWorker(t, env, 2).Status.UUID
+	}
+	move := harness.Migration("db", volume, target)
+	env.Create(move)
+	env.MigrationEnds(move, v1alpha1.MigrationCompleted)
+	awaitCondition(t, env, pool, v1alpha1.ConditionRestricted, v1alpha1.ReasonRestrictionLapsed, "Any host")
+	env.WaitForEvent(pool, v1alpha1.ReasonRestrictionLapsed)
+
+	env.Delete(pool)
+	harness.WaitGone(t, env, pool)
+	assert.True(t, labelled(2), "the PV still requires the label")
+	env.Delete(move)
+	env.Delete(&corev1.PersistentVolumeClaim{ObjectMeta: harness.Meta("db")})
+	harness.WaitGone(t, env, &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: move.Spec.PVName}})
 }
 
 func keepsPoolContents(t *testing.T, env *harness.Env) {

@@ -11,12 +11,40 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/storage"
 )
+
+// asServed returns the pool with a spec that says what the backend can serve, so that the class made
+// from it provisions. The notes name the parameters that had to change.
+func asServed(pool *v1alpha1.StoragePool, cluster *v1alpha1.StorageCluster, state *storage.State, next *plan) (*v1alpha1.StoragePool, fleet.Problems) {
+	var notes fleet.Problems
+	served := pool.DeepCopy()
+	p := ptr.Deref(served.Spec.StorageClassParameters, v1alpha1.StorageClassParameters{})
+	served.Spec.StorageClassParameters = &p
+	if limited(next.have.QoS) && limitsVolumes(p) {
+		p.QoSRWIOPS, p.QoSRWMBytes, p.QoSRMBytes, p.QoSWMBytes = "", "", "", ""
+		notes.Addf("spec.storageClassParameters", "its qos fields are left out of the class, since the backend makes "+
+			"no volume with limits of its own in a pool with QoS; remove them, or use a pool without spec.qos")
+	}
+	asked := p.Fabric
+	if p.Fabric = fleet.FabricFor(cluster, state, asked); asked != "" && p.Fabric != asked {
+		notes.Addf("spec.storageClassParameters.fabric", "the cluster does not offer %q, so the class has %[2]s; set it to %[2]s",
+			asked, p.Fabric)
+	}
+	switch {
+	case next.staysOpen:
+		served.Spec.AllowedNodes = nil
+	case len(served.Spec.AllowedNodes) == 0:
+		served.Spec.AllowedNodes = pool.Status.AllowedNodes
+	}
+	return served, notes
+}
 
 // ensureClass creates the pool's StorageClass, or replaces it, since its parameters are immutable.
 // Existing volumes do not notice.
@@ -68,7 +96,7 @@ func (r *reconciler) deleteClass(ctx context.Context, class *storagev1.StorageCl
 func (r *reconciler) labelWorkers(ctx context.Context, pool *v1alpha1.StoragePool, workers map[string]*corev1.Node, allowed []string) error {
 	key := manifest.PoolLabel(pool)
 	for name, worker := range workers {
-		allow := manifest.Restricted(pool) && slices.Contains(allowed, name)
+		allow := slices.Contains(allowed, name)
 		if allow == (worker.Labels[key] == manifest.PoolAllowed) {
 			continue
 		}
@@ -81,4 +109,46 @@ func (r *reconciler) labelWorkers(ctx context.Context, pool *v1alpha1.StoragePoo
 		}
 	}
 	return nil
+}
+
+// labelled returns the workers that new pods of the pool may go to.
+func labelled(served *v1alpha1.StoragePool, workers map[string]*corev1.Node, next *plan) []string {
+	if !manifest.Restricted(served) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(served.Status.AllowedNodes), func(name string) bool {
+		return slices.Contains(next.disallow, hostNQN(workers[name]))
+	})
+}
+
+// unlabelLeavers keeps new pods of the pool off the workers whose hosts are about to be removed.
+func (r *reconciler) unlabelLeavers(ctx context.Context, pool *v1alpha1.StoragePool, workers map[string]*corev1.Node, hosts []string) error {
+	leavers := maps.Clone(workers)
+	maps.DeleteFunc(leavers, func(_ string, worker *corev1.Node) bool { return !slices.Contains(hosts, hostNQN(worker)) })
+	return r.labelWorkers(ctx, pool, leavers, nil)
+}
+
+// labelRequired reports whether some PV can be used only on workers that have the pool's label.
+func (r *reconciler) labelRequired(ctx context.Context, pool *v1alpha1.StoragePool) (bool, error) {
+	if !ptr.Deref(pool.Spec.DHCHAP, false) {
+		return false, nil
+	}
+	// The cache drops a PV's affinity.
+	var pvs corev1.PersistentVolumeList
+	if err := r.Live.List(ctx, &pvs); err != nil {
+		return false, fmt.Errorf("listing PVs: %w", err)
+	}
+	namesLabel := func(need corev1.NodeSelectorRequirement) bool { return need.Key == manifest.PoolLabel(pool) }
+	for i := range pvs.Items {
+		affinity := pvs.Items[i].Spec.NodeAffinity
+		if affinity == nil || affinity.Required == nil {
+			continue
+		}
+		for _, term := range affinity.Required.NodeSelectorTerms {
+			if slices.ContainsFunc(term.MatchExpressions, namesLabel) {
+				return true, nil
+			}
+		}
+	}
+	return false, nil
 }

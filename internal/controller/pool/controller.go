@@ -4,9 +4,11 @@ package pool
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -33,6 +35,7 @@ type Backend interface {
 	DeletePool(ctx context.Context, cluster, pool string) error
 	AllowHost(ctx context.Context, cluster, pool, hostNQN string) error
 	DisallowHost(ctx context.Context, cluster, pool, hostNQN string) error
+	Migrations(ctx context.Context, cluster, nqn string) ([]storage.Migration, error)
 }
 
 type reconciler struct {
@@ -74,7 +77,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if pool.Status.Status == v1alpha1.ReasonInvalidCluster {
 		pool.Status.Status = ""
 	}
-	return fleet.Conclude(ctx, r.Env, pool, before, 0, r.run(ctx, pool))
+	err := r.run(ctx, pool)
+	r.announceLapse(pool, before)
+	return fleet.Conclude(ctx, r.Env, pool, before, 0, err)
 }
 
 func (r *reconciler) run(ctx context.Context, pool *v1alpha1.StoragePool) error {
@@ -93,70 +98,132 @@ func (r *reconciler) run(ctx context.Context, pool *v1alpha1.StoragePool) error 
 		}
 		return err
 	}
-	plan, refusal := r.converge(ctx, cluster, want)
-	if !plan.exists {
+	p := &pass{reconciler: r, pool: pool, cluster: cluster, workers: workers, want: want}
+	refusal := p.converge(ctx)
+	if p.next == nil || !p.next.exists {
 		return refusal
 	}
-	mirror(pool, plan.have, workers)
-	operation.MarkIneffective(pool, append(ignoredFields(pool), plan.notes...))
-	if plan.have.Status != statusActive {
-		return fleet.Wait(v1alpha1.ReasonBlocked, "the backend's pool is %s", plan.have.Status)
+	return p.finish(ctx, refusal)
+}
+
+// pass is one reconcile of a pool whose spec is valid and whose cluster exists.
+type pass struct {
+	*reconciler
+
+	pool    *v1alpha1.StoragePool
+	cluster *v1alpha1.StorageCluster
+	workers map[string]*corev1.Node
+	want    wish
+
+	// state is the last reading, use the pool's users then, and next what was left to do.
+	state *storage.State
+	use   usage
+	next  *plan
+	// foundOpen means that the pool had volumes and no hosts at some reading of this pass.
+	foundOpen bool
+}
+
+// finish brings the status, the workers' labels and the class in line with the backend's pool.
+func (p *pass) finish(ctx context.Context, refusal error) error {
+	pool, have := p.pool, p.next.have
+	admittedBefore := pool.Status.AllowedNodes
+	mirror(pool, have, p.workers)
+	pool.Status.UnenforcedLimits = p.next.unenforced
+	served, classNotes := asServed(pool, p.cluster, p.state, p.next)
+	operation.MarkIneffective(pool, slices.Concat(ignoredFields(pool), p.next.notes, classNotes))
+	unjudged := p.judgeRestriction(ctx, admittedBefore)
+	if have.Status != statusActive {
+		return fleet.Wait(v1alpha1.ReasonBlocked, "the backend's pool is %s", have.Status)
 	}
-	if err := cmp.Or(r.labelWorkers(ctx, pool, workers, pool.Status.AllowedNodes), r.ensureClass(ctx, pool, cluster), refusal); err != nil {
+	unlabelled := p.labelWorkers(ctx, pool, p.workers, labelled(served, p.workers, p.next))
+	if err := cmp.Or(unlabelled, p.ensureClass(ctx, served, p.cluster), refusal, unjudged); err != nil {
 		return err
 	}
-	if len(want.unknown) > 0 {
+	if len(p.want.unknown) > 0 {
 		return fleet.Stall(v1alpha1.ReasonWorkerNotFound,
-			"spec.allowedNodes: Kubernetes has no Node %s; correct the list. Until then no worker loses its access", fleet.List(want.unknown, ", "))
+			"spec.allowedNodes: Kubernetes has no Node %s; correct the list. Until then no worker loses its access", fleet.List(p.want.unknown, ", "))
 	}
-	operation.MarkReady(pool, v1alpha1.ReasonActive, "the pool is active")
+	message := "the pool is active"
+	if meta.IsStatusConditionFalse(pool.Status.Conditions, v1alpha1.ConditionRestricted) {
+		message += ", but not restricted as asked; see the condition " + v1alpha1.ConditionRestricted
+	}
+	operation.MarkReady(pool, v1alpha1.ReasonActive, message)
 	return nil
 }
 
-// converge sends what a fresh reading shows to be missing, and returns the plan that is left. A
+// converge sends what a fresh reading shows to be missing, and leaves the plan of what remains. A
 // pool is found by its name, so a lost reply never leads to a second one.
-func (r *reconciler) converge(ctx context.Context, cluster *v1alpha1.StorageCluster, want wish) (plan, error) {
-	state, err := r.Observer.Latest(ctx, cluster)
-	if err != nil {
-		return plan{}, fleet.Unreadable(err)
+func (p *pass) converge(ctx context.Context) error {
+	if err := p.look(ctx, false); err != nil {
+		return err
 	}
-	next := makePlan(want, state)
 	// At most: look again, create the pool, admit its hosts.
-	for round := 0; round < 3 && next.pending(); round++ {
+	for round := 0; round < 3 && p.next.pending(); round++ {
 		if round > 0 {
-			if err := r.send(ctx, cluster.Status.UUID, want, next); err != nil {
-				return next, err
+			if err := p.send(ctx); err != nil {
+				return err
 			}
 		}
-		if state, err = r.Observer.Read(ctx, cluster, observer.Volumes); err != nil {
-			return plan{}, fleet.Unreadable(err)
+		if err := p.look(ctx, true); err != nil {
+			return err
 		}
-		next = makePlan(want, state)
 	}
-	if next.pending() {
-		return next, fleet.Wait(v1alpha1.ReasonProgressing, "the backend does not show the change yet").Retried()
+	if p.next.pending() {
+		return fleet.Wait(v1alpha1.ReasonProgressing, "the backend does not show the change yet").Retried()
 	}
-	return next, next.blocked
+	return p.next.blocked
 }
 
-func (r *reconciler) send(ctx context.Context, cluster string, want wish, next plan) error {
+// look reads the backend and plans. After a failure there is no plan.
+func (p *pass) look(ctx context.Context, fresh bool) (err error) {
+	p.next = nil
+	if fresh {
+		p.state, err = p.Observer.Read(ctx, p.cluster, observer.Volumes)
+	} else {
+		p.state, err = p.Observer.Latest(ctx, p.cluster)
+	}
+	if err != nil {
+		return fleet.Unreadable(err)
+	}
+	if p.use, err = p.readUsage(ctx, false); err != nil {
+		return err
+	}
+	next := makePlan(p.want, p.state, p.use)
+	if fresh && next.narrowsAccess() {
+		// The labels go first, so that no pod is sent to a leaving worker after the last look at it.
+		if err := p.unlabelLeavers(ctx, p.pool, p.workers, next.disallow); err != nil {
+			return err
+		}
+		if p.use, err = p.readUsage(ctx, true); err != nil {
+			return err
+		}
+		next = makePlan(p.want, p.state, p.use)
+	}
+	p.next, p.foundOpen = next, p.foundOpen || next.staysOpen
+	return nil
+}
+
+func (p *pass) send(ctx context.Context) error {
+	cluster, next := p.cluster.Status.UUID, p.next
 	if next.create {
-		if _, err := r.backend.CreatePool(ctx, cluster, want.NewPool); err != nil {
+		if _, err := p.backend.CreatePool(ctx, cluster, p.want.NewPool); err != nil {
 			return fleet.BackendError("creating the pool", err)
 		}
 	}
-	if next.update {
-		if err := r.backend.UpdatePool(ctx, cluster, next.have, next.maxSize, next.qos); err != nil {
-			return fleet.BackendError("changing the limits (the backend refuses a capacityLimit below what volumes and snapshots take)", err)
+	if next.update() {
+		kept := next.have
+		kept.VolumeMaxSize = next.limits.VolumeMaxSize
+		if err := p.backend.UpdatePool(ctx, cluster, kept, next.limits.MaxSize, next.limits.QoS); err != nil {
+			return fleet.BackendError("changing the limits (the backend refuses while a node with volumes of the pool is down)", err)
 		}
 	}
 	for _, host := range next.allow {
-		if err := r.backend.AllowHost(ctx, cluster, next.have.ID, host); err != nil {
+		if err := p.backend.AllowHost(ctx, cluster, next.have.ID, host); err != nil {
 			return fleet.BackendError("admitting host "+host, err)
 		}
 	}
 	for _, host := range next.disallow {
-		if err := r.backend.DisallowHost(ctx, cluster, next.have.ID, host); err != nil {
+		if err := p.backend.DisallowHost(ctx, cluster, next.have.ID, host); err != nil {
 			return fleet.BackendError("taking off host "+host, err)
 		}
 	}

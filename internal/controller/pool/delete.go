@@ -31,6 +31,10 @@ func (r *reconciler) finalize(ctx context.Context, pool *v1alpha1.StoragePool) e
 	if err := r.leaveBackend(ctx, pool); err != nil {
 		return err
 	}
+	// Without the label, a pod of a volume that stays could never be scheduled again.
+	if required, err := r.labelRequired(ctx, pool); err != nil || required {
+		return err
+	}
 	workers, err := fleet.ReadWorkers(ctx, r.Client)
 	if err != nil {
 		return err

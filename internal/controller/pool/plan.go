@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -24,6 +25,9 @@ type wish struct {
 	// hosts are the NQNs of the allowed workers that exist; unknown names the others.
 	hosts   sets.Set[string]
 	unknown []string
+	// limitsVolumes means that the class is to put QoS limits on each volume.
+	limitsVolumes bool
+	adoption      adoption
 }
 
 // hostNQN is the name that the CSI driver gives a worker.
@@ -42,9 +46,11 @@ func desired(pool *v1alpha1.StoragePool, workers map[string]*corev1.Node) (wish,
 			QoS:           parseQoS(&problems, ptr.Deref(spec.QoS, v1alpha1.PoolQoS{})),
 		},
 	}}
+	parameters := ptr.Deref(spec.StorageClassParameters, v1alpha1.StorageClassParameters{})
+	want.limitsVolumes, want.adoption = limitsVolumes(parameters), adoptionOf(pool)
 	problems.Label("metadata.name", pool.Name)
 	problems.Label("spec.clusterName", spec.ClusterName)
-	checkParameters(&problems, ptr.Deref(spec.StorageClassParameters, v1alpha1.StorageClassParameters{}))
+	checkParameters(&problems, parameters)
 	if !manifest.Restricted(pool) {
 		return want, problems.Err()
 	}
@@ -85,6 +91,10 @@ func checkParameters(problems *fleet.Problems, p v1alpha1.StorageClassParameters
 	}
 }
 
+func limitsVolumes(p v1alpha1.StorageClassParameters) bool {
+	return strings.Trim(p.QoSRWIOPS+p.QoSRWMBytes+p.QoSRMBytes+p.QoSWMBytes, "0") != ""
+}
+
 func ignoredFields(pool *v1alpha1.StoragePool) []string {
 	var notes fleet.Problems
 	if pool.Spec.Action != "" {
@@ -101,81 +111,65 @@ func ignoredFields(pool *v1alpha1.StoragePool) []string {
 
 // plan holds the calls that bring the backend as close to a wish as it can get.
 type plan struct {
-	have            storage.Pool
-	exists          bool
-	create, update  bool
-	maxSize         int64
-	qos             storage.QoS
+	have           storage.Pool
+	exists, create bool
+	// limits are what the pool is to have. They need an update if they differ from those it has.
+	limits storage.PoolLimits
+	// unenforced is the next status.unenforcedLimits.
+	unenforced      map[string]int64
 	allow, disallow []string
+	// staysOpen means that the pool is to be restricted, but admits any host for now.
+	staysOpen bool
 	// notes name what the backend cannot do; blocked, what it cannot do yet.
 	notes   fleet.Problems
 	blocked error
 }
 
-func (p plan) pending() bool { return p.create || p.update || len(p.allow)+len(p.disallow) > 0 }
+func (p *plan) update() bool { return p.limits != p.have.PoolLimits }
 
-func makePlan(want wish, state *storage.State) plan {
-	var p plan
-	p.have, p.exists = state.Pool(want.Owner.Name)
-	none := storage.QoS{}
-	online := slices.ContainsFunc(state.Nodes, func(n storage.Node) bool { return n.Status == storage.NodeOnline })
-	if want.Limits.QoS != none && p.have.QoS == none && !online {
-		p.blocked = fleet.Wait(v1alpha1.ReasonAwaitingNodes, "the backend ties a pool with QoS to a storage node, and none is online yet")
+func (p *plan) pending() bool { return p.create || p.update() || len(p.allow)+len(p.disallow) > 0 }
+
+func makePlan(want wish, state *storage.State, use usage) *plan {
+	p := &plan{}
+	if p.have, p.exists = state.Pool(want.Owner.Name); !p.exists {
+		p.blocked = refuseCreation(want, state)
+		p.create = p.blocked == nil
 		return p
 	}
-	if p.create = !p.exists; p.create {
-		return p
-	}
-	p.planLimits(want.Limits, state)
+	volumes := volumesIn(state, p.have)
+	p.planLimits(want, volumes)
 	if want.DHCHAP != p.have.DHCHAP {
 		p.notes.Addf("spec.dhchap", "stays %t, since the backend takes it only when it creates the pool", p.have.DHCHAP)
 	}
 	if want.DHCHAP && p.have.DHCHAP {
-		admitted := sets.New(p.have.AllowedHosts...)
-		p.allow = sets.List(want.hosts.Difference(admitted))
-		// A misspelt name must not cut the worker that it meant off from its volumes.
-		if len(want.unknown) == 0 {
-			p.disallow = sets.List(admitted.Difference(want.hosts))
-		}
+		p.planHosts(want, state, use)
 	}
 	return p
 }
 
-func (p *plan) planLimits(want storage.PoolLimits, state *storage.State) {
-	var provisioned int64
-	for _, volume := range state.Volumes {
-		if volume.PoolID == p.have.ID {
-			provisioned += volume.Size
-		}
+func refuseCreation(want wish, state *storage.State) error {
+	online := slices.ContainsFunc(state.Nodes, func(n storage.Node) bool { return n.Status == storage.NodeOnline })
+	switch {
+	case !limited(want.Limits.QoS):
+		return nil
+	case want.limitsVolumes:
+		return fleet.Stall(v1alpha1.ReasonInvalidSpec, "spec.qos: the backend makes no volume with limits of its own "+
+			"in a pool with QoS; remove spec.qos, or the qos fields of spec.storageClassParameters")
+	case !online:
+		return fleet.Wait(v1alpha1.ReasonAwaitingNodes, "the backend ties a pool with QoS to a storage node, and none is online yet")
 	}
-	p.maxSize = want.MaxSize
-	if want.MaxSize > 0 && want.MaxSize < provisioned {
-		p.maxSize = p.have.MaxSize
-		p.notes.Addf("spec.capacityLimit", "is below the %s that the pool's volumes take, so the old limit stays", storage.FormatSize(provisioned))
-	}
-	if want.VolumeMaxSize != p.have.VolumeMaxSize {
-		p.notes.Addf("spec.logicalVolumeMaxSize", "stays %d bytes (0 is unlimited), since the backend takes it only when it creates the pool", p.have.VolumeMaxSize)
-	}
-	raise := func(field string, have, want int) int {
-		if want < have {
-			p.notes.Addf("spec.qos."+field, "stays %d, since the backend can raise a limit but neither lower nor lift it", have)
-		}
-		return max(have, want)
-	}
-	p.qos = storage.QoS{
-		IOPS:        raise("iops", p.have.QoS.IOPS, want.QoS.IOPS),
-		ReadWriteMB: raise("throughput.readWrite", p.have.QoS.ReadWriteMB, want.QoS.ReadWriteMB),
-		ReadMB:      raise("throughput.read", p.have.QoS.ReadMB, want.QoS.ReadMB),
-		WriteMB:     raise("throughput.write", p.have.QoS.WriteMB, want.QoS.WriteMB),
-	}
-	p.update = p.maxSize != p.have.MaxSize || p.qos != p.have.QoS
+	return nil
+}
+
+func volumesIn(state *storage.State, pool storage.Pool) []storage.Volume {
+	return state.VolumesWhere(func(v storage.Volume) bool { return v.PoolID == pool.ID })
 }
 
 //nolint:gosec // The limits came from 32-bit fields.
 func mirror(pool *v1alpha1.StoragePool, have storage.Pool, workers map[string]*corev1.Node) {
 	status := &pool.Status
 	status.UUID, status.Status, status.QoS, status.AllowedNodes = have.ID, have.Status, nil, nil
-	if qos := have.QoS; qos != (storage.QoS{}) {
+	if qos := have.QoS; limited(qos) {
 		status.QoS = &v1alpha1.PoolQoSStatus{PoolQoS: v1alpha1.PoolQoS{
 			IOPS:       int32(qos.IOPS),
 			Throughput: &v1alpha1.Throughput{ReadWrite: int32(qos.ReadWriteMB), Read: int32(qos.ReadMB), Write: int32(qos.WriteMB)},

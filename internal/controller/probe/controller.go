@@ -29,7 +29,7 @@ import (
 type Backend interface {
 	CreatePlainPool(ctx context.Context, cluster, name string) error
 	DeletePool(ctx context.Context, cluster, pool string) error
-	CreateVolume(ctx context.Context, cluster, pool, node, name string, size int64) error
+	CreateVolume(ctx context.Context, cluster, pool, node, name, fabric string, size int64) error
 	DeleteVolume(ctx context.Context, cluster, pool, volume string) error
 	Paths(ctx context.Context, cluster string, volume storage.Volume) ([]storage.Path, error)
 }

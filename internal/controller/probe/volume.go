@@ -8,6 +8,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -85,7 +86,8 @@ func (p *pass) createVolume(ctx context.Context, node string) error {
 	if !found {
 		return fmt.Errorf("the backend does not list pool %s yet", storage.ProbePool)
 	}
-	if err := p.Backend.CreateVolume(ctx, cluster, pool.ID, node, storage.ProbePrefix+node, volumeSize); err != nil {
+	fabric := fleet.FabricFor(p.cluster, p.state, "")
+	if err := p.Backend.CreateVolume(ctx, cluster, pool.ID, node, storage.ProbePrefix+node, fabric, volumeSize); err != nil {
 		return fmt.Errorf("creating the benchmark volume, which needs 1 GiB and a free subsystem on the node: %w", err)
 	}
 	return nil

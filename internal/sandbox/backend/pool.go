@@ -66,18 +66,12 @@ func (p *pool) allowsVolumeOf(size int64) bool {
 	return size <= int64(cmp.Or(p.MaxVolumeSize, math.MaxInt64))
 }
 
-// limit sets the QoS, and says whether that was possible.
-func (p *pool) limit(limits qos) bool {
-	if !limits.consistent() {
-		return false
+// tieToNode picks the node of a new pool with QoS, and says whether that was possible.
+func (p *pool) tieToNode() bool {
+	if p.limited() {
+		p.tie = leastLoaded(p.cluster.nodesThatAre(nodeOnline))
 	}
-	if limits.limited() && p.tie == nil {
-		if p.tie = leastLoaded(p.cluster.nodesThatAre(nodeOnline)); p.tie == nil {
-			return false
-		}
-	}
-	p.qos = limits
-	return true
+	return !p.limited() || p.tie != nil
 }
 
 func (c *cluster) poolNamed(name string) *pool {
@@ -95,7 +89,7 @@ func (b *Backend) createPool(c *call) *response {
 	if c.cluster.poolNamed(p.Name) != nil {
 		return conflict("Pool %s already exists", p.Name)
 	}
-	if p.Name == "" || !p.limit(p.qos) {
+	if p.Name == "" || !p.consistent() || !p.tieToNode() {
 		return bare500()
 	}
 	c.cluster.pools = append(c.cluster.pools, p)
@@ -127,8 +121,19 @@ func (u poolUpdate) raise(limits qos) (qos, bool) {
 	return limits, raised
 }
 
-// updatePool has the real faults: a missing max_size lifts the limit, and volume_max_size is
-// stored in its place.
+// omits reports whether the update leaves out one of the limits that are set.
+func (u poolUpdate) omits(limits qos) bool {
+	omitted := func(current natural, sent *natural) bool { return current > 0 && valueOf(sent) == 0 }
+	return omitted(limits.IOPS, u.IOPS) || omitted(limits.ReadWrite, u.ReadWrite) ||
+		omitted(limits.Read, u.Read) || omitted(limits.Write, u.Write)
+}
+
+// updatePool has the real faults:
+//   - A missing max_size lifts that limit, and so does a missing volume_max_size.
+//   - A volume_max_size is stored as max_size.
+//   - A QoS limit that is left out stays in the record, but is lifted on the nodes that hold the
+//     pool's volumes. That counts as the effect "pool.qos.lift".
+//   - A pool that gets its first QoS limit is tied to no real node, and never makes a volume again.
 func (b *Backend) updatePool(c *call) *response {
 	var update poolUpdate
 	if refusal := c.decode(&update); refusal != nil {
@@ -139,10 +144,24 @@ func (b *Backend) updatePool(c *call) *response {
 	size := cmp.Or(valueOf(update.MaxVolumeSize), valueOf(update.MaxSize))
 	limits, raised := update.raise(p.qos)
 	nameTaken := name != p.Name && c.cluster.poolNamed(name) != nil
-	if nameTaken || !raised || (size > 0 && int64(size) < p.charged()) || !p.limit(limits) {
+	overfull := valueOf(update.MaxSize) > 0 && int64(*update.MaxSize) < p.provisionedBytes
+	oversized := func(v *volume) bool {
+		return valueOf(update.MaxVolumeSize) > 0 && v.size > int64(*update.MaxVolumeSize)
+	}
+	limitedTwice := func(v *volume) bool { return limits != p.qos && v.qos.limited() }
+	if nameTaken || !raised || overfull || slices.ContainsFunc(p.volumes, oversized) || slices.ContainsFunc(p.volumes, limitedTwice) {
 		return bare500()
 	}
-	p.Name, p.MaxSize = name, size
+	if update.omits(p.qos) && len(p.volumes) > 0 {
+		b.effect("pool.qos.lift")
+	}
+	if limits.limited() && p.tie == nil {
+		p.tie = &node{}
+	}
+	if valueOf(update.MaxVolumeSize) == 0 {
+		p.MaxVolumeSize = 0
+	}
+	p.Name, p.MaxSize, p.qos = name, size, limits
 	if p.poolParams != before {
 		b.effect("pool.update")
 	}
