@@ -34,6 +34,10 @@ func run(ctx context.Context, o options) error {
 	if err != nil {
 		return err
 	}
+	if !backend.Encrypted() {
+		ctrl.Log.Info("The control plane is reached without TLS, so the admin token travels in clear text. "+
+			"Set tls.enabled in simplyblock's chart and in Ballast's", "url", backend.Endpoint())
+	}
 	keeper := &webhookcert.Keeper{Namespace: o.namespace}
 	manager, err := newManager(o, keeper)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -39,6 +40,9 @@ type Config struct {
 	Timeout time.Duration
 	// Report, if set, is told of every call.
 	Report func(Outcome)
+
+	// connectTLS means that SB_TLS_CONNECT asks for TLS, whatever SB_TLS_SERVE says.
+	connectTLS bool
 }
 
 // ReadEnv fills the config from the variables that simplyblock's chart sets.
@@ -53,19 +57,24 @@ func (c *Config) ReadEnv(getenv func(string) string) error {
 		c.TLS = on
 	}
 	switch connect := strings.ToLower(getenv("SB_TLS_CONNECT")); connect {
-	case "", "disabled", "anonymous":
+	case "", "disabled":
+	case "anonymous":
+		c.connectTLS = true
 	case "authenticated":
-		c.MutualTLS = true
+		c.connectTLS, c.MutualTLS = true, true
 	default:
 		return fmt.Errorf("SB_TLS_CONNECT is %q; set it to disabled, anonymous or authenticated", connect)
 	}
 	return nil
 }
 
+// wantsTLS reports whether any setting says that the control plane speaks TLS.
+func (c *Config) wantsTLS() bool { return c.TLS || c.MutualTLS || c.connectTLS }
+
 func (c *Config) endpoint() (string, error) {
 	if c.BaseURL == "" {
 		scheme := "http"
-		if c.TLS {
+		if c.wantsTLS() {
 			scheme = "https"
 		}
 		return scheme + "://" + net.JoinHostPort(serviceName, servicePort), nil
@@ -73,6 +82,10 @@ func (c *Config) endpoint() (string, error) {
 	base, err := url.Parse(c.BaseURL)
 	if err != nil || base.Host == "" || base.User != nil || base.Scheme != "http" && base.Scheme != "https" {
 		return "", fmt.Errorf("SIMPLYBLOCK_WEBAPI_BASE_URL is not a plain http(s) URL; write it like http://%s:%s", serviceName, servicePort)
+	}
+	if base.Scheme == "http" && c.wantsTLS() {
+		return "", errors.New("SIMPLYBLOCK_WEBAPI_BASE_URL starts with http://, which would send the admin token " +
+			"in clear text although SB_TLS_SERVE or SB_TLS_CONNECT is set; use https://")
 	}
 	return strings.TrimRight(c.BaseURL, "/"), nil
 }
@@ -99,6 +112,7 @@ func (c *Config) transport() (*http.Transport, error) {
 		MaxIdleConnsPerHost: 32,
 		// The backend's server drops idle connections after 5 s, which would lose a POST in flight.
 		IdleConnTimeout: 4 * time.Second,
+		DialContext:     c.dialPlain,
 		DialTLSContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			host, _, _ := net.SplitHostPort(address)
 			config, err := c.tlsConfig(host)

@@ -1,6 +1,9 @@
 package scenario_test
 
 import (
+	"crypto/tls"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"testing"
@@ -21,15 +24,31 @@ import (
 // The test plays cert-manager. The sandbox's agents speak no TLS, so it checks objects only.
 func TestMutualTLSInTheStoragePlane(t *testing.T) {
 	t.Parallel()
-	certificate, key, err := cert.GenerateSelfSignedCertKey("operator", nil, nil)
+	certificate, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	require.NoError(t, err)
 	dir, files := t.TempDir(), map[string][]byte{"ca.crt": certificate, "tls.crt": certificate, "tls.key": key}
 	for name, content := range files {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o600))
 	}
+	pair, err := tls.X509KeyPair(certificate, key)
+	require.NoError(t, err)
+	// With TLS on, the operator takes no plain address, so the backend gets a server of its own.
+	secure := httptest.NewUnstartedServer(nil)
+	secure.TLS = &tls.Config{
+		Certificates: []tls.Certificate{pair}, ClientAuth: tls.RequireAnyClientCert, MinVersion: tls.VersionTLS12,
+	}
+	t.Cleanup(secure.Close)
 	env := harness.Start(t, harness.Options{Sandbox: sandbox.Options{
+		WrapBackend: func(backend http.Handler) http.Handler {
+			secure.Config.Handler = backend
+			secure.StartTLS()
+			return backend
+		},
 		Workers: 1, OperatorArgs: []string{"--backend-tls-path=" + dir, "--check-endpoints"},
-		OperatorEnv: []string{"SB_TLS_SERVE=1", "SB_TLS_PROVIDER=cert-manager", "SB_TLS_CONNECT=authenticated"},
+		OperatorEnv: []string{
+			"SB_TLS_SERVE=1", "SB_TLS_PROVIDER=cert-manager", "SB_TLS_CONNECT=authenticated",
+			"SIMPLYBLOCK_WEBAPI_BASE_URL=https://" + secure.Listener.Addr().String(),
+		},
 	}})
 	says := func(object operation.Object, text string) {
 		t.Helper()
