@@ -69,6 +69,12 @@ type StorageClusterSpec struct {
 	VolumeAutoPlacement *VolumeAutoPlacement `json:"volumeAutoPlacement,omitempty"`
 	// DeletionPolicy Delete also deletes the backend's cluster, if that is empty. Default: Retain.
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+	// Action is how simplyblock's operator 26.3 takes a cluster action. Ballast keeps the field, but
+	// acts only on a StorageClusterOps.
+	// +kubebuilder:validation:Enum=activate;expand;shutdown;start;restart;node-recycle
+	Action string `json:"action,omitempty"`
+	// NodeRecycle belongs to Action, and has no effect either.
+	NodeRecycle *NodeRollingRestart `json:"nodeRecycle,omitempty"`
 }
 
 // Stripe is an erasure coding scheme.
@@ -158,6 +164,10 @@ type StorageClusterStatus struct {
 	CreatedWith []string `json:"createdWith,omitempty"`
 	// Activation is set while Ballast waits for the first activation.
 	Activation *ActivationRequest `json:"activation,omitempty"`
+	// ActionStatus is what simplyblock's operator 26.3 recorded of spec.action. Ballast never changes it.
+	ActionStatus *InheritedAction `json:"actionStatus,omitempty"`
+	// NodeRecycleStatus is that operator's progress in a node-recycle.
+	NodeRecycleStatus *NodeRollingRestartStatus `json:"nodeRecycleStatus,omitempty"`
 
 	// FulfilledRequests are the latest StorageClusterOps from Git that were carried out.
 	FulfilledRequests []FulfilledRequest `json:"fulfilledRequests,omitempty"`

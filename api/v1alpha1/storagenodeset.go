@@ -40,6 +40,7 @@ type StorageNodeSetSpec struct {
 	// +kubebuilder:validation:MaxItems=256
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
 	// ContainerResources are the requests and limits of the storage-node pods' main container.
+	// Empty means the defaults, as it does for the init containers.
 	ContainerResources *corev1.ResourceRequirements `json:"containerResources,omitempty"`
 	// InitContainerResources are those of their init containers.
 	InitContainerResources *corev1.ResourceRequirements `json:"initContainerResources,omitempty"`
@@ -83,14 +84,14 @@ type NodeSettings struct {
 	// PCIeAllowList names the only devices to use, such as 0000:01:00.0.
 	// +kubebuilder:validation:MaxItems=1024
 	PCIeAllowList []string `json:"pcieAllowList,omitempty"`
-	// PCIeDenyList names devices to leave alone. It cannot be combined with the allow list.
+	// PCIeDenyList names devices to leave alone. It cannot be combined with any other filter.
 	// +kubebuilder:validation:MaxItems=1024
 	PCIeDenyList []string `json:"pcieDenyList,omitempty"`
-	// PCIeModel selects devices by model.
+	// PCIeModel selects devices by their exact model, even mounted or partitioned ones.
 	PCIeModel string `json:"pcieModel,omitempty"`
-	// DriveSizeRange selects devices by size, such as 100G-2T.
+	// DriveSizeRange selects devices by size, such as 100G-2T, even mounted or partitioned ones.
 	DriveSizeRange string `json:"driveSizeRange,omitempty"`
-	// DeviceNames selects devices by name, such as nvme0n1.
+	// DeviceNames selects devices by name, such as nvme0n1. It cannot be combined with a model or a size.
 	// +kubebuilder:validation:MaxItems=1024
 	DeviceNames []string `json:"deviceNames,omitempty"`
 	// EnableCPUTopology is passed to the storage-node pod as CPU_TOPOLOGY_ENABLED.
@@ -144,6 +145,20 @@ type StorageNodeSetStatus struct {
 	LatencyMetrics          []LatencyMetrics       `json:"latencyMetrics,omitempty"`
 	PendingNodeAdds         map[string]metav1.Time `json:"pendingNodeAdds,omitempty"`
 	SchedulingFailedWorkers map[string]bool        `json:"schedulingFailedWorkers,omitempty"`
+	// AgentUpdate is set while storage-node pods run with outdated settings.
+	AgentUpdate *AgentUpdate `json:"agentUpdate,omitempty"`
+}
+
+// AgentUpdate is the replacement of one worker's storage-node pod. The backend counts the worker's
+// nodes as unreachable while that pod is away, so it needs a grant from the safety budget.
+type AgentUpdate struct {
+	Progress `json:",inline"`
+
+	Worker string `json:"worker"`
+	// PodUID identifies the outdated pod.
+	PodUID string `json:"podUID"`
+	// Message says what the replacement waits for.
+	Message string `json:"message,omitempty"`
 }
 
 // NodeSummary is one storage node as its set lists it.

@@ -125,25 +125,6 @@ rules:
 - apiGroups:
   - rbac.authorization.k8s.io
   resources:
-  - clusterrolebindings
-  verbs:
-  - create
-  - get
-  - list
-  - update
-  - watch
-- apiGroups:
-  - rbac.authorization.k8s.io
-  resourceNames:
-  - simplyblock-storage-node-openshift-role
-  - simplyblock-storage-node-role
-  resources:
-  - clusterroles
-  verbs:
-  - bind
-- apiGroups:
-  - rbac.authorization.k8s.io
-  resources:
   - rolebindings
   verbs:
   - list
@@ -248,9 +229,11 @@ rules:
 - apiGroups:
   - storage.simplyblock.io
   resources:
+  - pools
   - replicationpairs
   - replicationpolicies
   - replicationslots
+  - snapshotreplications
   verbs:
   - list
   - patch

@@ -74,7 +74,7 @@ func Report(obj operation.Object, err error) (retry bool, unexplained error) {
 		return false, err
 	case apierrors.IsForbidden(err):
 		operation.MarkStalled(obj, v1alpha1.ReasonForbidden, fmt.Sprintf(
-			"%v; copy Role and RoleBinding \"ballast\" from the operator's namespace into namespace %s", err, obj.GetNamespace()))
+			"%v; add namespace %s to clusterNamespaces in the values of Ballast's chart", err, obj.GetNamespace()))
 		return true, nil
 	case apierrors.IsInvalid(err):
 		operation.MarkStalled(obj, v1alpha1.ReasonInvalidSpec, err.Error())

@@ -9,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 const (
@@ -21,6 +22,9 @@ const (
 const (
 	// Failing on a missing entry makes the kubelet try again once the entry has arrived.
 	copyEnvScript = `cp "` + configDir + `/$HOSTNAME" ` + envFile
+
+	// The kubelet copies the termination log into the pod's status, where ReportedHostname finds it.
+	reportHostnameScript = `hostname -s >` + corev1.TerminationMessagePathDefault
 
 	configureScript = `set -e
 . ` + envFile + `
@@ -45,7 +49,7 @@ func AgentConfig(cluster *v1alpha1.StorageCluster, settings v1alpha1.NodeSetting
 		{Name: "PCI_BLOCKED", Value: strings.Join(settings.PCIeDenyList, ",")},
 		{Name: "NVME_DEVICES", Value: strings.Join(settings.DeviceNames, ",")},
 		{Name: "DEVICE_MODEL", Value: settings.PCIeModel},
-		{Name: "SIZE_RANGE", Value: settings.DriveSizeRange},
+		{Name: "SIZE_RANGE", Value: sizeRange(settings.DriveSizeRange)},
 	}, hostEnv(settings)...)
 
 	var config strings.Builder
@@ -53,6 +57,18 @@ func AgentConfig(cluster *v1alpha1.StorageCluster, settings v1alpha1.NodeSetting
 		fmt.Fprintf(&config, "%s='%s'\n", v.Name, strings.ReplaceAll(v.Value, "'", `'\''`))
 	}
 	return config.String()
+}
+
+// sizeRange writes both ends in bytes. The image reads a size that it cannot parse, such as 1.7T, as
+// -1, and would then take every smaller disk too.
+func sizeRange(text string) string {
+	from, to, isRange := strings.Cut(text, "-")
+	low, lowErr := storage.ParseSize(from)
+	high, highErr := storage.ParseSize(to)
+	if !isRange || lowErr != nil || highErr != nil {
+		return text // Empty, or refused by validation.
+	}
+	return fmt.Sprintf("%d-%d", low, high)
 }
 
 // AgentRevision changes whenever a worker's agent would configure other storage nodes.

@@ -15,6 +15,8 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 )
 
+const envWriterName = "node-env-writer"
+
 // AgentDaemonSet runs simplyblock's storage-node API on the workers that carry the set's label.
 func AgentDaemonSet(set *v1alpha1.StorageNodeSet, image string) *appsv1.DaemonSet {
 	// A selector is immutable, so these are exactly the labels that simplyblock's operator uses.
@@ -25,10 +27,8 @@ func AgentDaemonSet(set *v1alpha1.StorageNodeSet, image string) *appsv1.DaemonSe
 		ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: "simplyblock-storage-node-ds-" + set.Name, Labels: labels()},
 		Spec: appsv1.DaemonSetSpec{
 			Selector: &metav1.LabelSelector{MatchLabels: labels()},
-			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{
-				Type:          appsv1.RollingUpdateDaemonSetStrategyType,
-				RollingUpdate: &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromInt32(1))},
-			},
+			// Ballast replaces outdated pods itself, under the safety budget.
+			UpdateStrategy: appsv1.DaemonSetUpdateStrategy{Type: appsv1.OnDeleteDaemonSetStrategyType},
 			Template: corev1.PodTemplateSpec{
 				ObjectMeta: metav1.ObjectMeta{Labels: labels()},
 				Spec: corev1.PodSpec{
@@ -53,12 +53,12 @@ func agentContainer(set *v1alpha1.StorageNodeSet, image, name, script string, mo
 			Name: "HOSTNAME", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "spec.nodeName"}},
 		}},
 		VolumeMounts: append(mounts, corev1.VolumeMount{Name: "node-env", MountPath: envDir}),
-		Resources:    ptr.Deref(set.Spec.InitContainerResources, resources("100m", "128Mi", "200m", "256Mi")),
+		Resources:    orDefault(set.Spec.InitContainerResources, resources("100m", "128Mi", "200m", "256Mi")),
 	}
 }
 
 func envWriter(set *v1alpha1.StorageNodeSet, image string) corev1.Container {
-	return agentContainer(set, image, "node-env-writer", copyEnvScript,
+	return agentContainer(set, image, envWriterName, copyEnvScript,
 		corev1.VolumeMount{Name: "per-node-config", MountPath: configDir, ReadOnly: true})
 }
 
@@ -79,7 +79,7 @@ func agentServer(set *v1alpha1.StorageNodeSet, image string) corev1.Container {
 		corev1.VolumeMount{Name: "host-sys", MountPath: "/sys"},
 		corev1.VolumeMount{Name: "run-simplyblock", MountPath: "/var/run/simplyblock"})
 	container.SecurityContext = &corev1.SecurityContext{Privileged: new(true)}
-	container.Resources = ptr.Deref(set.Spec.ContainerResources, resources("200m", "256Mi", "500m", "512Mi"))
+	container.Resources = orDefault(set.Spec.ContainerResources, resources("200m", "256Mi", "500m", "512Mi"))
 	container.Env = slices.Concat(container.Env, hostEnv(set.Spec.NodeSettings), []corev1.EnvVar{
 		{Name: "SIMPLY_BLOCK_DOCKER_IMAGE", Value: image},
 		{Name: "MAX_PARALLEL_NODE_ADDS", Value: strconv.Itoa(int(ptr.Deref(set.Spec.MaxParallelNodeAdds, 1)))},
@@ -110,6 +110,15 @@ func agentVolumes(set *v1alpha1.StorageNodeSet) []corev1.Volume {
 		host("host-sys", "/sys", corev1.HostPathUnset),
 		host("dev-vol", "/dev", corev1.HostPathUnset),
 	}
+}
+
+// orDefault treats an empty value as unset. simplyblock's operator writes {} into a set that gave no
+// resources, and a pod without any would be the first to be evicted.
+func orDefault(given *corev1.ResourceRequirements, defaults corev1.ResourceRequirements) corev1.ResourceRequirements {
+	if given == nil || len(given.Requests)+len(given.Limits) == 0 {
+		return defaults
+	}
+	return *given
 }
 
 func resources(cpu, memory, cpuLimit, memoryLimit string) corev1.ResourceRequirements {

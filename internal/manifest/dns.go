@@ -41,6 +41,17 @@ func AgentEndpoints(set *v1alpha1.StorageNodeSet, workers map[string]string) *di
 	return endpointSlice(set.Namespace, set.Name+"-storage-node-api-endpoints", AgentServiceName, "api", agentPort, workers)
 }
 
+// AddressesByHost returns the addresses that a slice publishes, by name.
+func AddressesByHost(slice *discoveryv1.EndpointSlice) map[string]string {
+	addresses := map[string]string{}
+	for _, endpoint := range slice.Endpoints {
+		if endpoint.Hostname != nil && len(endpoint.Addresses) > 0 {
+			addresses[*endpoint.Hostname] = endpoint.Addresses[0]
+		}
+	}
+	return addresses
+}
+
 // ProxyEndpoints publishes the SPDK pods of one RPC port, given as IP addresses by worker name.
 func ProxyEndpoints(namespace string, rpcPort int32, workers map[string]string) *discoveryv1.EndpointSlice {
 	return endpointSlice(namespace, fmt.Sprintf("spdk-proxy-endpoints-%d", rpcPort), ProxyServiceName, "proxy", rpcPort, workers)

@@ -87,6 +87,9 @@ func (t PlaneTLS) SecureAgents(agents *appsv1.DaemonSet, revision string) {
 	pod := &agents.Spec.Template
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, AnnotationTLSRevision, revision)
 	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: "tls", VolumeSource: t.source()})
+	// With TLS the control plane dials a worker by the host's own name, which Kubernetes may not know.
+	script := &pod.Spec.InitContainers[0].Command[2]
+	*script = reportHostnameScript + "\n" + *script
 	generator, server := &pod.Spec.InitContainers[len(pod.Spec.InitContainers)-1], &pod.Spec.Containers[0]
 	for _, container := range []*corev1.Container{generator, server} {
 		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: "tls", MountPath: "/etc/simplyblock/tls", ReadOnly: true})
@@ -115,4 +118,14 @@ func (t PlaneTLS) source() corev1.VolumeSource {
 			LocalObjectReference: corev1.LocalObjectReference{Name: certificateAuthority}, Items: []corev1.KeyToPath{{Key: "service-ca.crt", Path: "ca.crt"}},
 		}},
 	}}}
+}
+
+// ReportedHostname returns the name that an agent's host gives itself, or "" if the pod has not told.
+func ReportedHostname(agent *corev1.Pod) string {
+	for _, container := range agent.Status.InitContainerStatuses {
+		if ended := container.State.Terminated; container.Name == envWriterName && ended != nil && ended.ExitCode == 0 {
+			return strings.TrimSpace(ended.Message)
+		}
+	}
+	return ""
 }

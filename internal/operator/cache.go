@@ -30,7 +30,6 @@ func cacheOptions() cache.Options {
 			&corev1.Service{}:               ours,
 			&corev1.ServiceAccount{}:        ours,
 			&discoveryv1.EndpointSlice{}:    ours,
-			&rbacv1.ClusterRoleBinding{}:    ours,
 			&rbacv1.RoleBinding{}:           ours,
 			&corev1.Pod{}:                   {Transform: trim},
 			&corev1.Node{}:                  {Transform: trim},
@@ -63,6 +62,7 @@ func trim(obj any) (any, error) {
 		obj.Status = corev1.PodStatus{
 			Phase: obj.Status.Phase, Reason: obj.Status.Reason, Message: obj.Status.Message, PodIP: obj.Status.PodIP,
 			Conditions: obj.Status.Conditions, ContainerStatuses: obj.Status.ContainerStatuses,
+			InitContainerStatuses: obj.Status.InitContainerStatuses,
 		}
 	}
 	return obj, nil

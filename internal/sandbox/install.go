@@ -54,7 +54,7 @@ func (s *Sandbox) install(ctx context.Context) error {
 func (s *Sandbox) CreateControlPlane(ctx context.Context) error {
 	return s.Client.Create(ctx, &v1alpha1.ControlPlane{
 		ObjectMeta: objectMeta(v1alpha1.ControlPlaneName),
-		Spec:       v1alpha1.ControlPlaneSpec{Image: "simplyblock/simplyblock:sandbox"},
+		Spec:       v1alpha1.ControlPlaneSpec{Image: "docker.io/simplyblock/simplyblock:sandbox"},
 	})
 }
 

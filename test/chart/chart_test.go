@@ -238,6 +238,7 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"tls.mutual=true":          "set tls.enabled too",
 		"tls.enabled=true,tls.mutual=true,tls.provider=openshift":   "set tls.provider to cert-manager",
 		"metrics.enabled=false,metrics.serviceMonitor.enabled=true": "set metrics.enabled too",
+		"tls.enabled=true,controlPlane.url=http://webapi:5000":      "clear text",
 		"webhook.certManager.issuerRef.name=mine":                   "webhook.certManager.enabled",
 	} {
 		t.Run(values, func(t *testing.T) {

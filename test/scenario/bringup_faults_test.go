@@ -119,7 +119,7 @@ func servesAnotherNamespace(t *testing.T, env *harness.Env) {
 	ours, theirs := plainCluster("shared-name"), plainCluster("shared-name")
 	theirs.Namespace = "tenant"
 	env.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "tenant"}}, ours, theirs)
-	awaitStalled(t, env, theirs, v1alpha1.ReasonForbidden, `copy Role and RoleBinding "ballast"`, "tenant")
+	awaitStalled(t, env, theirs, v1alpha1.ReasonForbidden, "clusterNamespaces", "tenant")
 	harness.WaitFor(t, env, ours, func() bool { return ours.Status.UUID != "" })
 
 	role, binding := &rbacv1.Role{ObjectMeta: harness.Meta("ballast")}, &rbacv1.RoleBinding{ObjectMeta: harness.Meta("ballast")}

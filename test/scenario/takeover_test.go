@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
@@ -118,6 +119,11 @@ func (p predecessor) leavePlane() {
 	p.Edit(agents, func() {
 		agents.Annotations, agents.OwnerReferences = nil, owner
 		agents.Spec.Template.Spec.Containers[0].Command = []string{"sh", "-c", "the predecessor's script"}
+		agents.Spec.UpdateStrategy = appsv1.DaemonSetUpdateStrategy{Type: appsv1.RollingUpdateDaemonSetStrategyType}
+	})
+	p.Edit(set, func() {
+		set.Spec.ContainerResources = &corev1.ResourceRequirements{}
+		set.Spec.InitContainerResources = &corev1.ResourceRequirements{}
 	})
 	for _, object := range sharedObjects() {
 		p.Edit(object, func() {
@@ -141,6 +147,21 @@ func (p predecessor) leavePlane() {
 		status := agents.Status
 		return status.ObservedGeneration == agents.Generation && status.UpdatedNumberScheduled == 4 && status.NumberReady == 4 && len(p.storagePods()) == 8
 	})
+}
+
+// leaveValidationJob leaves a Job that has not started, of a migration that has ended.
+func (p predecessor) leaveValidationJob() *batchv1.Job {
+	move := harness.Migration("ended", p.Volumes[0], p.NodeOf(p.Volumes[0]))
+	p.Create(move)
+	p.setStatus(move, func() { move.Status.Phase = v1alpha1.MigrationCompleted })
+	job := &batchv1.Job{ObjectMeta: harness.Meta("vmig-validate-inherited"), Spec: batchv1.JobSpec{Suspend: new(true)}}
+	owner := metav1.NewControllerRef(move, v1alpha1.GroupVersion.WithKind("VolumeMigration"))
+	job.OwnerReferences = []metav1.OwnerReference{*owner}
+	job.Spec.Template.Spec = corev1.PodSpec{
+		RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: "validate", Image: "theirs"}},
+	}
+	p.Create(job)
+	return job
 }
 
 func sharedObjects() []client.Object {
@@ -169,6 +190,7 @@ func TestTakeover(t *testing.T) {
 		OperatorArgs: []string{"--leader-elect", "--latency-percentile=p99", "--zap-log-level=info"},
 	}})
 	step(t, env, "the plane and its budgets are adopted, and nothing restarts", adoptsThePlane)
+	step(t, env, "a change to the set replaces the agents under the safety budget", replacesAgentsUnderTheBudget)
 	step(t, env, "kinds that are not served are reported", reportsUnservedKinds)
 	step(t, env, "a drained worker's node is started again", continuesADrain)
 	step(t, env, "a rolling restart goes on from the node that is down", continuesARollingRestart)
@@ -183,9 +205,10 @@ func adoptsThePlane(t *testing.T, env *harness.Env) {
 	p.stop(node)
 	p.drive(node, "restart", struct{}{}, "online")
 	p.leavePlane()
+	validation := p.leaveValidationJob()
 	pods, agents, effects := p.storagePods(), exampleAgents(), env.Effects()
 	env.Get(agents)
-	generation := agents.Generation
+	template := agents.Spec.Template.DeepCopy()
 
 	t.Log("Ballast stands by while the lease is held")
 	logged := len(env.OperatorLog())
@@ -204,6 +227,7 @@ func adoptsThePlane(t *testing.T, env *harness.Env) {
 	p.holdLease("")
 
 	env.OpEnds(restart, v1alpha1.OpsSucceeded)
+	harness.WaitGone(t, env, validation)
 	env.Kubectl("wait", "--for=condition=WorkersProtected", "--timeout=1m", "storagecluster/"+sandbox.ExampleCluster)
 	env.Kubectl("wait", "--for=condition=Ready", "--timeout=1m", "storagecluster,storagenodeset,storagenode,storagepool", "--all")
 	for _, object := range append(sharedObjects(), agents) {
@@ -229,16 +253,36 @@ func adoptsThePlane(t *testing.T, env *harness.Env) {
 		}
 	}
 	assert.Empty(t, effects())
-	assert.Equal(t, generation, agents.Generation)
+	assert.Equal(t, template, &agents.Spec.Template)
 	assert.ElementsMatch(t, pods, p.storagePods())
+}
 
-	t.Log("the next change to the set brings Ballast's own template")
+func replacesAgentsUnderTheBudget(t *testing.T, env *harness.Env) {
+	peer, agents := env.StorageNodes()[3], exampleAgents()
+	env.Run(harness.Op("stop-peer", v1alpha1.ActionShutdown, peer))
 	set := &v1alpha1.StorageNodeSet{ObjectMeta: harness.Meta(sandbox.ExampleSet)}
 	env.Edit(set, func() { set.Spec.ImagePullPolicy = corev1.PullNever })
-	harness.WaitFor(t, env, agents, func() bool {
-		return strings.Contains(agents.Spec.Template.Spec.Containers[0].Command[2], "node_webapp.py") &&
-			agents.Status.ObservedGeneration == agents.Generation && agents.Status.UpdatedNumberScheduled == 4 && agents.Status.NumberReady == 4
+	updated := func(count int32) func() bool {
+		return func() bool {
+			status := agents.Status
+			return strings.Contains(agents.Spec.Template.Spec.Containers[0].Command[2], "node_webapp.py") &&
+				status.ObservedGeneration == agents.Generation && status.UpdatedNumberScheduled == count &&
+				status.NumberReady == 4
+		}
+	}
+
+	t.Log("while a node is down, only its own agent is replaced")
+	harness.WaitFor(t, env, set, func() bool {
+		return harness.ContainsAll(fleet.Ready(set).Message, "storage-node pod is outdated", "safety budget allows; ")
 	})
+	harness.WaitFor(t, env, agents, updated(1))
+
+	env.Run(harness.Op("start-peer", v1alpha1.ActionRestart, peer))
+	harness.WaitFor(t, env, agents, updated(4))
+	harness.WaitFor(t, env, set, func() bool { return set.Status.AgentUpdate == nil })
+	env.WaitIdle()
+	assert.Equal(t, 1, env.Backend.Stats().MaxHostsDown)
+	assert.NotEmpty(t, agents.Spec.Template.Spec.Containers[0].Resources.Requests, "the pods are BestEffort")
 }
 
 func reportsUnservedKinds(t *testing.T, env *harness.Env) {

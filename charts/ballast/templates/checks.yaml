@@ -7,6 +7,9 @@
 {{- fail "tls.mutual and tls.existingSecret need client certificates, which OpenShift does not issue; set tls.provider to cert-manager" }}
 {{- end }}
 {{- end }}
+{{- if and .Values.tls.enabled (hasPrefix "http:" .Values.controlPlane.url) }}
+{{- fail "controlPlane.url would send the admin token in clear text although tls.enabled is set; use https://" }}
+{{- end }}
 {{- if and .Values.metrics.serviceMonitor.enabled (not .Values.metrics.enabled) }}
 {{- fail "metrics.serviceMonitor has nothing to scrape; set metrics.enabled too" }}
 {{- end }}

@@ -38,9 +38,17 @@ subjects: {{- include "ballast.account" $ | nindent 2 }}
 {{ toYaml . }}
 {{- end }}
 
-{{- /* The storage nodes outlive Ballast, and their agents need these roles to restart one. */}}
+{{- /* The storage nodes outlive Ballast, and their agents need these rights to restart one. */}}
 {{- range include "ballast.generated" (list . "rbac/storage-node.yaml") | fromJsonArray }}
 {{- $_ := set .metadata "annotations" (include "ballast.keep" $ | fromYaml) }}
+{{- if .subjects }}
+{{- $account := first .subjects }}
+{{- $subjects := list }}
+{{- range prepend $.Values.clusterNamespaces $.Release.Namespace | uniq }}
+{{- $subjects = append $subjects (merge (dict "namespace" .) $account) }}
+{{- end }}
+{{- $_ := set . "subjects" $subjects }}
+{{- end }}
 ---
 {{ toYaml . }}
 {{- end }}

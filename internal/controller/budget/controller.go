@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -51,6 +52,7 @@ func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 		Watches(&v1alpha1.StorageNodeOps{}, inNamespace).
 		Watches(&v1alpha1.StorageClusterOps{}, inNamespace).
 		Watches(&v1alpha1.VolumeMigration{}, inNamespace).
+		Watches(&v1alpha1.StorageNodeSet{}, inNamespace, builder.WithPredicates(fleet.AgentUpdateChanges())).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)
 }

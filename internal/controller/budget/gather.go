@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/gate"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/ledger"
@@ -49,6 +50,16 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 	for _, op := range clusterOps.Items {
 		if op.Status.ClusterUUID == cluster.Status.UUID {
 			in.add(v1alpha1.Holder{Kind: "StorageClusterOps", Name: op.Name, UID: op.UID}, op.Status.Progress, r.Timing)
+		}
+	}
+
+	var sets v1alpha1.StorageNodeSetList
+	if err := from.List(ctx, &sets, client.InNamespace(cluster.Namespace)); err != nil {
+		return in, fmt.Errorf("listing node sets: %w", err)
+	}
+	for i := range sets.Items {
+		if set := &sets.Items[i]; set.Spec.ClusterName == cluster.Name && set.Status.AgentUpdate != nil {
+			in.add(fleet.AgentUpdateHolder(set), set.Status.AgentUpdate.Progress, r.Timing)
 		}
 	}
 

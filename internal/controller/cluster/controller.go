@@ -102,6 +102,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 }
 
 func (p *pass) run(ctx context.Context) error {
+	if err := fleet.CheckClusterVersion(p.cluster); err != nil {
+		return err
+	}
 	want, invalid := desired(p.cluster)
 	if p.cluster.Status.UUID == "" {
 		if invalid != nil {
@@ -125,7 +128,7 @@ func (p *pass) run(ctx context.Context) error {
 	if invalid == nil {
 		operation.MarkIneffective(p.cluster, ineffective(p.cluster, want, state.Cluster))
 	}
-	if err := cmp.Or(p.publish(ctx, state.Cluster), invalid); err != nil {
+	if err := cmp.Or(p.publish(ctx, state.Cluster), invalid, interruptedAction(p.cluster, state)); err != nil {
 		return err
 	}
 	if status := state.Cluster.Status; status == storage.ClusterUnready || status == storage.ClusterInActivation {

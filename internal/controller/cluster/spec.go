@@ -139,6 +139,13 @@ func workerRestarts(spec v1alpha1.StorageClusterSpec, have storage.Cluster) (res
 
 func unsupported(spec v1alpha1.StorageClusterSpec) []string {
 	var notes fleet.Problems
+	if spec.Action != "" && spec.Action != string(v1alpha1.ClusterActivate) {
+		notes.Addf("spec.action", "Ballast does not act on it; remove it, and ask for %s with a StorageClusterOps",
+			opsAction(spec.Action))
+	}
+	if spec.NodeRecycle != nil {
+		notes.Addf("spec.nodeRecycle", "Ballast does not act on it; use nodeRollingRestart in a StorageClusterOps")
+	}
 	migration := ptr.Deref(spec.VolumeMigrationSettings, v1alpha1.VolumeMigrationSettings{})
 	_, invalid := fleet.RebalancingOf(spec.VolumeAutoPlacement)
 	notes = append(notes, invalid...)

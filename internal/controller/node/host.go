@@ -145,28 +145,15 @@ func (w *world) ineffective(h *host, m *member, node storage.Node) []string {
 	return notes
 }
 
-// shadowedFilters names the device filters that lose to another: the image applies only one kind.
+// shadowedFilters names the device filters that an allow list overrides. That takes no disk which
+// was not named, so it is only noted. fleet.ValidateDisks refuses the other combinations.
 func shadowedFilters(s v1alpha1.NodeSettings) fleet.Problems {
 	var notes fleet.Problems
-	winner, winnerRank := "", 0
-	for _, filter := range []struct {
-		field string
-		rank  int
-		given bool
-	}{
-		{"pcieAllowList", 1, len(s.PCIeAllowList) > 0},
-		{"pcieModel", 2, s.PCIeModel != ""},
-		{"driveSizeRange", 2, s.DriveSizeRange != ""},
-		{"deviceNames", 3, len(s.DeviceNames) > 0},
-		{"pcieDenyList", 4, len(s.PCIeDenyList) > 0},
-	} {
-		switch {
-		case !filter.given:
-		case winner == "":
-			winner, winnerRank = filter.field, filter.rank
-		case filter.rank > winnerRank:
-			notes.Addf(filter.field, "the storage-node image ignores it beside %s", winner)
-		}
+	if len(s.PCIeAllowList) == 0 {
+		return nil
+	}
+	for _, field := range fleet.DiskSelectors(s) {
+		notes.Addf(field, "the storage-node image ignores it beside pcieAllowList")
 	}
 	return notes
 }

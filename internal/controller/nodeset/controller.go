@@ -11,7 +11,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -48,7 +47,7 @@ type pass struct {
 	blind error
 }
 
-// SetUp adds the controllers of sets and of the SPDK pods' names to the manager.
+// SetUp adds the controllers of sets, of their agents' updates and of the SPDK pods' names to the manager.
 func SetUp(manager ctrl.Manager, env operation.Env, tls manifest.PlaneTLS) error {
 	sets := func(ctx context.Context, namespace string) []ctrl.Request {
 		return fleet.Requests(ctx, env.Client, &v1alpha1.StorageNodeSetList{}, namespace)
@@ -57,7 +56,7 @@ func SetUp(manager ctrl.Manager, env operation.Env, tls manifest.PlaneTLS) error
 		return sets(ctx, obj.GetNamespace())
 	})
 	everywhere := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request { return sets(ctx, "") })
-	return errors.Join(setUpProxies(manager, env), ctrl.NewControllerManagedBy(manager).
+	return errors.Join(setUpProxies(manager, env), setUpAgentUpdates(manager, env), ctrl.NewControllerManagedBy(manager).
 		For(&v1alpha1.StorageNodeSet{}).
 		Watches(&v1alpha1.StorageNode{}, inNamespace).
 		Watches(&v1alpha1.StorageNodeOps{}, inNamespace, builder.WithPredicates(fleet.MoveChanges())).
@@ -70,7 +69,6 @@ func SetUp(manager ctrl.Manager, env operation.Env, tls manifest.PlaneTLS) error
 		Watches(&corev1.ConfigMap{}, inNamespace).
 		Watches(&corev1.Service{}, inNamespace).
 		Watches(&corev1.ServiceAccount{}, inNamespace).
-		Watches(&rbacv1.ClusterRoleBinding{}, everywhere).
 		WatchesRawSource(env.Observer.Source(func(ctx context.Context, change observer.Change) []ctrl.Request {
 			if !change.Reachability && len(change.Nodes) == 0 {
 				return nil
@@ -145,6 +143,9 @@ func (p *pass) run(ctx context.Context) error {
 	}
 	if p.cluster == nil {
 		return p.blind
+	}
+	if err := fleet.CheckClusterVersion(p.cluster); err != nil {
+		return err
 	}
 	if err := cmp.Or(p.syncNodes(ctx), p.build(ctx), p.blind); err != nil {
 		return err

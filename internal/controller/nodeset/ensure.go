@@ -10,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,8 +28,6 @@ import (
 // +kubebuilder:rbac:groups="",namespace=simplyblock,resources=configmaps,verbs=get;create;update;delete
 // +kubebuilder:rbac:groups=apps,namespace=simplyblock,resources=daemonsets,verbs=get;create;update;delete
 // +kubebuilder:rbac:groups=discovery.k8s.io,namespace=simplyblock,resources=endpointslices,verbs=get;create;update;delete
-// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=clusterrolebindings,verbs=get;list;watch;create;update
-// +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=clusterroles,resourceNames=simplyblock-storage-node-role;simplyblock-storage-node-openshift-role,verbs=bind
 
 const annotationSpec = "ballast.simplyblock.io/spec"
 
@@ -78,8 +75,7 @@ func ensure[T any, P interface {
 	return nil
 }
 
-func syncConfigMap(have, want *corev1.ConfigMap)        { have.Data = want.Data }
-func syncBinding(have, want *rbacv1.ClusterRoleBinding) { have.Subjects = want.Subjects }
+func syncConfigMap(have, want *corev1.ConfigMap) { have.Data = want.Data }
 
 func syncService(have, want *corev1.Service) {
 	have.Spec.Ports, have.Annotations = want.Spec.Ports, labels.Merge(have.Annotations, want.Annotations)
@@ -97,6 +93,7 @@ func syncDaemonSet(have, want *appsv1.DaemonSet) {
 	switch recorded, inherited := have.Annotations[annotationSpec], "inherited-"+fingerprint; {
 	case have.UID != "" && (recorded == "" || recorded == inherited) && sameAgents(&have.Spec.Template, &want.Spec.Template):
 		// The template of simplyblock's operator stays until the set changes, so a takeover rolls no pod.
+		have.Spec.UpdateStrategy = want.Spec.UpdateStrategy
 		metav1.SetMetaDataAnnotation(&have.ObjectMeta, annotationSpec, inherited)
 	case recorded != fingerprint || !equality.Semantic.DeepDerivative(want.Spec, have.Spec):
 		have.Spec = want.Spec

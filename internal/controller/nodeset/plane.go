@@ -27,7 +27,11 @@ func (p *pass) build(ctx context.Context) error {
 	if slices.ContainsFunc(posts, func(w post) bool { return w.labelled && !w.needed(p.state) }) {
 		p.refresh(ctx)
 	}
-	configs, addresses, clash, err := p.entries(ctx, posts)
+	configs, addresses, hold, err := p.entries(ctx, posts)
+	if err != nil {
+		return err
+	}
+	misnamed, err := p.addHostnames(ctx, posts, addresses)
 	if err != nil {
 		return err
 	}
@@ -53,7 +57,7 @@ func (p *pass) build(ctx context.Context) error {
 	if err := ensure(ctx, p.Env, agents, syncDaemonSet); err != nil {
 		return err
 	}
-	return cmp.Or(p.label(ctx, posts, configs), clash)
+	return cmp.Or(p.label(ctx, posts, configs), hold, misnamed)
 }
 
 // checkTLSChange lets TLS settings reach running agents only once they have worked against the
@@ -74,7 +78,7 @@ func (p *pass) checkTLSChange(ctx context.Context) error {
 }
 
 // entries returns the configuration and the address of each worker that belongs in the plane.
-func (p *pass) entries(ctx context.Context, posts []post) (configs, addresses map[string]string, clash, err error) {
+func (p *pass) entries(ctx context.Context, posts []post) (configs, addresses map[string]string, hold, err error) {
 	current := manifest.AgentConfigMap(p.set, nil)
 	if _, err := fetch(ctx, p.Env, current); err != nil {
 		return nil, nil, nil, err
@@ -92,19 +96,12 @@ func (p *pass) entries(ctx context.Context, posts []post) (configs, addresses ma
 			continue
 		}
 		if other := hosts[manifest.ShortHost(name)]; other != "" && !w.labelled {
-			clash = fleet.Stall(v1alpha1.ReasonConflict, "workers %s and %s have the same name up to the first dot, which is their name in DNS; use only one", other, name)
+			hold = fleet.Stall(v1alpha1.ReasonConflict, "workers %s and %s have the same name up to the first dot, which is their name in DNS; use only one", other, name)
 			continue
 		}
-		config, known := current.Data[name]
-		switch {
-		case len(w.arrivals) > 0:
-			config = manifest.AgentConfig(p.cluster, w.arrivals.Settings(p.set))
-		case len(w.nodes) > 0 && fleet.ValidateOverrides(w.nodes[0].Spec.Overrides) == nil:
-			config = manifest.AgentConfig(p.cluster, fleet.Settings(p.set, name, w.nodes[0].Spec.Overrides).NodeSettings)
-		case known:
-		case w.occupied(p.state):
-			config = manifest.AgentConfig(p.cluster, fleet.Settings(p.set, name, nil).NodeSettings)
-		default:
+		config, refusal := p.config(w, current.Data[name])
+		hold = cmp.Or(hold, refusal)
+		if config == "" {
 			continue
 		}
 		configs[name], hosts[manifest.ShortHost(name)] = config, name
@@ -112,7 +109,33 @@ func (p *pass) entries(ctx context.Context, posts []post) (configs, addresses ma
 			addresses[name] = ip
 		}
 	}
-	return configs, addresses, clash, nil
+	return configs, addresses, hold, nil
+}
+
+// config returns a worker's entry in the ConfigMap, or "" if it must get no agent. Disk filters that
+// the image would misapply never reach an agent: it takes its disks from the kernel as it starts.
+func (p *pass) config(w post, current string) (config string, refusal error) {
+	var settings v1alpha1.NodeSettings
+	switch {
+	case len(w.arrivals) > 0:
+		settings = w.arrivals.Settings(p.set)
+	case len(w.nodes) > 0 && fleet.ValidateOverrides(w.nodes[0].Spec.Overrides) == nil:
+		settings = fleet.Settings(p.set, w.worker.Name, w.nodes[0].Spec.Overrides).NodeSettings
+	case current != "" || !w.occupied(p.state):
+		return current, nil
+	default:
+		settings = fleet.Settings(p.set, w.worker.Name, nil).NodeSettings
+	}
+	switch refusal = fleet.ValidateDisks(w.worker.Name, settings); {
+	case refusal == nil:
+		return manifest.AgentConfig(p.cluster, settings), nil
+	case !w.occupied(p.state):
+		return "", refusal
+	case current != "":
+		return current, refusal
+	}
+	// A running node needs its agent, even when the entry has been lost.
+	return manifest.AgentConfig(p.cluster, fleet.WithoutOverridingFilters(settings)), refusal
 }
 
 func (p *pass) label(ctx context.Context, posts []post, configs map[string]string) error {
@@ -124,7 +147,7 @@ func (p *pass) label(ctx context.Context, posts []post, configs map[string]strin
 	for _, w := range posts {
 		if config, ok := configs[w.worker.Name]; ok {
 			errs = append(errs, p.enlist(ctx, w, config, slices.Contains(agents, w.worker.Name)))
-		} else if !w.needed(p.state) {
+		} else if !w.needed(p.state) || !w.occupied(p.state) {
 			errs = append(errs, p.release(ctx, w))
 		}
 	}
@@ -144,8 +167,7 @@ func (p *pass) podWorkers(ctx context.Context, labels client.MatchingLabels) ([]
 	return workers, nil
 }
 
-// ensureShared writes to the namespace first, so that a namespace which has not been opened to
-// Ballast gets no cluster-wide rights.
+// ensureShared keeps the account and the Services that all sets of a namespace use.
 func (p *pass) ensureShared(ctx context.Context) error {
 	if err := ensure(ctx, p.Env, manifest.AgentAccount(p.set.Namespace), func(_, _ *corev1.ServiceAccount) {}); err != nil {
 		return err
@@ -154,9 +176,6 @@ func (p *pass) ensureShared(ctx context.Context) error {
 	for _, service := range manifest.Services(p.set.Namespace) {
 		p.tls.SecureService(service)
 		errs = append(errs, ensure(ctx, p.Env, service, syncService))
-	}
-	for _, binding := range manifest.AgentBindings(p.set) {
-		errs = append(errs, ensure(ctx, p.Env, binding, syncBinding))
 	}
 	return errors.Join(errs...)
 }

@@ -33,23 +33,27 @@ func setUpProxies(manager ctrl.Manager, env operation.Env) error {
 	return ctrl.NewControllerManagedBy(manager).Named("spdkproxy").
 		Watches(&corev1.Pod{}, namespace, builder.WithPredicates(fleet.Labelled(manifest.LabelRole, manifest.SPDKRole))).
 		Watches(&discoveryv1.EndpointSlice{}, namespace, builder.WithPredicates(fleet.Labelled(discoveryv1.LabelServiceName, manifest.ProxyServiceName))).
+		Watches(&discoveryv1.EndpointSlice{}, namespace,
+			builder.WithPredicates(fleet.Labelled(discoveryv1.LabelServiceName, manifest.AgentServiceName))).
 		Complete(proxies{env})
 }
 
 func (r proxies) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	var pods corev1.PodList
-	var published discoveryv1.EndpointSliceList
+	var published, agents discoveryv1.EndpointSliceList
 	namespace := client.InNamespace(request.Namespace)
 	if err := errors.Join(
 		r.Client.List(ctx, &pods, namespace, client.MatchingLabels{manifest.LabelRole: manifest.SPDKRole}),
 		r.Client.List(ctx, &published, namespace, client.MatchingLabels{discoveryv1.LabelServiceName: manifest.ProxyServiceName}),
+		r.Client.List(ctx, &agents, namespace,
+			client.MatchingLabels{discoveryv1.LabelServiceName: manifest.AgentServiceName}),
 	); err != nil {
 		return ctrl.Result{}, fmt.Errorf("listing SPDK pods and their names: %w", err)
 	}
 	var errs []error
 	wanted := map[string]bool{}
 	for port, workers := range proxyAddresses(pods.Items, published.Items) {
-		slice := manifest.ProxyEndpoints(request.Namespace, port, workers)
+		slice := manifest.ProxyEndpoints(request.Namespace, port, withHostnames(workers, agents.Items))
 		wanted[slice.Name] = true
 		errs = append(errs, ensure(ctx, r.Env, slice, syncEndpoints))
 	}

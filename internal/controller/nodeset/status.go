@@ -102,6 +102,9 @@ func (p *pass) judge() error {
 	for _, slot := range p.vacant() {
 		waits = append(waits, slot.Worker+": its StorageNode is being created")
 	}
+	if update := p.set.Status.AgentUpdate; update != nil {
+		waits = append(waits, update.Worker+": "+update.Message)
+	}
 	if hold.Message = fleet.List(slices.Compact(append(causes, waits...)), "; "); hold.Message != "" {
 		return hold
 	}

@@ -27,12 +27,17 @@ import (
 )
 
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backupimports;replicationops,verbs=list
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=pools;snapshotreplications,verbs=list;patch
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=replicationpairs;replicationpolicies;replicationslots,verbs=list;patch
 
 const remedy = "delete them, or go back to simplyblock's operator"
 
 var (
-	unservedKinds = []string{"BackupImport", "ReplicationOps", "ReplicationPair", "ReplicationPolicy", "ReplicationSlot"}
+	unservedKinds = []string{
+		"BackupImport", "ReplicationOps", "ReplicationPair", "ReplicationPolicy", "ReplicationSlot",
+		// Releases up to 26.2.8 have these.
+		"Pool", "SnapshotReplication",
+	}
 
 	unservedObjects = promauto.With(ctrlmetrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "ballast_unserved_objects", Help: "Objects of kinds that only simplyblock's operator serves.",
@@ -53,6 +58,7 @@ type census struct {
 func SetUp(m ctrl.Manager, env operation.Env) error {
 	c := &census{Env: env}
 	return m.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		go stopInheritedJobs(ctx, env)
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
 			if err := c.take(ctx); err != nil && ctx.Err() == nil && !apierrors.IsConflict(err) {
 				m.GetLogger().Error(err, "Could not report the kinds that Ballast does not serve")

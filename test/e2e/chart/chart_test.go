@@ -361,7 +361,7 @@ func (c cluster) plainManifests() {
 
 // takeOver uses the command of docs/takeover.md, on CRDs, roles and an account that are somebody else's.
 func (c cluster) takeOver() {
-	c.Kubectl("annotate", "crds,clusterroles", "--selector", "app.kubernetes.io/name=ballast", "meta.helm.sh/release-name=simplyblock", "--overwrite")
+	c.Kubectl("annotate", "crds,clusterroles,clusterrolebindings", "--selector", "app.kubernetes.io/name=ballast", "meta.helm.sh/release-name=simplyblock", "--overwrite")
 	c.Kubectl("patch", "clusterrole", "simplyblock-storage-node-role", "--type=json", "--patch", `[{"op": "remove", "path": "/rules/0"}]`)
 	c.Kubectl("create", "serviceaccount", "simplyblock-operator")
 	c.helm("install", "ballast", chartArchive(), "--values", c.valuesFile, "--take-ownership", "--force-conflicts", "--set", "serviceAccount.create=false")
@@ -404,5 +404,5 @@ func (c cluster) leavesCleanly(uninstall func()) {
 	assert.Equal(c.t, objects, c.uids(storageKinds))
 	assert.Equal(c.t, pods, c.storagePods())
 	assert.Empty(c.t, effects())
-	c.Kubectl("get", "clusterrole", "simplyblock-storage-node-role")
+	c.Kubectl("auth", "can-i", "create", "pods", "--as=system:serviceaccount:simplyblock:simplyblock-storage-node-sa")
 }

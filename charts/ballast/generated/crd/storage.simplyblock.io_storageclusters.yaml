@@ -53,6 +53,18 @@ spec:
             description: StorageClusterSpec describes a simplyblock cluster. The backend
               takes most of it only at creation.
             properties:
+              action:
+                description: |-
+                  Action is how simplyblock's operator 26.3 takes a cluster action. Ballast keeps the field, but
+                  acts only on a StorageClusterOps.
+                enum:
+                - activate
+                - expand
+                - shutdown
+                - start
+                - restart
+                - node-recycle
+                type: string
               backup:
                 description: Backup names the S3 store for backups.
                 properties:
@@ -190,6 +202,14 @@ spec:
                     format: int64
                     minimum: 1
                     type: integer
+                type: object
+              nodeRecycle:
+                description: NodeRecycle belongs to Action, and has no effect either.
+                properties:
+                  refreshSNodeAPI:
+                    description: RefreshSNodeAPI replaces each worker's storage-node
+                      pod while its nodes are down.
+                    type: boolean
                 type: object
               nvmfBasePort:
                 description: 'NVMfBasePort is the first port for NVMe-oF. Default:
@@ -401,6 +421,34 @@ spec:
             description: StorageClusterStatus mirrors the backend's cluster and holds
               the safety budget's ledger.
             properties:
+              actionStatus:
+                description: ActionStatus is what simplyblock's operator 26.3 recorded
+                  of spec.action. Ballast never changes it.
+                properties:
+                  action:
+                    type: string
+                  message:
+                    type: string
+                  nodeUUID:
+                    type: string
+                  observedGeneration:
+                    format: int64
+                    type: integer
+                  state:
+                    description: State is running, success or failed.
+                    type: string
+                  subPhase:
+                    type: string
+                  triggered:
+                    type: boolean
+                  updatedAt:
+                    format: date-time
+                    type: string
+                  volumesMigrated:
+                    type: integer
+                  volumesPending:
+                    type: integer
+                type: object
               activation:
                 description: Activation is set while Ballast waits for the first activation.
                 properties:
@@ -950,6 +998,32 @@ spec:
               mgmtNodes:
                 format: int32
                 type: integer
+              nodeRecycleStatus:
+                description: NodeRecycleStatus is that operator's progress in a node-recycle.
+                properties:
+                  currentNodes:
+                    description: CurrentNodes go down together.
+                    items:
+                      type: string
+                    type: array
+                  nodePhase:
+                    description: NodePhase is shutting-down, snode-refresh, restarting
+                      or rebalancing.
+                    type: string
+                  pendingNodes:
+                    description: PendingNodes include the current ones.
+                    items:
+                      type: string
+                    type: array
+                  phaseTriggered:
+                    description: PhaseTriggered means that the phase's request may
+                      have been sent.
+                    type: boolean
+                  processedNodes:
+                    items:
+                      type: string
+                    type: array
+                type: object
               nqn:
                 type: string
               observedGeneration:

@@ -80,12 +80,14 @@ spec:
                 properties:
                   deviceNames:
                     description: DeviceNames selects devices by name, such as nvme0n1.
+                      It cannot be combined with a model or a size.
                     items:
                       type: string
                     maxItems: 1024
                     type: array
                   driveSizeRange:
-                    description: DriveSizeRange selects devices by size, such as 100G-2T.
+                    description: DriveSizeRange selects devices by size, such as 100G-2T,
+                      even mounted or partitioned ones.
                     type: string
                   enableCpuTopology:
                     description: EnableCPUTopology is passed to the storage-node pod
@@ -123,13 +125,14 @@ spec:
                     type: array
                   pcieDenyList:
                     description: PCIeDenyList names devices to leave alone. It cannot
-                      be combined with the allow list.
+                      be combined with any other filter.
                     items:
                       type: string
                     maxItems: 1024
                     type: array
                   pcieModel:
-                    description: PCIeModel selects devices by model.
+                    description: PCIeModel selects devices by their exact model, even
+                      mounted or partitioned ones.
                     type: string
                   reservedSystemCPU:
                     description: ReservedSystemCPU lists the CPUs kept for the system,

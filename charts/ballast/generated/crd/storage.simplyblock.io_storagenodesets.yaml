@@ -77,8 +77,9 @@ spec:
                 - message: is immutable
                   rule: self == oldSelf
               containerResources:
-                description: ContainerResources are the requests and limits of the
-                  storage-node pods' main container.
+                description: |-
+                  ContainerResources are the requests and limits of the storage-node pods' main container.
+                  Empty means the defaults, as it does for the init containers.
                 properties:
                   claims:
                     description: |-
@@ -144,12 +145,14 @@ spec:
                 type: array
               deviceNames:
                 description: DeviceNames selects devices by name, such as nvme0n1.
+                  It cannot be combined with a model or a size.
                 items:
                   type: string
                 maxItems: 1024
                 type: array
               driveSizeRange:
-                description: DriveSizeRange selects devices by size, such as 100G-2T.
+                description: DriveSizeRange selects devices by size, such as 100G-2T,
+                  even mounted or partitioned ones.
                 type: string
               enableCpuTopology:
                 description: EnableCPUTopology is passed to the storage-node pod as
@@ -274,13 +277,14 @@ spec:
                   properties:
                     deviceNames:
                       description: DeviceNames selects devices by name, such as nvme0n1.
+                        It cannot be combined with a model or a size.
                       items:
                         type: string
                       maxItems: 1024
                       type: array
                     driveSizeRange:
                       description: DriveSizeRange selects devices by size, such as
-                        100G-2T.
+                        100G-2T, even mounted or partitioned ones.
                       type: string
                     enableCpuTopology:
                       description: EnableCPUTopology is passed to the storage-node
@@ -319,13 +323,14 @@ spec:
                       type: array
                     pcieDenyList:
                       description: PCIeDenyList names devices to leave alone. It cannot
-                        be combined with the allow list.
+                        be combined with any other filter.
                       items:
                         type: string
                       maxItems: 1024
                       type: array
                     pcieModel:
-                      description: PCIeModel selects devices by model.
+                      description: PCIeModel selects devices by their exact model,
+                        even mounted or partitioned ones.
                       type: string
                     reservedSystemCPU:
                       description: ReservedSystemCPU lists the CPUs kept for the system,
@@ -387,13 +392,14 @@ spec:
                 type: array
               pcieDenyList:
                 description: PCIeDenyList names devices to leave alone. It cannot
-                  be combined with the allow list.
+                  be combined with any other filter.
                 items:
                   type: string
                 maxItems: 1024
                 type: array
               pcieModel:
-                description: PCIeModel selects devices by model.
+                description: PCIeModel selects devices by their exact model, even
+                  mounted or partitioned ones.
                 type: string
               reservedSystemCPU:
                 description: ReservedSystemCPU lists the CPUs kept for the system,
@@ -505,6 +511,119 @@ spec:
               observedGeneration: -1
             description: StorageNodeSetStatus sums up the set's nodes.
             properties:
+              agentUpdate:
+                description: AgentUpdate is set while storage-node pods run with outdated
+                  settings.
+                properties:
+                  call:
+                    description: Call is the step's request to the backend. It is
+                      recorded before it is sent.
+                    properties:
+                      accepted:
+                        description: Accepted means that the backend acknowledged
+                          an attempt, which proves no effect.
+                        type: boolean
+                      error:
+                        description: Error is the outcome of the latest attempt, if
+                          it failed.
+                        type: string
+                      firstSentAt:
+                        description: FirstSentAt is the time of the first attempt.
+                        format: date-time
+                        type: string
+                      refusals:
+                        description: Refusals counts the attempts that the backend
+                          turned down.
+                        format: int32
+                        type: integer
+                      refused:
+                        description: Refused means that the backend turned the latest
+                          attempt down.
+                        type: boolean
+                      sentAt:
+                        description: SentAt is the time of the latest attempt.
+                        format: date-time
+                        type: string
+                    required:
+                    - firstSentAt
+                    - sentAt
+                    type: object
+                  callNode:
+                    description: CallNode is the node that Call is about, in a step
+                      that covers several.
+                    type: string
+                  claim:
+                    description: Claim is the operation's standing request to the
+                      safety budget.
+                    properties:
+                      force:
+                        description: Force means that the holder will set the backend's
+                          force flag. It skips no rule of the budget.
+                        type: boolean
+                      intent:
+                        description: Intent is what a claimant wants to do to its
+                          nodes.
+                        enum:
+                        - Stop
+                        - Start
+                        - Remove
+                        - StopCluster
+                        type: string
+                      nodes:
+                        description: Nodes are storage node UUIDs.
+                        items:
+                          type: string
+                        type: array
+                      override:
+                        description: Override is a person's decision to go ahead in
+                          spite of the budget.
+                        properties:
+                          reason:
+                            type: string
+                          until:
+                            format: date-time
+                            type: string
+                        required:
+                        - until
+                        type: object
+                      since:
+                        description: Since orders the queue.
+                        format: date-time
+                        type: string
+                      worker:
+                        description: Worker is set when the nodes go down because
+                          their worker is drained.
+                        type: string
+                    required:
+                    - intent
+                    - nodes
+                    - since
+                    type: object
+                  disrupted:
+                    description: Disrupted lists the nodes that the operation may
+                      have stopped or suspended.
+                    items:
+                      type: string
+                    type: array
+                  message:
+                    description: Message says what the replacement waits for.
+                    type: string
+                  podUID:
+                    description: PodUID identifies the outdated pod.
+                    type: string
+                  step:
+                    description: Step is the step under way.
+                    type: string
+                  stepStartedAt:
+                    description: StepStartedAt is when that step began.
+                    format: date-time
+                    type: string
+                  worker:
+                    type: string
+                required:
+                - podUID
+                - worker
+                type: object
               conditions:
                 description: Conditions always include Ready. Reconciling and Stalled
                   are present only while true.

@@ -1,5 +1,6 @@
 # The rights of simplyblock's storage-node agents, which start SPDK pods and prepare workers.
-# The operator may bind these roles, but does not hold their rights and cannot change them.
+# The operator can neither bind nor change these roles. They are bound cluster-wide, because an agent
+# also lists pods in the namespaces default and kube-system.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -18,7 +19,7 @@ rules:
     resources: [nodes]
     verbs: [get, list, watch, update, patch]
 ---
-# Bound in addition for a StorageNodeSet with openShiftCluster.
+# Only OpenShift has these kinds, so elsewhere this grants nothing.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -27,3 +28,31 @@ rules:
   - apiGroups: [machineconfiguration.openshift.io]
     resources: [machineconfigs, machineconfigpools, kubeletconfigs]
     verbs: [get, list, watch, create, update, patch]
+---
+# Add a subject for every other namespace that holds a StorageCluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: ballast-storage-node
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: simplyblock-storage-node-role
+subjects:
+  - kind: ServiceAccount
+    name: simplyblock-storage-node-sa
+    namespace: simplyblock
+---
+# Add a subject for every other namespace that holds a StorageCluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: ballast-storage-node-openshift
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: simplyblock-storage-node-openshift-role
+subjects:
+  - kind: ServiceAccount
+    name: simplyblock-storage-node-sa
+    namespace: simplyblock
