@@ -51,6 +51,7 @@ func (r reference) id() string {
 }
 
 type volumeReply struct {
+	qosFields
 	ID            string      `json:"id"`
 	Name          string      `json:"name"`
 	PoolID        string      `json:"pool_uuid"`
@@ -78,7 +79,7 @@ func (r volumeReply) plain() storage.Volume {
 		ID: r.ID, Name: r.Name, PoolID: r.PoolID, PoolName: r.PoolName, NodeID: r.NodeID,
 		NQN: r.NQN, Fabric: r.Fabric, Shared: r.MaxNamespaces > 1, Size: r.Size, Data: r.Data, Parity: r.Parity, Claim: r.Claim, HA: r.HA,
 		Ready: r.Status == "online", Deleting: r.Status == "in_deletion", Migrating: r.Migrating,
-		ClonedFrom: r.ClonedFrom.id(), AllowedHosts: r.AllowedHosts,
+		ClonedFrom: r.ClonedFrom.id(), AllowedHosts: r.AllowedHosts, QoS: storage.QoS(r.qosFields),
 		Restoring: r.Status == "restoring", RestoreFailed: r.Status == "restore_failed",
 		BackupPolicy: r.Policy, NamespaceID: r.NamespaceID,
 	}

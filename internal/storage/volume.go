@@ -56,6 +56,8 @@ type Volume struct {
 	BackupPolicy string
 	// NamespaceID is its number within the subsystem.
 	NamespaceID int
+	// QoS holds the volume's own limits.
+	QoS QoS
 	// ClonedFrom is the UUID of a snapshot.
 	ClonedFrom   string
 	AllowedHosts []string

@@ -14,6 +14,8 @@ import (
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
+const routeUpdateVolume = "PUT /api/v2/clusters/{cluster_id}/storage-pools/{pool_id}/volumes/{volume_id}/"
+
 type backendPool struct {
 	MaxSize       int64    `json:"max_size"`
 	VolumeMaxSize int64    `json:"volume_max_size"`
@@ -125,6 +127,7 @@ func keepsPoolUsersConnected(t *testing.T, env *harness.Env) {
 	}
 	pool := plainPool("used")
 	pool.Spec.DHCHAP, pool.Spec.AllowedNodes = new(true), []string{harness.Worker(1)}
+	pool.Spec.StorageClassParameters = &v1alpha1.StorageClassParameters{QoSRWIOPS: "5000"}
 	env.Create(pool)
 	awaitAllReady(t, env, pool)
 	volume := env.AddVolume("db", harness.VolumeOptions{Class: classOfPool(pool).Name})
@@ -150,6 +153,7 @@ func keepsPoolUsersConnected(t *testing.T, env *harness.Env) {
 	move := harness.Migration("db", volume, target)
 	env.Create(move)
 	env.MigrationEnds(move, v1alpha1.MigrationCompleted)
+	assert.Positive(t, mutations(env)[routeUpdateVolume], "the move lifts the volume's QoS unless it is sent again")
 	awaitCondition(t, env, pool, v1alpha1.ConditionRestricted, v1alpha1.ReasonRestrictionLapsed, "Any host")
 	env.WaitForEvent(pool, v1alpha1.ReasonRestrictionLapsed)
 

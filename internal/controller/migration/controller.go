@@ -37,6 +37,7 @@ type Backend interface {
 	Migration(ctx context.Context, cluster, nqn, id string) (storage.Migration, error)
 	ContinueMigration(ctx context.Context, cluster, nqn, id string) error
 	CancelMigration(ctx context.Context, cluster, nqn, id string) error
+	SetVolumeQoS(ctx context.Context, cluster, pool, volume string, qos storage.QoS) error
 }
 
 // Reconciler runs volume migrations.

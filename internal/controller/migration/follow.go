@@ -116,6 +116,9 @@ func (p *pass) conclude(ctx context.Context, migration storage.Migration, state 
 		return nil, operation.Fail("the backend's migration ended %s (%s); the volume is on %s",
 			migration.State, cmp.Or(migration.Error, "no reason given"), state.NodeName(volume.NodeID))
 	}
+	if err := p.restoreQoS(ctx, state.Subsystem(volume.NQN)); err != nil {
+		return nil, err
+	}
 	// A pod that is starting now may have connected the old paths just before the cutover.
 	users, err := p.users(ctx, state, false)
 	if err != nil {
