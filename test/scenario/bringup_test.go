@@ -104,9 +104,9 @@ func describesNodes(t *testing.T, env *harness.Env) {
 func repairsItsObjects(t *testing.T, env *harness.Env) {
 	agents := &appsv1.DaemonSet{ObjectMeta: harness.Meta("simplyblock-storage-node-ds-simplyblock-node")}
 	env.Edit(agents, func() {
-		agents.Spec.UpdateStrategy = appsv1.DaemonSetUpdateStrategy{Type: appsv1.OnDeleteDaemonSetStrategyType}
+		agents.Spec.UpdateStrategy = appsv1.DaemonSetUpdateStrategy{Type: appsv1.RollingUpdateDaemonSetStrategyType}
 	})
-	harness.WaitFor(t, env, agents, func() bool { return agents.Spec.UpdateStrategy.Type == appsv1.RollingUpdateDaemonSetStrategyType })
+	harness.WaitFor(t, env, agents, func() bool { return agents.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType })
 
 	// This is how simplyblock's operator leaves it.
 	set, service := plainSet(), &corev1.Service{ObjectMeta: harness.Meta(manifest.AgentServiceName)}
