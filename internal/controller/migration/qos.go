@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -15,8 +16,13 @@ func (p *pass) restoreQoS(ctx context.Context, moved []storage.Volume) error {
 		if volume.QoS == (storage.QoS{}) || volume.Deleting {
 			continue
 		}
-		err := p.Backend.SetVolumeQoS(ctx, p.m.Status.ClusterUUID, volume.PoolID, volume.ID, volume.QoS)
-		if err != nil && !simplyblock.IsNotFound(err) {
+		switch err := p.Backend.SetVolumeQoS(ctx, p.m.Status.ClusterUUID, volume.PoolID, volume.ID, volume.QoS); {
+		case err == nil || simplyblock.IsNotFound(err):
+		// A refusal may last, and maintenance waits for this migration to end.
+		case simplyblock.IsRefused(err):
+			p.notify(true, v1alpha1.ReasonBackendRefused, "%s has lost its QoS limits in the move, and they could not be "+
+				"put back (%v); set them with sbctl, or restart its node", volume, err)
+		default:
 			return fmt.Errorf("putting back the QoS limits of %s: %w", volume, err)
 		}
 	}
