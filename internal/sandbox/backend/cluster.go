@@ -50,6 +50,7 @@ type clusterParams struct {
 	FailureDomains bool          `json:"enable_failure_domain"`
 	NVMfBasePort   int           `json:"nvmf_base_port"`
 	RPCBasePort    int           `json:"rpc_base_port"`
+	Fabric         string        `json:"fabric"`
 	Backup         *backupConfig `json:"backup_config"`
 	Vault          *struct{}     `json:"hashicorp_vault_settings"`
 }

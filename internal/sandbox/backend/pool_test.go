@@ -29,3 +29,15 @@ func TestAPoolUpdateLiftsWhatItLeavesOut(t *testing.T) {
 		assert.Equal(t, 1, r.Stats().Effects["pool.qos.lift"])
 	})
 }
+
+func TestAVolumeNeedsAFabricThatItsClusterOffers(t *testing.T) {
+	withRig(t, layout{}, func(r *rig) {
+		create := func(name, fabric string) int {
+			return r.send(http.MethodPost, r.pool+"volumes/", `{"name": %q, "size": "1GiB"%s}`, name, fabric).Code
+		}
+		assert.Equal(t, http.StatusInternalServerError, create("a", `, "fabric": "rdma"`))
+		r.locked(func() { r.clusters[0].Fabric = "RDMA" })
+		assert.Equal(t, http.StatusInternalServerError, create("b", ""))
+		assert.Equal(t, http.StatusCreated, create("c", `, "fabric": "rdma"`))
+	})
+}

@@ -82,7 +82,7 @@ func leastLoaded(nodes []*node) *node {
 
 func (p *pool) admits(n *node, params volumeParams) bool {
 	c, size := p.cluster, int64(valueOf(params.Size))
-	if n == nil || !n.is(nodeOnline) || !n.serving || !n.hasStore || !c.writable() || !c.ha() {
+	if n == nil || !n.is(nodeOnline) || !n.serving || !n.hasStore || !c.writable() || !c.ha() || !c.offers(params.Fabric) {
 		return false
 	}
 	room := sample(c.members()...)
@@ -140,7 +140,7 @@ func (b *Backend) clone(s *snapshot, asked volumeParams) *volume {
 	if int64(size) < s.size {
 		return nil
 	}
-	return b.provision(s.volume.pool, s.node, volumeParams{Name: asked.Name, PVCName: asked.PVCName, Size: &size}, s)
+	return b.provision(s.volume.pool, s.node, volumeParams{Name: asked.Name, PVCName: asked.PVCName, Size: &size, Fabric: s.volume.fabric}, s)
 }
 
 func (b *Backend) cloneVolume(c *call) *response {
