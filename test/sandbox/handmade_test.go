@@ -101,7 +101,9 @@ kind: StorageClass
 metadata: {name: %s}
 provisioner: csi.simplyblock.io
 volumeBindingMode: WaitForFirstConsumer
-parameters: {cluster_id: %q, pool_name: pool, max_namespace_per_subsys: "%d", csi.storage.k8s.io/fstype: xfs}
+parameters: {
+  cluster_id: %q, pool_name: pool, max_namespace_per_subsys: "%d", csi.storage.k8s.io/fstype: xfs, fabric: tcp,
+  qos_rw_iops: "0", qos_rw_mbytes: "0", qos_r_mbytes: "0", qos_w_mbytes: "0"}
 `, name, h.id, volumesPerSubsystem))
 }
 

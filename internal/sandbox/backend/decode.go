@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -77,7 +78,40 @@ func assign(field reflect.Value, raw json.RawMessage) bool {
 	if string(raw) == "null" && field.Kind() != reflect.Pointer {
 		return false
 	}
-	return json.Unmarshal(raw, field.Addr().Interface()) == nil
+	target := field.Addr().Interface()
+	return json.Unmarshal(raw, target) == nil || json.Unmarshal(coerce(raw, typeName(field.Type())), target) == nil
+}
+
+// wholeNumber is a string that the real server reads as an integer.
+var wholeNumber = regexp.MustCompile(`^\s*([+-]?\d+(?:_\d+)*)(?:\.0+)?\s*$`)
+
+// coerce rewrites a value of another JSON type that the real server takes for an int or a bool.
+// The CSI driver depends on it: it sends a volume's limits as strings.
+func coerce(raw json.RawMessage, kind string) json.RawMessage {
+	var value any
+	if json.Unmarshal(raw, &value) != nil {
+		return raw
+	}
+	var text string
+	switch value := value.(type) {
+	case string:
+		text = strings.ToLower(value)
+	case float64:
+		text = strconv.FormatFloat(value, 'f', -1, 64)
+	case bool:
+		text = map[bool]string{true: "1", false: "0"}[value]
+	}
+	switch match := wholeNumber.FindStringSubmatch(text); {
+	case kind == "int" && match != nil:
+		if number, err := strconv.ParseInt(strings.ReplaceAll(match[1], "_", ""), 10, 64); err == nil {
+			return strconv.AppendInt(nil, number, 10)
+		}
+	case kind == "bool" && slices.Contains(trueWords, text):
+		return json.RawMessage("true")
+	case kind == "bool" && slices.Contains(falseWords, text):
+		return json.RawMessage("false")
+	}
+	return raw
 }
 
 func typeName(t reflect.Type) string {

@@ -2,7 +2,9 @@ package backend
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
+	"strconv"
 
 	"github.com/google/uuid"
 )
@@ -15,19 +17,29 @@ const (
 
 type volumeParams struct {
 	qos
-	Name          string    `json:"name" required:"true"`
-	Size          *byteSize `json:"size"`
-	SnapshotID    *string   `json:"snapshot_id"`
-	NodeID        *string   `json:"host_id"`
-	HAType        *string   `json:"ha_type"`
-	Namespaced    *bool     `json:"namespaced"`
-	MaxNamespaces *int      `json:"max_namespace_per_subsys"`
-	PVCName       *string   `json:"pvc_name"`
-	Hosts         *[]string `json:"allowed_hosts"`
-	Data          natural   `json:"ndcs"`
-	Parity        natural   `json:"npcs"`
-	Fabric        string    `json:"fabric"`
-	Priority      int       `json:"priority_class"`
+	Name          string        `json:"name" required:"true"`
+	Size          *byteSize     `json:"size"`
+	SnapshotID    *string       `json:"snapshot_id"`
+	NodeID        *string       `json:"host_id"`
+	HAType        *string       `json:"ha_type"`
+	Namespaced    *bool         `json:"namespaced"`
+	MaxNamespaces *int          `json:"max_namespace_per_subsys"`
+	PVCName       *string       `json:"pvc_name"`
+	Hosts         *[]string     `json:"allowed_hosts"`
+	Data          natural       `json:"ndcs"`
+	Parity        natural       `json:"npcs"`
+	Fabric        string        `json:"fabric"`
+	Priority      priorityClass `json:"priority_class"`
+}
+
+// priorityClass is 0 or 1. Unlike other numbers, the real server takes no string for it.
+type priorityClass struct{ value int }
+
+func (p *priorityClass) UnmarshalJSON(raw []byte) error {
+	if err := json.Unmarshal(raw, &p.value); err != nil || p.value == 0 || p.value == 1 {
+		return err
+	}
+	return strconv.ErrRange
 }
 
 // slots is how many volumes a subsystem founded by this one will take.
@@ -100,7 +112,7 @@ func (b *Backend) provision(p *pool, n *node, params volumeParams, origin *snaps
 	v := &volume{
 		id: uuid.NewString(), name: params.Name, pvcName: valueOf(params.PVCName), pool: p, blobID: b.newBlobID(),
 		status: statusOnline, qos: params.qos, data: c.Data, parity: c.Parity, ha: valueOf(params.HAType) != "single",
-		fabric: cmp.Or(params.Fabric, "tcp"), priority: params.Priority, hosts: valueOf(params.Hosts), origin: origin,
+		fabric: cmp.Or(params.Fabric, "tcp"), priority: params.Priority.value, hosts: valueOf(params.Hosts), origin: origin,
 	}
 	if params.Data > 0 {
 		v.data, v.parity = int(params.Data), int(params.Parity)

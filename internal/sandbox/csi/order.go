@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -24,38 +25,51 @@ type order struct {
 	worker *corev1.Node
 }
 
+// volumeRequest has the fields and types that the real driver sends, those that the backend ignores too.
 type volumeRequest struct {
 	Name          string `json:"name"`
-	Size          int64  `json:"size"`
-	HostID        string `json:"host_id,omitempty"`
+	Size          string `json:"size"`
+	MaxSize       string `json:"max_size"`
+	Pool          string `json:"pool"`
+	VolumeID      string `json:"uid"`
+	HostID        string `json:"host_id"`
 	PVCName       string `json:"pvc_name"`
-	Fabric        string `json:"fabric,omitempty"`
+	Fabric        string `json:"fabric"`
+	Compress      bool   `json:"comp"`
 	Encrypt       bool   `json:"encrypt"`
+	Replicate     bool   `json:"do_replicate"`
 	Namespaced    bool   `json:"namespaced"`
-	MaxNamespaces int    `json:"max_namespace_per_subsys,omitempty"`
+	MaxNamespaces int    `json:"max_namespace_per_subsys"`
 	PriorityClass int    `json:"priority_class"`
-	MaxRWIOPS     int    `json:"max_rw_iops"`
-	MaxRWMBytes   int    `json:"max_rw_mbytes"`
-	MaxRMBytes    int    `json:"max_r_mbytes"`
-	MaxWMBytes    int    `json:"max_w_mbytes"`
+	// A limit that the class leaves out is sent empty, which the backend refuses.
+	MaxRWIOPS   string `json:"max_rw_iops"`
+	MaxRWMBytes string `json:"max_rw_mbytes"`
+	MaxRMBytes  string `json:"max_r_mbytes"`
+	MaxWMBytes  string `json:"max_w_mbytes"`
 }
 
 func (o order) name() string { return "pvc-" + string(o.claim.UID) }
 
+// size is the claim's, rounded up to whole GiB.
+func (o order) size() int64 {
+	const gib = 1 << 30
+	return max((o.claim.Spec.Resources.Requests.Storage().Value()+gib-1)/gib, 1) * gib
+}
+
 func (o order) request() (volumeRequest, error) {
 	parameters := o.class.Parameters
+	isOn := func(name string) bool { return strings.EqualFold(parameters[name], "true") }
 	request := volumeRequest{
-		Name: o.name(), Size: o.claim.Spec.Resources.Requests.Storage().Value(), HostID: o.storageNode(),
-		PVCName: o.claim.Namespace + "/" + o.claim.Name,
-		Fabric:  parameters["fabric"], Encrypt: strings.EqualFold(parameters["encryption"], "true"),
+		Name: o.name(), Size: strconv.FormatInt(o.size(), 10), MaxSize: parameters["max_size"], Pool: parameters["pool_name"],
+		HostID: o.storageNode(), PVCName: o.claim.Namespace + "/" + o.claim.Name, Fabric: parameters["fabric"],
+		Compress: isOn("compression"), Encrypt: isOn("encryption"), Replicate: isOn("replicate"), MaxNamespaces: 1,
+		MaxRWIOPS: parameters["qos_rw_iops"], MaxRWMBytes: parameters["qos_rw_mbytes"],
+		MaxRMBytes: parameters["qos_r_mbytes"], MaxWMBytes: parameters["qos_w_mbytes"],
 	}
-	for name, field := range map[string]*int{
-		"max_namespace_per_subsys": &request.MaxNamespaces, "lvol_priority_class": &request.PriorityClass,
-		"qos_rw_iops": &request.MaxRWIOPS, "qos_rw_mbytes": &request.MaxRWMBytes,
-		"qos_r_mbytes": &request.MaxRMBytes, "qos_w_mbytes": &request.MaxWMBytes,
-	} {
+	numbers := map[string]*int{"max_namespace_per_subsys": &request.MaxNamespaces, "lvol_priority_class": &request.PriorityClass}
+	for name, field := range numbers {
 		var err error
-		if *field, err = strconv.Atoi(cmp.Or(parameters[name], "0")); err != nil {
+		if *field, err = strconv.Atoi(cmp.Or(parameters[name], strconv.Itoa(*field))); err != nil {
 			return volumeRequest{}, fmt.Errorf("parameter %s of StorageClass %s is %q, not a number", name, o.class.Name, parameters[name])
 		}
 	}
@@ -87,7 +101,7 @@ func (o order) persistentVolume(poolID, volumeID string, connections []Connectio
 	return &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: o.name(), Annotations: map[string]string{annotationProvisionedBy: DriverName}},
 		Spec: corev1.PersistentVolumeSpec{
-			Capacity:    corev1.ResourceList{corev1.ResourceStorage: *o.claim.Spec.Resources.Requests.Storage()},
+			Capacity:    corev1.ResourceList{corev1.ResourceStorage: *resource.NewQuantity(o.size(), resource.BinarySI)},
 			AccessModes: o.claim.Spec.AccessModes,
 			VolumeMode:  o.claim.Spec.VolumeMode,
 			ClaimRef: &corev1.ObjectReference{
