@@ -134,14 +134,20 @@ type AdmittedMigration struct {
 	Target string `json:"target,omitempty"`
 }
 
-// Route lists the hosts through which workers reach one node's volumes. A path that is new, or
-// back after an outage, counts only once the workers have connected it.
+// Route lists the hosts through which workers reach one node's volumes. A path counts only once a
+// Job has seen it in the kernel of every worker that has one of those volumes mounted.
 type Route struct {
 	Node string `json:"node"`
-	// Hosts are management IPs.
+	// Hosts are the management IPs that the budget counts on: those in connected, or none while
+	// some mount has never been checked.
 	Hosts []string `json:"hosts,omitempty"`
-	// Unreached are the workers that use the volumes but were not Ready, and have yet to connect.
+	// Connected are the hosts that every mount in checked has a path to.
+	Connected []string `json:"connected,omitempty"`
+	// Checked holds a fingerprint of each mount that a Job has checked: of its pod, its volume, and
+	// the time since which its worker has been up and Ready.
+	Checked []string `json:"checked,omitempty"`
+	// Unreached are the workers that need a Job, but are not Ready.
 	Unreached []string `json:"unreached,omitempty"`
-	// ConfirmedAt is when they were. A host that turned online later has to be connected again.
+	// ConfirmedAt is when the route last gained a host. One that turned online later has to be connected again.
 	ConfirmedAt metav1.MicroTime `json:"confirmedAt"`
 }

@@ -23,6 +23,9 @@ const (
 // AnnotationSubject holds the Subject of a PathJob.
 const AnnotationSubject = "ballast.simplyblock.io/subject"
 
+// AnnotationCheck holds the Check of a PathJob.
+const AnnotationCheck = "ballast.simplyblock.io/check"
+
 // PathAction is a subcommand of `ballast paths`.
 type PathAction string
 
@@ -48,6 +51,8 @@ type PathJob struct {
 	Connections   []v1alpha1.Connection
 	// Continued means that the migration may have cut over.
 	Continued bool
+	// Check is the owner's own record of what the Job vouches for.
+	Check string
 }
 
 // Name is the same for as long as subject, worker and occasion are.
@@ -71,10 +76,14 @@ func (j PathJob) Build() (*batchv1.Job, error) {
 		retries = 2
 	}
 	labels := map[string]string{v1alpha1.LabelPathsFor: string(j.Owner.GetUID())}
+	annotations := map[string]string{AnnotationSubject: j.Subject}
+	if j.Check != "" {
+		annotations[AnnotationCheck] = j.Check
+	}
 	return &batchv1.Job{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: j.Owner.GetNamespace(), Name: j.Name(), Labels: labels,
-			Annotations:     map[string]string{AnnotationSubject: j.Subject},
+			Annotations:     annotations,
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(j.Owner, v1alpha1.GroupVersion.WithKind(j.OwnerKind))},
 		},
 		Spec: batchv1.JobSpec{

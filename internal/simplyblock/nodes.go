@@ -18,8 +18,8 @@ func (c *Client) Devices(ctx context.Context, cluster, node string) ([]storage.D
 	return list[deviceReply](ctx, c, route("{}/storage-nodes/{}/devices/", cluster, node))
 }
 
-// Addresses lists the IPs of a node's data interfaces.
-func (c *Client) Addresses(ctx context.Context, cluster, node string) ([]string, error) {
+// Addresses lists a node's data interfaces.
+func (c *Client) Addresses(ctx context.Context, cluster, node string) ([]storage.Interface, error) {
 	return list[nicReply](ctx, c, route("{}/storage-nodes/{}/nics", cluster, node))
 }
 
@@ -126,10 +126,11 @@ func (r nodeReply) plain() storage.Node {
 }
 
 type nicReply struct {
-	Address string `json:"Address"`
+	IP     string `json:"Address"`
+	Fabric string `json:"Net type"`
 }
 
-func (r nicReply) plain() string { return r.Address }
+func (r nicReply) plain() storage.Interface { return storage.Interface(r) }
 
 type deviceReply struct {
 	ID     string `json:"id"`

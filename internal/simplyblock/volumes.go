@@ -14,7 +14,8 @@ func (c *Client) Volumes(ctx context.Context, cluster, pool string) ([]storage.V
 	return list[volumeReply](ctx, c, route("{}/storage-pools/{}/volumes/", cluster, pool))
 }
 
-// Paths lists a volume's paths, those through offline nodes included.
+// Paths lists a volume's paths, those through offline nodes included. After a node's removal the
+// list goes on naming that node, and lacks the standby that took its place.
 func (c *Client) Paths(ctx context.Context, cluster string, volume storage.Volume) ([]storage.Path, error) {
 	path := route("{}/storage-pools/{}/volumes/{}/connect", cluster, volume.PoolID, volume.ID)
 	if host := volume.AnyAllowedHost(); host != "" {

@@ -102,6 +102,18 @@ func (s *State) Routes() map[string][]string {
 	return routes
 }
 
+// Servers returns the nodes that offer a path to the volume now, its own first.
+func (s *State) Servers(volume Volume) []Node {
+	primary, _ := s.Node(volume.NodeID)
+	nodes := []Node{primary}
+	if volume.HA {
+		secondary, _ := s.Node(primary.SecondaryID)
+		tertiary, _ := s.Node(volume.TertiaryID)
+		nodes = append(nodes, secondary, tertiary)
+	}
+	return filter(nodes, Node.Serving)
+}
+
 // NodesWhere returns the nodes that match.
 func (s *State) NodesWhere(match func(Node) bool) []Node { return filter(s.Nodes, match) }
 

@@ -74,6 +74,13 @@ func (v Volume) AnyAllowedHost() string {
 	return v.AllowedHosts[0]
 }
 
+// Interface is a network interface on which a node offers volumes.
+type Interface struct {
+	IP string
+	// Fabric is TCP or RDMA.
+	Fabric string
+}
+
 // Snapshot is a snapshot of a volume. The backend does not tell which node records it.
 type Snapshot struct {
 	ID, Name, PoolID string

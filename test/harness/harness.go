@@ -68,6 +68,7 @@ func Start(t testing.TB, options Options) *Env {
 			Volumes: options.Volumes, EditCluster: options.EditCluster, EditSet: options.EditSet, EditPool: options.EditPool,
 		})
 		require.NoError(t, err)
+		env.WaitForPaths()
 	}
 	return env
 }

@@ -2,6 +2,7 @@ package scenario_test
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -58,6 +59,8 @@ func TestDrainGate(t *testing.T) {
 	one, two, three := harness.Worker(1), harness.Worker(2), harness.Worker(3)
 	workload := env.StartWorkload()
 	env.BudgetsAre(4)
+	// A real restart outlasts the minute for which Linux keeps a dead path. So must these.
+	env.Sandbox.Workers.SpeedUpPathLoss(600)
 
 	step(t, env, "H03 a cordon and a dry run change nothing, and leave the budget to others", func(t *testing.T, env *harness.Env) {
 		effects := env.Effects()
@@ -113,6 +116,33 @@ func TestDrainGate(t *testing.T) {
 		env.BudgetsAre(4)
 		assert.Equal(t, "suspended", env.BackendStatus(nodes[0]))
 		env.Run(harness.Op("resume", v1alpha1.ActionResume, nodes[0]))
+	})
+
+	step(t, env, "a worker whose kubelet is silent keeps its last path", func(t *testing.T, env *harness.Env) {
+		volume := env.AddVolume("silent", harness.VolumeOptions{StorageNode: nodes[0].Status.UUID, Worker: harness.Worker(5)})
+		writes := env.StartWorkload(volume)
+		env.WaitForPaths()
+		require.NoError(t, env.Sandbox.Workers.SetSilent(t.Context(), volume.Worker, true))
+		env.Run(harness.Op("standby", v1alpha1.ActionRestart, nodes[1]))
+		paths, _ := env.Sandbox.Workers.Connected(volume.ID)()
+		require.Len(t, paths, 1, "the kernel has given up on the standby")
+
+		primary := harness.Op("primary", v1alpha1.ActionRestart, nodes[0])
+		env.Create(primary)
+		env.OpSays(primary, "silent", "have yet to connect")
+		cluster := env.Cluster()
+		harness.WaitFor(t, env, cluster, func() bool {
+			return slices.ContainsFunc(env.Events(cluster, v1alpha1.EventPathsNotReady), func(e corev1.Event) bool {
+				return strings.Contains(e.Message, volume.Worker+" is not Ready")
+			})
+		})
+		require.NoError(t, env.Sandbox.Workers.SetSilent(t.Context(), volume.Worker, false))
+		env.OpEnds(primary, v1alpha1.OpsSucceeded)
+		writes.Verify()
+		pod := &corev1.Pod{ObjectMeta: harness.Meta(volume.Name)}
+		env.Delete(pod)
+		harness.WaitGone(t, env, pod)
+		env.WaitForPaths()
 	})
 
 	step(t, env, "the control plane's pods go only after the storage has stopped", func(t *testing.T, env *harness.Env) {

@@ -21,6 +21,7 @@ type host interface {
 	identity(controller) (identity, error)
 	connect(connection, identity) error
 	disconnect(controller) error
+	disableFastFail(controller) error
 	activeNamespaces(device *os.File) ([]uint32, error)
 }
 

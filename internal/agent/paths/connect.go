@@ -1,16 +1,18 @@
 package paths
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 )
 
 func connectCommand() *cobra.Command {
-	const short = "Connect whichever of the given paths are missing, for subsystems that this host uses"
+	const short = "Connect whichever of the given paths are missing, and check that all of them can carry I/O"
 	return &cobra.Command{
 		Use:          "connect",
 		Short:        short,
@@ -21,11 +23,40 @@ func connectCommand() *cobra.Command {
 			configs, err := configsBySubsystem(os.Getenv)
 			for _, cfg := range configs {
 				host := linuxHost{sysRoot: cfg.sysRoot, devRoot: cfg.devRoot}
-				err = errors.Join(err, agent{config: cfg, host: host, out: cmd.OutOrStdout()}.validate(cmd.Context()))
+				err = errors.Join(err, agent{config: cfg, host: host, out: cmd.OutOrStdout()}.confirm(cmd.Context()))
 			}
 			return err
 		},
 	}
+}
+
+// confirm succeeds only if the kernel has every path, with all of the subsystem's namespaces. The
+// safety budget relies on that, so a host that is not connected at all fails too.
+func (a agent) confirm(ctx context.Context) error {
+	if err := a.validate(ctx); err != nil {
+		return err
+	}
+	all, err := a.host.controllers(a.nqn)
+	if err != nil {
+		return err
+	}
+	if len(all) == 0 {
+		return fmt.Errorf("this host has no path to %s left: restart the pods that use it", a.nqn)
+	}
+	for _, target := range a.targets {
+		i := slices.IndexFunc(all, target.leadsTo)
+		if i < 0 || !all[i].live() {
+			return fmt.Errorf("path %s of %s is not live: check that this worker can reach that node", target, a.nqn)
+		}
+		showsMore := func(other controller) bool { return other.serving() && all[i].showsLessThan(other) }
+		if all[i].empty() || slices.ContainsFunc(all, showsMore) {
+			return fmt.Errorf("path %s of %s %w: restart that storage node", target, a.nqn, errScanning)
+		}
+		if err := a.host.disableFastFail(all[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // configsBySubsystem treats each subsystem like a migration past its cutover, whose paths may serve.

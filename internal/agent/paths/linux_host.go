@@ -121,6 +121,23 @@ func (h linuxHost) disconnect(ctrl controller) error {
 	return nil
 }
 
+// suggestedFastFail is the fast_io_fail_tmo, in seconds, of the backend's connect command.
+const suggestedFastFail = "8"
+
+// disableFastFail makes a path that was connected with the backend's suggestion hold I/O during a
+// break, as the CSI driver's paths do. Any other value is an administrator's choice, and stays.
+func (h linuxHost) disableFastFail(ctrl controller) error {
+	const attribute = "fast_io_fail_tmo"
+	attrs := attributes{dir: h.controllerDir(ctrl.name)}
+	if attrs.readOr(attribute, "off") != suggestedFastFail {
+		return nil
+	}
+	if err := writeLine(filepath.Join(attrs.dir, attribute), "-1"); err != nil {
+		return fmt.Errorf("switch off the %s of %s: %w", attribute, ctrl.name, err)
+	}
+	return nil
+}
+
 // writeLine opens the file anew each time, since nvme-fabrics takes one connect per descriptor.
 func writeLine(path, line string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)

@@ -1,68 +1,104 @@
 package routes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/mounts"
 	"github.com/ballast-storage/ballast/internal/operation/pathjob"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
+const fabricTCP = "tcp"
+
 var errNoPaths = errors.New("the backend lists none")
 
-// connections lists the paths of one node's volumes through the nodes that are up. Such volumes
-// differ in their paths only by fabric and by whether they have standbys, so one of each kind is
-// asked for.
-func (r *Reconciler) connections(ctx context.Context, cluster string, state *storage.State, volumes []storage.Volume) ([]v1alpha1.Connection, error) {
-	type kind struct {
-		fabric string
-		ha     bool
-	}
-	byKind, subsystems := map[kind][]storage.Path{}, sets.New[string]()
+// pathfinder works out the paths of one node's volumes, and asks the backend nothing twice.
+//
+// The backend's list for a volume goes on naming a removed node in place of the standby that took
+// over. So only the port and the settings come from there: all of a volume's nodes listen on the
+// primary's port. The addresses come from the nodes that serve it now.
+type pathfinder struct {
+	backend Backend
+	cluster string
+	state   *storage.State
+
+	model      *storage.Path
+	interfaces map[string][]storage.Interface
+}
+
+func newPathfinder(backend Backend, cluster string, state *storage.State) *pathfinder {
+	return &pathfinder{backend: backend, cluster: cluster, state: state, interfaces: map[string][]storage.Interface{}}
+}
+
+// connections lists every path of the mounted volumes through the nodes that are up. It fails
+// rather than leave one out.
+func (f *pathfinder) connections(ctx context.Context, mounted []mounts.Mount) ([]v1alpha1.Connection, error) {
 	var all []storage.Path
-	for _, volume := range volumes {
-		if !volume.Ready || subsystems.Has(volume.NQN) {
-			continue
+	seen := sets.New[storage.Path]()
+	for _, mount := range mounted {
+		paths, err := f.paths(ctx, mount.Volume)
+		if err != nil {
+			return nil, fmt.Errorf("finding the paths of %s: %w", mount.Volume, err)
 		}
-		subsystems.Insert(volume.NQN)
-		k := kind{volume.Fabric, volume.HA}
-		if _, asked := byKind[k]; !asked {
-			var err error
-			if byKind[k], err = r.livePaths(ctx, cluster, state, volume); err != nil {
-				return nil, fmt.Errorf("asking for the paths of %s: %w", volume, err)
-			}
-		}
-		for _, path := range byKind[k] {
-			path.NQN = volume.NQN
-			all = append(all, path)
-		}
+		all = append(all, slices.DeleteFunc(paths, seen.Has)...)
+		seen.Insert(all...)
 	}
 	return pathjob.Connections(all), nil
 }
 
-func (r *Reconciler) livePaths(ctx context.Context, cluster string, state *storage.State, volume storage.Volume) ([]storage.Path, error) {
-	paths, err := r.Backend.Paths(ctx, cluster, volume)
-	if err != nil {
-		return nil, err
+func (f *pathfinder) paths(ctx context.Context, volume storage.Volume) ([]storage.Path, error) {
+	if f.model == nil {
+		listed, err := f.backend.Paths(ctx, f.cluster, volume)
+		if err != nil || len(listed) == 0 {
+			return nil, cmp.Or(err, errNoPaths)
+		}
+		f.model = &listed[0]
 	}
-	if len(paths) == 0 {
-		return nil, errNoPaths
-	}
-	primary, _ := state.Node(volume.NodeID)
-	var live []string
-	for _, id := range []string{primary.ID, primary.SecondaryID, volume.TertiaryID} {
-		if node, _ := state.Node(id); node.Serving() {
-			addresses, err := r.Backend.Addresses(ctx, cluster, id)
+	path := *f.model
+	path.NQN, path.Transport = volume.NQN, strings.ToLower(cmp.Or(volume.Fabric, fabricTCP))
+	var paths []storage.Path
+	for _, node := range f.state.Servers(volume) {
+		if f.interfaces[node.ID] == nil {
+			interfaces, err := f.backend.Addresses(ctx, f.cluster, node.ID)
 			if err != nil {
-				return nil, err
+				return nil, fmt.Errorf("asking for the data interfaces of %s: %w", node, err)
 			}
-			live = append(append(live, node.Host), addresses...)
+			f.interfaces[node.ID] = interfaces
+		}
+		addresses := listeningOn(f.interfaces[node.ID], path.Transport)
+		if len(addresses) == 0 {
+			return nil, fmt.Errorf("the backend lists no %s data interface of %s", path.Transport, node)
+		}
+		for _, path.IP = range addresses {
+			paths = append(paths, path)
 		}
 	}
-	return slices.DeleteFunc(paths, func(path storage.Path) bool { return !slices.Contains(live, path.IP) }), nil
+	return paths, nil
+}
+
+// listeningOn returns the addresses at which a node offers a fabric. A node that has only RDMA
+// interfaces offers TCP on those.
+func listeningOn(interfaces []storage.Interface, fabric string) []string {
+	var all, matching []string
+	for _, nic := range interfaces {
+		if nic.IP == "" {
+			continue
+		}
+		all = append(all, nic.IP)
+		if strings.EqualFold(nic.Fabric, fabric) {
+			matching = append(matching, nic.IP)
+		}
+	}
+	if len(matching) == 0 && fabric == fabricTCP {
+		return all
+	}
+	return matching
 }

@@ -1,7 +1,7 @@
 // Package routes keeps workers connected to every path of the volumes that they use. The CSI
-// driver connects a volume when it is mounted. A path moves when a node is removed, added or
-// relocated, and the kernel gives up on one whose node is away for a minute. Either way the next
-// restart would be an outage.
+// driver connects a volume when it is mounted, and is content with one path. A path moves when a
+// node is removed, added or relocated, and the kernel gives up on one whose node is away for a
+// minute. In each case the next restart would be an outage.
 package routes
 
 import (
@@ -13,19 +13,19 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/api/equality"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/claims"
-	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/mounts"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
-	"github.com/ballast-storage/ballast/internal/operation/ledger"
 	"github.com/ballast-storage/ballast/internal/operation/pathjob"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -35,7 +35,7 @@ import (
 // Backend tells a volume's paths.
 type Backend interface {
 	Paths(ctx context.Context, cluster string, volume storage.Volume) ([]storage.Path, error)
-	Addresses(ctx context.Context, cluster, node string) ([]string, error)
+	Addresses(ctx context.Context, cluster, node string) ([]storage.Interface, error)
 }
 
 // Reconciler keeps status.budget.routes, by which the budget knows the paths that it can count on.
@@ -50,122 +50,137 @@ type Reconciler struct {
 // SetUp registers the controller.
 func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(manager).Named("routes").
-		For(&v1alpha1.StorageCluster{}).
+		For(&v1alpha1.StorageCluster{}, onChangeOf(func(c *v1alpha1.StorageCluster) any {
+			return []any{c.UID, c.Status.UUID, c.Status.Budget.Routes}
+		})).
 		Owns(&batchv1.Job{}).
-		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, pod client.Object) []reconcile.Request {
-			owner := pod.GetLabels()[v1alpha1.LabelPathsFor]
-			if owner == "" {
-				return nil
-			}
-			return operation.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, pod.GetNamespace(), func(c *v1alpha1.StorageCluster) bool { return string(c.UID) == owner })
-		})).
-		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, worker client.Object) []reconcile.Request {
-			return operation.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, "", func(c *v1alpha1.StorageCluster) bool {
-				return slices.ContainsFunc(c.Status.Budget.Routes, func(route v1alpha1.Route) bool { return slices.Contains(route.Unreached, worker.GetName()) })
-			})
-		})).
-		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forJobPod)).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forConsumer),
+			onChangeOf(func(pod *corev1.Pod) any { return []any{pod.UID, claims.HoldsVolumes(pod)} })).
+		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.everyCluster),
+			onChangeOf(func(worker *corev1.Node) any { return mounts.SessionOf(worker) })).
+		WatchesRawSource(r.Observer.ReportSource(observer.TheCluster)).
 		Complete(r)
 }
 
-// Reconcile records each node's route, once the workers hold it.
+// onChangeOf lets through creations, deletions, and the updates that change one aspect of an object.
+func onChangeOf[T client.Object](aspect func(T) any) builder.Predicates {
+	return builder.WithPredicates(fleet.Updates(func(before, after T) bool {
+		return !equality.Semantic.DeepEqual(aspect(before), aspect(after))
+	}))
+}
+
+func (r *Reconciler) everyCluster(ctx context.Context, _ client.Object) []reconcile.Request {
+	return fleet.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, "")
+}
+
+func (r *Reconciler) forConsumer(ctx context.Context, obj client.Object) []reconcile.Request {
+	if pod, ok := obj.(*corev1.Pod); !ok || len(claims.NamesIn(pod)) == 0 {
+		return nil
+	}
+	return r.everyCluster(ctx, obj)
+}
+
+// forJobPod wakes a cluster for its Jobs' pods, which report sooner than the Jobs do.
+func (r *Reconciler) forJobPod(ctx context.Context, pod client.Object) []reconcile.Request {
+	owner := pod.GetLabels()[v1alpha1.LabelPathsFor]
+	if owner == "" {
+		return nil
+	}
+	return operation.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, pod.GetNamespace(),
+		func(c *v1alpha1.StorageCluster) bool { return string(c.UID) == owner })
+}
+
+// Reconcile records what the Jobs have confirmed, and starts those that are missing.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	cluster := &v1alpha1.StorageCluster{}
 	if err := r.Recent.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	before := cluster.DeepCopy()
-	state, err := r.Observer.Latest(ctx, cluster)
-	if err == nil && !maps.EqualFunc(r.held(ctx, cluster, state), state.Routes(), func(r v1alpha1.Route, hosts []string) bool { return slices.Equal(r.Hosts, hosts) }) {
-		state, err = r.Observer.Read(ctx, cluster, observer.Volumes)
-	}
-	if err != nil {
+	state, unreadable := r.Observer.Latest(ctx, cluster)
+	if unreadable != nil {
 		return reconcile.Result{}, nil //nolint:nilerr // The cluster's status tells of it, and the observer wakes us.
 	}
-
-	var retry time.Duration
-	var pending []string
-	held, wanted := r.held(ctx, cluster, state), state.Routes()
-	cluster.Status.Budget.Routes = nil
-	for _, node := range slices.Sorted(maps.Keys(wanted)) {
-		route, known := held[node]
-		confirmed := v1alpha1.Route{Node: node, Hosts: wanted[node], Unreached: route.Unreached, ConfirmedAt: metav1.NewMicroTime(state.ReadAt)}
-		switch {
-		case known && slices.Equal(route.Hosts, confirmed.Hosts):
-		// A route seen for the first time is the one that the volumes were mounted with.
-		case !known || sets.New(route.Hosts...).HasAll(confirmed.Hosts...) || r.connect(ctx, cluster, state, &confirmed):
-			route = confirmed
-		default:
-			retry, pending = r.Timing.Retry, append(pending, node)
+	next, err := r.survey(ctx, cluster, state)
+	if err == nil && (next.incomplete || next.changes(cluster)) {
+		// The last reading is enough to see that nothing has changed, but not to confirm anything.
+		if state, unreadable = r.Observer.Read(ctx, cluster, observer.Volumes); unreadable != nil {
+			return reconcile.Result{}, nil //nolint:nilerr // As above.
 		}
-		cluster.Status.Budget.Routes = append(cluster.Status.Budget.Routes, route)
+		next, err = r.survey(ctx, cluster, state)
 	}
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	before := cluster.DeepCopy()
+	cluster.Status.Budget.Routes = next.routes
 	if err := operation.SaveStatus(ctx, r.Recent, cluster, before); err != nil {
 		return operation.Result(0, client.IgnoreNotFound(err))
 	}
-	// A failed Job makes way for the next attempt, and a finished one must not vouch for the next outage.
-	return operation.Result(retry, pathjob.Delete(ctx, r.Client, cluster, func(job *batchv1.Job) bool {
-		return !slices.Contains(pending, job.Annotations[manifest.AnnotationSubject]) || pathjob.FailedFor(job, r.Timing.Retry)
-	}))
+	return operation.Result(r.pursue(ctx, cluster, next))
 }
 
-// held returns the routes that workers are known to hold. One that a worker missed is void once
-// that worker is back, since it may have kept its mounts.
-func (r *Reconciler) held(ctx context.Context, cluster *v1alpha1.StorageCluster, state *storage.State) map[string]v1alpha1.Route {
-	routes := ledger.Routes(cluster.Status.Budget, state)
-	for node, route := range routes {
-		if slices.ContainsFunc(route.Unreached, func(worker string) bool {
-			alive, _ := operation.WorkerAlive(ctx, r.Client, worker)
-			return alive
-		}) {
-			routes[node] = v1alpha1.Route{Node: node, ConfirmedAt: route.ConfirmedAt}
-		}
-	}
-	return routes
+// outlook is what one reading makes of a cluster's routes.
+type outlook struct {
+	routes []v1alpha1.Route
+	// pending are the routes that some mount has yet to be checked for.
+	pending []*work
+	jobs    []batchv1.Job
+	// incomplete means that a pod uses a volume that the reading does not list.
+	incomplete bool
 }
 
-// connect reports whether every live worker holds the route. What goes wrong holds up only this route.
-func (r *Reconciler) connect(ctx context.Context, cluster *v1alpha1.StorageCluster, state *storage.State, route *v1alpha1.Route) bool {
-	checks, err := r.runJobs(ctx, cluster, state, route)
+func (o outlook) changes(cluster *v1alpha1.StorageCluster) bool {
+	return !equality.Semantic.DeepEqual(o.routes, cluster.Status.Budget.Routes)
+}
+
+func (r *Reconciler) survey(ctx context.Context, cluster *v1alpha1.StorageCluster, state *storage.State) (outlook, error) {
+	census, err := mounts.Take(ctx, r.Client, cluster.Status.UUID, state)
 	if err != nil {
-		checks.Failures = append(checks.Failures, err.Error())
+		return outlook{}, err
 	}
-	if problems := slices.Concat(checks.Failures, checks.Troubles); len(problems) > 0 {
-		r.Events.Emit(operation.Event{Warning: true, Reason: v1alpha1.EventPathsNotReady, Message: strings.Join(problems, "; ")}, cluster)
+	next := outlook{incomplete: census.Incomplete}
+	if next.jobs, err = pathjob.List(ctx, r.Client, cluster); err != nil {
+		return outlook{}, err
 	}
-	return len(checks.Waiting)+len(checks.Failures) == 0
-}
-
-// runJobs keeps a Job going on each worker that uses one of the route's volumes.
-func (r *Reconciler) runJobs(ctx context.Context, cluster *v1alpha1.StorageCluster, state *storage.State, route *v1alpha1.Route) (checks pathjob.Checks, err error) {
-	route.Unreached = nil
-	volumes := state.VolumesOn(route.Node)
-	pvcs, err := claims.Of(ctx, r.Client, volumes)
-	if err != nil {
-		return checks, err
-	}
-	consumers, err := claims.CachedConsumers(ctx, r.Client, pvcs)
-	if err != nil || len(consumers) == 0 {
-		return checks, err
-	}
-	connections, err := r.connections(ctx, cluster.Status.UUID, state, volumes)
-	if err != nil || len(connections) == 0 {
-		return checks, err
-	}
-	byWorker := claims.ByWorker(consumers)
-	for _, worker := range slices.Sorted(maps.Keys(byWorker)) {
-		alive, err := operation.WorkerAlive(ctx, r.Client, worker)
-		if alive {
-			_, err = checks.Run(ctx, r.Recent, manifest.PathJob{
-				Action: manifest.ConnectPaths, Owner: cluster, OwnerKind: "StorageCluster", Subject: route.Node,
-				Occasion: strings.Join(route.Hosts, ",") + "/" + byWorker[worker], Worker: worker, Image: r.Image, Connections: connections,
-			})
-		} else {
-			route.Unreached = append(route.Unreached, worker)
+	stored, serving := cluster.Status.Budget.Routes, state.Routes()
+	for _, node := range slices.Sorted(maps.Keys(serving)) {
+		s := situation{state: state, last: v1alpha1.Route{Node: node}, serving: serving[node], mounts: census.ByNode[node]}
+		if i := slices.IndexFunc(stored, func(route v1alpha1.Route) bool { return route.Node == node }); i >= 0 {
+			s.last = stored[i]
 		}
+		w, err := r.assess(ctx, s, next.jobs)
 		if err != nil {
-			return checks, err
+			return outlook{}, err
+		}
+		if next.routes = append(next.routes, w.route); len(w.due) > 0 {
+			next.pending = append(next.pending, w)
 		}
 	}
-	return checks, nil
+	return next, nil
+}
+
+// pursue deletes the Jobs that have served their purpose and starts new ones. What goes wrong holds
+// up only its own route.
+func (r *Reconciler) pursue(ctx context.Context, cluster *v1alpha1.StorageCluster, next outlook) (time.Duration, error) {
+	for i := range next.jobs {
+		job := &next.jobs[i]
+		if slices.ContainsFunc(next.pending, func(w *work) bool { return w.needed.Has(job.Name) }) {
+			continue
+		}
+		if err := pathjob.DeleteOne(ctx, r.Client, job); err != nil {
+			return 0, err
+		}
+	}
+	var retry time.Duration
+	for _, w := range next.pending {
+		retry = r.Timing.Retry
+		if err := r.startJobs(ctx, cluster, w); err != nil {
+			w.checks.Failures = append(w.checks.Failures, err.Error())
+		}
+		if problems := strings.Join(w.problems(), "; "); problems != "" {
+			r.Events.Emit(operation.Event{Warning: true, Reason: v1alpha1.EventPathsNotReady, Message: problems}, cluster)
+		}
+	}
+	return retry, nil
 }

@@ -32,14 +32,15 @@ const (
 	maxJobOutput    = 400
 )
 
-// Connections returns the paths as a Job takes them.
+// Connections returns the paths as a Job takes them, with the settings that the CSI driver gives
+// its own. The backend also suggests failing I/O after 8 seconds, which would turn a short break
+// in the network into I/O errors, and a keep-alive time. The driver uses neither.
 func Connections(paths []storage.Path) []v1alpha1.Connection {
 	all := make([]v1alpha1.Connection, len(paths))
 	for i, path := range paths {
 		all[i] = v1alpha1.Connection{
 			NQN: path.NQN, IP: path.IP, Port: path.Port, Transport: path.Transport, NrIOQueues: path.IOQueues,
 			ReconnectDelay: path.ReconnectDelay, CtrlLossTmo: CtrlLossSeconds,
-			FastIOFailTmo: path.FastIOFailTimeout, KeepAliveTmo: path.KeepAliveTimeout,
 		}
 	}
 	return all
@@ -57,10 +58,16 @@ func (checks *Checks) Run(ctx context.Context, c client.Client, spec manifest.Pa
 	var job batchv1.Job
 	switch err := c.Get(ctx, client.ObjectKey{Namespace: spec.Owner.GetNamespace(), Name: spec.Name()}, &job); {
 	case apierrors.IsNotFound(err):
-		return false, checks.create(ctx, c, spec)
+		return false, checks.Create(ctx, c, spec)
 	case err != nil:
 		return false, fmt.Errorf("reading Job %s: %w", spec.Name(), err)
 	}
+	return checks.Judge(ctx, c, &job, spec.Action)
+}
+
+// Judge reports whether a Job succeeded. Anything else goes into the checks.
+func (checks *Checks) Judge(ctx context.Context, c client.Reader, job *batchv1.Job, action manifest.PathAction) (bool, error) {
+	worker := job.Spec.Template.Spec.NodeName
 	var pods corev1.PodList
 	if err := c.List(ctx, &pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)}); err != nil {
 		return false, fmt.Errorf("listing the pods of Job %s: %w", job.Name, err)
@@ -70,13 +77,13 @@ func (checks *Checks) Run(ctx context.Context, c client.Client, spec manifest.Pa
 		return true, nil
 	}
 	detail := podTrouble(pods.Items)
-	if failure := failureOf(&job); failure != nil {
-		checks.fail(spec, fmt.Sprintf("%s (Job %s)", cmp.Or(detail, failure.Message), job.Name))
+	if failure := failureOf(job); failure != nil {
+		checks.fail(action, worker, fmt.Sprintf("%s (Job %s)", cmp.Or(detail, failure.Message), job.Name))
 		return false, nil
 	}
-	checks.Waiting = append(checks.Waiting, spec.Worker)
+	checks.Waiting = append(checks.Waiting, worker)
 	if detail != "" {
-		checks.Troubles = append(checks.Troubles, fmt.Sprintf("Job %s on %s: %s", job.Name, spec.Worker, detail))
+		checks.Troubles = append(checks.Troubles, fmt.Sprintf("Job %s on %s: %s", job.Name, worker, detail))
 	}
 	return false, nil
 }
@@ -96,7 +103,8 @@ func failureOf(job *batchv1.Job) *batchv1.JobCondition {
 	return nil
 }
 
-func (checks *Checks) create(ctx context.Context, c client.Client, spec manifest.PathJob) error {
+// Create starts a Job, unless it exists.
+func (checks *Checks) Create(ctx context.Context, c client.Client, spec manifest.PathJob) error {
 	job, err := spec.Build()
 	if err != nil {
 		return err
@@ -104,7 +112,7 @@ func (checks *Checks) create(ctx context.Context, c client.Client, spec manifest
 	switch err := client.IgnoreAlreadyExists(c.Create(ctx, job)); {
 	// Admission, a quota or a namespace that is being deleted: waiting would not help.
 	case apierrors.IsForbidden(err) || apierrors.IsInvalid(err):
-		checks.fail(spec, err.Error())
+		checks.fail(spec.Action, spec.Worker, err.Error())
 	case err != nil:
 		return fmt.Errorf("creating Job %s: %w", job.Name, err)
 	default:
@@ -113,8 +121,8 @@ func (checks *Checks) create(ctx context.Context, c client.Client, spec manifest
 	return nil
 }
 
-func (checks *Checks) fail(spec manifest.PathJob, cause string) {
-	checks.Failures = append(checks.Failures, fmt.Sprintf("could not %s the new paths on %s: %s", spec.Action, spec.Worker, cause))
+func (checks *Checks) fail(action manifest.PathAction, worker, cause string) {
+	checks.Failures = append(checks.Failures, fmt.Sprintf("could not %s the new paths on %s: %s", action, worker, cause))
 }
 
 // podTrouble returns what a Job's pods say went wrong, or "".
@@ -133,18 +141,32 @@ func podTrouble(pods []corev1.Pod) string {
 	return ""
 }
 
-// Delete deletes those of an owner's Jobs that match, with their pods.
-func Delete(ctx context.Context, c client.Client, owner metav1.Object, match func(*batchv1.Job) bool) error {
+// List returns an owner's Jobs.
+func List(ctx context.Context, c client.Reader, owner metav1.Object) ([]batchv1.Job, error) {
 	var jobs batchv1.JobList
-	if err := c.List(ctx, &jobs, client.InNamespace(owner.GetNamespace()), client.MatchingLabels{v1alpha1.LabelPathsFor: string(owner.GetUID())}); err != nil {
-		return fmt.Errorf("listing Jobs: %w", err)
+	owned := client.MatchingLabels{v1alpha1.LabelPathsFor: string(owner.GetUID())}
+	if err := c.List(ctx, &jobs, client.InNamespace(owner.GetNamespace()), owned); err != nil {
+		return nil, fmt.Errorf("listing Jobs: %w", err)
 	}
-	for i := range jobs.Items {
-		if job := &jobs.Items[i]; match(job) {
-			if err := c.Delete(ctx, job, client.PropagationPolicy(metav1.DeletePropagationBackground)); client.IgnoreNotFound(err) != nil {
-				return fmt.Errorf("deleting Job %s: %w", job.Name, err)
-			}
+	return jobs.Items, nil
+}
+
+// Delete deletes those of an owner's Jobs that match.
+func Delete(ctx context.Context, c client.Client, owner metav1.Object, match func(*batchv1.Job) bool) error {
+	jobs, err := List(ctx, c, owner)
+	for i := 0; i < len(jobs) && err == nil; i++ {
+		if match(&jobs[i]) {
+			err = DeleteOne(ctx, c, &jobs[i])
 		}
+	}
+	return err
+}
+
+// DeleteOne deletes a Job with its pods. It spares a successor of the same name.
+func DeleteOne(ctx context.Context, c client.Client, job *batchv1.Job) error {
+	err := c.Delete(ctx, job, client.PropagationPolicy(metav1.DeletePropagationBackground), client.Preconditions{UID: &job.UID})
+	if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+		return fmt.Errorf("deleting Job %s: %w", job.Name, err)
 	}
 	return nil
 }

@@ -60,8 +60,12 @@ func (s *subsystem) replicasOn(primary *node) []*node {
 
 // pathsOn returns those nodes' addresses. All of them listen on the primary's port.
 func (s *subsystem) pathsOn(primary *node) []Path {
+	return pathsThrough(s.replicasOn(primary), primary)
+}
+
+func pathsThrough(nodes []*node, primary *node) []Path {
 	var paths []Path
-	for _, n := range s.replicasOn(primary) {
+	for _, n := range nodes {
 		paths = append(paths, Path{n.ip, primary.storePort()})
 	}
 	return paths
@@ -85,9 +89,14 @@ type connection struct {
 	TargetVolumeID *string  `json:"target-lvol-id"`
 }
 
+// connections describes the paths that the subsystem would have in the primary's store.
 func (s *subsystem) connections(primary *node, lossTimeout int, hosts []string) []connection {
+	return s.describe(s.pathsOn(primary), lossTimeout, hosts)
+}
+
+func (s *subsystem) describe(paths []Path, lossTimeout int, hosts []string) []connection {
 	var connections []connection
-	for _, path := range s.pathsOn(primary) {
+	for _, path := range paths {
 		c := connection{
 			Transport: "tcp", IP: path.IP, Port: path.Port, NQN: s.nqn, Hosts: hosts,
 			ReconnectDelay: 2, LossTimeout: lossTimeout, FailTimeout: 8, Queues: 3, KeepAlive: 4,

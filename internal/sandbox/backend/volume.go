@@ -41,7 +41,12 @@ func (v *volume) allowedHosts() []string {
 	return append(append([]string{}, v.hosts...), v.pool.hosts...)
 }
 
+// recordNodes brings the copies up to date. Only a move to another node gets a removed one out of them.
 func (v *volume) recordNodes() {
+	moved := len(v.nodes) == 0 || v.nodes[0] != v.subsystem.node
+	if !moved && slices.ContainsFunc(v.nodes, func(n *node) bool { return !n.hasStore }) {
+		return
+	}
 	v.hostname, v.nodes = v.subsystem.node.hostname, v.subsystem.replicasOn(v.subsystem.node)
 }
 
@@ -144,14 +149,15 @@ func (b *Backend) forgetVolume(v *volume) {
 	}
 }
 
-// connectVolume lists offline nodes too.
+// connectVolume goes by the volume's own record of its nodes, as the real one does. So it lists
+// offline and removed nodes, and lacks a standby that took over from a removed one.
 func (b *Backend) connectVolume(c *call) *response {
 	v := c.volume
 	hosts := v.allowedHosts()
 	if len(hosts) > 0 && !slices.Contains(hosts, c.query.Get("host_nqn")) {
 		return &response{status: http.StatusNotFound, text: "Host NQN is not among the volume's allowed hosts"}
 	}
-	connections := v.subsystem.connections(v.subsystem.node, defaultLossTimeout, hosts)
+	connections := v.subsystem.describe(pathsThrough(v.nodes, v.subsystem.node), defaultLossTimeout, hosts)
 	for i := range connections {
 		connections[i].NamespaceID = new(v.namespaceID)
 	}

@@ -30,6 +30,7 @@ var faults = []fault{
 	{"kill-worker WORKER", "cut a worker's power", onWorker((*worker.Fleet).Kill)},
 	{"revive-worker WORKER", "boot a killed worker", onWorker((*worker.Fleet).Revive)},
 	{"reboot-worker WORKER", "cut a worker's power and boot it again", onWorker((*worker.Fleet).Reboot)},
+	{"silence-worker WORKER [on|off]", "cut a worker's kubelet off, while its pods go on", silenceWorker},
 	{"kill-operator", "kill -9 the operator and start it again", thenReady((*sandbox.Sandbox).KillOperator)},
 	{"stop-operator", "kill -9 the operator and leave it down", stopOperator},
 	{"start-operator", "start a stopped operator", thenReady((*sandbox.Sandbox).StartOperator)},
@@ -66,7 +67,7 @@ func faultCommand(dir *string) *cobra.Command {
 func faultList() string {
 	var list strings.Builder
 	for _, f := range faults {
-		fmt.Fprintf(&list, "  %-28s%s\n", f.usage, f.effect)
+		fmt.Fprintf(&list, "  %-32s%s\n", f.usage, f.effect)
 	}
 	return list.String() + "\nROUTE is a part of a request's method and path, such as /restart. COUNT is a number (default 1) or \"always\"."
 }
@@ -118,12 +119,27 @@ func stopOperator(_ context.Context, box *sandbox.Sandbox, _ []string) error {
 
 func toggle(set func(*backend.Backend, bool)) injector {
 	return func(_ context.Context, box *sandbox.Sandbox, args []string) error {
-		if !slices.Contains([]string{"", "on", "off"}, args[0]) {
-			return fmt.Errorf("%q is neither on nor off", args[0])
+		on, err := parseSwitch(args[0])
+		if err == nil {
+			set(box.Backend, on)
 		}
-		set(box.Backend, args[0] != "off")
-		return nil
+		return err
 	}
+}
+
+func parseSwitch(word string) (bool, error) {
+	if !slices.Contains([]string{"", "on", "off"}, word) {
+		return false, fmt.Errorf("%q is neither on nor off", word)
+	}
+	return word != "off", nil
+}
+
+func silenceWorker(ctx context.Context, box *sandbox.Sandbox, args []string) error {
+	on, err := parseSwitch(args[1])
+	if err != nil {
+		return err
+	}
+	return box.Workers.SetSilent(ctx, args[0], on)
 }
 
 func slow(_ context.Context, box *sandbox.Sandbox, args []string) error {

@@ -7,9 +7,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 )
+
+// defaultLossSeconds is Linux's ctrl_loss_tmo.
+const defaultLossSeconds = "600"
 
 // knownOptions are those that Linux takes. It refuses a connect that has any other.
 var knownOptions = []string{
@@ -33,11 +37,16 @@ func parseConnect(line string) (controller, error) {
 	if err != nil || options["nqn"] == "" || options["transport"] == "" || options["traddr"] == "" {
 		return controller{}, errors.New("connect: nqn, transport, traddr and a numeric trsvcid are required")
 	}
+	lossSeconds, err := strconv.Atoi(cmp.Or(options["ctrl_loss_tmo"], defaultLossSeconds))
+	if err != nil {
+		return controller{}, errors.New("connect: ctrl_loss_tmo must be a number")
+	}
 	const anonymous = "00000000-0000-4000-8000-000000000000"
 	return controller{
-		subsystem: subsystem{nqn: options["nqn"], namespaceID: "1"},
-		path:      backend.Path{IP: options["traddr"], Port: port},
-		transport: options["transport"],
+		subsystem:   subsystem{nqn: options["nqn"], namespaceID: "1"},
+		path:        backend.Path{IP: options["traddr"], Port: port},
+		transport:   options["transport"],
+		lossTimeout: time.Duration(lossSeconds) * time.Second,
 		identity: Identity{
 			NQN: cmp.Or(options["hostnqn"], "nqn.2014-08.org.nvmexpress:uuid:"+anonymous),
 			ID:  cmp.Or(options["hostid"], anonymous),

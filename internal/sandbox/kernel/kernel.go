@@ -6,9 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 )
+
+// driverLossTimeout is the ctrl_loss_tmo with which the CSI driver connects.
+const driverLossTimeout = time.Minute
 
 // Fabric tells what is at the far end of a path.
 type Fabric interface {
@@ -36,6 +40,8 @@ type Kernel struct {
 	controllers []*controller
 	// next numbers the controllers and subsystems.
 	next int
+	// speedUp divides the time for which a dead path is kept.
+	speedUp int
 }
 
 type subsystem struct {
@@ -51,6 +57,9 @@ type controller struct {
 	identity  Identity
 	state     backend.PathState
 	latency   backend.Latency
+	// lossTimeout is how long the kernel tries to reconnect, from deadSince on. Below zero it never gives up.
+	lossTimeout time.Duration
+	deadSince   time.Time
 }
 
 // New creates root/sys and root/dev.
@@ -59,7 +68,7 @@ func New(root string, identity Identity, fabric Fabric) (*Kernel, error) {
 	if err != nil {
 		return nil, fmt.Errorf("create a worker's /sys and /dev: %w", err)
 	}
-	return &Kernel{fabric: fabric, identity: identity, tree: tree}, nil
+	return &Kernel{fabric: fabric, identity: identity, tree: tree, speedUp: 1}, nil
 }
 
 // Close releases nvme-fabrics.
@@ -69,21 +78,41 @@ func (k *Kernel) Close() {
 	k.tree.close()
 }
 
-// Mount connects a volume's paths, unless another pod here has done so. Paths that are down keep
-// trying, as the CSI driver has them do, but one must be serving.
+// SpeedUpLoss makes dead paths expire that many times sooner than in Linux.
+func (k *Kernel) SpeedUpLoss(factor int) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.speedUp = max(factor, 1)
+}
+
+// Reconnecting reports whether a path is dead, so that a later Sync may remove it.
+func (k *Kernel) Reconnecting() bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return slices.ContainsFunc(k.controllers, func(ctrl *controller) bool { return ctrl.state == backend.PathDead })
+}
+
+// Mount connects a volume as the CSI driver does: not at all if the host has any path to its
+// subsystem, and else those of the given paths that answer. One must be serving.
 func (k *Kernel) Mount(m Mount, paths []backend.Path) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if !k.mounted(m.VolumeID) {
-		serving := func(path backend.Path) bool { return k.fabric.PathState(m.NQN, path) == backend.PathAccessible }
-		if !slices.ContainsFunc(paths, serving) {
-			return fmt.Errorf("no path to volume %s is serving", m.VolumeID)
+	if held := k.pathsTo(m.NQN); len(held) > 0 {
+		paths = held
+	}
+	serving := func(path backend.Path) bool { return k.fabric.PathState(m.NQN, path) == backend.PathAccessible }
+	if !k.mounted(m.VolumeID) && !slices.ContainsFunc(paths, serving) {
+		return fmt.Errorf("no path to volume %s is serving", m.VolumeID)
+	}
+	for _, path := range paths {
+		if k.fabric.PathState(m.NQN, path) == backend.PathDead {
+			continue
 		}
-		for _, path := range paths {
-			ctrl := controller{subsystem: subsystem{nqn: m.NQN, namespaceID: m.NamespaceID}, path: path, transport: "tcp", identity: k.identity}
-			if err := k.connect(ctrl); err != nil {
-				return err
-			}
+		if err := k.connect(controller{
+			subsystem: subsystem{nqn: m.NQN, namespaceID: m.NamespaceID}, path: path, transport: "tcp",
+			identity: k.identity, lossTimeout: driverLossTimeout,
+		}); err != nil {
+			return err
 		}
 	}
 	k.mounts = append(k.mounts, m)
@@ -119,32 +148,41 @@ func (k *Kernel) Paths(volumeID string) (paths []backend.Path, mounted bool) {
 	if i < 0 {
 		return nil, false
 	}
+	return k.pathsTo(k.mounts[i].NQN), true
+}
+
+func (k *Kernel) pathsTo(nqn string) (paths []backend.Path) {
 	for _, ctrl := range k.controllers {
-		if ctrl.subsystem.nqn == k.mounts[i].NQN {
+		if ctrl.subsystem.nqn == nqn {
 			paths = append(paths, ctrl.path)
 		}
 	}
-	return paths, true
+	return paths
 }
 
-// Sync carries out what was written to delete_controller and nvme-fabrics, and brings the states in
-// the tree up to date.
+// Sync carries out what was written to delete_controller and nvme-fabrics, removes the paths that
+// have been dead for too long, and brings the states in the tree up to date.
 func (k *Kernel) Sync() error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	err := k.disconnect(k.tree.deletionAsked)
+	err := errors.Join(k.disconnect(k.tree.deletionAsked), k.disconnect(k.expired))
 	connects, readErr := k.tree.takeConnects()
 	for _, options := range connects {
 		err = errors.Join(err, k.connectByOptions(options))
 	}
 	for _, ctrl := range k.controllers {
 		if state := k.fabric.PathState(ctrl.subsystem.nqn, ctrl.path); state != ctrl.state {
-			ctrl.state = state
+			ctrl.state, ctrl.deadSince = state, time.Now()
 			err = errors.Join(err, k.tree.showState(ctrl))
 		}
 		err = errors.Join(err, k.showDevice(ctrl))
 	}
 	return errors.Join(err, readErr)
+}
+
+func (k *Kernel) expired(ctrl *controller) bool {
+	return ctrl.state == backend.PathDead && ctrl.lossTimeout >= 0 &&
+		time.Since(ctrl.deadSince) >= ctrl.lossTimeout/time.Duration(k.speedUp)
 }
 
 func (k *Kernel) mounted(volumeID string) bool {
@@ -175,7 +213,7 @@ func (k *Kernel) connect(ctrl controller) error {
 		ctrl.subsystem = other.subsystem
 	}
 	k.next++
-	ctrl.state = k.fabric.PathState(ctrl.subsystem.nqn, ctrl.path)
+	ctrl.state, ctrl.deadSince = k.fabric.PathState(ctrl.subsystem.nqn, ctrl.path), time.Now()
 	k.controllers = append(k.controllers, &ctrl)
 	return k.tree.add(&ctrl)
 }

@@ -27,6 +27,9 @@ import (
 // MaxWorkers is how many addresses there are for workers.
 const MaxWorkers = 200
 
+// expiryPoll is how often the kernels look whether a dead path has expired.
+const expiryPoll = 250 * time.Millisecond
+
 // Config sets up a Fleet.
 type Config struct {
 	Count int
@@ -139,8 +142,28 @@ func (f *Fleet) Revive(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	w.alive.Store(true)
+	if !w.alive.Swap(true) {
+		w.boots.Add(1)
+	}
 	return f.announce(ctx, w)
+}
+
+// SetSilent cuts a worker's kubelet off, or lets it speak again. Meanwhile the Node is not Ready and
+// starts no pod, but those that run go on with their I/O.
+func (f *Fleet) SetSilent(ctx context.Context, name string, silent bool) error {
+	w, err := f.find(name)
+	if err != nil {
+		return err
+	}
+	w.silent.Store(silent)
+	return f.announce(ctx, w)
+}
+
+// SpeedUpPathLoss makes the workers give up on a dead path that many times sooner than Linux does.
+func (f *Fleet) SpeedUpPathLoss(factor int) {
+	for _, w := range f.workers {
+		w.kernel.SpeedUpLoss(factor)
+	}
 }
 
 // Reboot cuts a worker's power and boots it again.
@@ -189,12 +212,17 @@ func (f *Fleet) Connected(volumeID string) func() (paths []backend.Path, mounted
 func (f *Fleet) followPaths(ctx context.Context) error {
 	for {
 		changed := f.Backend.Changed()
+		var expiry <-chan time.Time
 		for _, w := range f.workers {
 			f.report(w.kernel.Sync())
+			if expiry == nil && w.kernel.Reconnecting() {
+				expiry = time.After(expiryPoll)
+			}
 		}
 		select {
 		case <-ctx.Done():
 			return nil
+		case <-expiry:
 		case <-changed:
 			<-time.After(kernelPoll) // Changes come in bursts.
 		}

@@ -71,7 +71,7 @@ func (w *worker) conditions() []corev1.NodeCondition {
 	ready := corev1.NodeCondition{
 		Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady", LastHeartbeatTime: now, LastTransitionTime: now,
 	}
-	if !w.alive.Load() {
+	if !w.reports() {
 		ready.Status, ready.Reason = corev1.ConditionUnknown, "NodeStatusUnknown"
 	}
 	return []corev1.NodeCondition{ready}
@@ -99,7 +99,7 @@ func (f *Fleet) reportReadiness(ctx context.Context, w *worker) error {
 				return nil
 			}
 		}
-		node.Status.Conditions = conditions
+		node.Status.Conditions, node.Status.NodeInfo.BootID = conditions, fmt.Sprint("boot-", w.boots.Load())
 		return f.Client.Status().Update(ctx, &node)
 	}))
 }
@@ -113,7 +113,7 @@ func (f *Fleet) renewLeases(ctx context.Context) error {
 		case <-time.After(leaseInterval):
 		}
 		for _, w := range f.workers {
-			if w.alive.Load() {
+			if w.reports() {
 				f.report(f.Client.Patch(ctx, w.lease(), client.Merge))
 				f.report(f.reportReadiness(ctx, w))
 			}

@@ -32,7 +32,7 @@ func (f *Fleet) reconcilePod(ctx context.Context, request reconcile.Request) (re
 	}
 	for _, w := range f.workers {
 		err = errors.Join(err, w.forget(request.NamespacedName, pod.UID))
-		if w.name == pod.Spec.NodeName {
+		if w.name == pod.Spec.NodeName && !w.silent.Load() {
 			err = errors.Join(err, f.syncPod(ctx, w, &pod))
 		}
 	}

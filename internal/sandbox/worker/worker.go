@@ -20,6 +20,9 @@ type worker struct {
 	root   string
 	kernel *kernel.Kernel
 	alive  atomic.Bool
+	// silent means that the kubelet is cut off, while the pods and the kernel go on.
+	silent atomic.Bool
+	boots  atomic.Int64
 
 	// mu guards pods and all that they hold.
 	mu   sync.Mutex
@@ -33,6 +36,9 @@ type podRun struct {
 	mounted    bool
 	containers []*container
 }
+
+// reports tells whether Kubernetes hears from the worker.
+func (w *worker) reports() bool { return w.alive.Load() && !w.silent.Load() }
 
 func (w *worker) podDir(uid types.UID) string { return filepath.Join(w.root, "pods", string(uid)) }
 

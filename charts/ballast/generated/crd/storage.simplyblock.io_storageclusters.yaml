@@ -694,24 +694,40 @@ spec:
                       of its volumes hold paths to.
                     items:
                       description: |-
-                        Route lists the hosts through which workers reach one node's volumes. A path that is new, or
-                        back after an outage, counts only once the workers have connected it.
+                        Route lists the hosts through which workers reach one node's volumes. A path counts only once a
+                        Job has seen it in the kernel of every worker that has one of those volumes mounted.
                       properties:
+                        checked:
+                          description: |-
+                            Checked holds a fingerprint of each mount that a Job has checked: of its pod, its volume, and
+                            the time since which its worker has been up and Ready.
+                          items:
+                            type: string
+                          type: array
                         confirmedAt:
-                          description: ConfirmedAt is when they were. A host that
-                            turned online later has to be connected again.
+                          description: ConfirmedAt is when the route last gained a
+                            host. One that turned online later has to be connected
+                            again.
                           format: date-time
                           type: string
+                        connected:
+                          description: Connected are the hosts that every mount in
+                            checked has a path to.
+                          items:
+                            type: string
+                          type: array
                         hosts:
-                          description: Hosts are management IPs.
+                          description: |-
+                            Hosts are the management IPs that the budget counts on: those in connected, or none while
+                            some mount has never been checked.
                           items:
                             type: string
                           type: array
                         node:
                           type: string
                         unreached:
-                          description: Unreached are the workers that use the volumes
-                            but were not Ready, and have yet to connect.
+                          description: Unreached are the workers that need a Job,
+                            but are not Ready.
                           items:
                             type: string
                           type: array
