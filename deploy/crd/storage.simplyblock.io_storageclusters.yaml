@@ -481,12 +481,21 @@ spec:
                             sync. The charge ends a settle time later.
                           format: date-time
                           type: string
+                        downSince:
+                          description: DownSince is when the node was last seen to
+                            stop serving.
+                          format: date-time
+                          type: string
                         node:
                           type: string
                         resyncing:
                           description: Resyncing is set once the node is up again,
                             until its data is back in sync.
                           type: boolean
+                        since:
+                          description: Since is when the node was first seen out.
+                          format: date-time
+                          type: string
                       required:
                       - node
                       type: object

@@ -85,6 +85,9 @@ func (r volumeReply) plain() storage.Volume {
 		BackupPolicy: r.Policy, NamespaceID: r.NamespaceID,
 	}
 	// The second entry goes stale after a removal, so the secondary is read from the node.
+	if len(r.Nodes) > 1 {
+		volume.ListedSecondaryID = r.Nodes[1].id()
+	}
 	if len(r.Nodes) > 2 {
 		volume.TertiaryID = r.Nodes[2].id()
 	}

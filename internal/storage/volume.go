@@ -34,6 +34,8 @@ type Volume struct {
 	NodeID, TertiaryID string
 	NQN                string
 	Fabric             string
+	// ListedSecondaryID is the standby that the CSI driver is told of. It can be a removed node.
+	ListedSecondaryID string
 	// Shared means that the subsystem has room for other volumes, and migrates as a batch.
 	Shared bool
 	Size   int64

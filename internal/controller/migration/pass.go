@@ -93,6 +93,7 @@ func (p *pass) stopRequested() string {
 
 func (p *pass) finish(phase v1alpha1.MigrationPhase, message string) (*operation.Wait, error) {
 	status := &p.m.Status
+	p.adviseDriverRestart()
 	p.forgetAttempt()
 	status.Phase, status.Message, status.CompletedAt, status.Blockers = phase, message, new(metav1.Now()), nil
 	switch phase {
@@ -146,6 +147,10 @@ func (p *pass) save(ctx context.Context) error {
 	p.saved = p.m.DeepCopy()
 	for _, event := range p.events {
 		p.Events.Emit(event, p.m)
+		// That advice outlasts the migration, which an evacuation deletes.
+		if event.Reason == v1alpha1.EventRestartCSINode && p.cluster != nil && !operation.IsStandIn(p.cluster) {
+			p.Events.Emit(event, p.cluster)
+		}
 	}
 	p.events = nil
 	return nil

@@ -114,6 +114,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	before := cluster.DeepCopy()
 	cluster.Status.Budget.Routes = next.routes
+	markListing(cluster, state)
 	if err := operation.SaveStatus(ctx, r.Recent, cluster, before); err != nil {
 		return operation.Result(0, client.IgnoreNotFound(err))
 	}
