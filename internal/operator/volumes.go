@@ -9,6 +9,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/controller/lvol"
 	"github.com/ballast-storage/ballast/internal/controller/pin"
 	"github.com/ballast-storage/ballast/internal/controller/realign"
+	"github.com/ballast-storage/ballast/internal/controller/replication"
 	"github.com/ballast-storage/ballast/internal/controller/task"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
@@ -23,6 +24,7 @@ func setUpVolumes(ctx context.Context, manager ctrl.Manager, env operation.Env, 
 		(&pin.HintReconciler{Env: env}).SetUp(manager),
 		(&realign.Reconciler{Env: env, Backend: backend}).SetUp(manager),
 		(&task.Reconciler{Env: env, Backend: backend}).SetUp(manager),
+		(&replication.Reconciler{Env: env}).SetUp(manager),
 		(&lvol.Reconciler{Env: env}).SetUp(manager),
 	)
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -52,6 +54,22 @@ func configureMigrations(env *harness.Env, settings *v1alpha1.VolumeMigrationSet
 	env.Edit(cluster, func() { cluster.Spec.VolumeMigrationSettings = settings })
 }
 
+// conditionNames waits until a condition of the cluster is false because of a volume.
+func conditionNames(t *testing.T, env *harness.Env, kind, volume string) {
+	t.Helper()
+	cluster := env.Cluster()
+	harness.WaitFor(t, env, cluster, func() bool {
+		condition := meta.FindStatusCondition(cluster.Status.Conditions, kind)
+		return condition != nil && condition.Status == metav1.ConditionFalse && strings.Contains(condition.Message, volume)
+	})
+}
+
+func conditionGoes(t *testing.T, env *harness.Env, kind string) {
+	t.Helper()
+	cluster := env.Cluster()
+	harness.WaitFor(t, env, cluster, func() bool { return meta.FindStatusCondition(cluster.Status.Conditions, kind) == nil })
+}
+
 func TestVolumeMigrations(t *testing.T) {
 	t.Parallel()
 	env := harness.Start(t, harness.Options{Example: true, Volumes: 4})
@@ -71,6 +89,7 @@ func TestVolumeMigrations(t *testing.T) {
 		harness.WaitFor(t, env, m, func() bool { return m.Status.Phase == v1alpha1.MigrationRunning && m.Status.Progress != "" })
 		assert.ElementsMatch(t, []string{volume.Worker, harness.Worker(5)}, validated(m))
 		assert.Equal(t, 60, m.Status.Connections[0].CtrlLossTmo)
+		assert.Zero(t, m.Status.Connections[0].FastIOFailTmo, "the CSI driver's paths hold I/O during a break")
 		assert.Equal(t, kstatus.InProgressStatus, env.KStatus(m))
 		assert.Regexp(t, `PROGRESS.*\n.*Running +\S+ +\d`, env.Kubectl("get", "vmig", "move"))
 
@@ -84,6 +103,8 @@ func TestVolumeMigrations(t *testing.T) {
 		for _, reason := range []string{v1alpha1.EventMigrationRequested, v1alpha1.EventMigrationStarted, v1alpha1.EventMigrationCompleted} {
 			env.WaitForEvent(m, reason)
 		}
+		assert.Contains(t, env.WaitForEvent(m, v1alpha1.EventRestartCSINode).Message, harness.Worker(5))
+		env.WaitForPaths()
 		harness.Eventually(t, func() error {
 			var jobs batchv1.JobList
 			require.NoError(t, env.Client.List(t.Context(), &jobs, client.HasLabels{v1alpha1.LabelPathsFor}))
@@ -244,12 +265,28 @@ func TestVolumeMigrations(t *testing.T) {
 		assert.Empty(t, effects())
 	})
 
+	step(t, env, "a claim that asks for replication is told that it gets none", func(t *testing.T, env *harness.Env) {
+		annotate(env, volume, v1alpha1.AnnotationReplicationPolicy, "hourly")
+		pvc := &corev1.PersistentVolumeClaim{ObjectMeta: harness.Meta(volume.Name)}
+		env.Get(pvc)
+		event := env.WaitForEvent(pvc, v1alpha1.ReasonNotReplicated)
+		assert.Equal(t, corev1.EventTypeWarning, event.Type)
+		assert.Contains(t, event.Message, "hourly")
+		env.Kubectl("annotate", "storageclass", sandbox.ExampleClass, v1alpha1.AnnotationReplicationPolicy+"=daily")
+		conditionNames(t, env, v1alpha1.ConditionReplicated, env.Volumes[1].Name)
+
+		env.Kubectl("annotate", "storageclass", sandbox.ExampleClass, v1alpha1.AnnotationReplicationPolicy+"-")
+		env.Kubectl("annotate", "pvc", volume.Name, v1alpha1.AnnotationReplicationPolicy+"-")
+		conditionGoes(t, env, v1alpha1.ConditionReplicated)
+	})
+
 	workload.Verify()
 
 	for _, victim := range []string{"target", "source"} {
 		step(t, env, "H16 the "+victim+" dies during the copy", func(t *testing.T, env *harness.Env) {
 			volume := env.AddVolume(victim, harness.VolumeOptions{StorageNode: nodes[0].Status.UUID, Worker: harness.Worker(5)})
 			writes := env.StartWorkload(volume)
+			env.WaitForPaths()
 			env.Backend.HoldMigrations(true)
 			m := harness.Migration(victim+"-dies", volume, nodes[2].Status.UUID)
 			env.Create(m)
