@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/mounts"
 	"github.com/ballast-storage/ballast/internal/operation/ledger"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -57,6 +58,9 @@ func (r *Run) Recheck(ctx context.Context, state *storage.State) (*Wait, error) 
 	answer := ledger.Answer(cluster.Status.Budget, r.Holder.UID, *r.Progress.Claim)
 	if !answer.Granted || answer.Intent != v1alpha1.IntentRemove && !answer.Turn {
 		return BudgetWait(answer.Blockers), nil
+	}
+	if err := mounts.Discount(ctx, r.Client, &cluster, state); err != nil {
+		return nil, err
 	}
 	if blockers := ledger.Recheck(cluster.Status.Budget, answer, state, r.Timing.Sync()); len(blockers) > 0 {
 		return BudgetWait(blockers), nil

@@ -64,6 +64,7 @@ func annotate(env *harness.Env, volume harness.Volume, key, value string) {
 func TestRemoval(t *testing.T) {
 	t.Parallel()
 	env := harness.Start(t, harness.Options{Example: true, Volumes: 8})
+	env.Sandbox.Workers.SpeedUpPathLoss(600)
 	nodes, backendOnly := env.StorageNodes(), outsideOf(env)
 	leaving, first, second := nodes[0], env.Volumes[0], env.Volumes[4]
 	workload := env.StartWorkload()

@@ -20,6 +20,8 @@ type loss struct {
 	// hosts maps each host whose data could not be relied on to its failure domain.
 	hosts     map[string]int
 	connected map[string][]string
+	// proposed are the nodes that the outage itself takes down.
+	proposed []string
 	// causes explain the hosts that are lost whether or not the outage happens.
 	causes []string
 	// alreadyImpaired is set when the reading itself shows a host that is not whole.
@@ -28,6 +30,7 @@ type loss struct {
 
 func assess(state *storage.State, outage Outage) loss {
 	l := loss{state: state, nodes: make(map[string]storage.Node, len(state.Nodes)), down: sets.New[string](), hosts: map[string]int{}, connected: outage.Connected}
+	l.proposed = outage.Nodes
 	for _, node := range state.Nodes {
 		l.nodes[node.ID] = node
 		cause := impairment(node, slices.Contains(outage.Resyncing, node.ID))
@@ -155,6 +158,8 @@ func (l loss) remaining() (nodes, devices int) {
 	return nodes, devices
 }
 
+func (l loss) isProposed(node storage.Node) bool { return slices.Contains(l.proposed, node.ID) }
+
 func (l loss) pathBlockers() []string {
 	var single, stranded, unconnected []storage.Volume
 	onceConnected := l
@@ -163,7 +168,10 @@ func (l loss) pathBlockers() []string {
 		switch {
 		case volume.Deleting || l.paths(volume) > 0:
 		case onceConnected.paths(volume) > 0:
-			unconnected = append(unconnected, volume)
+			// Paths that are in doubt hold up only a stop that could take one of them.
+			if slices.ContainsFunc(l.state.Servers(volume), l.isProposed) {
+				unconnected = append(unconnected, volume)
+			}
 		case volume.HA:
 			stranded = append(stranded, volume)
 		default:
@@ -175,7 +183,8 @@ func (l loss) pathBlockers() []string {
 		blockers = append(blockers, fmt.Sprintf("no path would lead to %s; wait until their standby nodes are online, or move them", storage.Names(stranded)))
 	}
 	if len(unconnected) > 0 {
-		blockers = append(blockers, fmt.Sprintf("the workers that use %s have yet to connect their new paths; wait for the paths-connect Jobs, or see the StorageCluster's events", storage.Names(unconnected)))
+		blockers = append(blockers, fmt.Sprintf("the workers that use %s have yet to connect their new paths; "+
+			"wait for the paths-connect Jobs, or see the StorageCluster's PathsNotReady events", storage.Names(unconnected)))
 	}
 	if len(single) > 0 {
 		blockers = append(blockers, fmt.Sprintf("only one node serves %s; move them with a VolumeMigration first", storage.Names(single)))

@@ -98,7 +98,7 @@ func (s *subsystem) describe(paths []Path, lossTimeout int, hosts []string) []co
 	var connections []connection
 	for _, path := range paths {
 		c := connection{
-			Transport: "tcp", IP: path.IP, Port: path.Port, NQN: s.nqn, Hosts: hosts,
+			Transport: s.volumes[0].fabric, IP: path.IP, Port: path.Port, NQN: s.nqn, Hosts: hosts,
 			ReconnectDelay: 2, LossTimeout: lossTimeout, FailTimeout: 8, Queues: 3, KeepAlive: 4,
 		}
 		c.Command = fmt.Sprintf("sudo nvme connect --reconnect-delay=%d --ctrl-loss-tmo=%d --fast_io_fail_tmo=%d "+
