@@ -11,6 +11,8 @@ const (
 	ConditionOverdue = "Overdue"
 	// ConditionVerified tells how the last test restore went.
 	ConditionVerified = "Verified"
+	// ConditionFoldable is false when the backend cannot fold the dropped backups, so that the chain only grows.
+	ConditionFoldable = "Foldable"
 
 	ReasonOnSchedule        = "OnSchedule"
 	ReasonNoPolicy          = "NoPolicy"
@@ -18,6 +20,9 @@ const (
 	ReasonPolicyUnusable    = "BackupPolicyUnusable"
 	ReasonForeignPolicy     = "ForeignBackupPolicy"
 	ReasonTestRestoreFailed = "TestRestoreFailed"
+	ReasonBackupsRefused    = "BackupsRefused"
+	ReasonChainDamaged      = "BackupChainDamaged"
+	ReasonChainGrowing      = "BackupChainGrowing"
 )
 
 // BackupChainSpec says whose volume it is.
@@ -56,12 +61,21 @@ type BackupChainStatus struct {
 	Dropped []BackupSpan `json:"dropped,omitempty"`
 	// Spared are the manual ones among them, which are kept from a fold for a week after their deletion.
 	Spared []SparedBackup `json:"spared,omitempty"`
+	// Damaged are the backups that would not restore the volume's data, and so neither would any that
+	// builds on them.
+	Damaged []DamagedBackup `json:"damaged,omitempty"`
 	// KeptBackTo names the backup that keeps the chain from being folded any further.
 	KeptBackTo string `json:"keptBackTo,omitempty"`
 	// ForeignPolicy names a policy of the backend's own that applies to the volume.
 	ForeignPolicy string `json:"foreignPolicy,omitempty"`
 	// FoldAge is set while the backend is told to fold the backups older than this.
 	FoldAge *metav1.Duration `json:"foldAge,omitempty"`
+}
+
+// DamagedBackup is a backup that the backend calls completed, but that lacks data or has another's.
+type DamagedBackup struct {
+	BackupID string `json:"backupID"`
+	Cause    string `json:"cause"`
 }
 
 // BackupTier counts the restore points that one pair of the schedule keeps.

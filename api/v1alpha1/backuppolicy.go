@@ -17,6 +17,9 @@ const (
 // ConditionCapped is true when maxVersions or maxAge keeps less than the schedule asks for.
 const ConditionCapped = "Capped"
 
+// ConditionBehind is true when the backups of some of a policy's PVCs come later than its schedule says.
+const ConditionBehind = "Behind"
+
 // PolicyPhase is how a BackupPolicy stands.
 type PolicyPhase string
 

@@ -83,6 +83,15 @@ type BackupRestoreStatus struct {
 	PVCName        string `json:"pvcName,omitempty"`
 	PVCNamespace   string `json:"pvcNamespace,omitempty"`
 
+	// Request is the last request for the restore.
+	Request *Call `json:"request,omitempty"`
+	// ChainLength is how many backups the restore reads.
+	ChainLength int32 `json:"chainLength,omitempty"`
+	// ServingNodes are the UUIDs of the volume's node and its standbys, when the copying began.
+	ServingNodes []string `json:"servingNodes,omitempty"`
+	// DiscardedLvolID is a volume that may lack data. It is deleted, and the restore begins again.
+	DiscardedLvolID string `json:"discardedLvolID,omitempty"`
+
 	StartedAt   *metav1.Time `json:"startedAt,omitempty"`
 	CompletedAt *metav1.Time `json:"completedAt,omitempty"`
 }

@@ -41,6 +41,7 @@ const (
 	EventPolicyTakenOver  = "BackupPolicyTakenOver"
 	EventRestoreCompleted = "RestoreCompleted"
 	EventRestoreFailed    = "RestoreFailed"
+	EventRestoreRepeated  = "RestoreRepeated"
 )
 
 // ReasonAwaitingBackups is the reason of a StorageNode that only open backup work keeps from joining
@@ -103,6 +104,10 @@ type StorageBackupStatus struct {
 	SnapshotName string `json:"snapshotName,omitempty"`
 	// SnapshotBorrowed is true if the snapshot was there before, so that Ballast never deletes it.
 	SnapshotBorrowed bool `json:"snapshotBorrowed,omitempty"`
+
+	// UnansweredAt is set while the backend may be working on a request for this backup that it has
+	// not answered. No other backup of the cluster is asked for meanwhile.
+	UnansweredAt *metav1.MicroTime `json:"unansweredAt,omitempty"`
 
 	BackupID     string `json:"backupID,omitempty"`
 	PrevBackupID string `json:"prevBackupID,omitempty"`

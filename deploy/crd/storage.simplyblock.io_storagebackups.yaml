@@ -246,6 +246,12 @@ spec:
                 description: StartedAt is when the backup left the queue.
                 format: date-time
                 type: string
+              unansweredAt:
+                description: |-
+                  UnansweredAt is set while the backend may be working on a request for this backup that it has
+                  not answered. No other backup of the cluster is asked for meanwhile.
+                format: date-time
+                type: string
               verifiedAt:
                 description: VerifiedAt is when a test restore of this backup last
                   succeeded.

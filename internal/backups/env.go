@@ -17,6 +17,8 @@ type Env struct {
 
 	// Clock tells the time for schedules, ages and deadlines.
 	Clock clock.PassiveClock
+	// Catalog lists and judges the backend's backups.
+	Catalog *Catalog
 }
 
 // Now returns the time at the precision that a status keeps.

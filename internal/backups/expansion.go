@@ -3,7 +3,6 @@ package backups
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -45,17 +44,13 @@ func OpenWork(ctx context.Context, backend Lister, state *storage.State) ([]stri
 	}
 	for _, volume := range state.Volumes {
 		switch {
-		case beingRestored(volume):
+		case volume.Restoring:
 			work = append(work, "a restore into volume "+volume.Name)
 		case volume.BackupPolicy == FoldPolicy(volume.ID):
 			work = append(work, "the folding of the backups of volume "+volume.Name)
 		}
 	}
 	return work, nil
-}
-
-func beingRestored(volume storage.Volume) bool {
-	return strings.HasPrefix(volume.Name, "restore-") && !volume.Ready && !volume.Deleting && !volume.RestoreFailed
 }
 
 // Joining names the StorageNode that is joining the cluster, or that waits only for backup work to

@@ -25,8 +25,14 @@ type taskReply struct {
 	Canceled bool   `json:"canceled"`
 	Result   string `json:"function_result"`
 	Retries  int    `json:"retry"`
+	Params   struct {
+		VolumeID string `json:"lvol_id"`
+	} `json:"function_params"`
 }
 
 func (r taskReply) plain() storage.Task {
-	return storage.Task{ID: r.ID, Kind: r.Kind, Status: r.Status, Canceled: r.Canceled, Done: r.Status == "done", Result: r.Result, Retries: r.Retries}
+	return storage.Task{
+		ID: r.ID, Kind: r.Kind, Status: r.Status, Canceled: r.Canceled, Done: r.Status == "done",
+		Result: r.Result, Retries: r.Retries, VolumeID: r.Params.VolumeID,
+	}
 }

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"fmt"
 	"math/rand/v2"
 
 	"github.com/stretchr/testify/require"
@@ -43,6 +44,37 @@ func (e *Env) BackUp(name string, volume Volume) *v1alpha1.StorageBackup {
 	e.Create(backup)
 	e.BackupEnds(backup, v1alpha1.BackupDone)
 	return backup
+}
+
+// BackUpAtOnce backs all the volumes up together, and then again after a change. It requires that no
+// two backups share a number, and that the last of each volume restores that volume's own data.
+func (e *Env) BackUpAtOnce(volumes []Volume) {
+	e.t.Helper()
+	const part = 256 << 10
+	runs, data, numbers := make([]*v1alpha1.StorageBackup, len(volumes)), make([][]byte, len(volumes)), map[int64]string{}
+	for round := range 2 {
+		for i, volume := range volumes {
+			data[i] = append(data[i], Pattern(2*i+round, part)...)
+			e.Write(volume, 0, data[i])
+			runs[i] = Backup(fmt.Sprint(volume.Name, "-round-", round), volume)
+		}
+		for _, run := range runs {
+			e.Create(run)
+		}
+		for _, run := range runs {
+			e.BackupEnds(run, v1alpha1.BackupDone)
+			require.Empty(e.t, numbers[run.Status.S3ID], "it shares number %d with %s", run.Status.S3ID, run.Name)
+			numbers[run.Status.S3ID] = run.Name
+		}
+	}
+	restores := make([]*v1alpha1.BackupRestore, len(runs))
+	for i, run := range runs {
+		restores[i] = Restore(run.Name, run)
+		e.Create(restores[i])
+	}
+	for i, restore := range restores {
+		e.RequireData(e.Restored(restore), data[i])
+	}
 }
 
 // BackupEnds waits for a backup to end, and requires the given phase.

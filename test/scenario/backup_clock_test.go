@@ -43,7 +43,7 @@ func startTimeMachine(t *testing.T) timeMachine {
 	t.Helper()
 	clock := clocktesting.NewFakePassiveClock(time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour))
 	env := harness.Start(t, harness.Options{Example: true, Sandbox: sandbox.Options{
-		Clock: clock, Timing: "backup=0s,restore=0s,merge=0s,backuppass=5ms,taskretry=5ms",
+		Clock: clock, Timing: "backup=0s,restore=0s,merge=0s,scan=0s,backuppass=5ms,taskretry=5ms",
 	}})
 	require.NoError(t, env.Sandbox.StopOperator())
 

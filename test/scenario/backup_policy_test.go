@@ -3,6 +3,7 @@ package scenario_test
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"strings"
 	"testing"
 	"time"
@@ -128,6 +129,23 @@ func TestBackupPolicies(t *testing.T) {
 		assert.Equal(t, v1alpha1.PolicyActive, policy.Status.Phase)
 	})
 
+	run("a chain that a removed node made says that it only grows", func(t *testing.T, env *harness.Env) {
+		policy := backupPolicy("stranded", "1d,3")
+		volume := attach(env, policy)
+		m.awaitRun(t, volume, v1alpha1.BackupDone)
+		days(t, volume, 1, v1alpha1.BackupDone)
+		retireNodeOf(t, env, volume)
+		days(t, volume, 1, v1alpha1.BackupDone)
+		effects := env.Effects()
+		env.Edit(policy, func() { policy.Spec.Schedule = "1d,1" })
+		assert.Contains(t, env.WaitForEvent(getClaim(env, volume), v1alpha1.ReasonChainGrowing).Message, "was removed")
+		assert.Equal(t, 1.0, gaugeOf(t, "ballast_backup_chain_growing", volume)) //nolint:testifylint // A flag is exact.
+		restore := harness.Restore("stranded-back", &m.awaitPoints(t, volume, 1)[0])
+		env.Create(restore)
+		env.RequireData(env.Restored(restore), data)
+		assert.Zero(t, effects()["policy.attach"], "a fold would never end, and would block restores")
+	})
+
 	run("H23 backups outlive a renamed policy and their PVC", func(t *testing.T, env *harness.Env) {
 		env.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop"}})
 		tracked := map[string]string{"app.kubernetes.io/instance": "apps"}
@@ -171,7 +189,9 @@ func TestBackupPolicies(t *testing.T) {
 		env.Backend.FailBackups(backend.Always)
 		days(t, volume, 8, v1alpha1.BackupFailed)
 		awaitChain(t, env, volume, v1alpha1.ConditionOverdue, metav1.ConditionTrue)
-		env.WaitForEvent(m.getClaim(volume), v1alpha1.ReasonBackupOverdue)
+		env.WaitForEvent(getClaim(env, volume), v1alpha1.ReasonBackupOverdue)
+		harness.WaitFor(t, env, policy, func() bool { return strings.HasSuffix(policy.Status.Message, "/failing by 7d") })
+		assert.True(t, meta.IsStatusConditionTrue(policy.Status.Conditions, v1alpha1.ConditionBehind))
 		assert.Equal(t, 1.0, gaugeOf(t, "ballast_backup_overdue", volume)) //nolint:testifylint // A flag is exact.
 		harness.Eventually(t, func() error {
 			if failed := len(m.points(t, volume, v1alpha1.BackupFailed)); failed != 3 {
@@ -246,7 +266,7 @@ func TestBackupPolicies(t *testing.T) {
 		env.Write(volume, 0, data)
 		chain := awaitChain(t, env, volume, v1alpha1.ConditionOverdue, metav1.ConditionTrue)
 		assert.Equal(t, []string{v1alpha1.Never, v1alpha1.Never}, []string{chain.Status.LastGoodBackup, chain.Status.LastVerifiedBackup})
-		assert.Contains(t, env.WaitForEvent(m.getClaim(volume), v1alpha1.ReasonPolicyUnusable).Message, "is not in namespace")
+		assert.Contains(t, env.WaitForEvent(getClaim(env, volume), v1alpha1.ReasonPolicyUnusable).Message, "is not in namespace")
 		assert.Zero(t, gaugeOf(t, "ballast_backup_last_success_timestamp_seconds", volume))
 
 		env.Backend.HoldBackups(true)
@@ -268,7 +288,7 @@ func TestBackupPolicies(t *testing.T) {
 		days(t, volume, 1, v1alpha1.BackupDone)
 		chain = awaitChain(t, env, volume, v1alpha1.ConditionVerified, metav1.ConditionFalse)
 		assert.Equal(t, good.Status.CreatedAt.UTC().Format(time.RFC3339), chain.Status.LastVerifiedBackup)
-		env.WaitForEvent(m.getClaim(volume), v1alpha1.ReasonTestRestoreFailed)
+		env.WaitForEvent(getClaim(env, volume), v1alpha1.ReasonTestRestoreFailed)
 		harness.Eventually(t, func() error {
 			if e := effects(); e["volume.create"] != 2 || e["volume.delete"] != 2 {
 				return fmt.Errorf("a scratch volume is left: %v", e)
@@ -297,10 +317,29 @@ func TestBackupPolicies(t *testing.T) {
 	})
 }
 
-func (m timeMachine) getClaim(volume harness.Volume) *corev1.PersistentVolumeClaim {
-	pvc := claimOf(volume)
-	m.Get(pvc)
-	return pvc
+// retireNodeOf moves a volume, which must be alone on its node, and removes that node in the backend.
+func retireNodeOf(t *testing.T, env *harness.Env, volume harness.Volume) {
+	t.Helper()
+	cluster, old := "/clusters/"+volume.ClusterID, env.NodeOf(volume)
+	var record struct{ NQN string }
+	env.REST(http.MethodGet, volumePath(volume)+"/", nil, &record)
+	target := map[string]string{"target_node_id": elsewhere(env, volume).Status.UUID}
+	migrations := cluster + "/subsystems/" + record.NQN + "/migrations/"
+	migration := path.Base(env.REST(http.MethodPost, migrations, target, nil))
+	env.REST(http.MethodPost, migrations+migration+"/continue", struct{}{}, nil)
+	harness.Eventually(t, func() error {
+		_, err := env.TryREST(http.MethodDelete, cluster+"/storage-nodes/"+old+"/", nil, nil)
+		return err
+	})
+	harness.Eventually(t, func() error {
+		var node, whole struct{ Status string }
+		env.REST(http.MethodGet, cluster+"/storage-nodes/"+old+"/", nil, &node)
+		_, err := env.TryREST(http.MethodGet, cluster+"/", nil, &whole)
+		if err != nil || node.Status+" "+whole.Status != "removed active" {
+			return fmt.Errorf("the node is %s, and the cluster %s", node.Status, whole.Status)
+		}
+		return nil
+	})
 }
 
 // gaugeOf reads a metric of the controllers that run in this process.

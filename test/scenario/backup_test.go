@@ -123,6 +123,15 @@ func TestBackupsRestoreAfterTheirSourceIsGone(t *testing.T) {
 			env.Run(harness.Op("retire", v1alpha1.ActionRemove, nodes[0]))
 			env.RequireData(early[0], a)
 			restoreBoth("late")
+			if name == "embedded" {
+				t.Log("ten claims at once, beside a week's records, each get their own data back")
+				require.NoError(t, env.Backend.AddOldBackups(volume.ClusterID, 700))
+				claims := make([]harness.Volume, 10)
+				for i := range claims {
+					claims[i] = env.AddVolume(fmt.Sprint("claim-", i), harness.VolumeOptions{NoPod: true})
+				}
+				env.BackUpAtOnce(claims)
+			}
 		})
 	}
 }
@@ -314,6 +323,11 @@ func TestBackups(t *testing.T) {
 		assert.Contains(t, restore.Status.Message, "folded")
 		assert.Contains(t, backendNames(env, volumePath(volume)+"/snapshots"), own.Status.SnapshotName, "somebody's own snapshot stays")
 	})
+
+	step(t, env, "a request without an answer holds back all others", testUnansweredBackup)
+	step(t, env, "a clone is refused, and so is a chain that a clone has cut", testCloneBackups)
+	step(t, env, "an empty or partial restore is not handed over", testUnfinishedRestores)
+	step(t, env, "backups that share a number are never good", testSharedNumbers)
 }
 
 type backendPolicy struct {

@@ -25,21 +25,18 @@ import (
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storagebackups/status,verbs=update;patch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
 
-const (
-	workers = 4
-	// defaultDeadline is when the backend gives up by itself.
-	defaultDeadline = 4 * time.Hour
-)
+// workers leaves some free to follow running backups while others queue to send their request.
+const workers = 12
 
 // Backend takes snapshots and backs them up.
 type Backend interface {
 	backups.PolicyBackend
 
+	Volume(ctx context.Context, cluster, pool, volume string) (storage.Volume, error)
 	SnapshotsOf(ctx context.Context, cluster, pool, volume string) ([]storage.Snapshot, error)
 	CreateSnapshot(ctx context.Context, cluster, pool, volume, name string) (string, error)
 	CreateBackup(ctx context.Context, cluster, snapshot string) (string, error)
 	Backup(ctx context.Context, cluster, id string) (storage.Backup, error)
-	Backups(ctx context.Context, cluster string) ([]storage.Backup, error)
 	BackupsOf(ctx context.Context, cluster, pool, volume string) ([]storage.Backup, error)
 	DeleteBackupsOf(ctx context.Context, cluster, pool, volume string) error
 }
@@ -53,6 +50,7 @@ type Reconciler struct {
 	Limit int
 
 	turns turns
+	gates gates
 }
 
 // pass is one look at one StorageBackup.
@@ -180,7 +178,7 @@ func (p *pass) deadline() time.Duration {
 	if seconds := p.backup.Spec.ActiveDeadlineSeconds; seconds != nil {
 		return time.Duration(*seconds) * time.Second
 	}
-	return defaultDeadline
+	return backups.TransferTimeout
 }
 
 func (p *pass) late() bool {

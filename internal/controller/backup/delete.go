@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,10 +38,13 @@ func (p *pass) release(ctx context.Context) (wait *operation.Wait, err error) {
 
 func (p *pass) leave(ctx context.Context) (*operation.Wait, error) {
 	open := p.status.Phase.Open()
-	if open {
+	if open || p.status.UnansweredAt != nil {
 		if err := p.findOwnWork(ctx); err != nil {
 			return nil, err
 		}
+	}
+	if wait := p.awaitOutcome(); wait != nil {
+		return wait, nil
 	}
 	if p.backup.Spec.DeletionPolicy == v1alpha1.DeletionDelete && p.status.BackupID != "" {
 		if wait, err := p.destroy(ctx); wait != nil || err != nil {
@@ -101,6 +106,13 @@ func (p *pass) destroy(ctx context.Context) (*operation.Wait, error) {
 		}
 		return nil, err
 	}
+	listing, err := p.Catalog.Since(ctx, p.cluster, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	if err := rememberFlaws(ctx, p.Env.Env, p.cluster, listing.Audit); err != nil {
+		return nil, err
+	}
 	// A snapshot that stayed would be backed up again with the next one.
 	err = p.record(ctx, func(chain *v1alpha1.BackupChainStatus) {
 		for i := range chain.Snapshots {
@@ -116,7 +128,34 @@ func (p *pass) destroy(ctx context.Context) (*operation.Wait, error) {
 		return nil, operation.Unreadable(err)
 	}
 	p.Events.Emit(operation.Event{Reason: v1alpha1.EventBackupsDeleted, Message: "deleted all backups of volume " + p.status.LvolID}, p.backup)
-	return nil, nil
+	if deleter, _ := listing.State.Node(deleterOf(links)); deleter.Status == storage.NodeRemoved {
+		p.retain(leftBehind(links))
+	}
+	return nil, p.record(ctx, func(chain *v1alpha1.BackupChainStatus) {
+		chain.Damaged, chain.Dropped, chain.Spared = nil, nil, nil
+	})
+}
+
+// deleterOf returns the node that the backend tells to delete a volume's backups from S3: the one
+// that made the oldest. links are newest first.
+func deleterOf(links []storage.Backup) string {
+	for _, link := range slices.Backward(links) {
+		if link.Status == storage.BackupCompleted {
+			return link.NodeID
+		}
+	}
+	return ""
+}
+
+func leftBehind(links []storage.Backup) string {
+	var prefixes []string
+	for _, link := range slices.Backward(links) {
+		if link.Live() {
+			prefixes = append(prefixes, fmt.Sprintf("%d/", link.Number))
+		}
+	}
+	return "the backend deleted only its records, since the node that made the backups was removed; " +
+		"their objects have the prefixes " + strings.Join(prefixes, " ")
 }
 
 const retainHint = "to let the object go and keep the data, set spec.deletionPolicy to Retain"
@@ -155,8 +194,7 @@ func (p *pass) awaitQuiet(ctx context.Context, others []v1alpha1.StorageBackup, 
 	if err != nil {
 		return nil, operation.Unreadable(err)
 	}
-	volume, _ := state.Volume(p.status.LvolID)
-	node, _ := state.Node(volume.NodeID)
+	node, listed := state.Node(deleterOf(links))
 	var blocker string
 	switch {
 	case len(restores) > 0:
@@ -165,8 +203,8 @@ func (p *pass) awaitQuiet(ctx context.Context, others []v1alpha1.StorageBackup, 
 		blocker = "the volume's other StorageBackups go first"
 	case slices.ContainsFunc(links, func(b storage.Backup) bool { return b.Live() && b.Status != storage.BackupCompleted }):
 		blocker = "the backend is still working on one"
-	case node.Status != storage.NodeOnline:
-		blocker = "the volume's node is not online, so the backend would leave the data in S3"
+	case listed && node.Status != storage.NodeOnline && node.Status != storage.NodeRemoved:
+		blocker = "the node that made them is not online, so the backend would leave the data in S3"
 	default:
 		return nil, nil
 	}

@@ -45,15 +45,21 @@ func (d *Discoverer) SetUp(manager ctrl.Manager) error {
 		Complete(d)
 }
 
-// Reconcile gives unknown backups an object, and tells the objects whose backup is gone.
+// Reconcile gives unknown backups an object, and tells the objects whose backup is gone or damaged.
 func (d *Discoverer) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	cluster := &v1alpha1.StorageCluster{}
 	if err := d.Client.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" || cluster.DeletionTimestamp != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	links, err := d.Backend.Backups(ctx, cluster.Status.UUID)
+	var links []storage.Backup
+	listing, err := d.Catalog.Recent(ctx, cluster)
 	if err == nil {
-		err = errors.Join(d.markLost(ctx, cluster, links), d.importUnknown(ctx, cluster, links))
+		links = listing.Links
+		err = errors.Join(
+			rememberFlaws(ctx, d.Env.Env, cluster, listing.Audit),
+			d.markLost(ctx, cluster, listing),
+			d.importUnknown(ctx, cluster, links),
+		)
 	}
 	if len(links) > 0 {
 		err = errors.Join(err, backups.EndUnwatchedFolds(ctx, d.Live, d.Backend, cluster))
@@ -64,21 +70,24 @@ func (d *Discoverer) Reconcile(ctx context.Context, request reconcile.Request) (
 	return reconcile.Result{RequeueAfter: min(d.Timing.IdlePoll*time.Duration(2+len(links)/linksPerPause), longestPause)}, nil
 }
 
-func (d *Discoverer) markLost(ctx context.Context, cluster *v1alpha1.StorageCluster, links []storage.Backup) error {
+func (d *Discoverer) markLost(ctx context.Context, cluster *v1alpha1.StorageCluster, listing *backups.Listing) error {
 	var objects v1alpha1.StorageBackupList
 	if err := d.Client.List(ctx, &objects, client.UnsafeDisableDeepCopy); err != nil {
 		return fmt.Errorf("listing the StorageBackups: %w", err)
 	}
-	listed := make(map[string]storage.BackupStatus, len(links))
-	for _, link := range links {
-		listed[link.ID] = link.Status
-	}
 	var errs []error
 	for i := range objects.Items {
-		s := objects.Items[i].Status
+		backup := &objects.Items[i]
+		s := backup.Status
 		held := slices.Contains([]v1alpha1.BackupPhase{v1alpha1.BackupDone, v1alpha1.BackupMerging, v1alpha1.BackupDeleting, v1alpha1.BackupMissing}, s.Phase)
-		if held && s.ClusterUUID == cluster.Status.UUID && objects.Items[i].DeletionTimestamp == nil && string(listed[s.BackupID]) != s.APIStatus {
-			errs = append(errs, d.refresh(ctx, objects.Items[i].DeepCopy()))
+		if !held || s.ClusterUUID != cluster.Status.UUID || backup.DeletionTimestamp != nil {
+			continue
+		}
+		link, _ := listing.Backup(s.BackupID)
+		if why := listing.Unrestorable(cluster, s.BackupID); why != "" && link.Status == storage.BackupCompleted {
+			errs = append(errs, d.update(ctx, backup, link, v1alpha1.BackupFailed, why))
+		} else if string(link.Status) != s.APIStatus {
+			errs = append(errs, d.refresh(ctx, backup))
 		}
 	}
 	return errors.Join(errs...)
@@ -86,7 +95,6 @@ func (d *Discoverer) markLost(ctx context.Context, cluster *v1alpha1.StorageClus
 
 // refresh asks for the one backup, since the list may be older than the object, or wrongly empty.
 func (d *Discoverer) refresh(ctx context.Context, backup *v1alpha1.StorageBackup) error {
-	before := backup.DeepCopy()
 	link, err := d.Backend.Backup(ctx, backup.Status.ClusterUUID, backup.Status.BackupID)
 	phase, message := lost(link.Status)
 	switch {
@@ -99,6 +107,14 @@ func (d *Discoverer) refresh(ctx context.Context, backup *v1alpha1.StorageBackup
 	case phase == "":
 		phase, message = v1alpha1.BackupFailed, "the backend now reports it as "+string(link.Status)
 	}
+	return d.update(ctx, backup, link, phase, message)
+}
+
+// update saves a new phase. It leaves the given object, which is the cache's own, as it is.
+func (d *Discoverer) update(
+	ctx context.Context, before *v1alpha1.StorageBackup, link storage.Backup, phase v1alpha1.BackupPhase, message string,
+) error {
+	backup := before.DeepCopy()
 	backup.Status.APIStatus = string(link.Status)
 	conclude(backup, phase, message)
 	if err := operation.SaveStatus(ctx, d.Client, backup, before); err != nil {

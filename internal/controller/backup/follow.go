@@ -8,7 +8,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backups"
@@ -18,14 +17,17 @@ import (
 )
 
 func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
-	link, err := operation.Lookup(ctx, p.Env.Env, p.cluster, func() (storage.Backup, error) {
-		return p.Backend.Backup(ctx, p.status.ClusterUUID, p.status.BackupID)
-	})
-	switch {
-	case simplyblock.IsNotFound(err):
-		return nil, operation.Fail("the backend does not know backup %s", p.status.BackupID)
-	case err != nil:
-		return nil, operation.Unreadable(err)
+	began := time.Now()
+	listing, err := p.Catalog.Recent(ctx, p.cluster)
+	if err != nil {
+		return nil, err
+	}
+	link, listed := listing.Backup(p.status.BackupID)
+	if !listed {
+		if listing.Began.After(began) {
+			err = p.confirmExists(ctx)
+		}
+		return operation.Waiting("waiting for the backend to list the backup"), err
 	}
 	mirror(p.status, link)
 	if phase, message := lost(link.Status); phase != "" {
@@ -35,7 +37,7 @@ func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
 	case storage.BackupFailed:
 		return nil, operation.Fail("the backend could not make the backup; check that its storage nodes can reach the S3 store, and see its s3_backup task with a Task object")
 	case storage.BackupCompleted:
-		if wait, err := p.checkPrevious(ctx); wait != nil || err != nil {
+		if wait, err := p.checkChain(listing); wait != nil || err != nil {
 			return wait, err
 		}
 		return nil, p.finish(ctx, v1alpha1.BackupDone, p.origin(link))
@@ -56,31 +58,27 @@ func (p *pass) origin(link storage.Backup) string {
 	return ""
 }
 
-// checkPrevious keeps a backup from being Done when one that it builds on is not. The backend
-// calls it completed all the same, and then refuses to restore it.
-func (p *pass) checkPrevious(ctx context.Context) (*operation.Wait, error) {
-	objects, err := backups.Of(ctx, p.Client, p.status.LvolID)
-	if err != nil {
-		return nil, err
+// confirmExists asks for the one backup, since a list may be stale, or wrongly empty.
+func (p *pass) confirmExists(ctx context.Context) error {
+	_, err := operation.Lookup(ctx, p.Env.Env, p.cluster, func() (storage.Backup, error) {
+		return p.Backend.Backup(ctx, p.status.ClusterUUID, p.status.BackupID)
+	})
+	if simplyblock.IsNotFound(err) {
+		return operation.Fail("the backend does not know backup %s", p.status.BackupID)
 	}
-	checked := sets.New("", p.status.BackupID)
-	for i := range objects {
-		if objects[i].Status.Phase == v1alpha1.BackupDone {
-			checked.Insert(objects[i].Status.BackupID)
-		}
+	return operation.Unreadable(err)
+}
+
+// checkChain keeps a backup from being Done unless it and all that it builds on are whole. The
+// backend calls it completed all the same.
+func (p *pass) checkChain(listing *backups.Listing) (*operation.Wait, error) {
+	if why := listing.Unrestorable(p.cluster, p.status.BackupID); why != "" {
+		return nil, operation.Fail("%s; make a new backup", why)
 	}
-	for id := p.status.PrevBackupID; !checked.Has(id); {
-		previous, err := p.Backend.Backup(ctx, p.status.ClusterUUID, id)
-		switch {
-		case simplyblock.IsNotFound(err) || previous.Status == storage.BackupFailed:
-			return nil, operation.Fail("it builds on backup %s, which failed or is gone, so it cannot be restored; to begin a new chain, clone the PVC", id)
-		case err != nil:
-			return nil, operation.Unreadable(err)
-		case previous.Status == storage.BackupPending || previous.Status == storage.BackupInProgress:
-			return operation.Waiting("waiting for backup %s, which it builds on", id), nil
+	for _, link := range listing.Chain(p.status.BackupID) {
+		if link.Open() {
+			return operation.Waiting("waiting for backup %s, which it builds on", link.ID), nil
 		}
-		checked.Insert(id)
-		id = previous.PreviousID
 	}
 	return nil, nil
 }

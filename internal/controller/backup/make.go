@@ -14,9 +14,6 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// Both requests here are safe to repeat: the backend refuses a second snapshot of one name, and a
-// second backup of one snapshot.
-
 // start waits for a turn, then saves the snapshot's name.
 func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
 	if started(p.backup) {
@@ -45,10 +42,15 @@ func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
 			return nil, err
 		}
 	}
-	existing, err := p.findSnapshot(ctx, name)
-	switch {
-	case err != nil:
-		return nil, err
+	snapshots, err := p.Backend.SnapshotsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	if err != nil {
+		return nil, volumeError(err)
+	}
+	if wait, err := p.checkVolume(ctx, snapshots); wait != nil || err != nil {
+		p.turns.forget(p.backup.UID)
+		return wait, err
+	}
+	switch existing := snapshotNamed(snapshots, name); {
 	case existing != "" && p.backup.Spec.SnapshotName != "":
 		p.status.SnapshotID, p.status.SnapshotBorrowed = existing, true
 	case existing != "":
@@ -92,6 +94,7 @@ func (p *pass) uniqueSnapshotName() string {
 	return p.defaultSnapshotName() + "_" + string(p.backup.UID)[:8]
 }
 
+// snapshot is safe to repeat: the backend refuses a second snapshot of one name.
 func (p *pass) snapshot(ctx context.Context) (*operation.Wait, error) {
 	if p.status.SnapshotID != "" || p.status.BackupID != "" {
 		return nil, nil
@@ -125,31 +128,17 @@ func (p *pass) adoptSnapshot(ctx context.Context) (wait *operation.Wait, err err
 	return operation.Waiting("taking the snapshot under a free name"), nil
 }
 
-func (p *pass) request(ctx context.Context) (*operation.Wait, error) {
-	if p.status.BackupID != "" {
-		return nil, nil
-	}
-	id, err := p.Backend.CreateBackup(ctx, p.status.ClusterUUID, p.status.SnapshotID)
-	if simplyblock.IsRepeat(err) {
-		made, listErr := p.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotID == p.status.SnapshotID })
-		if p.status.BackupID = made.ID; listErr != nil || made.ID != "" {
-			return nil, listErr
-		}
-	}
-	if simplyblock.IsRefused(err) {
-		return operation.Blocked("the backup was refused, and is asked for again", err.Error()), nil
-	}
-	p.status.BackupID = id
-	return nil, operation.Unreadable(err)
-}
-
 // findSnapshot returns the UUID of the volume's snapshot of that name, or "".
 func (p *pass) findSnapshot(ctx context.Context, name string) (string, error) {
 	snapshots, err := p.Backend.SnapshotsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	return snapshotNamed(snapshots, name), volumeError(err)
+}
+
+func snapshotNamed(snapshots []storage.Snapshot, name string) string {
 	if i := slices.IndexFunc(snapshots, func(s storage.Snapshot) bool { return s.Name == name }); i >= 0 {
-		return snapshots[i].ID, nil
+		return snapshots[i].ID
 	}
-	return "", volumeError(err)
+	return ""
 }
 
 // findBackup returns the volume's newest backup that matches, or a zero one.

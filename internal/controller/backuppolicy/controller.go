@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,6 +31,8 @@ type Reconciler struct {
 	backups.Env
 
 	Backend backups.PolicyBackend
+	// Limit is how many backups a cluster makes at a time.
+	Limit int
 }
 
 // SetUp registers the controller.
@@ -70,7 +71,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		}
 	}
 	before := policy.DeepCopy()
-	var pause time.Duration
+	pause := 2 * r.Timing.IdlePoll // No event tells that a backup is late.
 	if wait != nil {
 		policy.Status.Phase, policy.Status.Message, pause = v1alpha1.PolicyPending, wait.String(), r.Timing.Retry
 		wait.Mark(policy)
@@ -109,8 +110,10 @@ func (r *Reconciler) report(ctx context.Context, policy *v1alpha1.BackupPolicy, 
 		return fmt.Errorf("listing the chains: %w", err)
 	}
 	key := client.ObjectKeyFromObject(policy).String()
+	var followers []*v1alpha1.BackupChain
 	for i := range chains.Items {
 		if chain := &chains.Items[i]; chain.Status.Policy == key {
+			followers = append(followers, chain)
 			status.AttachedLvols = append(status.AttachedLvols, v1alpha1.AttachedLvol{PVCNamespace: chain.Status.PVCNamespace, PVCName: chain.Status.PVCName, LvolID: chain.Name})
 		}
 	}
@@ -135,6 +138,9 @@ func (r *Reconciler) report(ctx context.Context, policy *v1alpha1.BackupPolicy, 
 		reason = "CapOverridesSchedule"
 	}
 	operation.MarkAspect(policy, v1alpha1.ConditionCapped, len(overrides) > 0, reason, strings.Join(overrides, "; "))
+	if behind := r.markBehind(ctx, policy, cluster, rules, followers); behind != "" {
+		status.Message += "; " + behind
+	}
 	operation.MarkReady(policy, string(v1alpha1.PolicyActive), status.Message)
 	return nil
 }

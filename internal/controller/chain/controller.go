@@ -182,7 +182,8 @@ func (p *pass) lookAgain(after time.Duration) {
 // unneeded reports whether the chain has nothing left to tell or to remember.
 func (p *pass) unneeded() bool {
 	s := p.status
-	return len(p.objects)+len(s.Snapshots)+len(s.Dropped) == 0 && s.FoldAge == nil && (p.pvc == nil || backups.PolicyName(p.pvc) == "")
+	return len(p.objects)+len(s.Snapshots)+len(s.Dropped)+len(s.Damaged) == 0 && s.FoldAge == nil &&
+		(p.pvc == nil || backups.PolicyName(p.pvc) == "")
 }
 
 // madeAt is when a backup's data was current, as far as that is known yet.

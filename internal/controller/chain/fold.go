@@ -7,10 +7,12 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backups"
+	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/retention"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -33,15 +35,17 @@ func (p *pass) fold(ctx context.Context) error {
 	p.status.Spared = slices.DeleteFunc(p.status.Spared, func(s v1alpha1.SparedBackup) bool { return p.now.Sub(s.DeletedAt.Time) > retention.ManualMargin })
 	points, dropped := p.points(), backups.Dropped(p.status)
 	allowed := p.policy != nil && p.cluster.DeletionTimestamp == nil && !p.failing() && len(restores) == 0
-	if allowed && dropped.Foldable(retention.Horizon(points)) {
-		node, err := backups.Joining(ctx, p.Client, p.cluster)
-		if err != nil {
+	if p.policy == nil || !dropped.Foldable(retention.Horizon(points)) {
+		meta.RemoveStatusCondition(&p.status.Conditions, v1alpha1.ConditionFoldable)
+	} else if allowed {
+		if allowed, err = p.yieldToExpansion(ctx); err != nil {
 			return err
 		}
-		if node != "" {
-			allowed, p.note = false, "old backups are folded once StorageNode "+node+" has joined the cluster"
-			p.lookAgain(p.Timing.IdlePoll)
+		barrier, err := p.findBarrier(ctx, retention.Horizon(points))
+		if err != nil {
+			return errors.Join(err, p.stopFolding(ctx))
 		}
+		points = append(points, barrier...)
 	}
 	if !allowed {
 		if err := p.stopFolding(ctx); err != nil || p.pv == nil {
@@ -65,6 +69,43 @@ func (p *pass) fold(ctx context.Context) error {
 		return nil
 	}
 	return p.startFolding(ctx, age)
+}
+
+// yieldToExpansion reports whether folding may go on, which it may not while a node is joining.
+func (p *pass) yieldToExpansion(ctx context.Context) (goOn bool, err error) {
+	node, err := backups.Joining(ctx, p.Client, p.cluster)
+	if node != "" {
+		p.note = "old backups are folded once StorageNode " + node + " has joined the cluster"
+		p.lookAgain(p.Timing.IdlePoll)
+	}
+	return node == "", err
+}
+
+// findBarrier returns the backup that a fold must stay short of, if any, as a point to keep. The
+// backend would try a fold that cannot succeed for ever, and refuse restores of the chain meanwhile.
+func (p *pass) findBarrier(ctx context.Context, horizon time.Time) ([]retention.Point, error) {
+	listing, err := p.Catalog.Since(ctx, p.cluster, time.Now().Add(-foldPolls*p.Timing.IdlePoll))
+	if err != nil {
+		return nil, err
+	}
+	state, err := p.Observer.Latest(ctx, p.cluster)
+	if err != nil {
+		return nil, err
+	}
+	barrier, found := listing.FoldBarrier(p.chain.Name, state, horizon)
+	if barrier.Lasting {
+		message := fmt.Sprintf("the backups since %s cannot be folded, so the chain and its use of S3 only grow: %s; %s",
+			stamp(barrier.Backup.CreatedAt), barrier.Cause, backups.NewChainRemedy)
+		operation.MarkAspect(p.chain, v1alpha1.ConditionFoldable, false, v1alpha1.ReasonChainGrowing, message)
+	} else {
+		meta.RemoveStatusCondition(&p.status.Conditions, v1alpha1.ConditionFoldable)
+	}
+	if !found {
+		return nil, nil
+	}
+	p.note = "old backups are not folded for now: " + barrier.Cause
+	p.lookAgain(foldPolls * p.Timing.IdlePoll)
+	return []retention.Point{{Number: barrier.Backup.Number, CreatedAt: barrier.Backup.CreatedAt}}, nil
 }
 
 // points are the backups that have an object. One that is being deleted still counts.

@@ -5,7 +5,10 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
 )
 
 var (
@@ -13,8 +16,9 @@ var (
 	lastVerified = gauge("last_verified_timestamp_seconds", "When the newest backup that passed a test restore was made, or 0 for never.")
 	overdue      = gauge("overdue", "1 if a PVC lacks a good backup as recent as its policy promises.")
 	testFailed   = gauge("test_restore_failed", "1 if a PVC's last scheduled test restore failed.")
+	growing      = gauge("chain_growing", "1 if a PVC's old backups cannot be folded, so that its use of S3 only grows.")
 
-	gauges = []*prometheus.GaugeVec{lastGood, lastVerified, overdue, testFailed}
+	gauges = []*prometheus.GaugeVec{lastGood, lastVerified, overdue, testFailed, growing}
 )
 
 func gauge(name, help string) *prometheus.GaugeVec {
@@ -39,6 +43,8 @@ func (p *pass) export(good, verified time.Time, late bool) {
 	lastVerified.WithLabelValues(labels...).Set(float64(max(verified.Unix(), 0)))
 	overdue.WithLabelValues(labels...).Set(flag(late))
 	testFailed.WithLabelValues(labels...).Set(flag(p.testFailed()))
+	unfoldable := meta.IsStatusConditionFalse(p.status.Conditions, v1alpha1.ConditionFoldable)
+	growing.WithLabelValues(labels...).Set(flag(unfoldable))
 }
 
 func flag(set bool) float64 {

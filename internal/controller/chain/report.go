@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backups"
 	"github.com/ballast-storage/ballast/internal/operation"
 )
 
@@ -97,11 +99,23 @@ func (p *pass) markOverdue() bool {
 	return overdue
 }
 
+// damage tells of a damaged backup, unless a good one has been made since, which does not need it.
+func (p *pass) damage() *operation.Event {
+	ended := p.where(func(b *v1alpha1.StorageBackup) bool { return !b.Status.Phase.Open() })
+	if len(p.status.Damaged) == 0 || (len(ended) > 0 && good(ended[0])) {
+		return nil
+	}
+	first := p.status.Damaged[0]
+	return &operation.Event{Warning: true, Reason: v1alpha1.ReasonChainDamaged, Message: fmt.Sprintf(
+		"backup %s %s; no backup that builds on it is good; %s", first.BackupID, first.Cause, backups.NewChainRemedy)}
+}
+
 func (p *pass) markReady(failures error) {
 	before := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionReady).DeepCopy()
-	problem := p.trouble
+	problem := cmp.Or(p.trouble, p.damage())
 	for _, bad := range []metav1.Condition{
 		{Type: v1alpha1.ConditionOverdue, Status: metav1.ConditionTrue}, {Type: v1alpha1.ConditionVerified, Status: metav1.ConditionFalse},
+		{Type: v1alpha1.ConditionFoldable, Status: metav1.ConditionFalse},
 	} {
 		if c := meta.FindStatusCondition(p.status.Conditions, bad.Type); problem == nil && c != nil && c.Status == bad.Status {
 			problem = &operation.Event{Warning: true, Reason: c.Reason, Message: c.Message}

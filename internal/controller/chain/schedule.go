@@ -56,6 +56,12 @@ func (p *pass) schedule(ctx context.Context) error {
 	if p.policy == nil || len(p.rules.Tiers) == 0 {
 		return nil
 	}
+	if refusal := p.refusal(ctx); refusal != "" {
+		message := fmt.Sprintf("BackupPolicy %q makes no backups: %s", p.policy.Name, refusal)
+		p.trouble = &operation.Event{Warning: true, Reason: v1alpha1.ReasonBackupsRefused, Message: message}
+		p.lookAgain(foldPolls * p.Timing.IdlePoll)
+		return nil
+	}
 	start, end := retention.Slot(p.chain.Name, p.rules.Interval(p.lastFailed()), p.now)
 	p.lookAgain(end.Sub(p.now))
 	runs := p.where(backups.Scheduled)
@@ -84,6 +90,18 @@ func (p *pass) schedule(ctx context.Context) error {
 	}
 	p.status.LastRunAt = p.Now()
 	return nil
+}
+
+// refusal says why every backup of the volume would be refused, or returns "".
+func (p *pass) refusal(ctx context.Context) string {
+	state, err := p.Observer.Latest(ctx, p.cluster)
+	if err != nil {
+		return "" // Each backup checks for itself.
+	}
+	if volume, _ := state.Volume(p.chain.Name); volume.ClonedFrom != "" {
+		return backups.CloneRefusal
+	}
+	return backups.NoRestores(p.cluster, state)
 }
 
 func (p *pass) runName(start time.Time) string {

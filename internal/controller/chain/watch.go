@@ -22,7 +22,9 @@ import (
 func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 	mapped := handler.EnqueueRequestsFromMapFunc
 	return ctrl.NewControllerManagedBy(manager).Named("chain").
-		For(&v1alpha1.BackupChain{}, changed(func(c *v1alpha1.BackupChain) string { return c.Annotations[annotationWake] })).
+		For(&v1alpha1.BackupChain{}, changed(func(c *v1alpha1.BackupChain) alarm {
+			return alarm{c.Annotations[annotationWake], len(c.Status.Damaged)}
+		})).
 		Watches(&v1alpha1.StorageBackup{}, mapped(r.ofBackup), changed(func(b *v1alpha1.StorageBackup) standing {
 			return standing{b.Status.Phase.Open(), good(b), backups.Scheduled(b), b.Status.VerifiedAt != nil, !b.Status.Phase.Open() && len(b.Status.Conditions) > 0}
 		})).
@@ -52,6 +54,10 @@ const annotationWake = "ballast.simplyblock.io/reconcile"
 
 type (
 	standing struct{ open, good, scheduled, verified, adopted bool }
+	alarm    struct {
+		wake    string
+		damaged int
+	}
 	revision struct {
 		generation int64
 		phase      v1alpha1.PolicyPhase

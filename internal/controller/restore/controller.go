@@ -32,6 +32,7 @@ type Backend interface {
 
 	Backup(ctx context.Context, cluster, id string) (storage.Backup, error)
 	RestoreBackup(ctx context.Context, cluster string, restore storage.Restore) (string, error)
+	Tasks(ctx context.Context, cluster string) ([]storage.Task, error)
 	Volume(ctx context.Context, cluster, pool, volume string) (storage.Volume, error)
 	Volumes(ctx context.Context, cluster, pool string) ([]storage.Volume, error)
 	Paths(ctx context.Context, cluster string, volume storage.Volume) ([]storage.Path, error)

@@ -50,6 +50,9 @@ func (p *pass) prepare(ctx context.Context) (*operation.Wait, error) {
 		return nil, err
 	}
 	if !p.restore.Spec.Test {
+		if err := checkHosts(state, &s, p.status.PoolUUID); err != nil {
+			return nil, err
+		}
 		if err := p.checkClaim(ctx, cluster, s.Size); err != nil || p.status.Phase.Final() {
 			return nil, err
 		}
@@ -103,6 +106,18 @@ func (p *pass) choosePool(state *storage.State, original string) error {
 	}
 	p.status.PoolUUID, p.status.PoolName = pool.ID, pool.Name
 	return nil
+}
+
+// checkHosts refuses to take a restricted volume's backup to an open pool. The backend would give the
+// new volume the old list of hosts, so that it mounts on no other worker, and nothing would say why.
+func checkHosts(state *storage.State, backup *v1alpha1.StorageBackupStatus, target string) error {
+	pool, _ := state.Pool(target)
+	if len(backup.AllowedHosts) == 0 || pool.DHCHAP || pool.ID == backup.PoolUUID {
+		return nil
+	}
+	return operation.Fail("spec.targetPool: the backup is of a volume that only some workers may use, and in pool %s, "+
+		"which has no dhchap, the backend would keep that list; make a new BackupRestore into a pool with dhchap: true, "+
+		"whose allowedNodes then apply", pool.Name)
 }
 
 // targetNode prefers the node that made the backup, and else the online one with the most free slots.

@@ -2,10 +2,12 @@ package restore
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -22,4 +24,28 @@ func TestARestoreGoesWhereThereIsRoom(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, got, original)
 	}
+}
+
+func TestARestrictedBackupDoesNotGoToAnotherOpenPool(t *testing.T) {
+	state := &storage.State{Pools: []storage.Pool{{ID: "own"}, {ID: "open"}, {ID: "restricted", DHCHAP: true}}}
+	backup := &v1alpha1.StorageBackupStatus{PoolUUID: "own"}
+	require.NoError(t, checkHosts(state, backup, "open"))
+	backup.AllowedHosts = []map[string]string{{"nqn": "nqn.worker-1"}}
+	require.ErrorContains(t, checkHosts(state, backup, "open"), "spec.targetPool")
+	require.NoError(t, checkHosts(state, backup, "restricted"))
+	require.NoError(t, checkHosts(state, backup, "own"))
+}
+
+func TestAVolumeIsNotTrustedAfterItsStandbyChanged(t *testing.T) {
+	now := time.Now()
+	judge := func(standby storage.Node) string {
+		primary := storage.Node{ID: "primary", Status: storage.NodeOnline, Uptime: time.Hour, SecondaryID: standby.ID}
+		state := &storage.State{ReadAt: now, Nodes: []storage.Node{primary, standby}}
+		return disturbance(state, storage.Volume{NodeID: "primary"}, []string{"primary", "standby"}, now.Add(-time.Minute))
+	}
+	assert.Empty(t, judge(storage.Node{ID: "standby", Status: storage.NodeOnline, Uptime: time.Hour}))
+	assert.Empty(t, judge(storage.Node{ID: "standby", Status: storage.NodeOffline}), "a degraded cluster still restores")
+	assert.Contains(t, judge(storage.Node{ID: "standby", Status: storage.NodeOnline, Uptime: time.Second}), "restarted")
+	assert.Contains(t, judge(storage.Node{ID: "standby", Status: storage.NodeInRestart}), "restarted")
+	assert.Contains(t, judge(storage.Node{ID: "other", Status: storage.NodeOnline, Uptime: time.Hour}), "another standby")
 }

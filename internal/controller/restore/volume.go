@@ -14,7 +14,6 @@ import (
 	"github.com/ballast-storage/ballast/internal/backups"
 	"github.com/ballast-storage/ballast/internal/claims"
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -22,72 +21,17 @@ import (
 
 var errVolumeGone = operation.Fail("somebody deleted the restored volume; make a new BackupRestore")
 
-// fill returns nil once the volume holds the backup's data.
-func (p *pass) fill(ctx context.Context) (*operation.Wait, error) {
-	if p.status.RestoredLvolID == "" {
-		if wait, err := p.request(ctx); wait != nil || err != nil {
-			return wait, err
-		}
-	}
-	volume, err := p.volume(ctx)
-	switch {
-	case err != nil:
-		return nil, err
-	case volume.RestoreFailed:
-		return nil, operation.Fail("the backend could not restore backup %s: an object of its chain is damaged or missing, or the S3 store cannot be reached; see its restore task with a Task object", p.status.BackupID)
-	case !volume.Ready:
-		return operation.Waiting("copying backup %s from S3", p.restore.Spec.BackupRef.Name), nil
-	}
-	return nil, nil
-}
-
-// request is safe to repeat, since the backend refuses a second volume of one name.
-func (p *pass) request(ctx context.Context) (*operation.Wait, error) {
-	cluster, wait, err := p.cluster(ctx)
-	if wait != nil || err != nil {
-		return wait, err
-	}
-	// The chain's controller looks for restores between creating this policy and attaching it, and
-	// this restore is saved as InProgress. So one of the two always sees the other.
-	if err := backups.DeletePolicies(ctx, p.Backend, p.status.ClusterUUID, backups.FoldPolicy(p.status.SourceLvolID)); err != nil {
-		return nil, operation.Unreadable(err)
-	}
-	if err := p.findVolume(ctx); err != nil || p.status.RestoredLvolID != "" {
-		return nil, err
-	}
-	link, err := operation.Lookup(ctx, p.Env.Env, cluster, func() (storage.Backup, error) {
-		return p.Backend.Backup(ctx, p.status.ClusterUUID, p.status.BackupID)
-	})
-	if simplyblock.IsNotFound(err) || (err == nil && link.Status != storage.BackupCompleted) {
-		return nil, operation.Fail("the backend has folded or deleted backup %s; restore a later one", p.status.BackupID)
-	}
-	state, readErr := p.Observer.Read(ctx, cluster, observer.Nodes)
-	if err := errors.Join(err, readErr); err != nil {
-		return nil, operation.Unreadable(err)
-	}
-	node, err := targetNode(state, p.restore.Spec.TargetNode, link.NodeID)
-	if err != nil {
-		return nil, err
-	}
-	p.status.RestoredLvolID, err = p.Backend.RestoreBackup(ctx, p.status.ClusterUUID, storage.Restore{
-		BackupID: p.status.BackupID, VolumeName: manifest.RestoredName(p.restore), PoolID: p.status.PoolUUID, NodeID: node,
-	})
-	if simplyblock.IsRefused(err) {
-		return operation.Blocked("the restore was refused, and is asked for again", err.Error()), nil
-	}
-	return nil, operation.Unreadable(err)
-}
-
-// findVolume catches a volume whose reply was lost.
-func (p *pass) findVolume(ctx context.Context) error {
+// findVolume returns the volume that bears the restore's name, or a zero one.
+func (p *pass) findVolume(ctx context.Context) (storage.Volume, error) {
 	volumes, err := p.Backend.Volumes(ctx, p.status.ClusterUUID, p.status.PoolUUID)
 	if i := slices.IndexFunc(volumes, func(v storage.Volume) bool { return v.Name == manifest.RestoredName(p.restore) }); i >= 0 {
-		p.status.RestoredLvolID = volumes[i].ID
+		return volumes[i], nil
 	}
 	if simplyblock.IsNotFound(err) {
-		return operation.Fail("pool %s is gone; make a new BackupRestore with spec.targetPool", p.status.PoolName)
+		return storage.Volume{}, operation.Fail("pool %s is gone; make a new BackupRestore with spec.targetPool",
+			p.status.PoolName)
 	}
-	return operation.Unreadable(err)
+	return storage.Volume{}, operation.Unreadable(err)
 }
 
 func (p *pass) volume(ctx context.Context) (storage.Volume, error) {
@@ -131,7 +75,9 @@ func (p *pass) discard(ctx context.Context) (*operation.Wait, error) {
 	}
 	var err error
 	if p.status.RestoredLvolID == "" {
-		err = p.findVolume(ctx)
+		var found storage.Volume
+		found, err = p.findVolume(ctx)
+		p.status.RestoredLvolID = found.ID
 	}
 	if err == nil && p.status.RestoredLvolID != "" {
 		_, err = p.volume(ctx)

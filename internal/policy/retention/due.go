@@ -32,6 +32,15 @@ func (r Rules) Interval(lastFailed bool) time.Duration {
 	return r.Tiers[0].Interval
 }
 
+// Lag returns by how much a volume is behind the schedule, given when its next backup fell due. A
+// backup takes a while, so a quarter of the interval is not counted as being behind.
+func (r Rules) Lag(due, now time.Time) time.Duration {
+	if lag := now.Sub(due); lag >= max(r.Tiers[0].Interval/4, time.Minute) {
+		return lag
+	}
+	return 0
+}
+
 // OverdueAfter returns the age at which the newest good backup means that a run was missed.
 func (r Rules) OverdueAfter() time.Duration {
 	interval := r.Tiers[0].Interval

@@ -27,6 +27,7 @@ type backup struct {
 	link               int // its number in the bucket
 	cluster            *cluster
 	snapshot           *snapshot // it and its volume may have been deleted since
+	volume             *volume   // what it is filed under, which for a clone's origin is not the snapshot's volume
 	volumeName         string
 	node               *node
 	previous           *backup
@@ -54,11 +55,16 @@ func (c *cluster) backup(id string) *backup {
 // backups returns the volume's, oldest first: all of them, or those with one of the statuses.
 func (v *volume) backups(statuses ...backupStatus) []*backup {
 	return filter(v.pool.cluster.backups, func(k *backup) bool {
-		return k.snapshot.volume == v && (len(statuses) == 0 || k.is(statuses...))
+		return k.volume == v && (len(statuses) == 0 || k.is(statuses...))
 	})
 }
 
-func (s *snapshot) backedUp() bool { return s.backup != nil && !s.backup.is(backupFailed) }
+// backedUp is false during a fold of its backup, as with the real backend.
+func (s *snapshot) backedUp() bool {
+	return s.backup != nil && !s.backup.is(backupFailed, backupMerging)
+}
+
+func (k *backup) sound() bool { return k.is(backupPending, backupInProgress, backupCompleted) }
 
 func (b *Backend) getBackup(c *call) *response { return success(c.backup.view()) }
 
@@ -88,46 +94,123 @@ func (b *Backend) createBackup(c *call) *response {
 	return c.created(s.backup.path(), formatEmpty, s.backup.view()).with("X-Backup-Id", s.backup.id)
 }
 
-// backUp also backs up each older snapshot of the volume that has no backup. Like the real one, it
-// does not ask whether the cluster has a backup configuration.
+// backUp also backs up each snapshot of the lineage that has no backup. Like the real one, it does not
+// ask whether the cluster has a backup configuration. It gives up the lock while it reads the records.
 func (b *Backend) backUp(s *snapshot) (refusal *response) {
-	v, n := s.volume, s.volume.subsystem.node
+	v, n, lineage := s.volume, s.volume.subsystem.node, s.lineage()
 	switch {
 	case b.volumes[v.id] == nil:
 		return badRequest("'LVol %s not found'", v.id)
 	case !n.is(nodeOnline):
 		return badRequest("Node %s is not online (status: %s)", n.id, n.status)
+	case slices.ContainsFunc(lineage, func(s *snapshot) bool { return s.locked }):
+		return badRequest("A backup request is already preparing this snapshot chain")
 	case s.backedUp():
 		return badRequest("Snapshot %s already has a backup", s.id)
 	}
-	all := n.cluster.snapshots
-	for _, due := range all[:slices.Index(all, s)+1] {
-		if due.volume != v || due.status != statusOnline || due.backedUp() {
-			continue
+	setLocked := func(locked bool) {
+		for _, member := range lineage {
+			member.locked = locked
 		}
-		index, err := b.indexFile(due.id)
-		if err != nil {
+	}
+	setLocked(true)
+	defer setLocked(false)
+	previous := v.latestBackup()
+	for _, due := range lineage {
+		if !due.backedUp() && b.addBackup(due, v, previous) != nil {
 			return bare500()
 		}
-		b.startBackup(due, index)
+		if due.backup.sound() {
+			previous = due.backup
+		}
 	}
 	return nil
 }
 
+// latestBackup returns the newest that is open or completed, or nil.
+func (v *volume) latestBackup() *backup {
+	if sound := filter(v.backups(), (*backup).sound); len(sound) > 0 {
+		return sound[len(sound)-1]
+	}
+	return nil
+}
+
+// addBackup chooses the number before a scan and saves it after, so two requests can get the same.
+func (b *Backend) addBackup(s *snapshot, v *volume, previous *backup) error {
+	n := v.subsystem.node
+	link := n.cluster.nextLink()
+	b.scanBackups(1)
+	return b.startBackup(&backup{
+		id: uuid.NewString(), link: link, cluster: n.cluster, snapshot: s, volume: v, volumeName: v.name, node: n,
+		previous: previous, status: backupPending, hosts: v.allowedHosts(), created: b.clock.Now(),
+	})
+}
+
+// lineage returns the snapshots that the backend takes this one to need, oldest first, with itself. For
+// a clone's snapshot it leaves out the clone's earlier ones, and those before the origin.
+func (s *snapshot) lineage() []*snapshot {
+	if s.root != nil {
+		return filter([]*snapshot{s.root, s}, func(member *snapshot) bool { return member.status == statusOnline })
+	}
+	return append(s.older(), s)
+}
+
+// older returns the volume's earlier snapshots that still exist, oldest first.
+func (s *snapshot) older() []*snapshot {
+	all := s.node.cluster.snapshots
+	return filter(all[:max(slices.Index(all, s), 0)], func(other *snapshot) bool {
+		return other.volume == s.volume && other.status == statusOnline
+	})
+}
+
+func (c *cluster) nextLink() int {
+	highest := 0
+	for _, k := range c.backups {
+		highest = max(highest, k.link)
+	}
+	return highest + 1
+}
+
+// baseline returns what a backup's changes are counted from. That is the snapshot before its own,
+// whichever backup the record says that it builds on.
+func (b *Backend) baseline(k *backup) (before s3.Index, err error) {
+	parent := k.snapshot.volume.origin
+	if older := k.snapshot.older(); len(older) > 0 {
+		parent = older[len(older)-1]
+	}
+	switch {
+	case parent == nil:
+		before = s3.Index{}
+	case k.previous != nil && k.previous.snapshot == parent:
+		return k.previous.index, nil
+	default:
+		if before, err = b.indexFile(parent.id); err != nil {
+			return nil, err
+		}
+	}
+	// A deleted snapshot hands its chunks to the next, even those that have since been changed back.
+	if k.previous != nil && k.previous.snapshot.status != statusOnline && k.previous.volume == k.volume {
+		for offset, sum := range k.previous.index {
+			if before[offset] != sum {
+				before[offset] = "changed"
+			}
+		}
+	}
+	return before, nil
+}
+
 // startBackup builds on a backup that is still open, too. If that one fails, the chain is broken.
-func (b *Backend) startBackup(s *snapshot, index s3.Index) {
-	v, c := s.volume, s.node.cluster
-	c.linksMade++
-	k := &backup{
-		id: uuid.NewString(), link: c.linksMade, cluster: c, snapshot: s, volumeName: v.name, node: v.subsystem.node,
-		status: backupPending, hosts: v.allowedHosts(), created: b.clock.Now(), index: index,
+func (b *Backend) startBackup(k *backup) error {
+	s, c := k.snapshot, k.cluster
+	index, err := b.indexFile(s.id)
+	if err != nil {
+		return err
 	}
-	var before s3.Index
-	if sound := v.backups(backupPending, backupInProgress, backupCompleted); len(sound) > 0 {
-		k.previous = sound[len(sound)-1]
-		before = k.previous.index
+	before, err := b.baseline(k)
+	if err != nil {
+		return err
 	}
-	s.backup, c.backups = k, append(c.backups, k)
+	k.index, s.backup, c.backups = index, k, append(c.backups, k)
 	k.task = c.newTask(taskBackup, k.node)
 	k.task.params = struct {
 		BackupID string `json:"backup_id"`
@@ -154,6 +237,7 @@ func (b *Backend) startBackup(s *snapshot, index s3.Index) {
 			b.effect("backup.complete")
 		},
 	})
+	return nil
 }
 
 // deleteBackups removes all of a volume's backups. There is no call that removes one.
@@ -163,15 +247,17 @@ func (b *Backend) deleteBackups(c *call) *response {
 	if len(doomed) == 0 {
 		return badRequest("No backups found for lvol %s", v.id)
 	}
-	c.cluster.backups = filter(c.cluster.backups, func(k *backup) bool { return k.snapshot.volume != v })
+	// The node that made the oldest is told to delete them all, wherever the volume is now.
+	completed := v.backups(backupCompleted)
+	c.cluster.backups = filter(c.cluster.backups, func(k *backup) bool { return k.volume != v })
 	for _, k := range doomed {
 		k.task.cancel("backup deleted")
 		k.snapshot.backup = nil
 	}
 	b.effect("backup.delete")
-	if bucket, err := b.bucketOf(c.cluster); err == nil && v.subsystem.node.is(nodeOnline) {
+	if bucket, err := b.bucketOf(c.cluster); err == nil && len(completed) > 0 && completed[0].node.is(nodeOnline) {
 		b.spawn(func() {
-			for _, k := range doomed {
+			for _, k := range completed {
 				b.unlocked(func() { bucket.Delete(b.life, k.link) })
 			}
 		})
@@ -203,7 +289,7 @@ type backupView struct {
 func (k *backup) view() backupView {
 	s := k.snapshot
 	view := backupView{
-		ID: k.id, Link: k.link, VolumeID: s.volume.id, VolumeName: k.volumeName, SnapshotID: s.id, SnapshotName: s.name,
+		ID: k.id, Link: k.link, VolumeID: k.volume.id, VolumeName: k.volumeName, SnapshotID: s.id, SnapshotName: s.name,
 		NodeID: k.node.id, Status: k.status, Size: s.size, Hosts: []backupHost{}, Created: k.created.Unix(), ClusterID: k.cluster.id,
 	}
 	for _, nqn := range k.hosts {

@@ -36,22 +36,25 @@ func (b *Backend) schedule(v *volume, p *policy, now time.Time) {
 		return
 	}
 	if s := b.takeSnapshot(v, name); s != nil {
-		b.backUp(s) // After a refusal, the next pass takes another snapshot.
+		_ = b.addBackup(s, v, v.latestBackup()) // After a failure, the next pass takes another snapshot.
 	}
 }
 
-// retain starts at most one fold, always of the oldest backup, whoever made it.
+// retain starts at most one fold, always of the oldest backup, whoever made it. It asks neither whether
+// the next one builds on it nor, except for a schedule's tiers, whether an earlier fold is still open.
 func (b *Backend) retain(v *volume, p *policy, now time.Time) {
 	done := v.backups(backupCompleted)
-	if len(done) > 1 && done[1].previous == done[0] && len(v.backups(backupMerging)) == 0 && p.exceededBy(done, now) {
+	idle := len(v.backups(backupMerging)) == 0
+	if len(done) > 1 && (p.capsExceededBy(done, now) || idle && p.tiersExceededBy(done, now)) {
 		b.startFold(done[0], done[1])
 	}
 }
 
-func (p *policy) exceededBy(done []*backup, now time.Time) bool {
-	if (p.Versions > 0 && len(done) > p.Versions) || (p.maxAge > 0 && now.Sub(done[0].created) > p.maxAge) {
-		return true
-	}
+func (p *policy) capsExceededBy(done []*backup, now time.Time) bool {
+	return (p.Versions > 0 && len(done) > p.Versions) || (p.maxAge > 0 && now.Sub(done[0].created) > p.maxAge)
+}
+
+func (p *policy) tiersExceededBy(done []*backup, now time.Time) bool {
 	// A tier counts the ages from the interval before its own to the one after.
 	return slices.ContainsFunc(p.tiers, func(t tier) bool {
 		i := slices.Index(p.tiers, t)
@@ -62,9 +65,11 @@ func (p *policy) exceededBy(done []*backup, now time.Time) bool {
 	})
 }
 
+// startFold gives the work to the node that made the newer backup, even if that has been removed.
 func (b *Backend) startFold(old, next *backup) {
+	earlier := old.volume.backups(backupMerging)
 	old.status = backupMerging
-	old.task = old.cluster.newTask(taskMerge, old.snapshot.volume.subsystem.node)
+	old.task = old.cluster.newTask(taskMerge, next.node)
 	old.task.params = struct {
 		Keep    string `json:"keep_backup_id"`
 		Old     string `json:"old_backup_id"`
@@ -72,10 +77,22 @@ func (b *Backend) startFold(old, next *backup) {
 	}{next.id, old.id, true}
 	b.startTransfer(transfer{
 		task: old.task, duration: b.timing.Merge, success: "Merge completed",
-		move: func(bucket *s3.Bucket) error { return bucket.Fold(b.life, old.link, next.link) },
+		// One runner works through the tasks in order, and passes over those whose node is away.
+		queued: func() bool {
+			return slices.ContainsFunc(earlier, func(k *backup) bool { return k.task.open() && k.task.node.is(nodeOnline) })
+		},
+		move: func(bucket *s3.Bucket) error {
+			_ = bucket.Fold(b.life, old.link, next.link) // Nobody asks the node how it went.
+			return nil
+		},
 		end: func(succeeded bool) {
-			if old.status = backupCompleted; succeeded {
-				next.previous = old.previous
+			if old.is(backupMerging) {
+				old.status = backupCompleted
+			}
+			if succeeded {
+				if next.previous = old.previous; !next.is(backupMerging) {
+					next.status = backupCompleted
+				}
 				old.status, old.index = backupMerged, nil
 				b.effect("backup.fold")
 			}

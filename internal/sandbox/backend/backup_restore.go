@@ -42,9 +42,20 @@ func (b *Backend) restoreBackup(c *call) *response {
 	if b.volumeNames[params.Name] != nil {
 		return crashed("Failed to create restore volume: LVol name must be unique: %s", params.Name)
 	}
-	v := b.provision(p, p.place(wish), volumeParams{Name: params.Name, Size: new(byteSize(k.snapshot.size))}, nil)
+	if !c.cluster.offers("tcp") {
+		return crashed("Failed to create restore volume: Fabric not available in cluster: tcp")
+	}
+	wanted := volumeParams{Name: params.Name, Size: new(byteSize(k.snapshot.size))}
+	if !p.DHCHAP {
+		wanted.Hosts = new(slices.Clone(k.hosts))
+	}
+	v := b.provision(p, p.place(wish), wanted, nil)
 	if v == nil {
 		return crashed("Failed to create restore volume: the pool or its nodes cannot take it")
+	}
+	if b.faults.abandonRestores.strike() {
+		b.faults.lostReplies = append(b.faults.lostReplies, &routeFault{left: 1, route: c.path})
+		return bare500()
 	}
 	b.startRestore(k, chain, v)
 	return &response{status: http.StatusAccepted, body: struct {
@@ -95,10 +106,23 @@ func (b *Backend) startRestore(k *backup, chain []int, v *volume) {
 			return b.withFile(v.id, func(image *os.File) error { return bucket.Restore(b.life, chain, image) })
 		},
 		end: func(succeeded bool) {
+			if v.status != statusRestoring {
+				return
+			}
 			if v.status = statusOnline; !succeeded {
 				v.status = statusRestoreFailed
 				b.effect("backup.restore.fail")
 			}
 		},
+	})
+	// A standby that restarts sets all the volumes that it serves online, full or not.
+	b.spawn(func() {
+		standbyRestarts := func() bool {
+			return slices.ContainsFunc(n.standbys, func(standby *node) bool { return standby.is(nodeInRestart) })
+		}
+		b.await(func() bool { return v.status != statusRestoring || standbyRestarts() })
+		if v.status == statusRestoring {
+			v.status = statusOnline
+		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -243,5 +244,55 @@ func TestTheBackendsOwnScheduleKeepsElevenQuarterHours(t *testing.T) {
 		}
 		assert.Equal(r.t, []int{0, 15, 30, 45, 60, 75, 90, 105, 120, 135, 150}, kept)
 		assert.Len(r.t, read[[]snapshotView](r, m.path+"snapshots"), runs)
+	})
+}
+
+func TestBackupsAskedForAtOnceShareANumberAndMixTheirData(t *testing.T) {
+	withRig(t, layout{}, func(r *rig) {
+		require.NoError(r.t, r.AddOldBackups(path.Base(r.cluster), 700))
+		var made [2]string
+		var requests sync.WaitGroup
+		for i, pattern := range []string{"aa", "bb"} {
+			m := r.mountOn(i)
+			r.fill(m, pattern)
+			snapshot := path.Base(r.snapshotOf(m))
+			requests.Go(func() { made[i] = r.create(r.cluster+"backups/", `{"snapshot_id": %q}`, snapshot) })
+		}
+		requests.Wait()
+		r.settle()
+		began := time.Now()
+		assert.Equal(r.t, read[backupView](r, made[0]).Link, read[backupView](r, made[1]).Link)
+		assert.InDelta(r.t, 2*0.021, time.Since(began).Seconds(), 0.001, "each look-up reads all records")
+		assert.Equal(r.t, r.restored(made[0]), r.restored(made[1]))
+	})
+}
+
+func TestTheBackupsOfACloneAndItsParentLeaveDataOut(t *testing.T) {
+	withRig(t, layout{}, func(r *rig) {
+		parent := r.mountOn(0)
+		r.backUpAfter(parent, "a")
+		r.fill(parent, " b")
+		clone := r.mount(r.create(r.pool+"volumes/", `{"name": "clone", "snapshot_id": %q}`, path.Base(r.snapshotOf(parent))))
+		r.backUpAfter(clone, "  c")
+		assert.Equal(r.t, ".b.d", r.restored(r.backUpAfter(clone, "   d")), "the clone holds abcd")
+		assert.Equal(r.t, ".bp.", r.restored(r.backUpAfter(parent, "  p")), "the parent holds abp.")
+	})
+}
+
+func TestBackupsMadeOnARemovedNodeAreNeverFolded(t *testing.T) {
+	withRig(t, layout{}, func(r *rig) {
+		m := r.mountOn(0)
+		for range 2 {
+			r.backUpAfter(m, "a")
+		}
+		m.mounted = false
+		migration, _ := r.prepare(m, 1)
+		r.finish(migration)
+		r.must(http.MethodDelete, r.node(0), "")
+		r.settle()
+		require.Equal(r.t, nodeRemoved, r.nodeView(0).Status)
+		r.attachNewPolicy(m, `"versions": 1`)
+		r.pass(time.Minute)
+		assert.Zero(r.t, r.Stats().Effects["backup.fold"])
 	})
 }

@@ -60,6 +60,7 @@ type transfer struct {
 	success  string
 	held     *bool // the fault that keeps it running, if there is one
 	doomed   bool
+	queued   func() bool            // optional: whether another task comes first
 	running  func(on bool)          // optional
 	move     func(*s3.Bucket) error // runs without the lock
 	end      func(succeeded bool)   // is not called if the task is cancelled
@@ -96,12 +97,20 @@ func (b *Backend) startTransfer(t transfer) {
 	})
 }
 
-// attempt finishes the task, or says how long to wait. Waiting for the node costs no retry.
+// attempt finishes the task, or says how long to wait. A node that is away uses up its retries.
 func (b *Backend) attempt(t transfer) (wait time.Duration) {
 	n := t.task.node
 	ready := n.is(nodeOnline) && n.serving
-	if t.setRunning(ready); !ready || valueOf(t.held) {
+	switch t.setRunning(ready); {
+	case !ready:
+		if t.task.retries++; t.task.retries >= transferRetries {
+			t.task.finish("max retry reached")
+		}
+		return b.timing.Retry
+	case valueOf(t.held):
 		return b.cycle()
+	case t.queued != nil && t.queued():
+		return shortestCycle
 	}
 	if t.doomed {
 		t.task.finish("Backup failed on the data plane")

@@ -15,19 +15,20 @@ import (
 const Always = -1
 
 type faults struct {
-	samplesLost    bool
-	unreachable    bool
-	slow           time.Duration
-	emptyHanded    bool
-	stale          map[string]*response // by path; nil while reads are fresh
-	lostReplies    routeFaults
-	refusals       routeFaults
-	failMigrations countdown
-	holdMigrations bool
-	s3Down         bool
-	failBackups    countdown
-	holdBackups    bool
-	holdRestores   bool
+	samplesLost     bool
+	unreachable     bool
+	slow            time.Duration
+	emptyHanded     bool
+	stale           map[string]*response // by path; nil while reads are fresh
+	lostReplies     routeFaults
+	refusals        routeFaults
+	failMigrations  countdown
+	holdMigrations  bool
+	s3Down          bool
+	failBackups     countdown
+	holdBackups     bool
+	holdRestores    bool
+	abandonRestores countdown
 }
 
 // countdown is how many more times a fault strikes, or Always.
@@ -106,6 +107,11 @@ func (b *Backend) HoldBackups(on bool) { b.locked(func() { b.faults.holdBackups 
 
 // HoldRestores keeps restores just before their download until it is switched off, or they time out.
 func (b *Backend) HoldRestores(on bool) { b.locked(func() { b.faults.holdRestores = on }) }
+
+// AbandonRestores has the control plane die in the next restores, just after it has made their volume.
+func (b *Backend) AbandonRestores(count int) {
+	b.locked(func() { b.faults.abandonRestores = countdown(count) })
+}
 
 // ClearFaults ends all the faults above.
 func (b *Backend) ClearFaults() { b.locked(func() { b.faults = faults{} }) }

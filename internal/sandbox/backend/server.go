@@ -37,6 +37,7 @@ func (b *Backend) serve(w http.ResponseWriter, r *http.Request) {
 	lost := false
 	if reply == nil {
 		b.locked(func() {
+			b.scanBackups(scansFor(c))
 			reply = b.distort(c)
 			lost = r.Method != http.MethodGet && b.faults.lostReplies.strike(c)
 		})

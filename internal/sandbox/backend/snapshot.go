@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"time"
@@ -18,6 +19,10 @@ type snapshot struct {
 	created         time.Time
 	clones          int
 	backup          *backup // the latest attempt
+	// root is set for a clone's snapshot: the first snapshot, of a volume that is no clone, that it descends from.
+	root *snapshot
+	// locked is set while a request for a backup works on it.
+	locked bool
 	// doomed says that it was deleted, and stays only for its clones.
 	doomed bool
 }
@@ -69,6 +74,9 @@ func (b *Backend) takeSnapshot(v *volume, name string) *snapshot {
 		return nil
 	}
 	s := &snapshot{id: uuid.NewString(), name: name, volume: v, node: n, blobID: b.newBlobID(), size: v.size, status: statusOnline, created: b.clock.Now()}
+	if v.origin != nil {
+		s.root = cmp.Or(v.origin.root, v.origin)
+	}
 	var err error
 	if s.usedBytes, err = b.copyFile(v.id, s.id); err != nil || !v.pool.hasRoom(s.usedBytes) {
 		b.removeFile(s.id)

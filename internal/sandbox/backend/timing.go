@@ -28,20 +28,21 @@ type Timing struct {
 	Retry   time.Duration // the pause before a task's next attempt
 
 	BackupPass time.Duration // the cycle that runs the backup policies
+	Scan       time.Duration // one read of 1,000 backup records; every call about a backup reads all of them
 
 	PreCreated time.Duration // how long a new migration waits for its continue
 	Lease      time.Duration // how long a requested restart's task is left alone
 	AgentWait  time.Duration // how long a silent agent or a cordoned worker is waited for
 }
 
-// DefaultTiming is brisk, so that tests are quick. Only the window for continuing a migration has
-// its real length.
+// DefaultTiming is brisk, so that tests are quick. Only the window for continuing a migration and
+// the scan of backup records have their real length.
 func DefaultTiming() Timing {
 	const ms = time.Millisecond
 	return Timing{
 		Shutdown: 200 * ms, Restart: 300 * ms, Sync: 300 * ms, Migration: 300 * ms,
 		Add: 200 * ms, Activate: 200 * ms, Remove: 400 * ms, Delete: 100 * ms,
-		Backup: 100 * ms, Restore: 200 * ms, Merge: 100 * ms, BackupPass: 200 * ms,
+		Backup: 100 * ms, Restore: 200 * ms, Merge: 100 * ms, BackupPass: 200 * ms, Scan: 30 * ms,
 		Lag: 30 * ms, Monitor: 40 * ms, Health: 80 * ms, Retry: 500 * ms,
 		PreCreated: 300 * time.Second, Lease: 3 * time.Second, AgentWait: 2 * time.Second,
 	}
@@ -83,6 +84,6 @@ func (t *Timing) steps() map[string]*time.Duration {
 		"add": &t.Add, "activate": &t.Activate, "remove": &t.Remove, "delete": &t.Delete,
 		"lag": &t.Lag, "monitor": &t.Monitor, "health": &t.Health, "retry": &t.Retry,
 		"precreated": &t.PreCreated, "lease": &t.Lease, "agentwait": &t.AgentWait,
-		"backup": &t.Backup, "restore": &t.Restore, "merge": &t.Merge, "backuppass": &t.BackupPass,
+		"backup": &t.Backup, "restore": &t.Restore, "merge": &t.Merge, "backuppass": &t.BackupPass, "scan": &t.Scan,
 	}
 }

@@ -146,6 +146,23 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              damaged:
+                description: |-
+                  Damaged are the backups that would not restore the volume's data, and so neither would any that
+                  builds on them.
+                items:
+                  description: DamagedBackup is a backup that the backend calls completed,
+                    but that lacks data or has another's.
+                  properties:
+                    backupID:
+                      type: string
+                    cause:
+                      type: string
+                  required:
+                  - backupID
+                  - cause
+                  type: object
+                type: array
               dropped:
                 description: Dropped are the backups that were thinned or deleted
                   on purpose, and which the backend still holds.

@@ -323,6 +323,10 @@ spec:
             properties:
               backupID:
                 type: string
+              chainLength:
+                description: ChainLength is how many backups the restore reads.
+                format: int32
+                type: integer
               clusterUUID:
                 type: string
               completedAt:
@@ -389,6 +393,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              discardedLvolID:
+                description: DiscardedLvolID is a volume that may lack data. It is
+                  deleted, and the restore begins again.
+                type: string
               fsType:
                 type: string
               message:
@@ -411,8 +419,46 @@ spec:
                 type: string
               pvcNamespace:
                 type: string
+              request:
+                description: Request is the last request for the restore.
+                properties:
+                  accepted:
+                    description: Accepted means that the backend acknowledged an attempt,
+                      which proves no effect.
+                    type: boolean
+                  error:
+                    description: Error is the outcome of the latest attempt, if it
+                      failed.
+                    type: string
+                  firstSentAt:
+                    description: FirstSentAt is the time of the first attempt.
+                    format: date-time
+                    type: string
+                  refusals:
+                    description: Refusals counts the attempts that the backend turned
+                      down.
+                    format: int32
+                    type: integer
+                  refused:
+                    description: Refused means that the backend turned the latest
+                      attempt down.
+                    type: boolean
+                  sentAt:
+                    description: SentAt is the time of the latest attempt.
+                    format: date-time
+                    type: string
+                required:
+                - firstSentAt
+                - sentAt
+                type: object
               restoredLvolID:
                 type: string
+              servingNodes:
+                description: ServingNodes are the UUIDs of the volume's node and its
+                  standbys, when the copying began.
+                items:
+                  type: string
+                type: array
               sourceClusterUUID:
                 type: string
               sourceLvolID:

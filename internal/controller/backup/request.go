@@ -1,0 +1,155 @@
+package backup
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// The backend numbers a backup by looking for the highest number, and saves it later, without a lock.
+// Requests that overlap get the same number, and then overwrite each other in S3. So a cluster gets
+// one request at a time, and one that had no answer counts as running until its outcome is known.
+
+// silentRetries is for how many retry intervals a request counts as running if nothing tells its outcome.
+const silentRetries = 30
+
+// gate lets one cluster's requests through, one at a time.
+type gate struct {
+	sync.Mutex
+
+	// unanswered holds when each such request was sent. It is nil until it has been read from the
+	// StorageBackups, where an earlier process may have left some.
+	unanswered map[types.UID]time.Time
+}
+
+// gates holds a gate for each cluster's UUID.
+type gates struct {
+	mu  sync.Mutex
+	all map[string]*gate
+}
+
+func (g *gates) of(cluster string) *gate {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.all == nil {
+		g.all = map[string]*gate{}
+	}
+	if g.all[cluster] == nil {
+		g.all[cluster] = &gate{}
+	}
+	return g.all[cluster]
+}
+
+// request asks for the backup of the snapshot.
+func (p *pass) request(ctx context.Context) (*operation.Wait, error) {
+	if p.status.BackupID != "" {
+		return nil, nil
+	}
+	repeat := p.status.UnansweredAt != nil
+	if !repeat {
+		if wait, err := p.YieldToExpansion(ctx, p.cluster, p.backup); wait != nil || err != nil {
+			return wait, err
+		}
+	}
+	gate := p.gates.of(p.status.ClusterUUID)
+	gate.Lock()
+	defer gate.Unlock()
+	if err := p.loadUnanswered(ctx, gate); err != nil {
+		return nil, err
+	}
+	for uid, sent := range gate.unanswered {
+		if uid != p.backup.UID && p.mayStillRun(sent) {
+			return operation.Waiting("waiting for the outcome of another backup's request, which got no answer; " +
+				"two at once could overwrite each other"), nil
+		}
+	}
+
+	earlier := p.status.UnansweredAt
+	p.status.UnansweredAt = new(operation.Now())
+	if err := p.save(ctx); err != nil {
+		return nil, err
+	}
+	wait, err := p.send(ctx)
+	switch {
+	case p.status.BackupID != "":
+		p.noteUnanswered(gate, nil)
+	case wait != nil:
+		// The refusal of a repeat says nothing of the request before it.
+		p.noteUnanswered(gate, earlier)
+	default:
+		p.noteUnanswered(gate, new(operation.Now()))
+	}
+	return wait, err
+}
+
+// send returns a wait only for a refusal. A repeat is safe: the backend turns it down while it works
+// on the same snapshot, and afterwards says that the snapshot has a backup.
+func (p *pass) send(ctx context.Context) (*operation.Wait, error) {
+	id, err := p.Backend.CreateBackup(ctx, p.status.ClusterUUID, p.status.SnapshotID)
+	if simplyblock.IsRepeat(err) {
+		made, listErr := p.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotID == p.status.SnapshotID })
+		if p.status.BackupID = made.ID; listErr != nil || made.ID != "" {
+			return nil, listErr
+		}
+	}
+	if simplyblock.IsRefused(err) {
+		return operation.Blocked("the backup was refused, and is asked for again", err.Error()), nil
+	}
+	p.status.BackupID = id
+	return nil, operation.Unreadable(err)
+}
+
+// noteUnanswered needs the gate's lock. A nil time says that no request of this backup is running.
+func (p *pass) noteUnanswered(gate *gate, sent *metav1.MicroTime) {
+	if p.status.UnansweredAt = sent; sent == nil {
+		delete(gate.unanswered, p.backup.UID)
+	} else {
+		gate.unanswered[p.backup.UID] = sent.Time
+	}
+}
+
+func (p *pass) mayStillRun(sent time.Time) bool {
+	return time.Since(sent) < silentRetries*p.Timing.Retry
+}
+
+func (p *pass) loadUnanswered(ctx context.Context, gate *gate) error {
+	if gate.unanswered != nil {
+		return nil
+	}
+	var list v1alpha1.StorageBackupList
+	if err := p.Live.List(ctx, &list); err != nil {
+		return fmt.Errorf("listing the backups: %w", err)
+	}
+	gate.unanswered = map[types.UID]time.Time{}
+	for i := range list.Items {
+		if s := &list.Items[i].Status; s.ClusterUUID == p.status.ClusterUUID && s.UnansweredAt != nil {
+			gate.unanswered[list.Items[i].UID] = s.UnansweredAt.Time
+		}
+	}
+	return nil
+}
+
+// awaitOutcome keeps a deleted object while it is the only record of a request that may be running.
+func (p *pass) awaitOutcome() *operation.Wait {
+	if p.status.UnansweredAt == nil {
+		return nil
+	}
+	if p.status.BackupID == "" && p.mayStillRun(p.status.UnansweredAt.Time) {
+		return operation.Blocked("waiting for the outcome of the request for this backup",
+			fmt.Sprintf("it got no answer, and counts as running for up to %s", silentRetries*p.Timing.Retry))
+	}
+	gate := p.gates.of(p.status.ClusterUUID)
+	gate.Lock()
+	defer gate.Unlock()
+	p.noteUnanswered(gate, nil)
+	return nil
+}
