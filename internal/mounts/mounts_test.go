@@ -37,7 +37,9 @@ func newCache() *cache {
 		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"},
 	}}}
 	c.pv.Spec.ClaimRef = &corev1.ObjectReference{Name: "data"}
-	c.pv.Spec.CSI = &corev1.CSIPersistentVolumeSource{Driver: v1alpha1.CSIDriver, VolumeHandle: clusterID + ":pool:" + volumeID}
+	c.pv.Spec.CSI = &corev1.CSIPersistentVolumeSource{
+		Driver: v1alpha1.CSIDriver, VolumeHandle: clusterID + ":pool:" + volumeID,
+	}
 	return c
 }
 
@@ -72,10 +74,18 @@ func TestStoredRoutesDoNotVouchForAMountThatTheyLack(t *testing.T) {
 		"no route yet":          {},
 		"a route with no check": {stored: routes{unchecked}},
 		"a replaced pod":        {stored: routes{checked}, change: func(c *cache) { c.pod.UID = "second" }},
-		"a rebooted worker":     {stored: routes{checked}, change: func(c *cache) { c.worker.Status.NodeInfo.BootID = "next" }},
-		"a silent worker":       {stored: routes{checked}, change: func(c *cache) { c.worker.Status.Conditions = nil }, counts: true},
-		"a pod that has ended":  {stored: routes{unchecked}, change: func(c *cache) { c.pod.Status.Phase = corev1.PodFailed }, counts: true},
-		"a released PV":         {stored: routes{unchecked}, change: func(c *cache) { c.pv.Status.Phase = corev1.VolumeReleased }, counts: true},
+		"a rebooted worker": {
+			stored: routes{checked}, change: func(c *cache) { c.worker.Status.NodeInfo.BootID = "next" },
+		},
+		"a silent worker": {
+			stored: routes{checked}, change: func(c *cache) { c.worker.Status.Conditions = nil }, counts: true,
+		},
+		"a pod that has ended": {
+			stored: routes{unchecked}, change: func(c *cache) { c.pod.Status.Phase = corev1.PodFailed }, counts: true,
+		},
+		"a released PV": {
+			stored: routes{unchecked}, change: func(c *cache) { c.pv.Status.Phase = corev1.VolumeReleased }, counts: true,
+		},
 	} {
 		world, cluster := newCache(), &v1alpha1.StorageCluster{}
 		if tc.change != nil {

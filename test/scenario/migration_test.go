@@ -67,7 +67,9 @@ func conditionNames(t *testing.T, env *harness.Env, kind, volume string) {
 func conditionGoes(t *testing.T, env *harness.Env, kind string) {
 	t.Helper()
 	cluster := env.Cluster()
-	harness.WaitFor(t, env, cluster, func() bool { return meta.FindStatusCondition(cluster.Status.Conditions, kind) == nil })
+	harness.WaitFor(t, env, cluster, func() bool {
+		return meta.FindStatusCondition(cluster.Status.Conditions, kind) == nil
+	})
 }
 
 func TestVolumeMigrations(t *testing.T) {
@@ -304,4 +306,14 @@ func TestVolumeMigrations(t *testing.T) {
 			writes.Verify()
 		})
 	}
+
+	step(t, env, "a pod that mounts after a removal gets the new standby", func(t *testing.T, env *harness.Env) {
+		volume := env.AddVolume("a-stale-list", harness.VolumeOptions{StorageNode: nodes[0].Status.UUID, NoPod: true})
+		env.Run(harness.Op("retire-standby", v1alpha1.ActionRemove, nodes[1]))
+		conditionNames(t, env, v1alpha1.ConditionPathsListed, volume.Name)
+		env.AddPod("afterwards", volume, harness.Worker(5))
+		writes := env.StartWorkload(volume)
+		env.Run(harness.Op("primary", v1alpha1.ActionRestart, nodes[0]))
+		writes.Verify()
+	})
 }

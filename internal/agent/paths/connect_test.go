@@ -19,7 +19,7 @@ func TestConnectPassesOnlyIfTheKernelHasThePath(t *testing.T) {
 		"a standby may be inaccessible":      {before: []path{source, standby}},
 		"a host that has not connected":      {wantErr: "no path to " + testNQN},
 		"a path that is still reconnecting":  {before: []path{source, reconnecting}, wantErr: "not live"},
-		"a controller that shows no volume":  {before: []path{source}, onConnect: bare, wantErr: "does not show all namespaces"},
+		"a controller that shows no volume":  {before: []path{source}, onConnect: bare, wantErr: "all namespaces"},
 		"a node that refuses the connection": {before: []path{source}, wantErr: "did not connect"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -18,6 +18,7 @@ func (p *pass) adviseDriverRestart() {
 		return
 	}
 	p.notify(true, v1alpha1.EventRestartCSINode, "the CSI driver on %s may now take the volume for degraded, which slows "+
-		"its repair of all others; %d s after the last migration, delete the simplyblock-csi-node pod there, which interrupts no I/O",
+		"its repair of all others; %d s after the last migration, delete the simplyblock-csi-node pod there, "+
+		"which interrupts no I/O",
 		storage.List(workers), 2*pathjob.CtrlLossSeconds)
 }

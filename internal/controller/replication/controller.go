@@ -127,7 +127,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reco
 		meta.RemoveStatusCondition(&cluster.Status.Conditions, v1alpha1.ConditionReplicated)
 	} else {
 		operation.MarkAspect(cluster, v1alpha1.ConditionReplicated, false, v1alpha1.ReasonNotReplicated, fmt.Sprintf(
-			"PVC %s: the claim or its StorageClass has the annotation %s, but Ballast sets up no replication and no failover; %s",
+			"PVC %s: the claim or its StorageClass has the annotation %s, "+
+				"but Ballast sets up no replication and no failover; %s",
 			storage.List(names), v1alpha1.AnnotationReplicationPolicy, remedy))
 	}
 	return operation.Result(0, client.IgnoreNotFound(operation.SaveStatus(ctx, r.Recent, cluster, before)))

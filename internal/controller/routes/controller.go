@@ -135,7 +135,9 @@ func (o outlook) changes(cluster *v1alpha1.StorageCluster) bool {
 	return !equality.Semantic.DeepEqual(o.routes, cluster.Status.Budget.Routes)
 }
 
-func (r *Reconciler) survey(ctx context.Context, cluster *v1alpha1.StorageCluster, state *storage.State) (outlook, error) {
+func (r *Reconciler) survey(
+	ctx context.Context, cluster *v1alpha1.StorageCluster, state *storage.State,
+) (outlook, error) {
 	census, err := mounts.Take(ctx, r.Client, cluster.Status.UUID, state)
 	if err != nil {
 		return outlook{}, err
@@ -163,7 +165,9 @@ func (r *Reconciler) survey(ctx context.Context, cluster *v1alpha1.StorageCluste
 
 // pursue deletes the Jobs that have served their purpose and starts new ones. What goes wrong holds
 // up only its own route.
-func (r *Reconciler) pursue(ctx context.Context, cluster *v1alpha1.StorageCluster, next outlook) (time.Duration, error) {
+func (r *Reconciler) pursue(
+	ctx context.Context, cluster *v1alpha1.StorageCluster, next outlook,
+) (time.Duration, error) {
 	for i := range next.jobs {
 		job := &next.jobs[i]
 		if slices.ContainsFunc(next.pending, func(w *work) bool { return w.needed.Has(job.Name) }) {

@@ -34,7 +34,8 @@ func TestOnlyConfirmedPathsCount(t *testing.T) {
 	both, primary := []string{"a", "b"}, []string{"a"}
 	db, web, silentDB := mountOf("db", "data", "1"), mountOf("web", "data", "1"), mountOf("db", "data", "")
 	// The nodes have been up for an hour.
-	lately, longAgo := metav1.NewMicroTime(storagetest.Now.Add(-time.Minute)), metav1.NewMicroTime(storagetest.Now.Add(-2*time.Hour))
+	lately := metav1.NewMicroTime(storagetest.Now.Add(-time.Minute))
+	longAgo := metav1.NewMicroTime(storagetest.Now.Add(-2 * time.Hour))
 	confirmed := func(hosts []string, when metav1.MicroTime, checked ...mounts.Mount) v1alpha1.Route {
 		return v1alpha1.Route{Hosts: hosts, Connected: hosts, Checked: fingerprints(checked...), ConfirmedAt: when}
 	}
@@ -83,7 +84,8 @@ func TestOnlyConfirmedPathsCount(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := situation{state: storagetest.Cluster(1, 1, "a", "b", "c").State, last: tc.last, serving: both, mounts: tc.mounts}
+			state := storagetest.Cluster(1, 1, "a", "b", "c").State
+			s := situation{state: state, last: tc.last, serving: both, mounts: tc.mounts}
 			route, due := s.next(fingerprints(tc.passed...))
 			assert.Equal(t, tc.counted, route.Hosts)
 			assert.Equal(t, tc.due, due)

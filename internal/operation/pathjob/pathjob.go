@@ -66,7 +66,9 @@ func (checks *Checks) Run(ctx context.Context, c client.Client, spec manifest.Pa
 }
 
 // Judge reports whether a Job succeeded. Anything else goes into the checks.
-func (checks *Checks) Judge(ctx context.Context, c client.Reader, job *batchv1.Job, action manifest.PathAction) (bool, error) {
+func (checks *Checks) Judge(
+	ctx context.Context, c client.Reader, job *batchv1.Job, action manifest.PathAction,
+) (bool, error) {
 	worker := job.Spec.Template.Spec.NodeName
 	var pods corev1.PodList
 	if err := c.List(ctx, &pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)}); err != nil {
@@ -164,7 +166,8 @@ func Delete(ctx context.Context, c client.Client, owner metav1.Object, match fun
 
 // DeleteOne deletes a Job with its pods. It spares a successor of the same name.
 func DeleteOne(ctx context.Context, c client.Client, job *batchv1.Job) error {
-	err := c.Delete(ctx, job, client.PropagationPolicy(metav1.DeletePropagationBackground), client.Preconditions{UID: &job.UID})
+	withPods := client.PropagationPolicy(metav1.DeletePropagationBackground)
+	err := c.Delete(ctx, job, withPods, client.Preconditions{UID: &job.UID})
 	if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
 		return fmt.Errorf("deleting Job %s: %w", job.Name, err)
 	}

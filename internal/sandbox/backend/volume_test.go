@@ -31,9 +31,10 @@ func TestConnectNamesARemovedStandbyUntilTheVolumeMoves(t *testing.T) {
 }
 
 // driverBody is a request as simplyblock's CSI driver sends it, but for a name, a limit and a priority class.
-const driverBody = `{"name": "pvc-%d", "size": "1073741824", "pool": "pool", "fabric": "tcp", "comp": false, "encrypt": false,
-	"do_replicate": false, "max_rw_iops": %s, "max_rw_mbytes": "0", "max_r_mbytes": "0", "max_w_mbytes": "0", "max_size": "",
-	"max_namespace_per_subsys": 1, "priority_class": %s, "host_id": "", "uid": "", "namespaced": false, "pvc_name": "apps/db"}`
+const driverBody = `{"name": "pvc-%d", "size": "1073741824", "pool": "pool", "fabric": "tcp", "comp": false,
+	"encrypt": false, "do_replicate": false, "max_size": "", "host_id": "", "uid": "", "pvc_name": "apps/db",
+	"max_rw_iops": %s, "max_rw_mbytes": "0", "max_r_mbytes": "0", "max_w_mbytes": "0",
+	"max_namespace_per_subsys": 1, "priority_class": %s, "namespaced": false}`
 
 func TestCreateReadsNumbersAsTheRealServerDoes(t *testing.T) {
 	const refused = -1
@@ -43,8 +44,8 @@ func TestCreateReadsNumbersAsTheRealServerDoes(t *testing.T) {
 			want           natural
 		}{
 			{`"0"`, `0`, 0}, {`"5000"`, `1`, 5000}, {`" +1_000.0 "`, `0`, 1000}, {`"007"`, `0`, 7}, {`1e3`, `0`, 1000},
-			{`""`, `0`, refused}, {`"-1"`, `0`, refused}, {`"5.5"`, `0`, refused}, {`"1e3"`, `0`, refused}, {`"5k"`, `0`, refused},
-			{`"0"`, `2`, refused}, {`"0"`, `"1"`, refused},
+			{`""`, `0`, refused}, {`"-1"`, `0`, refused}, {`"5.5"`, `0`, refused}, {`"1e3"`, `0`, refused},
+			{`"5k"`, `0`, refused}, {`"0"`, `2`, refused}, {`"0"`, `"1"`, refused},
 		} {
 			reply := r.send(http.MethodPost, r.pool+"volumes/", driverBody, i, tc.iops, tc.priority)
 			if tc.want == refused {

@@ -66,7 +66,9 @@ func (o order) request() (volumeRequest, error) {
 		MaxRWIOPS: parameters["qos_rw_iops"], MaxRWMBytes: parameters["qos_rw_mbytes"],
 		MaxRMBytes: parameters["qos_r_mbytes"], MaxWMBytes: parameters["qos_w_mbytes"],
 	}
-	numbers := map[string]*int{"max_namespace_per_subsys": &request.MaxNamespaces, "lvol_priority_class": &request.PriorityClass}
+	numbers := map[string]*int{
+		"max_namespace_per_subsys": &request.MaxNamespaces, "lvol_priority_class": &request.PriorityClass,
+	}
 	for name, field := range numbers {
 		var err error
 		if *field, err = strconv.Atoi(cmp.Or(parameters[name], strconv.Itoa(*field))); err != nil {
