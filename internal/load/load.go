@@ -85,7 +85,8 @@ func (c ControlPlane) Scores(ctx context.Context, cluster string, volumes []stor
 		return nil, err
 	}
 	if len(failures) > 0 && len(failures) == len(volumes) {
-		return nil, fmt.Errorf("the control plane tells the I/O of no volume; check that it reaches its Prometheus: %w", failures[0])
+		return nil, fmt.Errorf(
+			"the control plane tells the I/O of no volume; check that it reaches its Prometheus: %w", failures[0])
 	}
 	return scores, nil
 }

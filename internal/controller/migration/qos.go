@@ -20,8 +20,9 @@ func (p *pass) restoreQoS(ctx context.Context, moved []storage.Volume) error {
 		case err == nil || simplyblock.IsNotFound(err):
 		// A refusal may last, and maintenance waits for this migration to end.
 		case simplyblock.IsRefused(err):
-			p.notify(true, v1alpha1.ReasonBackendRefused, "%s has lost its QoS limits in the move, and they could not be "+
-				"put back (%v); set them with sbctl, or restart its node", volume, err)
+			p.notify(true, v1alpha1.ReasonBackendRefused,
+				"%s has lost its QoS limits in the move, and they could not be put back (%v); set them with "+
+					"sbctl, or restart its node", volume, err)
 		default:
 			return fmt.Errorf("putting back the QoS limits of %s: %w", volume, err)
 		}

@@ -22,19 +22,23 @@ import (
 
 // asServed returns the pool with a spec that says what the backend can serve, so that the class made
 // from it provisions. The notes name the parameters that had to change.
-func asServed(pool *v1alpha1.StoragePool, cluster *v1alpha1.StorageCluster, state *storage.State, next *plan) (*v1alpha1.StoragePool, fleet.Problems) {
+func asServed(
+	pool *v1alpha1.StoragePool, cluster *v1alpha1.StorageCluster, state *storage.State, next *plan,
+) (*v1alpha1.StoragePool, fleet.Problems) {
 	var notes fleet.Problems
 	served := pool.DeepCopy()
 	p := ptr.Deref(served.Spec.StorageClassParameters, v1alpha1.StorageClassParameters{})
 	served.Spec.StorageClassParameters = &p
 	if limited(next.have.QoS) && limitsVolumes(p) {
 		p.QoSRWIOPS, p.QoSRWMBytes, p.QoSRMBytes, p.QoSWMBytes = "", "", "", ""
-		notes.Addf("spec.storageClassParameters", "its qos fields are left out of the class, since the backend makes "+
-			"no volume with limits of its own in a pool with QoS; remove them, or use a pool without spec.qos")
+		notes.Addf("spec.storageClassParameters",
+			"its qos fields are left out of the class, since the backend makes no volume with limits of its own "+
+				"in a pool with QoS; remove them, or use a pool without spec.qos")
 	}
 	asked := p.Fabric
 	if p.Fabric = fleet.FabricFor(cluster, state, asked); asked != "" && p.Fabric != asked {
-		notes.Addf("spec.storageClassParameters.fabric", "the cluster does not offer %q, so the class has %[2]s; set it to %[2]s",
+		notes.Addf("spec.storageClassParameters.fabric",
+			"the cluster does not offer %q, so the class has %[2]s; set it to %[2]s",
 			asked, p.Fabric)
 	}
 	switch {
@@ -122,9 +126,13 @@ func labelled(served *v1alpha1.StoragePool, workers map[string]*corev1.Node, nex
 }
 
 // unlabelLeavers keeps new pods of the pool off the workers whose hosts are about to be removed.
-func (r *reconciler) unlabelLeavers(ctx context.Context, pool *v1alpha1.StoragePool, workers map[string]*corev1.Node, hosts []string) error {
+func (r *reconciler) unlabelLeavers(
+	ctx context.Context, pool *v1alpha1.StoragePool, workers map[string]*corev1.Node, hosts []string,
+) error {
 	leavers := maps.Clone(workers)
-	maps.DeleteFunc(leavers, func(_ string, worker *corev1.Node) bool { return !slices.Contains(hosts, hostNQN(worker)) })
+	maps.DeleteFunc(leavers, func(_ string, worker *corev1.Node) bool {
+		return !slices.Contains(hosts, hostNQN(worker))
+	})
 	return r.labelWorkers(ctx, pool, leavers, nil)
 }
 

@@ -141,7 +141,8 @@ func (p *pass) finish(ctx context.Context, refusal error) error {
 	}
 	if len(p.want.unknown) > 0 {
 		return fleet.Stall(v1alpha1.ReasonWorkerNotFound,
-			"spec.allowedNodes: Kubernetes has no Node %s; correct the list. Until then no worker loses its access", fleet.List(p.want.unknown, ", "))
+			"spec.allowedNodes: Kubernetes has no Node %s; correct the list. Until then no worker loses its "+
+				"access", fleet.List(p.want.unknown, ", "))
 	}
 	message := "the pool is active"
 	if meta.IsStatusConditionFalse(pool.Status.Conditions, v1alpha1.ConditionRestricted) {
@@ -214,7 +215,8 @@ func (p *pass) send(ctx context.Context) error {
 		kept := next.have
 		kept.VolumeMaxSize = next.limits.VolumeMaxSize
 		if err := p.backend.UpdatePool(ctx, cluster, kept, next.limits.MaxSize, next.limits.QoS); err != nil {
-			return fleet.BackendError("changing the limits (the backend refuses while a node with volumes of the pool is down)", err)
+			return fleet.BackendError(
+				"changing the limits (the backend refuses while a node with volumes of the pool is down)", err)
 		}
 	}
 	for _, host := range next.allow {

@@ -26,8 +26,14 @@ func (p *plan) planHosts(want wish, state *storage.State, use usage) {
 		leaving = nil
 	case len(want.hosts) == 0 && len(leaving) > 0 && holdsData:
 		leaving = nil
-		p.notes.Addf("spec.allowedNodes", "is empty, but the admitted workers stay, since the pool's volumes would refuse "+
-			"every worker without them; list each worker that may use the pool")
+		p.notes.Addf("spec.allowedNodes",
+			"is empty, but the admitted workers stay, since the pool's volumes would refuse every worker "+
+				"without them; list each worker that may use the pool")
+	}
+	if short := lackingHosts(state, volumes, admitted.Intersection(want.hosts)); len(short) > 0 {
+		p.notes.Addf("spec.allowedNodes",
+			"the backend failed to admit some listed workers to %s; take each worker that cannot mount them off "+
+				"the list, and list it again", storage.Names(short))
 	}
 	if len(p.allow)+len(leaving) == 0 {
 		return
@@ -49,11 +55,25 @@ func (p *plan) planHosts(want wish, state *storage.State, use usage) {
 	}
 }
 
+// lackingHosts returns the volumes whose subsystem has a list without one of the hosts. The backend
+// reports a host as added to a pool even if that failed for some of its volumes.
+func lackingHosts(state *storage.State, volumes []storage.Volume, hosts sets.Set[string]) []storage.Volume {
+	members := bySubsystem(state)
+	return slices.DeleteFunc(slices.Clone(volumes), func(volume storage.Volume) bool {
+		listed := sets.New[string]()
+		for _, member := range members[volume.NQN] {
+			listed.Insert(member.AllowedHosts...)
+		}
+		return !volume.Ready || len(listed) == 0 || listed.IsSuperset(hosts)
+	})
+}
+
 // refuseHostChanges says why no host may be added or removed now, or returns nil.
 func refuseHostChanges(state *storage.State, volumes []storage.Volume, use usage, open bool) error {
 	if open && len(use.pods) > 0 {
-		return fleet.Stall(v1alpha1.ReasonBlocked, "spec.allowedNodes: the pool stays open to all, since pods that connected "+
-			"without a key could not reconnect; stop %s, or use a new pool", storage.Names(use.pods)).Retried()
+		return fleet.Stall(v1alpha1.ReasonBlocked,
+			"spec.allowedNodes: the pool stays open to all, since pods that connected without a key could not "+
+				"reconnect; stop %s, or use a new pool", storage.Names(use.pods)).Retried()
 	}
 	serving := sets.New[string]()
 	for _, volume := range volumes {
@@ -63,8 +83,9 @@ func refuseHostChanges(state *storage.State, volumes []storage.Volume, use usage
 	if skipped := state.NodesWhere(func(n storage.Node) bool {
 		return serving.Has(n.ID) && n.Status == storage.NodeSuspended
 	}); len(skipped) > 0 {
-		return fleet.Wait(v1alpha1.ReasonBlocked, "spec.allowedNodes: the backend would not tell the suspended node %s "+
-			"of the change; resume it, or wait for its operation", storage.Names(skipped))
+		return fleet.Wait(v1alpha1.ReasonBlocked,
+			"spec.allowedNodes: the backend would not tell the suspended node %s of the change; resume it, or "+
+				"wait for its operation", storage.Names(skipped))
 	}
 	return nil
 }
@@ -73,7 +94,9 @@ func refuseHostChanges(state *storage.State, volumes []storage.Volume, use usage
 func (u usage) needs(host string, volumes []storage.Volume) string {
 	worker, known := u.workers[host]
 	if pods := u.podsOn(worker); known && len(pods) > 0 {
-		return fmt.Sprintf("%s keeps its access while %s uses the pool there; cordon it and delete those pods, or list it again",
+		return fmt.Sprintf(
+			"%s keeps its access while %s uses the pool there; cordon it and delete those pods, or list it "+
+				"again",
 			worker, storage.Names(pods))
 	}
 	outside := slices.DeleteFunc(slices.Clone(volumes), func(v storage.Volume) bool {
@@ -81,8 +104,9 @@ func (u usage) needs(host string, volumes []storage.Volume) string {
 		return hasPV || v.Deleting
 	})
 	if !known && len(outside) > 0 {
-		return fmt.Sprintf("host %s is no worker, and keeps its access since it may use %s, which has no PV; "+
-			"if it does not, take it off the pool with sbctl", host, storage.Names(outside))
+		return fmt.Sprintf(
+			"host %s is no worker, and keeps its access since it may use %s, which has no PV; if it does not, "+
+				"take it off the pool with sbctl", host, storage.Names(outside))
 	}
 	return ""
 }

@@ -20,16 +20,19 @@ func TestNoHostIsShutOutWhileItMayUseThePool(t *testing.T) {
 		podOn, blocked                   string
 		noVolume, noPV, suspended, notes bool
 	}{
-		"an idle worker leaves":            {have: hosts{"x", "y"}, want: hosts{"x"}, podOn: "x", disallow: hosts{"y"}},
-		"a busy worker stays":              {have: hosts{"x"}, want: hosts{"y"}, podOn: "x", allow: hosts{"y"}, blocked: "ns/db"},
-		"even if the backend lists none":   {have: hosts{"x", "y"}, want: hosts{"y"}, podOn: "x", noVolume: true, blocked: "ns/db"},
+		"an idle worker leaves": {have: hosts{"x", "y"}, want: hosts{"x"}, podOn: "x", disallow: hosts{"y"}},
+		"a busy worker stays": {have: hosts{"x"}, want: hosts{"y"}, podOn: "x", allow: hosts{"y"},
+			blocked: "ns/db"},
+		"even if the backend lists none": {have: hosts{"x", "y"}, want: hosts{"y"}, podOn: "x",
+			noVolume: true, blocked: "ns/db"},
 		"an emptied list keeps them all":   {have: hosts{"x", "y"}, notes: true},
 		"unless the pool is empty":         {have: hosts{"x"}, noVolume: true, noPV: true, disallow: hosts{"x"}},
 		"an open pool in use stays open":   {want: hosts{"x"}, podOn: "x", blocked: "stays open"},
 		"an idle open pool is restricted":  {want: hosts{"x"}, allow: hosts{"x"}},
 		"a deleted worker's host leaves":   {have: hosts{"x", "gone"}, want: hosts{"x"}, disallow: hosts{"gone"}},
 		"an outside host may have volumes": {have: hosts{"x", "vm"}, want: hosts{"x"}, noPV: true, blocked: "no PV"},
-		"a suspended standby holds it up":  {have: hosts{"x"}, want: hosts{"x", "y"}, suspended: true, blocked: "suspended"},
+		"a suspended standby holds it up": {have: hosts{"x"}, want: hosts{"x", "y"}, suspended: true,
+			blocked: "suspended"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			state, want := poolWith(storage.PoolLimits{}), wishFor(storage.PoolLimits{})
@@ -59,4 +62,17 @@ func TestNoHostIsShutOutWhileItMayUseThePool(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAVolumeThatMissedAHostIsNamed(t *testing.T) {
+	state, want := poolWith(storage.PoolLimits{},
+		storage.Volume{Name: "short", NQN: "1", PoolID: "id", Ready: true, AllowedHosts: []string{"x"}},
+		storage.Volume{Name: "founder", NQN: "2", PoolID: "id", Ready: true, AllowedHosts: []string{"x", "y"}},
+		storage.Volume{Name: "joiner", NQN: "2", PoolID: "id", Ready: true},
+	), wishFor(storage.PoolLimits{})
+	state.Pools[0].DHCHAP, state.Pools[0].AllowedHosts = true, []string{"x", "y"}
+	want.DHCHAP, want.hosts = true, sets.New("x", "y")
+	notes := makePlan(want, state, usage{}).notes
+	require.Len(t, notes, 1)
+	assert.Contains(t, notes[0], "workers to short;")
 }

@@ -77,18 +77,21 @@ func (p *plan) keepWhatCannotChange(volumes []storage.Volume) {
 	}
 	if next.VolumeMaxSize > 0 && next.VolumeMaxSize != have.VolumeMaxSize {
 		next.VolumeMaxSize = have.VolumeMaxSize
-		p.notes.Addf(fieldVolumeSize, "stays %d bytes (0 is unlimited), since the backend takes it only when it creates the pool",
+		p.notes.Addf(fieldVolumeSize,
+			"stays %d bytes (0 is unlimited), since the backend takes it only when it creates the pool",
 			have.VolumeMaxSize)
 	}
 	if limited(next.QoS) && !limited(have.QoS) {
 		next.QoS = have.QoS
-		p.notes.Addf("spec.qos", "is not applied, since a pool that gets QoS after its creation never makes a volume again; "+
-			"use a new pool, or limit each new volume in spec.storageClassParameters")
+		p.notes.Addf("spec.qos",
+			"is not applied, since a pool that gets QoS after its creation never makes a volume again; use a "+
+				"new pool, or limit each new volume in spec.storageClassParameters")
 	}
 	for _, limit := range qosLimits {
 		if value, old := limit.in(&next.QoS), *limit.in(&have.QoS); *value < old {
 			*value = old
-			p.notes.Addf(limit.field, "stays %d, since the backend can raise a limit but neither lower nor lift it", old)
+			p.notes.Addf(limit.field,
+				"stays %d, since the backend can raise a limit but neither lower nor lift it", old)
 		}
 	}
 }
@@ -105,8 +108,9 @@ func (p *plan) keepAdopted(want wish) {
 		}
 		p.unenforced[field] = wanted
 		if planned != have {
-			p.notes.Addf(field, "stays %d (0 is unlimited), as it was when Ballast adopted the pool; to enforce the spec's, "+
-				"change its value or annotate the pool with %s=true", have, v1alpha1.AnnotationEnforceLimits)
+			p.notes.Addf(field,
+				"stays %d (0 is unlimited), as it was when Ballast adopted the pool; to enforce the spec's, "+
+					"change its value or annotate the pool with %s=true", have, v1alpha1.AnnotationEnforceLimits)
 		}
 		return have
 	}
@@ -126,8 +130,9 @@ func (p *plan) spareVolumeSizeLimit() {
 	if !p.update() || next.VolumeMaxSize == 0 || next.MaxSize > 0 {
 		return
 	}
-	p.notes.Addf(strings.Join(p.changedFields(), ", "), "held back, since an update without a capacity limit would lift %s; "+
-		"set %s, however high, or remove %[1]s", fieldVolumeSize, fieldCapacity)
+	p.notes.Addf(strings.Join(p.changedFields(), ", "),
+		"held back, since an update without a capacity limit would lift %s; set %s, however high, or remove "+
+			"%[1]s", fieldVolumeSize, fieldCapacity)
 	*next = have
 }
 
@@ -143,8 +148,9 @@ func (p *plan) spareQoS() {
 	if !p.update() || len(unraised) == 0 {
 		return
 	}
-	p.notes.Addf(strings.Join(p.changedFields(), ", "), "held back, since an update lifts each QoS limit that it does not raise; "+
-		"also raise %s, if only by 1", strings.Join(unraised, " and "))
+	p.notes.Addf(strings.Join(p.changedFields(), ", "),
+		"held back, since an update lifts each QoS limit that it does not raise; also raise %s, if only by 1",
+		strings.Join(unraised, " and "))
 	p.limits = p.have.PoolLimits
 }
 

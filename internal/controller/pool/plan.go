@@ -153,10 +153,12 @@ func refuseCreation(want wish, state *storage.State) error {
 	case !limited(want.Limits.QoS):
 		return nil
 	case want.limitsVolumes:
-		return fleet.Stall(v1alpha1.ReasonInvalidSpec, "spec.qos: the backend makes no volume with limits of its own "+
-			"in a pool with QoS; remove spec.qos, or the qos fields of spec.storageClassParameters")
+		return fleet.Stall(v1alpha1.ReasonInvalidSpec,
+			"spec.qos: the backend makes no volume with limits of its own in a pool with QoS; remove spec.qos, "+
+				"or the qos fields of spec.storageClassParameters")
 	case !online:
-		return fleet.Wait(v1alpha1.ReasonAwaitingNodes, "the backend ties a pool with QoS to a storage node, and none is online yet")
+		return fleet.Wait(v1alpha1.ReasonAwaitingNodes,
+			"the backend ties a pool with QoS to a storage node, and none is online yet")
 	}
 	return nil
 }

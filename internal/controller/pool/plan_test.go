@@ -29,7 +29,8 @@ func poolWith(limits storage.PoolLimits, volumes ...storage.Volume) *storage.Sta
 func drawLimits(t *rapid.T) storage.PoolLimits {
 	n := func() int { return rapid.SampledFrom([]int{0, 0, 1, 2}).Draw(t, "limit") }
 	return storage.PoolLimits{
-		MaxSize: int64(n()), VolumeMaxSize: int64(n()), QoS: storage.QoS{IOPS: n(), ReadWriteMB: n(), ReadMB: n(), WriteMB: n()},
+		MaxSize: int64(n()), VolumeMaxSize: int64(n()), QoS: storage.QoS{IOPS: n(), ReadWriteMB: n(),
+			ReadMB: n(), WriteMB: n()},
 	}
 }
 
@@ -64,7 +65,8 @@ func TestAPlanConvergesHarmsNoLimitAndNamesWhatItLeaves(t *testing.T) {
 }
 
 func TestAnUpdateThatWouldLiftQoSGoesOnceTheLimitRisesToo(t *testing.T) {
-	state := poolWith(storage.PoolLimits{MaxSize: 5, QoS: storage.QoS{IOPS: 100}}, storage.Volume{PoolID: "id", Size: 1})
+	state := poolWith(storage.PoolLimits{MaxSize: 5, QoS: storage.QoS{IOPS: 100}}, storage.Volume{PoolID: "id",
+		Size: 1})
 	want := wishFor(storage.PoolLimits{MaxSize: 9, QoS: storage.QoS{IOPS: 100}})
 	held := makePlan(want, state, usage{})
 	assert.False(t, held.pending())
@@ -102,7 +104,8 @@ func TestQoSWaitsForAnOnlineNode(t *testing.T) {
 
 func TestQoSIsNeverOnBothAPoolAndItsClass(t *testing.T) {
 	pool := &v1alpha1.StoragePool{ObjectMeta: metav1.ObjectMeta{Name: "pool"}, Spec: v1alpha1.StoragePoolSpec{
-		QoS: &v1alpha1.PoolQoS{IOPS: 100}, StorageClassParameters: &v1alpha1.StorageClassParameters{QoSRWIOPS: "10", QoSRMBytes: "0"},
+		QoS:                    &v1alpha1.PoolQoS{IOPS: 100},
+		StorageClassParameters: &v1alpha1.StorageClassParameters{QoSRWIOPS: "10", QoSRMBytes: "0"},
 	}}
 	want, err := desired(pool, nil)
 	require.NoError(t, err)
@@ -110,7 +113,8 @@ func TestQoSIsNeverOnBothAPoolAndItsClass(t *testing.T) {
 	assert.False(t, refused.create)
 	require.ErrorContains(t, refused.blocked, "spec.storageClassParameters")
 
-	for inClass, state := range map[string]*storage.State{"0": poolWith(want.Limits), "10": poolWith(storage.PoolLimits{})} {
+	for inClass, state := range map[string]*storage.State{"0": poolWith(want.Limits),
+		"10": poolWith(storage.PoolLimits{})} {
 		next := makePlan(want, state, usage{})
 		served, notes := asServed(pool, &v1alpha1.StorageCluster{}, state, next)
 		assert.Equal(t, inClass, manifest.StorageClass(served, "").Parameters["qos_rw_iops"])
@@ -133,7 +137,8 @@ func TestTheClassGetsAFabricThatTheClusterOffers(t *testing.T) {
 		pool := &v1alpha1.StoragePool{}
 		pool.Spec.StorageClassParameters = &v1alpha1.StorageClassParameters{Fabric: tc.asked}
 		cluster := &v1alpha1.StorageCluster{Spec: v1alpha1.StorageClusterSpec{FabricType: tc.cluster}}
-		served, notes := asServed(pool, cluster, &storage.State{Volumes: []storage.Volume{{Fabric: tc.volume}}}, &plan{})
+		served, notes := asServed(pool, cluster, &storage.State{Volumes: []storage.Volume{{Fabric: tc.volume}}},
+			&plan{})
 		assert.Equal(t, tc.want, manifest.StorageClass(served, "").Parameters["fabric"], tc)
 		assert.Equal(t, tc.asked != "" && tc.asked != tc.want, len(notes) > 0, tc)
 	}

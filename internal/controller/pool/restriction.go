@@ -56,7 +56,8 @@ func (p *pass) judgeRestriction(ctx context.Context, admittedBefore []string) er
 	}
 	pool.Status.Restriction = record
 	if found := lapses(record, p.state, pool.Status.AllowedNodes); len(found) > 0 {
-		operation.MarkAspect(pool, v1alpha1.ConditionRestricted, false, v1alpha1.ReasonRestrictionLapsed, strings.Join(found, ". "))
+		operation.MarkAspect(pool, v1alpha1.ConditionRestricted, false, v1alpha1.ReasonRestrictionLapsed,
+			strings.Join(found, ". "))
 	} else {
 		operation.MarkAspect(pool, v1alpha1.ConditionRestricted, true, v1alpha1.ReasonRestrictionEnforced,
 			"every volume demands an admitted host and the pool's key")
@@ -69,7 +70,8 @@ func (p *pass) everMoved(ctx context.Context, nqn string) (bool, error) {
 	if simplyblock.IsNotFound(err) {
 		return false, nil
 	}
-	return slices.ContainsFunc(migrations, func(m storage.Migration) bool { return m.State == storage.MigrationDone }), err
+	done := func(m storage.Migration) bool { return m.State == storage.MigrationDone }
+	return slices.ContainsFunc(migrations, done), err
 }
 
 func (r *reconciler) announceLapse(pool, before *v1alpha1.StoragePool) {
@@ -110,13 +112,16 @@ func (t tracker) track(admittedBefore, admitted []string) (*v1alpha1.PoolRestric
 		volumes := members[nqn]
 		subsystem, seen := known[nqn]
 		// A volume that is still being made may not have its hosts yet.
-		if !slices.ContainsFunc(volumes, func(v storage.Volume) bool { return v.PoolID == t.pool.ID && (seen || v.Ready) }) {
+		counts := func(v storage.Volume) bool { return v.PoolID == t.pool.ID && (seen || v.Ready) }
+		if !slices.ContainsFunc(volumes, counts) {
 			continue
 		}
 		nodes := nodesOf(t.state, volumes[0])
 		if !seen {
 			unseen.Insert(nqn)
-			subsystem = v1alpha1.RestrictedSubsystem{NQN: nqn, Nodes: nodes, CreatedAt: t.creation(volumes), Open: t.wasOpen}
+			subsystem = v1alpha1.RestrictedSubsystem{
+				NQN: nqn, Nodes: nodes, CreatedAt: t.creation(volumes), Open: t.wasOpen,
+			}
 		}
 		rebuilt := !sets.New(subsystem.Nodes...).HasAll(nodes...)
 		subsystem.Open = subsystem.Open || rebuilt || !t.restricts(volumes)
@@ -187,14 +192,17 @@ func lapses(record *v1alpha1.PoolRestriction, state *storage.State, admitted []s
 	})
 	var found []string
 	if len(open) > 0 {
-		found = append(found, fmt.Sprintf("Any host may be able to connect to %s: the backend does not restrict a volume that has "+
-			"moved, has a new standby, is older than spec.allowedNodes or shares a subsystem with another pool. "+
-			"Copy the data to a new claim", storage.Names(open)))
+		found = append(found, fmt.Sprintf(
+			"Any host may be able to connect to %s: the backend does not restrict a volume that has moved, has "+
+				"a new standby, is older than spec.allowedNodes or shares a subsystem with another pool. Copy the "+
+				"data to a new claim", storage.Names(open)))
 	}
 	if len(keyless) > 0 {
-		found = append(found, fmt.Sprintf("A host that gives the NQN of %s may need no key: the backend leaves the keys out when "+
-			"a node restarts, and %s has been away. For one worker at a time, drain it, take it out of spec.allowedNodes "+
-			"until it leaves status.allowedNodes, and list it again", storage.List(keyless), storage.List(sets.List(restarted))))
+		found = append(found, fmt.Sprintf(
+			"A host that gives the NQN of %s may need no key: the backend leaves the keys out when a node "+
+				"restarts, and %s has been away. For one worker at a time, drain it, take it out of "+
+				"spec.allowedNodes until it leaves status.allowedNodes, and list it again", storage.List(keyless),
+			storage.List(sets.List(restarted))))
 	}
 	return found
 }

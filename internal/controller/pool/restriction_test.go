@@ -19,7 +19,8 @@ type watched struct {
 
 func newWatched() *watched {
 	state := poolWith(storage.PoolLimits{}, storage.Volume{
-		ID: "v", Name: "data", NQN: "nqn", PoolID: "id", NodeID: "a", HA: true, Ready: true, AllowedHosts: []string{"x", "y"},
+		ID: "v", Name: "data", NQN: "nqn", PoolID: "id", NodeID: "a", HA: true, Ready: true,
+		AllowedHosts: []string{"x", "y"},
 	})
 	created := map[string]time.Time{"v": state.ReadAt.Add(-time.Minute)}
 	return &watched{tracker{state: state, pool: state.Pools[0], createdAt: created}, []string{"x", "y"}}
@@ -69,7 +70,9 @@ func TestASubsystemThatMayAdmitAnyHostIsNamedUntilItGoes(t *testing.T) {
 		"a move":        func(s *storage.State) { s.Volumes[0].NodeID = "b" },
 		"a new standby": func(s *storage.State) { s.Nodes[0].SecondaryID = "c" },
 		"no hosts":      func(s *storage.State) { s.Volumes[0].AllowedHosts = nil },
-		"a stranger":    func(s *storage.State) { s.Volumes = append(s.Volumes, storage.Volume{Name: "other", NQN: "nqn"}) },
+		"a stranger": func(s *storage.State) {
+			s.Volumes = append(s.Volumes, storage.Volume{Name: "other", NQN: "nqn"})
+		},
 	} {
 		w := newWatched()
 		w.look("x", "y")

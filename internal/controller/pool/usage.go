@@ -45,7 +45,8 @@ func (p *pass) readUsage(ctx context.Context, live bool) (use usage, err error) 
 	for i := range pvs.Items {
 		pv := &pvs.Items[i]
 		handle, err := claims.HandleOf(pv)
-		if err != nil || handle.ClusterID != p.cluster.Status.UUID || handle.Pool != have.ID && handle.Pool != have.Name {
+		namesPool := handle.Pool == have.ID || handle.Pool == have.Name
+		if err != nil || handle.ClusterID != p.cluster.Status.UUID || !namesPool {
 			continue
 		}
 		use.createdAt[handle.VolumeID] = pv.CreationTimestamp.Time

@@ -149,7 +149,8 @@ func (b *Backend) updatePool(c *call) *response {
 		return valueOf(update.MaxVolumeSize) > 0 && v.size > int64(*update.MaxVolumeSize)
 	}
 	limitedTwice := func(v *volume) bool { return limits != p.qos && v.qos.limited() }
-	if nameTaken || !raised || overfull || slices.ContainsFunc(p.volumes, oversized) || slices.ContainsFunc(p.volumes, limitedTwice) {
+	volumeObjects := slices.ContainsFunc(p.volumes, oversized) || slices.ContainsFunc(p.volumes, limitedTwice)
+	if nameTaken || !raised || overfull || volumeObjects {
 		return bare500()
 	}
 	if update.omits(p.qos) && len(p.volumes) > 0 {

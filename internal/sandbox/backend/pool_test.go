@@ -10,13 +10,15 @@ import (
 func TestAPoolThatGetsQoSLaterMakesNoMoreVolumes(t *testing.T) {
 	withRig(t, layout{}, func(r *rig) {
 		r.must(http.MethodPut, r.pool, `{"max_rw_iops": 1000}`)
-		assert.Equal(t, http.StatusInternalServerError, r.send(http.MethodPost, r.pool+"volumes/", `{"name": "v", "size": "1GiB"}`).Code)
+		assert.Equal(t, http.StatusInternalServerError, r.send(http.MethodPost, r.pool+"volumes/",
+			`{"name": "v", "size": "1GiB"}`).Code)
 	})
 }
 
 func TestAPoolUpdateLiftsWhatItLeavesOut(t *testing.T) {
 	withRig(t, layout{}, func(r *rig) {
-		r.pool = r.create(r.cluster+"storage-pools/", `{"name": "p", "volume_max_size": 2000000000, "max_rw_iops": 10, "max_r_mbytes": 10}`)
+		r.pool = r.create(r.cluster+"storage-pools/",
+			`{"name": "p", "volume_max_size": 2000000000, "max_rw_iops": 10, "max_r_mbytes": 10}`)
 		r.mountOn(0)
 		r.must(http.MethodPut, r.pool, `{"volume_max_size": 9000000000, "max_rw_iops": 11, "max_r_mbytes": 11}`)
 		kept := read[poolView](r, r.pool)
