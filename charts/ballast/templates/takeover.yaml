@@ -21,7 +21,9 @@ The checks that use lookup need a connection to the cluster: `helm template` and
 {{- $action := dig "spec" "action" "" . }}
 {{- $record := dig "status" "actionStatus" (dict) . }}
 {{- $ended := and (eq (dig "action" "" $record) $action) (has (dig "state" "" $record) (list "success" "failed")) }}
-{{- if and $actionsInSpec $action (not $ended) }}
+{{- /* After the way back, that release runs beside Ballast's CRDs. */}}
+{{- $running := and $.Release.IsInstall (eq (dig "state" "" $record) "running") }}
+{{- if and $action (not $ended) (or $actionsInSpec $running) }}
 {{- fail (printf "%s has an unfinished spec.action (%s), which Ballast does not continue; let simplyblock's operator finish it, until status.actionStatus.state is success. Nothing was changed" $name $action) }}
 {{- end }}
 {{- end }}
