@@ -56,7 +56,8 @@ func TestAWorkersSettingsReachTheImage(t *testing.T) {
 	})
 	assert.Equal(t, []string{
 		"--max-lvol=20", "--sockets-to-use=0,1", "--nodes-per-socket=2", "--pci-allowed=0000:01:00.0,0000:02:00.0",
-		"--pci-blocked=0000:03:00.0", "--nvme-devices=nvme0n1,nvme1n1", "--device-model=Fast SSD", "--size-range=1700000000000-2000000000000",
+		"--pci-blocked=0000:03:00.0", "--nvme-devices=nvme0n1,nvme1n1", "--device-model=Fast SSD",
+		"--size-range=1700000000000-2000000000000",
 	}, args)
 	assert.Equal(t, []string{"false", "true", "true", "0-3"}, env)
 

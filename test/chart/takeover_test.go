@@ -133,7 +133,8 @@ func apiServer(t *testing.T, cluster, env string) string {
 	}))
 	t.Cleanup(server.Close)
 	kubeconfig := filepath.Join(t.TempDir(), "kubeconfig")
-	require.NoError(t, os.WriteFile(kubeconfig, []byte(`{current-context: c, contexts: [{name: c, context: {cluster: c}}],
+	require.NoError(t, os.WriteFile(kubeconfig, []byte(`{current-context: c,
+		contexts: [{name: c, context: {cluster: c}}],
 		clusters: [{name: c, cluster: {server: "`+server.URL+`"}}]}`), 0o600))
 	return kubeconfig
 }
@@ -141,11 +142,12 @@ func apiServer(t *testing.T, cluster, env string) string {
 func TestWhatTheClusterHoldsCanStopATakeover(t *testing.T) {
 	const recycle = "spec: {maxSubsystemCount: 20, action: node-recycle}"
 	const done = recycle + ", status: {actionStatus: {action: node-recycle, state: success}}"
+	const running = recycle + ", status: {actionStatus: {action: node-recycle, state: running}}"
 	const mutual = `{name: SB_TLS_SERVE, value: "1"}, {name: SB_TLS_CONNECT, value: authenticated}`
 	for name, tc := range map[string]struct{ cluster, env, values, refusal string }{
 		"a finished action":   {cluster: done},
 		"an action not begun": {cluster: recycle, refusal: "unfinished spec.action"},
-		"a running action":    {cluster: strings.Replace(done, "success", "running", 1), refusal: "unfinished spec.action"},
+		"a running action":    {cluster: running, refusal: "unfinished spec.action"},
 		"an older cluster":    {cluster: "spec: {haType: ha}", refusal: "no spec.maxSubsystemCount"},
 		"other TLS values":    {cluster: done, env: mutual, refusal: "--set tls.enabled=true,tls.mutual=true"},
 		"the same TLS values": {cluster: done, env: mutual, values: "tls.enabled=true,tls.mutual=true"},

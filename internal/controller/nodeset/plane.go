@@ -96,7 +96,9 @@ func (p *pass) entries(ctx context.Context, posts []post) (configs, addresses ma
 			continue
 		}
 		if other := hosts[manifest.ShortHost(name)]; other != "" && !w.labelled {
-			hold = fleet.Stall(v1alpha1.ReasonConflict, "workers %s and %s have the same name up to the first dot, which is their name in DNS; use only one", other, name)
+			hold = fleet.Stall(v1alpha1.ReasonConflict,
+				"workers %s and %s have the same name up to the first dot, which is their name in DNS; use only one",
+				other, name)
 			continue
 		}
 		config, refusal := p.config(w, current.Data[name])

@@ -158,7 +158,8 @@ func TestWithTLSAHostsOwnNameIsPublishedToo(t *testing.T) {
 			maps.Copy(want, tc.more)
 			assert.Equal(t, want, names(stored(t, p, manifest.AgentEndpoints(p.set, nil))))
 
-			_, err := proxies{p.Env}.Reconcile(t.Context(), ctrl.Request{NamespacedName: client.ObjectKey{Namespace: "ns"}})
+			request := ctrl.Request{NamespacedName: client.ObjectKey{Namespace: "ns"}}
+			_, err := proxies{p.Env}.Reconcile(t.Context(), request)
 			require.NoError(t, err)
 			assert.Equal(t, map[string]string{"old": oldIP, "metal-1": oldIP},
 				names(stored(t, p, manifest.ProxyEndpoints("ns", 8080, nil))))

@@ -361,7 +361,8 @@ func (c cluster) plainManifests() {
 
 // takeOver uses the command of docs/takeover.md, on CRDs, roles and an account that are somebody else's.
 func (c cluster) takeOver() {
-	c.Kubectl("annotate", "crds,clusterroles,clusterrolebindings", "--selector", "app.kubernetes.io/name=ballast", "meta.helm.sh/release-name=simplyblock", "--overwrite")
+	c.Kubectl("annotate", "crds,clusterroles,clusterrolebindings", "--selector", "app.kubernetes.io/name=ballast",
+		"meta.helm.sh/release-name=simplyblock", "--overwrite")
 	c.Kubectl("patch", "clusterrole", "simplyblock-storage-node-role", "--type=json", "--patch", `[{"op": "remove", "path": "/rules/0"}]`)
 	c.Kubectl("create", "serviceaccount", "simplyblock-operator")
 	c.helm("install", "ballast", chartArchive(), "--values", c.valuesFile, "--take-ownership", "--force-conflicts", "--set", "serviceAccount.create=false")
