@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -34,7 +35,7 @@ func run(ctx context.Context, o options) error {
 	if err != nil {
 		return err
 	}
-	if !backend.Encrypted() {
+	if !strings.HasPrefix(strings.ToLower(backend.Endpoint()), "https:") {
 		ctrl.Log.Info("The control plane is reached without TLS, so the admin token travels in clear text. "+
 			"Set tls.enabled in simplyblock's chart and in Ballast's", "url", backend.Endpoint())
 	}

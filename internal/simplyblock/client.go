@@ -46,9 +46,6 @@ func New(config Config) (*Client, error) {
 // Endpoint returns the control plane's base URL.
 func (c *Client) Endpoint() string { return c.endpoint }
 
-// Encrypted reports whether calls, and the token in them, travel over TLS.
-func (c *Client) Encrypted() bool { return strings.HasPrefix(strings.ToLower(c.endpoint), "https:") }
-
 // Ready returns nil when the control plane can reach its database.
 func (c *Client) Ready(ctx context.Context) error {
 	return c.call(ctx, http.MethodGet, "/api/v2/_meta/ready", nil, nil)

@@ -34,7 +34,7 @@ func isLoopback(address net.Addr) bool {
 // confirmPlainHTTP sends a request without a token over conn, and closes it. A TLS server hangs up
 // on that, or answers 400.
 func confirmPlainHTTP(ctx context.Context, conn net.Conn, address string, timeout time.Duration) error {
-	defer conn.Close()
+	defer func() { _ = conn.Close() }()
 	request, err := http.NewRequestWithContext(ctx, http.MethodHead, "http://"+address+"/", http.NoBody)
 	if err != nil {
 		return err
