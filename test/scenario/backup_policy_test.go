@@ -284,7 +284,7 @@ func TestBackupPolicies(t *testing.T) {
 		assert.InDelta(t, m.clock.Now().Unix(), gaugeOf(t, "ballast_backup_last_verified_timestamp_seconds", volume), 0)
 		awaitChain(t, env, volume, v1alpha1.ConditionVerified, metav1.ConditionTrue)
 
-		require.NoError(t, env.Backend.CorruptBackup(t.Context(), hung.Status.BackupID))
+		require.NoError(t, env.Backend.CorruptBackup(t.Context(), good.Status.BackupID))
 		days(t, volume, 1, v1alpha1.BackupDone)
 		chain = awaitChain(t, env, volume, v1alpha1.ConditionVerified, metav1.ConditionFalse)
 		assert.Equal(t, good.Status.CreatedAt.UTC().Format(time.RFC3339), chain.Status.LastVerifiedBackup)
