@@ -18,34 +18,41 @@ func (b *Backend) activateCluster(c *call) *response {
 	return empty(http.StatusAccepted)
 }
 
-// activate has no guard against a second run beside the first, just as the real one.
+// activate has no guard against a second run beside the first, just as the real one. If that
+// second run fails, it leaves the cluster unready, even one that has been active before.
 func (b *Backend) activate(c *cluster, deadline time.Time) bool {
 	earlier := c.status
+	if earlier == clusterInActivation {
+		earlier = clusterUnready
+	}
 	c.status = clusterInActivation
 	b.sleepUntil(deadline)
 	if !c.mayActivate() {
-		if earlier != clusterInActivation {
-			c.status = earlier
-		}
+		c.status = earlier
 		return false
 	}
 	if !c.activated {
-		b.giveStores(c, c.members())
+		b.giveStores(c, c.members(), interleave(c.members()))
 	}
+	c.recordNodes()
 	c.activated, c.status = true, clusterActive
 	return true
 }
 
 func (c *cluster) mayActivate() bool {
-	members := c.members()
+	members, devices := c.members(), 0
+	for _, n := range c.nodesThatAre(nodeOnline) {
+		devices += n.countDevices(deviceOnline, deviceReadOnly, deviceCannotAllocate)
+	}
+	if devices < c.Data+c.Parity+1 {
+		return false
+	}
 	if c.activated {
-		return len(c.storeless()) == 0 && c.verdict() != clusterSuspended
+		// A removed node that a forced shutdown has revived finds no secondary.
+		unfit := find(members, func(n *node) bool { return !n.hasStore || !n.recorded })
+		return unfit == nil && c.verdict() != clusterSuspended
 	}
-	devices := 0
-	for _, n := range members {
-		devices += n.countDevices(deviceOnline)
-	}
-	if !c.allOnline() || devices < c.Data+c.Parity+1 || len(hostsOf(members)) <= c.standbys() {
+	if !c.allOnline() || len(hostsOf(members)) <= c.standbys() {
 		return false
 	}
 	if !c.FailureDomains {
@@ -55,141 +62,26 @@ func (c *cluster) mayActivate() bool {
 	return spread.domains >= 2 && spread.fewest == spread.most && !spread.splitHost
 }
 
-// storeless returns the online nodes that no activation or expansion has taken in.
-func (c *cluster) storeless() []*node {
-	return filter(c.nodes, func(n *node) bool { return n.is(nodeOnline) && !n.hasStore })
-}
-
-// expandCluster is the older way to grow, which needs enough new nodes to stand by for each other.
-func (b *Backend) expandCluster(c *call) *response {
-	cl := c.cluster
-	b.later(b.timing.Activate, func(deadline time.Time) {
-		if newcomers := cl.storeless(); cl.is(clusterActive) && len(newcomers) > max(cl.Parity, 1) {
-			b.expand(cl, newcomers, deadline)
-		}
-	})
-	return empty(http.StatusAccepted)
-}
-
-// queueExpansion follows a node add. While one is open, further nodes are never taken in.
-func (b *Backend) queueExpansion(c *cluster, newcomers []*node) {
-	if c.expansion.open() {
-		return
+// recordNodes notes which nodes belong to the cluster, and says whether any was new. A later
+// activation refuses a cluster that has others.
+func (c *cluster) recordNodes() (changed bool) {
+	for _, n := range c.nodes {
+		changed = changed || !n.recorded
+		n.recorded = true
 	}
-	c.expansion = c.newTask(taskExpand, newcomers[0])
-	b.later(b.timing.Activate, func(deadline time.Time) {
-		b.expand(c, newcomers, deadline)
-		c.expansion.finish("done")
-	})
+	return changed
 }
 
-func (b *Backend) expand(c *cluster, newcomers []*node, deadline time.Time) {
-	c.status = clusterInExpansion
-	b.sleepUntil(deadline)
-	b.giveStores(c, newcomers)
-	c.status = clusterActive
-	b.queueRebalance(c, taskBalanceOnAdd)
-	b.effect("cluster.expand")
-}
-
-func (b *Backend) giveStores(c *cluster, nodes []*node) {
+// giveStores takes the nodes in, and lays the standby roles out along the ring.
+func (b *Backend) giveStores(c *cluster, nodes, ring []*node) {
 	for _, n := range nodes {
 		n.hasStore = true
 	}
-	c.formRing()
+	c.formRing(ring)
 	for _, v := range b.volumes {
 		if v.pool.cluster == c {
 			v.recordNodes()
 		}
 	}
 	b.touched = true
-}
-
-func (b *Backend) rebalanceCluster(c *call) *response {
-	if !c.cluster.rebalance.open() {
-		b.queueRebalance(c.cluster, taskBalanceOnRestart)
-		b.effect("cluster.rebalance")
-	}
-	return empty(http.StatusNoContent)
-}
-
-// queueRebalance starts the work that brings restarted nodes back in sync and rebuilds what failed
-// devices held. It waits for every node to be up, if need be for ever, and for volume migrations.
-func (b *Backend) queueRebalance(c *cluster, name string) {
-	c.disturbances++
-	if c.rebalance.open() {
-		return
-	}
-	t := c.newTask(name, nil)
-	c.rebalance = t
-	b.later(b.timing.Sync, func(deadline time.Time) {
-		t.status = taskRunning
-		for seen := c.disturbances; ; deadline = time.Now().Add(b.timing.Sync) {
-			b.sleepUntil(deadline)
-			if c.mayRebalance() && seen == c.disturbances {
-				break
-			}
-			t.status = taskSuspended
-			b.await(c.mayRebalance)
-			t.status, seen = taskRunning, c.disturbances
-		}
-		for _, n := range c.nodes {
-			n.behind = false
-			n.moveDevices(deviceFailed, deviceMigrated)
-		}
-		t.finish("done")
-		b.touched = true
-	})
-}
-
-func (c *cluster) mayRebalance() bool {
-	down := find(c.nodes, func(n *node) bool { return n.hasStore && !n.serving })
-	return down == nil && len(c.migrations) == 0
-}
-
-func (b *Backend) shutdownCluster(c *call) *response {
-	cl := c.cluster
-	b.later(b.timing.Shutdown, func(time.Time) {
-		cl.cycling = true
-		if b.stopInTurn(cl) {
-			b.effect("cluster.shutdown")
-		}
-		cl.cycling = false
-	})
-	return empty(http.StatusAccepted)
-}
-
-// stopInTurn forces every node down, and says whether there was any to stop.
-func (b *Backend) stopInTurn(c *cluster) (stoppedAny bool) {
-	for _, n := range c.members() {
-		switch {
-		case len(c.migrations) > 0 && n.is(nodeOnline):
-			b.setStatus(n, nodeSuspended)
-		case len(c.migrations) > 0 || n.is(nodeInRestart, nodeInShutdown, nodeInCreation):
-		case n.is(nodeOffline):
-			n.stoppedOnPurpose = true
-		default:
-			n.stoppedOnPurpose, stoppedAny = true, true
-			b.shutDown(n, true, time.Now().Add(b.timing.Shutdown))
-		}
-	}
-	return stoppedAny
-}
-
-// startCluster stops every node first, even in a healthy cluster.
-func (b *Backend) startCluster(c *call) *response {
-	cl := c.cluster
-	b.later(b.timing.Restart, func(time.Time) {
-		cl.cycling = true
-		defer func() { cl.cycling = false }()
-		b.effect("cluster.start")
-		b.stopInTurn(cl)
-		for _, n := range cl.members() {
-			if !n.mayRestart(true) || !b.restart(n, restartParams{}, time.Now().Add(b.timing.Restart)) {
-				return
-			}
-		}
-		cl.needsRecovery = cl.is(clusterSuspended)
-	})
-	return empty(http.StatusAccepted)
 }

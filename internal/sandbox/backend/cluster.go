@@ -64,12 +64,14 @@ type cluster struct {
 	rebalancingFlag bool
 	// cycling says that all nodes are being stopped or started, and the monitor must stand back.
 	cycling bool
-	// needsRecovery makes the monitor stop and start every node of the suspended cluster.
-	needsRecovery bool
+	// drained says that the monitor has stopped every node of the suspended cluster, which it does once.
+	drained bool
 	// disturbances counts the events that make a running rebalance start over.
 	disturbances int
 	outage       outage
 	reported     ClusterReport
+	// lostVolumes holds the ids of the volumes whose data is gone for good.
+	lostVolumes map[string]bool
 
 	nodes      []*node
 	pools      []*pool
@@ -128,7 +130,7 @@ func (b *Backend) createCluster(c *call) *response {
 	params.UsedWarning, params.UsedCritical = cmp.Or(params.UsedWarning, 80), cmp.Or(params.UsedCritical, 90)
 	params.ProvWarning, params.ProvCritical = cmp.Or(params.ProvWarning, 180), cmp.Or(params.ProvCritical, 190)
 	made := &cluster{clusterParams: params, id: uuid.NewString(), secret: rand.Text()[:secretLength], status: clusterUnready}
-	made.reported.Status = string(made.status)
+	made.reported.Status, made.lostVolumes = string(made.status), map[string]bool{}
 	b.clusters = append(b.clusters, made)
 	b.effect("cluster.create")
 	return c.created(made.path(), formatFull, made.view())

@@ -28,6 +28,7 @@ const (
 var (
 	ErrNoPath       = errors.New("no accessible path")
 	ErrBeyondParity = errors.New("more hosts are down than parity covers")
+	ErrDataLost     = errors.New("disks were written off that held the only copy of its data")
 	ErrNoVolume     = errors.New("no such volume")
 )
 
@@ -91,7 +92,7 @@ func (b *Backend) judgeDataPlane() {
 	b.stats.HostsDown = 0
 	for _, c := range b.clusters {
 		if c.activated {
-			c.outage = c.survey(func(n *node) bool { return !n.serving || n.behind })
+			c.outage = c.survey(func(n *node) bool { return !n.serving || n.absence != nil })
 			b.stats.HostsDown = max(b.stats.HostsDown, len(c.outage.hosts))
 		}
 	}
@@ -107,6 +108,8 @@ func (v *volume) obstacle(connected []Path, mounted bool) error {
 	switch {
 	case v.status != statusOnline:
 		return ErrNoVolume
+	case c.lostVolumes[v.id]:
+		return ErrDataLost
 	case !slices.ContainsFunc(connected, func(path Path) bool { return s.pathState(path) == PathAccessible }):
 		return ErrNoPath
 	case !c.outage.dataSurvives(v.data, min(v.parity, c.Parity)):

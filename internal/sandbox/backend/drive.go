@@ -35,12 +35,13 @@ type drive struct {
 	id     string
 	node   *node
 	index  int
+	ip     string // of the host that it was found in
 	status deviceStatus
 }
 
 func (n *node) plugDrives(status deviceStatus) {
 	for range drivesPerNode {
-		n.devices = append(n.devices, &drive{id: uuid.NewString(), node: n, index: len(n.devices), status: status})
+		n.devices = append(n.devices, &drive{id: uuid.NewString(), node: n, index: len(n.devices), ip: n.ip, status: status})
 	}
 }
 
@@ -71,11 +72,12 @@ func (n *node) loseDevices(status deviceStatus) {
 	}
 }
 
-// promoteNode takes a moved node's new devices into service, and rebuilds what the old ones held.
+// promoteNode takes a moved node's new devices into service, and writes off the removed ones,
+// whether or not the others can rebuild what they held.
 func (b *Backend) promoteNode(c *call) *response {
 	if n := c.node; n.countDevices(deviceNew, deviceRemoved) > 0 {
 		n.moveDevices(deviceNew, deviceOnline)
-		n.moveDevices(deviceRemoved, deviceFailed)
+		b.writeOff(n)
 		b.queueRebalance(n.cluster, taskBalanceOnAdd)
 		b.touched = true
 		b.effect("node.promote")

@@ -65,7 +65,7 @@ func (b *Backend) watchNode(n *node) {
 			n.moveDevices(deviceOnline, deviceUnavailable)
 		}
 	}
-	if n.is(nodeOffline) && !n.stoppedOnPurpose && n.added.Namespace != "" && !n.cluster.cycling {
+	if n.is(nodeOffline) && !n.stoppedOnPurpose && n.added.Namespace != "" && !n.cluster.cycling && !n.cluster.needsDrain() {
 		b.openRestartTask(n, b.timing.Retry, "node.autorestart")
 	}
 }
@@ -73,31 +73,42 @@ func (b *Backend) watchNode(n *node) {
 func (b *Backend) watchCluster(c *cluster) {
 	switch {
 	case c.is(clusterActive, clusterDegraded, clusterReadOnly):
-		c.status = c.verdict()
-		if c.is(clusterSuspended) {
-			c.needsRecovery = len(filter(c.members(), func(n *node) bool { return !n.serving && !n.stoppedOnPurpose })) > 0
-		} else if sample(c.members()...).Percent >= int64(c.UsedCritical) {
+		c.status, c.drained = c.verdict(), false
+		if !c.is(clusterSuspended) && sample(c.members()...).Percent >= int64(c.UsedCritical) {
 			c.status = clusterReadOnly
 		}
 	case !c.is(clusterSuspended) || c.cycling:
-	case c.needsRecovery:
-		c.needsRecovery = false
-		b.recoverCluster(c)
+	case c.needsDrain():
+		b.drainCluster(c)
 	case b.mayReactivate(c):
 		deadline := time.Now().Add(b.timing.Activate)
 		b.spawn(func() { b.activate(c, deadline) })
 	}
 }
 
-// recoverCluster force-stops the nodes that are left, and has them restarted.
-func (b *Backend) recoverCluster(c *cluster) {
-	b.effect("cluster.recover")
-	for _, n := range c.nodesThatAre(nodeOnline, nodeSuspended) {
-		b.setStatus(n, nodeInShutdown)
-		b.spawn(func() {
-			b.shutDown(n, true, time.Now().Add(b.timing.Shutdown))
-			b.openRestartTask(n, b.timing.Retry, "node.autorestart")
-		})
+// needsDrain holds for a suspended cluster, unless deliberate stops explain the suspension. So it
+// begins to hold when the last node of a cluster that was shut down is started again.
+func (c *cluster) needsDrain() bool {
+	away := filter(c.members(), func(n *node) bool { return !n.is(nodeOnline) })
+	failed := filter(away, func(n *node) bool { return !n.stoppedOnPurpose })
+	deliberate := len(failed) < len(away) && len(failed) <= max(c.Parity, 1)
+	return c.is(clusterSuspended) && !c.drained && !deliberate
+}
+
+// drainCluster force-stops every node that is up, again and again until it sees all of them down at
+// once. Only then are they restarted.
+func (b *Backend) drainCluster(c *cluster) {
+	c.drained = true
+	for _, n := range filter(c.members(), func(n *node) bool { return !n.stoppedOnPurpose }) {
+		switch n.status {
+		case nodeOnline:
+			b.effect("cluster.recover")
+			b.setStatus(n, nodeInShutdown)
+			b.spawn(func() { b.shutDown(n, true, time.Now().Add(b.timing.Shutdown)) })
+		case nodeUnreachable:
+			b.setStatus(n, nodeOffline)
+		}
+		c.drained = c.drained && n.is(nodeOffline, nodeSuspended)
 	}
 }
 

@@ -39,6 +39,7 @@ type node struct {
 	health           *bool
 	onlineSince      time.Time
 	stoppedOnPurpose bool
+	recorded         bool // as one of the nodes that the cluster may be activated with
 	agentMisses      int
 	reported         NodeReport
 	restartTask      *task
@@ -47,7 +48,7 @@ type node struct {
 	// What is true.
 	podRuns bool
 	serving bool
-	behind  bool // it has missed writes, and no rebalance has finished since
+	absence *absence // set when it has missed writes, until a rebalance has finished
 
 	hasStore   bool
 	standbys   []*node // the store's secondary, then its tertiary
@@ -88,8 +89,8 @@ func (b *Backend) setStatus(n *node, status nodeStatus) {
 // kill ends the node's process. The control plane finds out later, if at all.
 func (b *Backend) kill(n *node) {
 	if n.serving && n.hasStore {
-		n.behind = true
 		n.cluster.disturbances++
+		n.noteAbsence()
 	}
 	n.podRuns, n.serving, b.touched = false, false, true
 }

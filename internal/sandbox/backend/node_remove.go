@@ -78,7 +78,8 @@ func (b *Backend) retire(n *node) {
 			dependant.standbys = append(dependant.standbys, heir)
 		}
 	}
-	n.loseDevices(deviceFailed)
+	n.loseDevices(deviceRemoved)
+	b.writeOff(n)
 	if n.hasStore {
 		b.queueRebalance(n.cluster, taskBalanceOnRemove)
 	} else {

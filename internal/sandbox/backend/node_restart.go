@@ -82,11 +82,12 @@ func (n *node) settleOn(address string, host Host, reattach bool) {
 	if address == n.address {
 		return
 	}
-	if drivesFollow := reattach && n.added.Partitions == 0; host.IP != n.ip && !drivesFollow {
+	drivesFollow := host.IP == n.ip || (reattach && n.added.Partitions == 0)
+	n.address, n.worker, n.ip, n.hostname = address, host.Name, host.IP, shortName(host.Name)
+	if !drivesFollow {
 		n.loseDevices(deviceRemoved)
 		n.plugDrives(deviceNew)
 	}
-	n.address, n.worker, n.ip, n.hostname = address, host.Name, host.IP, shortName(host.Name)
 }
 
 // openRestartTask has the task runner take over after the delay. It restarts with force and at the

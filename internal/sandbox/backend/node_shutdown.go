@@ -79,7 +79,7 @@ func (n *node) migrationTasks() (name string, count int) {
 func (n *node) dropsShutdown(force bool) bool {
 	c := n.cluster
 	return len(c.migrations) > 0 || (c.is(clusterInExpansion) && !force) ||
-		n.is(nodeInRestart, nodeInShutdown, nodeInCreation, nodeRemoved)
+		n.is(nodeInRestart, nodeInShutdown, nodeInCreation) || (n.is(nodeRemoved) && !force)
 }
 
 func (b *Backend) shutDown(n *node, force bool, deadline time.Time) {

@@ -113,25 +113,153 @@ func TestMoveNeedsPromotion(t *testing.T) {
 	})
 }
 
+func (r *rig) addWorker(name string, domain int) {
+	r.create(r.cluster+"storage-nodes/", `{"node_address": %q, "interface_name": "eth0", "expand": true,
+		"failure_domain": %d, "cr_namespace": "storage"}`, name, domain)
+}
+
+func (r *rig) withoutSecondary() (count int) {
+	for _, n := range read[[]nodeView](r, r.cluster+"storage-nodes/") {
+		if n.SecondaryID == nil && n.Status != nodeRemoved {
+			count++
+		}
+	}
+	return count
+}
+
+func (r *rig) restartCluster() {
+	r.post(r.cluster+"shutdown", "")
+	r.settle()
+	r.post(r.cluster+"start", "")
+	r.settle()
+}
+
 func TestExpansion(t *testing.T) {
-	withRig(t, layout{slots: 2}, func(r *rig) {
-		r.create(r.cluster+"storage-nodes/", `{"node_address": "w5", "interface_name": "eth0", "expand": true}`)
+	withRig(t, layout{}, func(r *rig) {
+		r.addWorker("w5", noDomain)
 		r.pass(r.Timing().Add + r.Timing().Activate/2)
 		assert.Equal(r.t, clusterInExpansion, r.clusterView().Status)
 		r.settle()
 		nodes := read[[]nodeView](r, r.cluster+"storage-nodes/")
-		require.Len(r.t, nodes, 10)
-		hosts := map[string]string{}
-		for _, n := range nodes {
-			hosts[n.ID] = n.MgmtIP
-		}
+		require.Len(r.t, nodes, 5)
 		for _, n := range nodes {
 			require.NotNil(r.t, n.SecondaryID)
-			assert.NotEqual(r.t, n.MgmtIP, hosts[*n.SecondaryID])
+			assert.NotEqual(r.t, n.ID, *n.SecondaryID)
 		}
 		assert.Zero(r.t, r.Stats().MaxHostsDown)
 		assert.Equal(r.t, http.StatusInternalServerError, r.send(http.MethodGet, r.cluster+"tasks/", "").Code)
 	})
+}
+
+func TestExpansionsThatNeverEnd(t *testing.T) {
+	for name, tc := range map[string]struct {
+		layout   layout
+		domain   int
+		activate time.Duration
+		stranded int
+		wedged   bool
+	}{
+		"two nodes, and a quick first expansion": {layout{slots: 2}, noDomain, time.Millisecond, 1, true},
+		"two nodes, and a slow first expansion":  {layout{slots: 2}, noDomain, time.Second, 1, false},
+		"one parity with two domains":            {layout{hosts: 6, domains: 2}, 0, time.Second, 1, true},
+		"three domains have room":                {layout{hosts: 6, domains: 3}, 0, time.Second, 0, false},
+		"so have two parities":                   {layout{hosts: 6, domains: 2, twoParities: true}, 0, time.Second, 0, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withRig(t, tc.layout, func(r *rig) {
+				timing := r.Timing()
+				timing.Activate = tc.activate
+				r.SetTiming(timing)
+				r.addWorker("w9", tc.domain)
+				r.settle()
+				r.post(r.cluster+"rebalance", "")
+				r.settle()
+				assert.Equal(r.t, tc.stranded, r.withoutSecondary())
+				assert.Equal(r.t, tc.wedged, r.clusterView().Rebalancing)
+			})
+		})
+	}
+}
+
+func TestAnExpandedClusterIsActivatedAgainOnlyOnceItsNodesAreRecorded(t *testing.T) {
+	for recorded, want := range map[bool]clusterStatus{false: clusterSuspended, true: clusterActive} {
+		withRig(t, layout{}, func(r *rig) {
+			r.addWorker("w5", noDomain)
+			r.settle()
+			if recorded {
+				r.post(r.cluster+"expand", "")
+				r.settle()
+			}
+			r.restartCluster()
+			assert.Equal(r.t, want, r.clusterView().Status)
+		})
+	}
+}
+
+func TestAClusterRestartRevivesARemovedNode(t *testing.T) {
+	withRig(t, layout{}, func(r *rig) {
+		r.must(http.MethodDelete, r.node(2), "")
+		r.settle()
+		r.restartCluster()
+		assert.NotEqual(r.t, nodeRemoved, r.nodeView(2).Status)
+		assert.Equal(r.t, clusterSuspended, r.clusterView().Status)
+	})
+}
+
+func TestAFailedSecondActivationLeavesTheClusterUnready(t *testing.T) {
+	withRig(t, layout{}, func(r *rig) {
+		r.stopNodes(0, 1, 2, 3)
+		r.post(r.cluster+"activate", "")
+		r.pass(r.Timing().Activate / 2)
+		r.post(r.cluster+"activate", "")
+		r.settle()
+		assert.Equal(r.t, clusterUnready, r.clusterView().Status)
+	})
+}
+
+func TestRemovalNeedsAnHeirInAnotherDomain(t *testing.T) {
+	for domains, want := range map[int]int{2: http.StatusInternalServerError, 3: http.StatusNoContent} {
+		withRig(t, layout{hosts: 3 * domains, domains: domains}, func(r *rig) {
+			assert.Equal(r.t, want, r.send(http.MethodDelete, r.node(0), "").Code)
+		})
+	}
+}
+
+func TestDisksWrittenOffBeyondParityLoseDataForGood(t *testing.T) {
+	for name, tc := range map[string]struct {
+		before func(r *rig)
+		want   error
+	}{
+		"one dead host": {func(r *rig) { r.SetHostAlive("w1", false) }, nil},
+		"two dead hosts": {func(r *rig) {
+			r.SetHostAlive("w1", false)
+			r.SetHostAlive("w2", false)
+		}, ErrDataLost},
+		"a host that missed earlier writes": {func(r *rig) {
+			r.losePod(1)
+			r.SetHostAlive("w1", false)
+		}, ErrDataLost},
+		"a host that was away only afterwards": {func(r *rig) {
+			r.SetHostAlive("w1", false)
+			r.losePod(1)
+		}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			withRig(t, layout{}, func(r *rig) {
+				m := r.mountOn(2)
+				tc.before(r)
+				for r.nodeView(0).MgmtIP != "192.0.2.9" {
+					r.post(r.node(0)+"restart", `{"force": true, "node_address": "w9"}`)
+					r.pass(r.Timing().Restart + r.Timing().Lag)
+				}
+				r.post(r.node(0)+"promote", "")
+				r.SetHostAlive("w2", true)
+				r.pass(time.Minute)
+				require.Equal(r.t, clusterActive, r.clusterView().Status)
+				assert.ErrorIs(r.t, m.write(), tc.want)
+			})
+		})
+	}
 }
 
 func TestSnapshotOfADeletedVolumeBlocksRemoval(t *testing.T) {

@@ -14,6 +14,8 @@ type Stats struct {
 	// MaxHostsDown is the most that it has been.
 	MaxHostsDown int `json:"maxHostsDown"`
 	IOErrors     int `json:"ioErrors"`
+	// VolumesLost counts the volumes whose data is gone for good.
+	VolumesLost int `json:"volumesLost"`
 	// PeakMigrations is the most migrations that were active at once in one cluster.
 	PeakMigrations int `json:"peakMigrations"`
 	// PeakMigrationsPerNode is the most that had the same node as their source or target.

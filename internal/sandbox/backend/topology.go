@@ -48,8 +48,7 @@ func (c *cluster) standbys() int {
 }
 
 // formRing gives each store its secondary and tertiary: the next nodes that are on other hosts.
-func (c *cluster) formRing() {
-	ring := interleave(filter(c.nodes, func(n *node) bool { return n.hasStore }))
+func (c *cluster) formRing(ring []*node) {
 	for i, n := range ring {
 		n.standbys = nil
 		for _, next := range slices.Concat(ring[i+1:], ring[:i]) {
@@ -81,19 +80,18 @@ func (n *node) dependants() []*node {
 	return filter(n.cluster.nodes, func(other *node) bool { return slices.Contains(other.standbys, n) })
 }
 
-// heirFor picks who takes over n's role for a dependant's store, or nil. With two parities the real
-// backend never finds anyone.
+// heirFor picks who takes over n's role for a dependant's store, or nil. A node is secondary for
+// one store only, so the heir is n's own secondary or a node without that role. It must be on
+// another host and in another failure domain. With two parities the real backend never finds anyone.
 func (n *node) heirFor(dependant *node) *node {
 	if n.cluster.Parity > 1 {
 		return nil
 	}
-	candidates := filter(slices.Concat(n.standbys, n.cluster.nodes), func(other *node) bool {
-		return other != n && other.hasStore && other.ip != dependant.ip
+	return find(n.cluster.stores(), func(other *node) bool {
+		free := len(without(other.dependants(), n)) == 0
+		apart := other.ip != dependant.ip && (!n.cluster.FailureDomains || other.domain != dependant.domain)
+		return other != n && other.is(nodeOnline) && free && apart
 	})
-	if len(candidates) == 0 {
-		return nil
-	}
-	return cmp.Or(find(candidates, func(other *node) bool { return other.domain != dependant.domain }), candidates[0])
 }
 
 // outage is what a cluster has lost at one instant.
@@ -140,8 +138,11 @@ func (o outage) withinDomains(data, parity int) bool {
 // dataSurvives is the truth, where the monitor's verdict is only a belief: a stripe cannot avoid
 // a domain unless there are more domains than parities.
 func (o outage) dataSurvives(data, parity int) bool {
-	covered := len(o.hosts) <= parity || (parity > 0 && o.domains > parity && o.withinDomains(data, parity))
-	return covered && o.workingDevices >= data+parity
+	return o.covered(data, parity) && o.workingDevices >= data+parity
+}
+
+func (o outage) covered(data, parity int) bool {
+	return len(o.hosts) <= parity || (parity > 0 && o.domains > parity && o.withinDomains(data, parity))
 }
 
 // verdict is the status that the monitor gives an activated cluster.

@@ -45,11 +45,22 @@ func (p *Platform) StartSPDK(ctx context.Context, spdk backend.SPDKPod) error {
 	return nil
 }
 
-// StopSPDK deletes the pod at once.
+// StopSPDK deletes the pod gracefully, as simplyblock's agent does, and waits until it is gone. On
+// a dead worker it never goes, and so keeps its name from any new pod of the node.
 func (p *Platform) StopSPDK(ctx context.Context, spdk backend.SPDKPod) error {
 	pod := spdkPod(spdk)
-	p.spdkPods.Delete(client.ObjectKeyFromObject(pod))
-	if err := p.Client.Delete(ctx, pod, client.GracePeriodSeconds(0)); client.IgnoreNotFound(err) != nil {
+	key := client.ObjectKeyFromObject(pod)
+	p.spdkPods.Delete(key)
+	err := p.Client.Delete(ctx, pod)
+	if err == nil {
+		err = wait.PollUntilContextTimeout(ctx, spdkPoll, spdkTimeout, false, func(ctx context.Context) (bool, error) {
+			if err := p.Client.Get(ctx, key, pod); err != nil || p.Alive(pod.Spec.NodeName) {
+				return false, err
+			}
+			return false, errors.New("its worker is down")
+		})
+	}
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("delete pod %s: %w", spdk.Name, err)
 	}
 	return nil
