@@ -38,6 +38,9 @@ const (
 	ReasonNotOnline            = "NotOnline"
 	ReasonRetired              = "Retired"
 	ReasonAdding               = "Adding"
+	ReasonCannotExpand         = "CannotExpand"
+	ReasonDeviceLost           = "DeviceLost"
+	ReasonRevived              = "Revived"
 	ReasonAddFailed            = "AddFailed"
 	ReasonAwaitingAgent        = "AwaitingAgent"
 	ReasonAwaitingCertificate  = "AwaitingCertificate"
@@ -54,6 +57,8 @@ type AddRequest struct {
 	FirstRequestedAt *metav1.MicroTime `json:"firstRequestedAt,omitempty"`
 	// Settings holds what the worker was added with, as field=value.
 	Settings []string `json:"settings,omitempty"`
+	// Expansion means that the cluster was active already.
+	Expansion bool `json:"expansion,omitempty"`
 	// Task is the UUID of the backend's task, once its reply has arrived.
 	Task string `json:"task,omitempty"`
 	// Trouble is the last sign that the request is not going well.

@@ -43,6 +43,10 @@ type StorageClusterOpsStatus struct {
 	StandardStatus `json:",inline"`
 	OpsStatus      `json:",inline"`
 
+	// StartedNodes are the UUIDs of the nodes that a start has seen come up. The backend stops and
+	// starts them once more by itself.
+	StartedNodes []string `json:"startedNodes,omitempty"`
+
 	NodeRollingRestartStatus *NodeRollingRestartStatus `json:"nodeRollingRestartStatus,omitempty"`
 }
 

@@ -47,6 +47,9 @@ type StorageNodeStatus struct {
 	LatencyMetrics *LatencyMetrics `json:"latencyMetrics,omitempty"`
 	// Add is the last request to add the node's worker.
 	Add *AddRequest `json:"add,omitempty"`
+	// ExpansionRecorded means that the backend was asked to record this node, which joined by
+	// expansion, as one that the cluster may be activated with after an outage.
+	ExpansionRecorded bool `json:"expansionRecorded,omitempty"`
 	// FormerUUIDs are the worker's removed nodes, which this one was enrolled again to replace.
 	FormerUUIDs []string `json:"formerUUIDs,omitempty"`
 	// ActiveOpsRef names the StorageNodeOps that holds this node's lock.

@@ -23,6 +23,8 @@ type overrideOptions struct {
 	length time.Duration
 	reason string
 	clear  bool
+	// dataLoss also lets a relocation or a removal give up disks that cannot be rebuilt.
+	dataLoss bool
 }
 
 func (p *plugin) overrideCommand() *cobra.Command {
@@ -38,6 +40,8 @@ func (p *plugin) overrideCommand() *cobra.Command {
 	command.Flags().DurationVar(&o.length, "for", time.Hour, "how long it lasts, at most 24h")
 	command.Flags().StringVar(&o.reason, "reason", "", "why, for the record")
 	command.Flags().BoolVar(&o.clear, "clear", false, "take an override back")
+	command.Flags().BoolVar(&o.dataLoss, "accept-data-loss", false, "let a relocation or a removal give up disks whose data cannot be rebuilt")
+	command.MarkFlagsMutuallyExclusive("clear", "accept-data-loss")
 	command.MarkFlagsMutuallyExclusive("clear", "reason")
 	command.MarkFlagsMutuallyExclusive("clear", "for")
 	return command
@@ -68,6 +72,16 @@ func (o *overrideOptions) run(ctx context.Context, s *session, args []string) er
 	blockers, err := d.overridable(obj)
 	if err != nil {
 		return err
+	}
+	// Every override states anew whether it accepts a loss of data.
+	annotations[v1alpha1.AnnotationAcceptDataLoss] = nil
+	if o.dataLoss {
+		op, isNodeOp := obj.(*v1alpha1.StorageNodeOps)
+		if !isNodeOp || op.Status.NodeUUID == "" || op.Spec.Action != v1alpha1.ActionMigrate && op.Spec.Action != v1alpha1.ActionRemove {
+			return fmt.Errorf("--accept-data-loss applies only to a running relocation or removal, which %s is not; leave it out", d.Ref(obj))
+		}
+		annotations[v1alpha1.AnnotationAcceptDataLoss] = &op.Status.NodeUUID
+		outcome += ", and accepts the loss of data"
 	}
 	if err := o.annotate(ctx, s, obj, annotations, outcome); err != nil {
 		return err

@@ -37,13 +37,16 @@ func Guarded(pod *corev1.Pod) bool {
 	return pod.Labels[LabelRole] == SPDKRole || pod.Labels[LabelRole] == GuardRole
 }
 
+// SPDKApp is the label LabelApp of the SPDK pod of the node with this RPC port.
+func SPDKApp(rpcPort int) string { return fmt.Sprint("spdk-app-", rpcPort) }
+
 // WorkerBudget is the closed disruption budget of a storage worker. It selects SPDK pods by the
 // label that they are born with, so that it holds them even while Ballast is down. That label is
 // the RPC port: where another cluster uses the same one, byWorker tells the pods apart.
 func WorkerBudget(cluster *v1alpha1.StorageCluster, worker string, rpcPorts []int, byWorker bool) *policyv1.PodDisruptionBudget {
 	apps := []string{GuardLabels(worker)[LabelApp]}
 	for _, port := range rpcPorts {
-		apps = append(apps, fmt.Sprint("spdk-app-", port))
+		apps = append(apps, SPDKApp(port))
 	}
 	selector := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: LabelApp, Operator: metav1.LabelSelectorOpIn, Values: apps}}}
 	if byWorker {

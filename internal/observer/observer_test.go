@@ -233,6 +233,17 @@ func TestAFirstReadingWithoutNodesFailsEvenWhileDegraded(t *testing.T) {
 	assert.ErrorContains(t, err, "lists no nodes")
 }
 
+func TestARemovedNodeThatTheBackendRevivesIsNoMember(t *testing.T) {
+	b := &backend{Builder: storagetest.Cluster(1, 1, "a", "b", "c")}
+	b.Is("b", storage.NodeOffline).Is("c", storage.NodeOffline).With("c", func(n *storage.Node) {
+		n.SecondaryID, n.Devices = "", []storage.Device{{Status: storage.DeviceMigrated}, {Status: storage.DeviceJournal}}
+	})
+	state, err := observer.New(t.Context(), b, idle).Latest(t.Context(), cluster)
+	require.NoError(t, err)
+	assert.Len(t, state.Members(), 2)
+	assert.Equal(t, storage.NodeOffline, state.Nodes[2].RevivedAs)
+}
+
 func TestOnlyABackendWhoseTimePassesIsLive(t *testing.T) {
 	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
 		require.NoError(t, o.ConfirmLive(t.Context(), cluster))

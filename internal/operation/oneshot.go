@@ -30,6 +30,12 @@ type Action struct {
 	Succeed func(context.Context) (string, error)
 }
 
+// UnknownAction is the failure for an action that a later version's CRD has let in.
+func UnknownAction(action string) error {
+	return Fail("spec.action: %q is unknown to this version of Ballast, so nothing was done; "+
+		"upgrade the operator, then create the request again", action)
+}
+
 // OneShot is one pass over an unfinished request: the life cycle that all its kinds share.
 type OneShot struct {
 	// Steps is set by Prepare.
@@ -119,6 +125,9 @@ func (o *OneShot) Prepare(ctx context.Context, kind string) error {
 // Carry moves the action on. Whatever ends it early, service is restored before it fails.
 func (o *OneShot) Carry(ctx context.Context, action Action) (*Wait, error) {
 	status := o.request.Ops()
+	if status.Step != "" && !HasStep(action.Steps, status.Step) && !HasStep(action.Undo, status.Step) {
+		return nil, UnknownStep(status.Progress)
+	}
 	if cause := o.Cancelled(); cause != "" && status.Cancellation == nil && !action.Committed {
 		o.cancel(cause)
 	}
@@ -144,6 +153,9 @@ func (o *OneShot) Carry(ctx context.Context, action Action) (*Wait, error) {
 // restore gives up after the stall time, so that a dead worker never makes anybody edit a finalizer.
 func (o *OneShot) restore(ctx context.Context, undo []Step) (*Wait, error) {
 	cancellation, limit := *o.request.Ops().Cancellation, o.env.Timing.Stall
+	if !HasStep(undo, o.request.Ops().Step) {
+		o.Steps.enterFirst(undo)
+	}
 	wait, err := o.Steps.Advance(ctx, undo)
 	failure, failed := errors.AsType[*FailureError](err)
 	switch {

@@ -1,13 +1,16 @@
 package operation
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
 )
 
 const (
@@ -40,4 +43,18 @@ func OverrideIn(annotations map[string]string, now time.Time) (*v1alpha1.Overrid
 func Overridden(record v1alpha1.OverrideRecord) Event {
 	return Event{Warning: true, Reason: v1alpha1.EventBudgetOverridden, Message: fmt.Sprintf("%s overrides the safety budget until %s (reason: %q), in spite of: %s",
 		record.Holder, record.Until.UTC().Format(time.RFC3339), record.Reason, strings.Join(record.Waived, " | "))}
+}
+
+// RecordOverride keeps the use of an override in the ledger, before the step that relies on it.
+func (r *Run) RecordOverride(ctx context.Context, override v1alpha1.Override, waived ...string) error {
+	before, budget := r.Cluster.DeepCopy(), &r.Cluster.Status.Budget
+	budget.Overrides = ledger.Record(budget.Overrides, r.Holder, override, waived, time.Now())
+	if equality.Semantic.DeepEqual(before.Status.Budget.Overrides, budget.Overrides) {
+		return nil
+	}
+	if err := SaveStatus(ctx, r.Client, r.Cluster, before); err != nil {
+		return err
+	}
+	r.Notify(Overridden(v1alpha1.OverrideRecord{Override: override, Holder: r.Holder, Waived: waived}))
+	return nil
 }

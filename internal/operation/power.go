@@ -79,7 +79,7 @@ func (r *Run) Stop(ctx context.Context, backend Power, stop Stop) (*Wait, error)
 	}
 	force := stop.Force || answer.Overridden || stop.ForceSilent && !node.Serving() || safety.NeedsForce(state, node.ID)
 	r.Disrupt(node.ID)
-	return r.callFor(ctx, node.ID, "shutdown request", func(ctx context.Context) error {
+	return r.CallFor(ctx, node.ID, "shutdown request", func(ctx context.Context) error {
 		return backend.ShutdownNode(ctx, r.Cluster.Status.UUID, node.ID, force)
 	})
 }
@@ -146,7 +146,7 @@ func (r *Run) Start(ctx context.Context, backend Power, start Start) (*Wait, err
 	case !answer.Turn && !IsStandIn(r.Cluster):
 		return BudgetWait(answer.Blockers), nil
 	}
-	return r.callFor(ctx, node.ID, "restart request", func(ctx context.Context) error {
+	return r.CallFor(ctx, node.ID, "restart request", func(ctx context.Context) error {
 		return backend.StartNode(ctx, r.Cluster.Status.UUID, node.ID, start.Restart)
 	})
 }
@@ -182,7 +182,11 @@ func (r *Run) nextNode(state *storage.State, ids []string, done func(storage.Nod
 	return nil, nil
 }
 
-func (r *Run) callFor(ctx context.Context, node, request string, send func(context.Context) error) (*Wait, error) {
+// CallFor is Call for a step that covers several nodes. Moving on to another node begins a new call.
+func (r *Run) CallFor(ctx context.Context, node, request string, send func(context.Context) error) (*Wait, error) {
+	if r.Progress.CallNode != node {
+		r.Progress.Call = nil
+	}
 	r.Progress.CallNode = node
 	return r.Call(ctx, request, send)
 }

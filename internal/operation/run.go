@@ -112,16 +112,37 @@ type Run struct {
 	Notify func(Event)
 }
 
-// Advance resumes the steps where Progress stands, and returns nil when the last one holds.
-// Progress that names none of them starts at the first, and keeps its call: that is how an undo
-// learns of a request in flight.
-func (r *Run) Advance(ctx context.Context, steps []Step) (*Wait, error) {
-	current := func() int { return slices.IndexFunc(steps, func(s Step) bool { return s.Name == r.Progress.Step }) }
-	if current() < 0 {
-		call := r.Progress.Call
-		r.Enter(steps[0].Name)
-		r.Progress.Call = call
+// HasStep reports whether one of the steps has the name.
+func HasStep(steps []Step, name string) bool {
+	return slices.ContainsFunc(steps, func(s Step) bool { return s.Name == name })
+}
+
+// UnknownStep is the failure for stored progress that this build cannot continue. Starting over
+// could repeat a step, such as a restart.
+func UnknownStep(progress v1alpha1.Progress) error {
+	cause := fmt.Sprintf("the stored step %q is unknown to this version of Ballast, so nothing more was done", progress.Step)
+	if len(progress.Disrupted) > 0 {
+		cause += fmt.Sprintf("; nodes %s may have been left stopped or suspended, so check them", storage.List(progress.Disrupted))
 	}
+	return Fail("%s", cause)
+}
+
+// enterFirst begins the steps, and keeps the call: that is how an undo learns of a request in flight.
+func (r *Run) enterFirst(steps []Step) {
+	call := r.Progress.Call
+	r.Enter(steps[0].Name)
+	r.Progress.Call = call
+}
+
+// Advance resumes the steps where Progress stands, and returns nil when the last one holds.
+func (r *Run) Advance(ctx context.Context, steps []Step) (*Wait, error) {
+	if r.Progress.Step == "" {
+		r.enterFirst(steps)
+	}
+	if !HasStep(steps, r.Progress.Step) {
+		return nil, UnknownStep(*r.Progress)
+	}
+	current := func() int { return slices.IndexFunc(steps, func(s Step) bool { return s.Name == r.Progress.Step }) }
 	for {
 		i := current()
 		wait, err := WaitIfUnreadable(steps[i].Do(ctx))

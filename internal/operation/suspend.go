@@ -27,10 +27,7 @@ func (r *Run) Suspend(ctx context.Context, backend Suspender, state *storage.Sta
 		return Blocked("waiting to suspend the node", blockers...), nil
 	}
 	r.Disrupt(node)
-	if r.Progress.CallNode != node {
-		r.Progress.Call = nil
-	}
-	return r.callFor(ctx, node, "suspend request", func(ctx context.Context) error {
+	return r.CallFor(ctx, node, "suspend request", func(ctx context.Context) error {
 		return backend.SuspendNode(ctx, r.Cluster.Status.UUID, node, force)
 	})
 }

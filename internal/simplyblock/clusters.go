@@ -27,20 +27,11 @@ func (c *Client) ActivateCluster(ctx context.Context, id string) error {
 	return c.call(ctx, http.MethodPost, route("{}/activate", id), nil, nil)
 }
 
-// ExpandCluster gives a volume store to the online nodes that lack one. It fails silently.
+// ExpandCluster gives a volume store to the online nodes that lack one, and then records all nodes
+// as the cluster's. The expansion that follows AddHost records none, and the backend never again
+// activates a cluster that has an unrecorded node. A repeat is harmless, and a failure is silent.
 func (c *Client) ExpandCluster(ctx context.Context, id string) error {
 	return c.call(ctx, http.MethodPost, route("{}/expand", id), nil, nil)
-}
-
-// ShutdownCluster stops every node, with no check at all.
-func (c *Client) ShutdownCluster(ctx context.Context, id string) error {
-	return c.call(ctx, http.MethodPost, route("{}/shutdown", id), nil, nil)
-}
-
-// StartCluster stops every node, even in a healthy cluster, and then starts them in turn. It
-// gives up silently at the first that fails.
-func (c *Client) StartCluster(ctx context.Context, id string) error {
-	return c.call(ctx, http.MethodPost, route("{}/start", id), nil, nil)
 }
 
 // DeleteCluster deletes a cluster that has no pools and never had nodes.

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -32,6 +33,9 @@ type Node struct {
 	Host     string
 	Hostname string
 	Status   NodeStatus
+	// RevivedAs is the status that the backend shows for a removed node that a forced shutdown has
+	// made a member again. Status then stays NodeRemoved.
+	RevivedAs NodeStatus
 	// Healthy is false when the backend does not know. A true can be half a minute old.
 	Healthy bool
 	// Uptime is zero unless the node is online.
@@ -76,6 +80,19 @@ func (n Node) Dead() bool { return n.Away() && !n.Serving() && !n.InTransition()
 // InTransition reports whether the node is stopping or starting.
 func (n Node) InTransition() bool {
 	return n.Status == NodeInShutdown || n.Status == NodeInRestart
+}
+
+// Dismantled reports whether a removal has taken the node's standby away and written off its devices.
+func (n Node) Dismantled() bool {
+	writtenOff := func(d Device) bool { return d.Status == DeviceFailed || d.Status == DeviceMigrated }
+	holdsData := func(d Device) bool { return !writtenOff(d) && d.Status != DeviceJournal }
+	return n.SecondaryID == "" && slices.ContainsFunc(n.Devices, writtenOff) && !slices.ContainsFunc(n.Devices, holdsData)
+}
+
+// RemovedDevices returns the devices that have failed or gone missing. The backend rebuilds their
+// data only once somebody writes them off.
+func (n Node) RemovedDevices() []Device {
+	return filter(n.Devices, func(d Device) bool { return d.Status == DeviceRemoved })
 }
 
 // DeviceStatus is the backend's word for a device's state.

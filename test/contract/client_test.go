@@ -54,8 +54,6 @@ func clientCalls(ctx context.Context, c *simplyblock.Client) map[string]func() (
 		"CreateCluster":   func() (any, error) { return c.CreateCluster(ctx, cluster) },
 		"ActivateCluster": func() (any, error) { return nil, c.ActivateCluster(ctx, anyID) },
 		"ExpandCluster":   func() (any, error) { return nil, c.ExpandCluster(ctx, anyID) },
-		"ShutdownCluster": func() (any, error) { return nil, c.ShutdownCluster(ctx, anyID) },
-		"StartCluster":    func() (any, error) { return nil, c.StartCluster(ctx, anyID) },
 		"DeleteCluster":   func() (any, error) { return nil, c.DeleteCluster(ctx, anyID) },
 		"Nodes":           func() (any, error) { return c.Nodes(ctx, anyID) },
 		"Devices":         func() (any, error) { return c.Devices(ctx, anyID, anyID) },

@@ -3,6 +3,7 @@ package scenario_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -22,6 +23,7 @@ func TestNodesJoinAndLeave(t *testing.T) {
 	})
 	step(t, env, "newcomers need expand, and join one at a time", expandsInTurn)
 	step(t, env, "a retired node stays retired", staysRetired)
+	step(t, env, "the cluster restarts after an expansion and a removal", restartsWithoutTheRetired)
 	step(t, env, "a retired node is enrolled again on request", enrolsAgain)
 	step(t, env, "H22 the worker that a node has left is not enrolled anew", leavesOldWorkerAlone)
 }
@@ -53,6 +55,10 @@ func expandsInTurn(t *testing.T, env *harness.Env) {
 	assert.Equal(t, 6, mutations(env)[routeAddHost])
 	assert.Equal(t, 2, env.Backend.Stats().Effects["cluster.expand"])
 	assert.Empty(t, handMade.OwnerReferences)
+	for _, node := range []*v1alpha1.StorageNode{handMade, nodeOnWorker(t, env, 5)} {
+		harness.WaitFor(t, env, node, func() bool { return node.Status.ExpansionRecorded })
+	}
+	require.Eventually(t, func() bool { return env.Backend.Stats().Effects["cluster.record"] > 0 }, harness.Timeout, 10*time.Millisecond)
 
 	twin := &v1alpha1.StorageNode{ObjectMeta: harness.Meta("twin"), Spec: handMade.Spec}
 	env.Create(twin)
@@ -79,6 +85,14 @@ func staysRetired(t *testing.T, env *harness.Env) {
 	awaitPlane(t, env, 5, false)
 }
 
+func restartsWithoutTheRetired(t *testing.T, env *harness.Env) {
+	op := harness.ClusterOp("restart", v1alpha1.ClusterRestart)
+	env.Create(op)
+	env.OpEnds(op, v1alpha1.OpsSucceeded)
+	assert.Equal(t, "removed", env.BackendStatus(*nodeOnWorker(t, env, 5)))
+	awaitAllReady(t, env, env.Cluster())
+}
+
 func enrolsAgain(t *testing.T, env *harness.Env) {
 	node := nodeOnWorker(t, env, 5)
 	retired := node.Status.UUID
@@ -89,7 +103,7 @@ func enrolsAgain(t *testing.T, env *harness.Env) {
 
 	old := node.DeepCopy()
 	env.Delete(node)
-	harness.WaitFor(t, env, node, func() bool { return node.UID != old.UID && node.Status.UUID != "" })
+	harness.WaitFor(t, env, node, func() bool { return node.UID != old.UID && node.Status.ExpansionRecorded })
 	assert.Equal(t, old.Status.UUID, node.Status.UUID, "the living node wins over the removed record")
 }
 

@@ -328,6 +328,11 @@ func TestRelocationFromADeadWorker(t *testing.T) {
 			} else {
 				env.Create(op)
 			}
+			if death.status == "suspended" {
+				env.OpSays(op, "snode-spdk-pod-", "make sure that the machine is off")
+				assert.Empty(t, effects())
+				declareOff(env, i+1)
+			}
 			env.OpEnds(op, v1alpha1.OpsSucceeded)
 			assertRunsOn(t, env, node, i+4)
 			assert.Equal(t, map[string]int{"node.restart": 1, "node.promote": 1}, effects())
@@ -336,6 +341,31 @@ func TestRelocationFromADeadWorker(t *testing.T) {
 
 	assert.ElementsMatch(t, workerNames(4, 5, 6), settledSet(t, env).Spec.WorkerNodes)
 	workload.Verify()
+
+	step(t, env, "disks that the others cannot rebuild are given up only by name", func(t *testing.T, env *harness.Env) {
+		env.KillWorker(harness.Worker(5))
+		env.KillWorker(harness.Worker(4))
+		declareOff(env, 4)
+		effects, op := env.Effects(), relocate("beyond-parity", nodes[0], 7)
+		env.Kubectl("wait", "storagecluster", "--all", "--for=jsonpath={.status.status}=suspended")
+		env.Create(op)
+		env.OpSays(op, "cannot rebuild", "simplyblock/data-0", "--accept-data-loss")
+
+		env.Kubectl("annotate", "snops", op.Name, overrideFor(time.Hour), v1alpha1.AnnotationAcceptDataLoss+"=true")
+		env.OpSays(op, "cannot rebuild", "write the node's UUID")
+		assert.Zero(t, effects()["node.promote"])
+		assert.Zero(t, env.Backend.Stats().VolumesLost)
+
+		env.Kubectl("annotate", "snops", op.Name, "--overwrite", v1alpha1.AnnotationAcceptDataLoss+"="+nodes[0].Status.UUID)
+		env.OpEnds(op, v1alpha1.OpsSucceeded)
+		assert.Contains(t, env.Cluster().Status.Budget.Overrides[0].Waived[0], "loses data")
+		assert.Equal(t, len(volumes), env.Backend.Stats().VolumesLost)
+	})
+}
+
+// declareOff tells Kubernetes that a dead worker is surely off.
+func declareOff(env *harness.Env, n int) {
+	env.Kubectl("taint", "node", harness.Worker(n), corev1.TaintNodeOutOfService+"=nodeshutdown:NoExecute")
 }
 
 func routesThrough(cluster *v1alpha1.StorageCluster, ip string) int {
@@ -398,6 +428,7 @@ func TestRelocationOfAMultiSocketWorker(t *testing.T) {
 
 	step(t, env, "splitting a dead worker is an outage, and needs an override", func(t *testing.T, env *harness.Env) {
 		env.KillWorker(harness.Worker(3))
+		declareOff(env, 3)
 		for _, node := range nodes[4:6] {
 			harness.WaitFor(t, env, &node, func() bool { return node.Status.Status == "unreachable" })
 		}

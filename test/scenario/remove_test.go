@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -238,7 +239,7 @@ func TestAFileCopiedWithNbdcopySurvivesItsNode(t *testing.T) {
 	nbdcopy := prereq.Program(t, "nbdcopy")
 	env := harness.Start(t, harness.Options{Example: true})
 	node := env.StorageNodes()[0]
-	volume := env.AddVolume("file", harness.VolumeOptions{StorageNode: node.Status.UUID, Size: "128Mi"})
+	volume := env.AddVolume("file", harness.VolumeOptions{StorageNode: node.Status.UUID})
 	content := make([]byte, 8<<20)
 	_, _ = rand.Read(content)
 	in, out := filepath.Join(t.TempDir(), "in"), filepath.Join(t.TempDir(), "out")
@@ -252,7 +253,11 @@ func TestAFileCopiedWithNbdcopySurvivesItsNode(t *testing.T) {
 	env.Run(harness.Op("retire", v1alpha1.ActionRemove, node))
 	copyWithNBD(volume.URL, out)
 
-	back, err := os.ReadFile(out)
+	file, err := os.Open(out)
 	require.NoError(t, err)
-	assert.True(t, bytes.Equal(content, back[:len(content)]))
+	defer func() { assert.NoError(t, file.Close()) }()
+	back := make([]byte, len(content))
+	_, err = io.ReadFull(file, back)
+	require.NoError(t, err)
+	assert.True(t, bytes.Equal(content, back))
 }

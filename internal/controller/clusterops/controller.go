@@ -29,8 +29,6 @@ type Backend interface {
 	operation.Power
 	ActivateCluster(ctx context.Context, id string) error
 	ExpandCluster(ctx context.Context, id string) error
-	ShutdownCluster(ctx context.Context, id string) error
-	StartCluster(ctx context.Context, id string) error
 }
 
 // Reconciler runs cluster operations.

@@ -30,7 +30,7 @@ func (p *pass) activate(ctx context.Context) (*operation.Wait, error) {
 	case status == storage.ClusterSuspended && len(state.NodesWhere(storage.Node.Serving)) == 0:
 		return nil, operation.Fail("the cluster is shut down; bring it up with action start")
 	}
-	blockers := notOnline(state)
+	blockers := append(notOnline(state), safety.RevivedBlockers(state)...)
 	if need := state.Cluster.Data + state.Cluster.Parity + 1; onlineDevices(state) < need {
 		blockers = append(blockers, fmt.Sprintf("%d devices are online, and the scheme needs %d; add nodes", onlineDevices(state), need))
 	}
@@ -54,10 +54,12 @@ func (p *pass) expand(ctx context.Context) (*operation.Wait, error) {
 	}
 	newcomers := state.NodesWhere(func(n storage.Node) bool { return n.Status != storage.NodeRemoved && n.SecondaryID == "" })
 	switch status := state.Cluster.Status; {
-	case status == storage.ClusterUnready:
+	case state.NeverActivated():
 		return nil, operation.Fail("the cluster has never been activated, which takes in all of its nodes; use action activate")
 	case status == storage.ClusterInExpansion:
 		return operation.Waiting("the cluster is in_expansion"), nil
+	case status == storage.ClusterUnready || status == storage.ClusterInActivation:
+		return operation.Waiting("the cluster is %s", status), nil
 	case len(newcomers) == 0:
 		if p.op.Status.Call == nil {
 			p.outcome = "nothing to do: every node has joined the cluster"

@@ -26,6 +26,9 @@ type pass struct {
 }
 
 func (p *pass) progress(ctx context.Context) (*operation.Wait, error) {
+	if len(p.action().Steps) == 0 {
+		return nil, operation.UnknownAction(string(p.op.Spec.Action))
+	}
 	if operation.Inherited(p.op.Ops()) {
 		p.inherit()
 	}
@@ -90,9 +93,10 @@ func (p *pass) editCluster(ctx context.Context, cluster *v1alpha1.StorageCluster
 	return operation.SaveStatus(ctx, p.Client, cluster, before)
 }
 
+// action returns the steps of the operation's action, and none for one that this build does not know.
 func (p *pass) action() operation.Action {
-	settle := operation.Step{Name: "Settling", Do: p.Steps.Settle}
-	stop := operation.Step{Name: "shutting-down", Do: p.stopCluster}
+	settle := operation.Step{Name: "Settling", Do: func(ctx context.Context) (*operation.Wait, error) { return p.Steps.Settle(ctx) }}
+	stop := []operation.Step{{Name: "recording-nodes", Do: p.recordNodes}, {Name: stepStopping, Do: p.stopCluster}}
 	start := []operation.Step{
 		{Name: stepStarting, Do: p.startCluster}, {Name: "awaiting-start", Do: p.awaitStart}, {Name: "awaiting-sync", Do: p.awaitClusterSync},
 	}
@@ -115,14 +119,15 @@ func (p *pass) action() operation.Action {
 	case v1alpha1.ClusterExpand:
 		return action("the new nodes have joined the cluster", nothing, operation.Step{Name: "expanding", Do: p.expand})
 	case v1alpha1.ClusterShutdown:
-		return action("all nodes are offline", startAgain, stop)
+		return action("all nodes are offline", startAgain, stop...)
 	case v1alpha1.ClusterStart:
 		return action("the cluster is active and in sync", nothing, start...)
 	case v1alpha1.ClusterRestart:
-		return action("the cluster has restarted, and is active and in sync", startAgain, append([]operation.Step{stop}, start...)...)
-	default:
+		return action("the cluster has restarted, and is active and in sync", startAgain, slices.Concat(stop, start)...)
+	case v1alpha1.ClusterRollingRestart:
 		return action("all nodes have restarted and are in sync", []operation.Step{settle, {Name: "StartingAgain", Do: p.ifDisrupted(p.startCurrent)}}, p.rolling()...)
 	}
+	return operation.Action{}
 }
 
 func (p *pass) ifDisrupted(do func(context.Context) (*operation.Wait, error)) func(context.Context) (*operation.Wait, error) {

@@ -158,9 +158,19 @@ func (p *pass) startWave(ctx context.Context) (*operation.Wait, error) {
 	return operation.Waiting("choosing the next nodes"), nil
 }
 
-func (p *pass) awaitSync(context.Context) (*operation.Wait, error) {
+func (p *pass) awaitSync(ctx context.Context) (*operation.Wait, error) {
 	rolling := p.op.Status.NodeRollingRestartStatus
-	if slices.ContainsFunc(p.Steps.Cluster.Status.Budget.Charges, func(c v1alpha1.Charge) bool { return slices.Contains(rolling.ProcessedNodes, c.Node) }) {
+	restarted := func(c v1alpha1.Charge) bool { return slices.Contains(rolling.ProcessedNodes, c.Node) }
+	// The cached ledger is enough to keep waiting, but may not show the last wave yet.
+	charges := p.Steps.Cluster.Status.Budget.Charges
+	if !slices.ContainsFunc(charges, restarted) {
+		state, err := p.read(ctx, observer.Nodes)
+		if err != nil {
+			return nil, err
+		}
+		charges = ledger.Charges(p.Steps.Cluster.Status.Budget, state, p.Timing.Sync())
+	}
+	if slices.ContainsFunc(charges, restarted) {
 		return operation.Waiting("waiting until all are back in sync"), nil
 	}
 	rolling.NodePhase = ""

@@ -78,17 +78,21 @@ func (d *drain) advance(ctx context.Context) (bool, error) {
 		}
 		return true, nil
 	}
-	// A worker that is asked for anew while it recovers must not wait for itself.
-	if d.Phase == v1alpha1.DrainRestartCalled && d.requested && !d.pass.Timing.InFlight(d.Call) {
-		d.again()
-	}
-	wait, err := d.steps.Advance(ctx, []operation.Step{
+	steps := []operation.Step{
 		{Name: stepStopping, Do: d.stop},
 		{Name: stepReleased, Do: d.awaitReturn},
 		{Name: stepStarting, Do: d.start},
 		{Name: "Suspending", Do: d.suspendAgain},
 		{Name: "Resyncing", Do: d.awaitSync},
-	})
+	}
+	if d.Step != "" && !operation.HasStep(steps, d.Step) {
+		return d.holdUnknown(), nil
+	}
+	// A worker that is asked for anew while it recovers must not wait for itself.
+	if d.Phase == v1alpha1.DrainRestartCalled && d.requested && !d.pass.Timing.InFlight(d.Call) {
+		d.again()
+	}
+	wait, err := d.steps.Advance(ctx, steps)
 	if failure, ok := errors.AsType[*operation.FailureError](err); ok {
 		wait, err = operation.Waiting("%s", failure.Cause), nil // The next reading drops that node.
 	}
@@ -101,6 +105,19 @@ func (d *drain) advance(ctx context.Context) (bool, error) {
 	}
 	d.report(wait)
 	return false, nil
+}
+
+// holdUnknown touches nothing for a drain that a later version began, and reports whether it is
+// over: once the worker's nodes all serve, there is nothing left of it to finish.
+func (d *drain) holdUnknown() bool {
+	d.Claim = nil
+	if state := d.pass.state; state != nil && len(d.worker.Serving(state)) == len(d.worker.Nodes) {
+		return true
+	}
+	wait := operation.Blocked("the drain cannot go on", operation.UnknownStep(d.Progress).Error()+"; start them with action restart")
+	wait.Overdue = true
+	d.report(wait)
+	return false
 }
 
 func (d *drain) again() {

@@ -19,7 +19,7 @@ const likelyCauses = "the backend gives no reason; the usual ones are too few CP
 
 // add records the request on the worker's members, and then sends it.
 func (r *reconciler) add(ctx context.Context, w *world, h *host) error {
-	add := &v1alpha1.AddRequest{RequestedAt: metav1.NowMicro(), Settings: h.record()}
+	add := &v1alpha1.AddRequest{RequestedAt: metav1.NowMicro(), Settings: h.record(), Expansion: activated(w.state)}
 	if last := h.lastAdd(); last != nil && !last.Failed {
 		add.Trouble, add.FirstRequestedAt = last.Trouble, cmp.Or(last.FirstRequestedAt, &last.RequestedAt)
 	}

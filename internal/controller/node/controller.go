@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backups"
 	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
@@ -29,7 +30,9 @@ import (
 
 // Backend is what this controller needs of the control plane.
 type Backend interface {
+	backups.Lister
 	AddHost(ctx context.Context, cluster string, host storage.NewHost) (string, error)
+	ExpandCluster(ctx context.Context, cluster string) error
 	Task(ctx context.Context, cluster, id string) (storage.Task, error)
 }
 
@@ -78,10 +81,15 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	w.decide()
 	if w.mustAct() {
 		// Neither a stale cache nor an old reading may start an add, or declare one failed.
+		expanding := len(w.due) > 0 && activated(w.state)
 		if w, err = r.look(ctx, request.NamespacedName, true); err != nil {
 			return ctrl.Result{}, err
 		}
+		if expanding && w.state != nil {
+			w.backupWork, w.backupsUnread = backups.OpenWork(ctx, r.backend, w.state)
+		}
 		w.decide()
+		r.record(ctx, w)
 		for _, h := range w.due {
 			if err := r.add(ctx, w, h); err != nil {
 				return operation.Result(0, err)

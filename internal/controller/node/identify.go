@@ -9,6 +9,8 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -46,6 +48,7 @@ func (w *world) decide() {
 		}
 	}
 	w.plan(hosts)
+	w.toRecord = w.unrecorded(hosts)
 }
 
 // identify finds a member's node, and stores the UUID once that will last.
@@ -89,7 +92,14 @@ func (w *world) judge(m *member, node storage.Node) error {
 			w.await(add.RequestedAt.Time)
 		}
 	}
+	// A relocation or a removal writes its node's devices off by itself.
+	if len(node.RemovedDevices()) > 0 && m.Status.ActiveOpsRef == "" {
+		stale := ledger.Stale(ledger.Charges(w.cluster.Status.Budget, w.state, w.timing.Sync()), nil, w.timing.Sync())
+		return fleet.Stall(v1alpha1.ReasonDeviceLost, "%s", safety.DeviceRemedy(w.state, node, stale))
+	}
 	switch {
+	case node.RevivedAs != "":
+		return fleet.Stall(v1alpha1.ReasonRevived, "%s", safety.Revived(node))
 	case node.Status == storage.NodeRemoved:
 		operation.MarkReady(m.StorageNode, v1alpha1.ReasonRetired,
 			"the node was removed; to make a new one in its place, set annotation "+v1alpha1.AnnotationEnrollAgain)
@@ -100,12 +110,12 @@ func (w *world) judge(m *member, node storage.Node) error {
 		return fleet.Wait(v1alpha1.ReasonAdding, "the backend is creating the node")
 	case node.Status != storage.NodeOnline:
 		return fleet.Wait(v1alpha1.ReasonNotOnline, "the node is %s", node.Status)
+	case activated(w.state) && !integrated(w.state, node):
+		awaitNewcomer()
+		return w.awaitIntegration(m, node)
 	case !node.Healthy:
 		awaitNewcomer()
 		return fleet.Wait(v1alpha1.ReasonNotOnline, "the node is online, but has not passed its health check")
-	case activated(w.state) && !integrated(w.state, node):
-		awaitNewcomer()
-		return fleet.Wait(v1alpha1.ReasonAdding, "the node is online, but the cluster has not taken it in yet")
 	}
 	if err := fleet.ValidateOverrides(m.Spec.Overrides); err != nil {
 		return err

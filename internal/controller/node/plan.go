@@ -2,7 +2,6 @@ package node
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -10,6 +9,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/policy/expansion"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -30,6 +30,9 @@ func (w *world) plan(hosts []*host) {
 		if hold == nil {
 			hold = cmp.Or(w.checkLastAdd(h), w.checkWorker(h), w.checkCluster(h), w.checkTurn(h, busy))
 		}
+		if hold == nil {
+			hold = w.checkBackups()
+		}
 		h.setHold(hold)
 		if hold == nil {
 			busy, w.due = append(busy, h), append(w.due, h)
@@ -41,7 +44,7 @@ func (w *world) checkSettings(h *host) error {
 	if err := fleet.ValidateSet(h.set); err != nil {
 		return fleet.Stall(v1alpha1.ReasonInvalidSpec, "StorageNodeSet %s: %v", h.set.Name, err)
 	}
-	if err := fleet.ValidateOverrides(h.own); err != nil {
+	if err := cmp.Or(fleet.ValidateOverrides(h.own), fleet.ValidateDisks(h.name, h.settings.NodeSettings)); err != nil {
 		return err
 	}
 	cluster, journal := w.state.Cluster, ptr.Deref(h.settings.JournalManager, v1alpha1.JournalManager{})
@@ -58,7 +61,13 @@ func (w *world) checkSettings(h *host) error {
 			"journalManager.count: is %d, but two parities or failure domains need %d; raise it, or leave it out", *journal.Count, fleet.MinJournalCopies+1)
 	case h.worker == nil:
 		return fleet.Stall(v1alpha1.ReasonWorkerNotFound, "Kubernetes has no Node %q; correct the name, or let the worker join", h.name)
-	case activated(w.state) && !ptr.Deref(h.settings.Expand, false):
+	case !activated(w.state):
+		return nil
+	}
+	if cause := expansion.Impossible(w.state, expansion.Worker{Host: h.ip, Domain: h.domain(), Nodes: h.slots}); cause != "" {
+		return fleet.Stall(v1alpha1.ReasonCannotExpand, "worker %s cannot join, and should be taken off the list: %s", h.name, cause)
+	}
+	if !ptr.Deref(h.settings.Expand, false) {
 		return fleet.Stall(v1alpha1.ReasonExpandRequired,
 			"the cluster is already activated, so worker %s can only join by expansion, which moves data; set expand: true on the set, in nodeConfigs or in overrides", h.name)
 	}
@@ -92,43 +101,7 @@ func (w *world) checkCluster(h *host) error {
 		}
 		return nil
 	}
-	blockers := expansionBlockers(w.state, storage.Node{Host: h.ip, Domain: int(ptr.Deref(h.settings.FailureDomain, storage.NoDomain))})
-	if len(blockers) == 0 {
-		return nil
-	}
-	if since := h.pending()[0].CreationTimestamp.Time; w.now.Sub(since) < w.timing.Stall {
-		w.await(since)
-	}
-	return fleet.Wait(v1alpha1.ReasonBlocked, "the cluster cannot be expanded yet: %s", fleet.List(blockers, "; "))
-}
-
-// expansionBlockers names everything that would make the backend fail to take the newcomer in.
-func expansionBlockers(state *storage.State, newcomer storage.Node) []string {
-	var blockers []string
-	switch {
-	case state.ClusterUnreadable:
-		blockers = append(blockers, "a node is being removed")
-	case state.Cluster.Status != storage.ClusterActive:
-		blockers = append(blockers, fmt.Sprintf("it is %s, not active", state.Cluster.Status))
-	case state.Cluster.Rebalancing:
-		blockers = append(blockers, "it is rebalancing")
-	}
-	members := state.Members()
-	for _, node := range members {
-		if node.Status != storage.NodeOnline {
-			blockers = append(blockers, fmt.Sprintf("node %s is %s", node, node.Status))
-		} else if !integrated(state, node) {
-			blockers = append(blockers, fmt.Sprintf("node %s has not been taken in yet", node))
-		}
-	}
-	if slices.ContainsFunc(state.Volumes, func(v storage.Volume) bool { return v.Migrating }) {
-		blockers = append(blockers, "a volume is migrating")
-	}
-	if state.Cluster.FailureDomains && fleet.Spread(append(members, newcomer)).Skew() > 1 {
-		blockers = append(blockers, fmt.Sprintf(
-			"with a worker more in failure domain %d, the domains would differ by more than one worker; add to the smallest first", newcomer.Domain))
-	}
-	return blockers
+	return w.checkExpansion(h)
 }
 
 // checkTurn says which of the workers being added the host has to wait for.

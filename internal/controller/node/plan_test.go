@@ -76,8 +76,18 @@ func TestWhichWorkersAreAddedNext(t *testing.T) {
 		"it waits for a stopped node":  {func(w *world) { running(w).Is("a", storage.NodeSuspended) }, "", "a is suspended"},
 		"it waits for the last joiner": {func(w *world) { running(w).Nodes[2].SecondaryID = "" }, "", "c has not been taken in"},
 		"it waits for migrations":      {func(w *world) { running(w).Volumes = []storage.Volume{{Migrating: true}} }, "", "migrating"},
+		"it waits for open backups":    {func(w *world) { running(w); w.backupWork = []string{"a backup of db"} }, "", "during a backup of db"},
+		"it is refused for a worker with two nodes": {func(w *world) {
+			running(w)
+			w.members[0].set.Spec.SocketsToUse = []string{"0", "1"}
+		}, "", "would run 2 nodes"},
+		"and for one parity with two domains": {func(w *world) {
+			running(w)
+			w.state = storagetest.Cluster(1, 1, "a", "b", "c", "d").Domains("ac", "bd").State
+			w.members[0].set.Spec.NodeFailureDomains = map[string]int32{"x": 0, "y": 1, "z": 1}
+		}, "", "no layout"},
 		"it fills the smallest domain first": {func(w *world) {
-			running(w).Domains("ab", "c")
+			running(w).Domains("ab", "c").Cluster.Parity = 2
 			w.members[0].set.Spec.NodeFailureDomains = map[string]int32{"x": 0, "y": 1, "z": 1}
 		}, "y", "differ by more than one"},
 	} {

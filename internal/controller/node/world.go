@@ -37,7 +37,13 @@ type world struct {
 	moves fleet.Moves
 	// tasks are the add tasks, by UUID. Only a fresh look reads them, before it reads the state.
 	tasks map[string]storage.Task
+	// backupWork is what the backend's backups have open, and backupsUnread why that is unknown.
+	// They are costly, and read only when an expansion waits for nothing else.
+	backupWork    []string
+	backupsUnread error
 
+	// toRecord are the members that the backend should now record as the cluster's.
+	toRecord []*member
 	// due are the workers to add now.
 	due []*host
 	// tasksDue means that an add is taking long enough to ask how it is going.
@@ -58,7 +64,7 @@ type member struct {
 	reenrolled bool
 }
 
-func (w *world) mustAct() bool { return len(w.due) > 0 || w.tasksDue }
+func (w *world) mustAct() bool { return len(w.due) > 0 || len(w.toRecord) > 0 || w.tasksDue }
 
 func (w *world) await(since time.Time) {
 	if since.After(w.awaitedSince) {

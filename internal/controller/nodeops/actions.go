@@ -10,8 +10,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
+// action returns the steps of the operation's action, and none for one that this build does not know.
 func (p *pass) action() action {
-	settle := operation.Step{Name: "Settling", Do: p.Steps.Settle}
+	settle := operation.Step{Name: "Settling", Do: func(ctx context.Context) (*operation.Wait, error) { return p.Steps.Settle(ctx) }}
 	startAgain := []operation.Step{settle, {Name: "StartingAgain", Do: p.startDisrupted}}
 	resumeAgain := operation.Step{Name: "ResumingAgain", Do: p.resumeDisrupted}
 
@@ -29,11 +30,12 @@ func (p *pass) action() action {
 		return action{success: "the node is suspended", undo: []operation.Step{settle, resumeAgain}, steps: []operation.Step{{Name: "Suspending", Do: p.suspend}}}
 	case v1alpha1.ActionResume:
 		return action{success: "the node is online", undo: []operation.Step{settle}, steps: []operation.Step{{Name: "Resuming", Do: p.resume}}}
-	default:
+	case v1alpha1.ActionRemove:
 		return action{success: "the node has been removed", steps: p.removal(), undo: []operation.Step{
 			settle, {Name: "Recalling", Do: p.recallMigrations}, resumeAgain,
 		}}
 	}
+	return action{}
 }
 
 func (p *pass) nodes() []string { return []string{p.op.Status.NodeUUID} }

@@ -24,6 +24,10 @@ type action struct {
 }
 
 func (p *pass) progress(ctx context.Context) (*operation.Wait, error) {
+	action := p.action()
+	if len(action.steps) == 0 {
+		return nil, operation.UnknownAction(string(p.op.Spec.Action))
+	}
 	if err := p.findNode(ctx); err != nil {
 		return nil, err
 	}
@@ -40,7 +44,6 @@ func (p *pass) progress(ctx context.Context) (*operation.Wait, error) {
 	if err := p.Prepare(ctx, "StorageNodeOps"); err != nil {
 		return nil, err
 	}
-	action := p.action()
 	return p.Carry(ctx, operation.Action{
 		Steps: action.steps, Undo: action.undo, Committed: p.committed(),
 		Succeed: func(ctx context.Context) (string, error) {

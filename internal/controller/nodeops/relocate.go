@@ -12,7 +12,6 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
-	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -73,6 +72,12 @@ func (r relocation) leave(ctx context.Context) (*operation.Wait, error) {
 		if wait, err := r.awaitSiblings(ctx, state, node); wait != nil || err != nil {
 			return wait, err
 		}
+		// The budget's grant implies this check. An override must not stop a node that cannot move.
+		if _, overridden := r.op.Annotations[v1alpha1.AnnotationOverrideUntil]; overridden {
+			if wait, err := r.awaitRebuildable(ctx); wait != nil || err != nil {
+				return wait, err
+			}
+		}
 	}
 	return r.Steps.Stop(ctx, r.Backend, operation.Stop{Nodes: r.nodes(), RestartOn: r.target(), ForceSilent: ptr.Deref(r.op.Spec.Force, true)})
 }
@@ -86,7 +91,15 @@ func (r relocation) restartOnTarget(ctx context.Context) (*operation.Wait, error
 	switch {
 	case node.Serving() && r.moved(node):
 		return nil, nil
-	case node.InTransition() || r.moved(node):
+	case node.InTransition():
+		r.Steps.Await(observer.Nodes)
+		wait := operation.Waiting("%s is %s", node, node.Status)
+		blocker, err := r.oldPodBlocker(ctx, node)
+		if blocker != "" {
+			wait.Blockers = []string{blocker}
+		}
+		return wait, err
+	case r.moved(node):
 	case r.Timing.InFlight(r.op.Status.Call):
 		return r.Steps.Pending("restart request"), nil
 	case node.Serving():
@@ -95,8 +108,11 @@ func (r relocation) restartOnTarget(ctx context.Context) (*operation.Wait, error
 		if wait, err := r.awaitTarget(ctx, state); wait != nil || err != nil {
 			return wait, err
 		}
-		if wait := r.awaitConsent(state); wait != nil {
-			return wait, nil
+		if wait, err := r.awaitRebuildable(ctx); wait != nil || err != nil {
+			return wait, err
+		}
+		if wait, err := r.awaitConsent(ctx, state); wait != nil || err != nil {
+			return wait, err
 		}
 	}
 	wait, err := r.startOnTarget(ctx)
@@ -113,13 +129,19 @@ func (r relocation) restartOnTarget(ctx context.Context) (*operation.Wait, error
 func (r relocation) startOnTarget(ctx context.Context) (*operation.Wait, error) {
 	spec := r.op.Spec
 	force := ptr.Deref(spec.Force, true)
-	if !force {
-		_, node, err := r.read(ctx, observer.Nodes)
-		if err != nil {
-			return nil, err
-		}
-		if node.Dead() && node.Status != storage.NodeOffline {
+	_, node, err := r.read(ctx, observer.Nodes)
+	if err != nil {
+		return nil, err
+	}
+	if node.Dead() && !r.Timing.InFlight(r.op.Status.Call) {
+		if !force && node.Status != storage.NodeOffline {
 			return r.standAside("cannot start the node", fmt.Sprintf("%s is %s, and an unforced restart takes only an offline node; remove spec.force", node, node.Status)), nil
+		}
+		switch blocker, err := r.oldPodBlocker(ctx, node); {
+		case err != nil:
+			return nil, err
+		case blocker != "":
+			return r.standAside("cannot start the node", blocker), nil
 		}
 	}
 	return r.Steps.Start(ctx, r.Backend, operation.Start{Nodes: r.nodes(), Worker: r.target(), Revive: true, Restart: storage.Restart{
@@ -150,42 +172,6 @@ func (r relocation) goRoundAgain() (*operation.Wait, error) {
 	r.Notify(operation.Event{Warning: true, Reason: v1alpha1.EventMigrateReturned, Message: message})
 	r.keepWarning(message)
 	return r.backTo(v1alpha1.SubPhaseMigrating, message)
-}
-
-// promote waits for the node to be up on the target: any earlier, its devices would stay unused.
-func (r relocation) promote(ctx context.Context) (*operation.Wait, error) {
-	_, node, err := r.read(ctx, observer.Nodes)
-	if err != nil {
-		return nil, err
-	}
-	if !r.record().Promoted && (!node.Serving() || !r.moved(node)) {
-		return r.backTo(v1alpha1.SubPhaseRestarting, fmt.Sprintf("%s is %s, and not up on %s", node, node.Status, r.target()))
-	}
-	return r.sendPromote(ctx)
-}
-
-func (r relocation) sendPromote(ctx context.Context) (*operation.Wait, error) {
-	if r.op.Status.Claim = nil; r.record().Promoted {
-		return nil, nil
-	}
-	var unsupported bool
-	wait, err := r.Steps.Call(ctx, "promote request", func(ctx context.Context) error {
-		err := r.Backend.PromoteNode(ctx, r.op.Status.ClusterUUID, r.op.Status.NodeUUID)
-		if unsupported = simplyblock.IsUnsupported(err); unsupported {
-			return nil
-		}
-		return err
-	})
-	if err != nil || !r.op.Status.Call.Accepted {
-		return wait, err
-	}
-	if unsupported {
-		r.keepWarning("this control plane cannot promote a node; if its devices changed, take them into service with simplyblock's own tools")
-	} else {
-		r.Notify(operation.Event{Reason: v1alpha1.EventMigratePromoted, Message: "the node was promoted on " + r.target() + "; the cluster rebalances in the background"})
-	}
-	r.record().Promoted = true
-	return nil, r.Save(ctx)
 }
 
 func (r relocation) complete(ctx context.Context) (*operation.Wait, error) {

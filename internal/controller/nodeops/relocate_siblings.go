@@ -45,21 +45,19 @@ func (s site) siblingBlockers(state *storage.State, node storage.Node) []string 
 }
 
 // awaitConsent holds a restart that would itself cause an outage, until a person overrides that.
-func (r relocation) awaitConsent(state *storage.State) *operation.Wait {
+func (r relocation) awaitConsent(ctx context.Context, state *storage.State) (*operation.Wait, error) {
 	blockers := safety.MayRelocate(state, r.op.Status.NodeUUID, r.record().TargetIP)
 	if len(blockers) == 0 {
-		return nil
+		return nil, nil
 	}
 	override, invalid := operation.OverrideIn(r.op.Annotations, time.Now())
 	if override != nil {
-		if event := operation.Overridden(v1alpha1.OverrideRecord{Override: *override, Holder: r.Steps.Holder, Waived: blockers}); r.keepWarning(event.Message) {
-			r.Notify(event)
-		}
-		return nil
+		r.keepWarning(operation.Overridden(v1alpha1.OverrideRecord{Override: *override, Holder: r.Steps.Holder, Waived: blockers}).Message)
+		return nil, r.Steps.RecordOverride(ctx, *override, blockers...)
 	}
 	blockers[0] += "; bring the worker back, or ask to relocate each of its nodes and accept the outage with annotation " + v1alpha1.AnnotationOverrideUntil
 	if invalid != nil {
 		blockers = append(blockers, invalid.Error())
 	}
-	return r.standAside("cannot move the node safely", blockers...)
+	return r.standAside("cannot move the node safely", blockers...), nil
 }

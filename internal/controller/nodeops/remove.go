@@ -203,6 +203,10 @@ func (p *pass) removeNode(ctx context.Context) (*operation.Wait, error) {
 	if wait, err := p.Steps.Recheck(ctx, state); wait != nil || err != nil {
 		return wait, err
 	}
+	// The grant implies this, unless it rests on an override.
+	if blockers, err := p.writeOffBlockers(ctx, state, nil, nil); len(blockers) > 0 || err != nil {
+		return operation.Blocked("cannot give up the node's disks", blockers...), err
+	}
 	return p.Steps.Call(ctx, "removal request", func(ctx context.Context) error {
 		return p.Backend.RemoveNode(ctx, p.op.Status.ClusterUUID, node.ID)
 	})

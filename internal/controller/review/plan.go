@@ -38,8 +38,10 @@ func (w *world) plan(ctx context.Context, spec v1alpha1.StorageReviewSpec) (*v1a
 		err = w.planRestart(ctx, &d, spec.Nodes, spec.Force)
 	case spec.Question == v1alpha1.AskRemove:
 		err = w.planRemoval(ctx, &d, spec.Nodes[0])
-	default:
+	case spec.Question == v1alpha1.AskUpgrade:
 		err = w.planUpgrade(ctx, &d)
+	default:
+		err = fleet.Stall(v1alpha1.ReasonInvalidSpec, "spec.question: %q is unknown to this version of Ballast; upgrade the operator", spec.Question)
 	}
 	if err != nil {
 		return nil, err

@@ -74,7 +74,8 @@ func TestTheOldestClaimIsServedFirst(t *testing.T) {
 	w.Requests = w.Requests[1:]
 	w.Is("c", storage.NodeOffline)
 	assert.Equal(t, outcome{}, w.next(), "observation takes over in the write that ends the grant")
-	assert.Equal(t, []v1alpha1.Charge{{Node: "c"}}, w.budget.Charges)
+	seen := new(metav1.NewMicroTime(w.budget.Charges[0].Since.Time))
+	assert.Equal(t, []v1alpha1.Charge{{Node: "c", Since: seen, DownSince: seen}}, w.budget.Charges)
 }
 
 func TestGrantsOverlapButCallsDoNot(t *testing.T) {

@@ -1,8 +1,6 @@
 package ledger
 
 import (
-	"slices"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -39,5 +37,6 @@ func timeOutages(last v1alpha1.Budget, charges []v1alpha1.Charge, state *storage
 }
 
 func charged(charges []v1alpha1.Charge, node string) bool {
-	return slices.ContainsFunc(charges, func(c v1alpha1.Charge) bool { return c.Node == node })
+	_, found := chargeOf(charges, node)
+	return found
 }

@@ -53,8 +53,32 @@ func Impossible(state *storage.State, node storage.Node) string {
 			"To free the worker, relocate the node with action migrate."
 	case state.Cluster.Parity == 0 && !state.ClusterUnreadable:
 		return "the cluster has no parity, so the data on this node's devices could not be rebuilt. Copy the volumes to another cluster instead."
+	case state.ClusterUnreadable:
+		return "" // Another removal may be changing the standbys.
+	}
+	for _, primary := range state.Members() {
+		if primary.SecondaryID == node.ID && !hasHeir(state, node, primary) {
+			return fmt.Sprintf("%s is the standby of %s, and the backend can hand that role only to a node that has none, "+
+				"on another host and in another failure domain. There is no such node, as is always so with two failure domains. "+
+				"To free the worker, relocate the node with action migrate.", node, primary)
+		}
 	}
 	return ""
+}
+
+// hasHeir reports whether another node can become the primary's standby. A node stands by for one
+// primary only, so that is usually the leaving node's own standby.
+func hasHeir(state *storage.State, leaving, primary storage.Node) bool {
+	taken := sets.New(leaving.ID)
+	for _, member := range state.Members() {
+		if member.ID != leaving.ID {
+			taken.Insert(member.SecondaryID)
+		}
+	}
+	return slices.ContainsFunc(state.Members(), func(heir storage.Node) bool {
+		otherDomain := !state.Cluster.FailureDomains || heir.Domain != primary.Domain
+		return !taken.Has(heir.ID) && heir.Host != primary.Host && otherDomain
+	})
 }
 
 // Obstacles lists all that keeps a possible removal from asking the safety budget.

@@ -60,6 +60,15 @@ func TestImpossible(t *testing.T) {
 	assert.Contains(t, impossible(storagetest.Cluster(1, 0, "a", "b", "c")), "no parity")
 }
 
+func TestARemovalNeedsAnHeirForTheStandbyRole(t *testing.T) {
+	impossible := func(b storagetest.Builder) string { return removal.Impossible(b.State, b.Nodes[0]) }
+	six := func() storagetest.Builder { return storagetest.Cluster(1, 1, "a", "b", "c", "d", "e", "f") }
+	assert.Contains(t, impossible(six().Domains("ace", "bdf")), "a is the standby of f")
+	assert.Empty(t, impossible(six().Domains("ad", "be", "cf")))
+	pairs := cluster().With("b", func(n *storage.Node) { n.SecondaryID = "a" }).With("d", func(n *storage.Node) { n.SecondaryID = "c" })
+	assert.Contains(t, impossible(pairs), "a is the standby of b")
+}
+
 func TestLeftoverSnapshots(t *testing.T) {
 	clone := func(v *storage.Volume) { v.ClonedFrom = "snap" }
 	for name, tc := range map[string]struct {

@@ -60,6 +60,8 @@ func assess(state *storage.State, outage Outage) loss {
 func impairment(node storage.Node, resyncing bool) string {
 	lostDevice := slices.ContainsFunc(node.Devices, storage.Device.Lost)
 	switch {
+	case len(node.RemovedDevices()) > 0 && (node.Serving() || node.Status == storage.NodeRemoved):
+		return fmt.Sprintf("%s has lost a device, and the backend starts no rebuild by itself (its StorageNode says what to do)", node)
 	case node.Status == storage.NodeRemoved && lostDevice:
 		return fmt.Sprintf("the data of removed node %s is still being rebuilt (wait for it)", node)
 	case node.Status == storage.NodeRemoved:
@@ -73,7 +75,7 @@ func impairment(node storage.Node, resyncing bool) string {
 	case resyncing:
 		return fmt.Sprintf("%s is not yet back in sync (wait for it)", node)
 	case lostDevice:
-		return fmt.Sprintf("%s has a device out of service (repair it, or wait for its rebuild)", node)
+		return fmt.Sprintf("%s has a device out of service (wait until it is back or rebuilt)", node)
 	}
 	return ""
 }

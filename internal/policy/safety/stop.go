@@ -37,12 +37,14 @@ func MayStop(state *storage.State, outage Outage) []string {
 			return []string{fmt.Sprintf("the backend does not list node %s; check that it belongs to this cluster", id)}
 		}
 	}
-	if state.Cluster.Status == storage.ClusterUnready && len(state.Volumes) == 0 {
+	if state.NeverActivated() {
 		return nil // A cluster that was never activated holds no data.
 	}
 	loss := assess(state, outage)
 	return slices.Concat(
 		clusterBlockers(state, loss),
+		RevivedBlockers(state),
+		newcomerBlockers(state, outage.Nodes),
 		loss.dataBlockers(),
 		loss.pathBlockers(),
 		rebalanceBlockers(state, outage, loss),

@@ -64,7 +64,7 @@ func TestMayStop(t *testing.T) {
 		"an unknown node":                           {oneParity(), safety.Outage{Nodes: []string{"z"}}, "does not list node z"},
 		"degraded for no visible reason":            {oneParity().Edit(status(storage.ClusterDegraded)), a, "journal copy"},
 		"an expansion":                              {oneParity().Edit(status(storage.ClusterInExpansion)), a, "in_expansion"},
-		"a cluster that was never activated":        {oneParity().Is("c", storage.NodeOffline).Edit(status(storage.ClusterUnready)), a, ""},
+		"a cluster that was never activated":        {oneParity().Is("c", storage.NodeOffline).Edit(neverActivated), a, ""},
 		"a rebalance":                               {oneParity().Edit(rebalancing), a, "rebalancing"},
 		"a migration":                               {oneParity().Holds("c", "db", migrating), a, "volumes migrate (db)"},
 		"a migration does not hold up the grant":    {oneParity().Holds("c", "db", migrating).Edit(rebalancing), with(func(o *safety.Outage) { o.ExcuseMigrations = true }), ""},

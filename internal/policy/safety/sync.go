@@ -79,7 +79,7 @@ func Unrest(node storage.Node, state *storage.State) string {
 		return fmt.Sprintf("the devices of %s cannot be read", node)
 	case state.ClusterUnreadable:
 		return "the cluster's status cannot be read"
-	case !cluster.Whole() && cluster.Status != storage.ClusterUnready:
+	case !cluster.Whole() && !state.NeverActivated():
 		return fmt.Sprintf("the cluster is %s", cluster.Status)
 	case cluster.Rebalancing:
 		return "the backend is rebalancing"

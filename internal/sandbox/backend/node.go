@@ -129,7 +129,11 @@ func (n *node) nicView() nicView {
 	if len(n.added.DataNICs) > 0 {
 		name = n.added.DataNICs[0]
 	}
-	return nicView{ID: n.nicID, Name: name, Address: n.ip, Type: "TCP", Status: "UP"}
+	netType := "TCP"
+	if n.cluster.offers("rdma") {
+		netType = "RDMA"
+	}
+	return nicView{ID: n.nicID, Name: name, Address: n.ip, Type: netType, Status: "UP"}
 }
 
 type nodeView struct {

@@ -332,6 +332,13 @@ spec:
               startedAt:
                 format: date-time
                 type: string
+              startedNodes:
+                description: |-
+                  StartedNodes are the UUIDs of the nodes that a start has seen come up. The backend stops and
+                  starts them once more by itself.
+                items:
+                  type: string
+                type: array
               step:
                 description: Step is the step under way.
                 type: string

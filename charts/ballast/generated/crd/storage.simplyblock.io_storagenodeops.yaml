@@ -348,6 +348,11 @@ spec:
                     description: Labeled means that the target has joined the storage
                       plane.
                     type: boolean
+                  leftAt:
+                    description: LeftAt is when the node was seen to stop serving
+                      on its old worker.
+                    format: date-time
+                    type: string
                   promoted:
                     description: Promoted means that the node's devices on the target
                       have been taken into service.

@@ -210,6 +210,9 @@ spec:
               add:
                 description: Add is the last request to add the node's worker.
                 properties:
+                  expansion:
+                    description: Expansion means that the cluster was active already.
+                    type: boolean
                   failed:
                     description: Failed means that the request has ended without making
                       the node.
@@ -300,6 +303,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              expansionRecorded:
+                description: |-
+                  ExpansionRecorded means that the backend was asked to record this node, which joined by
+                  expansion, as one that the cluster may be activated with after an outage.
+                type: boolean
               failureDomain:
                 format: int32
                 type: integer

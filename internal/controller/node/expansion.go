@@ -1,0 +1,124 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+func (h *host) domain() int { return int(ptr.Deref(h.settings.FailureDomain, storage.NoDomain)) }
+
+// checkExpansion says what a worker waits for before it can join an active cluster.
+func (w *world) checkExpansion(h *host) error {
+	blockers := expansionBlockers(w.state, storage.Node{Host: h.ip, Domain: h.domain()})
+	if len(ledger.Granted(w.cluster.Status.Budget, "")) > 0 {
+		blockers = append(blockers, "a node is about to go down")
+		w.retryIn = w.timing.Retry
+	}
+	if len(blockers) == 0 {
+		return nil
+	}
+	if since := h.pending()[0].CreationTimestamp.Time; w.now.Sub(since) < w.timing.Stall {
+		w.await(since)
+	}
+	return fleet.Wait(v1alpha1.ReasonBlocked, "the cluster cannot be expanded yet: %s", fleet.List(blockers, "; "))
+}
+
+// expansionBlockers names everything that would make the backend fail to take the newcomer in.
+func expansionBlockers(state *storage.State, newcomer storage.Node) []string {
+	var blockers []string
+	switch {
+	case state.ClusterUnreadable:
+		blockers = append(blockers, "a node is being removed")
+	case state.Cluster.Status != storage.ClusterActive:
+		blockers = append(blockers, fmt.Sprintf("it is %s, not active", state.Cluster.Status))
+	case state.Cluster.Rebalancing:
+		blockers = append(blockers, "it is rebalancing")
+	}
+	members := state.Members()
+	for _, node := range members {
+		if node.Status != storage.NodeOnline {
+			blockers = append(blockers, fmt.Sprintf("node %s is %s", node, node.Status))
+		} else if !integrated(state, node) {
+			blockers = append(blockers, fmt.Sprintf("node %s has not been taken in yet", node))
+		}
+	}
+	if slices.ContainsFunc(state.Volumes, func(v storage.Volume) bool { return v.Migrating }) {
+		blockers = append(blockers, "a volume is migrating")
+	}
+	if state.Cluster.FailureDomains && fleet.Spread(append(members, newcomer)).Skew() > 1 {
+		blockers = append(blockers, fmt.Sprintf(
+			"with a worker more in failure domain %d, the domains would differ by more than one worker; add to the smallest first", newcomer.Domain))
+	}
+	return blockers
+}
+
+// checkBackups must be the last check: its reason holds new backups back, which only a worker that
+// waits for nothing else may do.
+func (w *world) checkBackups() error {
+	if w.backupsUnread == nil && len(w.backupWork) == 0 {
+		return nil
+	}
+	w.retryIn = w.timing.Retry
+	if w.backupsUnread != nil {
+		return fleet.Unreadable(w.backupsUnread)
+	}
+	return fleet.Wait(v1alpha1.ReasonAwaitingBackups,
+		"the cluster cannot be expanded during %s; no new backup or restore starts meanwhile", fleet.List(w.backupWork, ", "))
+}
+
+// awaitIntegration explains an online node that the cluster has not taken in.
+func (w *world) awaitIntegration(m *member, node storage.Node) error {
+	if node.Uptime < w.timing.Stall {
+		w.retryIn = w.timing.Stall - node.Uptime
+		return fleet.Wait(v1alpha1.ReasonAdding, "the node is online, but the cluster has not taken it in yet")
+	}
+	return fleet.Stall(v1alpha1.ReasonAdding, "the cluster has not taken the node in after %s, and no node may stop until it has. "+
+		"`sbctl cluster list-tasks %s` in the control plane says why. If it never can, end its cluster_expand task with "+
+		"`sbctl cluster cancel-task`, and remove StorageNode %s with action remove", w.timing.Stall, w.state.Cluster.ID, m.Name)
+}
+
+// unrecorded returns the members that may have joined by expansion, and that the backend has not
+// been asked to record. It returns none until all is quiet, since that request sets the cluster
+// active, and gives a store to a node whose own expansion is still open.
+func (w *world) unrecorded(hosts []*host) []*member {
+	away := w.state.NodesWhere(func(n storage.Node) bool { return n.Status != storage.NodeRemoved && !n.Serving() })
+	if w.state.ClusterUnreadable || !w.state.Cluster.Whole() || len(away) > 0 || len(w.state.Newcomers()) > 0 {
+		return nil
+	}
+	var members []*member
+	for _, h := range hosts {
+		for _, m := range h.members {
+			if fleet.Adding(m.StorageNode) {
+				return nil
+			}
+			expanded := m.Status.Add != nil && m.Status.Add.Expansion
+			mayHaveExpanded := ptr.Deref(h.settings.Expand, false) && !fleet.Retired(m.StorageNode)
+			if (expanded || mayHaveExpanded) && m.Status.UUID != "" && !m.Status.ExpansionRecorded {
+				members = append(members, m)
+			}
+		}
+	}
+	return members
+}
+
+// record has the backend note its present nodes. Without that, it would never again activate the
+// cluster after an outage.
+func (r *reconciler) record(ctx context.Context, w *world) {
+	if len(w.toRecord) == 0 || len(w.due) > 0 {
+		return
+	}
+	err := r.backend.ExpandCluster(ctx, w.cluster.Status.UUID)
+	for _, m := range w.toRecord {
+		if m.Status.ExpansionRecorded = err == nil; err != nil {
+			m.hold, w.retryIn = fleet.BackendError("recording the node as part of the cluster", err), w.timing.Retry
+		}
+	}
+}

@@ -1,0 +1,53 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+)
+
+// date carries a charge's times over from the last ledger, or begins them at this reading.
+func date(charge *v1alpha1.Charge, last []v1alpha1.Charge, readAt time.Time) {
+	now := new(metav1.NewMicroTime(readAt.Truncate(time.Microsecond)))
+	old, known := chargeOf(last, charge.Node)
+	charge.Since, charge.DownSince = old.Since, old.DownSince
+	if !known {
+		charge.Since = now
+	}
+	switch {
+	case charge.Resyncing:
+		charge.DownSince = nil
+	case !known || old.Resyncing:
+		charge.DownSince = now
+	}
+}
+
+func chargeOf(charges []v1alpha1.Charge, node string) (v1alpha1.Charge, bool) {
+	if i := slices.IndexFunc(charges, func(c v1alpha1.Charge) bool { return c.Node == node }); i >= 0 {
+		return charges[i], true
+	}
+	return v1alpha1.Charge{}, false
+}
+
+// DownSince returns when a node was seen to stop serving, or nil if it serves or that is unknown.
+func DownSince(charges []v1alpha1.Charge, node string) *metav1.MicroTime {
+	charge, _ := chargeOf(charges, node)
+	return charge.DownSince
+}
+
+// Stale returns the nodes that are not in sync, and may lack writes that some disks took before they
+// went out at the given time. A node that failed only afterwards has all of those. That matters,
+// because its resync waits for the very disks that are out.
+func Stale(charges []v1alpha1.Charge, disksOut *metav1.MicroTime, sync safety.Sync) []string {
+	var nodes []string
+	for _, charge := range charges {
+		if charge.Resyncing && sync.MissedWrites(timeOf(charge.Since), timeOf(disksOut)) {
+			nodes = append(nodes, charge.Node)
+		}
+	}
+	return nodes
+}

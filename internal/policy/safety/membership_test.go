@@ -1,0 +1,43 @@
+package safety_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/storage/storagetest"
+)
+
+func withoutStandby(n *storage.Node) { n.SecondaryID = "" }
+
+func neverActivated(s *storage.State) {
+	s.Cluster.Status = storage.ClusterUnready
+	for i := range s.Nodes {
+		withoutStandby(&s.Nodes[i])
+	}
+}
+
+func TestStopsWaitForAnOpenExpansion(t *testing.T) {
+	state := oneParity().With("d", withoutStandby).State
+	assert.Contains(t, fmt.Sprint(safety.MayStop(state, safety.Outage{Nodes: []string{"a"}})), "has not taken in d")
+	assert.Empty(t, safety.MayStop(state, safety.Outage{Nodes: []string{"d"}}))
+}
+
+func TestMayReactivate(t *testing.T) {
+	revived := oneParity().Is("d", storage.NodeRemoved).With("d", func(n *storage.Node) { n.RevivedAs = storage.NodeOffline })
+	assert.Empty(t, safety.MayReactivate(oneParity().Is("d", storage.NodeRemoved).State))
+	assert.Contains(t, fmt.Sprint(safety.MayReactivate(revived.State)), "set d status removed")
+	assert.Contains(t, fmt.Sprint(safety.MayReactivate(oneParity().With("d", withoutStandby).State)), "not taken in (d)")
+	assert.Contains(t, fmt.Sprint(safety.MayReactivate(storagetest.Cluster(4, 1, "a", "b").State)), "needs 6 devices")
+}
+
+func TestAClusterThatFellBackToUnreadyIsNotInSync(t *testing.T) {
+	b := oneParity().Edit(func(s *storage.State) { s.Cluster.Status = storage.ClusterUnready })
+	assert.Equal(t, "the cluster is unready", safety.Unrest(b.Nodes[0], b.State))
+	assert.NotEmpty(t, safety.MayStop(b.State, safety.Outage{Nodes: []string{"a"}}))
+	b.Edit(neverActivated)
+	assert.Empty(t, safety.Unrest(b.Nodes[0], b.State), "a new cluster has nothing to sync")
+}

@@ -1,0 +1,93 @@
+package safety
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// WriteOff is a proposal to give a node's disks up for good, and to rebuild their data from the rest.
+type WriteOff struct {
+	Node string
+	// Siblings are the nodes whose disks were in the same host, and so share no stripe with these.
+	Siblings []string
+	// Stale are the nodes that are up, but may have missed writes that these disks took.
+	Stale []string
+}
+
+// MayWriteOff says why the other nodes could not rebuild the data, or returns "". The reading must
+// be fresh and have the devices.
+func MayWriteOff(state *storage.State, proposal WriteOff) string {
+	if state.NeverActivated() {
+		return ""
+	}
+	node, _ := state.Node(proposal.Node)
+	together := append([]string{node.ID}, proposal.Siblings...)
+	judged := *state
+	judged.Nodes = slices.Clone(state.Nodes)
+	var unusable, causes []string
+	for i := range judged.Nodes {
+		other := &judged.Nodes[i]
+		if slices.Contains(together, other.ID) {
+			other.Host = node.Host
+		} else if cause := cannotRebuild(*other, slices.Contains(proposal.Stale, other.ID)); cause != "" {
+			unusable, causes = append(unusable, other.ID), append(causes, cause)
+		}
+	}
+	parity := state.Cluster.Parity
+	for _, volume := range state.Volumes {
+		if volume.Data > 0 && !volume.Deleting {
+			parity = min(parity, volume.Parity)
+		}
+	}
+	if assess(&judged, Outage{Nodes: slices.Concat(together, unusable)}).covered(parity) {
+		return ""
+	}
+	if len(causes) == 0 {
+		causes = []string{"some volumes have no parity"}
+	}
+	return fmt.Sprintf("the other nodes cannot rebuild what the disks of %s hold, so giving them up loses data%s: %s",
+		node, inBrackets(storage.Names(state.Volumes)), storage.List(causes))
+}
+
+// cannotRebuild says why a node cannot help to rebuild another's data, or returns "".
+func cannotRebuild(node storage.Node, stale bool) string {
+	switch {
+	case node.Status != storage.NodeRemoved && !node.Serving():
+		return fmt.Sprintf("%s is %s", node, node.Status)
+	case slices.ContainsFunc(node.Devices, storage.Device.Lost):
+		return fmt.Sprintf("%s has a device out of service", node)
+	case node.Status == storage.NodeRemoved:
+		return ""
+	case node.DevicesUnreadable:
+		return fmt.Sprintf("the devices of %s cannot be read", node)
+	case stale:
+		return fmt.Sprintf("%s is not in sync", node)
+	}
+	return ""
+}
+
+// MissedWrites reports whether a node that was first seen out at one time may have missed writes
+// that disks took before they were seen to go out at the other. A zero time is unknown. The backend
+// can take MinUptime to notice a death, so the order of two close ones is unknown too.
+func (s Sync) MissedWrites(nodeOut, disksOut time.Time) bool {
+	return nodeOut.IsZero() || disksOut.IsZero() || nodeOut.Sub(disksOut) <= s.MinUptime
+}
+
+// DeviceRemedy explains a node's removed devices, and advises to write them off only where the
+// other nodes can rebuild them. It returns "" for a node that has none.
+func DeviceRemedy(state *storage.State, node storage.Node, stale []string) string {
+	removed := node.RemovedDevices()
+	if len(removed) == 0 {
+		return ""
+	}
+	id := removed[0].ID
+	remedy := fmt.Sprintf("device %s has failed or is missing, and the backend starts no rebuild by itself; "+
+		"if it works again, run `sbctl storage-node restart-device %s` in the control plane", id, id)
+	if risk := MayWriteOff(state, WriteOff{Node: node.ID, Stale: stale}); risk != "" {
+		return remedy + ". Do not write it off now: " + risk
+	}
+	return remedy + fmt.Sprintf(", or else `sbctl storage-node set-failed-device %s` to rebuild its data", id)
+}
