@@ -21,6 +21,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -185,6 +186,9 @@ func impaired(state *storage.State) error {
 	message := fmt.Sprintf("the cluster is %s", state.Cluster.Status)
 	if away := notOnline(state); len(away) > 0 {
 		message += ": " + fleet.List(away, ", ")
+	}
+	if revived := safety.RevivedBlockers(state); len(revived) > 0 {
+		return fleet.Stall(v1alpha1.ReasonRevived, "%s; %s", message, fleet.List(revived, "; "))
 	}
 	if state.Cluster.Status == storage.ClusterInExpansion {
 		return fleet.Wait(v1alpha1.ReasonProgressing, "%s", message)

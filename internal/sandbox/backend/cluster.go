@@ -81,10 +81,9 @@ type cluster struct {
 	rebalance  *task
 	expansion  *task
 
-	backups   []*backup // oldest first
-	policies  []*policy
-	linksMade int
-	bucket    *s3.Bucket
+	backups  []*backup // oldest first
+	policies []*policy
+	bucket   *s3.Bucket
 }
 
 func (c *cluster) path() string { return clustersPath + c.id + "/" }
