@@ -14,7 +14,7 @@ import (
 
 func TestAPolicySaysHowFarItIsBehind(t *testing.T) {
 	now := time.Now().Truncate(time.Second)
-	ago := func(minutes time.Duration) time.Time { return now.Add(-minutes * time.Minute) }
+	ago := func(minutes int) time.Time { return now.Add(-time.Duration(minutes) * time.Minute) }
 	chain := func(pvc string, attached time.Time, lastGood string) *v1alpha1.BackupChain {
 		return &v1alpha1.BackupChain{Status: v1alpha1.BackupChainStatus{
 			PVCNamespace: "shop", PVCName: pvc, AttachedAt: new(metav1.NewTime(attached)), LastGoodBackup: lastGood,
