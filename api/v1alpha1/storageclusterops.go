@@ -46,6 +46,8 @@ type StorageClusterOpsStatus struct {
 	// StartedNodes are the UUIDs of the nodes that a start has seen come up. The backend stops and
 	// starts them once more by itself.
 	StartedNodes []string `json:"startedNodes,omitempty"`
+	// BackendBusyAt is about when a start last saw the backend at work on a node.
+	BackendBusyAt *metav1.MicroTime `json:"backendBusyAt,omitempty"`
 
 	NodeRollingRestartStatus *NodeRollingRestartStatus `json:"nodeRollingRestartStatus,omitempty"`
 }

@@ -50,6 +50,8 @@ type StorageNodeStatus struct {
 	// ExpansionRecorded means that the backend was asked to record this node, which joined by
 	// expansion, as one that the cluster may be activated with after an outage.
 	ExpansionRecorded bool `json:"expansionRecorded,omitempty"`
+	// RecordRequestedAt is when the first of the two requests for that was sent.
+	RecordRequestedAt *metav1.MicroTime `json:"recordRequestedAt,omitempty"`
 	// FormerUUIDs are the worker's removed nodes, which this one was enrolled again to replace.
 	FormerUUIDs []string `json:"formerUUIDs,omitempty"`
 	// ActiveOpsRef names the StorageNodeOps that holds this node's lock.

@@ -2410,6 +2410,10 @@ func (in *StorageClusterOpsStatus) DeepCopyInto(out *StorageClusterOpsStatus) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.BackendBusyAt != nil {
+		in, out := &in.BackendBusyAt, &out.BackendBusyAt
+		*out = (*in).DeepCopy()
+	}
 	if in.NodeRollingRestartStatus != nil {
 		in, out := &in.NodeRollingRestartStatus, &out.NodeRollingRestartStatus
 		*out = new(NodeRollingRestartStatus)
@@ -3080,6 +3084,10 @@ func (in *StorageNodeStatus) DeepCopyInto(out *StorageNodeStatus) {
 		in, out := &in.Add, &out.Add
 		*out = new(AddRequest)
 		(*in).DeepCopyInto(*out)
+	}
+	if in.RecordRequestedAt != nil {
+		in, out := &in.RecordRequestedAt, &out.RecordRequestedAt
+		*out = (*in).DeepCopy()
 	}
 	if in.FormerUUIDs != nil {
 		in, out := &in.FormerUUIDs, &out.FormerUUIDs

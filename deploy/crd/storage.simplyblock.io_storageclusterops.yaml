@@ -102,6 +102,11 @@ spec:
             description: StorageClusterOpsStatus is the progress and outcome of the
               action.
             properties:
+              backendBusyAt:
+                description: BackendBusyAt is about when a start last saw the backend
+                  at work on a node.
+                format: date-time
+                type: string
               blockers:
                 description: Blockers name everything that the operation waits for,
                   each with its remedy.

@@ -486,6 +486,10 @@ spec:
                             stop serving.
                           format: date-time
                           type: string
+                        idle:
+                          description: Idle means that the node went down in a cluster
+                            shutdown, in sync and with no volume in use.
+                          type: boolean
                         node:
                           type: string
                         resyncing:

@@ -408,6 +408,11 @@ spec:
                   node.
                 format: date-time
                 type: string
+              recordRequestedAt:
+                description: RecordRequestedAt is when the first of the two requests
+                  for that was sent.
+                format: date-time
+                type: string
               resources:
                 description: NodeResources are what a node has and holds.
                 properties:

@@ -242,6 +242,11 @@ func TestARemovedNodeThatTheBackendRevivesIsNoMember(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, state.Members(), 2)
 	assert.Equal(t, storage.NodeOffline, state.Nodes[2].RevivedAs)
+
+	b = &backend{Builder: b.Edit(func(s *storage.State) { s.Cluster.HA = false })}
+	state, err = observer.New(t.Context(), b, idle).Latest(t.Context(), cluster)
+	require.NoError(t, err)
+	assert.Len(t, state.Members(), 3, "without standbys, it may be a member whose disks have failed")
 }
 
 func TestOnlyABackendWhoseTimePassesIsLive(t *testing.T) {

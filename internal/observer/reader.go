@@ -80,15 +80,15 @@ func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) 
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	keepRemoved(state.Nodes)
+	keepRemoved(&state)
 	return &state, nil
 }
 
 // keepRemoved keeps removed nodes from passing for members. The backend's own cluster shutdown
 // turns them offline, and its cluster start brings them online.
-func keepRemoved(nodes []storage.Node) {
-	for i := range nodes {
-		if node := &nodes[i]; node.Status != storage.NodeRemoved && node.Dismantled() {
+func keepRemoved(state *storage.State) {
+	for i := range state.Nodes {
+		if node := &state.Nodes[i]; node.Status != storage.NodeRemoved && state.Dismantled(*node) {
 			node.RevivedAs, node.Status = node.Status, storage.NodeRemoved
 		}
 	}

@@ -15,3 +15,14 @@ func (s *State) NeverActivated() bool {
 func (s *State) Newcomers() []Node {
 	return filter(s.Members(), func(n Node) bool { return s.Cluster.HA && n.SecondaryID == "" })
 }
+
+// Dismantled reports whether a removal has taken the node's roles away and written off its devices.
+// Without standbys, that cannot be told from a member whose disks have all failed.
+func (s *State) Dismantled(node Node) bool {
+	if !s.Cluster.HA || node.SecondaryID != "" {
+		return false
+	}
+	writtenOff := func(d Device) bool { return d.Status == DeviceFailed || d.Status == DeviceMigrated }
+	holdsData := func(d Device) bool { return !writtenOff(d) && d.Status != DeviceJournal }
+	return slices.ContainsFunc(node.Devices, writtenOff) && !slices.ContainsFunc(node.Devices, holdsData)
+}

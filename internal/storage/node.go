@@ -2,7 +2,6 @@ package storage
 
 import (
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -80,13 +79,6 @@ func (n Node) Dead() bool { return n.Away() && !n.Serving() && !n.InTransition()
 // InTransition reports whether the node is stopping or starting.
 func (n Node) InTransition() bool {
 	return n.Status == NodeInShutdown || n.Status == NodeInRestart
-}
-
-// Dismantled reports whether a removal has taken the node's standby away and written off its devices.
-func (n Node) Dismantled() bool {
-	writtenOff := func(d Device) bool { return d.Status == DeviceFailed || d.Status == DeviceMigrated }
-	holdsData := func(d Device) bool { return !writtenOff(d) && d.Status != DeviceJournal }
-	return n.SecondaryID == "" && slices.ContainsFunc(n.Devices, writtenOff) && !slices.ContainsFunc(n.Devices, holdsData)
 }
 
 // RemovedDevices returns the devices that have failed or gone missing. The backend rebuilds their

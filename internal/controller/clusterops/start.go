@@ -1,6 +1,7 @@
 package clusterops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -70,17 +71,21 @@ func (p *pass) awaitStart(ctx context.Context) (*operation.Wait, error) {
 		status.Claim = nil
 		return operation.Waiting("the backend is starting the nodes"), nil
 	case running(state) || state.NeverActivated():
-		status.Claim, status.StartedNodes = nil, nil
+		status.Claim, status.StartedNodes, status.BackendBusyAt = nil, nil, nil
 		return nil, nil
 	}
 	status.Claim = nil
 	return p.awaitActivation(state), nil
 }
 
-// busy reports whether the backend is visibly at work on the nodes, or was not long ago. The step's
-// start stands for the last time that it was.
+// quiet returns how long the backend has shown no work on the nodes.
+func (p *pass) quiet() time.Duration {
+	return time.Since(cmp.Or(p.op.Status.BackendBusyAt, p.op.Status.StepStartedAt).Time)
+}
+
+// busy reports whether the backend is visibly at work on the nodes, or was not long ago.
 func (p *pass) busy(state *storage.State) bool {
-	quiet := time.Since(p.op.Status.StepStartedAt.Time)
+	quiet := p.quiet()
 	atWork := state.NodesWhere(func(n storage.Node) bool {
 		return n.InTransition() || n.Status == storage.NodeOnline && n.Uptime < p.Timing.Retry
 	})
@@ -88,7 +93,7 @@ func (p *pass) busy(state *storage.State) bool {
 		return quiet < quietRetries*p.Timing.Retry
 	}
 	if quiet > p.Timing.Retry {
-		p.op.Status.StepStartedAt = new(operation.Now())
+		p.op.Status.BackendBusyAt = new(operation.Now())
 	}
 	return true
 }
@@ -98,7 +103,7 @@ func (p *pass) busy(state *storage.State) bool {
 func (p *pass) awaitActivation(state *storage.State) *operation.Wait {
 	wait := operation.Waiting("all nodes are up; waiting for the backend to activate the cluster, which is %s", state.Cluster.Status)
 	wait.Blockers = safety.MayReactivate(state)
-	overdue := time.Since(p.op.Status.StepStartedAt.Time) > p.Timing.MinUptime+quietRetries*p.Timing.Retry
+	overdue := p.quiet() > p.Timing.MinUptime+quietRetries*p.Timing.Retry
 	if len(wait.Blockers) == 0 && overdue && state.Cluster.Status == storage.ClusterSuspended {
 		wait.Blockers = []string{`it should have by now; see "A cluster stays suspended" in the runbook`}
 	}

@@ -8,9 +8,12 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/gate"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/policy/expansion"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -40,10 +43,12 @@ func (p *pass) recordNodes(ctx context.Context) (*operation.Wait, error) {
 		return operation.Waiting("the cluster is in_expansion"), nil
 	case p.Timing.InFlight(call):
 		return p.Steps.Pending("request to record the nodes"), nil
-	case !running(state), call != nil && call.Accepted:
+	case call != nil && call.Accepted:
 		return nil, nil
-	case len(state.Newcomers()) > 0:
-		return nil, nil // The next step waits for them, and the StorageNodes' controller records them.
+	case !expansion.MayRecord(state):
+		return nil, nil // The next step waits for the nodes that are known to be unrecorded.
+	case len(ledger.Granted(p.Steps.Cluster.Status.Budget, "")) > 0:
+		return operation.Waiting("waiting for a granted operation to stop its node"), nil
 	}
 	return p.Steps.Call(ctx, "request to record the nodes", func(ctx context.Context) error {
 		return p.Backend.ExpandCluster(ctx, p.op.Status.ClusterUUID)
@@ -119,7 +124,11 @@ func (p *pass) awaitConsent(ctx context.Context, state *storage.State) (*operati
 	if err != nil {
 		return nil, err
 	}
-	stuck := safety.MayReactivate(state)
+	unrecorded, err := p.unrecorded(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stuck := append(safety.MayReactivate(state), unrecorded...)
 	override, invalid := operation.OverrideIn(p.op.Annotations, time.Now())
 	if len(inUse) > 0 && override == nil {
 		if invalid != nil {
@@ -144,6 +153,20 @@ func (p *pass) awaitConsent(ctx context.Context, state *storage.State) (*operati
 		return nil, p.Steps.RecordOverride(ctx, *override, waived...)
 	}
 	return nil, nil
+}
+
+// unrecorded names the nodes that Ballast has added by expansion and has yet to have recorded.
+func (p *pass) unrecorded(ctx context.Context) ([]string, error) {
+	roster, err := fleet.ReadRoster(ctx, p.Client, p.op.Namespace)
+	var blockers []string
+	for _, node := range roster.InCluster(p.op.Spec.ClusterRef) {
+		add := node.Status.Add
+		if add != nil && add.Expansion && !add.Failed && !node.Status.ExpansionRecorded {
+			blockers = append(blockers, fmt.Sprintf("the backend has yet to record StorageNode %s, which joins by expansion; "+
+				"Ballast has it do so once the cluster is active with all nodes up", node.Name))
+		}
+	}
+	return blockers, err
 }
 
 // users names the pods that a stop of the cluster would cut off, as a blocker.

@@ -9,7 +9,9 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/policy/expansion"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -85,12 +87,10 @@ func (w *world) awaitIntegration(m *member, node storage.Node) error {
 		"`sbctl cluster cancel-task`, and remove StorageNode %s with action remove", w.timing.Stall, w.state.Cluster.ID, m.Name)
 }
 
-// unrecorded returns the members that may have joined by expansion, and that the backend has not
-// been asked to record. It returns none until all is quiet, since that request sets the cluster
-// active, and gives a store to a node whose own expansion is still open.
+// unrecorded returns the members that may have joined by expansion, and that the backend should now
+// be asked to record.
 func (w *world) unrecorded(hosts []*host) []*member {
-	away := w.state.NodesWhere(func(n storage.Node) bool { return n.Status != storage.NodeRemoved && !n.Serving() })
-	if w.state.ClusterUnreadable || !w.state.Cluster.Whole() || len(away) > 0 || len(w.state.Newcomers()) > 0 {
+	if !expansion.MayRecord(w.state) {
 		return nil
 	}
 	var members []*member
@@ -101,24 +101,36 @@ func (w *world) unrecorded(hosts []*host) []*member {
 			}
 			expanded := m.Status.Add != nil && m.Status.Add.Expansion
 			mayHaveExpanded := ptr.Deref(h.settings.Expand, false) && !fleet.Retired(m.StorageNode)
-			if (expanded || mayHaveExpanded) && m.Status.UUID != "" && !m.Status.ExpansionRecorded {
+			if !expanded && !mayHaveExpanded || m.Status.UUID == "" || m.Status.ExpansionRecorded {
+				continue
+			}
+			w.retryIn = w.timing.Retry
+			if asked := m.Status.RecordRequestedAt; asked == nil || w.now.Sub(asked.Time) >= w.timing.Retry {
 				members = append(members, m)
 			}
 		}
+	}
+	if len(ledger.Granted(w.cluster.Status.Budget, "")) > 0 {
+		return nil // The backend would drop a shutdown that it gets meanwhile.
 	}
 	return members
 }
 
 // record has the backend note its present nodes. Without that, it would never again activate the
-// cluster after an outage.
+// cluster after an outage. Nothing shows whether the request took effect, so it is sent twice.
 func (r *reconciler) record(ctx context.Context, w *world) {
 	if len(w.toRecord) == 0 || len(w.due) > 0 {
 		return
 	}
 	err := r.backend.ExpandCluster(ctx, w.cluster.Status.UUID)
 	for _, m := range w.toRecord {
-		if m.Status.ExpansionRecorded = err == nil; err != nil {
-			m.hold, w.retryIn = fleet.BackendError("recording the node as part of the cluster", err), w.timing.Retry
+		switch {
+		case err != nil:
+			m.hold = fleet.BackendError("recording the node as part of the cluster", err)
+		case m.Status.RecordRequestedAt == nil:
+			m.Status.RecordRequestedAt = new(operation.Now())
+		default:
+			m.Status.RecordRequestedAt, m.Status.ExpansionRecorded = nil, true
 		}
 	}
 }

@@ -133,7 +133,7 @@ func track(last v1alpha1.Budget, state *storage.State, sync safety.Sync) ([]v1al
 	var charges []v1alpha1.Charge
 	for _, charge := range tracked {
 		stored := v1alpha1.Charge{Node: charge.Node, Resyncing: charge.Resyncing}
-		date(&stored, last.Charges, state.ReadAt)
+		date(&stored, last, state.ReadAt)
 		if !charge.CalmSince.IsZero() {
 			stored.CalmSince = new(metav1.NewMicroTime(charge.CalmSince))
 		}

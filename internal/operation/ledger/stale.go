@@ -11,12 +11,12 @@ import (
 )
 
 // date carries a charge's times over from the last ledger, or begins them at this reading.
-func date(charge *v1alpha1.Charge, last []v1alpha1.Charge, readAt time.Time) {
+func date(charge *v1alpha1.Charge, last v1alpha1.Budget, readAt time.Time) {
 	now := new(metav1.NewMicroTime(readAt.Truncate(time.Microsecond)))
-	old, known := chargeOf(last, charge.Node)
-	charge.Since, charge.DownSince = old.Since, old.DownSince
+	old, known := chargeOf(last.Charges, charge.Node)
+	charge.Since, charge.DownSince, charge.Idle = old.Since, old.DownSince, old.Idle
 	if !known {
-		charge.Since = now
+		charge.Since, charge.Idle = now, stoppingIdle(last)
 	}
 	switch {
 	case charge.Resyncing:
@@ -24,6 +24,16 @@ func date(charge *v1alpha1.Charge, last []v1alpha1.Charge, readAt time.Time) {
 	case !known || old.Resyncing:
 		charge.DownSince = now
 	}
+}
+
+// stoppingIdle reports whether a cluster that was in sync is being shut down without an override,
+// and so with no pod that writes.
+func stoppingIdle(budget v1alpha1.Budget) bool {
+	idleStop := func(c v1alpha1.ClaimStatus) bool {
+		return c.Granted && c.Intent == v1alpha1.IntentStopCluster && c.Override == nil
+	}
+	outBefore := func(c v1alpha1.Charge) bool { return !c.Idle }
+	return slices.ContainsFunc(budget.Claims, idleStop) && !slices.ContainsFunc(budget.Charges, outBefore)
 }
 
 func chargeOf(charges []v1alpha1.Charge, node string) (v1alpha1.Charge, bool) {
@@ -43,8 +53,13 @@ func DownSince(charges []v1alpha1.Charge, node string) *metav1.MicroTime {
 // went out at the given time. A node that failed only afterwards has all of those. That matters,
 // because its resync waits for the very disks that are out.
 func Stale(charges []v1alpha1.Charge, disksOut *metav1.MicroTime, sync safety.Sync) []string {
+	// Nodes that went down in the same idle shutdown hold the same writes, whatever their order.
+	outWhenIdle := slices.ContainsFunc(charges, func(c v1alpha1.Charge) bool { return c.Idle && c.Since.Equal(disksOut) })
 	var nodes []string
 	for _, charge := range charges {
+		if charge.Idle && outWhenIdle {
+			continue
+		}
 		if charge.Resyncing && sync.MissedWrites(timeOf(charge.Since), timeOf(disksOut)) {
 			nodes = append(nodes, charge.Node)
 		}

@@ -44,6 +44,10 @@ func Impossible(state *storage.State, worker Worker) string {
 		return ""
 	}
 	domains := ring(state)
+	if len(domains) == 0 {
+		return "the nodes' standbys form no single ring, so Ballast cannot foresee whether the backend finds a layout, " +
+			"and one that it does not find blocks every resync; " + otherWays
+	}
 	for i := range domains {
 		if standbysCross(slices.Concat(domains[i:], domains[:i], []int{worker.Domain}), max(state.Cluster.Parity, 1)) {
 			return ""
@@ -96,4 +100,13 @@ func standbysCross(domains []int, standbys int) bool {
 		}
 	}
 	return true
+}
+
+// MayRecord reports whether the backend may now be asked to record its nodes. That request sets any
+// cluster active, gives a store to a node whose own expansion is still open, and leaves a cluster
+// without a capacity sample in_expansion for good.
+func MayRecord(state *storage.State) bool {
+	unfit := func(n storage.Node) bool { return !n.Serving() || n.Capacity.Total == 0 }
+	return !state.ClusterUnreadable && state.Cluster.Whole() && len(state.Newcomers()) == 0 &&
+		!slices.ContainsFunc(state.Members(), unfit)
 }

@@ -29,7 +29,7 @@ func TestImpossible(t *testing.T) {
 		"one parity with three":        {six(1).Domains("ad", "be", "cf"), single, ""},
 		"a third domain beside two":    {six(1).Domains("ace", "bdf"), expansion.Worker{Host: "x", Domain: 2, Nodes: 1}, ""},
 		"two parities with two":        {six(2).Domains("ace", "bdf"), single, ""},
-		"standbys that form two rings": {six(2).Domains("ace", "bdf").With("d", func(n *storage.Node) { n.SecondaryID = "a" }), single, "no layout"},
+		"standbys that form two rings": {six(2).Domains("ace", "bdf").With("d", func(n *storage.Node) { n.SecondaryID = "a" }), single, "no single ring"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if cause := expansion.Impossible(tc.state.State, tc.worker); tc.want == "" {
@@ -38,5 +38,18 @@ func TestImpossible(t *testing.T) {
 				assert.Contains(t, cause, tc.want)
 			}
 		})
+	}
+}
+
+func TestOnlyAQuietClusterIsRecorded(t *testing.T) {
+	cluster := func() storagetest.Builder { return storagetest.Cluster(1, 1, "a", "b", "c") }
+	assert.True(t, expansion.MayRecord(cluster().State))
+	for name, b := range map[string]storagetest.Builder{
+		"full":               cluster().Edit(func(s *storage.State) { s.Cluster.Status = storage.ClusterReadOnly }),
+		"a node is down":     cluster().Is("a", storage.NodeOffline),
+		"a node is joining":  cluster().With("a", func(n *storage.Node) { n.SecondaryID = "" }),
+		"no capacity sample": cluster().With("a", func(n *storage.Node) { n.Capacity.Total = 0 }),
+	} {
+		assert.False(t, expansion.MayRecord(b.State), name)
 	}
 }

@@ -48,7 +48,7 @@ func Impossible(state *storage.State, node storage.Node) string {
 		}
 		return fmt.Sprintf("%s is %s and not serving, and the backend cannot remove a dead node. %s "+
 			"Restart it; if its hardware is gone, relocate it to a new worker with action migrate. Then remove it.", node, node.Status, risk)
-	case state.Cluster.Parity > 1:
+	case state.Cluster.Parity > 1 && node.SecondaryID != "": // A node that was never taken in has no roles.
 		return "the backend cannot remove a node from a cluster with two parities, since it finds no node to take over its standby roles. " +
 			"To free the worker, relocate the node with action migrate."
 	case state.Cluster.Parity == 0 && !state.ClusterUnreadable:

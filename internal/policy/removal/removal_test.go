@@ -57,6 +57,8 @@ func TestImpossible(t *testing.T) {
 	assert.Empty(t, impossible(cluster().Is("a", storage.NodeInRestart)))
 	assert.Regexp(t, "cannot remove a dead node.*At risk: db.*migrate", impossible(cluster().Holds("a", "db").Is("a", storage.NodeOffline)))
 	assert.Contains(t, impossible(storagetest.Cluster(1, 2, "a", "b", "c", "d", "e")), "two parities")
+	assert.Empty(t, impossible(storagetest.Cluster(1, 2, "a", "b", "c", "d", "e").
+		With("a", func(n *storage.Node) { n.SecondaryID = "" }).With("e", func(n *storage.Node) { n.SecondaryID = "b" })))
 	assert.Contains(t, impossible(storagetest.Cluster(1, 0, "a", "b", "c")), "no parity")
 }
 

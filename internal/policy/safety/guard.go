@@ -45,12 +45,16 @@ func (g Guard) Blockers(state *storage.State, outage Outage, drained []string) [
 	if before.onlyOwnGroup(outage.Nodes, drained) {
 		return nil
 	}
+	onceConnected := before
+	onceConnected.connected = nil
 	var bare, few []storage.Volume
 	for _, volume := range state.Volumes {
 		serving := []string{volume.NodeID, before.nodes[volume.NodeID].SecondaryID, volume.TertiaryID}
 		watched := g.WatchAllVolumes || slices.ContainsFunc(outage.Nodes, func(id string) bool { return slices.Contains(serving, id) })
 		switch replicas := before.replicas(volume); {
 		case volume.Deleting:
+		// Every pod that starts leaves paths unconfirmed for a moment, which must not hold every drain.
+		case !watched && onceConnected.replicas(volume) > 0:
 		case replicas == 0:
 			bare = append(bare, volume)
 		case watched && replicas < g.MinimumReplicas:

@@ -54,6 +54,7 @@ func TestGuardBlockers(t *testing.T) {
 	const bare, few = "no replica is left of db", "fewer than MINIMUM_REPLICAS=2 are left of db"
 	one, two, twoEverywhere := safety.Guard{MinimumReplicas: 1}, safety.Guard{MinimumReplicas: 2}, safety.Guard{MinimumReplicas: 2, WatchAllVolumes: true}
 	single := func(v *storage.Volume) { v.HA = false }
+	unconfirmed := func(node string) safety.Outage { return safety.Outage{Connected: map[string][]string{node: nil}} }
 	thirdPath := func(v *storage.Volume) { v.TertiaryID = "c" }
 	domains := func() storagetest.Builder {
 		return storagetest.Cluster(1, 1, "a", "c", "b", "d").Domains("ab", "cd").Holds("a", "db")
@@ -78,6 +79,8 @@ func TestGuardBlockers(t *testing.T) {
 		"the minimum applies to its own volumes":     {guard: two, state: oneParity().Holds("a", "db"), blocked: few},
 		"and to those it stands by for":              {guard: two, state: oneParity().Holds("d", "db"), blocked: few},
 		"but not to others":                          {guard: two, state: oneParity().Holds("b", "db")},
+		"unconfirmed paths hold their own nodes":     {guard: one, state: oneParity().Holds("a", "db"), outage: unconfirmed("a"), blocked: bare},
+		"and no others":                              {guard: one, state: oneParity().Holds("b", "db"), outage: unconfirmed("b")},
 		"unless all are watched":                     {guard: twoEverywhere, state: oneParity().Holds("b", "db"), blocked: few},
 		"two parities and three paths make two":      {guard: two, state: twoParities().Holds("a", "db", thirdPath)},
 		"the lesser counts: paths":                   {guard: two, state: twoParities().Holds("a", "db", func(v *storage.Volume) { v.TertiaryID = "" }), blocked: few},

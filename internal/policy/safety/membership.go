@@ -48,6 +48,9 @@ func MayReactivate(state *storage.State) []string {
 		blockers = append(blockers, fmt.Sprintf("the backend activates no cluster with a node that it has not taken in (%s); "+
 			"wait for it, or see its StorageNode", storage.Names(newcomers)))
 	}
+	if state.Cluster.Status == storage.ClusterInExpansion {
+		blockers = append(blockers, "the cluster is in_expansion; wait for that to end")
+	}
 	devices := 0
 	for _, node := range state.Members() {
 		for _, device := range node.Devices {

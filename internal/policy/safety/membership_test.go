@@ -31,6 +31,7 @@ func TestMayReactivate(t *testing.T) {
 	assert.Empty(t, safety.MayReactivate(oneParity().Is("d", storage.NodeRemoved).State))
 	assert.Contains(t, fmt.Sprint(safety.MayReactivate(revived.State)), "set d status removed")
 	assert.Contains(t, fmt.Sprint(safety.MayReactivate(oneParity().With("d", withoutStandby).State)), "not taken in (d)")
+	assert.NotEmpty(t, safety.MayReactivate(oneParity().Edit(func(s *storage.State) { s.Cluster.Status = storage.ClusterInExpansion }).State))
 	assert.Contains(t, fmt.Sprint(safety.MayReactivate(storagetest.Cluster(4, 1, "a", "b").State)), "needs 6 devices")
 }
 

@@ -21,6 +21,7 @@ func (b *Backend) expandCluster(c *call) *response {
 		switch newcomers := cl.storeless(); {
 		case !cl.is(clusterActive, clusterDegraded, clusterReadOnly):
 		case len(newcomers) == 0:
+			cl.status = clusterActive // Whatever it was, until the monitor's next cycle.
 			if cl.recordNodes() {
 				b.effect("cluster.record")
 			}
