@@ -23,6 +23,7 @@ const (
 	ReasonBackupsRefused    = "BackupsRefused"
 	ReasonChainDamaged      = "BackupChainDamaged"
 	ReasonChainGrowing      = "BackupChainGrowing"
+	ReasonUnrestorable      = "BackupsUnrestorable"
 )
 
 // BackupChainSpec says whose volume it is.

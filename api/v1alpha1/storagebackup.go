@@ -31,6 +31,12 @@ const (
 // Open reports whether the backup is yet to be made.
 func (p BackupPhase) Open() bool { return p == "" || p == BackupPending || p == BackupInProgress }
 
+// Unusable reports whether the backup has ended without data to restore. It is false for a phase that
+// this version does not know.
+func (p BackupPhase) Unusable() bool {
+	return p == BackupFailed || p == BackupMerging || p == BackupMerged || p == BackupDeleting || p == BackupMissing
+}
+
 // The reasons of events on backups and restores.
 const (
 	EventBackupCompleted  = "BackupCompleted"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/policy/lineage"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -59,5 +60,8 @@ func TestAClusterWithoutTCPRestoresNothing(t *testing.T) {
 		cluster := &v1alpha1.StorageCluster{Spec: v1alpha1.StorageClusterSpec{FabricType: c.spec}}
 		why := NoRestores(cluster, &storage.State{Volumes: []storage.Volume{{Fabric: c.volume}}})
 		assert.Equal(t, c.restores, why == "", c)
+		state := &storage.State{}
+		listing := Listing{Audit: lineage.NewAudit([]storage.Backup{{ID: "b"}}, state, nil), State: state}
+		assert.Empty(t, listing.Damage("b"), "the fabric can change, so it damages nothing")
 	}
 }

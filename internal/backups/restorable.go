@@ -1,6 +1,7 @@
 package backups
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -31,13 +32,15 @@ func NoRestores(cluster *v1alpha1.StorageCluster, state *storage.State) string {
 		" leaves out; keep data that needs backups in a cluster with fabricType \"tcp,rdma\""
 }
 
-// Unrestorable says why a backup must not be restored or called good, or returns "".
-func (l *Listing) Unrestorable(cluster *v1alpha1.StorageCluster, backupID string) string {
+// Damage says why a backup will never be good, or returns "".
+func (l *Listing) Damage(backupID string) string {
 	if flaw, flawed := l.Flaw(backupID); flawed {
 		return "it would not restore the volume's data: " + flaw.Describe(backupID)
 	}
-	if why := NoRestores(cluster, l.State); why != "" {
-		return "it cannot be restored: " + why
-	}
 	return ""
+}
+
+// Unrestorable says why a backup must not be restored now, or returns "".
+func (l *Listing) Unrestorable(cluster *v1alpha1.StorageCluster, backupID string) string {
+	return cmp.Or(l.Damage(backupID), NoRestores(cluster, l.State))
 }

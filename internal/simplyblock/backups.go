@@ -3,7 +3,9 @@ package simplyblock
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -13,6 +15,12 @@ import (
 // snapshot of the volume that has none.
 func (c *Client) CreateBackup(ctx context.Context, cluster, snapshot string) (string, error) {
 	return c.create(ctx, route("{}/backups/", cluster), snapshotBackupRequest{Snapshot: snapshot}, "X-Backup-Id")
+}
+
+// IsPreparing reports whether CreateBackup was refused because an earlier request still works on the snapshot.
+func IsPreparing(err error) bool {
+	answer, ok := errors.AsType[*Error](err)
+	return ok && strings.Contains(answer.Detail, "already preparing")
 }
 
 // Backup reads one backup.

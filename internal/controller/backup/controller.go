@@ -127,6 +127,9 @@ func (p *pass) save(ctx context.Context) error {
 
 // advance returns nil once the outcome has been saved.
 func (p *pass) advance(ctx context.Context) (*operation.Wait, error) {
+	if phase := p.status.Phase; !phase.Open() && !phase.Unusable() && phase != v1alpha1.BackupDone {
+		return backups.UnknownPhase(phase), nil
+	}
 	if wait, err := p.findCluster(ctx); wait != nil || err != nil {
 		return wait, err
 	}

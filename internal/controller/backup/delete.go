@@ -87,6 +87,13 @@ func (p *pass) findOwnWork(ctx context.Context) error {
 
 // destroy deletes all of the volume's backups, unless anybody may still want one.
 func (p *pass) destroy(ctx context.Context) (*operation.Wait, error) {
+	listing, err := p.Catalog.Since(ctx, p.cluster, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	if err := rememberFlaws(ctx, p.Env.Env, p.cluster, listing.Audit); err != nil {
+		return nil, err
+	}
 	// No backup starts between the look and the deletion.
 	p.turns.Lock()
 	defer p.turns.Unlock()
@@ -104,13 +111,6 @@ func (p *pass) destroy(ctx context.Context) (*operation.Wait, error) {
 		if err == nil {
 			p.retain("the backend deletes only all of a volume's backups at once, and " + wanted)
 		}
-		return nil, err
-	}
-	listing, err := p.Catalog.Since(ctx, p.cluster, time.Now())
-	if err != nil {
-		return nil, err
-	}
-	if err := rememberFlaws(ctx, p.Env.Env, p.cluster, listing.Audit); err != nil {
 		return nil, err
 	}
 	// A snapshot that stayed would be backed up again with the next one.

@@ -84,7 +84,7 @@ func (d *Discoverer) markLost(ctx context.Context, cluster *v1alpha1.StorageClus
 			continue
 		}
 		link, _ := listing.Backup(s.BackupID)
-		if why := listing.Unrestorable(cluster, s.BackupID); why != "" && link.Status == storage.BackupCompleted {
+		if why := listing.Damage(s.BackupID); why != "" && link.Status == storage.BackupCompleted {
 			errs = append(errs, d.update(ctx, backup, link, v1alpha1.BackupFailed, why))
 		} else if string(link.Status) != s.APIStatus {
 			errs = append(errs, d.refresh(ctx, backup))

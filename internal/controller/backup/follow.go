@@ -72,12 +72,15 @@ func (p *pass) confirmExists(ctx context.Context) error {
 // checkChain keeps a backup from being Done unless it and all that it builds on are whole. The
 // backend calls it completed all the same.
 func (p *pass) checkChain(listing *backups.Listing) (*operation.Wait, error) {
-	if why := listing.Unrestorable(p.cluster, p.status.BackupID); why != "" {
+	if why := listing.Damage(p.status.BackupID); why != "" {
 		return nil, operation.Fail("%s; make a new backup", why)
 	}
 	for _, link := range listing.Chain(p.status.BackupID) {
 		if link.Open() {
 			return operation.Waiting("waiting for backup %s, which it builds on", link.ID), nil
+		}
+		if link.Status == storage.BackupMerged {
+			return operation.Waiting("waiting for the backend to finish folding the backups that it builds on"), nil
 		}
 	}
 	return nil, nil

@@ -78,11 +78,12 @@ func (p *pass) request(ctx context.Context) (*operation.Wait, error) {
 	if err := p.save(ctx); err != nil {
 		return nil, err
 	}
-	wait, err := p.send(ctx)
+	id, answer := p.Backend.CreateBackup(ctx, p.status.ClusterUUID, p.status.SnapshotID)
+	wait, err := p.readAnswer(ctx, id, answer)
 	switch {
 	case p.status.BackupID != "":
 		p.noteUnanswered(gate, nil)
-	case wait != nil:
+	case wait != nil && (earlier == nil || !p.provesRunning(answer)):
 		// The refusal of a repeat says nothing of the request before it.
 		p.noteUnanswered(gate, earlier)
 	default:
@@ -91,10 +92,9 @@ func (p *pass) request(ctx context.Context) (*operation.Wait, error) {
 	return wait, err
 }
 
-// send returns a wait only for a refusal. A repeat is safe: the backend turns it down while it works
-// on the same snapshot, and afterwards says that the snapshot has a backup.
-func (p *pass) send(ctx context.Context) (*operation.Wait, error) {
-	id, err := p.Backend.CreateBackup(ctx, p.status.ClusterUUID, p.status.SnapshotID)
+// readAnswer returns a wait only for a refusal. A repeat is safe: the backend turns it down while it
+// works on the same snapshot, and afterwards says that the snapshot has a backup.
+func (p *pass) readAnswer(ctx context.Context, id string, err error) (*operation.Wait, error) {
 	if simplyblock.IsRepeat(err) {
 		made, listErr := p.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotID == p.status.SnapshotID })
 		if p.status.BackupID = made.ID; listErr != nil || made.ID != "" {
@@ -106,6 +106,12 @@ func (p *pass) send(ctx context.Context) (*operation.Wait, error) {
 	}
 	p.status.BackupID = id
 	return nil, operation.Unreadable(err)
+}
+
+// provesRunning reports whether a repeat was refused because the request before it is still at work. The
+// backend says the same for ever if it died in that request, so it is believed only for the stall time.
+func (p *pass) provesRunning(refusal error) bool {
+	return simplyblock.IsPreparing(refusal) && p.Clock.Since(p.status.StartedAt.Time) < p.Timing.Stall
 }
 
 // noteUnanswered needs the gate's lock. A nil time says that no request of this backup is running.

@@ -3,6 +3,7 @@
 package chain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -60,6 +61,8 @@ type pass struct {
 	rules  retention.Rules
 	// trouble is what keeps the policy from being followed.
 	trouble *operation.Event
+	// unrestorable says why the backend would refuse, for now, to restore backups that are whole.
+	unrestorable string
 	// note is what a chain that is well waits for.
 	note   string
 	events []operation.Event
@@ -85,6 +88,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	if failures != nil {
 		p.lookAgain(r.Timing.Retry)
+	}
+	if state, err := p.Observer.Latest(ctx, p.cluster); err == nil && len(p.objects) > 0 {
+		p.unrestorable = cmp.Or(backups.NoRestores(p.cluster, state), p.unrestorable)
 	}
 	p.report(failures)
 	if p.unneeded() {

@@ -34,10 +34,16 @@ func (p *pass) fold(ctx context.Context) error {
 	}
 	p.status.Spared = slices.DeleteFunc(p.status.Spared, func(s v1alpha1.SparedBackup) bool { return p.now.Sub(s.DeletedAt.Time) > retention.ManualMargin })
 	points, dropped := p.points(), backups.Dropped(p.status)
-	allowed := p.policy != nil && p.cluster.DeletionTimestamp == nil && !p.failing() && len(restores) == 0
-	if p.policy == nil || !dropped.Foldable(retention.Horizon(points)) {
+	wanted, foldable := p.policy != nil && !p.failing(), dropped.Foldable(retention.Horizon(points))
+	if p.policy == nil || !foldable {
 		meta.RemoveStatusCondition(&p.status.Conditions, v1alpha1.ConditionFoldable)
-	} else if allowed {
+	}
+	// Only a fold that is finished makes such a chain restorable again.
+	if len(dropped) > 0 && p.halfFolded(ctx) {
+		wanted = p.pv != nil
+	}
+	allowed := wanted && p.cluster.DeletionTimestamp == nil && len(restores) == 0
+	if allowed && foldable {
 		if allowed, err = p.yieldToExpansion(ctx); err != nil {
 			return err
 		}
@@ -71,6 +77,22 @@ func (p *pass) fold(ctx context.Context) error {
 	return p.startFolding(ctx, age)
 }
 
+// halfFolded reports, and warns, if a fold has stopped where the newer backups cannot be restored.
+func (p *pass) halfFolded(ctx context.Context) bool {
+	// The listing at hand may be from just before the fold stopped.
+	if p.status.FoldAge != nil {
+		p.lookAgain(foldPolls * p.Timing.IdlePoll)
+	}
+	listing, err := p.Catalog.Since(ctx, p.cluster, time.Now().Add(-foldPolls*p.Timing.IdlePoll))
+	if err != nil || !listing.HalfFolded(p.chain.Name) {
+		return false
+	}
+	p.lookAgain(p.Timing.IdlePoll)
+	p.unrestorable = "the newer backups cannot be restored until the backend has folded those that they skip, " +
+		"which takes the volume, and a minute for each"
+	return true
+}
+
 // yieldToExpansion reports whether folding may go on, which it may not while a node is joining.
 func (p *pass) yieldToExpansion(ctx context.Context) (goOn bool, err error) {
 	node, err := backups.Joining(ctx, p.Client, p.cluster)
@@ -92,7 +114,7 @@ func (p *pass) findBarrier(ctx context.Context, horizon time.Time) ([]retention.
 	if err != nil {
 		return nil, err
 	}
-	barrier, found := listing.FoldBarrier(p.chain.Name, state, horizon)
+	barrier, found := listing.FoldBarrier(p.chain.Name, state, horizon, retention.ScheduledMargin)
 	if barrier.Lasting {
 		message := fmt.Sprintf("the backups since %s cannot be folded, so the chain and its use of S3 only grow: %s; %s",
 			stamp(barrier.Backup.CreatedAt), barrier.Cause, backups.NewChainRemedy)

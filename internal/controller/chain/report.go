@@ -113,6 +113,9 @@ func (p *pass) damage() *operation.Event {
 func (p *pass) markReady(failures error) {
 	before := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionReady).DeepCopy()
 	problem := cmp.Or(p.trouble, p.damage())
+	if problem == nil && p.unrestorable != "" {
+		problem = &operation.Event{Warning: true, Reason: v1alpha1.ReasonUnrestorable, Message: p.unrestorable}
+	}
 	for _, bad := range []metav1.Condition{
 		{Type: v1alpha1.ConditionOverdue, Status: metav1.ConditionTrue}, {Type: v1alpha1.ConditionVerified, Status: metav1.ConditionFalse},
 		{Type: v1alpha1.ConditionFoldable, Status: metav1.ConditionFalse},

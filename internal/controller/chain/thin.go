@@ -53,9 +53,13 @@ func (p *pass) thin(ctx context.Context) error {
 // useless returns the scheduled backups that cannot be restored, except the latest few. None stays
 // beyond the oldest restore point: the backend may have completed it late, and it would stop the fold.
 func (p *pass) useless(points []*v1alpha1.StorageBackup) (unwanted []*v1alpha1.StorageBackup) {
-	for i, backup := range p.where(func(b *v1alpha1.StorageBackup) bool {
-		return backups.Scheduled(b) && !good(b) && !b.Status.Phase.Open()
-	}) {
+	ended := p.where(func(b *v1alpha1.StorageBackup) bool { return backups.Scheduled(b) && b.Status.Phase.Unusable() })
+	// Giving up a damaged chain takes an object with a backupID, and the runs that are refused have none.
+	handle := slices.IndexFunc(ended, func(b *v1alpha1.StorageBackup) bool { return b.Status.BackupID != "" })
+	for i, backup := range ended {
+		if i == handle && len(p.status.Damaged) > 0 {
+			continue
+		}
 		if i >= failuresKept || (len(points) > 0 && madeAt(backup).Before(madeAt(points[len(points)-1]).Add(-retention.ScheduledMargin))) {
 			unwanted = append(unwanted, backup)
 		}

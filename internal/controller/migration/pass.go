@@ -51,6 +51,10 @@ func (p *pass) run(ctx context.Context) (time.Duration, error) {
 }
 
 func (p *pass) progress(ctx context.Context) (*operation.Wait, error) {
+	if phase := p.m.Status.Phase; !known(phase) {
+		return p.finish(v1alpha1.MigrationFailed, fmt.Sprintf("the stored phase %.63q is unknown to this version of "+
+			"Ballast, so nothing more was done; check where the volume is, and make a new VolumeMigration", phase))
+	}
 	if wait, err := p.resolve(ctx); wait != nil || err != nil || p.m.Status.Phase.Final() {
 		return wait, err
 	}
@@ -63,6 +67,11 @@ func (p *pass) progress(ctx context.Context) (*operation.Wait, error) {
 		return p.follow(ctx)
 	}
 	return p.submit(ctx)
+}
+
+func known(phase v1alpha1.MigrationPhase) bool {
+	return phase.Final() || phase == v1alpha1.MigrationPending || phase == v1alpha1.MigrationValidating ||
+		phase == v1alpha1.MigrationRunning
 }
 
 func (p *pass) report(wait *operation.Wait) {

@@ -115,6 +115,20 @@ func (r *reconciler) labelWorkers(ctx context.Context, pool *v1alpha1.StoragePoo
 	return nil
 }
 
+// relabel is labelWorkers, but leaves the last labels while a PV requires one. Without them its pods
+// could be scheduled nowhere.
+func (r *reconciler) relabel(
+	ctx context.Context, pool *v1alpha1.StoragePool, workers map[string]*corev1.Node, allowed []string,
+) error {
+	hasLabel := func(worker *corev1.Node) bool { return worker.Labels[manifest.PoolLabel(pool)] == manifest.PoolAllowed }
+	if len(allowed) == 0 && slices.ContainsFunc(slices.Collect(maps.Values(workers)), hasLabel) {
+		if required, err := r.labelRequired(ctx, pool); err != nil || required {
+			return err
+		}
+	}
+	return r.labelWorkers(ctx, pool, workers, allowed)
+}
+
 // labelled returns the workers that new pods of the pool may go to.
 func labelled(served *v1alpha1.StoragePool, workers map[string]*corev1.Node, next *plan) []string {
 	if !manifest.Restricted(served) {

@@ -135,7 +135,7 @@ func (p *pass) finish(ctx context.Context, refusal error) error {
 	if have.Status != statusActive {
 		return fleet.Wait(v1alpha1.ReasonBlocked, "the backend's pool is %s", have.Status)
 	}
-	unlabelled := p.labelWorkers(ctx, pool, p.workers, labelled(served, p.workers, p.next))
+	unlabelled := p.relabel(ctx, pool, p.workers, labelled(served, p.workers, p.next))
 	if err := cmp.Or(unlabelled, p.ensureClass(ctx, served, p.cluster), refusal, unjudged); err != nil {
 		return err
 	}

@@ -139,6 +139,9 @@ func (p *pass) advance(ctx context.Context) (*operation.Wait, error) {
 			return nil, err
 		}
 	}
+	if p.status.Phase != v1alpha1.RestorePVCBinding {
+		return backups.UnknownPhase(p.status.Phase), nil
+	}
 	return p.bind(ctx)
 }
 

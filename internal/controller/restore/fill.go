@@ -48,10 +48,16 @@ func (p *pass) fill(ctx context.Context) (*operation.Wait, error) {
 			return p.startOver(volume, why), nil
 		}
 	}
-	if !volume.Ready {
+	if !volume.Ready || p.stillCopying(ctx, volume) {
 		return p.copying(), nil
 	}
 	return p.checkChainHeld(ctx, cluster)
+}
+
+// stillCopying catches a volume that was set online early by a standby that has gone away again.
+func (p *pass) stillCopying(ctx context.Context, volume storage.Volume) bool {
+	task, listed := p.task(ctx, volume)
+	return listed && !task.Done
 }
 
 func (p *pass) copying() *operation.Wait {

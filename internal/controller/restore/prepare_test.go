@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -48,4 +49,27 @@ func TestAVolumeIsNotTrustedAfterItsStandbyChanged(t *testing.T) {
 	assert.Contains(t, judge(storage.Node{ID: "standby", Status: storage.NodeOnline, Uptime: time.Second}), "restarted")
 	assert.Contains(t, judge(storage.Node{ID: "standby", Status: storage.NodeInRestart}), "restarted")
 	assert.Contains(t, judge(storage.Node{ID: "other", Status: storage.NodeOnline, Uptime: time.Hour}), "another standby")
+}
+
+func TestAnUnknownPhaseHandsNothingOver(t *testing.T) {
+	wait, err := (&pass{status: &v1alpha1.BackupRestoreStatus{Phase: "Verifying"}}).advance(t.Context())
+	require.NoError(t, err)
+	assert.True(t, wait.Overdue)
+}
+
+type taskList struct {
+	Backend
+
+	tasks []storage.Task
+}
+
+func (l taskList) Tasks(context.Context, string) ([]storage.Task, error) { return l.tasks, nil }
+
+func TestAnOnlineVolumeIsNotFullWhileItsTaskIsOpen(t *testing.T) {
+	p := &pass{status: &v1alpha1.BackupRestoreStatus{}, Reconciler: &Reconciler{Backend: taskList{tasks: []storage.Task{
+		{Kind: storage.TaskRestore, VolumeID: "open"}, {Kind: storage.TaskRestore, VolumeID: "done", Done: true},
+	}}}}
+	for volume, want := range map[string]bool{"open": true, "done": false, "unlisted": false} {
+		assert.Equal(t, want, p.stillCopying(t.Context(), storage.Volume{ID: volume}), volume)
+	}
 }

@@ -85,12 +85,20 @@ func (p *pass) adopt(ctx context.Context, volume storage.Volume) (*operation.Wai
 	return p.startOver(volume, "the request got no answer, and nothing shows that the backend began the copy"), nil
 }
 
-// hasTask is false if the backend cannot list its tasks, which is common.
 func (p *pass) hasTask(ctx context.Context, volume storage.Volume) bool {
+	_, listed := p.task(ctx, volume)
+	return listed
+}
+
+// task finds the task that fills a volume, unless the backend cannot list its tasks, which is common.
+func (p *pass) task(ctx context.Context, volume storage.Volume) (storage.Task, bool) {
 	tasks, _ := p.Backend.Tasks(ctx, p.status.ClusterUUID)
-	return slices.ContainsFunc(tasks, func(task storage.Task) bool {
-		return task.Kind == storage.TaskRestore && task.VolumeID == volume.ID && !task.Canceled
-	})
+	for _, task := range tasks {
+		if task.Kind == storage.TaskRestore && task.VolumeID == volume.ID && !task.Canceled {
+			return task, true
+		}
+	}
+	return storage.Task{}, false
 }
 
 func (p *pass) deleteDiscarded(ctx context.Context, volume storage.Volume) (*operation.Wait, error) {

@@ -75,8 +75,8 @@ func (a *Audit) findClones(state *storage.State) {
 		owners[snapshot.ID] = snapshot.VolumeID
 	}
 	for volume, chain := range a.byVolume {
-		record, _ := state.Volume(volume)
-		clone := record.ClonedFrom != "" || (owners[chain[0].SnapshotID] != volume && beginsWithOrigin(chain))
+		record, listed := state.Volume(volume)
+		clone := record.ClonedFrom != "" || (!listed && owners[chain[0].SnapshotID] != volume && beginsWithOrigin(chain))
 		for _, link := range chain {
 			switch owner := owners[link.SnapshotID]; {
 			case owner != "" && owner != volume:
@@ -88,8 +88,8 @@ func (a *Audit) findClones(state *storage.State) {
 	}
 }
 
-// beginsWithOrigin knows the chain of a clone that has been deleted or inflated by its shape: the
-// first request also backed up the snapshot that it was made from, and later backups build on that.
+// beginsWithOrigin knows the chain of a clone that has been deleted by its shape: the first request also
+// backed up the snapshot that it was made from, and every later backup builds on that.
 func beginsWithOrigin(chain []storage.Backup) bool {
 	if len(chain) < 3 {
 		return false
@@ -98,8 +98,9 @@ func beginsWithOrigin(chain []storage.Backup) bool {
 	takenForBackup := slices.ContainsFunc([]string{"backup-", "scheduled-", "auto_"}, func(prefix string) bool {
 		return strings.HasPrefix(origin.SnapshotName, prefix)
 	})
-	branches := slices.DeleteFunc(slices.Clone(chain), func(link storage.Backup) bool {
-		return link.PreviousID != origin.ID || link.Status == storage.BackupFailed
+	later := slices.DeleteFunc(slices.Clone(chain[1:]), func(link storage.Backup) bool {
+		return link.Status == storage.BackupFailed
 	})
-	return !takenForBackup && len(branches) > 1 && branches[0].CreatedAt.Sub(origin.CreatedAt) < oneRequest
+	grewOn := slices.ContainsFunc(later, func(link storage.Backup) bool { return link.PreviousID != origin.ID })
+	return !takenForBackup && !grewOn && len(later) > 1 && later[0].CreatedAt.Sub(origin.CreatedAt) < oneRequest
 }

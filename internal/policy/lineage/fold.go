@@ -18,8 +18,28 @@ type Barrier struct {
 }
 
 // FoldBarrier returns the oldest of a volume's backups that cannot be folded safely, if any. Backups
-// made after the horizon are not going to be folded.
-func (a *Audit) FoldBarrier(volume string, state *storage.State, horizon time.Time) (Barrier, bool) {
+// made after the horizon are not going to be folded, nor those made within the margin before a barrier.
+func (a *Audit) FoldBarrier(
+	volume string, state *storage.State, horizon time.Time, margin time.Duration,
+) (Barrier, bool) {
+	barrier, found := a.firstBarrier(volume, state, horizon)
+	// Stopping earlier may leave a branch half folded, which moves the barrier back to that branch's base.
+	for earlier, more := barrier, found; more; {
+		barrier.Backup = earlier.Backup
+		earlier, more = a.firstBarrier(volume, state, earlier.Backup.CreatedAt.Add(-margin))
+	}
+	return barrier, found
+}
+
+// HalfFolded reports whether one of a volume's backups builds on one that has been folded into another.
+// The backend refuses to restore it until the backups that it skips have been folded too.
+func (a *Audit) HalfFolded(volume string) bool {
+	return slices.ContainsFunc(a.byVolume[volume], func(link storage.Backup) bool {
+		return link.Live() && a.byID[link.PreviousID].Status == storage.BackupMerged
+	})
+}
+
+func (a *Audit) firstBarrier(volume string, state *storage.State, horizon time.Time) (Barrier, bool) {
 	chain := slices.DeleteFunc(slices.Clone(a.byVolume[volume]), func(link storage.Backup) bool { return !link.Live() })
 	// lastBranch holds the position of the newest backup that builds on each.
 	lastBranch := map[string]int{}

@@ -67,6 +67,8 @@ func TestAClonesChainIsKnownByAnyEvidenceThatIsLeft(t *testing.T) {
 	assert.Equal(t, "c0 c1 c2", flawed(links, storage.State{}), "its shape")
 	own := storage.State{Snapshots: []storage.Snapshot{{ID: "of-c0", VolumeID: "c"}}}
 	assert.Empty(t, flawed(links, own), "the same shape on a snapshot of its own")
+	assert.Empty(t, flawed(links, storage.State{Volumes: []storage.Volume{{ID: "c"}}}), "a volume that is known to be no clone")
+	assert.Empty(t, flawed(append(links, records("c3 4 c2")...), storage.State{}), "a chain that grew on from there")
 
 	links = links[:2]
 	require.Empty(t, flawed(links, storage.State{}))
@@ -119,20 +121,30 @@ func TestAFoldStopsShortOfWhatItWouldSpoilOrCannotDo(t *testing.T) {
 		want     string
 		lasting  bool
 	}{
-		"a plain chain":                {links: line, foldable: 3},
-		"only the oldest's node left":  {links: line, madeOn: map[int]string{0: "left"}, foldable: 3},
-		"a removed node":               {links: line, madeOn: map[int]string{2: "left"}, foldable: 3, want: "a2", lasting: true},
-		"a removed node, not reached":  {links: line, madeOn: map[int]string{2: "left"}, foldable: 1},
-		"an offline node":              {links: line, madeOn: map[int]string{1: "down"}, foldable: 3, want: "a1"},
-		"a twin":                       {links: append([]string{"b1 3"}, line...), foldable: 4, want: "a2", lasting: true},
-		"a base that is still needed":  {links: fork, foldable: 2, want: "a1"},
+		"a plain chain":               {links: line, foldable: 3},
+		"only the oldest's node left": {links: line, madeOn: map[int]string{0: "left"}, foldable: 3},
+		"a removed node":              {links: line, madeOn: map[int]string{2: "left"}, foldable: 3, want: "a2", lasting: true},
+		"a removed node, not reached": {links: line, madeOn: map[int]string{2: "left"}, foldable: 1},
+		"an offline node":             {links: line, madeOn: map[int]string{1: "down"}, foldable: 3, want: "a1"},
+		"a twin":                      {links: append([]string{"b1 3"}, line...), foldable: 4, want: "a2", lasting: true},
+		"a base that is still needed": {links: fork, foldable: 2, want: "a1"},
+		"a base whose branch cannot be folded": {
+			links: fork, madeOn: map[int]string{3: "left"}, foldable: 3, want: "a1", lasting: true,
+		},
 		"a base and all that it skips": {links: fork, foldable: 3},
 	} {
 		links := records(c.links...)
 		for i, node := range c.madeOn {
 			links[i].NodeID = node
 		}
-		barrier, _ := NewAudit(links, state, nil).FoldBarrier("a", state, links[c.foldable].CreatedAt)
+		barrier, _ := NewAudit(links, state, nil).FoldBarrier("a", state, links[c.foldable].CreatedAt, 0)
 		assert.Equal(t, []any{c.want, c.lasting}, []any{barrier.Backup.ID, barrier.Lasting}, name)
 	}
+}
+
+func TestAHalfFoldedBranchIsToldButIsNoDamage(t *testing.T) {
+	links := records("a1 1 - merged", "a2 2", "a3 3 a1")
+	assert.True(t, NewAudit(links, &storage.State{}, nil).HalfFolded("a"))
+	assert.Empty(t, flawed(links, storage.State{}))
+	assert.False(t, NewAudit(records("a1 1 - merged", "a2 2 - merged", "a3 3"), &storage.State{}, nil).HalfFolded("a"))
 }
