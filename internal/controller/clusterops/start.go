@@ -61,7 +61,9 @@ func (p *pass) awaitStart(ctx context.Context) (*operation.Wait, error) {
 			down = append(down, node.ID)
 		}
 	}
-	switch {
+	switch moving := state.NodesWhere(storage.Node.InTransition); {
+	case len(moving) > 0:
+		return operation.Waiting("the backend is starting the nodes; %s is %s", moving[0], moving[0].Status), nil
 	case len(due) > 0:
 		if wait, err := p.startOnWorkers(ctx, state, due); wait != nil || err != nil {
 			return wait, err
