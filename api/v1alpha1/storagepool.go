@@ -2,7 +2,7 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// AnnotationEnforceLimits, set to "true" on a StoragePool, enforces the limits in status.unenforcedLimits.
+// AnnotationEnforceLimits on a StoragePool, if "true", enforces the limits in status.unenforcedLimits.
 const AnnotationEnforceLimits = "ballast.simplyblock.io/enforce-limits"
 
 // ConditionRestricted is set on a StoragePool that admits only some workers. It is true while the

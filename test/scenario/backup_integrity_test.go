@@ -126,8 +126,8 @@ func testSharedNumbers(t *testing.T, env *harness.Env) {
 		requests.Go(func() {
 			request := map[string]string{"snapshot_id": snapshots[i]}
 			location, err := env.TryREST(http.MethodPost, "/clusters/"+volume.ClusterID+"/backups/", request, nil)
-			assert.NoError(t, err)
 			twins[i] = &v1alpha1.StorageBackup{ObjectMeta: harness.Meta(path.Base(location))}
+			assert.NoError(t, err)
 		})
 	}
 	requests.Wait()

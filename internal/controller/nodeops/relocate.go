@@ -218,11 +218,9 @@ func (r relocation) standAside(message string, blockers ...string) *operation.Wa
 	return operation.Blocked(message, blockers...)
 }
 
-// keepWarning adds a warning to the status, and reports whether it is new.
-func (r relocation) keepWarning(message string) bool {
-	if slices.Contains(r.op.Status.Warnings, message) {
-		return false
+// keepWarning adds a warning to the status, once.
+func (r relocation) keepWarning(message string) {
+	if !slices.Contains(r.op.Status.Warnings, message) {
+		r.op.Status.Warnings = append(r.op.Status.Warnings, message)
 	}
-	r.op.Status.Warnings = append(r.op.Status.Warnings, message)
-	return true
 }

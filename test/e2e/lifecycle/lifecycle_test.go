@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -63,7 +64,7 @@ func TestAClusterShrinksRestartsGrowsAndIsBackedUp(t *testing.T) {
 	restart("after-expansion")
 	requireData("the expansion and another restart")
 
-	assert.NoError(t, env.Backend.AddOldBackups(volumes[0].ClusterID, 700))
+	require.NoError(t, env.Backend.AddOldBackups(volumes[0].ClusterID, 700))
 	env.BackUpAtOnce(volumes)
 	t.Log("each of the backups made at once restores its own volume's data")
 	assert.Zero(t, env.Backend.Stats().IOErrors)
