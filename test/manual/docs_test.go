@@ -17,17 +17,13 @@ import (
 
 // elsewhere are the manual's commands that need what a sandbox lacks.
 var elsewhere = map[string]string{
-	"dist/uninstall":                  "make e2e uninstalls a real release",
-	"ballast-uninstall":               "make e2e uninstalls a real release",
-	"annotate deployment ballast":     "the sandbox's operator has no Deployment",
-	"deployment simplyblock-operator": "it needs simplyblock's operator",
-	"delete mutatingwebhook":          "it needs simplyblock's operator",
-	"delete validatingwebhook":        "it needs simplyblock's operator",
-	"delete service":                  "it needs simplyblock's operator",
-	"replicationpairs":                "it needs the CRDs of simplyblock's operator",
-	"get lease":                       "the sandbox's one operator holds no election",
-	"-n argocd":                       "it needs Argo CD",
-	" logs ":                          "the sandbox's workers serve no logs",
+	"dist/uninstall":              "make e2e uninstalls a real release",
+	"ballast-uninstall":           "make e2e uninstalls a real release",
+	"annotate deployment ballast": "the sandbox's operator has no Deployment",
+	"replicationpairs":            "it needs the CRDs of simplyblock's operator",
+	"get lease":                   "the sandbox's one operator holds no election",
+	"-n argocd":                   "it needs Argo CD",
+	" logs ":                      "the sandbox's workers serve no logs",
 }
 
 // carriedOut are the commands that later ones of their page depend on. The other changes are
