@@ -59,6 +59,7 @@ func (r *rig) fillAndRemove(b *testing.B, volumes int, mounted bool) float64 {
 	r.addVolumes(b, volumes, func(i int) harness.VolumeOptions {
 		return harness.VolumeOptions{StorageNode: r.nodes[0].Status.UUID, Worker: harness.Worker(i%5 + 1), NoPod: !mounted}
 	})
+	r.WaitForPaths() // Checking the new mounts is no part of the removal.
 	r.WaitIdle()
 	before := cpuSeconds(b)
 	seconds := r.run(b, "StorageNodeOps", harness.Op("retire", v1alpha1.ActionRemove, r.nodes[0]))

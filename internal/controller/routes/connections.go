@@ -48,8 +48,9 @@ func (f *pathfinder) connections(ctx context.Context, mounted []mounts.Mount) ([
 		if err != nil {
 			return nil, fmt.Errorf("finding the paths of %s: %w", mount.Volume, err)
 		}
-		all = append(all, slices.DeleteFunc(paths, seen.Has)...)
-		seen.Insert(all...)
+		paths = slices.DeleteFunc(paths, seen.Has)
+		all = append(all, paths...)
+		seen.Insert(paths...)
 	}
 	return pathjob.Connections(all), nil
 }
