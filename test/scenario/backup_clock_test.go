@@ -45,6 +45,14 @@ func startTimeMachine(t *testing.T) timeMachine {
 	env := harness.Start(t, harness.Options{Example: true, Sandbox: sandbox.Options{
 		Clock: clock, Timing: "backup=0s,restore=0s,merge=0s,scan=0s,backuppass=5ms,taskretry=5ms",
 	}})
+	// A node can look as if it were joining just after the activation, and backups wait for such a
+	// node. Routes come from a later reading, so that status is not left standing.
+	cluster := env.Cluster()
+	harness.WaitFor(t, env, cluster, func() bool { return len(cluster.Status.Budget.Routes) == len(env.StorageNodes()) })
+	env.WaitIdle()
+	for _, node := range env.StorageNodes() {
+		awaitAllReady(t, env, &node)
+	}
 	require.NoError(t, env.Sandbox.StopOperator())
 
 	rest, err := clientcmd.BuildConfigFromFlags("", env.Sandbox.Kubeconfig)
@@ -96,7 +104,7 @@ func (m timeMachine) points(t *testing.T, volume harness.Volume, phase v1alpha1.
 func (m timeMachine) awaitRun(t *testing.T, volume harness.Volume, phase v1alpha1.BackupPhase) *v1alpha1.StorageBackup {
 	t.Helper()
 	var run *v1alpha1.StorageBackup
-	require.Eventually(t, func() bool {
+	found := assert.Eventually(t, func() bool {
 		for _, point := range m.points(t, volume, phase) {
 			if at := point.Status.StartedAt; at != nil && at.Time.Equal(m.clock.Now()) && point.Status.BackupID != "" {
 				run = point.DeepCopy()
@@ -104,6 +112,9 @@ func (m timeMachine) awaitRun(t *testing.T, volume harness.Volume, phase v1alpha
 		}
 		return run != nil
 	}, harness.Timeout, 2*time.Millisecond, "no backup of %s is %s", m.clock.Now(), phase)
+	if !found {
+		t.Fatal(m.For(t).Kubectl("get", "storagebackups,backupchains", "--all-namespaces", "-o", "yaml"))
+	}
 	return run
 }
 

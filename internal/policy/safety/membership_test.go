@@ -42,3 +42,12 @@ func TestAClusterThatFellBackToUnreadyIsNotInSync(t *testing.T) {
 	b.Edit(neverActivated)
 	assert.Empty(t, safety.Unrest(b.Nodes[0], b.State), "a new cluster has nothing to sync")
 }
+
+func TestAHalfStoppedWorkerDoesNotWaitForAResyncThatWaitsForIt(t *testing.T) {
+	b := storagetest.Cluster(1, 1, "a1", "a2", "b", "c", "d").Domains("ab", "cd").Edit(rebalancing)
+	worker := safety.Outage{Nodes: []string{"a1", "a2"}, Resyncing: []string{"b"}}
+	assert.Contains(t, fmt.Sprint(safety.MayStop(b.State, worker)), "rebalancing")
+	assert.Empty(t, safety.MayStop(b.Is("a1", storage.NodeOffline).State, worker))
+	worker.Resyncing = []string{"c"}
+	assert.Contains(t, fmt.Sprint(safety.MayStop(b.State, worker)), "does not cover", "parity still counts")
+}

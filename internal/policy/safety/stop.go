@@ -109,7 +109,7 @@ func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string 
 		return moving
 	}
 	// Running migrations raise the flag too.
-	if !state.Cluster.Rebalancing || outage.ExcuseMigrations || mayOverlapResync(state, outage, loss) {
+	if !state.Cluster.Rebalancing || outage.ExcuseMigrations || mayOverlapResync(state, outage, loss) || halfStopped(outage, loss) {
 		return nil
 	}
 	blocker := "the cluster is rebalancing; wait for it to end"
@@ -117,6 +117,17 @@ func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string 
 		blocker = fmt.Sprintf("the cluster is rebalancing, which can wait for ever on %s; bring it back, or relocate it with action migrate", storage.Names(dead))
 	}
 	return []string{blocker}
+}
+
+// halfStopped holds when each host of the outage has one of the outage's nodes offline already. A
+// resync that began since waits for that node, so the rest of the host must not wait for the resync.
+func halfStopped(outage Outage, loss loss) bool {
+	begun := func(id string) bool {
+		return slices.ContainsFunc(outage.Nodes, func(other string) bool {
+			return loss.nodes[other].Status == storage.NodeOffline && loss.nodes[other].Host == loss.nodes[id].Host
+		})
+	}
+	return NeedsForce(loss.state) && !slices.ContainsFunc(outage.Nodes, func(id string) bool { return !begun(id) })
 }
 
 // mayOverlapResync holds with two parities, when the rebalance is explained by hosts that are
