@@ -12,6 +12,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backups"
+	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/retention"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
@@ -110,7 +111,8 @@ func (p *pass) findBarrier(ctx context.Context, horizon time.Time) ([]retention.
 	if err != nil {
 		return nil, err
 	}
-	state, err := p.Observer.Latest(ctx, p.cluster)
+	// The last reading may still show a node that has since been removed.
+	state, err := p.Observer.Read(ctx, p.cluster, observer.Nodes)
 	if err != nil {
 		return nil, err
 	}
