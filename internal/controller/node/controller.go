@@ -81,14 +81,13 @@ func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	w.decide()
 	if w.mustAct() {
 		// Neither a stale cache nor an old reading may start an add, or declare one failed.
-		expanding := len(w.due) > 0 && activated(w.state)
 		if w, err = r.look(ctx, request.NamespacedName, true); err != nil {
 			return ctrl.Result{}, err
 		}
-		if expanding && w.state != nil {
-			w.backupWork, w.backupsUnread = backups.OpenWork(ctx, r.backend, w.state)
-		}
 		w.decide()
+		if w.expanding() {
+			w.yieldToBackups(backups.OpenWork(ctx, r.backend, w.state))
+		}
 		r.record(ctx, w)
 		for _, h := range w.due {
 			if err := r.add(ctx, w, h); err != nil {

@@ -62,18 +62,24 @@ func expansionBlockers(state *storage.State, newcomer storage.Node) []string {
 	return blockers
 }
 
-// checkBackups must be the last check: its reason holds new backups back, which only a worker that
-// waits for nothing else may do.
-func (w *world) checkBackups() error {
-	if w.backupsUnread == nil && len(w.backupWork) == 0 {
-		return nil
+// expanding reports whether a worker is about to be added to a cluster that is already active.
+func (w *world) expanding() bool { return len(w.due) > 0 && activated(w.state) }
+
+// yieldToBackups holds the due workers back while backup work is open, or cannot be listed. It comes
+// after all other checks, since the listing is costly, and since its reason holds new backups back.
+func (w *world) yieldToBackups(open []string, unread error) {
+	if unread == nil && len(open) == 0 {
+		return
 	}
-	w.retryIn = w.timing.Retry
-	if w.backupsUnread != nil {
-		return fleet.Unreadable(w.backupsUnread)
+	var hold error = fleet.Wait(v1alpha1.ReasonAwaitingBackups,
+		"the cluster cannot be expanded during %s; no new backup or restore starts meanwhile", fleet.List(open, ", "))
+	if unread != nil {
+		hold = fleet.Unreadable(unread)
 	}
-	return fleet.Wait(v1alpha1.ReasonAwaitingBackups,
-		"the cluster cannot be expanded during %s; no new backup or restore starts meanwhile", fleet.List(w.backupWork, ", "))
+	for _, h := range w.due {
+		h.setHold(hold)
+	}
+	w.due, w.retryIn = nil, w.timing.Retry
 }
 
 // awaitIntegration explains an online node that the cluster has not taken in.

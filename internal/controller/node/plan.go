@@ -30,9 +30,6 @@ func (w *world) plan(hosts []*host) {
 		if hold == nil {
 			hold = cmp.Or(w.checkLastAdd(h), w.checkWorker(h), w.checkCluster(h), w.checkTurn(h, busy))
 		}
-		if hold == nil {
-			hold = w.checkBackups()
-		}
 		h.setHold(hold)
 		if hold == nil {
 			busy, w.due = append(busy, h), append(w.due, h)
@@ -110,7 +107,7 @@ func (w *world) checkTurn(h *host, busy []*host) error {
 	for _, other := range busy {
 		switch {
 		case activated(w.state):
-			return fleet.Wait(v1alpha1.ReasonQueued, "a cluster expands by one worker at a time; %s is being added", other.name)
+			return fleet.Wait(v1alpha1.ReasonQueued, "a cluster expands by one worker at a time; %s goes first", other.name)
 		case w.databases.HasAll(h.name, other.name):
 			return fleet.Wait(v1alpha1.ReasonQueued, "workers that run FoundationDB go one at a time, since an add can reboot them; %s is being added", other.name)
 		case other.set == h.set:

@@ -1,10 +1,12 @@
 package node
 
 import (
+	"errors"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -76,7 +78,6 @@ func TestWhichWorkersAreAddedNext(t *testing.T) {
 		"it waits for a stopped node":  {func(w *world) { running(w).Is("a", storage.NodeSuspended) }, "", "a is suspended"},
 		"it waits for the last joiner": {func(w *world) { running(w).Nodes[2].SecondaryID = "" }, "", "c has not been taken in"},
 		"it waits for migrations":      {func(w *world) { running(w).Volumes = []storage.Volume{{Migrating: true}} }, "", "migrating"},
-		"it waits for open backups":    {func(w *world) { running(w); w.backupWork = []string{"a backup of db"} }, "", "during a backup of db"},
 		"it is refused for a worker with two nodes": {func(w *world) {
 			running(w)
 			w.members[0].set.Spec.SocketsToUse = []string{"0", "1"}
@@ -105,6 +106,37 @@ func TestWhichWorkersAreAddedNext(t *testing.T) {
 			if tc.says != "" {
 				assert.ErrorContains(t, held.hold, tc.says)
 			}
+		})
+	}
+}
+
+func TestAnExpansionYieldsToBackups(t *testing.T) {
+	for name, tc := range map[string]struct {
+		open   []string
+		unread error
+		says   string
+	}{
+		"none is open":          {},
+		"one is open":           {open: []string{"a backup of db"}, says: "during a backup of db"},
+		"they cannot be listed": {unread: errors.New("no reply"), says: "no reply"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newcomers()
+			w.decide()
+			require.False(t, w.expanding(), "a cluster that has never been active has no backups")
+
+			w = newcomers()
+			w.state, w.members[0].set.Spec.Expand = storagetest.Cluster(1, 1, "a", "b", "c").State, new(true)
+			w.decide()
+			require.True(t, w.expanding())
+			w.yieldToBackups(tc.open, tc.unread)
+			if tc.says == "" {
+				assert.Len(t, w.due, 1)
+				return
+			}
+			assert.Empty(t, w.due)
+			assert.ErrorContains(t, w.members[0].hold, tc.says)
+			assert.Positive(t, w.retryIn)
 		})
 	}
 }

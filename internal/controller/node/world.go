@@ -37,10 +37,6 @@ type world struct {
 	moves fleet.Moves
 	// tasks are the add tasks, by UUID. Only a fresh look reads them, before it reads the state.
 	tasks map[string]storage.Task
-	// backupWork is what the backend's backups have open, and backupsUnread why that is unknown.
-	// They are costly, and read only when an expansion waits for nothing else.
-	backupWork    []string
-	backupsUnread error
 
 	// toRecord are the members that the backend should now record as the cluster's.
 	toRecord []*member
