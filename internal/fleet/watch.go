@@ -3,8 +3,10 @@ package fleet
 import (
 	"context"
 	"maps"
+	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -26,6 +28,13 @@ func Updates[T client.Object](matters func(before, after T) bool) predicate.Pred
 		after, isT := e.ObjectNew.(T)
 		return wasT && isT && matters(before, after)
 	}}
+}
+
+// OnChangeOf passes creations, deletions, and the updates that change one aspect of an object.
+func OnChangeOf[T client.Object, A any](aspect func(T) A) builder.Predicates {
+	return builder.WithPredicates(Updates(func(before, after T) bool {
+		return !reflect.DeepEqual(aspect(before), aspect(after))
+	}))
 }
 
 // ClusterIdentified passes only the update in which a cluster learns its UUID.

@@ -105,7 +105,7 @@ func TestVolumeMigrations(t *testing.T) {
 		for _, reason := range []string{v1alpha1.EventMigrationRequested, v1alpha1.EventMigrationStarted, v1alpha1.EventMigrationCompleted} {
 			env.WaitForEvent(m, reason)
 		}
-		assert.Contains(t, env.WaitForEvent(m, v1alpha1.EventRestartCSINode).Message, harness.Worker(5))
+		assert.Contains(t, env.WaitForEvent(env.Cluster(), v1alpha1.EventRestartCSINode).Message, harness.Worker(5))
 		env.WaitForPaths()
 		harness.Eventually(t, func() error {
 			var jobs batchv1.JobList

@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -22,18 +21,18 @@ import (
 func (r *Reconciler) SetUp(manager ctrl.Manager) error {
 	mapped := handler.EnqueueRequestsFromMapFunc
 	return ctrl.NewControllerManagedBy(manager).Named("chain").
-		For(&v1alpha1.BackupChain{}, changed(func(c *v1alpha1.BackupChain) alarm {
+		For(&v1alpha1.BackupChain{}, fleet.OnChangeOf(func(c *v1alpha1.BackupChain) alarm {
 			return alarm{c.Annotations[annotationWake], len(c.Status.Damaged)}
 		})).
-		Watches(&v1alpha1.StorageBackup{}, mapped(r.ofBackup), changed(func(b *v1alpha1.StorageBackup) standing {
+		Watches(&v1alpha1.StorageBackup{}, mapped(r.ofBackup), fleet.OnChangeOf(func(b *v1alpha1.StorageBackup) standing {
 			return standing{b.Status.Phase.Open(), good(b), backups.Scheduled(b), b.Status.VerifiedAt != nil, !b.Status.Phase.Open() && len(b.Status.Conditions) > 0}
 		})).
-		Watches(&v1alpha1.BackupRestore{}, mapped(r.ofRestore), changed(func(r *v1alpha1.BackupRestore) v1alpha1.RestorePhase { return r.Status.Phase })).
-		Watches(&v1alpha1.BackupPolicy{}, mapped(r.ofPolicy), changed(func(p *v1alpha1.BackupPolicy) revision {
+		Watches(&v1alpha1.BackupRestore{}, mapped(r.ofRestore), fleet.OnChangeOf(func(r *v1alpha1.BackupRestore) v1alpha1.RestorePhase { return r.Status.Phase })).
+		Watches(&v1alpha1.BackupPolicy{}, mapped(r.ofPolicy), fleet.OnChangeOf(func(p *v1alpha1.BackupPolicy) revision {
 			return revision{p.Generation, p.Status.Phase}
 		})).
-		Watches(&v1alpha1.StorageCluster{}, mapped(r.ofCluster), changed(func(c *v1alpha1.StorageCluster) string { return c.Status.UUID })).
-		Watches(&v1alpha1.StorageNode{}, mapped(r.folding), changed(func(n *v1alpha1.StorageNode) string {
+		Watches(&v1alpha1.StorageCluster{}, mapped(r.ofCluster), fleet.OnChangeOf(func(c *v1alpha1.StorageCluster) string { return c.Status.UUID })).
+		Watches(&v1alpha1.StorageNode{}, mapped(r.folding), fleet.OnChangeOf(func(n *v1alpha1.StorageNode) string {
 			return fleet.Ready(n).Reason
 		})).
 		Watches(&corev1.PersistentVolumeClaim{}, mapped(r.ofClaim)).
@@ -63,11 +62,6 @@ type (
 		phase      v1alpha1.PolicyPhase
 	}
 )
-
-// changed lets through the updates that change what matters of an object.
-func changed[T client.Object, K comparable](matters func(T) K) builder.Predicates {
-	return builder.WithPredicates(fleet.Updates(func(before, after T) bool { return matters(before) != matters(after) }))
-}
 
 func (r *Reconciler) ofVolume(ctx context.Context, clusterUUID, volume string) []reconcile.Request {
 	if volume == "" {

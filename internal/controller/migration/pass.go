@@ -26,6 +26,8 @@ type pass struct {
 	cluster  *v1alpha1.StorageCluster
 	target   string
 	events   []operation.Event
+	// endedJobs are the validation Jobs of the attempt that has ended in this pass.
+	endedJobs []v1alpha1.ValidationJob
 }
 
 func (p *pass) run(ctx context.Context) (time.Duration, error) {
@@ -102,7 +104,6 @@ func (p *pass) stopRequested() string {
 
 func (p *pass) finish(phase v1alpha1.MigrationPhase, message string) (*operation.Wait, error) {
 	status := &p.m.Status
-	p.adviseDriverRestart()
 	p.forgetAttempt()
 	status.Phase, status.Message, status.CompletedAt, status.Blockers = phase, message, new(metav1.Now()), nil
 	switch phase {
@@ -123,6 +124,7 @@ func (p *pass) finish(phase v1alpha1.MigrationPhase, message string) (*operation
 func (p *pass) forgetAttempt() {
 	status := &p.m.Status
 	status.Prepare, status.Continue, status.Rollback, status.Queued = nil, nil, nil, false
+	p.endedJobs = append(p.endedJobs, status.ValidationJobs...)
 	status.Connections, status.ValidationJobs = nil, nil
 }
 
@@ -154,13 +156,10 @@ func (p *pass) save(ctx context.Context) error {
 		return err
 	}
 	p.saved = p.m.DeepCopy()
+	p.adviseDriverRestart(p.endedJobs)
 	for _, event := range p.events {
 		p.Events.Emit(event, p.m)
-		// That advice outlasts the migration, which an evacuation deletes.
-		if event.Reason == v1alpha1.EventRestartCSINode && p.cluster != nil && !operation.IsStandIn(p.cluster) {
-			p.Events.Emit(event, p.cluster)
-		}
 	}
-	p.events = nil
+	p.events, p.endedJobs = nil, nil
 	return nil
 }

@@ -14,8 +14,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -45,30 +45,39 @@ type Reconciler struct {
 	Backend Backend
 	// Image is Ballast's own, which the Jobs run.
 	Image string
+
+	// batches needs no lock, since the controller has one worker.
+	batches batches
 }
 
 // SetUp registers the controller.
 func (r *Reconciler) SetUp(manager ctrl.Manager) error {
+	r.batches = batches{}
 	return ctrl.NewControllerManagedBy(manager).Named("routes").
-		For(&v1alpha1.StorageCluster{}, onChangeOf(func(c *v1alpha1.StorageCluster) any {
-			return []any{c.UID, c.Status.UUID, c.Status.Budget.Routes}
+		For(&v1alpha1.StorageCluster{}, fleet.OnChangeOf(func(c *v1alpha1.StorageCluster) clusterAspect {
+			return clusterAspect{c.UID, c.Status.UUID, c.Status.Budget.Routes}
 		})).
 		Owns(&batchv1.Job{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forJobPod)).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forConsumer),
-			onChangeOf(func(pod *corev1.Pod) any { return []any{pod.UID, claims.HoldsVolumes(pod)} })).
-		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.everyCluster),
-			onChangeOf(func(worker *corev1.Node) any { return mounts.SessionOf(worker) })).
-		WatchesRawSource(r.Observer.ReportSource(observer.TheCluster)).
+			fleet.OnChangeOf(func(pod *corev1.Pod) podAspect { return podAspect{pod.UID, claims.HoldsVolumes(pod)} })).
+		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.everyCluster), fleet.OnChangeOf(mounts.SessionOf)).
+		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)
 }
 
-// onChangeOf lets through creations, deletions, and the updates that change one aspect of an object.
-func onChangeOf[T client.Object](aspect func(T) any) builder.Predicates {
-	return builder.WithPredicates(fleet.Updates(func(before, after T) bool {
-		return !equality.Semantic.DeepEqual(aspect(before), aspect(after))
-	}))
-}
+// The aspects of objects whose changes bear on the routes.
+type (
+	clusterAspect struct {
+		uid    types.UID
+		uuid   string
+		routes []v1alpha1.Route
+	}
+	podAspect struct {
+		uid          types.UID
+		holdsVolumes bool
+	}
+)
 
 func (r *Reconciler) everyCluster(ctx context.Context, _ client.Object) []reconcile.Request {
 	return fleet.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, "")
@@ -102,15 +111,19 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, nil //nolint:nilerr // The cluster's status tells of it, and the observer wakes us.
 	}
 	next, err := r.survey(ctx, cluster, state)
-	if err == nil && (next.incomplete || next.changes(cluster)) {
-		// The last reading is enough to see that nothing has changed, but not to confirm anything.
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if delay := r.batches.delay(request.NamespacedName, next, state, time.Now()); delay > 0 {
+		return reconcile.Result{RequeueAfter: delay}, nil
+	}
+	if next.needsFreshReading() {
 		if state, unreadable = r.Observer.Read(ctx, cluster, observer.Volumes); unreadable != nil {
 			return reconcile.Result{}, nil //nolint:nilerr // As above.
 		}
-		next, err = r.survey(ctx, cluster, state)
-	}
-	if err != nil {
-		return reconcile.Result{}, err
+		if next, err = r.survey(ctx, cluster, state); err != nil {
+			return reconcile.Result{}, err
+		}
 	}
 	before := cluster.DeepCopy()
 	cluster.Status.Budget.Routes = next.routes
@@ -129,10 +142,15 @@ type outlook struct {
 	jobs    []batchv1.Job
 	// incomplete means that a pod uses a volume that the reading does not list.
 	incomplete bool
+	// changed means that the routes differ from the stored ones, and rerouted that some differ in more
+	// than their mounts: a host has come, gone or restarted.
+	changed, rerouted bool
 }
 
-func (o outlook) changes(cluster *v1alpha1.StorageCluster) bool {
-	return !equality.Semantic.DeepEqual(o.routes, cluster.Status.Budget.Routes)
+// needsFreshReading is false where the last reading will do: to see that nothing has changed, and to
+// note which mounts have passed their Jobs or have gone. It confirms no host and starts no new check.
+func (o outlook) needsFreshReading() bool {
+	return o.incomplete || o.changed && (o.rerouted || slices.ContainsFunc(o.pending, (*work).lacksJobs))
 }
 
 func (r *Reconciler) survey(
@@ -159,7 +177,10 @@ func (r *Reconciler) survey(
 		if next.routes = append(next.routes, w.route); len(w.due) > 0 {
 			next.pending = append(next.pending, w)
 		}
+		next.rerouted = next.rerouted || s.rerouted()
 	}
+	next.changed = !equality.Semantic.DeepEqual(next.routes, stored)
+	next.rerouted = next.rerouted || len(next.routes) != len(stored)
 	return next, nil
 }
 
@@ -177,15 +198,20 @@ func (r *Reconciler) pursue(
 			return 0, err
 		}
 	}
-	var retry time.Duration
+	if len(next.pending) == 0 {
+		return 0, nil
+	}
+	var problems []string
 	for _, w := range next.pending {
-		retry = r.Timing.Retry
 		if err := r.startJobs(ctx, cluster, w); err != nil {
 			w.checks.Failures = append(w.checks.Failures, err.Error())
 		}
-		if problems := strings.Join(w.problems(), "; "); problems != "" {
-			r.Events.Emit(operation.Event{Warning: true, Reason: v1alpha1.EventPathsNotReady, Message: problems}, cluster)
-		}
+		problems = append(problems, w.problems()...)
 	}
-	return retry, nil
+	// One event tells of all routes, since the recorder would fold several into the first.
+	if len(problems) > 0 {
+		message := strings.Join(problems, "; ")
+		r.Events.Emit(operation.Event{Warning: true, Reason: v1alpha1.EventPathsNotReady, Message: message}, cluster)
+	}
+	return r.Timing.Retry, nil
 }

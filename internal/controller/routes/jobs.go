@@ -62,11 +62,19 @@ func (r *Reconciler) assess(ctx context.Context, s situation, jobs []batchv1.Job
 	return w, nil
 }
 
+// canStart reports whether the mount's worker can run a Job, and has none at work.
+func (w *work) canStart(mount mounts.Mount) bool {
+	return mount.Reachable() && !w.busy.Has(mount.Worker)
+}
+
+// lacksJobs reports whether startJobs would start any.
+func (w *work) lacksJobs() bool { return slices.ContainsFunc(w.due, w.canStart) }
+
 // startJobs gives a Job to each worker that needs one and can run it.
 func (r *Reconciler) startJobs(ctx context.Context, cluster *v1alpha1.StorageCluster, w *work) error {
 	byWorker := map[string][]mounts.Mount{}
 	for _, mount := range w.due {
-		if mount.Reachable() && !w.busy.Has(mount.Worker) {
+		if w.canStart(mount) {
 			byWorker[mount.Worker] = append(byWorker[mount.Worker], mount)
 		}
 	}

@@ -37,6 +37,13 @@ func (s situation) returnedSince(host string, when time.Time) bool {
 	})
 }
 
+// rerouted reports whether the hosts that serve now are not just those that the stored route has
+// connected, with no restart in between.
+func (s situation) rerouted() bool {
+	return !slices.Equal(s.last.Connected, s.serving) ||
+		slices.ContainsFunc(s.serving, func(host string) bool { return s.returnedSince(host, s.last.ConfirmedAt.Time) })
+}
+
 // needs reports whether a check still says something about the route as it is now.
 func (s situation) needs(c check) bool {
 	return slices.Equal(c.Hosts, s.serving) &&

@@ -91,6 +91,11 @@ func TestOnlyConfirmedPathsCount(t *testing.T) {
 			assert.Equal(t, tc.due, due)
 			assert.Equal(t, tc.unreached, route.Unreached)
 
+			if !s.rerouted() {
+				assert.Equal(t, tc.last.Connected, route.Connected, "only a rerouting, which is read afresh, changes the hosts")
+				assert.Equal(t, tc.last.ConfirmedAt, route.ConfirmedAt)
+			}
+
 			s.last = route
 			again, _ := s.next(fingerprints(tc.passed...))
 			assert.Equal(t, route, again, "a second pass must write nothing")
