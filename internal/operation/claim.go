@@ -68,6 +68,11 @@ func (r *Run) Recheck(ctx context.Context, state *storage.State) (*Wait, error) 
 	return nil, nil
 }
 
+// Charges returns the nodes that are down or out of sync, as of the reading.
+func (r *Run) Charges(state *storage.State) []v1alpha1.Charge {
+	return ledger.Charges(r.Cluster.Status.Budget, state, r.Timing.Sync())
+}
+
 // BudgetWait is the wait for a grant or a turn.
 func BudgetWait(blockers []string) *Wait {
 	return Blocked("waiting for the safety budget", blockers...)

@@ -11,10 +11,11 @@ func (s *State) NeverActivated() bool {
 	return unready && !laidOut && len(s.Volumes) == 0
 }
 
-// Newcomers returns the members that no activation or expansion has taken in yet.
-func (s *State) Newcomers() []Node {
-	return filter(s.Members(), func(n Node) bool { return s.Cluster.HA && n.SecondaryID == "" })
-}
+// IsNewcomer reports whether no activation or expansion has taken the member in yet.
+func (s *State) IsNewcomer(member Node) bool { return s.Cluster.HA && member.SecondaryID == "" }
+
+// Newcomers returns the members that have yet to be taken in.
+func (s *State) Newcomers() []Node { return filter(s.Members(), s.IsNewcomer) }
 
 // Dismantled reports whether a removal has taken the node's roles away and written off its devices.
 // Without standbys, that cannot be told from a member whose disks have all failed.

@@ -102,16 +102,24 @@ func (s *State) Routes() map[string][]string {
 	return routes
 }
 
-// Servers returns the nodes that offer a path to the volume now, its own first.
-func (s *State) Servers(volume Volume) []Node {
-	primary, _ := s.Node(volume.NodeID)
-	nodes := []Node{primary}
-	if volume.HA {
-		secondary, _ := s.Node(primary.SecondaryID)
-		tertiary, _ := s.Node(volume.TertiaryID)
-		nodes = append(nodes, secondary, tertiary)
+// Holders returns the UUIDs of a volume's own node and of its standbys, in that order, up or not.
+func (s *State) Holders(volume Volume) []string {
+	if !volume.HA {
+		return []string{volume.NodeID}
 	}
-	return filter(nodes, Node.Serving)
+	primary, _ := s.Node(volume.NodeID)
+	return filter([]string{volume.NodeID, primary.SecondaryID, volume.TertiaryID}, func(id string) bool { return id != "" })
+}
+
+// Servers returns the holders that offer a path to the volume now.
+func (s *State) Servers(volume Volume) []Node {
+	var servers []Node
+	for _, id := range s.Holders(volume) {
+		if node, _ := s.Node(id); node.Serving() {
+			servers = append(servers, node)
+		}
+	}
+	return servers
 }
 
 // NodesWhere returns the nodes that match.

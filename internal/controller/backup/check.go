@@ -30,17 +30,21 @@ func (p *pass) checkVolume(ctx context.Context, snapshots []storage.Snapshot) (*
 	}
 	began := time.Now()
 	listing, err := p.Catalog.Recent(ctx, p.cluster)
-	if err == nil && p.checkBase(listing, snapshots) != nil {
-		// The remedy may have been applied a moment ago.
-		listing, err = p.Catalog.Since(ctx, p.cluster, began)
-	}
 	if err != nil {
 		return nil, err
+	}
+	refusal := p.checkBase(listing, snapshots)
+	if refusal != nil {
+		// The remedy may have been applied a moment ago.
+		if listing, err = p.Catalog.Since(ctx, p.cluster, began); err != nil {
+			return nil, err
+		}
+		refusal = p.checkBase(listing, snapshots)
 	}
 	if listing.FoldsAnyOf(p.status.LvolID, snapshots) {
 		return operation.Waiting("waiting until the backend has folded the backup of one of the volume's snapshots"), nil
 	}
-	return nil, p.checkBase(listing, snapshots)
+	return nil, refusal
 }
 
 func (p *pass) checkBase(listing *backups.Listing, snapshots []storage.Snapshot) error {

@@ -168,7 +168,7 @@ func (p *pass) awaitSync(ctx context.Context) (*operation.Wait, error) {
 		if err != nil {
 			return nil, err
 		}
-		charges = ledger.Charges(p.Steps.Cluster.Status.Budget, state, p.Timing.Sync())
+		charges = p.Steps.Charges(state)
 	}
 	if slices.ContainsFunc(charges, restarted) {
 		return operation.Waiting("waiting until all are back in sync"), nil

@@ -9,7 +9,6 @@ import (
 
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
-	"github.com/ballast-storage/ballast/internal/operation/ledger"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -131,7 +130,7 @@ func (p *pass) awaitClusterSync(ctx context.Context) (*operation.Wait, error) {
 			return operation.Waiting("the nodes have started, but are not back in sync: %s; delete this operation to stop waiting", cause), nil
 		}
 	}
-	if len(ledger.Charges(p.Steps.Cluster.Status.Budget, state, p.Timing.Sync())) > 0 {
+	if len(p.Steps.Charges(state)) > 0 {
 		return operation.Waiting("the nodes have started; waiting until they are back in sync"), nil
 	}
 	return nil, nil

@@ -48,7 +48,7 @@ func expansionBlockers(state *storage.State, newcomer storage.Node) []string {
 	for _, node := range members {
 		if node.Status != storage.NodeOnline {
 			blockers = append(blockers, fmt.Sprintf("node %s is %s", node, node.Status))
-		} else if !integrated(state, node) {
+		} else if state.IsNewcomer(node) {
 			blockers = append(blockers, fmt.Sprintf("node %s has not been taken in yet", node))
 		}
 	}

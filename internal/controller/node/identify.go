@@ -110,7 +110,7 @@ func (w *world) judge(m *member, node storage.Node) error {
 		return fleet.Wait(v1alpha1.ReasonAdding, "the backend is creating the node")
 	case node.Status != storage.NodeOnline:
 		return fleet.Wait(v1alpha1.ReasonNotOnline, "the node is %s", node.Status)
-	case activated(w.state) && !integrated(w.state, node):
+	case activated(w.state) && w.state.IsNewcomer(node):
 		awaitNewcomer()
 		return w.awaitIntegration(m, node)
 	case !node.Healthy:
@@ -127,10 +127,6 @@ func (w *world) judge(m *member, node storage.Node) error {
 func activated(state *storage.State) bool {
 	status := state.Cluster.Status
 	return state.ClusterUnreadable || status != storage.ClusterUnready && status != storage.ClusterInActivation
-}
-
-func integrated(state *storage.State, node storage.Node) bool {
-	return node.SecondaryID != "" || !state.Cluster.HA
 }
 
 func mirror(obj *v1alpha1.StorageNode, node storage.Node, volumes int) {

@@ -26,7 +26,7 @@ func (r relocation) awaitRebuildable(ctx context.Context) (*operation.Wait, erro
 		return nil, err
 	}
 	if !r.moved(node) {
-		r.record().LeftAt = ledger.DownSince(r.charges(state), node.ID)
+		r.record().LeftAt = ledger.DownSince(r.Steps.Charges(state), node.ID)
 	}
 	s, err := r.survey(ctx, r.Client)
 	if err != nil {

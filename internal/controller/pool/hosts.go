@@ -77,7 +77,7 @@ func refuseHostChanges(state *storage.State, volumes []storage.Volume, use usage
 	}
 	serving := sets.New[string]()
 	for _, volume := range volumes {
-		serving.Insert(nodesOf(state, volume)...)
+		serving.Insert(state.Holders(volume)...)
 	}
 	// The backend skips nodes that are not online. One that restarts gets the whole list, but not one that resumes.
 	if skipped := state.NodesWhere(func(n storage.Node) bool {
@@ -113,13 +113,3 @@ func (u usage) needs(host string, volumes []storage.Volume) string {
 
 // narrowsAccess reports whether the plan shuts out a host that may connect now.
 func (p *plan) narrowsAccess() bool { return len(p.disallow) > 0 || p.staysOpen && len(p.allow) > 0 }
-
-// nodesOf returns the UUIDs of a volume's primary and its standbys.
-func nodesOf(state *storage.State, volume storage.Volume) []string {
-	if !volume.HA {
-		return []string{volume.NodeID}
-	}
-	primary, _ := state.Node(volume.NodeID)
-	nodes := []string{volume.NodeID, primary.SecondaryID, volume.TertiaryID}
-	return slices.DeleteFunc(nodes, func(id string) bool { return id == "" })
-}

@@ -116,7 +116,7 @@ func (t tracker) track(admittedBefore, admitted []string) (*v1alpha1.PoolRestric
 		if !slices.ContainsFunc(volumes, counts) {
 			continue
 		}
-		nodes := nodesOf(t.state, volumes[0])
+		nodes := t.state.Holders(volumes[0])
 		if !seen {
 			unseen.Insert(nqn)
 			subsystem = v1alpha1.RestrictedSubsystem{

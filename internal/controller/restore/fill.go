@@ -78,10 +78,11 @@ func (p *pass) requestedAt() time.Time {
 	return p.restore.CreationTimestamp.Time
 }
 
+// servingNodes counts the standbys whether or not the volume is marked highly available. One too many
+// costs a repeated copy at worst, and one too few could hand over a partial volume.
 func servingNodes(state *storage.State, volume storage.Volume) []string {
-	primary, _ := state.Node(volume.NodeID)
-	nodes := []string{volume.NodeID, primary.SecondaryID, volume.TertiaryID}
-	return slices.DeleteFunc(nodes, func(id string) bool { return id == "" })
+	volume.HA = true
+	return state.Holders(volume)
 }
 
 // disturbance says what may have set the volume online before it was full, or returns "".

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/pathjob"
 )
 
 // stopInheritedJobs deletes the unfinished validation Jobs of simplyblock's operator, and tries until
@@ -40,8 +41,7 @@ func deleteInheritedJobs(ctx context.Context, env operation.Env) error {
 		}
 		for j := range jobs.Items {
 			if job := &jobs.Items[j]; isInheritedValidation(job) && job.Status.Succeeded+job.Status.Failed == 0 {
-				err := env.Client.Delete(ctx, job, client.PropagationPolicy(metav1.DeletePropagationBackground))
-				errs = append(errs, client.IgnoreNotFound(err))
+				errs = append(errs, pathjob.DeleteOne(ctx, env.Client, job))
 			}
 		}
 	}

@@ -90,9 +90,6 @@ func (a *Audit) Backup(id string) (storage.Backup, bool) {
 // Volumes returns the UUIDs of the volumes that have backups.
 func (a *Audit) Volumes() []string { return slices.Sorted(maps.Keys(a.byVolume)) }
 
-// Of returns a volume's backups, oldest first. Callers must not change them.
-func (a *Audit) Of(volume string) []storage.Backup { return a.byVolume[volume] }
-
 // Flaw reports what is wrong with a backup, if anything.
 func (a *Audit) Flaw(id string) (Flaw, bool) {
 	flaw, flawed := a.flaws[id]
