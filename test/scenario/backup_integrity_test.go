@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/test/harness"
 )
@@ -146,6 +147,32 @@ func testSharedNumbers(t *testing.T, env *harness.Env) {
 	env.Create(restore)
 	env.RequireData(env.Restored(restore), data)
 	requireRefusedBackup(t, env, "twin-b", volumes[1], "shares its number")
+}
+
+func testRestrictedRestores(t *testing.T, env *harness.Env) {
+	data, private, vault := harness.Pattern(1, block), plainPool("private"), plainPool("vault")
+	for i, pool := range []*v1alpha1.StoragePool{private, vault} {
+		pool.Spec.DHCHAP, pool.Spec.AllowedNodes = new(true), []string{harness.Worker(i + 1)}
+		env.Create(pool)
+		awaitAllReady(t, env, pool)
+	}
+	volume := env.AddVolume("secret", harness.VolumeOptions{Class: classOfPool(private).Name, NoPod: true})
+	env.Write(volume, 0, data)
+	backup, effects := env.BackUp("secret", volume), env.Effects()
+
+	open := harness.Restore("secret-in-the-open", backup)
+	open.Spec.TargetPool = sandbox.ExamplePool
+	env.Create(open)
+	env.RestoreEnds(open, v1alpha1.RestoreFailed)
+	assert.Contains(t, open.Status.Message, "a pool with dhchap")
+	assert.Zero(t, effects()["backup.restore"])
+
+	t.Log("the remedy works")
+	restricted := harness.Restore("secret-in-the-vault", backup)
+	restricted.Spec.TargetPool = vault.Name
+	env.Create(restricted)
+	env.RequireData(env.Restored(restricted), data)
+	assert.Equal(t, 1, effects()["backup.restore"])
 }
 
 func getClaim(env *harness.Env, volume harness.Volume) *corev1.PersistentVolumeClaim {

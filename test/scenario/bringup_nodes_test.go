@@ -122,6 +122,7 @@ func TestFailureDomainsWithTwoNodesAWorker(t *testing.T) {
 	cluster, set := plainCluster(sandbox.ExampleCluster), plainSet(1, 2, 3)
 	cluster.Spec.EnableFailureDomains, set.Spec.SocketsToUse, set.Spec.MaxParallelNodeAdds = new(true), []string{"0", "1"}, new(int32(2))
 	set.Spec.NodeFailureDomains = map[string]int32{harness.Worker(1): 0, harness.Worker(2): 1}
+	cluster.Spec.FabricType = "rdma" // For the last step.
 	env.Create(set, cluster)
 
 	lacking := nodeOnWorker(t, env, 3)
@@ -149,4 +150,15 @@ func TestFailureDomainsWithTwoNodesAWorker(t *testing.T) {
 		assert.Less(t, *first.Status.Ports.RPC, *second.Status.Ports.RPC)
 		assert.EqualValues(t, i/2%2, *first.Status.FailureDomain)
 	}
+
+	step(t, env, "a cluster without TCP makes volumes, but no backups", func(t *testing.T, env *harness.Env) {
+		pool := plainPool("fast")
+		env.Create(pool)
+		awaitAllReady(t, env, pool)
+		class := classOfPool(pool)
+		env.Get(class)
+		require.Equal(t, "rdma", class.Parameters["fabric"])
+		volume := env.AddVolume("db", harness.VolumeOptions{Class: class.Name, NoPod: true})
+		requireRefusedBackup(t, env, "db", volume, "restores only over TCP")
+	})
 }
