@@ -50,4 +50,6 @@ func TestAHalfStoppedWorkerDoesNotWaitForAResyncThatWaitsForIt(t *testing.T) {
 	assert.Empty(t, safety.MayStop(b.Is("a1", storage.NodeOffline).State, worker))
 	worker.Resyncing = []string{"c"}
 	assert.Contains(t, fmt.Sprint(safety.MayStop(b.State, worker)), "does not cover", "parity still counts")
+	worker.Resyncing = nil
+	assert.Contains(t, fmt.Sprint(safety.MayStop(b.State, worker)), "rebalancing", "nothing tells who is behind")
 }

@@ -121,13 +121,15 @@ func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string 
 
 // halfStopped holds when each host of the outage has one of the outage's nodes offline already. A
 // resync that began since waits for that node, so the rest of the host must not wait for the resync.
+// A rebalance that no known resync explains is not excused: some host may be behind without counting as out.
 func halfStopped(outage Outage, loss loss) bool {
 	begun := func(id string) bool {
 		return slices.ContainsFunc(outage.Nodes, func(other string) bool {
 			return loss.nodes[other].Status == storage.NodeOffline && loss.nodes[other].Host == loss.nodes[id].Host
 		})
 	}
-	return NeedsForce(loss.state) && !slices.ContainsFunc(outage.Nodes, func(id string) bool { return !begun(id) })
+	return len(outage.Resyncing) > 0 && NeedsForce(loss.state) &&
+		!slices.ContainsFunc(outage.Nodes, func(id string) bool { return !begun(id) })
 }
 
 // mayOverlapResync holds with two parities, when the rebalance is explained by hosts that are
