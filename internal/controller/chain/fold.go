@@ -48,7 +48,7 @@ func (p *pass) fold(ctx context.Context) error {
 		if allowed, err = p.yieldToExpansion(ctx); err != nil {
 			return err
 		}
-		barrier, err := p.findBarrier(ctx, retention.Horizon(points))
+		barrier, err := p.findBarrier(ctx, retention.Horizon(points), allowed)
 		if err != nil {
 			return errors.Join(err, p.stopFolding(ctx))
 		}
@@ -106,17 +106,23 @@ func (p *pass) yieldToExpansion(ctx context.Context) (goOn bool, err error) {
 
 // findBarrier returns the backup that a fold must stay short of, if any, as a point to keep. The
 // backend would try a fold that cannot succeed for ever, and refuse restores of the chain meanwhile.
-func (p *pass) findBarrier(ctx context.Context, horizon time.Time) ([]retention.Point, error) {
+func (p *pass) findBarrier(ctx context.Context, horizon time.Time, mayFold bool) ([]retention.Point, error) {
 	listing, err := p.Catalog.Since(ctx, p.cluster, time.Now().Add(-foldPolls*p.Timing.IdlePoll))
 	if err != nil {
 		return nil, err
 	}
-	// The last reading may still show a node that has since been removed.
-	state, err := p.Observer.Read(ctx, p.cluster, observer.Nodes)
+	state, err := p.Observer.Latest(ctx, p.cluster)
 	if err != nil {
 		return nil, err
 	}
 	barrier, found := listing.FoldBarrier(p.chain.Name, state, horizon, retention.ScheduledMargin)
+	// The last reading may still show a node that has since been removed, so it starts no fold.
+	if mayFold && (!found || backups.Dropped(p.status).Foldable(barrier.Backup.CreatedAt)) {
+		if state, err = p.Observer.Read(ctx, p.cluster, observer.Nodes); err != nil {
+			return nil, err
+		}
+		barrier, found = listing.FoldBarrier(p.chain.Name, state, horizon, retention.ScheduledMargin)
+	}
 	if barrier.Lasting {
 		message := fmt.Sprintf("the backups since %s cannot be folded, so the chain and its use of S3 only grow: %s; %s",
 			stamp(barrier.Backup.CreatedAt), barrier.Cause, backups.NewChainRemedy)
