@@ -43,9 +43,16 @@ func expandsInTurn(t *testing.T, env *harness.Env) {
 		require.NoError(t, env.Client.List(t.Context(), before, agents))
 		return len(before.Items) == 1
 	})
+	env.Backend.HoldBackups(true)
+	backup := harness.Backup("open", env.AddVolume("db", harness.VolumeOptions{NoPod: true}))
+	env.Create(backup)
+	harness.WaitFor(t, env, backup, func() bool { return backup.Status.Phase == v1alpha1.BackupInProgress })
 	env.Edit(handMade, func() {
 		handMade.Spec.Overrides = &v1alpha1.NodeOverrides{NodeSettings: v1alpha1.NodeSettings{Expand: new(true), PCIeModel: "Fast SSD"}}
 	})
+	awaitCondition(t, env, handMade, v1alpha1.ConditionReady, v1alpha1.ReasonAwaitingBackups, "a backup of volume")
+	assert.Equal(t, 4, mutations(env)[routeAddHost], "the backend would fail the add")
+	env.Backend.HoldBackups(false)
 	env.Edit(set, func() {
 		set.Spec.NodeConfigs = map[string]v1alpha1.NodeOverrides{harness.Worker(5): {NodeSettings: v1alpha1.NodeSettings{Expand: new(true)}}}
 	})
@@ -122,7 +129,11 @@ func TestFailureDomainsWithTwoNodesAWorker(t *testing.T) {
 	cluster, set := plainCluster(sandbox.ExampleCluster), plainSet(1, 2, 3)
 	cluster.Spec.EnableFailureDomains, set.Spec.SocketsToUse, set.Spec.MaxParallelNodeAdds = new(true), []string{"0", "1"}, new(int32(2))
 	set.Spec.NodeFailureDomains = map[string]int32{harness.Worker(1): 0, harness.Worker(2): 1}
-	cluster.Spec.FabricType = "rdma" // For the last step.
+	// The last step needs a cluster without TCP that is set up for backups.
+	cluster.Spec.FabricType = "rdma"
+	cluster.Spec.Backup = &v1alpha1.BackupSettings{CredentialsSecretRef: v1alpha1.SecretReference{Name: "s3"}}
+	keys := map[string]string{"access_key_id": "key", "secret_access_key": "secret"}
+	env.Create(&corev1.Secret{ObjectMeta: harness.Meta("s3"), StringData: keys})
 	env.Create(set, cluster)
 
 	lacking := nodeOnWorker(t, env, 3)
