@@ -59,22 +59,28 @@ func (r *rig) fillAndRemove(b *testing.B, volumes int, mounted bool) float64 {
 	r.addVolumes(b, volumes, func(i int) harness.VolumeOptions {
 		return harness.VolumeOptions{StorageNode: r.nodes[0].Status.UUID, Worker: harness.Worker(i%5 + 1), NoPod: !mounted}
 	})
-	r.WaitForPaths() // Checking the new mounts is no part of the removal.
+	// Checking the new mounts, and deleting the Jobs that did it, is no part of the removal.
+	r.WaitForPaths()
+	r.awaitNoJobs(b, "paths-connect")
 	r.WaitIdle()
 	before := cpuSeconds(b)
 	seconds := r.run(b, "StorageNodeOps", harness.Op("retire", v1alpha1.ActionRemove, r.nodes[0]))
 	used := cpuSeconds(b).since(before)
 	r.BudgetsAre(len(r.nodes) - 1) // The counts include the cleaning up.
-	harness.Eventually(b, func() error {
-		if jobs := r.Kubectl("get", "jobs", "-o", "name"); strings.Contains(jobs, "vmig-validate") {
-			return errors.New(jobs)
-		}
-		return nil
-	})
+	r.awaitNoJobs(b, "vmig-validate")
 	writes, requests := r.traffic.Counts()
 	b.Logf("processor seconds: %s\nwrites: %v\nrequests: %v", used, writes, requests)
 	require.Equal(b, subsystems, r.Backend.Stats().Effects["migration.create"])
 	return seconds
+}
+
+func (r *rig) awaitNoJobs(b *testing.B, prefix string) {
+	harness.Eventually(b, func() error {
+		if jobs := r.Kubectl("get", "jobs", "-o", "name"); strings.Contains(jobs, prefix) {
+			return errors.New(jobs)
+		}
+		return nil
+	})
 }
 
 func (r *rig) addVolumes(b *testing.B, count int, options func(int) harness.VolumeOptions) {
