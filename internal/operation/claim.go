@@ -49,7 +49,7 @@ func (r *Run) Claim(intent v1alpha1.Intent, nodes []string, force bool) v1alpha1
 }
 
 // Recheck asks once more, just before a granted node is taken down: the stored ledger, not the
-// cached one, and the given reading, which must be fresh and full.
+// cached one, and the given reading. Only a fresh and full one is good for going ahead.
 func (r *Run) Recheck(ctx context.Context, state *storage.State) (*Wait, error) {
 	var cluster v1alpha1.StorageCluster
 	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(r.Cluster), &cluster); err != nil {

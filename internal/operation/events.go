@@ -2,11 +2,8 @@ package operation
 
 import (
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/events"
-
-	"github.com/ballast-storage/ballast/api/v1alpha1"
 )
 
 // maxNote is the API server's limit. It drops a longer event.
@@ -32,13 +29,9 @@ func (e Events) Emit(event Event, objects ...runtime.Object) {
 	}
 }
 
-// EmitForWorker records an event about one worker on the cluster. The recorder folds events with the
-// same reason and references into one series, so the reference leaves out the cluster's resource
-// version: repeats then cost no write, and each worker keeps an event of its own.
-func (e Events) EmitForWorker(event Event, cluster *v1alpha1.StorageCluster, worker string) {
-	identity := metav1.ObjectMeta{Namespace: cluster.Namespace, Name: cluster.Name, UID: cluster.UID}
-	e.record(event, &v1alpha1.StorageCluster{ObjectMeta: identity}, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: worker}})
-}
+// EmitAbout records an event on one object about another. The recorder keeps only the first message
+// of the events that have the same reason and objects, so this gives each related object its own.
+func (e Events) EmitAbout(event Event, obj, related runtime.Object) { e.record(event, obj, related) }
 
 func (e Events) record(event Event, regarding, related runtime.Object) {
 	kind := corev1.EventTypeNormal

@@ -105,7 +105,16 @@ func TestVolumeMigrations(t *testing.T) {
 		for _, reason := range []string{v1alpha1.EventMigrationRequested, v1alpha1.EventMigrationStarted, v1alpha1.EventMigrationCompleted} {
 			env.WaitForEvent(m, reason)
 		}
-		assert.Contains(t, env.WaitForEvent(env.Cluster(), v1alpha1.EventRestartCSINode).Message, harness.Worker(5))
+		harness.Eventually(t, func() error {
+			var advice string
+			for _, event := range env.Events(env.Cluster(), v1alpha1.EventRestartCSINode) {
+				advice += event.Message + "\n"
+			}
+			if !harness.ContainsAll(advice, volume.Worker, harness.Worker(5)) {
+				return fmt.Errorf("a worker is not told to restart its CSI driver:\n%s", advice)
+			}
+			return nil
+		})
 		env.WaitForPaths()
 		harness.Eventually(t, func() error {
 			var jobs batchv1.JobList

@@ -10,6 +10,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -49,6 +50,8 @@ type Reconciler struct {
 	Image string
 
 	livePods claims.LivePods
+	// advised holds the workers that have lately been told to restart their CSI driver.
+	advised *cache.Expiring
 }
 
 // concurrentPasses is ample, since passes that run together share their readings.
@@ -58,6 +61,7 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // SetUp registers the controller.
 func (r *Reconciler) SetUp(manager ctrl.Manager) error {
+	r.advised = cache.NewExpiring()
 	return ctrl.NewControllerManagedBy(manager).Named("migration").
 		WithOptions(controller.Options{MaxConcurrentReconciles: concurrentPasses}).
 		For(&v1alpha1.VolumeMigration{}).

@@ -20,6 +20,8 @@ import (
 const (
 	copying = "the backend is copying"
 	tooLate = "too late to abort, since cancelling a running copy could lose data"
+	// phaseCompleted is the backend's word for a migration's last phase.
+	phaseCompleted = "completed"
 	// briefCopy is how long the shared reading is enough to follow a copy. Only a longer one is asked for its progress.
 	briefCopy = 2 * time.Second
 )
@@ -39,7 +41,12 @@ func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
 		return nil, operation.Unreadable(err)
 	}
 	var migration storage.Migration
-	if volume, _ := state.Volume(status.VolumeUUID); !volume.Migrating || time.Since(since) > briefCopy {
+	switch volume, _ := state.Volume(status.VolumeUUID); {
+	// The flag of a volume that moves alone comes from its migration's record, so that has no more to tell.
+	case !volume.Migrating && !volume.Shared && volume.NodeID == p.target:
+		status.Progress = phaseCompleted
+		return p.conclude(ctx, storage.Migration{State: storage.MigrationDone}, state)
+	case !volume.Migrating || time.Since(since) > briefCopy:
 		if migration, err = p.look(ctx); err != nil {
 			return nil, err
 		}

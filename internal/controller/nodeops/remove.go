@@ -162,6 +162,11 @@ func (p *pass) deleteSystemVolumes(ctx context.Context, volumes []storage.Volume
 
 // removeNode asks for the removal, which the backend only queues, and waits until it has happened.
 func (p *pass) removeNode(ctx context.Context) (*operation.Wait, error) {
+	if wait, err := p.stillAwaitsBudget(ctx); wait != nil || err != nil {
+		// The budget's controller keeps the readings coming for as long as the grant stands.
+		p.Observer.Release(string(p.op.UID))
+		return wait, err
+	}
 	call := p.op.Status.Call
 	p.Steps.Await(observer.Nodes)
 	if _, _, member := p.lastSeen(ctx); member && call != nil && call.Accepted {
@@ -210,6 +215,16 @@ func (p *pass) removeNode(ctx context.Context) (*operation.Wait, error) {
 	return p.Steps.Call(ctx, "removal request", func(ctx context.Context) error {
 		return p.Backend.RemoveNode(ctx, p.op.Status.ClusterUUID, node.ID)
 	})
+}
+
+// stillAwaitsBudget returns a wait if the last reading shows only the budget in the way, as while the
+// paths of the moved volumes are being checked. That spares the backend a full reading for each Job.
+func (p *pass) stillAwaitsBudget(ctx context.Context) (*operation.Wait, error) {
+	state, node, member := p.lastSeen(ctx)
+	if !member || p.op.Status.Call != nil || len(state.VolumesOn(node.ID)) > 0 || len(removal.Refusals(state, node)) > 0 {
+		return nil, nil
+	}
+	return p.Steps.Recheck(ctx, state)
 }
 
 // committed reports whether it is too late to cancel: the backend has, or may have, queued the

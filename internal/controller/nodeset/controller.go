@@ -11,9 +11,11 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -58,7 +60,7 @@ func SetUp(manager ctrl.Manager, env operation.Env, tls manifest.PlaneTLS) error
 	everywhere := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request { return sets(ctx, "") })
 	return errors.Join(setUpProxies(manager, env), setUpAgentUpdates(manager, env), ctrl.NewControllerManagedBy(manager).
 		For(&v1alpha1.StorageNodeSet{}).
-		Watches(&v1alpha1.StorageNode{}, inNamespace).
+		Watches(&v1alpha1.StorageNode{}, gatherUpdates(sets)).
 		Watches(&v1alpha1.StorageNodeOps{}, inNamespace, builder.WithPredicates(fleet.MoveChanges())).
 		Watches(&v1alpha1.StorageCluster{}, inNamespace, builder.WithPredicates(fleet.ClusterChanges())).
 		Watches(&v1alpha1.ControlPlane{}, everywhere, builder.WithPredicates(fleet.SpecChanges())).
@@ -76,6 +78,23 @@ func SetUp(manager ctrl.Manager, env operation.Env, tls manifest.PlaneTLS) error
 			return sets(ctx, change.Cluster.Namespace)
 		})).
 		Complete(&reconciler{env, tls}))
+}
+
+// gatherUpdates wakes the sets for their nodes. Updates are gathered for a moment, since one reading
+// often changes all nodes, and the set's list of them should then be written once.
+func gatherUpdates(sets func(ctx context.Context, namespace string) []ctrl.Request) handler.EventHandler {
+	const gathering = 250 * time.Millisecond
+	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+	wake := func(ctx context.Context, node client.Object, q queue, delay time.Duration) {
+		for _, request := range sets(ctx, node.GetNamespace()) {
+			q.AddAfter(request, delay)
+		}
+	}
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { wake(ctx, e.Object, q, 0) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) { wake(ctx, e.ObjectNew, q, gathering) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { wake(ctx, e.Object, q, 0) },
+	}
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {

@@ -7,10 +7,30 @@ import (
 	"github.com/stretchr/testify/assert"
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/ballast-storage/ballast/internal/mounts"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/storage/storagetest"
 )
+
+func TestAFreshReadingIsTakenForAllButBookkeeping(t *testing.T) {
+	due := []mounts.Mount{mountOf("db", "data", "1")}
+	unstarted, started := []*work{{due: due}}, []*work{{due: due, busy: sets.New("db")}}
+	for name, tc := range map[string]struct {
+		next  outlook
+		fresh bool
+	}{
+		"nothing has changed":           {outlook{}, false},
+		"a Job has passed":              {outlook{changed: true}, false},
+		"another is still at work":      {outlook{changed: true, pending: started}, false},
+		"a new mount needs one":         {outlook{changed: true, pending: unstarted}, true},
+		"a host has come or gone":       {outlook{changed: true, rerouted: true}, true},
+		"a pod uses an unlisted volume": {outlook{incomplete: true}, true},
+	} {
+		assert.Equal(t, tc.fresh, tc.next.needsFreshReading(), name)
+	}
+}
 
 func TestChecksWaitOnlyForMovesAndNotForLong(t *testing.T) {
 	cluster, start := types.NamespacedName{Name: "c"}, storagetest.Now

@@ -12,17 +12,11 @@ import (
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/types"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/claims"
-	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/mounts"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
@@ -50,56 +44,6 @@ type Reconciler struct {
 	batches batches
 }
 
-// SetUp registers the controller.
-func (r *Reconciler) SetUp(manager ctrl.Manager) error {
-	r.batches = batches{}
-	return ctrl.NewControllerManagedBy(manager).Named("routes").
-		For(&v1alpha1.StorageCluster{}, fleet.OnChangeOf(func(c *v1alpha1.StorageCluster) clusterAspect {
-			return clusterAspect{c.UID, c.Status.UUID, c.Status.Budget.Routes}
-		})).
-		Owns(&batchv1.Job{}).
-		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forJobPod)).
-		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forConsumer),
-			fleet.OnChangeOf(func(pod *corev1.Pod) podAspect { return podAspect{pod.UID, claims.HoldsVolumes(pod)} })).
-		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.everyCluster), fleet.OnChangeOf(mounts.SessionOf)).
-		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
-		Complete(r)
-}
-
-// The aspects of objects whose changes bear on the routes.
-type (
-	clusterAspect struct {
-		uid    types.UID
-		uuid   string
-		routes []v1alpha1.Route
-	}
-	podAspect struct {
-		uid          types.UID
-		holdsVolumes bool
-	}
-)
-
-func (r *Reconciler) everyCluster(ctx context.Context, _ client.Object) []reconcile.Request {
-	return fleet.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, "")
-}
-
-func (r *Reconciler) forConsumer(ctx context.Context, obj client.Object) []reconcile.Request {
-	if pod, ok := obj.(*corev1.Pod); !ok || len(claims.NamesIn(pod)) == 0 {
-		return nil
-	}
-	return r.everyCluster(ctx, obj)
-}
-
-// forJobPod wakes a cluster for its Jobs' pods, which report sooner than the Jobs do.
-func (r *Reconciler) forJobPod(ctx context.Context, pod client.Object) []reconcile.Request {
-	owner := pod.GetLabels()[v1alpha1.LabelPathsFor]
-	if owner == "" {
-		return nil
-	}
-	return operation.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, pod.GetNamespace(),
-		func(c *v1alpha1.StorageCluster) bool { return string(c.UID) == owner })
-}
-
 // Reconcile records what the Jobs have confirmed, and starts those that are missing.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	cluster := &v1alpha1.StorageCluster{}
@@ -125,13 +69,28 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 			return reconcile.Result{}, err
 		}
 	}
-	before := cluster.DeepCopy()
-	cluster.Status.Budget.Routes = next.routes
-	markListing(cluster, state)
-	if err := operation.SaveStatus(ctx, r.Recent, cluster, before); err != nil {
+	if err := r.store(ctx, cluster, next.routes, state); err != nil {
 		return operation.Result(0, client.IgnoreNotFound(err))
 	}
 	return operation.Result(r.pursue(ctx, cluster, next))
+}
+
+// store saves the routes. Other controllers often write the cluster's status during a reading. That
+// is no reason to read again, so it builds on their version, unless the routes are what has changed.
+func (r *Reconciler) store(
+	ctx context.Context, cluster *v1alpha1.StorageCluster, routes []v1alpha1.Route, state *storage.State,
+) error {
+	latest := &v1alpha1.StorageCluster{}
+	if err := r.Recent.Get(ctx, client.ObjectKeyFromObject(cluster), latest); err != nil {
+		return err
+	}
+	if equality.Semantic.DeepEqual(aspectOf(latest), aspectOf(cluster)) {
+		cluster = latest
+	}
+	before := cluster.DeepCopy()
+	cluster.Status.Budget.Routes = routes
+	markListing(cluster, state)
+	return operation.SaveStatus(ctx, r.Recent, cluster, before)
 }
 
 // outlook is what one reading makes of a cluster's routes.
@@ -148,7 +107,7 @@ type outlook struct {
 }
 
 // needsFreshReading is false where the last reading will do: to see that nothing has changed, and to
-// note which mounts have passed their Jobs or have gone. It confirms no host and starts no new check.
+// note which mounts have passed their Jobs or have gone. It never confirms a host.
 func (o outlook) needsFreshReading() bool {
 	return o.incomplete || o.changed && (o.rerouted || slices.ContainsFunc(o.pending, (*work).lacksJobs))
 }

@@ -58,6 +58,8 @@ func (r *Reconciler) assess(ctx context.Context, s situation, jobs []batchv1.Job
 	}
 	if w.route, w.due = s.next(passed); len(w.due) == 0 {
 		w.needed, w.checks = nil, pathjob.Checks{}
+	} else if len(w.busy) > 0 {
+		w.route = s.interim(w.route)
 	}
 	return w, nil
 }

@@ -89,4 +89,13 @@ func (s situation) next(passed []string) (route v1alpha1.Route, due []mounts.Mou
 	return route, due
 }
 
+// interim returns what to store of a route whose other Jobs are still at work. Passes that change
+// nothing for the budget are left with their Jobs for now, so that a node's Jobs cost one write.
+func (s situation) interim(route v1alpha1.Route) v1alpha1.Route {
+	if without, _ := s.next(nil); slices.Equal(without.Hosts, route.Hosts) {
+		route.Checked = without.Checked
+	}
+	return route
+}
+
 func sortedSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }

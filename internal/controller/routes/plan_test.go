@@ -103,6 +103,19 @@ func TestOnlyConfirmedPathsCount(t *testing.T) {
 	}
 }
 
+func TestAPassIsStoredEarlyOnlyIfTheBudgetGains(t *testing.T) {
+	db, web, both := mountOf("db", "data", "1"), mountOf("web", "data", "1"), []string{"a", "b"}
+	s := situation{state: storagetest.Cluster(1, 1, "a", "b", "c").State, serving: both, mounts: []mounts.Mount{db, web}}
+	s.last, _ = s.next(nil)
+	route, _ := s.next(fingerprints(web))
+	assert.Equal(t, s.last, s.interim(route), "one of two new mounts has passed")
+
+	s.last = v1alpha1.Route{Connected: both[:1], Checked: fingerprints(db), ConfirmedAt: metav1.NewMicroTime(storagetest.Now)}
+	route, _ = s.next(fingerprints(web))
+	assert.Equal(t, both[:1], route.Hosts, "the one new mount has passed, and the other awaits a new host")
+	assert.Equal(t, route, s.interim(route))
+}
+
 func TestAJobVouchesOnlyForWhatItSaw(t *testing.T) {
 	db, both := mountOf("db", "data", "1"), []string{"a", "b"}
 	s := situation{state: storagetest.Cluster(1, 1, "a", "b", "c").State, serving: both, mounts: []mounts.Mount{db}}

@@ -1,0 +1,72 @@
+package routes
+
+import (
+	"context"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/mounts"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+)
+
+// SetUp registers the controller.
+func (r *Reconciler) SetUp(manager ctrl.Manager) error {
+	r.batches = batches{}
+	return ctrl.NewControllerManagedBy(manager).Named("routes").
+		For(&v1alpha1.StorageCluster{}, fleet.OnChangeOf(aspectOf)).
+		Owns(&batchv1.Job{}).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forJobPod)).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forConsumer),
+			fleet.OnChangeOf(func(pod *corev1.Pod) podAspect { return podAspect{pod.UID, claims.HoldsVolumes(pod)} })).
+		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.everyCluster), fleet.OnChangeOf(mounts.SessionOf)).
+		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
+		Complete(r)
+}
+
+// The aspects of objects whose changes bear on the routes.
+type (
+	clusterAspect struct {
+		UID    types.UID
+		UUID   string
+		Routes []v1alpha1.Route
+	}
+	podAspect struct {
+		uid          types.UID
+		holdsVolumes bool
+	}
+)
+
+func aspectOf(cluster *v1alpha1.StorageCluster) clusterAspect {
+	return clusterAspect{cluster.UID, cluster.Status.UUID, cluster.Status.Budget.Routes}
+}
+
+func (r *Reconciler) everyCluster(ctx context.Context, _ client.Object) []reconcile.Request {
+	return fleet.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, "")
+}
+
+func (r *Reconciler) forConsumer(ctx context.Context, obj client.Object) []reconcile.Request {
+	if pod, ok := obj.(*corev1.Pod); !ok || len(claims.NamesIn(pod)) == 0 {
+		return nil
+	}
+	return r.everyCluster(ctx, obj)
+}
+
+// forJobPod wakes a cluster for its Jobs' pods, which report sooner than the Jobs do.
+func (r *Reconciler) forJobPod(ctx context.Context, pod client.Object) []reconcile.Request {
+	owner := pod.GetLabels()[v1alpha1.LabelPathsFor]
+	if owner == "" {
+		return nil
+	}
+	return operation.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, pod.GetNamespace(),
+		func(c *v1alpha1.StorageCluster) bool { return string(c.UID) == owner })
+}
