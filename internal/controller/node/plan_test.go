@@ -135,7 +135,7 @@ func TestAnExpansionYieldsToBackups(t *testing.T) {
 				return
 			}
 			assert.Empty(t, w.due)
-			assert.ErrorContains(t, w.members[0].hold, tc.says)
+			require.ErrorContains(t, w.members[0].hold, tc.says)
 			assert.Positive(t, w.retryIn)
 		})
 	}
