@@ -108,6 +108,9 @@ type StorageBackupStatus struct {
 
 	SnapshotID   string `json:"snapshotID,omitempty"`
 	SnapshotName string `json:"snapshotName,omitempty"`
+	// SnapshotTakenAt is when Ballast learnt that its own snapshot exists. It is cleared when that
+	// snapshot is given up, to be taken again.
+	SnapshotTakenAt *metav1.MicroTime `json:"snapshotTakenAt,omitempty"`
 	// SnapshotBorrowed is true if the snapshot was there before, so that Ballast never deletes it.
 	SnapshotBorrowed bool `json:"snapshotBorrowed,omitempty"`
 

@@ -2200,6 +2200,10 @@ func (in *StorageBackupStatus) DeepCopyInto(out *StorageBackupStatus) {
 			}
 		}
 	}
+	if in.SnapshotTakenAt != nil {
+		in, out := &in.SnapshotTakenAt, &out.SnapshotTakenAt
+		*out = (*in).DeepCopy()
+	}
 	if in.UnansweredAt != nil {
 		in, out := &in.UnansweredAt, &out.UnansweredAt
 		*out = (*in).DeepCopy()

@@ -240,6 +240,12 @@ spec:
                 type: string
               snapshotName:
                 type: string
+              snapshotTakenAt:
+                description: |-
+                  SnapshotTakenAt is when Ballast learnt that its own snapshot exists. It is cleared when that
+                  snapshot is given up, to be taken again.
+                format: date-time
+                type: string
               sourceClusterUUID:
                 type: string
               startedAt:

@@ -3,6 +3,7 @@ package simplyblock
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -38,11 +39,15 @@ type snapshotRequest struct {
 }
 
 type snapshotReply struct {
-	ID     string    `json:"id"`
-	Name   string    `json:"name"`
-	Volume reference `json:"lvol"`
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Volume    reference `json:"lvol"`
+	Status    string    `json:"status"`
+	CreatedAt time.Time `json:"created_at"`
 }
 
 func (r snapshotReply) plain() storage.Snapshot {
-	return storage.Snapshot{ID: r.ID, Name: r.Name, VolumeID: r.Volume.id()}
+	return storage.Snapshot{
+		ID: r.ID, Name: r.Name, VolumeID: r.Volume.id(), CreatedAt: r.CreatedAt, Deleting: r.Status == "in_deletion",
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 )
 
 // Pool groups volumes under shared limits.
@@ -88,6 +89,9 @@ type Snapshot struct {
 	ID, Name, PoolID string
 	// VolumeID may name a volume that no longer exists, or be empty.
 	VolumeID string
+	// CreatedAt is in whole seconds.
+	CreatedAt time.Time
+	Deleting  bool
 }
 
 // The pool and the names of the volumes that latency probes write to.

@@ -66,6 +66,7 @@ var replaySetUp = map[string]func(*replayWorld){
 	"backup.create": func(w *replayWorld) {
 		w.createVolume("#77b7", "bak", "#89b4")
 		w.create("#8532", replayPool+"volumes/#77b7/snapshots", `{"name": "b1"}`)
+		w.pass(time.Second) // The order of two snapshots from one second is left to chance.
 		w.create("#4e75", replayPool+"volumes/#77b7/snapshots", `{"name": "b2"}`)
 	},
 	"backup.get.pending":   func(w *replayWorld) { w.nameLast(replayProd+"backups/", "#227b") },

@@ -236,6 +236,7 @@ func TestClientDecodesTheRecording(t *testing.T) {
 	assert.True(t, volume.Ready && volume.HA && !volume.Shared)
 	assert.Equal(t, []string{nodes[0].ID, "default/data", "pool1"}, []string{volume.NodeID, volume.String(), volume.PoolName})
 	assert.Equal(t, volume.ID, decoded["snapshot.list"].([]storage.Snapshot)[0].VolumeID)
+	assert.NotZero(t, decoded["snapshot.list"].([]storage.Snapshot)[0].CreatedAt)
 	assert.Equal(t, storage.IO{At: time.Unix(1798176357, 0), OPS: 1500, Bytes: 5096000}, decoded["volume.iostats"].([]storage.IO)[1])
 	assert.Empty(t, decoded["volume.iostats.no-samples"])
 

@@ -149,6 +149,28 @@ func testSharedNumbers(t *testing.T, env *harness.Env) {
 	requireRefusedBackup(t, env, "twin-b", volumes[1], "shares its number")
 }
 
+func testSnapshotsOfOneSecond(t *testing.T, env *harness.Env) {
+	data := harness.Pattern(1, block)
+	volume := filledVolume(env, "busy", data)
+	env.Backend.CrowdSnapshots(1)
+	effects := env.Effects()
+	restore := harness.Restore("busy-back", env.BackUp("busy", volume))
+	env.Create(restore)
+	env.RequireData(env.Restored(restore), data)
+	assert.Greater(t, effects()["snapshot.create"], 2, "the backup's snapshot is taken again")
+
+	t.Log("two that are not Ballast's are named, and deleting one is enough")
+	env.Backend.CrowdSnapshots(1)
+	own := takeSnapshot(env, volume, "by-hand")
+	refused := harness.Backup("busy-refused", volume)
+	env.Create(refused)
+	env.BackupEnds(refused, v1alpha1.BackupFailed)
+	assert.Contains(t, refused.Status.Message, "by-hand")
+	assert.Empty(t, refused.Status.BackupID)
+	env.REST(http.MethodDelete, path.Dir(path.Dir(volumePath(volume)))+"/snapshots/"+own+"/", nil, nil)
+	env.BackUp("busy-again", volume)
+}
+
 func testRestrictedRestores(t *testing.T, env *harness.Env) {
 	data, private, vault := harness.Pattern(1, block), plainPool("private"), plainPool("vault")
 	for i, pool := range []*v1alpha1.StoragePool{private, vault} {

@@ -102,6 +102,11 @@ func TestBackupPolicies(t *testing.T) {
 	run := func(name string, test func(*testing.T, *harness.Env)) {
 		require.True(t, t.Run(name, func(t *testing.T) {
 			defer m.Backend.ClearFaults()
+			defer func() {
+				if t.Failed() {
+					t.Log(m.For(t).Kubectl("get", "storagebackups,backupchains", "--all-namespaces", "-o", "wide"))
+				}
+			}()
 			test(t, m.For(t))
 			m.For(t).Kubectl("annotate", "pvc", "--all", v1alpha1.AnnotationBackupPolicy+"-")
 		}))

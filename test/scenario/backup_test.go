@@ -327,6 +327,7 @@ func TestBackups(t *testing.T) {
 	step(t, env, "a request without an answer holds back all others", testUnansweredBackup)
 	step(t, env, "a clone is refused, and so is a chain that a clone has cut", testCloneBackups)
 	step(t, env, "an empty or partial restore is not handed over", testUnfinishedRestores)
+	step(t, env, "no backup rests on snapshots that the backend cannot order", testSnapshotsOfOneSecond)
 	step(t, env, "a restricted volume is restored only where its workers can be named", testRestrictedRestores)
 	step(t, env, "backups that share a number are never good", testSharedNumbers)
 }

@@ -35,6 +35,7 @@ type Backend interface {
 	Volume(ctx context.Context, cluster, pool, volume string) (storage.Volume, error)
 	SnapshotsOf(ctx context.Context, cluster, pool, volume string) ([]storage.Snapshot, error)
 	CreateSnapshot(ctx context.Context, cluster, pool, volume, name string) (string, error)
+	DeleteSnapshot(ctx context.Context, cluster, pool, snapshot string) error
 	CreateBackup(ctx context.Context, cluster, snapshot string) (string, error)
 	Backup(ctx context.Context, cluster, id string) (storage.Backup, error)
 	BackupsOf(ctx context.Context, cluster, pool, volume string) ([]storage.Backup, error)
@@ -148,7 +149,7 @@ func (p *pass) advance(ctx context.Context) (*operation.Wait, error) {
 }
 
 func (p *pass) work(ctx context.Context) (*operation.Wait, error) {
-	steps := []func(context.Context) (*operation.Wait, error){p.bind, p.start, p.snapshot, p.request}
+	steps := []func(context.Context) (*operation.Wait, error){p.bind, p.start, p.snapshot, p.checkOrder, p.request}
 	if p.status.BackupID != "" {
 		steps = nil
 	} else if backups.Imported(p.backup) || p.backup.Spec.SourceClusterUUID != "" {

@@ -100,6 +100,9 @@ func (p *pass) snapshot(ctx context.Context) (*operation.Wait, error) {
 		return nil, nil
 	}
 	id, err := p.Backend.CreateSnapshot(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID, p.status.SnapshotName)
+	if err == nil || simplyblock.IsRepeat(err) {
+		p.status.SnapshotTakenAt = new(operation.Now())
+	}
 	switch {
 	case simplyblock.IsRepeat(err):
 		return p.adoptSnapshot(ctx)

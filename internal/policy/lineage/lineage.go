@@ -49,6 +49,7 @@ func NewAudit(links []storage.Backup, state *storage.State, known []Flaw) *Audit
 	// Of two findings on one backup, the later one here is told.
 	a.findBrokenLinks(links)
 	a.findRepeatedSnapshots(links)
+	a.findTies(links, state.Snapshots)
 	a.findClones(state)
 	a.findSharedNumbers(links, state.Cluster.ID)
 	for _, flaw := range known {

@@ -115,6 +115,9 @@ func (b *Backend) backUp(s *snapshot) (refusal *response) {
 	}
 	setLocked(true)
 	defer setLocked(false)
+	if after := s.created.Add(time.Second); after.After(v.snapshotsNotBefore) {
+		v.snapshotsNotBefore = after
+	}
 	previous := v.latestBackup()
 	for _, due := range lineage {
 		if !due.backedUp() && b.addBackup(due, v, previous) != nil {
@@ -152,7 +155,13 @@ func (s *snapshot) lineage() []*snapshot {
 	if s.root != nil {
 		return filter([]*snapshot{s.root, s}, func(member *snapshot) bool { return member.status == statusOnline })
 	}
-	return append(s.older(), s)
+	// The real backend sorts by whole seconds, and leaves ties to chance. Here they always come out wrong.
+	lineage := filter(s.node.cluster.snapshots, func(other *snapshot) bool {
+		return other.volume == s.volume && other.status == statusOnline && !other.created.After(s.created)
+	})
+	slices.Reverse(lineage)
+	slices.SortStableFunc(lineage, func(a, b *snapshot) int { return a.created.Compare(b.created) })
+	return lineage
 }
 
 // older returns the volume's earlier snapshots that still exist, oldest first.

@@ -121,6 +121,20 @@ func TestBackupsAreIncrementalAndOutliveTheirVolumeAndNode(t *testing.T) {
 	})
 }
 
+func TestSnapshotsOfOneSecondAreLinkedBackwards(t *testing.T) {
+	for pause, want := range map[time.Duration]string{time.Second: "abc.", 0: "aac."} {
+		withRig(t, layout{}, func(r *rig) {
+			step, m := r.stopClock(), r.mountOn(0)
+			r.backUpAfter(m, "aa")
+			step(time.Minute)
+			r.fill(m, " b")
+			r.snapshotOf(m)
+			step(pause)
+			assert.Equal(r.t, want, r.restored(r.backUpAfter(m, "  c")))
+		})
+	}
+}
+
 func TestAFoldKeepsTheNextBackupAndFailsARestoreThatOverlapsIt(t *testing.T) {
 	withRig(t, layout{}, func(r *rig) {
 		step, m := r.stopClock(), r.mountOn(0)

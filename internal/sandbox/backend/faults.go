@@ -29,6 +29,7 @@ type faults struct {
 	holdBackups     bool
 	holdRestores    bool
 	abandonRestores countdown
+	crowdSnapshots  countdown
 }
 
 // countdown is how many more times a fault strikes, or Always.
@@ -111,6 +112,11 @@ func (b *Backend) HoldRestores(on bool) { b.locked(func() { b.faults.holdRestore
 // AbandonRestores has the control plane die in the next restores, just after it has made their volume.
 func (b *Backend) AbandonRestores(count int) {
 	b.locked(func() { b.faults.abandonRestores = countdown(count) })
+}
+
+// CrowdSnapshots has somebody else snapshot the volume just before the next snapshots, in the same second.
+func (b *Backend) CrowdSnapshots(count int) {
+	b.locked(func() { b.faults.crowdSnapshots = countdown(count) })
 }
 
 // ClearFaults ends all the faults above.

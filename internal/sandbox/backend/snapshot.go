@@ -56,9 +56,16 @@ func (b *Backend) createSnapshot(c *call) *response {
 	if c.cluster.snapshotNamed(params.Name) != nil {
 		return conflict("Snapshot %s already exists", params.Name)
 	}
+	var rival *snapshot
+	if b.faults.crowdSnapshots.strike() {
+		rival = b.takeSnapshot(c.volume, "rival-"+uuid.NewString())
+	}
 	s := b.takeSnapshot(c.volume, params.Name)
 	if s == nil {
 		return bare500()
+	}
+	if rival != nil {
+		s.created = rival.created
 	}
 	if params.Backup {
 		b.backUp(s) // A refusal is swallowed.
@@ -73,7 +80,10 @@ func (b *Backend) takeSnapshot(v *volume, name string) *snapshot {
 	if evacuating || !c.writable() || v.status != statusOnline {
 		return nil
 	}
-	s := &snapshot{id: uuid.NewString(), name: name, volume: v, node: n, blobID: b.newBlobID(), size: v.size, status: statusOnline, created: b.clock.Now()}
+	s := &snapshot{id: uuid.NewString(), name: name, volume: v, node: n, blobID: b.newBlobID(), size: v.size, status: statusOnline}
+	if s.created = b.clock.Now().Truncate(time.Second); s.created.Before(v.snapshotsNotBefore) {
+		s.created = v.snapshotsNotBefore
+	}
 	if v.origin != nil {
 		s.root = cmp.Or(v.origin.root, v.origin)
 	}

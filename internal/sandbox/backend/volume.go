@@ -3,6 +3,7 @@ package backend
 import (
 	"net/http"
 	"slices"
+	"time"
 )
 
 const (
@@ -24,11 +25,13 @@ type volume struct {
 	data, parity      int
 	ha                bool
 	fabric            string
-	priority          int
-	hosts             []string
-	origin            *snapshot // set for a clone
-	iops              int64
-	attachments       attachments
+	// snapshotsNotBefore stands in for the second for which the real backend pauses after making a backup.
+	snapshotsNotBefore time.Time
+	priority           int
+	hosts              []string
+	origin             *snapshot // set for a clone
+	iops               int64
+	attachments        attachments
 
 	// These are copies, which go out of date as the real ones do.
 	hostname string
