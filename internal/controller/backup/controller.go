@@ -99,7 +99,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	wait, err := operation.WaitIfUnreadable(step(ctx))
 	if err != nil || wait == nil {
-		return operation.Result(0, client.IgnoreNotFound(err))
+		return operation.Result(0, err) // Even a NotFound is retried, since it may be about another object.
 	}
 	if p.status.Phase == "" {
 		p.status.Phase = v1alpha1.BackupPending

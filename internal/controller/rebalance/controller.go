@@ -82,7 +82,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	p := &pass{Reconciler: r, cluster: cluster, status: cluster.Status.RebalancingMetrics, now: operation.Now().Time}
 	p.settings, p.invalid = fleet.RebalancingOf(cluster.Spec.VolumeAutoPlacement)
 	if err := p.run(ctx, before); err != nil {
-		return operation.Result(0, client.IgnoreNotFound(err))
+		return operation.Result(0, err)
 	}
 	if p.status.Cycle == nil {
 		return operation.Result(p.settings.Interval, nil)

@@ -101,7 +101,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		err = p.finish(ctx, v1alpha1.RestoreFailed, failure.Cause)
 	}
 	if err != nil || wait == nil {
-		return operation.Result(0, client.IgnoreNotFound(err))
+		return operation.Result(0, err) // Even a NotFound is retried, since it may be about another object.
 	}
 	if !p.status.Phase.Final() {
 		if p.status.Phase == "" {

@@ -65,7 +65,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if hold, refused := errors.AsType[*fleet.Hold](err); refused {
 		operation.MarkStalled(review, hold.Reason, hold.Message)
 	} else if err != nil {
-		return operation.Result(0, client.IgnoreNotFound(err))
+		return operation.Result(0, err)
 	}
 	return operation.Result(left, client.IgnoreNotFound(r.Client.Status().Update(ctx, review)))
 }
