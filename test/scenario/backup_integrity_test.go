@@ -167,8 +167,28 @@ func testSnapshotsOfOneSecond(t *testing.T, env *harness.Env) {
 	env.BackupEnds(refused, v1alpha1.BackupFailed)
 	assert.Contains(t, refused.Status.Message, "by-hand")
 	assert.Empty(t, refused.Status.BackupID)
+	slowDown(env, func(timing *backend.Timing) { timing.Delete = time.Second })
 	env.REST(http.MethodDelete, path.Dir(path.Dir(volumePath(volume)))+"/snapshots/"+own+"/", nil, nil)
-	env.BackUp("busy-again", volume)
+	again := env.BackUp("busy-again", volume)
+	for _, link := range completedBackups(env, volume) {
+		assert.NotContains(t, []string{own, refused.Status.SnapshotID}, link.SnapshotID, "a snapshot on its way out")
+	}
+
+	t.Log("a tie that another caller has backed up is not covered up")
+	require.NoError(t, env.Sandbox.StopOperator())
+	env.Backend.CrowdSnapshots(1)
+	late := harness.Backup("busy-late", volume)
+	env.Create(late)
+	late.Status = v1alpha1.StorageBackupStatus{
+		Phase: v1alpha1.BackupInProgress, ClusterUUID: volume.ClusterID, PoolUUID: again.Status.PoolUUID, LvolID: volume.ID,
+		SnapshotName: "backup-busy-late", SnapshotID: takeSnapshot(env, volume, "backup-busy-late"),
+	}
+	require.NoError(t, env.Client.Status().Update(t.Context(), late))
+	env.REST(http.MethodPost, "/clusters/"+volume.ClusterID+"/backups/", map[string]string{"snapshot_id": late.Status.SnapshotID}, nil)
+	require.NoError(t, env.Sandbox.StartOperator())
+	env.BackupEnds(late, v1alpha1.BackupFailed)
+	assert.Contains(t, late.Status.Message, "same second")
+	requireRefusedBackup(t, env, "busy-last", volume, "same second")
 }
 
 func testRestrictedRestores(t *testing.T, env *harness.Env) {

@@ -28,6 +28,7 @@ const (
 )
 
 type backendBackup struct {
+	SnapshotID string `json:"snapshot_id"`
 	ID, Status string
 	Volume     string `json:"lvol_id"`
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/lineage"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
@@ -29,29 +30,78 @@ func (p *pass) checkOrder(ctx context.Context) (*operation.Wait, error) {
 	if err != nil {
 		return nil, volumeError(err)
 	}
-	isOwn := func(s storage.Snapshot) bool { return s.ID == p.status.SnapshotID }
-	own := slices.IndexFunc(snapshots, isOwn)
+	own := slices.IndexFunc(snapshots, p.isOwn)
 	switch {
 	// Absence from one list proves nothing, unless Ballast itself has given the snapshot up.
 	case own < 0 && (p.status.SnapshotBorrowed || p.status.SnapshotTakenAt != nil):
 		return operation.Blocked("waiting for the snapshot", "the backend does not list "+p.status.SnapshotName+
-			"; if it was deleted, make a new StorageBackup"), nil
+			"; if it was deleted, delete this StorageBackup and make a new one"), nil
 	case own < 0:
 		p.status.SnapshotID = ""
 		return operation.Waiting("taking the snapshot again"), nil
+	case snapshots[own].Deleting:
+		p.status.SnapshotTakenAt = nil
+		return awaitDeletion(snapshots[own]), nil
 	}
 	tie := lineage.Tie(snapshots, snapshots[own])
-	leaving := slices.DeleteFunc(append(slices.Clone(tie), snapshots[own]), func(s storage.Snapshot) bool { return !s.Deleting })
+	if len(tie) == 0 && !slices.ContainsFunc(snapshots, func(s storage.Snapshot) bool { return s.Deleting }) {
+		return nil, nil
+	}
+	return p.clearTheWay(ctx, snapshots, tie)
+}
+
+func (p *pass) isOwn(snapshot storage.Snapshot) bool { return snapshot.ID == p.status.SnapshotID }
+
+func awaitDeletion(snapshot storage.Snapshot) *operation.Wait {
+	return operation.Waiting("waiting for the backend to delete snapshot %s", snapshot.Name)
+}
+
+// clearTheWay deals with a tie, and with snapshots that are being deleted. What is safe depends on
+// which of them have a backup, which is costly to ask.
+func (p *pass) clearTheWay(ctx context.Context, snapshots, tie []storage.Snapshot) (*operation.Wait, error) {
+	links, err := p.Backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	if err != nil {
+		return nil, volumeError(err)
+	}
+	backupOf := map[string]string{}
+	for _, link := range links {
+		if link.Status != storage.BackupFailed {
+			backupOf[link.SnapshotID] = link.ID
+		}
+	}
+	if made := backupOf[p.status.SnapshotID]; made != "" {
+		return nil, p.adoptBackup(ctx, made)
+	}
+	for _, snapshot := range snapshots {
+		// The backend would begin a backup of one that has none, and build on that.
+		if snapshot.Deleting && (backupOf[snapshot.ID] == "" || slices.Contains(tie, snapshot)) {
+			return awaitDeletion(snapshot), nil
+		}
+	}
 	switch {
-	case len(leaving) > 0:
-		return operation.Waiting("waiting for the backend to delete snapshot %s", leaving[0].Name), nil
 	case len(tie) == 0:
 		return nil, nil
-	case slices.ContainsFunc(tie, isOwn) && !p.status.SnapshotBorrowed:
+	case slices.ContainsFunc(tie, p.isOwn) && !p.status.SnapshotBorrowed:
 		return p.discardSnapshot(ctx)
 	}
 	return nil, operation.Fail("snapshots %s and %s of the volume are from the same second, so the backend could link "+
-		"their backups backwards; delete one of them, and make a new backup", tie[0].Name, tie[1].Name)
+		"their backups backwards; delete one of them and any clones of it, and make a new backup", tie[0].Name, tie[1].Name)
+}
+
+// adoptBackup follows a backup that another request has made of the snapshot. The snapshots are the
+// only evidence of a backwards link, so the verdict is stored while they exist.
+func (p *pass) adoptBackup(ctx context.Context, id string) error {
+	if _, err := p.Observer.Read(ctx, p.cluster, observer.Snapshots); err != nil {
+		return operation.Unreadable(err)
+	}
+	listing, err := p.Catalog.Since(ctx, p.cluster, time.Now())
+	if err == nil {
+		err = rememberFlaws(ctx, p.Env.Env, p.cluster, listing.Audit)
+	}
+	if err == nil {
+		p.status.BackupID = id
+	}
+	return err
 }
 
 // discardSnapshot deletes the backup's own snapshot, so that it is taken again in a second of its own.

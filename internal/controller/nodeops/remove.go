@@ -162,13 +162,11 @@ func (p *pass) deleteSystemVolumes(ctx context.Context, volumes []storage.Volume
 
 // removeNode asks for the removal, which the backend only queues, and waits until it has happened.
 func (p *pass) removeNode(ctx context.Context) (*operation.Wait, error) {
-	if wait, err := p.stillAwaitsBudget(ctx); wait != nil || err != nil {
-		// The budget's controller keeps the readings coming for as long as the grant stands.
-		p.Observer.Release(string(p.op.UID))
-		return wait, err
-	}
 	call := p.op.Status.Call
 	p.Steps.Await(observer.Nodes)
+	if wait, err := p.stillAwaitsBudget(ctx); wait != nil || err != nil {
+		return wait, err
+	}
 	if _, _, member := p.lastSeen(ctx); member && call != nil && call.Accepted {
 		return operation.Waiting(removing), nil
 	}

@@ -33,7 +33,7 @@ func (a *Audit) findTies(links []storage.Backup, snapshots []storage.Snapshot) {
 	}
 	taken := make(map[string]moment, len(snapshots))
 	for _, snapshot := range snapshots {
-		if !snapshot.CreatedAt.IsZero() {
+		if snapshot.VolumeID != "" && !snapshot.CreatedAt.IsZero() {
 			taken[snapshot.ID] = moment{snapshot.VolumeID, snapshot.CreatedAt.Unix()}
 		}
 	}

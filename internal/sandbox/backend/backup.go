@@ -157,7 +157,7 @@ func (s *snapshot) lineage() []*snapshot {
 	}
 	// The real backend sorts by whole seconds, and leaves ties to chance. Here they always come out wrong.
 	lineage := filter(s.node.cluster.snapshots, func(other *snapshot) bool {
-		return other.volume == s.volume && other.status == statusOnline && !other.created.After(s.created)
+		return other.volume == s.volume && !other.created.After(s.created)
 	})
 	slices.Reverse(lineage)
 	slices.SortStableFunc(lineage, func(a, b *snapshot) int { return a.created.Compare(b.created) })
