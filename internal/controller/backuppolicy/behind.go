@@ -23,7 +23,7 @@ func (r *Reconciler) markBehind(
 		operation.MarkAspect(policy, v1alpha1.ConditionBehind, false, v1alpha1.ReasonOnSchedule, "")
 		return ""
 	}
-	message := gist + "; their BackupChains tell of failures"
+	message := gist + "; their BackupChains tell of any failures"
 	if open, err := backups.OpenIn(ctx, r.Client, cluster.Status.UUID); err == nil && len(open) > r.Limit {
 		message += fmt.Sprintf("; more backups are due than the %d that the cluster makes at a time: "+
 			"lengthen the first interval of spec.schedule, or raise --max-concurrent-backups", r.Limit)

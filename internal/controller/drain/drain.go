@@ -159,8 +159,8 @@ func (d *drain) stopNodes(ctx context.Context) (*operation.Wait, error) {
 	if d.worker.Dead(p.state) {
 		return nil, nil
 	}
-	if !d.requested && !p.Timing.InFlight(d.Call) && len(p.state.NodesWhere(storage.Node.InTransition)) == 0 {
-		// Abandoned halfway: bring back what was stopped, and stop no more.
+	if d.abandoned(p.state) {
+		// Bring back what was stopped, and stop no more.
 		d.steps.Enter(stepStarting)
 		d.Claim = nil
 		return operation.Waiting("the drain was abandoned"), nil
@@ -175,6 +175,18 @@ func (d *drain) stopNodes(ctx context.Context) (*operation.Wait, error) {
 	}
 	slices.Sort(d.Suspended)
 	return d.steps.Stop(ctx, p.Backend, operation.Stop{Nodes: d.worker.Nodes, ForceSilent: true})
+}
+
+// abandoned reports whether nobody asks for the worker any more, halfway through its stop. Silence
+// means nothing on a cordoned worker whose nodes are all offline: its SPDK pods went with them, so
+// the drain has nothing left to ask for, and the worker is due to be released.
+func (d *drain) abandoned(state *storage.State) bool {
+	stopped := !slices.ContainsFunc(d.worker.Nodes, func(id string) bool {
+		node, _ := state.Node(id)
+		return node.Status != storage.NodeOffline
+	})
+	changing := d.pass.Timing.InFlight(d.Call) || len(state.NodesWhere(storage.Node.InTransition)) > 0
+	return !d.requested && !changing && (!stopped || !d.Cordoned)
 }
 
 // awaitReturn holds the worker released until it is back and nobody asks for it.

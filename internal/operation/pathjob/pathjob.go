@@ -164,11 +164,12 @@ func Delete(ctx context.Context, c client.Client, owner metav1.Object, match fun
 	return err
 }
 
-// DeleteOne deletes a Job with its pods. It spares a successor of the same name.
+// DeleteOne deletes a Job with its pods. It spares a successor of the same name, and returns that
+// conflict, so that the caller looks again.
 func DeleteOne(ctx context.Context, c client.Client, job *batchv1.Job) error {
 	withPods := client.PropagationPolicy(metav1.DeletePropagationBackground)
 	err := c.Delete(ctx, job, withPods, client.Preconditions{UID: &job.UID})
-	if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting Job %s: %w", job.Name, err)
 	}
 	return nil
