@@ -52,7 +52,11 @@ func runSandbox(ctx context.Context, up upFlags, ready func()) error {
 	}
 	if up.example {
 		_, _ = fmt.Fprintln(up.Progress, "Building the example cluster.")
-		if _, err := box.CreateExample(ctx, sandbox.Example{Volumes: up.volumes}); err != nil {
+		_, err := box.CreateExample(ctx, sandbox.Example{Volumes: up.volumes})
+		if err == nil {
+			err = sandbox.Until(ctx, box.CheckPaths)
+		}
+		if err != nil {
 			return fmt.Errorf("build the example (the logs are in %s): %w", box.Dir, err)
 		}
 	}

@@ -61,6 +61,9 @@ func (d *demo) play(ctx context.Context) (err error) {
 	if d.volumes, err = d.box.CreateExample(ctx, sandbox.Example{Volumes: volumeCount}); err != nil {
 		return err
 	}
+	if err := sandbox.Until(ctx, d.box.CheckPaths); err != nil {
+		return err
+	}
 	if d.nodes, err = d.box.StorageNodes(ctx); err != nil {
 		return err
 	}
