@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"net/http"
 	"time"
 
 	"github.com/prometheus/client_golang/api"
@@ -19,6 +20,8 @@ const queryTimeout = 15 * time.Second
 type Prometheus struct {
 	URL     string
 	Weights Weights
+	// Transport, if set, carries the queries in place of the network.
+	Transport http.RoundTripper
 }
 
 // Scores rates the cluster's volumes with two queries, however many there are.
@@ -43,7 +46,7 @@ func (p Prometheus) Scores(ctx context.Context, cluster string, volumes []storag
 
 // sum adds the read and the write gauge of each volume.
 func (p Prometheus) sum(ctx context.Context, cluster, gauge string) (map[string]float64, error) {
-	client, err := api.NewClient(api.Config{Address: p.URL})
+	client, err := api.NewClient(api.Config{Address: p.URL, RoundTripper: p.Transport})
 	if err != nil {
 		return nil, fmt.Errorf("using prometheusURL: %w", err)
 	}

@@ -11,24 +11,25 @@ import (
 
 // BackupPolicies lists the policies that the backend runs. No call tells what they are attached to.
 func (c *Client) BackupPolicies(ctx context.Context, cluster string) ([]storage.BackupPolicy, error) {
-	return list[policyReply](ctx, c, route("{}/backups/backup-policies/", cluster))
+	return list[policyReply](ctx, c, clusterRoute("{}/backups/backup-policies/", cluster))
 }
 
 // CreateAgePolicy returns the UUID of a policy that makes no backups, and folds those older than
 // age, which is rounded up to minutes.
 func (c *Client) CreateAgePolicy(ctx context.Context, cluster, name string, age time.Duration) (string, error) {
 	request := policyRequest{Name: name, Age: fmt.Sprintf("%dm", (age+time.Minute-1)/time.Minute)}
-	return c.create(ctx, route("{}/backups/backup-policies/", cluster), request, "X-Policy-Id")
+	return c.create(ctx, clusterRoute("{}/backups/backup-policies/", cluster), request, "X-Policy-Id")
 }
 
 // AttachBackupPolicy puts a volume under a policy. A repeat does nothing.
 func (c *Client) AttachBackupPolicy(ctx context.Context, cluster, policy, volume string) error {
-	return c.call(ctx, http.MethodPost, route("{}/backups/backup-policies/{}/attach", cluster, policy), attachRequest{Kind: "lvol", Target: volume}, nil)
+	path := clusterRoute("{}/backups/backup-policies/{}/attach", cluster, policy)
+	return c.call(ctx, http.MethodPost, path, attachRequest{Kind: "lvol", Target: volume}, nil)
 }
 
 // DeleteBackupPolicy deletes a policy with its attachments.
 func (c *Client) DeleteBackupPolicy(ctx context.Context, cluster, policy string) error {
-	return c.call(ctx, http.MethodDelete, route("{}/backups/backup-policies/{}", cluster, policy), nil, nil)
+	return c.call(ctx, http.MethodDelete, clusterRoute("{}/backups/backup-policies/{}", cluster, policy), nil, nil)
 }
 
 type policyRequest struct {

@@ -14,7 +14,7 @@ import (
 // CreateBackup returns the UUID of a snapshot's new backup. The backend also backs up every older
 // snapshot of the volume that has none.
 func (c *Client) CreateBackup(ctx context.Context, cluster, snapshot string) (string, error) {
-	return c.create(ctx, route("{}/backups/", cluster), snapshotBackupRequest{Snapshot: snapshot}, "X-Backup-Id")
+	return c.create(ctx, clusterRoute("{}/backups/", cluster), snapshotBackupRequest{Snapshot: snapshot}, "X-Backup-Id")
 }
 
 // IsPreparing reports whether CreateBackup was refused because an earlier request still works on the snapshot.
@@ -25,22 +25,23 @@ func IsPreparing(err error) bool {
 
 // Backup reads one backup.
 func (c *Client) Backup(ctx context.Context, cluster, id string) (storage.Backup, error) {
-	return one[backupReply](ctx, c, http.MethodGet, route("{}/backups/{}/", cluster, id), nil)
+	return one[backupReply](ctx, c, http.MethodGet, clusterRoute("{}/backups/{}/", cluster, id), nil)
 }
 
 // Backups lists all of a cluster's backups, newest first, with every one that was ever folded.
 func (c *Client) Backups(ctx context.Context, cluster string) ([]storage.Backup, error) {
-	return list[backupReply](ctx, c, route("{}/backups/", cluster))
+	return list[backupReply](ctx, c, clusterRoute("{}/backups/", cluster))
 }
 
 // BackupsOf lists the backups of a volume that still exists, newest first.
 func (c *Client) BackupsOf(ctx context.Context, cluster, pool, volume string) ([]storage.Backup, error) {
-	return list[backupReply](ctx, c, route("{}/storage-pools/{}/volumes/{}/backups", cluster, pool, volume))
+	return list[backupReply](ctx, c, clusterRoute("{}/storage-pools/{}/volumes/{}/backups", cluster, pool, volume))
 }
 
 // DeleteBackupsOf destroys all of a volume's backups. No call deletes one alone.
 func (c *Client) DeleteBackupsOf(ctx context.Context, cluster, pool, volume string) error {
-	return c.call(ctx, http.MethodDelete, route("{}/storage-pools/{}/volumes/{}/backups", cluster, pool, volume), nil, nil)
+	path := clusterRoute("{}/storage-pools/{}/volumes/{}/backups", cluster, pool, volume)
+	return c.call(ctx, http.MethodDelete, path, nil, nil)
 }
 
 // RestoreBackup returns the UUID of the volume that the backend begins to fill.
@@ -48,7 +49,7 @@ func (c *Client) RestoreBackup(ctx context.Context, cluster string, restore stor
 	var reply struct {
 		Volume string `json:"lvol_id"`
 	}
-	err := c.call(ctx, http.MethodPost, route("{}/backups/restore", cluster), restoreRequest(restore), &reply)
+	err := c.call(ctx, http.MethodPost, clusterRoute("{}/backups/restore", cluster), restoreRequest(restore), &reply)
 	return reply.Volume, err
 }
 

@@ -5,12 +5,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"strings"
 	"time"
 )
 
@@ -48,19 +45,11 @@ func (c *Client) Endpoint() string { return c.endpoint }
 
 // Ready returns nil when the control plane can reach its database.
 func (c *Client) Ready(ctx context.Context) error {
-	return c.call(ctx, http.MethodGet, "/api/v2/_meta/ready", nil, nil)
-}
-
-// route fills a path template, escaping each value so that it stays one segment.
-func route(template string, values ...string) string {
-	for _, value := range values {
-		template = strings.Replace(template, "{}", url.PathEscape(value), 1)
-	}
-	return "/api/v2/clusters/" + template
+	return c.call(ctx, http.MethodGet, route{template: "/_meta/ready"}, nil, nil)
 }
 
 // call sends body as JSON, if there is one, and decodes the answer into reply, if there is one.
-func (c *Client) call(ctx context.Context, method, path string, body, reply any) error {
+func (c *Client) call(ctx context.Context, method string, path route, body, reply any) error {
 	data, _, err := c.exchange(ctx, method, path, body)
 	if err == nil && reply != nil {
 		err = decode(data, reply)
@@ -72,7 +61,7 @@ func (c *Client) call(ctx context.Context, method, path string, body, reply any)
 }
 
 // create posts body, and returns the UUID that the reply has only in the given header.
-func (c *Client) create(ctx context.Context, path string, body any, header string) (string, error) {
+func (c *Client) create(ctx context.Context, path route, body any, header string) (string, error) {
 	_, headers, err := c.exchange(ctx, http.MethodPost, path, body)
 	if err != nil {
 		return "", fmt.Errorf("POST %s: %w", path, err)
@@ -94,17 +83,15 @@ func decode(data []byte, reply any) error {
 	return nil
 }
 
-func (c *Client) exchange(ctx context.Context, method, path string, body any) ([]byte, http.Header, error) {
+func (c *Client) exchange(ctx context.Context, method string, path route, body any) ([]byte, http.Header, error) {
 	request, err := c.newRequest(ctx, method, path, body)
 	if err != nil {
 		return nil, nil, err
 	}
-	outcome, began := Outcome{Method: method, Route: routeOf(path)}, time.Now()
+	outcome, began := Outcome{Method: method, Route: path.name()}, time.Now()
 	defer func() {
-		// A call that Ballast itself gave up says nothing about the backend.
-		if outcome.Took = time.Since(began); c.report != nil && !errors.Is(ctx.Err(), context.Canceled) {
-			c.report(outcome)
-		}
+		outcome.Took = time.Since(began)
+		c.record(ctx, path, outcome)
 	}()
 	response, err := c.http.Do(request)
 	if err != nil {
@@ -126,7 +113,7 @@ func (c *Client) exchange(ctx context.Context, method, path string, body any) ([
 	return data, response.Header, nil
 }
 
-func (c *Client) newRequest(ctx context.Context, method, path string, body any) (*http.Request, error) {
+func (c *Client) newRequest(ctx context.Context, method string, path route, body any) (*http.Request, error) {
 	var payload io.Reader
 	if body != nil {
 		encoded, err := json.Marshal(body)
@@ -135,7 +122,7 @@ func (c *Client) newRequest(ctx context.Context, method, path string, body any) 
 		}
 		payload = bytes.NewReader(encoded)
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.endpoint+path, payload)
+	request, err := http.NewRequestWithContext(ctx, method, c.endpoint+path.String(), payload)
 	if err != nil {
 		return nil, fmt.Errorf("building the request: %w", err)
 	}
@@ -153,7 +140,7 @@ func (c *Client) newRequest(ctx context.Context, method, path string, body any) 
 // wire is a reply object that can turn itself into its plain form.
 type wire[T any] interface{ plain() T }
 
-func one[W wire[T], T any](ctx context.Context, c *Client, method, path string, body any) (T, error) {
+func one[W wire[T], T any](ctx context.Context, c *Client, method string, path route, body any) (T, error) {
 	var reply W
 	if err := c.call(ctx, method, path, body, &reply); err != nil {
 		var none T
@@ -162,7 +149,7 @@ func one[W wire[T], T any](ctx context.Context, c *Client, method, path string, 
 	return reply.plain(), nil
 }
 
-func list[W wire[T], T any](ctx context.Context, c *Client, path string) ([]T, error) {
+func list[W wire[T], T any](ctx context.Context, c *Client, path route) ([]T, error) {
 	var replies []W
 	if err := c.call(ctx, http.MethodGet, path, nil, &replies); err != nil {
 		return nil, err

@@ -9,34 +9,34 @@ import (
 
 // Clusters lists all clusters. It fails with a bare 500 while any of them removes a node.
 func (c *Client) Clusters(ctx context.Context) ([]storage.Cluster, error) {
-	return list[clusterReply](ctx, c, route(""))
+	return list[clusterReply](ctx, c, clusterRoute(""))
 }
 
 // Cluster reads one cluster. It fails with a bare 500 while the cluster removes a node.
 func (c *Client) Cluster(ctx context.Context, id string) (storage.Cluster, error) {
-	return one[clusterReply](ctx, c, http.MethodGet, route("{}/", id), nil)
+	return one[clusterReply](ctx, c, http.MethodGet, clusterRoute("{}/", id), nil)
 }
 
 // CreateCluster creates a cluster. Names are unique, so look for it after a lost reply.
 func (c *Client) CreateCluster(ctx context.Context, spec storage.NewCluster) (storage.Cluster, error) {
-	return one[clusterReply](ctx, c, http.MethodPost, route(""), newClusterRequest(spec))
+	return one[clusterReply](ctx, c, http.MethodPost, clusterRoute(""), newClusterRequest(spec))
 }
 
 // ActivateCluster asks for activation. A failure shows only as a return to the earlier status.
 func (c *Client) ActivateCluster(ctx context.Context, id string) error {
-	return c.call(ctx, http.MethodPost, route("{}/activate", id), nil, nil)
+	return c.call(ctx, http.MethodPost, clusterRoute("{}/activate", id), nil, nil)
 }
 
 // ExpandCluster gives a volume store to the online nodes that lack one, and then records all nodes
 // as the cluster's. The expansion that follows AddHost records none, and the backend never again
 // activates a cluster that has an unrecorded node. A repeat is harmless, and a failure is silent.
 func (c *Client) ExpandCluster(ctx context.Context, id string) error {
-	return c.call(ctx, http.MethodPost, route("{}/expand", id), nil, nil)
+	return c.call(ctx, http.MethodPost, clusterRoute("{}/expand", id), nil, nil)
 }
 
 // DeleteCluster deletes a cluster that has no pools and never had nodes.
 func (c *Client) DeleteCluster(ctx context.Context, id string) error {
-	return c.call(ctx, http.MethodDelete, route("{}/", id), nil, nil)
+	return c.call(ctx, http.MethodDelete, clusterRoute("{}/", id), nil, nil)
 }
 
 type ownerFields struct {
@@ -149,5 +149,5 @@ type capacityReply struct {
 // RealignCluster queues the work that fits the data to where the volumes are now. A repeat adds
 // nothing while that work is open.
 func (c *Client) RealignCluster(ctx context.Context, cluster string) error {
-	return c.call(ctx, http.MethodPost, route("{}/rebalance", cluster), nil, nil)
+	return c.call(ctx, http.MethodPost, clusterRoute("{}/rebalance", cluster), nil, nil)
 }

@@ -38,6 +38,8 @@ type Config struct {
 	// TLSDir holds ca.crt, tls.crt and tls.key. They are read for every new connection.
 	TLSDir  string
 	Timeout time.Duration
+	// Transport, if set, carries all calls in place of the network. The TLS files are then not read.
+	Transport http.RoundTripper
 	// Report, if set, is told of every call.
 	Report func(Outcome)
 
@@ -101,7 +103,10 @@ func (c *Config) token() (string, error) {
 	return strings.TrimSpace(string(token)), nil
 }
 
-func (c *Config) transport() (*http.Transport, error) {
+func (c *Config) transport() (http.RoundTripper, error) {
+	if c.Transport != nil {
+		return c.Transport, nil
+	}
 	if c.TLS {
 		// Missing files should stop the start, not the first call.
 		if _, err := c.tlsConfig(serviceName); err != nil {

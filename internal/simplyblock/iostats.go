@@ -9,7 +9,8 @@ import (
 
 // VolumeIO returns a volume's samples of the last five minutes, oldest first. There may be none.
 func (c *Client) VolumeIO(ctx context.Context, cluster string, volume storage.Volume) ([]storage.IO, error) {
-	return list[ioReply](ctx, c, route("{}/storage-pools/{}/volumes/{}/iostats?history=5m", cluster, volume.PoolID, volume.ID))
+	path := clusterRoute("{}/storage-pools/{}/volumes/{}/iostats", cluster, volume.PoolID, volume.ID).withQuery("history", "5m")
+	return list[ioReply](ctx, c, path)
 }
 
 type ioReply struct {

@@ -11,31 +11,31 @@ import (
 // repeat with the same target returns the same migration. hostNQN is needed only for a
 // subsystem that has allowed hosts.
 func (c *Client) PrepareMigration(ctx context.Context, cluster, nqn, target, hostNQN string) (storage.Migration, error) {
-	return one[migrationReply](ctx, c, http.MethodPost, route("{}/subsystems/{}/migrations/", cluster, nqn),
+	return one[migrationReply](ctx, c, http.MethodPost, clusterRoute("{}/subsystems/{}/migrations/", cluster, nqn),
 		migrationRequest{Target: target, HostNQN: hostNQN})
 }
 
 // Migrations lists a subsystem's migrations, finished ones included, in no order.
 func (c *Client) Migrations(ctx context.Context, cluster, nqn string) ([]storage.Migration, error) {
-	return list[migrationReply](ctx, c, route("{}/subsystems/{}/migrations/", cluster, nqn))
+	return list[migrationReply](ctx, c, clusterRoute("{}/subsystems/{}/migrations/", cluster, nqn))
 }
 
 // Migration reads one migration.
 func (c *Client) Migration(ctx context.Context, cluster, nqn, id string) (storage.Migration, error) {
-	return one[migrationReply](ctx, c, http.MethodGet, route("{}/subsystems/{}/migrations/{}/", cluster, nqn, id), nil)
+	return one[migrationReply](ctx, c, http.MethodGet, clusterRoute("{}/subsystems/{}/migrations/{}/", cluster, nqn, id), nil)
 }
 
 // ContinueMigration starts the copy. Read the migration first: the backend would revive a
 // cancelled one, whose target is gone.
 func (c *Client) ContinueMigration(ctx context.Context, cluster, nqn, id string) error {
 	// No deadline: one that passed after the cutover would remove the side that is serving.
-	return c.call(ctx, http.MethodPost, route("{}/subsystems/{}/migrations/{}/continue", cluster, nqn, id),
+	return c.call(ctx, http.MethodPost, clusterRoute("{}/subsystems/{}/migrations/{}/continue", cluster, nqn, id),
 		continueRequest{DeadlineSeconds: 0}, nil)
 }
 
 // CancelMigration removes the target side. It is safe only before the migration is continued.
 func (c *Client) CancelMigration(ctx context.Context, cluster, nqn, id string) error {
-	return c.call(ctx, http.MethodDelete, route("{}/subsystems/{}/migrations/{}/", cluster, nqn, id), nil, nil)
+	return c.call(ctx, http.MethodDelete, clusterRoute("{}/subsystems/{}/migrations/{}/", cluster, nqn, id), nil, nil)
 }
 
 type migrationRequest struct {

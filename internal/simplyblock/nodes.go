@@ -10,17 +10,17 @@ import (
 
 // Nodes lists a cluster's nodes, removed ones included, without their devices.
 func (c *Client) Nodes(ctx context.Context, cluster string) ([]storage.Node, error) {
-	return list[nodeReply](ctx, c, route("{}/storage-nodes/", cluster))
+	return list[nodeReply](ctx, c, clusterRoute("{}/storage-nodes/", cluster))
 }
 
 // Devices lists a node's devices. It fails with a bare 500 while one of them has no address.
 func (c *Client) Devices(ctx context.Context, cluster, node string) ([]storage.Device, error) {
-	return list[deviceReply](ctx, c, route("{}/storage-nodes/{}/devices/", cluster, node))
+	return list[deviceReply](ctx, c, clusterRoute("{}/storage-nodes/{}/devices/", cluster, node))
 }
 
 // Addresses lists a node's data interfaces.
 func (c *Client) Addresses(ctx context.Context, cluster, node string) ([]storage.Interface, error) {
-	return list[nicReply](ctx, c, route("{}/storage-nodes/{}/nics", cluster, node))
+	return list[nicReply](ctx, c, clusterRoute("{}/storage-nodes/{}/nics", cluster, node))
 }
 
 // AddHost queues the creation of a worker's nodes, and returns the UUID of the task. A repeat
@@ -37,34 +37,38 @@ func (c *Client) AddHost(ctx context.Context, cluster string, host storage.NewHo
 		request.Partitions = 1
 	}
 	var task string
-	err := c.call(ctx, http.MethodPost, route("{}/storage-nodes/", cluster), request, &task)
+	err := c.call(ctx, http.MethodPost, clusterRoute("{}/storage-nodes/", cluster), request, &task)
 	return task, err
 }
 
 // SuspendNode keeps new volumes off an online node.
 func (c *Client) SuspendNode(ctx context.Context, cluster, node string, force bool) error {
-	return c.call(ctx, http.MethodPost, route("{}/storage-nodes/{}/suspend?force={}", cluster, node, strconv.FormatBool(force)), nil, nil)
+	path := clusterRoute("{}/storage-nodes/{}/suspend", cluster, node).withQuery("force", strconv.FormatBool(force))
+	return c.call(ctx, http.MethodPost, path, nil, nil)
 }
 
 // ResumeNode returns a suspended node to service.
 func (c *Client) ResumeNode(ctx context.Context, cluster, node string) error {
-	return c.call(ctx, http.MethodPost, route("{}/storage-nodes/{}/resume", cluster, node), nil, nil)
+	return c.call(ctx, http.MethodPost, clusterRoute("{}/storage-nodes/{}/resume", cluster, node), nil, nil)
 }
 
 // ShutdownNode asks a node to stop. The backend may accept the call and do nothing.
 func (c *Client) ShutdownNode(ctx context.Context, cluster, node string, force bool) error {
-	return c.call(ctx, http.MethodPost, route("{}/storage-nodes/{}/shutdown?force={}", cluster, node, strconv.FormatBool(force)), nil, nil)
+	path := clusterRoute("{}/storage-nodes/{}/shutdown", cluster, node).withQuery("force", strconv.FormatBool(force))
+	return c.call(ctx, http.MethodPost, path, nil, nil)
 }
 
 // StartNode asks an offline node to start. The backend may accept the call and do nothing. With
 // Force it also stops a running node, with no check of fault tolerance.
 func (c *Client) StartNode(ctx context.Context, cluster, node string, options storage.Restart) error {
-	return c.call(ctx, http.MethodPost, route("{}/storage-nodes/{}/restart", cluster, node), restartRequest(options), nil)
+	path := clusterRoute("{}/storage-nodes/{}/restart", cluster, node)
+	return c.call(ctx, http.MethodPost, path, restartRequest(options), nil)
 }
 
 // RemoveNode queues the removal of an empty node. A repeat is harmless while it is queued.
 func (c *Client) RemoveNode(ctx context.Context, cluster, node string) error {
-	return c.call(ctx, http.MethodDelete, route("{}/storage-nodes/{}/?force_remove=false", cluster, node), nil, nil)
+	path := clusterRoute("{}/storage-nodes/{}/", cluster, node).withQuery("force_remove", "false")
+	return c.call(ctx, http.MethodDelete, path, nil, nil)
 }
 
 type hostRequest struct {

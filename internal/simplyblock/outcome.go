@@ -1,9 +1,12 @@
 package simplyblock
 
 import (
-	"slices"
-	"strings"
+	"context"
+	"errors"
+	"net/http"
 	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // Outcome tells how a call went.
@@ -15,20 +18,34 @@ type Outcome struct {
 	Took   time.Duration
 }
 
-var (
-	collections = []string{"clusters", "storage-nodes", "storage-pools", "volumes", "snapshots", "subsystems", "migrations", "tasks", "backups", "backup-policies"}
-	// belowBackups are the fixed names that stand where a backup's identifier could.
-	belowBackups = []string{"backup-policies", "restore"}
-)
-
-// routeOf leaves out whatever varies from call to call, so that routes are few.
-func routeOf(path string) string {
-	path, _, _ = strings.Cut(strings.TrimPrefix(path, "/api/v2"), "?")
-	segments := strings.Split(strings.TrimSuffix(path, "/"), "/")
-	for i := 1; i < len(segments); i++ {
-		if slices.Contains(collections, segments[i-1]) && !slices.Contains(belowBackups, segments[i]) {
-			segments[i] = "{}"
-		}
+// record logs a call if it can change the backend, and passes its outcome to Config.Report.
+func (c *Client) record(ctx context.Context, path route, outcome Outcome) {
+	if outcome.Method != http.MethodGet {
+		logMutation(ctx, path, outcome)
 	}
-	return strings.Join(segments, "/")
+	// A call that Ballast itself canceled says nothing about the backend's health.
+	if c.report != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		c.report(outcome)
+	}
+}
+
+// logMutation leaves out the bodies of request and reply, since both can hold credentials.
+func logMutation(ctx context.Context, path route, outcome Outcome) {
+	fields := []any{"method", outcome.Method, "route", outcome.Route, "ids", path.ids}
+	if len(path.query) > 0 {
+		fields = append(fields, "query", path.query.Encode())
+	}
+	fields = append(fields, "outcome", outcome.result(), "status", outcome.Status, "took", outcome.Took.Round(time.Millisecond))
+	log.FromContext(ctx).Info("Called the control plane", fields...)
+}
+
+// result is "unknown" where the call may or may not have taken effect; see IsRefused.
+func (o Outcome) result() string {
+	switch {
+	case o.Status == 0, o.Status > http.StatusInternalServerError:
+		return "unknown"
+	case o.Status >= http.StatusMultipleChoices:
+		return "refused"
+	}
+	return "accepted"
 }

@@ -10,12 +10,12 @@ import (
 
 // Pools lists a cluster's pools.
 func (c *Client) Pools(ctx context.Context, cluster string) ([]storage.Pool, error) {
-	return list[poolReply](ctx, c, route("{}/storage-pools/", cluster))
+	return list[poolReply](ctx, c, clusterRoute("{}/storage-pools/", cluster))
 }
 
 // CreatePool creates a pool. With QoS it needs an online node.
 func (c *Client) CreatePool(ctx context.Context, cluster string, pool storage.NewPool) (storage.Pool, error) {
-	return one[poolReply](ctx, c, http.MethodPost, route("{}/storage-pools/", cluster), poolRequest{
+	return one[poolReply](ctx, c, http.MethodPost, clusterRoute("{}/storage-pools/", cluster), poolRequest{
 		ownerFields: ownedBy(pool.Owner, "storagepools"), Name: pool.Owner.Name, DHCHAP: pool.DHCHAP,
 		MaxSize: pool.Limits.MaxSize, VolumeMaxSize: pool.Limits.VolumeMaxSize, qosFields: qosFields(pool.Limits.QoS),
 	})
@@ -42,7 +42,7 @@ func (c *Client) UpdatePool(ctx context.Context, cluster string, pool storage.Po
 		}
 		return 0
 	}
-	return c.call(ctx, http.MethodPut, route("{}/storage-pools/{}/", cluster, pool.ID), poolUpdate{
+	return c.call(ctx, http.MethodPut, clusterRoute("{}/storage-pools/{}/", cluster, pool.ID), poolUpdate{
 		MaxSize: maxSize, VolumeMaxSize: maxSizeAgain,
 		qosFields: qosFields{
 			IOPS: raised(pool.QoS.IOPS, qos.IOPS), ReadWriteMB: raised(pool.QoS.ReadWriteMB, qos.ReadWriteMB),
@@ -53,17 +53,17 @@ func (c *Client) UpdatePool(ctx context.Context, cluster string, pool storage.Po
 
 // DeletePool deletes a pool without volumes. The backend does not look for snapshots.
 func (c *Client) DeletePool(ctx context.Context, cluster, pool string) error {
-	return c.call(ctx, http.MethodDelete, route("{}/storage-pools/{}/", cluster, pool), nil, nil)
+	return c.call(ctx, http.MethodDelete, clusterRoute("{}/storage-pools/{}/", cluster, pool), nil, nil)
 }
 
 // AllowHost admits a host to a pool that has DH-CHAP.
 func (c *Client) AllowHost(ctx context.Context, cluster, pool, hostNQN string) error {
-	return c.call(ctx, http.MethodPost, route("{}/storage-pools/{}/host", cluster, pool), poolHost{hostNQN}, nil)
+	return c.call(ctx, http.MethodPost, clusterRoute("{}/storage-pools/{}/host", cluster, pool), poolHost{hostNQN}, nil)
 }
 
 // DisallowHost takes a host off a pool's list.
 func (c *Client) DisallowHost(ctx context.Context, cluster, pool, hostNQN string) error {
-	return c.call(ctx, http.MethodDelete, route("{}/storage-pools/{}/host", cluster, pool), poolHost{hostNQN}, nil)
+	return c.call(ctx, http.MethodDelete, clusterRoute("{}/storage-pools/{}/host", cluster, pool), poolHost{hostNQN}, nil)
 }
 
 type qosFields struct {

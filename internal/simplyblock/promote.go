@@ -8,5 +8,5 @@ import (
 // PromoteNode takes a relocated node's new devices into service, and has its missing ones rebuilt.
 // It blocks for some seconds, and is safe to repeat.
 func (c *Client) PromoteNode(ctx context.Context, cluster, node string) error {
-	return c.call(ctx, http.MethodPost, route("{}/storage-nodes/{}/promote", cluster, node), nil, nil)
+	return c.call(ctx, http.MethodPost, clusterRoute("{}/storage-nodes/{}/promote", cluster, node), nil, nil)
 }

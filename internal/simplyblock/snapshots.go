@@ -10,7 +10,7 @@ import (
 
 // Snapshots lists the snapshots of one pool.
 func (c *Client) Snapshots(ctx context.Context, cluster, pool string) ([]storage.Snapshot, error) {
-	snapshots, err := list[snapshotReply](ctx, c, route("{}/storage-pools/{}/snapshots/", cluster, pool))
+	snapshots, err := list[snapshotReply](ctx, c, clusterRoute("{}/storage-pools/{}/snapshots/", cluster, pool))
 	for i := range snapshots {
 		snapshots[i].PoolID = pool
 	}
@@ -19,17 +19,18 @@ func (c *Client) Snapshots(ctx context.Context, cluster, pool string) ([]storage
 
 // SnapshotsOf lists the snapshots of one volume.
 func (c *Client) SnapshotsOf(ctx context.Context, cluster, pool, volume string) ([]storage.Snapshot, error) {
-	return list[snapshotReply](ctx, c, route("{}/storage-pools/{}/volumes/{}/snapshots", cluster, pool, volume))
+	return list[snapshotReply](ctx, c, clusterRoute("{}/storage-pools/{}/volumes/{}/snapshots", cluster, pool, volume))
 }
 
 // CreateSnapshot returns the new snapshot's UUID. Its name must be free in the whole cluster.
 func (c *Client) CreateSnapshot(ctx context.Context, cluster, pool, volume, name string) (string, error) {
-	return c.create(ctx, route("{}/storage-pools/{}/volumes/{}/snapshots", cluster, pool, volume), snapshotRequest{Name: name}, "Location")
+	path := clusterRoute("{}/storage-pools/{}/volumes/{}/snapshots", cluster, pool, volume)
+	return c.create(ctx, path, snapshotRequest{Name: name}, "Location")
 }
 
 // DeleteSnapshot destroys a snapshot. One that has clones stays listed until they are gone.
 func (c *Client) DeleteSnapshot(ctx context.Context, cluster, pool, snapshot string) error {
-	return c.call(ctx, http.MethodDelete, route("{}/storage-pools/{}/snapshots/{}/", cluster, pool, snapshot), nil, nil)
+	return c.call(ctx, http.MethodDelete, clusterRoute("{}/storage-pools/{}/snapshots/{}/", cluster, pool, snapshot), nil, nil)
 }
 
 // snapshotRequest never asks for a backup, since the backend would swallow its refusal.

@@ -10,12 +10,12 @@ import (
 // Tasks lists a cluster's tasks, oldest first. One task of a kind that the backend cannot show
 // turns the whole list into a bare 500 for 30 days, so no operation may depend on it.
 func (c *Client) Tasks(ctx context.Context, cluster string) ([]storage.Task, error) {
-	return list[taskReply](ctx, c, route("{}/tasks/", cluster))
+	return list[taskReply](ctx, c, clusterRoute("{}/tasks/", cluster))
 }
 
 // Task reads one task. An unknown UUID gets a bare 500.
 func (c *Client) Task(ctx context.Context, cluster, id string) (storage.Task, error) {
-	return one[taskReply](ctx, c, http.MethodGet, route("{}/tasks/{}/", cluster, id), nil)
+	return one[taskReply](ctx, c, http.MethodGet, clusterRoute("{}/tasks/{}/", cluster, id), nil)
 }
 
 type taskReply struct {

@@ -3,7 +3,6 @@ package simplyblock
 import (
 	"context"
 	"net/http"
-	"net/url"
 	"strings"
 
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -11,32 +10,33 @@ import (
 
 // Volumes lists the volumes of one pool. No call lists them across pools.
 func (c *Client) Volumes(ctx context.Context, cluster, pool string) ([]storage.Volume, error) {
-	return list[volumeReply](ctx, c, route("{}/storage-pools/{}/volumes/", cluster, pool))
+	return list[volumeReply](ctx, c, clusterRoute("{}/storage-pools/{}/volumes/", cluster, pool))
 }
 
 // Paths lists a volume's paths, those through offline nodes included. After a node's removal the
 // list goes on naming that node, and lacks the standby that took its place.
 func (c *Client) Paths(ctx context.Context, cluster string, volume storage.Volume) ([]storage.Path, error) {
-	path := route("{}/storage-pools/{}/volumes/{}/connect", cluster, volume.PoolID, volume.ID)
+	path := clusterRoute("{}/storage-pools/{}/volumes/{}/connect", cluster, volume.PoolID, volume.ID)
 	if host := volume.AnyAllowedHost(); host != "" {
-		path += "?host_nqn=" + url.QueryEscape(host)
+		path = path.withQuery("host_nqn", host)
 	}
 	return list[pathReply](ctx, c, path)
 }
 
 // DeleteVolume destroys a volume. It stays listed as deleting for a while.
 func (c *Client) DeleteVolume(ctx context.Context, cluster, pool, volume string) error {
-	return c.call(ctx, http.MethodDelete, route("{}/storage-pools/{}/volumes/{}/", cluster, pool, volume), nil, nil)
+	return c.call(ctx, http.MethodDelete, clusterRoute("{}/storage-pools/{}/volumes/{}/", cluster, pool, volume), nil, nil)
 }
 
 // Volume reads one volume.
 func (c *Client) Volume(ctx context.Context, cluster, pool, volume string) (storage.Volume, error) {
-	return one[volumeReply](ctx, c, http.MethodGet, route("{}/storage-pools/{}/volumes/{}/", cluster, pool, volume), nil)
+	return one[volumeReply](ctx, c, http.MethodGet, clusterRoute("{}/storage-pools/{}/volumes/{}/", cluster, pool, volume), nil)
 }
 
 // GrowVolume sends only the size, since a name or any QoS field would reset the other limits.
 func (c *Client) GrowVolume(ctx context.Context, cluster, pool, volume string, size int64) error {
-	return c.call(ctx, http.MethodPut, route("{}/storage-pools/{}/volumes/{}/", cluster, pool, volume), growRequest{Size: size}, nil)
+	path := clusterRoute("{}/storage-pools/{}/volumes/{}/", cluster, pool, volume)
+	return c.call(ctx, http.MethodPut, path, growRequest{Size: size}, nil)
 }
 
 type growRequest struct {
