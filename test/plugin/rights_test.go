@@ -28,12 +28,12 @@ func inQuotes(text string) (words []string) {
 	return words
 }
 
-// documentedRights reads the tables under "Rights" in the manual. A row names a set of rights in
+// documentedRights reads the tables under "Permissions" in the manual. A row names a set of rights in
 // bold, or commands, and then lists sets and "verbs on `resources`" between semicolons.
 func documentedRights(t *testing.T) map[string][]rbacv1.PolicyRule {
 	page, err := os.ReadFile(filepath.Join(prereq.Root(), "docs", "plugin.md"))
 	require.NoError(t, err)
-	_, section, _ := strings.Cut(string(page), "\n## Rights\n")
+	_, section, _ := strings.Cut(string(page), "\n## Permissions\n")
 	section, _, _ = strings.Cut(section, "\n## ")
 	sets, commands := map[string][]rbacv1.PolicyRule{}, map[string][]rbacv1.PolicyRule{}
 	for _, row := range regexp.MustCompile("(?m)^\\| ([*`].*) \\| (.*) \\|$").FindAllStringSubmatch(section, -1) {
