@@ -73,7 +73,6 @@ func run(ctx context.Context, o options) error {
 	); err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
-	go returnMemory(ctx)
 	return manager.Start(ctx)
 }
 

@@ -68,6 +68,12 @@ resources: {{ toJson .Values.resources }}
 env:
   - name: BALLAST_IMAGE
     value: {{ include "ballast.image" . | quote }}
+  {{- $limited := dig "limits" "memory" "" (.Values.resources | default dict) }}
+  {{- if and $limited (not (contains "\"GOMEMLIMIT\"" (toJson .Values.extraEnv))) }}
+  - name: GOMEMLIMIT
+    valueFrom:
+      resourceFieldRef: {resource: limits.memory, divisor: "1"}
+  {{- end }}
   {{- with .Values.probeImage }}
   - name: BALLAST_PROBE_IMAGE
     value: {{ quote . }}
