@@ -42,7 +42,6 @@ type plugin struct {
 // Command returns the plugin's root command, with all the others below it.
 func Command() *cobra.Command {
 	p := &plugin{kubectl: genericclioptions.NewConfigFlags(true)}
-	p.kubectl.CacheDir = nil // Nothing is discovered, so nothing is cached.
 	root := &cobra.Command{
 		Use:   "kubectl-ballast",
 		Short: "See simplyblock storage, plan its maintenance, and ask why something waits",

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -24,13 +23,13 @@ const (
 func (c *Client) Ask(ctx context.Context, cluster *v1alpha1.StorageCluster, spec v1alpha1.StorageReviewSpec) (v1alpha1.StorageReviewStatus, error) {
 	spec.ClusterName = cluster.Name
 	review := &v1alpha1.StorageReview{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, GenerateName: "review-"}, Spec: spec}
-	// Each look moves this deadline, so only a request that hangs meets it.
+	// Each check moves this deadline, so only a request that hangs meets it.
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	deadline := time.AfterFunc(slowestRequest, func() { cancel(unreachable(fmt.Errorf("no answer within %s", slowestRequest))) })
 	defer deadline.Stop()
 	switch err := c.Create(ctx, review); {
-	case apierrors.IsNotFound(err):
+	case isNotServed(err):
 		return v1alpha1.StorageReviewStatus{}, ErrNotInstalled
 	case err != nil:
 		return v1alpha1.StorageReviewStatus{}, fmt.Errorf("asking the operator: %w", err)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -15,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -56,25 +56,12 @@ func Connect(flags *genericclioptions.ConfigFlags, warnings rest.WarningHandler)
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
-	c.WithWatch, err = client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper(scheme)})
-	return c, err
-}
-
-// mapper knows the resources without asking, which spares every command the API server's discovery.
-func mapper(scheme *runtime.Scheme) meta.RESTMapper {
-	known := meta.NewDefaultRESTMapper(nil)
-	for kind := range scheme.AllKnownTypes() {
-		plural, singular := meta.UnsafeGuessKindToResource(kind)
-		if strings.HasSuffix(kind.Kind, "Ops") {
-			plural = singular
-		}
-		scope := meta.RESTScopeNamespace
-		if slices.Contains([]string{"Node", "PersistentVolume", "StorageClass"}, kind.Kind) {
-			scope = meta.RESTScopeRoot
-		}
-		known.AddSpecific(kind, plural, singular, scope)
+	mapper, err := flags.ToRESTMapper()
+	if err != nil {
+		return nil, fmt.Errorf("preparing API discovery: %w", err)
 	}
-	return known
+	c.WithWatch, err = client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
+	return c, err
 }
 
 // Kind returns an object's group, version and kind, which typed objects do not carry.
@@ -88,6 +75,10 @@ func (c *Client) Ref(obj client.Object) string { return c.Kind(obj).Kind + "/" +
 
 // ErrNotInstalled means that the API server lacks one of Ballast's kinds.
 var ErrNotInstalled = errors.New("this Kubernetes cluster does not serve Ballast's resources; install its CRDs, or check --context")
+
+// isNotServed reports whether a list or create failed for lack of the CRD. Discovery usually finds
+// that out; the API server says NotFound when the cached discovery is older than the CRD's deletion.
+func isNotServed(err error) bool { return meta.IsNoMatchError(err) || apierrors.IsNotFound(err) }
 
 func (c *Client) fallbacks() []string {
 	return slices.Compact([]string{cmp.Or(c.Namespace, c.Home), usualNamespace})

@@ -51,7 +51,7 @@ func (c *Client) viewOf(ctx context.Context, namespace string) (View, error) {
 		limit = "you may not list StorageClusters in all namespaces, which limits the view to " + storage.List(Namespaces(list.Items))
 	}
 	switch {
-	case apierrors.IsNotFound(err):
+	case isNotServed(err):
 		return View{}, ErrNotInstalled
 	case err != nil:
 		return View{}, fmt.Errorf("listing StorageClusters: %w", err)

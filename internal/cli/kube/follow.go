@@ -2,108 +2,132 @@ package kube
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"reflect"
+	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 const (
-	// tick is how often Follow looks without a change, and how soon it connects again.
+	// tick is how often Follow calls check when nothing changes.
 	tick = 500 * time.Millisecond
-	// slowestRequest is how long the API server may keep silent before it counts as away.
+	// slowestRequest is how long the API server may keep silent before it counts as unreachable.
 	slowestRequest = 15 * time.Second
 )
 
-var errWatchEnded = errors.New("the watch has ended")
-
 // unreachable words the failure of a request, if there was one.
 func unreachable(err error) error {
-	if err == nil || errors.Is(err, errWatchEnded) {
+	if err == nil {
 		return nil
 	}
 	return fmt.Errorf("cannot reach the API server: %w", err)
 }
 
-// Follow keeps obj, which must have been read or written, up to date. It calls look after each
-// change and twice a second, until that is done or obj is gone. It outlasts a restart of the API
-// server, as happens in an upgrade, and meanwhile tells look why that is away.
-func (c *Client) Follow(ctx context.Context, obj client.Object, look func(gone bool, away error) (done bool, err error)) error {
+// Follow keeps obj, which must have been read or written, up to date. It calls check after each
+// change and twice a second, until check is done or obj is gone. It outlasts a restart of the API
+// server, as happens in an upgrade, and meanwhile tells check why the server is away.
+func (c *Client) Follow(ctx context.Context, obj client.Object, check func(gone bool, away error) (done bool, err error)) error {
+	w := &objectWatch{client: c, obj: obj.DeepCopyObject().(client.Object), changes: make(chan client.Object), requests: make(chan error)}
+	watchCtx, stop := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	defer running.Wait()
+	defer stop()
+	running.Go(func() { w.run(watchCtx) })
+
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	changes, err := c.watch(ctx, obj)
-	defer func() { changes.Stop() }()
-	for gone := false; ; {
-		if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
-			return fmt.Errorf("following %s: %w", c.Ref(obj), err)
-		}
+	var gone bool
+	var requestErr error
+	for {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if done, err := look(gone, unreachable(err)); done || gone || err != nil {
+		if apierrors.IsForbidden(requestErr) || apierrors.IsUnauthorized(requestErr) {
+			return fmt.Errorf("following %s: %w", c.Ref(obj), requestErr)
+		}
+		if done, err := check(gone, unreachable(requestErr)); done || gone || err != nil {
 			return err
 		}
 		select {
 		case <-ctx.Done():
-			return context.Cause(ctx)
-		case event, open := <-changes.ResultChan():
-			if !open || event.Type == watch.Error {
-				changes.Stop()
-				changes, err = silence(), errWatchEnded
-				continue
-			}
-			gone = !replace(obj, event.Object) || event.Type == watch.Deleted
 		case <-ticker.C:
-			if err != nil {
-				if gone, err = c.refresh(ctx, obj); err == nil {
-					changes, err = c.watch(ctx, obj)
-				}
+		case requestErr = <-w.requests:
+		case newer, open := <-w.changes:
+			gone = !open
+			if open {
+				reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(newer).Elem())
 			}
 		}
 	}
 }
 
-func silence() watch.Interface { return watch.NewProxyWatcher(make(chan watch.Event)) }
-
-func (c *Client) watch(ctx context.Context, obj client.Object) (watch.Interface, error) {
-	changes, err := c.Watch(ctx, c.listOf(obj), client.InNamespace(obj.GetNamespace()), client.MatchingFields{"metadata.name": obj.GetName()},
-		&client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: obj.GetResourceVersion()}})
-	if err != nil {
-		return silence(), err
-	}
-	return changes, nil
+// objectWatch watches one object. A new object of the same name counts as its deletion.
+type objectWatch struct {
+	client *Client
+	obj    client.Object
+	// changes gets each version of the object, and is closed once the object is gone.
+	changes chan client.Object
+	// requests gets the result of each list or watch request, which client-go retries by itself.
+	requests chan error
 }
 
-// refresh reads through a list, whose resource version is recent enough to watch from.
-func (c *Client) refresh(ctx context.Context, obj client.Object) (gone bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, slowestRequest)
+func (w *objectWatch) run(ctx context.Context) {
+	defer close(w.changes)
+	alreadyGone := func(store cache.Store) (bool, error) { return len(store.List()) == 0, nil }
+	forward := func(event watch.Event) (gone bool, err error) {
+		newer, ok := event.Object.(client.Object)
+		if !ok || newer.GetUID() != w.obj.GetUID() {
+			return true, nil
+		}
+		send(ctx, w.changes, newer.DeepCopyObject().(client.Object))
+		return event.Type == watch.Deleted, nil
+	}
+	source := &cache.ListWatch{ListWithContextFunc: w.list, WatchFuncWithContext: w.watch}
+	_, _ = watchtools.UntilWithSync(ctx, source, w.obj, alreadyGone, forward) // It fails only when ctx ends.
+}
+
+func (w *objectWatch) list(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+	// The informer would accept a cached list, which can lack an object that was just created.
+	options.ResourceVersion = ""
+	requestCtx, cancel := context.WithTimeout(ctx, slowestRequest)
 	defer cancel()
-	list := c.listOf(obj)
-	if err := c.List(ctx, list, client.InNamespace(obj.GetNamespace()), client.MatchingFields{"metadata.name": obj.GetName()}); err != nil {
-		return false, err
-	}
-	items, err := meta.ExtractList(list)
-	if err != nil || len(items) == 0 || !replace(obj, items[0]) {
-		return err == nil, err
-	}
-	obj.SetResourceVersion(list.GetResourceVersion())
-	return false, nil
+	list := w.client.listOf(w.obj)
+	err := w.client.List(requestCtx, list, w.byName(options))
+	send(ctx, w.requests, err)
+	return list, err
 }
 
-// replace overwrites obj, unless the other is a new object of the same name.
-func replace(obj client.Object, other runtime.Object) bool {
-	if newer, ok := other.(client.Object); !ok || newer.GetUID() != obj.GetUID() {
-		return false
+func (w *objectWatch) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	changes, err := w.client.Watch(ctx, w.client.listOf(w.obj), w.byName(options))
+	// A server without streaming lists calls that request invalid, and client-go then lists instead.
+	if !apierrors.IsInvalid(err) {
+		send(ctx, w.requests, err)
 	}
-	reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(other).Elem())
-	return true
+	return changes, err
+}
+
+func (w *objectWatch) byName(options metav1.ListOptions) *client.ListOptions {
+	return &client.ListOptions{
+		Namespace:     w.obj.GetNamespace(),
+		FieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, w.obj.GetName()),
+		Raw:           &options,
+	}
+}
+
+func send[T any](ctx context.Context, to chan<- T, value T) {
+	select {
+	case to <- value:
+	case <-ctx.Done():
+	}
 }
 
 func (c *Client) listOf(obj client.Object) client.ObjectList {
