@@ -44,7 +44,7 @@ func UninstallCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.StringVar(&u.Deployment.Namespace, "namespace", ownNamespace(), "the operator's namespace")
 	flags.StringVar(&u.Deployment.Name, "deployment", "ballast", "the operator's Deployment")
-	flags.DurationVar(&u.Patience, "wait", 2*time.Minute, "how long to wait for operations and drains to end")
+	flags.DurationVar(&u.Timeout, "wait", 2*time.Minute, "how long to wait for operations and drains to end")
 	bindBackend(flags, &backend)
 	return command
 }

@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/internal/backups"
@@ -27,20 +28,20 @@ const AnnotationForce = "ballast.simplyblock.io/force-uninstall"
 
 const (
 	poll = time.Second
-	// stopPatience and resumePatience come on top of Uninstaller.Patience.
-	stopPatience   = time.Minute
-	resumePatience = 20 * time.Second
+	// stopTimeout and resumeTimeout come on top of Uninstaller.Timeout.
+	stopTimeout   = time.Minute
+	resumeTimeout = 20 * time.Second
 )
 
-// Uninstaller runs once, with the operator's rights and that to scale its Deployment.
+// Uninstaller runs once, with the operator's permissions and that to scale its Deployment.
 type Uninstaller struct {
 	// Client must not read from a cache.
 	Client     client.Client
 	Backend    backups.PolicyBackend
 	Deployment client.ObjectKey
-	// Patience is how long work in progress is waited for.
-	Patience time.Duration
-	Log      *log.Logger
+	// Timeout is how long work in progress is waited for.
+	Timeout time.Duration
+	Log     *log.Logger
 }
 
 // Run waits for the operator to finish its work, stops it and clears up. If that fails, the
@@ -51,12 +52,12 @@ func (u *Uninstaller) Run(ctx context.Context) error {
 		return fmt.Errorf("reading the operator's Deployment: %w", err)
 	}
 	force := operator.Annotations[AnnotationForce] == "true"
-	if err := u.awaitRest(ctx, u.Patience, force); err != nil {
+	if err := u.awaitRest(ctx, u.Timeout, force); err != nil {
 		return err
 	}
 	err := u.stopAndClear(ctx, operator, force)
 	if err != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resumePatience)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), resumeTimeout)
 		defer cancel()
 		u.Log.Print("starting the operator again")
 		return errors.Join(err, u.scale(ctx, operator, max(*operator.Spec.Replicas, 1)))
@@ -69,7 +70,7 @@ func (u *Uninstaller) stopAndClear(ctx context.Context, operator *appsv1.Deploym
 	if err := u.scale(ctx, operator, 0); err != nil {
 		return err
 	}
-	if err := u.await(ctx, stopPatience, func() ([]string, error) { return u.running(ctx, operator) }); err != nil {
+	if err := u.await(ctx, stopTimeout, func() ([]string, error) { return u.running(ctx, operator) }); err != nil {
 		if !force {
 			return u.refusal(err)
 		}
@@ -93,11 +94,11 @@ func (u *Uninstaller) stopAndClear(ctx context.Context, operator *appsv1.Deploym
 	return nil
 }
 
-func (u *Uninstaller) awaitRest(ctx context.Context, patience time.Duration, force bool) error {
+func (u *Uninstaller) awaitRest(ctx context.Context, timeout time.Duration, force bool) error {
 	if force {
-		patience = 0
+		timeout = 0
 	}
-	err := u.await(ctx, patience, func() ([]string, error) { return u.inProgress(ctx) })
+	err := u.await(ctx, timeout, func() ([]string, error) { return u.inProgress(ctx) })
 	switch {
 	case err == nil:
 	case force:
@@ -113,26 +114,24 @@ func (u *Uninstaller) refusal(cause error) error {
 		cause, u.Deployment.Namespace, u.Deployment.Name, AnnotationForce)
 }
 
-// await returns once blockers names none, or names them when patience has run out.
-func (u *Uninstaller) await(ctx context.Context, patience time.Duration, blockers func() ([]string, error)) error {
-	var said []string
-	for deadline := time.Now().Add(patience); ; {
-		found, err := blockers()
-		switch {
-		case err != nil || len(found) == 0:
-			return err
-		case !time.Now().Before(deadline):
-			return errors.New(strings.Join(found, "; "))
-		case !slices.Equal(found, said):
-			said = found
+// await returns once blockers names none. When the timeout has passed, it returns them as an error.
+// It asks at least once, and the timeout never interrupts a request.
+func (u *Uninstaller) await(ctx context.Context, timeout time.Duration, blockers func() ([]string, error)) error {
+	var last []string
+	var readErr error
+	err := wait.PollUntilContextTimeout(ctx, poll, timeout, true, func(context.Context) (bool, error) {
+		var found []string
+		found, readErr = blockers()
+		if timeout > 0 && len(found) > 0 && !slices.Equal(found, last) {
 			u.Log.Print("waiting: ", strings.Join(found, "; "))
 		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(poll):
-		}
+		last = found
+		return len(found) == 0, readErr
+	})
+	if err == nil || readErr != nil || ctx.Err() != nil {
+		return err
 	}
+	return errors.New(strings.Join(last, "; "))
 }
 
 func (u *Uninstaller) scale(ctx context.Context, operator *appsv1.Deployment, replicas int32) error {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 const (
@@ -14,19 +16,21 @@ const (
 
 // Await polls ready until it passes. It gives up as soon as the child ends.
 func (p *Process) Await(ctx context.Context, ready func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
-	defer cancel()
-	for {
-		err := ready(ctx)
-		if err == nil {
-			return nil
+	var notReady error
+	err := wait.PollUntilContextTimeout(ctx, readyPoll, readyTimeout, true, func(ctx context.Context) (bool, error) {
+		notReady = ready(ctx)
+		if notReady == nil {
+			return true, nil
 		}
 		select {
 		case <-p.done:
-			return p.Failure()
-		case <-ctx.Done():
-			return fmt.Errorf("wait for %s (%w): %w", filepath.Base(p.cmd.Path), err, ctx.Err())
-		case <-time.After(readyPoll):
+			return false, p.Failure()
+		default:
+			return false, nil
 		}
+	})
+	if wait.Interrupted(err) {
+		return fmt.Errorf("wait for %s (%w): %w", filepath.Base(p.cmd.Path), notReady, err)
 	}
+	return err
 }
