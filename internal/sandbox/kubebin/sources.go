@@ -14,21 +14,21 @@ import (
 	"strings"
 )
 
+// Both sources give this version, so that a sandbox behaves the same on every machine.
 const (
-	condaVersion = "1.34.3"
-	goMinor      = "37"
-	goPatch      = "2"
-	goVersion    = "1." + goMinor + "." + goPatch
+	minor   = "34"
+	patch   = "3"
+	version = "1." + minor + "." + patch
 )
 
 var (
 	condaForge = source{
-		name: "conda", version: condaVersion, needs: "micromamba", fetch: fetchConda,
-		notice: "Fetching Kubernetes " + condaVersion + " from conda-forge. This happens once and takes under a minute.",
+		name: "conda", version: version, needs: "micromamba", fetch: fetchConda,
+		notice: "Fetching Kubernetes " + version + " from conda-forge. This happens once and takes under a minute.",
 	}
 	goModules = source{
-		name: "go", version: goVersion, needs: "go", fetch: buildFromModules,
-		notice: "Building Kubernetes " + goVersion + " from Go modules. This happens once and takes about 8 minutes on 2 cores.",
+		name: "go", version: version, needs: "go", fetch: buildFromModules,
+		notice: "Building Kubernetes " + version + " from Go modules. This happens once and takes about 8 minutes on 2 cores.",
 	}
 
 	//go:embed multicall.go.txt
@@ -40,7 +40,7 @@ func fetchConda(ctx context.Context, scratch, bin string) error {
 	prefix := filepath.Join(scratch, "env")
 	_, err := run(ctx, scratch, "micromamba", "create", "--yes", "--quiet", "--prefix", prefix,
 		"--override-channels", "--channel", "conda-forge",
-		"kubernetes-server="+condaVersion, "kubernetes-client="+condaVersion)
+		"kubernetes-server="+version, "kubernetes-client="+version)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func buildFromModules(ctx context.Context, scratch, bin string) error {
 	// Clients reject a server whose version was not stamped in.
 	ldflags := []string{"-s", "-w"}
 	for _, pkg := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
-		ldflags = append(ldflags, fmt.Sprintf("-X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s", pkg, goVersion, goMinor))
+		ldflags = append(ldflags, fmt.Sprintf("-X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s", pkg, version, minor))
 	}
 	const binary = "kubernetes"
 	_, err := run(ctx, scratch, "go", "build", "-mod=mod", "-buildvcs=false", "-ldflags", strings.Join(ldflags, " "), "-o", filepath.Join(bin, binary), ".")
@@ -86,7 +86,7 @@ func writeModule(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	listing, err := run(ctx, dir, "go", "list", "-m", "-json", "k8s.io/kubernetes@v"+goVersion)
+	listing, err := run(ctx, dir, "go", "list", "-m", "-json", "k8s.io/kubernetes@v"+version)
 	if err != nil {
 		return err
 	}
@@ -99,9 +99,9 @@ func writeModule(ctx context.Context, dir string) error {
 		return fmt.Errorf("read the go.mod of Kubernetes: %w", err)
 	}
 	var mod bytes.Buffer
-	fmt.Fprintf(&mod, "module multicall\n\ngo %s\n\nrequire k8s.io/kubernetes v%s\n\n", upstream.GoVersion, goVersion)
+	fmt.Fprintf(&mod, "module multicall\n\ngo %s\n\nrequire k8s.io/kubernetes v%s\n\n", upstream.GoVersion, version)
 	for _, match := range stagingPattern.FindAllSubmatch(upstreamMod, -1) {
-		fmt.Fprintf(&mod, "replace %[1]s => %[1]s v0.%[2]s.%[3]s\n", match[1], goMinor, goPatch)
+		fmt.Fprintf(&mod, "replace %[1]s => %[1]s v0.%[2]s.%[3]s\n", match[1], minor, patch)
 	}
 	return os.WriteFile(modFile, mod.Bytes(), 0o600)
 }
