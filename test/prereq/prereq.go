@@ -2,6 +2,8 @@
 package prereq
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,7 +11,7 @@ import (
 	"testing"
 )
 
-// strictEnv turns a missing prerequisite from a skip into a failure. CI sets it.
+// strictEnv turns a missing program from a skip into a failure. CI sets it.
 const strictEnv = "BALLAST_TEST_NO_SKIP"
 
 // Root returns the top folder of the checkout.
@@ -19,12 +21,20 @@ func Root() string {
 }
 
 // Shared returns the path of a file of simplyblock's reference material. That material is not
-// Ballast's to publish, so it lies beside the checkout.
+// Ballast's to publish, so it lies beside the checkout. Without that folder, as on a bare clone, the
+// test is skipped, in CI too. A folder that lacks the file fails the test.
 func Shared(t testing.TB, name string) string {
 	t.Helper()
-	path := filepath.Join(Root(), "..", "shared", name)
-	if _, err := os.Stat(path); err != nil {
-		missing(t, "the reference file "+path)
+	return sharedIn(t, filepath.Join(Root(), "..", "shared"), name)
+}
+
+func sharedIn(t testing.TB, dir, name string) string {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
+		t.Skipf("this test needs simplyblock's reference material, which is not public, and there is no folder %s", dir)
+	} else if _, err := os.Stat(path); err != nil {
+		t.Fatalf("simplyblock's reference material is incomplete: %v", err)
 	}
 	return path
 }
@@ -43,6 +53,7 @@ func missing(t testing.TB, what string) {
 	t.Helper()
 	if os.Getenv(strictEnv) != "" {
 		t.Fatalf("this test needs %s, and %s forbids skipping it", what, strictEnv)
+	} else {
+		t.Skipf("this test needs %s", what)
 	}
-	t.Skipf("this test needs %s", what)
 }
