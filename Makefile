@@ -2,6 +2,7 @@ include versions.mk
 
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/ballast/tools
 CONTROLLER_GEN ?= $(TOOLS)/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
+CRD_REF_DOCS ?= $(TOOLS)/crd-ref-docs-$(CRD_REF_DOCS_VERSION)/crd-ref-docs
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 HELM ?= $(TOOLS)/helm-$(HELM_VERSION)/bin/helm
 NODE_TOOLS := $(TOOLS)/node-$(KUBELET_VERSION)
@@ -71,7 +72,7 @@ kubernetes: ## Fetch or build the Kubernetes programs that sandboxes run, once p
 helm: $(HELM) ## Fetch Helm, once per user, and print its path.
 	@echo $(HELM)
 
-generate: $(CONTROLLER_GEN) ## Rewrite deep copies, CRDs, RBAC and webhook manifests, the chart's copies of them, and docs/reference.
+generate: $(CONTROLLER_GEN) $(CRD_REF_DOCS) ## Rewrite deep copies, CRDs, RBAC and webhook manifests, the chart's copies of them, and docs/reference.
 	$(CONTROLLER_GEN) object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=deploy/crd
 	$(CONTROLLER_GEN) rbac:roleName=ballast webhook \
 		paths=./internal/... \
@@ -79,13 +80,18 @@ generate: $(CONTROLLER_GEN) ## Rewrite deep copies, CRDs, RBAC and webhook manif
 	rm -rf charts/ballast/generated
 	mkdir charts/ballast/generated
 	tar -C deploy -c --exclude operator.yaml crd rbac webhook monitoring/rules.yaml monitoring/dashboard.json | tar -C charts/ballast/generated -x
-	go run ./hack/reference -crds deploy/crd -output docs/reference
+	$(CRD_REF_DOCS) --log-level error --source-path api --config hack/reference/api.yaml \
+		--renderer markdown --templates-dir hack/reference/templates --max-depth 20 --output-path docs/reference/api.md
+	go run ./hack/reference -output docs/reference
 
 lint: $(GOLANGCI_LINT) ## Lint all code, tests too.
 	$(GOLANGCI_LINT) run ./...
 
 $(CONTROLLER_GEN):
 	GOBIN=$(@D) go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)
+
+$(CRD_REF_DOCS):
+	GOBIN=$(@D) go install github.com/elastic/crd-ref-docs@$(CRD_REF_DOCS_VERSION)
 
 $(HELM):
 	if command -v micromamba >/dev/null; then \
