@@ -65,13 +65,16 @@ linters:
             - pkg: k8s.io/client-go
               desc: policy does no I/O
         controllers-stand-alone:
-          files: ["**/internal/controller/**", "!$test"]
+          files: ["**/internal/controller/*/**", "!$test"]
           list-mode: lax
+          allow:
+            - github.com/ballast-storage/ballast/internal/controller/internal
+            - github.com/ballast-storage/ballast/internal/controller/volume/rebalance/load
           deny:
             - pkg: github.com/ballast-storage/ballast/internal/controller
               desc: controllers do not import each other
         only-the-client-speaks-rest:
-          files: ["**/internal/{controller,observer,operation,policy,storage,manifest,claims}/**", "!$test"]
+          files: ["**/internal/{controller,disruption,observer,operation,policy,status,storage,manifest,topology,volumes}/**", "!**/rebalance/load/**", "!$test"]
           list-mode: lax
           deny:
             - pkg: net/http
@@ -92,8 +95,12 @@ linters:
               desc: one mistake must not pass on both sides
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, goimports, golines]
   settings:
+    golines:
+      max-len: 140
+      tab-len: 1
+      reformat-tags: false
     goimports:
       local-prefixes: [github.com/ballast-storage/ballast]
 

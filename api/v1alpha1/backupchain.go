@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Never stands for the time of something that has not happened.
 const Never = "never"
@@ -140,4 +143,15 @@ type BackupChainList struct {
 	metav1.ListMeta `json:"metadata,omitempty"`
 
 	Items []BackupChain `json:"items"`
+}
+
+// OverdueBackups names the PVCs of a cluster whose backups are overdue.
+func OverdueBackups(chains []BackupChain, cluster string) []string {
+	var pvcs []string
+	for _, chain := range chains {
+		if chain.Spec.ClusterName == cluster && meta.IsStatusConditionTrue(chain.Status.Conditions, ConditionOverdue) {
+			pvcs = append(pvcs, chain.Status.PVCNamespace+"/"+chain.Status.PVCName)
+		}
+	}
+	return pvcs
 }

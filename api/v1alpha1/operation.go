@@ -78,3 +78,8 @@ type Cancellation struct {
 	Cause string           `json:"cause"`
 	Since metav1.MicroTime `json:"since"`
 }
+
+// Inherited reports whether simplyblock's operator began a request that Ballast has yet to take over.
+func (s *OpsStatus) Inherited() bool {
+	return s.Phase == OpsRunning && s.CreationRevision == ""
+}

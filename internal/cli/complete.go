@@ -12,7 +12,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
-	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 const completionTime = 3 * time.Second
@@ -53,7 +53,7 @@ func nodeNames(ctx context.Context, s *session) (names []string) {
 	s.Namespace = "" // It may be a PVC's.
 	nodes, _ := s.nodes(ctx)
 	for _, node := range nodes {
-		if !fleet.Retired(node.StorageNode) {
+		if !topology.Retired(node.StorageNode) {
 			names = append(names, node.Label)
 		}
 	}

@@ -13,8 +13,8 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
-	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 type nodeOptions struct {
@@ -75,7 +75,7 @@ func (o *nodeOptions) run(ctx context.Context, s *session, args []string) error 
 	if err != nil {
 		return err
 	}
-	if fleet.Retired(node.StorageNode) {
+	if topology.Retired(node.StorageNode) {
 		return fmt.Errorf("the node on %s has been removed from its cluster", node.Label)
 	}
 	op := &v1alpha1.StorageNodeOps{

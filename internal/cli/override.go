@@ -14,7 +14,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
-	"github.com/ballast-storage/ballast/internal/gate"
+	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/operation"
 )
 
@@ -103,7 +103,7 @@ func (d *directory) overridable(obj client.Object) (blockers []string, err error
 	switch obj := obj.(type) {
 	case *corev1.Node:
 		for i := range d.clusters {
-			if drain := gate.DrainOf(&d.clusters[i], obj.Name); drain != nil {
+			if drain := disruption.DrainOf(&d.clusters[i], obj.Name); drain != nil {
 				blockers = append(blockers, drain.Blockers...)
 			}
 		}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
-	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // planReport is the output of plan -o json. It has a plan for each cluster concerned.
@@ -136,7 +136,7 @@ func drainQuestions(ctx context.Context, s *session, names []string) ([]question
 		if err != nil {
 			return nil, err
 		}
-		owned := slices.ContainsFunc(nodes, func(n kube.Node) bool { return n.Spec.WorkerNode == worker && !fleet.Retired(n.StorageNode) })
+		owned := slices.ContainsFunc(nodes, func(n kube.Node) bool { return n.Spec.WorkerNode == worker && !topology.Retired(n.StorageNode) })
 		if view.Limit != "" && !owned {
 			return nil, fmt.Errorf("no cluster in view has a storage node on %s, but another may: %s; plan with all clusters in view, or with the worker's own", worker, view.Limit)
 		}

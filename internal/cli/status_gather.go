@@ -16,8 +16,9 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
 	"github.com/ballast-storage/ballast/internal/cli/why"
-	"github.com/ballast-storage/ballast/internal/fleet"
-	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // statusReport is the output of status -o json.
@@ -112,7 +113,7 @@ func (s *session) lastKnown(ctx context.Context, cluster *v1alpha1.StorageCluste
 		Scheme: strings.Replace(cluster.Status.ErasureCodingScheme, "x", "+", 1),
 	}
 	nodes, err := s.Nodes(ctx, []v1alpha1.StorageCluster{*cluster})
-	for _, node := range slices.DeleteFunc(nodes, func(n kube.Node) bool { return fleet.Retired(n.StorageNode) }) {
+	for _, node := range slices.DeleteFunc(nodes, func(n kube.Node) bool { return topology.Retired(n.StorageNode) }) {
 		status := node.Status
 		facts := v1alpha1.NodeFacts{
 			UUID: status.UUID, Name: node.Label, Worker: node.Spec.WorkerNode, Status: cmp.Or(status.Status, "unknown"), Healthy: ptr.Deref(status.Health, false),
@@ -128,7 +129,7 @@ func (s *session) lastKnown(ctx context.Context, cluster *v1alpha1.StorageCluste
 	}
 	var chains v1alpha1.BackupChainList
 	err = cmp.Or(err, s.List(ctx, &chains, client.InNamespace(cluster.Namespace)))
-	overview.OverdueBackups = fleet.OverdueBackups(chains.Items, cluster.Name)
+	overview.OverdueBackups = status.FirstNames(v1alpha1.OverdueBackups(chains.Items, cluster.Name))
 	return overview, err
 }
 

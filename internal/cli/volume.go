@@ -12,10 +12,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/claims"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
-	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/topology"
+	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
 type volumeOptions struct {
@@ -61,7 +61,7 @@ func (s *session) nodeFor(ctx context.Context, volume kube.Volume, name string) 
 	switch {
 	case err != nil:
 		return node, err
-	case fleet.Retired(node.StorageNode):
+	case topology.Retired(node.StorageNode):
 		return node, fmt.Errorf("the node on %s has been removed from its cluster; choose another", node.Label)
 	}
 	return node, joined(node)
@@ -83,7 +83,7 @@ func (o *volumeOptions) move(ctx context.Context, s *session, args []string) err
 	if err != nil {
 		return err
 	}
-	if pin := claims.Pins(volume.PVC.Annotations).Preferred; pin.Key != "" && !strings.EqualFold(pin.Value, node.Status.UUID) {
+	if pin := volumes.Pins(volume.PVC.Annotations).Preferred; pin.Key != "" && !strings.EqualFold(pin.Value, node.Status.UUID) {
 		s.warn("PVC %s keeps its pin to another node; to move both, use `volume pin`", volume)
 	}
 	return o.create(ctx, s, &v1alpha1.VolumeMigration{
@@ -95,7 +95,7 @@ func (o *volumeOptions) move(ctx context.Context, s *session, args []string) err
 // noPin removes a pin with the operator's answers to it, so that those that follow are about the next.
 func noPin() map[string]*string {
 	annotations := map[string]*string{v1alpha1.AnnotationPinApplied: nil, v1alpha1.AnnotationPinRejected: nil, v1alpha1.AnnotationPinConflict: nil}
-	for _, key := range claims.PinKeys {
+	for _, key := range volumes.PinKeys {
 		annotations[key] = nil
 	}
 	return annotations
@@ -169,7 +169,7 @@ func (o *volumeOptions) unpin(ctx context.Context, s *session, args []string) er
 	if err := s.Find(ctx, "PVC", args[0], pvc); err != nil {
 		return err
 	}
-	if claims.Pins(pvc.Annotations).Preferred.Key == "" {
+	if volumes.Pins(pvc.Annotations).Preferred.Key == "" {
 		o.announce(s, pvc, "has no pin")
 	} else if err := o.annotate(ctx, s, pvc, noPin(), "unpinned"); err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
 	"github.com/ballast-storage/ballast/internal/cli/why"
-	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // inquiry is one run of why. It asks the operator at least once, since nothing moves while that is down.
@@ -78,7 +78,7 @@ func (d *inquiry) explainWorker(ctx context.Context, name string, workers []core
 	cause := why.Cause{Subject: "worker " + name, State: "has no storage node, so Ballast never holds it"}
 	for i := range d.clusters {
 		w := d.world("", workers, func(c v1alpha1.StorageCluster) bool { return c.UID == d.clusters[i].UID })
-		if cause.Waiting || !slices.ContainsFunc(w.Nodes, func(n kube.Node) bool { return n.Spec.WorkerNode == name && !fleet.Retired(n.StorageNode) }) {
+		if cause.Waiting || !slices.ContainsFunc(w.Nodes, func(n kube.Node) bool { return n.Spec.WorkerNode == name && !topology.Retired(n.StorageNode) }) {
 			continue
 		}
 		if cause = w.Worker(name); cause.Waiting {

@@ -25,8 +25,8 @@ const (
 
 var leader = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{Name: "ballast_leader", Help: "1 on the replica that is at work, 0 on a standby."})
 
-// SetUp has the metrics exported once this replica leads, so that sums count nothing twice.
-func SetUp(m ctrl.Manager) error {
+// SetupWithManager has the metrics exported once this replica leads, so that sums count nothing twice.
+func SetupWithManager(m ctrl.Manager) error {
 	return m.Add(manager.RunnableFunc(func(context.Context) error {
 		leader.Set(1)
 		return metrics.Registry.Register(collector{m.GetClient()})

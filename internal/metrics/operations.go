@@ -13,6 +13,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/status"
 )
 
 var (
@@ -25,7 +26,7 @@ var (
 
 // work is what operations and volume migrations have in common.
 type work struct {
-	operation.Object
+	status.Object
 
 	kind, action, phase string
 	final               bool

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/status"
 )
 
 var resourceStalled = describe("resource_stalled", "1 if a cluster, set, node, pool or backup policy needs a person.", LabelNamespace, "kind", "name")
@@ -24,7 +24,7 @@ func (s scrape) resources(ctx context.Context) error {
 		"BackupPolicy":   &v1alpha1.BackupPolicyList{},
 	} {
 		errs = append(errs, s.list(ctx, list), meta.EachListItem(list, func(item runtime.Object) error {
-			if obj, ok := item.(operation.Object); ok {
+			if obj, ok := item.(status.Object); ok {
 				s.gauge(resourceStalled, flag(meta.IsStatusConditionTrue(obj.Standard().Conditions, v1alpha1.ConditionStalled)), obj.GetNamespace(), kind, obj.GetName())
 			}
 			return nil

@@ -65,9 +65,9 @@ func (o *Observer) Read(ctx context.Context, cluster *v1alpha1.StorageCluster, s
 	return o.poller(cluster).read(ctx, scope)
 }
 
-// Latest returns the outcome of the last reading, and reads only if there has been none. It is
+// Cached returns the outcome of the last reading, and reads only if there has been none. It is
 // good for reporting and for waiting. Decide to act on a fresh Read.
-func (o *Observer) Latest(ctx context.Context, cluster *v1alpha1.StorageCluster) (*storage.State, error) {
+func (o *Observer) Cached(ctx context.Context, cluster *v1alpha1.StorageCluster) (*storage.State, error) {
 	p := o.poller(cluster)
 	if last, ok := p.latest(); ok {
 		return last.state, last.err

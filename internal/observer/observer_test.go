@@ -104,7 +104,7 @@ func observe(t *testing.T, test func(*testing.T, *observer.Observer, *backend)) 
 			b.do(func() { b.changes = append(b.changes, change) })
 			return nil
 		}).Start(t.Context(), queue))
-		_, err := o.Latest(t.Context(), cluster)
+		_, err := o.Cached(t.Context(), cluster)
 		require.NoError(t, err)
 		synctest.Wait()
 		test(t, o, b)
@@ -168,7 +168,7 @@ func TestNodesAreReadEverySecondWhileOnlyVolumesAreAwaited(t *testing.T) {
 		b.pass(1500 * time.Millisecond)
 		for range 10 {
 			b.pass(100 * time.Millisecond)
-			_, err := o.Latest(t.Context(), cluster)
+			_, err := o.Cached(t.Context(), cluster)
 			require.Error(t, err, "a poll of the volumes alone must not end a failure")
 		}
 	})
@@ -221,7 +221,7 @@ func TestEmptyListsNeverPassForAClusterWithoutVolumes(t *testing.T) {
 		b.pass(100 * time.Millisecond)
 		b.do(func() { b.State.Nodes, b.State.Volumes = nil, nil })
 		b.pass(100 * time.Millisecond)
-		_, err := o.Latest(t.Context(), cluster)
+		_, err := o.Cached(t.Context(), cluster)
 		assert.ErrorContains(t, err, "lists no nodes")
 	})
 }
@@ -229,7 +229,7 @@ func TestEmptyListsNeverPassForAClusterWithoutVolumes(t *testing.T) {
 func TestAFirstReadingWithoutNodesFailsEvenWhileDegraded(t *testing.T) {
 	b := &backend{Builder: storagetest.Cluster(1, 1)}
 	b.State.Cluster.Status = storage.ClusterDegraded
-	_, err := observer.New(t.Context(), b, idle).Latest(t.Context(), cluster)
+	_, err := observer.New(t.Context(), b, idle).Cached(t.Context(), cluster)
 	assert.ErrorContains(t, err, "lists no nodes")
 }
 
@@ -238,13 +238,13 @@ func TestARemovedNodeThatTheBackendRevivesIsNoMember(t *testing.T) {
 	b.Is("b", storage.NodeOffline).Is("c", storage.NodeOffline).With("c", func(n *storage.Node) {
 		n.SecondaryID, n.Devices = "", []storage.Device{{Status: storage.DeviceMigrated}, {Status: storage.DeviceJournal}}
 	})
-	state, err := observer.New(t.Context(), b, idle).Latest(t.Context(), cluster)
+	state, err := observer.New(t.Context(), b, idle).Cached(t.Context(), cluster)
 	require.NoError(t, err)
 	assert.Len(t, state.Members(), 2)
 	assert.Equal(t, storage.NodeOffline, state.Nodes[2].RevivedAs)
 
 	b = &backend{Builder: b.Edit(func(s *storage.State) { s.Cluster.HA = false })}
-	state, err = observer.New(t.Context(), b, idle).Latest(t.Context(), cluster)
+	state, err = observer.New(t.Context(), b, idle).Cached(t.Context(), cluster)
 	require.NoError(t, err)
 	assert.Len(t, state.Members(), 3, "without standbys, it may be a member whose disks have failed")
 }
@@ -291,7 +291,7 @@ func TestAnswersThatCannotBeTrueFailTheReading(t *testing.T) {
 		observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
 			b.do(func() { fault(b) })
 			_, changes := b.pass(idle)
-			_, err := o.Latest(t.Context(), cluster)
+			_, err := o.Cached(t.Context(), cluster)
 			require.ErrorContains(t, err, want)
 			require.Len(t, changes, 1)
 			assert.True(t, changes[0].Reachability)

@@ -2,7 +2,6 @@ package operation
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,30 +39,4 @@ func Send(ctx context.Context, call **v1alpha1.Call, save, send func(context.Con
 	attempt.Accepted = attempt.Accepted || err == nil
 	*call = &attempt
 	return nil
-}
-
-// UntilDue returns how long it is until a call may be sent again. It is zero for a first attempt.
-func (t Timing) UntilDue(call *v1alpha1.Call) time.Duration {
-	if call == nil {
-		return 0
-	}
-	return max(t.Retry-time.Since(call.SentAt.Time), 0)
-}
-
-// InFlight reports whether a call may still take effect although nothing shows it yet.
-func (t Timing) InFlight(call *v1alpha1.Call) bool {
-	return t.UntilDue(call) > 0 && !call.Refused
-}
-
-// Describe tells people how a call stands.
-func (t Timing) Describe(call *v1alpha1.Call, request string) string {
-	switch {
-	case call.Refused:
-		return fmt.Sprintf("%s refused (%s); trying again every %s", request, call.Error, t.Retry)
-	case call.Error != "":
-		return fmt.Sprintf("%s sent without an answer (%s); looking before trying again", request, call.Error)
-	case call.SentAt.Sub(call.FirstSentAt.Time) >= t.Retry && call.Refusals == 0:
-		return fmt.Sprintf("%s sent again, since the backend showed no effect; if this lasts, check the worker, its storage-node pod and the control plane's log", request)
-	}
-	return request + " sent, waiting for its effect"
 }

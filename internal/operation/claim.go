@@ -10,16 +10,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/mounts"
-	"github.com/ballast-storage/ballast/internal/operation/ledger"
-	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/volumes"
 )
-
-// Sync returns the times that tell when a node is back in sync.
-func (t Timing) Sync() safety.Sync {
-	return safety.Sync{MinUptime: t.MinUptime, Settle: t.Settle}
-}
 
 // StandIn takes the place of a deleted StorageCluster, so that an operation can still restore
 // service. It has no budget, and so grants nothing.
@@ -59,7 +53,7 @@ func (r *Run) Recheck(ctx context.Context, state *storage.State) (*Wait, error) 
 	if !answer.Granted || answer.Intent != v1alpha1.IntentRemove && !answer.Turn {
 		return BudgetWait(answer.Blockers), nil
 	}
-	if err := mounts.Discount(ctx, r.Client, &cluster, state); err != nil {
+	if err := volumes.Discount(ctx, r.Client, &cluster, state); err != nil {
 		return nil, err
 	}
 	if blockers := ledger.Recheck(cluster.Status.Budget, answer, state, r.Timing.Sync()); len(blockers) > 0 {

@@ -12,11 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/status"
 )
 
 // Request is a resource that asks for something to be done once.
 type Request interface {
-	Object
+	status.Object
 	Ops() *v1alpha1.OpsStatus
 	DeadlineSeconds() *int64
 }
@@ -43,42 +45,42 @@ type OneShot struct {
 	// Subject, if set, gets a copy of every event.
 	Subject runtime.Object
 
-	env     Env
+	env     deps.Env
 	request Request
 	saved   client.Object
-	events  []Event
+	events  []status.Event
 }
 
 // NewOneShot begins a pass. ineffective names the spec's fields that the action does not use.
-func NewOneShot(env Env, request Request, ineffective []string) *OneShot {
+func NewOneShot(env deps.Env, request Request, ineffective []string) *OneShot {
 	o := &OneShot{env: env, request: request}
 	o.remember()
-	if status := request.Ops(); status.Phase == "" {
-		status.Phase, status.CreationRevision = v1alpha1.OpsPending, request.GetResourceVersion()
+	if ops := request.Ops(); ops.Phase == "" {
+		ops.Phase, ops.CreationRevision = v1alpha1.OpsPending, request.GetResourceVersion()
 	}
-	MarkIneffective(request, ineffective)
+	status.MarkIneffective(request, ineffective)
 	return o
 }
 
 // Conclude saves the outcome of the pass, and returns when the next is due.
 func (o *OneShot) Conclude(ctx context.Context, wait *Wait, err error) (time.Duration, error) {
-	status := o.request.Ops()
+	ops := o.request.Ops()
 	if failure, ok := errors.AsType[*FailureError](err); ok {
 		o.finish(v1alpha1.OpsFailed, failure.Cause)
-		MarkStalled(o.request, v1alpha1.ReasonFailed, failure.Cause)
-		o.Notify(Event{Warning: true, Reason: v1alpha1.EventOpsFailed, Message: failure.Cause})
+		status.MarkStalled(o.request, v1alpha1.ReasonFailed, failure.Cause)
+		o.Notify(status.Event{Warning: true, Reason: v1alpha1.EventOpsFailed, Message: failure.Cause})
 	} else if err != nil {
 		return 0, err
 	}
 	if wait != nil {
-		wait.Overdue = wait.Overdue || status.Phase == v1alpha1.OpsPending && time.Since(o.request.GetCreationTimestamp().Time) > o.env.Timing.Stall
-		status.Message, status.Blockers = wait.String(), wait.Blockers
+		wait.Overdue = wait.Overdue || ops.Phase == v1alpha1.OpsPending && time.Since(o.request.GetCreationTimestamp().Time) > o.env.Timing.Stall
+		ops.Message, ops.Blockers = wait.String(), wait.Blockers
 		wait.Mark(o.request)
 	}
 	if err := o.Save(ctx); err != nil || wait == nil {
 		return 0, err
 	}
-	next := o.env.Timing.NextPass(status.Call)
+	next := o.env.Timing.NextPass(ops.Call)
 	if left, ok := o.timeLeft(); ok && left > 0 {
 		next = min(next, left)
 	}
@@ -87,36 +89,36 @@ func (o *OneShot) Conclude(ctx context.Context, wait *Wait, err error) (time.Dur
 
 // Hold adds the finalizer, before a lock is taken. That reloads the request, so it is saved first.
 func (o *OneShot) Hold(ctx context.Context, finalizer string) error {
-	MarkWaiting(o.request, v1alpha1.ReasonProgressing, "starting")
+	status.MarkWaiting(o.request, v1alpha1.ReasonProgressing, "starting")
 	if err := o.Save(ctx); err != nil {
 		return err
 	}
 	defer o.remember()
-	return SetFinalizer(ctx, o.env.Client, o.request, finalizer, true)
+	return status.SetFinalizer(ctx, o.env.Client, o.request, finalizer, true)
 }
 
 // Begin marks the request as running on a cluster.
 func (o *OneShot) Begin(cluster *v1alpha1.StorageCluster) {
-	status := o.request.Ops()
-	status.Phase, status.ClusterName, status.ClusterUUID = v1alpha1.OpsRunning, cluster.Name, cluster.Status.UUID
-	if status.StartedAt == nil {
-		status.StartedAt = new(metav1.Now())
+	ops := o.request.Ops()
+	ops.Phase, ops.ClusterName, ops.ClusterUUID = v1alpha1.OpsRunning, cluster.Name, cluster.Status.UUID
+	if ops.StartedAt == nil {
+		ops.StartedAt = new(metav1.Now())
 	}
 }
 
 // Prepare sets Steps up for a running request of the given kind.
 func (o *OneShot) Prepare(ctx context.Context, kind string) error {
-	status := o.request.Ops()
+	ops := o.request.Ops()
 	cluster := &v1alpha1.StorageCluster{}
-	key := client.ObjectKey{Namespace: o.request.GetNamespace(), Name: status.ClusterName}
+	key := client.ObjectKey{Namespace: o.request.GetNamespace(), Name: ops.ClusterName}
 	if err := o.env.Client.Get(ctx, key, cluster); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("reading the cluster: %w", err)
 	}
-	if cluster.Status.UUID != status.ClusterUUID {
-		cluster = StandIn(key.Namespace, status.ClusterUUID)
+	if cluster.Status.UUID != ops.ClusterUUID {
+		cluster = StandIn(key.Namespace, ops.ClusterUUID)
 	}
 	o.Steps = &Run{
-		Env: o.env, Cluster: cluster, Progress: &status.Progress, Save: o.Save, Notify: o.Notify, Annotations: o.request.GetAnnotations(),
+		Env: o.env, Cluster: cluster, Progress: &ops.Progress, Save: o.Save, Notify: o.Notify, Annotations: o.request.GetAnnotations(),
 		Holder: v1alpha1.Holder{Kind: kind, Name: o.request.GetName(), UID: o.request.GetUID()},
 	}
 	return nil
@@ -124,14 +126,14 @@ func (o *OneShot) Prepare(ctx context.Context, kind string) error {
 
 // Carry moves the action on. Whatever ends it early, service is restored before it fails.
 func (o *OneShot) Carry(ctx context.Context, action Action) (*Wait, error) {
-	status := o.request.Ops()
-	if status.Step != "" && !HasStep(action.Steps, status.Step) && !HasStep(action.Undo, status.Step) {
-		return nil, UnknownStep(status.Progress)
+	ops := o.request.Ops()
+	if ops.Step != "" && !HasStep(action.Steps, ops.Step) && !HasStep(action.Undo, ops.Step) {
+		return nil, UnknownStep(ops.Progress)
 	}
-	if cause := o.Cancelled(); cause != "" && status.Cancellation == nil && !action.Committed {
+	if cause := o.Cancelled(); cause != "" && ops.Cancellation == nil && !action.Committed {
 		o.cancel(cause)
 	}
-	if status.Cancellation == nil {
+	if ops.Cancellation == nil {
 		wait, err := o.Steps.Advance(ctx, action.Steps)
 		failure, failed := errors.AsType[*FailureError](err)
 		switch {
@@ -174,15 +176,15 @@ func (o *OneShot) restore(ctx context.Context, undo []Step) (*Wait, error) {
 
 // Cancelled says why the request must end early, or returns "".
 func (o *OneShot) Cancelled() string {
-	status := o.request.Ops()
+	ops := o.request.Ops()
 	left, limited := o.timeLeft()
 	switch {
 	case o.request.GetDeletionTimestamp() != nil:
 		return "the operation was deleted"
 	case limited && left <= 0:
-		return fmt.Sprintf("activeDeadlineSeconds (%d) passed; the last state was: %s", *o.request.DeadlineSeconds(), cmp.Or(status.Message, "not begun"))
+		return fmt.Sprintf("activeDeadlineSeconds (%d) passed; the last state was: %s", *o.request.DeadlineSeconds(), cmp.Or(ops.Message, "not begun"))
 	case o.Steps != nil && IsStandIn(o.Steps.Cluster):
-		return fmt.Sprintf("StorageCluster %s was deleted", status.ClusterName)
+		return fmt.Sprintf("StorageCluster %s was deleted", ops.ClusterName)
 	}
 	return ""
 }
@@ -197,10 +199,10 @@ func (o *OneShot) timeLeft() (time.Duration, bool) {
 }
 
 func (o *OneShot) cancel(cause string) {
-	status := o.request.Ops()
-	status.Cancellation = &v1alpha1.Cancellation{Cause: cause, Since: Now()}
-	if len(status.Disrupted) > 0 {
-		o.Notify(Event{Reason: v1alpha1.EventOpsCancelled, Message: "restoring service, because " + cause})
+	ops := o.request.Ops()
+	ops.Cancellation = &v1alpha1.Cancellation{Cause: cause, Since: Now()}
+	if len(ops.Disrupted) > 0 {
+		o.Notify(status.Event{Reason: v1alpha1.EventOpsCancelled, Message: "restoring service, because " + cause})
 	}
 }
 
@@ -211,7 +213,7 @@ func (o *OneShot) SkipFulfilled(history []v1alpha1.FulfilledRequest, action stri
 		message := fmt.Sprintf("not repeated: this request comes from Git and was carried out at %s; give it a new name to run it again",
 			earlier.CompletedAt.UTC().Format(time.RFC3339))
 		o.Succeed(v1alpha1.EventOpsAlreadyDone, message)
-		o.Notify(Event{Reason: v1alpha1.EventOpsAlreadyDone, Message: message})
+		o.Notify(status.Event{Reason: v1alpha1.EventOpsAlreadyDone, Message: message})
 	}
 	return ok
 }
@@ -219,23 +221,23 @@ func (o *OneShot) SkipFulfilled(history []v1alpha1.FulfilledRequest, action stri
 // Succeed ends the request well.
 func (o *OneShot) Succeed(reason, message string) {
 	o.finish(v1alpha1.OpsSucceeded, message)
-	MarkReady(o.request, reason, message)
+	status.MarkReady(o.request, reason, message)
 }
 
 func (o *OneShot) finish(phase v1alpha1.OpsPhase, message string) {
-	status := o.request.Ops()
-	status.Phase, status.Message, status.CompletedAt = phase, message, new(metav1.Now())
-	status.Progress, status.Blockers, status.Cancellation = v1alpha1.Progress{}, nil, nil
+	ops := o.request.Ops()
+	ops.Phase, ops.Message, ops.CompletedAt = phase, message, new(metav1.Now())
+	ops.Progress, ops.Blockers, ops.Cancellation = v1alpha1.Progress{}, nil, nil
 }
 
 // Notify queues an event for when the status has been saved.
-func (o *OneShot) Notify(event Event) { o.events = append(o.events, event) }
+func (o *OneShot) Notify(event status.Event) { o.events = append(o.events, event) }
 
 // Save writes the status, and only then emits the events that tell of it.
 func (o *OneShot) Save(ctx context.Context) error {
-	status := o.request.Ops()
-	status.Triggered = status.Call != nil
-	if err := SaveStatus(ctx, o.env.Client, o.request, o.saved); err != nil {
+	ops := o.request.Ops()
+	ops.Triggered = ops.Call != nil
+	if err := status.SaveStatus(ctx, o.env.Client, o.request, o.saved); err != nil {
 		return err
 	}
 	o.remember()
@@ -251,7 +253,7 @@ func (o *OneShot) Save(ctx context.Context) error {
 func (o *OneShot) remember() { o.saved, _ = o.request.DeepCopyObject().(client.Object) }
 
 // Finished stops the polling on behalf of a finished request.
-func (e Env) Finished(request Request) {
+func Finished(e deps.Env, request Request) {
 	e.Observer.Release(string(request.GetUID()))
 	e.Observer.Forget(client.ObjectKeyFromObject(StandIn(request.GetNamespace(), request.Ops().ClusterUUID)))
 }

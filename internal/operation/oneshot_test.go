@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/operation"
 )
 
@@ -36,7 +37,7 @@ func TestAStoredStepIsResumedOnlyIfItIsKnown(t *testing.T) {
 			if tc.cancelled {
 				op.Status.Cancellation = &v1alpha1.Cancellation{Cause: "too late", Since: operation.Now()}
 			}
-			pass, cluster := operation.NewOneShot(operation.Env{}, op, nil), &v1alpha1.StorageCluster{}
+			pass, cluster := operation.NewOneShot(deps.Env{}, op, nil), &v1alpha1.StorageCluster{}
 			cluster.UID = "uid"
 			pass.Steps = &operation.Run{Cluster: cluster, Progress: &op.Status.Progress}
 

@@ -10,7 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
+	"github.com/ballast-storage/ballast/internal/status"
 )
 
 const (
@@ -35,13 +36,13 @@ func OverrideIn(annotations map[string]string, now time.Time) (*v1alpha1.Overrid
 	}
 	return &v1alpha1.Override{
 		Until:  metav1.NewTime(until.Truncate(time.Second)),
-		Reason: Shorten(annotations[v1alpha1.AnnotationOverrideReason], maxOverrideReason),
+		Reason: status.Shorten(annotations[v1alpha1.AnnotationOverrideReason], maxOverrideReason),
 	}, nil
 }
 
 // Overridden is the event for the use of an override.
-func Overridden(record v1alpha1.OverrideRecord) Event {
-	return Event{Warning: true, Reason: v1alpha1.EventBudgetOverridden, Message: fmt.Sprintf("%s overrides the safety budget until %s (reason: %q), in spite of: %s",
+func Overridden(record v1alpha1.OverrideRecord) status.Event {
+	return status.Event{Warning: true, Reason: v1alpha1.EventBudgetOverridden, Message: fmt.Sprintf("%s overrides the safety budget until %s (reason: %q), in spite of: %s",
 		record.Holder, record.Until.UTC().Format(time.RFC3339), record.Reason, strings.Join(record.Waived, " | "))}
 }
 
@@ -52,7 +53,7 @@ func (r *Run) RecordOverride(ctx context.Context, override v1alpha1.Override, wa
 	if equality.Semantic.DeepEqual(before.Status.Budget.Overrides, budget.Overrides) {
 		return nil
 	}
-	if err := SaveStatus(ctx, r.Client, r.Cluster, before); err != nil {
+	if err := status.SaveStatus(ctx, r.Client, r.Cluster, before); err != nil {
 		return err
 	}
 	r.Notify(Overridden(v1alpha1.OverrideRecord{Override: override, Holder: r.Holder, Waived: waived}))

@@ -6,10 +6,12 @@ import (
 	"slices"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/disruption"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation/ledger"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // InActivation is the blocker for starting a node while its cluster is being activated.
@@ -96,7 +98,7 @@ func Ungraceful(node storage.Node) string {
 func (r *Run) readToStop(ctx context.Context, nodes []string) (*storage.State, error) {
 	if claim := r.Progress.Claim; claim != nil && r.Progress.Call == nil {
 		answer := ledger.Answer(r.Cluster.Status.Budget, r.Holder.UID, *claim)
-		state, err := r.Observer.Latest(ctx, r.Cluster)
+		state, err := r.Observer.Cached(ctx, r.Cluster)
 		if err == nil && !answer.Granted && len(state.NodesWhere(func(n storage.Node) bool { return n.Serving() && slices.Contains(nodes, n.ID) })) == len(nodes) {
 			return state, nil
 		}
@@ -198,4 +200,20 @@ func (r *Run) Settle(context.Context) (*Wait, error) {
 		return Waiting("waiting for the last request to take effect or lapse"), nil
 	}
 	return nil, nil
+}
+
+// CannotStartOn also wants the worker's agent, and keeps an operation off a worker that has been
+// released to a drain.
+func (r *Run) CannotStartOn(ctx context.Context, worker string) ([]string, error) {
+	blockers, err := topology.CannotStartOn(ctx, r.Client, worker)
+	if err == nil && len(blockers) == 0 {
+		var silent string
+		if silent, err = topology.AgentMissing(ctx, r.Client, r.Cluster.Namespace, worker); silent != "" {
+			blockers = append(blockers, silent)
+		}
+	}
+	if worker != r.Worker && disruption.Released(r.Cluster, worker) {
+		blockers = append(blockers, fmt.Sprintf("worker %s is being drained; wait until it is back", worker))
+	}
+	return blockers, err
 }

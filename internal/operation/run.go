@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -41,11 +43,11 @@ func (w *Wait) String() string {
 	if len(w.Blockers) == 0 {
 		return w.Message
 	}
-	return Shorten(w.Message+": "+strings.Join(w.Blockers, " | "), maxMessage)
+	return status.Shorten(w.Message+": "+strings.Join(w.Blockers, " | "), status.MaxMessage)
 }
 
 // Mark sets the object's conditions from the wait.
-func (w *Wait) Mark(obj Object) {
+func (w *Wait) Mark(obj status.Object) {
 	reason := v1alpha1.ReasonProgressing
 	switch {
 	case w.Unreadable != nil:
@@ -54,9 +56,9 @@ func (w *Wait) Mark(obj Object) {
 		reason = v1alpha1.ReasonBlocked
 	}
 	if w.Overdue {
-		MarkStalled(obj, reason, w.String())
+		status.MarkStalled(obj, reason, w.String())
 	} else {
-		MarkWaiting(obj, reason, w.String())
+		status.MarkWaiting(obj, reason, w.String())
 	}
 }
 
@@ -97,7 +99,7 @@ type Step struct {
 
 // Run is one pass over an operation. It changes Progress in memory; the caller saves it afterwards.
 type Run struct {
-	Env
+	deps.Env
 
 	Cluster  *v1alpha1.StorageCluster
 	Holder   v1alpha1.Holder
@@ -109,7 +111,7 @@ type Run struct {
 	// Save writes the holder's status under an optimistic lock.
 	Save func(context.Context) error
 	// Notify queues an event for when the status has been saved.
-	Notify func(Event)
+	Notify func(status.Event)
 }
 
 // HasStep reports whether one of the steps has the name.
@@ -186,7 +188,7 @@ func (r *Run) Call(ctx context.Context, request string, send func(context.Contex
 			return nil, err
 		}
 		if call := r.Progress.Call; call.Refused && call.Refusals == 1 {
-			r.Notify(Event{Warning: true, Reason: v1alpha1.EventOpsRefused, Message: r.Timing.Describe(call, request)})
+			r.Notify(status.Event{Warning: true, Reason: v1alpha1.EventOpsRefused, Message: r.Timing.Describe(call, request)})
 		}
 	}
 	return r.Pending(request), nil
@@ -204,15 +206,4 @@ func (r *Run) Disrupt(node string) {
 	if !slices.Contains(r.Progress.Disrupted, node) {
 		r.Progress.Disrupted = append(r.Progress.Disrupted, node)
 	}
-}
-
-// NextPass returns how long a waiting operation may go without a look, if nothing wakes it.
-func (t Timing) NextPass(calls ...*v1alpha1.Call) time.Duration {
-	next := t.Retry
-	for _, call := range calls {
-		if due := t.UntilDue(call); due > 0 {
-			next = min(next, due)
-		}
-	}
-	return next
 }

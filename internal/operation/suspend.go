@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation/ledger"
 	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"

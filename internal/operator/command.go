@@ -16,8 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 )
 
@@ -35,7 +35,7 @@ type options struct {
 	backend        simplyblock.Config
 	planeTLS       manifest.PlaneTLS
 	checkEndpoints bool
-	timing         operation.Timing
+	timing         deps.Timing
 	latency        latencyOptions
 	logging        zap.Options
 }
@@ -124,4 +124,14 @@ func positiveDurations(flags *pflag.FlagSet) (err error) {
 func ownNamespace() string {
 	mounted, _ := os.ReadFile(serviceAccountDir + "/namespace")
 	return cmp.Or(os.Getenv("POD_NAMESPACE"), strings.TrimSpace(string(mounted)), "simplyblock")
+}
+
+type latencyOptions struct {
+	image string
+	pause time.Duration
+}
+
+func (o *latencyOptions) bind(flags *pflag.FlagSet) {
+	flags.StringVar(&o.image, "probe-image", os.Getenv("BALLAST_PROBE_IMAGE"), "image of the latency probes, with /ballast and fio (env BALLAST_PROBE_IMAGE; default: the agent image)")
+	flags.DurationVar(&o.pause, "baseline-pause", 15*time.Second, "pause between the samples of a latency baseline")
 }

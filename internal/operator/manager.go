@@ -1,26 +1,29 @@
 package operator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/backups"
+	"github.com/ballast-storage/ballast/internal/controller"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/metrics"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
-	"github.com/ballast-storage/ballast/internal/webhookcert"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/webhook"
+	"github.com/ballast-storage/ballast/internal/webhook/cert"
 )
 
 // leaseName is also that of simplyblock's operator, so that the two never run together.
@@ -39,34 +42,29 @@ func run(ctx context.Context, o options) error {
 		ctrl.Log.Info("The control plane is reached without TLS, so the admin token travels in clear text. "+
 			"Set tls.enabled in simplyblock's chart and in Ballast's", "url", backend.Endpoint())
 	}
-	keeper := &webhookcert.Keeper{Namespace: o.namespace}
+	keeper := &cert.Keeper{Namespace: o.namespace}
 	manager, err := newManager(o, keeper)
 	if err != nil {
 		return err
 	}
-	recent, err := operation.NewRecentClient(manager)
+	recent, err := deps.NewRecentClient(manager)
 	if err != nil {
 		return err
 	}
-	env := operation.Env{
+	env := deps.Env{
 		Client:     manager.GetClient(),
 		Recent:     recent,
 		Live:       manager.GetAPIReader(),
-		Events:     operation.Events{Recorder: manager.GetEventRecorder("ballast")},
+		Events:     status.Events{Recorder: manager.GetEventRecorder("ballast")},
 		Observer:   observer.New(ctx, backend, o.timing.IdlePoll),
 		Timing:     o.timing,
 		Namespace:  o.namespace,
 		LatencyP99: o.percentile == "p99",
 	}
 	if err := errors.Join(
-		metrics.SetUp(manager),
-		setUpBringUp(manager, env, backend, o),
-		setUpMaintenance(ctx, manager, env, backend, o),
-		setUpRebalancing(manager, env, backend),
-		setUpProbes(manager, env, backend, o),
-		setUpVolumes(ctx, manager, env, backend),
-		setUpTakeover(manager, env),
-		SetUpBackups(ctx, manager, backups.Env{Env: env, Clock: clock.RealClock{}}, backend, o.maxBackups),
+		metrics.SetupWithManager(manager),
+		controller.SetupWithManager(ctx, manager, env, backend, o.controllerOptions()),
+		webhook.SetupWithManager(manager, env, o.serviceAccount),
 		o.serving.runKeeper(manager, keeper),
 		manager.AddHealthzCheck("ping", healthz.Ping),
 		manager.AddReadyzCheck("webhooks", manager.GetWebhookServer().StartedChecker()),
@@ -81,7 +79,7 @@ func newScheme() (*runtime.Scheme, error) {
 	return scheme, errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme))
 }
 
-func newManager(o options, keeper *webhookcert.Keeper) (ctrl.Manager, error) {
+func newManager(o options, keeper *cert.Keeper) (ctrl.Manager, error) {
 	scheme, schemeErr := newScheme()
 	metrics, metricsErr := o.serving.metricsOptions()
 	webhooks, webhooksErr := o.serving.webhookServer(keeper)
@@ -105,4 +103,15 @@ func newManager(o options, keeper *webhookcert.Keeper) (ctrl.Manager, error) {
 		LeaderElectionNamespace:       o.namespace,
 		LeaderElectionReleaseOnCancel: true,
 	})
+}
+
+func (o options) controllerOptions() controller.Options {
+	c := controller.Options{
+		AgentImage: o.agentImage, ProbeImage: cmp.Or(o.latency.image, o.agentImage), BaselinePause: o.latency.pause,
+		MaxBackups: o.maxBackups, PlaneTLS: o.planeTLS,
+	}
+	if o.checkEndpoints {
+		c.Resolver = net.DefaultResolver
+	}
+	return c
 }

@@ -16,8 +16,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"github.com/ballast-storage/ballast/internal/metricsauth"
-	"github.com/ballast-storage/ballast/internal/webhookcert"
+	"github.com/ballast-storage/ballast/internal/metrics/auth"
+	"github.com/ballast-storage/ballast/internal/webhook/cert"
 )
 
 // endpoint is a server's address and the files of its certificate, which are read again when they change.
@@ -55,7 +55,7 @@ func (o *servingOptions) metricsOptions() (metricsserver.Options, error) {
 		TLSOpts: []func(*tls.Config){o.protocols},
 	}
 	if o.secureMetrics {
-		options.FilterProvider = metricsauth.Filter
+		options.FilterProvider = auth.Filter
 	}
 	// The server would fall back on a self-signed certificate without a word.
 	for _, name := range []string{m.certName, m.keyName} {
@@ -67,7 +67,7 @@ func (o *servingOptions) metricsOptions() (metricsserver.Options, error) {
 }
 
 // webhookServer takes its certificate from the keeper unless it is given a folder.
-func (o *servingOptions) webhookServer(keeper *webhookcert.Keeper) (webhook.Server, error) {
+func (o *servingOptions) webhookServer(keeper *cert.Keeper) (webhook.Server, error) {
 	w := o.webhooks
 	host, portText, splitErr := net.SplitHostPort(w.address)
 	port, portErr := strconv.Atoi(portText)
@@ -81,7 +81,7 @@ func (o *servingOptions) webhookServer(keeper *webhookcert.Keeper) (webhook.Serv
 	return webhook.NewServer(webhook.Options{Host: host, Port: port, CertDir: w.certDir, CertName: w.certName, KeyName: w.keyName, TLSOpts: settings}), nil
 }
 
-func (o *servingOptions) runKeeper(manager ctrl.Manager, keeper *webhookcert.Keeper) (err error) {
+func (o *servingOptions) runKeeper(manager ctrl.Manager, keeper *cert.Keeper) (err error) {
 	if o.webhooks.certDir != "" {
 		return nil
 	}

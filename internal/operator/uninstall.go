@@ -11,8 +11,8 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/ballast-storage/ballast/internal/operator/uninstall"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
-	"github.com/ballast-storage/ballast/internal/uninstall"
 )
 
 // UninstallCommand returns `ballast uninstall`, which the chart runs before it is deleted.

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 const maxDetail = 300
@@ -29,6 +31,17 @@ func (e *Error) Error() string {
 		return fmt.Sprintf("the backend answered %d without a reason", e.Status)
 	}
 	return fmt.Sprintf("the backend answered %d: %s", e.Status, e.Detail)
+}
+
+// Is makes the answer match storage.ErrRefused and storage.ErrNotFound.
+func (e *Error) Is(target error) bool {
+	switch target {
+	case storage.ErrRefused:
+		return IsRefused(e)
+	case storage.ErrNotFound:
+		return IsNotFound(e)
+	}
+	return false
 }
 
 func newError(status int, body []byte) *Error {

@@ -12,16 +12,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/claims"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
 // +kubebuilder:rbac:groups=storage.k8s.io,resources=storageclasses,verbs=get;list;watch
 
-// ServeClaims adds the webhooks that check a PVC's pin and place its volume. Both let a PVC
+// servePVCs adds the webhooks that check a PVC's pin and place its volume. Both let a PVC
 // through when they cannot tell, or are down.
-func ServeClaims(manager ctrl.Manager, env operation.Env) {
+func servePVCs(manager ctrl.Manager, env deps.Env) {
 	server, scheme := manager.GetWebhookServer(), manager.GetScheme()
 	server.Register("/validate-v1-pvc-pinned-volume", admission.WithValidator(scheme, pinCheck{env}))
 	server.Register("/mutate-v1-pvc-simplyblock-placement", admission.WithDefaulter(scheme, &placer{Env: env, recent: map[string]promise{}}))
@@ -42,7 +42,7 @@ func clustersOf(ctx context.Context, cache client.Reader, pvc *corev1.Persistent
 func clusterID(ctx context.Context, cache client.Reader, pvc *corev1.PersistentVolumeClaim) (id string, ours bool) {
 	var pv corev1.PersistentVolume
 	if cache.Get(ctx, client.ObjectKey{Name: pvc.Spec.VolumeName}, &pv) == nil {
-		handle, err := claims.HandleOf(&pv)
+		handle, err := volumes.HandleOf(&pv)
 		return handle.ClusterID, err == nil
 	}
 	var class storagev1.StorageClass

@@ -20,12 +20,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/gate"
+	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // +kubebuilder:webhook:name=eviction.ballast.simplyblock.io,path=/validate-v1-pod-eviction,mutating=false,failurePolicy=ignore,sideEffects=NoneOnDryRun,timeoutSeconds=5,groups="",resources=pods/eviction,verbs=create,versions=v1,admissionReviewVersions=v1,serviceName=simplyblock-operator-webhook-service,serviceNamespace=simplyblock
@@ -33,18 +35,18 @@ import (
 // backendPatience keeps the answer within the API server's timeout, after which it would go on without it.
 const backendPatience = 2 * time.Second
 
-// ServeEvictions adds the webhook that turns an eviction attempt into a request for the worker,
+// serveEvictions adds the webhook that turns an eviction attempt into a request for the worker,
 // and tells the caller why it must wait. The disruption budgets do the holding when it is down.
-func ServeEvictions(manager ctrl.Manager, env operation.Env) {
+func serveEvictions(manager ctrl.Manager, env deps.Env) {
 	manager.GetWebhookServer().Register("/validate-v1-pod-eviction", &admission.Webhook{Handler: evictions{env}})
 }
 
-type evictions struct{ operation.Env }
+type evictions struct{ deps.Env }
 
 // attempt is an eviction on a storage worker.
 type attempt struct {
 	cluster *v1alpha1.StorageCluster
-	worker  gate.Worker
+	worker  topology.Worker
 	state   *storage.State
 }
 
@@ -62,20 +64,20 @@ func (e evictions) Handle(ctx context.Context, request admission.Request) admiss
 		log.FromContext(ctx).Error(err, "Leaving an eviction to the disruption budgets")
 	}
 	switch {
-	case a == nil || a.worker.Open(a.cluster, a.state):
+	case a == nil || disruption.Evictable(a.worker, a.cluster, a.state):
 		return admission.Allowed("")
-	case !guarded && (dryRun(request) || !gate.Cordoned(a.worker.Node) && !gate.Requested(a.worker.Node, e.Timing.DrainLapse)):
+	case !guarded && (dryRun(request) || !disruption.Cordoned(a.worker.Node) && !disruption.Requested(a.worker.Node, e.Timing.DrainLapse)):
 		return admission.Allowed("")
 	case dryRun(request):
 		return refuse("dry run: " + e.preview(ctx, a))
 	}
-	if err := gate.Request(ctx, e.Client, a.worker.Node, e.Timing.DrainLapse); err != nil {
+	if err := disruption.RecordEviction(ctx, e.Client, a.worker.Node, e.Timing.DrainLapse); err != nil {
 		return refuse(fmt.Sprintf("Ballast holds %s and could not record the request for it: %v", a.worker.Name, err))
 	}
 	if !guarded {
 		return refuse(fmt.Sprintf("this pod is needed to stop the storage on %s, and may go once Ballast has released that worker", a.worker.Name))
 	}
-	if drain := gate.DrainOf(a.cluster, a.worker.Name); drain != nil && (len(drain.Blockers) > 0 || len(drain.Disrupted) > 0) {
+	if drain := disruption.DrainOf(a.cluster, a.worker.Name); drain != nil && (len(drain.Blockers) > 0 || len(drain.Disrupted) > 0) {
 		return refuse(fmt.Sprintf("Ballast holds %s: %s", a.worker.Name, join(drain.Message, append(e.conflicts(ctx, a), drain.Warnings...))))
 	}
 	return refuse(e.explain(ctx, a, nil))
@@ -100,12 +102,12 @@ func (e evictions) find(ctx context.Context, pod *corev1.Pod, guarded bool) (*at
 	for i := range clusters.Items {
 		// A pod elsewhere that merely bears the labels must not be able to stop storage.
 		if cluster := &clusters.Items[i]; cluster.Status.UUID != "" && (cluster.Namespace == pod.Namespace || !guarded) {
-			state, _ := e.Observer.Latest(patience, cluster)
-			workers, err := gate.Workers(ctx, e.Client, cluster, state)
+			state, _ := e.Observer.Cached(patience, cluster)
+			workers, err := topology.StorageWorkers(ctx, e.Client, cluster, state)
 			if err != nil {
 				return nil, err
 			}
-			if i := slices.IndexFunc(workers, func(w gate.Worker) bool { return w.Name == gate.WorkerOf(pod) }); i >= 0 {
+			if i := slices.IndexFunc(workers, func(w topology.Worker) bool { return w.Name == disruption.WorkerOf(pod) }); i >= 0 {
 				return &attempt{cluster, workers[i], state}, nil
 			}
 		}
@@ -132,14 +134,14 @@ func (e evictions) explain(ctx context.Context, a *attempt, notes []string) stri
 		return join(fmt.Sprintf("Ballast holds %s: the backend cannot be read; nothing is granted until it can", a.worker.Name), notes)
 	}
 	notes = append(notes, safety.Warnings(a.state, a.worker.Nodes)...)
-	if blockers := a.worker.Verdict(a.cluster, a.state, e.Timing); len(blockers) > 0 {
+	if blockers := disruption.Verdict(a.worker, a.cluster, a.state, e.Timing.Sync()); len(blockers) > 0 {
 		return join(fmt.Sprintf("Ballast holds %s: %s", a.worker.Name, operation.BudgetWait(blockers)), notes)
 	}
 	return join(fmt.Sprintf("%s is safe to drain; Ballast stops its storage first, and then lets the eviction through", a.worker.Name), notes)
 }
 
 func (e evictions) conflicts(ctx context.Context, a *attempt) []string {
-	protection, _ := gate.ReadProtection(ctx, e.Client, a.cluster.Namespace) // Empty on an error.
+	protection, _ := disruption.ReadProtection(ctx, e.Client, a.cluster.Namespace) // Empty on an error.
 	return protection.Conflicts(a.worker.Name)
 }
 

@@ -7,9 +7,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
-// ServeInherited answers at the paths that only simplyblock's webhook configurations name, for as
+// serveInherited answers at the paths that only simplyblock's webhook configurations name, for as
 // long as those are still installed.
-func ServeInherited(manager ctrl.Manager) {
+func serveInherited(manager ctrl.Manager) {
 	for path, answer := range map[string]admission.Response{
 		"/mutate-v1-pod-simplyblock-rebalancer":                    admission.Allowed("Ballast's probes need no sidecar"),
 		"/validate-storage-simplyblock-io-v1alpha1-replicationops": admission.Denied("Ballast does not serve replication, so nothing would carry this out; go back to simplyblock's operator for it"),

@@ -15,12 +15,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/claims"
-	"github.com/ballast-storage/ballast/internal/fleet"
-	"github.com/ballast-storage/ballast/internal/operation"
-	"github.com/ballast-storage/ballast/internal/operation/ledger"
-	"github.com/ballast-storage/ballast/internal/policy/pinning"
+	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/policy/placement"
+	"github.com/ballast-storage/ballast/internal/topology"
+	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
 // +kubebuilder:webhookconfiguration:mutating=true,name=simplyblock-operator-mutating-webhook-configuration
@@ -31,7 +30,7 @@ const probeTime = 2 * time.Minute
 
 // placer tells the CSI driver where to create a new PVC's volume.
 type placer struct {
-	operation.Env
+	deps.Env
 
 	mu sync.Mutex
 	// recent holds this process's hints by PVC, for one probe interval. They count before the cache
@@ -50,10 +49,10 @@ func (p *placer) Default(ctx context.Context, pvc *corev1.PersistentVolumeClaim)
 	defer cancel()
 	clusters, ours := clustersOf(ctx, p.Client, pvc)
 	var key, node string
-	switch pin := claims.Pins(pvc.Annotations).Preferred; {
+	switch pin := volumes.Pins(pvc.Annotations).Preferred; {
 	case ours && pin.Key != "":
 		key = v1alpha1.AnnotationSelectedNode
-		node, _ = pinning.Parse(pin) // The validating webhook refuses what is no UUID.
+		node, _ = placement.ParsePin(pin) // The validating webhook refuses what is no UUID.
 	case len(clusters) == 1 && mayHint(pvc):
 		key, node = v1alpha1.AnnotationPlacementHint, p.hint(ctx, &clusters[0], pvc)
 	}
@@ -74,10 +73,10 @@ func (p *placer) hint(ctx context.Context, cluster *v1alpha1.StorageCluster, pvc
 	if !ptr.Deref(settings.LatencyBenchmarkEnabled, false) {
 		return ""
 	}
-	rebalancing, _ := fleet.RebalancingOf(&settings) // SpecApplied tells of the problems.
+	rebalancing, _ := topology.RebalancingOf(&settings) // SpecApplied tells of the problems.
 	interval := rebalancing.ProbeInterval
 	request, requestErr := admission.RequestFromContext(ctx)
-	state, readErr := p.Observer.Latest(ctx, cluster)
+	state, readErr := p.Observer.Cached(ctx, cluster)
 	deviations, listErr := p.deviations(ctx, cluster, rebalancing.StaleAfter())
 	if cmp.Or(requestErr, readErr, listErr) != nil {
 		return ""
@@ -122,7 +121,7 @@ func (p *placer) promised(ctx context.Context, nodes map[string]float64) (map[st
 		counts[given.node]++
 	}
 	for node := range nodes {
-		pvcs, err := claims.HintedAt(ctx, p.Client, node)
+		pvcs, err := volumes.HintedAt(ctx, p.Client, node)
 		if err != nil {
 			return nil, err
 		}

@@ -15,8 +15,8 @@ import (
 // +kubebuilder:webhookconfiguration:mutating=false,name=simplyblock-operator-validating-webhook-configuration
 // +kubebuilder:webhook:name=worker.storagenode.ballast.simplyblock.io,path=/validate-storage-simplyblock-io-v1alpha1-storagenode,mutating=false,failurePolicy=fail,sideEffects=None,groups=storage.simplyblock.io,versions=v1alpha1,resources=storagenodes,verbs=update,admissionReviewVersions=v1,serviceName=simplyblock-operator-webhook-service,serviceNamespace=simplyblock,patch=`{"matchConditions":[{"name":"worker-changes","expression":"object.?spec.?workerNode != oldObject.?spec.?workerNode"}]}`
 
-// SetUp serves the webhooks. The operator runs as the given service account.
-func SetUp(manager ctrl.Manager, namespace, serviceAccount string) error {
+// serveStorageNodes serves the webhooks. The operator runs as the given service account.
+func serveStorageNodes(manager ctrl.Manager, namespace, serviceAccount string) error {
 	guard := workerGuard{operator: "system:serviceaccount:" + namespace + ":" + serviceAccount}
 	return ctrl.NewWebhookManagedBy(manager, &v1alpha1.StorageNode{}).WithValidator(guard).Complete()
 }

@@ -33,7 +33,7 @@ var mutants = []mutant{
 		tests: "TestH15/^(undisturbed|lost_reply)$", complaint: "the backend's effects",
 	},
 	{
-		name: "path validation", file: "internal/controller/migration/jobs.go",
+		name: "path validation", file: "internal/controller/volume/migration/jobs.go",
 		anchor: "func (p *pass) checkPaths(ctx context.Context, users users) (pathjob.Checks, error) {\n", sabotage: "users = nil\n",
 		tests: "TestH15/^undisturbed$", complaint: "I/O errors",
 	},

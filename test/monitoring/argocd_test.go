@@ -14,7 +14,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/deploy"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
@@ -30,16 +30,16 @@ func TestArgoHealth(t *testing.T) {
 
 	const unseen = "Ballast has not seen this version yet"
 	cases := map[string]struct {
-		mark            func(operation.Object)
+		mark            func(status.Object)
 		health, message string
 	}{
-		"new":        {func(operation.Object) {}, "Progressing", unseen},
-		"ready":      {func(o operation.Object) { operation.MarkReady(o, "R", "done") }, "Healthy", "done"},
-		"waiting":    {func(o operation.Object) { operation.MarkWaiting(o, "R", "queued") }, "Progressing", "queued"},
-		"unreadable": {func(o operation.Object) { operation.MarkUnknown(o, errors.New("silence")) }, "Progressing", "silence"},
-		"stalled":    {func(o operation.Object) { operation.MarkStalled(o, "R", "refused") }, "Degraded", "refused"},
-		"edited since it was ready": {func(o operation.Object) {
-			operation.MarkReady(o, "R", "done")
+		"new":        {func(status.Object) {}, "Progressing", unseen},
+		"ready":      {func(o status.Object) { status.MarkReady(o, "R", "done") }, "Healthy", "done"},
+		"waiting":    {func(o status.Object) { status.MarkWaiting(o, "R", "queued") }, "Progressing", "queued"},
+		"unreadable": {func(o status.Object) { status.MarkUnknown(o, errors.New("silence")) }, "Progressing", "silence"},
+		"stalled":    {func(o status.Object) { status.MarkStalled(o, "R", "refused") }, "Degraded", "refused"},
+		"edited since it was ready": {func(o status.Object) {
+			status.MarkReady(o, "R", "done")
 			o.SetGeneration(2)
 		}, "Progressing", unseen},
 	}
@@ -54,7 +54,7 @@ func TestArgoHealth(t *testing.T) {
 		for name, tc := range cases {
 			blank, err := scheme.New(v1alpha1.GroupVersion.WithKind(kind))
 			require.NoError(t, err)
-			obj, ok := blank.(operation.Object)
+			obj, ok := blank.(status.Object)
 			require.True(t, ok, "%s has no standard status", kind)
 			obj.SetGeneration(1)
 			tc.mark(obj)
@@ -64,7 +64,7 @@ func TestArgoHealth(t *testing.T) {
 }
 
 // assess runs a check as Argo CD does by default: without Lua's string library.
-func assess(t *testing.T, script string, obj operation.Object) []string {
+func assess(t *testing.T, script string, obj status.Object) []string {
 	t.Helper()
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 	require.NoError(t, err)

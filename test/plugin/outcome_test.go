@@ -19,7 +19,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/gate"
+	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/test/harness"
 )
@@ -147,10 +147,10 @@ func (w *walk) expectHeld(action string, node v1alpha1.StorageNode, plan v1alpha
 		w.env.Release(worker, true)
 		cluster := w.env.Cluster()
 		harness.WaitFor(w.t, w.env, cluster, func() bool {
-			drain := gate.DrainOf(cluster, worker)
+			drain := disruption.DrainOf(cluster, worker)
 			return drain != nil && (drain.Phase != v1alpha1.DrainDetected || foreseen(drain.Blockers...))
 		})
-		require.Equal(w.t, v1alpha1.DrainDetected, gate.DrainOf(cluster, worker).Phase)
+		require.Equal(w.t, v1alpha1.DrainDetected, disruption.DrainOf(cluster, worker).Phase)
 		w.env.Release(worker, false)
 		w.env.DrainIs(worker, "")
 	} else {
@@ -171,7 +171,7 @@ func (w *walk) expectDone(action string, node v1alpha1.StorageNode, plan v1alpha
 	w.seen["Go "+action]++
 	w.t.Log("carrying out", action, node.Spec.WorkerNode)
 	if worker := node.Spec.WorkerNode; action == "drain" {
-		if gate.DrainOf(w.env.Cluster(), worker) == nil {
+		if disruption.DrainOf(w.env.Cluster(), worker) == nil {
 			w.drain(node)()
 		}
 		return
@@ -218,7 +218,7 @@ func (w *walk) suspend(node v1alpha1.StorageNode) func() {
 	w.t.Log("suspending", node.Spec.WorkerNode)
 	w.env.Run(harness.Op(w.name(), v1alpha1.ActionSuspend, node))
 	return func() {
-		harness.WaitFor(w.t, w.env, &node, func() bool { return gate.DrainOf(w.env.Cluster(), node.Spec.WorkerNode) == nil })
+		harness.WaitFor(w.t, w.env, &node, func() bool { return disruption.DrainOf(w.env.Cluster(), node.Spec.WorkerNode) == nil })
 		w.env.Run(harness.Op(w.name(), v1alpha1.ActionResume, node))
 	}
 }

@@ -2,6 +2,7 @@ package scenario_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -19,14 +20,18 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/backups"
-	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/controller/backup/backup"
+	"github.com/ballast-storage/ballast/internal/controller/backup/chain"
+	"github.com/ballast-storage/ballast/internal/controller/backup/policy"
+	"github.com/ballast-storage/ballast/internal/controller/backup/restore"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
-	"github.com/ballast-storage/ballast/internal/operator"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/volumes"
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
@@ -66,12 +71,21 @@ func startTimeMachine(t *testing.T) timeMachine {
 	backend, err := simplyblock.New(simplyblock.Config{BaseURL: env.Sandbox.BackendURL, Token: storage.Secret(env.Sandbox.AdminToken)})
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(t.Context())
-	timing := operation.Timing{Retry: 200 * time.Millisecond, IdlePoll: 2 * time.Second, Stall: 30 * time.Minute}
-	require.NoError(t, claims.Index(ctx, manager.GetFieldIndexer()))
-	require.NoError(t, operator.SetUpBackups(ctx, manager, backups.Env{Clock: clock, Env: operation.Env{
-		Client: manager.GetClient(), Live: manager.GetAPIReader(), Events: operation.Events{Recorder: manager.GetEventRecorder("ballast")},
+	timing := deps.Timing{Retry: 200 * time.Millisecond, IdlePoll: 2 * time.Second, Stall: 30 * time.Minute}
+	require.NoError(t, volumes.Index(ctx, manager.GetFieldIndexer()))
+	require.NoError(t, backupchain.Index(ctx, manager.GetFieldIndexer()))
+	shared := backupchain.Env{Clock: clock, Env: deps.Env{
+		Client: manager.GetClient(), Live: manager.GetAPIReader(), Events: status.Events{Recorder: manager.GetEventRecorder("ballast")},
 		Observer: observer.New(ctx, backend, timing.IdlePoll), Timing: timing, Namespace: sandbox.Namespace,
-	}}, backend, 8))
+	}}
+	shared.Catalog = backupchain.NewCatalog(shared.Env, backend)
+	require.NoError(t, errors.Join(
+		(&backup.Reconciler{Env: shared, Backend: backend, Limit: 8}).SetupWithManager(manager),
+		(&backup.Discoverer{Env: shared, Backend: backend}).SetupWithManager(manager),
+		(&restore.Reconciler{Env: shared, Backend: backend}).SetupWithManager(manager),
+		(&policy.Reconciler{Env: shared, Backend: backend, Limit: 8}).SetupWithManager(manager),
+		(&chain.Reconciler{Env: shared, Backend: backend}).SetupWithManager(manager),
+	))
 	ended := make(chan error)
 	go func() { ended <- manager.Start(ctx) }()
 	t.Cleanup(func() {
@@ -93,7 +107,7 @@ func (m timeMachine) advance(t *testing.T, volume harness.Volume, by time.Durati
 // points returns the volume's backups in a phase, newest first.
 func (m timeMachine) points(t *testing.T, volume harness.Volume, phase v1alpha1.BackupPhase) []v1alpha1.StorageBackup {
 	t.Helper()
-	objects, err := backups.Of(t.Context(), m.cache, volume.ID)
+	objects, err := backupchain.Of(t.Context(), m.cache, volume.ID)
 	require.NoError(t, err)
 	objects = slices.DeleteFunc(objects, func(b v1alpha1.StorageBackup) bool { return b.Status.Phase != phase })
 	slices.SortFunc(objects, func(a, b v1alpha1.StorageBackup) int { return int(b.Status.S3ID - a.Status.S3ID) })

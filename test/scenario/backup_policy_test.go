@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/backups"
+	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/test/harness"
@@ -254,10 +254,10 @@ func TestBackupPolicies(t *testing.T) {
 		env.BackupEnds(back, v1alpha1.BackupDone)
 		assert.Equal(t, 3, effects()["backup.fold"])
 		env.Get(chain)
-		assert.False(t, backups.Dropped(&chain.Status).Has(back.Status.S3ID))
+		assert.False(t, backupchain.Dropped(&chain.Status).Has(back.Status.S3ID))
 
 		t.Log("a fold that no chain remembers is ended")
-		env.REST(http.MethodPost, "/clusters/"+volume.ClusterID+"/backups/backup-policies/", map[string]string{"name": backups.FoldPolicy(volume.ID), "age": "1d"}, nil)
+		env.REST(http.MethodPost, "/clusters/"+volume.ClusterID+"/backups/backup-policies/", map[string]string{"name": backupchain.FoldPolicy(volume.ID), "age": "1d"}, nil)
 		harness.Eventually(t, func() error {
 			if names := backendNames(env, "/clusters/"+volume.ClusterID+"/backups/backup-policies/"); len(names) > 0 {
 				return fmt.Errorf("the backend has the policies %q", names)

@@ -15,8 +15,8 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
@@ -28,7 +28,7 @@ const (
 )
 
 // awaitCondition waits until a condition of the present generation has the reason and the texts.
-func awaitCondition(t *testing.T, env *harness.Env, obj operation.Object, kind, reason string, texts ...string) {
+func awaitCondition(t *testing.T, env *harness.Env, obj status.Object, kind, reason string, texts ...string) {
 	t.Helper()
 	harness.WaitFor(t, env, obj, func() bool {
 		c := meta.FindStatusCondition(obj.Standard().Conditions, kind)
@@ -37,17 +37,17 @@ func awaitCondition(t *testing.T, env *harness.Env, obj operation.Object, kind, 
 	})
 }
 
-func awaitStalled(t *testing.T, env *harness.Env, obj operation.Object, reason string, texts ...string) {
+func awaitStalled(t *testing.T, env *harness.Env, obj status.Object, reason string, texts ...string) {
 	t.Helper()
 	awaitCondition(t, env, obj, v1alpha1.ConditionStalled, reason, texts...)
 }
 
-func awaitNoEffect(t *testing.T, env *harness.Env, obj operation.Object, texts ...string) {
+func awaitNoEffect(t *testing.T, env *harness.Env, obj status.Object, texts ...string) {
 	t.Helper()
 	awaitCondition(t, env, obj, v1alpha1.ConditionSpecApplied, v1alpha1.ReasonNoEffect, texts...)
 }
 
-func awaitAllReady(t *testing.T, env *harness.Env, objects ...operation.Object) {
+func awaitAllReady(t *testing.T, env *harness.Env, objects ...status.Object) {
 	t.Helper()
 	for _, obj := range objects {
 		harness.WaitFor(t, env, obj, func() bool {

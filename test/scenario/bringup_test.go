@@ -19,8 +19,8 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
@@ -162,7 +162,7 @@ func namesBadInput(t *testing.T, env *harness.Env) {
 	cluster, pool, set := plainCluster("bad"), plainPool("bad"), plainSet(5)
 	cluster.Spec.MaxHugePagesSize, pool.Spec.CapacityLimit = "lots", "10 terabytes"
 	set.Name, set.Spec.Expand, set.Spec.PCIeAllowList = "bad", new(true), []string{"0000:01:00.0; reboot"}
-	for field, obj := range map[string]operation.Object{"spec.maxHugePagesSize": cluster, "spec.capacityLimit": pool, "spec.pcieAllowList": set} {
+	for field, obj := range map[string]status.Object{"spec.maxHugePagesSize": cluster, "spec.capacityLimit": pool, "spec.pcieAllowList": set} {
 		env.Create(obj)
 		awaitStalled(t, env, obj, v1alpha1.ReasonInvalidSpec, field)
 		assert.Equal(t, kstatus.FailedStatus, env.KStatus(obj))

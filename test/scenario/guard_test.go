@@ -21,8 +21,8 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
@@ -67,7 +67,7 @@ func TestNodeGuard(t *testing.T) {
 	step(t, env, "a deleted guard holds while a peer is offline", func(t *testing.T, env *harness.Env) {
 		pod := readyGuard(t, env, 3)
 		env.Run(harness.Op("stop", v1alpha1.ActionShutdown, nodes[0]))
-		harness.WaitFor(t, env, pod, func() bool { return !operation.PodReady(pod) })
+		harness.WaitFor(t, env, pod, func() bool { return !topology.PodReady(pod) })
 		guardLogs(t, env, pod, "held: ", "is offline", "Node Guard: no replica is left")
 
 		env.Delete(pod)
@@ -271,7 +271,7 @@ func readyGuard(t *testing.T, env *harness.Env, worker int) *corev1.Pod {
 	var pods []corev1.Pod
 	harness.Eventually(t, func() error {
 		pods = guardsOn(t, env, worker)
-		ready := len(pods) == 1 && operation.PodReady(&pods[0]) && pods[0].Annotations[v1alpha1.AnnotationGuardReleased] == ""
+		ready := len(pods) == 1 && topology.PodReady(&pods[0]) && pods[0].Annotations[v1alpha1.AnnotationGuardReleased] == ""
 		return complainUnless(ready, "worker %d has no single ready guard: %v", worker, pods)
 	})
 	return &pods[0]

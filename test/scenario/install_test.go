@@ -20,13 +20,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/backups"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/operator/uninstall"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/sandbox/local"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
-	"github.com/ballast-storage/ballast/internal/uninstall"
-	"github.com/ballast-storage/ballast/internal/webhookcert"
+	"github.com/ballast-storage/ballast/internal/webhook/cert"
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
@@ -70,10 +70,10 @@ func uninstallEndsFolds(t *testing.T, env *harness.Env) {
 	require.NoError(t, err)
 	_, err = backend.CreateAgePolicy(ctx, cluster.Status.UUID, "somebody-elses", time.Hour)
 	require.NoError(t, err)
-	fold, err := backend.CreateAgePolicy(ctx, cluster.Status.UUID, backups.FoldPolicy(volume.ID), time.Hour)
+	fold, err := backend.CreateAgePolicy(ctx, cluster.Status.UUID, backupchain.FoldPolicy(volume.ID), time.Hour)
 	require.NoError(t, err)
 	require.NoError(t, backend.AttachBackupPolicy(ctx, cluster.Status.UUID, fold, volume.ID))
-	chain := backups.NewChain(cluster, volume.ID)
+	chain := backupchain.NewChain(cluster, volume.ID)
 	require.NoError(t, client.IgnoreAlreadyExists(env.Client.Create(ctx, chain)))
 	env.Get(chain)
 	chain.Status.FoldAge = &metav1.Duration{Duration: time.Hour}
@@ -114,19 +114,19 @@ func uninstallEndsFolds(t *testing.T, env *harness.Env) {
 
 func certificateRenews(t *testing.T, env *harness.Env) {
 	clock := clocktesting.NewFakePassiveClock(time.Now())
-	replica := func() *webhookcert.Keeper {
-		return &webhookcert.Keeper{Client: env.Client, Namespace: sandbox.Namespace, Clock: clock}
+	replica := func() *cert.Keeper {
+		return &cert.Keeper{Client: env.Client, Namespace: sandbox.Namespace, Clock: clock}
 	}
 	// sync returns the certificate that a replica then serves.
-	sync := func(keeper *webhookcert.Keeper) *x509.Certificate {
+	sync := func(keeper *cert.Keeper) *x509.Certificate {
 		require.NoError(t, keeper.Sync(t.Context()))
 		served, err := keeper.Certificate(nil)
 		require.NoError(t, err)
 		return served.Leaf
 	}
 	trusted := func(certificate *x509.Certificate) bool {
-		mutating := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: webhookcert.Mutating}}
-		validating := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: webhookcert.Validating}}
+		mutating := &admissionv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: cert.Mutating}}
+		validating := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: cert.Validating}}
 		env.Get(mutating)
 		env.Get(validating)
 		bundle := mutating.Webhooks[0].ClientConfig.CABundle
@@ -135,7 +135,7 @@ func certificateRenews(t *testing.T, env *harness.Env) {
 		}
 		roots := x509.NewCertPool()
 		roots.AppendCertsFromPEM(bundle)
-		_, err := certificate.Verify(x509.VerifyOptions{Roots: roots, DNSName: webhookcert.Service + ".simplyblock.svc"})
+		_, err := certificate.Verify(x509.VerifyOptions{Roots: roots, DNSName: cert.Service + ".simplyblock.svc"})
 		return err == nil
 	}
 	a, b := replica(), replica()
@@ -157,7 +157,7 @@ func certificateRenews(t *testing.T, env *harness.Env) {
 	assert.True(t, trusted(first), "the other replica still serves it")
 	assert.True(t, second.Equal(sync(b)))
 
-	env.Delete(&corev1.Secret{ObjectMeta: harness.Meta(webhookcert.Secret)})
+	env.Delete(&corev1.Secret{ObjectMeta: harness.Meta(cert.Secret)})
 	assert.True(t, trusted(sync(a)))
 	assert.False(t, trusted(second), "deleting the Secret revokes its key")
 }

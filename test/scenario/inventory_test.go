@@ -13,13 +13,13 @@ import (
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
 // awaitReason waits until a condition has the reason, for the current spec, and its message the text.
-func awaitReason(t *testing.T, env *harness.Env, object operation.Object, kind, reason, text string) {
+func awaitReason(t *testing.T, env *harness.Env, object status.Object, kind, reason, text string) {
 	t.Helper()
 	harness.WaitFor(t, env, object, func() bool {
 		c := meta.FindStatusCondition(object.Standard().Conditions, kind)

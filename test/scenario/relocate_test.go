@@ -17,10 +17,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
@@ -51,7 +52,7 @@ func settledSet(t *testing.T, env *harness.Env) *v1alpha1.StorageNodeSet {
 	t.Helper()
 	set := &v1alpha1.StorageNodeSet{ObjectMeta: harness.Meta(sandbox.ExampleSet)}
 	harness.WaitFor(t, env, set, func() bool {
-		return set.Status.ObservedGeneration == set.Generation && fleet.Ready(set).Status == metav1.ConditionTrue &&
+		return set.Status.ObservedGeneration == set.Generation && status.Ready(set).Status == metav1.ConditionTrue &&
 			meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionSpecApplied)
 	})
 	return set
@@ -86,12 +87,12 @@ func assertRunsOn(t *testing.T, env *harness.Env, node v1alpha1.StorageNode, n i
 	t.Helper()
 	id, worker, seen := node.Status.UUID, machine(env, n), askBackend(env, node)
 	assert.Equal(t, "online", seen.Status)
-	assert.Equal(t, fleet.WorkerIP(worker), seen.IP)
+	assert.Equal(t, topology.WorkerIP(worker), seen.IP)
 	env.Get(&node)
 	assert.Equal(t, id, node.Status.UUID)
 	assert.Equal(t, worker.Name, node.Spec.WorkerNode)
 	assert.Equal(t, worker.Name, node.Labels["storage.simplyblock.io/worker"])
-	assert.Equal(t, id, worker.Labels[manifest.NodeUUIDLabel(env.Cluster().Status.UUID, fleet.Index(&node))])
+	assert.Equal(t, id, worker.Labels[manifest.NodeUUIDLabel(env.Cluster().Status.UUID, topology.Index(&node))])
 }
 
 func awaitReleased(t *testing.T, env *harness.Env, n int) {
@@ -229,9 +230,9 @@ func TestRelocation(t *testing.T) {
 		effects, set := env.Effects(), settledSet(t, env)
 		edited := set.DeepCopy().Spec
 		env.Edit(set, func() { set.Spec = *inGit.DeepCopy() })
-		harness.WaitFor(t, env, set, func() bool { return fleet.Ready(set).Reason == v1alpha1.ReasonWorkerMismatch })
-		assert.Contains(t, fleet.Ready(set).Message, "moved from "+harness.Worker(1)+" to "+harness.Worker(5))
-		assert.Contains(t, fleet.Ready(set).Message, "replace it in spec.workerNodes")
+		harness.WaitFor(t, env, set, func() bool { return status.Ready(set).Reason == v1alpha1.ReasonWorkerMismatch })
+		assert.Contains(t, status.Ready(set).Message, "moved from "+harness.Worker(1)+" to "+harness.Worker(5))
+		assert.Contains(t, status.Ready(set).Message, "replace it in spec.workerNodes")
 
 		require.NoError(t, env.Sandbox.KillOperator())
 		env.Run(harness.Op("restart-in-place", v1alpha1.ActionRestart, nodes[0]))
@@ -312,7 +313,7 @@ func TestRelocationFromADeadWorker(t *testing.T) {
 		step(t, env, "H14 "+death.status, func(t *testing.T, env *harness.Env) {
 			node, cluster := nodes[i], env.Cluster()
 			// A worker that dies before the paths of the last move are connected takes volumes with it.
-			harness.WaitFor(t, env, cluster, func() bool { return i == 0 || routesThrough(cluster, fleet.WorkerIP(machine(env, i+3))) == 2 })
+			harness.WaitFor(t, env, cluster, func() bool { return i == 0 || routesThrough(cluster, topology.WorkerIP(machine(env, i+3))) == 2 })
 			if death.before != "" {
 				env.Run(harness.Op("before-"+death.status, death.before, node))
 			}

@@ -24,9 +24,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
@@ -273,7 +274,7 @@ func replacesAgentsUnderTheBudget(t *testing.T, env *harness.Env) {
 
 	t.Log("while a node is down, only its own agent is replaced")
 	harness.WaitFor(t, env, set, func() bool {
-		return harness.ContainsAll(fleet.Ready(set).Message, "storage-node pod is outdated", "safety budget allows; ")
+		return harness.ContainsAll(status.Ready(set).Message, "storage-node pod is outdated", "safety budget allows; ")
 	})
 	harness.WaitFor(t, env, agents, updated(1))
 
@@ -371,7 +372,7 @@ func continuesARelocation(t *testing.T, env *harness.Env) {
 	})
 	names := &discoveryv1.EndpointSlice{ObjectMeta: harness.Meta(sandbox.ExampleSet + "-storage-node-api-endpoints")}
 	env.Edit(names, func() {
-		names.Endpoints = append(names.Endpoints, discoveryv1.Endpoint{Addresses: []string{fleet.WorkerIP(target)}, Hostname: new(manifest.ShortHost(target.Name))})
+		names.Endpoints = append(names.Endpoints, discoveryv1.Endpoint{Addresses: []string{topology.WorkerIP(target)}, Hostname: new(manifest.ShortHost(target.Name))})
 	})
 	agents := exampleAgents()
 	harness.WaitFor(t, env, agents, func() bool { return agents.Status.NumberReady == 5 })

@@ -14,10 +14,9 @@ import (
 	"k8s.io/client-go/util/cert"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
@@ -50,9 +49,9 @@ func TestMutualTLSInTheStoragePlane(t *testing.T) {
 			"SIMPLYBLOCK_WEBAPI_BASE_URL=https://" + secure.Listener.Addr().String(),
 		},
 	}})
-	says := func(object operation.Object, text string) {
+	says := func(object status.Object, text string) {
 		t.Helper()
-		harness.WaitFor(t, env, object, func() bool { return harness.ContainsAll(fleet.Ready(object).Message, text) })
+		harness.WaitFor(t, env, object, func() bool { return harness.ContainsAll(status.Ready(object).Message, text) })
 	}
 
 	t.Log("no cluster is made whose Vault is on the control plane's own host")
@@ -100,7 +99,7 @@ func TestMutualTLSInTheStoragePlane(t *testing.T) {
 
 	t.Log("settings that have not worked against the control plane do not reach the agents")
 	env.Backend.SetUnreachable(true)
-	harness.WaitFor(t, env, set, func() bool { return fleet.Ready(set).Reason == v1alpha1.ReasonBackendUnavailable })
+	harness.WaitFor(t, env, set, func() bool { return status.Ready(set).Reason == v1alpha1.ReasonBackendUnavailable })
 	env.Kubectl("set", "env", "daemonset/"+agents.Name, "SB_TLS_CONNECT=anonymous")
 	says(set, "SB_TLS_* settings differ")
 	env.Get(agents)

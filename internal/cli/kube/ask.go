@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/fleet"
+	"github.com/ballast-storage/ballast/internal/status"
 )
 
 const (
@@ -43,7 +43,7 @@ func (c *Client) Ask(ctx context.Context, cluster *v1alpha1.StorageCluster, spec
 	asked := time.Now()
 	err := c.Follow(ctx, review, func(gone bool, away error) (bool, error) {
 		deadline.Reset(slowestRequest)
-		switch ready, waited := fleet.Ready(review), time.Since(asked); {
+		switch ready, waited := status.Ready(review), time.Since(asked); {
 		case ready.Status == metav1.ConditionTrue:
 			return true, nil
 		case meta.IsStatusConditionTrue(review.Status.Conditions, v1alpha1.ConditionStalled):

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // View is the StorageClusters that a command sees. There is at least one.
@@ -104,19 +104,19 @@ func (c *Client) Nodes(ctx context.Context, clusters []v1alpha1.StorageCluster) 
 	var nodes []Node
 	for i := range clusters {
 		cluster := &clusters[i]
-		roster, err := fleet.ReadRoster(ctx, c, cluster.Namespace)
+		roster, err := topology.ReadNodeInventory(ctx, c, cluster.Namespace)
 		if err != nil {
 			return nil, err
 		}
 		objects, onWorker := roster.InCluster(cluster.Name), map[string]int{}
 		for _, object := range objects {
-			if !fleet.Retired(object) {
+			if !topology.Retired(object) {
 				onWorker[object.Spec.WorkerNode]++
 			}
 		}
 		for _, object := range objects {
 			worker := object.Spec.WorkerNode
-			nodes = append(nodes, Node{object, cluster, fleet.NodeLabel(worker, cmp.Or(object.Status.UUID, "new"), onWorker[worker])})
+			nodes = append(nodes, Node{object, cluster, topology.NodeLabel(worker, cmp.Or(object.Status.UUID, "new"), onWorker[worker])})
 		}
 	}
 	slices.SortStableFunc(nodes, func(a, b Node) int { return storage.CompareNames(a.Label, b.Label) })

@@ -12,9 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/ballast-storage/ballast/internal/fleet"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 const (
@@ -35,7 +36,7 @@ func (e *NameError) Error() string {
 	if len(e.Candidates) == 0 {
 		return e.Problem
 	}
-	return e.Problem + ":\n  " + fleet.List(e.Candidates, "\n  ")
+	return e.Problem + ":\n  " + status.List(e.Candidates, "\n  ")
 }
 
 // Unknown is the error for a name that is none of the known ones. It lists the closest first.
@@ -99,7 +100,7 @@ func MatchNodes(nodes []Node, name string) []Node {
 			return both && (n.Spec.WorkerNode == worker || manifest.ShortHost(n.Spec.WorkerNode) == worker) && strings.HasPrefix(n.Status.UUID, prefix)
 		},
 	)
-	return firstMatches(matches, func(n Node) bool { return !fleet.Retired(n.StorageNode) }, func(Node) bool { return true })
+	return firstMatches(matches, func(n Node) bool { return !topology.Retired(n.StorageNode) }, func(Node) bool { return true })
 }
 
 // FindNode returns the one node that a name means.
@@ -155,7 +156,7 @@ func (c *Client) Workers(ctx context.Context, nodes []Node) ([]string, error) {
 		names = append(names, worker.Name)
 	}
 	for _, node := range nodes {
-		if !fleet.Retired(node.StorageNode) {
+		if !topology.Retired(node.StorageNode) {
 			names = append(names, node.Spec.WorkerNode)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/claims"
+	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
 // Names lists the objects of a kind in the namespace of -n, or else in all that the caller may see.
@@ -107,7 +107,7 @@ func (c *Client) VolumeOf(ctx context.Context, pvc *corev1.PersistentVolumeClaim
 	if err := c.Get(ctx, client.ObjectKey{Name: pvc.Spec.VolumeName}, &pv); err != nil {
 		return volume, fmt.Errorf("reading the PV of %s: %w", volume, err)
 	}
-	handle, err := claims.HandleOf(&pv)
+	handle, err := volumes.HandleOf(&pv)
 	if err != nil {
 		return volume, fmt.Errorf("PVC %s is not on simplyblock: %w", volume, err)
 	}

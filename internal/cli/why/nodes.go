@@ -7,11 +7,12 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
-	"github.com/ballast-storage/ballast/internal/fleet"
-	"github.com/ballast-storage/ballast/internal/gate"
+	"github.com/ballast-storage/ballast/internal/disruption"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/operation"
-	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // Node explains the storage node with the given UUID.
@@ -27,16 +28,16 @@ func (w *World) StorageNode(node kube.Node) Cause {
 	if !w.first("StorageNode/" + node.Name) {
 		return Cause{}
 	}
-	status, worker := storage.NodeStatus(node.Status.Status), node.Spec.WorkerNode
-	cause := Cause{Subject: "the node on " + node.Label, State: "is " + string(status), Waiting: status != storage.NodeOnline}
+	current, worker := storage.NodeStatus(node.Status.Status), node.Spec.WorkerNode
+	cause := Cause{Subject: "the node on " + node.Label, State: "is " + string(current), Waiting: current != storage.NodeOnline}
 	charges := w.Cluster.Status.Budget.Charges
 	charged := slices.IndexFunc(charges, func(c v1alpha1.Charge) bool { return c.Node == node.Status.UUID })
 	switch {
 	case node.Status.UUID == "":
-		cause.State = "has not joined the cluster: " + fleet.Ready(node.StorageNode).Message
+		cause.State = "has not joined the cluster: " + status.Ready(node.StorageNode).Message
 		cause.because(w.machine(worker))
 		return cause
-	case status == storage.NodeRemoved:
+	case current == storage.NodeRemoved:
 		if cause.Waiting = charged >= 0; cause.Waiting {
 			cause.State += ", and its data is being rebuilt"
 		}
@@ -65,11 +66,11 @@ func (w *World) StorageNode(node kube.Node) Cause {
 			cause.because(w.Holder(claim.Holder))
 		}
 	}
-	if drain := gate.DrainOf(w.Cluster, worker); drain != nil && len(drain.Disrupted) > 0 {
+	if drain := disruption.DrainOf(w.Cluster, worker); drain != nil && len(drain.Disrupted) > 0 {
 		cause.because(w.drain(worker))
 		return cause
 	}
-	if status != storage.NodeSuspended {
+	if current != storage.NodeSuspended {
 		cause.because(w.machine(worker))
 	}
 	if len(cause.Causes) == 0 && node.Status.ActiveOpsRef == "" {
@@ -110,11 +111,11 @@ func (w *World) machine(name string) Cause {
 		return Cause{}
 	case worker == nil:
 		cause.State, cause.Remedy = "no longer exists", "bring it back under the same name, "+relocate
-	case !operation.WorkerReady(worker):
+	case !topology.WorkerReady(worker):
 		cause.State, cause.Remedy = "is not Ready", "bring it back, "+relocate
 	case worker.Spec.Unschedulable:
 		cause.State, cause.Remedy = "is cordoned", "when its maintenance is over: kubectl uncordon "+name
-	case gate.AskedByAnnotation(worker):
+	case disruption.AskedByAnnotation(worker):
 		cause.State, cause.Remedy = "is asked for by an annotation", fmt.Sprintf("when its maintenance is over: kubectl annotate node %s %s-", name, v1alpha1.AnnotationRelease)
 	default:
 		return Cause{}
@@ -123,7 +124,7 @@ func (w *World) machine(name string) Cause {
 }
 
 func (w *World) drain(worker string) Cause {
-	drain := gate.DrainOf(w.Cluster, worker)
+	drain := disruption.DrainOf(w.Cluster, worker)
 	if drain == nil || !w.first("drain/"+worker) {
 		return Cause{}
 	}
@@ -132,7 +133,7 @@ func (w *World) drain(worker string) Cause {
 		cause.State = "is " + Headline(drain.Message, drain.Blockers)
 		cause.because(w.machine(worker))
 	}
-	cause.because(w.claim(drain.Claim, gate.Holder(worker))...)
+	cause.because(w.claim(drain.Claim, disruption.DrainHolder(worker))...)
 	if drain.Phase == v1alpha1.DrainRestartCalled {
 		for _, node := range drain.Disrupted {
 			cause.because(w.Node(node))

@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/claims"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
+	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
 // Volume explains a bound PVC. facts is nil if the operator did not answer.
@@ -24,7 +24,7 @@ func (w *World) Volume(volume kube.Volume, facts *v1alpha1.VolumeFacts, chain v1
 		}
 	}
 	annotations := volume.PVC.Annotations
-	pin := claims.Pins(annotations).Preferred
+	pin := volumes.Pins(annotations).Preferred
 	if rejected := annotations[v1alpha1.AnnotationPinRejected]; rejected != "" && strings.EqualFold(rejected, strings.TrimSpace(pin.Value)) {
 		cause.because(Cause{
 			Subject: "its pin", State: fmt.Sprintf("names %q, which is no node of its cluster", rejected), Waiting: true,

@@ -12,7 +12,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
-	"github.com/ballast-storage/ballast/internal/operation/ledger"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 )
 
 // Cause is one link of a chain.

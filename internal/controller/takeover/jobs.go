@@ -13,14 +13,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/operation"
-	"github.com/ballast-storage/ballast/internal/operation/pathjob"
+	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
 )
 
 // stopInheritedJobs deletes the unfinished validation Jobs of simplyblock's operator, and tries until
 // that has worked. Ballast validates with Jobs of its own. An inherited one that ran after the cutover
 // would find the new paths in use, fail, and try to disconnect them.
-func stopInheritedJobs(ctx context.Context, env operation.Env) {
+func stopInheritedJobs(ctx context.Context, env deps.Env) {
 	_ = wait.PollUntilContextCancel(ctx, env.Timing.Retry, true, func(ctx context.Context) (bool, error) {
 		err := deleteInheritedJobs(ctx, env)
 		if err != nil && ctx.Err() == nil {
@@ -30,7 +30,7 @@ func stopInheritedJobs(ctx context.Context, env operation.Env) {
 	})
 }
 
-func deleteInheritedJobs(ctx context.Context, env operation.Env) error {
+func deleteInheritedJobs(ctx context.Context, env deps.Env) error {
 	var clusters v1alpha1.StorageClusterList
 	errs := []error{env.Client.List(ctx, &clusters)}
 	for i := range clusters.Items {

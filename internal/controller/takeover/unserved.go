@@ -22,8 +22,9 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/metrics"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/status"
 )
 
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backupimports;replicationops,verbs=list
@@ -46,35 +47,34 @@ var (
 
 type group struct{ namespace, kind string }
 
-// census polls, because a watch on a kind whose CRD is missing, or goes away, fails for ever.
-type census struct {
-	operation.Env
+// Reconciler polls, because a watch on a kind whose CRD is missing, or goes away, fails for ever.
+type Reconciler struct {
+	deps.Env
 
 	warned sets.Set[types.UID]
 	shown  map[group]int
 }
 
-// SetUp has the leader look for such objects.
-func SetUp(m ctrl.Manager, env operation.Env) error {
-	c := &census{Env: env}
+// SetupWithManager has the leader look for such objects.
+func (r *Reconciler) SetupWithManager(m ctrl.Manager) error {
 	return m.Add(manager.RunnableFunc(func(ctx context.Context) error {
-		go stopInheritedJobs(ctx, env)
+		go stopInheritedJobs(ctx, r.Env)
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
-			if err := c.take(ctx); err != nil && ctx.Err() == nil && !apierrors.IsConflict(err) {
+			if err := r.take(ctx); err != nil && ctx.Err() == nil && !apierrors.IsConflict(err) {
 				m.GetLogger().Error(err, "Could not report the kinds that Ballast does not serve")
 			}
-		}, env.Timing.IdlePoll)
+		}, r.Timing.IdlePoll)
 		return nil
 	}))
 }
 
-func (c *census) take(ctx context.Context) error {
+func (r *Reconciler) take(ctx context.Context) error {
 	counts, seen := map[group]int{}, sets.New[types.UID]()
 	var errs []error
 	for _, kind := range unservedKinds {
 		var list metav1.PartialObjectMetadataList
 		list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
-		if err := c.Live.List(ctx, &list); client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
+		if err := r.Live.List(ctx, &list); client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
 			return fmt.Errorf("listing %s objects: %w", kind, err)
 		}
 		for i := range list.Items {
@@ -82,28 +82,28 @@ func (c *census) take(ctx context.Context) error {
 			obj.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind))
 			counts[group{obj.Namespace, kind}]++
 			seen.Insert(obj.UID)
-			errs = append(errs, c.attend(ctx, obj))
+			errs = append(errs, r.attend(ctx, obj))
 		}
 	}
-	c.warned = seen
-	c.export(counts)
-	return errors.Join(append(errs, c.markClusters(ctx, counts))...)
+	r.warned = seen
+	r.export(counts)
+	return errors.Join(append(errs, r.markClusters(ctx, counts))...)
 }
 
 // attend warns of an object once, and lets it go when it is deleted.
-func (c *census) attend(ctx context.Context, obj *metav1.PartialObjectMetadata) error {
-	if !c.warned.Has(obj.UID) {
-		c.Events.Emit(operation.Event{Warning: true, Reason: v1alpha1.ReasonKindNotServed, Message: fmt.Sprintf(
+func (r *Reconciler) attend(ctx context.Context, obj *metav1.PartialObjectMetadata) error {
+	if !r.warned.Has(obj.UID) {
+		r.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.ReasonKindNotServed, Message: fmt.Sprintf(
 			"Ballast does not serve %s: neither editing nor deleting this object changes anything in the backend", obj.Kind)}, obj)
 	}
 	if obj.DeletionTimestamp == nil {
 		return nil
 	}
-	return operation.SetFinalizer(ctx, c.Client, obj, v1alpha1.GroupVersion.Group+"/"+strings.ToLower(obj.Kind)+"-finalizer", false)
+	return status.SetFinalizer(ctx, r.Client, obj, v1alpha1.GroupVersion.Group+"/"+strings.ToLower(obj.Kind)+"-finalizer", false)
 }
 
-func (c *census) export(counts map[group]int) {
-	for g := range c.shown {
+func (r *Reconciler) export(counts map[group]int) {
+	for g := range r.shown {
 		if counts[g] == 0 {
 			unservedObjects.DeleteLabelValues(g.namespace, g.kind)
 		}
@@ -111,12 +111,12 @@ func (c *census) export(counts map[group]int) {
 	for g, count := range counts {
 		unservedObjects.WithLabelValues(g.namespace, g.kind).Set(float64(count))
 	}
-	c.shown = counts
+	r.shown = counts
 }
 
-func (c *census) markClusters(ctx context.Context, counts map[group]int) error {
+func (r *Reconciler) markClusters(ctx context.Context, counts map[group]int) error {
 	var clusters v1alpha1.StorageClusterList
-	errs := []error{c.Client.List(ctx, &clusters)}
+	errs := []error{r.Client.List(ctx, &clusters)}
 	for i := range clusters.Items {
 		cluster := &clusters.Items[i]
 		var found []string
@@ -129,10 +129,10 @@ func (c *census) markClusters(ctx context.Context, counts map[group]int) error {
 		if slices.Sort(found); len(found) == 0 {
 			meta.RemoveStatusCondition(&cluster.Status.Conditions, v1alpha1.ConditionKindsServed)
 		} else {
-			operation.MarkAspect(cluster, v1alpha1.ConditionKindsServed, false, v1alpha1.ReasonKindNotServed,
+			status.SetCondition(cluster, v1alpha1.ConditionKindsServed, false, v1alpha1.ReasonKindNotServed,
 				"nothing acts on these objects in this namespace: "+strings.Join(found, ", ")+"; "+remedy)
 		}
-		errs = append(errs, client.IgnoreNotFound(operation.SaveStatus(ctx, c.Client, cluster, before)))
+		errs = append(errs, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, cluster, before)))
 	}
 	return errors.Join(errs...)
 }

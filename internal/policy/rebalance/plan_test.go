@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/policy/rebalance"
-	"github.com/ballast-storage/ballast/internal/policy/removal"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/storage/storagetest"
 	"github.com/ballast-storage/ballast/test/property"
@@ -28,14 +28,14 @@ type scene struct {
 
 func newScene(loads map[string][]float64) *scene {
 	s := &scene{Builder: storagetest.Cluster(1, 1, "a", "b", "c", "d"), limits: defaults, Facts: rebalance.Facts{
-		Deviations: map[string]float64{}, Scores: map[string]float64{}, Bindings: map[string]removal.Binding{}, Cooling: map[string]bool{},
+		Deviations: map[string]float64{}, Scores: map[string]float64{}, Bindings: map[string]placement.Binding{}, Cooling: map[string]bool{},
 	}}
 	for _, node := range s.Nodes {
 		sum := 0.0
 		for i, score := range loads[node.ID] {
 			name := fmt.Sprint(node.ID, i)
 			s.Holds(node.ID, name)
-			s.Scores[name], s.Bindings[name] = score, removal.Binding{PV: name}
+			s.Scores[name], s.Bindings[name] = score, placement.Binding{PV: name}
 			sum += score
 		}
 		s.Deviations[node.ID] = deviation(sum / 100)
@@ -44,7 +44,7 @@ func newScene(loads map[string][]float64) *scene {
 }
 
 func (s *scene) pin(volume string) {
-	s.Bindings[volume] = removal.Binding{PV: volume, Pins: removal.Pins{Preferred: removal.Pin{Key: "pin"}}}
+	s.Bindings[volume] = placement.Binding{PV: volume, Pins: placement.Pins{Preferred: placement.Pin{Key: "pin"}}}
 }
 
 func TestDecide(t *testing.T) {
@@ -176,7 +176,7 @@ func BenchmarkPlan(b *testing.B) {
 		s.Nodes[i].MaxSubsystems, s.Deviations[node] = 200, 100*random.ExpFloat64()
 	}
 	for _, volume := range s.Volumes {
-		s.Scores[volume.ID], s.Bindings[volume.ID] = random.ExpFloat64(), removal.Binding{PV: volume.ID}
+		s.Scores[volume.ID], s.Bindings[volume.ID] = random.ExpFloat64(), placement.Binding{PV: volume.ID}
 	}
 	s.limits.Sources = len(names)
 	for b.Loop() {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/ballast-storage/ballast/internal/policy/placement"
-	"github.com/ballast-storage/ballast/internal/policy/removal"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -25,7 +24,7 @@ const (
 type Unit struct {
 	// VolumeID and Binding are those of its first volume.
 	VolumeID string
-	Binding  removal.Binding
+	Binding  placement.Binding
 	Volumes  int
 	// Score is the I/O of all its volumes.
 	Score float64
@@ -49,7 +48,7 @@ type Facts struct {
 	Deviations map[string]float64
 	// Scores and Bindings are by volume UUID.
 	Scores   map[string]float64
-	Bindings map[string]removal.Binding
+	Bindings map[string]placement.Binding
 	// Cooling holds the NQNs of the subsystems that moved lately.
 	Cooling map[string]bool
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/policy/rebalance"
-	"github.com/ballast-storage/ballast/internal/policy/removal"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/storage/storagetest"
 )
@@ -23,7 +23,7 @@ func TestNoMoveEndsARestrictionOrAPoolsQoS(t *testing.T) {
 		nodes := rebalance.Survey(state, rebalance.Facts{
 			Deviations: map[string]float64{"a": 300, "b": 0},
 			Scores:     map[string]float64{"x": 1, "y": 1},
-			Bindings:   map[string]removal.Binding{"x": {PV: "x"}, "y": {PV: "y"}},
+			Bindings:   map[string]placement.Binding{"x": {PV: "x"}, "y": {PV: "y"}},
 		})
 		plan := rebalance.Decide(nodes, rebalance.Limits{Threshold: 80, Sources: 1, Volumes: 10})
 		assert.Equal(t, hold == "", len(plan.Moves) > 0, hold)

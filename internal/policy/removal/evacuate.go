@@ -13,26 +13,11 @@ import (
 // DefaultSystemVolumes matches the volumes that latency probes write to.
 const DefaultSystemVolumes = "^" + storage.ProbePrefix + ".*"
 
-// Binding is what Kubernetes knows of a volume.
-type Binding struct {
-	PV string
-	// PVC is namespace/name, or empty.
-	PVC  string
-	Pins Pins
-}
-
-func (b Binding) String() string {
-	if b.PVC == "" {
-		return "PV " + b.PV
-	}
-	return "PVC " + b.PVC
-}
-
 // Request describes the node to empty.
 type Request struct {
 	Node storage.Node
 	// Bindings are keyed by volume UUID.
-	Bindings map[string]Binding
+	Bindings map[string]placement.Binding
 	// SystemVolumes matches the names of volumes to delete instead of move.
 	SystemVolumes *regexp.Regexp
 	// Underway maps subsystems, on any node, to the targets that they are already bound for.

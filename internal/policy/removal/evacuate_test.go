@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/policy/removal"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/storage/storagetest"
@@ -27,10 +28,10 @@ func three() storagetest.Builder { return storagetest.Cluster(1, 1, leaving, sec
 
 // request gives every volume a PV, except the named ones.
 func request(state storagetest.Builder, withoutPV ...string) removal.Request {
-	r := removal.Request{Node: state.Nodes[0], Bindings: map[string]removal.Binding{}, SystemVolumes: regexp.MustCompile(removal.DefaultSystemVolumes)}
+	r := removal.Request{Node: state.Nodes[0], Bindings: map[string]placement.Binding{}, SystemVolumes: regexp.MustCompile(removal.DefaultSystemVolumes)}
 	for _, volume := range state.Volumes {
 		if !slices.Contains(withoutPV, volume.Name) {
-			r.Bindings[volume.ID] = removal.Binding{PV: "pv-" + volume.Name, PVC: "apps/" + volume.Name}
+			r.Bindings[volume.ID] = placement.Binding{PV: "pv-" + volume.Name, PVC: "apps/" + volume.Name}
 		}
 	}
 	return r
@@ -38,9 +39,9 @@ func request(state storagetest.Builder, withoutPV ...string) removal.Request {
 
 func pin(r removal.Request, volume, preferred, directed string) {
 	binding := r.Bindings[volume]
-	binding.Pins.Preferred = removal.Pin{Key: "pin", Value: preferred}
+	binding.Pins.Preferred = placement.Pin{Key: "pin", Value: preferred}
 	if directed != "" {
-		binding.Pins.Directed = removal.Pin{Key: "pinned-volume", Value: directed}
+		binding.Pins.Directed = placement.Pin{Key: "pinned-volume", Value: directed}
 	}
 	r.Bindings[volume] = binding
 }

@@ -7,21 +7,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// Pin is one annotation that ties a volume to a node.
-type Pin struct {
-	Key, Value string
-}
-
-// Pins are a PVC's pin annotations. A pin without a Key is absent.
-type Pins struct {
-	// Preferred is the one that counts.
-	Preferred Pin
-	// Directed is the pinned-volume annotation, which can also direct a volume off the node that
-	// the preferred one names.
-	Directed Pin
-}
-
-func (p Pins) effective(state *storage.State, leaving string) Pin {
+func effectivePin(p placement.Pins, state *storage.State, leaving string) placement.Pin {
 	preferred, _ := storage.ParseUUID(p.Preferred.Value)
 	directed, _ := storage.ParseUUID(p.Directed.Value)
 	if preferred == leaving && directed != leaving && placement.CheckTarget(state, directed) == nil {
@@ -34,11 +20,11 @@ func (p Pins) effective(state *storage.State, leaving string) Pin {
 func pinnedTarget(state *storage.State, request Request, s subsystem, room *placement.Room) (string, []Blocker) {
 	var blockers []Blocker
 	var target string
-	var pinned []Binding
+	var pinned []placement.Binding
 	conflict := false
 	for _, volume := range s.volumes {
 		binding := request.Bindings[volume.ID]
-		pin := binding.Pins.effective(state, request.Node.ID)
+		pin := effectivePin(binding.Pins, state, request.Node.ID)
 		if pin.Key == "" {
 			continue
 		}

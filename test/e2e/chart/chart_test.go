@@ -22,8 +22,8 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/test/harness"
 	"github.com/ballast-storage/ballast/test/prereq"
 )
@@ -152,7 +152,7 @@ func (c cluster) readyPods(count int, release string, list func() []corev1.Pod) 
 	harness.Eventually(c.t, func() error {
 		pods = list()
 		if len(pods) != count || slices.ContainsFunc(pods, func(pod corev1.Pod) bool {
-			return !operation.PodReady(&pod) || pod.DeletionTimestamp != nil || pod.Spec.Containers[0].Image != "ballast:"+release
+			return !topology.PodReady(&pod) || pod.DeletionTimestamp != nil || pod.Spec.Containers[0].Image != "ballast:"+release
 		}) {
 			return fmt.Errorf("want %d ready pods of %s, have %v", count, release, pods)
 		}

@@ -1,0 +1,129 @@
+package backupchain
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/policy/lineage"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// restFactor keeps routine listings to a fifth of the control plane's time.
+const restFactor = 4
+
+// Catalog shares one listing of each cluster's backups among the controllers. The backend reads all
+// of its records even to find one, and never purges them, so asking for each backup does not scale.
+type Catalog struct {
+	env     deps.Env
+	backend Lister
+
+	mu       sync.Mutex
+	clusters map[string]*shelf
+}
+
+// shelf holds one cluster's last listing. Its lock is held during a listing, so callers share it.
+type shelf struct {
+	sync.Mutex
+
+	last atomic.Pointer[Listing]
+}
+
+// Listing is all of a cluster's backups at one instant, with the verdict on them.
+type Listing struct {
+	*lineage.Audit
+
+	// Links are newest first. Callers must not change them.
+	Links []storage.Backup
+	// State is the reading that the verdict rests on.
+	State *storage.State
+	// Began is when the backend was asked, and Took how long it needed.
+	Began time.Time
+	Took  time.Duration
+}
+
+// NewCatalog returns a catalog that has listed nothing yet.
+func NewCatalog(env deps.Env, backend Lister) *Catalog {
+	return &Catalog{env: env, backend: backend, clusters: map[string]*shelf{}}
+}
+
+// Since returns a listing that began at the given time or later.
+func (c *Catalog) Since(ctx context.Context, cluster *v1alpha1.StorageCluster, at time.Time) (*Listing, error) {
+	return c.read(ctx, cluster, func(last *Listing) bool { return !last.Began.Before(at) })
+}
+
+// Recent is for polling. It lists anew only after the backend has had a rest, in proportion to what
+// the last listing cost it.
+func (c *Catalog) Recent(ctx context.Context, cluster *v1alpha1.StorageCluster) (*Listing, error) {
+	return c.read(ctx, cluster, func(last *Listing) bool { return time.Since(last.Began) < (1+restFactor)*last.Took })
+}
+
+// Cost returns how long the last listing took, or zero if there was none.
+func (c *Catalog) Cost(cluster *v1alpha1.StorageCluster) time.Duration {
+	if last := c.shelf(cluster.Status.UUID).last.Load(); last != nil {
+		return last.Took
+	}
+	return 0
+}
+
+func (c *Catalog) read(
+	ctx context.Context, cluster *v1alpha1.StorageCluster, willDo func(*Listing) bool,
+) (*Listing, error) {
+	shelf := c.shelf(cluster.Status.UUID)
+	shelf.Lock()
+	defer shelf.Unlock()
+	if last := shelf.last.Load(); last != nil && willDo(last) {
+		return last, nil
+	}
+	state, err := c.env.Observer.Cached(ctx, cluster)
+	// The first reading after a start has only the nodes.
+	if err != nil || len(state.Pools) == 0 {
+		state, err = c.env.Observer.Read(ctx, cluster, observer.Snapshots)
+	}
+	if err != nil {
+		return nil, operation.Unreadable(err)
+	}
+	listing := &Listing{State: state, Began: time.Now()}
+	if listing.Links, err = c.backend.Backups(ctx, cluster.Status.UUID); err != nil {
+		return nil, operation.Unreadable(err)
+	}
+	listing.Took = time.Since(listing.Began)
+	known, err := c.knownFlaws(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	listing.Audit = lineage.NewAudit(listing.Links, state, known)
+	shelf.last.Store(listing)
+	return listing, nil
+}
+
+func (c *Catalog) shelf(cluster string) *shelf {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.clusters[cluster] == nil {
+		c.clusters[cluster] = &shelf{}
+	}
+	return c.clusters[cluster]
+}
+
+func (c *Catalog) knownFlaws(ctx context.Context, cluster *v1alpha1.StorageCluster) (flaws []lineage.Flaw, err error) {
+	var chains v1alpha1.BackupChainList
+	err = c.env.Client.List(ctx, &chains, client.InNamespace(cluster.Namespace), client.UnsafeDisableDeepCopy)
+	if err != nil {
+		return nil, fmt.Errorf("listing the chains: %w", err)
+	}
+	for i := range chains.Items {
+		for _, damage := range chains.Items[i].Status.Damaged {
+			flaws = append(flaws, lineage.Flaw(damage))
+		}
+	}
+	return flaws, nil
+}

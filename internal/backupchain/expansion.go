@@ -1,0 +1,94 @@
+package backupchain
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
+)
+
+// The backend takes no node into a cluster while a backup, a restore or a fold is open there. So a
+// node that is otherwise ready waits for OpenWork to end, and new work waits for that node.
+
+// TransferTimeout is when the backend gives up on a backup or a restore.
+const TransferTimeout = 4 * time.Hour
+
+// Lister lists all of a cluster's backups.
+type Lister interface {
+	Backups(ctx context.Context, cluster string) ([]storage.Backup, error)
+}
+
+// OpenWork names the backup work that would make an expansion fail now, whoever began it. The state
+// must have its volumes. The call is costly, so make it only when nothing else holds the node back.
+func OpenWork(ctx context.Context, backend Lister, state *storage.State) ([]string, error) {
+	links, err := backend.Backups(ctx, state.Cluster.ID)
+	if err != nil {
+		return nil, fmt.Errorf("listing the backups: %w", err)
+	}
+	var work []string
+	for _, link := range links {
+		switch {
+		// An older one has lost its task, and will never end.
+		case link.Open() && state.ReadAt.Sub(link.CreatedAt) < TransferTimeout:
+			work = append(work, "a backup of volume "+link.VolumeName)
+		case link.Status == storage.BackupMerging:
+			work = append(work, "a fold of the backups of volume "+link.VolumeName)
+		}
+	}
+	for _, volume := range state.Volumes {
+		switch {
+		case volume.Restoring:
+			work = append(work, "a restore into volume "+volume.Name)
+		case volume.BackupPolicy == FoldPolicy(volume.ID):
+			work = append(work, "the folding of the backups of volume "+volume.Name)
+		}
+	}
+	return work, nil
+}
+
+// Joining names the StorageNode that is joining the cluster, or that waits only for backup work to
+// end. It returns "" for one that something else holds back, or that has stalled.
+func Joining(ctx context.Context, cache client.Reader, cluster *v1alpha1.StorageCluster) (string, error) {
+	roster, err := topology.ReadNodeInventory(ctx, cache, cluster.Namespace)
+	if err != nil {
+		return "", err
+	}
+	for _, node := range roster.InCluster(cluster.Name) {
+		if joining(node) {
+			return node.Name, nil
+		}
+	}
+	return "", nil
+}
+
+func joining(node *v1alpha1.StorageNode) bool {
+	if meta.IsStatusConditionTrue(node.Status.Conditions, v1alpha1.ConditionStalled) {
+		return false
+	}
+	reason := status.Ready(node).Reason
+	return reason == v1alpha1.ReasonAwaitingBackups || reason == v1alpha1.ReasonAdding
+}
+
+// YieldToExpansion returns a wait while a node is joining. Work that was asked for longer ago than
+// the stall time goes ahead, so that an expansion that hangs cannot stop backups or restores.
+func (e Env) YieldToExpansion(
+	ctx context.Context, cluster *v1alpha1.StorageCluster, work client.Object,
+) (*operation.Wait, error) {
+	if time.Since(work.GetCreationTimestamp().Time) >= e.Timing.Stall {
+		return nil, nil
+	}
+	node, err := Joining(ctx, e.Client, cluster)
+	if node == "" {
+		return nil, err
+	}
+	return operation.Waiting("waiting up to %s for StorageNode %s to join the cluster, "+
+		"which the backend refuses while a backup or a restore runs", e.Timing.Stall, node), nil
+}

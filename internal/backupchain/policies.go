@@ -1,0 +1,62 @@
+package backupchain
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+const foldPrefix = "ballast-"
+
+// FoldPolicy names the backend policy through which a volume's chain is folded.
+func FoldPolicy(volume string) string { return foldPrefix + volume }
+
+// PolicyBackend lists and deletes the backend's policies.
+type PolicyBackend interface {
+	BackupPolicies(ctx context.Context, cluster string) ([]storage.BackupPolicy, error)
+	DeleteBackupPolicy(ctx context.Context, cluster, policy string) error
+}
+
+// DeletePolicies deletes the backend's policies that have one of the names or UUIDs.
+func DeletePolicies(ctx context.Context, backend PolicyBackend, cluster string, refs ...string) error {
+	return deleteWhere(ctx, backend, cluster, func(policy storage.BackupPolicy) (bool, error) {
+		return slices.Contains(refs, policy.ID) || slices.Contains(refs, policy.Name), nil
+	})
+}
+
+// EndUnwatchedFolds deletes the fold policies that no chain will end, since they would go on to
+// fold what is kept. Those are all of them once the cluster is being deleted.
+func EndUnwatchedFolds(ctx context.Context, live client.Reader, backend PolicyBackend, cluster *v1alpha1.StorageCluster) error {
+	return deleteWhere(ctx, backend, cluster.Status.UUID, func(policy storage.BackupPolicy) (bool, error) {
+		volume, ok := storage.ParseUUID(strings.TrimPrefix(policy.Name, foldPrefix))
+		if !ok || policy.Name != FoldPolicy(volume) {
+			return false, nil
+		}
+		chain := NewChain(cluster, volume)
+		if err := live.Get(ctx, client.ObjectKeyFromObject(chain), chain); client.IgnoreNotFound(err) != nil {
+			return false, fmt.Errorf("reading BackupChain %s: %w", volume, err)
+		}
+		return chain.Status.FoldAge == nil || cluster.DeletionTimestamp != nil, nil
+	})
+}
+
+func deleteWhere(ctx context.Context, backend PolicyBackend, cluster string, match func(storage.BackupPolicy) (bool, error)) error {
+	policies, err := backend.BackupPolicies(ctx, cluster)
+	for _, policy := range policies {
+		matches, err := match(policy)
+		if matches {
+			err = backend.DeleteBackupPolicy(ctx, cluster, policy.ID)
+		}
+		if err != nil && !simplyblock.IsNotFound(err) {
+			return err
+		}
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+package backup
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/policy/lineage"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// maxDamaged keeps a BackupChain small. Later backups inherit the flaws of the oldest ones.
+const maxDamaged = 100
+
+// checkVolume refuses a backup that could not be restored whole, before anything is made for it.
+func (p *pass) checkVolume(ctx context.Context, snapshots []storage.Snapshot) (*operation.Wait, error) {
+	volume, err := p.Backend.Volume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	if err != nil {
+		return nil, volumeError(err)
+	}
+	if volume.ClonedFrom != "" {
+		return nil, operation.Fail("spec.pvcRef: %s", backupchain.CloneRefusal)
+	}
+	began := time.Now()
+	listing, err := p.Catalog.Recent(ctx, p.cluster)
+	if err != nil {
+		return nil, err
+	}
+	refusal := p.checkBase(listing, snapshots)
+	if refusal != nil {
+		// The remedy may have been applied a moment ago.
+		if listing, err = p.Catalog.Since(ctx, p.cluster, began); err != nil {
+			return nil, err
+		}
+		refusal = p.checkBase(listing, snapshots)
+	}
+	if listing.FoldsAnyOf(p.status.LvolID, snapshots) {
+		return operation.Waiting("waiting until the backend has folded the backup of one of the volume's snapshots"), nil
+	}
+	return nil, refusal
+}
+
+func (p *pass) checkBase(listing *backupchain.Listing, snapshots []storage.Snapshot) error {
+	if why := backupchain.NoRestores(p.cluster, listing.State); why != "" {
+		return operation.Fail("the backup could not be restored: %s", why)
+	}
+	base := listing.Base(p.status.LvolID, snapshots)
+	if base.ID != "" && base.VolumeID != p.status.LvolID {
+		return operation.Fail("the backup would lack older data, since the backend has filed that of snapshot %s "+
+			"under a clone of this volume; delete that snapshot and its clones, or %s", base.SnapshotName, backupchain.CopyRemedy)
+	}
+	if flaw, flawed := listing.Flaw(base.ID); flawed {
+		return operation.Fail("the backup would build on backup %s, which %s; %s",
+			flaw.BackupID, flaw.Cause, backupchain.NewChainRemedy)
+	}
+	return nil
+}
+
+// rememberFlaws notes each volume's damaged backups in its chain. The evidence can vanish: with a
+// clone, or with the records of another volume that had the same numbers.
+func rememberFlaws(
+	ctx context.Context, env deps.Env, cluster *v1alpha1.StorageCluster, audit *lineage.Audit,
+) error {
+	for _, volume := range audit.Volumes() {
+		var damaged []v1alpha1.DamagedBackup
+		for _, flaw := range audit.Flaws(volume) {
+			damaged = append(damaged, v1alpha1.DamagedBackup(flaw))
+		}
+		damaged = damaged[:min(len(damaged), maxDamaged)]
+		chain := backupchain.NewChain(cluster, volume)
+		if err := env.Client.Get(ctx, client.ObjectKeyFromObject(chain), chain); err != nil && !apierrors.IsNotFound(err) {
+			return fmt.Errorf("reading BackupChain %s: %w", volume, err)
+		}
+		if slices.Equal(chain.Status.Damaged, damaged) {
+			continue
+		}
+		err := backupchain.Record(ctx, env, cluster, volume, func(chain *v1alpha1.BackupChainStatus) {
+			// The listing may have been judged before the cache showed the last entries.
+			for _, known := range chain.Damaged {
+				if _, listed := audit.Backup(known.BackupID); listed && !slices.ContainsFunc(damaged, sameBackup(known)) {
+					damaged = append(damaged, known)
+				}
+			}
+			chain.Damaged = damaged
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func sameBackup(a v1alpha1.DamagedBackup) func(v1alpha1.DamagedBackup) bool {
+	return func(b v1alpha1.DamagedBackup) bool { return a.BackupID == b.BackupID }
+}

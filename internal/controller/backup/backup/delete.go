@@ -1,0 +1,235 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// release lets a deleted object go, once the chain knows what it leaves behind.
+func (p *pass) release(ctx context.Context) (wait *operation.Wait, err error) {
+	if !controllerutil.ContainsFinalizer(p.backup, v1alpha1.FinalizerBackup) {
+		return nil, nil
+	}
+	if p.cluster, err = backupchain.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID); err != nil {
+		return nil, err
+	}
+	if p.cluster != nil && backupchain.VolumeOf(p.backup) != "" {
+		if wait, err := p.leave(ctx); wait != nil || err != nil {
+			return wait, err
+		}
+	}
+	return nil, status.SetFinalizer(ctx, p.Client, p.saved, v1alpha1.FinalizerBackup, false)
+}
+
+func (p *pass) leave(ctx context.Context) (*operation.Wait, error) {
+	open := p.status.Phase.Open()
+	if open || p.status.UnansweredAt != nil {
+		if err := p.findOwnWork(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if wait := p.awaitOutcome(); wait != nil {
+		return wait, nil
+	}
+	if p.backup.Spec.DeletionPolicy == v1alpha1.DeletionDelete && p.status.BackupID != "" {
+		if wait, err := p.destroy(ctx); wait != nil || err != nil {
+			return wait, err
+		}
+	}
+	// What goes with its whole namespace was not singled out, and is found again for a recovery.
+	var namespace corev1.Namespace
+	if err := p.Live.Get(ctx, client.ObjectKey{Name: p.backup.Namespace}, &namespace); err != nil {
+		return nil, fmt.Errorf("reading the namespace: %w", err)
+	}
+	drop := namespace.DeletionTimestamp == nil && p.status.Phase != v1alpha1.BackupMissing && p.status.S3ID > 0 && p.status.CreatedAt != nil
+	return nil, p.record(ctx, func(chain *v1alpha1.BackupChainStatus) {
+		if open {
+			p.handOver(chain)
+		}
+		if drop && !backupchain.Dropped(chain).Has(p.status.S3ID) {
+			chain.Dropped = append(chain.Dropped, v1alpha1.BackupSpan{From: p.status.S3ID, To: p.status.S3ID, Oldest: *p.status.CreatedAt})
+			if p.status.Phase == v1alpha1.BackupDone && !backupchain.Scheduled(p.backup) {
+				chain.Spared = append(chain.Spared, v1alpha1.SparedBackup{S3ID: p.status.S3ID, CreatedAt: *p.status.CreatedAt, DeletedAt: *p.Now()})
+			}
+		}
+	})
+}
+
+// findOwnWork learns what an unfinished backup has made so far. No call stops it.
+func (p *pass) findOwnWork(ctx context.Context) error {
+	if err := p.findOwnSnapshot(ctx); err != nil || p.status.SnapshotID == "" || p.status.S3ID > 0 {
+		return err
+	}
+	link, err := p.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotID == p.status.SnapshotID })
+	if link.ID != "" {
+		mirror(p.status, link)
+	}
+	if errors.Is(err, errVolumeGone) {
+		return nil
+	}
+	return err
+}
+
+// destroy deletes all of the volume's backups, unless anybody may still want one.
+func (p *pass) destroy(ctx context.Context) (*operation.Wait, error) {
+	listing, err := p.Catalog.Since(ctx, p.cluster, time.Now())
+	if err != nil {
+		return nil, err
+	}
+	if err := rememberFlaws(ctx, p.Env.Env, p.cluster, listing.Audit); err != nil {
+		return nil, err
+	}
+	// No backup starts between the look and the deletion.
+	p.turns.Lock()
+	defer p.turns.Unlock()
+	objects, links, err := p.readChain(ctx)
+	if errors.Is(err, errVolumeGone) {
+		p.retain("the backend cannot delete the backups of a deleted volume")
+		return nil, nil
+	} else if err != nil || len(links) == 0 {
+		return nil, err
+	}
+	if wait, err := p.awaitQuiet(ctx, objects, links); wait != nil || err != nil {
+		return wait, err
+	}
+	if wanted, err := p.wanted(ctx, objects, links); wanted != "" || err != nil {
+		if err == nil {
+			p.retain("the backend deletes only all of a volume's backups at once, and " + wanted)
+		}
+		return nil, err
+	}
+	// A snapshot that stayed would be backed up again with the next one.
+	err = p.record(ctx, func(chain *v1alpha1.BackupChainStatus) {
+		for i := range chain.Snapshots {
+			chain.Snapshots[i].S3ID = 0
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if err := p.Backend.DeleteBackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID); simplyblock.IsRefused(err) {
+		return operation.Blocked("deleting the backups was refused, and is asked for again", err.Error(), retainHint), nil
+	} else if err != nil {
+		return nil, operation.Unreadable(err)
+	}
+	p.Events.Emit(status.Event{Reason: v1alpha1.EventBackupsDeleted, Message: "deleted all backups of volume " + p.status.LvolID}, p.backup)
+	if deleter, _ := listing.State.Node(deleterOf(links)); deleter.Status == storage.NodeRemoved {
+		p.retain(leftBehind(links))
+	}
+	return nil, p.record(ctx, func(chain *v1alpha1.BackupChainStatus) {
+		chain.Damaged, chain.Dropped, chain.Spared = nil, nil, nil
+	})
+}
+
+// deleterOf returns the node that the backend tells to delete a volume's backups from S3: the one
+// that made the oldest. links are newest first.
+func deleterOf(links []storage.Backup) string {
+	for _, link := range slices.Backward(links) {
+		if link.Status == storage.BackupCompleted {
+			return link.NodeID
+		}
+	}
+	return ""
+}
+
+func leftBehind(links []storage.Backup) string {
+	var prefixes []string
+	for _, link := range slices.Backward(links) {
+		if link.Live() {
+			prefixes = append(prefixes, fmt.Sprintf("%d/", link.Number))
+		}
+	}
+	return "the backend deleted only its records, since the node that made the backups was removed; " +
+		"their objects have the prefixes " + strings.Join(prefixes, " ")
+}
+
+const retainHint = "to let the object go and keep the data, set spec.deletionPolicy to Retain"
+
+func (p *pass) retain(why string) {
+	p.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventBackupsRetained, Message: "the data stays in S3: " + why}, p.backup)
+}
+
+// readChain returns the volume's other objects, past the cache, and its backups.
+func (p *pass) readChain(ctx context.Context) ([]v1alpha1.StorageBackup, []storage.Backup, error) {
+	if p.status.PoolUUID == "" {
+		return nil, nil, errVolumeGone
+	}
+	var list v1alpha1.StorageBackupList
+	if err := p.Live.List(ctx, &list); err != nil {
+		return nil, nil, fmt.Errorf("listing the backups: %w", err)
+	}
+	for _, starting := range p.turns.given {
+		list.Items = append(list.Items, *starting)
+	}
+	links, err := p.Backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	return slices.DeleteFunc(list.Items, func(b v1alpha1.StorageBackup) bool {
+		return b.UID == p.backup.UID || b.Status.LvolID != p.status.LvolID || (!b.Status.Phase.Open() && b.Status.Phase != v1alpha1.BackupDone)
+	}), links, volumeError(err)
+}
+
+func (p *pass) awaitQuiet(ctx context.Context, others []v1alpha1.StorageBackup, links []storage.Backup) (*operation.Wait, error) {
+	if slices.ContainsFunc(others, func(b v1alpha1.StorageBackup) bool { return b.DeletionTimestamp == nil }) {
+		return nil, nil // Nothing will be deleted.
+	}
+	restores, err := backupchain.Restoring(ctx, p.Live, p.status.LvolID)
+	if err != nil {
+		return nil, err
+	}
+	state, err := p.Observer.Read(ctx, p.cluster, observer.Volumes)
+	if err != nil {
+		return nil, operation.Unreadable(err)
+	}
+	node, listed := state.Node(deleterOf(links))
+	var blocker string
+	switch {
+	case len(restores) > 0:
+		blocker = "BackupRestore " + client.ObjectKeyFromObject(&restores[0]).String() + " reads them"
+	case slices.ContainsFunc(others, func(b v1alpha1.StorageBackup) bool { return b.Spec.DeletionPolicy != v1alpha1.DeletionDelete }):
+		blocker = "the volume's other StorageBackups go first"
+	case slices.ContainsFunc(links, func(b storage.Backup) bool { return b.Live() && b.Status != storage.BackupCompleted }):
+		blocker = "the backend is still working on one"
+	case listed && node.Status != storage.NodeOnline && node.Status != storage.NodeRemoved:
+		blocker = "the node that made them is not online, so the backend would leave the data in S3"
+	default:
+		return nil, nil
+	}
+	return operation.Blocked("waiting to delete the volume's backups", blocker, retainHint), nil
+}
+
+// wanted says who may still want one of the volume's backups, or returns "".
+func (p *pass) wanted(ctx context.Context, others []v1alpha1.StorageBackup, links []storage.Backup) (string, error) {
+	leaving := []string{p.status.BackupID}
+	for i := range others {
+		if others[i].DeletionTimestamp == nil {
+			return "StorageBackup " + client.ObjectKeyFromObject(&others[i]).String() + " remains", nil
+		}
+		leaving = append(leaving, others[i].Status.BackupID)
+	}
+	chain := backupchain.NewChain(p.cluster, p.status.LvolID)
+	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(chain), chain); client.IgnoreNotFound(err) != nil {
+		return "", fmt.Errorf("reading the BackupChain: %w", err)
+	}
+	dropped := backupchain.Dropped(&chain.Status)
+	for _, link := range links {
+		if link.Live() && !dropped.Has(link.Number) && !slices.Contains(leaving, link.ID) {
+			return "nobody has deleted backup " + link.ID, nil
+		}
+	}
+	return "", nil
+}

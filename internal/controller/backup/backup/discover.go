@@ -1,0 +1,184 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
+	"github.com/ballast-storage/ballast/internal/policy/retention"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/volumes"
+)
+
+const (
+	// The backend lists all backups in one reply, so each linksPerPause of them add an idle poll's wait.
+	linksPerPause = 500
+	longestPause  = time.Hour
+)
+
+// Discoverer compares a cluster's backups with their objects.
+type Discoverer struct {
+	backupchain.Env
+
+	Backend Backend
+}
+
+// SetupWithManager registers the controller.
+func (d *Discoverer) SetupWithManager(manager ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(manager).Named("backup-discovery").
+		For(&v1alpha1.StorageCluster{}, builder.WithPredicates(watch.ClusterIdentified())).
+		Complete(d)
+}
+
+// Reconcile gives unknown backups an object, and tells the objects whose backup is gone or damaged.
+func (d *Discoverer) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	cluster := &v1alpha1.StorageCluster{}
+	if err := d.Client.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" || cluster.DeletionTimestamp != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	var links []storage.Backup
+	listing, err := d.Catalog.Recent(ctx, cluster)
+	if err == nil {
+		links = listing.Links
+		err = errors.Join(
+			rememberFlaws(ctx, d.Env.Env, cluster, listing.Audit),
+			d.markLost(ctx, cluster, listing),
+			d.importUnknown(ctx, cluster, links),
+		)
+	}
+	if len(links) > 0 {
+		err = errors.Join(err, backupchain.EndUnwatchedFolds(ctx, d.Live, d.Backend, cluster))
+	}
+	if err != nil {
+		log.FromContext(ctx).Info("cannot compare the backend's backups with their objects", "cause", err.Error())
+	}
+	return reconcile.Result{RequeueAfter: min(d.Timing.IdlePoll*time.Duration(2+len(links)/linksPerPause), longestPause)}, nil
+}
+
+func (d *Discoverer) markLost(ctx context.Context, cluster *v1alpha1.StorageCluster, listing *backupchain.Listing) error {
+	var objects v1alpha1.StorageBackupList
+	if err := d.Client.List(ctx, &objects, client.UnsafeDisableDeepCopy); err != nil {
+		return fmt.Errorf("listing the StorageBackups: %w", err)
+	}
+	var errs []error
+	for i := range objects.Items {
+		backup := &objects.Items[i]
+		s := backup.Status
+		held := slices.Contains([]v1alpha1.BackupPhase{v1alpha1.BackupDone, v1alpha1.BackupMerging, v1alpha1.BackupDeleting, v1alpha1.BackupMissing}, s.Phase)
+		if !held || s.ClusterUUID != cluster.Status.UUID || backup.DeletionTimestamp != nil {
+			continue
+		}
+		link, _ := listing.Backup(s.BackupID)
+		if why := listing.Damage(s.BackupID); why != "" && link.Status == storage.BackupCompleted {
+			errs = append(errs, d.update(ctx, backup, link, v1alpha1.BackupFailed, why))
+		} else if string(link.Status) != s.APIStatus {
+			errs = append(errs, d.refresh(ctx, backup))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// refresh asks for the one backup, since the list may be older than the object, or wrongly empty.
+func (d *Discoverer) refresh(ctx context.Context, backup *v1alpha1.StorageBackup) error {
+	link, err := d.Backend.Backup(ctx, backup.Status.ClusterUUID, backup.Status.BackupID)
+	phase, message := lost(link.Status)
+	switch {
+	case simplyblock.IsNotFound(err):
+		phase, message = v1alpha1.BackupMissing, "it was deleted in the backend"
+	case err != nil:
+		return err
+	case link.Status == storage.BackupCompleted:
+		phase = v1alpha1.BackupDone
+	case phase == "":
+		phase, message = v1alpha1.BackupFailed, "the backend now reports it as "+string(link.Status)
+	}
+	return d.update(ctx, backup, link, phase, message)
+}
+
+// update saves a new phase. It leaves the given object, which is the cache's own, as it is.
+func (d *Discoverer) update(
+	ctx context.Context, before *v1alpha1.StorageBackup, link storage.Backup, phase v1alpha1.BackupPhase, message string,
+) error {
+	backup := before.DeepCopy()
+	backup.Status.APIStatus = string(link.Status)
+	conclude(backup, phase, message)
+	if err := status.SaveStatus(ctx, d.Client, backup, before); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	if before.Status.Phase == v1alpha1.BackupDone && phase != v1alpha1.BackupDone {
+		d.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventBackupLost, Message: message}, backup)
+	}
+	return nil
+}
+
+func (d *Discoverer) importUnknown(ctx context.Context, cluster *v1alpha1.StorageCluster, links []storage.Backup) error {
+	links, err := unknown(ctx, d.Client, cluster, links)
+	if err == nil && len(links) > 0 {
+		links, err = unknown(ctx, d.Live, cluster, links)
+	}
+	if err != nil {
+		return err
+	}
+	for _, link := range slices.Backward(links) {
+		backup := &v1alpha1.StorageBackup{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: cluster.Namespace, Name: link.ID,
+				Labels: map[string]string{v1alpha1.LabelImported: "true"}, Finalizers: []string{v1alpha1.FinalizerBackup},
+			},
+			Spec: v1alpha1.StorageBackupSpec{ClusterName: cluster.Name},
+		}
+		pvcs, err := volumes.PVCsOf(ctx, d.Client, []storage.Volume{{ID: link.VolumeID}})
+		if err != nil {
+			return err
+		}
+		if len(pvcs) > 0 {
+			backup.Spec.PVCRef = &v1alpha1.PVCReference{Namespace: pvcs[0].Namespace, Name: pvcs[0].Name}
+		}
+		if err := d.Client.Create(ctx, backup); client.IgnoreAlreadyExists(err) != nil {
+			return fmt.Errorf("importing backup %s: %w", link.ID, err)
+		}
+	}
+	return nil
+}
+
+// unknown returns the completed backups that have no object and were not dropped. It reads the
+// objects before the chains, since a deletion writes the chain before the object goes.
+func unknown(ctx context.Context, reader client.Reader, cluster *v1alpha1.StorageCluster, links []storage.Backup) ([]storage.Backup, error) {
+	var objects v1alpha1.StorageBackupList
+	var chains v1alpha1.BackupChainList
+	if err := errors.Join(
+		reader.List(ctx, &objects, client.UnsafeDisableDeepCopy),
+		reader.List(ctx, &chains, client.InNamespace(cluster.Namespace), client.UnsafeDisableDeepCopy),
+	); err != nil {
+		return nil, fmt.Errorf("listing what is known of backups: %w", err)
+	}
+	known, dropped := sets.New[string](), map[string]retention.Dropped{}
+	for i := range objects.Items {
+		s := &objects.Items[i].Status
+		known.Insert(s.BackupID)
+		if s.BackupID == "" {
+			known.Insert(s.LvolID + "/" + s.SnapshotName)
+		}
+	}
+	for i := range chains.Items {
+		dropped[chains.Items[i].Name] = backupchain.Dropped(&chains.Items[i].Status)
+	}
+	return slices.DeleteFunc(slices.Clone(links), func(b storage.Backup) bool {
+		return b.Status != storage.BackupCompleted || known.HasAny(b.ID, b.VolumeID+"/"+b.SnapshotName) || dropped[b.VolumeID].Has(b.Number)
+	}), nil
+}

@@ -1,0 +1,185 @@
+package backup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
+	began := time.Now()
+	listing, err := p.Catalog.Recent(ctx, p.cluster)
+	if err != nil {
+		return nil, err
+	}
+	link, listed := listing.Backup(p.status.BackupID)
+	if !listed {
+		if listing.Began.After(began) {
+			err = p.confirmExists(ctx)
+		}
+		return operation.Waiting("waiting for the backend to list the backup"), err
+	}
+	mirror(p.status, link)
+	if phase, message := lost(link.Status); phase != "" {
+		return nil, p.finish(ctx, phase, message)
+	}
+	switch link.Status {
+	case storage.BackupFailed:
+		return nil, operation.Fail("the backend could not make the backup; check that its storage nodes can reach the S3 store, and see its s3_backup task with a Task object")
+	case storage.BackupCompleted:
+		if wait, err := p.checkChain(listing); wait != nil || err != nil {
+			return wait, err
+		}
+		return nil, p.finish(ctx, v1alpha1.BackupDone, p.origin(link))
+	default:
+		p.status.Phase = v1alpha1.BackupInProgress
+		return operation.Waiting("copying snapshot %s to S3", link.SnapshotName), nil
+	}
+}
+
+// origin warns when the data is older than the object.
+func (p *pass) origin(link storage.Backup) string {
+	switch {
+	case p.status.SnapshotBorrowed:
+		return "it holds the data of the existing snapshot " + link.SnapshotName
+	case p.status.StartedAt == nil && p.reapplied():
+		return "no new backup was made: an object from Git adopts the backup of its name, made at " + link.CreatedAt.UTC().Format(time.RFC3339)
+	}
+	return ""
+}
+
+// confirmExists asks for the one backup, since a list may be stale, or wrongly empty.
+func (p *pass) confirmExists(ctx context.Context) error {
+	_, err := operation.Lookup(ctx, p.Env.Env, p.cluster, func() (storage.Backup, error) {
+		return p.Backend.Backup(ctx, p.status.ClusterUUID, p.status.BackupID)
+	})
+	if simplyblock.IsNotFound(err) {
+		return operation.Fail("the backend does not know backup %s", p.status.BackupID)
+	}
+	return operation.Unreadable(err)
+}
+
+// checkChain keeps a backup from being Done unless it and all that it builds on are whole. The
+// backend calls it completed all the same.
+func (p *pass) checkChain(listing *backupchain.Listing) (*operation.Wait, error) {
+	if why := listing.Damage(p.status.BackupID); why != "" {
+		return nil, operation.Fail("%s; make a new backup", why)
+	}
+	for _, link := range listing.Chain(p.status.BackupID) {
+		if link.Open() {
+			return operation.Waiting("waiting for backup %s, which it builds on", link.ID), nil
+		}
+		if link.Status == storage.BackupMerged {
+			return operation.Waiting("waiting for the backend to finish folding the backups that it builds on"), nil
+		}
+	}
+	return nil, nil
+}
+
+// lost returns the phase of a backup that the backend has given up, or "".
+func lost(status storage.BackupStatus) (v1alpha1.BackupPhase, string) {
+	switch status {
+	case storage.BackupMerging:
+		return v1alpha1.BackupMerging, "the backend is folding it into the next backup; restore a later one"
+	case storage.BackupMerged:
+		return v1alpha1.BackupMerged, "the backend has folded it into the next backup; restore a later one"
+	case storage.BackupDeleting:
+		return v1alpha1.BackupDeleting, "the backend is deleting it"
+	default:
+		return "", ""
+	}
+}
+
+func mirror(status *v1alpha1.StorageBackupStatus, link storage.Backup) {
+	status.BackupID, status.APIStatus, status.S3ID, status.PrevBackupID = link.ID, string(link.Status), link.Number, link.PreviousID
+	status.LvolID, status.LvolName, status.NodeID, status.Size = link.VolumeID, link.VolumeName, link.NodeID, link.Size
+	status.SnapshotID, status.SnapshotName, status.SourceClusterUUID = link.SnapshotID, link.SnapshotName, link.SourceClusterID
+	status.CreatedAt, status.AllowedHosts = new(metav1.NewTime(link.CreatedAt)), nil
+	if !link.CompletedAt.IsZero() {
+		status.CompletedAt = new(metav1.NewTime(link.CompletedAt))
+	}
+	for _, nqn := range link.AllowedHosts {
+		status.AllowedHosts = append(status.AllowedHosts, map[string]string{"nqn": nqn})
+	}
+}
+
+// finish saves the outcome, after handing the snapshot to the volume's chain.
+func (p *pass) finish(ctx context.Context, phase v1alpha1.BackupPhase, message string) error {
+	fresh := p.saved.Status.Phase.Open()
+	if err := errors.Join(p.findOwnSnapshot(ctx), p.describeSource(ctx)); err != nil {
+		return err
+	}
+	conclude(p.backup, phase, message)
+	if fresh || len(p.saved.Status.Conditions) == 0 {
+		err := p.record(ctx, func(chain *v1alpha1.BackupChainStatus) {
+			p.handOver(chain)
+			backupchain.SetDropped(chain, backupchain.Dropped(chain).Without(p.status.S3ID))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if err := p.save(ctx); err != nil || !fresh {
+		return err
+	}
+	if phase == v1alpha1.BackupFailed {
+		p.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventBackupFailed, Message: message}, p.backup)
+	} else if phase == v1alpha1.BackupDone && !backupchain.Scheduled(p.backup) {
+		p.Events.Emit(status.Event{Reason: v1alpha1.EventBackupCompleted, Message: cmp.Or(message, "backup "+p.status.BackupID+" is in S3")}, p.backup)
+	}
+	return nil
+}
+
+func conclude(backup *v1alpha1.StorageBackup, phase v1alpha1.BackupPhase, message string) {
+	backup.Status.Phase, backup.Status.Message = phase, message
+	if phase == v1alpha1.BackupDone {
+		status.MarkReady(backup, v1alpha1.ReasonSucceeded, message)
+	} else {
+		status.MarkStalled(backup, v1alpha1.ReasonFailed, message)
+	}
+}
+
+// findOwnSnapshot catches a snapshot whose reply was lost.
+func (p *pass) findOwnSnapshot(ctx context.Context) (err error) {
+	if p.status.SnapshotID == "" && p.status.SnapshotName != "" && p.status.PoolUUID != "" {
+		if p.status.SnapshotID, err = p.findSnapshot(ctx, p.status.SnapshotName); errors.Is(err, errVolumeGone) {
+			return nil
+		}
+	}
+	return err
+}
+
+func (p *pass) record(ctx context.Context, change func(*v1alpha1.BackupChainStatus)) error {
+	if backupchain.VolumeOf(p.backup) == "" {
+		return nil
+	}
+	return backupchain.Record(ctx, p.Env.Env, p.cluster, p.status.LvolID, change)
+}
+
+// handOver gives the chain a snapshot that was taken for this backup alone.
+func (p *pass) handOver(chain *v1alpha1.BackupChainStatus) {
+	s := p.status
+	// A backup that this object only adopted may be of somebody's own snapshot.
+	adopted := backupchain.Imported(p.backup) || (s.StartedAt == nil && p.reapplied() && p.saved.Status.Phase.Open())
+	if s.SnapshotID == "" || s.PoolUUID == "" || s.SnapshotBorrowed || (adopted && !backupchain.ScheduledSnapshot(s.SnapshotName)) {
+		return
+	}
+	snapshot := v1alpha1.OwnedSnapshot{ID: s.SnapshotID, PoolUUID: s.PoolUUID}
+	if s.Phase == v1alpha1.BackupDone {
+		snapshot.S3ID = s.S3ID
+	}
+	if !slices.ContainsFunc(chain.Snapshots, func(o v1alpha1.OwnedSnapshot) bool { return o.ID == snapshot.ID }) {
+		chain.Snapshots = append(chain.Snapshots, snapshot)
+	}
+}

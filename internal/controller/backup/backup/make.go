@@ -1,0 +1,162 @@
+package backup
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// start waits for a turn, then saves the snapshot's name.
+func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
+	if started(p.backup) {
+		p.status.StartedAt = cmp.Or(p.status.StartedAt, p.Now())
+		return nil, nil
+	}
+	if wait, err := p.YieldToExpansion(ctx, p.cluster, p.backup); wait != nil || err != nil {
+		p.turns.forget(p.backup.UID)
+		return wait, err
+	}
+	switch wait, err := p.takeTurn(ctx); {
+	case err != nil:
+		return nil, err
+	case wait != "":
+		return operation.Waiting("%s", wait), nil
+	}
+	if wait, err := p.awaitCleanUp(ctx); wait != nil || err != nil {
+		p.turns.forget(p.backup.UID)
+		return wait, err
+	}
+	name := cmp.Or(p.backup.Spec.SnapshotName, p.defaultSnapshotName())
+	// Git makes a pruned object again, and means the backup that it had before.
+	if p.reapplied() {
+		earlier, err := p.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotName == name && b.Status == storage.BackupCompleted })
+		if p.status.BackupID = earlier.ID; err != nil || earlier.ID != "" {
+			return nil, err
+		}
+	}
+	snapshots, err := p.Backend.SnapshotsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	if err != nil {
+		return nil, volumeError(err)
+	}
+	if wait, err := p.checkVolume(ctx, snapshots); wait != nil || err != nil {
+		p.turns.forget(p.backup.UID)
+		return wait, err
+	}
+	switch existing := snapshotNamed(snapshots, name); {
+	case existing != "" && p.backup.Spec.SnapshotName != "":
+		p.status.SnapshotID, p.status.SnapshotBorrowed = existing, true
+	case existing != "":
+		// It is an earlier object's, and holds older data than this one was asked for.
+		name = p.uniqueSnapshotName()
+	}
+	p.status.SnapshotName, p.status.StartedAt, p.status.Phase, p.status.Message = name, p.Now(), v1alpha1.BackupInProgress, "taking the snapshot"
+	status.MarkWaiting(p.backup, v1alpha1.ReasonProgressing, p.status.Message)
+	return nil, p.save(ctx)
+}
+
+// reapplied is false for a hook, which is made again precisely in order to run again.
+func (p *pass) reapplied() bool {
+	annotations := p.backup.Annotations
+	return operation.FromGit(p.backup) && annotations["argocd.argoproj.io/hook"] == "" && annotations["helm.sh/hook"] == ""
+}
+
+// awaitCleanUp waits until the snapshots of failed backups are gone. The backend would back them up
+// again, and a backup that builds on one that still hangs is lost with it.
+func (p *pass) awaitCleanUp(ctx context.Context) (*operation.Wait, error) {
+	chain := backupchain.NewChain(p.cluster, p.status.LvolID)
+	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(chain), chain); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	if slices.ContainsFunc(chain.Status.Snapshots, func(s v1alpha1.OwnedSnapshot) bool { return s.S3ID == 0 }) {
+		return operation.Blocked("waiting until the snapshot of an earlier backup is deleted",
+			"that backup failed or was deleted, and the backend works on it for up to four hours; BackupChain "+chain.Name+" says more"), nil
+	}
+	return nil, nil
+}
+
+// defaultSnapshotName has the namespace in it, since names are shared by the whole cluster.
+func (p *pass) defaultSnapshotName() string {
+	if p.backup.Namespace == p.cluster.Namespace {
+		return "backup-" + p.backup.Name
+	}
+	return "backup-" + p.backup.Namespace + "_" + p.backup.Name
+}
+
+func (p *pass) uniqueSnapshotName() string {
+	return p.defaultSnapshotName() + "_" + string(p.backup.UID)[:8]
+}
+
+// snapshot is safe to repeat: the backend refuses a second snapshot of one name.
+func (p *pass) snapshot(ctx context.Context) (*operation.Wait, error) {
+	if p.status.SnapshotID != "" || p.status.BackupID != "" {
+		return nil, nil
+	}
+	id, err := p.Backend.CreateSnapshot(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID, p.status.SnapshotName)
+	if err == nil || simplyblock.IsRepeat(err) {
+		p.status.SnapshotTakenAt = new(operation.Now())
+	}
+	switch {
+	case simplyblock.IsRepeat(err):
+		return p.adoptSnapshot(ctx)
+	case simplyblock.IsNotFound(err):
+		return nil, errVolumeGone
+	case simplyblock.IsRefused(err):
+		return operation.Blocked("the snapshot was refused, and is asked for again", err.Error(),
+			"usual causes: a volume is migrating off the same node, the pool is full, or the cluster is not active"), nil
+	}
+	p.status.SnapshotID = id
+	return nil, operation.Unreadable(err)
+}
+
+var errVolumeGone = operation.Fail("the backend no longer has the volume")
+
+func (p *pass) adoptSnapshot(ctx context.Context) (wait *operation.Wait, err error) {
+	switch p.status.SnapshotID, err = p.findSnapshot(ctx, p.status.SnapshotName); {
+	case err != nil || p.status.SnapshotID != "":
+		return nil, err
+	case p.backup.Spec.SnapshotName != "":
+		return nil, operation.Fail("spec.snapshotName: another volume has a snapshot %.253q; choose a name that is free in the whole cluster", p.status.SnapshotName)
+	case p.status.SnapshotName == p.uniqueSnapshotName():
+		return operation.Blocked("waiting for the snapshot", "the backend says that it exists, but does not list it"), nil
+	}
+	p.status.SnapshotName = p.uniqueSnapshotName()
+	return operation.Waiting("taking the snapshot under a free name"), nil
+}
+
+// findSnapshot returns the UUID of the volume's snapshot of that name, or "".
+func (p *pass) findSnapshot(ctx context.Context, name string) (string, error) {
+	snapshots, err := p.Backend.SnapshotsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	return snapshotNamed(snapshots, name), volumeError(err)
+}
+
+func snapshotNamed(snapshots []storage.Snapshot, name string) string {
+	if i := slices.IndexFunc(snapshots, func(s storage.Snapshot) bool { return s.Name == name }); i >= 0 {
+		return snapshots[i].ID
+	}
+	return ""
+}
+
+// findBackup returns the volume's newest backup that matches, or a zero one.
+func (p *pass) findBackup(ctx context.Context, match func(storage.Backup) bool) (storage.Backup, error) {
+	links, err := p.Backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	if i := slices.IndexFunc(links, match); i >= 0 {
+		return links[i], nil
+	}
+	return storage.Backup{}, volumeError(err)
+}
+
+func volumeError(err error) error {
+	if simplyblock.IsNotFound(err) {
+		return errVolumeGone
+	}
+	return operation.Unreadable(err)
+}

@@ -1,0 +1,173 @@
+package backup
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/volumes"
+)
+
+// bind records which volume is meant.
+func (p *pass) bind(ctx context.Context) (*operation.Wait, error) {
+	if p.status.LvolID != "" && p.status.PoolUUID != "" {
+		return nil, nil
+	}
+	ref := p.backup.Spec.PVCRef
+	switch {
+	case ref == nil || ref.Name == "":
+		return nil, operation.Fail("spec.pvcRef.name is missing; name the PVC to back up")
+	case ref.Namespace != "" && ref.Namespace != p.backup.Namespace && p.backup.Namespace != p.cluster.Namespace:
+		return nil, operation.Fail("spec.pvcRef.namespace: only a StorageBackup in namespace %s may name another namespace's PVC; create this one in %.63s", p.cluster.Namespace, ref.Namespace)
+	}
+	pvc, pv, err := p.claim(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case pv == nil:
+		return operation.Waiting("waiting until PVC %s is bound, which may take a pod that uses it", ref.Name), nil
+	}
+	handle, err := volumes.HandleOf(pv)
+	if err == nil {
+		err = backupchain.CheckVolumeID(pvc, handle.VolumeID)
+	}
+	switch {
+	case err != nil:
+		return nil, operation.Fail("spec.pvcRef: %s", err)
+	case handle.ClusterID != p.cluster.Status.UUID:
+		return nil, operation.Fail("spec.clusterName: PVC %s is in the cluster with UUID %s, which is not %s/%s; name its own cluster", ref.Name, handle.ClusterID, p.cluster.Namespace, p.cluster.Name)
+	}
+	pool, err := p.pool(ctx, handle.Pool)
+	if err != nil {
+		return nil, err
+	}
+	p.status.ClusterUUID, p.status.LvolID, p.status.PoolUUID, p.status.PoolName = handle.ClusterID, handle.VolumeID, pool.ID, pool.Name
+	p.describePV(pv)
+	return nil, nil
+}
+
+// claim returns no PV while the PVC is not bound.
+func (p *pass) claim(ctx context.Context) (*corev1.PersistentVolumeClaim, *corev1.PersistentVolume, error) {
+	ref, pvc, pv := p.backup.Spec.PVCRef, &corev1.PersistentVolumeClaim{}, &corev1.PersistentVolume{}
+	key := client.ObjectKey{Namespace: cmp.Or(ref.Namespace, p.backup.Namespace), Name: ref.Name}
+	err := p.Client.Get(ctx, key, pvc)
+	if apierrors.IsNotFound(err) && !strings.ContainsAny(key.Namespace+key.Name, "/%") {
+		err = p.Live.Get(ctx, key, pvc)
+	}
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, nil, operation.Fail("spec.pvcRef: there is no PVC %.253q in namespace %.63s; check the name", key.Name, key.Namespace)
+	case err != nil:
+		return nil, nil, fmt.Errorf("reading PVC %s: %w", key, err)
+	case pvc.Status.Phase != corev1.ClaimBound:
+		// Anybody can write another's PV into spec.volumeName, so that proves nothing.
+		return pvc, nil, nil
+	}
+	if err := p.Client.Get(ctx, client.ObjectKey{Name: pvc.Spec.VolumeName}, pv); err != nil {
+		return pvc, nil, client.IgnoreNotFound(err)
+	}
+	return pvc, pv, nil
+}
+
+// clusterOfPV serves a PVC whose cluster is in a third namespace. It returns notFound otherwise.
+func (p *pass) clusterOfPV(ctx context.Context, notFound *operation.Wait) (*operation.Wait, error) {
+	if p.backup.Spec.PVCRef == nil || backupchain.Imported(p.backup) {
+		return notFound, nil
+	}
+	if _, pv, _ := p.claim(ctx); pv != nil {
+		handle, _ := volumes.HandleOf(pv)
+		cluster, err := backupchain.ClusterByUUID(ctx, p.Client, handle.ClusterID)
+		if err != nil || (cluster != nil && cluster.Name == p.backup.Spec.ClusterName) {
+			p.cluster = cluster
+			return nil, err
+		}
+	}
+	return notFound, nil
+}
+
+func (p *pass) pool(ctx context.Context, ref string) (storage.Pool, error) {
+	if state, err := p.Observer.Cached(ctx, p.cluster); err == nil {
+		if pool, ok := state.Pool(ref); ok {
+			return pool, nil
+		}
+	}
+	state, err := p.Observer.Read(ctx, p.cluster, observer.Volumes)
+	if err != nil {
+		return storage.Pool{}, operation.Unreadable(err)
+	}
+	pool, ok := state.Pool(ref)
+	if !ok {
+		return pool, operation.Unreadable(fmt.Errorf("the backend does not list pool %s, which the PV names", ref))
+	}
+	return pool, nil
+}
+
+func (p *pass) describePV(pv *corev1.PersistentVolume) {
+	p.status.PVName, p.status.FSType = pv.Name, pv.Spec.CSI.FSType
+	p.status.VolumeMode = string(ptr.Deref(pv.Spec.VolumeMode, corev1.PersistentVolumeFilesystem))
+	if ref := pv.Spec.ClaimRef; ref != nil {
+		p.status.PVCNamespace = ref.Namespace
+	}
+}
+
+// identify finds the backup that an imported object stands for.
+func (p *pass) identify(context.Context) (*operation.Wait, error) {
+	id, named := storage.ParseUUID(p.backup.Name)
+	switch {
+	case p.backup.Spec.SourceClusterUUID != "":
+		return &operation.Wait{Message: "spec.sourceClusterUUID marks the work of a BackupImport, which Ballast does not serve; remove the field to make a backup", Overdue: true}, nil
+	case p.backup.Namespace != p.cluster.Namespace:
+		return nil, operation.Fail("an imported backup must be in the cluster's namespace, %s; remove the label to make a new backup", p.cluster.Namespace)
+	case !named:
+		return nil, operation.Fail("an imported backup must bear the backup's UUID as its name; remove the label to make a new backup")
+	}
+	p.status.ClusterUUID, p.status.BackupID = p.cluster.Status.UUID, id
+	return nil, nil
+}
+
+// describeSource fills in what the backend's record lacks, while the volume or its snapshot is there.
+func (p *pass) describeSource(ctx context.Context) error {
+	if backupchain.VolumeOf(p.backup) == "" {
+		return nil
+	}
+	pvs, err := volumes.PVs(ctx, p.Client, p.status.LvolID)
+	if len(pvs) > 0 && p.status.VolumeMode == "" {
+		p.describePV(&pvs[0])
+	}
+	if err != nil || p.status.PoolUUID != "" {
+		return err
+	}
+	state, err := p.Observer.Cached(ctx, p.cluster)
+	// One reading serves all the objects that a discovery has made.
+	if err == nil && p.sourcePool(state) == "" && state.ReadAt.Before(p.backup.CreationTimestamp.Add(time.Second)) {
+		state, err = p.Observer.Read(ctx, p.cluster, observer.Snapshots)
+	}
+	if err != nil {
+		return operation.Unreadable(err)
+	}
+	if pool, ok := state.Pool(p.sourcePool(state)); ok {
+		p.status.PoolUUID, p.status.PoolName = pool.ID, pool.Name
+	}
+	return nil
+}
+
+func (p *pass) sourcePool(state *storage.State) string {
+	for _, snapshot := range state.Snapshots {
+		if snapshot.ID == p.status.SnapshotID {
+			return snapshot.PoolID
+		}
+	}
+	volume, _ := state.Volume(p.status.LvolID)
+	return volume.PoolID
+}

@@ -1,0 +1,216 @@
+// Package chain looks after each volume's backups: it runs the schedule, thins the restore points,
+// has the backend fold what is dropped, deletes old snapshots and starts test restores.
+package chain
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/policy/retention"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/volumes"
+)
+
+// Backend deletes snapshots and folds chains.
+type Backend interface {
+	backupchain.PolicyBackend
+
+	Volume(ctx context.Context, cluster, pool, volume string) (storage.Volume, error)
+	DeleteSnapshot(ctx context.Context, cluster, pool, snapshot string) error
+	BackupsOf(ctx context.Context, cluster, pool, volume string) ([]storage.Backup, error)
+	CreateAgePolicy(ctx context.Context, cluster, name string, age time.Duration) (string, error)
+	AttachBackupPolicy(ctx context.Context, cluster, policy, volume string) error
+}
+
+// Reconciler serves BackupChains, and creates one for each PVC that names a policy. It has one
+// worker, which is what bounds the test restores.
+type Reconciler struct {
+	backupchain.Env
+
+	Backend Backend
+}
+
+// pass is one look at one volume.
+type pass struct {
+	*Reconciler
+
+	chain, saved *v1alpha1.BackupChain
+	status       *v1alpha1.BackupChainStatus
+	cluster      *v1alpha1.StorageCluster
+	now          time.Time
+	// pv and pvc are nil once they are gone.
+	pv  *corev1.PersistentVolume
+	pvc *corev1.PersistentVolumeClaim
+	// objects are the volume's StorageBackups, newest first. They are the cache's own.
+	objects []v1alpha1.StorageBackup
+
+	// policy is nil if the PVC names none, or one that cannot be used.
+	policy *v1alpha1.BackupPolicy
+	rules  retention.Rules
+	// trouble is what keeps the policy from being followed.
+	trouble *status.Event
+	// unrestorable says why the backend would refuse, for now, to restore backups that are whole.
+	unrestorable string
+	// note is what a chain that is well waits for.
+	note   string
+	events []status.Event
+	pause  time.Duration
+}
+
+// Reconcile does what is due for one volume, which the request names.
+func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	p := &pass{Reconciler: r, now: r.Clock.Now()}
+	if found, err := p.open(ctx, request.NamespacedName); !found || err != nil {
+		if err == nil {
+			forgetMetrics(request.Name)
+		}
+		return status.Result(0, err)
+	}
+	if err := p.findPolicy(ctx); err != nil {
+		return reconcile.Result{}, err
+	}
+	// Snapshots go first: the next backup would take a failed one's along.
+	failures := errors.Join(p.deleteSnapshots(ctx), p.schedule(ctx), p.thin(ctx), p.fold(ctx), p.test(ctx))
+	if apierrors.IsConflict(failures) {
+		return status.Result(0, failures)
+	}
+	if failures != nil {
+		p.lookAgain(r.Timing.Retry)
+	}
+	if state, err := p.Observer.Cached(ctx, p.cluster); err == nil && len(p.objects) > 0 {
+		p.unrestorable = cmp.Or(backupchain.NoRestores(p.cluster, state), p.unrestorable)
+	}
+	p.report(failures)
+	if p.unneeded() {
+		return status.Result(0, client.IgnoreNotFound(r.Client.Delete(ctx, p.chain, client.Preconditions{ResourceVersion: &p.chain.ResourceVersion})))
+	}
+	if err := p.save(ctx); err != nil {
+		return status.Result(0, client.IgnoreNotFound(err))
+	}
+	for _, event := range p.events {
+		r.Events.Emit(event, p.chain)
+		if p.pvc != nil {
+			r.Events.Emit(event, p.pvc)
+		}
+	}
+	return reconcile.Result{RequeueAfter: p.pause}, nil
+}
+
+// open reads the volume's objects, and creates its chain if it needs one.
+func (p *pass) open(ctx context.Context, key client.ObjectKey) (found bool, err error) {
+	if p.objects, err = backupchain.Of(ctx, p.Client, key.Name); err != nil {
+		return false, err
+	}
+	slices.SortFunc(p.objects, func(a, b v1alpha1.StorageBackup) int { return madeAt(&b).Compare(madeAt(&a)) })
+	if err := p.findClaim(ctx, key.Name); err != nil {
+		return false, err
+	}
+	// The backup controller writes here just before the change that wakes us.
+	p.chain = &v1alpha1.BackupChain{}
+	if err := p.Live.Get(ctx, key, p.chain); client.IgnoreNotFound(err) != nil {
+		return false, fmt.Errorf("reading the chain: %w", err)
+	}
+	if p.cluster, err = p.findCluster(ctx); p.cluster == nil || p.cluster.Namespace != key.Namespace || p.cluster.Status.UUID == "" {
+		return false, err
+	}
+	if p.chain.Name == "" {
+		if len(p.objects) == 0 && (p.pvc == nil || backupchain.PolicyName(p.pvc) == "") {
+			return false, nil
+		}
+		p.chain = backupchain.NewChain(p.cluster, key.Name)
+		if err := p.Client.Create(ctx, p.chain); err != nil {
+			return false, client.IgnoreAlreadyExists(err)
+		}
+	}
+	p.saved, p.status = p.chain.DeepCopy(), &p.chain.Status
+	return true, nil
+}
+
+func (p *pass) findClaim(ctx context.Context, volume string) error {
+	pvs, err := volumes.PVs(ctx, p.Client, volume)
+	for i := range pvs {
+		p.pv = &pvs[i]
+		if ref := p.pv.Spec.ClaimRef; ref != nil {
+			pvc := &corev1.PersistentVolumeClaim{}
+			if err := p.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, pvc); client.IgnoreNotFound(err) != nil {
+				return fmt.Errorf("reading the PVC: %w", err)
+			}
+			if pvc.Name != "" && pvc.UID == ref.UID && pvc.DeletionTimestamp == nil {
+				p.pvc = pvc
+				return nil
+			}
+		}
+	}
+	return err
+}
+
+func (p *pass) findCluster(ctx context.Context) (*v1alpha1.StorageCluster, error) {
+	switch {
+	case p.pv != nil:
+		handle, _ := volumes.HandleOf(p.pv)
+		return backupchain.ClusterByUUID(ctx, p.Client, handle.ClusterID)
+	case len(p.objects) > 0:
+		return backupchain.ClusterByUUID(ctx, p.Client, p.objects[0].Status.ClusterUUID)
+	}
+	cluster := &v1alpha1.StorageCluster{}
+	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.chain.Namespace, Name: p.chain.Spec.ClusterName}, cluster); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return cluster, nil
+}
+
+func (p *pass) save(ctx context.Context) error {
+	if err := status.SaveStatus(ctx, p.Client, p.chain, p.saved); err != nil {
+		return err
+	}
+	p.saved = p.chain.DeepCopy()
+	return nil
+}
+
+func (p *pass) lookAgain(after time.Duration) {
+	if after > 0 && (p.pause == 0 || after < p.pause) {
+		p.pause = after
+	}
+}
+
+// unneeded reports whether the chain has nothing left to tell or to remember.
+func (p *pass) unneeded() bool {
+	s := p.status
+	return len(p.objects)+len(s.Snapshots)+len(s.Dropped)+len(s.Damaged) == 0 && s.FoldAge == nil &&
+		(p.pvc == nil || backupchain.PolicyName(p.pvc) == "")
+}
+
+// madeAt is when a backup's data was current, as far as that is known yet.
+func madeAt(backup *v1alpha1.StorageBackup) time.Time {
+	switch s := &backup.Status; {
+	case s.CreatedAt != nil:
+		return s.CreatedAt.Time
+	case s.StartedAt != nil:
+		return s.StartedAt.Time
+	}
+	return backup.CreationTimestamp.Time
+}
+
+// where returns the volume's objects that match, newest first, without those being deleted.
+func (p *pass) where(match func(*v1alpha1.StorageBackup) bool) (matches []*v1alpha1.StorageBackup) {
+	for i := range p.objects {
+		if backup := &p.objects[i]; backup.DeletionTimestamp == nil && match(backup) {
+			matches = append(matches, backup)
+		}
+	}
+	return matches
+}
+
+func good(backup *v1alpha1.StorageBackup) bool { return backup.Status.Phase == v1alpha1.BackupDone }

@@ -1,0 +1,93 @@
+package chain
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/storage/storagetest"
+)
+
+// madeOnA is a backend in which node a has made all backups, and can be removed.
+type madeOnA struct {
+	storagetest.Builder
+
+	links    []storage.Backup
+	removed  atomic.Bool
+	readings atomic.Int32
+}
+
+func (b *madeOnA) Nodes(context.Context, string) ([]storage.Node, error) {
+	b.readings.Add(1)
+	nodes := slices.Clone(b.State.Nodes)
+	if b.removed.Load() {
+		nodes[0].Status = storage.NodeRemoved
+	}
+	return nodes, nil
+}
+
+func (b *madeOnA) Cluster(context.Context, string) (storage.Cluster, error) {
+	return b.State.Cluster, nil
+}
+func (b *madeOnA) Backups(context.Context, string) ([]storage.Backup, error) { return b.links, nil }
+
+func (*madeOnA) Pools(context.Context, string) ([]storage.Pool, error) {
+	return []storage.Pool{{ID: "pool"}}, nil
+}
+func (*madeOnA) Devices(context.Context, string, string) ([]storage.Device, error) { return nil, nil }
+func (*madeOnA) Volumes(context.Context, string, string) ([]storage.Volume, error) { return nil, nil }
+func (*madeOnA) Snapshots(context.Context, string, string) ([]storage.Snapshot, error) {
+	return nil, nil
+}
+
+func TestOnlyAFoldThatWouldBeginTakesAFreshReading(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		now, scheme := time.Now(), runtime.NewScheme()
+		require.NoError(t, v1alpha1.AddToScheme(scheme))
+		old := storage.Backup{ID: "old", VolumeID: "v", NodeID: "a", Number: 1, Status: storage.BackupCompleted, CreatedAt: now.Add(-48 * time.Hour)}
+		next := old
+		next.ID, next.PreviousID, next.Number, next.CreatedAt = "next", old.ID, 2, now
+		backend := &madeOnA{Builder: storagetest.Cluster(1, 1, "a", "b", "c"), links: []storage.Backup{next, old}}
+		env := deps.Env{
+			Client: fake.NewClientBuilder().WithScheme(scheme).Build(), Observer: observer.New(t.Context(), backend, time.Hour),
+			Timing: deps.Timing{IdlePoll: time.Hour},
+		}
+		chain := &v1alpha1.BackupChain{ObjectMeta: metav1.ObjectMeta{Name: "v"}}
+		chain.Status.Dropped = []v1alpha1.BackupSpan{{From: 1, To: 1, Oldest: metav1.NewTime(old.CreatedAt)}}
+		p := &pass{
+			Reconciler: &Reconciler{Env: backupchain.Env{Env: env, Catalog: backupchain.NewCatalog(env, backend)}},
+			chain:      chain, status: &chain.Status, cluster: &v1alpha1.StorageCluster{Status: v1alpha1.StorageClusterStatus{UUID: "c"}},
+		}
+		judge := func(mayFold bool) (barred bool, readings int32) {
+			backend.readings.Store(0)
+			barrier, err := p.findBarrier(t.Context(), now, mayFold)
+			require.NoError(t, err)
+			return len(barrier) > 0, backend.readings.Load()
+		}
+		barred, _ := judge(true)
+		require.False(t, barred)
+
+		backend.removed.Store(true)
+		_, readings := judge(false)
+		assert.Zero(t, readings, "no fold may begin anyway")
+		barred, _ = judge(true)
+		assert.True(t, barred, "the last reading still shows the node")
+		barred, readings = judge(true)
+		assert.True(t, barred)
+		assert.Zero(t, readings, "the barrier is known")
+	})
+}

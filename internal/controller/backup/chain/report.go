@@ -1,0 +1,140 @@
+package chain
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/status"
+)
+
+// report sums the pass up in the status and the metrics.
+func (p *pass) report(failures error) {
+	s := p.status
+	if p.pvc != nil {
+		s.PVCNamespace, s.PVCName = p.pvc.Namespace, p.pvc.Name
+	}
+	if s.Policy = ""; p.policy != nil {
+		s.Policy = client.ObjectKeyFromObject(p.policy).String()
+	}
+	switch {
+	case p.policy == nil && p.trouble == nil:
+		s.AttachedAt = nil
+	case s.AttachedAt == nil:
+		s.AttachedAt = p.Now()
+	}
+	points := p.where(good)
+	s.RestorePoints, s.LastGoodBackup = int32(len(points)), stamp(p.lastGood())
+	if s.KeptBackTo = ""; len(points) > 0 {
+		s.KeptBackTo = client.ObjectKeyFromObject(points[len(points)-1]).String()
+	}
+	// It stays after that backup has been thinned.
+	verified, _ := time.Parse(time.RFC3339, s.LastVerifiedBackup)
+	for _, point := range points {
+		if point.Status.VerifiedAt != nil && madeAt(point).After(verified) {
+			verified = madeAt(point)
+		}
+	}
+	s.LastVerifiedBackup = stamp(verified)
+
+	overdue := p.markOverdue()
+	p.markReady(failures)
+	p.export(p.lastGood(), verified, overdue)
+}
+
+func stamp(at time.Time) string {
+	if at.IsZero() {
+		return v1alpha1.Never
+	}
+	return at.UTC().Format(time.RFC3339)
+}
+
+func (p *pass) lastGood() time.Time {
+	if points := p.where(good); len(points) > 0 {
+		return madeAt(points[0])
+	}
+	return time.Time{}
+}
+
+// overdueAt is zero if nothing is promised.
+func (p *pass) overdueAt() time.Time {
+	if p.policy == nil || len(p.rules.Tiers) == 0 {
+		return time.Time{}
+	}
+	since := p.lastGood()
+	if since.IsZero() {
+		since = p.now
+		if at := p.status.AttachedAt; at != nil {
+			since = at.Time
+		}
+	}
+	return since.Add(p.rules.OverdueAfter())
+}
+
+func (p *pass) overdue() bool { return !p.overdueAt().IsZero() && !p.now.Before(p.overdueAt()) }
+
+func (p *pass) markOverdue() bool {
+	overdue, reason, message := false, v1alpha1.ReasonOnSchedule, ""
+	switch {
+	case p.policy == nil && p.trouble != nil:
+		overdue, reason, message = true, p.trouble.Reason, p.trouble.Message
+	case p.overdueAt().IsZero():
+		reason = v1alpha1.ReasonNoPolicy
+	case p.overdue():
+		overdue, reason = true, v1alpha1.ReasonBackupOverdue
+		message = fmt.Sprintf("a backup is due every %s, but the last good one is: %s", p.rules.Tiers[0].Name, p.status.LastGoodBackup)
+		if runs := p.where(func(*v1alpha1.StorageBackup) bool { return true }); len(runs) > 0 && !good(runs[0]) {
+			message += fmt.Sprintf("; %s is %s: %s", runs[0].Name, runs[0].Status.Phase, runs[0].Status.Message)
+		}
+	default:
+		p.lookAgain(p.overdueAt().Sub(p.now))
+	}
+	status.SetCondition(p.chain, v1alpha1.ConditionOverdue, overdue, reason, message)
+	return overdue
+}
+
+// damage tells of a damaged backup, unless a good one has been made since, which does not need it.
+func (p *pass) damage() *status.Event {
+	ended := p.where(func(b *v1alpha1.StorageBackup) bool { return !b.Status.Phase.Open() })
+	if len(p.status.Damaged) == 0 || (len(ended) > 0 && good(ended[0])) {
+		return nil
+	}
+	first := p.status.Damaged[0]
+	return &status.Event{Warning: true, Reason: v1alpha1.ReasonChainDamaged, Message: fmt.Sprintf(
+		"backup %s %s; no backup that builds on it is good; %s", first.BackupID, first.Cause, backupchain.NewChainRemedy)}
+}
+
+func (p *pass) markReady(failures error) {
+	before := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionReady).DeepCopy()
+	problem := cmp.Or(p.trouble, p.damage())
+	if problem == nil && p.unrestorable != "" {
+		problem = &status.Event{Warning: true, Reason: v1alpha1.ReasonUnrestorable, Message: p.unrestorable}
+	}
+	for _, bad := range []metav1.Condition{
+		{Type: v1alpha1.ConditionOverdue, Status: metav1.ConditionTrue}, {Type: v1alpha1.ConditionVerified, Status: metav1.ConditionFalse},
+		{Type: v1alpha1.ConditionFoldable, Status: metav1.ConditionFalse},
+	} {
+		if c := meta.FindStatusCondition(p.status.Conditions, bad.Type); problem == nil && c != nil && c.Status == bad.Status {
+			problem = &status.Event{Warning: true, Reason: c.Reason, Message: c.Message}
+		}
+	}
+	switch {
+	case problem != nil:
+		status.MarkStalled(p.chain, problem.Reason, problem.Message)
+		if (before == nil || before.Reason != problem.Reason) && len(p.events) == 0 {
+			p.events = append(p.events, *problem)
+		}
+	case failures != nil:
+		status.MarkWaiting(p.chain, v1alpha1.ReasonProgressing, failures.Error())
+	case p.policy == nil:
+		status.MarkReady(p.chain, v1alpha1.ReasonNoPolicy, "no policy, so nothing is scheduled or thinned")
+	default:
+		status.MarkReady(p.chain, v1alpha1.ReasonOnSchedule, p.note)
+	}
+}

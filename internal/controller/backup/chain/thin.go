@@ -1,0 +1,137 @@
+package chain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/policy/retention"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+)
+
+// failuresKept is how many scheduled backups that cannot be restored stay, for a diagnosis.
+const failuresKept = 3
+
+// thin deletes the scheduled backups that the policy does not keep.
+func (p *pass) thin(ctx context.Context) error {
+	p.status.Tiers = nil
+	if p.policy == nil {
+		return nil
+	}
+	points := p.where(func(b *v1alpha1.StorageBackup) bool { return backupchain.Scheduled(b) && good(b) })
+	unwanted := p.useless(points)
+	times := make([]time.Time, len(points))
+	for i, point := range points {
+		times[i] = madeAt(point)
+	}
+	for _, tier := range p.rules.Tiers {
+		p.status.Tiers = append(p.status.Tiers, v1alpha1.BackupTier{Interval: tier.Name})
+	}
+	hold := p.failing()
+	if p.rules.MaxAge > 0 {
+		for _, made := range times {
+			p.lookAgain(made.Add(p.rules.MaxAge + time.Second).Sub(p.now))
+		}
+	}
+	for i, tier := range p.rules.Keep(times, p.now) {
+		switch {
+		case tier == retention.Thinned && !hold:
+			unwanted = append(unwanted, points[i])
+		case tier != retention.Thinned && tier < len(p.status.Tiers):
+			p.status.Tiers[tier].Kept++
+		}
+	}
+	return p.drop(ctx, unwanted)
+}
+
+// useless returns the scheduled backups that cannot be restored, except the latest few. None stays
+// beyond the oldest restore point: the backend may have completed it late, and it would stop the fold.
+func (p *pass) useless(points []*v1alpha1.StorageBackup) (unwanted []*v1alpha1.StorageBackup) {
+	ended := p.where(func(b *v1alpha1.StorageBackup) bool { return backupchain.Scheduled(b) && b.Status.Phase.Unusable() })
+	// Giving up a damaged chain takes an object with a backupID, and the runs that are refused have none.
+	handle := slices.IndexFunc(ended, func(b *v1alpha1.StorageBackup) bool { return b.Status.BackupID != "" })
+	for i, backup := range ended {
+		if i == handle && len(p.status.Damaged) > 0 {
+			continue
+		}
+		if i >= failuresKept || (len(points) > 0 && madeAt(backup).Before(madeAt(points[len(points)-1]).Add(-retention.ScheduledMargin))) {
+			unwanted = append(unwanted, backup)
+		}
+	}
+	return unwanted
+}
+
+// failing reports whether what is kept must stay as it is, since nothing good is being added. A
+// failed test restore counts: the newer backups may be the ones that are damaged.
+func (p *pass) failing() bool {
+	return p.lastFailed() || p.overdue() || p.testFailed()
+}
+
+func (p *pass) drop(ctx context.Context, unwanted []*v1alpha1.StorageBackup) error {
+	if len(unwanted) == 0 {
+		return nil
+	}
+	var restores v1alpha1.BackupRestoreList
+	if err := p.Client.List(ctx, &restores, client.UnsafeDisableDeepCopy); err != nil {
+		return fmt.Errorf("listing the restores: %w", err)
+	}
+	for _, backup := range unwanted {
+		if slices.ContainsFunc(restores.Items, func(r v1alpha1.BackupRestore) bool {
+			return r.Namespace == backup.Namespace && r.Spec.BackupRef.Name == backup.Name && !r.Status.Phase.Final()
+		}) {
+			continue
+		}
+		// Somebody may just have labelled it to keep it.
+		unchanged := client.Preconditions{UID: new(backup.UID), ResourceVersion: new(backup.ResourceVersion)}
+		if err := p.Client.Delete(ctx, backup.DeepCopy(), unchanged); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("thinning %s: %w", backup.Name, err)
+		}
+		backup.DeletionTimestamp = p.Now() // In this pass's own shallow copy.
+	}
+	return nil
+}
+
+// deleteSnapshots keeps only the one that the next backup builds on. That one goes with its
+// volume, since it would otherwise block the removal of its node.
+func (p *pass) deleteSnapshots(ctx context.Context) error {
+	snapshots := p.status.Snapshots
+	keep := keptSnapshot(snapshots)
+	if keep > 0 && p.pv == nil {
+		switch volume, err := p.Backend.Volume(ctx, p.cluster.Status.UUID, snapshots[0].PoolUUID, p.chain.Name); {
+		case simplyblock.IsNotFound(err) || volume.Deleting:
+			keep = 0
+		case err != nil:
+			return err
+		}
+	}
+	var errs []error
+	p.status.Snapshots = slices.DeleteFunc(snapshots, func(snapshot v1alpha1.OwnedSnapshot) bool {
+		inUse := slices.ContainsFunc(p.objects, func(b v1alpha1.StorageBackup) bool {
+			return b.Status.Phase.Open() && b.Status.SnapshotBorrowed && b.Status.SnapshotID == snapshot.ID
+		})
+		if inUse || (keep > 0 && snapshot.S3ID == keep) {
+			return false
+		}
+		err := p.Backend.DeleteSnapshot(ctx, p.cluster.Status.UUID, snapshot.PoolUUID, snapshot.ID)
+		if err != nil && !simplyblock.IsNotFound(err) {
+			errs = append(errs, fmt.Errorf("deleting an old snapshot, which the backend refuses during its backup or a migration: %w", err))
+			return false
+		}
+		return true
+	})
+	return errors.Join(errs[:min(len(errs), 1)]...)
+}
+
+// keptSnapshot returns the S3ID of the newest snapshot with a good backup, or zero.
+func keptSnapshot(snapshots []v1alpha1.OwnedSnapshot) (newest int64) {
+	for _, snapshot := range snapshots {
+		newest = max(newest, snapshot.S3ID)
+	}
+	return newest
+}

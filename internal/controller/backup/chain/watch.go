@@ -1,0 +1,134 @@
+package chain
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/volumes"
+)
+
+// SetupWithManager registers the controller.
+func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
+	mapped := handler.EnqueueRequestsFromMapFunc
+	return ctrl.NewControllerManagedBy(manager).Named("chain").
+		For(&v1alpha1.BackupChain{}, watch.OnChangeOf(func(c *v1alpha1.BackupChain) alarm {
+			return alarm{c.Annotations[annotationWake], len(c.Status.Damaged)}
+		})).
+		Watches(&v1alpha1.StorageBackup{}, mapped(r.ofBackup), watch.OnChangeOf(func(b *v1alpha1.StorageBackup) standing {
+			return standing{b.Status.Phase.Open(), good(b), backupchain.Scheduled(b), b.Status.VerifiedAt != nil, !b.Status.Phase.Open() && len(b.Status.Conditions) > 0}
+		})).
+		Watches(&v1alpha1.BackupRestore{}, mapped(r.ofRestore), watch.OnChangeOf(func(r *v1alpha1.BackupRestore) v1alpha1.RestorePhase { return r.Status.Phase })).
+		Watches(&v1alpha1.BackupPolicy{}, mapped(r.ofPolicy), watch.OnChangeOf(func(p *v1alpha1.BackupPolicy) revision {
+			return revision{p.Generation, p.Status.Phase}
+		})).
+		Watches(&v1alpha1.StorageCluster{}, mapped(r.ofCluster), watch.OnChangeOf(func(c *v1alpha1.StorageCluster) string { return c.Status.UUID })).
+		Watches(&v1alpha1.StorageNode{}, mapped(r.folding), watch.OnChangeOf(func(n *v1alpha1.StorageNode) string {
+			return status.Ready(n).Reason
+		})).
+		Watches(&corev1.PersistentVolumeClaim{}, mapped(r.ofClaim)).
+		Watches(&corev1.PersistentVolume{}, mapped(func(ctx context.Context, obj client.Object) []reconcile.Request {
+			pv, _ := obj.(*corev1.PersistentVolume)
+			return r.ofPV(ctx, pv)
+		})).
+		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
+			return watch.Requests(ctx, r.Client, &v1alpha1.BackupChainList{}, change.Cluster.Namespace, func(c *v1alpha1.BackupChain) bool {
+				return change.Volumes.Has(c.Name)
+			})
+		})).
+		Complete(r)
+}
+
+// annotationWake has a chain looked at whenever its value changes, as after a jump of the clock.
+const annotationWake = "ballast.simplyblock.io/reconcile"
+
+type (
+	standing struct{ open, good, scheduled, verified, adopted bool }
+	alarm    struct {
+		wake    string
+		damaged int
+	}
+	revision struct {
+		generation int64
+		phase      v1alpha1.PolicyPhase
+	}
+)
+
+func (r *Reconciler) ofVolume(ctx context.Context, clusterUUID, volume string) []reconcile.Request {
+	if volume == "" {
+		return nil
+	}
+	cluster, _ := backupchain.ClusterByUUID(ctx, r.Client, clusterUUID) // A cluster that comes later wakes its chains.
+	if cluster == nil {
+		return nil
+	}
+	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: cluster.Namespace, Name: volume}}}
+}
+
+func (r *Reconciler) ofBackup(ctx context.Context, obj client.Object) []reconcile.Request {
+	backup, _ := obj.(*v1alpha1.StorageBackup)
+	return r.ofVolume(ctx, backup.Status.ClusterUUID, backupchain.VolumeOf(backup))
+}
+
+func (r *Reconciler) ofRestore(ctx context.Context, obj client.Object) []reconcile.Request {
+	restore, _ := obj.(*v1alpha1.BackupRestore)
+	return r.ofVolume(ctx, restore.Status.ClusterUUID, restore.Status.SourceLvolID)
+}
+
+// folding names the chains whose fold must end when a node wants to join, or goes offline.
+func (r *Reconciler) folding(ctx context.Context, node client.Object) []reconcile.Request {
+	isFolding := func(c *v1alpha1.BackupChain) bool { return c.Status.FoldAge != nil }
+	return watch.Requests(ctx, r.Client, &v1alpha1.BackupChainList{}, node.GetNamespace(), isFolding)
+}
+
+// ofPV leaves out the many volumes that have neither a chain nor a policy.
+func (r *Reconciler) ofPV(ctx context.Context, pv *corev1.PersistentVolume) []reconcile.Request {
+	handle, _ := volumes.HandleOf(pv)
+	requests := r.ofVolume(ctx, handle.ClusterID, handle.VolumeID)
+	if len(requests) == 0 || r.Client.Get(ctx, requests[0].NamespacedName, &v1alpha1.BackupChain{}) == nil {
+		return requests
+	}
+	var pvc corev1.PersistentVolumeClaim
+	if ref := pv.Spec.ClaimRef; ref != nil && r.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &pvc) == nil && backupchain.PolicyName(&pvc) != "" {
+		return requests
+	}
+	return nil
+}
+
+func (r *Reconciler) ofClaim(ctx context.Context, obj client.Object) []reconcile.Request {
+	pvc, _ := obj.(*corev1.PersistentVolumeClaim)
+	var pv corev1.PersistentVolume
+	if pvc.Spec.VolumeName == "" || r.Client.Get(ctx, client.ObjectKey{Name: pvc.Spec.VolumeName}, &pv) != nil {
+		return nil
+	}
+	return r.ofPV(ctx, &pv)
+}
+
+func (r *Reconciler) ofClaims(ctx context.Context, match func(policy string) bool) (requests []reconcile.Request) {
+	var pvcs corev1.PersistentVolumeClaimList
+	_ = r.Client.List(ctx, &pvcs, client.UnsafeDisableDeepCopy) // The cache fails only while shutting down.
+	for i := range pvcs.Items {
+		if match(backupchain.PolicyName(&pvcs.Items[i])) {
+			requests = append(requests, r.ofClaim(ctx, &pvcs.Items[i])...)
+		}
+	}
+	return requests
+}
+
+func (r *Reconciler) ofPolicy(ctx context.Context, policy client.Object) []reconcile.Request {
+	return r.ofClaims(ctx, func(name string) bool { return name == policy.GetName() })
+}
+
+func (r *Reconciler) ofCluster(ctx context.Context, cluster client.Object) []reconcile.Request {
+	chains := watch.All(ctx, r.Client, &v1alpha1.BackupChainList{}, cluster.GetNamespace())
+	return append(chains, r.ofClaims(ctx, func(name string) bool { return name != "" })...)
+}

@@ -1,0 +1,147 @@
+// Package policy reports on BackupPolicies, and takes them over from the backend's
+// scheduler. The chain controller carries them out.
+package policy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/status"
+)
+
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backuppolicies,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backuppolicies/status,verbs=update
+
+// maxListed keeps the object well within Kubernetes' size limit.
+const maxListed = 2000
+
+// Reconciler serves BackupPolicies.
+type Reconciler struct {
+	backupchain.Env
+
+	Backend backupchain.PolicyBackend
+	// Limit is how many backups a cluster makes at a time.
+	Limit int
+}
+
+// SetupWithManager registers the controller.
+func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(manager).Named("backuppolicy").
+		For(&v1alpha1.BackupPolicy{}).
+		Watches(&v1alpha1.BackupChain{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+			chain, _ := obj.(*v1alpha1.BackupChain)
+			if namespace, name, ok := strings.Cut(chain.Status.Policy, "/"); ok {
+				return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: namespace, Name: name}}}
+			}
+			return nil
+		})).
+		Complete(r)
+}
+
+// Reconcile brings a policy's status up to date.
+func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	policy := &v1alpha1.BackupPolicy{}
+	if err := r.Client.Get(ctx, request.NamespacedName, policy); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	cluster, wait, err := backupchain.Cluster(ctx, r.Env.Env, policy.Namespace, policy.Spec.ClusterName)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if cluster != nil {
+		if err := r.takeOver(ctx, policy, cluster); err != nil {
+			wait = &operation.Wait{Message: "waiting to stop the backend's own schedule: " + err.Error(), Unreadable: err}
+		}
+	}
+	// Ballast's policies own nothing, so they need no finalizer.
+	if wait == nil || (cluster == nil && policy.DeletionTimestamp != nil) {
+		if err := status.SetFinalizer(ctx, r.Client, policy, v1alpha1.FinalizerPolicy, false); err != nil || policy.DeletionTimestamp != nil {
+			return status.Result(0, err)
+		}
+	}
+	before := policy.DeepCopy()
+	pause := 2 * r.Timing.IdlePoll // No event tells that a backup is late.
+	if wait != nil {
+		policy.Status.Phase, policy.Status.Message, pause = v1alpha1.PolicyPending, wait.String(), r.Timing.Retry
+		wait.Mark(policy)
+	} else if err := r.report(ctx, policy, cluster); err != nil {
+		return reconcile.Result{}, err
+	}
+	return status.Result(pause, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, policy, before)))
+}
+
+// takeOver deletes the backend policy that simplyblock's operator made for this object, which
+// would back up a second time and fold what the tiers keep.
+func (r *Reconciler) takeOver(ctx context.Context, policy *v1alpha1.BackupPolicy, cluster *v1alpha1.StorageCluster) error {
+	inherited := policy.Status.PolicyID != "" || controllerutil.ContainsFinalizer(policy, v1alpha1.FinalizerPolicy)
+	// That operator served no other namespace, and a tenant must not reach a backend policy by its name.
+	if !inherited || policy.Namespace != cluster.Namespace {
+		return nil
+	}
+	if _, err := backupchain.Rules(policy.Spec); err != nil && policy.DeletionTimestamp == nil {
+		return fmt.Errorf("it goes on until this is corrected: %w", err)
+	}
+	if err := backupchain.DeletePolicies(ctx, r.Backend, cluster.Status.UUID, policy.Status.PolicyID, policy.Name); err != nil {
+		return err
+	}
+	r.Events.Emit(status.Event{
+		Reason:  v1alpha1.EventPolicyTakenOver,
+		Message: "the backend's policy is deleted, and Ballast runs the schedule for the PVCs with the annotation; one that was attached by other means now needs it too",
+	}, policy)
+	return nil
+}
+
+func (r *Reconciler) report(ctx context.Context, policy *v1alpha1.BackupPolicy, cluster *v1alpha1.StorageCluster) error {
+	st := &policy.Status
+	st.ClusterUUID, st.PolicyID, st.AttachedLvols = cluster.Status.UUID, "", nil
+	var chains v1alpha1.BackupChainList
+	if err := r.Client.List(ctx, &chains, client.InNamespace(cluster.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return fmt.Errorf("listing the chains: %w", err)
+	}
+	key := client.ObjectKeyFromObject(policy).String()
+	var followers []*v1alpha1.BackupChain
+	for i := range chains.Items {
+		if chain := &chains.Items[i]; chain.Status.Policy == key {
+			followers = append(followers, chain)
+			st.AttachedLvols = append(st.AttachedLvols, v1alpha1.AttachedLvol{PVCNamespace: chain.Status.PVCNamespace, PVCName: chain.Status.PVCName, LvolID: chain.Name})
+		}
+	}
+	slices.SortFunc(st.AttachedLvols, func(a, b v1alpha1.AttachedLvol) int { return cmp.Compare(a.LvolID, b.LvolID) })
+	st.Phase, st.Message = v1alpha1.PolicyActive, fmt.Sprintf("PVCs that follow it: %d", len(st.AttachedLvols))
+	st.AttachedLvols = st.AttachedLvols[:min(len(st.AttachedLvols), maxListed)]
+
+	rules, err := backupchain.Rules(policy.Spec)
+	if err != nil {
+		st.Phase, st.Message = v1alpha1.PolicyFailed, err.Error()
+		status.MarkStalled(policy, v1alpha1.ReasonInvalidSpec, st.Message)
+		return nil //nolint:nilerr // The status tells of it, and only an edit helps.
+	}
+	var notes []string
+	if len(rules.Tiers) == 0 {
+		notes = append(notes, "spec.schedule is empty, so no backups are made; the caps thin only what a schedule made before, never manual backups")
+	}
+	status.MarkIneffective(policy, notes)
+	overrides := rules.Overrides()
+	reason := "WithinCaps"
+	if len(overrides) > 0 {
+		reason = "CapOverridesSchedule"
+	}
+	status.SetCondition(policy, v1alpha1.ConditionCapped, len(overrides) > 0, reason, strings.Join(overrides, "; "))
+	if behind := r.markBehind(ctx, policy, cluster, rules, followers); behind != "" {
+		st.Message += "; " + behind
+	}
+	status.MarkReady(policy, string(v1alpha1.PolicyActive), st.Message)
+	return nil
+}

@@ -1,0 +1,152 @@
+package restore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// That a restore's volume is online does not prove that it is full. It is online and empty just after
+// the backend has made it, and the backend also sets it online whenever it sets up a standby for it.
+
+// fill returns nil once the volume holds the backup's data.
+func (p *pass) fill(ctx context.Context) (*operation.Wait, error) {
+	cluster, wait, err := p.cluster(ctx)
+	if wait != nil || err != nil {
+		return wait, err
+	}
+	if p.status.RestoredLvolID == "" {
+		if wait, err := p.request(ctx, cluster); wait != nil || err != nil {
+			return wait, err
+		}
+	}
+	volume, err := p.volume(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if volume.RestoreFailed {
+		return nil, operation.Fail("the backend could not restore backup %s: an object of its chain is damaged or missing, "+
+			"or the S3 store cannot be reached; see its restore task with a Task object", p.status.BackupID)
+	}
+	if p.status.ServingNodes == nil || volume.Ready {
+		state, err := p.Observer.Read(ctx, cluster, observer.Nodes)
+		if err != nil {
+			return nil, operation.Unreadable(err)
+		}
+		if p.status.ServingNodes == nil {
+			p.status.ServingNodes = servingNodes(state, volume)
+		}
+		if why := disturbance(state, volume, p.status.ServingNodes, p.requestedAt()); volume.Ready && why != "" {
+			return p.startOver(volume, why), nil
+		}
+	}
+	if !volume.Ready || p.stillCopying(ctx, volume) {
+		return p.copying(), nil
+	}
+	return p.checkChainHeld(ctx, cluster)
+}
+
+// stillCopying catches a volume that was set online early by a standby that has gone away again.
+func (p *pass) stillCopying(ctx context.Context, volume storage.Volume) bool {
+	task, listed := p.task(ctx, volume)
+	return listed && !task.Done
+}
+
+func (p *pass) copying() *operation.Wait {
+	wait := operation.Waiting("copying backup %s from S3", p.restore.Spec.BackupRef.Name)
+	if wait.Overdue = time.Since(p.requestedAt()) > backupchain.TransferTimeout; wait.Overdue {
+		wait.Message += "; the backend should have ended it by now, and may have lost its task; make a new BackupRestore"
+	}
+	return wait
+}
+
+func (p *pass) requestedAt() time.Time {
+	switch {
+	case p.status.Request != nil:
+		return p.status.Request.SentAt.Time
+	case p.status.StartedAt != nil:
+		return p.status.StartedAt.Time
+	}
+	return p.restore.CreationTimestamp.Time
+}
+
+// servingNodes counts the standbys whether or not the volume is marked highly available. One too many
+// costs a repeated copy at worst, and one too few could hand over a partial volume.
+func servingNodes(state *storage.State, volume storage.Volume) []string {
+	volume.HA = true
+	return state.Holders(volume)
+}
+
+// disturbance says what may have set the volume online before it was full, or returns "".
+func disturbance(state *storage.State, volume storage.Volume, servedBy []string, since time.Time) string {
+	if !slices.Equal(servingNodes(state, volume), servedBy) {
+		return "the volume got another standby during the copy"
+	}
+	for _, id := range servedBy {
+		if node, _ := state.Node(id); node.Status == storage.NodeInRestart || state.OnlineAfter(node, since) {
+			return fmt.Sprintf("node %s restarted during the copy", node)
+		}
+	}
+	return ""
+}
+
+// startOver gives up a volume that may lack data. The next request deletes it first.
+func (p *pass) startOver(volume storage.Volume, why string) *operation.Wait {
+	p.status.DiscardedLvolID, p.status.RestoredLvolID, p.status.ServingNodes = volume.ID, "", nil
+	message := "beginning again, since the volume may lack data: " + why
+	p.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventRestoreRepeated, Message: message}, p.restore)
+	return operation.Waiting("%s", message)
+}
+
+// checkChainHeld fails a restore whose backups changed while it read them. The backend locks nothing.
+func (p *pass) checkChainHeld(ctx context.Context, cluster *v1alpha1.StorageCluster) (*operation.Wait, error) {
+	chain, wait, err := p.readChain(ctx, cluster)
+	if wait != nil || err != nil {
+		return wait, err
+	}
+	shortened := p.status.ChainLength > 0 && len(chain) != int(p.status.ChainLength)
+	if shortened || slices.ContainsFunc(chain, incomplete) {
+		return nil, operation.Fail("the backend folded a backup of the chain during the copy, so the volume may lack data; " +
+			"make a new BackupRestore")
+	}
+	return nil, nil
+}
+
+func incomplete(link storage.Backup) bool { return link.Status != storage.BackupCompleted }
+
+// readChain returns the backups that the restore reads. It fails unless they hold the volume's data.
+func (p *pass) readChain(
+	ctx context.Context, cluster *v1alpha1.StorageCluster,
+) ([]storage.Backup, *operation.Wait, error) {
+	listing, err := p.Catalog.Since(ctx, cluster, time.Now())
+	if err != nil {
+		return nil, nil, err
+	}
+	gone := operation.Fail("the backend has folded or deleted backup %s; restore a later one", p.status.BackupID)
+	chain := listing.Chain(p.status.BackupID)
+	if len(chain) == 0 {
+		_, err := operation.Lookup(ctx, p.Env.Env, cluster, func() (storage.Backup, error) {
+			return p.Backend.Backup(ctx, p.status.ClusterUUID, p.status.BackupID)
+		})
+		if simplyblock.IsNotFound(err) {
+			return nil, nil, gone
+		}
+		return nil, operation.Waiting("waiting for the backend to list the backup"), operation.Unreadable(err)
+	}
+	if incomplete(chain[0]) {
+		return nil, nil, gone
+	}
+	if why := listing.Unrestorable(cluster, p.status.BackupID); why != "" {
+		return nil, nil, operation.Fail("spec.backupRef.name: backup %s is refused: %s", p.restore.Spec.BackupRef.Name, why)
+	}
+	return chain, nil, nil
+}

@@ -1,0 +1,206 @@
+package restore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/policy/placement"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// prepare checks everything that can be checked before the backend is asked.
+func (p *pass) prepare(ctx context.Context) (*operation.Wait, error) {
+	backup, wait, err := p.findBackup(ctx)
+	if wait != nil || err != nil {
+		return wait, err
+	}
+	s := backup.Status
+	p.status.ClusterUUID, p.status.BackupID, p.status.SourceLvolID, p.status.SourceClusterUUID = s.ClusterUUID, s.BackupID, s.LvolID, s.SourceClusterUUID
+	p.status.FSType, p.status.VolumeMode = s.FSType, s.VolumeMode
+	cluster, wait, err := p.cluster(ctx)
+	if wait != nil || err != nil {
+		return wait, err
+	}
+	if cluster.Name != p.restore.Spec.ClusterName {
+		return nil, operation.Fail("spec.clusterName: the backup is in cluster %s, and can be restored only there", cluster.Name)
+	}
+	state, err := p.Observer.Read(ctx, cluster, observer.Volumes)
+	if err != nil {
+		return nil, operation.Unreadable(err)
+	}
+	if err := p.choosePool(state, cmp.Or(s.PoolUUID, s.PoolName)); err != nil {
+		return nil, err
+	}
+	if _, err := targetNode(state, p.restore.Spec.TargetNode, s.NodeID); err != nil {
+		return nil, err
+	}
+	if !p.restore.Spec.Test {
+		if err := checkHosts(state, &s, p.status.PoolUUID); err != nil {
+			return nil, err
+		}
+		if err := p.checkClaim(ctx, cluster, s.Size); err != nil || p.status.Phase.Final() {
+			return nil, err
+		}
+	}
+	if wait, err := p.YieldToExpansion(ctx, cluster, p.restore); wait != nil || err != nil {
+		return wait, err
+	}
+	p.status.StartedAt = p.Now()
+	return nil, p.enter(ctx, v1alpha1.RestoreInProgress, "asking for the restore")
+}
+
+func (p *pass) findBackup(ctx context.Context) (*v1alpha1.StorageBackup, *operation.Wait, error) {
+	backup, name := &v1alpha1.StorageBackup{}, p.restore.Spec.BackupRef.Name
+	switch err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.restore.Namespace, Name: name}, backup); {
+	case apierrors.IsNotFound(err):
+		message := fmt.Sprintf("spec.backupRef.name: no StorageBackup %.253q in this namespace; a restore must be in its backup's namespace", name)
+		return nil, &operation.Wait{Message: message, Overdue: true}, nil
+	case err != nil:
+		return nil, nil, fmt.Errorf("reading the backup: %w", err)
+	case backup.Status.Phase.Open():
+		return nil, operation.Waiting("waiting until backup %s is Done", name), nil
+	case backup.Status.Phase != v1alpha1.BackupDone:
+		return nil, nil, operation.Fail("spec.backupRef.name: backup %s is %s: %s", name, backup.Status.Phase, backup.Status.Message)
+	}
+	return backup, nil, nil
+}
+
+func (p *pass) cluster(ctx context.Context) (*v1alpha1.StorageCluster, *operation.Wait, error) {
+	cluster, err := backupchain.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID)
+	if cluster == nil && err == nil {
+		return nil, &operation.Wait{Message: "no StorageCluster has the backup's cluster UUID, " + p.status.ClusterUUID + "; create it again to adopt the cluster", Overdue: true}, nil
+	}
+	return cluster, nil, err
+}
+
+func (p *pass) choosePool(state *storage.State, original string) error {
+	ref := cmp.Or(p.restore.Spec.TargetPool, original)
+	if id, ok := storage.ParseUUID(ref); ok {
+		ref = id
+	}
+	pool, ok := state.Pool(ref)
+	if !ok {
+		names := make([]string, len(state.Pools))
+		for i, pool := range state.Pools {
+			names[i] = pool.Name
+		}
+		if p.restore.Spec.TargetPool == "" {
+			return operation.Fail("spec.targetPool is needed, since the backup's pool is gone or not known; choose from: %s", storage.List(names))
+		}
+		return operation.Fail("spec.targetPool: the cluster has no pool %.63q; choose from: %s", ref, storage.List(names))
+	}
+	p.status.PoolUUID, p.status.PoolName = pool.ID, pool.Name
+	return nil
+}
+
+// checkHosts refuses to take a restricted volume's backup to an open pool. The backend would give the
+// new volume the old list of hosts, so that it mounts on no other worker, and nothing would say why.
+func checkHosts(state *storage.State, backup *v1alpha1.StorageBackupStatus, target string) error {
+	pool, _ := state.Pool(target)
+	if len(backup.AllowedHosts) == 0 || pool.DHCHAP || pool.ID == backup.PoolUUID {
+		return nil
+	}
+	return operation.Fail("spec.targetPool: the backup is of a volume that only some workers may use, and in pool %s, "+
+		"which has no dhchap, the backend would keep that list; make a new BackupRestore into a pool with dhchap: true, "+
+		"whose allowedNodes then apply", pool.Name)
+}
+
+// targetNode prefers the node that made the backup, and else the online one with the most free slots.
+// It returns "" if none is online.
+func targetNode(state *storage.State, asked, original string) (string, error) {
+	if asked != "" {
+		id, _ := storage.ParseUUID(asked)
+		if node, ok := state.Node(id); !ok || node.Status == storage.NodeRemoved {
+			return "", operation.Fail("spec.targetNode: %.63q is not the UUID of a node of this cluster; see kubectl get storagenodes, or leave it out", asked)
+		}
+		return id, nil
+	}
+	online, room := state.NodesWhere(placement.CanReceive), placement.NewRoom(state)
+	switch {
+	case len(online) == 0:
+		return "", nil
+	case slices.ContainsFunc(online, func(n storage.Node) bool { return n.ID == original && room.Free(n) > 0 }):
+		return original, nil
+	}
+	return slices.MaxFunc(online, func(a, b storage.Node) int { return cmp.Compare(room.Free(a), room.Free(b)) }).ID, nil
+}
+
+func (p *pass) checkClaim(ctx context.Context, cluster *v1alpha1.StorageCluster, size int64) error {
+	if request := p.restore.Spec.PVCTemplate.Spec.Resources.Requests.Storage(); request.Value() < size {
+		return operation.Fail("spec.pvcTemplate.spec.resources.requests.storage is %s, but the backup needs %s; make a new BackupRestore that requests at least that",
+			request, resource.NewQuantity(size, resource.BinarySI))
+	}
+	class, err := p.class(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	if p.status.FSType == "" && p.status.VolumeMode == "" {
+		p.status.FSType = class.Parameters["csi.storage.k8s.io/fstype"]
+	}
+	status.MarkIneffective(p.restore, ineffective(p.restore.Spec.PVCTemplate.Spec, class.Name))
+
+	pvc, existing := manifest.RestoredPVC(p.restore, class.Name), &corev1.PersistentVolumeClaim{}
+	if p.status.VolumeMode == string(corev1.PersistentVolumeBlock) && *pvc.Spec.VolumeMode != corev1.PersistentVolumeBlock {
+		return operation.Fail("spec.pvcTemplate.spec.volumeMode: the backup is of a Block volume, which a mount could format; use Block")
+	}
+	switch err := p.Client.Create(ctx, pvc.DeepCopy(), client.DryRunAll); {
+	case apierrors.IsAlreadyExists(err):
+		// Git makes a pruned restore again, long after it was carried out.
+		if p.Live.Get(ctx, client.ObjectKeyFromObject(pvc), existing) == nil && operation.FromGit(p.restore) && existing.Annotations[v1alpha1.AnnotationRestoredFrom] == p.status.BackupID {
+			p.status.PVCName, p.status.PVCNamespace, p.status.PVName = pvc.Name, pvc.Namespace, existing.Spec.VolumeName
+			return p.finish(ctx, v1alpha1.RestoreDone, "PVC "+pvc.Name+" was restored from this backup before, and is left as it is")
+		}
+		return nameTaken(pvc.Name)
+	case apierrors.IsInvalid(err) || apierrors.IsForbidden(err):
+		return operation.Fail("spec.pvcTemplate: %s", err)
+	case err != nil:
+		return fmt.Errorf("trying out the PVC: %w", err)
+	}
+	p.status.PVCName, p.status.PVCNamespace = pvc.Name, pvc.Namespace
+	return nil
+}
+
+func nameTaken(name string) error {
+	return operation.Fail("spec.pvcTemplate.metadata.name: PVC %s exists, and a restore never touches one; make a new BackupRestore with another name", name)
+}
+
+// class returns the pool's StorageClass, or what it would be if the pool has none.
+func (p *pass) class(ctx context.Context, cluster *v1alpha1.StorageCluster) (*storagev1.StorageClass, error) {
+	pool := &v1alpha1.StoragePool{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: p.status.PoolName}}
+	if err := p.Client.Get(ctx, client.ObjectKeyFromObject(pool), pool); client.IgnoreNotFound(err) != nil {
+		return nil, fmt.Errorf("reading the pool: %w", err)
+	}
+	pool.Spec.ClusterName = cluster.Name
+	return manifest.StorageClass(pool, cluster.Status.UUID), nil
+}
+
+func ineffective(spec corev1.PersistentVolumeClaimSpec, class string) (notes []string) {
+	note := func(set bool, field, why string) {
+		if set {
+			notes = append(notes, "spec.pvcTemplate.spec."+field+": "+why)
+		}
+	}
+	const ownPV = "the PVC is bound to the restored volume"
+	note(ptr.Deref(spec.StorageClassName, class) != class, "storageClassName", "the pool's class, "+class+", is used; choose a pool with spec.targetPool")
+	note(spec.VolumeName != "", "volumeName", ownPV)
+	note(spec.Selector != nil, "selector", ownPV)
+	note(spec.DataSource != nil || spec.DataSourceRef != nil, "dataSource", ownPV)
+	note(spec.VolumeAttributesClassName != nil, "volumeAttributesClassName", "a restored volume has none")
+	return notes
+}

@@ -1,0 +1,118 @@
+package restore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/volumes"
+)
+
+var errVolumeGone = operation.Fail("somebody deleted the restored volume; make a new BackupRestore")
+
+// findVolume returns the volume that bears the restore's name, or a zero one.
+func (p *pass) findVolume(ctx context.Context) (storage.Volume, error) {
+	volumes, err := p.Backend.Volumes(ctx, p.status.ClusterUUID, p.status.PoolUUID)
+	if i := slices.IndexFunc(volumes, func(v storage.Volume) bool { return v.Name == manifest.RestoredName(p.restore) }); i >= 0 {
+		return volumes[i], nil
+	}
+	if simplyblock.IsNotFound(err) {
+		return storage.Volume{}, operation.Fail("pool %s is gone; make a new BackupRestore with spec.targetPool",
+			p.status.PoolName)
+	}
+	return storage.Volume{}, operation.Unreadable(err)
+}
+
+func (p *pass) volume(ctx context.Context) (storage.Volume, error) {
+	cluster, err := backupchain.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID)
+	if err != nil {
+		return storage.Volume{}, err
+	}
+	volume, err := operation.Lookup(ctx, p.Env.Env, cluster, func() (storage.Volume, error) {
+		return p.Backend.Volume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.RestoredLvolID)
+	})
+	if simplyblock.IsNotFound(err) || volume.Deleting {
+		return volume, errVolumeGone
+	}
+	return volume, operation.Unreadable(err)
+}
+
+// verified ends a test restore that worked, and notes that on the backup.
+func (p *pass) verified(ctx context.Context) error {
+	backup := &v1alpha1.StorageBackup{ObjectMeta: metav1.ObjectMeta{Namespace: p.restore.Namespace, Name: p.restore.Spec.BackupRef.Name}}
+	err := p.Live.Get(ctx, client.ObjectKeyFromObject(backup), backup)
+	if before := backup.DeepCopy(); err == nil && backup.Status.BackupID == p.status.BackupID {
+		backup.Status.VerifiedAt = p.Now()
+		err = status.SaveStatus(ctx, p.Client, backup, before)
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("marking the backup as verified: %w", err)
+	}
+	return p.finish(ctx, v1alpha1.RestoreDone, "backup "+backup.Name+" was restored to a scratch volume")
+}
+
+// discard deletes the restore's volume, unless a PV has taken it over.
+func (p *pass) discard(ctx context.Context) (*operation.Wait, error) {
+	if p.status.StartedAt == nil || p.status.PVName != "" {
+		return nil, nil
+	}
+	if cluster, _, err := p.cluster(ctx); cluster == nil {
+		return nil, err
+	}
+	if taken, err := p.takenOver(ctx); taken || err != nil {
+		return nil, err
+	}
+	var err error
+	if p.status.RestoredLvolID == "" {
+		var found storage.Volume
+		found, err = p.findVolume(ctx)
+		p.status.RestoredLvolID = found.ID
+	}
+	if err == nil && p.status.RestoredLvolID != "" {
+		_, err = p.volume(ctx)
+	}
+	if _, gone := errors.AsType[*operation.FailureError](err); gone || (err == nil && p.status.RestoredLvolID == "") {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	err = p.Backend.DeleteVolume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.RestoredLvolID)
+	if simplyblock.IsRefused(err) {
+		return operation.Blocked("waiting to delete the unfinished volume; no call stops a restore", err.Error()), nil
+	}
+	return nil, operation.Unreadable(err)
+}
+
+// takenOver reports whether the volume has a PV. A restore that is deleted between making its PVC
+// and its PV makes the PV first, since the PVC is the user's by then.
+func (p *pass) takenOver(ctx context.Context) (bool, error) {
+	if pvs, err := volumes.PVs(ctx, p.Client, p.status.RestoredLvolID); len(pvs) > 0 || err != nil {
+		return true, err
+	}
+	if err := p.Live.Get(ctx, client.ObjectKey{Name: manifest.RestoredName(p.restore)}, &corev1.PersistentVolume{}); client.IgnoreNotFound(err) != nil || err == nil {
+		return true, err
+	}
+	if p.status.Phase != v1alpha1.RestorePVCBinding {
+		return false, nil
+	}
+	pvc, err := p.ownClaim(ctx)
+	if pvc != nil {
+		err = p.createPV(ctx, pvc)
+	}
+	if _, failed := errors.AsType[*operation.FailureError](err); failed {
+		return false, nil
+	}
+	return pvc != nil, err
+}

@@ -1,0 +1,102 @@
+package drain
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/disruption"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// warnAtPercent of the platform's deadline leaves a person time to act.
+const warnAtPercent = 75
+
+func (d *drain) notify(event status.Event) {
+	d.pass.events = append(d.pass.events, workerEvent{event, d.worker.Node})
+}
+
+func (d *drain) say(warning bool, reason, format string, args ...any) {
+	d.notify(status.Event{Warning: warning, Reason: reason, Message: fmt.Sprintf(format, args...)})
+}
+
+func (d *drain) report(wait *operation.Wait) {
+	if d.Step == stepStopping && len(d.Blockers) == 0 && len(wait.Blockers) > 0 {
+		d.say(false, v1alpha1.EventDrainHeld, "%s is held: %s", d.Worker, wait)
+	}
+	d.Message, d.Blockers = wait.String(), wait.Blockers
+
+	var warnings []string
+	if d.pass.state != nil {
+		warnings = safety.Warnings(d.pass.state, d.worker.Nodes)
+	}
+	if reason, warning := d.deadline(); warning != "" && d.Step == stepStopping {
+		if warnings = append(warnings, warning); !slices.Contains(d.Warnings, warning) {
+			d.say(true, reason, "%s: %s. It is %s", d.Worker, warning, wait)
+		}
+	}
+	d.Warnings = warnings
+}
+
+func (d *drain) deadline() (reason, warning string) {
+	seconds := d.pass.cluster.Spec.DrainDeadlineSeconds
+	if seconds == nil {
+		return "", ""
+	}
+	limit := time.Duration(*seconds) * time.Second
+	at := d.StartedAt.Add(limit).UTC().Format(time.RFC3339)
+	switch waited := time.Since(d.StartedAt.Time); {
+	case waited >= limit:
+		return v1alpha1.EventDrainDeadlinePast, fmt.Sprintf("the platform's drain deadline passed at %s, so it may fail the upgrade or take the worker anyway; Ballast still holds it", at)
+	case waited >= limit/100*warnAtPercent:
+		return v1alpha1.EventDrainDeadlineNear, fmt.Sprintf("the platform's drain deadline is at %s; clear the blockers, pause the upgrade or override", at)
+	}
+	return "", ""
+}
+
+// noteLoss tells of nodes that went down while their worker was still held. The ledger charges
+// them by observation, like any node that is down.
+func (d *drain) noteLoss(state *storage.State) {
+	lost := state.NodesWhere(func(n storage.Node) bool {
+		byOthers := slices.ContainsFunc(d.pass.cluster.Status.Budget.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Granted && slices.Contains(c.Nodes, n.ID) })
+		return slices.Contains(d.Serving, n.ID) && !n.Serving() && !n.InTransition() && !slices.Contains(d.Disrupted, n.ID) && !byOthers
+	})
+	if len(lost) > 0 {
+		d.say(true, v1alpha1.EventWorkerLost, "%s went down although %s had not been released; it counts against the safety budget until it is back in sync", storage.Names(lost), d.Worker)
+	}
+	d.Serving = d.worker.Serving(state)
+}
+
+// mirror keeps status.drainCoordination of the cluster's sets, where existing tools look.
+func (p *pass) mirror(ctx context.Context) error {
+	var sets v1alpha1.StorageNodeSetList
+	if err := p.Client.List(ctx, &sets, client.InNamespace(p.cluster.Namespace)); err != nil {
+		return fmt.Errorf("listing StorageNodeSets: %w", err)
+	}
+	for i := range sets.Items {
+		set := &sets.Items[i]
+		if set.Spec.ClusterName != p.cluster.Name {
+			continue
+		}
+		before := set.DeepCopy()
+		set.Status.DrainCoordination = nil
+		for _, worker := range p.workers {
+			if d := disruption.DrainOf(p.cluster, worker.Name); d != nil && worker.Set == set.Name {
+				set.Status.DrainCoordination = append(set.Status.DrainCoordination, v1alpha1.DrainCoordination{
+					Hostname: d.Worker, Phase: d.Phase, StartedAt: d.StartedAt, Message: d.Message, ActiveNodeUUID: d.CallNode,
+				})
+			}
+		}
+		if err := status.SaveStatus(ctx, p.Client, set, before); client.IgnoreNotFound(err) != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,176 @@
+// Package guard runs Node Guard's pods: one on each storage worker, which shows the verdict on
+// that worker and, if it is deleted, holds its termination until it is released.
+package guard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
+	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/disruption"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
+)
+
+// Reconciler keeps the Node Manager pods of each cluster.
+type Reconciler struct {
+	deps.Env
+
+	// Image is Ballast's own.
+	Image string
+}
+
+// SetupWithManager registers the controller.
+func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
+	clusters := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
+		return watch.All(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
+	})
+	itsCluster := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, pod client.Object) []reconcile.Request {
+		name := pod.GetAnnotations()[manifest.AnnotationGuardCluster]
+		if name == "" {
+			return nil
+		}
+		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: pod.GetNamespace(), Name: name}}}
+	})
+	return ctrl.NewControllerManagedBy(manager).Named("guard").
+		For(&v1alpha1.StorageCluster{}).
+		Owns(&corev1.ServiceAccount{}).
+		Owns(&rbacv1.RoleBinding{}).
+		Watches(&v1alpha1.StorageNode{}, clusters).
+		Watches(&corev1.Pod{}, itsCluster, builder.WithPredicates(watch.Labelled(manifest.LabelRole, manifest.GuardRole))).
+		Watches(&corev1.Node{}, clusters, builder.WithPredicates(watch.Updates(func(before, after *corev1.Node) bool {
+			return before.Annotations[v1alpha1.AnnotationOverrideUntil] != after.Annotations[v1alpha1.AnnotationOverrideUntil] ||
+				disruption.Cordoned(before) != disruption.Cordoned(after) || topology.WorkerReady(before) != topology.WorkerReady(after)
+		}))).
+		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
+		Complete(r)
+}
+
+// pass is one look at one cluster.
+type pass struct {
+	*Reconciler
+
+	// cluster is nil if it has been deleted, and options are nil unless it wants guards.
+	cluster *v1alpha1.StorageCluster
+	options *string
+	// state is nil if the backend could not be read.
+	state *storage.State
+	posts []post
+}
+
+// Reconcile brings a cluster's guards in line with its workers and their verdicts.
+func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	p, err := r.look(ctx, r.Client, request.NamespacedName, false)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	plans := planAll(p.posts)
+	if slices.ContainsFunc(plans, plan.changesPods) {
+		// A release cannot be taken back, and a stale cache would have a pod made twice.
+		if p, err = r.look(ctx, r.Live, request.NamespacedName, slices.ContainsFunc(plans, plan.restsOnVerdict)); err != nil {
+			return reconcile.Result{}, err
+		}
+		plans = planAll(p.posts)
+	}
+	if err := p.recordOverrides(ctx, plans); err != nil {
+		return status.Result(0, err)
+	}
+	failed := p.ensureRights(ctx)
+	var result reconcile.Result
+	for i, plan := range plans {
+		failed = errors.Join(failed, p.carryOut(ctx, p.posts[i], plan))
+		if plan.request || plan.lookAgain {
+			result.RequeueAfter = min(r.Timing.Retry, r.Timing.DrainLapse/requestsPerLapse)
+		}
+	}
+	return status.Result(result.RequeueAfter, errors.Join(failed, p.report(ctx, failed)))
+}
+
+// requestsPerLapse keeps a terminating guard's request for its worker from lapsing.
+const requestsPerLapse = 3
+
+func (r *Reconciler) look(ctx context.Context, reader client.Reader, key client.ObjectKey, freshReading bool) (*pass, error) {
+	p := &pass{Reconciler: r, cluster: &v1alpha1.StorageCluster{}}
+	switch err := reader.Get(ctx, key, p.cluster); {
+	case apierrors.IsNotFound(err):
+		p.cluster = nil
+	case err != nil:
+		return nil, fmt.Errorf("reading the cluster: %w", err)
+	case p.cluster.DeletionTimestamp == nil && p.cluster.Spec.NodeManagerFeatures != nil:
+		p.options = p.cluster.Spec.NodeManagerFeatures.NodeGuard
+	}
+	if p.options != nil && p.cluster.Status.UUID != "" {
+		if freshReading {
+			p.state, _ = r.Observer.Read(ctx, p.cluster, observer.Everything)
+		} else {
+			p.state, _ = r.Observer.Cached(ctx, p.cluster)
+		}
+	}
+	guards, err := guardsOf(ctx, reader, key)
+	if err != nil {
+		return nil, err
+	}
+	workers, err := p.workers(ctx, guards)
+	for _, worker := range workers {
+		p.posts = append(p.posts, p.postOf(worker, guards[worker.Name]))
+	}
+	return p, err
+}
+
+// guardsOf returns a cluster's guards by worker, oldest first.
+func guardsOf(ctx context.Context, reader client.Reader, cluster client.ObjectKey) (map[string][]*corev1.Pod, error) {
+	var pods corev1.PodList
+	if err := reader.List(ctx, &pods, client.InNamespace(cluster.Namespace), client.MatchingLabels{manifest.LabelRole: manifest.GuardRole}); err != nil {
+		return nil, fmt.Errorf("listing the guards: %w", err)
+	}
+	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
+	guards := map[string][]*corev1.Pod{}
+	for i := range pods.Items {
+		if pod := &pods.Items[i]; pod.Annotations[manifest.AnnotationGuardCluster] == cluster.Name {
+			guards[pod.Spec.NodeName] = append(guards[pod.Spec.NodeName], pod)
+		}
+	}
+	return guards, nil
+}
+
+// workers returns those that should have a guard, and those that have one, sorted by name.
+func (p *pass) workers(ctx context.Context, guards map[string][]*corev1.Pod) (workers []topology.Worker, err error) {
+	if p.options != nil {
+		if workers, err = topology.StorageWorkers(ctx, p.Client, p.cluster, p.state); err != nil {
+			return nil, err
+		}
+	}
+	for name := range guards {
+		if slices.ContainsFunc(workers, func(w topology.Worker) bool { return w.Name == name }) {
+			continue
+		}
+		node := &corev1.Node{}
+		if err := p.Client.Get(ctx, client.ObjectKey{Name: name}, node); apierrors.IsNotFound(err) {
+			node = nil
+		} else if err != nil {
+			return nil, fmt.Errorf("reading worker %s: %w", name, err)
+		}
+		workers = append(workers, topology.Worker{Name: name, Node: node})
+	}
+	slices.SortFunc(workers, func(a, b topology.Worker) int { return cmp.Compare(a.Name, b.Name) })
+	return workers, nil
+}

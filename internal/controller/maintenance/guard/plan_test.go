@@ -1,0 +1,146 @@
+package guard
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/topology"
+)
+
+// postWith builds a post from words. A pod is named by its states, such as "old-pending".
+func postWith(name, states string, pods ...string) post {
+	is := func(state string) bool { return strings.Contains(states, state) }
+	at := post{Worker: topology.Worker{Name: name, Nodes: []string{name}}, ready: !is("unready"), cordoned: is("cordoned"), open: is("open"), retryBefore: time.Unix(1, 0)}
+	if is("held") {
+		at.blockers = []string{"a peer is offline"}
+	}
+	if is("override") {
+		at.override = &v1alpha1.Override{}
+	}
+	if is("off") {
+		at.unwanted = "off"
+	}
+	for _, pod := range pods {
+		at.pods = append(at.pods, podWith(pod))
+	}
+	return at
+}
+
+func podWith(states string) *corev1.Pod {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: states, Annotations: map[string]string{}}}
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}}}}
+	for state := range strings.SplitSeq(states, "-") {
+		switch state {
+		case "old":
+			pod.Annotations[manifest.AnnotationGuardRevision] = "old"
+		case "released":
+			pod.Annotations[v1alpha1.AnnotationGuardReleased] = ""
+		case "terminating":
+			pod.DeletionTimestamp = &metav1.Time{}
+		case "pending":
+			pod.Status.ContainerStatuses = nil
+		case "unpullable":
+			pod.Status.ContainerStatuses[0].State = corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}}
+		case "failed":
+			pod.Status.Phase = corev1.PodFailed
+		case "young":
+			pod.CreationTimestamp = metav1.Unix(2, 0)
+		}
+	}
+	return pod
+}
+
+func describe(p plan) string {
+	var moves []string
+	for _, r := range p.releases {
+		moves = append(moves, "release "+r.pod.Name)
+	}
+	for _, pod := range p.deletions {
+		moves = append(moves, "delete "+pod.Name)
+	}
+	for _, pod := range p.purges {
+		moves = append(moves, "purge "+pod.Name)
+	}
+	if p.create {
+		moves = append(moves, "create")
+	}
+	if p.request {
+		moves = append(moves, "request")
+	}
+	return strings.Join(moves, ", ")
+}
+
+func TestPlan(t *testing.T) {
+	for name, tc := range map[string]struct {
+		at   post
+		want string
+	}{
+		"a bare worker gets a guard":                   {postWith("a", "held"), "create"},
+		"but not while it is open":                     {postWith("a", "open"), ""},
+		"nor while it is not Ready":                    {postWith("a", "unready"), ""},
+		"a cordon alone changes nothing":               {postWith("a", "cordoned", "g"), ""},
+		"nor does an override, which would outlast it": {postWith("a", "held override", "g"), ""},
+		"a deleted guard holds":                        {postWith("a", "held", "terminating"), ""},
+		"until its worker is safe":                     {postWith("a", "", "terminating"), "release terminating, create"},
+		"or overridden":                                {postWith("a", "held override", "terminating"), "release terminating, create"},
+		"on a cordoned worker it asks for a grant":     {postWith("a", "cordoned", "terminating"), "request"},
+		"a released one asks for nothing":              {postWith("a", "cordoned", "g", "released-terminating"), ""},
+		"the drain evicts a released guard":            {postWith("a", "open", "g"), "release g"},
+		"one that it left behind is replaced":          {postWith("a", "", "released"), "delete released, create"},
+		"a new revision is made first":                 {postWith("a", "held", "old"), "create"},
+		"the old guard stays until that runs":          {postWith("a", "", "old", "unpullable"), ""},
+		"and then goes":                                {postWith("a", "held", "old", "g"), "release old, delete old"},
+		"a revision that never ran goes at once":       {postWith("a", "", "old-unpullable", "pending"), "release old-unpullable, delete old-unpullable"},
+		"a failed guard is replaced":                   {postWith("a", "held", "failed"), "delete failed, create"},
+		"but not in a tight loop":                      {postWith("a", "", "young-failed"), ""},
+		"H09 a dead worker's guard is purged":          {postWith("a", "open unready", "terminating"), "release terminating, purge terminating"},
+		"H09 and one that cannot start":                {postWith("a", "held unready", "pending"), "purge pending"},
+		"a silent kubelet's storage stays guarded":     {postWith("a", "held unready", "terminating"), ""},
+		"switching off removes the guard":              {postWith("a", "off", "g"), "release g, delete g"},
+	} {
+		t.Run(name, func(t *testing.T) { assert.Equal(t, tc.want, describe(planAll([]post{tc.at})[0])) })
+	}
+}
+
+func TestOneWorkerAtATime(t *testing.T) {
+	for name, tc := range map[string]struct {
+		other post
+		goes  bool
+	}{
+		"another goes in the same pass": {postWith("a", "", "terminating"), false},
+		"another is still leaving":      {postWith("a", "", "released-terminating", "g"), false},
+		"its replacement is starting":   {postWith("a", "", "pending"), false},
+		"its replacement cannot start":  {postWith("a", "", "unpullable"), true},
+		"its replacement runs":          {postWith("a", "", "g"), true},
+		"another is held":               {postWith("a", "held", "terminating"), true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			assert.Equal(t, tc.goes, planAll([]post{tc.other, postWith("b", "", "terminating")})[1].restsOnVerdict())
+		})
+	}
+}
+
+func TestCheckPods(t *testing.T) {
+	for _, tc := range []struct {
+		at              post
+		reason, message string
+	}{
+		{postWith("a", "held", "g"), v1alpha1.ReasonGuarding, ""},
+		{postWith("a", "open unready"), v1alpha1.ReasonGuarding, ""},
+		{postWith("a", "", "pending"), v1alpha1.ReasonGuardsStarting, "guards of a"},
+		{postWith("a", "", "old", "unpullable"), v1alpha1.ReasonGuardsCannotRun, "pod unpullable is in ErrImagePull"},
+		{postWith("a", "", "failed"), v1alpha1.ReasonGuardsCannotRun, "pod failed has ended"},
+		{postWith("a", "unready", "g"), v1alpha1.ReasonGuardsCannotRun, "a is not Ready"},
+	} {
+		reason, message := checkPods([]post{tc.at}, nil)
+		assert.Equal(t, tc.reason, reason)
+		assert.Contains(t, message, tc.message)
+	}
+}

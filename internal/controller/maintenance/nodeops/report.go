@@ -1,0 +1,62 @@
+package nodeops
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/policy/removal"
+	"github.com/ballast-storage/ballast/internal/status"
+)
+
+// maxBlockers keeps the status small when hundreds of PVCs are pinned.
+const maxBlockers = 50
+
+var blockerEvents = []struct {
+	reason string
+	kinds  []removal.Kind
+}{
+	{v1alpha1.EventPinnedVolumeBlocking, []removal.Kind{removal.Pinned, removal.InvalidPin}},
+	{v1alpha1.EventInvalidPinTarget, []removal.Kind{removal.InvalidPin}},
+	{v1alpha1.EventUnmanagedVolumeBlocking, []removal.Kind{removal.Unmanaged}},
+	{v1alpha1.EventSnapshotBlocking, []removal.Kind{removal.Snapshot}},
+	{v1alpha1.EventDrainNoMigrationTarget, []removal.Kind{removal.Shortfall}},
+	{v1alpha1.EventDrainPaused, []removal.Kind{removal.Paused}},
+}
+
+// blocked turns a removal's blockers into a wait, with an event for those that are new.
+func (p *pass) blocked(message string, blockers []removal.Blocker) *operation.Wait {
+	p.Steps.Await(observer.Nodes)
+	// Pins sort last, so that a flood of them hides nothing else.
+	slices.SortStableFunc(blockers, func(a, b removal.Blocker) int { return int(a.Kind) - int(b.Kind) })
+	wait := operation.Blocked(message)
+	shown := blockers[:min(len(blockers), maxBlockers)]
+	for _, blocker := range shown {
+		wait.Blockers = append(wait.Blockers, blocker.Message)
+	}
+	if hidden := len(blockers) - len(shown); hidden > 0 {
+		wait.Blockers = append(wait.Blockers, fmt.Sprintf("and %d more", hidden))
+	}
+	for _, event := range blockerEvents {
+		var fresh []string
+		for _, blocker := range shown {
+			if slices.Contains(event.kinds, blocker.Kind) && !slices.Contains(p.op.Status.Blockers, blocker.Message) {
+				fresh = append(fresh, blocker.Message)
+			}
+		}
+		if len(fresh) > 0 {
+			p.Notify(status.Event{Warning: true, Reason: event.reason, Message: strings.Join(fresh, " | ")})
+		}
+	}
+	return wait
+}
+
+func (p *pass) warn(warnings []string) {
+	if len(warnings) > 0 && !slices.Equal(warnings, p.op.Status.Warnings) {
+		p.Notify(status.Event{Warning: true, Reason: v1alpha1.EventRemovalWarning, Message: strings.Join(warnings, " | ")})
+	}
+	p.op.Status.Warnings = warnings
+}

@@ -1,0 +1,159 @@
+// Package review answers StorageReviews. It decides nothing itself: a plan puts the questions to
+// the policy and the ledger that an operation would put, and reports their answers.
+package review
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
+)
+
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storagereviews,verbs=get;list;watch;delete
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storagereviews/status,verbs=update
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backupchains,verbs=get;list;watch
+
+// A reading that takes longer than promptly is announced, so that the asker can tell a slow backend
+// from an operator that is down.
+const promptly = time.Second
+
+// Reconciler answers each review once.
+type Reconciler struct {
+	deps.Env
+}
+
+// SetupWithManager registers the controller.
+func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(manager).Named("review").
+		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
+		// Announcing a slow reading must not cause a second one.
+		For(&v1alpha1.StorageReview{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Complete(r)
+}
+
+// Reconcile answers a new review, and deletes an old one.
+func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	review := &v1alpha1.StorageReview{}
+	if err := r.Client.Get(ctx, request.NamespacedName, review); err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	left := r.Timing.ReviewLifetime - time.Since(review.CreationTimestamp.Time)
+	switch {
+	case left <= 0:
+		return status.Result(0, client.IgnoreNotFound(r.Client.Delete(ctx, review, client.Preconditions{UID: &review.UID})))
+	case review.Status.ObservedGeneration > 0 && status.Ready(review).Reason != v1alpha1.ReasonProgressing:
+		return reconcile.Result{RequeueAfter: left}, nil
+	}
+
+	err := r.answer(ctx, review)
+	if hold, refused := errors.AsType[*status.Error](err); refused {
+		status.MarkStalled(review, hold.Reason, hold.Message)
+	} else if err != nil {
+		return status.Result(0, err)
+	}
+	return status.Result(left, client.IgnoreNotFound(r.Client.Status().Update(ctx, review)))
+}
+
+func (r *Reconciler) answer(ctx context.Context, review *v1alpha1.StorageReview) error {
+	w, err := r.look(ctx, review)
+	if err != nil {
+		return err
+	}
+	st := &review.Status
+	switch question := review.Spec.Question; {
+	case question != v1alpha1.AskOverview && question != v1alpha1.AskVolumes:
+		st.Plan, err = w.plan(ctx, review.Spec)
+	case w.state == nil:
+		err = status.Stalled(v1alpha1.ReasonBackendUnavailable, "the backend cannot be read: %v", w.readError)
+	case question == v1alpha1.AskOverview:
+		st.Overview, err = w.overview(ctx)
+	default:
+		st.Volumes, st.Next, err = w.volumes(ctx, review.Spec)
+	}
+	if err != nil {
+		return err
+	}
+	if w.state != nil {
+		st.ReadAt = new(metav1.NewMicroTime(w.state.ReadAt))
+	}
+	status.MarkReady(review, v1alpha1.ReasonAnswered, "")
+	return nil
+}
+
+// look reads the ledger before the backend, so that a grant that ends in between shows as a node
+// that is down.
+func (r *Reconciler) look(ctx context.Context, review *v1alpha1.StorageReview) (*world, error) {
+	w := &world{Env: r.Env, cluster: &v1alpha1.StorageCluster{}}
+	key := client.ObjectKey{Namespace: review.Namespace, Name: review.Spec.ClusterName}
+	err := r.Client.Get(ctx, key, w.cluster) // The cache takes any text for a name.
+	if err == nil {
+		w.cluster = &v1alpha1.StorageCluster{}
+		err = r.Live.Get(ctx, key, w.cluster)
+	}
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, status.Stalled(v1alpha1.ReasonInvalidCluster, "spec.clusterName: no StorageCluster %q in namespace %s; take a name from `kubectl get storageclusters`", key.Name, key.Namespace)
+	case err != nil:
+		return nil, fmt.Errorf("reading the cluster: %w", err)
+	case w.cluster.Status.UUID == "":
+		return nil, status.Stalled(v1alpha1.ReasonInvalidCluster, "StorageCluster %s does not exist in the backend yet; its Ready condition says why", key.Name)
+	}
+	if err := r.read(ctx, review, w); err != nil {
+		return nil, err
+	}
+	if w.workers, err = topology.StorageWorkers(ctx, r.Client, w.cluster, w.state); err != nil {
+		return nil, err
+	}
+	w.nameNodes()
+	return w, nil
+}
+
+func (r *Reconciler) read(ctx context.Context, review *v1alpha1.StorageReview, w *world) error {
+	var state *storage.State
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		state, err = r.reading(ctx, w.cluster, review.Spec)
+		done <- err
+	}()
+	select {
+	case w.readError = <-done:
+	case <-time.After(promptly):
+		status.MarkWaiting(review, v1alpha1.ReasonProgressing, "reading the backend")
+		if err := r.Client.Status().Update(ctx, review); err != nil {
+			return fmt.Errorf("acknowledging the review: %w", err)
+		}
+		w.readError = <-done
+	}
+	w.state = state
+	return nil
+}
+
+// reading fetches no more than the question needs.
+func (r *Reconciler) reading(ctx context.Context, cluster *v1alpha1.StorageCluster, spec v1alpha1.StorageReviewSpec) (*storage.State, error) {
+	switch {
+	case spec.After != "": // The first page has just caused a reading.
+		return r.Observer.Cached(ctx, cluster)
+	case spec.Question == v1alpha1.AskOverview || spec.Question == v1alpha1.AskVolumes:
+		return r.Observer.Read(ctx, cluster, observer.Volumes)
+	case spec.Question == v1alpha1.AskRemove:
+		return r.Observer.Read(ctx, cluster, observer.Everything)
+	}
+	return r.Observer.Read(ctx, cluster, observer.Devices)
+}

@@ -1,0 +1,143 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/policy/expansion"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
+)
+
+func (h *host) domain() int { return int(ptr.Deref(h.settings.FailureDomain, storage.NoDomain)) }
+
+// checkExpansion says what a worker waits for before it can join an active cluster.
+func (w *world) checkExpansion(h *host) error {
+	blockers := expansionBlockers(w.state, storage.Node{Host: h.ip, Domain: h.domain()})
+	if len(ledger.Granted(w.cluster.Status.Budget, "")) > 0 {
+		blockers = append(blockers, "a node is about to go down")
+		w.retryIn = w.timing.Retry
+	}
+	if len(blockers) == 0 {
+		return nil
+	}
+	if since := h.pending()[0].CreationTimestamp.Time; w.now.Sub(since) < w.timing.Stall {
+		w.await(since)
+	}
+	return status.Waiting(v1alpha1.ReasonBlocked, "the cluster cannot be expanded yet: %s", status.List(blockers, "; "))
+}
+
+// expansionBlockers names everything that would make the backend fail to take the newcomer in.
+func expansionBlockers(state *storage.State, newcomer storage.Node) []string {
+	var blockers []string
+	switch {
+	case state.ClusterUnreadable:
+		blockers = append(blockers, "a node is being removed")
+	case state.Cluster.Status != storage.ClusterActive:
+		blockers = append(blockers, fmt.Sprintf("it is %s, not active", state.Cluster.Status))
+	case state.Cluster.Rebalancing:
+		blockers = append(blockers, "it is rebalancing")
+	}
+	members := state.Members()
+	for _, node := range members {
+		if node.Status != storage.NodeOnline {
+			blockers = append(blockers, fmt.Sprintf("node %s is %s", node, node.Status))
+		} else if state.IsNewcomer(node) {
+			blockers = append(blockers, fmt.Sprintf("node %s has not been taken in yet", node))
+		}
+	}
+	if slices.ContainsFunc(state.Volumes, func(v storage.Volume) bool { return v.Migrating }) {
+		blockers = append(blockers, "a volume is migrating")
+	}
+	if state.Cluster.FailureDomains && topology.Spread(append(members, newcomer)).Skew() > 1 {
+		blockers = append(blockers, fmt.Sprintf(
+			"with a worker more in failure domain %d, the domains would differ by more than one worker; add to the smallest first", newcomer.Domain))
+	}
+	return blockers
+}
+
+// expanding reports whether a worker is about to be added to a cluster that is already active.
+func (w *world) expanding() bool { return len(w.due) > 0 && activated(w.state) }
+
+// yieldToBackups holds the due workers back while backup work is open, or cannot be listed. It comes
+// after all other checks, since the listing is costly, and since its reason holds new backups back.
+func (w *world) yieldToBackups(open []string, unread error) {
+	if unread == nil && len(open) == 0 {
+		return
+	}
+	var hold error = status.Waiting(v1alpha1.ReasonAwaitingBackups,
+		"the cluster cannot be expanded during %s; no new backup or restore starts meanwhile", status.List(open, ", "))
+	if unread != nil {
+		hold = status.Unreadable(unread)
+	}
+	for _, h := range w.due {
+		h.setHold(hold)
+	}
+	w.due, w.retryIn = nil, w.timing.Retry
+}
+
+// awaitIntegration explains an online node that the cluster has not taken in.
+func (w *world) awaitIntegration(m *member, node storage.Node) error {
+	if node.Uptime < w.timing.Stall {
+		w.retryIn = w.timing.Stall - node.Uptime
+		return status.Waiting(v1alpha1.ReasonAdding, "the node is online, but the cluster has not taken it in yet")
+	}
+	return status.Stalled(v1alpha1.ReasonAdding, "the cluster has not taken the node in after %s, and no node may stop until it has. "+
+		"`sbctl cluster list-tasks %s` in the control plane says why. If it never can, end its cluster_expand task with "+
+		"`sbctl cluster cancel-task`, and remove StorageNode %s with action remove", w.timing.Stall, w.state.Cluster.ID, m.Name)
+}
+
+// unrecorded returns the members that may have joined by expansion, and that the backend should now
+// be asked to record.
+func (w *world) unrecorded(hosts []*host) []*member {
+	if !expansion.MayRecord(w.state) {
+		return nil
+	}
+	var members []*member
+	for _, h := range hosts {
+		for _, m := range h.members {
+			if topology.Adding(m.StorageNode) {
+				return nil
+			}
+			expanded := m.Status.Add != nil && m.Status.Add.Expansion
+			mayHaveExpanded := ptr.Deref(h.settings.Expand, false) && !topology.Retired(m.StorageNode)
+			if !expanded && !mayHaveExpanded || m.Status.UUID == "" || m.Status.ExpansionRecorded {
+				continue
+			}
+			w.retryIn = w.timing.Retry
+			if asked := m.Status.RecordRequestedAt; asked == nil || w.now.Sub(asked.Time) >= w.timing.Retry {
+				members = append(members, m)
+			}
+		}
+	}
+	if len(ledger.Granted(w.cluster.Status.Budget, "")) > 0 {
+		return nil // The backend would drop a shutdown that it gets meanwhile.
+	}
+	return members
+}
+
+// record has the backend note its present nodes. Without that, it would never again activate the
+// cluster after an outage. Nothing shows whether the request took effect, so it is sent twice.
+func (r *Reconciler) record(ctx context.Context, w *world) {
+	if len(w.toRecord) == 0 || len(w.due) > 0 {
+		return
+	}
+	err := r.Backend.ExpandCluster(ctx, w.cluster.Status.UUID)
+	for _, m := range w.toRecord {
+		switch {
+		case err != nil:
+			m.hold = status.BackendError("recording the node as part of the cluster", err)
+		case m.Status.RecordRequestedAt == nil:
+			m.Status.RecordRequestedAt = new(operation.Now())
+		default:
+			m.Status.RecordRequestedAt, m.Status.ExpansionRecorded = nil, true
+		}
+	}
+}

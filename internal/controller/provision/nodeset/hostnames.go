@@ -1,0 +1,118 @@
+package nodeset
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/topology"
+)
+
+// With TLS the control plane dials a worker's agent and SPDK pods by the name that the host gives
+// itself (hostname -s). That need not be the name of its Node, so both names are published.
+
+// addHostnames adds the hosts' own names to addresses, which holds the set's workers by Node name.
+// A name that another worker has is left out and reported, since calls would reach the wrong host.
+func (p *pass) addHostnames(ctx context.Context, posts []post, addresses map[string]string) (hold, err error) {
+	if !p.TLS.On() {
+		return nil, nil
+	}
+	agents, err := p.agents(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var published discoveryv1.EndpointSliceList
+	ofAgents := client.MatchingLabels{discoveryv1.LabelServiceName: manifest.AgentServiceName}
+	if err := p.Client.List(ctx, &published, client.InNamespace(p.set.Namespace), ofAgents); err != nil {
+		return nil, fmt.Errorf("listing the agents' names: %w", err)
+	}
+	taken := p.takenNames(published.Items, addresses)
+	// Workers with nodes go first, so that a newcomer never takes a name from one.
+	occupied := slices.DeleteFunc(slices.Clone(posts), func(w post) bool { return !w.occupied(p.state) })
+	for _, w := range slices.Concat(occupied, posts) {
+		ip := addresses[w.worker.Name]
+		for _, name := range p.hostnames(w, agents) {
+			switch holder := taken[name]; {
+			case ip == "" || holder == ip:
+			case holder != "" || len(validation.IsDNS1123Label(name)) > 0:
+				hold = status.Stalled(v1alpha1.ReasonConflict,
+					"with TLS the control plane dials worker %s by its host name %q, which is another worker's or "+
+						"no DNS label; give the host a name of its own, and delete its storage-node pod",
+					w.worker.Name, name)
+			default:
+				addresses[name], taken[name] = ip, ip
+			}
+		}
+	}
+	return hold, nil
+}
+
+// takenNames returns the addresses of the other sets' names, and of this set's Node names.
+func (p *pass) takenNames(published []discoveryv1.EndpointSlice, addresses map[string]string) map[string]string {
+	taken, own := map[string]string{}, manifest.AgentEndpoints(p.set, addresses)
+	for i := range published {
+		if published[i].Name != own.Name {
+			maps.Copy(taken, manifest.AddressesByHost(&published[i]))
+		}
+	}
+	maps.Copy(taken, manifest.AddressesByHost(own))
+	return taken
+}
+
+// hostnames returns what the backend has recorded as a worker's name, and what it would record now.
+// The StorageNodes remember the former while the backend cannot be read.
+func (p *pass) hostnames(w post, agents []corev1.Pod) []string {
+	var names []string
+	if p.state != nil {
+		live, _ := w.records(p.state)
+		for _, node := range live {
+			// During a relocation the record already describes the other worker.
+			if node.Host == topology.WorkerIP(w.worker) {
+				names = append(names, strings.TrimSuffix(node.Hostname, fmt.Sprintf("_%d", node.RPCPort)))
+			}
+		}
+	} else {
+		for _, node := range w.nodes {
+			if ports := node.Status.Ports; ports != nil && ports.Management == topology.WorkerIP(w.worker) {
+				name, _, _ := strings.Cut(node.Status.Hostname, "_")
+				names = append(names, name)
+			}
+		}
+	}
+	for i := range agents {
+		if agents[i].Spec.NodeName == w.worker.Name {
+			names = append(names, manifest.ReportedHostname(&agents[i]))
+		}
+	}
+	for i, name := range names {
+		names[i] = strings.ToLower(manifest.ShortHost(name))
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
+}
+
+// withHostnames gives SPDK pods, which use their host's network, every name that its agent has.
+func withHostnames(workers map[string]string, agents []discoveryv1.EndpointSlice) map[string]string {
+	names := map[string]string{}
+	addresses := slices.Collect(maps.Values(workers))
+	for i := range agents {
+		for name, ip := range manifest.AddressesByHost(&agents[i]) {
+			if slices.Contains(addresses, ip) {
+				names[name] = ip
+			}
+		}
+	}
+	for worker, ip := range workers {
+		names[manifest.ShortHost(worker)] = ip
+	}
+	return names
+}

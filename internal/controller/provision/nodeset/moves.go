@@ -1,0 +1,33 @@
+package nodeset
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/topology"
+)
+
+// vacant returns the slots to enrol. The target of a relocation has none, even if it is listed.
+func (p *pass) vacant() []topology.Slot {
+	return slices.DeleteFunc(topology.Vacant(p.set, p.nodes), func(slot topology.Slot) bool { return len(p.moves.To(slot.Worker)) > 0 })
+}
+
+// listedButLeft reports whether the set lists a worker on which none of its nodes is any more.
+func (p *pass) listedButLeft(worker string) bool {
+	return slices.Contains(p.set.Spec.WorkerNodes, worker) && !slices.ContainsFunc(p.nodes, func(node *v1alpha1.StorageNode) bool {
+		return node.Spec.WorkerNode == worker && !topology.Retired(node)
+	})
+}
+
+// forgetDeparted blanks the topology keys of the nodes that have moved away from a worker.
+func (p *pass) forgetDeparted(worker *metav1.ObjectMeta) {
+	for _, node := range p.nodes {
+		key := manifest.NodeUUIDLabel(p.cluster.Status.UUID, topology.Index(node))
+		if id := worker.Labels[key]; id != "" && id == node.Status.UUID && node.Spec.WorkerNode != worker.Name {
+			worker.Labels[key] = ""
+		}
+	}
+}

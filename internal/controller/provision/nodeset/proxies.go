@@ -1,0 +1,93 @@
+package nodeset
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/utils/ptr"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
+	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/topology"
+)
+
+var spdkPodName = regexp.MustCompile(`^snode-spdk-pod-(\d+)-`)
+
+// proxies publishes the names of a namespace's SPDK pods. The control plane dials them in the
+// middle of an add or a restart, so this waits for nothing else, not even for a set to exist.
+type proxies struct{ deps.Env }
+
+func setUpProxies(manager ctrl.Manager, env deps.Env) error {
+	namespace := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []ctrl.Request {
+		return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: obj.GetNamespace()}}}
+	})
+	return ctrl.NewControllerManagedBy(manager).Named("spdkproxy").
+		Watches(&corev1.Pod{}, namespace, builder.WithPredicates(watch.Labelled(manifest.LabelRole, manifest.SPDKRole))).
+		Watches(&discoveryv1.EndpointSlice{}, namespace, builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.ProxyServiceName))).
+		Watches(&discoveryv1.EndpointSlice{}, namespace,
+			builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.AgentServiceName))).
+		Complete(proxies{env})
+}
+
+func (r proxies) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	var pods corev1.PodList
+	var published, agents discoveryv1.EndpointSliceList
+	namespace := client.InNamespace(request.Namespace)
+	if err := errors.Join(
+		r.Client.List(ctx, &pods, namespace, client.MatchingLabels{manifest.LabelRole: manifest.SPDKRole}),
+		r.Client.List(ctx, &published, namespace, client.MatchingLabels{discoveryv1.LabelServiceName: manifest.ProxyServiceName}),
+		r.Client.List(ctx, &agents, namespace,
+			client.MatchingLabels{discoveryv1.LabelServiceName: manifest.AgentServiceName}),
+	); err != nil {
+		return ctrl.Result{}, fmt.Errorf("listing SPDK pods and their names: %w", err)
+	}
+	var errs []error
+	wanted := map[string]bool{}
+	for port, workers := range proxyAddresses(pods.Items, published.Items) {
+		slice := manifest.ProxyEndpoints(request.Namespace, port, withHostnames(workers, agents.Items))
+		wanted[slice.Name] = true
+		errs = append(errs, ensure(ctx, r.Env, slice, syncEndpoints))
+	}
+	for _, slice := range published.Items {
+		if !wanted[slice.Name] {
+			errs = append(errs, client.IgnoreNotFound(r.Client.Delete(ctx, &slice)))
+		}
+	}
+	return status.Result(0, errors.Join(errs...))
+}
+
+// proxyAddresses returns the pods' addresses by RPC port and worker. A pod that has been published
+// stays so while it is unready: losing its name would make a healthy node unreachable.
+func proxyAddresses(pods []corev1.Pod, published []discoveryv1.EndpointSlice) map[int32]map[string]string {
+	addresses := map[int32]map[string]string{}
+	for _, pod := range pods {
+		name := spdkPodName.FindStringSubmatch(pod.Name)
+		if name == nil || pod.Status.PodIP == "" || pod.Status.Phase != corev1.PodRunning {
+			continue
+		}
+		number, err := strconv.ParseUint(name[1], 10, 16)
+		port, publish := int32(number), topology.PodReady(&pod) //nolint:gosec // Parsed as 16 bits.
+		for _, slice := range published {
+			publish = publish || len(slice.Ports) == 1 && ptr.Deref(slice.Ports[0].Port, 0) == port && manifest.Publishes(&slice, pod.Spec.NodeName, pod.Status.PodIP)
+		}
+		if err != nil || !publish {
+			continue
+		}
+		if addresses[port] == nil {
+			addresses[port] = map[string]string{}
+		}
+		addresses[port][pod.Spec.NodeName] = pod.Status.PodIP
+	}
+	return addresses
+}

@@ -1,0 +1,141 @@
+package nodeset
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
+)
+
+// summarise counts and lists the set's nodes.
+func (p *pass) summarise() {
+	st := &p.set.Status
+	st.Nodes, st.PendingNodeAdds = nil, nil
+	counts := map[storage.NodeStatus]int{}
+	for _, node := range p.nodes {
+		entry := summary(node)
+		counts[storage.NodeStatus(entry.Status)]++
+		// The control plane takes a removed node off the list itself.
+		if !topology.Retired(node) {
+			st.Nodes = append(st.Nodes, entry)
+		}
+	}
+	st.TotalNodes, st.OnlineNodes = len(p.nodes), counts[storage.NodeOnline]
+	st.SuspendedNodes, st.RemovedNodes = counts[storage.NodeSuspended], counts[storage.NodeRemoved]
+	st.CreatingNodes = counts[storage.NodeInCreation] + counts[""]
+	st.OfflineNodes = st.TotalNodes - st.OnlineNodes - st.SuspendedNodes - st.RemovedNodes - st.CreatingNodes
+	status.MarkIneffective(p.set, p.ineffective())
+}
+
+func summary(node *v1alpha1.StorageNode) v1alpha1.NodeSummary {
+	status := node.Status
+	resources, ports := ptr.Deref(status.Resources, v1alpha1.NodeResources{}), ptr.Deref(status.Ports, v1alpha1.NodePorts{})
+	return v1alpha1.NodeSummary{
+		Hostname: node.Spec.WorkerNode, UUID: status.UUID, Status: status.Status, Health: status.Health, FailureDomain: status.FailureDomain,
+		CPU: resources.CPU, Memory: resources.Memory, Volumes: resources.Volumes, Devices: resources.Devices,
+		MgmtIP: ports.Management, RPCPort: ports.RPC, LvolPort: ports.Lvol, NVMfPort: ports.NVMeOF, PostedAt: status.PostedAt,
+	}
+}
+
+// contradicts reports whether the list disagrees with the reading. The control plane writes to the
+// list too, so this is a cue to read again.
+func contradicts(listed []v1alpha1.NodeSummary, state *storage.State) bool {
+	return slices.ContainsFunc(listed, func(entry v1alpha1.NodeSummary) bool {
+		node, ok := state.Node(entry.UUID)
+		return ok && (string(node.Status) != entry.Status || node.Healthy != ptr.Deref(entry.Health, false))
+	})
+}
+
+func (p *pass) ineffective() []string {
+	var notes topology.Problems
+	if p.set.Spec.OpenShiftMachineConfigPool != "" && !ptr.Deref(p.set.Spec.OpenShiftCluster, false) {
+		notes.Addf("spec.openShiftMachineConfigPool", "needs openShiftCluster")
+	}
+	for _, worker := range slices.Sorted(maps.Keys(p.set.Spec.NodeFailureDomains)) {
+		hasNode := slices.ContainsFunc(p.nodes, func(n *v1alpha1.StorageNode) bool { return n.Spec.WorkerNode == worker })
+		if !hasNode && !slices.Contains(p.set.Spec.WorkerNodes, worker) {
+			notes.Addf("spec.nodeFailureDomains", "%s is not a worker of this set", worker)
+		}
+	}
+	workers := map[string][]string{}
+	for _, node := range p.nodes {
+		if c := meta.FindStatusCondition(node.Status.Conditions, v1alpha1.ConditionSpecApplied); c != nil && c.Status == metav1.ConditionFalse {
+			workers[c.Message] = append(workers[c.Message], node.Spec.WorkerNode)
+		}
+	}
+	for _, message := range slices.Sorted(maps.Keys(workers)) {
+		notes = append(notes, fmt.Sprintf("%s (on %s)", message, status.List(slices.Compact(workers[message]), ", ")))
+	}
+	return notes
+}
+
+// judge marks the set Ready, or says what keeps it from that.
+func (p *pass) judge() error {
+	hold := &status.Error{Reason: v1alpha1.ReasonProgressing}
+	causes := p.mismatches()
+	if len(causes) > 0 {
+		hold.Reason, hold.Stalled = v1alpha1.ReasonWorkerMismatch, true
+	}
+	var waits []string
+	for _, node := range p.nodes {
+		ready := status.Ready(node)
+		switch {
+		case ready.ObservedGeneration != node.Generation || node.DeletionTimestamp != nil:
+			waits = append(waits, node.Spec.WorkerNode+": its StorageNode is being updated")
+		case meta.IsStatusConditionTrue(node.Status.Conditions, v1alpha1.ConditionStalled):
+			if !hold.Stalled {
+				hold.Reason, hold.Stalled = ready.Reason, true
+			}
+			causes = append(causes, node.Spec.WorkerNode+": "+ready.Message)
+		case ready.Status != metav1.ConditionTrue:
+			waits = append(waits, node.Spec.WorkerNode+": "+ready.Message)
+		}
+	}
+	for _, slot := range p.vacant() {
+		waits = append(waits, slot.Worker+": its StorageNode is being created")
+	}
+	if update := p.set.Status.AgentUpdate; update != nil {
+		waits = append(waits, update.Worker+": "+update.Message)
+	}
+	if hold.Message = status.List(slices.Compact(append(causes, waits...)), "; "); hold.Message != "" {
+		return hold
+	}
+	status.MarkReady(p.set, v1alpha1.ReasonOnline, fmt.Sprintf("%d nodes are online", p.set.Status.OnlineNodes))
+	return nil
+}
+
+// mismatches names the running nodes that the spec does not describe. They are left running.
+func (p *pass) mismatches() []string {
+	var found []string
+	for _, node := range p.nodes {
+		worker := node.Spec.WorkerNode
+		if node.Status.UUID == "" || topology.Retired(node) || p.moves.Has(node) {
+			continue
+		}
+		former := slices.IndexFunc(topology.WorkersOf(node), p.listedButLeft)
+		switch {
+		case former >= 0:
+			found = append(found, fmt.Sprintf("StorageNode %s has moved from %s to %s, so nothing is started on the old worker; replace it in spec.workerNodes",
+				node.Name, topology.WorkersOf(node)[former], worker))
+		case metav1.IsControlledBy(node, p.set) && !listed(p.set, node):
+			found = append(found, fmt.Sprintf("slot %d of worker %s is no longer listed, but its node keeps running; list it again, or retire StorageNode %s with a remove operation",
+				topology.Index(node), worker, node.Name))
+		}
+	}
+	vacant := p.vacant()
+	for _, w := range p.posts() {
+		live, _ := w.records(p.state)
+		if len(live) > len(w.nodes)+len(w.arrivals) && !slices.ContainsFunc(vacant, func(slot topology.Slot) bool { return slot.Worker == w.worker.Name }) {
+			found = append(found, fmt.Sprintf("worker %s runs a node that has no StorageNode; add the worker to spec.workerNodes, or create the StorageNode", w.worker.Name))
+		}
+	}
+	return found
+}

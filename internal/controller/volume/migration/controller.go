@@ -1,0 +1,172 @@
+// Package migration runs VolumeMigrations. The backend moves a whole NVMe subsystem and flips its
+// paths at the cutover, so every worker that uses it must hold the new paths before the copy starts.
+package migration
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
+	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/volumes"
+	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
+)
+
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=volumemigrations,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=volumemigrations/status;volumemigrations/finalizers,verbs=update
+
+// Backend is what migrations ask of the control plane.
+type Backend interface {
+	PrepareMigration(ctx context.Context, cluster, nqn, target, hostNQN string) (storage.Migration, error)
+	Migrations(ctx context.Context, cluster, nqn string) ([]storage.Migration, error)
+	Migration(ctx context.Context, cluster, nqn, id string) (storage.Migration, error)
+	ContinueMigration(ctx context.Context, cluster, nqn, id string) error
+	CancelMigration(ctx context.Context, cluster, nqn, id string) error
+	SetVolumeQoS(ctx context.Context, cluster, pool, volume string, qos storage.QoS) error
+}
+
+// Reconciler runs volume migrations.
+type Reconciler struct {
+	deps.Env
+
+	Backend Backend
+	// Image is Ballast's own, which the Jobs run.
+	Image string
+
+	livePods volumes.LivePods
+	// advised holds the workers that have lately been told to restart their CSI driver.
+	advised *cache.Expiring
+}
+
+// concurrentPasses is ample, since passes that run together share their readings.
+const concurrentPasses = 64
+
+type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
+
+// SetupWithManager registers the controller.
+func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
+	r.advised = cache.NewExpiring()
+	return ctrl.NewControllerManagedBy(manager).Named("migration").
+		WithOptions(controller.Options{MaxConcurrentReconciles: concurrentPasses}).
+		For(&v1alpha1.VolumeMigration{}).
+		Owns(&batchv1.Job{}).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forPod)).
+		Watches(&v1alpha1.StorageCluster{}, handler.Funcs{UpdateFunc: r.onClusterUpdate}).
+		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
+			return r.unfinished(ctx, change.Cluster.Namespace, func(m *v1alpha1.VolumeMigration) bool {
+				return change.Reachability || len(change.Nodes) > 0 || change.Volumes.Has(m.Status.VolumeUUID) || len(m.Status.Blockers) > 0
+			})
+		})).
+		Complete(r)
+}
+
+func (r *Reconciler) unfinished(ctx context.Context, namespace string, match func(*v1alpha1.VolumeMigration) bool) []reconcile.Request {
+	return watch.Requests(ctx, r.Client, &v1alpha1.VolumeMigrationList{}, namespace, func(m *v1alpha1.VolumeMigration) bool {
+		return !m.Status.Phase.Final() && match(m)
+	})
+}
+
+// forPod wakes a migration for its Jobs' pods, which report sooner than the Jobs do, and every
+// migration beyond the queue for any pod with a PVC, which may be a new consumer.
+func (r *Reconciler) forPod(ctx context.Context, obj client.Object) []reconcile.Request {
+	pod, ok := obj.(*corev1.Pod)
+	if !ok {
+		return nil
+	}
+	if uid := pod.Labels[v1alpha1.LabelPathsFor]; uid != "" {
+		return r.unfinished(ctx, pod.Namespace, func(m *v1alpha1.VolumeMigration) bool { return string(m.UID) == uid })
+	}
+	if len(volumes.NamesIn(pod)) == 0 {
+		return nil
+	}
+	return r.unfinished(ctx, "", func(m *v1alpha1.VolumeMigration) bool {
+		return m.Status.Phase != v1alpha1.MigrationPending || !m.Status.Queued
+	})
+}
+
+func (r *Reconciler) onClusterUpdate(ctx context.Context, update event.UpdateEvent, q queue) {
+	before, beforeOK := update.ObjectOld.(*v1alpha1.StorageCluster)
+	after, afterOK := update.ObjectNew.(*v1alpha1.StorageCluster)
+	if !beforeOK || !afterOK {
+		return
+	}
+	all := before.Status.UUID != after.Status.UUID || before.Status.Budget.MigrationsPaused != after.Status.Budget.MigrationsPaused ||
+		!equality.Semantic.DeepEqual(before.Spec.VolumeMigrationSettings, after.Spec.VolumeMigrationSettings)
+	for _, request := range r.unfinished(ctx, after.Namespace, func(m *v1alpha1.VolumeMigration) bool {
+		return all || ledger.Admits(after.Status.Budget, m.UID) && !ledger.Admits(before.Status.Budget, m.UID)
+	}) {
+		q.Add(request)
+	}
+}
+
+// Reconcile makes one pass over a migration.
+func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	m, err := r.load(ctx, request.NamespacedName)
+	if err != nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	if m.Status.Phase.Final() {
+		return status.Result(0, r.cleanUp(ctx, m))
+	}
+	if m.Status.MigrationUUID != "" && m.DeletionTimestamp == nil {
+		// One that simplyblock's operator began has none.
+		if err := status.SetFinalizer(ctx, r.Recent, m, v1alpha1.FinalizerOperation, true); err != nil {
+			return status.Result(0, client.IgnoreNotFound(err))
+		}
+	}
+	p := &pass{Reconciler: r, m: m, saved: m.DeepCopy()}
+	return status.Result(p.run(ctx))
+}
+
+// load makes do with the cached copy on the way forward, where every request is preceded by a write
+// under an optimistic lock. A rollback's are not.
+func (r *Reconciler) load(ctx context.Context, key client.ObjectKey) (*v1alpha1.VolumeMigration, error) {
+	var cached, live v1alpha1.VolumeMigration
+	if err := r.Recent.Get(ctx, key, &cached); err != nil || cached.Status.Rollback == nil {
+		return &cached, err
+	}
+	return &live, r.Live.Get(ctx, key, &live)
+}
+
+func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) error {
+	r.Observer.Release(string(m.UID))
+	r.Observer.Forget(client.ObjectKeyFromObject(operation.StandIn(m.Namespace, m.Status.ClusterUUID)))
+	// One write a pass, since each wakes the next, which a stale cache would have repeat the other.
+	if slices.Contains(m.Finalizers, v1alpha1.FinalizerOperation) {
+		return status.SetFinalizer(ctx, r.Recent, m, v1alpha1.FinalizerOperation, false)
+	}
+	// The Jobs of a failed migration stay for their logs, until their time to live ends.
+	return pathjob.Delete(ctx, r.Client, m, func(*batchv1.Job) bool { return m.Status.Phase != v1alpha1.MigrationFailed })
+}
+
+// findCluster returns the StorageCluster with the given UUID in a namespace, or nil, and whether
+// one there has yet to learn its UUID.
+func findCluster(ctx context.Context, from client.Reader, namespace, uuid string) (cluster *v1alpha1.StorageCluster, maybe bool, err error) {
+	var clusters v1alpha1.StorageClusterList
+	if err := from.List(ctx, &clusters, client.InNamespace(namespace)); err != nil {
+		return nil, false, fmt.Errorf("listing storage clusters: %w", err)
+	}
+	if i := slices.IndexFunc(clusters.Items, func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == uuid }); i >= 0 {
+		return &clusters.Items[i], false, nil
+	}
+	return nil, slices.ContainsFunc(clusters.Items, func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == "" }), nil
+}

@@ -1,0 +1,42 @@
+package migration
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
+)
+
+// advicePause spaces the advice for one worker. It is shorter than the wait that the advice asks for,
+// so that a migration which ends after the restart always brings new advice.
+const advicePause = pathjob.CtrlLossSeconds * time.Second
+
+// adviseDriverRestart is for the workers that were asked to connect a migration's new paths. The CSI
+// driver expects the highest number of paths that it has ever seen for a subsystem, and a safe cutover
+// needs the old and the new ones at once. From then on its one repair loop spends 5 seconds a pass on
+// that volume, until it restarts.
+//
+// The advice goes on the cluster, since it outlasts the migration, which an evacuation deletes.
+func (p *pass) adviseDriverRestart(jobs []v1alpha1.ValidationJob) {
+	if p.cluster == nil || operation.IsStandIn(p.cluster) {
+		return
+	}
+	for _, job := range jobs {
+		key := string(p.cluster.UID) + "/" + job.Node
+		if _, lately := p.advised.Get(key); lately {
+			continue
+		}
+		p.advised.Set(key, true, advicePause)
+		message := fmt.Sprintf("the CSI driver on %s may now take moved volumes for degraded, which slows its repair "+
+			"of all others; %d s after the last migration, delete the simplyblock-csi-node pod there, "+
+			"which interrupts no I/O", job.Node, 2*pathjob.CtrlLossSeconds)
+		p.Events.EmitAbout(status.Event{Warning: true, Reason: v1alpha1.EventRestartCSINode, Message: message},
+			p.cluster, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: job.Node}})
+	}
+}

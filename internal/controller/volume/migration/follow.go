@@ -1,0 +1,150 @@
+package migration
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
+	"github.com/ballast-storage/ballast/internal/volumes"
+	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
+)
+
+const (
+	copying = "the backend is copying"
+	tooLate = "too late to abort, since cancelling a running copy could lose data"
+	// phaseCompleted is the backend's word for a migration's last phase.
+	phaseCompleted = "completed"
+	// briefCopy is how long the shared reading is enough to follow a copy. Only a longer one is asked for its progress.
+	briefCopy = 2 * time.Second
+)
+
+// follow is the Running phase. It never cancels: after the cutover that would remove the side
+// that is serving.
+func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
+	status := &p.m.Status
+	since := cmp.Or(status.StartedAt, &p.m.CreationTimestamp).Time
+	if status.Continue != nil {
+		since = status.Continue.SentAt.Time
+	}
+	p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, since)
+
+	state, err := p.Observer.Cached(ctx, p.cluster)
+	if err != nil {
+		return nil, operation.Unreadable(err)
+	}
+	var migration storage.Migration
+	switch volume, _ := state.Volume(status.VolumeUUID); {
+	// The flag of a volume that moves alone comes from its migration's record, so that has no more to tell.
+	case !volume.Migrating && !volume.Shared && volume.NodeID == p.target:
+		status.Progress = phaseCompleted
+		return p.conclude(ctx, storage.Migration{State: storage.MigrationDone}, state)
+	case !volume.Migrating || time.Since(since) > briefCopy:
+		if migration, err = p.look(ctx); err != nil {
+			return nil, err
+		}
+		if status.Progress = progress(migration); !migration.Active() {
+			return p.conclude(ctx, migration, state)
+		}
+	}
+	users, err := p.users(ctx, state, false)
+	if err != nil {
+		return nil, err
+	}
+	checks, err := p.checkLateUsers(ctx, users.attached())
+	if err != nil {
+		return nil, err
+	}
+	wait := operation.Blocked(copying, append(checks.Troubles, checks.Failures...)...)
+	if migration.Error != "" {
+		wait.Message += ", after an error: " + migration.Error
+	}
+	if p.stopRequested() != "" {
+		wait.Message += "; " + tooLate
+		if !strings.Contains(status.Message, tooLate) {
+			p.notify(true, v1alpha1.EventAbortTooLate, "%s; the migration will finish", tooLate)
+		}
+	}
+	return wait, nil
+}
+
+// checkLateUsers gives the new paths to pods that arrived after the copy began. The CSI driver
+// connects only the source's until the cutover.
+func (p *pass) checkLateUsers(ctx context.Context, users users) (pathjob.Checks, error) {
+	if len(p.m.Status.Connections) == 0 {
+		return pathjob.Checks{}, nil
+	}
+	var reachable []volumes.Consumer
+	for _, user := range users {
+		alive, err := topology.WorkerAlive(ctx, p.Client, user.Worker)
+		if err != nil {
+			return pathjob.Checks{}, err
+		}
+		if alive {
+			reachable = append(reachable, user)
+		}
+	}
+	checks, err := p.checkPaths(ctx, reachable)
+	if err != nil {
+		return checks, err
+	}
+	for _, failure := range checks.Failures {
+		if !strings.Contains(p.m.Status.Message, failure) {
+			p.notify(true, v1alpha1.EventPathsNotReady, "%s; trying again, or restart that worker's pods of this volume after the cutover", failure)
+		}
+	}
+	// There is no way back any more, so a failed Job makes way for another.
+	return checks, pathjob.Delete(ctx, p.Client, p.m, func(job *batchv1.Job) bool { return pathjob.FailedFor(job, p.Timing.Retry) })
+}
+
+// conclude believes the volume's place over the migration's status.
+func (p *pass) conclude(ctx context.Context, migration storage.Migration, state *storage.State) (*operation.Wait, error) {
+	// The last reading is enough where it agrees with the migration that all went well.
+	if volume, _ := state.Volume(p.m.Status.VolumeUUID); volume.NodeID != p.target || migration.State != storage.MigrationDone {
+		var err error
+		if state, err = p.read(ctx); err != nil {
+			return nil, err
+		}
+	}
+	volume, exists := state.Volume(p.m.Status.VolumeUUID)
+	switch {
+	case !exists:
+		return nil, operation.Fail("the volume has been deleted")
+	case volume.NodeID != p.target && migration.State == storage.MigrationDone && volume.Migrating:
+		return operation.Waiting("the copy is done; waiting for the backend to show the volume on its target"), nil
+	case volume.NodeID != p.target:
+		return nil, operation.Fail("the backend's migration ended %s (%s); the volume is on %s",
+			migration.State, cmp.Or(migration.Error, "no reason given"), state.NodeName(volume.NodeID))
+	}
+	if err := p.restoreQoS(ctx, state.Subsystem(volume.NQN)); err != nil {
+		return nil, err
+	}
+	// A pod that is starting now may have connected the old paths just before the cutover.
+	users, err := p.users(ctx, state, false)
+	if err != nil {
+		return nil, err
+	}
+	checks, err := p.checkLateUsers(ctx, users)
+	if err != nil {
+		return nil, err
+	}
+	if len(checks.Waiting)+len(checks.Failures) > 0 {
+		return operation.Blocked("the volume has moved, but a pod that came late lacks its new paths; connecting them, or delete that pod", append(checks.Troubles, checks.Failures...)...), nil
+	}
+	return p.finish(v1alpha1.MigrationCompleted, "the volume is on "+state.NodeName(p.target))
+}
+
+func progress(migration storage.Migration) string {
+	if migration.SnapshotsTotal == 0 {
+		return migration.Phase
+	}
+	return fmt.Sprintf("%d/%d", migration.SnapshotsCopied, migration.SnapshotsTotal)
+}

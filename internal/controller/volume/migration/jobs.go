@@ -1,0 +1,72 @@
+package migration
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	batchv1 "k8s.io/api/batch/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/topology"
+	"github.com/ballast-storage/ballast/internal/volumes"
+	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
+)
+
+func (p *pass) job(action manifest.PathAction, worker, occasion string) manifest.PathJob {
+	status := p.m.Status
+	return manifest.PathJob{
+		Action: action, Owner: p.m, OwnerKind: "VolumeMigration", Subject: status.MigrationUUID, Occasion: occasion,
+		Worker: worker, Image: p.Image, Subsystem: status.SubsystemNQN, Connections: status.Connections,
+		Continued: status.Phase == v1alpha1.MigrationRunning,
+	}
+}
+
+// checkPaths keeps one validation Job going on each of the users' workers. A worker is recorded
+// in one pass and gets its Job in the next, so that a rollback knows where paths may be left.
+func (p *pass) checkPaths(ctx context.Context, users users) (pathjob.Checks, error) {
+	status := &p.m.Status
+	var checks pathjob.Checks
+	occasions := volumes.ByWorker(users)
+	for _, worker := range slices.Sorted(maps.Keys(occasions)) {
+		job := p.job(manifest.ValidatePaths, worker, occasions[worker])
+		i := slices.IndexFunc(status.ValidationJobs, func(j v1alpha1.ValidationJob) bool { return j.Node == worker })
+		if i < 0 {
+			i, status.ValidationJobs = len(status.ValidationJobs), append(status.ValidationJobs, v1alpha1.ValidationJob{})
+		}
+		var err error
+		switch entry := &status.ValidationJobs[i]; {
+		case entry.JobName != job.Name():
+			*entry = v1alpha1.ValidationJob{Node: worker, JobName: job.Name()}
+			checks.Waiting = append(checks.Waiting, worker)
+		case !entry.Succeeded:
+			if entry.Succeeded, err = checks.Run(ctx, p.Recent, job); err != nil {
+				return checks, err
+			}
+		}
+	}
+	return checks, nil
+}
+
+// releasePaths disconnects the target's paths on every worker that was asked to connect them. On
+// a dead worker they time out by themselves.
+func (p *pass) releasePaths(ctx context.Context) (pathjob.Checks, error) {
+	var checks pathjob.Checks
+	if err := pathjob.Delete(ctx, p.Client, p.m, func(job *batchv1.Job) bool {
+		return strings.HasPrefix(job.Name, "vmig-"+string(manifest.ValidatePaths)) && job.Status.Succeeded+job.Status.Failed == 0
+	}); err != nil {
+		return checks, err
+	}
+	for _, entry := range p.m.Status.ValidationJobs {
+		alive, err := topology.WorkerAlive(ctx, p.Client, entry.Node)
+		if alive {
+			_, err = checks.Run(ctx, p.Recent, p.job(manifest.ReleasePaths, entry.Node, ""))
+		}
+		if err != nil {
+			return checks, err
+		}
+	}
+	return checks, nil
+}

@@ -1,0 +1,76 @@
+package migration
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/volumes"
+)
+
+// resolve finds the volume and the cluster that the spec means.
+func (p *pass) resolve(ctx context.Context) (*operation.Wait, error) {
+	status := &p.m.Status
+	if cause := p.stopRequested(); cause != "" && !p.begun() {
+		return p.finish(v1alpha1.MigrationAborted, cause)
+	}
+	var ok bool
+	if p.target, ok = storage.ParseUUID(p.m.Spec.TargetNodeUUID); !ok {
+		return nil, operation.Fail("spec.targetNodeUUID: %.64q is not a UUID; take one from `kubectl get storagenodes`", p.m.Spec.TargetNodeUUID)
+	}
+	if status.VolumeUUID == "" {
+		handle, err := p.handle(ctx)
+		if err != nil {
+			return nil, err
+		}
+		status.ClusterUUID, status.VolumeUUID = handle.ClusterID, handle.VolumeID
+	}
+
+	cluster, maybe, err := findCluster(ctx, p.Client, p.m.Namespace, status.ClusterUUID)
+	if cluster == nil && err == nil {
+		cluster, maybe, err = findCluster(ctx, p.Live, p.m.Namespace, status.ClusterUUID)
+	}
+	switch p.cluster = cluster; {
+	case cluster != nil || err != nil:
+		return nil, err
+	case p.begun():
+		p.cluster = operation.StandIn(p.m.Namespace, status.ClusterUUID)
+		return nil, nil
+	case maybe:
+		return operation.Blocked("waiting for the cluster", "a StorageCluster of this namespace has no UUID yet; its Ready condition says why"), nil
+	}
+	return nil, operation.Fail("spec.pvName: PV %s belongs to cluster %s, which no StorageCluster in namespace %s stands for; create the VolumeMigration in its StorageCluster's namespace",
+		p.m.Spec.PVName, status.ClusterUUID, p.m.Namespace)
+}
+
+// begun reports whether the backend may hold something of this migration.
+func (p *pass) begun() bool {
+	return p.m.Status.Prepare != nil || p.m.Status.MigrationUUID != ""
+}
+
+func (p *pass) handle(ctx context.Context) (storage.Handle, error) {
+	var pv corev1.PersistentVolume
+	key := client.ObjectKey{Name: p.m.Spec.PVName}
+	err := p.Client.Get(ctx, key, &pv)
+	if apierrors.IsNotFound(err) && len(validation.IsDNS1123Subdomain(key.Name)) == 0 {
+		err = p.Live.Get(ctx, key, &pv)
+	}
+	switch {
+	case apierrors.IsNotFound(err):
+		return storage.Handle{}, operation.Fail("spec.pvName: no PersistentVolume %.253q; take the name from the VOLUME column of `kubectl get pvc`", key.Name)
+	case err != nil:
+		return storage.Handle{}, fmt.Errorf("reading the PV: %w", err)
+	}
+	handle, err := volumes.HandleOf(&pv)
+	if err != nil {
+		return handle, operation.Fail("spec.pvName: %v; only simplyblock's volumes can be migrated", err)
+	}
+	return handle, nil
+}

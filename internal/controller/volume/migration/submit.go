@@ -1,0 +1,236 @@
+package migration
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/policy/placement"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/volumes"
+	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
+)
+
+// submit is the Pending phase: check the move, stand in the queue, and have the backend prepare it.
+func (p *pass) submit(ctx context.Context) (*operation.Wait, error) {
+	status := &p.m.Status
+	if cause := p.stopRequested(); cause != "" {
+		return p.rollBackTo(v1alpha1.MigrationAborted, cause)
+	}
+	if p.Timing.UntilDue(status.Prepare) > 0 {
+		return p.preparing(), nil
+	}
+	admitted := status.Queued && ledger.Admits(p.cluster.Status.Budget, p.m.UID)
+	state, volume, err := p.locate(ctx, admitted || status.Prepare != nil)
+	if err != nil {
+		return nil, err
+	}
+	if status.Prepare != nil && !volume.Migrating {
+		status.Prepare = nil // That attempt left nothing behind.
+	}
+	switch cause, err := p.overruled(ctx, state); {
+	case err != nil:
+		return nil, err
+	case cause != "":
+		return p.rollBackTo(v1alpha1.MigrationAborted, cause)
+	}
+	blockers, err := p.blockers(ctx, state, volume)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(blockers) > 0 && status.Prepare != nil:
+		return p.rollBackTo(v1alpha1.MigrationPending, blockers[0])
+	case len(blockers) > 0:
+		status.Queued = false
+		p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, p.m.CreationTimestamp.Time)
+		return operation.Blocked("the volume cannot move yet", blockers...), nil
+	case !admitted:
+		status.Queued = true
+		p.Observer.Release(string(p.m.UID))
+		return p.inQueue(ctx), nil
+	// Only now is it sure that no earlier request will move the volume away again.
+	case volume.NodeID == p.target:
+		return p.finish(v1alpha1.MigrationCompleted, "the volume is already on "+state.NodeName(p.target))
+	}
+	return p.prepare(ctx, state, volume)
+}
+
+// locate finds the volume in a reading. The last one will do for waiting, but not for failing.
+func (p *pass) locate(ctx context.Context, fresh bool) (*storage.State, storage.Volume, error) {
+	status := &p.m.Status
+	state, err := p.Observer.Cached(ctx, p.cluster)
+	if err = operation.Unreadable(err); fresh {
+		state, err = p.read(ctx)
+	}
+	if err != nil {
+		return nil, storage.Volume{}, err
+	}
+	volume, exists := state.Volume(status.VolumeUUID)
+	switch unfit := placement.CheckTarget(state, p.target); {
+	case (!exists || unfit != nil) && !fresh:
+		return p.locate(ctx, true)
+	case !exists:
+		return nil, volume, operation.Fail("spec.pvName: the backend has no volume %s, which PV %s names", status.VolumeUUID, p.m.Spec.PVName)
+	case unfit != nil:
+		return nil, volume, operation.Fail("spec.targetNodeUUID: %v", unfit)
+	}
+	status.PoolUUID, status.SubsystemNQN = volume.PoolID, volume.NQN
+	status.SourceNodeUUID, status.MemberCount = volume.NodeID, len(state.Subsystem(volume.NQN))
+	return state, volume, nil
+}
+
+// overruled names the pin that a rebalancing move must yield to, or returns "".
+func (p *pass) overruled(ctx context.Context, state *storage.State) (string, error) {
+	if p.m.Labels[v1alpha1.LabelRebalancer] == "" {
+		return "", nil
+	}
+	members := state.Subsystem(p.m.Status.SubsystemNQN)
+	bindings, err := volumes.Bindings(ctx, p.Client, members)
+	for _, member := range members {
+		if binding := bindings[member.ID]; binding.Pins.Preferred.Key != "" {
+			return fmt.Sprintf("PVC %s is now pinned, so its subsystem is not rebalanced", binding.PVC), nil
+		}
+	}
+	return "", err
+}
+
+func (p *pass) blockers(ctx context.Context, state *storage.State, volume storage.Volume) ([]string, error) {
+	var blockers []string
+	if disabled := ledger.MigrationsDisabled(p.cluster); disabled != "" {
+		blockers = append(blockers, disabled)
+	}
+	if volume.Migrating && p.m.Status.Prepare == nil {
+		blockers = append(blockers, fmt.Sprintf("another migration holds the subsystem of %s; wait for it to end", volume))
+	}
+	if volume.NodeID == p.target {
+		return blockers, nil
+	}
+	obstacles, err := p.obstacles(ctx, state, volume)
+	if err != nil {
+		return nil, err
+	}
+	users, err := p.users(ctx, state, false)
+	return slices.Concat(blockers, obstacles, users.blockers()), err
+}
+
+func (p *pass) inQueue(ctx context.Context) *operation.Wait {
+	budget, status := p.cluster.Status.Budget, p.m.Status
+	exempt := slices.Contains(ledger.Granted(budget, ""), status.SourceNodeUUID) && p.cluster.Status.Status == string(storage.ClusterActive) &&
+		slices.ContainsFunc(budget.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Granted && c.Intent == v1alpha1.IntentRemove })
+	if budget.MigrationsPaused != "" && !exempt {
+		return operation.Blocked("queued, and the queue is paused", budget.MigrationsPaused)
+	}
+	var earlier []string
+	for _, request := range p.unfinished(ctx, p.m.Namespace, func(other *v1alpha1.VolumeMigration) bool {
+		return other.UID != p.m.UID && other.Status.SubsystemNQN == status.SubsystemNQN &&
+			operation.ArrivalOf(other, other.Status.CreationRevision).Compare(operation.ArrivalOf(p.m, status.CreationRevision)) < 0
+	}) {
+		earlier = append(earlier, request.Name)
+	}
+	if len(earlier) > 0 {
+		return operation.Blocked("queued", fmt.Sprintf("earlier requests for the same subsystem come first (%s); wait for them, or abort them", storage.List(earlier)))
+	}
+	limits := ledger.Limits(p.cluster.Spec.VolumeMigrationSettings)
+	return operation.Waiting("queued; at most %d migrations run at once, %d per node", limits.Cluster, limits.Node)
+}
+
+// prepare has the backend build the target side. A repeat returns the same migration, which is
+// how a lost reply is made up for.
+func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage.Volume) (*operation.Wait, error) {
+	st := &p.m.Status
+	if !controllerutil.ContainsFinalizer(p.m, v1alpha1.FinalizerOperation) {
+		unsaved := st.DeepCopy()
+		if err := status.SetFinalizer(ctx, p.Recent, p.m, v1alpha1.FinalizerOperation, true); err != nil {
+			return nil, err
+		}
+		p.saved, p.m.Status = p.m.DeepCopy(), *unsaved
+	}
+	var prepared storage.Migration
+	var answer error
+	if err := operation.Send(ctx, &st.Prepare, p.save, func(ctx context.Context) error {
+		prepared, answer = p.Backend.PrepareMigration(ctx, st.ClusterUUID, volume.NQN, p.target, volume.AnyAllowedHost())
+		return answer
+	}); err != nil {
+		return nil, err
+	}
+	switch {
+	case simplyblock.IsUnsupported(answer):
+		st.Hopeless = true
+		return nil, operation.Fail("this control plane cannot migrate by subsystem (26.2 and earlier cannot); upgrade simplyblock")
+	case simplyblock.IsInvalid(answer):
+		st.Hopeless = true
+		return nil, operation.Fail("%v", answer)
+	case simplyblock.IsRefused(answer):
+		return p.deferred(ctx, volume)
+	case st.Prepare.Error != "":
+		return p.preparing(), nil
+	}
+	st.Phase, st.MigrationUUID, st.DeferredSince = v1alpha1.MigrationValidating, prepared.ID, nil
+	if st.StartedAt == nil {
+		st.StartedAt = new(metav1.Now())
+	}
+	st.Connections = pathjob.Connections(prepared.Paths)
+	p.notify(false, v1alpha1.EventMigrationRequested, "moving %s from %s to %s", volume, state.NodeName(volume.NodeID), state.NodeName(p.target))
+	// Going straight on saves a write, but no error may lose the backend's reply.
+	wait, err := operation.WaitIfUnreadable(p.validate(ctx))
+	if _, failed := errors.AsType[*operation.FailureError](err); err != nil && !failed {
+		return operation.Blocked("the target is prepared", err.Error()), nil
+	}
+	return wait, err
+}
+
+// deferred gives the place in the queue up until the next attempt, unless an earlier attempt has
+// left something in the backend.
+func (p *pass) deferred(ctx context.Context, volume storage.Volume) (*operation.Wait, error) {
+	status := &p.m.Status
+	status.Queued = volume.Migrating
+	if status.DeferredSince == nil {
+		status.DeferredSince = new(metav1.Now())
+	}
+	if volume.Shared && !volume.Migrating {
+		if err := p.cancelExpiredBatch(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return p.preparing(), nil
+}
+
+// cancelExpiredBatch clears a batch whose members have expired. The backend leaves it active, and
+// it would hold the subsystem for ever.
+func (p *pass) cancelExpiredBatch(ctx context.Context) error {
+	status := p.m.Status
+	migrations, err := p.Backend.Migrations(ctx, status.ClusterUUID, status.SubsystemNQN)
+	if err != nil {
+		return operation.Unreadable(err)
+	}
+	// Read after the list, so that a live batch cannot pass for an expired one.
+	state, err := p.read(ctx)
+	if err != nil {
+		return err
+	}
+	volume, _ := state.Volume(status.VolumeUUID)
+	for _, migration := range migrations {
+		if migration.State == storage.MigrationPrepared && !volume.Migrating {
+			return operation.Unreadable(p.Backend.CancelMigration(ctx, status.ClusterUUID, status.SubsystemNQN, migration.ID))
+		}
+	}
+	return nil
+}
+
+func (p *pass) preparing() *operation.Wait {
+	call := p.m.Status.Prepare
+	if call.Error == "" {
+		return operation.Waiting("asking the backend to prepare the target")
+	}
+	return operation.Blocked("the backend has not prepared the target", p.Timing.Describe(call, "migration request"))
+}

@@ -1,0 +1,50 @@
+package migration
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/ballast-storage/ballast/internal/policy/placement"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/volumes"
+)
+
+// users are the pods that use any volume of the subsystem.
+type users []volumes.Consumer
+
+func (p *pass) users(ctx context.Context, state *storage.State, live bool) (users, error) {
+	pvcs, err := volumes.PVCsOf(ctx, p.Client, state.Subsystem(p.m.Status.SubsystemNQN))
+	switch {
+	case err != nil:
+		return nil, err
+	case live:
+		return p.livePods.Consumers(ctx, p.Live, pvcs)
+	}
+	return volumes.CachedConsumers(ctx, p.Client, pvcs)
+}
+
+// obstacles says why the subsystem cannot move, apart from its pods.
+func (p *pass) obstacles(ctx context.Context, state *storage.State, volume storage.Volume) ([]string, error) {
+	members := slices.DeleteFunc(state.Subsystem(volume.NQN), func(v storage.Volume) bool { return v.Deleting })
+	bindings, err := volumes.Bindings(ctx, p.Client, members)
+	blockers := placement.MayMove(state, volume, p.target)
+	if unmanaged := slices.DeleteFunc(members, func(v storage.Volume) bool { return bindings[v.ID].PV != "" }); len(unmanaged) > 0 {
+		blockers = append(blockers, fmt.Sprintf("no PV stands for %s in the same subsystem, so its users would lose it at the cutover; give it a PV, or delete it", storage.Names(unmanaged)))
+	}
+	return blockers, err
+}
+
+func (u users) attached() users {
+	return slices.DeleteFunc(slices.Clone(u), func(c volumes.Consumer) bool { return !c.Attached })
+}
+
+// blockers names the pods that are starting. A Job would find their worker not connected and pass,
+// and the old paths that it connects a moment later would end at the cutover.
+func (u users) blockers() []string {
+	starting := slices.DeleteFunc(slices.Clone(u), func(c volumes.Consumer) bool { return c.Attached })
+	if len(starting) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("pod %s is still attaching the volume; wait for it to start, or delete it", storage.Names(starting))}
+}

@@ -1,0 +1,153 @@
+package migration
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// continueWithin leaves a margin in the backend's window. Continuing an expired migration would
+// revive it without its target.
+const continueWithin = storage.PrepareWindow - time.Minute
+
+// continueTries bounds the refusals during a rebalance, which waits for a prepared migration in turn.
+const continueTries = 3
+
+// validate is the Validating phase: give every consumer's worker the new paths, then start the copy.
+func (p *pass) validate(ctx context.Context) (*operation.Wait, error) {
+	status := &p.m.Status
+	if status.Continue != nil {
+		// Until it is clear what became of that request, neither a repeat nor a cancel is safe.
+		switch migration, err := p.look(ctx); {
+		case err != nil:
+			return nil, err
+		case migration.State != storage.MigrationPrepared:
+			return p.started()
+		case p.Timing.InFlight(status.Continue):
+			return p.continuing(), nil
+		}
+	}
+	if cause := p.stopRequested(); cause != "" {
+		return p.rollBackTo(v1alpha1.MigrationAborted, cause)
+	}
+	if time.Now().After(p.lastMoment()) {
+		return p.rollBackTo(v1alpha1.MigrationPending, "the prepared target was about to expire while "+status.Message)
+	}
+	p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, p.lastMoment().Add(-continueWithin))
+
+	state, err := p.Observer.Cached(ctx, p.cluster)
+	if err != nil {
+		return nil, operation.Unreadable(err)
+	}
+	if call := status.Continue; call != nil && call.Refused && call.Refusals >= continueTries && state.Cluster.Rebalancing {
+		return p.rollBackTo(v1alpha1.MigrationPending, "the backend starts no copy while it rebalances, and this migration holds that up")
+	}
+	if wait, err := p.validatePaths(ctx, state, false); wait != nil || err != nil {
+		return wait, err
+	}
+	if p.Timing.UntilDue(status.Continue) > 0 {
+		return p.continuing(), nil
+	}
+	// The cache may not show the latest member of the subsystem, nor its latest consumer.
+	if state, err = p.read(ctx); err != nil {
+		return nil, err
+	}
+	if wait, err := p.validatePaths(ctx, state, true); wait != nil || err != nil {
+		return wait, err
+	}
+	return p.startCopy(ctx, state)
+}
+
+func (p *pass) lastMoment() time.Time {
+	if call := p.m.Status.Prepare; call != nil {
+		return call.FirstSentAt.Add(continueWithin)
+	}
+	// A migration taken over from simplyblock's operator has no record of its request.
+	return cmp.Or(p.m.Status.StartedAt, &p.m.CreationTimestamp).Add(continueWithin)
+}
+
+func (p *pass) validatePaths(ctx context.Context, state *storage.State, live bool) (*operation.Wait, error) {
+	switch cause, err := p.overruled(ctx, state); {
+	case err != nil:
+		return nil, err
+	case cause != "":
+		return p.rollBackTo(v1alpha1.MigrationAborted, cause)
+	}
+	volume, _ := state.Volume(p.m.Status.VolumeUUID)
+	switch obstacles, err := p.obstacles(ctx, state, volume); {
+	case err != nil:
+		return nil, err
+	case len(obstacles) > 0:
+		return p.rollBackTo(v1alpha1.MigrationPending, obstacles[0])
+	}
+	users, err := p.users(ctx, state, live)
+	if err != nil {
+		return nil, err
+	}
+	if len(users) > 0 && len(p.m.Status.Connections) == 0 {
+		return nil, operation.Fail("the backend named no paths to the target, as for a shared subsystem whose first volume is gone; stop the pods that use it (%s), then migrate again", storage.Names(users))
+	}
+	checks, err := p.checkPaths(ctx, users.attached())
+	switch {
+	case err != nil:
+		return nil, err
+	case len(checks.Failures) > 0:
+		return nil, operation.Fail("%s", strings.Join(checks.Failures, "; "))
+	case len(checks.Waiting) > 0 || len(users.blockers()) > 0:
+		message := "connecting the new paths"
+		if len(checks.Waiting) > 0 {
+			message += " on " + storage.List(checks.Waiting)
+		}
+		return operation.Blocked(message, append(checks.Troubles, users.blockers()...)...), nil
+	}
+	return nil, nil
+}
+
+func (p *pass) startCopy(ctx context.Context, state *storage.State) (*operation.Wait, error) {
+	status := &p.m.Status
+	migration, err := p.look(ctx)
+	volume, _ := state.Volume(status.VolumeUUID)
+	switch {
+	case err != nil:
+		return nil, err
+	case migration.State == storage.MigrationCopying || migration.State == storage.MigrationDone:
+		return p.started()
+	// An expired batch still reads as prepared; only its volumes tell.
+	case migration.State != storage.MigrationPrepared || !volume.Migrating:
+		return p.rollBackTo(v1alpha1.MigrationPending, fmt.Sprintf("the backend dropped migration %s before it began", migration.ID))
+	}
+	status.MemberCount = len(state.Subsystem(volume.NQN))
+	if err := operation.Send(ctx, &status.Continue, p.save, func(ctx context.Context) error {
+		// A process that was paused in between must not send it late.
+		ctx, cancel := context.WithDeadline(ctx, p.lastMoment().Add(storage.PrepareWindow-continueWithin).Add(-p.Timing.Retry))
+		defer cancel()
+		return p.Backend.ContinueMigration(ctx, status.ClusterUUID, status.SubsystemNQN, status.MigrationUUID)
+	}); err != nil {
+		return nil, err
+	}
+	if status.Continue.Accepted {
+		return p.started()
+	}
+	return p.continuing(), nil
+}
+
+func (p *pass) continuing() *operation.Wait {
+	call := p.m.Status.Continue
+	if call.Error == "" {
+		return operation.Waiting("asking the backend to start the copy")
+	}
+	return operation.Blocked("the copy has not started", p.Timing.Describe(call, "continue request"))
+}
+
+func (p *pass) started() (*operation.Wait, error) {
+	p.m.Status.Phase, p.m.Status.Rollback = v1alpha1.MigrationRunning, nil
+	p.notify(false, v1alpha1.EventMigrationStarted, "the backend is copying; the migration can no longer be aborted")
+	return operation.Waiting(copying), nil
+}

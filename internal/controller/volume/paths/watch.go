@@ -1,0 +1,70 @@
+package paths
+
+import (
+	"context"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/volumes"
+)
+
+// SetupWithManager registers the controller.
+func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
+	r.batches = batches{}
+	return ctrl.NewControllerManagedBy(manager).Named("routes").
+		For(&v1alpha1.StorageCluster{}, watch.OnChangeOf(aspectOf)).
+		Owns(&batchv1.Job{}).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forJobPod)).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forConsumer),
+			watch.OnChangeOf(func(pod *corev1.Pod) podAspect { return podAspect{pod.UID, volumes.HoldsVolumes(pod)} })).
+		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.everyCluster), watch.OnChangeOf(volumes.SessionOf)).
+		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
+		Complete(r)
+}
+
+// The aspects of objects whose changes bear on the routes.
+type (
+	clusterAspect struct {
+		UID    types.UID
+		UUID   string
+		Routes []v1alpha1.Route
+	}
+	podAspect struct {
+		uid          types.UID
+		holdsVolumes bool
+	}
+)
+
+func aspectOf(cluster *v1alpha1.StorageCluster) clusterAspect {
+	return clusterAspect{cluster.UID, cluster.Status.UUID, cluster.Status.Budget.Routes}
+}
+
+func (r *Reconciler) everyCluster(ctx context.Context, _ client.Object) []reconcile.Request {
+	return watch.All(ctx, r.Client, &v1alpha1.StorageClusterList{}, "")
+}
+
+func (r *Reconciler) forConsumer(ctx context.Context, obj client.Object) []reconcile.Request {
+	if pod, ok := obj.(*corev1.Pod); !ok || len(volumes.NamesIn(pod)) == 0 {
+		return nil
+	}
+	return r.everyCluster(ctx, obj)
+}
+
+// forJobPod wakes a cluster for its Jobs' pods, which report sooner than the Jobs do.
+func (r *Reconciler) forJobPod(ctx context.Context, pod client.Object) []reconcile.Request {
+	owner := pod.GetLabels()[v1alpha1.LabelPathsFor]
+	if owner == "" {
+		return nil
+	}
+	return watch.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, pod.GetNamespace(),
+		func(c *v1alpha1.StorageCluster) bool { return string(c.UID) == owner })
+}

@@ -1,0 +1,65 @@
+package pin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/status"
+)
+
+// carryOut goes on after an error, so that one PVC cannot hold up the others.
+func (r *Reconciler) carryOut(ctx context.Context, p plan) error {
+	var errs []error
+	for _, m := range p.stale {
+		errs = append(errs, r.withdraw(ctx, m))
+	}
+	for _, s := range p.steps {
+		errs = append(errs, r.take(ctx, s))
+	}
+	return errors.Join(errs...)
+}
+
+// withdraw deletes a migration. Its finalizer rolls it back, or lets a running copy finish.
+func (r *Reconciler) withdraw(ctx context.Context, m *v1alpha1.VolumeMigration) error {
+	if err := r.Client.Delete(ctx, m, client.Preconditions{UID: &m.UID}); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting %s: %w", m.Name, err)
+	}
+	return nil
+}
+
+// take annotates first: the old pin must cease to count as applied before the volume leaves it.
+func (r *Reconciler) take(ctx context.Context, s step) error {
+	if s.annotates() {
+		if err := r.Client.Patch(ctx, s.after, client.MergeFromWithOptions(s.before, client.MergeFromWithOptimisticLock{})); err != nil {
+			return client.IgnoreNotFound(fmt.Errorf("annotating PVC %s: %w", client.ObjectKeyFromObject(s.before), err))
+		}
+		for _, event := range s.events {
+			r.Events.Emit(event, s.after)
+		}
+	}
+	if s.create == nil {
+		return nil
+	}
+	event := status.Event{
+		Reason:  v1alpha1.EventMigrationRequested,
+		Message: fmt.Sprintf("VolumeMigration %s moves the volume to %s", client.ObjectKeyFromObject(s.create), s.create.Spec.TargetNodeUUID),
+	}
+	if old := s.replace; old != nil {
+		if err := r.withdraw(ctx, old); err != nil {
+			return err
+		}
+		if old.Status.Phase != v1alpha1.MigrationCompleted {
+			event.Warning, event.Reason = true, v1alpha1.EventMigrationRetry
+			event.Message += fmt.Sprintf("; the last attempt ended %s: %s", old.Status.Phase, old.Status.Message)
+		}
+	}
+	if err := r.Client.Create(ctx, s.create); err != nil {
+		return client.IgnoreAlreadyExists(fmt.Errorf("creating %s: %w", s.create.Name, err))
+	}
+	r.Events.Emit(event, s.after)
+	return nil
+}

@@ -1,0 +1,139 @@
+package probe
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	agent "github.com/ballast-storage/ballast/internal/agent/probe"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
+)
+
+// Why a node is not probed.
+const (
+	heldAway        = "it is not in service"
+	heldUnhealthy   = "it is not healthy"
+	heldInactive    = "the cluster is not active"
+	heldRebalancing = "the cluster is rebalancing, which would distort the baseline"
+)
+
+func parseInterval(text string) (time.Duration, error) {
+	var problems topology.Problems
+	interval := problems.ProbeInterval(text)
+	if len(problems) > 0 {
+		return 0, errors.New(problems[0])
+	}
+	return interval, nil
+}
+
+// hold says why a node gets neither a probe nor a benchmark volume now, or returns "".
+func hold(cluster *v1alpha1.StorageCluster, state *storage.State, node *v1alpha1.StorageNode) string {
+	observed, _ := state.Node(node.Status.UUID)
+	claimed := slices.ContainsFunc(cluster.Status.Budget.Claims, func(claim v1alpha1.ClaimStatus) bool {
+		return slices.Contains(claim.Nodes, node.Status.UUID)
+	})
+	switch {
+	case observed.Status != storage.NodeOnline || claimed || node.Status.ActiveOpsRef != "" || node.DeletionTimestamp != nil:
+		return heldAway
+	case !state.Cluster.Whole() && state.Cluster.Status != storage.ClusterDegraded:
+		return heldInactive
+	case !observed.Healthy:
+		return heldUnhealthy
+	case state.Cluster.Rebalancing && !hasBaseline(node.Status.LatencyMetrics):
+		return heldRebalancing
+	}
+	return ""
+}
+
+func hasBaseline(m *v1alpha1.LatencyMetrics) bool {
+	return m != nil && m.BaselineP50NS > 0 && m.BaselineP99NS > 0
+}
+
+func baselineOnly(m *v1alpha1.LatencyMetrics) *v1alpha1.LatencyMetrics {
+	if !hasBaseline(m) {
+		return nil
+	}
+	return &v1alpha1.LatencyMetrics{
+		NodeUUID: m.NodeUUID, BaselineP50NS: m.BaselineP50NS, BaselineP99NS: m.BaselineP99NS, BaselineMeasuredAt: m.BaselineMeasuredAt,
+		BaselineWorker: m.BaselineWorker,
+	}
+}
+
+// baselineIn returns the baseline that a set records for a node, or nil.
+func baselineIn(set *v1alpha1.StorageNodeSet, node string) *v1alpha1.LatencyMetrics {
+	for _, m := range set.Status.LatencyMetrics {
+		if m.NodeUUID == node && hasBaseline(&m) {
+			return baselineOnly(&m)
+		}
+	}
+	return nil
+}
+
+// standing returns the measurements that hold for a node on its present worker, or nil. An
+// adopted baseline names no worker, and is taken for the present one's.
+func standing(node *v1alpha1.StorageNode, set *v1alpha1.StorageNodeSet) *v1alpha1.LatencyMetrics {
+	m := node.Status.LatencyMetrics.DeepCopy()
+	if !hasBaseline(m) {
+		m = baselineIn(set, node.Status.UUID)
+	}
+	if m == nil || m.BaselineWorker != "" && m.BaselineWorker != node.Spec.WorkerNode {
+		return nil
+	}
+	m.BaselineWorker = node.Spec.WorkerNode
+	return m
+}
+
+// outcome is what a Job has come to. One that has not ended may still be in trouble.
+type outcome struct {
+	ended   bool
+	result  *agent.Result
+	trouble string
+}
+
+// outcomeOf goes by the Job's pods first, which tell sooner and say more.
+func outcomeOf(job *batchv1.Job, pods []corev1.Pod) outcome {
+	var o outcome
+	for _, pod := range pods {
+		if pod.Labels[batchv1.ControllerUidLabel] != string(job.UID) {
+			continue
+		}
+		for _, container := range pod.Status.ContainerStatuses {
+			switch ended, waiting := container.State.Terminated, container.State.Waiting; {
+			case ended != nil && ended.ExitCode == 0 && pod.Status.Phase == corev1.PodSucceeded:
+				return parseMessage(ended.Message)
+			case ended != nil && ended.ExitCode != 0 && pod.DeletionTimestamp == nil:
+				lines := strings.Split(strings.TrimSpace(ended.Message), "\n")
+				o.trouble = lines[len(lines)-1]
+			case waiting != nil && waiting.Message != "":
+				o.trouble = waiting.Reason + ": " + waiting.Message
+			}
+		}
+	}
+	for _, condition := range job.Status.Conditions {
+		switch {
+		case condition.Status != corev1.ConditionTrue:
+		case condition.Type == batchv1.JobFailed:
+			o.ended, o.trouble = true, cmp.Or(o.trouble, condition.Message, "the Job failed")
+		case condition.Type == batchv1.JobComplete:
+			o.ended = true // Its pod is gone, and the result with it.
+		}
+	}
+	return o
+}
+
+func parseMessage(message string) outcome {
+	var r agent.Result
+	if err := json.Unmarshal([]byte(message), &r); err != nil || r.P50 <= 0 || r.P99 <= 0 {
+		return outcome{ended: true, trouble: fmt.Sprintf("the probe left %.80q, which is no result; check --probe-image", message)}
+	}
+	return outcome{ended: true, result: &r}
+}

@@ -1,0 +1,121 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
+)
+
+const maxTrouble = 400
+
+// probe takes one node a step further, or says why it is held. A result is saved before its Job is deleted.
+func (p *pass) probe(ctx context.Context, node *v1alpha1.StorageNode) (held string, err error) {
+	before := node.DeepCopy()
+	node.Status.LatencyMetrics = standing(node, p.setOf(node))
+	if node.Status.LatencyMetrics == nil && hasBaseline(before.Status.LatencyMetrics) {
+		meta.RemoveStatusCondition(&node.Status.Conditions, v1alpha1.ConditionLatencyProbes)
+	}
+	held = hold(p.cluster, p.state, node)
+	var spent *batchv1.Job
+	switch i := slices.IndexFunc(p.jobs, func(job batchv1.Job) bool { return metav1.IsControlledBy(&job, node) }); {
+	case i >= 0:
+		if job := &p.jobs[i]; held != "" || job.Annotations[manifest.AnnotationSubject] != node.Status.UUID || p.follow(node, job) {
+			spent = job
+		}
+	case held == "" && p.ready(node):
+		delete(p.retryAt, node.Status.UUID)
+		if err := p.start(ctx, node); err != nil {
+			markFailed(node, err.Error())
+			p.retryAt[node.Status.UUID] = time.Now().Add(p.Timing.Retry)
+			p.due(p.retryAt[node.Status.UUID])
+		}
+	}
+	if err := status.SaveStatus(ctx, p.Client, node, before); err != nil || spent == nil {
+		return held, client.IgnoreNotFound(err)
+	}
+	return held, p.deleteJob(ctx, spent)
+}
+
+// follow notes what a Job has come to, and reports whether it can go. A failed one stays, with its
+// log, until the next is due.
+func (p *pass) follow(node *v1alpha1.StorageNode, job *batchv1.Job) bool {
+	o, began := outcomeOf(job, p.pods), manifest.ProbeBegan(job)
+	if o.trouble != "" {
+		markFailed(node, o.trouble)
+	}
+	switch m := node.Status.LatencyMetrics; {
+	case o.result == nil:
+		return o.ended && p.due(began.Add(p.interval))
+	case manifest.IsBaseline(job) && !hasBaseline(m):
+		node.Status.LatencyMetrics = &v1alpha1.LatencyMetrics{
+			NodeUUID: node.Status.UUID, BaselineP50NS: o.result.P50, BaselineP99NS: o.result.P99,
+			BaselineMeasuredAt: new(metav1.NewTime(began).Rfc3339Copy()), BaselineWorker: node.Spec.WorkerNode,
+		}
+	case !manifest.IsBaseline(job) && hasBaseline(m):
+		m.P50NS, m.P99NS, m.MeasuredAt = o.result.P50, o.result.P99, new(metav1.NewMicroTime(began.Truncate(time.Microsecond)))
+		status.SetCondition(node, v1alpha1.ConditionLatencyProbes, true, v1alpha1.ReasonSucceeded, "")
+	}
+	return true
+}
+
+// ready reports whether a node's next probe is due, and the last has let go of the device.
+func (p *pass) ready(node *v1alpha1.StorageNode) bool {
+	if m := node.Status.LatencyMetrics; m != nil && m.MeasuredAt != nil && !p.due(m.MeasuredAt.Add(p.interval)) {
+		return false
+	}
+	return p.due(p.retryAt[node.Status.UUID]) && !slices.ContainsFunc(p.pods, func(pod corev1.Pod) bool {
+		return pod.Labels[v1alpha1.LabelPathsFor] == string(node.UID) && pod.Spec.NodeName == node.Spec.WorkerNode &&
+			pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
+	})
+}
+
+// start creates a node's Job, or else what the Job needs.
+func (p *pass) start(ctx context.Context, node *v1alpha1.StorageNode) error {
+	volume, ready, err := p.ensureVolume(ctx, node)
+	if err != nil || !ready {
+		return err
+	}
+	paths, err := p.Backend.Paths(ctx, p.cluster.Status.UUID, volume)
+	if err != nil {
+		return fmt.Errorf("asking for the paths of %s: %w", volume, err)
+	}
+	if len(paths) == 0 || paths[0].NQN != volume.NQN {
+		return fmt.Errorf("the backend lists no path to %s", volume)
+	}
+	job, err := manifest.ProbeJob{
+		// The primary's path comes first.
+		Node: node, Cluster: p.cluster.UID, Image: p.Image, Path: pathjob.Connections(paths)[0],
+		Baseline: !hasBaseline(node.Status.LatencyMetrics), Pause: p.Pause, Began: time.Now(),
+	}.Build()
+	if err != nil {
+		return err
+	}
+	if err := client.IgnoreAlreadyExists(p.Client.Create(ctx, job)); err != nil {
+		return fmt.Errorf("creating Job %s: %w", job.Name, err)
+	}
+	return nil
+}
+
+func (p *pass) deleteJob(ctx context.Context, job *batchv1.Job) error {
+	err := p.Client.Delete(ctx, job, client.PropagationPolicy(metav1.DeletePropagationBackground), client.Preconditions{UID: &job.UID})
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting Job %s: %w", job.Name, err)
+	}
+	return nil
+}
+
+func markFailed(node *v1alpha1.StorageNode, trouble string) {
+	status.SetCondition(node, v1alpha1.ConditionLatencyProbes, false, v1alpha1.ReasonFailed, status.Shorten(trouble, maxTrouble))
+}

@@ -1,0 +1,139 @@
+package probe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// pass is one reconcile of one cluster.
+type pass struct {
+	*Reconciler
+
+	cluster *v1alpha1.StorageCluster
+	sets    []v1alpha1.StorageNodeSet
+	nodes   []v1alpha1.StorageNode
+	jobs    []batchv1.Job
+	pods    []corev1.Pod
+
+	interval time.Duration
+	state    *storage.State
+	// fresh means that state was read, with its volumes, during this pass.
+	fresh  bool
+	wakeIn time.Duration
+}
+
+func (r *Reconciler) gather(ctx context.Context, cluster *v1alpha1.StorageCluster) (*pass, error) {
+	var (
+		sets  v1alpha1.StorageNodeSetList
+		nodes v1alpha1.StorageNodeList
+		jobs  batchv1.JobList
+		pods  corev1.PodList
+	)
+	here, ours := client.InNamespace(cluster.Namespace), client.MatchingLabels{v1alpha1.LabelProbeOf: string(cluster.UID)}
+	if err := errors.Join(
+		r.Client.List(ctx, &sets, here), r.Client.List(ctx, &nodes, here),
+		r.Client.List(ctx, &jobs, here, ours), r.Client.List(ctx, &pods, here, ours),
+	); err != nil {
+		return nil, fmt.Errorf("listing nodes and their probes: %w", err)
+	}
+	p := &pass{Reconciler: r, cluster: cluster, jobs: jobs.Items, pods: pods.Items}
+	p.sets = slices.DeleteFunc(sets.Items, func(set v1alpha1.StorageNodeSet) bool { return set.Spec.ClusterName != cluster.Name })
+	p.nodes = slices.DeleteFunc(nodes.Items, func(node v1alpha1.StorageNode) bool { return node.Status.UUID == "" || p.setOf(&node) == nil })
+	slices.SortFunc(p.nodes, func(a, b v1alpha1.StorageNode) int { return strings.Compare(a.Name, b.Name) })
+	return p, nil
+}
+
+func (p *pass) setOf(node *v1alpha1.StorageNode) *v1alpha1.StorageNodeSet {
+	if i := slices.IndexFunc(p.sets, func(set v1alpha1.StorageNodeSet) bool { return set.Name == node.Spec.StorageNodeSetRef }); i >= 0 {
+		return &p.sets[i]
+	}
+	return nil
+}
+
+func (p *pass) mark(holds bool, reason, message string) {
+	status.SetCondition(p.cluster, v1alpha1.ConditionLatencyProbes, holds, reason, message)
+}
+
+// due reports whether a time has come, and otherwise sees to it that the cluster is woken then.
+func (p *pass) due(when time.Time) bool {
+	wait := time.Until(when)
+	if wait > 0 && (p.wakeIn == 0 || wait < p.wakeIn) {
+		p.wakeIn = wait
+	}
+	return wait <= 0
+}
+
+func (p *pass) probeAll(ctx context.Context) (err error) {
+	if p.interval, err = parseInterval(p.cluster.Spec.VolumeAutoPlacement.LatencyBenchmarkInterval); err != nil {
+		p.mark(false, v1alpha1.ReasonInvalidSpec, err.Error())
+		return nil
+	}
+	if p.state, err = p.Observer.Cached(ctx, p.cluster); err != nil {
+		p.mark(false, v1alpha1.ReasonBackendUnavailable, err.Error())
+		return nil
+	}
+	var failures, unmeasured []string
+	for i := range p.nodes {
+		node := &p.nodes[i]
+		held, probeErr := p.probe(ctx, node)
+		err = errors.Join(err, probeErr)
+		switch last := meta.FindStatusCondition(node.Status.Conditions, v1alpha1.ConditionLatencyProbes); {
+		case held == heldAway:
+		case last != nil && last.Status == metav1.ConditionFalse:
+			failures = append(failures, node.Name+": "+last.Message)
+		case last == nil && held != "":
+			unmeasured = append(unmeasured, node.Name+" ("+held+")")
+		case last == nil:
+			unmeasured = append(unmeasured, node.Name)
+		}
+	}
+	switch {
+	case len(failures) > 0:
+		p.mark(false, v1alpha1.ReasonFailed, storage.List(failures))
+	case len(unmeasured) > 0:
+		p.mark(false, v1alpha1.ReasonProgressing, "waiting for the first measurement of "+storage.List(unmeasured))
+	case len(p.nodes) == 0:
+		p.mark(false, v1alpha1.ReasonProgressing, "waiting for storage nodes")
+	default:
+		p.mark(true, v1alpha1.ReasonSucceeded, "each node in service is probed every "+p.interval.String())
+	}
+	return errors.Join(err, p.publishBaselines(ctx))
+}
+
+// publishBaselines copies the baselines to the sets, where they outlive a StorageNode object.
+func (p *pass) publishBaselines(ctx context.Context) (err error) {
+	for i := range p.sets {
+		set := &p.sets[i]
+		before := set.DeepCopy()
+		for _, node := range p.nodes {
+			m := baselineOnly(node.Status.LatencyMetrics)
+			if m == nil || node.Spec.StorageNodeSetRef != set.Name {
+				continue
+			}
+			if old := baselineIn(set, m.NodeUUID); old == nil || old.BaselineWorker != m.BaselineWorker {
+				others := slices.DeleteFunc(set.Status.LatencyMetrics, func(other v1alpha1.LatencyMetrics) bool { return other.NodeUUID == m.NodeUUID })
+				set.Status.LatencyMetrics = slices.Concat(others, []v1alpha1.LatencyMetrics{*m})
+			}
+		}
+		set.Status.LatencyMetrics = slices.DeleteFunc(set.Status.LatencyMetrics, func(m v1alpha1.LatencyMetrics) bool {
+			node, _ := p.state.Node(m.NodeUUID)
+			return node.Status == storage.NodeRemoved || !hasBaseline(&m)
+		})
+		err = errors.Join(err, client.IgnoreNotFound(status.SaveStatus(ctx, p.Client, set, before)))
+	}
+	return err
+}

@@ -1,0 +1,94 @@
+package probe
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
+	"github.com/ballast-storage/ballast/internal/volumes"
+)
+
+const volumeSize = 1 << 30
+
+// isBenchmark reports whether a volume bears the name of its node's benchmark volume.
+func isBenchmark(v storage.Volume) bool {
+	return v.PoolName == storage.ProbePool && (v.Name == storage.ProbePrefix+v.NodeID || v.Name == storage.InheritedProbePrefix+v.NodeID)
+}
+
+// alone reports whether a volume is the only one that its subsystem can ever hold.
+func alone(v storage.Volume) bool { return !v.Shared && strings.HasSuffix(v.NQN, ":lvol:"+v.ID) }
+
+// volumeOf finds a node's benchmark volume, and prefers one that can be probed.
+func volumeOf(state *storage.State, node string) (volume storage.Volume, found bool) {
+	for _, v := range state.VolumesOn(node) {
+		if isBenchmark(v) && (!found || alone(v) && !alone(volume)) {
+			volume, found = v, true
+		}
+	}
+	return volume, found
+}
+
+// ensureVolume returns a node's benchmark volume once fio may overwrite it. Names are unique in the
+// backend, so a creation whose reply was lost leaves no twin.
+func (p *pass) ensureVolume(ctx context.Context, node *v1alpha1.StorageNode) (volume storage.Volume, ready bool, err error) {
+	volume, found := volumeOf(p.state, node.Status.UUID)
+	if !found && !p.fresh {
+		if err := p.read(ctx); err != nil || hold(p.cluster, p.state, node) != "" {
+			return volume, false, err
+		}
+		volume, found = volumeOf(p.state, node.Status.UUID)
+	}
+	if !found {
+		p.due(time.Now().Add(min(p.Timing.Retry, time.Second)))
+		return volume, false, p.createVolume(ctx, node.Status.UUID)
+	}
+	switch used, err := p.inUse(ctx, volume); {
+	case err != nil:
+		return volume, false, err
+	case used:
+		return volume, false, fmt.Errorf("volume %s has a PV, so it is not overwritten; rename the volume", volume.Name)
+	case !alone(volume):
+		return volume, false, fmt.Errorf("volume %s may share its subsystem, so it is not overwritten; delete it, and Ballast creates another", volume.Name)
+	}
+	return volume, volume.Ready, nil
+}
+
+func (p *pass) read(ctx context.Context) error {
+	state, err := p.Observer.Read(ctx, p.cluster, observer.Volumes)
+	if err != nil {
+		return fmt.Errorf("reading the volumes: %w", err)
+	}
+	p.state, p.fresh = state, true
+	return nil
+}
+
+func (p *pass) inUse(ctx context.Context, volume storage.Volume) (bool, error) {
+	pvs, err := volumes.PVs(ctx, p.Client, volume.ID)
+	return len(pvs) > 0 || volume.Claim != "", err
+}
+
+func (p *pass) createVolume(ctx context.Context, node string) error {
+	cluster := p.cluster.Status.UUID
+	if _, found := p.state.Pool(storage.ProbePool); !found {
+		if err := p.Backend.CreatePlainPool(ctx, cluster, storage.ProbePool); err != nil {
+			return fmt.Errorf("creating pool %s: %w", storage.ProbePool, err)
+		}
+		if err := p.read(ctx); err != nil {
+			return err
+		}
+	}
+	pool, found := p.state.Pool(storage.ProbePool)
+	if !found {
+		return fmt.Errorf("the backend does not list pool %s yet", storage.ProbePool)
+	}
+	fabric := topology.FabricFor(p.cluster, p.state, "")
+	if err := p.Backend.CreateVolume(ctx, cluster, pool.ID, node, storage.ProbePrefix+node, fabric, volumeSize); err != nil {
+		return fmt.Errorf("creating the benchmark volume, which needs 1 GiB and a free subsystem on the node: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+// Package realign has the backend fit a cluster's data to where its volumes are, after they have
+// moved. The budget's controller counts the moves.
+package realign
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/status"
+)
+
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storageclusters,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storageclusters/status,verbs=update
+
+const requestName = "realignment request"
+
+// Backend starts realignments.
+type Backend interface {
+	RealignCluster(ctx context.Context, cluster string) error
+}
+
+// Reconciler starts each cluster's realignments.
+type Reconciler struct {
+	deps.Env
+
+	Backend Backend
+}
+
+// SetupWithManager registers the controller.
+func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
+	return ctrl.NewControllerManagedBy(manager).Named("realign").
+		For(&v1alpha1.StorageCluster{}).
+		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
+		Complete(r)
+}
+
+// Reconcile starts a realignment if one is due and nothing stands in its way. The cached cluster
+// will do, because the request follows a write under the ledger's optimistic lock.
+func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	cluster := &v1alpha1.StorageCluster{}
+	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	if err := r.dropServedTrigger(ctx, cluster); err != nil {
+		return status.Result(0, client.IgnoreNotFound(err))
+	}
+	before := cluster.DeepCopy()
+	wait, start := r.decide(ctx, cluster)
+	if start {
+		return status.Result(r.Timing.Retry, client.IgnoreNotFound(r.start(ctx, cluster)))
+	}
+	return status.Result(wait, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, cluster, before)))
+}
+
+func (r *Reconciler) dropServedTrigger(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
+	if cluster.Annotations[v1alpha1.AnnotationTriggerRealignment] == "" || triggered(cluster) {
+		return nil
+	}
+	patch := client.MergeFromWithOptions(cluster.DeepCopy(), client.MergeFromWithOptimisticLock{})
+	delete(cluster.Annotations, v1alpha1.AnnotationTriggerRealignment)
+	if err := r.Client.Patch(ctx, cluster, patch); err != nil {
+		return fmt.Errorf("removing the trigger annotation: %w", err)
+	}
+	return nil
+}
+
+// decide brings the status up to date, and says whether to start now, or else when to look again.
+func (r *Reconciler) decide(ctx context.Context, cluster *v1alpha1.StorageCluster) (wait time.Duration, start bool) {
+	own := &cluster.Status.Realignment
+	own.ServedTrigger = ""
+	if pendingMoves(cluster) > 0 && cluster.Status.LastDataRealignmentAt == nil && own.PendingSince == nil {
+		own.PendingSince = new(metav1.Now().Rfc3339Copy())
+	}
+	if cluster.Status.Budget.Realigning = r.Timing.InFlight(own.Call); cluster.Status.Budget.Realigning {
+		return max(r.Timing.UntilDue(own.Call), time.Millisecond), false
+	}
+
+	v := schedule(cluster, time.Now())
+	if !v.due || own.Call != nil && own.Call.Accepted {
+		own.Call = nil
+	}
+	if !v.due {
+		status.SetCondition(cluster, v1alpha1.ConditionDataAligned, pendingMoves(cluster) <= 0 && !triggered(cluster), v.reason, v.message)
+		return v.wait, false
+	}
+	// A second interval without the hold keeps a call that always fails from starving maintenance.
+	if own.Call != nil {
+		if pause := 2*r.Timing.Retry - time.Since(own.Call.SentAt.Time); pause > 0 {
+			return pause, false
+		}
+	}
+	if blockers := r.blockers(ctx, cluster); len(blockers) > 0 {
+		status.SetCondition(cluster, v1alpha1.ConditionDataAligned, false, v1alpha1.ReasonBlocked, "a realignment is due, but "+strings.Join(blockers, "; "))
+		return 0, false
+	}
+	return 0, cluster.DeletionTimestamp == nil
+}
+
+// blockers believes the last reading when it says no, and only a fresh one when it says yes.
+func (r *Reconciler) blockers(ctx context.Context, cluster *v1alpha1.StorageCluster) []string {
+	state, err := r.Observer.Cached(ctx, cluster)
+	if err == nil && len(ledger.MayRealign(cluster.Status.Budget, state)) == 0 {
+		state, err = r.Observer.Read(ctx, cluster, observer.Nodes)
+	}
+	if err != nil {
+		return []string{fmt.Sprintf("the backend cannot be read (%v)", err)}
+	}
+	return ledger.MayRealign(cluster.Status.Budget, state)
+}
+
+// start sends the request. The backend shows no lasting evidence of it, so a crash before the
+// outcome is saved repeats it, which does no harm.
+func (r *Reconciler) start(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
+	cluster.Status.Budget.Realigning = true
+	if cluster.Status.Realignment.Call == nil {
+		status.SetCondition(cluster, v1alpha1.ConditionDataAligned, false, v1alpha1.ReasonProgressing, "requesting a realignment")
+	}
+	err := operation.Send(ctx, &cluster.Status.Realignment.Call,
+		func(ctx context.Context) error { return r.Client.Status().Update(ctx, cluster.DeepCopy()) },
+		func(ctx context.Context) error { return r.Backend.RealignCluster(ctx, cluster.Status.UUID) })
+	if err != nil {
+		return fmt.Errorf("recording the %s: %w", requestName, err)
+	}
+	// Others write this status too, and losing to them must not lose the outcome.
+	if err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return r.saveOutcome(ctx, cluster) }); err != nil {
+		return fmt.Errorf("recording the outcome of the %s: %w", requestName, err)
+	}
+	if cluster.Status.Realignment.Call.Accepted {
+		message := fmt.Sprintf("started a data realignment; moves since the last one: %d", max(pendingMoves(cluster), 0))
+		r.Events.Emit(status.Event{Reason: v1alpha1.EventDataRealignmentTriggered, Message: message}, cluster)
+	}
+	return nil
+}
+
+// saveOutcome credits only the moves and the trigger that were seen before the call.
+func (r *Reconciler) saveOutcome(ctx context.Context, seen *v1alpha1.StorageCluster) error {
+	cluster := &v1alpha1.StorageCluster{}
+	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(seen), cluster); err != nil || cluster.UID != seen.UID {
+		return err
+	}
+	st, call := &cluster.Status, seen.Status.Realignment.Call
+	if call.Accepted {
+		st.Realignment = v1alpha1.RealignmentStatus{ServedTrigger: seen.Annotations[v1alpha1.AnnotationTriggerRealignment]}
+		st.RealignedGeneration, st.LastDataRealignmentAt = seen.Status.VolumeMoveGeneration, new(metav1.Now())
+	} else {
+		status.SetCondition(cluster, v1alpha1.ConditionDataAligned, false, v1alpha1.ReasonBackendRefused,
+			fmt.Sprintf("the %s failed (%s); trying again every %s", requestName, call.Error, 2*r.Timing.Retry))
+	}
+	st.Realignment.Call = call
+	return r.Client.Status().Update(ctx, cluster)
+}

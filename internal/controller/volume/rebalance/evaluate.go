@@ -1,0 +1,207 @@
+package rebalance
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/controller/volume/rebalance/load"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
+	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/policy/placement"
+	"github.com/ballast-storage/ballast/internal/policy/rebalance"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/volumes"
+)
+
+// verdict is what a cycle found and decided.
+type verdict struct {
+	outcome v1alpha1.CycleOutcome
+	reasons []string
+	// failed means that something could not be read.
+	failed bool
+	// state is nil if the backend was not read.
+	state *storage.State
+	// nodes are those with a usable measurement.
+	nodes []v1alpha1.NodeLoad
+	plan  rebalance.Plan
+}
+
+func (v verdict) with(outcome v1alpha1.CycleOutcome, reasons ...string) verdict {
+	v.outcome, v.reasons = outcome, reasons
+	return v
+}
+
+func (v verdict) unreadable(err error) verdict {
+	v.failed = true
+	return v.with(v1alpha1.CycleUnmeasured, err.Error())
+}
+
+func (p *pass) evaluate(ctx context.Context) verdict {
+	var v verdict
+	if len(p.invalid) > 0 {
+		v.failed = true
+		return v.with(v1alpha1.CycleInvalidSpec, p.invalid...)
+	}
+	var nodes v1alpha1.StorageNodeList
+	err := p.Client.List(ctx, &nodes, client.InNamespace(p.cluster.Namespace))
+	if err == nil {
+		v.state, err = p.Observer.Read(ctx, p.cluster, observer.Volumes)
+	}
+	if err != nil {
+		return v.unreadable(fmt.Errorf("reading the cluster: %w", err))
+	}
+	var unmeasured []string
+	v.nodes, unmeasured = p.latencies(v.state, nodes.Items)
+	if pauses := slices.Concat(maintenance(p.cluster), p.underway(v.state, nodes.Items), rebalance.Unsettled(v.state)); len(pauses) > 0 {
+		return v.with(v1alpha1.CyclePaused, pauses...)
+	}
+	if len(unmeasured) > 0 {
+		return v.with(v1alpha1.CycleUnmeasured, unmeasured...)
+	}
+	if slices.ContainsFunc(v.nodes, p.hot) {
+		return p.decide(ctx, v)
+	}
+	// Asking about no volume shows a wrong prometheusURL before it matters.
+	if _, err := p.meter().Scores(ctx, p.cluster.Status.UUID, nil); err != nil {
+		return v.unreadable(err)
+	}
+	return v.with(v1alpha1.CycleBalanced, fmt.Sprintf("no node's latency is %g%% above its baseline", p.settings.Limits.Threshold))
+}
+
+func (p *pass) hot(node v1alpha1.NodeLoad) bool {
+	return p.settings.Limits.Hot(node.LatencyDeviationPct)
+}
+
+// decide measures the volumes and plans.
+func (p *pass) decide(ctx context.Context, v verdict) verdict {
+	facts := rebalance.Facts{Deviations: map[string]float64{}, Cooling: p.cooling(v)}
+	for _, node := range v.nodes {
+		facts.Deviations[node.NodeUUID] = node.LatencyDeviationPct
+	}
+	var err error
+	if facts.Bindings, err = volumes.Bindings(ctx, p.Client, v.state.Volumes); err != nil {
+		return v.unreadable(err)
+	}
+	bound := func(volume storage.Volume) bool { return facts.Bindings[volume.ID].PV != "" }
+	// Counting alone would take the probes' own volumes for busy ones.
+	volumes := v.state.VolumesWhere(func(volume storage.Volume) bool {
+		return volume.Ready && (bound(volume) || p.settings.Backend != v1alpha1.MetricsUniform)
+	})
+	if facts.Scores, err = p.meter().Scores(ctx, p.cluster.Status.UUID, volumes); err != nil {
+		return v.unreadable(err)
+	}
+	if missing := slices.DeleteFunc(volumes, func(volume storage.Volume) bool {
+		_, measured := facts.Scores[volume.ID]
+		return measured || !bound(volume) || !p.settings.Limits.Hot(facts.Deviations[volume.NodeID])
+	}); len(missing) > 0 {
+		return v.with(v1alpha1.CycleUnmeasured, fmt.Sprintf("metricsBackend %s has no recent I/O sample of %s; check that Prometheus scrapes the control plane's /api/v1/cluster/metrics",
+			p.settings.Backend, storage.Names(missing)))
+	}
+	limits := p.settings.Limits
+	limits.Counted = p.settings.Backend == v1alpha1.MetricsUniform
+	v.plan = rebalance.Decide(rebalance.Survey(v.state, facts), limits)
+	switch disabled := ledger.MigrationsDisabled(p.cluster); {
+	case len(v.plan.Moves) == 0:
+		return v.with(v1alpha1.CycleDeferred, v.plan.Deferred...)
+	case p.settings.DryRun:
+		return v.with(v1alpha1.CycleDryRun, v.plan.Deferred...)
+	case disabled != "":
+		return v.with(v1alpha1.CyclePaused, disabled)
+	}
+	return v.with(v1alpha1.CycleMigrating, v.plan.Deferred...)
+}
+
+func (p *pass) meter() load.Meter {
+	switch p.settings.Backend {
+	case v1alpha1.MetricsUniform:
+		return load.Uniform{}
+	case v1alpha1.MetricsControlPlane:
+		return load.ControlPlane{Backend: p.Backend, Weights: p.settings.Weights}
+	}
+	return load.Prometheus{URL: p.settings.PrometheusURL, Weights: p.settings.Weights}
+}
+
+// maintenance names the work that the cluster's status tells of.
+func maintenance(cluster *v1alpha1.StorageCluster) []string {
+	var reasons, holders []string
+	for _, claim := range cluster.Status.Budget.Claims {
+		holders = append(holders, claim.Holder.String())
+	}
+	if name := cluster.Status.ActiveOpsRef; name != "" {
+		holders = append(holders, "StorageClusterOps/"+name)
+	}
+	if len(holders) > 0 {
+		reasons = append(reasons, "maintenance is under way: "+storage.List(holders))
+	}
+	if len(cluster.Status.Drains) > 0 {
+		reasons = append(reasons, "a worker is being drained; see status.drains")
+	}
+	if len(cluster.Status.Budget.Charges) > 0 {
+		reasons = append(reasons, "a node is down or not yet back in sync; see status.budget.charges")
+	}
+	if cluster.Status.Budget.Realigning {
+		reasons = append(reasons, "a data realignment is starting")
+	}
+	return reasons
+}
+
+// underway names the cluster's unfinished migrations and node operations.
+func (p *pass) underway(state *storage.State, nodes []v1alpha1.StorageNode) []string {
+	var names []string
+	for _, m := range p.migrations {
+		target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
+		if _, ours := state.Node(target); !m.Status.Phase.Final() && (ours || m.Status.ClusterUUID == p.cluster.Status.UUID) {
+			names = append(names, "VolumeMigration/"+m.Name)
+		}
+	}
+	for _, node := range nodes {
+		if _, ours := state.Node(node.Status.UUID); ours && node.Status.ActiveOpsRef != "" {
+			names = append(names, "StorageNodeOps/"+node.Status.ActiveOpsRef)
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return []string{"waiting for the end of " + storage.List(names)}
+}
+
+// latencies returns the usable measurements of the nodes that can hold volumes, and what is wrong with the rest.
+func (p *pass) latencies(state *storage.State, objects []v1alpha1.StorageNode) (loads []v1alpha1.NodeLoad, problems []string) {
+	probes, counts := map[string]*v1alpha1.LatencyMetrics{}, map[string]int{}
+	for _, object := range objects {
+		probes[object.Status.UUID] = object.Status.LatencyMetrics
+	}
+	for _, volume := range state.Volumes {
+		counts[volume.NodeID]++
+	}
+	var missing, old, overtaken []string
+	for _, node := range state.NodesWhere(placement.CanReceive) {
+		probe := probes[node.ID]
+		switch deviation, ok := probe.Deviation(p.LatencyP99); {
+		case !ok:
+			missing = append(missing, node.String())
+		case p.now.Sub(probe.MeasuredAt.Time) > p.settings.StaleAfter():
+			old = append(old, node.String())
+		case p.movedSince(node.ID, probe.MeasuredAt.Time):
+			overtaken = append(overtaken, node.String())
+		default:
+			load := v1alpha1.NodeLoad{NodeUUID: node.ID, LatencyDeviationPct: round(deviation), VolumeCount: counts[node.ID]}
+			load.LastUpdated.Time = probe.MeasuredAt.Time
+			loads = append(loads, load)
+		}
+	}
+	if len(missing) > 0 {
+		problems = append(problems, fmt.Sprintf("no baseline and probe yet of %s; if that lasts, look at the probe Jobs", storage.List(missing)))
+	}
+	if len(old) > 0 {
+		problems = append(problems, fmt.Sprintf("the last probe of %s is more than %s old; look at the probe Jobs", storage.List(old), p.settings.StaleAfter()))
+	}
+	if len(overtaken) > 0 {
+		problems = append(problems, fmt.Sprintf("a volume has moved since the last probe of %s; waiting for the next", storage.List(overtaken)))
+	}
+	return loads, problems
+}

@@ -1,0 +1,126 @@
+package ledger
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/disruption/queue"
+	"github.com/ballast-storage/ballast/internal/policy/placement"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// Migration is an unfinished VolumeMigration. Its Move's ID is its UID, and Admitted means that
+// it has something in the backend, whatever the ledger says.
+type Migration struct {
+	queue.Move
+
+	Name string
+	// Volume is the volume's UUID.
+	Volume string
+}
+
+func (m Migration) entry() v1alpha1.AdmittedMigration {
+	return v1alpha1.AdmittedMigration{Name: m.Name, UID: types.UID(m.ID), Volume: m.Volume, Source: m.Source, Target: m.Target}
+}
+
+// Admits reports whether a migration has a place.
+func Admits(budget v1alpha1.Budget, migration types.UID) bool {
+	return slices.ContainsFunc(budget.Migrations, func(m v1alpha1.AdmittedMigration) bool { return m.UID == migration })
+}
+
+// Limits returns the bounds of a cluster's migration queue.
+func Limits(settings *v1alpha1.VolumeMigrationSettings) queue.Limits {
+	limits := queue.Limits{Cluster: v1alpha1.DefaultMaxConcurrentMigrations, Node: v1alpha1.DefaultMaxConcurrentMigrationsPerNode}
+	if settings != nil && settings.MaxConcurrent != nil {
+		limits.Cluster = int(*settings.MaxConcurrent)
+	}
+	if settings != nil && settings.MaxConcurrentPerNode != nil {
+		limits.Node = int(*settings.MaxConcurrentPerNode)
+	}
+	return limits
+}
+
+// MigrationsDisabled is the blocker for a cluster whose settings switch migration off, or "".
+func MigrationsDisabled(cluster *v1alpha1.StorageCluster) string {
+	if settings := cluster.Spec.VolumeMigrationSettings; settings == nil || settings.Enabled == nil || *settings.Enabled {
+		return ""
+	}
+	return fmt.Sprintf("StorageCluster %s has spec.volumeMigrationSettings.enabled: false; set it to true", cluster.Name)
+}
+
+// kept returns the places that stay taken. Only a migration itself gives its place up.
+func kept(last v1alpha1.Budget, migrations []Migration) []v1alpha1.AdmittedMigration {
+	var entries []v1alpha1.AdmittedMigration
+	for _, migration := range migrations {
+		if migration.Admitted || migration.Ready && Admits(last, types.UID(migration.ID)) {
+			entries = append(entries, migration.entry())
+		}
+	}
+	return entries
+}
+
+func admit(budget *v1alpha1.Budget, in Input) {
+	reason, evacuating := pause(*budget, in.State)
+	moves := make([]queue.Move, len(in.Migrations))
+	for i, migration := range in.Migrations {
+		move := migration.Move
+		move.Admitted = Admits(*budget, types.UID(move.ID))
+		if slices.Contains(evacuating, move.Source) {
+			move.Priority = queue.Evacuation
+		} else if reason != "" {
+			move.Ready = false
+		}
+		moves[i] = move
+	}
+	if in.State != nil && len(moves) > 0 {
+		room := placement.NewRoom(in.State)
+		in.Limits.Free = map[string]int{}
+		for _, node := range in.State.Nodes {
+			in.Limits.Free[node.ID] = room.Free(node)
+		}
+	}
+	started := queue.Admit(moves, in.Limits)
+
+	budget.Migrations = nil
+	for i, migration := range in.Migrations {
+		switch {
+		case moves[i].Admitted || slices.Contains(started, migration.ID):
+			budget.Migrations = append(budget.Migrations, migration.entry())
+		case migration.Ready:
+			budget.QueuedMigrations++
+		}
+	}
+	// With nobody to tell, a passing reason is not worth a write.
+	if budget.QueuedMigrations > 0 {
+		budget.MigrationsPaused = reason
+	}
+}
+
+// pause says why no migration may start, apart from those that leave the evacuating nodes.
+func pause(budget v1alpha1.Budget, state *storage.State) (reason string, evacuating []string) {
+	switch {
+	case state == nil:
+		return "the backend cannot be read", nil
+	case budget.Realigning:
+		return realigning, nil
+	case state.ClusterUnreadable:
+		return "the backend does not report the cluster's state, as during a node removal", nil
+	case state.Cluster.Status != storage.ClusterActive:
+		return fmt.Sprintf("the cluster is %s, and the backend migrates only while it is active", state.Cluster.Status), nil
+	}
+	for _, claim := range budget.Claims {
+		switch {
+		case claim.Granted && claim.Intent == v1alpha1.IntentRemove:
+			return fmt.Sprintf("%s is removing %s, whose volumes go first", claim.Holder, nodeNames(state, claim.Nodes)), claim.Nodes
+		case Engaged(claim):
+			reason = fmt.Sprintf("%s is stopping or starting %s", claim.Holder, nodeNames(state, claim.Nodes))
+		}
+	}
+	if nodes := resyncing(budget); reason == "" && len(nodes) > 0 {
+		reason = nodeNames(state, nodes) + " must first be back in sync"
+	}
+	return reason, nil
+}

@@ -1,0 +1,46 @@
+package ledger_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/storage/storagetest"
+)
+
+func TestOnlyANodeThatWasOutBeforeTheDisksIsStale(t *testing.T) {
+	sync := safety.Sync{MinUptime: time.Minute, Settle: time.Second}
+	// Each history lists the nodes that are down in readings an hour apart, while no resync ends.
+	for name, tc := range map[string]struct {
+		history, stale []string
+		// shutdown is the number of readings for which a cluster shutdown holds a grant.
+		shutdown int
+	}{
+		"both stop in a cluster shutdown": {[]string{"b", "ab", "a"}, nil, 2},
+		"a runs again after one":          {[]string{"b", "ab", "b", "ab", "a"}, []string{"b"}, 2},
+		"b fails after a":                 {[]string{"a", "ab", "a"}, nil, 0},
+		"b fails before a":                {[]string{"b", "ab", "a"}, []string{"b"}, 0},
+		"both fail at once":               {[]string{"ab", "a"}, []string{"b"}, 0},
+		"b fails before a, and again":     {[]string{"b", "a", "ab", "a"}, []string{"b"}, 0},
+		"a takes writes while b is away":  {[]string{"a", "b", "a"}, []string{"b"}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var budget v1alpha1.Budget
+			for hour, down := range tc.history {
+				b := storagetest.Cluster(1, 1, "a", "b", "c")
+				b.ReadAt, b.Cluster.Rebalancing = b.ReadAt.Add(time.Duration(hour)*time.Hour), true
+				for _, node := range down {
+					b.Is(string(node), storage.NodeOffline)
+				}
+				budget.Claims = []v1alpha1.ClaimStatus{{Granted: hour < tc.shutdown, Claim: v1alpha1.Claim{Intent: v1alpha1.IntentStopCluster}}}
+				budget.Charges = ledger.Charges(budget, b.State, sync)
+			}
+			assert.Equal(t, tc.stale, ledger.Stale(budget.Charges, ledger.DownSince(budget.Charges, "a"), sync))
+		})
+	}
+}

@@ -1,0 +1,58 @@
+package uninstall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
+)
+
+// endFolds deletes the backend's policies through which chains are being folded. Left attached,
+// one would go on to merge the backups that are meant to stay.
+func (u *Uninstaller) endFolds(ctx context.Context) error {
+	var clusters v1alpha1.StorageClusterList
+	var chains v1alpha1.BackupChainList
+	if err := errors.Join(u.Client.List(ctx, &clusters), u.Client.List(ctx, &chains)); err != nil {
+		return fmt.Errorf("listing the backup chains: %w", err)
+	}
+	var failures error
+	for _, cluster := range clusters.Items {
+		if cluster.Status.UUID == "" {
+			continue
+		}
+		// A fold is recorded before its policy is made, so only a recorded one makes the backend a must.
+		if err := backupchain.EndUnwatchedFolds(ctx, u.Client, u.Backend, &cluster); err != nil {
+			u.Log.Printf("cannot look for folds that no BackupChain of %s records: %v", cluster.Name, err)
+		}
+		folding := slices.DeleteFunc(slices.Clone(chains.Items), func(chain v1alpha1.BackupChain) bool {
+			return chain.Status.FoldAge == nil || chain.Namespace != cluster.Namespace || chain.Spec.ClusterName != cluster.Name
+		})
+		if len(folding) > 0 {
+			failures = errors.Join(failures, u.endFoldsOf(ctx, cluster.Status.UUID, folding))
+		}
+	}
+	return failures
+}
+
+func (u *Uninstaller) endFoldsOf(ctx context.Context, cluster string, chains []v1alpha1.BackupChain) error {
+	var policies []string
+	for _, chain := range chains {
+		policies = append(policies, backupchain.FoldPolicy(chain.Name))
+	}
+	if err := backupchain.DeletePolicies(ctx, u.Backend, cluster, policies...); err != nil {
+		return fmt.Errorf("the backend's policies %v would go on merging backups, and cannot be deleted: %w", policies, err)
+	}
+	for _, chain := range chains {
+		chain.Status.FoldAge = nil
+		if err := u.Client.Status().Update(ctx, &chain); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("recording the end of the fold in BackupChain %s: %w", chain.Name, err)
+		}
+	}
+	u.Log.Printf("ended %d folds of backups", len(chains))
+	return nil
+}

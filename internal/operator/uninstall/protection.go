@@ -1,0 +1,33 @@
+package uninstall
+
+import (
+	"context"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/status"
+)
+
+// disclaimProtection takes back WorkersProtected. The condition also tells the next operator that
+// the recorded drains are Ballast's, so it stays, as false, while there are any.
+func (u *Uninstaller) disclaimProtection(ctx context.Context) error {
+	var clusters v1alpha1.StorageClusterList
+	if err := u.Client.List(ctx, &clusters); err != nil {
+		return fmt.Errorf("listing the clusters: %w", err)
+	}
+	for i := range clusters.Items {
+		cluster := &clusters.Items[i]
+		before := cluster.DeepCopy()
+		if len(cluster.Status.Drains) == 0 {
+			meta.RemoveStatusCondition(&cluster.Status.Conditions, v1alpha1.ConditionWorkersProtected)
+		} else {
+			status.SetCondition(cluster, v1alpha1.ConditionWorkersProtected, false, "Uninstalled", "Ballast was uninstalled during a drain")
+		}
+		if err := status.SaveStatus(ctx, u.Client, cluster, before); err != nil {
+			return err
+		}
+	}
+	return nil
+}

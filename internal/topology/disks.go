@@ -1,0 +1,58 @@
+package topology
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+)
+
+// The storage-node image applies one kind of disk filter, and silently ignores the others. The first
+// of these that is given wins: pcieAllowList, pcieModel with driveSizeRange, deviceNames, pcieDenyList.
+
+// DiskSelectors names the given filters that pick disks by something other than their address.
+func DiskSelectors(s v1alpha1.NodeSettings) []string {
+	var fields []string
+	if s.PCIeModel != "" {
+		fields = append(fields, "pcieModel")
+	}
+	if s.DriveSizeRange != "" {
+		fields = append(fields, "driveSizeRange")
+	}
+	if len(s.DeviceNames) > 0 {
+		fields = append(fields, "deviceNames")
+	}
+	return fields
+}
+
+// ValidateDisks refuses the settings in force on a worker if the image would take a disk that one of
+// the filters leaves out. An allow list names each disk that is taken, so nothing beside it is refused.
+func ValidateDisks(worker string, s v1alpha1.NodeSettings) error {
+	const remedy = "list the worker's disks in pcieAllowList, or keep only one of these filters, " +
+		"counting those that the worker inherits from its set"
+	var p Problems
+	selectors := DiskSelectors(s)
+	switch {
+	case len(s.PCIeAllowList) > 0:
+	case len(s.PCIeDenyList) > 0 && len(selectors) > 0:
+		p.Addf("pcieDenyList", "the storage-node image ignores it beside %s, so worker %s could lose a denied disk; %s",
+			strings.Join(selectors, " and "), worker, remedy)
+	case len(s.DeviceNames) > 0 && len(selectors) > 1:
+		p.Addf("deviceNames", "the storage-node image ignores it beside %s, so worker %s could lose other disks; %s",
+			selectors[0], worker, remedy)
+	case slices.ContainsFunc(s.DeviceNames, func(name string) bool { return strings.Contains(name, "/") }):
+		p.Addf("deviceNames", "a path matches no disk on worker %s; write the bare name, like nvme0n1", worker)
+	}
+	return p.Err()
+}
+
+// WithoutOverridingFilters drops the filters that would make the image ignore a deny list or device names.
+func WithoutOverridingFilters(s v1alpha1.NodeSettings) v1alpha1.NodeSettings {
+	if len(s.PCIeDenyList)+len(s.DeviceNames) > 0 {
+		s.PCIeModel, s.DriveSizeRange = "", ""
+	}
+	if len(s.PCIeDenyList) > 0 {
+		s.DeviceNames = nil
+	}
+	return s
+}

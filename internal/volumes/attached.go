@@ -1,0 +1,36 @@
+package volumes
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// HoldsVolumes reports whether a pod has PVCs that its worker has surely connected.
+func HoldsVolumes(pod *corev1.Pod) bool {
+	finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	return pod.Spec.NodeName != "" && !finished && attached(pod) && len(NamesIn(pod)) > 0
+}
+
+// AttachedConsumers returns all such pods by PVC, in one pass over the cache.
+func AttachedConsumers(ctx context.Context, cache client.Reader) (map[client.ObjectKey][]Consumer, error) {
+	var pods corev1.PodList
+	if err := cache.List(ctx, &pods, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing pods: %w", err)
+	}
+	byPVC := map[client.ObjectKey][]Consumer{}
+	for i := range pods.Items {
+		pod := &pods.Items[i]
+		if !HoldsVolumes(pod) {
+			continue
+		}
+		consumer := Consumer{Pod: client.ObjectKeyFromObject(pod), UID: pod.UID, Worker: pod.Spec.NodeName, Attached: true}
+		for _, name := range NamesIn(pod) {
+			pvc := client.ObjectKey{Namespace: pod.Namespace, Name: name}
+			byPVC[pvc] = append(byPVC[pvc], consumer)
+		}
+	}
+	return byPVC, nil
+}

@@ -1,0 +1,89 @@
+package volumes
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Consumer is a pod that uses a volume on some worker, or is about to.
+type Consumer struct {
+	Pod    client.ObjectKey
+	UID    types.UID
+	Worker string
+	// Attached means that the worker has surely connected the volume.
+	Attached bool
+}
+
+func (c Consumer) String() string { return c.Pod.String() }
+
+// NamesIn returns the names of the PVCs that a pod uses.
+func NamesIn(pod *corev1.Pod) []string {
+	var names []string
+	for _, volume := range pod.Spec.Volumes {
+		switch {
+		case volume.PersistentVolumeClaim != nil:
+			names = append(names, volume.PersistentVolumeClaim.ClaimName)
+		case volume.Ephemeral != nil:
+			names = append(names, pod.Name+"-"+volume.Name)
+		}
+	}
+	return names
+}
+
+// CachedConsumers returns the PVCs' consumers as the cache knows them.
+func CachedConsumers(ctx context.Context, cache client.Reader, pvcs []client.ObjectKey) ([]Consumer, error) {
+	var pods []corev1.Pod
+	for _, pvc := range pvcs {
+		var list corev1.PodList
+		if err := cache.List(ctx, &list, client.InNamespace(pvc.Namespace), client.MatchingFields{claimIndex: pvc.Name}); err != nil {
+			return nil, fmt.Errorf("finding the pods of PVC %s: %w", pvc, err)
+		}
+		pods = append(pods, list.Items...)
+	}
+	return consumers(pods, pvcs), nil
+}
+
+func consumers(pods []corev1.Pod, pvcs []client.ObjectKey) []Consumer {
+	var found []Consumer
+	seen := sets.New[types.UID]()
+	for i := range pods {
+		pod := &pods[i]
+		uses := slices.ContainsFunc(NamesIn(pod), func(name string) bool {
+			return slices.Contains(pvcs, client.ObjectKey{Namespace: pod.Namespace, Name: name})
+		})
+		finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+		if uses && pod.Spec.NodeName != "" && !finished && !seen.Has(pod.UID) {
+			seen.Insert(pod.UID)
+			found = append(found, Consumer{Pod: client.ObjectKeyFromObject(pod), UID: pod.UID, Worker: pod.Spec.NodeName, Attached: attached(pod)})
+		}
+	}
+	return found
+}
+
+// attached relies on the kubelet mounting volumes before it creates a pod's sandbox.
+func attached(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodRunning || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReadyToStartContainers && c.Status == corev1.ConditionTrue
+	})
+}
+
+// ByWorker maps each worker to a text that stands for its consumers. A replaced pod may have
+// connected the volume anew, so paths that were checked for other pods must be checked again.
+func ByWorker(consumers []Consumer) map[string]string {
+	uids := map[string][]string{}
+	for _, consumer := range consumers {
+		uids[consumer.Worker] = append(uids[consumer.Worker], string(consumer.UID))
+	}
+	byWorker := map[string]string{}
+	for worker, pods := range uids {
+		byWorker[worker] = strings.Join(slices.Sorted(slices.Values(pods)), ",")
+	}
+	return byWorker
+}

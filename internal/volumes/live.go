@@ -1,0 +1,70 @@
+package volumes
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// listTimeout keeps a list that hangs from holding up everyone behind it.
+const listTimeout = 30 * time.Second
+
+// LivePods asks the API server for pods. A namespace's can be many, so it fetches one list at a
+// time, and those who wait meanwhile share the next.
+type LivePods struct {
+	callers atomic.Int32
+	mu      sync.Mutex
+	last    podList
+}
+
+type podList struct {
+	namespace string
+	began     time.Time
+	pods      []corev1.Pod
+}
+
+// Consumers returns the PVCs' consumers, from lists that began after this call.
+func (l *LivePods) Consumers(ctx context.Context, live client.Reader, pvcs []client.ObjectKey) ([]Consumer, error) {
+	namespaces := sets.New[string]()
+	for _, pvc := range pvcs {
+		namespaces.Insert(pvc.Namespace)
+	}
+	var found []Consumer
+	for _, namespace := range sets.List(namespaces) {
+		pods, err := l.in(ctx, live, namespace)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, consumers(pods, pvcs)...)
+	}
+	return found, nil
+}
+
+func (l *LivePods) in(ctx context.Context, live client.Reader, namespace string) ([]corev1.Pod, error) {
+	asked := time.Now()
+	l.callers.Add(1)
+	l.mu.Lock()
+	defer func() {
+		if l.callers.Add(-1) == 0 {
+			l.last = podList{}
+		}
+		l.mu.Unlock()
+	}()
+	if l.last.namespace != namespace || !l.last.began.After(asked) {
+		began := time.Now()
+		ctx, cancel := context.WithTimeout(ctx, listTimeout)
+		defer cancel()
+		var list corev1.PodList
+		if err := live.List(ctx, &list, client.InNamespace(namespace)); err != nil {
+			return nil, fmt.Errorf("listing the pods of namespace %s: %w", namespace, err)
+		}
+		l.last = podList{namespace: namespace, began: began, pods: list.Items}
+	}
+	return l.last.pods, nil
+}

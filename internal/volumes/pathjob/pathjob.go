@@ -1,0 +1,176 @@
+// Package pathjob runs the Jobs that connect and release NVMe paths on workers.
+package pathjob
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// +kubebuilder:rbac:groups="",resources=nodes;pods,verbs=get;list;watch
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch
+// +kubebuilder:rbac:groups=batch,namespace=simplyblock,resources=jobs,verbs=create;delete
+
+const (
+	// CtrlLossSeconds matches the CSI driver. The backend suggests an hour, which would keep a
+	// dead path around for that long.
+	CtrlLossSeconds = 60
+	maxJobOutput    = 400
+)
+
+// Connections returns the paths as a Job takes them, with the settings that the CSI driver gives
+// its own. The backend also suggests failing I/O after 8 seconds, which would turn a short break
+// in the network into I/O errors, and a keep-alive time. The driver uses neither.
+func Connections(paths []storage.Path) []v1alpha1.Connection {
+	all := make([]v1alpha1.Connection, len(paths))
+	for i, path := range paths {
+		all[i] = v1alpha1.Connection{
+			NQN: path.NQN, IP: path.IP, Port: path.Port, Transport: path.Transport, NrIOQueues: path.IOQueues,
+			ReconnectDelay: path.ReconnectDelay, CtrlLossTmo: CtrlLossSeconds,
+		}
+	}
+	return all
+}
+
+// Checks sums up the Jobs that have not succeeded.
+type Checks struct {
+	// Waiting are the workers whose Job has not ended; Troubles say what holds one up.
+	Waiting, Troubles []string
+	Failures          []string
+}
+
+// Run makes sure that the Job exists, and reports whether it succeeded. Anything else goes into the checks.
+func (checks *Checks) Run(ctx context.Context, c client.Client, spec manifest.PathJob) (bool, error) {
+	var job batchv1.Job
+	switch err := c.Get(ctx, client.ObjectKey{Namespace: spec.Owner.GetNamespace(), Name: spec.Name()}, &job); {
+	case apierrors.IsNotFound(err):
+		return false, checks.Create(ctx, c, spec)
+	case err != nil:
+		return false, fmt.Errorf("reading Job %s: %w", spec.Name(), err)
+	}
+	return checks.Judge(ctx, c, &job, spec.Action)
+}
+
+// Judge reports whether a Job succeeded. Anything else goes into the checks.
+func (checks *Checks) Judge(
+	ctx context.Context, c client.Reader, job *batchv1.Job, action manifest.PathAction,
+) (bool, error) {
+	worker := job.Spec.Template.Spec.NodeName
+	var pods corev1.PodList
+	if err := c.List(ctx, &pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)}); err != nil {
+		return false, fmt.Errorf("listing the pods of Job %s: %w", job.Name, err)
+	}
+	// The pod tells a second sooner than the Job.
+	if job.Status.Succeeded > 0 || slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded }) {
+		return true, nil
+	}
+	detail := podTrouble(pods.Items)
+	if failure := failureOf(job); failure != nil {
+		checks.fail(action, worker, fmt.Sprintf("%s (Job %s)", cmp.Or(detail, failure.Message), job.Name))
+		return false, nil
+	}
+	checks.Waiting = append(checks.Waiting, worker)
+	if detail != "" {
+		checks.Troubles = append(checks.Troubles, fmt.Sprintf("Job %s on %s: %s", job.Name, worker, detail))
+	}
+	return false, nil
+}
+
+// FailedFor reports whether a Job failed at least that long ago.
+func FailedFor(job *batchv1.Job, duration time.Duration) bool {
+	failure := failureOf(job)
+	return failure != nil && time.Since(failure.LastTransitionTime.Time) >= duration
+}
+
+func failureOf(job *batchv1.Job) *batchv1.JobCondition {
+	for i, condition := range job.Status.Conditions {
+		if (condition.Type == batchv1.JobFailed || condition.Type == batchv1.JobFailureTarget) && condition.Status == corev1.ConditionTrue {
+			return &job.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+// Create starts a Job, unless it exists.
+func (checks *Checks) Create(ctx context.Context, c client.Client, spec manifest.PathJob) error {
+	job, err := spec.Build()
+	if err != nil {
+		return err
+	}
+	switch err := client.IgnoreAlreadyExists(c.Create(ctx, job)); {
+	// Admission, a quota or a namespace that is being deleted: waiting would not help.
+	case apierrors.IsForbidden(err) || apierrors.IsInvalid(err):
+		checks.fail(spec.Action, spec.Worker, err.Error())
+	case err != nil:
+		return fmt.Errorf("creating Job %s: %w", job.Name, err)
+	default:
+		checks.Waiting = append(checks.Waiting, spec.Worker)
+	}
+	return nil
+}
+
+func (checks *Checks) fail(action manifest.PathAction, worker, cause string) {
+	checks.Failures = append(checks.Failures, fmt.Sprintf("could not %s the new paths on %s: %s", action, worker, cause))
+}
+
+// podTrouble returns what a Job's pods say went wrong, or "".
+func podTrouble(pods []corev1.Pod) string {
+	for _, pod := range pods {
+		for _, container := range pod.Status.ContainerStatuses {
+			if ended := container.State.Terminated; ended != nil && ended.Message != "" {
+				lines := strings.Split(strings.TrimSpace(ended.Message), "\n")
+				return status.Shorten(lines[len(lines)-1], maxJobOutput)
+			}
+			if waiting := container.State.Waiting; waiting != nil && waiting.Message != "" {
+				return status.Shorten(waiting.Reason+": "+waiting.Message, maxJobOutput)
+			}
+		}
+	}
+	return ""
+}
+
+// List returns an owner's Jobs.
+func List(ctx context.Context, c client.Reader, owner metav1.Object) ([]batchv1.Job, error) {
+	var jobs batchv1.JobList
+	owned := client.MatchingLabels{v1alpha1.LabelPathsFor: string(owner.GetUID())}
+	if err := c.List(ctx, &jobs, client.InNamespace(owner.GetNamespace()), owned); err != nil {
+		return nil, fmt.Errorf("listing Jobs: %w", err)
+	}
+	return jobs.Items, nil
+}
+
+// Delete deletes those of an owner's Jobs that match.
+func Delete(ctx context.Context, c client.Client, owner metav1.Object, match func(*batchv1.Job) bool) error {
+	jobs, err := List(ctx, c, owner)
+	for i := 0; i < len(jobs) && err == nil; i++ {
+		if match(&jobs[i]) {
+			err = DeleteOne(ctx, c, &jobs[i])
+		}
+	}
+	return err
+}
+
+// DeleteOne deletes a Job with its pods. It spares a successor of the same name, and returns that
+// conflict, so that the caller looks again.
+func DeleteOne(ctx context.Context, c client.Client, job *batchv1.Job) error {
+	withPods := client.PropagationPolicy(metav1.DeletePropagationBackground)
+	err := c.Delete(ctx, job, withPods, client.Preconditions{UID: &job.UID})
+	if client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("deleting Job %s: %w", job.Name, err)
+	}
+	return nil
+}
