@@ -33,7 +33,11 @@ func Cluster(ctx context.Context, env deps.Env, namespace, name string) (*v1alph
 			return cluster, nil, nil
 		}
 	}
-	message := fmt.Sprintf("spec.clusterName: no StorageCluster %.253q in namespace %s; create it, or use the right name", name, strings.Join(places, " or "))
+	message := fmt.Sprintf(
+		"spec.clusterName: no StorageCluster %.253q in namespace %s; create it, or use the right name",
+		name,
+		strings.Join(places, " or "),
+	)
 	return nil, &operation.Wait{Message: message, Overdue: true}, nil
 }
 
@@ -54,7 +58,10 @@ func ClusterByUUID(ctx context.Context, cache client.Reader, uuid string) (*v1al
 // PolicyName returns the policy that a PVC asks for, or "".
 func PolicyName(pvc client.Object) string {
 	annotations := pvc.GetAnnotations()
-	return cmp.Or(strings.TrimSpace(annotations[v1alpha1.AnnotationBackupPolicy]), strings.TrimSpace(annotations[v1alpha1.AnnotationLegacyBackupPolicy]))
+	return cmp.Or(
+		strings.TrimSpace(annotations[v1alpha1.AnnotationBackupPolicy]),
+		strings.TrimSpace(annotations[v1alpha1.AnnotationLegacyBackupPolicy]),
+	)
 }
 
 // CheckVolumeID refuses a PVC whose annotation names another volume than its PV does.

@@ -73,7 +73,11 @@ func (s *session) backups(ctx context.Context) ([]v1alpha1.StorageBackup, error)
 	}
 	backups := slices.DeleteFunc(list.Items, func(b v1alpha1.StorageBackup) bool { return s.Cluster != "" && b.Spec.ClusterName != s.Cluster })
 	slices.SortFunc(backups, func(a, b v1alpha1.StorageBackup) int {
-		return cmp.Or(storage.CompareNames(sourceOf(a).String(), sourceOf(b).String()), takenAt(b).Compare(takenAt(a)), cmp.Compare(b.Status.S3ID, a.Status.S3ID))
+		return cmp.Or(
+			storage.CompareNames(sourceOf(a).String(), sourceOf(b).String()),
+			takenAt(b).Compare(takenAt(a)),
+			cmp.Compare(b.Status.S3ID, a.Status.S3ID),
+		)
 	})
 	return backups, nil
 }
@@ -149,7 +153,17 @@ func (o *output) listBackups(ctx context.Context, s *session, args []string) err
 		if status.VerifiedAt != nil {
 			verified = age(status.VerifiedAt.Time)
 		}
-		table.Add(source, plain(backup.Name), phase, plain(bytes), plain(age(takenAt(backup))), plain(verified), plain(backup.Namespace), plain(status.BackupID), plain(status.Message))
+		table.Add(
+			source,
+			plain(backup.Name),
+			phase,
+			plain(bytes),
+			plain(age(takenAt(backup))),
+			plain(verified),
+			plain(backup.Namespace),
+			plain(status.BackupID),
+			plain(status.Message),
+		)
 	}
 	s.out.Table(table)
 	return nil

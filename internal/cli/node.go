@@ -80,7 +80,13 @@ func (o *nodeOptions) run(ctx context.Context, s *session, args []string) error 
 	}
 	op := &v1alpha1.StorageNodeOps{
 		ObjectMeta: o.meta(node.Namespace, string(o.action), manifest.ShortHost(node.Spec.WorkerNode)),
-		Spec:       v1alpha1.StorageNodeOpsSpec{StorageNodeRef: node.Name, Action: o.action, Force: ifSet(o.force), ReattachVolume: ifSet(o.reattach), NewSSDPCIe: o.devices},
+		Spec: v1alpha1.StorageNodeOpsSpec{
+			StorageNodeRef: node.Name,
+			Action:         o.action,
+			Force:          ifSet(o.force),
+			ReattachVolume: ifSet(o.reattach),
+			NewSSDPCIe:     o.devices,
+		},
 	}
 	if o.deadline > 0 {
 		op.Spec.ActiveDeadlineSeconds = new(int64(math.Ceil(o.deadline.Seconds())))

@@ -48,7 +48,10 @@ func (p *plugin) overrideCommand() *cobra.Command {
 }
 
 func (o *overrideOptions) run(ctx context.Context, s *session, args []string) error {
-	annotations, outcome := map[string]*string{v1alpha1.AnnotationOverrideUntil: nil, v1alpha1.AnnotationOverrideReason: nil}, "no longer overrides the safety budget"
+	annotations, outcome := map[string]*string{
+		v1alpha1.AnnotationOverrideUntil:  nil,
+		v1alpha1.AnnotationOverrideReason: nil,
+	}, "no longer overrides the safety budget"
 	if !o.clear {
 		now := time.Now()
 		until := now.Add(o.length).UTC().Format(time.RFC3339)

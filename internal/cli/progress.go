@@ -56,9 +56,18 @@ func progressOf(obj client.Object) progress {
 		var copied, total float64
 		_, _ = fmt.Sscanf(status.Progress, "%g/%g", &copied, &total) // It may be a word instead.
 		p = progress{
-			stage: string(status.Phase), message: cmp.Or(status.ErrorMessage, status.Message), blockers: status.Blockers,
-			share: shareOf(status.Phase, 0.9*copied/max(total, 1), v1alpha1.MigrationPending, v1alpha1.MigrationValidating, v1alpha1.MigrationRunning),
-			done:  status.Phase.Final(), failed: status.Phase != v1alpha1.MigrationCompleted,
+			stage:    string(status.Phase),
+			message:  cmp.Or(status.ErrorMessage, status.Message),
+			blockers: status.Blockers,
+			share: shareOf(
+				status.Phase,
+				0.9*copied/max(total, 1),
+				v1alpha1.MigrationPending,
+				v1alpha1.MigrationValidating,
+				v1alpha1.MigrationRunning,
+			),
+			done:   status.Phase.Final(),
+			failed: status.Phase != v1alpha1.MigrationCompleted,
 		}
 	case *v1alpha1.StorageBackup:
 		phase := obj.Status.Phase
@@ -69,8 +78,13 @@ func progressOf(obj client.Object) progress {
 	case *v1alpha1.BackupRestore:
 		phase := obj.Status.Phase
 		p = progress{
-			stage: string(phase), message: obj.Status.Message, share: shareOf(phase, 0, v1alpha1.RestorePending, v1alpha1.RestoreInProgress, v1alpha1.RestorePVCBinding),
-			done: phase.Final(), failed: phase != v1alpha1.RestoreDone,
+			stage: string(
+				phase,
+			),
+			message: obj.Status.Message,
+			share:   shareOf(phase, 0, v1alpha1.RestorePending, v1alpha1.RestoreInProgress, v1alpha1.RestorePVCBinding),
+			done:    phase.Final(),
+			failed:  phase != v1alpha1.RestoreDone,
 		}
 	}
 	if p.stage == "" || p.message != "" {

@@ -34,7 +34,11 @@ func (o *restoreOptions) run(ctx context.Context, s *session, args []string) err
 		return err
 	}
 	if backup.Status.Phase != v1alpha1.BackupDone {
-		return fmt.Errorf("StorageBackup/%s is %s, and only one that is Done can be restored; see `kubectl ballast backup list`", backup.Name, progressOf(backup).stage)
+		return fmt.Errorf(
+			"StorageBackup/%s is %s, and only one that is Done can be restored; see `kubectl ballast backup list`",
+			backup.Name,
+			progressOf(backup).stage,
+		)
 	}
 	template, err := o.template(ctx, s, backup, name)
 	if err != nil {
@@ -43,7 +47,11 @@ func (o *restoreOptions) run(ctx context.Context, s *session, args []string) err
 	return o.create(ctx, s, &v1alpha1.BackupRestore{
 		ObjectMeta: o.meta(backup.Namespace, "restore", cmp.Or(sourceOf(*backup).Name, backup.Name)),
 		Spec: v1alpha1.BackupRestoreSpec{
-			ClusterName: backup.Spec.ClusterName, BackupRef: v1alpha1.BackupReference{Name: backup.Name}, TargetPool: o.pool, PVCTemplate: template, Test: o.test,
+			ClusterName: backup.Spec.ClusterName,
+			BackupRef:   v1alpha1.BackupReference{Name: backup.Name},
+			TargetPool:  o.pool,
+			PVCTemplate: template,
+			Test:        o.test,
 		},
 	})
 }
@@ -52,7 +60,10 @@ func (o *restoreOptions) run(ctx context.Context, s *session, args []string) err
 func (s *session) findBackup(ctx context.Context, name string) (*v1alpha1.StorageBackup, error) {
 	backup := &v1alpha1.StorageBackup{}
 	notFound := s.Find(ctx, "backup", name, backup)
-	if _, misnamed := errors.AsType[*kube.NameError](notFound); !misnamed && (notFound != nil || backup.Namespace == s.Home || strings.Contains(name, "/")) {
+	if _, misnamed := errors.AsType[*kube.NameError](
+		notFound,
+	); !misnamed &&
+		(notFound != nil || backup.Namespace == s.Home || strings.Contains(name, "/")) {
 		return backup, notFound
 	}
 	backups, err := s.backups(ctx)
@@ -102,7 +113,12 @@ func newestGood(backups []v1alpha1.StorageBackup, pvc string) (*v1alpha1.Storage
 }
 
 // template makes the new PVC like the backup's, as far as that still exists.
-func (o *restoreOptions) template(ctx context.Context, s *session, backup *v1alpha1.StorageBackup, name string) (v1alpha1.PVCTemplate, error) {
+func (o *restoreOptions) template(
+	ctx context.Context,
+	s *session,
+	backup *v1alpha1.StorageBackup,
+	name string,
+) (v1alpha1.PVCTemplate, error) {
 	request := *resource.NewQuantity(backup.Status.Size, resource.BinarySI)
 	if o.size != "" {
 		asked, err := resource.ParseQuantity(o.size)
@@ -112,10 +128,18 @@ func (o *restoreOptions) template(ctx context.Context, s *session, backup *v1alp
 		request = asked
 	}
 	if name != "" && len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return v1alpha1.PVCTemplate{}, fmt.Errorf("%q cannot name a PVC; give a name without a namespace, of lower-case letters, digits, - and . only", name)
+		return v1alpha1.PVCTemplate{}, fmt.Errorf(
+			"%q cannot name a PVC; give a name without a namespace, of lower-case letters, digits, - and . only",
+			name,
+		)
 	}
-	if name != "" && !o.rehearsing() && s.Get(ctx, client.ObjectKey{Namespace: backup.Namespace, Name: name}, &corev1.PersistentVolumeClaim{}) == nil {
-		return v1alpha1.PVCTemplate{}, fmt.Errorf("PVC %s/%s exists, and a restore overwrites nothing; choose another name", backup.Namespace, name)
+	if name != "" && !o.rehearsing() &&
+		s.Get(ctx, client.ObjectKey{Namespace: backup.Namespace, Name: name}, &corev1.PersistentVolumeClaim{}) == nil {
+		return v1alpha1.PVCTemplate{}, fmt.Errorf(
+			"PVC %s/%s exists, and a restore overwrites nothing; choose another name",
+			backup.Namespace,
+			name,
+		)
 	}
 	template := v1alpha1.PVCTemplate{Metadata: v1alpha1.PVCMetadata{Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
 		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},

@@ -116,8 +116,15 @@ func (s *session) lastKnown(ctx context.Context, cluster *v1alpha1.StorageCluste
 	for _, node := range slices.DeleteFunc(nodes, func(n kube.Node) bool { return topology.Retired(n.StorageNode) }) {
 		status := node.Status
 		facts := v1alpha1.NodeFacts{
-			UUID: status.UUID, Name: node.Label, Worker: node.Spec.WorkerNode, Status: cmp.Or(status.Status, "unknown"), Healthy: ptr.Deref(status.Health, false),
-			Resyncing: slices.ContainsFunc(cluster.Status.Budget.Charges, func(c v1alpha1.Charge) bool { return c.Node == status.UUID && c.Resyncing }),
+			UUID:    status.UUID,
+			Name:    node.Label,
+			Worker:  node.Spec.WorkerNode,
+			Status:  cmp.Or(status.Status, "unknown"),
+			Healthy: ptr.Deref(status.Health, false),
+			Resyncing: slices.ContainsFunc(
+				cluster.Status.Budget.Charges,
+				func(c v1alpha1.Charge) bool { return c.Node == status.UUID && c.Resyncing },
+			),
 		}
 		if domain := ptr.Deref(status.FailureDomain, -1); domain >= 0 {
 			facts.Domain = new(int(domain))
@@ -143,7 +150,11 @@ func (c *clusterStatus) nodeName(uuid string) string {
 func (c *clusterStatus) addBudget(cluster *v1alpha1.StorageCluster) {
 	for _, claim := range cluster.Status.Budget.Claims {
 		entry := claimant{
-			Holder: claim.Holder.String(), Intent: claim.Intent, Holds: ledger.Holds(claim), Overridden: claim.Overridden, Since: metav1.NewTime(claim.Since.Time),
+			Holder:     claim.Holder.String(),
+			Intent:     claim.Intent,
+			Holds:      ledger.Holds(claim),
+			Overridden: claim.Overridden,
+			Since:      metav1.NewTime(claim.Since.Time),
 		}
 		for _, node := range claim.Nodes {
 			entry.Nodes = append(entry.Nodes, c.nodeName(node))
@@ -179,8 +190,16 @@ func (c *clusterStatus) addWork(cluster *v1alpha1.StorageCluster, work kube.Work
 	}
 	for _, drain := range cluster.Status.Drains {
 		c.Operations = append(c.Operations, activity{
-			Kind: "Node", Name: drain.Worker, What: "drain", Stage: why.DrainState(drain), Since: drain.StartedAt,
-			Message: strings.TrimPrefix(why.Headline(drain.Message, drain.Blockers), "released; "), Blockers: slices.Concat(drain.Blockers, drain.Warnings),
+			Kind:  "Node",
+			Name:  drain.Worker,
+			What:  "drain",
+			Stage: why.DrainState(drain),
+			Since: drain.StartedAt,
+			Message: strings.TrimPrefix(
+				why.Headline(drain.Message, drain.Blockers),
+				"released; ",
+			),
+			Blockers: slices.Concat(drain.Blockers, drain.Warnings),
 		})
 	}
 	for _, op := range work.ClusterOps {

@@ -65,8 +65,18 @@ func showCluster(to *screen.Screen, c clusterStatus, wide bool) {
 
 func nodeTable(to *screen.Screen, nodes []v1alpha1.NodeFacts, wide bool) *screen.Table {
 	table := &screen.Table{Wide: wide, Columns: []screen.Column{
-		{Title: "DOMAIN", Optional: true}, {Title: "WORKER", Hosts: true}, {Title: "NODE"}, {Title: "STATUS"},
-		{Title: "CAPACITY", Optional: true}, {Title: "VOLUMES"}, {Title: "USED", Wide: true}, {Title: "SIZE", Wide: true}, {Title: "FREE-SLOTS", Wide: true},
+		{Title: "DOMAIN", Optional: true},
+		{Title: "WORKER", Hosts: true},
+		{Title: "NODE"},
+		{Title: "STATUS"},
+		{
+			Title:    "CAPACITY",
+			Optional: true,
+		},
+		{Title: "VOLUMES"},
+		{Title: "USED", Wide: true},
+		{Title: "SIZE", Wide: true},
+		{Title: "FREE-SLOTS", Wide: true},
 	}}
 	for _, node := range nodes {
 		var domain, used, total, slots string
@@ -80,7 +90,17 @@ func nodeTable(to *screen.Screen, nodes []v1alpha1.NodeFacts, wide bool) *screen
 		if wide {
 			id = plain(node.UUID)
 		}
-		table.Add(plain(domain), plain(node.Worker), id, nodeState(node), capacityBar(to, node), plain(strconv.Itoa(node.Volumes)), plain(used), plain(total), plain(slots))
+		table.Add(
+			plain(domain),
+			plain(node.Worker),
+			id,
+			nodeState(node),
+			capacityBar(to, node),
+			plain(strconv.Itoa(node.Volumes)),
+			plain(used),
+			plain(total),
+			plain(slots),
+		)
 	}
 	return table
 }
@@ -118,7 +138,8 @@ func showBudget(to *screen.Screen, c clusterStatus) {
 	var charged []string
 	for _, node := range c.Nodes {
 		held := slices.ContainsFunc(c.Budget, func(entry claimant) bool { return entry.Holds && slices.Contains(entry.Nodes, node.Name) })
-		if serving := (storage.Node{Status: storage.NodeStatus(node.Status), Healthy: node.Healthy}).Serving(); !held && (node.Resyncing || !serving) {
+		if serving := (storage.Node{Status: storage.NodeStatus(node.Status), Healthy: node.Healthy}).Serving(); !held &&
+			(node.Resyncing || !serving) {
 			charged = append(charged, node.Name)
 		}
 	}

@@ -101,7 +101,8 @@ func (d *directory) find(what, typed string) (client.Object, error) {
 		}
 		_, worker := entry.(*corev1.Node)
 		known = append(known, d.spell(entry))
-		if entry.GetName() == name || client.ObjectKeyFromObject(entry).String() == name || worker && len(kube.MatchWorkers([]string{entry.GetName()}, name)) > 0 {
+		if entry.GetName() == name || client.ObjectKeyFromObject(entry).String() == name ||
+			worker && len(kube.MatchWorkers([]string{entry.GetName()}, name)) > 0 {
 			matches = append(matches, entry)
 		}
 	}

@@ -14,9 +14,12 @@ const helpWidth = 80
 // shortUsage keeps kubectl's two dozen flags out of each command's help, as kubectl does.
 func shortUsage(template string) string {
 	return strings.NewReplacer(
-		"Global Flags:\n{{.InheritedFlags.FlagUsages | trimTrailingWhitespaces}}", `See "kubectl ballast options" for the flags that all commands take.`,
-		".HasAvailableLocalFlags", "and .HasParent .HasAvailableLocalFlags",
-		".LocalFlags.FlagUsages", fmt.Sprintf(".LocalFlags.FlagUsagesWrapped %d", helpWidth),
+		"Global Flags:\n{{.InheritedFlags.FlagUsages | trimTrailingWhitespaces}}",
+		`See "kubectl ballast options" for the flags that all commands take.`,
+		".HasAvailableLocalFlags",
+		"and .HasParent .HasAvailableLocalFlags",
+		".LocalFlags.FlagUsages",
+		fmt.Sprintf(".LocalFlags.FlagUsagesWrapped %d", helpWidth),
 	).Replace(template)
 }
 

@@ -94,7 +94,11 @@ func (o *volumeOptions) move(ctx context.Context, s *session, args []string) err
 
 // noPin removes a pin with the operator's answers to it, so that those that follow are about the next.
 func noPin() map[string]*string {
-	annotations := map[string]*string{v1alpha1.AnnotationPinApplied: nil, v1alpha1.AnnotationPinRejected: nil, v1alpha1.AnnotationPinConflict: nil}
+	annotations := map[string]*string{
+		v1alpha1.AnnotationPinApplied:  nil,
+		v1alpha1.AnnotationPinRejected: nil,
+		v1alpha1.AnnotationPinConflict: nil,
+	}
 	for _, key := range volumes.PinKeys {
 		annotations[key] = nil
 	}

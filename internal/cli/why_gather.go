@@ -78,7 +78,8 @@ func (d *inquiry) explainWorker(ctx context.Context, name string, workers []core
 	cause := why.Cause{Subject: "worker " + name, State: "has no storage node, so Ballast never holds it"}
 	for i := range d.clusters {
 		w := d.world("", workers, func(c v1alpha1.StorageCluster) bool { return c.UID == d.clusters[i].UID })
-		if cause.Waiting || !slices.ContainsFunc(w.Nodes, func(n kube.Node) bool { return n.Spec.WorkerNode == name && !topology.Retired(n.StorageNode) }) {
+		if cause.Waiting ||
+			!slices.ContainsFunc(w.Nodes, func(n kube.Node) bool { return n.Spec.WorkerNode == name && !topology.Retired(n.StorageNode) }) {
 			continue
 		}
 		if cause = w.Worker(name); cause.Waiting {
@@ -93,7 +94,11 @@ func (d *inquiry) explainWorker(ctx context.Context, name string, workers []core
 	return cause
 }
 
-func (d *inquiry) explainClaim(ctx context.Context, pvc *corev1.PersistentVolumeClaim, world func(uuid string) *why.World) (why.Cause, error) {
+func (d *inquiry) explainClaim(
+	ctx context.Context,
+	pvc *corev1.PersistentVolumeClaim,
+	world func(uuid string) *why.World,
+) (why.Cause, error) {
 	if pvc.Spec.VolumeName == "" {
 		return d.explainUnbound(ctx, pvc)
 	}
@@ -117,12 +122,20 @@ func (d *inquiry) explainClaim(ctx context.Context, pvc *corev1.PersistentVolume
 func (d *inquiry) explainUnbound(ctx context.Context, pvc *corev1.PersistentVolumeClaim) (why.Cause, error) {
 	cause := why.Cause{Subject: "PVC " + client.ObjectKeyFromObject(pvc).String(), State: "has no volume yet", Waiting: true}
 	var events corev1.EventList
-	if err := d.List(ctx, &events, client.InNamespace(pvc.Namespace), client.MatchingFields{"involvedObject.uid": string(pvc.UID)}); err != nil {
+	if err := d.List(
+		ctx,
+		&events,
+		client.InNamespace(pvc.Namespace),
+		client.MatchingFields{"involvedObject.uid": string(pvc.UID)},
+	); err != nil {
 		return cause, fmt.Errorf("listing the PVC's events: %w", err)
 	}
 	if len(events.Items) > 0 {
 		latest := slices.MinFunc(events.Items, func(a, b corev1.Event) int {
-			return cmp.Or(rank(a.Type == corev1.EventTypeWarning)-rank(b.Type == corev1.EventTypeWarning), b.LastTimestamp.Compare(a.LastTimestamp.Time))
+			return cmp.Or(
+				rank(a.Type == corev1.EventTypeWarning)-rank(b.Type == corev1.EventTypeWarning),
+				b.LastTimestamp.Compare(a.LastTimestamp.Time),
+			)
 		})
 		cause.Blockers = []string{latest.Reason + ": " + latest.Message}
 	}

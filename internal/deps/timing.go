@@ -52,7 +52,10 @@ func (t Timing) Describe(call *v1alpha1.Call, request string) string {
 	case call.Error != "":
 		return fmt.Sprintf("%s sent without an answer (%s); looking before trying again", request, call.Error)
 	case call.SentAt.Sub(call.FirstSentAt.Time) >= t.Retry && call.Refusals == 0:
-		return fmt.Sprintf("%s sent again, since the backend showed no effect; if this lasts, check the worker, its storage-node pod and the control plane's log", request)
+		return fmt.Sprintf(
+			"%s sent again, since the backend showed no effect; if this lasts, check the worker, its storage-node pod and the control plane's log",
+			request,
+		)
 	}
 	return request + " sent, waiting for its effect"
 }

@@ -23,7 +23,8 @@ var drainTaints = []string{"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disru
 
 // Cordoned reports whether a worker is marked as going away. That alone asks for nothing.
 func Cordoned(node *corev1.Node) bool {
-	return node.Spec.Unschedulable || slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return slices.Contains(drainTaints, t.Key) })
+	return node.Spec.Unschedulable ||
+		slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return slices.Contains(drainTaints, t.Key) })
 }
 
 // Requested reports whether somebody is asking for the worker.

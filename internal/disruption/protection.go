@@ -34,7 +34,11 @@ func ReadProtection(ctx context.Context, cache client.Reader, namespace string) 
 	var pods corev1.PodList
 	var nodes v1alpha1.StorageNodeList
 	in := client.InNamespace(namespace)
-	if err := errors.Join(cache.List(ctx, &budgets, in), cache.List(ctx, &pods, in, client.UnsafeDisableDeepCopy), cache.List(ctx, &nodes, in, client.UnsafeDisableDeepCopy)); err != nil {
+	if err := errors.Join(
+		cache.List(ctx, &budgets, in),
+		cache.List(ctx, &pods, in, client.UnsafeDisableDeepCopy),
+		cache.List(ctx, &nodes, in, client.UnsafeDisableDeepCopy),
+	); err != nil {
 		return Protection{}, fmt.Errorf("listing guarded pods and their budgets: %w", err)
 	}
 	protection := Protection{Budgets: budgets.Items, pods: map[string][]*corev1.Pod{}, nodes: nodes.Items}
@@ -65,8 +69,15 @@ func (p Protection) Conflicts(worker string) []string {
 			continue
 		}
 		if i := slices.IndexFunc(p.pods[worker], func(pod *corev1.Pod) bool { return Selects(budget, pod) }); i >= 0 {
-			conflicts = append(conflicts, fmt.Sprintf("PodDisruptionBudget %s also selects pod %s on %s and can make its eviction fail for good; narrow its selector or delete it",
-				budget.Name, p.pods[worker][i].Name, worker))
+			conflicts = append(
+				conflicts,
+				fmt.Sprintf(
+					"PodDisruptionBudget %s also selects pod %s on %s and can make its eviction fail for good; narrow its selector or delete it",
+					budget.Name,
+					p.pods[worker][i].Name,
+					worker,
+				),
+			)
 		}
 	}
 	return conflicts

@@ -26,7 +26,10 @@ func AgentUpdateHolder(set *v1alpha1.StorageNodeSet) v1alpha1.Holder {
 
 // Released reports whether a drain has been let through on a worker, which may go at any moment.
 func Released(cluster *v1alpha1.StorageCluster, worker string) bool {
-	return slices.ContainsFunc(cluster.Status.Drains, func(d v1alpha1.WorkerDrain) bool { return d.Worker == worker && d.Phase == v1alpha1.DrainDraining })
+	return slices.ContainsFunc(
+		cluster.Status.Drains,
+		func(d v1alpha1.WorkerDrain) bool { return d.Worker == worker && d.Phase == v1alpha1.DrainDraining },
+	)
 }
 
 // Evictable reports whether the worker's pods may be evicted.
@@ -47,7 +50,10 @@ func Verdict(w topology.Worker, cluster *v1alpha1.StorageCluster, state *storage
 
 // DrainClaim is what the worker's drain asks of the safety budget.
 func DrainClaim(w topology.Worker) v1alpha1.ClaimStatus {
-	return v1alpha1.ClaimStatus{Holder: DrainHolder(w.Name), Claim: v1alpha1.Claim{Intent: v1alpha1.IntentStop, Nodes: w.Nodes, Worker: w.Name}}
+	return v1alpha1.ClaimStatus{
+		Holder: DrainHolder(w.Name),
+		Claim:  v1alpha1.Claim{Intent: v1alpha1.IntentStop, Nodes: w.Nodes, Worker: w.Name},
+	}
 }
 
 // BeingRemoved is the blocker for a worker that a removal needs until its end, or "".

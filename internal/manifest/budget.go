@@ -48,7 +48,9 @@ func WorkerBudget(cluster *v1alpha1.StorageCluster, worker string, rpcPorts []in
 	for _, port := range rpcPorts {
 		apps = append(apps, SPDKApp(port))
 	}
-	selector := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: LabelApp, Operator: metav1.LabelSelectorOpIn, Values: apps}}}
+	selector := &metav1.LabelSelector{
+		MatchExpressions: []metav1.LabelSelectorRequirement{{Key: LabelApp, Operator: metav1.LabelSelectorOpIn, Values: apps}},
+	}
 	if byWorker {
 		selector.MatchLabels = map[string]string{LabelWorker: WorkerKey(worker)}
 	}

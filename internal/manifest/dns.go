@@ -31,7 +31,10 @@ func Services(namespace string) []*corev1.Service {
 		return &corev1.Service{ObjectMeta: planeMeta(namespace, name), Spec: corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Ports: ports}}
 	}
 	return []*corev1.Service{
-		headless(AgentServiceName, corev1.ServicePort{Name: "api", Protocol: corev1.ProtocolTCP, Port: agentPort, TargetPort: intstr.FromInt32(agentPort)}),
+		headless(
+			AgentServiceName,
+			corev1.ServicePort{Name: "api", Protocol: corev1.ProtocolTCP, Port: agentPort, TargetPort: intstr.FromInt32(agentPort)},
+		),
 		headless(ProxyServiceName),
 	}
 }

@@ -43,7 +43,13 @@ func RestoredPVC(restore *v1alpha1.BackupRestore, class string) *corev1.Persiste
 }
 
 // RestoredPV is the PV that the CSI driver would have made for the volume. paths must not be empty.
-func RestoredPV(restore *v1alpha1.BackupRestore, pvc *corev1.PersistentVolumeClaim, class *storagev1.StorageClass, volume storage.Volume, paths []storage.Path) *corev1.PersistentVolume {
+func RestoredPV(
+	restore *v1alpha1.BackupRestore,
+	pvc *corev1.PersistentVolumeClaim,
+	class *storagev1.StorageClass,
+	volume storage.Volume,
+	paths []storage.Path,
+) *corev1.PersistentVolume {
 	cluster := restore.Status.ClusterUUID
 	attributes := map[string]string{}
 	maps.Copy(attributes, class.Parameters)
@@ -67,9 +73,15 @@ func RestoredPV(restore *v1alpha1.BackupRestore, pvc *corev1.PersistentVolumeCla
 			VolumeMode:                    pvc.Spec.VolumeMode,
 			StorageClassName:              class.Name,
 			PersistentVolumeReclaimPolicy: corev1.PersistentVolumeReclaimDelete,
-			ClaimRef:                      &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: pvc.Namespace, Name: pvc.Name, UID: pvc.UID},
-			PersistentVolumeSource:        corev1.PersistentVolumeSource{CSI: source},
-			NodeAffinity:                  affinityOf(class),
+			ClaimRef: &corev1.ObjectReference{
+				APIVersion: "v1",
+				Kind:       "PersistentVolumeClaim",
+				Namespace:  pvc.Namespace,
+				Name:       pvc.Name,
+				UID:        pvc.UID,
+			},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: source},
+			NodeAffinity:           affinityOf(class),
 		},
 	}
 }
@@ -86,10 +98,20 @@ func connectionAttributes(cluster string, volume storage.Volume, paths []storage
 	encoded, _ := json.Marshal(connections) // Strings and numbers always encode.
 	first := paths[0]
 	return map[string]string{
-		"cluster_id": cluster, "uuid": volume.ID, "name": volume.ID, "model": first.NQN[strings.LastIndex(first.NQN, ":")+1:],
-		"nqn": first.NQN, "targetType": first.Transport, "nsId": strconv.Itoa(max(volume.NamespaceID, 1)), "connections": string(encoded),
-		"reconnectDelay": strconv.Itoa(first.ReconnectDelay), "nrIoQueues": strconv.Itoa(first.IOQueues), "ctrlLossTmo": strconv.Itoa(first.LossTimeout),
-		"hostIface": first.HostInterface,
+		"cluster_id":  cluster,
+		"uuid":        volume.ID,
+		"name":        volume.ID,
+		"model":       first.NQN[strings.LastIndex(first.NQN, ":")+1:],
+		"nqn":         first.NQN,
+		"targetType":  first.Transport,
+		"nsId":        strconv.Itoa(max(volume.NamespaceID, 1)),
+		"connections": string(encoded),
+		"reconnectDelay": strconv.Itoa(
+			first.ReconnectDelay,
+		),
+		"nrIoQueues":  strconv.Itoa(first.IOQueues),
+		"ctrlLossTmo": strconv.Itoa(first.LossTimeout),
+		"hostIface":   first.HostInterface,
 	}
 }
 
@@ -99,7 +121,10 @@ func affinityOf(class *storagev1.StorageClass) *corev1.VolumeNodeAffinity {
 	for _, topology := range class.AllowedTopologies {
 		var term corev1.NodeSelectorTerm
 		for _, label := range topology.MatchLabelExpressions {
-			term.MatchExpressions = append(term.MatchExpressions, corev1.NodeSelectorRequirement{Key: label.Key, Operator: corev1.NodeSelectorOpIn, Values: slices.Clone(label.Values)})
+			term.MatchExpressions = append(
+				term.MatchExpressions,
+				corev1.NodeSelectorRequirement{Key: label.Key, Operator: corev1.NodeSelectorOpIn, Values: slices.Clone(label.Values)},
+			)
 		}
 		terms = append(terms, term)
 	}

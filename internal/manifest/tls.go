@@ -43,7 +43,10 @@ func NewPlaneTLS(on, mutual bool, provider string) (PlaneTLS, error) {
 	case tls.Provider != ProviderCertManager && tls.Provider != ProviderOpenShift:
 		return tls, fmt.Errorf("SB_TLS_PROVIDER is %q; set it to %s or %s", provider, ProviderCertManager, ProviderOpenShift)
 	case mutual && tls.Provider != ProviderCertManager:
-		return tls, fmt.Errorf("SB_TLS_CONNECT is authenticated, but OpenShift issues no client certificates; set SB_TLS_PROVIDER to %s, or use anonymous", ProviderCertManager)
+		return tls, fmt.Errorf(
+			"SB_TLS_CONNECT is authenticated, but OpenShift issues no client certificates; set SB_TLS_PROVIDER to %s, or use anonymous",
+			ProviderCertManager,
+		)
 	}
 	return tls, nil
 }
@@ -92,7 +95,10 @@ func (t PlaneTLS) SecureAgents(agents *appsv1.DaemonSet, revision string) {
 	*script = reportHostnameScript + "\n" + *script
 	generator, server := &pod.Spec.InitContainers[len(pod.Spec.InitContainers)-1], &pod.Spec.Containers[0]
 	for _, container := range []*corev1.Container{generator, server} {
-		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: "tls", MountPath: "/etc/simplyblock/tls", ReadOnly: true})
+		container.VolumeMounts = append(
+			container.VolumeMounts,
+			corev1.VolumeMount{Name: "tls", MountPath: "/etc/simplyblock/tls", ReadOnly: true},
+		)
 	}
 	connect, clientAuth := "anonymous", "optional"
 	server.ReadinessProbe.HTTPGet.Scheme = corev1.URISchemeHTTPS
@@ -115,7 +121,10 @@ func (t PlaneTLS) source() corev1.VolumeSource {
 	return corev1.VolumeSource{Projected: &corev1.ProjectedVolumeSource{Sources: []corev1.VolumeProjection{
 		{Secret: &corev1.SecretProjection{LocalObjectReference: corev1.LocalObjectReference{Name: secret}}},
 		{ConfigMap: &corev1.ConfigMapProjection{
-			LocalObjectReference: corev1.LocalObjectReference{Name: certificateAuthority}, Items: []corev1.KeyToPath{{Key: "service-ca.crt", Path: "ca.crt"}},
+			LocalObjectReference: corev1.LocalObjectReference{
+				Name: certificateAuthority,
+			},
+			Items: []corev1.KeyToPath{{Key: "service-ca.crt", Path: "ca.crt"}},
 		}},
 	}}}
 }

@@ -14,7 +14,10 @@ import (
 var (
 	clusterStatus    = ofCluster("cluster_status", "1 for the status that the backend last gave the cluster.", "status")
 	faultTolerance   = ofCluster("cluster_fault_tolerance", "Hosts that a whole cluster can lose.")
-	workersProtected = ofCluster("cluster_workers_protected", "0 while a disruption budget would not hold a storage worker, or would hold it for good.")
+	workersProtected = ofCluster(
+		"cluster_workers_protected",
+		"0 while a disruption budget would not hold a storage worker, or would hold it for good.",
+	)
 
 	chargedNodes = ofCluster("budget_charged_nodes", "Nodes that count against the safety budget.", "state")
 	claims       = ofCluster("budget_claims", "Requests to the safety budget.", "state")
@@ -89,7 +92,12 @@ func (c clusterScrape) budget() {
 }
 
 func (c clusterScrape) drains() {
-	phases := map[v1alpha1.DrainPhase]float64{v1alpha1.DrainDetected: 0, v1alpha1.DrainShutdownCalled: 0, v1alpha1.DrainDraining: 0, v1alpha1.DrainRestartCalled: 0}
+	phases := map[v1alpha1.DrainPhase]float64{
+		v1alpha1.DrainDetected:       0,
+		v1alpha1.DrainShutdownCalled: 0,
+		v1alpha1.DrainDraining:       0,
+		v1alpha1.DrainRestartCalled:  0,
+	}
 	for _, drain := range c.cluster.Status.Drains {
 		phases[drain.Phase]++
 		if drain.Phase == v1alpha1.DrainDetected || drain.Phase == v1alpha1.DrainShutdownCalled {

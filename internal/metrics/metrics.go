@@ -23,7 +23,8 @@ const (
 	cacheTimeout = 5 * time.Second
 )
 
-var leader = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{Name: "ballast_leader", Help: "1 on the replica that is at work, 0 on a standby."})
+var leader = promauto.With(metrics.Registry).
+	NewGauge(prometheus.GaugeOpts{Name: "ballast_leader", Help: "1 on the replica that is at work, 0 on a standby."})
 
 // SetupWithManager has the metrics exported once this replica leads, so that sums count nothing twice.
 func SetupWithManager(m ctrl.Manager) error {

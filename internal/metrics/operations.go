@@ -17,11 +17,37 @@ import (
 )
 
 var (
-	operations       = describe("operations", "Stored operations and volume migrations.", LabelNamespace, "kind", "action", "phase")
-	operationAge     = describe("operation_age_seconds", "The age of an unfinished operation or volume migration.", LabelNamespace, "kind", "action", "name")
-	operationStalled = describe("operation_stalled", "1 if an unfinished operation or volume migration needs a person, or has waited too long.", LabelNamespace, "kind", "action", "name")
-	lastFailure      = describe("operation_last_failure_timestamp_seconds", "When the latest stored operation or volume migration of its sort failed.", LabelNamespace, "kind", "action")
-	overrideExpiry   = describe("override_expiry_timestamp_seconds", "When a valid override of the safety budget ends, on a worker or an unfinished operation.", LabelNamespace, "kind", "name")
+	operations   = describe("operations", "Stored operations and volume migrations.", LabelNamespace, "kind", "action", "phase")
+	operationAge = describe(
+		"operation_age_seconds",
+		"The age of an unfinished operation or volume migration.",
+		LabelNamespace,
+		"kind",
+		"action",
+		"name",
+	)
+	operationStalled = describe(
+		"operation_stalled",
+		"1 if an unfinished operation or volume migration needs a person, or has waited too long.",
+		LabelNamespace,
+		"kind",
+		"action",
+		"name",
+	)
+	lastFailure = describe(
+		"operation_last_failure_timestamp_seconds",
+		"When the latest stored operation or volume migration of its sort failed.",
+		LabelNamespace,
+		"kind",
+		"action",
+	)
+	overrideExpiry = describe(
+		"override_expiry_timestamp_seconds",
+		"When a valid override of the safety budget ends, on a worker or an unfinished operation.",
+		LabelNamespace,
+		"kind",
+		"name",
+	)
 )
 
 // work is what operations and volume migrations have in common.

@@ -12,7 +12,13 @@ import (
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
-var resourceStalled = describe("resource_stalled", "1 if a cluster, set, node, pool or backup policy needs a person.", LabelNamespace, "kind", "name")
+var resourceStalled = describe(
+	"resource_stalled",
+	"1 if a cluster, set, node, pool or backup policy needs a person.",
+	LabelNamespace,
+	"kind",
+	"name",
+)
 
 func (s scrape) resources(ctx context.Context) error {
 	var errs []error
@@ -25,7 +31,13 @@ func (s scrape) resources(ctx context.Context) error {
 	} {
 		errs = append(errs, s.list(ctx, list), meta.EachListItem(list, func(item runtime.Object) error {
 			if obj, ok := item.(status.Object); ok {
-				s.gauge(resourceStalled, flag(meta.IsStatusConditionTrue(obj.Standard().Conditions, v1alpha1.ConditionStalled)), obj.GetNamespace(), kind, obj.GetName())
+				s.gauge(
+					resourceStalled,
+					flag(meta.IsStatusConditionTrue(obj.Standard().Conditions, v1alpha1.ConditionStalled)),
+					obj.GetNamespace(),
+					kind,
+					obj.GetName(),
+				)
 			}
 			return nil
 		}))

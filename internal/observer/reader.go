@@ -141,7 +141,8 @@ func devicesSteady(old, node storage.Node) bool {
 	}
 	down := node.Status == storage.NodeOffline || node.Status == storage.NodeInShutdown
 	return old.Status == node.Status && old.Uptime <= node.Uptime && old.DeviceCount == node.DeviceCount && old.OnlineDevices == node.OnlineDevices &&
-		!old.DevicesUnreadable && (down || !slices.ContainsFunc(old.Devices, unsteady))
+		!old.DevicesUnreadable &&
+		(down || !slices.ContainsFunc(old.Devices, unsteady))
 }
 
 func (r reader) readPools(ctx context.Context, state *storage.State, scope Scope) error {

@@ -35,6 +35,9 @@ func Fulfil(history []v1alpha1.FulfilledRequest, request metav1.Object, action s
 	if !FromGit(request) || slices.ContainsFunc(history, func(r v1alpha1.FulfilledRequest) bool { return r.UID == request.GetUID() }) {
 		return history
 	}
-	history = append(history, v1alpha1.FulfilledRequest{Name: request.GetName(), UID: request.GetUID(), Action: action, CompletedAt: metav1.Now()})
+	history = append(
+		history,
+		v1alpha1.FulfilledRequest{Name: request.GetName(), UID: request.GetUID(), Action: action, CompletedAt: metav1.Now()},
+	)
 	return history[max(len(history)-maxFulfilled, 0):]
 }

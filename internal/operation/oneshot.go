@@ -182,7 +182,11 @@ func (o *OneShot) Cancelled() string {
 	case o.request.GetDeletionTimestamp() != nil:
 		return "the operation was deleted"
 	case limited && left <= 0:
-		return fmt.Sprintf("activeDeadlineSeconds (%d) passed; the last state was: %s", *o.request.DeadlineSeconds(), cmp.Or(ops.Message, "not begun"))
+		return fmt.Sprintf(
+			"activeDeadlineSeconds (%d) passed; the last state was: %s",
+			*o.request.DeadlineSeconds(),
+			cmp.Or(ops.Message, "not begun"),
+		)
 	case o.Steps != nil && IsStandIn(o.Steps.Cluster):
 		return fmt.Sprintf("StorageCluster %s was deleted", ops.ClusterName)
 	}

@@ -28,7 +28,11 @@ func OverrideIn(annotations map[string]string, now time.Time) (*v1alpha1.Overrid
 	until, err := time.Parse(time.RFC3339, strings.TrimSpace(text))
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("the override does not count: %s is %.40q; write a time such as 2030-01-31T23:00:00Z", v1alpha1.AnnotationOverrideUntil, text)
+		return nil, fmt.Errorf(
+			"the override does not count: %s is %.40q; write a time such as 2030-01-31T23:00:00Z",
+			v1alpha1.AnnotationOverrideUntil,
+			text,
+		)
 	case !until.After(now):
 		return nil, fmt.Errorf("the override expired at %s; renew or remove %s", text, v1alpha1.AnnotationOverrideUntil)
 	case until.Sub(now) > longestOverride:
@@ -42,8 +46,12 @@ func OverrideIn(annotations map[string]string, now time.Time) (*v1alpha1.Overrid
 
 // Overridden is the event for the use of an override.
 func Overridden(record v1alpha1.OverrideRecord) status.Event {
-	return status.Event{Warning: true, Reason: v1alpha1.EventBudgetOverridden, Message: fmt.Sprintf("%s overrides the safety budget until %s (reason: %q), in spite of: %s",
-		record.Holder, record.Until.UTC().Format(time.RFC3339), record.Reason, strings.Join(record.Waived, " | "))}
+	return status.Event{
+		Warning: true,
+		Reason:  v1alpha1.EventBudgetOverridden,
+		Message: fmt.Sprintf("%s overrides the safety budget until %s (reason: %q), in spite of: %s",
+			record.Holder, record.Until.UTC().Format(time.RFC3339), record.Reason, strings.Join(record.Waived, " | ")),
+	}
 }
 
 // RecordOverride keeps the use of an override in the ledger, before the step that relies on it.

@@ -99,7 +99,8 @@ func (r *Run) readToStop(ctx context.Context, nodes []string) (*storage.State, e
 	if claim := r.Progress.Claim; claim != nil && r.Progress.Call == nil {
 		answer := ledger.Answer(r.Cluster.Status.Budget, r.Holder.UID, *claim)
 		state, err := r.Observer.Cached(ctx, r.Cluster)
-		if err == nil && !answer.Granted && len(state.NodesWhere(func(n storage.Node) bool { return n.Serving() && slices.Contains(nodes, n.ID) })) == len(nodes) {
+		if err == nil && !answer.Granted &&
+			len(state.NodesWhere(func(n storage.Node) bool { return n.Serving() && slices.Contains(nodes, n.ID) })) == len(nodes) {
 			return state, nil
 		}
 	}
@@ -112,7 +113,8 @@ func (r *Run) stopped(state *storage.State, node storage.Node, stop Stop) bool {
 	}
 	// Uptime also starts anew when a node merely heals, so it counts only after a call.
 	call := r.Progress.Call
-	return stop.RestartOn != "" && (node.Status == storage.NodeInRestart || call != nil && !call.Refused && state.OnlineAfter(node, call.FirstSentAt.Time))
+	return stop.RestartOn != "" &&
+		(node.Status == storage.NodeInRestart || call != nil && !call.Refused && state.OnlineAfter(node, call.FirstSentAt.Time))
 }
 
 // Start is a step that brings nodes back one by one. It needs a turn, but no grant.
@@ -142,7 +144,10 @@ func (r *Run) Start(ctx context.Context, backend Power, start Start) (*Wait, err
 	revive := start.Revive && start.Force
 	switch answer := r.Claim(v1alpha1.IntentStart, start.Nodes, revive); {
 	case node.Status != storage.NodeOffline && !revive:
-		return Blocked("cannot start the node", fmt.Sprintf("%s is %s, and only an offline node can be started; check its worker", node, node.Status)), nil
+		return Blocked(
+			"cannot start the node",
+			fmt.Sprintf("%s is %s, and only an offline node can be started; check its worker", node, node.Status),
+		), nil
 	case state.Cluster.Status == storage.ClusterInActivation:
 		return Blocked("cannot start the node", InActivation), nil
 	case !answer.Turn && !IsStandIn(r.Cluster):

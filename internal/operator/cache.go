@@ -56,9 +56,13 @@ func trim(obj any) (any, error) {
 		obj.Spec.Resources, obj.Status = corev1.VolumeResourceRequirements{}, corev1.PersistentVolumeClaimStatus{Phase: obj.Status.Phase}
 	case *corev1.Pod:
 		obj.ManagedFields = nil
-		obj.Spec = corev1.PodSpec{NodeName: obj.Spec.NodeName, NodeSelector: obj.Spec.NodeSelector, Volumes: slices.Clone(slices.DeleteFunc(obj.Spec.Volumes, func(v corev1.Volume) bool {
-			return v.PersistentVolumeClaim == nil && v.Ephemeral == nil
-		}))}
+		obj.Spec = corev1.PodSpec{
+			NodeName:     obj.Spec.NodeName,
+			NodeSelector: obj.Spec.NodeSelector,
+			Volumes: slices.Clone(slices.DeleteFunc(obj.Spec.Volumes, func(v corev1.Volume) bool {
+				return v.PersistentVolumeClaim == nil && v.Ephemeral == nil
+			})),
+		}
 		obj.Status = corev1.PodStatus{
 			Phase: obj.Status.Phase, Reason: obj.Status.Reason, Message: obj.Status.Message, PodIP: obj.Status.PodIP,
 			Conditions: obj.Status.Conditions, ContainerStatuses: obj.Status.ContainerStatuses,

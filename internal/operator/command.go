@@ -79,15 +79,30 @@ func Command() *cobra.Command {
 
 func (o *options) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.namespace, "namespace", ownNamespace(), "the operator's own namespace")
-	flags.StringVar(&o.serviceAccount, "service-account", "simplyblock-operator", "the operator's service account, which alone may change a StorageNode's worker")
-	flags.StringVar(&o.agentImage, "agent-image", cmp.Or(os.Getenv("BALLAST_IMAGE"), "ballast"), "Ballast's own image, which its Jobs run (env BALLAST_IMAGE)")
+	flags.StringVar(
+		&o.serviceAccount,
+		"service-account",
+		"simplyblock-operator",
+		"the operator's service account, which alone may change a StorageNode's worker",
+	)
+	flags.StringVar(
+		&o.agentImage,
+		"agent-image",
+		cmp.Or(os.Getenv("BALLAST_IMAGE"), "ballast"),
+		"Ballast's own image, which its Jobs run (env BALLAST_IMAGE)",
+	)
 	flags.BoolVar(&o.leaderElect, "leader-elect", false, "run only while holding the leader lease")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz")
 	flags.StringVar(&o.percentile, "latency-percentile", "p50", "the latency that rebalancing and placement judge nodes by: p50 or p99")
 
 	o.serving.bind(flags)
 	bindBackend(flags, &o.backend)
-	flags.BoolVar(&o.checkEndpoints, "check-endpoints", true, "create no cluster whose S3 or Vault host does not resolve, or is loopback or link-local")
+	flags.BoolVar(
+		&o.checkEndpoints,
+		"check-endpoints",
+		true,
+		"create no cluster whose S3 or Vault host does not resolve, or is loopback or link-local",
+	)
 
 	flags.DurationVar(&o.timing.Settle, "settle-time", 10*time.Second, "how long a node must look in sync before it counts as such")
 	flags.DurationVar(&o.timing.MinUptime, "min-uptime", time.Minute, "uptime below which a node never counts as in sync")
@@ -107,8 +122,18 @@ func (o *options) bind(flags *pflag.FlagSet) {
 }
 
 func bindBackend(flags *pflag.FlagSet, backend *simplyblock.Config) {
-	flags.StringVar(&backend.TokenFile, "token-file", serviceAccountDir+"/token", "bearer token for the control plane, unless SIMPLYBLOCK_TOKEN is set")
-	flags.StringVar(&backend.TLSDir, "backend-tls-path", "/etc/simplyblock/tls", "folder with ca.crt, tls.crt and tls.key for the control plane")
+	flags.StringVar(
+		&backend.TokenFile,
+		"token-file",
+		serviceAccountDir+"/token",
+		"bearer token for the control plane, unless SIMPLYBLOCK_TOKEN is set",
+	)
+	flags.StringVar(
+		&backend.TLSDir,
+		"backend-tls-path",
+		"/etc/simplyblock/tls",
+		"folder with ca.crt, tls.crt and tls.key for the control plane",
+	)
 	flags.DurationVar(&backend.Timeout, "backend-timeout", 30*time.Second, "limit on each call to the control plane")
 }
 
@@ -132,6 +157,11 @@ type latencyOptions struct {
 }
 
 func (o *latencyOptions) bind(flags *pflag.FlagSet) {
-	flags.StringVar(&o.image, "probe-image", os.Getenv("BALLAST_PROBE_IMAGE"), "image of the latency probes, with /ballast and fio (env BALLAST_PROBE_IMAGE; default: the agent image)")
+	flags.StringVar(
+		&o.image,
+		"probe-image",
+		os.Getenv("BALLAST_PROBE_IMAGE"),
+		"image of the latency probes, with /ballast and fio (env BALLAST_PROBE_IMAGE; default: the agent image)",
+	)
 	flags.DurationVar(&o.pause, "baseline-pause", 15*time.Second, "pause between the samples of a latency baseline")
 }

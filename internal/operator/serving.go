@@ -36,7 +36,12 @@ func (o *servingOptions) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.metrics.certName, "metrics-cert-name", "tls.crt", "the certificate's file in that folder")
 	flags.StringVar(&o.metrics.keyName, "metrics-cert-key", "tls.key", "the key's file in that folder")
 	flags.StringVar(&o.webhooks.address, "webhook-bind-address", ":9443", "address of the admission webhooks")
-	flags.StringVar(&o.webhooks.certDir, "webhook-cert-path", "", "folder with the webhooks' certificate (default: the operator issues and renews one)")
+	flags.StringVar(
+		&o.webhooks.certDir,
+		"webhook-cert-path",
+		"",
+		"folder with the webhooks' certificate (default: the operator issues and renews one)",
+	)
 	flags.StringVar(&o.webhooks.certName, "webhook-cert-name", "tls.crt", "the certificate's file in that folder")
 	flags.StringVar(&o.webhooks.keyName, "webhook-cert-key", "tls.key", "the key's file in that folder")
 	flags.BoolVar(&o.http2, "enable-http2", false, "offer HTTP/2 for the webhooks and /metrics")
@@ -78,7 +83,9 @@ func (o *servingOptions) webhookServer(keeper *cert.Keeper) (webhook.Server, err
 	if w.certDir == "" {
 		settings = append(settings, func(config *tls.Config) { config.GetCertificate = keeper.Certificate })
 	}
-	return webhook.NewServer(webhook.Options{Host: host, Port: port, CertDir: w.certDir, CertName: w.certName, KeyName: w.keyName, TLSOpts: settings}), nil
+	return webhook.NewServer(
+		webhook.Options{Host: host, Port: port, CertDir: w.certDir, CertName: w.certName, KeyName: w.keyName, TLSOpts: settings},
+	), nil
 }
 
 func (o *servingOptions) runKeeper(manager ctrl.Manager, keeper *cert.Keeper) (err error) {

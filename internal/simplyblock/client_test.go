@@ -46,7 +46,11 @@ func answering(t *testing.T, status int, body string) *simplyblock.Client {
 func TestTheTokenIsReadAnewForEveryCall(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "token")
 	seen := make(chan string, 1)
-	client := serve(t, simplyblock.Config{TokenFile: file}, func(_ http.ResponseWriter, r *http.Request) { seen <- r.Header.Get("Authorization") })
+	client := serve(
+		t,
+		simplyblock.Config{TokenFile: file},
+		func(_ http.ResponseWriter, r *http.Request) { seen <- r.Header.Get("Authorization") },
+	)
 	require.ErrorContains(t, client.Ready(t.Context()), "SIMPLYBLOCK_TOKEN")
 	for _, token := range []string{"first", "rotated"} {
 		require.NoError(t, os.WriteFile(file, []byte(token+"\n"), 0o600))
@@ -80,7 +84,11 @@ func TestErrorsAreToldApart(t *testing.T) {
 }
 
 func TestValidationErrorsDoNotEchoCredentials(t *testing.T) {
-	_, err := answering(t, 422, `{"detail": [{"loc": ["body", "max_subsys"], "msg": "Field required", "input": {"secret_access_key": "hunter2"}}]}`).
+	_, err := answering(
+		t,
+		422,
+		`{"detail": [{"loc": ["body", "max_subsys"], "msg": "Field required", "input": {"secret_access_key": "hunter2"}}]}`,
+	).
 		CreateCluster(t.Context(), storage.NewCluster{})
 	require.ErrorContains(t, err, "max_subsys: Field required")
 	assert.NotContains(t, err.Error(), "hunter2")
@@ -114,7 +122,13 @@ func TestRequestsAvoidTheBackendsTraps(t *testing.T) {
 	assert.Regexp(t, `"partitions":0.*"failure_domain":0`, <-seen)
 	_ = client.ShutdownNode(ctx, "c", "n", true)
 	assert.Contains(t, <-seen, "/shutdown?force=true")
-	_ = client.UpdatePool(ctx, "c", storage.Pool{PoolLimits: storage.PoolLimits{QoS: storage.QoS{IOPS: 5, ReadMB: 5}}}, 0, storage.QoS{IOPS: 5, ReadMB: 6})
+	_ = client.UpdatePool(
+		ctx,
+		"c",
+		storage.Pool{PoolLimits: storage.PoolLimits{QoS: storage.QoS{IOPS: 5, ReadMB: 5}}},
+		0,
+		storage.QoS{IOPS: 5, ReadMB: 6},
+	)
 	assert.Contains(t, <-seen, `{"max_r_mbytes":6,"max_size":0}`)
 	_ = client.CancelMigration(ctx, "c", "../../x?y={}", "m")
 	assert.Contains(t, <-seen, "/subsystems/..%2F..%2Fx%3Fy=%7B%7D/migrations/m/")
@@ -165,7 +179,12 @@ func TestTLS(t *testing.T) {
 
 	ready := func(dir, connect string) error {
 		config := simplyblock.Config{TLSDir: dir}
-		env := map[string]string{"SIMPLYBLOCK_WEBAPI_BASE_URL": server.URL, "SIMPLYBLOCK_TOKEN": "t", "SB_TLS_SERVE": "1", "SB_TLS_CONNECT": connect}
+		env := map[string]string{
+			"SIMPLYBLOCK_WEBAPI_BASE_URL": server.URL,
+			"SIMPLYBLOCK_TOKEN":           "t",
+			"SB_TLS_SERVE":                "1",
+			"SB_TLS_CONNECT":              connect,
+		}
 		if err := config.ReadEnv(func(key string) string { return env[key] }); err != nil {
 			return err
 		}

@@ -56,7 +56,11 @@ func BackendError(doing string, err error) *Error {
 // Unreadable explains a reading that failed. The observer tells when one succeeds again.
 func Unreadable(err error) *Error {
 	if errors.Is(err, storage.ErrNotFound) {
-		return Stalled(v1alpha1.ReasonMissing, "the backend does not know this cluster (%v); if it is gone for good, delete the StorageCluster and apply it again", err)
+		return Stalled(
+			v1alpha1.ReasonMissing,
+			"the backend does not know this cluster (%v); if it is gone for good, delete the StorageCluster and apply it again",
+			err,
+		)
 	}
 	return Waiting(v1alpha1.ReasonBackendUnavailable, "reading the backend: %v", err)
 }

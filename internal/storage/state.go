@@ -95,7 +95,10 @@ func (s *State) Routes() map[string][]string {
 	routes := map[string][]string{}
 	for _, node := range s.Members() {
 		if node.SecondaryID != "" {
-			route := filter([]string{hosts[node.ID], hosts[node.SecondaryID], hosts[tertiaries[node.ID]]}, func(host string) bool { return host != "" })
+			route := filter(
+				[]string{hosts[node.ID], hosts[node.SecondaryID], hosts[tertiaries[node.ID]]},
+				func(host string) bool { return host != "" },
+			)
 			routes[node.ID] = slices.Sorted(slices.Values(route))
 		}
 	}

@@ -40,7 +40,13 @@ func CannotStartOn(ctx context.Context, cache client.Reader, name string) ([]str
 // stops, starts and removes nodes through that pod.
 func AgentMissing(ctx context.Context, cache client.Reader, namespace, worker string) (string, error) {
 	var pods corev1.PodList
-	if err := cache.List(ctx, &pods, client.InNamespace(namespace), client.MatchingLabels{manifest.LabelApp: manifest.AgentApp}, client.UnsafeDisableDeepCopy); err != nil {
+	if err := cache.List(
+		ctx,
+		&pods,
+		client.InNamespace(namespace),
+		client.MatchingLabels{manifest.LabelApp: manifest.AgentApp},
+		client.UnsafeDisableDeepCopy,
+	); err != nil {
 		return "", fmt.Errorf("listing storage-node pods: %w", err)
 	}
 	if slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName == worker && PodReady(&pod) }) {

@@ -32,7 +32,8 @@ func RebalancingOf(settings *v1alpha1.VolumeAutoPlacement) (Rebalancing, Problem
 	var p Problems
 	spec := ptr.Deref(settings, v1alpha1.VolumeAutoPlacement{})
 	r := Rebalancing{
-		Enabled: ptr.Deref(spec.Enabled, false), DryRun: !ptr.Deref(spec.MigrationEnabled, true),
+		Enabled:       ptr.Deref(spec.Enabled, false),
+		DryRun:        !ptr.Deref(spec.MigrationEnabled, true),
 		Interval:      p.interval("evaluationInterval", spec.EvaluationInterval, time.Minute),
 		ProbeInterval: p.ProbeInterval(spec.LatencyBenchmarkInterval),
 		CoolDown:      time.Duration(p.atLeast(0, "defaultCoolDownSeconds", spec.DefaultCoolDownSeconds, 600)) * time.Second,
@@ -42,8 +43,12 @@ func RebalancingOf(settings *v1alpha1.VolumeAutoPlacement) (Rebalancing, Problem
 			Volumes:   p.atLeast(1, "maxVolumeMigrationsPerCycle", spec.MaxVolumeMigrationsPerCycle, 10),
 			Sources:   p.atLeast(1, "storageNodeCandidateCount", spec.StorageNodeCandidateCount, 3),
 		},
-		Backend: cmp.Or(spec.MetricsBackend, v1alpha1.MetricsPrometheus), PrometheusURL: spec.PrometheusURL,
-		Weights: rebalance.Weights{IOPS: p.weight("iopsWeight", spec.IOPSWeight, 1), Megabytes: p.weight("throughputWeight", spec.ThroughputWeight, 0.1)},
+		Backend:       cmp.Or(spec.MetricsBackend, v1alpha1.MetricsPrometheus),
+		PrometheusURL: spec.PrometheusURL,
+		Weights: rebalance.Weights{
+			IOPS:      p.weight("iopsWeight", spec.IOPSWeight, 1),
+			Megabytes: p.weight("throughputWeight", spec.ThroughputWeight, 0.1),
+		},
 	}
 	if !r.Enabled {
 		return r, p
@@ -55,8 +60,14 @@ func RebalancingOf(settings *v1alpha1.VolumeAutoPlacement) (Rebalancing, Problem
 		p.Addf(autoPlacement+"iopsWeight", "is 0 and so is throughputWeight, which makes every volume look idle; raise one")
 	}
 	// The URL may hold a password, so it is not repeated.
-	if u, err := url.Parse(r.PrometheusURL); r.Backend == v1alpha1.MetricsPrometheus && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
-		p.Addf(autoPlacement+"prometheusURL", "is missing or no http(s) URL; write it like http://prometheus.simplyblock.svc:9090, or choose another metricsBackend")
+	if u, err := url.Parse(
+		r.PrometheusURL,
+	); r.Backend == v1alpha1.MetricsPrometheus &&
+		(err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+		p.Addf(
+			autoPlacement+"prometheusURL",
+			"is missing or no http(s) URL; write it like http://prometheus.simplyblock.svc:9090, or choose another metricsBackend",
+		)
 	}
 	return r, p
 }

@@ -46,7 +46,8 @@ func ReadRelocations(ctx context.Context, reader client.Reader, namespace string
 
 // Relocating also holds for a relocation of simplyblock's operator, whose target must keep its agent.
 func Relocating(op *v1alpha1.StorageNodeOps) bool {
-	return op.Status.Phase == v1alpha1.OpsRunning && op.Status.Relocation != nil || op.Spec.Action == v1alpha1.ActionMigrate && op.Ops().Inherited()
+	return op.Status.Phase == v1alpha1.OpsRunning && op.Status.Relocation != nil ||
+		op.Spec.Action == v1alpha1.ActionMigrate && op.Ops().Inherited()
 }
 
 // To returns the moves that have the worker as their target.

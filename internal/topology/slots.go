@@ -88,7 +88,8 @@ func Retired(node *v1alpha1.StorageNode) bool {
 func Adding(node *v1alpha1.StorageNode) bool {
 	add := node.Status.Add
 	// simplyblock's operator records a request in postedAt alone.
-	return node.Status.UUID == "" && (add != nil && !add.Failed || add == nil && node.Status.PostedAt != nil || node.Status.Status == string(storage.NodeInCreation))
+	return node.Status.UUID == "" &&
+		(add != nil && !add.Failed || add == nil && node.Status.PostedAt != nil || node.Status.Status == string(storage.NodeInCreation))
 }
 
 // WorkerIP returns a worker's internal IPv4 address, which the backend knows its nodes by.
@@ -172,9 +173,18 @@ func ReadCluster(ctx context.Context, reader client.Reader, namespace, name stri
 	case client.IgnoreNotFound(err) != nil:
 		return nil, fmt.Errorf("reading StorageCluster %s: %w", name, err)
 	case err != nil:
-		return nil, status.Waiting(v1alpha1.ReasonInvalidCluster, "spec.clusterName: namespace %s has no StorageCluster %q; create it, or correct the name", namespace, name)
+		return nil, status.Waiting(
+			v1alpha1.ReasonInvalidCluster,
+			"spec.clusterName: namespace %s has no StorageCluster %q; create it, or correct the name",
+			namespace,
+			name,
+		)
 	case cluster.Status.UUID == "":
-		return nil, status.Waiting(v1alpha1.ReasonProgressing, "waiting for StorageCluster %s to be created in the backend; its status says more", name)
+		return nil, status.Waiting(
+			v1alpha1.ReasonProgressing,
+			"waiting for StorageCluster %s to be created in the backend; its status says more",
+			name,
+		)
 	}
 	return cluster, nil
 }

@@ -21,7 +21,10 @@ func parse[T any](t *testing.T, text string) *T {
 
 func newSet(t *testing.T, spec string) *v1alpha1.StorageNodeSet {
 	t.Helper()
-	return &v1alpha1.StorageNodeSet{ObjectMeta: metav1.ObjectMeta{Name: "set"}, Spec: *parse[v1alpha1.StorageNodeSetSpec](t, "clusterName: c, "+spec)}
+	return &v1alpha1.StorageNodeSet{
+		ObjectMeta: metav1.ObjectMeta{Name: "set"},
+		Spec:       *parse[v1alpha1.StorageNodeSetSpec](t, "clusterName: c, "+spec),
+	}
 }
 
 func TestSettings(t *testing.T) {
@@ -44,7 +47,11 @@ func TestSettings(t *testing.T) {
 		"an override of the domain wins":         {"nodeFailureDomains: {w: 1}", "failureDomain: 0", "failureDomain: 0"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			assert.Equal(t, *parse[v1alpha1.NodeOverrides](t, tc.want), topology.Settings(newSet(t, tc.set), "w", parse[v1alpha1.NodeOverrides](t, tc.own)))
+			assert.Equal(
+				t,
+				*parse[v1alpha1.NodeOverrides](t, tc.want),
+				topology.Settings(newSet(t, tc.set), "w", parse[v1alpha1.NodeOverrides](t, tc.own)),
+			)
 		})
 	}
 }

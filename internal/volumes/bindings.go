@@ -42,7 +42,12 @@ func Bindings(ctx context.Context, cache client.Reader, volumes []storage.Volume
 }
 
 // PinKeys are the spellings of a pin, the preferred one first.
-var PinKeys = []string{v1alpha1.AnnotationSelectedNode, v1alpha1.AnnotationPinnedVolume, v1alpha1.AnnotationHostID, v1alpha1.AnnotationLegacyHostID}
+var PinKeys = []string{
+	v1alpha1.AnnotationSelectedNode,
+	v1alpha1.AnnotationPinnedVolume,
+	v1alpha1.AnnotationHostID,
+	v1alpha1.AnnotationLegacyHostID,
+}
 
 // Pins reads the four spellings of a pin. Empty means absent, except for pinned-volume, whose
 // documentation lets an empty value hold a volume in place.

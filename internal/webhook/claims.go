@@ -29,13 +29,20 @@ func servePVCs(manager ctrl.Manager, env deps.Env) {
 
 // clustersOf returns the clusters that may hold a PVC's volume. ours is false unless the volume
 // is known to be simplyblock's.
-func clustersOf(ctx context.Context, cache client.Reader, pvc *corev1.PersistentVolumeClaim) (clusters []v1alpha1.StorageCluster, ours bool) {
+func clustersOf(
+	ctx context.Context,
+	cache client.Reader,
+	pvc *corev1.PersistentVolumeClaim,
+) (clusters []v1alpha1.StorageCluster, ours bool) {
 	id, ours := clusterID(ctx, cache, pvc)
 	var list v1alpha1.StorageClusterList
 	if !ours || cache.List(ctx, &list) != nil {
 		return nil, ours
 	}
-	return slices.DeleteFunc(list.Items, func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == "" || id != "" && c.Status.UUID != id }), true
+	return slices.DeleteFunc(
+		list.Items,
+		func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == "" || id != "" && c.Status.UUID != id },
+	), true
 }
 
 // clusterID returns "" for a class that leaves the cluster open.

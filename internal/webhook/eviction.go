@@ -75,7 +75,9 @@ func (e evictions) Handle(ctx context.Context, request admission.Request) admiss
 		return refuse(fmt.Sprintf("Ballast holds %s and could not record the request for it: %v", a.worker.Name, err))
 	}
 	if !guarded {
-		return refuse(fmt.Sprintf("this pod is needed to stop the storage on %s, and may go once Ballast has released that worker", a.worker.Name))
+		return refuse(
+			fmt.Sprintf("this pod is needed to stop the storage on %s, and may go once Ballast has released that worker", a.worker.Name),
+		)
 	}
 	if drain := disruption.DrainOf(a.cluster, a.worker.Name); drain != nil && (len(drain.Blockers) > 0 || len(drain.Disrupted) > 0) {
 		return refuse(fmt.Sprintf("Ballast holds %s: %s", a.worker.Name, join(drain.Message, append(e.conflicts(ctx, a), drain.Warnings...))))
@@ -123,7 +125,13 @@ func (e evictions) preview(ctx context.Context, a *attempt) string {
 
 	var notes []string
 	if seconds := a.cluster.Spec.DrainDeadlineSeconds; seconds != nil {
-		notes = append(notes, fmt.Sprintf("the platform waits %s for a drain, and Ballast holds this one for as long as a blocker or an earlier worker's resync lasts", time.Duration(*seconds)*time.Second))
+		notes = append(
+			notes,
+			fmt.Sprintf(
+				"the platform waits %s for a drain, and Ballast holds this one for as long as a blocker or an earlier worker's resync lasts",
+				time.Duration(*seconds)*time.Second,
+			),
+		)
 	}
 	return e.explain(ctx, a, notes)
 }

@@ -106,7 +106,10 @@ func (p *placer) deviations(ctx context.Context, cluster *v1alpha1.StorageCluste
 	deviations, granted := map[string]float64{}, ledger.Granted(cluster.Status.Budget, "")
 	for _, node := range nodes.Items {
 		metrics := node.Status.LatencyMetrics
-		if deviation, ok := metrics.Deviation(p.LatencyP99); ok && time.Since(metrics.MeasuredAt.Time) < maxAge && !slices.Contains(granted, node.Status.UUID) {
+		if deviation, ok := metrics.Deviation(
+			p.LatencyP99,
+		); ok && time.Since(metrics.MeasuredAt.Time) < maxAge &&
+			!slices.Contains(granted, node.Status.UUID) {
 			deviations[node.Status.UUID] = deviation
 		}
 	}

@@ -24,7 +24,9 @@ func Command() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			namespace, name := os.Getenv("POD_NAMESPACE"), os.Getenv("POD_NAME")
 			if namespace == "" || name == "" {
-				return errors.New("POD_NAMESPACE and POD_NAME must name the guard's pod; set spec.nodeManagerFeatures.nodeGuard, and the operator runs it")
+				return errors.New(
+					"POD_NAMESPACE and POD_NAME must name the guard's pod; set spec.nodeManagerFeatures.nodeGuard, and the operator runs it",
+				)
 			}
 			// A kubelet that restarts signals again, and a second signal would end the program.
 			context.AfterFunc(cmd.Context(), func() { signal.Ignore(syscall.SIGTERM) })

@@ -62,7 +62,11 @@ func (o options) run(ctx context.Context, out io.Writer) error {
 }
 
 // measure finds the device anew for each sample: after a pause, its name may be another volume's.
-func (o options) measure(ctx context.Context, withDevice func(use func(device string) error) error, sample func(device string) (Result, error)) (Result, error) {
+func (o options) measure(
+	ctx context.Context,
+	withDevice func(use func(device string) error) error,
+	sample func(device string) (Result, error),
+) (Result, error) {
 	var samples []Result
 	for {
 		var result Result

@@ -20,7 +20,11 @@ const (
 )
 
 // Ask puts a question to the operator through a StorageReview, which it then deletes.
-func (c *Client) Ask(ctx context.Context, cluster *v1alpha1.StorageCluster, spec v1alpha1.StorageReviewSpec) (v1alpha1.StorageReviewStatus, error) {
+func (c *Client) Ask(
+	ctx context.Context,
+	cluster *v1alpha1.StorageCluster,
+	spec v1alpha1.StorageReviewSpec,
+) (v1alpha1.StorageReviewStatus, error) {
 	spec.ClusterName = cluster.Name
 	review := &v1alpha1.StorageReview{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, GenerateName: "review-"}, Spec: spec}
 	// Each check moves this deadline, so only a request that hangs meets it.

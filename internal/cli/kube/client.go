@@ -52,7 +52,14 @@ func Connect(flags *genericclioptions.ConfigFlags, warnings rest.WarningHandler)
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	scheme := runtime.NewScheme()
-	kinds := runtime.NewSchemeBuilder(v1alpha1.AddToScheme, corev1.AddToScheme, appsv1.AddToScheme, batchv1.AddToScheme, policyv1.AddToScheme, storagev1.AddToScheme)
+	kinds := runtime.NewSchemeBuilder(
+		v1alpha1.AddToScheme,
+		corev1.AddToScheme,
+		appsv1.AddToScheme,
+		batchv1.AddToScheme,
+		policyv1.AddToScheme,
+		storagev1.AddToScheme,
+	)
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return nil, err
 	}

@@ -51,7 +51,10 @@ func Unknown(what, name string, known []string) error {
 	known = slices.Compact(slices.SortedFunc(slices.Values(known), func(a, b string) int {
 		return cmp.Or(distances[a]-distances[b], storage.CompareNames(a, b))
 	}))
-	return &NameError{Problem: fmt.Sprintf("no %s is named %q; the closest are", what, name), Candidates: known[:min(len(known), maxCandidates)]}
+	return &NameError{
+		Problem:    fmt.Sprintf("no %s is named %q; the closest are", what, name),
+		Candidates: known[:min(len(known), maxCandidates)],
+	}
 }
 
 // IsUnknown reports whether the error is about a name that fits nothing.
@@ -97,7 +100,8 @@ func MatchNodes(nodes []Node, name string) []Node {
 		func(n Node) bool { return manifest.ShortHost(n.Spec.WorkerNode) == name },
 		func(n Node) bool { return len(name) >= minPrefix && strings.HasPrefix(n.Status.UUID, name) },
 		func(n Node) bool {
-			return both && (n.Spec.WorkerNode == worker || manifest.ShortHost(n.Spec.WorkerNode) == worker) && strings.HasPrefix(n.Status.UUID, prefix)
+			return both && (n.Spec.WorkerNode == worker || manifest.ShortHost(n.Spec.WorkerNode) == worker) &&
+				strings.HasPrefix(n.Status.UUID, prefix)
 		},
 	)
 	return firstMatches(matches, func(n Node) bool { return !topology.Retired(n.StorageNode) }, func(Node) bool { return true })
@@ -108,7 +112,10 @@ func FindNode(nodes []Node, name string) (Node, error) {
 	switch matches := MatchNodes(nodes, name); len(matches) {
 	case 0:
 		if near := firstMatches(nodes, func(n Node) bool { return strings.HasPrefix(n.Status.UUID, strings.ToLower(name)) }); len(near) > 0 {
-			return Node{}, &NameError{Problem: fmt.Sprintf("%q is too short for a UUID; give %d characters or more of one of", name, minPrefix), Candidates: describe(near)}
+			return Node{}, &NameError{
+				Problem:    fmt.Sprintf("%q is too short for a UUID; give %d characters or more of one of", name, minPrefix),
+				Candidates: describe(near),
+			}
 		}
 		return Node{}, Unknown("storage node", name, describe(nodes))
 	case 1:

@@ -16,7 +16,10 @@ func TestFindNode(t *testing.T) {
 		{"old", "w1.example.com", "0000aaaa", "removed"}, {"one", "w1.example.com", "2111aaaa", "online"}, {"ten", "w10.example.com", "abcd1111", "online"},
 		{"left", "w2.example.com", "abcd2222", "online"}, {"right", "w2.example.com", "ffff3333", "online"},
 	} {
-		node := &v1alpha1.StorageNode{Spec: v1alpha1.StorageNodeSpec{WorkerNode: n[1]}, Status: v1alpha1.StorageNodeStatus{UUID: n[2], Status: n[3]}}
+		node := &v1alpha1.StorageNode{
+			Spec:   v1alpha1.StorageNodeSpec{WorkerNode: n[1]},
+			Status: v1alpha1.StorageNodeStatus{UUID: n[2], Status: n[3]},
+		}
 		node.Name = n[0]
 		nodes = append(nodes, kube.Node{StorageNode: node})
 	}

@@ -120,7 +120,11 @@ func (c *Client) VolumeOf(ctx context.Context, pvc *corev1.PersistentVolumeClaim
 			return Volume{pvc, handle.VolumeID, &clusters[i]}, nil
 		}
 	}
-	return volume, fmt.Errorf("PVC %s belongs to cluster %s, which no StorageCluster in view stands for; apply it again, or leave out --storage-cluster", volume, handle.ClusterID)
+	return volume, fmt.Errorf(
+		"PVC %s belongs to cluster %s, which no StorageCluster in view stands for; apply it again, or leave out --storage-cluster",
+		volume,
+		handle.ClusterID,
+	)
 }
 
 // Facts asks the operator about one volume.
@@ -130,7 +134,11 @@ func (c *Client) Facts(ctx context.Context, volume Volume) (v1alpha1.VolumeFacts
 		return v1alpha1.VolumeFacts{}, err
 	}
 	if len(answer.Volumes) == 0 {
-		return v1alpha1.VolumeFacts{}, fmt.Errorf("the backend no longer lists volume %s of PVC %s; restore it from a backup", volume.UUID, volume)
+		return v1alpha1.VolumeFacts{}, fmt.Errorf(
+			"the backend no longer lists volume %s of PVC %s; restore it from a backup",
+			volume.UUID,
+			volume,
+		)
 	}
 	return answer.Volumes[0], nil
 }

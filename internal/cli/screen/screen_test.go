@@ -27,7 +27,9 @@ func TestOnlyATerminalWrapsAndPaints(t *testing.T) {
 
 func TestATableFitsItsTerminal(t *testing.T) {
 	table := func(hosts ...string) func(*screen.Screen) {
-		table := &screen.Table{Columns: []screen.Column{{Title: "HOST", Hosts: true}, {Title: "NAME"}, {Title: "NONE", Optional: true}, {Title: "MORE", Wide: true}}}
+		table := &screen.Table{
+			Columns: []screen.Column{{Title: "HOST", Hosts: true}, {Title: "NAME"}, {Title: "NONE", Optional: true}, {Title: "MORE", Wide: true}},
+		}
 		for _, host := range hosts {
 			table.Add(screen.Plain.Of(host), screen.Plain.Of("a-long-name-0001"), screen.Text{}, screen.Plain.Of("x"))
 		}

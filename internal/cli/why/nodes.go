@@ -84,8 +84,9 @@ func (w *World) leftAlone(cause *Cause, node kube.Node) {
 	var last *v1alpha1.StorageNodeOps
 	for i := range w.NodeOps {
 		op := &w.NodeOps[i]
-		if op.Status.StorageNode == node.Name && op.Status.Phase == v1alpha1.OpsSucceeded && (last == nil || last.Status.CompletedAt.Before(op.Status.CompletedAt) ||
-			last.Status.CompletedAt.Equal(op.Status.CompletedAt) && operation.ArrivalOf(last, last.Status.CreationRevision).Compare(operation.ArrivalOf(op, op.Status.CreationRevision)) < 0) {
+		if op.Status.StorageNode == node.Name && op.Status.Phase == v1alpha1.OpsSucceeded &&
+			(last == nil || last.Status.CompletedAt.Before(op.Status.CompletedAt) ||
+				last.Status.CompletedAt.Equal(op.Status.CompletedAt) && operation.ArrivalOf(last, last.Status.CreationRevision).Compare(operation.ArrivalOf(op, op.Status.CreationRevision)) < 0) {
 			last = op
 		}
 	}
@@ -116,7 +117,11 @@ func (w *World) machine(name string) Cause {
 	case worker.Spec.Unschedulable:
 		cause.State, cause.Remedy = "is cordoned", "when its maintenance is over: kubectl uncordon "+name
 	case disruption.AskedByAnnotation(worker):
-		cause.State, cause.Remedy = "is asked for by an annotation", fmt.Sprintf("when its maintenance is over: kubectl annotate node %s %s-", name, v1alpha1.AnnotationRelease)
+		cause.State, cause.Remedy = "is asked for by an annotation", fmt.Sprintf(
+			"when its maintenance is over: kubectl annotate node %s %s-",
+			name,
+			v1alpha1.AnnotationRelease,
+		)
 	default:
 		return Cause{}
 	}
@@ -128,7 +133,12 @@ func (w *World) drain(worker string) Cause {
 	if drain == nil || !w.first("drain/"+worker) {
 		return Cause{}
 	}
-	cause := Cause{Subject: "the drain of " + worker, State: "is " + DrainState(*drain) + ": " + Headline(drain.Message, drain.Blockers), Blockers: drain.Blockers, Waiting: true}
+	cause := Cause{
+		Subject:  "the drain of " + worker,
+		State:    "is " + DrainState(*drain) + ": " + Headline(drain.Message, drain.Blockers),
+		Blockers: drain.Blockers,
+		Waiting:  true,
+	}
 	if drain.Phase == v1alpha1.DrainDraining {
 		cause.State = "is " + Headline(drain.Message, drain.Blockers)
 		cause.because(w.machine(worker))

@@ -13,7 +13,12 @@ func operationCause(subject string, status v1alpha1.OpsStatus) Cause {
 	if status.Phase.Final() {
 		return Cause{Subject: subject, State: "has ended " + string(status.Phase) + ": " + status.Message}
 	}
-	return Cause{Subject: subject, State: progress(string(status.Phase), status.Message, status.Blockers), Blockers: status.Blockers, Waiting: true}
+	return Cause{
+		Subject:  subject,
+		State:    progress(string(status.Phase), status.Message, status.Blockers),
+		Blockers: status.Blockers,
+		Waiting:  true,
+	}
 }
 
 // NodeOp explains an operation on a node.
@@ -80,7 +85,12 @@ func (w *World) Move(m *v1alpha1.VolumeMigration) Cause {
 	case status.Phase.Final():
 		return Cause{Subject: subject, State: "has ended " + string(status.Phase) + ": " + status.Message}
 	}
-	cause := Cause{Subject: subject, State: progress(string(status.Phase), status.Message, status.Blockers), Blockers: status.Blockers, Waiting: true}
+	cause := Cause{
+		Subject:  subject,
+		State:    progress(string(status.Phase), status.Message, status.Blockers),
+		Blockers: status.Blockers,
+		Waiting:  true,
+	}
 	switch target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID); {
 	case !status.Queued || w.admitted(m):
 		if len(status.Blockers) > 0 {

@@ -75,7 +75,8 @@ func Next(last v1alpha1.Budget, in Input) (v1alpha1.Budget, time.Duration) {
 // Answer finds the ledger's answer to a claim. It is empty until there is one.
 func Answer(budget v1alpha1.Budget, holder types.UID, claim v1alpha1.Claim) v1alpha1.ClaimStatus {
 	for _, status := range budget.Claims {
-		if status.Holder.UID == holder && status.Intent == claim.Intent && status.Since.Equal(&claim.Since) && slices.Equal(status.Nodes, claim.Nodes) {
+		if status.Holder.UID == holder && status.Intent == claim.Intent && status.Since.Equal(&claim.Since) &&
+			slices.Equal(status.Nodes, claim.Nodes) {
 			return status
 		}
 	}

@@ -29,8 +29,13 @@ type world struct {
 func newWorld(parity int) *world {
 	state := storagetest.Cluster(1, parity, "a", "b", "c", "d", "e")
 	return &world{Builder: state, Input: ledger.Input{
-		State: state.State, Now: storagetest.Now,
-		Rules: ledger.Rules{Limits: queue.Limits{Cluster: 4, Node: 4}, Sync: safety.Sync{MinUptime: time.Minute, Settle: time.Second}, MaxWorkers: 1},
+		State: state.State,
+		Now:   storagetest.Now,
+		Rules: ledger.Rules{
+			Limits:     queue.Limits{Cluster: 4, Node: 4},
+			Sync:       safety.Sync{MinUptime: time.Minute, Settle: time.Second},
+			MaxWorkers: 1,
+		},
 	}}
 }
 
@@ -38,13 +43,20 @@ func newWorld(parity int) *world {
 func (w *world) claim(intent v1alpha1.Intent, node string) *world {
 	w.Requests = append(w.Requests, ledger.Request{
 		Holder: v1alpha1.Holder{Kind: "Op", Name: node, UID: types.UID(node)},
-		Claim:  v1alpha1.Claim{Intent: intent, Nodes: []string{node}, Since: metav1.NewMicroTime(storagetest.Now.Add(time.Duration(len(w.Requests))))},
+		Claim: v1alpha1.Claim{
+			Intent: intent,
+			Nodes:  []string{node},
+			Since:  metav1.NewMicroTime(storagetest.Now.Add(time.Duration(len(w.Requests)))),
+		},
 	})
 	return w
 }
 
 func (w *world) migrate(name, source string) *world {
-	w.Migrations = append(w.Migrations, ledger.Migration{Name: name, Move: queue.Move{ID: name, PV: name, Subsystem: name, Source: source, Target: "e", Ready: true}})
+	w.Migrations = append(
+		w.Migrations,
+		ledger.Migration{Name: name, Move: queue.Move{ID: name, PV: name, Subsystem: name, Source: source, Target: "e", Ready: true}},
+	)
 	return w
 }
 

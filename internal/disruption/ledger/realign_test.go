@@ -37,8 +37,10 @@ func TestMovedCountsWhatTheLedgerDrops(t *testing.T) {
 
 func TestRealignmentAndMaintenanceExcludeEachOther(t *testing.T) {
 	in := ledger.Input{
-		State:    storagetest.Cluster(1, 1, "a", "b", "c", "d").State,
-		Requests: []ledger.Request{{Claim: v1alpha1.Claim{Intent: v1alpha1.IntentRemove, Nodes: []string{"a"}}, Holder: v1alpha1.Holder{UID: "op"}}},
+		State: storagetest.Cluster(1, 1, "a", "b", "c", "d").State,
+		Requests: []ledger.Request{
+			{Claim: v1alpha1.Claim{Intent: v1alpha1.IntentRemove, Nodes: []string{"a"}}, Holder: v1alpha1.Holder{UID: "op"}},
+		},
 	}
 	in.Limits = ledger.Limits(nil)
 	in.Migrations = []ledger.Migration{{Move: queue.Move{ID: "m", Subsystem: "v", Source: "a", Target: "b", Ready: true}}}

@@ -57,8 +57,11 @@ func (r Rules) workerBlockers(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus
 
 	var blockers []string
 	if len(workers) >= r.MaxWorkers {
-		blockers = append(blockers, fmt.Sprintf("maxConcurrentWorkerRestarts is %d, and taken by the drain of %s; it ends when the worker is uncordoned and back in sync",
-			r.MaxWorkers, storage.List(workers)))
+		blockers = append(
+			blockers,
+			fmt.Sprintf("maxConcurrentWorkerRestarts is %d, and taken by the drain of %s; it ends when the worker is uncordoned and back in sync",
+				r.MaxWorkers, storage.List(workers)),
+		)
 	}
 	if r.Guard == nil {
 		return blockers

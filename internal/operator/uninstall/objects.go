@@ -116,7 +116,12 @@ func (u *Uninstaller) removeGuards(ctx context.Context) error {
 
 func (u *Uninstaller) removeBudgets(ctx context.Context) error {
 	var budgets policyv1.PodDisruptionBudgetList
-	err := u.Client.List(ctx, &budgets, client.MatchingLabels{manifest.LabelManagedBy: manifest.Manager}, client.HasLabels{manifest.LabelWorker})
+	err := u.Client.List(
+		ctx,
+		&budgets,
+		client.MatchingLabels{manifest.LabelManagedBy: manifest.Manager},
+		client.HasLabels{manifest.LabelWorker},
+	)
 	if err != nil {
 		return fmt.Errorf("listing the disruption budgets: %w", err)
 	}

@@ -110,8 +110,13 @@ func (u *Uninstaller) awaitRest(ctx context.Context, timeout time.Duration, forc
 }
 
 func (u *Uninstaller) refusal(cause error) error {
-	return fmt.Errorf("nothing was uninstalled: %w. Settle that and uninstall again, or go ahead anyway after `kubectl -n %s annotate deployment %s %s=true`",
-		cause, u.Deployment.Namespace, u.Deployment.Name, AnnotationForce)
+	return fmt.Errorf(
+		"nothing was uninstalled: %w. Settle that and uninstall again, or go ahead anyway after `kubectl -n %s annotate deployment %s %s=true`",
+		cause,
+		u.Deployment.Namespace,
+		u.Deployment.Name,
+		AnnotationForce,
+	)
 }
 
 // await returns once blockers names none. When the timeout has passed, it returns them as an error.
@@ -136,7 +141,8 @@ func (u *Uninstaller) await(ctx context.Context, timeout time.Duration, blockers
 
 func (u *Uninstaller) scale(ctx context.Context, operator *appsv1.Deployment, replicas int32) error {
 	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, replicas))
-	if err := u.Client.SubResource("scale").Patch(ctx, operator.DeepCopy(), patch, client.WithSubResourceBody(&autoscalingv1.Scale{})); err != nil {
+	if err := u.Client.SubResource("scale").
+		Patch(ctx, operator.DeepCopy(), patch, client.WithSubResourceBody(&autoscalingv1.Scale{})); err != nil {
 		return fmt.Errorf("scaling Deployment %s to %d: %w", operator.Name, replicas, err)
 	}
 	return nil
@@ -148,7 +154,12 @@ func (u *Uninstaller) running(ctx context.Context, operator *appsv1.Deployment) 
 		return nil, err
 	}
 	var pods corev1.PodList
-	if err := u.Client.List(ctx, &pods, client.InNamespace(operator.Namespace), client.MatchingLabelsSelector{Selector: selector}); err != nil {
+	if err := u.Client.List(
+		ctx,
+		&pods,
+		client.InNamespace(operator.Namespace),
+		client.MatchingLabelsSelector{Selector: selector},
+	); err != nil {
 		return nil, fmt.Errorf("listing the operator's pods: %w", err)
 	}
 	for _, pod := range pods.Items {

@@ -119,5 +119,8 @@ func read(state *storage.State, claim PinnedPVC) PinVerdict {
 
 // conflict names no PVC, since the others can belong to other tenants.
 func conflict(nodes []string) string {
-	return fmt.Sprintf("the volume shares a subsystem with others and moves only with them, but their PVCs are pinned to different nodes (%s); pin them to one", storage.List(nodes))
+	return fmt.Sprintf(
+		"the volume shares a subsystem with others and moves only with them, but their PVCs are pinned to different nodes (%s); pin them to one",
+		storage.List(nodes),
+	)
 }

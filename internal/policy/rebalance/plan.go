@@ -179,7 +179,13 @@ func (p *planner) take(o option) Move {
 	// The source's slot is not counted as free, since the migrations run in any order.
 	o.target.free--
 	p.budget -= unit.Volumes
-	return Move{Unit: unit, Source: o.source.ID, Target: o.target.ID, SourceAfter: deviationAt(o.source.load), TargetAfter: deviationAt(o.target.load)}
+	return Move{
+		Unit:        unit,
+		Source:      o.source.ID,
+		Target:      o.target.ID,
+		SourceAfter: deviationAt(o.source.load),
+		TargetAfter: deviationAt(o.target.load),
+	}
 }
 
 func (p *planner) explain(source *forecast) string {

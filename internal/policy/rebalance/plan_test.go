@@ -135,7 +135,11 @@ func TestEveryMoveIsAllowedAndHelpsAsPredicted(t *testing.T) {
 			loads[node] = rapid.SliceOfN(rapid.Float64Range(0.1, 12), 0, 8).Draw(t, node)
 		}
 		s := newScene(loads)
-		s.limits = rebalance.Limits{Threshold: rapid.Float64Range(0, 50).Draw(t, "threshold"), Volumes: rapid.IntRange(1, 6).Draw(t, "volumes"), Sources: 3}
+		s.limits = rebalance.Limits{
+			Threshold: rapid.Float64Range(0, 50).Draw(t, "threshold"),
+			Volumes:   rapid.IntRange(1, 6).Draw(t, "volumes"),
+			Sources:   3,
+		}
 		load, count := map[string]float64{}, map[string]int{}
 		for _, volume := range s.Volumes {
 			s.Cooling[volume.NQN] = rapid.IntRange(0, 3).Draw(t, "cooling") == 0

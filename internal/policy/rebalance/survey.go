@@ -64,7 +64,11 @@ func Unsettled(state *storage.State) []string {
 	case state.Cluster.Rebalancing:
 		reasons = append(reasons, "the backend is moving data")
 	}
-	if unfit := state.NodesWhere(func(n storage.Node) bool { return n.Away() || n.Status == storage.NodeOnline && !n.Healthy }); len(unfit) > 0 {
+	if unfit := state.NodesWhere(
+		func(n storage.Node) bool { return n.Away() || n.Status == storage.NodeOnline && !n.Healthy },
+	); len(
+		unfit,
+	) > 0 {
 		reasons = append(reasons, "not online and healthy: "+storage.Names(unfit))
 	}
 	if moving := state.VolumesWhere(func(v storage.Volume) bool { return v.Migrating }); len(moving) > 0 {

@@ -114,7 +114,8 @@ func (p *Plan) classify(state *storage.State, request Request) (subsystems []sub
 // isSystem knows probe volumes whatever the filter, also by the name that simplyblock's operator gave them.
 func isSystem(volume storage.Volume, request Request) bool {
 	return request.SystemVolumes.MatchString(volume.Name) ||
-		volume.PoolName == storage.ProbePool && (strings.HasPrefix(volume.Name, storage.ProbePrefix) || strings.HasPrefix(volume.Name, storage.InheritedProbePrefix))
+		volume.PoolName == storage.ProbePool &&
+			(strings.HasPrefix(volume.Name, storage.ProbePrefix) || strings.HasPrefix(volume.Name, storage.InheritedProbePrefix))
 }
 
 // spread places the largest subsystems first, which evens the result out best.
@@ -134,8 +135,12 @@ func (p *Plan) spread(request Request, subsystems []subsystem, room *placement.R
 		p.move(s, target.ID, room)
 	}
 	if short > 0 {
-		p.Blockers = append(p.Blockers, blocker(Shortfall,
-			"the other online nodes are %d subsystem slots short, leaving no place for %s; add a node or delete volumes first", short, storage.Names(homeless)))
+		p.Blockers = append(p.Blockers, blocker(
+			Shortfall,
+			"the other online nodes are %d subsystem slots short, leaving no place for %s; add a node or delete volumes first",
+			short,
+			storage.Names(homeless),
+		))
 	}
 }
 

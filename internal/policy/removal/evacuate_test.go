@@ -28,7 +28,11 @@ func three() storagetest.Builder { return storagetest.Cluster(1, 1, leaving, sec
 
 // request gives every volume a PV, except the named ones.
 func request(state storagetest.Builder, withoutPV ...string) removal.Request {
-	r := removal.Request{Node: state.Nodes[0], Bindings: map[string]placement.Binding{}, SystemVolumes: regexp.MustCompile(removal.DefaultSystemVolumes)}
+	r := removal.Request{
+		Node:          state.Nodes[0],
+		Bindings:      map[string]placement.Binding{},
+		SystemVolumes: regexp.MustCompile(removal.DefaultSystemVolumes),
+	}
 	for _, volume := range state.Volumes {
 		if !slices.Contains(withoutPV, volume.Name) {
 			r.Bindings[volume.ID] = placement.Binding{PV: "pv-" + volume.Name, PVC: "apps/" + volume.Name}

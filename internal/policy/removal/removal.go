@@ -103,7 +103,10 @@ func Refusals(state *storage.State, node storage.Node) []Blocker {
 	others := state.NodesWhere(func(n storage.Node) bool { return n.ID != node.ID && n.Status != storage.NodeRemoved })
 	for _, other := range others {
 		if other.Status != storage.NodeOnline {
-			blockers = append(blockers, blocker(Paused, "%s is %s, and the backend removes a node only while all others are online; resume or restart it", other, other.Status))
+			blockers = append(
+				blockers,
+				blocker(Paused, "%s is %s, and the backend removes a node only while all others are online; resume or restart it", other, other.Status),
+			)
 		}
 	}
 	return slices.Concat(blockers, hostShortfall(state, others), domainShortfall(state, others), dataShortfall(state, node, others))
@@ -116,7 +119,17 @@ func hostShortfall(state *storage.State, others []storage.Node) []Blocker {
 	}
 	// Two hosts are also the least that lets every node keep a secondary elsewhere.
 	if need := max(state.Cluster.Data+state.Cluster.Parity, 2); len(hosts) < need {
-		return []Blocker{blocker(Shortfall, "%d hosts would remain, and %d+%d needs %d; add %d first", len(hosts), state.Cluster.Data, state.Cluster.Parity, need, need-len(hosts))}
+		return []Blocker{
+			blocker(
+				Shortfall,
+				"%d hosts would remain, and %d+%d needs %d; add %d first",
+				len(hosts),
+				state.Cluster.Data,
+				state.Cluster.Parity,
+				need,
+				need-len(hosts),
+			),
+		}
 	}
 	return nil
 }
@@ -139,8 +152,14 @@ func domainShortfall(state *storage.State, others []storage.Node) []Blocker {
 	var blockers []Blocker
 	for _, domain := range slices.Sorted(maps.Keys(hosts)) {
 		if have := len(hosts[domain]); have < need {
-			blockers = append(blockers, blocker(Shortfall,
-				"failure domain %d would have %d hosts and needs %d (at least 2, and within 1 of the largest domain); add %d to it first", domain, have, need, need-have))
+			blockers = append(blockers, blocker(
+				Shortfall,
+				"failure domain %d would have %d hosts and needs %d (at least 2, and within 1 of the largest domain); add %d to it first",
+				domain,
+				have,
+				need,
+				need-have,
+			))
 		}
 	}
 	return blockers
@@ -149,7 +168,9 @@ func domainShortfall(state *storage.State, others []storage.Node) []Blocker {
 // dataShortfall is a check that the backend lacks: it would rebuild until the cluster turns read-only.
 func dataShortfall(state *storage.State, node storage.Node, others []storage.Node) []Blocker {
 	if unknown := slices.DeleteFunc(state.Members(), func(n storage.Node) bool { return n.Capacity.Total > 0 }); len(unknown) > 0 {
-		return []Blocker{blocker(Paused, "the backend has no capacity sample of %s, so the room for the data is unknown; wait for one", storage.Names(unknown))}
+		return []Blocker{
+			blocker(Paused, "the backend has no capacity sample of %s, so the room for the data is unknown; wait for one", storage.Names(unknown)),
+		}
 	}
 	used, total := node.Capacity.Used, int64(0)
 	for _, other := range others {
@@ -158,8 +179,15 @@ func dataShortfall(state *storage.State, node storage.Node, others []storage.Nod
 	}
 	critical := state.Cluster.Critical.Used
 	if room := int64(float64(total) * float64(critical) / 100); used >= room {
-		return []Blocker{blocker(Shortfall, "the remaining nodes take %s before the cluster turns read-only at %d%%, about %s less than its data; add capacity or delete data first",
-			storage.FormatSize(room), critical, storage.FormatSize(used-room))}
+		return []Blocker{
+			blocker(
+				Shortfall,
+				"the remaining nodes take %s before the cluster turns read-only at %d%%, about %s less than its data; add capacity or delete data first",
+				storage.FormatSize(room),
+				critical,
+				storage.FormatSize(used-room),
+			),
+		}
 	}
 	return nil
 }

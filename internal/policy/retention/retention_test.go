@@ -103,7 +103,10 @@ func TestH25TheNewestStaysHoweverOld(t *testing.T) {
 
 func TestKeepHonoursItsBoundsAndSettles(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		rules := Rules{MaxVersions: rapid.IntRange(0, 12).Draw(t, "versions"), MaxAge: time.Duration(rapid.IntRange(0, 48).Draw(t, "age")) * time.Hour}
+		rules := Rules{
+			MaxVersions: rapid.IntRange(0, 12).Draw(t, "versions"),
+			MaxAge:      time.Duration(rapid.IntRange(0, 48).Draw(t, "age")) * time.Hour,
+		}
 		interval := time.Duration(0)
 		for range rapid.IntRange(1, 4).Draw(t, "tiers") {
 			interval += time.Duration(rapid.IntRange(1, 300).Draw(t, "step")) * time.Minute
@@ -157,7 +160,8 @@ func TestAFoldReachesOnlyWhatWasDropped(t *testing.T) {
 		var points []Point
 		var dropped Dropped
 		now := epoch
-		kinds := rapid.SliceOfN(rapid.SampledFrom([]string{"dropped", "dropped", "dropped", "dropped", "kept", "manual", "unknown", "revived"}), 1, 12).Draw(t, "kinds")
+		kinds := rapid.SliceOfN(rapid.SampledFrom([]string{"dropped", "dropped", "dropped", "dropped", "kept", "manual", "unknown", "revived"}), 1, 12).
+			Draw(t, "kinds")
 		for i, kind := range kinds {
 			link := storage.Backup{Number: int64(2*i + 1), Status: storage.BackupCompleted, CreatedAt: now}
 			links = append(links, link)

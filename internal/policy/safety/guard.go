@@ -70,7 +70,10 @@ func (g Guard) Blockers(state *storage.State, outage Outage, drained []string) [
 		blockers = append(blockers, fmt.Sprintf("Node Guard: no replica is left of %s; %s", storage.Names(bare), remedy))
 	}
 	if len(few) > 0 {
-		blockers = append(blockers, fmt.Sprintf("Node Guard: fewer than MINIMUM_REPLICAS=%d are left of %s; %s", g.MinimumReplicas, storage.Names(few), remedy))
+		blockers = append(
+			blockers,
+			fmt.Sprintf("Node Guard: fewer than MINIMUM_REPLICAS=%d are left of %s; %s", g.MinimumReplicas, storage.Names(few), remedy),
+		)
 	}
 	return blockers
 }

@@ -52,7 +52,14 @@ func FuzzParseGuard(f *testing.F) {
 
 func TestGuardBlockers(t *testing.T) {
 	const bare, few = "no replica is left of db", "fewer than MINIMUM_REPLICAS=2 are left of db"
-	one, two, twoEverywhere := safety.Guard{MinimumReplicas: 1}, safety.Guard{MinimumReplicas: 2}, safety.Guard{MinimumReplicas: 2, WatchAllVolumes: true}
+	one, two, twoEverywhere := safety.Guard{
+		MinimumReplicas: 1,
+	}, safety.Guard{
+		MinimumReplicas: 2,
+	}, safety.Guard{
+		MinimumReplicas: 2,
+		WatchAllVolumes: true,
+	}
 	single := func(v *storage.Volume) { v.HA = false }
 	unconfirmed := func(node string) safety.Outage { return safety.Outage{Connected: map[string][]string{node: nil}} }
 	thirdPath := func(v *storage.Volume) { v.TertiaryID = "c" }

@@ -29,7 +29,13 @@ type loss struct {
 }
 
 func assess(state *storage.State, outage Outage) loss {
-	l := loss{state: state, nodes: make(map[string]storage.Node, len(state.Nodes)), down: sets.New[string](), hosts: map[string]int{}, connected: outage.Connected}
+	l := loss{
+		state:     state,
+		nodes:     make(map[string]storage.Node, len(state.Nodes)),
+		down:      sets.New[string](),
+		hosts:     map[string]int{},
+		connected: outage.Connected,
+	}
 	l.proposed = outage.Nodes
 	for _, node := range state.Nodes {
 		l.nodes[node.ID] = node
@@ -92,11 +98,20 @@ func (l loss) dataBlockers() []string {
 	var blockers []string
 	weak := l.state.VolumesWhere(func(v storage.Volume) bool { return v.Data > 0 && v.Parity < cluster.Parity && !l.covered(v.Parity) })
 	if len(weak) > 0 {
-		blockers = append(blockers, fmt.Sprintf("the lower parity of %s does not cover this; wait for other outages to end, or copy the data to volumes with the cluster's parity", storage.Names(weak)))
+		blockers = append(
+			blockers,
+			fmt.Sprintf(
+				"the lower parity of %s does not cover this; wait for other outages to end, or copy the data to volumes with the cluster's parity",
+				storage.Names(weak),
+			),
+		)
 	}
 	nodes, devices := l.remaining()
 	if width := cluster.Data + cluster.Parity; devices < width || cluster.AntiAffinity && nodes < width {
-		blockers = append(blockers, fmt.Sprintf("%d nodes with %d working devices would remain, too few for a stripe of %d; add a node first", nodes, devices, width))
+		blockers = append(
+			blockers,
+			fmt.Sprintf("%d nodes with %d working devices would remain, too few for a stripe of %d; add a node first", nodes, devices, width),
+		)
 	}
 	return blockers
 }
@@ -182,7 +197,10 @@ func (l loss) pathBlockers() []string {
 	}
 	var blockers []string
 	if len(stranded) > 0 {
-		blockers = append(blockers, fmt.Sprintf("no path would lead to %s; wait until their standby nodes are online, or move them", storage.Names(stranded)))
+		blockers = append(
+			blockers,
+			fmt.Sprintf("no path would lead to %s; wait until their standby nodes are online, or move them", storage.Names(stranded)),
+		)
 	}
 	if len(unconnected) > 0 {
 		blockers = append(blockers, fmt.Sprintf("the workers that use %s have yet to connect their new paths; "+

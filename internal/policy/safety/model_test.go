@@ -70,7 +70,10 @@ func (m *model) survives(stopped []string) bool {
 	down := slices.Concat(m.down, stopped)
 	for _, volume := range m.Volumes {
 		primary, _ := m.Node(volume.NodeID)
-		if !slices.ContainsFunc([]string{primary.ID, primary.SecondaryID, volume.TertiaryID}, func(id string) bool { return id != "" && !slices.Contains(down, id) }) {
+		if !slices.ContainsFunc(
+			[]string{primary.ID, primary.SecondaryID, volume.TertiaryID},
+			func(id string) bool { return id != "" && !slices.Contains(down, id) },
+		) {
 			return false
 		}
 	}

@@ -20,8 +20,10 @@ func MayRelocate(state *storage.State, node, host string) []string {
 	outage := Outage{Nodes: []string{node}}
 	holds := func(l loss) bool { return l.covered(state.Cluster.Parity) && !l.monitorSuspends() }
 	if after := assess(&moved, outage); holds(assess(state, outage)) && !holds(after) {
-		return []string{fmt.Sprintf("another node of its worker is out too, so %d hosts would be out until both have moved, which %d+%d does not cover: "+
-			"the backend would suspend the cluster, and interrupt every volume", len(after.hosts), state.Cluster.Data, state.Cluster.Parity)}
+		return []string{
+			fmt.Sprintf("another node of its worker is out too, so %d hosts would be out until both have moved, which %d+%d does not cover: "+
+				"the backend would suspend the cluster, and interrupt every volume", len(after.hosts), state.Cluster.Data, state.Cluster.Parity),
+		}
 	}
 	return nil
 }

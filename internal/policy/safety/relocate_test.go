@@ -24,7 +24,13 @@ func TestMayRelocate(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			state := &storage.State{Cluster: storage.Cluster{Data: 1, Parity: tc.parity, FailureDomains: tc.domains}, Nodes: []storage.Node{
-				{ID: "a", Host: "old", Status: storage.NodeUnreachable}, {ID: "b", Host: "old", Status: tc.sibling}, {ID: "c", Host: "other", Status: tc.other, Domain: 1},
+				{
+					ID:     "a",
+					Host:   "old",
+					Status: storage.NodeUnreachable,
+				},
+				{ID: "b", Host: "old", Status: tc.sibling},
+				{ID: "c", Host: "other", Status: tc.other, Domain: 1},
 			}}
 			assert.Equal(t, tc.held, len(safety.MayRelocate(state, "a", "new")) > 0)
 			assert.Equal(t, "old", state.Nodes[0].Host, "the reading is shared")

@@ -97,7 +97,12 @@ func Warnings(state *storage.State, nodes []string) []string {
 	if len(dead) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("the resync afterwards will wait for %s, which is down; bring it back, or relocate it with action migrate", storage.Names(dead))}
+	return []string{
+		fmt.Sprintf(
+			"the resync afterwards will wait for %s, which is down; bring it back, or relocate it with action migrate",
+			storage.Names(dead),
+		),
+	}
 }
 
 func deadNodes(state *storage.State) []storage.Node {
@@ -114,7 +119,10 @@ func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string 
 	}
 	blocker := "the cluster is rebalancing; wait for it to end"
 	if dead := deadNodes(state); len(dead) > 0 {
-		blocker = fmt.Sprintf("the cluster is rebalancing, which can wait for ever on %s; bring it back, or relocate it with action migrate", storage.Names(dead))
+		blocker = fmt.Sprintf(
+			"the cluster is rebalancing, which can wait for ever on %s; bring it back, or relocate it with action migrate",
+			storage.Names(dead),
+		)
 	}
 	return []string{blocker}
 }

@@ -71,11 +71,17 @@ func (checks *Checks) Judge(
 ) (bool, error) {
 	worker := job.Spec.Template.Spec.NodeName
 	var pods corev1.PodList
-	if err := c.List(ctx, &pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)}); err != nil {
+	if err := c.List(
+		ctx,
+		&pods,
+		client.InNamespace(job.Namespace),
+		client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)},
+	); err != nil {
 		return false, fmt.Errorf("listing the pods of Job %s: %w", job.Name, err)
 	}
 	// The pod tells a second sooner than the Job.
-	if job.Status.Succeeded > 0 || slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded }) {
+	if job.Status.Succeeded > 0 ||
+		slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded }) {
 		return true, nil
 	}
 	detail := podTrouble(pods.Items)

@@ -115,7 +115,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 // settled is false for a finished backup of simplyblock's operator, until Ballast has adopted it.
 func settled(backup *v1alpha1.StorageBackup) bool {
 	ready := meta.FindStatusCondition(backup.Status.Conditions, v1alpha1.ConditionReady)
-	return !backup.Status.Phase.Open() && ready != nil && (ready.Reason == v1alpha1.ReasonSucceeded || ready.Reason == v1alpha1.ReasonFailed) &&
+	return !backup.Status.Phase.Open() && ready != nil &&
+		(ready.Reason == v1alpha1.ReasonSucceeded || ready.Reason == v1alpha1.ReasonFailed) &&
 		backup.Status.ObservedGeneration == backup.Generation
 }
 
@@ -170,7 +171,10 @@ func (p *pass) findCluster(ctx context.Context) (wait *operation.Wait, err error
 		return nil, err
 	}
 	if p.status.ClusterUUID != "" {
-		return &operation.Wait{Message: "no StorageCluster has the UUID " + p.status.ClusterUUID + "; create it again to adopt the cluster", Overdue: true}, nil
+		return &operation.Wait{
+			Message: "no StorageCluster has the UUID " + p.status.ClusterUUID + "; create it again to adopt the cluster",
+			Overdue: true,
+		}, nil
 	}
 	p.cluster, wait, err = backupchain.Cluster(ctx, p.Env.Env, p.backup.Namespace, p.backup.Spec.ClusterName)
 	if wait != nil && wait.Overdue {

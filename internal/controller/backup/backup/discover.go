@@ -79,7 +79,10 @@ func (d *Discoverer) markLost(ctx context.Context, cluster *v1alpha1.StorageClus
 	for i := range objects.Items {
 		backup := &objects.Items[i]
 		s := backup.Status
-		held := slices.Contains([]v1alpha1.BackupPhase{v1alpha1.BackupDone, v1alpha1.BackupMerging, v1alpha1.BackupDeleting, v1alpha1.BackupMissing}, s.Phase)
+		held := slices.Contains(
+			[]v1alpha1.BackupPhase{v1alpha1.BackupDone, v1alpha1.BackupMerging, v1alpha1.BackupDeleting, v1alpha1.BackupMissing},
+			s.Phase,
+		)
 		if !held || s.ClusterUUID != cluster.Status.UUID || backup.DeletionTimestamp != nil {
 			continue
 		}
@@ -158,7 +161,12 @@ func (d *Discoverer) importUnknown(ctx context.Context, cluster *v1alpha1.Storag
 
 // unknown returns the completed backups that have no object and were not dropped. It reads the
 // objects before the chains, since a deletion writes the chain before the object goes.
-func unknown(ctx context.Context, reader client.Reader, cluster *v1alpha1.StorageCluster, links []storage.Backup) ([]storage.Backup, error) {
+func unknown(
+	ctx context.Context,
+	reader client.Reader,
+	cluster *v1alpha1.StorageCluster,
+	links []storage.Backup,
+) ([]storage.Backup, error) {
 	var objects v1alpha1.StorageBackupList
 	var chains v1alpha1.BackupChainList
 	if err := errors.Join(

@@ -36,7 +36,9 @@ func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
 	}
 	switch link.Status {
 	case storage.BackupFailed:
-		return nil, operation.Fail("the backend could not make the backup; check that its storage nodes can reach the S3 store, and see its s3_backup task with a Task object")
+		return nil, operation.Fail(
+			"the backend could not make the backup; check that its storage nodes can reach the S3 store, and see its s3_backup task with a Task object",
+		)
 	case storage.BackupCompleted:
 		if wait, err := p.checkChain(listing); wait != nil || err != nil {
 			return wait, err
@@ -136,7 +138,10 @@ func (p *pass) finish(ctx context.Context, phase v1alpha1.BackupPhase, message s
 	if phase == v1alpha1.BackupFailed {
 		p.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventBackupFailed, Message: message}, p.backup)
 	} else if phase == v1alpha1.BackupDone && !backupchain.Scheduled(p.backup) {
-		p.Events.Emit(status.Event{Reason: v1alpha1.EventBackupCompleted, Message: cmp.Or(message, "backup "+p.status.BackupID+" is in S3")}, p.backup)
+		p.Events.Emit(
+			status.Event{Reason: v1alpha1.EventBackupCompleted, Message: cmp.Or(message, "backup "+p.status.BackupID+" is in S3")},
+			p.backup,
+		)
 	}
 	return nil
 }

@@ -124,7 +124,10 @@ func (p *pass) adoptSnapshot(ctx context.Context) (wait *operation.Wait, err err
 	case err != nil || p.status.SnapshotID != "":
 		return nil, err
 	case p.backup.Spec.SnapshotName != "":
-		return nil, operation.Fail("spec.snapshotName: another volume has a snapshot %.253q; choose a name that is free in the whole cluster", p.status.SnapshotName)
+		return nil, operation.Fail(
+			"spec.snapshotName: another volume has a snapshot %.253q; choose a name that is free in the whole cluster",
+			p.status.SnapshotName,
+		)
 	case p.status.SnapshotName == p.uniqueSnapshotName():
 		return operation.Blocked("waiting for the snapshot", "the backend says that it exists, but does not list it"), nil
 	}

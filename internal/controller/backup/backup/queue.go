@@ -35,7 +35,8 @@ func (p *pass) takeTurn(ctx context.Context) (string, error) {
 		return "", err
 	}
 	add := func(backup *v1alpha1.StorageBackup) {
-		if backup.Status.ClusterUUID == p.status.ClusterUUID && !slices.ContainsFunc(open, func(b v1alpha1.StorageBackup) bool { return b.UID == backup.UID }) {
+		if backup.Status.ClusterUUID == p.status.ClusterUUID &&
+			!slices.ContainsFunc(open, func(b v1alpha1.StorageBackup) bool { return b.UID == backup.UID }) {
 			open = append(open, *backup)
 		}
 	}

@@ -29,7 +29,11 @@ func (p *pass) bind(ctx context.Context) (*operation.Wait, error) {
 	case ref == nil || ref.Name == "":
 		return nil, operation.Fail("spec.pvcRef.name is missing; name the PVC to back up")
 	case ref.Namespace != "" && ref.Namespace != p.backup.Namespace && p.backup.Namespace != p.cluster.Namespace:
-		return nil, operation.Fail("spec.pvcRef.namespace: only a StorageBackup in namespace %s may name another namespace's PVC; create this one in %.63s", p.cluster.Namespace, ref.Namespace)
+		return nil, operation.Fail(
+			"spec.pvcRef.namespace: only a StorageBackup in namespace %s may name another namespace's PVC; create this one in %.63s",
+			p.cluster.Namespace,
+			ref.Namespace,
+		)
 	}
 	pvc, pv, err := p.claim(ctx)
 	switch {
@@ -46,7 +50,13 @@ func (p *pass) bind(ctx context.Context) (*operation.Wait, error) {
 	case err != nil:
 		return nil, operation.Fail("spec.pvcRef: %s", err)
 	case handle.ClusterID != p.cluster.Status.UUID:
-		return nil, operation.Fail("spec.clusterName: PVC %s is in the cluster with UUID %s, which is not %s/%s; name its own cluster", ref.Name, handle.ClusterID, p.cluster.Namespace, p.cluster.Name)
+		return nil, operation.Fail(
+			"spec.clusterName: PVC %s is in the cluster with UUID %s, which is not %s/%s; name its own cluster",
+			ref.Name,
+			handle.ClusterID,
+			p.cluster.Namespace,
+			p.cluster.Name,
+		)
 	}
 	pool, err := p.pool(ctx, handle.Pool)
 	if err != nil {
@@ -126,9 +136,15 @@ func (p *pass) identify(context.Context) (*operation.Wait, error) {
 	id, named := storage.ParseUUID(p.backup.Name)
 	switch {
 	case p.backup.Spec.SourceClusterUUID != "":
-		return &operation.Wait{Message: "spec.sourceClusterUUID marks the work of a BackupImport, which Ballast does not serve; remove the field to make a backup", Overdue: true}, nil
+		return &operation.Wait{
+			Message: "spec.sourceClusterUUID marks the work of a BackupImport, which Ballast does not serve; remove the field to make a backup",
+			Overdue: true,
+		}, nil
 	case p.backup.Namespace != p.cluster.Namespace:
-		return nil, operation.Fail("an imported backup must be in the cluster's namespace, %s; remove the label to make a new backup", p.cluster.Namespace)
+		return nil, operation.Fail(
+			"an imported backup must be in the cluster's namespace, %s; remove the label to make a new backup",
+			p.cluster.Namespace,
+		)
 	case !named:
 		return nil, operation.Fail("an imported backup must bear the backup's UUID as its name; remove the label to make a new backup")
 	}

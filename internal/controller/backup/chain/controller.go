@@ -94,7 +94,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	p.report(failures)
 	if p.unneeded() {
-		return status.Result(0, client.IgnoreNotFound(r.Client.Delete(ctx, p.chain, client.Preconditions{ResourceVersion: &p.chain.ResourceVersion})))
+		return status.Result(
+			0,
+			client.IgnoreNotFound(r.Client.Delete(ctx, p.chain, client.Preconditions{ResourceVersion: &p.chain.ResourceVersion})),
+		)
 	}
 	if err := p.save(ctx); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))

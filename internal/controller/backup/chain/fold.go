@@ -33,7 +33,10 @@ func (p *pass) fold(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.status.Spared = slices.DeleteFunc(p.status.Spared, func(s v1alpha1.SparedBackup) bool { return p.now.Sub(s.DeletedAt.Time) > retention.ManualMargin })
+	p.status.Spared = slices.DeleteFunc(
+		p.status.Spared,
+		func(s v1alpha1.SparedBackup) bool { return p.now.Sub(s.DeletedAt.Time) > retention.ManualMargin },
+	)
 	points, dropped := p.points(), backupchain.Dropped(p.status)
 	wanted, foldable := p.policy != nil && !p.failing(), dropped.Foldable(retention.Horizon(points))
 	if p.policy == nil || !foldable {
@@ -142,7 +145,10 @@ func (p *pass) findBarrier(ctx context.Context, horizon time.Time, mayFold bool)
 func (p *pass) points() (points []retention.Point) {
 	for i := range p.objects {
 		if backup := &p.objects[i]; backup.Status.CreatedAt != nil && (good(backup) || backup.Status.Phase.Open()) {
-			points = append(points, retention.Point{Number: backup.Status.S3ID, CreatedAt: backup.Status.CreatedAt.Time, Manual: !backupchain.Scheduled(backup)})
+			points = append(
+				points,
+				retention.Point{Number: backup.Status.S3ID, CreatedAt: backup.Status.CreatedAt.Time, Manual: !backupchain.Scheduled(backup)},
+			)
 		}
 	}
 	for _, spared := range p.status.Spared {

@@ -58,7 +58,14 @@ func TestOnlyAFoldThatWouldBeginTakesAFreshReading(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		now, scheme := time.Now(), runtime.NewScheme()
 		require.NoError(t, v1alpha1.AddToScheme(scheme))
-		old := storage.Backup{ID: "old", VolumeID: "v", NodeID: "a", Number: 1, Status: storage.BackupCompleted, CreatedAt: now.Add(-48 * time.Hour)}
+		old := storage.Backup{
+			ID:        "old",
+			VolumeID:  "v",
+			NodeID:    "a",
+			Number:    1,
+			Status:    storage.BackupCompleted,
+			CreatedAt: now.Add(-48 * time.Hour),
+		}
 		next := old
 		next.ID, next.PreviousID, next.Number, next.CreatedAt = "next", old.ID, 2, now
 		backend := &madeOnA{Builder: storagetest.Cluster(1, 1, "a", "b", "c"), links: []storage.Backup{next, old}}

@@ -22,7 +22,8 @@ var (
 )
 
 func gauge(name, help string) *prometheus.GaugeVec {
-	return promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{Name: "ballast_backup_" + name, Help: help}, []string{"cluster", "pvc_namespace", "pvc", "volume"})
+	return promauto.With(metrics.Registry).
+		NewGaugeVec(prometheus.GaugeOpts{Name: "ballast_backup_" + name, Help: help}, []string{"cluster", "pvc_namespace", "pvc", "volume"})
 }
 
 func forgetMetrics(volume string) {

@@ -44,7 +44,11 @@ func (p *pass) findPolicy(ctx context.Context) error {
 		err = backupchain.CheckVolumeID(p.pvc, p.chain.Name)
 	}
 	if err != nil {
-		p.trouble = &status.Event{Warning: true, Reason: v1alpha1.ReasonPolicyUnusable, Message: fmt.Sprintf("BackupPolicy %.253q makes no backups: %s", name, err)}
+		p.trouble = &status.Event{
+			Warning: true,
+			Reason:  v1alpha1.ReasonPolicyUnusable,
+			Message: fmt.Sprintf("BackupPolicy %.253q makes no backups: %s", name, err),
+		}
 		return nil
 	}
 	p.policy, p.rules = policy, rules
@@ -81,8 +85,10 @@ func (p *pass) schedule(ctx context.Context) error {
 			Labels: map[string]string{v1alpha1.LabelScheduled: "true"}, Finalizers: []string{v1alpha1.FinalizerBackup},
 		},
 		Spec: v1alpha1.StorageBackupSpec{
-			ClusterName: p.cluster.Name, PVCRef: &v1alpha1.PVCReference{Name: p.pvc.Name}, ActiveDeadlineSeconds: p.policy.Spec.ActiveDeadlineSeconds,
-			SnapshotName: fmt.Sprintf("%s%s-%d", backupchain.ScheduledPrefix, p.chain.Name, start.Unix()),
+			ClusterName:           p.cluster.Name,
+			PVCRef:                &v1alpha1.PVCReference{Name: p.pvc.Name},
+			ActiveDeadlineSeconds: p.policy.Spec.ActiveDeadlineSeconds,
+			SnapshotName:          fmt.Sprintf("%s%s-%d", backupchain.ScheduledPrefix, p.chain.Name, start.Unix()),
 		},
 	}
 	if err := p.Client.Create(ctx, backup); client.IgnoreAlreadyExists(err) != nil {
@@ -105,7 +111,12 @@ func (p *pass) refusal(ctx context.Context) string {
 }
 
 func (p *pass) runName(start time.Time) string {
-	return fmt.Sprintf("%s-%s-%.4s", strings.TrimRight(fmt.Sprintf("%.200s", p.pvc.Name), ".-"), start.UTC().Format("20060102-1504"), p.chain.Name)
+	return fmt.Sprintf(
+		"%s-%s-%.4s",
+		strings.TrimRight(fmt.Sprintf("%.200s", p.pvc.Name), ".-"),
+		start.UTC().Format("20060102-1504"),
+		p.chain.Name,
+	)
 }
 
 // lastFailed reports whether the newest scheduled run failed, with no good backup since.
@@ -129,7 +140,10 @@ func (p *pass) foreignSchedule(ctx context.Context) (bool, error) {
 	p.lookAgain(foldPolls * p.Timing.IdlePoll)
 	policies, err := p.Backend.BackupPolicies(ctx, p.cluster.Status.UUID)
 	scheduled := slices.ContainsFunc(policies, func(b storage.BackupPolicy) bool { return b.Name == volume.BackupPolicy && b.Schedule != "" })
-	message := fmt.Sprintf("the backend's own policy %q applies to the volume, and may fold its restore points; detach it", volume.BackupPolicy)
+	message := fmt.Sprintf(
+		"the backend's own policy %q applies to the volume, and may fold its restore points; detach it",
+		volume.BackupPolicy,
+	)
 	if scheduled {
 		message += ", and Ballast's schedule takes over"
 	}

@@ -55,8 +55,16 @@ func (p *pass) test(ctx context.Context) error {
 		}
 	}
 	test := &v1alpha1.BackupRestore{
-		ObjectMeta: metav1.ObjectMeta{Namespace: points[0].Namespace, Name: "test-" + p.runName(start), Labels: map[string]string{labelTestOf: p.chain.Name}},
-		Spec:       v1alpha1.BackupRestoreSpec{ClusterName: p.cluster.Name, BackupRef: v1alpha1.BackupReference{Name: points[0].Name}, Test: true},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: points[0].Namespace,
+			Name:      "test-" + p.runName(start),
+			Labels:    map[string]string{labelTestOf: p.chain.Name},
+		},
+		Spec: v1alpha1.BackupRestoreSpec{
+			ClusterName: p.cluster.Name,
+			BackupRef:   v1alpha1.BackupReference{Name: points[0].Name},
+			Test:        true,
+		},
 	}
 	if err := p.Client.Create(ctx, test); err != nil {
 		return fmt.Errorf("creating the test restore: %w", err)

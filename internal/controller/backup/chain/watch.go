@@ -25,7 +25,13 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 			return alarm{c.Annotations[annotationWake], len(c.Status.Damaged)}
 		})).
 		Watches(&v1alpha1.StorageBackup{}, mapped(r.ofBackup), watch.OnChangeOf(func(b *v1alpha1.StorageBackup) standing {
-			return standing{b.Status.Phase.Open(), good(b), backupchain.Scheduled(b), b.Status.VerifiedAt != nil, !b.Status.Phase.Open() && len(b.Status.Conditions) > 0}
+			return standing{
+				b.Status.Phase.Open(),
+				good(b),
+				backupchain.Scheduled(b),
+				b.Status.VerifiedAt != nil,
+				!b.Status.Phase.Open() && len(b.Status.Conditions) > 0,
+			}
 		})).
 		Watches(&v1alpha1.BackupRestore{}, mapped(r.ofRestore), watch.OnChangeOf(func(r *v1alpha1.BackupRestore) v1alpha1.RestorePhase { return r.Status.Phase })).
 		Watches(&v1alpha1.BackupPolicy{}, mapped(r.ofPolicy), watch.OnChangeOf(func(p *v1alpha1.BackupPolicy) revision {
@@ -98,7 +104,8 @@ func (r *Reconciler) ofPV(ctx context.Context, pv *corev1.PersistentVolume) []re
 		return requests
 	}
 	var pvc corev1.PersistentVolumeClaim
-	if ref := pv.Spec.ClaimRef; ref != nil && r.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &pvc) == nil && backupchain.PolicyName(&pvc) != "" {
+	if ref := pv.Spec.ClaimRef; ref != nil && r.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &pvc) == nil &&
+		backupchain.PolicyName(&pvc) != "" {
 		return requests
 	}
 	return nil

@@ -76,7 +76,10 @@ func (p *pass) createClaim(ctx context.Context) (*operation.Wait, error) {
 	pvc := manifest.RestoredPVC(p.restore, class.Name)
 	if size := pvc.Spec.Resources.Requests.Storage().Value(); size > volume.Size {
 		if err := p.Backend.GrowVolume(ctx, p.status.ClusterUUID, volume.PoolID, volume.ID, size); simplyblock.IsRefused(err) {
-			return operation.Blocked("growing the volume to the requested size was refused; raise the pool's limits, or lower the request", err.Error()), nil
+			return operation.Blocked(
+				"growing the volume to the requested size was refused; raise the pool's limits, or lower the request",
+				err.Error(),
+			), nil
 		} else if err != nil {
 			return nil, operation.Unreadable(err)
 		}

@@ -109,7 +109,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		if p.status.Phase == "" {
 			p.status.Phase = v1alpha1.RestorePending
 		}
-		wait.Overdue = wait.Overdue || (len(wait.Blockers) > 0 && p.status.StartedAt != nil && r.Clock.Since(p.status.StartedAt.Time) > r.Timing.Stall)
+		wait.Overdue = wait.Overdue ||
+			(len(wait.Blockers) > 0 && p.status.StartedAt != nil && r.Clock.Since(p.status.StartedAt.Time) > r.Timing.Stall)
 		p.status.Message = wait.String()
 		wait.Mark(restore)
 	}

@@ -69,7 +69,10 @@ func (p *pass) findBackup(ctx context.Context) (*v1alpha1.StorageBackup, *operat
 	backup, name := &v1alpha1.StorageBackup{}, p.restore.Spec.BackupRef.Name
 	switch err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.restore.Namespace, Name: name}, backup); {
 	case apierrors.IsNotFound(err):
-		message := fmt.Sprintf("spec.backupRef.name: no StorageBackup %.253q in this namespace; a restore must be in its backup's namespace", name)
+		message := fmt.Sprintf(
+			"spec.backupRef.name: no StorageBackup %.253q in this namespace; a restore must be in its backup's namespace",
+			name,
+		)
 		return nil, &operation.Wait{Message: message, Overdue: true}, nil
 	case err != nil:
 		return nil, nil, fmt.Errorf("reading the backup: %w", err)
@@ -84,7 +87,10 @@ func (p *pass) findBackup(ctx context.Context) (*v1alpha1.StorageBackup, *operat
 func (p *pass) cluster(ctx context.Context) (*v1alpha1.StorageCluster, *operation.Wait, error) {
 	cluster, err := backupchain.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID)
 	if cluster == nil && err == nil {
-		return nil, &operation.Wait{Message: "no StorageCluster has the backup's cluster UUID, " + p.status.ClusterUUID + "; create it again to adopt the cluster", Overdue: true}, nil
+		return nil, &operation.Wait{
+			Message: "no StorageCluster has the backup's cluster UUID, " + p.status.ClusterUUID + "; create it again to adopt the cluster",
+			Overdue: true,
+		}, nil
 	}
 	return cluster, nil, err
 }
@@ -127,7 +133,10 @@ func targetNode(state *storage.State, asked, original string) (string, error) {
 	if asked != "" {
 		id, _ := storage.ParseUUID(asked)
 		if node, ok := state.Node(id); !ok || node.Status == storage.NodeRemoved {
-			return "", operation.Fail("spec.targetNode: %.63q is not the UUID of a node of this cluster; see kubectl get storagenodes, or leave it out", asked)
+			return "", operation.Fail(
+				"spec.targetNode: %.63q is not the UUID of a node of this cluster; see kubectl get storagenodes, or leave it out",
+				asked,
+			)
 		}
 		return id, nil
 	}
@@ -143,8 +152,11 @@ func targetNode(state *storage.State, asked, original string) (string, error) {
 
 func (p *pass) checkClaim(ctx context.Context, cluster *v1alpha1.StorageCluster, size int64) error {
 	if request := p.restore.Spec.PVCTemplate.Spec.Resources.Requests.Storage(); request.Value() < size {
-		return operation.Fail("spec.pvcTemplate.spec.resources.requests.storage is %s, but the backup needs %s; make a new BackupRestore that requests at least that",
-			request, resource.NewQuantity(size, resource.BinarySI))
+		return operation.Fail(
+			"spec.pvcTemplate.spec.resources.requests.storage is %s, but the backup needs %s; make a new BackupRestore that requests at least that",
+			request,
+			resource.NewQuantity(size, resource.BinarySI),
+		)
 	}
 	class, err := p.class(ctx, cluster)
 	if err != nil {
@@ -162,7 +174,8 @@ func (p *pass) checkClaim(ctx context.Context, cluster *v1alpha1.StorageCluster,
 	switch err := p.Client.Create(ctx, pvc.DeepCopy(), client.DryRunAll); {
 	case apierrors.IsAlreadyExists(err):
 		// Git makes a pruned restore again, long after it was carried out.
-		if p.Live.Get(ctx, client.ObjectKeyFromObject(pvc), existing) == nil && operation.FromGit(p.restore) && existing.Annotations[v1alpha1.AnnotationRestoredFrom] == p.status.BackupID {
+		if p.Live.Get(ctx, client.ObjectKeyFromObject(pvc), existing) == nil && operation.FromGit(p.restore) &&
+			existing.Annotations[v1alpha1.AnnotationRestoredFrom] == p.status.BackupID {
 			p.status.PVCName, p.status.PVCNamespace, p.status.PVName = pvc.Name, pvc.Namespace, existing.Spec.VolumeName
 			return p.finish(ctx, v1alpha1.RestoreDone, "PVC "+pvc.Name+" was restored from this backup before, and is left as it is")
 		}
@@ -177,7 +190,10 @@ func (p *pass) checkClaim(ctx context.Context, cluster *v1alpha1.StorageCluster,
 }
 
 func nameTaken(name string) error {
-	return operation.Fail("spec.pvcTemplate.metadata.name: PVC %s exists, and a restore never touches one; make a new BackupRestore with another name", name)
+	return operation.Fail(
+		"spec.pvcTemplate.metadata.name: PVC %s exists, and a restore never touches one; make a new BackupRestore with another name",
+		name,
+	)
 }
 
 // class returns the pool's StorageClass, or what it would be if the pool has none.
@@ -197,7 +213,11 @@ func ineffective(spec corev1.PersistentVolumeClaimSpec, class string) (notes []s
 		}
 	}
 	const ownPV = "the PVC is bound to the restored volume"
-	note(ptr.Deref(spec.StorageClassName, class) != class, "storageClassName", "the pool's class, "+class+", is used; choose a pool with spec.targetPool")
+	note(
+		ptr.Deref(spec.StorageClassName, class) != class,
+		"storageClassName",
+		"the pool's class, "+class+", is used; choose a pool with spec.targetPool",
+	)
 	note(spec.VolumeName != "", "volumeName", ownPV)
 	note(spec.Selector != nil, "selector", ownPV)
 	note(spec.DataSource != nil || spec.DataSourceRef != nil, "dataSource", ownPV)

@@ -17,8 +17,14 @@ func TestARestoreGoesWhereThereIsRoom(t *testing.T) {
 		return storage.Node{ID: id, Status: storage.NodeOnline, SecondaryID: "other", MaxSubsystems: slots}
 	}
 	state := &storage.State{
-		Nodes:   []storage.Node{node("full", 1), node("shared", 2), node("wide", 9)},
-		Volumes: []storage.Volume{{NodeID: "full", NQN: "a"}, {NodeID: "shared", NQN: "b"}, {NodeID: "shared", NQN: "b"}, {NodeID: "wide", NQN: "c"}, {NodeID: "wide", NQN: "d"}},
+		Nodes: []storage.Node{node("full", 1), node("shared", 2), node("wide", 9)},
+		Volumes: []storage.Volume{
+			{NodeID: "full", NQN: "a"},
+			{NodeID: "shared", NQN: "b"},
+			{NodeID: "shared", NQN: "b"},
+			{NodeID: "wide", NQN: "c"},
+			{NodeID: "wide", NQN: "d"},
+		},
 	}
 	for original, want := range map[string]string{"shared": "shared", "full": "wide", "gone": "wide"} {
 		got, err := targetNode(state, "", original)

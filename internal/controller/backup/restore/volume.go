@@ -101,7 +101,12 @@ func (p *pass) takenOver(ctx context.Context) (bool, error) {
 	if pvs, err := volumes.PVs(ctx, p.Client, p.status.RestoredLvolID); len(pvs) > 0 || err != nil {
 		return true, err
 	}
-	if err := p.Live.Get(ctx, client.ObjectKey{Name: manifest.RestoredName(p.restore)}, &corev1.PersistentVolume{}); client.IgnoreNotFound(err) != nil || err == nil {
+	if err := p.Live.Get(
+		ctx,
+		client.ObjectKey{Name: manifest.RestoredName(p.restore)},
+		&corev1.PersistentVolume{},
+	); client.IgnoreNotFound(err) != nil ||
+		err == nil {
 		return true, err
 	}
 	if p.status.Phase != v1alpha1.RestorePVCBinding {

@@ -63,7 +63,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.Client.List(ctx, &list, client.InNamespace(request.Namespace)); err != nil {
 		return reconcile.Result{}, fmt.Errorf("listing storage clusters: %w", err)
 	}
-	clusters := slices.DeleteFunc(list.Items, func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == "" || c.DeletionTimestamp != nil })
+	clusters := slices.DeleteFunc(
+		list.Items,
+		func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == "" || c.DeletionTimestamp != nil },
+	)
 	slices.SortFunc(clusters, func(a, b v1alpha1.StorageCluster) int { return strings.Compare(a.Name, b.Name) })
 
 	lvol := &v1alpha1.Lvol{}
@@ -121,8 +124,16 @@ func (r *Reconciler) fill(ctx context.Context, lvol *v1alpha1.Lvol, clusters []v
 	show(lvol, entries)
 	switch {
 	case !clusterFound:
-		status.MarkWaiting(lvol, v1alpha1.ReasonInvalidCluster, "spec.clusterName: no StorageCluster with a UUID matches in this namespace; create it, or correct the name")
+		status.MarkWaiting(
+			lvol,
+			v1alpha1.ReasonInvalidCluster,
+			"spec.clusterName: no StorageCluster with a UUID matches in this namespace; create it, or correct the name",
+		)
 	case !poolFound:
-		status.MarkWaiting(lvol, v1alpha1.ReasonInvalidSpec, fmt.Sprintf("spec.poolName: the backend has no pool %.253q; create it, or correct the name", lvol.Spec.PoolName))
+		status.MarkWaiting(
+			lvol,
+			v1alpha1.ReasonInvalidSpec,
+			fmt.Sprintf("spec.poolName: the backend has no pool %.253q; create it, or correct the name", lvol.Spec.PoolName),
+		)
 	}
 }

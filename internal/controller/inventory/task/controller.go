@@ -85,7 +85,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	var cluster v1alpha1.StorageCluster
 	switch err := r.Client.Get(ctx, client.ObjectKey{Namespace: task.Namespace, Name: task.Spec.ClusterName}, &cluster); {
 	case apierrors.IsNotFound(err):
-		status.MarkWaiting(task, v1alpha1.ReasonInvalidCluster, fmt.Sprintf("spec.clusterName: no StorageCluster %.253q in this namespace; create it, or correct the name", task.Spec.ClusterName))
+		status.MarkWaiting(
+			task,
+			v1alpha1.ReasonInvalidCluster,
+			fmt.Sprintf("spec.clusterName: no StorageCluster %.253q in this namespace; create it, or correct the name", task.Spec.ClusterName),
+		)
 	case err != nil:
 		return reconcile.Result{}, fmt.Errorf("reading the cluster: %w", err)
 	case cluster.Status.UUID == "":
@@ -125,7 +129,11 @@ func (r *Reconciler) fetch(ctx context.Context, task *v1alpha1.Task, cluster str
 	}
 	switch one, err := r.Backend.Task(ctx, cluster, id); {
 	case simplyblock.IsBare(err):
-		status.MarkStalled(task, v1alpha1.ReasonTaskNotFound, "spec.taskID: the backend does not know this task, or cannot show its kind; check the UUID")
+		status.MarkStalled(
+			task,
+			v1alpha1.ReasonTaskNotFound,
+			"spec.taskID: the backend does not know this task, or cannot show its kind; check the UUID",
+		)
 	case err != nil:
 		status.MarkUnknown(task, err)
 	default:

@@ -29,7 +29,11 @@ func show(task *v1alpha1.Task, tasks []storage.Task) {
 	task.Status.Tasks = entries[max(len(entries)-maxTasks, 0):]
 	switch {
 	case len(entries) == 0 && task.Spec.TaskID != "":
-		status.MarkStalled(task, v1alpha1.ReasonTaskNotFound, fmt.Sprintf("spec.taskID: the backend lists no task %.64q; remove the field to see the UUIDs", task.Spec.TaskID))
+		status.MarkStalled(
+			task,
+			v1alpha1.ReasonTaskNotFound,
+			fmt.Sprintf("spec.taskID: the backend lists no task %.64q; remove the field to see the UUIDs", task.Spec.TaskID),
+		)
 	case len(entries) > maxTasks:
 		status.MarkReady(task, v1alpha1.ReasonTruncated, fmt.Sprintf("only the newest %d of %d tasks are listed", maxTasks, len(entries)))
 	default:

@@ -51,7 +51,10 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		requests := unfinished(ctx, obj.GetNamespace())
 		// A lock whose holder is gone must be noticed too.
 		if cluster, ok := obj.(*v1alpha1.StorageCluster); ok && cluster.Status.ActiveOpsRef != "" {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: cluster.Namespace, Name: cluster.Status.ActiveOpsRef}})
+			requests = append(
+				requests,
+				reconcile.Request{NamespacedName: client.ObjectKey{Namespace: cluster.Namespace, Name: cluster.Status.ActiveOpsRef}},
+			)
 		}
 		return requests
 	})

@@ -54,12 +54,19 @@ func (p *pass) begin(ctx context.Context) (*operation.Wait, error) {
 	}
 	var clusters v1alpha1.StorageClusterList
 	var ops v1alpha1.StorageClusterOpsList
-	if err := errors.Join(p.Live.List(ctx, &clusters, client.InNamespace(p.op.Namespace)), p.Live.List(ctx, &ops, client.InNamespace(p.op.Namespace))); err != nil {
+	if err := errors.Join(
+		p.Live.List(ctx, &clusters, client.InNamespace(p.op.Namespace)),
+		p.Live.List(ctx, &ops, client.InNamespace(p.op.Namespace)),
+	); err != nil {
 		return nil, fmt.Errorf("listing clusters and their operations: %w", err)
 	}
 	i := slices.IndexFunc(clusters.Items, func(c v1alpha1.StorageCluster) bool { return c.Name == p.op.Spec.ClusterRef })
 	if i < 0 {
-		return nil, operation.Fail("spec.clusterRef: no StorageCluster %q in namespace %s; take a name from `kubectl get storageclusters`", p.op.Spec.ClusterRef, p.op.Namespace)
+		return nil, operation.Fail(
+			"spec.clusterRef: no StorageCluster %q in namespace %s; take a name from `kubectl get storageclusters`",
+			p.op.Spec.ClusterRef,
+			p.op.Namespace,
+		)
 	}
 	cluster := &clusters.Items[i]
 	if p.Subject = cluster; p.SkipFulfilled(cluster.Status.FulfilledRequests, string(p.op.Spec.Action)) {
@@ -126,7 +133,10 @@ func (p *pass) action() operation.Action {
 	case v1alpha1.ClusterRestart:
 		return action("the cluster has restarted, and is active and in sync", startAgain, slices.Concat(stop, start)...)
 	case v1alpha1.ClusterRollingRestart:
-		return action("all nodes have restarted and are in sync", []operation.Step{settle, {Name: "StartingAgain", Do: p.ifDisrupted(p.startCurrent)}}, p.rolling()...)
+		return action(
+			"all nodes have restarted and are in sync",
+			[]operation.Step{settle, {Name: "StartingAgain", Do: p.ifDisrupted(p.startCurrent)}},
+			p.rolling()...)
 	}
 	return operation.Action{}
 }

@@ -32,12 +32,20 @@ func (p *pass) refreshAgents(ctx context.Context) (*operation.Wait, error) {
 		return nil, err
 	}
 	var pods corev1.PodList
-	if err := p.Live.List(ctx, &pods, client.InNamespace(p.op.Namespace), client.MatchingLabels{manifest.LabelApp: manifest.AgentApp}); err != nil {
+	if err := p.Live.List(
+		ctx,
+		&pods,
+		client.InNamespace(p.op.Namespace),
+		client.MatchingLabels{manifest.LabelApp: manifest.AgentApp},
+	); err != nil {
 		return nil, fmt.Errorf("listing storage-node pods: %w", err)
 	}
 	var waiting []string
 	for _, worker := range workers {
-		if !slices.ContainsFunc(worker.Nodes, func(id string) bool { return slices.Contains(p.op.Status.NodeRollingRestartStatus.CurrentNodes, id) }) {
+		if !slices.ContainsFunc(
+			worker.Nodes,
+			func(id string) bool { return slices.Contains(p.op.Status.NodeRollingRestartStatus.CurrentNodes, id) },
+		) {
 			continue
 		}
 		switch ready, err := p.refreshAgent(ctx, worker.Name, pods.Items); {

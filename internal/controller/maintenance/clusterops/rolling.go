@@ -66,7 +66,10 @@ func (p *pass) shortenWave(ctx context.Context) error {
 	if len(status.Disrupted) == 0 || status.Claim == nil {
 		return nil
 	}
-	rest := slices.DeleteFunc(slices.Clone(status.NodeRollingRestartStatus.CurrentNodes), func(id string) bool { return slices.Contains(status.Disrupted, id) })
+	rest := slices.DeleteFunc(
+		slices.Clone(status.NodeRollingRestartStatus.CurrentNodes),
+		func(id string) bool { return slices.Contains(status.Disrupted, id) },
+	)
 	unfit, err := p.unfitWorkers(ctx, nil, rest)
 	if answer := ledger.Answer(p.Steps.Cluster.Status.Budget, p.op.UID, *status.Claim); !answer.Granted || len(unfit) > 0 {
 		status.NodeRollingRestartStatus.CurrentNodes = slices.Clone(status.Disrupted)

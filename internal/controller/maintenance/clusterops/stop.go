@@ -181,7 +181,13 @@ func (p *pass) users(ctx context.Context, state *storage.State) ([]string, error
 	if err != nil || len(consumers) == 0 {
 		return nil, err
 	}
-	return []string{fmt.Sprintf("pods use the cluster's volumes (%s); stop them, or annotate this operation with %s", storage.Names(consumers), v1alpha1.AnnotationOverrideUntil)}, nil
+	return []string{
+		fmt.Sprintf(
+			"pods use the cluster's volumes (%s); stop them, or annotate this operation with %s",
+			storage.Names(consumers),
+			v1alpha1.AnnotationOverrideUntil,
+		),
+	}, nil
 }
 
 // awaitStop lets a node that is stopping get to offline, before a shutdown is undone.

@@ -140,7 +140,10 @@ func (p *pass) advanceAll(ctx context.Context) (again time.Duration, err error) 
 			again = next
 		}
 	}
-	p.cluster.Status.Drains = slices.DeleteFunc(p.cluster.Status.Drains, func(d v1alpha1.WorkerDrain) bool { return slices.Contains(over, d.Worker) })
+	p.cluster.Status.Drains = slices.DeleteFunc(
+		p.cluster.Status.Drains,
+		func(d v1alpha1.WorkerDrain) bool { return slices.Contains(over, d.Worker) },
+	)
 	return again, p.recordStopped(ctx)
 }
 

@@ -39,7 +39,12 @@ func (p *pass) newDrain(entry v1alpha1.WorkerDrain) *drain {
 	}
 	d.requested = disruption.Requested(d.worker.Node, p.Timing.DrainLapse)
 	d.steps = &operation.Run{
-		Env: p.Env, Cluster: p.cluster, Holder: disruption.DrainHolder(entry.Worker), Worker: entry.Worker, Progress: &d.Progress, Notify: d.notify,
+		Env:      p.Env,
+		Cluster:  p.cluster,
+		Holder:   disruption.DrainHolder(entry.Worker),
+		Worker:   entry.Worker,
+		Progress: &d.Progress,
+		Notify:   d.notify,
 		Save: func(ctx context.Context) error {
 			d.store()
 			return p.save(ctx)
@@ -194,7 +199,10 @@ func (d *drain) abandoned(state *storage.State) bool {
 func (d *drain) awaitReturn(ctx context.Context) (*operation.Wait, error) {
 	p := d.pass
 	if d.Vanished {
-		return operation.Blocked("waiting for the worker", "its Node has been deleted; bring it back under the same name, or relocate its nodes with action migrate"), nil
+		return operation.Blocked(
+			"waiting for the worker",
+			"its Node has been deleted; bring it back under the same name, or relocate its nodes with action migrate",
+		), nil
 	}
 	if d.requested && p.state != nil && len(d.worker.Serving(p.state)) > 0 {
 		d.again()
@@ -252,7 +260,10 @@ func (d *drain) suspendAgain(ctx context.Context) (*operation.Wait, error) {
 
 // awaitSync keeps the worker's place among maxConcurrentWorkerRestarts until redundancy is back.
 func (d *drain) awaitSync(context.Context) (*operation.Wait, error) {
-	if slices.ContainsFunc(d.pass.cluster.Status.Budget.Charges, func(c v1alpha1.Charge) bool { return slices.Contains(d.Disrupted, c.Node) }) {
+	if slices.ContainsFunc(
+		d.pass.cluster.Status.Budget.Charges,
+		func(c v1alpha1.Charge) bool { return slices.Contains(d.Disrupted, c.Node) },
+	) {
 		return operation.Waiting("its nodes have been started; waiting until they are back in sync"), nil
 	}
 	return nil, nil

@@ -44,7 +44,11 @@ func (p *pass) protect(ctx context.Context) error {
 }
 
 // applyBudgets takes away before it adds, so that no pod is ever under two of Ballast's budgets.
-func (p *pass) applyBudgets(ctx context.Context, existing []policyv1.PodDisruptionBudget, wanted map[string]*policyv1.PodDisruptionBudget) error {
+func (p *pass) applyBudgets(
+	ctx context.Context,
+	existing []policyv1.PodDisruptionBudget,
+	wanted map[string]*policyv1.PodDisruptionBudget,
+) error {
 	var grow []*policyv1.PodDisruptionBudget
 	for i := range existing {
 		budget := &existing[i]
@@ -80,7 +84,8 @@ func (p *pass) applyBudgets(ctx context.Context, existing []policyv1.PodDisrupti
 
 // knowsOpen keeps a failed reading from passing for a worker without storage.
 func (p *pass) knowsOpen(budget *policyv1.PodDisruptionBudget) bool {
-	return p.state != nil || slices.ContainsFunc(p.workers, func(w topology.Worker) bool { return manifest.WorkerKey(w.Name) == budget.Labels[manifest.LabelWorker] })
+	return p.state != nil ||
+		slices.ContainsFunc(p.workers, func(w topology.Worker) bool { return manifest.WorkerKey(w.Name) == budget.Labels[manifest.LabelWorker] })
 }
 
 func size(budget *policyv1.PodDisruptionBudget) (values int) {
@@ -130,5 +135,11 @@ func (p *pass) markProtection(guarded disruption.Protection, failed error) {
 	case len(gaps) > 0:
 		reason = v1alpha1.ReasonUnprotected
 	}
-	status.SetCondition(p.cluster, v1alpha1.ConditionWorkersProtected, reason == v1alpha1.ReasonProtected, reason, strings.Join(slices.Concat(conflicts, gaps), "; "))
+	status.SetCondition(
+		p.cluster,
+		v1alpha1.ConditionWorkersProtected,
+		reason == v1alpha1.ReasonProtected,
+		reason,
+		strings.Join(slices.Concat(conflicts, gaps), "; "),
+	)
 }

@@ -137,7 +137,12 @@ func (r *Reconciler) look(ctx context.Context, reader client.Reader, key client.
 // guardsOf returns a cluster's guards by worker, oldest first.
 func guardsOf(ctx context.Context, reader client.Reader, cluster client.ObjectKey) (map[string][]*corev1.Pod, error) {
 	var pods corev1.PodList
-	if err := reader.List(ctx, &pods, client.InNamespace(cluster.Namespace), client.MatchingLabels{manifest.LabelRole: manifest.GuardRole}); err != nil {
+	if err := reader.List(
+		ctx,
+		&pods,
+		client.InNamespace(cluster.Namespace),
+		client.MatchingLabels{manifest.LabelRole: manifest.GuardRole},
+	); err != nil {
 		return nil, fmt.Errorf("listing the guards: %w", err)
 	}
 	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int {

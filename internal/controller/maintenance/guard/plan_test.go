@@ -17,7 +17,13 @@ import (
 // postWith builds a post from words. A pod is named by its states, such as "old-pending".
 func postWith(name, states string, pods ...string) post {
 	is := func(state string) bool { return strings.Contains(states, state) }
-	at := post{Worker: topology.Worker{Name: name, Nodes: []string{name}}, ready: !is("unready"), cordoned: is("cordoned"), open: is("open"), retryBefore: time.Unix(1, 0)}
+	at := post{
+		Worker:      topology.Worker{Name: name, Nodes: []string{name}},
+		ready:       !is("unready"),
+		cordoned:    is("cordoned"),
+		open:        is("open"),
+		retryBefore: time.Unix(1, 0),
+	}
 	if is("held") {
 		at.blockers = []string{"a peer is offline"}
 	}

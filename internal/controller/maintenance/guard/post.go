@@ -93,7 +93,8 @@ func ended(pod *corev1.Pod) bool {
 }
 
 func running(pod *corev1.Pod) bool {
-	return !ended(pod) && slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil })
+	return !ended(pod) &&
+		slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running != nil })
 }
 
 // trouble says why a pod does not run, unless it is merely starting.

@@ -28,7 +28,11 @@ func (p *pass) action() action {
 	case v1alpha1.ActionMigrate:
 		return relocation{p}.action(settle)
 	case v1alpha1.ActionSuspend:
-		return action{success: "the node is suspended", undo: []operation.Step{settle, resumeAgain}, steps: []operation.Step{{Name: "Suspending", Do: p.suspend}}}
+		return action{
+			success: "the node is suspended",
+			undo:    []operation.Step{settle, resumeAgain},
+			steps:   []operation.Step{{Name: "Suspending", Do: p.suspend}},
+		}
 	case v1alpha1.ActionResume:
 		return action{success: "the node is online", undo: []operation.Step{settle}, steps: []operation.Step{{Name: "Resuming", Do: p.resume}}}
 	case v1alpha1.ActionRemove:
@@ -121,6 +125,9 @@ func (p *pass) unfit(node storage.Node, verb string) (*operation.Wait, error) {
 		return nil, operation.Fail("%s is offline and cannot be %s; start it with action restart", node, verb)
 	default:
 		p.Steps.Await(observer.Nodes)
-		return operation.Blocked("waiting for the node", fmt.Sprintf("%s is %s and cannot be %s; wait for it to recover, or delete this operation and restart it", node, node.Status, verb)), nil
+		return operation.Blocked(
+			"waiting for the node",
+			fmt.Sprintf("%s is %s and cannot be %s; wait for it to recover, or delete this operation and restart it", node, node.Status, verb),
+		), nil
 	}
 }

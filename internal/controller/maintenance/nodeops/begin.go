@@ -41,9 +41,16 @@ func (p *pass) validate() error {
 	}
 	switch {
 	case p.node == nil:
-		return operation.Fail("spec.storageNodeRef: no StorageNode %q in namespace %s; take a name from `kubectl get storagenodes`", p.op.Spec.StorageNodeRef, p.op.Namespace)
+		return operation.Fail(
+			"spec.storageNodeRef: no StorageNode %q in namespace %s; take a name from `kubectl get storagenodes`",
+			p.op.Spec.StorageNodeRef,
+			p.op.Namespace,
+		)
 	case p.op.Spec.Action == v1alpha1.ActionRemove && p.node.Status.UUID == "" && p.node.Status.PostedAt == nil:
-		return operation.Fail("StorageNode %s is not known to the backend, so there is nothing to remove; drop its worker from the set, or delete the StorageNode", p.node.Name)
+		return operation.Fail(
+			"StorageNode %s is not known to the backend, so there is nothing to remove; drop its worker from the set, or delete the StorageNode",
+			p.node.Name,
+		)
 	}
 	return nil
 }
@@ -52,14 +59,27 @@ func (p *pass) findCluster(ctx context.Context) (*v1alpha1.StorageCluster, *oper
 	const message = "waiting for the node"
 	var set v1alpha1.StorageNodeSet
 	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.op.Namespace, Name: p.node.Spec.StorageNodeSetRef}, &set); err != nil {
-		return nil, operation.Blocked(message, fmt.Sprintf("its StorageNodeSet %s does not exist; apply it again", p.node.Spec.StorageNodeSetRef)), client.IgnoreNotFound(err)
+		return nil, operation.Blocked(
+				message,
+				fmt.Sprintf("its StorageNodeSet %s does not exist; apply it again", p.node.Spec.StorageNodeSetRef),
+			), client.IgnoreNotFound(
+				err,
+			)
 	}
 	var cluster v1alpha1.StorageCluster
 	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.op.Namespace, Name: set.Spec.ClusterName}, &cluster); err != nil {
-		return nil, operation.Blocked(message, fmt.Sprintf("its StorageCluster %s does not exist; apply it again", set.Spec.ClusterName)), client.IgnoreNotFound(err)
+		return nil, operation.Blocked(
+				message,
+				fmt.Sprintf("its StorageCluster %s does not exist; apply it again", set.Spec.ClusterName),
+			), client.IgnoreNotFound(
+				err,
+			)
 	}
 	if cluster.Status.UUID == "" || p.node.Status.UUID == "" {
-		return nil, operation.Blocked(message, fmt.Sprintf("StorageNode %s has not joined the cluster yet; its Ready condition says why", p.node.Name)), nil
+		return nil, operation.Blocked(
+			message,
+			fmt.Sprintf("StorageNode %s has not joined the cluster yet; its Ready condition says why", p.node.Name),
+		), nil
 	}
 	return &cluster, nil, nil
 }

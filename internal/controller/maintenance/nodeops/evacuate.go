@@ -219,7 +219,12 @@ func (p *pass) create(ctx context.Context, migrations []*v1alpha1.VolumeMigratio
 // their own, and the queue keeps shutdowns away until they have.
 func (p *pass) recallMigrations(ctx context.Context) (*operation.Wait, error) {
 	var migrations v1alpha1.VolumeMigrationList
-	if err := p.Live.List(ctx, &migrations, client.InNamespace(p.op.Namespace), client.MatchingLabels{v1alpha1.LabelDrainNode: p.op.Status.NodeUUID}); err != nil {
+	if err := p.Live.List(
+		ctx,
+		&migrations,
+		client.InNamespace(p.op.Namespace),
+		client.MatchingLabels{v1alpha1.LabelDrainNode: p.op.Status.NodeUUID},
+	); err != nil {
 		return nil, fmt.Errorf("listing volume migrations: %w", err)
 	}
 	for i := range migrations.Items {

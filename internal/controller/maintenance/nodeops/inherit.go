@@ -45,14 +45,22 @@ func (p *pass) inheritRelocation(ctx context.Context) error {
 	}
 	if promoting && status.WorkerNode == target {
 		// The old worker's name is lost, so the set cannot be checked for it.
-		p.Succeed(v1alpha1.ReasonSucceeded, fmt.Sprintf("simplyblock's operator had moved the node to %s; check that its set lists that worker and not the old one", target))
+		p.Succeed(
+			v1alpha1.ReasonSucceeded,
+			fmt.Sprintf("simplyblock's operator had moved the node to %s; check that its set lists that worker and not the old one", target),
+		)
 		return nil
 	}
 	var worker corev1.Node
 	if err := p.Client.Get(ctx, client.ObjectKey{Name: target}, &worker); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("reading worker %s: %w", target, err)
 	}
-	status.Relocation = &v1alpha1.Relocation{Labeled: true, Started: true, TargetIP: topology.WorkerIP(&worker), Promoted: promoting && status.Triggered}
+	status.Relocation = &v1alpha1.Relocation{
+		Labeled:  true,
+		Started:  true,
+		TargetIP: topology.WorkerIP(&worker),
+		Promoted: promoting && status.Triggered,
+	}
 	status.Step, status.CallNode, status.Disrupted = string(v1alpha1.SubPhaseRestarting), p.node.Status.UUID, []string{p.node.Status.UUID}
 	status.Call = operation.InheritedCall(status.StepStartedAt.Time)
 	return nil

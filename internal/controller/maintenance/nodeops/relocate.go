@@ -59,11 +59,17 @@ func (r relocation) moved(node storage.Node) bool {
 // is surely dead is charged already, and the cluster may never be healthy until it has moved.
 func (r relocation) leave(ctx context.Context) (*operation.Wait, error) {
 	state, node, err := r.read(ctx, observer.Nodes)
-	if err != nil || r.moved(node) || node.Status == storage.NodeOffline || node.Status == storage.NodeSchedulable || node.Status == storage.NodeInRestart {
+	if err != nil || r.moved(node) || node.Status == storage.NodeOffline || node.Status == storage.NodeSchedulable ||
+		node.Status == storage.NodeInRestart {
 		return nil, err
 	}
 	// On a live worker, a node that the backend cannot reach may still carry I/O.
-	if alive, err := topology.WorkerAlive(ctx, r.Client, r.source()); err != nil || !alive && !node.Serving() && node.Status != storage.NodeInShutdown {
+	if alive, err := topology.WorkerAlive(
+		ctx,
+		r.Client,
+		r.source(),
+	); err != nil ||
+		!alive && !node.Serving() && node.Status != storage.NodeInShutdown {
 		return nil, err
 	}
 	if node.Serving() && !r.Timing.InFlight(r.op.Status.Call) {
@@ -136,7 +142,10 @@ func (r relocation) startOnTarget(ctx context.Context) (*operation.Wait, error) 
 	}
 	if node.Dead() && !r.Timing.InFlight(r.op.Status.Call) {
 		if !force && node.Status != storage.NodeOffline {
-			return r.standAside("cannot start the node", fmt.Sprintf("%s is %s, and an unforced restart takes only an offline node; remove spec.force", node, node.Status)), nil
+			return r.standAside(
+				"cannot start the node",
+				fmt.Sprintf("%s is %s, and an unforced restart takes only an offline node; remove spec.force", node, node.Status),
+			), nil
 		}
 		switch blocker, err := r.oldPodBlocker(ctx, node); {
 		case err != nil:
@@ -166,10 +175,18 @@ func (r relocation) goRoundAgain() (*operation.Wait, error) {
 	record := r.record()
 	record.Started, r.op.Status.Claim = false, nil
 	if record.Returns++; record.Returns >= maxReturns {
-		return nil, operation.Fail("the node came back on %s %d times, and stays there; check that %s has its devices and data interfaces, and read the control plane's log",
-			r.source(), record.Returns, r.target())
+		return nil, operation.Fail(
+			"the node came back on %s %d times, and stays there; check that %s has its devices and data interfaces, and read the control plane's log",
+			r.source(),
+			record.Returns,
+			r.target(),
+		)
 	}
-	message := fmt.Sprintf("the backend brought the node back on %s instead of %s; trying again under the safety budget", r.source(), r.target())
+	message := fmt.Sprintf(
+		"the backend brought the node back on %s instead of %s; trying again under the safety budget",
+		r.source(),
+		r.target(),
+	)
 	r.Notify(status.Event{Warning: true, Reason: v1alpha1.EventMigrateReturned, Message: message})
 	r.keepWarning(message)
 	return r.backTo(v1alpha1.SubPhaseMigrating, message)
@@ -179,7 +196,9 @@ func (r relocation) complete(ctx context.Context) (*operation.Wait, error) {
 	if wait, err := r.awaitPlane(ctx); wait != nil || err != nil {
 		return wait, err
 	}
-	r.Notify(status.Event{Reason: v1alpha1.EventMigrateCompleted, Message: fmt.Sprintf("the node has moved from %s to %s", r.source(), r.target())})
+	r.Notify(
+		status.Event{Reason: v1alpha1.EventMigrateCompleted, Message: fmt.Sprintf("the node has moved from %s to %s", r.source(), r.target())},
+	)
 	return nil, nil
 }
 

@@ -46,10 +46,17 @@ func (r relocation) sendPromote(ctx context.Context) (*operation.Wait, error) {
 	}
 	if awaitsPromotion(node) {
 		wait := r.Steps.Pending("promote request")
-		wait.Blockers = []string{fmt.Sprintf("%s still has devices that are new or not written off; if this lasts, see the control plane's log", node)}
+		wait.Blockers = []string{
+			fmt.Sprintf("%s still has devices that are new or not written off; if this lasts, see the control plane's log", node),
+		}
 		return wait, nil
 	}
-	r.Notify(status.Event{Reason: v1alpha1.EventMigratePromoted, Message: "the node was promoted on " + r.target() + "; the cluster rebalances in the background"})
+	r.Notify(
+		status.Event{
+			Reason:  v1alpha1.EventMigratePromoted,
+			Message: "the node was promoted on " + r.target() + "; the cluster rebalances in the background",
+		},
+	)
 	r.record().Promoted = true
 	return nil, r.Save(ctx)
 }

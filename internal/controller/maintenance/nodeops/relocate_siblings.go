@@ -38,7 +38,10 @@ func (s site) siblingBlockers(state *storage.State, node storage.Node) []string 
 		case i >= 0 && goesFirst(s.moves[i].Op, s.Op, stopped):
 			blockers = append(blockers, fmt.Sprintf("StorageNodeOps/%s goes first; wait for it", s.moves[i].Op.Name))
 		case !peer.Serving():
-			blockers = append(blockers, fmt.Sprintf("%s is %s, so two hosts would be out after the move; restart it, or relocate it first", peer, peer.Status))
+			blockers = append(
+				blockers,
+				fmt.Sprintf("%s is %s, so two hosts would be out after the move; restart it, or relocate it first", peer, peer.Status),
+			)
 		}
 	}
 	return blockers

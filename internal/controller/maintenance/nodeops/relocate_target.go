@@ -85,8 +85,15 @@ func (r relocation) awaitTarget(ctx context.Context, state *storage.State) (*ope
 func (r relocation) awaitAgent(ctx context.Context, s site) (*operation.Wait, error) {
 	worker, arrivals := s.workers[r.target()], s.moves.To(r.target())
 	if !arrivals.Has(s.Node) || worker.Labels[manifest.LabelSet] != s.set.Name ||
-		worker.Annotations[v1alpha1.AnnotationAgentConfig] != manifest.AgentRevision(s.set, manifest.AgentConfig(r.Steps.Cluster, arrivals.Settings(s.set))) {
-		return operation.Waiting("waiting for StorageNodeSet %s to configure and label %s; if this lasts, its Ready condition says why", s.set.Name, worker.Name), nil
+		worker.Annotations[v1alpha1.AnnotationAgentConfig] != manifest.AgentRevision(
+			s.set,
+			manifest.AgentConfig(r.Steps.Cluster, arrivals.Settings(s.set)),
+		) {
+		return operation.Waiting(
+			"waiting for StorageNodeSet %s to configure and label %s; if this lasts, its Ready condition says why",
+			s.set.Name,
+			worker.Name,
+		), nil
 	}
 	if !r.record().Labeled {
 		r.record().Labeled = true
@@ -105,7 +112,10 @@ func (r relocation) awaitAgent(ctx context.Context, s site) (*operation.Wait, er
 	case len(blockers) > 0:
 		return operation.Blocked("waiting for the worker", blockers...), nil
 	case !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName == worker.Name && topology.PodReady(&pod) }):
-		return operation.Waiting("waiting for storage-node-api pod on %s; if there is none, compare the worker's taints with the set's tolerations", worker.Name), nil
+		return operation.Waiting(
+			"waiting for storage-node-api pod on %s; if there is none, compare the worker's taints with the set's tolerations",
+			worker.Name,
+		), nil
 	case !slices.ContainsFunc(endpoints.Items, func(slice discoveryv1.EndpointSlice) bool {
 		return manifest.Publishes(&slice, worker.Name, topology.WorkerIP(worker))
 	}):
@@ -124,7 +134,11 @@ func (s site) refusal(state *storage.State) string {
 		return fmt.Sprintf("node %s has been removed from the cluster", state.NodeName(s.Op.Status.NodeUUID))
 	}
 	if denied := s.Denied(s.set); len(denied) > 0 {
-		return fmt.Sprintf("spec.newSsdPcie: the pcieDenyList of StorageNodeSet %s excludes %s; take it off that list", s.set.Name, storage.List(denied))
+		return fmt.Sprintf(
+			"spec.newSsdPcie: the pcieDenyList of StorageNodeSet %s excludes %s; take it off that list",
+			s.set.Name,
+			storage.List(denied),
+		)
 	}
 	cause := s.unfitWorker()
 	if cause == "" {
@@ -181,11 +195,20 @@ func (s site) unfitCompany(state *storage.State, node storage.Node) string {
 		peer, _ := state.Node(other.Status.UUID)
 		switch {
 		case other.Status.UUID == "" || topology.Retired(other):
-			return fmt.Sprintf("is held by StorageNode %s, which runs no node; drop the worker from its set's workerNodes, and delete that StorageNode", other.Name)
+			return fmt.Sprintf(
+				"is held by StorageNode %s, which runs no node; drop the worker from its set's workerNodes, and delete that StorageNode",
+				other.Name,
+			)
 		case standsBy(state, peer, node):
-			return fmt.Sprintf("carries the node's standby, StorageNode %s, so one host would hold both paths of its volumes; name a worker without storage", other.Name)
+			return fmt.Sprintf(
+				"carries the node's standby, StorageNode %s, so one host would hold both paths of its volumes; name a worker without storage",
+				other.Name,
+			)
 		case standsBy(state, node, peer):
-			return fmt.Sprintf("carries StorageNode %s, which the node stands by for, so one host would hold both paths of its volumes; name a worker without storage", other.Name)
+			return fmt.Sprintf(
+				"carries StorageNode %s, which the node stands by for, so one host would hold both paths of its volumes; name a worker without storage",
+				other.Name,
+			)
 		case !topology.Siblings(s.Node, other) || peer.Domain != node.Domain:
 			return fmt.Sprintf("carries, or is about to get, StorageNode %s; name a worker without storage", other.Name)
 		}

@@ -17,14 +17,18 @@ import (
 func plainSite() (site, *storage.State) {
 	node := func(name, worker string) *v1alpha1.StorageNode {
 		return &v1alpha1.StorageNode{
-			ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: v1alpha1.StorageNodeSpec{WorkerNode: worker}, Status: v1alpha1.StorageNodeStatus{UUID: name},
+			ObjectMeta: metav1.ObjectMeta{
+				Name: name,
+			},
+			Spec:   v1alpha1.StorageNodeSpec{WorkerNode: worker},
+			Status: v1alpha1.StorageNodeStatus{UUID: name},
 		}
 	}
 	op := &v1alpha1.StorageNodeOps{Spec: v1alpha1.StorageNodeOpsSpec{TargetWorkerNode: "new.x"}}
 	op.Status.NodeUUID, op.Status.WorkerNode = "a", "old.x"
 	s := site{
 		Relocation: topology.Relocation{Op: op, Node: node("a", "old.x")},
-		set:  &v1alpha1.StorageNodeSet{Spec: v1alpha1.StorageNodeSetSpec{WorkerNodes: []string{"old.x", "other.x"}}},
+		set:        &v1alpha1.StorageNodeSet{Spec: v1alpha1.StorageNodeSetSpec{WorkerNodes: []string{"old.x", "other.x"}}},
 		workers: map[string]*corev1.Node{"new.x": {Status: corev1.NodeStatus{
 			Addresses:  []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "192.0.2.9"}},
 			Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},

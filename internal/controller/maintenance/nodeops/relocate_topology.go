@@ -81,7 +81,11 @@ func (s site) relist() {
 	spec, source, target := &s.set.Spec, s.Op.Status.WorkerNode, s.Op.Spec.TargetWorkerNode
 	before := spec.DeepCopy()
 	// The worker of a hand-made node need not be listed.
-	if i := slices.Index(spec.WorkerNodes, source); !slices.Contains(spec.WorkerNodes, target) && (i >= 0 || metav1.IsControlledBy(s.Node, s.set)) {
+	if i := slices.Index(
+		spec.WorkerNodes,
+		source,
+	); !slices.Contains(spec.WorkerNodes, target) &&
+		(i >= 0 || metav1.IsControlledBy(s.Node, s.set)) {
 		spec.WorkerNodes = slices.Insert(spec.WorkerNodes, i+1, target)
 	}
 	if overrides, entry := s.Overrides(s.set); entry && slices.Contains(spec.WorkerNodes, target) {

@@ -191,8 +191,12 @@ func (p *pass) removeNode(ctx context.Context) (*operation.Wait, error) {
 	case len(state.VolumesOn(node.ID)) > 0:
 		return p.backTo(v1alpha1.SubPhaseVerifying, "more volumes have arrived on the node")
 	case call != nil && call.Refused && call.Refusals >= maxRemovalRefusals:
-		return nil, operation.Fail("the backend refused the removal %d times (%s). The node holds no volumes and stays in the cluster. Likely causes: %s. The control plane's log has the reason",
-			call.Refusals, call.Error, strings.Join(removal.LikelyCauses(state, node), "; "))
+		return nil, operation.Fail(
+			"the backend refused the removal %d times (%s). The node holds no volumes and stays in the cluster. Likely causes: %s. The control plane's log has the reason",
+			call.Refusals,
+			call.Error,
+			strings.Join(removal.LikelyCauses(state, node), "; "),
+		)
 	}
 	blockers := removal.Refusals(state, node)
 	switch silent, err := topology.AgentMissing(ctx, p.Client, p.op.Namespace, p.op.Status.WorkerNode); {

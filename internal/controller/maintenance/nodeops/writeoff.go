@@ -18,7 +18,12 @@ import (
 // writeOffBlockers says why the node's disks must not be given up. An override of the budget
 // accepts an outage, which ends. Lost data stays lost, so that takes a consent of its own.
 // The reading must be fresh and full, and disksOut is when the disks stopped taking writes, or nil.
-func (p *pass) writeOffBlockers(ctx context.Context, state *storage.State, siblings []string, disksOut *metav1.MicroTime) ([]string, error) {
+func (p *pass) writeOffBlockers(
+	ctx context.Context,
+	state *storage.State,
+	siblings []string,
+	disksOut *metav1.MicroTime,
+) ([]string, error) {
 	node := p.op.Status.NodeUUID
 	stale := ledger.Stale(p.Steps.Charges(state), disksOut, p.Timing.Sync())
 	risk := safety.MayWriteOff(state, safety.WriteOff{Node: node, Siblings: siblings, Stale: stale})

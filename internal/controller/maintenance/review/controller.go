@@ -108,11 +108,20 @@ func (r *Reconciler) look(ctx context.Context, review *v1alpha1.StorageReview) (
 	}
 	switch {
 	case apierrors.IsNotFound(err):
-		return nil, status.Stalled(v1alpha1.ReasonInvalidCluster, "spec.clusterName: no StorageCluster %q in namespace %s; take a name from `kubectl get storageclusters`", key.Name, key.Namespace)
+		return nil, status.Stalled(
+			v1alpha1.ReasonInvalidCluster,
+			"spec.clusterName: no StorageCluster %q in namespace %s; take a name from `kubectl get storageclusters`",
+			key.Name,
+			key.Namespace,
+		)
 	case err != nil:
 		return nil, fmt.Errorf("reading the cluster: %w", err)
 	case w.cluster.Status.UUID == "":
-		return nil, status.Stalled(v1alpha1.ReasonInvalidCluster, "StorageCluster %s does not exist in the backend yet; its Ready condition says why", key.Name)
+		return nil, status.Stalled(
+			v1alpha1.ReasonInvalidCluster,
+			"StorageCluster %s does not exist in the backend yet; its Ready condition says why",
+			key.Name,
+		)
 	}
 	if err := r.read(ctx, review, w); err != nil {
 		return nil, err
@@ -146,7 +155,11 @@ func (r *Reconciler) read(ctx context.Context, review *v1alpha1.StorageReview, w
 }
 
 // reading fetches no more than the question needs.
-func (r *Reconciler) reading(ctx context.Context, cluster *v1alpha1.StorageCluster, spec v1alpha1.StorageReviewSpec) (*storage.State, error) {
+func (r *Reconciler) reading(
+	ctx context.Context,
+	cluster *v1alpha1.StorageCluster,
+	spec v1alpha1.StorageReviewSpec,
+) (*storage.State, error) {
 	switch {
 	case spec.After != "": // The first page has just caused a reading.
 		return r.Observer.Cached(ctx, cluster)

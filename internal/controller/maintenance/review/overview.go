@@ -18,8 +18,14 @@ func (w *world) overview(ctx context.Context) (*v1alpha1.Overview, error) {
 	}
 	cluster, spent := w.state.Cluster, w.spent()
 	overview := &v1alpha1.Overview{
-		Status: string(cluster.Status), Rebalancing: cluster.Rebalancing, Scheme: fmt.Sprintf("%d+%d", cluster.Data, cluster.Parity),
-		Volumes: len(w.state.Volumes), Nodes: w.nodeFacts(w.state, spent.Resyncing), OverdueBackups: status.FirstNames(v1alpha1.OverdueBackups(chains.Items, w.cluster.Name)),
+		Status:      string(cluster.Status),
+		Rebalancing: cluster.Rebalancing,
+		Scheme:      fmt.Sprintf("%d+%d", cluster.Data, cluster.Parity),
+		Volumes: len(
+			w.state.Volumes,
+		),
+		Nodes:          w.nodeFacts(w.state, spent.Resyncing),
+		OverdueBackups: status.FirstNames(v1alpha1.OverdueBackups(chains.Items, w.cluster.Name)),
 	}
 	if w.state.ClusterUnreadable {
 		overview.Status = "unknown"

@@ -56,7 +56,8 @@ func (w *world) planRemoval(ctx context.Context, d *draft, id string) error {
 		d.block(name, disabled)
 	}
 	holder := planned(v1alpha1.ActionRemove, name)
-	w.rehearse(d).claim(name, v1alpha1.ClaimStatus{Holder: holder, Claim: v1alpha1.Claim{Intent: v1alpha1.IntentRemove, Nodes: []string{node.ID}}})
+	w.rehearse(d).
+		claim(name, v1alpha1.ClaimStatus{Holder: holder, Claim: v1alpha1.Claim{Intent: v1alpha1.IntentRemove, Nodes: []string{node.ID}}})
 	if node.Status == storage.NodeOnline {
 		d.block(name, operation.MaySuspend(w.cluster.Status.Budget, holder.UID, w.state, node.ID)...)
 	}
@@ -101,7 +102,12 @@ func (w *world) place(d *draft, request removal.Request, evacuation removal.Plan
 		if v.NodeID != request.Node.ID || v.Deleting {
 			continue
 		}
-		entry := v1alpha1.PlannedVolume{Name: cmp.Or(request.Bindings[v.ID].PVC, v.Name), SizeBytes: v.Size, From: w.name(v.NodeID), Fate: v1alpha1.FateStuck}
+		entry := v1alpha1.PlannedVolume{
+			Name:      cmp.Or(request.Bindings[v.ID].PVC, v.Name),
+			SizeBytes: v.Size,
+			From:      w.name(v.NodeID),
+			Fate:      v1alpha1.FateStuck,
+		}
 		switch {
 		case slices.ContainsFunc(evacuation.System, func(system storage.Volume) bool { return system.ID == v.ID }):
 			entry.Fate = v1alpha1.FateDelete

@@ -54,7 +54,11 @@ func TestWaves(t *testing.T) {
 
 func TestEstimate(t *testing.T) {
 	lasting := func(seconds int, drain bool) v1alpha1.Outage {
-		return v1alpha1.Outage{Drain: drain, Since: metav1.NewTime(storagetest.Now), Until: new(metav1.NewTime(storagetest.Now.Add(time.Duration(seconds) * time.Second)))}
+		return v1alpha1.Outage{
+			Drain: drain,
+			Since: metav1.NewTime(storagetest.Now),
+			Until: new(metav1.NewTime(storagetest.Now.Add(time.Duration(seconds) * time.Second))),
+		}
 	}
 	open := v1alpha1.Outage{Drain: true}
 	assert.Nil(t, estimate([]v1alpha1.Outage{open}, 3))

@@ -63,7 +63,10 @@ func (r *rehearsal) claim(name string, claim v1alpha1.ClaimStatus) {
 
 func (r *rehearsal) end() {
 	if len(r.crowded) > 0 {
-		r.note("%s could go alone, but not together with the rest; if you ask for all at once, Ballast takes them in turn", storage.List(r.crowded))
+		r.note(
+			"%s could go alone, but not together with the rest; if you ask for all at once, Ballast takes them in turn",
+			storage.List(r.crowded),
+		)
 	}
 }
 
@@ -165,7 +168,11 @@ func (w *world) restart(ctx context.Context, r *rehearsal, node storage.Node, fo
 		r.block(name, operation.Ungraceful(node))
 	default:
 		r.claim(name, v1alpha1.ClaimStatus{
-			Holder: planned(v1alpha1.ActionRestart, name), Claim: v1alpha1.Claim{Intent: v1alpha1.IntentStop, Nodes: []string{node.ID}, Force: force},
+			Holder: planned(
+				v1alpha1.ActionRestart,
+				name,
+			),
+			Claim: v1alpha1.Claim{Intent: v1alpha1.IntentStop, Nodes: []string{node.ID}, Force: force},
 		})
 	}
 	return nil
@@ -195,7 +202,12 @@ func (w *world) failOver(ctx context.Context, d *draft, nodes []string) error {
 	})
 	bindings, err := volumes.Bindings(ctx, w.Client, vols)
 	for _, v := range vols {
-		entry := v1alpha1.PlannedVolume{Name: cmp.Or(bindings[v.ID].PVC, v.Name), SizeBytes: v.Size, From: w.name(v.NodeID), Fate: v1alpha1.FateCutOff}
+		entry := v1alpha1.PlannedVolume{
+			Name:      cmp.Or(bindings[v.ID].PVC, v.Name),
+			SizeBytes: v.Size,
+			From:      w.name(v.NodeID),
+			Fate:      v1alpha1.FateCutOff,
+		}
 		if standby := after.Standby(v); standby != "" {
 			entry.Fate, entry.To = v1alpha1.FateFailOver, w.name(standby)
 		}

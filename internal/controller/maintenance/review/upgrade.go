@@ -49,7 +49,9 @@ func (w *world) planUpgrade(ctx context.Context, d *draft) error {
 	if e, limit := d.Estimate, d.DeadlineSeconds; e != nil && limit != nil && len(d.Waves) > 1 && e.LongestSeconds > int64(*limit) {
 		d.Warnings = append(d.Warnings, fmt.Sprintf(
 			"a worker may be held for %s while the one before it recovers, and the platform waits only %s; raise its drain timeout, or pause between workers",
-			time.Duration(e.LongestSeconds)*time.Second, time.Duration(*limit)*time.Second))
+			time.Duration(e.LongestSeconds)*time.Second,
+			time.Duration(*limit)*time.Second,
+		))
 	}
 	return nil
 }
@@ -63,7 +65,10 @@ func (w *world) asFirst(worker topology.Worker, state *storage.State) []string {
 		return nil
 	}
 	budget, claim, in := w.cluster.Status.Budget, disruption.DrainClaim(worker), w.input()
-	budget.Claims = slices.DeleteFunc(slices.Clone(budget.Claims), func(c v1alpha1.ClaimStatus) bool { return c.Holder == claim.Holder && c.Overridden })
+	budget.Claims = slices.DeleteFunc(
+		slices.Clone(budget.Claims),
+		func(c v1alpha1.ClaimStatus) bool { return c.Holder == claim.Holder && c.Overridden },
+	)
 	in.State = state
 	_, answer := ledger.Rehearse(budget, claim, in)
 	return answer.Blockers
@@ -131,6 +136,12 @@ func estimate(outages []v1alpha1.Outage, waves int) *v1alpha1.Estimate {
 	slices.Sort(seconds)
 	median := seconds[len(seconds)/2]
 	return &v1alpha1.Estimate{
-		Samples: len(seconds), FromDrains: fromDrains, WaveSeconds: median, LongestSeconds: slices.Max(seconds), TotalSeconds: median * int64(waves),
+		Samples: len(
+			seconds,
+		),
+		FromDrains:     fromDrains,
+		WaveSeconds:    median,
+		LongestSeconds: slices.Max(seconds),
+		TotalSeconds:   median * int64(waves),
 	}
 }

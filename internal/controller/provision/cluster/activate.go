@@ -153,7 +153,14 @@ func activationBlockers(unadded []string, state *storage.State) []string {
 	if len(members) < need || devices < need || hosts.Len() < needHosts {
 		blockers = append(blockers, fmt.Sprintf(
 			"a %d+%d cluster needs %d nodes and as many devices on at least %d workers, but has %d nodes and %d devices on %d; list more workers in a StorageNodeSet",
-			cluster.Data, cluster.Parity, need, needHosts, len(members), devices, hosts.Len()))
+			cluster.Data,
+			cluster.Parity,
+			need,
+			needHosts,
+			len(members),
+			devices,
+			hosts.Len(),
+		))
 	}
 	if spread := topology.Spread(members); cluster.FailureDomains && (len(spread) < 2 || spread.Skew() > 0) {
 		blockers = append(blockers, fmt.Sprintf(

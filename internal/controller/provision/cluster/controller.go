@@ -126,7 +126,10 @@ func (p *pass) run(ctx context.Context) error {
 		return status.Unreadable(err)
 	}
 	if state.ClusterUnreadable {
-		return status.Waiting(v1alpha1.ReasonProgressing, "the backend serves the nodes but not the cluster's record, as it does while it removes a node")
+		return status.Waiting(
+			v1alpha1.ReasonProgressing,
+			"the backend serves the nodes but not the cluster's record, as it does while it removes a node",
+		)
 	}
 	if p.cluster.Status.CreatedWith == nil && invalid == nil {
 		p.cluster.Status.CreatedWith = record(p.cluster, want)

@@ -45,7 +45,8 @@ func (p *pass) find(ctx context.Context) (string, error) {
 	if upgrade.UID != "" {
 		id, ok := storage.ParseUUID(string(upgrade.Data[keyUUID]))
 		if !ok {
-			return "", status.Stalled(v1alpha1.ReasonInvalidSpec, "key uuid of Secret %s is not a UUID; correct it, or delete the Secret", upgrade.Name).Retried()
+			return "", status.Stalled(v1alpha1.ReasonInvalidSpec, "key uuid of Secret %s is not a UUID; correct it, or delete the Secret", upgrade.Name).
+				Retried()
 		}
 		backend, err := p.Backend.Cluster(ctx, id)
 		if err != nil {
@@ -53,13 +54,15 @@ func (p *pass) find(ctx context.Context) (string, error) {
 		}
 		if backend.Secret != storage.Secret(upgrade.Data[keySecret]) {
 			// Without this proof, a Secret in any namespace could take over any cluster.
-			return "", status.Stalled(v1alpha1.ReasonInvalidSpec, "key secret of Secret %s is not the secret of cluster %s; correct it", upgrade.Name, id).Retried()
+			return "", status.Stalled(v1alpha1.ReasonInvalidSpec, "key secret of Secret %s is not the secret of cluster %s; correct it", upgrade.Name, id).
+				Retried()
 		}
 		return id, nil
 	}
 	clusters, err := p.Backend.Clusters(ctx)
 	if simplyblock.IsBare(err) {
-		return "", status.Waiting(v1alpha1.ReasonBlocked, "the backend cannot list its clusters, as happens while one of them removes a node").Retried()
+		return "", status.Waiting(v1alpha1.ReasonBlocked, "the backend cannot list its clusters, as happens while one of them removes a node").
+			Retried()
 	} else if err != nil {
 		return "", status.BackendError("looking for an existing cluster", err)
 	}

@@ -81,7 +81,8 @@ func (r *Reconciler) destroy(ctx context.Context, cluster *v1alpha1.StorageClust
 	case len(state.Nodes) > 0:
 		return status.Stalled(v1alpha1.ReasonNotEmpty, "the backend cannot delete a cluster that has ever had nodes; %s", remedy)
 	case len(state.Pools) > 0:
-		return status.Stalled(v1alpha1.ReasonNotEmpty, "the backend's cluster still has %d pools; delete them, or %s", len(state.Pools), remedy).Retried()
+		return status.Stalled(v1alpha1.ReasonNotEmpty, "the backend's cluster still has %d pools; delete them, or %s", len(state.Pools), remedy).
+			Retried()
 	}
 	if err := r.Backend.DeleteCluster(ctx, cluster.Status.UUID); err != nil && !simplyblock.IsNotFound(err) {
 		return status.BackendError("deleting the cluster", err)

@@ -44,8 +44,13 @@ func (r *Reconciler) setCSIEntry(ctx context.Context, id string, entry *csiEntry
 		document, err := withEntry(secret.Data[csiSecretKey], id, entry)
 		if err != nil {
 			// The parser's error can quote the document, which holds credentials.
-			return status.Stalled(v1alpha1.ReasonConflict,
-				"key %s of Secret %s/%s is not a JSON object with a list of clusters; repair it, or remove the key", csiSecretKey, r.Namespace, csiSecretName).Retried()
+			return status.Stalled(
+				v1alpha1.ReasonConflict,
+				"key %s of Secret %s/%s is not a JSON object with a list of clusters; repair it, or remove the key",
+				csiSecretKey,
+				r.Namespace,
+				csiSecretName,
+			).Retried()
 		}
 		if document != nil {
 			secret.Data[csiSecretKey] = document

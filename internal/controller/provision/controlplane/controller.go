@@ -42,7 +42,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	before := plane.DeepCopy()
 	if plane.Name != v1alpha1.ControlPlaneName || plane.Namespace != r.Namespace {
-		ignored := status.Stalled(v1alpha1.ReasonIgnored, "only ControlPlane %s/%s counts; put the image there and delete this one", r.Namespace, v1alpha1.ControlPlaneName)
+		ignored := status.Stalled(
+			v1alpha1.ReasonIgnored,
+			"only ControlPlane %s/%s counts; put the image there and delete this one",
+			r.Namespace,
+			v1alpha1.ControlPlaneName,
+		)
 		plane.Status.Message = ignored.Message
 		return operation.Conclude(ctx, r.Env, plane, before, 0, ignored)
 	}

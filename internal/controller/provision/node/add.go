@@ -84,8 +84,12 @@ func quote(text string) string { return `"` + text + `"` }
 func (w *world) progress(add *v1alpha1.AddRequest) *status.Error {
 	switch {
 	case add.Failed:
-		return status.Stalled(v1alpha1.ReasonAddFailed,
-			"adding the worker failed: %s. It is tried again when its settings change, when this StorageNode is deleted, or after %s", add.Trouble, w.timing.Stall)
+		return status.Stalled(
+			v1alpha1.ReasonAddFailed,
+			"adding the worker failed: %s. It is tried again when its settings change, when this StorageNode is deleted, or after %s",
+			add.Trouble,
+			w.timing.Stall,
+		)
 	case w.now.Sub(cmp.Or(add.FirstRequestedAt, &add.RequestedAt).Time) > w.timing.Stall:
 		return status.Stalled(v1alpha1.ReasonAdding, "adding the worker has taken more than %s; %s", w.timing.Stall, likelyCauses)
 	case add.Trouble != "":

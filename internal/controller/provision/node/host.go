@@ -137,7 +137,9 @@ func (w *world) ineffective(h *host, m *member, node storage.Node) []string {
 		notes.Addf("failureDomain", "stays %d, since it counts only when a worker is added", node.Domain)
 	}
 	if own := m.Spec.Overrides; own != nil {
-		alone := &v1alpha1.StorageNodeSet{Spec: v1alpha1.StorageNodeSetSpec{NodeSettings: h.set.Spec.NodeSettings, NodeFailureDomains: h.set.Spec.NodeFailureDomains}}
+		alone := &v1alpha1.StorageNodeSet{
+			Spec: v1alpha1.StorageNodeSetSpec{NodeSettings: h.set.Spec.NodeSettings, NodeFailureDomains: h.set.Spec.NodeFailureDomains},
+		}
 		if !reflect.DeepEqual(topology.Settings(alone, h.name, own), h.settings) {
 			notes.Addf("spec.overrides", "a worker's nodes share the settings of its nodeConfigs entry, or else of its first StorageNode")
 		}

@@ -19,7 +19,11 @@ func (w *world) decide() {
 	if w.state == nil {
 		for _, m := range w.members {
 			if m.hold = w.blind; m.set == nil {
-				m.hold = status.Stalled(v1alpha1.ReasonInvalidSet, "spec.storageNodeSetRef: there is no StorageNodeSet %q in this namespace; create it", m.Spec.StorageNodeSetRef)
+				m.hold = status.Stalled(
+					v1alpha1.ReasonInvalidSet,
+					"spec.storageNodeSetRef: there is no StorageNodeSet %q in this namespace; create it",
+					m.Spec.StorageNodeSetRef,
+				)
 			}
 		}
 		return
@@ -40,7 +44,11 @@ func (w *world) decide() {
 				mirror(m.StorageNode, node, volumes[node.ID])
 				m.hold = w.judge(m, node)
 			case m.Status.UUID != "":
-				m.hold = status.Stalled(v1alpha1.ReasonMissing, "the backend has no node %s; if its cluster was replaced, delete this StorageNode", m.Status.UUID)
+				m.hold = status.Stalled(
+					v1alpha1.ReasonMissing,
+					"the backend has no node %s; if its cluster was replaced, delete this StorageNode",
+					m.Status.UUID,
+				)
 			default:
 				m.Status.Status = ""
 			}
@@ -140,7 +148,12 @@ func mirror(obj *v1alpha1.StorageNode, node storage.Node, volumes int) {
 		CPU: count(node.SPDKCores), Memory: storage.FormatSize(node.SPDKMemory), Volumes: count(volumes),
 		Devices: fmt.Sprintf("%d/%d", node.DeviceCount, node.OnlineDevices),
 	}
-	status.Ports = &v1alpha1.NodePorts{Management: node.Host, NVMeOF: count(node.NVMfPort), Lvol: count(node.LvolPort), RPC: count(node.RPCPort)}
+	status.Ports = &v1alpha1.NodePorts{
+		Management: node.Host,
+		NVMeOF:     count(node.NVMfPort),
+		Lvol:       count(node.LvolPort),
+		RPC:        count(node.RPCPort),
+	}
 	if add := status.Add; add != nil && status.UUID != "" {
 		add.Trouble, add.Failed = "", false
 	}
@@ -166,10 +179,20 @@ func (w *world) hosts() []*host {
 		case m.Status.UUID != "":
 			h.members = append(h.members, m)
 		case rival >= 0:
-			m.hold = status.Stalled(v1alpha1.ReasonConflict, "StorageNode %s already holds this place on worker %s; delete one of the two, or keep the worker in one set",
-				h.members[rival].Name, h.name)
+			m.hold = status.Stalled(
+				v1alpha1.ReasonConflict,
+				"StorageNode %s already holds this place on worker %s; delete one of the two, or keep the worker in one set",
+				h.members[rival].Name,
+				h.name,
+			)
 		case index < 0 || index >= h.slots:
-			m.hold = status.Stalled(v1alpha1.ReasonInvalidSpec, "spec.socketIndex: is %d, but set %s has only slots 0 to %d on a worker", index, m.set.Name, h.slots-1)
+			m.hold = status.Stalled(
+				v1alpha1.ReasonInvalidSpec,
+				"spec.socketIndex: is %d, but set %s has only slots 0 to %d on a worker",
+				index,
+				m.set.Name,
+				h.slots-1,
+			)
 		default:
 			h.members = append(h.members, m)
 		}

@@ -49,14 +49,25 @@ func (w *world) checkSettings(h *host) error {
 	retired := slices.IndexFunc(h.members, func(m *member) bool { return topology.Retired(m.StorageNode) })
 	switch {
 	case retired >= 0:
-		return status.Stalled(v1alpha1.ReasonBlocked, "the backend adds all of a worker's slots at once, but StorageNode %s is retired; give it annotation %s too",
-			h.members[retired].Name, v1alpha1.AnnotationEnrollAgain)
+		return status.Stalled(
+			v1alpha1.ReasonBlocked,
+			"the backend adds all of a worker's slots at once, but StorageNode %s is retired; give it annotation %s too",
+			h.members[retired].Name,
+			v1alpha1.AnnotationEnrollAgain,
+		)
 	case cluster.FailureDomains && h.settings.FailureDomain == nil:
-		return status.Stalled(v1alpha1.ReasonFailureDomainMissing,
-			"the cluster has failure domains, but worker %s has none; set failureDomain in nodeConfigs or in overrides, or use nodeFailureDomains", h.name)
+		return status.Stalled(
+			v1alpha1.ReasonFailureDomainMissing,
+			"the cluster has failure domains, but worker %s has none; set failureDomain in nodeConfigs or in overrides, or use nodeFailureDomains",
+			h.name,
+		)
 	case (cluster.FailureDomains || cluster.Parity > 1) && journal.Count != nil && *journal.Count <= topology.MinJournalCopies:
-		return status.Stalled(v1alpha1.ReasonInvalidSpec,
-			"journalManager.count: is %d, but two parities or failure domains need %d; raise it, or leave it out", *journal.Count, topology.MinJournalCopies+1)
+		return status.Stalled(
+			v1alpha1.ReasonInvalidSpec,
+			"journalManager.count: is %d, but two parities or failure domains need %d; raise it, or leave it out",
+			*journal.Count,
+			topology.MinJournalCopies+1,
+		)
 	case h.worker == nil:
 		return status.Stalled(v1alpha1.ReasonWorkerNotFound, "Kubernetes has no Node %q; correct the name, or let the worker join", h.name)
 	case !activated(w.state):
@@ -66,8 +77,11 @@ func (w *world) checkSettings(h *host) error {
 		return status.Stalled(v1alpha1.ReasonCannotExpand, "worker %s cannot join, and should be taken off the list: %s", h.name, cause)
 	}
 	if !ptr.Deref(h.settings.Expand, false) {
-		return status.Stalled(v1alpha1.ReasonExpandRequired,
-			"the cluster is already activated, so worker %s can only join by expansion, which moves data; set expand: true on the set, in nodeConfigs or in overrides", h.name)
+		return status.Stalled(
+			v1alpha1.ReasonExpandRequired,
+			"the cluster is already activated, so worker %s can only join by expansion, which moves data; set expand: true on the set, in nodeConfigs or in overrides",
+			h.name,
+		)
 	}
 	return nil
 }
@@ -78,7 +92,12 @@ func (w *world) checkWorker(h *host) error {
 	case h.set.DeletionTimestamp != nil:
 		return status.Waiting(v1alpha1.ReasonBlocked, "StorageNodeSet %s is being deleted", h.set.Name)
 	case holder != "" && (holder != h.set.Name || h.worker.Labels[manifest.LabelNodeType] != manifest.NodeType(w.cluster.Name)):
-		return status.Stalled(v1alpha1.ReasonConflict, "worker %s already serves another StorageNodeSet, %s; a worker can be in only one", h.name, holder)
+		return status.Stalled(
+			v1alpha1.ReasonConflict,
+			"worker %s already serves another StorageNodeSet, %s; a worker can be in only one",
+			h.name,
+			holder,
+		)
 	case len(w.moves.To(h.name)) > 0:
 		return status.Waiting(v1alpha1.ReasonBlocked, "a storage node is being relocated to worker %s, so no new one is made there", h.name)
 	case h.ip == "":
@@ -86,8 +105,11 @@ func (w *world) checkWorker(h *host) error {
 	case h.worker.Spec.Unschedulable:
 		return status.Waiting(v1alpha1.ReasonBlocked, "worker %s is cordoned, so its storage node could not start; uncordon it", h.name)
 	case !w.agents.Has(h.name) || h.worker.Annotations[v1alpha1.AnnotationAgentConfig] != revision:
-		return status.Waiting(v1alpha1.ReasonAwaitingAgent,
-			"waiting for the storage-node pod on worker %s to be ready; if there is none, compare the worker's taints with the set's tolerations", h.name)
+		return status.Waiting(
+			v1alpha1.ReasonAwaitingAgent,
+			"waiting for the storage-node pod on worker %s to be ready; if there is none, compare the worker's taints with the set's tolerations",
+			h.name,
+		)
 	}
 	return nil
 }
@@ -110,7 +132,11 @@ func (w *world) checkTurn(h *host, busy []*host) error {
 		case activated(w.state):
 			return status.Waiting(v1alpha1.ReasonQueued, "a cluster expands by one worker at a time; %s goes first", other.name)
 		case w.databases.HasAll(h.name, other.name):
-			return status.Waiting(v1alpha1.ReasonQueued, "workers that run FoundationDB go one at a time, since an add can reboot them; %s is being added", other.name)
+			return status.Waiting(
+				v1alpha1.ReasonQueued,
+				"workers that run FoundationDB go one at a time, since an add can reboot them; %s is being added",
+				other.name,
+			)
 		case other.set == h.set:
 			inSet++
 		}

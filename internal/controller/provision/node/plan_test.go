@@ -20,7 +20,10 @@ import (
 
 // newcomers is a new cluster whose workers x, y and z are ready to be added, two at a time.
 func newcomers() *world {
-	set := &v1alpha1.StorageNodeSet{ObjectMeta: metav1.ObjectMeta{Name: "set"}, Spec: v1alpha1.StorageNodeSetSpec{ClusterName: "c", MaxParallelNodeAdds: new(int32(2))}}
+	set := &v1alpha1.StorageNodeSet{
+		ObjectMeta: metav1.ObjectMeta{Name: "set"},
+		Spec:       v1alpha1.StorageNodeSetSpec{ClusterName: "c", MaxParallelNodeAdds: new(int32(2))},
+	}
 	w := &world{
 		now: storagetest.Now, timing: deps.Timing{Retry: time.Second, Stall: time.Hour}, cluster: &v1alpha1.StorageCluster{},
 		state:   &storage.State{Cluster: storage.Cluster{Status: storage.ClusterUnready}},

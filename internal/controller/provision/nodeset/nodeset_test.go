@@ -42,7 +42,10 @@ func TestWhenAWorkerIsNeeded(t *testing.T) {
 		"an empty-handed backend":      {statuses{{UUID: "online", Status: "online"}}, reading(), true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := post{labelled: true, worker: &corev1.Node{Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: ip}}}}}
+			w := post{
+				labelled: true,
+				worker:   &corev1.Node{Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: ip}}}},
+			}
 			for _, status := range tc.nodes {
 				w.nodes = append(w.nodes, &v1alpha1.StorageNode{Status: status})
 			}

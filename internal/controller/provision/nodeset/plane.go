@@ -72,9 +72,12 @@ func (p *pass) checkTLSChange(ctx context.Context) error {
 	if _, err := fetch(ctx, p.Env, have); err != nil || have.UID == "" || sameTLS(&have.Spec.Template, &want.Spec.Template) {
 		return err
 	}
-	return status.Stalled(v1alpha1.ReasonConflict,
+	return status.Stalled(
+		v1alpha1.ReasonConflict,
 		"the operator's SB_TLS_* settings differ from those of DaemonSet %s, which stays as it is until the backend can be read (%v); set the chart's tls values as simplyblock's are",
-		have.Name, p.blind).Retried()
+		have.Name,
+		p.blind,
+	).Retried()
 }
 
 // entries returns the configuration and the address of each worker that belongs in the plane.
@@ -184,14 +187,24 @@ func (p *pass) ensureShared(ctx context.Context) error {
 
 func (p *pass) image(ctx context.Context) (string, error) {
 	plane := &v1alpha1.ControlPlane{}
-	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.Namespace, Name: v1alpha1.ControlPlaneName}, plane); client.IgnoreNotFound(err) != nil {
+	if err := p.Client.Get(
+		ctx,
+		client.ObjectKey{Namespace: p.Namespace, Name: v1alpha1.ControlPlaneName},
+		plane,
+	); client.IgnoreNotFound(
+		err,
+	) != nil {
 		return "", fmt.Errorf("reading the ControlPlane: %w", err)
 	}
 	if image := cmp.Or(p.set.Spec.ClusterImage, plane.Spec.Image); image != "" {
 		return image, nil
 	}
-	return "", status.Stalled(v1alpha1.ReasonInvalidSpec,
-		"spec.clusterImage: no storage-node image is known; set this field, or spec.image of ControlPlane %s/%s", p.Namespace, v1alpha1.ControlPlaneName)
+	return "", status.Stalled(
+		v1alpha1.ReasonInvalidSpec,
+		"spec.clusterImage: no storage-node image is known; set this field, or spec.image of ControlPlane %s/%s",
+		p.Namespace,
+		v1alpha1.ControlPlaneName,
+	)
 }
 
 // dismantle releases the workers of a deleted set that hold no node. The plane itself goes only
@@ -212,7 +225,8 @@ func (p *pass) dismantle(ctx context.Context) error {
 	}
 	if len(kept) > 0 {
 		p.Events.Emit(status.Event{
-			Reason: v1alpha1.ReasonRetained, Message: "the storage nodes keep running, and applying the set again takes them back: " + status.List(kept, ", "),
+			Reason:  v1alpha1.ReasonRetained,
+			Message: "the storage nodes keep running, and applying the set again takes them back: " + status.List(kept, ", "),
 		}, p.set)
 		return nil
 	}

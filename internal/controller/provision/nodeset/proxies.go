@@ -79,7 +79,8 @@ func proxyAddresses(pods []corev1.Pod, published []discoveryv1.EndpointSlice) ma
 		number, err := strconv.ParseUint(name[1], 10, 16)
 		port, publish := int32(number), topology.PodReady(&pod) //nolint:gosec // Parsed as 16 bits.
 		for _, slice := range published {
-			publish = publish || len(slice.Ports) == 1 && ptr.Deref(slice.Ports[0].Port, 0) == port && manifest.Publishes(&slice, pod.Spec.NodeName, pod.Status.PodIP)
+			publish = publish ||
+				len(slice.Ports) == 1 && ptr.Deref(slice.Ports[0].Port, 0) == port && manifest.Publishes(&slice, pod.Spec.NodeName, pod.Status.PodIP)
 		}
 		if err != nil || !publish {
 			continue

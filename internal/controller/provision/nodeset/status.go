@@ -123,18 +123,35 @@ func (p *pass) mismatches() []string {
 		former := slices.IndexFunc(topology.WorkersOf(node), p.listedButLeft)
 		switch {
 		case former >= 0:
-			found = append(found, fmt.Sprintf("StorageNode %s has moved from %s to %s, so nothing is started on the old worker; replace it in spec.workerNodes",
-				node.Name, topology.WorkersOf(node)[former], worker))
+			found = append(
+				found,
+				fmt.Sprintf("StorageNode %s has moved from %s to %s, so nothing is started on the old worker; replace it in spec.workerNodes",
+					node.Name, topology.WorkersOf(node)[former], worker),
+			)
 		case metav1.IsControlledBy(node, p.set) && !listed(p.set, node):
-			found = append(found, fmt.Sprintf("slot %d of worker %s is no longer listed, but its node keeps running; list it again, or retire StorageNode %s with a remove operation",
-				topology.Index(node), worker, node.Name))
+			found = append(
+				found,
+				fmt.Sprintf(
+					"slot %d of worker %s is no longer listed, but its node keeps running; list it again, or retire StorageNode %s with a remove operation",
+					topology.Index(node),
+					worker,
+					node.Name,
+				),
+			)
 		}
 	}
 	vacant := p.vacant()
 	for _, w := range p.posts() {
 		live, _ := w.records(p.state)
-		if len(live) > len(w.nodes)+len(w.arrivals) && !slices.ContainsFunc(vacant, func(slot topology.Slot) bool { return slot.Worker == w.worker.Name }) {
-			found = append(found, fmt.Sprintf("worker %s runs a node that has no StorageNode; add the worker to spec.workerNodes, or create the StorageNode", w.worker.Name))
+		if len(live) > len(w.nodes)+len(w.arrivals) &&
+			!slices.ContainsFunc(vacant, func(slot topology.Slot) bool { return slot.Worker == w.worker.Name }) {
+			found = append(
+				found,
+				fmt.Sprintf(
+					"worker %s runs a node that has no StorageNode; add the worker to spec.workerNodes, or create the StorageNode",
+					w.worker.Name,
+				),
+			)
 		}
 	}
 	return found

@@ -31,7 +31,8 @@ func (p *pass) certify(ctx context.Context) (revision string, err error) {
 			// An edit would have the certificate issued anew, and so roll the agents.
 			err := ensure(ctx, p.Env, manifest.Certificate(service), func(_, _ *unstructured.Unstructured) {})
 			if meta.IsNoMatchError(err) {
-				return "", status.Stalled(v1alpha1.ReasonAwaitingCertificate, "SB_TLS_PROVIDER is cert-manager, but the kind Certificate is unknown; install cert-manager").Retried()
+				return "", status.Stalled(v1alpha1.ReasonAwaitingCertificate, "SB_TLS_PROVIDER is cert-manager, but the kind Certificate is unknown; install cert-manager").
+					Retried()
 			} else if err != nil {
 				return "", err
 			}
@@ -42,7 +43,8 @@ func (p *pass) certify(ctx context.Context) (revision string, err error) {
 		name := manifest.TLSSecretName(service.Name)
 		switch err := p.Live.Get(ctx, client.ObjectKey{Namespace: service.Namespace, Name: name}, &secret); {
 		case apierrors.IsNotFound(err):
-			return "", status.Waiting(v1alpha1.ReasonAwaitingCertificate, "waiting for Secret %s to be issued; if this lasts, %s", name, remedy).Retried()
+			return "", status.Waiting(v1alpha1.ReasonAwaitingCertificate, "waiting for Secret %s to be issued; if this lasts, %s", name, remedy).
+				Retried()
 		case err != nil:
 			return "", fmt.Errorf("reading Secret %s: %w", name, err)
 		case service.Name == manifest.AgentServiceName:

@@ -73,7 +73,10 @@ func (w post) occupied(state *storage.State) bool {
 		return len(live) > 0
 	}
 	return slices.ContainsFunc(w.nodes, func(n *v1alpha1.StorageNode) bool { return n.Status.UUID != "" && !topology.Retired(n) }) ||
-		slices.ContainsFunc(slices.Collect(maps.Keys(w.worker.Labels)), func(key string) bool { return isUUIDLabel(key) && w.worker.Labels[key] != "" })
+		slices.ContainsFunc(
+			slices.Collect(maps.Keys(w.worker.Labels)),
+			func(key string) bool { return isUUIDLabel(key) && w.worker.Labels[key] != "" },
+		)
 }
 
 // needed reports whether the worker belongs in the plane. Without a reading nothing changes.
@@ -139,7 +142,13 @@ func (p *pass) editWorker(ctx context.Context, worker *corev1.Node, edit func(*m
 	if edit(&edited.ObjectMeta); equality.Semantic.DeepEqual(edited.ObjectMeta, worker.ObjectMeta) {
 		return nil
 	}
-	if err := p.Client.Patch(ctx, edited, client.MergeFromWithOptions(worker, client.MergeFromWithOptimisticLock{})); client.IgnoreNotFound(err) != nil {
+	if err := p.Client.Patch(
+		ctx,
+		edited,
+		client.MergeFromWithOptions(worker, client.MergeFromWithOptimisticLock{}),
+	); client.IgnoreNotFound(
+		err,
+	) != nil {
 		return fmt.Errorf("labelling worker %s: %w", worker.Name, err)
 	}
 	return nil

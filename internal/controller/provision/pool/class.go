@@ -56,7 +56,8 @@ func asServed(
 func (r *Reconciler) ensureClass(ctx context.Context, pool *v1alpha1.StoragePool, cluster *v1alpha1.StorageCluster) error {
 	want := manifest.StorageClass(pool, cluster.Status.UUID)
 	current := func(have *storagev1.StorageClass) bool {
-		return have != nil && maps.Equal(have.Parameters, want.Parameters) && equality.Semantic.DeepEqual(have.AllowedTopologies, want.AllowedTopologies)
+		return have != nil && maps.Equal(have.Parameters, want.Parameters) &&
+			equality.Semantic.DeepEqual(have.AllowedTopologies, want.AllowedTopologies)
 	}
 	have, err := readClass(ctx, r.Client, want)
 	if err != nil || current(have) {
@@ -85,7 +86,11 @@ func readClass(ctx context.Context, reader client.Reader, want *storagev1.Storag
 		return nil, client.IgnoreNotFound(err)
 	}
 	if !labels.SelectorFromSet(want.Labels).Matches(labels.Set(have.Labels)) {
-		return nil, status.Stalled(v1alpha1.ReasonConflict, "StorageClass %s exists and is not this pool's; delete it, or give the pool another name", want.Name)
+		return nil, status.Stalled(
+			v1alpha1.ReasonConflict,
+			"StorageClass %s exists and is not this pool's; delete it, or give the pool another name",
+			want.Name,
+		)
 	}
 	return have, nil
 }
@@ -98,7 +103,12 @@ func (r *Reconciler) deleteClass(ctx context.Context, class *storagev1.StorageCl
 }
 
 // labelWorkers puts the pool's label on the allowed workers, and on no others.
-func (r *Reconciler) labelWorkers(ctx context.Context, pool *v1alpha1.StoragePool, workers map[string]*corev1.Node, allowed []string) error {
+func (r *Reconciler) labelWorkers(
+	ctx context.Context,
+	pool *v1alpha1.StoragePool,
+	workers map[string]*corev1.Node,
+	allowed []string,
+) error {
 	key := manifest.PoolLabel(pool)
 	for name, worker := range workers {
 		allow := slices.Contains(allowed, name)

@@ -56,7 +56,11 @@ func desired(pool *v1alpha1.StoragePool, workers map[string]*corev1.Node) (wish,
 		return want, problems.Err()
 	}
 	if label := manifest.PoolLabel(pool); len(validation.IsQualifiedName(label)) > 0 {
-		problems.Addf("spec.allowedNodes", "needs the label %s, which has over 63 characters after the slash; give the pool a shorter name", label)
+		problems.Addf(
+			"spec.allowedNodes",
+			"needs the label %s, which has over 63 characters after the slash; give the pool a shorter name",
+			label,
+		)
 	}
 	for _, name := range spec.AllowedNodes {
 		if worker := workers[name]; worker != nil {
@@ -180,7 +184,8 @@ func mirror(pool *v1alpha1.StoragePool, have storage.Pool, workers map[string]*c
 	}
 	for name, worker := range workers {
 		// An adopted pool without DH-CHAP admits everyone, but its class still asks for the label.
-		if slices.Contains(have.AllowedHosts, hostNQN(worker)) || !have.DHCHAP && manifest.Restricted(pool) && slices.Contains(pool.Spec.AllowedNodes, name) {
+		if slices.Contains(have.AllowedHosts, hostNQN(worker)) ||
+			!have.DHCHAP && manifest.Restricted(pool) && slices.Contains(pool.Spec.AllowedNodes, name) {
 			status.AllowedNodes = append(status.AllowedNodes, name)
 		}
 	}

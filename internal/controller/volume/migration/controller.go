@@ -160,7 +160,11 @@ func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) e
 
 // findCluster returns the StorageCluster with the given UUID in a namespace, or nil, and whether
 // one there has yet to learn its UUID.
-func findCluster(ctx context.Context, from client.Reader, namespace, uuid string) (cluster *v1alpha1.StorageCluster, maybe bool, err error) {
+func findCluster(
+	ctx context.Context,
+	from client.Reader,
+	namespace, uuid string,
+) (cluster *v1alpha1.StorageCluster, maybe bool, err error) {
 	var clusters v1alpha1.StorageClusterList
 	if err := from.List(ctx, &clusters, client.InNamespace(namespace)); err != nil {
 		return nil, false, fmt.Errorf("listing storage clusters: %w", err)

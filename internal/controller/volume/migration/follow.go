@@ -137,7 +137,9 @@ func (p *pass) conclude(ctx context.Context, migration storage.Migration, state 
 		return nil, err
 	}
 	if len(checks.Waiting)+len(checks.Failures) > 0 {
-		return operation.Blocked("the volume has moved, but a pod that came late lacks its new paths; connecting them, or delete that pod", append(checks.Troubles, checks.Failures...)...), nil
+		return operation.Blocked(
+			"the volume has moved, but a pod that came late lacks its new paths; connecting them, or delete that pod",
+			append(checks.Troubles, checks.Failures...)...), nil
 	}
 	return p.finish(v1alpha1.MigrationCompleted, "the volume is on "+state.NodeName(p.target))
 }

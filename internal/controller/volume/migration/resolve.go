@@ -44,10 +44,17 @@ func (p *pass) resolve(ctx context.Context) (*operation.Wait, error) {
 		p.cluster = operation.StandIn(p.m.Namespace, status.ClusterUUID)
 		return nil, nil
 	case maybe:
-		return operation.Blocked("waiting for the cluster", "a StorageCluster of this namespace has no UUID yet; its Ready condition says why"), nil
+		return operation.Blocked(
+			"waiting for the cluster",
+			"a StorageCluster of this namespace has no UUID yet; its Ready condition says why",
+		), nil
 	}
-	return nil, operation.Fail("spec.pvName: PV %s belongs to cluster %s, which no StorageCluster in namespace %s stands for; create the VolumeMigration in its StorageCluster's namespace",
-		p.m.Spec.PVName, status.ClusterUUID, p.m.Namespace)
+	return nil, operation.Fail(
+		"spec.pvName: PV %s belongs to cluster %s, which no StorageCluster in namespace %s stands for; create the VolumeMigration in its StorageCluster's namespace",
+		p.m.Spec.PVName,
+		status.ClusterUUID,
+		p.m.Namespace,
+	)
 }
 
 // begun reports whether the backend may hold something of this migration.
@@ -64,7 +71,10 @@ func (p *pass) handle(ctx context.Context) (storage.Handle, error) {
 	}
 	switch {
 	case apierrors.IsNotFound(err):
-		return storage.Handle{}, operation.Fail("spec.pvName: no PersistentVolume %.253q; take the name from the VOLUME column of `kubectl get pvc`", key.Name)
+		return storage.Handle{}, operation.Fail(
+			"spec.pvName: no PersistentVolume %.253q; take the name from the VOLUME column of `kubectl get pvc`",
+			key.Name,
+		)
 	case err != nil:
 		return storage.Handle{}, fmt.Errorf("reading the PV: %w", err)
 	}

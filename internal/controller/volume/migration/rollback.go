@@ -81,7 +81,10 @@ func (p *pass) cancel(ctx context.Context) (*operation.Wait, error) {
 	migration, err := p.look(ctx)
 	if err == nil && migration.State == storage.MigrationPrepared {
 		if err := p.Backend.CancelMigration(ctx, status.ClusterUUID, status.SubsystemNQN, status.MigrationUUID); err != nil {
-			return p.rollingBack("cancelling in the backend", fmt.Sprintf("the cancel request failed (%v); trying again every %s", err, p.Timing.Retry)), nil
+			return p.rollingBack(
+				"cancelling in the backend",
+				fmt.Sprintf("the cancel request failed (%v); trying again every %s", err, p.Timing.Retry),
+			), nil
 		}
 		migration, err = p.look(ctx)
 	}

@@ -138,7 +138,10 @@ func (p *pass) inQueue(ctx context.Context) *operation.Wait {
 		earlier = append(earlier, request.Name)
 	}
 	if len(earlier) > 0 {
-		return operation.Blocked("queued", fmt.Sprintf("earlier requests for the same subsystem come first (%s); wait for them, or abort them", storage.List(earlier)))
+		return operation.Blocked(
+			"queued",
+			fmt.Sprintf("earlier requests for the same subsystem come first (%s); wait for them, or abort them", storage.List(earlier)),
+		)
 	}
 	limits := ledger.Limits(p.cluster.Spec.VolumeMigrationSettings)
 	return operation.Waiting("queued; at most %d migrations run at once, %d per node", limits.Cluster, limits.Node)
@@ -180,7 +183,14 @@ func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage
 		st.StartedAt = new(metav1.Now())
 	}
 	st.Connections = pathjob.Connections(prepared.Paths)
-	p.notify(false, v1alpha1.EventMigrationRequested, "moving %s from %s to %s", volume, state.NodeName(volume.NodeID), state.NodeName(p.target))
+	p.notify(
+		false,
+		v1alpha1.EventMigrationRequested,
+		"moving %s from %s to %s",
+		volume,
+		state.NodeName(volume.NodeID),
+		state.NodeName(p.target),
+	)
 	// Going straight on saves a write, but no error may lose the backend's reply.
 	wait, err := operation.WaitIfUnreadable(p.validate(ctx))
 	if _, failed := errors.AsType[*operation.FailureError](err); err != nil && !failed {

@@ -30,7 +30,13 @@ func (p *pass) obstacles(ctx context.Context, state *storage.State, volume stora
 	bindings, err := volumes.Bindings(ctx, p.Client, members)
 	blockers := placement.MayMove(state, volume, p.target)
 	if unmanaged := slices.DeleteFunc(members, func(v storage.Volume) bool { return bindings[v.ID].PV != "" }); len(unmanaged) > 0 {
-		blockers = append(blockers, fmt.Sprintf("no PV stands for %s in the same subsystem, so its users would lose it at the cutover; give it a PV, or delete it", storage.Names(unmanaged)))
+		blockers = append(
+			blockers,
+			fmt.Sprintf(
+				"no PV stands for %s in the same subsystem, so its users would lose it at the cutover; give it a PV, or delete it",
+				storage.Names(unmanaged),
+			),
+		)
 	}
 	return blockers, err
 }

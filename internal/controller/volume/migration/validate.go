@@ -92,7 +92,10 @@ func (p *pass) validatePaths(ctx context.Context, state *storage.State, live boo
 		return nil, err
 	}
 	if len(users) > 0 && len(p.m.Status.Connections) == 0 {
-		return nil, operation.Fail("the backend named no paths to the target, as for a shared subsystem whose first volume is gone; stop the pods that use it (%s), then migrate again", storage.Names(users))
+		return nil, operation.Fail(
+			"the backend named no paths to the target, as for a shared subsystem whose first volume is gone; stop the pods that use it (%s), then migrate again",
+			storage.Names(users),
+		)
 	}
 	checks, err := p.checkPaths(ctx, users.attached())
 	switch {

@@ -85,6 +85,9 @@ func (r *HintReconciler) remove(ctx context.Context, hint staleHint) error {
 	if err := r.Client.Patch(ctx, pvc, client.MergeFromWithOptions(hint.pvc, client.MergeFromWithOptimisticLock{})); err != nil {
 		return client.IgnoreNotFound(fmt.Errorf("removing the hint of PVC %s: %w", client.ObjectKeyFromObject(pvc), err))
 	}
-	r.Events.Emit(status.Event{Reason: v1alpha1.EventPlacementHintRemoved, Message: hint.cause + ", so the backend chooses the volume's node"}, pvc)
+	r.Events.Emit(
+		status.Event{Reason: v1alpha1.EventPlacementHintRemoved, Message: hint.cause + ", so the backend chooses the volume's node"},
+		pvc,
+	)
 	return nil
 }

@@ -28,7 +28,11 @@ type world struct {
 
 // gather reads migrations and operations through from. PVCs and PVs always come from the cache.
 func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1alpha1.StorageCluster) (world, error) {
-	w := world{cluster: cluster, requests: map[string]*v1alpha1.VolumeMigration{}, work: placement.PinWork{Leaving: sets.New[string](), Moving: sets.New[string]()}}
+	w := world{
+		cluster:  cluster,
+		requests: map[string]*v1alpha1.VolumeMigration{},
+		work:     placement.PinWork{Leaving: sets.New[string](), Moving: sets.New[string]()},
+	}
 	var pvcs corev1.PersistentVolumeClaimList
 	if err := r.Client.List(ctx, &pvcs, client.MatchingFields{pinnedIndex: pinned}); err != nil {
 		return w, fmt.Errorf("listing pinned PVCs: %w", err)
@@ -41,7 +45,14 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 		// Anyone can name another's PV in a PVC, which then stays unbound.
 		if volume, owner := r.volumeOf(ctx, cluster, pvc.Spec.VolumeName); volume != "" && owner != nil && owner.UID == pvc.UID {
 			w.pvcs = append(w.pvcs, pvc)
-			w.claims = append(w.claims, placement.PinnedPVC{Volume: volume, Pin: volumes.Pins(pvc.Annotations).Preferred, Applied: pvc.Annotations[v1alpha1.AnnotationPinApplied]})
+			w.claims = append(
+				w.claims,
+				placement.PinnedPVC{
+					Volume:  volume,
+					Pin:     volumes.Pins(pvc.Annotations).Preferred,
+					Applied: pvc.Annotations[v1alpha1.AnnotationPinApplied],
+				},
+			)
 		}
 	}
 

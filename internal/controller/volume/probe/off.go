@@ -73,7 +73,13 @@ func (p *pass) deletePool(ctx context.Context) error {
 		return nil
 	}
 	var declared v1alpha1.StoragePool
-	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.cluster.Namespace, Name: storage.ProbePool}, &declared); client.IgnoreNotFound(err) != nil {
+	if err := p.Client.Get(
+		ctx,
+		client.ObjectKey{Namespace: p.cluster.Namespace, Name: storage.ProbePool},
+		&declared,
+	); client.IgnoreNotFound(
+		err,
+	) != nil {
 		return fmt.Errorf("looking for StoragePool %s: %w", storage.ProbePool, err)
 	}
 	if declared.Spec.ClusterName == p.cluster.Name {

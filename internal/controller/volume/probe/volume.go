@@ -53,7 +53,10 @@ func (p *pass) ensureVolume(ctx context.Context, node *v1alpha1.StorageNode) (vo
 	case used:
 		return volume, false, fmt.Errorf("volume %s has a PV, so it is not overwritten; rename the volume", volume.Name)
 	case !alone(volume):
-		return volume, false, fmt.Errorf("volume %s may share its subsystem, so it is not overwritten; delete it, and Ballast creates another", volume.Name)
+		return volume, false, fmt.Errorf(
+			"volume %s may share its subsystem, so it is not overwritten; delete it, and Ballast creates another",
+			volume.Name,
+		)
 	}
 	return volume, volume.Ready, nil
 }

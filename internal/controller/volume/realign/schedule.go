@@ -29,7 +29,10 @@ func triggered(cluster *v1alpha1.StorageCluster) bool {
 
 // schedule leaves the number of moves out of its messages, which would cost a write for each.
 func schedule(cluster *v1alpha1.StorageCluster, now time.Time) verdict {
-	settings := ptr.Deref(ptr.Deref(cluster.Spec.VolumeMigrationSettings, v1alpha1.VolumeMigrationSettings{}).DataRealignment, v1alpha1.DataRealignment{})
+	settings := ptr.Deref(
+		ptr.Deref(cluster.Spec.VolumeMigrationSettings, v1alpha1.VolumeMigrationSettings{}).DataRealignment,
+		v1alpha1.DataRealignment{},
+	)
 	disabled := ledger.MigrationsDisabled(cluster)
 	if !ptr.Deref(settings.Enabled, true) {
 		disabled = "spec.volumeMigrationSettings.dataRealignment.enabled is false; set it to true"
@@ -42,7 +45,10 @@ func schedule(cluster *v1alpha1.StorageCluster, now time.Time) verdict {
 	case pendingMoves(cluster) <= 0:
 		return verdict{reason: v1alpha1.ReasonAligned, message: "no move awaits a realignment"}
 	case pendingMoves(cluster) < int64(minMoves):
-		return verdict{reason: v1alpha1.ReasonRealignmentNotDue, message: fmt.Sprintf("volumes have moved, but fewer than minMoves (%d)", minMoves)}
+		return verdict{
+			reason:  v1alpha1.ReasonRealignmentNotDue,
+			message: fmt.Sprintf("volumes have moved, but fewer than minMoves (%d)", minMoves),
+		}
 	}
 
 	since := now
@@ -57,7 +63,12 @@ func schedule(cluster *v1alpha1.StorageCluster, now time.Time) verdict {
 		return verdict{due: true}
 	}
 	return verdict{
-		reason: v1alpha1.ReasonRealignmentNotDue, wait: at.Sub(now),
-		message: fmt.Sprintf("volumes have moved; the realignment is due at %s, or set the annotation %s", at.UTC().Format(time.RFC3339), v1alpha1.AnnotationTriggerRealignment),
+		reason: v1alpha1.ReasonRealignmentNotDue,
+		wait:   at.Sub(now),
+		message: fmt.Sprintf(
+			"volumes have moved; the realignment is due at %s, or set the annotation %s",
+			at.UTC().Format(time.RFC3339),
+			v1alpha1.AnnotationTriggerRealignment,
+		),
 	}
 }

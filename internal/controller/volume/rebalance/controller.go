@@ -95,7 +95,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 func (p *pass) run(ctx context.Context, before *v1alpha1.StorageCluster) error {
 	last := p.status.Cycle
-	due := p.settings.Enabled && (last == nil || last.ObservedGeneration != p.cluster.Generation || p.now.Sub(last.At.Time) >= p.settings.Interval)
+	due := p.settings.Enabled &&
+		(last == nil || last.ObservedGeneration != p.cluster.Generation || p.now.Sub(last.At.Time) >= p.settings.Interval)
 	if err := p.listMigrations(ctx, due); err != nil {
 		return err
 	}

@@ -98,8 +98,14 @@ func (p *pass) decide(ctx context.Context, v verdict) verdict {
 		_, measured := facts.Scores[volume.ID]
 		return measured || !bound(volume) || !p.settings.Limits.Hot(facts.Deviations[volume.NodeID])
 	}); len(missing) > 0 {
-		return v.with(v1alpha1.CycleUnmeasured, fmt.Sprintf("metricsBackend %s has no recent I/O sample of %s; check that Prometheus scrapes the control plane's /api/v1/cluster/metrics",
-			p.settings.Backend, storage.Names(missing)))
+		return v.with(
+			v1alpha1.CycleUnmeasured,
+			fmt.Sprintf(
+				"metricsBackend %s has no recent I/O sample of %s; check that Prometheus scrapes the control plane's /api/v1/cluster/metrics",
+				p.settings.Backend,
+				storage.Names(missing),
+			),
+		)
 	}
 	limits := p.settings.Limits
 	limits.Counted = p.settings.Backend == v1alpha1.MetricsUniform
@@ -198,7 +204,10 @@ func (p *pass) latencies(state *storage.State, objects []v1alpha1.StorageNode) (
 		problems = append(problems, fmt.Sprintf("no baseline and probe yet of %s; if that lasts, look at the probe Jobs", storage.List(missing)))
 	}
 	if len(old) > 0 {
-		problems = append(problems, fmt.Sprintf("the last probe of %s is more than %s old; look at the probe Jobs", storage.List(old), p.settings.StaleAfter()))
+		problems = append(
+			problems,
+			fmt.Sprintf("the last probe of %s is more than %s old; look at the probe Jobs", storage.List(old), p.settings.StaleAfter()),
+		)
 	}
 	if len(overtaken) > 0 {
 		problems = append(problems, fmt.Sprintf("a volume has moved since the last probe of %s; waiting for the next", storage.List(overtaken)))

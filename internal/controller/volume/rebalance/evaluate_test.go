@@ -16,12 +16,17 @@ import (
 
 func TestH17OnlyFreshLatenciesCount(t *testing.T) {
 	ago := func(minutes int) time.Time { return storagetest.Now.Add(-time.Duration(minutes) * time.Minute) }
-	p := &pass{Reconciler: &Reconciler{}, now: storagetest.Now, settings: topology.Rebalancing{ProbeInterval: 5 * time.Minute}, status: &v1alpha1.RebalancingMetrics{
-		RecentMoves: []v1alpha1.RecentMove{
-			{SourceNodeUUID: "source", TargetNodeUUID: "target", EndedAt: metav1.NewTime(ago(1))},
-			{SourceNodeUUID: "fresh", TargetNodeUUID: "target", EndedAt: metav1.NewTime(ago(16))},
+	p := &pass{
+		Reconciler: &Reconciler{},
+		now:        storagetest.Now,
+		settings:   topology.Rebalancing{ProbeInterval: 5 * time.Minute},
+		status: &v1alpha1.RebalancingMetrics{
+			RecentMoves: []v1alpha1.RecentMove{
+				{SourceNodeUUID: "source", TargetNodeUUID: "target", EndedAt: metav1.NewTime(ago(1))},
+				{SourceNodeUUID: "fresh", TargetNodeUUID: "target", EndedAt: metav1.NewTime(ago(16))},
+			},
 		},
-	}}
+	}
 	var nodes []v1alpha1.StorageNode
 	for id, age := range map[string]int{"fresh": 15, "old": 17, "source": 2, "target": 2} {
 		nodes = append(nodes, v1alpha1.StorageNode{Status: v1alpha1.StorageNodeStatus{UUID: id, LatencyMetrics: &v1alpha1.LatencyMetrics{

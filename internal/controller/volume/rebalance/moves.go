@@ -47,7 +47,8 @@ func (p *pass) suspect(move v1alpha1.RecentMove, nodes []v1alpha1.NodeLoad, allM
 // one counts too, so that it is not tried again at once.
 func (p *pass) remember() []*v1alpha1.VolumeMigration {
 	last := p.status.Cycle
-	allMeasured := last != nil && !slices.Contains([]v1alpha1.CycleOutcome{v1alpha1.CyclePaused, v1alpha1.CycleUnmeasured, v1alpha1.CycleInvalidSpec}, last.Outcome)
+	allMeasured := last != nil &&
+		!slices.Contains([]v1alpha1.CycleOutcome{v1alpha1.CyclePaused, v1alpha1.CycleUnmeasured, v1alpha1.CycleInvalidSpec}, last.Outcome)
 	moves := slices.DeleteFunc(p.status.RecentMoves, func(move v1alpha1.RecentMove) bool {
 		// The last cycle tells nothing of a move that ended after it.
 		nodes, complete := p.status.NodeMetrics, allMeasured
@@ -60,13 +61,18 @@ func (p *pass) remember() []*v1alpha1.VolumeMigration {
 	for i := range p.migrations {
 		m := &p.migrations[i]
 		ours := p.owns(m) || m.Status.ClusterUUID == p.cluster.Status.UUID
-		if !ours || m.Status.CompletedAt == nil || p.forgettable(endOf(m)) || slices.ContainsFunc(moves, func(move v1alpha1.RecentMove) bool { return move.UID == m.UID }) {
+		if !ours || m.Status.CompletedAt == nil || p.forgettable(endOf(m)) ||
+			slices.ContainsFunc(moves, func(move v1alpha1.RecentMove) bool { return move.UID == m.UID }) {
 			continue
 		}
 		target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
 		moves = append(moves, v1alpha1.RecentMove{
-			UID: m.UID, SubsystemNQN: m.Status.SubsystemNQN, SourceNodeUUID: m.Status.SourceNodeUUID, TargetNodeUUID: target, EndedAt: metav1.NewTime(endOf(m)),
-			Rebalanced: p.owns(m) && m.Status.Phase == v1alpha1.MigrationCompleted,
+			UID:            m.UID,
+			SubsystemNQN:   m.Status.SubsystemNQN,
+			SourceNodeUUID: m.Status.SourceNodeUUID,
+			TargetNodeUUID: target,
+			EndedAt:        metav1.NewTime(endOf(m)),
+			Rebalanced:     p.owns(m) && m.Status.Phase == v1alpha1.MigrationCompleted,
 		})
 		ended = append(ended, m)
 	}
@@ -98,7 +104,10 @@ func (p *pass) launch(ctx context.Context, v verdict) error {
 	for _, move := range v.plan.Moves {
 		migration := manifest.Rebalancing(p.cluster, p.now, move.VolumeID, move.Binding.PV, move.Target)
 		if err := p.Client.Create(ctx, migration); err != nil {
-			p.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventRebalancingFailed, Message: "cannot create a VolumeMigration: " + err.Error()}, p.cluster)
+			p.Events.Emit(
+				status.Event{Warning: true, Reason: v1alpha1.EventRebalancingFailed, Message: "cannot create a VolumeMigration: " + err.Error()},
+				p.cluster,
+			)
 			return fmt.Errorf("creating %s: %w", migration.Name, err)
 		}
 		migrations.WithLabelValues(p.cluster.Name, move.Source, move.Target).Inc()

@@ -43,9 +43,16 @@ func TestH17ACountedVolumeStaysWhileItsTargetIsHot(t *testing.T) {
 			m.Status = v1alpha1.VolumeMigrationStatus{Phase: v1alpha1.MigrationCompleted, SubsystemNQN: nqn, CompletedAt: new(metav1.NewTime(ended))}
 			s := &scene{
 				&pass{
-					cluster: cluster, now: ended, migrations: []v1alpha1.VolumeMigration{*m},
-					status:   &v1alpha1.RebalancingMetrics{Cycle: &v1alpha1.RebalancingCycle{At: metav1.NewMicroTime(ended.Add(time.Hour))}},
-					settings: topology.Rebalancing{Enabled: true, Backend: v1alpha1.MetricsUniform, CoolDown: 10 * time.Minute, Limits: rebalance.Limits{Threshold: 80}},
+					cluster:    cluster,
+					now:        ended,
+					migrations: []v1alpha1.VolumeMigration{*m},
+					status:     &v1alpha1.RebalancingMetrics{Cycle: &v1alpha1.RebalancingCycle{At: metav1.NewMicroTime(ended.Add(time.Hour))}},
+					settings: topology.Rebalancing{
+						Enabled:  true,
+						Backend:  v1alpha1.MetricsUniform,
+						CoolDown: 10 * time.Minute,
+						Limits:   rebalance.Limits{Threshold: 80},
+					},
 				},
 				verdict{state: state, outcome: v1alpha1.CycleDeferred, nodes: []v1alpha1.NodeLoad{{NodeUUID: target, LatencyDeviationPct: 300}}},
 			}

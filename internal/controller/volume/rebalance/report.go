@@ -21,7 +21,12 @@ func round(value float64) float64 { return math.Round(value*10) / 10 }
 
 // record writes a cycle into the status.
 func (p *pass) record(v verdict) {
-	cycle := &v1alpha1.RebalancingCycle{Number: 1, At: metav1.NewMicroTime(p.now), ObservedGeneration: p.cluster.Generation, Outcome: v.outcome}
+	cycle := &v1alpha1.RebalancingCycle{
+		Number:             1,
+		At:                 metav1.NewMicroTime(p.now),
+		ObservedGeneration: p.cluster.Generation,
+		Outcome:            v.outcome,
+	}
 	if last := p.status.Cycle; last != nil {
 		cycle.Number += last.Number
 	}
@@ -30,8 +35,14 @@ func (p *pass) record(v verdict) {
 	}
 	for _, move := range v.plan.Moves {
 		cycle.Plan = append(cycle.Plan, v1alpha1.PlannedMove{
-			PVName: move.Binding.PV, PVC: move.Binding.PVC, Volumes: move.Volumes, Score: round(move.Score),
-			SourceNodeUUID: move.Source, TargetNodeUUID: move.Target, SourceDeviationPct: round(move.SourceAfter), TargetDeviationPct: round(move.TargetAfter),
+			PVName:             move.Binding.PV,
+			PVC:                move.Binding.PVC,
+			Volumes:            move.Volumes,
+			Score:              round(move.Score),
+			SourceNodeUUID:     move.Source,
+			TargetNodeUUID:     move.Target,
+			SourceDeviationPct: round(move.SourceAfter),
+			TargetDeviationPct: round(move.TargetAfter),
 		})
 	}
 	now := new(metav1.NewTime(p.now))
@@ -89,7 +100,10 @@ func describe(state *storage.State, move rebalance.Move) string {
 
 func (p *pass) announceEnds(ended []*v1alpha1.VolumeMigration) {
 	for _, m := range ended {
-		event := status.Event{Reason: v1alpha1.EventRebalancingComplete, Message: fmt.Sprintf("VolumeMigration/%s ended %s: %s", m.Name, m.Status.Phase, m.Status.Message)}
+		event := status.Event{
+			Reason:  v1alpha1.EventRebalancingComplete,
+			Message: fmt.Sprintf("VolumeMigration/%s ended %s: %s", m.Name, m.Status.Phase, m.Status.Message),
+		}
 		if m.Status.Phase != v1alpha1.MigrationCompleted {
 			event.Warning, event.Reason = true, v1alpha1.EventRebalancingFailed
 		}
