@@ -3,7 +3,6 @@ package backupchain
 import (
 	"context"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -26,15 +25,9 @@ type Catalog struct {
 	env     deps.Env
 	backend Lister
 
-	mu       sync.Mutex
-	clusters map[string]*shelf
-}
-
-// shelf holds one cluster's last listing. Its lock is held during a listing, so callers share it.
-type shelf struct {
-	sync.Mutex
-
-	last atomic.Pointer[Listing]
+	// listings holds each cluster's last listing. The lock is held while the backend lists, so that callers who
+	// arrive meanwhile can share the result. The pointer is atomic, so that Cost needs no lock.
+	listings PerCluster[atomic.Pointer[Listing]]
 }
 
 // Listing is all of a cluster's backups at one instant, with the verdict on them.
@@ -52,12 +45,12 @@ type Listing struct {
 
 // NewCatalog returns a catalog that has listed nothing yet.
 func NewCatalog(env deps.Env, backend Lister) *Catalog {
-	return &Catalog{env: env, backend: backend, clusters: map[string]*shelf{}}
+	return &Catalog{env: env, backend: backend}
 }
 
-// Since returns a listing that began at the given time or later.
+// Since returns a listing that began after the given time.
 func (c *Catalog) Since(ctx context.Context, cluster *v1alpha1.StorageCluster, at time.Time) (*Listing, error) {
-	return c.read(ctx, cluster, func(last *Listing) bool { return !last.Began.Before(at) })
+	return c.read(ctx, cluster, func(last *Listing) bool { return last.Began.After(at) })
 }
 
 // Recent is for polling. It lists anew only after the backend has had a rest, in proportion to what
@@ -68,7 +61,7 @@ func (c *Catalog) Recent(ctx context.Context, cluster *v1alpha1.StorageCluster) 
 
 // Cost returns how long the last listing took, or zero if there was none.
 func (c *Catalog) Cost(cluster *v1alpha1.StorageCluster) time.Duration {
-	if last := c.shelf(cluster.Status.UUID).last.Load(); last != nil {
+	if last := c.listings.For(cluster.Status.UUID).Value.Load(); last != nil {
 		return last.Took
 	}
 	return 0
@@ -77,10 +70,12 @@ func (c *Catalog) Cost(cluster *v1alpha1.StorageCluster) time.Duration {
 func (c *Catalog) read(
 	ctx context.Context, cluster *v1alpha1.StorageCluster, willDo func(*Listing) bool,
 ) (*Listing, error) {
-	shelf := c.shelf(cluster.Status.UUID)
-	shelf.Lock()
-	defer shelf.Unlock()
-	if last := shelf.last.Load(); last != nil && willDo(last) {
+	cached := c.listings.For(cluster.Status.UUID)
+	if err := cached.Lock(ctx); err != nil {
+		return nil, err
+	}
+	defer cached.Unlock()
+	if last := cached.Value.Load(); last != nil && willDo(last) {
 		return last, nil
 	}
 	state, err := c.env.Observer.Cached(ctx, cluster)
@@ -101,17 +96,8 @@ func (c *Catalog) read(
 		return nil, err
 	}
 	listing.Audit = lineage.NewAudit(listing.Links, state, known)
-	shelf.last.Store(listing)
+	cached.Value.Store(listing)
 	return listing, nil
-}
-
-func (c *Catalog) shelf(cluster string) *shelf {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.clusters[cluster] == nil {
-		c.clusters[cluster] = &shelf{}
-	}
-	return c.clusters[cluster]
 }
 
 func (c *Catalog) knownFlaws(ctx context.Context, cluster *v1alpha1.StorageCluster) (flaws []lineage.Flaw, err error) {

@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -79,16 +80,16 @@ func joining(node *v1alpha1.StorageNode) bool {
 
 // YieldToExpansion returns a wait while a node is joining. Work that was asked for longer ago than
 // the stall time goes ahead, so that an expansion that hangs cannot stop backups or restores.
-func (e Env) YieldToExpansion(
-	ctx context.Context, cluster *v1alpha1.StorageCluster, work client.Object,
+func YieldToExpansion(
+	ctx context.Context, env deps.Env, cluster *v1alpha1.StorageCluster, work client.Object,
 ) (*operation.Wait, error) {
-	if time.Since(work.GetCreationTimestamp().Time) >= e.Timing.Stall {
+	if time.Since(work.GetCreationTimestamp().Time) >= env.Timing.Stall {
 		return nil, nil
 	}
-	node, err := Joining(ctx, e.Client, cluster)
+	node, err := Joining(ctx, env.Client, cluster)
 	if node == "" {
 		return nil, err
 	}
 	return operation.Waiting("waiting up to %s for StorageNode %s to join the cluster, "+
-		"which the backend refuses while a backup or a restore runs", e.Timing.Stall, node), nil
+		"which the backend refuses while a backup or a restore runs", env.Timing.Stall, node), nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/ballast-storage/ballast/internal/backupchain"
@@ -64,7 +63,7 @@ type Controller interface {
 
 // All returns the operator's controllers.
 func All(env deps.Env, backend *simplyblock.Client, o Options) []Controller {
-	backupEnv := backupchain.Env{Env: env, Clock: clock.RealClock{}, Catalog: backupchain.NewCatalog(env, backend)}
+	catalog := backupchain.NewCatalog(env, backend)
 	return []Controller{
 		// provision: build a cluster, and keep it as its resources describe.
 		&controlplane.Reconciler{Env: env, Backend: backend},
@@ -91,11 +90,11 @@ func All(env deps.Env, backend *simplyblock.Client, o Options) []Controller {
 		&realign.Reconciler{Env: env, Backend: backend},
 
 		// backup: make, keep and restore backups.
-		&backup.Reconciler{Env: backupEnv, Backend: backend, Limit: o.MaxBackups},
-		&backup.Discoverer{Env: backupEnv, Backend: backend},
-		&restore.Reconciler{Env: backupEnv, Backend: backend},
-		&policy.Reconciler{Env: backupEnv, Backend: backend, Limit: o.MaxBackups},
-		&chain.Reconciler{Env: backupEnv, Backend: backend},
+		&backup.Reconciler{Env: env, Backend: backend, Catalog: catalog, Limit: o.MaxBackups},
+		&backup.Discoverer{Env: env, Backend: backend, Catalog: catalog},
+		&restore.Reconciler{Env: env, Backend: backend, Catalog: catalog},
+		&policy.Reconciler{Env: env, Backend: backend, Catalog: catalog, Limit: o.MaxBackups},
+		&chain.Reconciler{Env: env, Backend: backend, Catalog: catalog},
 
 		// inventory: show the backend's volumes and tasks.
 		&lvol.Reconciler{Env: env},

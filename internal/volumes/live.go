@@ -3,10 +3,10 @@ package volumes
 import (
 	"context"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -19,9 +19,13 @@ const listTimeout = 30 * time.Second
 // time, and those who wait meanwhile share the next.
 type LivePods struct {
 	callers atomic.Int32
-	mu      sync.Mutex
-	last    podList
+	// lock guards last, and is held while the API server lists.
+	lock *semaphore.Weighted
+	last podList
 }
+
+// NewLivePods returns a LivePods that has listed nothing yet.
+func NewLivePods() *LivePods { return &LivePods{lock: semaphore.NewWeighted(1)} }
 
 type podList struct {
 	namespace string
@@ -49,12 +53,15 @@ func (l *LivePods) Consumers(ctx context.Context, live client.Reader, pvcs []cli
 func (l *LivePods) in(ctx context.Context, live client.Reader, namespace string) ([]corev1.Pod, error) {
 	asked := time.Now()
 	l.callers.Add(1)
-	l.mu.Lock()
+	if err := l.lock.Acquire(ctx, 1); err != nil {
+		l.callers.Add(-1)
+		return nil, err
+	}
 	defer func() {
 		if l.callers.Add(-1) == 0 {
 			l.last = podList{}
 		}
-		l.mu.Unlock()
+		l.lock.Release(1)
 	}()
 	if l.last.namespace != namespace || !l.last.began.After(asked) {
 		began := time.Now()

@@ -40,7 +40,7 @@ func (l *numberedLists) List(_ context.Context, list client.ObjectList, options 
 func TestLivePodsShareOnlyListsThatBeganLater(t *testing.T) {
 	const callers, calls = 20, 5
 	var lists numberedLists
-	var pods volumes.LivePods
+	pods := volumes.NewLivePods()
 	var running sync.WaitGroup
 	for i := range callers {
 		pvc := client.ObjectKey{Namespace: "shop", Name: "data"}
@@ -71,7 +71,7 @@ func (hangingLists) List(ctx context.Context, _ client.ObjectList, _ ...client.L
 
 func TestLivePodsGiveUpOnAListThatHangs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var pods volumes.LivePods
+		pods := volumes.NewLivePods()
 		pvcs := []client.ObjectKey{{Namespace: "shop", Name: "data"}}
 		_, err := pods.Consumers(t.Context(), hangingLists{}, pvcs)
 		require.ErrorIs(t, err, context.DeadlineExceeded)

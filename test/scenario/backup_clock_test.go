@@ -74,17 +74,17 @@ func startTimeMachine(t *testing.T) timeMachine {
 	timing := deps.Timing{Retry: 200 * time.Millisecond, IdlePoll: 2 * time.Second, Stall: 30 * time.Minute}
 	require.NoError(t, volumes.Index(ctx, manager.GetFieldIndexer()))
 	require.NoError(t, backupchain.Index(ctx, manager.GetFieldIndexer()))
-	shared := backupchain.Env{Clock: clock, Env: deps.Env{
+	shared := deps.Env{
 		Client: manager.GetClient(), Live: manager.GetAPIReader(), Events: status.Events{Recorder: manager.GetEventRecorder("ballast")},
 		Observer: observer.New(ctx, backend, timing.IdlePoll), Timing: timing, Namespace: sandbox.Namespace,
-	}}
-	shared.Catalog = backupchain.NewCatalog(shared.Env, backend)
+	}
+	catalog := backupchain.NewCatalog(shared, backend)
 	require.NoError(t, errors.Join(
-		(&backup.Reconciler{Env: shared, Backend: backend, Limit: 8}).SetupWithManager(manager),
-		(&backup.Discoverer{Env: shared, Backend: backend}).SetupWithManager(manager),
-		(&restore.Reconciler{Env: shared, Backend: backend}).SetupWithManager(manager),
-		(&policy.Reconciler{Env: shared, Backend: backend, Limit: 8}).SetupWithManager(manager),
-		(&chain.Reconciler{Env: shared, Backend: backend}).SetupWithManager(manager),
+		(&backup.Reconciler{Env: shared, Backend: backend, Catalog: catalog, Limit: 8}).SetupWithManager(manager),
+		(&backup.Discoverer{Env: shared, Backend: backend, Catalog: catalog}).SetupWithManager(manager),
+		(&restore.Reconciler{Env: shared, Backend: backend, Catalog: catalog}).SetupWithManager(manager),
+		(&policy.Reconciler{Env: shared, Backend: backend, Catalog: catalog, Limit: 8}).SetupWithManager(manager),
+		(&chain.Reconciler{Env: shared, Backend: backend, Catalog: catalog}).SetupWithManager(manager),
 	))
 	ended := make(chan error)
 	go func() { ended <- manager.Start(ctx) }()

@@ -17,6 +17,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -45,14 +46,15 @@ type Backend interface {
 
 // Reconciler serves StorageBackups.
 type Reconciler struct {
-	backupchain.Env
+	deps.Env
 
 	Backend Backend
+	Catalog *backupchain.Catalog
 	// Limit is how many backups a cluster makes at a time.
 	Limit int
 
 	turns turns
-	gates gates
+	gates backupchain.PerCluster[unansweredRequests]
 }
 
 // pass is one look at one StorageBackup.
@@ -109,7 +111,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		p.status.Message = wait.String()
 	}
 	wait.Mark(backup)
-	return status.Result(r.Pause(p.status.StartedAt, wait), client.IgnoreNotFound(p.save(ctx)))
+	return status.Result(backupchain.PollInterval(r.Timing.Retry, p.status.StartedAt, wait), client.IgnoreNotFound(p.save(ctx)))
 }
 
 // settled is false for a finished backup of simplyblock's operator, until Ballast has adopted it.
@@ -176,7 +178,7 @@ func (p *pass) findCluster(ctx context.Context) (wait *operation.Wait, err error
 			Overdue: true,
 		}, nil
 	}
-	p.cluster, wait, err = backupchain.Cluster(ctx, p.Env.Env, p.backup.Namespace, p.backup.Spec.ClusterName)
+	p.cluster, wait, err = backupchain.Cluster(ctx, p.Env, p.backup.Namespace, p.backup.Spec.ClusterName)
 	if wait != nil && wait.Overdue {
 		return p.clusterOfPV(ctx, wait)
 	}
@@ -191,5 +193,5 @@ func (p *pass) deadline() time.Duration {
 }
 
 func (p *pass) late() bool {
-	return p.status.StartedAt != nil && p.Clock.Since(p.status.StartedAt.Time) > p.deadline()
+	return p.status.StartedAt != nil && time.Since(p.status.StartedAt.Time) > p.deadline()
 }

@@ -44,8 +44,8 @@ func (p *pass) leave(ctx context.Context) (*operation.Wait, error) {
 			return nil, err
 		}
 	}
-	if wait := p.awaitOutcome(); wait != nil {
-		return wait, nil
+	if wait, err := p.awaitOutcome(ctx); wait != nil || err != nil {
+		return wait, err
 	}
 	if p.backup.Spec.DeletionPolicy == v1alpha1.DeletionDelete && p.status.BackupID != "" {
 		if wait, err := p.destroy(ctx); wait != nil || err != nil {
@@ -65,7 +65,10 @@ func (p *pass) leave(ctx context.Context) (*operation.Wait, error) {
 		if drop && !backupchain.Dropped(chain).Has(p.status.S3ID) {
 			chain.Dropped = append(chain.Dropped, v1alpha1.BackupSpan{From: p.status.S3ID, To: p.status.S3ID, Oldest: *p.status.CreatedAt})
 			if p.status.Phase == v1alpha1.BackupDone && !backupchain.Scheduled(p.backup) {
-				chain.Spared = append(chain.Spared, v1alpha1.SparedBackup{S3ID: p.status.S3ID, CreatedAt: *p.status.CreatedAt, DeletedAt: *p.Now()})
+				chain.Spared = append(
+					chain.Spared,
+					v1alpha1.SparedBackup{S3ID: p.status.S3ID, CreatedAt: *p.status.CreatedAt, DeletedAt: *backupchain.Now()},
+				)
 			}
 		}
 	})
@@ -92,12 +95,15 @@ func (p *pass) destroy(ctx context.Context) (*operation.Wait, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := rememberFlaws(ctx, p.Env.Env, p.cluster, listing.Audit); err != nil {
+	if err := rememberFlaws(ctx, p.Env, p.cluster, listing.Audit); err != nil {
 		return nil, err
 	}
-	// No backup starts between the look and the deletion.
-	p.turns.Lock()
-	defer p.turns.Unlock()
+	// Hold off new backups in this cluster, so that none starts between the checks and the deletion.
+	admission := p.turns.admission.For(p.status.ClusterUUID)
+	if err := admission.Lock(ctx); err != nil {
+		return nil, err
+	}
+	defer admission.Unlock()
 	objects, links, err := p.readChain(ctx)
 	if errors.Is(err, errVolumeGone) {
 		p.retain("the backend cannot delete the backups of a deleted volume")
@@ -170,13 +176,12 @@ func (p *pass) readChain(ctx context.Context) ([]v1alpha1.StorageBackup, []stora
 	if p.status.PoolUUID == "" {
 		return nil, nil, errVolumeGone
 	}
+	starting := p.turns.starting(p.status.ClusterUUID)
 	var list v1alpha1.StorageBackupList
 	if err := p.Live.List(ctx, &list); err != nil {
 		return nil, nil, fmt.Errorf("listing the backups: %w", err)
 	}
-	for _, starting := range p.turns.given {
-		list.Items = append(list.Items, *starting)
-	}
+	list.Items = append(list.Items, starting...)
 	links, err := p.Backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
 	return slices.DeleteFunc(list.Items, func(b v1alpha1.StorageBackup) bool {
 		return b.UID == p.backup.UID || b.Status.LvolID != p.status.LvolID || (!b.Status.Phase.Open() && b.Status.Phase != v1alpha1.BackupDone)

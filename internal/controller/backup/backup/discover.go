@@ -18,6 +18,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/policy/retention"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -33,9 +34,10 @@ const (
 
 // Discoverer compares a cluster's backups with their objects.
 type Discoverer struct {
-	backupchain.Env
+	deps.Env
 
 	Backend Backend
+	Catalog *backupchain.Catalog
 }
 
 // SetupWithManager registers the controller.
@@ -56,7 +58,7 @@ func (d *Discoverer) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err == nil {
 		links = listing.Links
 		err = errors.Join(
-			rememberFlaws(ctx, d.Env.Env, cluster, listing.Audit),
+			rememberFlaws(ctx, d.Env, cluster, listing.Audit),
 			d.markLost(ctx, cluster, listing),
 			d.importUnknown(ctx, cluster, links),
 		)

@@ -25,7 +25,7 @@ func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
 	}
 	link, listed := listing.Backup(p.status.BackupID)
 	if !listed {
-		if listing.Began.After(began) {
+		if !listing.Began.Before(began) {
 			err = p.confirmExists(ctx)
 		}
 		return operation.Waiting("waiting for the backend to list the backup"), err
@@ -63,7 +63,7 @@ func (p *pass) origin(link storage.Backup) string {
 
 // confirmExists asks for the one backup, since a list may be stale, or wrongly empty.
 func (p *pass) confirmExists(ctx context.Context) error {
-	_, err := operation.Lookup(ctx, p.Env.Env, p.cluster, func() (storage.Backup, error) {
+	_, err := operation.Lookup(ctx, p.Env, p.cluster, func() (storage.Backup, error) {
 		return p.Backend.Backup(ctx, p.status.ClusterUUID, p.status.BackupID)
 	})
 	if simplyblock.IsNotFound(err) {
@@ -169,7 +169,7 @@ func (p *pass) record(ctx context.Context, change func(*v1alpha1.BackupChainStat
 	if backupchain.VolumeOf(p.backup) == "" {
 		return nil
 	}
-	return backupchain.Record(ctx, p.Env.Env, p.cluster, p.status.LvolID, change)
+	return backupchain.Record(ctx, p.Env, p.cluster, p.status.LvolID, change)
 }
 
 // handOver gives the chain a snapshot that was taken for this backup alone.

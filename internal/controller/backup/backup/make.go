@@ -18,10 +18,10 @@ import (
 // start waits for a turn, then saves the snapshot's name.
 func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
 	if started(p.backup) {
-		p.status.StartedAt = cmp.Or(p.status.StartedAt, p.Now())
+		p.status.StartedAt = cmp.Or(p.status.StartedAt, backupchain.Now())
 		return nil, nil
 	}
-	if wait, err := p.YieldToExpansion(ctx, p.cluster, p.backup); wait != nil || err != nil {
+	if wait, err := backupchain.YieldToExpansion(ctx, p.Env, p.cluster, p.backup); wait != nil || err != nil {
 		p.turns.forget(p.backup.UID)
 		return wait, err
 	}
@@ -58,7 +58,7 @@ func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
 		// It is an earlier object's, and holds older data than this one was asked for.
 		name = p.uniqueSnapshotName()
 	}
-	p.status.SnapshotName, p.status.StartedAt, p.status.Phase, p.status.Message = name, p.Now(), v1alpha1.BackupInProgress, "taking the snapshot"
+	p.status.SnapshotName, p.status.StartedAt, p.status.Phase, p.status.Message = name, backupchain.Now(), v1alpha1.BackupInProgress, "taking the snapshot"
 	status.MarkWaiting(p.backup, v1alpha1.ReasonProgressing, p.status.Message)
 	return nil, p.save(ctx)
 }

@@ -96,7 +96,7 @@ func (p *pass) adoptBackup(ctx context.Context, id string) error {
 	}
 	listing, err := p.Catalog.Since(ctx, p.cluster, time.Now())
 	if err == nil {
-		err = rememberFlaws(ctx, p.Env.Env, p.cluster, listing.Audit)
+		err = rememberFlaws(ctx, p.Env, p.cluster, listing.Audit)
 	}
 	if err == nil {
 		p.status.BackupID = id

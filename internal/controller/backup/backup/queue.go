@@ -2,6 +2,7 @@ package backup
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -19,30 +20,62 @@ import (
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
-// turns remembers the backups that were let start, which the cache may not show yet.
+// turns limits how many backups run at a time, and keeps them from starting during a deletion.
 type turns struct {
-	sync.Mutex
+	// admission is held while a backup takes its turn, and while a volume's backups are checked and deleted.
+	admission backupchain.PerCluster[struct{}]
 
+	// mu guards given. It is never held across I/O, since informer handlers take it.
+	mu sync.Mutex
+	// given holds the backups that were allowed to start, until the cache shows that they have.
 	given map[types.UID]*v1alpha1.StorageBackup
+}
+
+func (t *turns) give(backup *v1alpha1.StorageBackup) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.given == nil {
+		t.given = map[types.UID]*v1alpha1.StorageBackup{}
+	}
+	t.given[backup.UID] = backup.DeepCopy()
+}
+
+func (t *turns) forget(uid types.UID) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.given, uid)
+}
+
+// starting returns the cluster's backups that have their turn but may not be stored as started yet. Call it before
+// listing the StorageBackups: one that is forgotten in between would otherwise be missing from both.
+func (t *turns) starting(clusterUUID string) []v1alpha1.StorageBackup {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var starting []v1alpha1.StorageBackup
+	for _, uid := range slices.Sorted(maps.Keys(t.given)) {
+		if backup := t.given[uid]; backup.Status.ClusterUUID == clusterUUID {
+			starting = append(starting, *backup)
+		}
+	}
+	return starting
 }
 
 // takeTurn returns what the backup waits for, or "" once it has its turn.
 func (p *pass) takeTurn(ctx context.Context) (string, error) {
-	p.turns.Lock()
-	defer p.turns.Unlock()
+	admission := p.turns.admission.For(p.status.ClusterUUID)
+	if err := admission.Lock(ctx); err != nil {
+		return "", err
+	}
+	defer admission.Unlock()
+	starting := p.turns.starting(p.status.ClusterUUID)
 	open, err := backupchain.OpenIn(ctx, p.Client, p.status.ClusterUUID)
 	if err != nil {
 		return "", err
 	}
-	add := func(backup *v1alpha1.StorageBackup) {
-		if backup.Status.ClusterUUID == p.status.ClusterUUID &&
-			!slices.ContainsFunc(open, func(b v1alpha1.StorageBackup) bool { return b.UID == backup.UID }) {
-			open = append(open, *backup)
+	for _, backup := range slices.Concat([]v1alpha1.StorageBackup{*p.backup}, starting) {
+		if !containsUID(open, backup.UID) {
+			open = append(open, backup)
 		}
-	}
-	add(p.backup)
-	for _, backup := range p.turns.given {
-		add(backup)
 	}
 	slices.SortFunc(open, func(a, b v1alpha1.StorageBackup) int { return arrival(&a).Compare(arrival(&b)) })
 	runs := make([]retention.Run, len(open))
@@ -50,17 +83,18 @@ func (p *pass) takeTurn(ctx context.Context) (string, error) {
 		backup := &open[i]
 		runs[i] = retention.Run{
 			Name: client.ObjectKeyFromObject(backup).String(), Volume: backup.Status.LvolID, Refused: refused(backup),
-			Started: started(backup) || p.turns.given[backup.UID] != nil,
+			Started: started(backup) || containsUID(starting, backup.UID),
 		}
 	}
 	wait := retention.Queued(client.ObjectKeyFromObject(p.backup).String(), runs, p.Limit)
 	if wait == "" {
-		if p.turns.given == nil {
-			p.turns.given = map[types.UID]*v1alpha1.StorageBackup{}
-		}
-		p.turns.given[p.backup.UID] = p.backup.DeepCopy()
+		p.turns.give(p.backup)
 	}
 	return wait, nil
+}
+
+func containsUID(objects []v1alpha1.StorageBackup, uid types.UID) bool {
+	return slices.ContainsFunc(objects, func(b v1alpha1.StorageBackup) bool { return b.UID == uid })
 }
 
 // arrival does without the resource version, which changes while a backup waits.
@@ -84,12 +118,6 @@ func refused(backup *v1alpha1.StorageBackup) bool {
 		}
 	}
 	return false
-}
-
-func (t *turns) forget(uid types.UID) {
-	t.Lock()
-	defer t.Unlock()
-	delete(t.given, uid)
 }
 
 func (r *Reconciler) onUpdate(ctx context.Context, e event.UpdateEvent, q queue) {

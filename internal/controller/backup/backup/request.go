@@ -3,13 +3,13 @@ package backup
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -22,32 +22,12 @@ import (
 // silentRetries is for how many retry intervals a request counts as running if nothing tells its outcome.
 const silentRetries = 30
 
-// gate lets one cluster's requests through, one at a time.
-type gate struct {
-	sync.Mutex
+// unansweredRequests holds, by the UID of its StorageBackup, when each request without an answer was sent. It is nil
+// until it has been loaded from the StorageBackups, where an earlier process may have left some.
+type unansweredRequests = map[types.UID]time.Time
 
-	// unanswered holds when each such request was sent. It is nil until it has been read from the
-	// StorageBackups, where an earlier process may have left some.
-	unanswered map[types.UID]time.Time
-}
-
-// gates holds a gate for each cluster's UUID.
-type gates struct {
-	mu  sync.Mutex
-	all map[string]*gate
-}
-
-func (g *gates) of(cluster string) *gate {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.all == nil {
-		g.all = map[string]*gate{}
-	}
-	if g.all[cluster] == nil {
-		g.all[cluster] = &gate{}
-	}
-	return g.all[cluster]
-}
+// requestGate lets one cluster's requests through one at a time.
+type requestGate = backupchain.Guarded[unansweredRequests]
 
 // request asks for the backup of the snapshot.
 func (p *pass) request(ctx context.Context) (*operation.Wait, error) {
@@ -56,17 +36,19 @@ func (p *pass) request(ctx context.Context) (*operation.Wait, error) {
 	}
 	repeat := p.status.UnansweredAt != nil
 	if !repeat {
-		if wait, err := p.YieldToExpansion(ctx, p.cluster, p.backup); wait != nil || err != nil {
+		if wait, err := backupchain.YieldToExpansion(ctx, p.Env, p.cluster, p.backup); wait != nil || err != nil {
 			return wait, err
 		}
 	}
-	gate := p.gates.of(p.status.ClusterUUID)
-	gate.Lock()
+	gate := p.gates.For(p.status.ClusterUUID)
+	if err := gate.Lock(ctx); err != nil {
+		return nil, err
+	}
 	defer gate.Unlock()
 	if err := p.loadUnanswered(ctx, gate); err != nil {
 		return nil, err
 	}
-	for uid, sent := range gate.unanswered {
+	for uid, sent := range gate.Value {
 		if uid != p.backup.UID && p.mayStillRun(sent) {
 			return operation.Waiting("waiting for the outcome of another backup's request, which got no answer; " +
 				"two at once could overwrite each other"), nil
@@ -111,15 +93,15 @@ func (p *pass) readAnswer(ctx context.Context, id string, err error) (*operation
 // provesRunning reports whether a repeat was refused because the request before it is still at work. The
 // backend says the same for ever if it died in that request, so it is believed only for the stall time.
 func (p *pass) provesRunning(refusal error) bool {
-	return simplyblock.IsPreparing(refusal) && p.Clock.Since(p.status.StartedAt.Time) < p.Timing.Stall
+	return simplyblock.IsPreparing(refusal) && time.Since(p.status.StartedAt.Time) < p.Timing.Stall
 }
 
 // noteUnanswered needs the gate's lock. A nil time says that no request of this backup is running.
-func (p *pass) noteUnanswered(gate *gate, sent *metav1.MicroTime) {
+func (p *pass) noteUnanswered(gate *requestGate, sent *metav1.MicroTime) {
 	if p.status.UnansweredAt = sent; sent == nil {
-		delete(gate.unanswered, p.backup.UID)
+		delete(gate.Value, p.backup.UID)
 	} else {
-		gate.unanswered[p.backup.UID] = sent.Time
+		gate.Value[p.backup.UID] = sent.Time
 	}
 }
 
@@ -127,35 +109,37 @@ func (p *pass) mayStillRun(sent time.Time) bool {
 	return time.Since(sent) < silentRetries*p.Timing.Retry
 }
 
-func (p *pass) loadUnanswered(ctx context.Context, gate *gate) error {
-	if gate.unanswered != nil {
+func (p *pass) loadUnanswered(ctx context.Context, gate *requestGate) error {
+	if gate.Value != nil {
 		return nil
 	}
 	var list v1alpha1.StorageBackupList
 	if err := p.Live.List(ctx, &list); err != nil {
 		return fmt.Errorf("listing the backups: %w", err)
 	}
-	gate.unanswered = map[types.UID]time.Time{}
+	gate.Value = map[types.UID]time.Time{}
 	for i := range list.Items {
 		if s := &list.Items[i].Status; s.ClusterUUID == p.status.ClusterUUID && s.UnansweredAt != nil {
-			gate.unanswered[list.Items[i].UID] = s.UnansweredAt.Time
+			gate.Value[list.Items[i].UID] = s.UnansweredAt.Time
 		}
 	}
 	return nil
 }
 
 // awaitOutcome keeps a deleted object while it is the only record of a request that may be running.
-func (p *pass) awaitOutcome() *operation.Wait {
+func (p *pass) awaitOutcome(ctx context.Context) (*operation.Wait, error) {
 	if p.status.UnansweredAt == nil {
-		return nil
+		return nil, nil
 	}
 	if p.status.BackupID == "" && p.mayStillRun(p.status.UnansweredAt.Time) {
 		return operation.Blocked("waiting for the outcome of the request for this backup",
-			fmt.Sprintf("it got no answer, and counts as running for up to %s", silentRetries*p.Timing.Retry))
+			fmt.Sprintf("it got no answer, and counts as running for up to %s", silentRetries*p.Timing.Retry)), nil
 	}
-	gate := p.gates.of(p.status.ClusterUUID)
-	gate.Lock()
+	gate := p.gates.For(p.status.ClusterUUID)
+	if err := gate.Lock(ctx); err != nil {
+		return nil, err
+	}
 	defer gate.Unlock()
 	p.noteUnanswered(gate, nil)
-	return nil
+	return nil, nil
 }

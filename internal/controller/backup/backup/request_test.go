@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/clock"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
@@ -15,7 +14,7 @@ import (
 
 func TestARequestCountsAsRunningWhileTheBackendSaysSoButNotForEver(t *testing.T) {
 	p := &pass{Reconciler: &Reconciler{}, status: &v1alpha1.StorageBackupStatus{StartedAt: new(metav1.Now())}}
-	p.Clock, p.Timing.Stall = clock.RealClock{}, time.Hour
+	p.Timing.Stall = time.Hour
 	preparing := &simplyblock.Error{Status: 400, Detail: "A backup request is already preparing this snapshot chain"}
 	assert.True(t, p.provesRunning(preparing))
 	assert.False(t, p.provesRunning(&simplyblock.Error{Status: 400, Detail: "Node 1 is not online"}))

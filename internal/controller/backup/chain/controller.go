@@ -17,6 +17,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/policy/retention"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -37,9 +38,10 @@ type Backend interface {
 // Reconciler serves BackupChains, and creates one for each PVC that names a policy. It has one
 // worker, which is what bounds the test restores.
 type Reconciler struct {
-	backupchain.Env
+	deps.Env
 
 	Backend Backend
+	Catalog *backupchain.Catalog
 }
 
 // pass is one look at one volume.
@@ -71,7 +73,7 @@ type pass struct {
 
 // Reconcile does what is due for one volume, which the request names.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	p := &pass{Reconciler: r, now: r.Clock.Now()}
+	p := &pass{Reconciler: r, now: time.Now()}
 	if found, err := p.open(ctx, request.NamespacedName); !found || err != nil {
 		if err == nil {
 			forgetMetrics(request.Name)

@@ -76,7 +76,7 @@ func TestOnlyAFoldThatWouldBeginTakesAFreshReading(t *testing.T) {
 		chain := &v1alpha1.BackupChain{ObjectMeta: metav1.ObjectMeta{Name: "v"}}
 		chain.Status.Dropped = []v1alpha1.BackupSpan{{From: 1, To: 1, Oldest: metav1.NewTime(old.CreatedAt)}}
 		p := &pass{
-			Reconciler: &Reconciler{Env: backupchain.Env{Env: env, Catalog: backupchain.NewCatalog(env, backend)}},
+			Reconciler: &Reconciler{Env: env, Catalog: backupchain.NewCatalog(env, backend)},
 			chain:      chain, status: &chain.Status, cluster: &v1alpha1.StorageCluster{Status: v1alpha1.StorageClusterStatus{UUID: "c"}},
 		}
 		judge := func(mayFold bool) (barred bool, readings int32) {

@@ -27,7 +27,7 @@ func (p *pass) report(failures error) {
 	case p.policy == nil && p.trouble == nil:
 		s.AttachedAt = nil
 	case s.AttachedAt == nil:
-		s.AttachedAt = p.Now()
+		s.AttachedAt = backupchain.Now()
 	}
 	points := p.where(good)
 	s.RestorePoints, s.LastGoodBackup = int32(len(points)), stamp(p.lastGood())

@@ -94,7 +94,7 @@ func (p *pass) schedule(ctx context.Context) error {
 	if err := p.Client.Create(ctx, backup); client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating the scheduled backup: %w", err)
 	}
-	p.status.LastRunAt = p.Now()
+	p.status.LastRunAt = backupchain.Now()
 	return nil
 }
 

@@ -92,7 +92,7 @@ func (p *pass) drop(ctx context.Context, unwanted []*v1alpha1.StorageBackup) err
 		if err := p.Client.Delete(ctx, backup.DeepCopy(), unchanged); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("thinning %s: %w", backup.Name, err)
 		}
-		backup.DeletionTimestamp = p.Now() // In this pass's own shallow copy.
+		backup.DeletionTimestamp = backupchain.Now() // In this pass's own shallow copy.
 	}
 	return nil
 }

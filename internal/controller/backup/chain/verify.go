@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/policy/retention"
 	"github.com/ballast-storage/ballast/internal/status"
 )
@@ -89,7 +90,7 @@ func (p *pass) collectTests(ctx context.Context) error {
 			p.lookAgain(p.Timing.IdlePoll)
 			continue
 		}
-		p.status.LastTestAt = p.Now()
+		p.status.LastTestAt = backupchain.Now()
 		if passed {
 			status.SetCondition(p.chain, v1alpha1.ConditionVerified, true, v1alpha1.ReasonSucceeded, test.Status.Message)
 		} else {

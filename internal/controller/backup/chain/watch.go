@@ -21,9 +21,7 @@ import (
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	mapped := handler.EnqueueRequestsFromMapFunc
 	return ctrl.NewControllerManagedBy(manager).Named("chain").
-		For(&v1alpha1.BackupChain{}, watch.OnChangeOf(func(c *v1alpha1.BackupChain) alarm {
-			return alarm{c.Annotations[annotationWake], len(c.Status.Damaged)}
-		})).
+		For(&v1alpha1.BackupChain{}, watch.OnChangeOf(func(c *v1alpha1.BackupChain) int { return len(c.Status.Damaged) })).
 		Watches(&v1alpha1.StorageBackup{}, mapped(r.ofBackup), watch.OnChangeOf(func(b *v1alpha1.StorageBackup) standing {
 			return standing{
 				b.Status.Phase.Open(),
@@ -54,15 +52,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Complete(r)
 }
 
-// annotationWake has a chain looked at whenever its value changes, as after a jump of the clock.
-const annotationWake = "ballast.simplyblock.io/reconcile"
-
 type (
 	standing struct{ open, good, scheduled, verified, adopted bool }
-	alarm    struct {
-		wake    string
-		damaged int
-	}
 	revision struct {
 		generation int64
 		phase      v1alpha1.PolicyPhase

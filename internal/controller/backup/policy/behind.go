@@ -18,7 +18,7 @@ func (r *Reconciler) markBehind(
 	ctx context.Context, policy *v1alpha1.BackupPolicy, cluster *v1alpha1.StorageCluster,
 	rules retention.Rules, followers []*v1alpha1.BackupChain,
 ) string {
-	gist := behind(rules, followers, r.Clock.Now())
+	gist := behind(rules, followers, time.Now())
 	if gist == "" {
 		status.SetCondition(policy, v1alpha1.ConditionBehind, false, v1alpha1.ReasonOnSchedule, "")
 		return ""

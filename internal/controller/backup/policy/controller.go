@@ -17,6 +17,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/status"
 )
@@ -29,9 +30,10 @@ const maxListed = 2000
 
 // Reconciler serves BackupPolicies.
 type Reconciler struct {
-	backupchain.Env
+	deps.Env
 
 	Backend backupchain.PolicyBackend
+	Catalog *backupchain.Catalog
 	// Limit is how many backups a cluster makes at a time.
 	Limit int
 }
@@ -56,7 +58,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.Client.Get(ctx, request.NamespacedName, policy); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	cluster, wait, err := backupchain.Cluster(ctx, r.Env.Env, policy.Namespace, policy.Spec.ClusterName)
+	cluster, wait, err := backupchain.Cluster(ctx, r.Env, policy.Namespace, policy.Spec.ClusterName)
 	if err != nil {
 		return reconcile.Result{}, err
 	}

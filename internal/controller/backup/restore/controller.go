@@ -4,6 +4,7 @@ package restore
 import (
 	"context"
 	"errors"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -16,6 +17,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -44,9 +46,10 @@ type Backend interface {
 
 // Reconciler serves BackupRestores.
 type Reconciler struct {
-	backupchain.Env
+	deps.Env
 
 	Backend Backend
+	Catalog *backupchain.Catalog
 }
 
 // pass is one look at one BackupRestore.
@@ -110,11 +113,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 			p.status.Phase = v1alpha1.RestorePending
 		}
 		wait.Overdue = wait.Overdue ||
-			(len(wait.Blockers) > 0 && p.status.StartedAt != nil && r.Clock.Since(p.status.StartedAt.Time) > r.Timing.Stall)
+			(len(wait.Blockers) > 0 && p.status.StartedAt != nil && time.Since(p.status.StartedAt.Time) > r.Timing.Stall)
 		p.status.Message = wait.String()
 		wait.Mark(restore)
 	}
-	return status.Result(r.Pause(p.status.StartedAt, wait), client.IgnoreNotFound(p.save(ctx)))
+	return status.Result(backupchain.PollInterval(r.Timing.Retry, p.status.StartedAt, wait), client.IgnoreNotFound(p.save(ctx)))
 }
 
 func (p *pass) save(ctx context.Context) error {
@@ -155,7 +158,7 @@ func (p *pass) enter(ctx context.Context, phase v1alpha1.RestorePhase, message s
 }
 
 func (p *pass) finish(ctx context.Context, phase v1alpha1.RestorePhase, message string) error {
-	p.status.Phase, p.status.Message, p.status.CompletedAt = phase, message, p.Now()
+	p.status.Phase, p.status.Message, p.status.CompletedAt = phase, message, backupchain.Now()
 	event := p.mark()
 	if err := p.save(ctx); err != nil {
 		return err

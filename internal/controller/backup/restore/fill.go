@@ -134,7 +134,7 @@ func (p *pass) readChain(
 	gone := operation.Fail("the backend has folded or deleted backup %s; restore a later one", p.status.BackupID)
 	chain := listing.Chain(p.status.BackupID)
 	if len(chain) == 0 {
-		_, err := operation.Lookup(ctx, p.Env.Env, cluster, func() (storage.Backup, error) {
+		_, err := operation.Lookup(ctx, p.Env, cluster, func() (storage.Backup, error) {
 			return p.Backend.Backup(ctx, p.status.ClusterUUID, p.status.BackupID)
 		})
 		if simplyblock.IsNotFound(err) {

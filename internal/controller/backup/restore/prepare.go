@@ -58,10 +58,10 @@ func (p *pass) prepare(ctx context.Context) (*operation.Wait, error) {
 			return nil, err
 		}
 	}
-	if wait, err := p.YieldToExpansion(ctx, cluster, p.restore); wait != nil || err != nil {
+	if wait, err := backupchain.YieldToExpansion(ctx, p.Env, cluster, p.restore); wait != nil || err != nil {
 		return wait, err
 	}
-	p.status.StartedAt = p.Now()
+	p.status.StartedAt = backupchain.Now()
 	return nil, p.enter(ctx, v1alpha1.RestoreInProgress, "asking for the restore")
 }
 

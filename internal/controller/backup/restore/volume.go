@@ -40,7 +40,7 @@ func (p *pass) volume(ctx context.Context) (storage.Volume, error) {
 	if err != nil {
 		return storage.Volume{}, err
 	}
-	volume, err := operation.Lookup(ctx, p.Env.Env, cluster, func() (storage.Volume, error) {
+	volume, err := operation.Lookup(ctx, p.Env, cluster, func() (storage.Volume, error) {
 		return p.Backend.Volume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.RestoredLvolID)
 	})
 	if simplyblock.IsNotFound(err) || volume.Deleting {
@@ -54,7 +54,7 @@ func (p *pass) verified(ctx context.Context) error {
 	backup := &v1alpha1.StorageBackup{ObjectMeta: metav1.ObjectMeta{Namespace: p.restore.Namespace, Name: p.restore.Spec.BackupRef.Name}}
 	err := p.Live.Get(ctx, client.ObjectKeyFromObject(backup), backup)
 	if before := backup.DeepCopy(); err == nil && backup.Status.BackupID == p.status.BackupID {
-		backup.Status.VerifiedAt = p.Now()
+		backup.Status.VerifiedAt = backupchain.Now()
 		err = status.SaveStatus(ctx, p.Client, backup, before)
 	}
 	if client.IgnoreNotFound(err) != nil {

@@ -52,7 +52,7 @@ type Reconciler struct {
 	// Image is Ballast's own, which the Jobs run.
 	Image string
 
-	livePods volumes.LivePods
+	livePods *volumes.LivePods
 	// advised holds the workers that have lately been told to restart their CSI driver.
 	advised *cache.Expiring
 }
@@ -64,7 +64,7 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
-	r.advised = cache.NewExpiring()
+	r.advised, r.livePods = cache.NewExpiring(), volumes.NewLivePods()
 	return ctrl.NewControllerManagedBy(manager).Named("migration").
 		WithOptions(controller.Options{MaxConcurrentReconciles: concurrentPasses}).
 		For(&v1alpha1.VolumeMigration{}).
