@@ -57,9 +57,11 @@ linters:
           allow:
             - github.com/ballast-storage/ballast/internal/storage
             - github.com/ballast-storage/ballast/internal/policy
+            - github.com/ballast-storage/ballast/internal/prose
+            - github.com/ballast-storage/ballast/internal/bytesize
           deny:
             - pkg: github.com/ballast-storage/ballast
-              desc: policy imports only storage
+              desc: policy imports only storage, and the two packages that word its messages
             - pkg: sigs.k8s.io
               desc: policy does no I/O
             - pkg: k8s.io/client-go

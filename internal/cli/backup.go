@@ -14,7 +14,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
-	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/prose"
 )
 
 func (p *plugin) backupCommand() *cobra.Command {
@@ -74,7 +74,7 @@ func (s *session) backups(ctx context.Context) ([]v1alpha1.StorageBackup, error)
 	backups := slices.DeleteFunc(list.Items, func(b v1alpha1.StorageBackup) bool { return s.Cluster != "" && b.Spec.ClusterName != s.Cluster })
 	slices.SortFunc(backups, func(a, b v1alpha1.StorageBackup) int {
 		return cmp.Or(
-			storage.CompareNames(sourceOf(a).String(), sourceOf(b).String()),
+			prose.CompareNames(sourceOf(a).String(), sourceOf(b).String()),
 			takenAt(b).Compare(takenAt(a)),
 			cmp.Compare(b.Status.S3ID, a.Status.S3ID),
 		)

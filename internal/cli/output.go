@@ -12,8 +12,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/bytesize"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
-	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/prose"
 )
 
 // choice is a flag with a fixed set of values.
@@ -66,7 +67,7 @@ func age(since time.Time) string { return duration.HumanDuration(max(time.Since(
 
 func seconds(count int64) string { return duration.HumanDuration(time.Duration(count) * time.Second) }
 
-func size(bytes int64) string { return strings.ReplaceAll(storage.FormatSize(bytes), " ", "") }
+func size(bytes int64) string { return strings.ReplaceAll(bytesize.Format(bytes), " ", "") }
 
 func count(n int, thing string) string {
 	if n == 1 {
@@ -78,7 +79,7 @@ func count(n int, thing string) string {
 func listed(names v1alpha1.Names) string {
 	text := strings.Join(names.First, ", ")
 	if more := names.Count - len(names.First); more > 0 {
-		text += fmt.Sprintf(" and %d more", more)
+		text += " " + prose.AndMore(more)
 	}
 	return text
 }

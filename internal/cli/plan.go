@@ -9,7 +9,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
-	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
@@ -153,7 +153,7 @@ func drainQuestions(ctx context.Context, s *session, names []string) ([]question
 			workers = append(workers, worker)
 		}
 	}
-	return s.askAll(view, "drain "+storage.List(workers), v1alpha1.StorageReviewSpec{Question: v1alpha1.AskDrain, Workers: workers}), nil
+	return s.askAll(view, "drain "+prose.List(workers), v1alpha1.StorageReviewSpec{Question: v1alpha1.AskDrain, Workers: workers}), nil
 }
 
 // workerOrNode returns the worker that a name means, or else that of the storage node that it means.
@@ -213,7 +213,7 @@ func questionsAbout(spec v1alpha1.StorageReviewSpec, nodes []kube.Node) ([]quest
 		}
 		if q := &questions[i]; !slices.Contains(q.spec.Nodes, node.Status.UUID) {
 			q.spec.Nodes, labels[q.cluster] = append(q.spec.Nodes, node.Status.UUID), append(labels[q.cluster], node.Label)
-			q.subject = verb + " " + storage.List(labels[q.cluster])
+			q.subject = verb + " " + prose.List(labels[q.cluster])
 		}
 	}
 	return questions, nil

@@ -7,7 +7,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
-	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/prose"
 )
 
 func showPlans(to *screen.Screen, report planReport, wide bool) {
@@ -42,7 +42,7 @@ func showFindings(to *screen.Screen, plan clusterPlan) {
 	}
 	for _, blocker := range plan.Blockers {
 		text := []screen.Text{plain(blocker.Message)}
-		if held := storage.List(
+		if held := prose.List(
 			blocker.Holds,
 		); held != "" &&
 			(!strings.HasSuffix(plan.Subject, " "+held) || strings.Contains(plan.Subject, ",")) {
@@ -80,7 +80,7 @@ func showDestinations(to *screen.Screen, plan *v1alpha1.Plan, wide bool) {
 	to.Heading("Volumes")
 	to.Table(table)
 	if plan.OmittedVolumes > 0 {
-		to.Item(margin(2), screen.Dim.Sprintf("and %d more", plan.OmittedVolumes))
+		to.Item(margin(2), screen.Dim.Sprintf("%s", prose.AndMore(plan.OmittedVolumes)))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -150,7 +151,7 @@ func showBudget(to *screen.Screen, c clusterStatus) {
 	}
 	to.Heading("Safety budget")
 	if len(charged) > 0 {
-		to.Item(screen.Warn.Of("  spent  "), screen.Plain.Sprintf("on %s, down or not yet in sync", storage.List(charged)))
+		to.Item(screen.Warn.Of("  spent  "), screen.Plain.Sprintf("on %s, down or not yet in sync", prose.List(charged)))
 	}
 	for _, entry := range c.Budget {
 		lead, text := screen.Warn.Of("  waits  "), "the drain of "+strings.TrimPrefix(entry.Holder, "Node/")
@@ -158,7 +159,7 @@ func showBudget(to *screen.Screen, c clusterStatus) {
 			lead = screen.Good.Of("  holds  ")
 		}
 		if !strings.HasPrefix(entry.Holder, "Node/") {
-			text = entry.Holder + ", to " + strings.ToLower(strings.TrimSuffix(string(entry.Intent), "Cluster")) + " " + storage.List(entry.Nodes)
+			text = entry.Holder + ", to " + strings.ToLower(strings.TrimSuffix(string(entry.Intent), "Cluster")) + " " + prose.List(entry.Nodes)
 		}
 		if entry.Overridden {
 			text += ", by an override"
@@ -191,6 +192,6 @@ func showActivities(to *screen.Screen, title string, activities []activity, limi
 		told = a.Blockers
 	}
 	if more := len(activities) - limit; more > 0 {
-		to.Item(margin(2), screen.Dim.Sprintf("and %d more; -o wide shows all", more))
+		to.Item(margin(2), screen.Dim.Sprintf("%s; -o wide shows all", prose.AndMore(more)))
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
-	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/prose"
 )
 
 type volumesOptions struct {
@@ -99,7 +99,7 @@ func (s *session) listVolumes(ctx context.Context, pvc []string) ([]listedVolume
 		}
 	}
 	slices.SortFunc(volumes, func(a, b listedVolume) int {
-		return cmp.Or(rank(a.PVC != "")-rank(b.PVC != ""), storage.CompareNames(a.PVC, b.PVC), storage.CompareNames(a.Name, b.Name))
+		return cmp.Or(rank(a.PVC != "")-rank(b.PVC != ""), prose.CompareNames(a.PVC, b.PVC), prose.CompareNames(a.Name, b.Name))
 	})
 	return volumes, nil
 }

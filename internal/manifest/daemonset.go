@@ -17,11 +17,11 @@ import (
 
 const envWriterName = "node-env-writer"
 
-// AgentDaemonSet runs simplyblock's storage-node API on the workers that carry the set's label.
-func AgentDaemonSet(set *v1alpha1.StorageNodeSet, image string) *appsv1.DaemonSet {
+// StorageNodeDaemonSet runs simplyblock's storage-node API on the workers that carry the set's label.
+func StorageNodeDaemonSet(set *v1alpha1.StorageNodeSet, image string) *appsv1.DaemonSet {
 	// A selector is immutable, so these are exactly the labels that simplyblock's operator uses.
 	labels := func() map[string]string {
-		return map[string]string{LabelApp: AgentApp, "simplyblock-cluster": set.Spec.ClusterName, LabelSet: set.Name}
+		return map[string]string{LabelApp: StorageNodeApp, "simplyblock-cluster": set.Spec.ClusterName, LabelSet: set.Name}
 	}
 	return &appsv1.DaemonSet{
 		ObjectMeta: metav1.ObjectMeta{Namespace: set.Namespace, Name: "simplyblock-storage-node-ds-" + set.Name, Labels: labels()},
@@ -33,19 +33,19 @@ func AgentDaemonSet(set *v1alpha1.StorageNodeSet, image string) *appsv1.DaemonSe
 				ObjectMeta: metav1.ObjectMeta{Labels: labels()},
 				Spec: corev1.PodSpec{
 					HostNetwork:        true,
-					ServiceAccountName: agentAccount,
+					ServiceAccountName: storageNodeAccount,
 					NodeSelector:       map[string]string{LabelSet: set.Name},
 					Tolerations:        set.Spec.Tolerations,
 					InitContainers:     []corev1.Container{envWriter(set, image), configGenerator(set, image)},
-					Containers:         []corev1.Container{agentServer(set, image)},
-					Volumes:            agentVolumes(set),
+					Containers:         []corev1.Container{nodeAPIContainer(set, image)},
+					Volumes:            storageNodeVolumes(set),
 				},
 			},
 		},
 	}
 }
 
-func agentContainer(set *v1alpha1.StorageNodeSet, image, name, script string, mounts ...corev1.VolumeMount) corev1.Container {
+func baseContainer(set *v1alpha1.StorageNodeSet, image, name, script string, mounts ...corev1.VolumeMount) corev1.Container {
 	return corev1.Container{
 		Name: name, Image: image, ImagePullPolicy: cmp.Or(set.Spec.ImagePullPolicy, corev1.PullAlways),
 		Command: []string{"sh", "-c", script, name},
@@ -58,12 +58,12 @@ func agentContainer(set *v1alpha1.StorageNodeSet, image, name, script string, mo
 }
 
 func envWriter(set *v1alpha1.StorageNodeSet, image string) corev1.Container {
-	return agentContainer(set, image, envWriterName, copyEnvScript,
+	return baseContainer(set, image, envWriterName, copyEnvScript,
 		corev1.VolumeMount{Name: "per-node-config", MountPath: configDir, ReadOnly: true})
 }
 
 func configGenerator(set *v1alpha1.StorageNodeSet, image string) corev1.Container {
-	container := agentContainer(set, image, "s-node-api-config-generator", configureScript,
+	container := baseContainer(set, image, "s-node-api-config-generator", configureScript,
 		corev1.VolumeMount{Name: "etc-simplyblock", MountPath: "/etc/simplyblock"},
 		corev1.VolumeMount{Name: "host-modules", MountPath: "/lib/modules", ReadOnly: true},
 		corev1.VolumeMount{Name: "host-mnt", MountPath: "/mnt"})
@@ -72,8 +72,8 @@ func configGenerator(set *v1alpha1.StorageNodeSet, image string) corev1.Containe
 	return container
 }
 
-func agentServer(set *v1alpha1.StorageNodeSet, image string) corev1.Container {
-	container := agentContainer(set, image, "s-node-api-container", serveScript,
+func nodeAPIContainer(set *v1alpha1.StorageNodeSet, image string) corev1.Container {
+	container := baseContainer(set, image, "s-node-api-container", serveScript,
 		corev1.VolumeMount{Name: "etc-simplyblock", MountPath: "/etc/simplyblock"},
 		corev1.VolumeMount{Name: "dev-vol", MountPath: "/dev"},
 		corev1.VolumeMount{Name: "host-sys", MountPath: "/sys"},
@@ -86,7 +86,7 @@ func agentServer(set *v1alpha1.StorageNodeSet, image string) corev1.Container {
 		switchEnv("OPENSHIFT_CLUSTER", set.Spec.OpenShiftCluster),
 	}, optionalEnv("OPENSHIFT_MCP", set.Spec.OpenShiftMachineConfigPool))
 	container.ReadinessProbe = &corev1.Probe{
-		ProbeHandler:        corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/snode/check", Port: intstr.FromInt32(agentPort)}},
+		ProbeHandler:        corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/snode/check", Port: intstr.FromInt32(nodeAPIPort)}},
 		InitialDelaySeconds: 10, PeriodSeconds: 5,
 		// Kubernetes' defaults are spelt out, so that the stored object compares equal.
 		TimeoutSeconds: 1, SuccessThreshold: 1, FailureThreshold: 3,
@@ -94,7 +94,7 @@ func agentServer(set *v1alpha1.StorageNodeSet, image string) corev1.Container {
 	return container
 }
 
-func agentVolumes(set *v1alpha1.StorageNodeSet) []corev1.Volume {
+func storageNodeVolumes(set *v1alpha1.StorageNodeSet) []corev1.Volume {
 	host := func(name, path string, kind corev1.HostPathType) corev1.Volume {
 		return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: path, Type: &kind}}}
 	}

@@ -14,7 +14,7 @@ import (
 func TestEmptyResourcesMeanTheDefaults(t *testing.T) {
 	resourcesOf := func(given *corev1.ResourceRequirements) (all []corev1.ResourceRequirements) {
 		spec := v1alpha1.StorageNodeSetSpec{ContainerResources: given, InitContainerResources: given}
-		pod := AgentDaemonSet(&v1alpha1.StorageNodeSet{Spec: spec}, "image").Spec.Template.Spec
+		pod := StorageNodeDaemonSet(&v1alpha1.StorageNodeSet{Spec: spec}, "image").Spec.Template.Spec
 		for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
 			all = append(all, container.Resources)
 		}

@@ -14,15 +14,15 @@ import (
 
 // The headless Services under whose names the control plane dials workers.
 const (
-	AgentServiceName = "simplyblock-storage-node-api"
-	ProxyServiceName = "simplyblock-spdk-proxy"
+	NodeAPIServiceName = "simplyblock-storage-node-api"
+	ProxyServiceName   = "simplyblock-spdk-proxy"
 )
 
-const agentPort = 5000
+const nodeAPIPort = 5000
 
-// AgentAddress is where the control plane finds a worker's agent. It stores the address for good.
-func AgentAddress(namespace, worker string) string {
-	return fmt.Sprintf("%s.%s.%s.svc.cluster.local:%d", ShortHost(worker), AgentServiceName, namespace, agentPort)
+// NodeAPIAddress is where the control plane finds a worker's agent. It stores the address for good.
+func NodeAPIAddress(namespace, worker string) string {
+	return fmt.Sprintf("%s.%s.%s.svc.cluster.local:%d", ShortHost(worker), NodeAPIServiceName, namespace, nodeAPIPort)
 }
 
 // Services returns the two Services that all sets of a namespace share.
@@ -32,16 +32,16 @@ func Services(namespace string) []*corev1.Service {
 	}
 	return []*corev1.Service{
 		headless(
-			AgentServiceName,
-			corev1.ServicePort{Name: "api", Protocol: corev1.ProtocolTCP, Port: agentPort, TargetPort: intstr.FromInt32(agentPort)},
+			NodeAPIServiceName,
+			corev1.ServicePort{Name: "api", Protocol: corev1.ProtocolTCP, Port: nodeAPIPort, TargetPort: intstr.FromInt32(nodeAPIPort)},
 		),
 		headless(ProxyServiceName),
 	}
 }
 
-// AgentEndpoints publishes a set's workers, given as IP addresses by worker name.
-func AgentEndpoints(set *v1alpha1.StorageNodeSet, workers map[string]string) *discoveryv1.EndpointSlice {
-	return endpointSlice(set.Namespace, set.Name+"-storage-node-api-endpoints", AgentServiceName, "api", agentPort, workers)
+// NodeAPIEndpoints publishes a set's workers, given as IP addresses by worker name.
+func NodeAPIEndpoints(set *v1alpha1.StorageNodeSet, workers map[string]string) *discoveryv1.EndpointSlice {
+	return endpointSlice(set.Namespace, set.Name+"-storage-node-api-endpoints", NodeAPIServiceName, "api", nodeAPIPort, workers)
 }
 
 // AddressesByHost returns the addresses that a slice publishes, by name.

@@ -18,9 +18,9 @@ const (
 	LabelNodeType = "io.simplyblock.node-type"
 	// LabelNodeUUIDPrefix starts the CSI topology keys that name a worker's storage nodes.
 	LabelNodeUUIDPrefix = "simplyblock.io/storage-node-uuid."
-	// LabelApp is AgentApp on the agents' DaemonSets and pods.
-	LabelApp = "app"
-	AgentApp = "storage-node"
+	// LabelApp is StorageNodeApp on the agents' DaemonSets and pods.
+	LabelApp       = "app"
+	StorageNodeApp = "storage-node"
 	// LabelRole is SPDKRole on SPDK pods.
 	LabelRole = "role"
 	SPDKRole  = "simplyblock-storage-node"

@@ -82,8 +82,8 @@ func Certificate(service *corev1.Service) *unstructured.Unstructured {
 	return certificate
 }
 
-// SecureAgents makes an AgentDaemonSet serve TLS. revision is the resourceVersion of its Secret.
-func (t PlaneTLS) SecureAgents(agents *appsv1.DaemonSet, revision string) {
+// SecureDaemonSet makes an StorageNodeDaemonSet serve TLS. revision is the resourceVersion of its Secret.
+func (t PlaneTLS) SecureDaemonSet(agents *appsv1.DaemonSet, revision string) {
 	if !t.On() {
 		return
 	}
@@ -105,7 +105,7 @@ func (t PlaneTLS) SecureAgents(agents *appsv1.DaemonSet, revision string) {
 	if t.Mutual {
 		connect, clientAuth = "authenticated", "required"
 		// The kubelet has no certificate to present.
-		server.ReadinessProbe.ProbeHandler = corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(agentPort)}}
+		server.ReadinessProbe.ProbeHandler = corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.FromInt32(nodeAPIPort)}}
 	}
 	server.Env = append(server.Env,
 		corev1.EnvVar{Name: "SB_TLS_SERVE", Value: "true"}, corev1.EnvVar{Name: "SB_TLS_PROVIDER", Value: t.Provider},
@@ -113,7 +113,7 @@ func (t PlaneTLS) SecureAgents(agents *appsv1.DaemonSet, revision string) {
 }
 
 func (t PlaneTLS) source() corev1.VolumeSource {
-	secret := TLSSecretName(AgentServiceName)
+	secret := TLSSecretName(NodeAPIServiceName)
 	if t.Provider == ProviderCertManager {
 		return corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: secret}}
 	}

@@ -36,9 +36,9 @@ func TestPlaneTLSSettings(t *testing.T) {
 }
 
 func TestOpenShiftSecuresThePlane(t *testing.T) {
-	tls, agents, proxy := PlaneTLS{Provider: ProviderOpenShift}, AgentDaemonSet(&v1alpha1.StorageNodeSet{}, "image"), Services("storage")[1]
+	tls, agents, proxy := PlaneTLS{Provider: ProviderOpenShift}, StorageNodeDaemonSet(&v1alpha1.StorageNodeSet{}, "image"), Services("storage")[1]
 	tls.SecureService(proxy)
-	tls.SecureAgents(agents, "7")
+	tls.SecureDaemonSet(agents, "7")
 
 	assert.Equal(t, map[string]string{"service.beta.openshift.io/serving-cert-secret-name": "simplyblock-spdk-proxy-tls"}, proxy.Annotations)
 	pod := agents.Spec.Template.Spec

@@ -213,7 +213,7 @@ func (r *Run) CannotStartOn(ctx context.Context, worker string) ([]string, error
 	blockers, err := topology.CannotStartOn(ctx, r.Client, worker)
 	if err == nil && len(blockers) == 0 {
 		var silent string
-		if silent, err = topology.AgentMissing(ctx, r.Client, r.Cluster.Namespace, worker); silent != "" {
+		if silent, err = topology.StorageNodePodBlocker(ctx, r.Client, r.Cluster.Namespace, worker); silent != "" {
 			blockers = append(blockers, silent)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -124,7 +125,7 @@ func HasStep(steps []Step, name string) bool {
 func UnknownStep(progress v1alpha1.Progress) error {
 	cause := fmt.Sprintf("the stored step %q is unknown to this version of Ballast, so nothing more was done", progress.Step)
 	if len(progress.Disrupted) > 0 {
-		cause += fmt.Sprintf("; nodes %s may have been left stopped or suspended, so check them", storage.List(progress.Disrupted))
+		cause += fmt.Sprintf("; nodes %s may have been left stopped or suspended, so check them", prose.List(progress.Disrupted))
 	}
 	return Fail("%s", cause)
 }

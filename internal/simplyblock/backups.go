@@ -45,7 +45,7 @@ func (c *Client) DeleteBackupsOf(ctx context.Context, cluster, pool, volume stri
 }
 
 // RestoreBackup returns the UUID of the volume that the backend begins to fill.
-func (c *Client) RestoreBackup(ctx context.Context, cluster string, restore storage.Restore) (string, error) {
+func (c *Client) RestoreBackup(ctx context.Context, cluster string, restore Restore) (string, error) {
 	var reply struct {
 		Volume string `json:"lvol_id"`
 	}

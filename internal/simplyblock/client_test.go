@@ -89,7 +89,7 @@ func TestValidationErrorsDoNotEchoCredentials(t *testing.T) {
 		422,
 		`{"detail": [{"loc": ["body", "max_subsys"], "msg": "Field required", "input": {"secret_access_key": "hunter2"}}]}`,
 	).
-		CreateCluster(t.Context(), storage.NewCluster{})
+		CreateCluster(t.Context(), simplyblock.NewCluster{})
 	require.ErrorContains(t, err, "max_subsys: Field required")
 	assert.NotContains(t, err.Error(), "hunter2")
 }
@@ -116,9 +116,9 @@ func TestRequestsAvoidTheBackendsTraps(t *testing.T) {
 	})
 	ctx := t.Context()
 
-	_, _ = client.CreateCluster(ctx, storage.NewCluster{})
+	_, _ = client.CreateCluster(ctx, simplyblock.NewCluster{})
 	assert.Contains(t, <-seen, `"distr_npcs":0,"max_subsys":0,"spdk_vcpu_count":0`)
-	_, _ = client.AddHost(ctx, "c", storage.NewHost{Domain: new(int32(0)), JournalDevice: true})
+	_, _ = client.AddHost(ctx, "c", simplyblock.NewHost{Domain: new(int32(0)), JournalDevice: true})
 	assert.Regexp(t, `"partitions":0.*"failure_domain":0`, <-seen)
 	_ = client.ShutdownNode(ctx, "c", "n", true)
 	assert.Contains(t, <-seen, "/shutdown?force=true")

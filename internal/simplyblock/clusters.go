@@ -18,7 +18,7 @@ func (c *Client) Cluster(ctx context.Context, id string) (storage.Cluster, error
 }
 
 // CreateCluster creates a cluster. Names are unique, so look for it after a lost reply.
-func (c *Client) CreateCluster(ctx context.Context, spec storage.NewCluster) (storage.Cluster, error) {
+func (c *Client) CreateCluster(ctx context.Context, spec NewCluster) (storage.Cluster, error) {
 	return one[clusterReply](ctx, c, http.MethodPost, clusterRoute(""), newClusterRequest(spec))
 }
 
@@ -45,7 +45,7 @@ type ownerFields struct {
 	CRPlural    string `json:"cr_plural"`
 }
 
-func ownedBy(owner storage.Owner, plural string) ownerFields {
+func ownedBy(owner Owner, plural string) ownerFields {
 	return ownerFields{CRName: owner.Name, CRNamespace: owner.Namespace, CRPlural: plural}
 }
 
@@ -88,7 +88,7 @@ type vaultRequest struct {
 	BaseURL string `json:"base_url"`
 }
 
-func newClusterRequest(spec storage.NewCluster) clusterRequest {
+func newClusterRequest(spec NewCluster) clusterRequest {
 	request := clusterRequest{
 		ownerFields: ownedBy(spec.Owner, "storageclusters"),
 		Name:        spec.Owner.Name, Data: spec.Data, Parity: spec.Parity,

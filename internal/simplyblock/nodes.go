@@ -25,7 +25,7 @@ func (c *Client) Addresses(ctx context.Context, cluster, node string) ([]storage
 
 // AddHost queues the creation of a worker's nodes, and returns the UUID of the task. A repeat
 // gets a bare 500 while that task is open.
-func (c *Client) AddHost(ctx context.Context, cluster string, host storage.NewHost) (string, error) {
+func (c *Client) AddHost(ctx context.Context, cluster string, host NewHost) (string, error) {
 	request := hostRequest{
 		ownerFields: ownedBy(host.Owner, "storagenodesets"), Namespace: host.Owner.Namespace,
 		Address: host.Address, ManagementNIC: host.ManagementNIC, DataNICs: host.DataNICs,

@@ -14,7 +14,7 @@ func (c *Client) Pools(ctx context.Context, cluster string) ([]storage.Pool, err
 }
 
 // CreatePool creates a pool. With QoS it needs an online node.
-func (c *Client) CreatePool(ctx context.Context, cluster string, pool storage.NewPool) (storage.Pool, error) {
+func (c *Client) CreatePool(ctx context.Context, cluster string, pool NewPool) (storage.Pool, error) {
 	return one[poolReply](ctx, c, http.MethodPost, clusterRoute("{}/storage-pools/", cluster), poolRequest{
 		ownerFields: ownedBy(pool.Owner, "storagepools"), Name: pool.Owner.Name, DHCHAP: pool.DHCHAP,
 		MaxSize: pool.Limits.MaxSize, VolumeMaxSize: pool.Limits.VolumeMaxSize, qosFields: qosFields(pool.Limits.QoS),

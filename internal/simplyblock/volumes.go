@@ -78,7 +78,7 @@ type volumeReply struct {
 func (r volumeReply) plain() storage.Volume {
 	volume := storage.Volume{
 		ID: r.ID, Name: r.Name, PoolID: r.PoolID, PoolName: r.PoolName, NodeID: r.NodeID,
-		NQN: r.NQN, Fabric: r.Fabric, Shared: r.MaxNamespaces > 1, Size: r.Size, Data: r.Data, Parity: r.Parity, Claim: r.Claim, HA: r.HA,
+		NQN: r.NQN, Fabric: r.Fabric, Shared: r.MaxNamespaces > 1, Size: r.Size, Data: r.Data, Parity: r.Parity, PVC: r.Claim, HA: r.HA,
 		Ready: r.Status == "online", Deleting: r.Status == "in_deletion", Migrating: r.Migrating,
 		ClonedFrom: r.ClonedFrom.id(), AllowedHosts: r.AllowedHosts, QoS: storage.QoS(r.qosFields),
 		Restoring: r.Status == "restoring", RestoreFailed: r.Status == "restore_failed",

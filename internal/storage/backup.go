@@ -47,8 +47,3 @@ type BackupPolicy struct {
 
 // TaskRestore is the kind of the task that fills a volume from a backup.
 const TaskRestore = "s3_backup_restore"
-
-// Restore asks for a new volume with a backup's data. NodeID may be empty.
-type Restore struct {
-	BackupID, VolumeName, PoolID, NodeID string
-}

@@ -87,6 +87,15 @@ func (n Node) RemovedDevices() []Device {
 	return filter(n.Devices, func(d Device) bool { return d.Status == DeviceRemoved })
 }
 
+// Restart holds the options of starting a node.
+type Restart struct {
+	Force, ReattachVolume bool
+	// Address moves the node to another worker's agent.
+	Address string
+	// NewDevices are PCIe addresses.
+	NewDevices []string
+}
+
 // DeviceStatus is the backend's word for a device's state.
 type DeviceStatus string
 

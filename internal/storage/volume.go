@@ -43,8 +43,8 @@ type Volume struct {
 	// Data and Parity are the volume's own scheme, which can be weaker than the cluster's. Data is
 	// zero when it has none.
 	Data, Parity int
-	// Claim is the PVC's name as the CSI driver told the backend, if it did.
-	Claim string
+	// PVC is the PVC's name as the CSI driver told the backend, if it did.
+	PVC string
 	// HA is false for a volume that only its primary serves.
 	HA bool
 	// Ready is false while the volume is being created, restored or deleted.
@@ -67,7 +67,7 @@ type Volume struct {
 }
 
 // String names the volume by its PVC where the backend knows it.
-func (v Volume) String() string { return cmp.Or(v.Claim, v.Name, v.ID) }
+func (v Volume) String() string { return cmp.Or(v.PVC, v.Name, v.ID) }
 
 // AnyAllowedHost returns a host NQN for the calls that demand one of a restricted volume, or "".
 func (v Volume) AnyAllowedHost() string {

@@ -36,15 +36,15 @@ func CannotStartOn(ctx context.Context, cache client.Reader, name string) ([]str
 	return nil, nil
 }
 
-// AgentMissing is the blocker for a worker whose storage-node pod is not ready, or "". The backend
+// StorageNodePodBlocker is the blocker for a worker whose storage-node pod is not ready, or "". The backend
 // stops, starts and removes nodes through that pod.
-func AgentMissing(ctx context.Context, cache client.Reader, namespace, worker string) (string, error) {
+func StorageNodePodBlocker(ctx context.Context, cache client.Reader, namespace, worker string) (string, error) {
 	var pods corev1.PodList
 	if err := cache.List(
 		ctx,
 		&pods,
 		client.InNamespace(namespace),
-		client.MatchingLabels{manifest.LabelApp: manifest.AgentApp},
+		client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp},
 		client.UnsafeDisableDeepCopy,
 	); err != nil {
 		return "", fmt.Errorf("listing storage-node pods: %w", err)

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/bytesize"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/status"
-	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // MinJournalCopies is the fewest journal copies that any cluster takes.
@@ -37,7 +37,7 @@ func (p *Problems) Addf(field, format string, args ...any) {
 
 // Size parses a size, or records why it cannot.
 func (p *Problems) Size(field, text string) int64 {
-	size, err := storage.ParseSize(text)
+	size, err := bytesize.Parse(text)
 	if err != nil {
 		p.Addf(field, "%v", err)
 	}
@@ -133,8 +133,8 @@ func (p *Problems) match(field string, pattern *regexp.Regexp, expected string, 
 
 func (p *Problems) sizeRange(field, text string) {
 	from, to, _ := strings.Cut(text, "-")
-	low, lowErr := storage.ParseSize(from)
-	high, highErr := storage.ParseSize(to)
+	low, lowErr := bytesize.Parse(from)
+	high, highErr := bytesize.Parse(to)
 	if lowErr != nil || highErr != nil || strings.TrimSpace(from) == "" || high == 0 || low > high {
 		p.Addf(field, "%q is not a range of sizes; write the smaller one first, like 100G-2T", text)
 	}

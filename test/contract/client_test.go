@@ -30,22 +30,22 @@ const (
 
 // clientCalls uses every method of the client with every option set, and returns what it decoded.
 func clientCalls(ctx context.Context, c *simplyblock.Client) map[string]func() (any, error) {
-	owner, yes, one := storage.Owner{Namespace: "ns", Name: "name"}, new(true), new(int32(1))
+	owner, yes, one := simplyblock.Owner{Namespace: "ns", Name: "name"}, new(true), new(int32(1))
 	qos := storage.QoS{IOPS: 1, ReadWriteMB: 1, ReadMB: 1, WriteMB: 1}
-	cluster := storage.NewCluster{
+	cluster := simplyblock.NewCluster{
 		Owner: owner, Data: 1, Parity: 1, MaxSubsystems: 10, SPDKCores: 6, HugePages: 1, Warning: storage.Threshold{Used: 1, Provisioned: 1},
 		Critical: storage.Threshold{Used: 2, Provisioned: 200}, NodeAffinity: true, FailureDomains: true, Fabric: "tcp", ClientDataNIC: "eth1",
 		NVMfBasePort: 1, RPCBasePort: 2, SNodeAPIPort: 3, VaultURL: "https://vault.example.com",
-		Backup: &storage.BackupStore{
+		Backup: &simplyblock.BackupStore{
 			Endpoint: "https://s3.example.com", AccessKeyID: "id", SecretAccessKey: "key",
 			SnapshotBackups: yes, WithCompression: yes, LocalTesting: yes, SecondaryTarget: one,
 		},
 	}
-	host := storage.NewHost{
+	host := simplyblock.NewHost{
 		Owner: owner, Address: "w:5000", ManagementNIC: "eth0", DataNICs: []string{"eth1"}, SPDKImage: "a:1", SPDKProxyImage: "b:1",
 		SPDKMemory: "4G", JournalPercent: one, JournalCopies: one, Format4K: true, Domain: one, Expand: true,
 	}
-	pool := storage.NewPool{Owner: owner, DHCHAP: true, Limits: storage.PoolLimits{MaxSize: 1, VolumeMaxSize: 1, QoS: qos}}
+	pool := simplyblock.NewPool{Owner: owner, DHCHAP: true, Limits: storage.PoolLimits{MaxSize: 1, VolumeMaxSize: 1, QoS: qos}}
 	restart := storage.Restart{Force: true, ReattachVolume: true, Address: "w:5000", NewDevices: []string{"0000:01:00.0"}}
 	return map[string]func() (any, error){
 		"Ready":           func() (any, error) { return nil, c.Ready(ctx) },
@@ -99,7 +99,7 @@ func clientCalls(ctx context.Context, c *simplyblock.Client) map[string]func() (
 		"BackupsOf":         func() (any, error) { return c.BackupsOf(ctx, anyID, anyID, anyID) },
 		"DeleteBackupsOf":   func() (any, error) { return nil, c.DeleteBackupsOf(ctx, anyID, anyID, anyID) },
 		"RestoreBackup": func() (any, error) {
-			return c.RestoreBackup(ctx, anyID, storage.Restore{BackupID: anyID, VolumeName: "name", PoolID: anyID, NodeID: anyID})
+			return c.RestoreBackup(ctx, anyID, simplyblock.Restore{BackupID: anyID, VolumeName: "name", PoolID: anyID, NodeID: anyID})
 		},
 		"BackupPolicies":     func() (any, error) { return c.BackupPolicies(ctx, anyID) },
 		"CreateAgePolicy":    func() (any, error) { return c.CreateAgePolicy(ctx, anyID, "name", time.Hour) },

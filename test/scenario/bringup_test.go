@@ -109,7 +109,7 @@ func repairsItsObjects(t *testing.T, env *harness.Env) {
 	harness.WaitFor(t, env, agents, func() bool { return agents.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType })
 
 	// This is how simplyblock's operator leaves it.
-	set, service := plainSet(), &corev1.Service{ObjectMeta: harness.Meta(manifest.AgentServiceName)}
+	set, service := plainSet(), &corev1.Service{ObjectMeta: harness.Meta(manifest.NodeAPIServiceName)}
 	env.Get(set)
 	env.Edit(service, func() {
 		service.Labels = nil

@@ -184,7 +184,7 @@ func TestH09GuardsAreClearedWithoutTheirWorker(t *testing.T) {
 	cleared := func(t *testing.T, env *harness.Env, n int) {
 		t.Helper()
 		noGuardsOn(t, env, n)
-		harness.WaitGone(t, env, manifest.WorkerBudget(env.Cluster(), harness.Worker(n), nil, false))
+		harness.WaitGone(t, env, manifest.WorkerPDB(env.Cluster(), harness.Worker(n), nil, false))
 	}
 
 	step(t, env, "an emptied worker", func(t *testing.T, env *harness.Env) {

@@ -168,7 +168,7 @@ func (p predecessor) leaveValidationJob() *batchv1.Job {
 func sharedObjects() []client.Object {
 	return []client.Object{
 		&corev1.ConfigMap{ObjectMeta: harness.Meta(sandbox.ExampleSet + "-per-node-config")},
-		&corev1.Service{ObjectMeta: harness.Meta(manifest.AgentServiceName)},
+		&corev1.Service{ObjectMeta: harness.Meta(manifest.NodeAPIServiceName)},
 		&corev1.ServiceAccount{ObjectMeta: harness.Meta("simplyblock-storage-node-sa")},
 	}
 }
@@ -178,7 +178,7 @@ func (p predecessor) storagePods() (uids []types.UID) {
 	var pods corev1.PodList
 	require.NoError(p.t, p.Client.List(p.t.Context(), &pods, client.InNamespace(sandbox.Namespace)))
 	for _, pod := range pods.Items {
-		if pod.Labels[manifest.LabelApp] == manifest.AgentApp || manifest.Guarded(&pod) {
+		if pod.Labels[manifest.LabelApp] == manifest.StorageNodeApp || manifest.Guarded(&pod) {
 			uids = append(uids, pod.UID)
 		}
 	}
@@ -380,7 +380,7 @@ func continuesARelocation(t *testing.T, env *harness.Env) {
 	op.Spec.TargetWorkerNode = target.Name
 	p.begin(op, v1alpha1.SubPhaseRestarting)
 	p.stop(node)
-	p.drive(node, "restart", map[string]string{"node_address": manifest.AgentAddress(sandbox.Namespace, target.Name)}, "online")
+	p.drive(node, "restart", map[string]string{"node_address": manifest.NodeAPIAddress(sandbox.Namespace, target.Name)}, "online")
 	effects := p.handOver()
 
 	env.OpEnds(op, v1alpha1.OpsSucceeded)

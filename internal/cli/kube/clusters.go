@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
@@ -48,7 +48,7 @@ func (c *Client) viewOf(ctx context.Context, namespace string) (View, error) {
 	case apierrors.IsForbidden(err):
 		namespace = strings.Join(c.fallbacks(), " or ")
 		list.Items, err = c.clustersInFallbacks(ctx)
-		limit = "you may not list StorageClusters in all namespaces, which limits the view to " + storage.List(Namespaces(list.Items))
+		limit = "you may not list StorageClusters in all namespaces, which limits the view to " + prose.List(Namespaces(list.Items))
 	}
 	switch {
 	case isNotServed(err):
@@ -119,7 +119,7 @@ func (c *Client) Nodes(ctx context.Context, clusters []v1alpha1.StorageCluster) 
 			nodes = append(nodes, Node{object, cluster, topology.NodeLabel(worker, cmp.Or(object.Status.UUID, "new"), onWorker[worker])})
 		}
 	}
-	slices.SortStableFunc(nodes, func(a, b Node) int { return storage.CompareNames(a.Label, b.Label) })
+	slices.SortStableFunc(nodes, func(a, b Node) int { return prose.CompareNames(a.Label, b.Label) })
 	return nodes, nil
 }
 

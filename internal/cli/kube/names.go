@@ -13,8 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/status"
-	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
@@ -36,7 +35,7 @@ func (e *NameError) Error() string {
 	if len(e.Candidates) == 0 {
 		return e.Problem
 	}
-	return e.Problem + ":\n  " + status.List(e.Candidates, "\n  ")
+	return e.Problem + ":\n  " + prose.Join(e.Candidates, "\n  ")
 }
 
 // Unknown is the error for a name that is none of the known ones. It lists the closest first.
@@ -49,7 +48,7 @@ func Unknown(what, name string, known []string) error {
 		distances[candidate] = distance(name, candidate)
 	}
 	known = slices.Compact(slices.SortedFunc(slices.Values(known), func(a, b string) int {
-		return cmp.Or(distances[a]-distances[b], storage.CompareNames(a, b))
+		return cmp.Or(distances[a]-distances[b], prose.CompareNames(a, b))
 	}))
 	return &NameError{
 		Problem:    fmt.Sprintf("no %s is named %q; the closest are", what, name),
@@ -167,6 +166,6 @@ func (c *Client) Workers(ctx context.Context, nodes []Node) ([]string, error) {
 			names = append(names, node.Spec.WorkerNode)
 		}
 	}
-	slices.SortFunc(names, storage.CompareNames)
+	slices.SortFunc(names, prose.CompareNames)
 	return slices.Compact(names), nil
 }

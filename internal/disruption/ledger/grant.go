@@ -7,6 +7,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -103,7 +104,7 @@ func lastWord(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage
 	for i, migration := range budget.Migrations {
 		names[i] = migration.Name
 	}
-	return []string{fmt.Sprintf("volume migrations are under way (%s), and no new ones start; wait for them", storage.List(names))}
+	return []string{fmt.Sprintf("volume migrations are under way (%s), and no new ones start; wait for them", prose.List(names))}
 }
 
 // conflicts keeps two holders off one node, and everybody else away from a removal or a stop of
@@ -125,5 +126,5 @@ func nodeNames(state *storage.State, ids []string) string {
 	for i, id := range ids {
 		names[i] = state.NodeName(id)
 	}
-	return storage.List(names)
+	return prose.List(names)
 }

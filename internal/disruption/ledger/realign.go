@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -57,7 +58,7 @@ func MayRealign(budget v1alpha1.Budget, state *storage.State) []string {
 	}
 	// The backend would keep the work open until they are back, and refuse migrations meanwhile.
 	if away := state.NodesWhere(storage.Node.Away); len(away) > 0 {
-		blockers = append(blockers, fmt.Sprintf("not every node is online; bring back %s", storage.Names(away)))
+		blockers = append(blockers, fmt.Sprintf("not every node is online; bring back %s", prose.Names(away)))
 	}
 	switch {
 	case state.ClusterUnreadable:

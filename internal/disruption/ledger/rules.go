@@ -9,6 +9,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/queue"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -60,7 +61,7 @@ func (r Rules) workerBlockers(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus
 		blockers = append(
 			blockers,
 			fmt.Sprintf("maxConcurrentWorkerRestarts is %d, and taken by the drain of %s; it ends when the worker is uncordoned and back in sync",
-				r.MaxWorkers, storage.List(workers)),
+				r.MaxWorkers, prose.List(workers)),
 		)
 	}
 	if r.Guard == nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -26,7 +27,7 @@ func giveTurn(budget *v1alpha1.Budget, last v1alpha1.Budget, requests []Request,
 	var blocker string
 	if holder < 0 && len(waiting) > 0 {
 		if busy := state.NodesWhere(storage.Node.InTransition); len(busy) > 0 {
-			blocker = fmt.Sprintf("the backend stops or starts one node at a time, and is busy with %s; wait for it", storage.Names(busy))
+			blocker = fmt.Sprintf("the backend stops or starts one node at a time, and is busy with %s; wait for it", prose.Names(busy))
 		} else {
 			// Starts go first, but a call that keeps failing goes last.
 			holder = slices.MinFunc(waiting, func(a, b int) int {

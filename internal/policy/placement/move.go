@@ -3,6 +3,7 @@ package placement
 import (
 	"fmt"
 
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -39,7 +40,7 @@ func MayMove(state *storage.State, volume storage.Volume, targetID string) []str
 		block("target %s already serves its limit of %d subsystems; move one away, or abort and choose another", target, target.MaxSubsystems)
 	}
 	if unready := state.VolumesWhere(func(v storage.Volume) bool { return v.NQN == volume.NQN && !v.Ready }); len(unready) > 0 {
-		block("%s is being created, restored or deleted; wait for that", storage.Names(unready))
+		block("%s is being created, restored or deleted; wait for that", prose.Names(unready))
 	}
 	return blockers
 }

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -121,6 +122,6 @@ func read(state *storage.State, claim PinnedPVC) PinVerdict {
 func conflict(nodes []string) string {
 	return fmt.Sprintf(
 		"the volume shares a subsystem with others and moves only with them, but their PVCs are pinned to different nodes (%s); pin them to one",
-		storage.List(nodes),
+		prose.List(nodes),
 	)
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/prose"
 )
 
 // margin is the part of a node's load that is not worth a migration. It keeps noise in the
@@ -206,7 +206,7 @@ func (p *planner) explain(source *forecast) string {
 	reasons := []string{"no move within maxVolumeMigrationsPerCycle would leave both nodes cooler than it is"}
 	for _, hold := range []Hold{Pinned, Restricted, PoolQoS, Unmanaged, Busy, CoolingDown} {
 		if names := source.held(hold); len(names) > 0 {
-			reasons = append(reasons, fmt.Sprintf("%s: %s", hold, storage.List(names)))
+			reasons = append(reasons, fmt.Sprintf("%s: %s", hold, prose.List(names)))
 		}
 	}
 	return strings.Join(reasons, "; ")

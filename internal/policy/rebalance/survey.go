@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ballast-storage/ballast/internal/policy/placement"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -69,10 +70,10 @@ func Unsettled(state *storage.State) []string {
 	); len(
 		unfit,
 	) > 0 {
-		reasons = append(reasons, "not online and healthy: "+storage.Names(unfit))
+		reasons = append(reasons, "not online and healthy: "+prose.Names(unfit))
 	}
 	if moving := state.VolumesWhere(func(v storage.Volume) bool { return v.Migrating }); len(moving) > 0 {
-		reasons = append(reasons, "the backend is migrating "+storage.Names(moving))
+		reasons = append(reasons, "the backend is migrating "+prose.Names(moving))
 	}
 	return reasons
 }

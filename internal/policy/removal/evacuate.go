@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ballast-storage/ballast/internal/policy/placement"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -77,7 +78,7 @@ func Evacuate(state *storage.State, request Request) Plan {
 	plan.spread(request, unpinned, room)
 	if len(unmanaged) > 0 {
 		plan.Blockers = append(plan.Blockers, blocker(Unmanaged,
-			"no PV stands for %s, so their users are unknown; migrate or delete them in the backend, or give each a PV", storage.Names(unmanaged)))
+			"no PV stands for %s, so their users are unknown; migrate or delete them in the backend, or give each a PV", prose.Names(unmanaged)))
 	}
 	return plan
 }
@@ -139,7 +140,7 @@ func (p *Plan) spread(request Request, subsystems []subsystem, room *placement.R
 			Shortfall,
 			"the other online nodes are %d subsystem slots short, leaving no place for %s; add a node or delete volumes first",
 			short,
-			storage.Names(homeless),
+			prose.Names(homeless),
 		))
 	}
 }

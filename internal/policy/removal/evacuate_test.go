@@ -12,6 +12,7 @@ import (
 
 	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/policy/removal"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/storage/storagetest"
 	"github.com/ballast-storage/ballast/test/property"
@@ -108,7 +109,7 @@ func TestOnlySystemVolumesWithoutAPVAreDeleted(t *testing.T) {
 	for _, filter := range []string{removal.DefaultSystemVolumes, ".*"} {
 		r.SystemVolumes = regexp.MustCompile(filter)
 		plan := removal.Evacuate(state.State, r)
-		assert.Equal(t, "sb-fio-baseline-1, simplyblock-rebalancer-1", storage.Names(plan.System))
+		assert.Equal(t, "sb-fio-baseline-1, simplyblock-rebalancer-1", prose.Names(plan.System))
 		assert.Len(t, plan.Moves, 1)
 	}
 }

@@ -3,6 +3,7 @@ package removal
 import (
 	"fmt"
 
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -28,7 +29,7 @@ func Leftovers(state *storage.State, node storage.Node) (blockers []Blocker, sus
 				Snapshot,
 				"snapshot %s has clones (%s), so it would stay on this node and the backend would refuse the removal; copy the clones' data to new volumes, then delete the clones and the snapshot",
 				snapshot.Name,
-				storage.Names(clones[snapshot.ID]),
+				prose.Names(clones[snapshot.ID]),
 			))
 		case cloned || !hasParent:
 			suspects = append(suspects, snapshot.Name)
@@ -43,7 +44,7 @@ func Warnings(state *storage.State, node storage.Node) []string {
 	if _, suspects := Leftovers(state, node); len(suspects) > 0 {
 		warnings = append(warnings, fmt.Sprintf(
 			"snapshots that have clones or have lost their volume do not migrate (%s); if one is recorded on this node, the backend will refuse the last step until it is deleted",
-			storage.List(suspects),
+			prose.List(suspects),
 		))
 	}
 	var tied []string
@@ -55,7 +56,7 @@ func Warnings(state *storage.State, node storage.Node) []string {
 	if len(tied) > 0 {
 		warnings = append(warnings, fmt.Sprintf(
 			"the backend ties each pool with QoS (%s) to one node and does not say which; if it is this one, that pool can create no more volumes, and a new pool must take its place",
-			storage.List(tied),
+			prose.List(tied),
 		))
 	}
 	return warnings
@@ -65,7 +66,7 @@ func Warnings(state *storage.State, node storage.Node) []string {
 func LikelyCauses(state *storage.State, node storage.Node) []string {
 	snapshots := "a snapshot is still recorded on the node"
 	if _, suspects := Leftovers(state, node); len(suspects) > 0 {
-		snapshots += fmt.Sprintf(" (delete whichever of %s it is)", storage.List(suspects))
+		snapshots += fmt.Sprintf(" (delete whichever of %s it is)", prose.List(suspects))
 	}
 	return []string{snapshots, "a backend task is still open on it", "no other node can take over its role as a secondary"}
 }

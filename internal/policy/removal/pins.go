@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/ballast-storage/ballast/internal/policy/placement"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -49,7 +50,7 @@ func pinnedTarget(state *storage.State, request Request, s subsystem, room *plac
 	case conflict:
 		blockers = append(
 			blockers,
-			blocker(Pinned, "%s share a subsystem and move together, but are pinned to different nodes; pin them to one", storage.Names(pinned)),
+			blocker(Pinned, "%s share a subsystem and move together, but are pinned to different nodes; pin them to one", prose.Names(pinned)),
 		)
 	case ok && (!placement.CanReceive(node) || room.Free(node) == 0):
 		blockers = append(
@@ -57,7 +58,7 @@ func pinnedTarget(state *storage.State, request Request, s subsystem, room *plac
 			blocker(
 				Pinned,
 				"%s is pinned to %s, which is not online or has no free subsystem slot; pin it elsewhere, or make room",
-				storage.Names(pinned),
+				prose.Names(pinned),
 				node,
 			),
 		)

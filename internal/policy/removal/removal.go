@@ -9,6 +9,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/ballast-storage/ballast/internal/bytesize"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -44,7 +46,7 @@ func Impossible(state *storage.State, node storage.Node) string {
 	case !node.Serving() && !node.InTransition() && node.Status != storage.NodeInCreation:
 		risk := "It is the primary of no volume, but it holds a share of every volume's data."
 		if volumes := state.VolumesOn(node.ID); len(volumes) > 0 {
-			risk = fmt.Sprintf("At risk: %s run on a standby path, and every volume has one parity less.", storage.Names(volumes))
+			risk = fmt.Sprintf("At risk: %s run on a standby path, and every volume has one parity less.", prose.Names(volumes))
 		}
 		return fmt.Sprintf("%s is %s and not serving, and the backend cannot remove a dead node. %s "+
 			"Restart it; if its hardware is gone, relocate it to a new worker with action migrate. Then remove it.", node, node.Status, risk)
@@ -169,7 +171,7 @@ func domainShortfall(state *storage.State, others []storage.Node) []Blocker {
 func dataShortfall(state *storage.State, node storage.Node, others []storage.Node) []Blocker {
 	if unknown := slices.DeleteFunc(state.Members(), func(n storage.Node) bool { return n.Capacity.Total > 0 }); len(unknown) > 0 {
 		return []Blocker{
-			blocker(Paused, "the backend has no capacity sample of %s, so the room for the data is unknown; wait for one", storage.Names(unknown)),
+			blocker(Paused, "the backend has no capacity sample of %s, so the room for the data is unknown; wait for one", prose.Names(unknown)),
 		}
 	}
 	used, total := node.Capacity.Used, int64(0)
@@ -183,9 +185,9 @@ func dataShortfall(state *storage.State, node storage.Node, others []storage.Nod
 			blocker(
 				Shortfall,
 				"the remaining nodes take %s before the cluster turns read-only at %d%%, about %s less than its data; add capacity or delete data first",
-				storage.FormatSize(room),
+				bytesize.Format(room),
 				critical,
-				storage.FormatSize(used-room),
+				bytesize.Format(used-room),
 			),
 		}
 	}

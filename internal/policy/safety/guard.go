@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -67,12 +68,12 @@ func (g Guard) Blockers(state *storage.State, outage Outage, drained []string) [
 	}
 	var blockers []string
 	if len(bare) > 0 {
-		blockers = append(blockers, fmt.Sprintf("Node Guard: no replica is left of %s; %s", storage.Names(bare), remedy))
+		blockers = append(blockers, fmt.Sprintf("Node Guard: no replica is left of %s; %s", prose.Names(bare), remedy))
 	}
 	if len(few) > 0 {
 		blockers = append(
 			blockers,
-			fmt.Sprintf("Node Guard: fewer than MINIMUM_REPLICAS=%d are left of %s; %s", g.MinimumReplicas, storage.Names(few), remedy),
+			fmt.Sprintf("Node Guard: fewer than MINIMUM_REPLICAS=%d are left of %s; %s", g.MinimumReplicas, prose.Names(few), remedy),
 		)
 	}
 	return blockers

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -93,7 +94,7 @@ func (l loss) dataBlockers() []string {
 	}
 	if !l.covered(cluster.Parity) || l.monitorSuspends() {
 		return []string{fmt.Sprintf("%d hosts would be out at once, which %d+%d does not cover, so every volume%s would be at risk: %s",
-			len(l.hosts), cluster.Data, cluster.Parity, inBrackets(storage.Names(l.state.Volumes)), strings.Join(l.causes, ", "))}
+			len(l.hosts), cluster.Data, cluster.Parity, inBrackets(prose.Names(l.state.Volumes)), strings.Join(l.causes, ", "))}
 	}
 	var blockers []string
 	weak := l.state.VolumesWhere(func(v storage.Volume) bool { return v.Data > 0 && v.Parity < cluster.Parity && !l.covered(v.Parity) })
@@ -102,7 +103,7 @@ func (l loss) dataBlockers() []string {
 			blockers,
 			fmt.Sprintf(
 				"the lower parity of %s does not cover this; wait for other outages to end, or copy the data to volumes with the cluster's parity",
-				storage.Names(weak),
+				prose.Names(weak),
 			),
 		)
 	}
@@ -199,15 +200,15 @@ func (l loss) pathBlockers() []string {
 	if len(stranded) > 0 {
 		blockers = append(
 			blockers,
-			fmt.Sprintf("no path would lead to %s; wait until their standby nodes are online, or move them", storage.Names(stranded)),
+			fmt.Sprintf("no path would lead to %s; wait until their standby nodes are online, or move them", prose.Names(stranded)),
 		)
 	}
 	if len(unconnected) > 0 {
 		blockers = append(blockers, fmt.Sprintf("the workers that use %s have yet to connect their new paths; "+
-			"wait for the paths-connect Jobs, or see the StorageCluster's PathsNotReady events", storage.Names(unconnected)))
+			"wait for the paths-connect Jobs, or see the StorageCluster's PathsNotReady events", prose.Names(unconnected)))
 	}
 	if len(single) > 0 {
-		blockers = append(blockers, fmt.Sprintf("only one node serves %s; move them with a VolumeMigration first", storage.Names(single)))
+		blockers = append(blockers, fmt.Sprintf("only one node serves %s; move them with a VolumeMigration first", prose.Names(single)))
 	}
 	return blockers
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -35,7 +36,7 @@ func newcomerBlockers(state *storage.State, stopping []string) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("the cluster has not taken in %s yet, and runs no resync until it has; "+
-		"wait for it, or see its StorageNode", storage.Names(newcomers))}
+		"wait for it, or see its StorageNode", prose.Names(newcomers))}
 }
 
 // MayReactivate says why the backend would not activate the cluster again after a stop of all nodes.
@@ -46,7 +47,7 @@ func MayReactivate(state *storage.State) []string {
 	blockers := RevivedBlockers(state)
 	if newcomers := state.Newcomers(); len(newcomers) > 0 {
 		blockers = append(blockers, fmt.Sprintf("the backend activates no cluster with a node that it has not taken in (%s); "+
-			"wait for it, or see its StorageNode", storage.Names(newcomers)))
+			"wait for it, or see its StorageNode", prose.Names(newcomers)))
 	}
 	if state.Cluster.Status == storage.ClusterInExpansion {
 		blockers = append(blockers, "the cluster is in_expansion; wait for that to end")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -65,7 +66,7 @@ func MaySuspend(state *storage.State, node string, granted []string) []string {
 	if len(cut) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("%s is the last path to %s; wait until their own node is back", state.NodeName(node), storage.Names(cut))}
+	return []string{fmt.Sprintf("%s is the last path to %s; wait until their own node is back", state.NodeName(node), prose.Names(cut))}
 }
 
 func clusterBlockers(state *storage.State, loss loss) []string {
@@ -78,7 +79,7 @@ func clusterBlockers(state *storage.State, loss loss) []string {
 		blockers = append(blockers, "the cluster is degraded although all nodes are up, as during a journal copy; wait until it is active")
 	}
 	if blind := state.NodesWhere(func(n storage.Node) bool { return n.DevicesUnreadable && !loss.down.Has(n.ID) }); len(blind) > 0 {
-		blockers = append(blockers, fmt.Sprintf("the backend does not list the devices of %s; wait until it does", storage.Names(blind)))
+		blockers = append(blockers, fmt.Sprintf("the backend does not list the devices of %s; wait until it does", prose.Names(blind)))
 	}
 	return blockers
 }
@@ -86,7 +87,7 @@ func clusterBlockers(state *storage.State, loss loss) []string {
 // MigrationBlockers names the migrations that make the backend drop any shutdown, even a forced one.
 func MigrationBlockers(state *storage.State) []string {
 	if moving := state.VolumesWhere(func(v storage.Volume) bool { return v.Migrating }); len(moving) > 0 {
-		return []string{fmt.Sprintf("the backend drops shutdowns while volumes migrate (%s); wait for them", storage.Names(moving))}
+		return []string{fmt.Sprintf("the backend drops shutdowns while volumes migrate (%s); wait for them", prose.Names(moving))}
 	}
 	return nil
 }
@@ -100,7 +101,7 @@ func Warnings(state *storage.State, nodes []string) []string {
 	return []string{
 		fmt.Sprintf(
 			"the resync afterwards will wait for %s, which is down; bring it back, or relocate it with action migrate",
-			storage.Names(dead),
+			prose.Names(dead),
 		),
 	}
 }
@@ -121,7 +122,7 @@ func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string 
 	if dead := deadNodes(state); len(dead) > 0 {
 		blocker = fmt.Sprintf(
 			"the cluster is rebalancing, which can wait for ever on %s; bring it back, or relocate it with action migrate",
-			storage.Names(dead),
+			prose.Names(dead),
 		)
 	}
 	return []string{blocker}
@@ -155,7 +156,7 @@ func suspendedBlockers(state *storage.State, outage Outage) []string {
 		return nil
 	}
 	suspended := slices.DeleteFunc(away, func(n storage.Node) bool { return !n.Serving() })
-	return []string{fmt.Sprintf("the backend counts suspended nodes as away (%s); resume them first", storage.Names(suspended))}
+	return []string{fmt.Sprintf("the backend counts suspended nodes as away (%s); resume them first", prose.Names(suspended))}
 }
 
 // NeedsForce reports whether the backend would refuse to stop the nodes only because it counts

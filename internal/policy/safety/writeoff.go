@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -49,7 +50,7 @@ func MayWriteOff(state *storage.State, proposal WriteOff) string {
 		causes = []string{"some volumes have no parity"}
 	}
 	return fmt.Sprintf("the other nodes cannot rebuild what the disks of %s hold, so giving them up loses data%s: %s",
-		node, inBrackets(storage.Names(state.Volumes)), storage.List(causes))
+		node, inBrackets(prose.Names(state.Volumes)), prose.List(causes))
 }
 
 // cannotRebuild says why a node cannot help to rebuild another's data, or returns "".

@@ -302,7 +302,7 @@ func (c cluster) uids(args ...string) string {
 
 func (c cluster) storagePods() string {
 	c.t.Helper()
-	return c.uids("pods", "--selector", "role="+manifest.SPDKRole) + c.uids("pods", "--selector", "app="+manifest.AgentApp)
+	return c.uids("pods", "--selector", "role="+manifest.SPDKRole) + c.uids("pods", "--selector", "app="+manifest.StorageNodeApp)
 }
 
 func (c cluster) upgrade() {

@@ -19,6 +19,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -35,7 +36,7 @@ type Backend interface {
 	backupchain.PolicyBackend
 
 	Backup(ctx context.Context, cluster, id string) (storage.Backup, error)
-	RestoreBackup(ctx context.Context, cluster string, restore storage.Restore) (string, error)
+	RestoreBackup(ctx context.Context, cluster string, restore simplyblock.Restore) (string, error)
 	Tasks(ctx context.Context, cluster string) ([]storage.Task, error)
 	Volume(ctx context.Context, cluster, pool, volume string) (storage.Volume, error)
 	Volumes(ctx context.Context, cluster, pool string) ([]storage.Volume, error)

@@ -20,6 +20,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/placement"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -107,9 +108,9 @@ func (p *pass) choosePool(state *storage.State, original string) error {
 			names[i] = pool.Name
 		}
 		if p.restore.Spec.TargetPool == "" {
-			return operation.Fail("spec.targetPool is needed, since the backup's pool is gone or not known; choose from: %s", storage.List(names))
+			return operation.Fail("spec.targetPool is needed, since the backup's pool is gone or not known; choose from: %s", prose.List(names))
 		}
-		return operation.Fail("spec.targetPool: the cluster has no pool %.63q; choose from: %s", ref, storage.List(names))
+		return operation.Fail("spec.targetPool: the cluster has no pool %.63q; choose from: %s", ref, prose.List(names))
 	}
 	p.status.PoolUUID, p.status.PoolName = pool.ID, pool.Name
 	return nil

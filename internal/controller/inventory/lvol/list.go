@@ -24,7 +24,7 @@ func entriesOf(cluster string, state *storage.State, pool string) []v1alpha1.Lvo
 	for _, v := range state.Volumes {
 		if pool == "" || pool == v.PoolName || pool == v.PoolID {
 			entries = append(entries, v1alpha1.LvolEntry{
-				UUID: v.ID, LvolName: v.Name, ClusterName: cluster, PoolName: v.PoolName, NodeUUID: v.NodeID, Size: v.Size, PVCName: v.Claim,
+				UUID: v.ID, LvolName: v.Name, ClusterName: cluster, PoolName: v.PoolName, NodeUUID: v.NodeID, Size: v.Size, PVCName: v.PVC,
 				ClonedFromSnapshot: v.ClonedFrom, SourceSnapshotName: snapshots[v.ClonedFrom],
 			})
 		}

@@ -19,7 +19,7 @@ func TestALongListIsCutAndKeepsItsClones(t *testing.T) {
 	for _, padding := range []string{"", strings.Repeat("<", 250)} {
 		state := &storage.State{Snapshots: []storage.Snapshot{{ID: "s", Name: "nightly"}}}
 		for i := range volumes {
-			volume := storage.Volume{ID: fmt.Sprintf("%036d", i), Name: fmt.Sprintf("%05d%s", i, padding), Claim: padding}
+			volume := storage.Volume{ID: fmt.Sprintf("%036d", i), Name: fmt.Sprintf("%05d%s", i, padding), PVC: padding}
 			if i >= volumes-clones {
 				volume.ClonedFrom = "s"
 			}

@@ -62,7 +62,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		For(&v1alpha1.StorageClusterOps{}).
 		Watches(&v1alpha1.StorageCluster{}, neighbours).
 		Watches(&corev1.Node{}, neighbours, builder.WithPredicates(watch.WorkerChanges())).
-		Watches(&corev1.Pod{}, neighbours, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.AgentApp))).
+		Watches(&corev1.Pod{}, neighbours, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.StorageNodeApp))).
 		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
 			return unfinished(ctx, change.Cluster.Namespace)
 		})).

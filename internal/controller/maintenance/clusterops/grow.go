@@ -8,6 +8,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -68,7 +69,7 @@ func (p *pass) expand(ctx context.Context) (*operation.Wait, error) {
 	}
 	blockers := append(notOnline(state), safety.MigrationBlockers(state)...)
 	if need := max(state.Cluster.Parity, 1) + 1; len(newcomers) < need {
-		blockers = append(blockers, fmt.Sprintf("only %s is new, and the backend needs %d new nodes; add more", storage.Names(newcomers), need))
+		blockers = append(blockers, fmt.Sprintf("only %s is new, and the backend needs %d new nodes; add more", prose.Names(newcomers), need))
 	}
 	if budget := p.Steps.Cluster.Status.Budget; !state.Cluster.Whole() || state.Cluster.Rebalancing || len(ledger.Granted(budget, "")) > 0 {
 		blockers = append(blockers, "the cluster is not active, is rebalancing, or has a node about to go down; wait for that to end")

@@ -11,7 +11,7 @@ import (
 
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/operation"
-	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
@@ -36,7 +36,7 @@ func (p *pass) refreshAgents(ctx context.Context) (*operation.Wait, error) {
 		ctx,
 		&pods,
 		client.InNamespace(p.op.Namespace),
-		client.MatchingLabels{manifest.LabelApp: manifest.AgentApp},
+		client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp},
 	); err != nil {
 		return nil, fmt.Errorf("listing storage-node pods: %w", err)
 	}
@@ -56,7 +56,7 @@ func (p *pass) refreshAgents(ctx context.Context) (*operation.Wait, error) {
 		}
 	}
 	if len(waiting) > 0 {
-		return operation.Waiting("waiting for a new storage-node pod on %s", storage.List(waiting)), nil
+		return operation.Waiting("waiting for a new storage-node pod on %s", prose.List(waiting)), nil
 	}
 	return nil, nil
 }

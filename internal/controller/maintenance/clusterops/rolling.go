@@ -10,7 +10,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
-	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
@@ -122,7 +122,7 @@ func (p *pass) chooseWave(ctx context.Context) (*operation.Wait, error) {
 		return nil, nil
 	}
 	if p.op.Status.Claim = nil; len(blockers) == 0 {
-		blockers = []string{fmt.Sprintf("no worker is known for nodes %s; apply their StorageNodeSet again", storage.List(rolling.PendingNodes))}
+		blockers = []string{fmt.Sprintf("no worker is known for nodes %s; apply their StorageNodeSet again", prose.List(rolling.PendingNodes))}
 	}
 	return operation.Blocked("waiting for workers", blockers...), nil
 }

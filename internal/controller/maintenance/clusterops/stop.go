@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/expansion"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/internal/volumes"
@@ -112,7 +113,7 @@ func (p *pass) stillUp(ctx context.Context, state *storage.State) ([]storage.Nod
 func (p *pass) noteUnconfirmed(state *storage.State) {
 	silent := slices.DeleteFunc(state.Members(), func(n storage.Node) bool { return n.Status == storage.NodeOffline })
 	if len(silent) > 0 && p.op.Spec.Action == v1alpha1.ClusterShutdown {
-		p.outcome = fmt.Sprintf("all nodes are offline, except %s, whose worker is dead", storage.Names(silent))
+		p.outcome = fmt.Sprintf("all nodes are offline, except %s, whose worker is dead", prose.Names(silent))
 	}
 }
 
@@ -184,7 +185,7 @@ func (p *pass) users(ctx context.Context, state *storage.State) ([]string, error
 	return []string{
 		fmt.Sprintf(
 			"pods use the cluster's volumes (%s); stop them, or annotate this operation with %s",
-			storage.Names(consumers),
+			prose.Names(consumers),
 			v1alpha1.AnnotationOverrideUntil,
 		),
 	}, nil

@@ -63,7 +63,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Watches(&policyv1.PodDisruptionBudget{}, clusters, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&corev1.Pod{}, clusters, builder.WithPredicates(predicate.NewPredicateFuncs(func(obj client.Object) bool {
 			pod, ok := obj.(*corev1.Pod)
-			return ok && (manifest.Guarded(pod) || pod.Labels[manifest.LabelApp] == manifest.AgentApp)
+			return ok && (manifest.Guarded(pod) || pod.Labels[manifest.LabelApp] == manifest.StorageNodeApp)
 		}))).
 		Watches(&corev1.Node{}, clusters, builder.WithPredicates(watch.Updates(func(before, after *corev1.Node) bool {
 			return !maps.Equal(before.Annotations, after.Annotations) || disruption.Cordoned(before) != disruption.Cordoned(after) ||

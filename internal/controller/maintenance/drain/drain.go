@@ -208,7 +208,7 @@ func (d *drain) awaitReturn(ctx context.Context) (*operation.Wait, error) {
 		d.again()
 		return operation.Waiting("a storage node of the worker is up again"), nil
 	}
-	agentMissing, err := topology.AgentMissing(ctx, p.Client, p.cluster.Namespace, d.Worker)
+	agentMissing, err := topology.StorageNodePodBlocker(ctx, p.Client, p.cluster.Namespace, d.Worker)
 	switch node := d.worker.Node; {
 	case err != nil:
 		return nil, err

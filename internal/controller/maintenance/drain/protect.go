@@ -32,7 +32,7 @@ func (p *pass) protect(ctx context.Context) error {
 	for _, worker := range p.workers {
 		if !disruption.Evictable(worker, p.cluster, p.state) {
 			shared := guarded.PortsShared(worker)
-			budget := manifest.WorkerBudget(p.cluster, worker.Name, worker.RPCPorts, shared)
+			budget := manifest.WorkerPDB(p.cluster, worker.Name, worker.RPCPorts, shared)
 			if wanted[budget.Name] = budget; shared {
 				troubles = append(troubles, p.labelPods(ctx, guarded.On(worker.Name), worker.Name))
 			}
@@ -112,7 +112,7 @@ func (p *pass) labelPods(ctx context.Context, pods []*corev1.Pod, worker string)
 
 // closed reports whether the worker's budget stands, by the API server's own word.
 func (p *pass) closed(ctx context.Context, worker string) (bool, error) {
-	key := client.ObjectKeyFromObject(manifest.WorkerBudget(p.cluster, worker, nil, false))
+	key := client.ObjectKeyFromObject(manifest.WorkerPDB(p.cluster, worker, nil, false))
 	err := p.Live.Get(ctx, key, &policyv1.PodDisruptionBudget{})
 	return err == nil, client.IgnoreNotFound(err)
 }

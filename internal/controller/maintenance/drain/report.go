@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -82,7 +83,7 @@ func (d *drain) noteLoss(state *storage.State) {
 			true,
 			v1alpha1.EventWorkerLost,
 			"%s went down although %s had not been released; it counts against the safety budget until it is back in sync",
-			storage.Names(lost),
+			prose.Names(lost),
 			d.Worker,
 		)
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
-	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // report keeps the cluster's NodeGuard condition. failed is what this pass could not write.
@@ -82,7 +82,7 @@ func checkPods(posts []post, failed error) (reason, message string) {
 	case len(troubles) > 0:
 		return v1alpha1.ReasonGuardsCannotRun, strings.Join(troubles, "; ")
 	case len(starting) > 0:
-		return v1alpha1.ReasonGuardsStarting, "waiting for the guards of " + storage.List(starting)
+		return v1alpha1.ReasonGuardsStarting, "waiting for the guards of " + prose.List(starting)
 	}
 	return v1alpha1.ReasonGuarding, ""
 }

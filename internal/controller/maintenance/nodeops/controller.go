@@ -84,7 +84,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		})).
 		Watches(&v1alpha1.StorageNodeSet{}, relocations).
 		Watches(&discoveryv1.EndpointSlice{}, relocations).
-		Watches(&corev1.Pod{}, relocations, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.AgentApp))).
+		Watches(&corev1.Pod{}, relocations, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.StorageNodeApp))).
 		Watches(&corev1.PersistentVolumeClaim{}, removals, builder.WithPredicates(predicate.AnnotationChangedPredicate{}, notCreated())).
 		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
 			return unfinished(ctx, change.Cluster.Namespace, func(op *v1alpha1.StorageNodeOps) bool {

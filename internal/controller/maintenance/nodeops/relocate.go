@@ -156,7 +156,7 @@ func (r relocation) startOnTarget(ctx context.Context) (*operation.Wait, error) 
 	}
 	return r.Steps.Start(ctx, r.Backend, operation.Start{Nodes: r.nodes(), Worker: r.target(), Revive: true, Restart: storage.Restart{
 		Force: force, ReattachVolume: isTrue(spec.ReattachVolume),
-		Address: manifest.AgentAddress(r.op.Namespace, r.target()), NewDevices: topology.NewDevices(r.op),
+		Address: manifest.NodeAPIAddress(r.op.Namespace, r.target()), NewDevices: topology.NewDevices(r.op),
 	}})
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -85,9 +86,9 @@ func (r relocation) awaitTarget(ctx context.Context, state *storage.State) (*ope
 func (r relocation) awaitAgent(ctx context.Context, s site) (*operation.Wait, error) {
 	worker, arrivals := s.workers[r.target()], s.moves.To(r.target())
 	if !arrivals.Has(s.Node) || worker.Labels[manifest.LabelSet] != s.set.Name ||
-		worker.Annotations[v1alpha1.AnnotationAgentConfig] != manifest.AgentRevision(
+		worker.Annotations[v1alpha1.AnnotationAgentConfig] != manifest.WorkerConfigRevision(
 			s.set,
-			manifest.AgentConfig(r.Steps.Cluster, arrivals.Settings(s.set)),
+			manifest.WorkerConfig(r.Steps.Cluster, arrivals.Settings(s.set)),
 		) {
 		return operation.Waiting(
 			"waiting for StorageNodeSet %s to configure and label %s; if this lasts, its Ready condition says why",
@@ -104,8 +105,8 @@ func (r relocation) awaitAgent(ctx context.Context, s site) (*operation.Wait, er
 	namespace := client.InNamespace(r.op.Namespace)
 	blockers, err := topology.CannotStartOn(ctx, r.Client, worker.Name)
 	switch err := errors.Join(err,
-		r.Client.List(ctx, &pods, namespace, client.MatchingLabels{manifest.LabelApp: manifest.AgentApp, manifest.LabelSet: s.set.Name}),
-		r.Client.List(ctx, &endpoints, namespace, client.MatchingLabels{discoveryv1.LabelServiceName: manifest.AgentServiceName}),
+		r.Client.List(ctx, &pods, namespace, client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp, manifest.LabelSet: s.set.Name}),
+		r.Client.List(ctx, &endpoints, namespace, client.MatchingLabels{discoveryv1.LabelServiceName: manifest.NodeAPIServiceName}),
 	); {
 	case err != nil:
 		return nil, fmt.Errorf("looking for the agent of %s: %w", worker.Name, err)
@@ -137,7 +138,7 @@ func (s site) refusal(state *storage.State) string {
 		return fmt.Sprintf(
 			"spec.newSsdPcie: the pcieDenyList of StorageNodeSet %s excludes %s; take it off that list",
 			s.set.Name,
-			storage.List(denied),
+			prose.List(denied),
 		)
 	}
 	cause := s.unfitWorker()

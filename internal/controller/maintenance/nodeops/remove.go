@@ -13,6 +13,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/removal"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/internal/volumes"
@@ -132,7 +133,7 @@ func (p *pass) verifyEmpty(ctx context.Context) (*operation.Wait, error) {
 	case len(evacuation.System) > 0:
 		return p.deleteSystemVolumes(ctx, evacuation.System)
 	case len(evacuation.Deleting) > 0:
-		return operation.Waiting("waiting for the backend to delete %s", storage.Names(evacuation.Deleting)), nil
+		return operation.Waiting("waiting for the backend to delete %s", prose.Names(evacuation.Deleting)), nil
 	}
 	return nil, nil
 }
@@ -149,7 +150,7 @@ func (p *pass) deleteSystemVolumes(ctx context.Context, vols []storage.Volume) (
 			return p.backTo(v1alpha1.SubPhaseMigrating, fmt.Sprintf("PV %s has appeared for a volume on the node", pvs.Items[i].Name))
 		}
 	}
-	wait, err := p.Steps.Call(ctx, "request to delete system volumes "+storage.Names(vols), func(ctx context.Context) error {
+	wait, err := p.Steps.Call(ctx, "request to delete system volumes "+prose.Names(vols), func(ctx context.Context) error {
 		for _, volume := range vols {
 			if err := p.Backend.DeleteVolume(ctx, p.op.Status.ClusterUUID, volume.PoolID, volume.ID); err != nil {
 				return err
@@ -199,7 +200,7 @@ func (p *pass) removeNode(ctx context.Context) (*operation.Wait, error) {
 		)
 	}
 	blockers := removal.Refusals(state, node)
-	switch silent, err := topology.AgentMissing(ctx, p.Client, p.op.Namespace, p.op.Status.WorkerNode); {
+	switch silent, err := topology.StorageNodePodBlocker(ctx, p.Client, p.op.Namespace, p.op.Status.WorkerNode); {
 	case err != nil:
 		return nil, err
 	case silent != "":

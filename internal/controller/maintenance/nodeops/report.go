@@ -1,7 +1,6 @@
 package nodeops
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -9,6 +8,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/removal"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
@@ -38,7 +38,7 @@ func (p *pass) blocked(message string, blockers []removal.Blocker) *operation.Wa
 		wait.Blockers = append(wait.Blockers, blocker.Message)
 	}
 	if hidden := len(blockers) - len(shown); hidden > 0 {
-		wait.Blockers = append(wait.Blockers, fmt.Sprintf("and %d more", hidden))
+		wait.Blockers = append(wait.Blockers, prose.AndMore(hidden))
 	}
 	for _, event := range blockerEvents {
 		var fresh []string

@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -77,12 +78,12 @@ func (d *draft) finish() *v1alpha1.Plan {
 		d.Verdict = v1alpha1.VerdictBlocked
 	}
 	if more := len(d.Blockers) - maxPlanBlockers; more > 0 {
-		d.Blockers = append(d.Blockers[:maxPlanBlockers], v1alpha1.PlanBlocker{Message: fmt.Sprintf("and %d more", more)})
+		d.Blockers = append(d.Blockers[:maxPlanBlockers], v1alpha1.PlanBlocker{Message: prose.AndMore(more)})
 	}
 	// Volumes in trouble come first, so that they are left out last.
 	rank := map[v1alpha1.Fate]int{v1alpha1.FateStuck: -1, v1alpha1.FateCutOff: -1, v1alpha1.FateDelete: 1}
 	slices.SortFunc(d.Volumes, func(a, b v1alpha1.PlannedVolume) int {
-		return cmp.Or(cmp.Compare(rank[a.Fate], rank[b.Fate]), storage.CompareNames(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(rank[a.Fate], rank[b.Fate]), prose.CompareNames(a.Name, b.Name))
 	})
 	if more := len(d.Volumes) - maxPlannedVolumes; more > 0 {
 		d.Volumes, d.OmittedVolumes = d.Volumes[:maxPlannedVolumes], more

@@ -42,7 +42,7 @@ func (w *world) planRemoval(ctx context.Context, d *draft, id string) error {
 	if err != nil {
 		return err
 	}
-	agentMissing, err := topology.AgentMissing(ctx, w.Client, w.cluster.Namespace, w.workerOf[node.ID])
+	agentMissing, err := topology.StorageNodePodBlocker(ctx, w.Client, w.cluster.Namespace, w.workerOf[node.ID])
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/internal/volumes"
@@ -65,7 +66,7 @@ func (r *rehearsal) end() {
 	if len(r.crowded) > 0 {
 		r.note(
 			"%s could go alone, but not together with the rest; if you ask for all at once, Ballast takes them in turn",
-			storage.List(r.crowded),
+			prose.List(r.crowded),
 		)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
@@ -22,7 +23,7 @@ func (w *world) planUpgrade(ctx context.Context, d *draft) error {
 		return err
 	}
 	workers := slices.Clone(w.workers)
-	slices.SortFunc(workers, func(a, b topology.Worker) int { return storage.CompareNames(a.Name, b.Name) })
+	slices.SortFunc(workers, func(a, b topology.Worker) int { return prose.CompareNames(a.Name, b.Name) })
 	condensed := safety.Condense(w.state)
 	// Naming the volumes takes the whole reading, so workers that are held alike share one wording.
 	worded := map[string][]string{"": nil}
@@ -43,7 +44,7 @@ func (w *world) planUpgrade(ctx context.Context, d *draft) error {
 	rules.Drained = nil
 	var held []string
 	if d.Waves, held = waves(recovered(condensed), workers, rules); len(held) > 0 {
-		d.note("no wave has room for %s, even once every node is back in sync", storage.List(held))
+		d.note("no wave has room for %s, even once every node is back in sync", prose.List(held))
 	}
 	d.Estimate, d.DeadlineSeconds = estimate(w.cluster.Status.Budget.Outages, len(d.Waves)), w.cluster.Spec.DrainDeadlineSeconds
 	if e, limit := d.Estimate, d.DeadlineSeconds; e != nil && limit != nil && len(d.Waves) > 1 && e.LongestSeconds > int64(*limit) {

@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
@@ -54,7 +55,7 @@ func (w *world) nodeFacts(state *storage.State, resyncing []string) []v1alpha1.N
 	}
 	members := state.Members()
 	slices.SortFunc(members, func(a, b storage.Node) int {
-		return cmp.Or(cmp.Compare(a.Domain, b.Domain), storage.CompareNames(w.name(a.ID), w.name(b.ID)))
+		return cmp.Or(cmp.Compare(a.Domain, b.Domain), prose.CompareNames(w.name(a.ID), w.name(b.ID)))
 	})
 	facts := make([]v1alpha1.NodeFacts, len(members))
 	for i, node := range members {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -108,7 +109,7 @@ func (p *pass) checkActivation(roster topology.NodeInventory, state *storage.Sta
 	}
 	// An open request holds node adds back.
 	p.cluster.Status.Activation = nil
-	return status.Waiting(v1alpha1.ReasonAwaitingNodes, "the cluster cannot be activated yet: %s", status.List(blockers, "; "))
+	return status.Waiting(v1alpha1.ReasonAwaitingNodes, "the cluster cannot be activated yet: %s", prose.Join(blockers, "; "))
 }
 
 // unadded names the workers that have a node still to be added.
@@ -134,7 +135,7 @@ func unadded(roster topology.NodeInventory, cluster string) []string {
 func activationBlockers(unadded []string, state *storage.State) []string {
 	var blockers []string
 	if len(unadded) > 0 {
-		blockers = append(blockers, "these workers are still to be added: "+status.List(unadded, ", "))
+		blockers = append(blockers, "these workers are still to be added: "+prose.Join(unadded, ", "))
 	}
 	blockers = append(blockers, notOnline(state)...)
 	members, devices, hosts := state.Members(), 0, sets.New[string]()
@@ -177,7 +178,7 @@ func describe(spread topology.Domains) string {
 	for _, domain := range slices.Sorted(maps.Keys(spread)) {
 		counts = append(counts, fmt.Sprintf("%d in domain %d", spread[domain].Len(), domain))
 	}
-	return status.List(counts, ", ")
+	return prose.Join(counts, ", ")
 }
 
 func youngest(state *storage.State) time.Duration {

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/storage/storagetest"
 )
@@ -48,7 +49,7 @@ func TestActivationBlockers(t *testing.T) {
 }
 
 func TestDesired(t *testing.T) {
-	request := func(spec v1alpha1.StorageClusterSpec) (storage.NewCluster, error) {
+	request := func(spec v1alpha1.StorageClusterSpec) (simplyblock.NewCluster, error) {
 		return desired(&v1alpha1.StorageCluster{ObjectMeta: metav1.ObjectMeta{Name: "c"}, Spec: spec})
 	}
 	for text, bytes := range map[string]int64{"": 0, "16": 16e9, "1.5": 15e8, "16Gi": 16 << 30, "10 gb": 10e9} {
@@ -98,7 +99,7 @@ func TestWithEntry(t *testing.T) {
 func TestWorkerRestartsAreCappedOnlyWithoutFailureDomains(t *testing.T) {
 	cluster := &v1alpha1.StorageCluster{Spec: v1alpha1.StorageClusterSpec{MaxConcurrentWorkerRestarts: new(int32(3))}}
 	for _, domains := range []bool{false, true} {
-		notes := ineffective(cluster, storage.NewCluster{}, storage.Cluster{MaxFaultTolerance: 1, FailureDomains: domains})
+		notes := ineffective(cluster, simplyblock.NewCluster{}, storage.Cluster{MaxFaultTolerance: 1, FailureDomains: domains})
 		assert.Equal(t, !domains, strings.Contains(strings.Join(notes, ";"), "is capped at 1"), notes)
 	}
 }

@@ -23,6 +23,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/prose"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -40,7 +42,7 @@ type Backend interface {
 	Endpoint() string
 	Clusters(ctx context.Context) ([]storage.Cluster, error)
 	Cluster(ctx context.Context, id string) (storage.Cluster, error)
-	CreateCluster(ctx context.Context, spec storage.NewCluster) (storage.Cluster, error)
+	CreateCluster(ctx context.Context, spec simplyblock.NewCluster) (storage.Cluster, error)
 	ActivateCluster(ctx context.Context, id string) error
 	DeleteCluster(ctx context.Context, id string) error
 }
@@ -194,10 +196,10 @@ func mirror(cluster *v1alpha1.StorageCluster, state *storage.State) {
 func impaired(state *storage.State) error {
 	message := fmt.Sprintf("the cluster is %s", state.Cluster.Status)
 	if away := notOnline(state); len(away) > 0 {
-		message += ": " + status.List(away, ", ")
+		message += ": " + prose.Join(away, ", ")
 	}
 	if revived := safety.RevivedBlockers(state); len(revived) > 0 {
-		return status.Stalled(v1alpha1.ReasonRevived, "%s; %s", message, status.List(revived, "; "))
+		return status.Stalled(v1alpha1.ReasonRevived, "%s; %s", message, prose.Join(revived, "; "))
 	}
 	if state.Cluster.Status == storage.ClusterInExpansion {
 		return status.Waiting(v1alpha1.ReasonProgressing, "%s", message)

@@ -13,7 +13,7 @@ import (
 
 // establish stores the UUID of the backend's cluster, which it creates unless it finds one. Names
 // are unique there, so a creation whose reply was lost is found by the next pass.
-func (p *pass) establish(ctx context.Context, want storage.NewCluster) error {
+func (p *pass) establish(ctx context.Context, want simplyblock.NewCluster) error {
 	st := &p.cluster.Status
 	if st.Phase == "" {
 		st.Phase, st.SubPhase = "creation", "creating"
@@ -72,7 +72,7 @@ func (p *pass) find(ctx context.Context) (string, error) {
 	return "", nil
 }
 
-func (p *pass) create(ctx context.Context, want storage.NewCluster) (string, error) {
+func (p *pass) create(ctx context.Context, want simplyblock.NewCluster) (string, error) {
 	if p.Resolver != nil {
 		if err := checkEndpoints(ctx, p.Resolver, want); err != nil {
 			return "", err

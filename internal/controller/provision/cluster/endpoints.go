@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
-	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 const lookupTimeout = 5 * time.Second
@@ -22,7 +22,7 @@ type Resolver interface {
 
 // checkEndpoints keeps a spec from pointing the control plane at its own host, or at a cloud's
 // metadata service. Nothing is contacted.
-func checkEndpoints(ctx context.Context, resolver Resolver, want storage.NewCluster) error {
+func checkEndpoints(ctx context.Context, resolver Resolver, want simplyblock.NewCluster) error {
 	if want.Backup != nil {
 		if err := checkEndpoint(ctx, resolver, "spec.backup.localEndpoint", want.Backup.Endpoint); err != nil {
 			return err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 )
 
 type zone map[string][]netip.Addr
@@ -40,8 +40,8 @@ func TestEndpointsMustBeRemote(t *testing.T) {
 		"https://[::ffff:0.1.2.3]":   local,
 		"https://[fe80::1%25eth0]:1": local,
 	} {
-		for field, want := range map[string]storage.NewCluster{
-			"spec.backup.localEndpoint: ":           {Backup: &storage.BackupStore{Endpoint: endpoint}},
+		for field, want := range map[string]simplyblock.NewCluster{
+			"spec.backup.localEndpoint: ":           {Backup: &simplyblock.BackupStore{Endpoint: endpoint}},
 			"spec.hashicorpVaultSettings.baseURL: ": {VaultURL: endpoint},
 		} {
 			if err := checkEndpoints(t.Context(), names, want); refusal == "" {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -20,7 +21,7 @@ func interruptedAction(cluster *v1alpha1.StorageCluster, state *storage.State) e
 		opsAction(action))
 	if away := notOnline(state); len(away) > 0 {
 		remedy = fmt.Sprintf("%s; start stopped nodes with a StorageNodeOps restart, or all with a StorageClusterOps "+
-			"start; then %s", status.List(away, ", "), remedy)
+			"start; then %s", prose.Join(away, ", "), remedy)
 	}
 	return status.Stalled(v1alpha1.ReasonActionInterrupted,
 		"spec.action: simplyblock's operator did not finish %s, and Ballast does not continue it; %s", action, remedy)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
@@ -19,7 +20,7 @@ const maxPort = 65535
 var bareNumber = regexp.MustCompile(`^\s*[\d.]+\s*$`)
 
 // desired turns a spec into a request, but for the backup store's credentials.
-func desired(cluster *v1alpha1.StorageCluster) (storage.NewCluster, error) {
+func desired(cluster *v1alpha1.StorageCluster) (simplyblock.NewCluster, error) {
 	var problems topology.Problems
 	spec := cluster.Spec
 	problems.Label("metadata.name", manifest.NodeType(cluster.Name))
@@ -34,8 +35,8 @@ func desired(cluster *v1alpha1.StorageCluster) (storage.NewCluster, error) {
 		return int(ptr.Deref(value, 0))
 	}
 	stripe := ptr.Deref(spec.Stripe, v1alpha1.Stripe{})
-	want := storage.NewCluster{
-		Owner: storage.Owner{Namespace: cluster.Namespace, Name: cluster.Name},
+	want := simplyblock.NewCluster{
+		Owner: simplyblock.Owner{Namespace: cluster.Namespace, Name: cluster.Name},
 		Data:  int(ptr.Deref(stripe.DataChunks, 1)), Parity: int(ptr.Deref(stripe.ParityChunks, 1)),
 		MaxSubsystems: int(spec.MaxSubsystemCount), SPDKCores: int(spec.VCPUCount),
 		HugePages:    problems.Size("spec.maxHugePagesSize", hugePages),
@@ -51,7 +52,7 @@ func desired(cluster *v1alpha1.StorageCluster) (storage.NewCluster, error) {
 		problems.Addf("spec.hashicorpVaultSettings.baseURL", "the backend takes only https; create the StorageCluster again with an https URL")
 	}
 	if backup := spec.Backup; backup != nil {
-		want.Backup = &storage.BackupStore{
+		want.Backup = &simplyblock.BackupStore{
 			Endpoint: backup.LocalEndpoint, SnapshotBackups: backup.SnapshotBackups, WithCompression: backup.WithCompression,
 			LocalTesting: backup.LocalTesting, SecondaryTarget: backup.SecondaryTarget,
 		}
@@ -74,7 +75,7 @@ func threshold(problems *topology.Problems, field string, spec *v1alpha1.Capacit
 }
 
 // record lists the settings that cannot be read back from the backend.
-func record(cluster *v1alpha1.StorageCluster, want storage.NewCluster) topology.Record {
+func record(cluster *v1alpha1.StorageCluster, want simplyblock.NewCluster) topology.Record {
 	var r topology.Record
 	topology.Put(&r, "vcpuCount", want.SPDKCores)
 	topology.Put(&r, "maxSubsystemCount", want.MaxSubsystems)
@@ -93,7 +94,7 @@ func record(cluster *v1alpha1.StorageCluster, want storage.NewCluster) topology.
 }
 
 // ineffective names the fields of the spec that have no effect.
-func ineffective(cluster *v1alpha1.StorageCluster, want storage.NewCluster, have storage.Cluster) []string {
+func ineffective(cluster *v1alpha1.StorageCluster, want simplyblock.NewCluster, have storage.Cluster) []string {
 	var notes topology.Problems
 	const fixed = "the backend takes it only when it creates the cluster"
 	for _, field := range topology.Changed(cluster.Status.CreatedWith, record(cluster, want)) {

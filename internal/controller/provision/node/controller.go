@@ -21,6 +21,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -32,7 +33,7 @@ import (
 // Backend is what this controller needs of the control plane.
 type Backend interface {
 	backupchain.Lister
-	AddHost(ctx context.Context, cluster string, host storage.NewHost) (string, error)
+	AddHost(ctx context.Context, cluster string, host simplyblock.NewHost) (string, error)
 	ExpandCluster(ctx context.Context, cluster string) error
 	Task(ctx context.Context, cluster, id string) (storage.Task, error)
 }
@@ -53,8 +54,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Watches(&v1alpha1.StorageNodeSet{}, inNamespace, builder.WithPredicates(watch.SpecChanges())).
 		Watches(&v1alpha1.StorageCluster{}, inNamespace, builder.WithPredicates(watch.ClusterChanges())).
 		Watches(&corev1.Node{}, inNamespace, builder.WithPredicates(watch.WorkerChanges())).
-		Watches(&corev1.Pod{}, inNamespace, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.AgentApp))).
-		Watches(&discoveryv1.EndpointSlice{}, inNamespace, builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.AgentServiceName))).
+		Watches(&corev1.Pod{}, inNamespace, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.StorageNodeApp))).
+		Watches(&discoveryv1.EndpointSlice{}, inNamespace, builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.NodeAPIServiceName))).
 		WatchesRawSource(r.Observer.ReportSource(observer.TheCluster)).
 		Complete(r)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/expansion"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -31,7 +32,7 @@ func (w *world) checkExpansion(h *host) error {
 	if since := h.pending()[0].CreationTimestamp.Time; w.now.Sub(since) < w.timing.Stall {
 		w.await(since)
 	}
-	return status.Waiting(v1alpha1.ReasonBlocked, "the cluster cannot be expanded yet: %s", status.List(blockers, "; "))
+	return status.Waiting(v1alpha1.ReasonBlocked, "the cluster cannot be expanded yet: %s", prose.Join(blockers, "; "))
 }
 
 // expansionBlockers names everything that would make the backend fail to take the newcomer in.
@@ -73,7 +74,7 @@ func (w *world) yieldToBackups(open []string, unread error) {
 		return
 	}
 	var hold error = status.Waiting(v1alpha1.ReasonAwaitingBackups,
-		"the cluster cannot be expanded during %s; no new backup or restore starts meanwhile", status.List(open, ", "))
+		"the cluster cannot be expanded during %s; no new backup or restore starts meanwhile", prose.Join(open, ", "))
 	if unread != nil {
 		hold = status.Unreadable(unread)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
@@ -82,11 +83,11 @@ func (h *host) setHold(hold error) {
 }
 
 // request is the call that adds the worker.
-func (h *host) request(state *storage.State) storage.NewHost {
+func (h *host) request(state *storage.State) simplyblock.NewHost {
 	spec, journal := h.set.Spec, ptr.Deref(h.settings.JournalManager, v1alpha1.JournalManager{})
-	request := storage.NewHost{
-		Owner:   storage.Owner{Namespace: h.set.Namespace, Name: h.set.Name},
-		Address: manifest.AgentAddress(h.set.Namespace, h.name), ManagementNIC: spec.MgmtIfname, DataNICs: spec.DataIfname,
+	request := simplyblock.NewHost{
+		Owner:   simplyblock.Owner{Namespace: h.set.Namespace, Name: h.set.Name},
+		Address: manifest.NodeAPIAddress(h.set.Namespace, h.name), ManagementNIC: spec.MgmtIfname, DataNICs: spec.DataIfname,
 		SPDKImage: h.settings.SPDKImage, SPDKProxyImage: h.settings.SPDKProxyImage, SPDKMemory: h.settings.SPDKSystemMemory,
 		JournalDevice: ptr.Deref(spec.EnableJournalDevice, false), JournalPercent: journal.PercentPerDevice, JournalCopies: journal.Count,
 		Format4K: ptr.Deref(spec.ForceFormat4K, false),

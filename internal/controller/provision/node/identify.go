@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/bytesize"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -145,7 +146,7 @@ func mirror(obj *v1alpha1.StorageNode, node storage.Node, volumes int) {
 		status.FailureDomain = count(node.Domain)
 	}
 	status.Resources = &v1alpha1.NodeResources{
-		CPU: count(node.SPDKCores), Memory: storage.FormatSize(node.SPDKMemory), Volumes: count(volumes),
+		CPU: count(node.SPDKCores), Memory: bytesize.Format(node.SPDKMemory), Volumes: count(volumes),
 		Devices: fmt.Sprintf("%d/%d", node.DeviceCount, node.OnlineDevices),
 	}
 	status.Ports = &v1alpha1.NodePorts{

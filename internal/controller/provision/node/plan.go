@@ -87,7 +87,7 @@ func (w *world) checkSettings(h *host) error {
 }
 
 func (w *world) checkWorker(h *host) error {
-	revision := manifest.AgentRevision(h.set, manifest.AgentConfig(w.cluster, h.settings.NodeSettings))
+	revision := manifest.WorkerConfigRevision(h.set, manifest.WorkerConfig(w.cluster, h.settings.NodeSettings))
 	switch holder := h.worker.Labels[manifest.LabelSet]; {
 	case h.set.DeletionTimestamp != nil:
 		return status.Waiting(v1alpha1.ReasonBlocked, "StorageNodeSet %s is being deleted", h.set.Name)

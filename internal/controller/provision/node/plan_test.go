@@ -29,7 +29,7 @@ func newcomers() *world {
 		state:   &storage.State{Cluster: storage.Cluster{Status: storage.ClusterUnready}},
 		workers: map[string]*corev1.Node{}, agents: sets.New("x", "y", "z"),
 	}
-	revision := manifest.AgentRevision(set, manifest.AgentConfig(w.cluster, v1alpha1.NodeSettings{}))
+	revision := manifest.WorkerConfigRevision(set, manifest.WorkerConfig(w.cluster, v1alpha1.NodeSettings{}))
 	for _, name := range sets.List(w.agents) {
 		w.members = append(w.members, &member{set: set, StorageNode: &v1alpha1.StorageNode{Spec: v1alpha1.StorageNodeSpec{WorkerNode: name}}})
 		w.workers[name] = &corev1.Node{

@@ -130,9 +130,9 @@ func (r *Reconciler) readPods(ctx context.Context, w *world) error {
 	var endpoints discoveryv1.EndpointSliceList
 	namespace := client.InNamespace(w.cluster.Namespace)
 	if err := errors.Join(
-		r.Client.List(ctx, &agents, namespace, client.MatchingLabels{manifest.LabelApp: manifest.AgentApp}),
+		r.Client.List(ctx, &agents, namespace, client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp}),
 		r.Client.List(ctx, &databases, client.HasLabels{manifest.LabelFoundationDB}),
-		r.Client.List(ctx, &endpoints, namespace, client.MatchingLabels{discoveryv1.LabelServiceName: manifest.AgentServiceName}),
+		r.Client.List(ctx, &endpoints, namespace, client.MatchingLabels{discoveryv1.LabelServiceName: manifest.NodeAPIServiceName}),
 	); err != nil {
 		return fmt.Errorf("listing agents: %w", err)
 	}

@@ -70,9 +70,9 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Watches(&v1alpha1.StorageCluster{}, inNamespace, builder.WithPredicates(watch.ClusterChanges())).
 		Watches(&v1alpha1.ControlPlane{}, everywhere, builder.WithPredicates(watch.SpecChanges())).
 		Watches(&corev1.Node{}, everywhere, builder.WithPredicates(watch.WorkerChanges())).
-		Watches(&corev1.Pod{}, inNamespace, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.AgentApp))).
+		Watches(&corev1.Pod{}, inNamespace, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.StorageNodeApp))).
 		Watches(&appsv1.DaemonSet{}, inNamespace, builder.WithPredicates(watch.SpecChanges())).
-		Watches(&discoveryv1.EndpointSlice{}, inNamespace, builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.AgentServiceName))).
+		Watches(&discoveryv1.EndpointSlice{}, inNamespace, builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.NodeAPIServiceName))).
 		Watches(&corev1.ConfigMap{}, inNamespace).
 		Watches(&corev1.Service{}, inNamespace).
 		Watches(&corev1.ServiceAccount{}, inNamespace).

@@ -32,7 +32,7 @@ func (p *pass) addHostnames(ctx context.Context, posts []post, addresses map[str
 		return nil, err
 	}
 	var published discoveryv1.EndpointSliceList
-	ofAgents := client.MatchingLabels{discoveryv1.LabelServiceName: manifest.AgentServiceName}
+	ofAgents := client.MatchingLabels{discoveryv1.LabelServiceName: manifest.NodeAPIServiceName}
 	if err := p.Client.List(ctx, &published, client.InNamespace(p.set.Namespace), ofAgents); err != nil {
 		return nil, fmt.Errorf("listing the agents' names: %w", err)
 	}
@@ -59,7 +59,7 @@ func (p *pass) addHostnames(ctx context.Context, posts []post, addresses map[str
 
 // takenNames returns the addresses of the other sets' names, and of this set's Node names.
 func (p *pass) takenNames(published []discoveryv1.EndpointSlice, addresses map[string]string) map[string]string {
-	taken, own := map[string]string{}, manifest.AgentEndpoints(p.set, addresses)
+	taken, own := map[string]string{}, manifest.NodeAPIEndpoints(p.set, addresses)
 	for i := range published {
 		if published[i].Name != own.Name {
 			maps.Copy(taken, manifest.AddressesByHost(&published[i]))

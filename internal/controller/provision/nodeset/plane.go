@@ -13,6 +13,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
@@ -39,8 +40,8 @@ func (p *pass) build(ctx context.Context) error {
 		return err
 	}
 	if err := errors.Join(
-		ensure(ctx, p.Env, manifest.AgentConfigMap(p.set, configs), syncConfigMap),
-		ensure(ctx, p.Env, manifest.AgentEndpoints(p.set, addresses), syncEndpoints),
+		ensure(ctx, p.Env, manifest.WorkerConfigMap(p.set, configs), syncConfigMap),
+		ensure(ctx, p.Env, manifest.NodeAPIEndpoints(p.set, addresses), syncEndpoints),
 	); err != nil {
 		return err
 	}
@@ -52,8 +53,8 @@ func (p *pass) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	agents := manifest.AgentDaemonSet(p.set, image)
-	p.TLS.SecureAgents(agents, revision)
+	agents := manifest.StorageNodeDaemonSet(p.set, image)
+	p.TLS.SecureDaemonSet(agents, revision)
 	if err := ensure(ctx, p.Env, agents, syncDaemonSet); err != nil {
 		return err
 	}
@@ -63,11 +64,11 @@ func (p *pass) build(ctx context.Context) error {
 // checkTLSChange lets TLS settings reach running agents only once they have worked against the
 // control plane. With the wrong ones, it would find every node unreachable.
 func (p *pass) checkTLSChange(ctx context.Context) error {
-	have, want := manifest.AgentDaemonSet(p.set, ""), manifest.AgentDaemonSet(p.set, "")
+	have, want := manifest.StorageNodeDaemonSet(p.set, ""), manifest.StorageNodeDaemonSet(p.set, "")
 	if p.blind == nil {
 		return nil
 	}
-	p.TLS.SecureAgents(want, "")
+	p.TLS.SecureDaemonSet(want, "")
 	have.Spec.Template = corev1.PodTemplateSpec{}
 	if _, err := fetch(ctx, p.Env, have); err != nil || have.UID == "" || sameTLS(&have.Spec.Template, &want.Spec.Template) {
 		return err
@@ -82,7 +83,7 @@ func (p *pass) checkTLSChange(ctx context.Context) error {
 
 // entries returns the configuration and the address of each worker that belongs in the plane.
 func (p *pass) entries(ctx context.Context, posts []post) (configs, addresses map[string]string, hold, err error) {
-	current := manifest.AgentConfigMap(p.set, nil)
+	current := manifest.WorkerConfigMap(p.set, nil)
 	if _, err := fetch(ctx, p.Env, current); err != nil {
 		return nil, nil, nil, err
 	}
@@ -133,18 +134,18 @@ func (p *pass) config(w post, current string) (config string, refusal error) {
 	}
 	switch refusal = topology.ValidateDisks(w.worker.Name, settings); {
 	case refusal == nil:
-		return manifest.AgentConfig(p.cluster, settings), nil
+		return manifest.WorkerConfig(p.cluster, settings), nil
 	case !w.occupied(p.state):
 		return "", refusal
 	case current != "":
 		return current, refusal
 	}
 	// A running node needs its agent, even when the entry has been lost.
-	return manifest.AgentConfig(p.cluster, topology.WithoutOverridingFilters(settings)), refusal
+	return manifest.WorkerConfig(p.cluster, topology.WithoutOverridingFilters(settings)), refusal
 }
 
 func (p *pass) label(ctx context.Context, posts []post, configs map[string]string) error {
-	agents, err := p.podWorkers(ctx, client.MatchingLabels{manifest.LabelApp: manifest.AgentApp, manifest.LabelSet: p.set.Name})
+	agents, err := p.podWorkers(ctx, client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp, manifest.LabelSet: p.set.Name})
 	if err != nil {
 		return err
 	}
@@ -174,7 +175,7 @@ func (p *pass) podWorkers(ctx context.Context, labels client.MatchingLabels) ([]
 
 // ensureShared keeps the account and the Services that all sets of a namespace use.
 func (p *pass) ensureShared(ctx context.Context) error {
-	if err := ensure(ctx, p.Env, manifest.AgentAccount(p.set.Namespace), func(_, _ *corev1.ServiceAccount) {}); err != nil {
+	if err := ensure(ctx, p.Env, manifest.StorageNodeAccount(p.set.Namespace), func(_, _ *corev1.ServiceAccount) {}); err != nil {
 		return err
 	}
 	var errs []error
@@ -226,11 +227,11 @@ func (p *pass) dismantle(ctx context.Context) error {
 	if len(kept) > 0 {
 		p.Events.Emit(status.Event{
 			Reason:  v1alpha1.ReasonRetained,
-			Message: "the storage nodes keep running, and applying the set again takes them back: " + status.List(kept, ", "),
+			Message: "the storage nodes keep running, and applying the set again takes them back: " + prose.Join(kept, ", "),
 		}, p.set)
 		return nil
 	}
-	for _, obj := range []client.Object{manifest.AgentDaemonSet(p.set, ""), manifest.AgentEndpoints(p.set, nil), manifest.AgentConfigMap(p.set, nil)} {
+	for _, obj := range []client.Object{manifest.StorageNodeDaemonSet(p.set, ""), manifest.NodeAPIEndpoints(p.set, nil), manifest.WorkerConfigMap(p.set, nil)} {
 		// Where Ballast may not write, it has made nothing.
 		if err := p.Client.Delete(ctx, obj); client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
 			return fmt.Errorf("deleting %s: %w", obj.GetName(), err)

@@ -67,7 +67,7 @@ func stored[T client.Object](t *testing.T, p *pass, object T) T {
 
 func withEntry(entry string) *corev1.ConfigMap {
 	set := &v1alpha1.StorageNodeSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "set"}}
-	return manifest.AgentConfigMap(set, map[string]string{"old": entry})
+	return manifest.WorkerConfigMap(set, map[string]string{"old": entry})
 }
 
 func TestAFilterThatTheImageWouldIgnoreReachesNoAgent(t *testing.T) {
@@ -131,7 +131,7 @@ func TestWithTLSAHostsOwnNameIsPublishedToo(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			agent := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
 				Namespace: "ns", Name: "agent",
-				Labels: map[string]string{manifest.LabelApp: manifest.AgentApp, manifest.LabelSet: "set"},
+				Labels: map[string]string{manifest.LabelApp: manifest.StorageNodeApp, manifest.LabelSet: "set"},
 			}}
 			agent.Spec.NodeName = "new"
 			agent.Status.InitContainerStatuses = []corev1.ContainerStatus{{
@@ -156,7 +156,7 @@ func TestWithTLSAHostsOwnNameIsPublishedToo(t *testing.T) {
 			}
 			want := map[string]string{"old": oldIP, "metal-1": oldIP, "new": newIP}
 			maps.Copy(want, tc.more)
-			assert.Equal(t, want, names(stored(t, p, manifest.AgentEndpoints(p.set, nil))))
+			assert.Equal(t, want, names(stored(t, p, manifest.NodeAPIEndpoints(p.set, nil))))
 
 			request := ctrl.Request{NamespacedName: client.ObjectKey{Namespace: "ns"}}
 			_, err := proxies{p.Env}.Reconcile(t.Context(), request)

@@ -36,7 +36,7 @@ func setUpProxies(manager ctrl.Manager, env deps.Env) error {
 		Watches(&corev1.Pod{}, namespace, builder.WithPredicates(watch.Labelled(manifest.LabelRole, manifest.SPDKRole))).
 		Watches(&discoveryv1.EndpointSlice{}, namespace, builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.ProxyServiceName))).
 		Watches(&discoveryv1.EndpointSlice{}, namespace,
-			builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.AgentServiceName))).
+			builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.NodeAPIServiceName))).
 		Complete(proxies{env})
 }
 
@@ -48,7 +48,7 @@ func (r proxies) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resu
 		r.Client.List(ctx, &pods, namespace, client.MatchingLabels{manifest.LabelRole: manifest.SPDKRole}),
 		r.Client.List(ctx, &published, namespace, client.MatchingLabels{discoveryv1.LabelServiceName: manifest.ProxyServiceName}),
 		r.Client.List(ctx, &agents, namespace,
-			client.MatchingLabels{discoveryv1.LabelServiceName: manifest.AgentServiceName}),
+			client.MatchingLabels{discoveryv1.LabelServiceName: manifest.NodeAPIServiceName}),
 	); err != nil {
 		return ctrl.Result{}, fmt.Errorf("listing SPDK pods and their names: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -72,7 +73,7 @@ func (p *pass) ineffective() []string {
 		}
 	}
 	for _, message := range slices.Sorted(maps.Keys(workers)) {
-		notes = append(notes, fmt.Sprintf("%s (on %s)", message, status.List(slices.Compact(workers[message]), ", ")))
+		notes = append(notes, fmt.Sprintf("%s (on %s)", message, prose.Join(slices.Compact(workers[message]), ", ")))
 	}
 	return notes
 }
@@ -105,7 +106,7 @@ func (p *pass) judge() error {
 	if update := p.set.Status.AgentUpdate; update != nil {
 		waits = append(waits, update.Worker+": "+update.Message)
 	}
-	if hold.Message = status.List(slices.Compact(append(causes, waits...)), "; "); hold.Message != "" {
+	if hold.Message = prose.Join(slices.Compact(append(causes, waits...)), "; "); hold.Message != "" {
 		return hold
 	}
 	status.MarkReady(p.set, v1alpha1.ReasonOnline, fmt.Sprintf("%d nodes are online", p.set.Status.OnlineNodes))

@@ -47,7 +47,7 @@ func (p *pass) certify(ctx context.Context) (revision string, err error) {
 				Retried()
 		case err != nil:
 			return "", fmt.Errorf("reading Secret %s: %w", name, err)
-		case service.Name == manifest.AgentServiceName:
+		case service.Name == manifest.NodeAPIServiceName:
 			revision = secret.ResourceVersion
 		}
 	}

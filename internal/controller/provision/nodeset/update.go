@@ -57,7 +57,7 @@ func setUpAgentUpdates(manager ctrl.Manager, env deps.Env) error {
 	return ctrl.NewControllerManagedBy(manager).Named("agentupdate").
 		For(&v1alpha1.StorageNodeSet{}).
 		Watches(&appsv1.DaemonSet{}, sets).
-		Watches(&corev1.Pod{}, sets, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.AgentApp))).
+		Watches(&corev1.Pod{}, sets, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.StorageNodeApp))).
 		Watches(&v1alpha1.StorageCluster{}, sets, builder.WithPredicates(answers)).
 		Complete(agentUpdater{env})
 }
@@ -86,7 +86,7 @@ func (r agentUpdater) Reconcile(ctx context.Context, request ctrl.Request) (ctrl
 // agents returns the set's storage-node pods.
 func (p *pass) agents(ctx context.Context) ([]corev1.Pod, error) {
 	var pods corev1.PodList
-	labels := client.MatchingLabels{manifest.LabelApp: manifest.AgentApp, manifest.LabelSet: p.set.Name}
+	labels := client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp, manifest.LabelSet: p.set.Name}
 	if err := p.Client.List(ctx, &pods, client.InNamespace(p.set.Namespace), labels); err != nil {
 		return nil, fmt.Errorf("listing storage-node pods: %w", err)
 	}
@@ -95,7 +95,7 @@ func (p *pass) agents(ctx context.Context) ([]corev1.Pod, error) {
 
 func (p *updatePass) findOutdated(ctx context.Context) (err error) {
 	daemons := &appsv1.DaemonSet{}
-	key := client.ObjectKeyFromObject(manifest.AgentDaemonSet(p.set, ""))
+	key := client.ObjectKeyFromObject(manifest.StorageNodeDaemonSet(p.set, ""))
 	if err := p.Client.Get(ctx, key, daemons); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("reading DaemonSet %s: %w", key.Name, err)
 	}

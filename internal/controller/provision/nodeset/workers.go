@@ -97,7 +97,7 @@ func isUUIDLabel(key string) bool { return strings.HasPrefix(key, manifest.Label
 // one that has made no node yet is replaced when that changes: its worker leaves the plane until
 // the pod is gone.
 func (p *pass) enlist(ctx context.Context, w post, config string, hasAgent bool) error {
-	revision := manifest.AgentRevision(p.set, config)
+	revision := manifest.WorkerConfigRevision(p.set, config)
 	running, known := w.worker.Annotations[v1alpha1.AnnotationAgentConfig]
 	// An agent that simplyblock's operator started may be in the middle of a request.
 	stale := running != revision && (known || !w.labelled)

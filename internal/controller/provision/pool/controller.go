@@ -19,6 +19,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/prose"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -33,7 +35,7 @@ const statusActive = "active"
 
 // Backend is what this controller needs of the control plane.
 type Backend interface {
-	CreatePool(ctx context.Context, cluster string, pool storage.NewPool) (storage.Pool, error)
+	CreatePool(ctx context.Context, cluster string, pool simplyblock.NewPool) (storage.Pool, error)
 	UpdatePool(ctx context.Context, cluster string, pool storage.Pool, maxSize int64, qos storage.QoS) error
 	DeletePool(ctx context.Context, cluster, pool string) error
 	AllowHost(ctx context.Context, cluster, pool, hostNQN string) error
@@ -148,7 +150,7 @@ func (p *pass) finish(ctx context.Context, refusal error) error {
 	if len(p.want.unknown) > 0 {
 		return status.Stalled(v1alpha1.ReasonWorkerNotFound,
 			"spec.allowedNodes: Kubernetes has no Node %s; correct the list. Until then no worker loses its "+
-				"access", status.List(p.want.unknown, ", "))
+				"access", prose.Join(p.want.unknown, ", "))
 	}
 	message := "the pool is active"
 	if meta.IsStatusConditionFalse(pool.Status.Conditions, v1alpha1.ConditionRestricted) {

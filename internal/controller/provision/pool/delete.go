@@ -8,6 +8,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -73,9 +74,9 @@ func (r *Reconciler) leaveBackend(ctx context.Context, pool *v1alpha1.StoragePoo
 	}
 	switch held := contents(state, pool.Status.UUID); {
 	case len(held) > 0 && destroy:
-		return status.Stalled(v1alpha1.ReasonNotEmpty, "the pool still holds %s; delete them, or %s", status.List(held, ", "), retainRemedy)
+		return status.Stalled(v1alpha1.ReasonNotEmpty, "the pool still holds %s; delete them, or %s", prose.Join(held, ", "), retainRemedy)
 	case len(held) > 0:
-		return retained("it holds " + status.List(held, ", "))
+		return retained("it holds " + prose.Join(held, ", "))
 	case !destroy:
 		return retained("it is empty")
 	}

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -33,7 +34,7 @@ func (p *plan) planHosts(want wish, state *storage.State, use usage) {
 	if short := lackingHosts(state, volumes, admitted.Intersection(want.hosts)); len(short) > 0 {
 		p.notes.Addf("spec.allowedNodes",
 			"the backend failed to admit some listed workers to %s; take each worker that cannot mount them off "+
-				"the list, and list it again", storage.Names(short))
+				"the list, and list it again", prose.Names(short))
 	}
 	if len(p.allow)+len(leaving) == 0 {
 		return
@@ -51,7 +52,7 @@ func (p *plan) planHosts(want wish, state *storage.State, use usage) {
 		}
 	}
 	if len(held) > 0 {
-		p.blocked = status.Stalled(v1alpha1.ReasonBlocked, "spec.allowedNodes: %s", status.List(held, "; ")).Retried()
+		p.blocked = status.Stalled(v1alpha1.ReasonBlocked, "spec.allowedNodes: %s", prose.Join(held, "; ")).Retried()
 	}
 }
 
@@ -73,7 +74,7 @@ func refuseHostChanges(state *storage.State, volumes []storage.Volume, use usage
 	if open && len(use.pods) > 0 {
 		return status.Stalled(v1alpha1.ReasonBlocked,
 			"spec.allowedNodes: the pool stays open to all, since pods that connected without a key could not "+
-				"reconnect; stop %s, or use a new pool", storage.Names(use.pods)).Retried()
+				"reconnect; stop %s, or use a new pool", prose.Names(use.pods)).Retried()
 	}
 	serving := sets.New[string]()
 	for _, volume := range volumes {
@@ -85,7 +86,7 @@ func refuseHostChanges(state *storage.State, volumes []storage.Volume, use usage
 	}); len(skipped) > 0 {
 		return status.Waiting(v1alpha1.ReasonBlocked,
 			"spec.allowedNodes: the backend would not tell the suspended node %s of the change; resume it, or "+
-				"wait for its operation", storage.Names(skipped))
+				"wait for its operation", prose.Names(skipped))
 	}
 	return nil
 }
@@ -97,7 +98,7 @@ func (u usage) needs(host string, volumes []storage.Volume) string {
 		return fmt.Sprintf(
 			"%s keeps its access while %s uses the pool there; cordon it and delete those pods, or list it "+
 				"again",
-			worker, storage.Names(pods))
+			worker, prose.Names(pods))
 	}
 	outside := slices.DeleteFunc(slices.Clone(volumes), func(v storage.Volume) bool {
 		_, hasPV := u.createdAt[v.ID]
@@ -106,7 +107,7 @@ func (u usage) needs(host string, volumes []storage.Volume) string {
 	if !known && len(outside) > 0 {
 		return fmt.Sprintf(
 			"host %s is no worker, and keeps its access since it may use %s, which has no PV; if it does not, "+
-				"take it off the pool with sbctl", host, storage.Names(outside))
+				"take it off the pool with sbctl", host, prose.Names(outside))
 	}
 	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/bytesize"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -73,7 +74,7 @@ func (p *plan) keepWhatCannotChange(volumes []storage.Volume) {
 	if next.MaxSize > 0 && next.MaxSize < provisioned {
 		next.MaxSize = have.MaxSize
 		p.notes.Addf(fieldCapacity, "is below the %s that the pool's volumes take, so the old limit stays",
-			storage.FormatSize(provisioned))
+			bytesize.Format(provisioned))
 	}
 	if next.VolumeMaxSize > 0 && next.VolumeMaxSize != have.VolumeMaxSize {
 		next.VolumeMaxSize = have.VolumeMaxSize

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -22,7 +23,7 @@ var wholeNumber = regexp.MustCompile(`^\d*$`)
 
 // wish is a spec in the backend's terms.
 type wish struct {
-	storage.NewPool
+	simplyblock.NewPool
 	// hosts are the NQNs of the allowed workers that exist; unknown names the others.
 	hosts   sets.Set[string]
 	unknown []string
@@ -39,8 +40,8 @@ func hostNQN(worker *corev1.Node) string {
 func desired(pool *v1alpha1.StoragePool, workers map[string]*corev1.Node) (wish, error) {
 	var problems topology.Problems
 	spec := pool.Spec
-	want := wish{hosts: sets.New[string](), NewPool: storage.NewPool{
-		Owner: storage.Owner{Namespace: pool.Namespace, Name: pool.Name}, DHCHAP: ptr.Deref(spec.DHCHAP, false),
+	want := wish{hosts: sets.New[string](), NewPool: simplyblock.NewPool{
+		Owner: simplyblock.Owner{Namespace: pool.Namespace, Name: pool.Name}, DHCHAP: ptr.Deref(spec.DHCHAP, false),
 		Limits: storage.PoolLimits{
 			MaxSize:       problems.Size("spec.capacityLimit", spec.CapacityLimit),
 			VolumeMaxSize: problems.Size("spec.logicalVolumeMaxSize", spec.LogicalVolumeMaxSize),

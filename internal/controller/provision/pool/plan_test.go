@@ -11,13 +11,14 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/storage/storagetest"
 	"github.com/ballast-storage/ballast/test/property"
 )
 
 func wishFor(limits storage.PoolLimits) wish {
-	return wish{NewPool: storage.NewPool{Owner: storage.Owner{Name: "pool"}, Limits: limits}}
+	return wish{NewPool: simplyblock.NewPool{Owner: simplyblock.Owner{Name: "pool"}, Limits: limits}}
 }
 
 func poolWith(limits storage.PoolLimits, volumes ...storage.Volume) *storage.State {

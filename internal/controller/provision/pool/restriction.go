@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -194,14 +195,14 @@ func lapses(record *v1alpha1.PoolRestriction, state *storage.State, admitted []s
 		found = append(found, fmt.Sprintf(
 			"Any host may be able to connect to %s: the backend does not restrict a volume that has moved, has "+
 				"a new standby, is older than spec.allowedNodes or shares a subsystem with another pool. Copy the "+
-				"data to a new claim", storage.Names(open)))
+				"data to a new claim", prose.Names(open)))
 	}
 	if len(keyless) > 0 {
 		found = append(found, fmt.Sprintf(
 			"A host that gives the NQN of %s may need no key: the backend leaves the keys out when a node "+
 				"restarts, and %s has been away. For one worker at a time, drain it, take it out of "+
-				"spec.allowedNodes until it leaves status.allowedNodes, and list it again", storage.List(keyless),
-			storage.List(sets.List(restarted))))
+				"spec.allowedNodes until it leaves status.allowedNodes, and list it again", prose.List(keyless),
+			prose.List(sets.List(restarted))))
 	}
 	return found
 }

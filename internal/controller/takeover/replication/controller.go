@@ -21,8 +21,8 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
-	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
@@ -130,7 +130,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reco
 		status.SetCondition(cluster, v1alpha1.ConditionReplicated, false, v1alpha1.ReasonNotReplicated, fmt.Sprintf(
 			"PVC %s: the claim or its StorageClass has the annotation %s, "+
 				"but Ballast sets up no replication and no failover; %s",
-			storage.List(names), v1alpha1.AnnotationReplicationPolicy, remedy))
+			prose.List(names), v1alpha1.AnnotationReplicationPolicy, remedy))
 	}
 	return status.Result(0, client.IgnoreNotFound(status.SaveStatus(ctx, r.Recent, cluster, before)))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
@@ -45,7 +46,7 @@ func (p *pass) rollBack(ctx context.Context) (*operation.Wait, error) {
 		return nil, err
 	}
 	if len(release.Waiting) > 0 {
-		return p.rollingBack("releasing the new paths on "+storage.List(release.Waiting), release.Troubles...), nil
+		return p.rollingBack("releasing the new paths on "+prose.List(release.Waiting), release.Troubles...), nil
 	}
 	for _, failure := range release.Failures {
 		p.notify(true, v1alpha1.EventPathsNotReady, "%s; the worker drops these paths by itself after %d s", failure, pathjob.CtrlLossSeconds)

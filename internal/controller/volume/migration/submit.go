@@ -14,6 +14,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/placement"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -140,7 +141,7 @@ func (p *pass) inQueue(ctx context.Context) *operation.Wait {
 	if len(earlier) > 0 {
 		return operation.Blocked(
 			"queued",
-			fmt.Sprintf("earlier requests for the same subsystem come first (%s); wait for them, or abort them", storage.List(earlier)),
+			fmt.Sprintf("earlier requests for the same subsystem come first (%s); wait for them, or abort them", prose.List(earlier)),
 		)
 	}
 	limits := ledger.Limits(p.cluster.Spec.VolumeMigrationSettings)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ballast-storage/ballast/internal/policy/placement"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
@@ -34,7 +35,7 @@ func (p *pass) obstacles(ctx context.Context, state *storage.State, volume stora
 			blockers,
 			fmt.Sprintf(
 				"no PV stands for %s in the same subsystem, so its users would lose it at the cutover; give it a PV, or delete it",
-				storage.Names(unmanaged),
+				prose.Names(unmanaged),
 			),
 		)
 	}
@@ -52,5 +53,5 @@ func (u users) blockers() []string {
 	if len(starting) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("pod %s is still attaching the volume; wait for it to start, or delete it", storage.Names(starting))}
+	return []string{fmt.Sprintf("pod %s is still attaching the volume; wait for it to start, or delete it", prose.Names(starting))}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -94,7 +95,7 @@ func (p *pass) validatePaths(ctx context.Context, state *storage.State, live boo
 	if len(users) > 0 && len(p.m.Status.Connections) == 0 {
 		return nil, operation.Fail(
 			"the backend named no paths to the target, as for a shared subsystem whose first volume is gone; stop the pods that use it (%s), then migrate again",
-			storage.Names(users),
+			prose.Names(users),
 		)
 	}
 	checks, err := p.checkPaths(ctx, users.attached())
@@ -106,7 +107,7 @@ func (p *pass) validatePaths(ctx context.Context, state *storage.State, live boo
 	case len(checks.Waiting) > 0 || len(users.blockers()) > 0:
 		message := "connecting the new paths"
 		if len(checks.Waiting) > 0 {
-			message += " on " + storage.List(checks.Waiting)
+			message += " on " + prose.List(checks.Waiting)
 		}
 		return operation.Blocked(message, append(checks.Troubles, users.blockers()...)...), nil
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/volumes"
 	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
 )
@@ -112,7 +112,7 @@ func (w *work) problems() []string {
 	for _, worker := range w.route.Unreached {
 		pods := slices.DeleteFunc(slices.Clone(w.due), func(m volumes.Mount) bool { return m.Worker != worker })
 		problems = append(problems, fmt.Sprintf("%s is not Ready, so the paths of pod %s cannot be confirmed; "+
-			"bring the worker back or, once it is powered off, delete its pods with --force", worker, storage.Names(pods)))
+			"bring the worker back or, once it is powered off, delete its pods with --force", worker, prose.Names(pods)))
 	}
 	return problems
 }

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -25,5 +26,5 @@ func markListing(cluster *v1alpha1.StorageCluster, state *storage.State) {
 	status.SetCondition(cluster, v1alpha1.ConditionPathsListed, false, v1alpha1.ReasonRemovedStandby, fmt.Sprintf(
 		"the backend still gives the CSI driver a removed node as the standby of %s. Running pods get the new standby "+
 			"from Ballast, but no pod can mount such a volume while its own node is down; move each once, to any node, "+
-			"with `kubectl ballast volume move`", storage.Names(stale)))
+			"with `kubectl ballast volume move`", prose.Names(stale)))
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -103,9 +104,9 @@ func (p *pass) probeAll(ctx context.Context) (err error) {
 	}
 	switch {
 	case len(failures) > 0:
-		p.mark(false, v1alpha1.ReasonFailed, storage.List(failures))
+		p.mark(false, v1alpha1.ReasonFailed, prose.List(failures))
 	case len(unmeasured) > 0:
-		p.mark(false, v1alpha1.ReasonProgressing, "waiting for the first measurement of "+storage.List(unmeasured))
+		p.mark(false, v1alpha1.ReasonProgressing, "waiting for the first measurement of "+prose.List(unmeasured))
 	case len(p.nodes) == 0:
 		p.mark(false, v1alpha1.ReasonProgressing, "waiting for storage nodes")
 	default:

@@ -72,7 +72,7 @@ func (p *pass) read(ctx context.Context) error {
 
 func (p *pass) inUse(ctx context.Context, volume storage.Volume) (bool, error) {
 	pvs, err := volumes.PVs(ctx, p.Client, volume.ID)
-	return len(pvs) > 0 || volume.Claim != "", err
+	return len(pvs) > 0 || volume.PVC != "", err
 }
 
 func (p *pass) createVolume(ctx context.Context, node string) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/policy/rebalance"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
@@ -103,7 +104,7 @@ func (p *pass) decide(ctx context.Context, v verdict) verdict {
 			fmt.Sprintf(
 				"metricsBackend %s has no recent I/O sample of %s; check that Prometheus scrapes the control plane's /api/v1/cluster/metrics",
 				p.settings.Backend,
-				storage.Names(missing),
+				prose.Names(missing),
 			),
 		)
 	}
@@ -141,7 +142,7 @@ func maintenance(cluster *v1alpha1.StorageCluster) []string {
 		holders = append(holders, "StorageClusterOps/"+name)
 	}
 	if len(holders) > 0 {
-		reasons = append(reasons, "maintenance is under way: "+storage.List(holders))
+		reasons = append(reasons, "maintenance is under way: "+prose.List(holders))
 	}
 	if len(cluster.Status.Drains) > 0 {
 		reasons = append(reasons, "a worker is being drained; see status.drains")
@@ -172,7 +173,7 @@ func (p *pass) underway(state *storage.State, nodes []v1alpha1.StorageNode) []st
 	if len(names) == 0 {
 		return nil
 	}
-	return []string{"waiting for the end of " + storage.List(names)}
+	return []string{"waiting for the end of " + prose.List(names)}
 }
 
 // latencies returns the usable measurements of the nodes that can hold volumes, and what is wrong with the rest.
@@ -201,16 +202,16 @@ func (p *pass) latencies(state *storage.State, objects []v1alpha1.StorageNode) (
 		}
 	}
 	if len(missing) > 0 {
-		problems = append(problems, fmt.Sprintf("no baseline and probe yet of %s; if that lasts, look at the probe Jobs", storage.List(missing)))
+		problems = append(problems, fmt.Sprintf("no baseline and probe yet of %s; if that lasts, look at the probe Jobs", prose.List(missing)))
 	}
 	if len(old) > 0 {
 		problems = append(
 			problems,
-			fmt.Sprintf("the last probe of %s is more than %s old; look at the probe Jobs", storage.List(old), p.settings.StaleAfter()),
+			fmt.Sprintf("the last probe of %s is more than %s old; look at the probe Jobs", prose.List(old), p.settings.StaleAfter()),
 		)
 	}
 	if len(overtaken) > 0 {
-		problems = append(problems, fmt.Sprintf("a volume has moved since the last probe of %s; waiting for the next", storage.List(overtaken)))
+		problems = append(problems, fmt.Sprintf("a volume has moved since the last probe of %s; waiting for the next", prose.List(overtaken)))
 	}
 	return loads, problems
 }

@@ -1,4 +1,5 @@
-package storage
+// Package bytesize reads and writes sizes as people type them.
+package bytesize
 
 import (
 	"fmt"
@@ -6,16 +7,15 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/google/uuid"
 )
 
 // sizePattern leaves out commas, since 1,5T and 1,500G mean different things to different people.
 var sizePattern = regexp.MustCompile(`(?i)^(\d{1,20}(?:\.\d{1,20})?|\.\d{1,20})\s*(b|[kmgtpe]i?b?)?$`)
 
-// ParseSize reads a size as people type it: 10T, 1.5T, 10g, 500GiB or 10 TB. K, M, G, T, P and E
+// Parse reads a size as people type it: 10T, 1.5T, 10g, 500GiB or 10 TB. K, M, G, T, P and E
 // are powers of 1000; Ki, Mi and so on, of 1024. A bare number is bytes. Only an empty text or a
 // written zero gives zero, which the backend takes for unlimited.
-func ParseSize(text string) (int64, error) {
+func Parse(text string) (int64, error) {
 	trimmed := strings.TrimSpace(text)
 	if trimmed == "" {
 		return 0, nil
@@ -37,16 +37,7 @@ func ParseSize(text string) (int64, error) {
 	return size.Int64(), nil
 }
 
-// FormatSize writes a size for people, such as 4.0 GiB.
-func FormatSize(bytes int64) string {
+// Format writes a size for people, such as 4.0 GiB.
+func Format(bytes int64) string {
 	return humanize.IBytes(uint64(max(bytes, 0)))
-}
-
-// ParseUUID returns a UUID in the backend's spelling, whatever case it was typed in.
-func ParseUUID(text string) (string, bool) {
-	id, err := uuid.Parse(strings.TrimSpace(text))
-	if err != nil {
-		return "", false
-	}
-	return id.String(), true
 }

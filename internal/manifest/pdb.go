@@ -40,10 +40,10 @@ func Guarded(pod *corev1.Pod) bool {
 // SPDKApp is the label LabelApp of the SPDK pod of the node with this RPC port.
 func SPDKApp(rpcPort int) string { return fmt.Sprint("spdk-app-", rpcPort) }
 
-// WorkerBudget is the closed disruption budget of a storage worker. It selects SPDK pods by the
+// WorkerPDB is the closed disruption budget of a storage worker. It selects SPDK pods by the
 // label that they are born with, so that it holds them even while Ballast is down. That label is
 // the RPC port: where another cluster uses the same one, byWorker tells the pods apart.
-func WorkerBudget(cluster *v1alpha1.StorageCluster, worker string, rpcPorts []int, byWorker bool) *policyv1.PodDisruptionBudget {
+func WorkerPDB(cluster *v1alpha1.StorageCluster, worker string, rpcPorts []int, byWorker bool) *policyv1.PodDisruptionBudget {
 	apps := []string{GuardLabels(worker)[LabelApp]}
 	for _, port := range rpcPorts {
 		apps = append(apps, SPDKApp(port))

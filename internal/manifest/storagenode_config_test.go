@@ -19,14 +19,14 @@ import (
 func runAgent(t *testing.T, set *v1alpha1.StorageNodeSet, settings v1alpha1.NodeSettings) (args, env []string) {
 	t.Helper()
 	dir := t.TempDir()
-	config := AgentConfig(&v1alpha1.StorageCluster{Spec: v1alpha1.StorageClusterSpec{MaxSubsystemCount: 20}}, settings)
+	config := WorkerConfig(&v1alpha1.StorageCluster{Spec: v1alpha1.StorageClusterSpec{MaxSubsystemCount: 20}}, settings)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "worker"), []byte(config), 0o600))
 	const sudo = `#!/bin/sh
 printf '%s\0' "$@"
 [ "$4" != storage_node_k8s ] || printf '%s\0' "$UBUNTU_HOST" "$SKIP_KUBELET_CONFIGURATION" "$CPU_TOPOLOGY_ENABLED" "$RESERVED_SYSTEM_CPUS"`
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "sudo"), []byte(sudo), 0o700)) //nolint:gosec // It has to run.
 
-	pod := AgentDaemonSet(set, "image").Spec.Template.Spec
+	pod := StorageNodeDaemonSet(set, "image").Spec.Template.Spec
 	var outputs [][]string
 	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
 		words := slices.Concat(container.Command, container.Args)

@@ -1,4 +1,8 @@
-package storage
+package simplyblock
+
+import (
+	"github.com/ballast-storage/ballast/internal/storage"
+)
 
 // Owner names the resource whose status the backend updates by itself.
 type Owner struct {
@@ -12,7 +16,7 @@ type NewCluster struct {
 	Data, Parity                            int
 	MaxSubsystems, SPDKCores                int
 	HugePages                               int64
-	Warning, Critical                       Threshold
+	Warning, Critical                       storage.Threshold
 	NodeAffinity, FailureDomains            bool
 	Fabric, ClientDataNIC                   string
 	NVMfBasePort, RPCBasePort, SNodeAPIPort int
@@ -23,7 +27,7 @@ type NewCluster struct {
 // BackupStore is a cluster's S3 store.
 type BackupStore struct {
 	Endpoint                                       string
-	AccessKeyID, SecretAccessKey                   Secret
+	AccessKeyID, SecretAccessKey                   storage.Secret
 	SnapshotBackups, WithCompression, LocalTesting *bool
 	SecondaryTarget                                *int32
 }
@@ -32,7 +36,7 @@ type BackupStore struct {
 type NewHost struct {
 	// Owner is the StorageNodeSet. SPDK pods go into its namespace.
 	Owner Owner
-	// Address is the worker's agent, as host:port.
+	// Address is the worker's storage-node pod, as host:port.
 	Address                               string
 	ManagementNIC                         string
 	DataNICs                              []string
@@ -49,15 +53,11 @@ type NewHost struct {
 type NewPool struct {
 	// Owner's name is also the pool's.
 	Owner  Owner
-	Limits PoolLimits
+	Limits storage.PoolLimits
 	DHCHAP bool
 }
 
-// Restart holds the options of starting a node.
-type Restart struct {
-	Force, ReattachVolume bool
-	// Address moves the node to another worker's agent.
-	Address string
-	// NewDevices are PCIe addresses.
-	NewDevices []string
+// Restore asks for a new volume with a backup's data. NodeID may be empty.
+type Restore struct {
+	BackupID, VolumeName, PoolID, NodeID string
 }

@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/bytesize"
 )
 
 const (
@@ -41,8 +41,8 @@ exec sudo -E python3 simplyblock_web/node_configure.py "$@"`
 exec sudo -E python3 simplyblock_web/node_webapp.py storage_node_k8s`
 )
 
-// AgentConfig is one worker's entry in its set's ConfigMap: shell assignments with quoted values.
-func AgentConfig(cluster *v1alpha1.StorageCluster, settings v1alpha1.NodeSettings) string {
+// WorkerConfig is one worker's entry in its set's ConfigMap: shell assignments with quoted values.
+func WorkerConfig(cluster *v1alpha1.StorageCluster, settings v1alpha1.NodeSettings) string {
 	variables := append([]corev1.EnvVar{
 		{Name: "MAX_SUBSYS_COUNT", Value: strconv.Itoa(int(cluster.Spec.MaxSubsystemCount))},
 		{Name: "PCI_ALLOWED", Value: strings.Join(settings.PCIeAllowList, ",")},
@@ -63,21 +63,21 @@ func AgentConfig(cluster *v1alpha1.StorageCluster, settings v1alpha1.NodeSetting
 // -1, and would then take every smaller disk too.
 func sizeRange(text string) string {
 	from, to, isRange := strings.Cut(text, "-")
-	low, lowErr := storage.ParseSize(from)
-	high, highErr := storage.ParseSize(to)
+	low, lowErr := bytesize.Parse(from)
+	high, highErr := bytesize.Parse(to)
 	if !isRange || lowErr != nil || highErr != nil {
 		return text // Empty, or refused by validation.
 	}
 	return fmt.Sprintf("%d-%d", low, high)
 }
 
-// AgentRevision changes whenever a worker's agent would configure other storage nodes.
-func AgentRevision(set *v1alpha1.StorageNodeSet, config string) string {
+// WorkerConfigRevision changes whenever a worker's agent would configure other storage nodes.
+func WorkerConfigRevision(set *v1alpha1.StorageNodeSet, config string) string {
 	return Fingerprint(config + strings.Join(socketFlags(set), " "))
 }
 
-// AgentConfigMap holds the entries of a set's workers, by worker name.
-func AgentConfigMap(set *v1alpha1.StorageNodeSet, entries map[string]string) *corev1.ConfigMap {
+// WorkerConfigMap holds the entries of a set's workers, by worker name.
+func WorkerConfigMap(set *v1alpha1.StorageNodeSet, entries map[string]string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{ObjectMeta: planeMeta(set.Namespace, configMapName(set)), Data: entries}
 }
 
