@@ -159,7 +159,6 @@ rules:
   - lvols/status
   - storageclusterops/status
   - storageclusters/finalizers
-  - storageclusters/status
   - storagenodeops/finalizers
   - storagenodeops/status
   - storagenodes/finalizers
@@ -241,6 +240,7 @@ rules:
   - storage.simplyblock.io
   resources:
   - storagebackups/status
+  - storageclusters/status
   verbs:
   - patch
   - update

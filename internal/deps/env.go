@@ -10,11 +10,9 @@ import (
 
 // Env is the set of dependencies that the operator builds once and shares.
 type Env struct {
-	// Client reads from the cache, except for Secrets.
+	// Client reads from the cache, except for Secrets. A Get of one of Ballast's kinds, or of a Job, shows what this client has written.
+	// That spares a busy controller conflicts and repeats, but others' writes can still be missing.
 	Client client.Client
-	// Recent is Client, but a Get shows what was written through it. That spares a busy controller
-	// its conflicts and repeats. It is no proof against others' writes.
-	Recent client.Client
 	// Live reads from the API server, for decisions that a stale cache must not make.
 	Live     client.Reader
 	Events   status.Events
@@ -24,4 +22,9 @@ type Env struct {
 	Namespace string
 	// LatencyP99 judges nodes by the 99th percentile of their latency instead of the median.
 	LatencyP99 bool
+}
+
+// StatusConfig returns what status.NewWriter needs.
+func (e Env) StatusConfig() status.Config {
+	return status.Config{Client: e.Client, Events: e.Events, Retry: e.Timing.Retry}
 }

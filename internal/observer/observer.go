@@ -65,6 +65,12 @@ func (o *Observer) Read(ctx context.Context, cluster *v1alpha1.StorageCluster, s
 	return o.poller(cluster).read(ctx, scope)
 }
 
+// Fresh is Read of everything. Its result has a type of its own, so that no cached or partial state can reach a safety decision.
+func (o *Observer) Fresh(ctx context.Context, cluster *v1alpha1.StorageCluster) (storage.Fresh, error) {
+	state, err := o.Read(ctx, cluster, Everything)
+	return storage.Fresh{State: state}, err
+}
+
 // Cached returns the outcome of the last reading, and reads only if there has been none. It is
 // good for reporting and for waiting. Decide to act on a fresh Read.
 func (o *Observer) Cached(ctx context.Context, cluster *v1alpha1.StorageCluster) (*storage.State, error) {

@@ -3,9 +3,11 @@ package observer
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -77,6 +79,9 @@ func (p *poller) run(ctx context.Context) {
 			scope |= Nodes
 		}
 		state, err := p.reader.read(ctx, good, scope)
+		if simplyblock.IsNotFound(err) {
+			err = fmt.Errorf("%w: %w", storage.ErrClusterNotFound, err)
+		}
 		if ctx.Err() != nil {
 			return
 		}

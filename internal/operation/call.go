@@ -5,6 +5,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
@@ -15,28 +16,38 @@ func Now() metav1.MicroTime {
 	return metav1.NewMicroTime(time.Now().Truncate(time.Microsecond))
 }
 
-// Send records an attempt in the call, saves it, and only then sends. A crash in between costs
-// one retry interval, but can never hide a request. The outcome is noted in the call for the
-// caller's next save; the error returned is only that of saving.
-func Send(ctx context.Context, call **v1alpha1.Call, save, send func(context.Context) error) error {
+// RecordThenSend is how a controller changes the backend: it saves the status, in which the caller has recorded its intent, and only
+// then sends. A crash in between delays the request, but can never hide it. outcome is the backend's answer, and err a failure to save.
+// The client logs the call, with the name of the request that is added to its logger here.
+func RecordThenSend(ctx context.Context, request string, save, send func(context.Context) error) (outcome, err error) {
+	if err := save(ctx); err != nil {
+		return nil, err
+	}
+	return send(log.IntoContext(ctx, log.FromContext(ctx).WithValues("request", request))), nil
+}
+
+// Send is RecordThenSend for an intent that is recorded as a Call. The outcome is noted in the call for the caller's next save; the
+// error returned is only that of saving.
+func Send(ctx context.Context, request string, call **v1alpha1.Call, save, send func(context.Context) error) error {
 	attempt := v1alpha1.Call{FirstSentAt: Now()}
 	if *call != nil {
 		attempt = **call
 	}
 	attempt.SentAt, attempt.Refused = Now(), false
 	*call = new(attempt)
-	if err := save(ctx); err != nil {
+	outcome, err := RecordThenSend(ctx, request, save, send)
+	if err != nil {
 		return err
 	}
-	err := send(ctx)
-	attempt.SentAt, attempt.Error = Now(), ""
-	if attempt.Refused = simplyblock.IsRefused(err); attempt.Refused {
+	attempt.SentAt, attempt.Refused, attempt.Error = Now(), simplyblock.IsRefused(outcome), ""
+	if attempt.Refused {
 		attempt.Refusals++
 	}
-	if err != nil {
-		attempt.Error = err.Error()
+	if outcome == nil {
+		attempt.Accepted = true
+	} else {
+		attempt.Error = outcome.Error()
 	}
-	attempt.Accepted = attempt.Accepted || err == nil
 	*call = &attempt
 	return nil
 }

@@ -21,7 +21,7 @@ func Conclude(ctx context.Context, env deps.Env, obj, before status.Object, afte
 	if err := status.SaveStatus(ctx, env.Client, obj, before); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
-	status.Announce(env.Events, obj, before)
+	status.AnnounceChange(env.Events, before, obj)
 	return status.Result(after, unexplained)
 }
 

@@ -185,7 +185,7 @@ func (r *Run) Await(scope observer.Scope) {
 // Call sends the step's request, unless the last attempt is too recent, and says how it stands.
 func (r *Run) Call(ctx context.Context, request string, send func(context.Context) error) (*Wait, error) {
 	if r.Timing.UntilDue(r.Progress.Call) == 0 {
-		if err := Send(ctx, &r.Progress.Call, r.Save, send); err != nil {
+		if err := Send(ctx, request, &r.Progress.Call, r.Save, send); err != nil {
 			return nil, err
 		}
 		if call := r.Progress.Call; call.Refused && call.Refusals == 1 {

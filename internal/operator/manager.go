@@ -47,13 +47,12 @@ func run(ctx context.Context, o options) error {
 	if err != nil {
 		return err
 	}
-	recent, err := deps.NewRecentClient(manager)
+	cached, err := deps.NewClient(manager)
 	if err != nil {
 		return err
 	}
 	env := deps.Env{
-		Client:     manager.GetClient(),
-		Recent:     recent,
+		Client:     cached,
 		Live:       manager.GetAPIReader(),
 		Events:     status.Events{Recorder: manager.GetEventRecorder("ballast")},
 		Observer:   observer.New(ctx, backend, o.timing.IdlePoll),

@@ -33,16 +33,8 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("the backend answered %d: %s", e.Status, e.Detail)
 }
 
-// Is makes the answer match storage.ErrRefused and storage.ErrNotFound.
-func (e *Error) Is(target error) bool {
-	switch target {
-	case storage.ErrRefused:
-		return IsRefused(e)
-	case storage.ErrNotFound:
-		return IsNotFound(e)
-	}
-	return false
-}
+// Is makes a refusal match storage.ErrRefused.
+func (e *Error) Is(target error) bool { return target == storage.ErrRefused && IsRefused(e) }
 
 func newError(status int, body []byte) *Error {
 	var reply struct {

@@ -82,3 +82,15 @@ func Ready(obj Object) metav1.Condition {
 	}
 	return metav1.Condition{}
 }
+
+// Mark sets Ready, Reconciling and Stalled from the error. Writer.Finish calls it; call it yourself only before a Save in mid-reconcile.
+func Mark(obj Object, e *Error) {
+	ready, raised := metav1.ConditionFalse, v1alpha1.ConditionStalled
+	if e.Reason == v1alpha1.ReasonBackendUnavailable {
+		ready = metav1.ConditionUnknown
+	}
+	if e.Kind == KindWaiting {
+		raised = v1alpha1.ConditionReconciling
+	}
+	mark(obj, ready, raised, e.Reason, e.Error())
+}

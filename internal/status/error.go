@@ -1,51 +1,92 @@
+// Package status is how every reconcile ends. The work returns nil or an error, where an *Error says why the object is not Ready.
+// A Writer turns that into conditions, one status write, events, a log line and the next requeue.
 package status
 
 import (
 	"errors"
 	"fmt"
-
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"strings"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// Error is an error that says why an object is not Ready. Report turns it into conditions.
+// Kind says what it takes to get past an Error.
+type Kind int
+
+const (
+	// KindWaiting should end by itself. It raises the Reconciling condition.
+	KindWaiting Kind = iota
+	// KindStalled needs a person, or has lasted longer than is normal. Ballast keeps trying.
+	KindStalled
+	// KindFailed is final: no further attempt can succeed.
+	KindFailed
+)
+
+// Error says why an object is not Ready. It describes a state to report, not a fault of the operator.
 type Error struct {
+	Kind Kind
+	// Reason is for programs, and Message for people.
 	Reason, Message string
-	// Stalled means that a person has to act.
-	Stalled bool
-	// Retry means that no watch will tell when the cause is gone.
+	// Blockers are what stands in the way, each with its remedy.
+	Blockers []string
+	// Retry asks for another reconcile after the retry interval, because no watch will tell when the cause is gone.
 	Retry bool
+	// Unreadable means that the backend could not be read.
+	Unreadable bool
 }
 
-func (h *Error) Error() string { return h.Message }
+// Error returns the message with its blockers, as conditions show it.
+func (e *Error) Error() string {
+	if len(e.Blockers) == 0 {
+		return e.Message
+	}
+	return Shorten(e.Message+": "+strings.Join(e.Blockers, " | "), MaxMessage)
+}
 
-// Waiting returns a Error that should end by itself.
+// Waiting returns an error that should end by itself.
 func Waiting(reason, format string, args ...any) *Error {
 	return &Error{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// Stalled returns a Error that needs a person.
+// Progressing is Waiting for something that is under way.
+func Progressing(format string, args ...any) *Error {
+	return Waiting(v1alpha1.ReasonProgressing, format, args...)
+}
+
+// Blocked is Waiting for blockers to clear. Without any, it is Progressing.
+func Blocked(message string, blockers ...string) *Error {
+	if len(blockers) == 0 {
+		return Progressing("%s", message)
+	}
+	return &Error{Reason: v1alpha1.ReasonBlocked, Message: message, Blockers: blockers}
+}
+
+// Stalled returns an error that needs a person.
 func Stalled(reason, format string, args ...any) *Error {
-	return &Error{Reason: reason, Message: fmt.Sprintf(format, args...), Stalled: true}
+	return &Error{Kind: KindStalled, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// Retried marks the hold as one that only another attempt can clear.
-func (h *Error) Retried() *Error {
-	h.Retry = true
-	return h
+// Failed returns the error that ends a request for good.
+func Failed(format string, args ...any) *Error {
+	return &Error{Kind: KindFailed, Reason: v1alpha1.ReasonFailed, Message: fmt.Sprintf(format, args...)}
 }
 
-// HasReason reports whether err is a Error with that reason.
-func HasReason(err error, reason string) bool {
-	hold, ok := errors.AsType[*Error](err)
-	return ok && hold.Reason == reason
+// Unreadable reports a failed read of the backend, which makes Ready unknown. It returns nil for nil.
+func Unreadable(err error) error {
+	if err == nil {
+		return nil
+	}
+	e := Waiting(v1alpha1.ReasonBackendUnavailable, "waiting until the backend can be read: %v", err)
+	if errors.Is(err, storage.ErrClusterNotFound) {
+		e = Stalled(v1alpha1.ReasonMissing,
+			"the backend does not know this cluster (%v); if it is gone for good, delete the StorageCluster and apply it again", err)
+	}
+	e.Unreadable = true
+	return e.Retried()
 }
 
-// BackendError explains a call to the backend that failed.
+// BackendError reports a call that should have changed the backend, and failed.
 func BackendError(doing string, err error) *Error {
 	if errors.Is(err, storage.ErrRefused) {
 		return Stalled(v1alpha1.ReasonBackendRefused, "%s: %v", doing, err).Retried()
@@ -53,54 +94,44 @@ func BackendError(doing string, err error) *Error {
 	return Waiting(v1alpha1.ReasonBackendUnavailable, "%s: %v", doing, err).Retried()
 }
 
-// Unreadable explains a reading that failed. The observer tells when one succeeds again.
-func Unreadable(err error) *Error {
-	if errors.Is(err, storage.ErrNotFound) {
-		return Stalled(
-			v1alpha1.ReasonMissing,
-			"the backend does not know this cluster (%v); if it is gone for good, delete the StorageCluster and apply it again",
-			err,
-		)
-	}
-	return Waiting(v1alpha1.ReasonBackendUnavailable, "reading the backend: %v", err)
+// Retried sets Retry.
+func (e *Error) Retried() *Error {
+	e.Retry = true
+	return e
 }
 
-// Report puts an error into the object's conditions. It says whether to try again after a pause,
-// and returns the error unless status now explains it fully.
-func Report(obj Object, err error) (retry bool, unexplained error) {
-	hold, held := errors.AsType[*Error](err)
-	switch {
-	case err == nil || apierrors.IsConflict(err):
-		return false, err
-	case apierrors.IsForbidden(err):
-		MarkStalled(obj, v1alpha1.ReasonForbidden, fmt.Sprintf(
-			"%v; add namespace %s to clusterNamespaces in the values of Ballast's chart", err, obj.GetNamespace()))
-		return true, nil
-	case apierrors.IsInvalid(err):
-		MarkStalled(obj, v1alpha1.ReasonInvalidSpec, err.Error())
-		return false, nil
-	case !held:
-		MarkWaiting(obj, v1alpha1.ReasonProgressing, err.Error())
-		return false, err
-	case hold.Reason == v1alpha1.ReasonBackendUnavailable:
-		MarkUnknown(obj, hold)
-	case hold.Stalled:
-		MarkStalled(obj, hold.Reason, hold.Message)
-	default:
-		MarkWaiting(obj, hold.Reason, hold.Message)
+// StalledIf turns a wait that is overdue into a stall.
+func (e *Error) StalledIf(overdue bool) *Error {
+	if overdue && e.Kind == KindWaiting {
+		e.Kind = KindStalled
 	}
-	return hold.Retry, nil
+	return e
 }
 
-// Announce emits an event if the reason of the Ready condition has changed.
-func Announce(events Events, obj, before Object) {
-	ready := Ready(obj)
-	if ready.Reason == Ready(before).Reason {
-		return
+// AsWait returns err as an *Error if it is Waiting or Stalled, so that the work may yet succeed.
+func AsWait(err error) (*Error, bool) {
+	if e, ok := errors.AsType[*Error](err); ok && e.Kind != KindFailed {
+		return e, true
 	}
-	warning := meta.IsStatusConditionTrue(obj.Standard().Conditions, v1alpha1.ConditionStalled) ||
-		ready.Reason == v1alpha1.ReasonFDBNotReady || ready.Reason == v1alpha1.ReasonInvalidCluster || ready.Reason == v1alpha1.ReasonClusterImpaired
-	if warning || ready.Status == metav1.ConditionTrue {
-		events.Emit(Event{Warning: warning, Reason: ready.Reason, Message: ready.Message}, obj)
+	return nil, false
+}
+
+// AsFailure returns err as an *Error if it is Failed.
+func AsFailure(err error) (*Error, bool) {
+	if e, ok := errors.AsType[*Error](err); ok && e.Kind == KindFailed {
+		return e, true
 	}
+	return nil, false
+}
+
+// IsUnreadable reports whether err came from Unreadable.
+func IsUnreadable(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Unreadable
+}
+
+// HasReason reports whether err is an *Error with that reason.
+func HasReason(err error, reason string) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Reason == reason
 }

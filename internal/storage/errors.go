@@ -4,10 +4,10 @@ import (
 	"errors"
 )
 
-// The backend client's errors match these with errors.Is, so that code which must not import the client can tell them apart.
+// Errors of the client and the observer match these, so that code which imports neither can tell them apart.
 var (
 	// ErrRefused means that the backend itself turned a call down, so the call had no effect.
 	ErrRefused = errors.New("refused by the backend")
-	// ErrNotFound means that the backend does not know the object.
-	ErrNotFound = errors.New("unknown to the backend")
+	// ErrClusterNotFound means that the backend does not know the cluster at all.
+	ErrClusterNotFound = errors.New("unknown cluster")
 )

@@ -29,7 +29,7 @@ var mutants = []mutant{
 	},
 	{
 		name: "look before sending again", file: "internal/operation/call.go",
-		anchor: "\terr := send(ctx)\n", sabotage: "if err != nil { <-time.After(time.Second); err = send(ctx) }\n",
+		anchor: "\toutcome, err := RecordThenSend(ctx, request, save, send)\n", sabotage: "if outcome != nil { <-time.After(time.Second); outcome = send(ctx) }\n",
 		tests: "TestH15/^(undisturbed|lost_reply)$", complaint: "the backend's effects",
 	},
 	{

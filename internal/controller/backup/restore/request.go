@@ -51,7 +51,7 @@ func (p *pass) request(ctx context.Context, cluster *v1alpha1.StorageCluster) (*
 		return nil, err
 	}
 	p.status.ChainLength = int32(len(chain))
-	err = operation.Send(ctx, &p.status.Request, p.save, func(ctx context.Context) (err error) {
+	err = operation.Send(ctx, "restore request", &p.status.Request, p.save, func(ctx context.Context) (err error) {
 		p.status.RestoredLvolID, err = p.Backend.RestoreBackup(ctx, p.status.ClusterUUID, simplyblock.Restore{
 			BackupID: p.status.BackupID, VolumeName: manifest.RestoredName(p.restore), PoolID: p.status.PoolUUID, NodeID: node,
 		})

@@ -63,7 +63,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 // safety, it works it out again from the API server and a fresh reading, and stores only that.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	var cluster v1alpha1.StorageCluster
-	if err := r.Recent.Get(ctx, request.NamespacedName, &cluster); err != nil || cluster.Status.UUID == "" {
+	if err := r.Client.Get(ctx, request.NamespacedName, &cluster); err != nil || cluster.Status.UUID == "" {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	last := cluster.Status.Budget
@@ -106,7 +106,7 @@ func (r *Reconciler) store(ctx context.Context, cluster *v1alpha1.StorageCluster
 	recorded := cluster.Status.Budget.Overrides
 	cluster.Status.VolumeMoveGeneration += ledger.Moved(cluster.Status.Budget, next, in.Input, in.finished)
 	cluster.Status.Budget = next
-	if err := r.Recent.Status().Update(ctx, cluster.DeepCopy()); err != nil {
+	if err := r.Client.Status().Update(ctx, cluster.DeepCopy()); err != nil {
 		return client.IgnoreNotFound(fmt.Errorf("saving the ledger: %w", err))
 	}
 	for _, record := range next.Overrides {

@@ -143,7 +143,7 @@ func (r *Reconciler) save(ctx context.Context, m *member) error {
 	if err := status.SaveStatus(ctx, r.Client, m.StorageNode, m.saved); err != nil {
 		return err
 	}
-	status.Announce(r.Events, m.StorageNode, m.saved)
+	status.AnnounceChange(r.Events, m.saved, m.StorageNode)
 	m.saved = m.DeepCopy()
 	return nil
 }

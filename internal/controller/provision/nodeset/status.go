@@ -83,7 +83,7 @@ func (p *pass) judge() error {
 	hold := &status.Error{Reason: v1alpha1.ReasonProgressing}
 	causes := p.mismatches()
 	if len(causes) > 0 {
-		hold.Reason, hold.Stalled = v1alpha1.ReasonWorkerMismatch, true
+		hold.Reason, hold.Kind = v1alpha1.ReasonWorkerMismatch, status.KindStalled
 	}
 	var waits []string
 	for _, node := range p.nodes {
@@ -92,8 +92,8 @@ func (p *pass) judge() error {
 		case ready.ObservedGeneration != node.Generation || node.DeletionTimestamp != nil:
 			waits = append(waits, node.Spec.WorkerNode+": its StorageNode is being updated")
 		case meta.IsStatusConditionTrue(node.Status.Conditions, v1alpha1.ConditionStalled):
-			if !hold.Stalled {
-				hold.Reason, hold.Stalled = ready.Reason, true
+			if hold.Kind != status.KindStalled {
+				hold.Reason, hold.Kind = ready.Reason, status.KindStalled
 			}
 			causes = append(causes, node.Spec.WorkerNode+": "+ready.Message)
 		case ready.Status != metav1.ConditionTrue:

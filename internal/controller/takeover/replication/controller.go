@@ -99,7 +99,7 @@ func (r *Reconciler) clusterOf(ctx context.Context, pvc *corev1.PersistentVolume
 // Reconcile finds the cluster's claims that ask for replication.
 func (r *Reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reconcile.Result, error) {
 	cluster := &v1alpha1.StorageCluster{}
-	if err := r.Recent.Get(ctx, key.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" {
+	if err := r.Client.Get(ctx, key.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" {
 		delete(r.warned, key.NamespacedName)
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
@@ -132,7 +132,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reco
 				"but Ballast sets up no replication and no failover; %s",
 			prose.List(names), v1alpha1.AnnotationReplicationPolicy, remedy))
 	}
-	return status.Result(0, client.IgnoreNotFound(status.SaveStatus(ctx, r.Recent, cluster, before)))
+	return status.Result(0, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, cluster, before)))
 }
 
 func (r *Reconciler) warn(pvc *corev1.PersistentVolumeClaim, policy string) {

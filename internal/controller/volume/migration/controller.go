@@ -129,7 +129,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	if m.Status.MigrationUUID != "" && m.DeletionTimestamp == nil {
 		// One that simplyblock's operator began has none.
-		if err := status.SetFinalizer(ctx, r.Recent, m, v1alpha1.FinalizerOperation, true); err != nil {
+		if err := status.SetFinalizer(ctx, r.Client, m, v1alpha1.FinalizerOperation, true); err != nil {
 			return status.Result(0, client.IgnoreNotFound(err))
 		}
 	}
@@ -141,7 +141,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 // under an optimistic lock. A rollback's are not.
 func (r *Reconciler) load(ctx context.Context, key client.ObjectKey) (*v1alpha1.VolumeMigration, error) {
 	var cached, live v1alpha1.VolumeMigration
-	if err := r.Recent.Get(ctx, key, &cached); err != nil || cached.Status.Rollback == nil {
+	if err := r.Client.Get(ctx, key, &cached); err != nil || cached.Status.Rollback == nil {
 		return &cached, err
 	}
 	return &live, r.Live.Get(ctx, key, &live)
@@ -152,7 +152,7 @@ func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) e
 	r.Observer.Forget(client.ObjectKeyFromObject(operation.StandIn(m.Namespace, m.Status.ClusterUUID)))
 	// One write a pass, since each wakes the next, which a stale cache would have repeat the other.
 	if slices.Contains(m.Finalizers, v1alpha1.FinalizerOperation) {
-		return status.SetFinalizer(ctx, r.Recent, m, v1alpha1.FinalizerOperation, false)
+		return status.SetFinalizer(ctx, r.Client, m, v1alpha1.FinalizerOperation, false)
 	}
 	// The Jobs of a failed migration stay for their logs, until their time to live ends.
 	return pathjob.Delete(ctx, r.Client, m, func(*batchv1.Job) bool { return m.Status.Phase != v1alpha1.MigrationFailed })

@@ -42,7 +42,7 @@ func (p *pass) checkPaths(ctx context.Context, users users) (pathjob.Checks, err
 			*entry = v1alpha1.ValidationJob{Node: worker, JobName: job.Name()}
 			checks.Waiting = append(checks.Waiting, worker)
 		case !entry.Succeeded:
-			if entry.Succeeded, err = checks.Run(ctx, p.Recent, job); err != nil {
+			if entry.Succeeded, err = checks.Run(ctx, p.Client, job); err != nil {
 				return checks, err
 			}
 		}
@@ -62,7 +62,7 @@ func (p *pass) releasePaths(ctx context.Context) (pathjob.Checks, error) {
 	for _, entry := range p.m.Status.ValidationJobs {
 		alive, err := topology.WorkerAlive(ctx, p.Client, entry.Node)
 		if alive {
-			_, err = checks.Run(ctx, p.Recent, p.job(manifest.ReleasePaths, entry.Node, ""))
+			_, err = checks.Run(ctx, p.Client, p.job(manifest.ReleasePaths, entry.Node, ""))
 		}
 		if err != nil {
 			return checks, err

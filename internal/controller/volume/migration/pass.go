@@ -153,7 +153,7 @@ func (p *pass) notify(warning bool, reason, format string, args ...any) {
 
 // save writes the status, and only then emits the events that tell of it.
 func (p *pass) save(ctx context.Context) error {
-	if err := status.SaveStatus(ctx, p.Recent, p.m, p.saved); err != nil {
+	if err := status.SaveStatus(ctx, p.Client, p.m, p.saved); err != nil {
 		return err
 	}
 	p.saved = p.m.DeepCopy()

@@ -154,14 +154,14 @@ func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage
 	st := &p.m.Status
 	if !controllerutil.ContainsFinalizer(p.m, v1alpha1.FinalizerOperation) {
 		unsaved := st.DeepCopy()
-		if err := status.SetFinalizer(ctx, p.Recent, p.m, v1alpha1.FinalizerOperation, true); err != nil {
+		if err := status.SetFinalizer(ctx, p.Client, p.m, v1alpha1.FinalizerOperation, true); err != nil {
 			return nil, err
 		}
 		p.saved, p.m.Status = p.m.DeepCopy(), *unsaved
 	}
 	var prepared storage.Migration
 	var answer error
-	if err := operation.Send(ctx, &st.Prepare, p.save, func(ctx context.Context) error {
+	if err := operation.Send(ctx, "migration request", &st.Prepare, p.save, func(ctx context.Context) error {
 		prepared, answer = p.Backend.PrepareMigration(ctx, st.ClusterUUID, volume.NQN, p.target, volume.AnyAllowedHost())
 		return answer
 	}); err != nil {

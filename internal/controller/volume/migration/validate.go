@@ -128,7 +128,7 @@ func (p *pass) startCopy(ctx context.Context, state *storage.State) (*operation.
 		return p.rollBackTo(v1alpha1.MigrationPending, fmt.Sprintf("the backend dropped migration %s before it began", migration.ID))
 	}
 	status.MemberCount = len(state.Subsystem(volume.NQN))
-	if err := operation.Send(ctx, &status.Continue, p.save, func(ctx context.Context) error {
+	if err := operation.Send(ctx, "continue request", &status.Continue, p.save, func(ctx context.Context) error {
 		// A process that was paused in between must not send it late.
 		ctx, cancel := context.WithDeadline(ctx, p.lastMoment().Add(storage.PrepareWindow-continueWithin).Add(-p.Timing.Retry))
 		defer cancel()

@@ -48,7 +48,7 @@ type Reconciler struct {
 // Reconcile records what the Jobs have confirmed, and starts those that are missing.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	cluster := &v1alpha1.StorageCluster{}
-	if err := r.Recent.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" {
+	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	state, unreadable := r.Observer.Cached(ctx, cluster)
@@ -82,7 +82,7 @@ func (r *Reconciler) store(
 	ctx context.Context, cluster *v1alpha1.StorageCluster, routes []v1alpha1.Route, state *storage.State,
 ) error {
 	latest := &v1alpha1.StorageCluster{}
-	if err := r.Recent.Get(ctx, client.ObjectKeyFromObject(cluster), latest); err != nil {
+	if err := r.Client.Get(ctx, client.ObjectKeyFromObject(cluster), latest); err != nil {
 		return err
 	}
 	if equality.Semantic.DeepEqual(aspectOf(latest), aspectOf(cluster)) {
@@ -91,7 +91,7 @@ func (r *Reconciler) store(
 	before := cluster.DeepCopy()
 	cluster.Status.Budget.Routes = routes
 	markListing(cluster, state)
-	return status.SaveStatus(ctx, r.Recent, cluster, before)
+	return status.SaveStatus(ctx, r.Client, cluster, before)
 }
 
 // outlook is what one reading makes of a cluster's routes.

@@ -134,7 +134,7 @@ func (r *Reconciler) start(ctx context.Context, cluster *v1alpha1.StorageCluster
 	if cluster.Status.Realignment.Call == nil {
 		status.SetCondition(cluster, v1alpha1.ConditionDataAligned, false, v1alpha1.ReasonProgressing, "requesting a realignment")
 	}
-	err := operation.Send(ctx, &cluster.Status.Realignment.Call,
+	err := operation.Send(ctx, requestName, &cluster.Status.Realignment.Call,
 		func(ctx context.Context) error { return r.Client.Status().Update(ctx, cluster.DeepCopy()) },
 		func(ctx context.Context) error { return r.Backend.RealignCluster(ctx, cluster.Status.UUID) })
 	if err != nil {
