@@ -8,9 +8,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
-	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/test/harness"
 	"github.com/ballast-storage/ballast/test/prereq"
 )
@@ -27,10 +25,11 @@ var elsewhere = map[string]string{
 }
 
 // carriedOut are the commands that later ones of their page depend on. The other changes are
-// server-side dry runs, so that each page finds the example as it was; the scenarios cover their effects.
+// server-side dry runs, so that each page finds the example as it was; the simulation covers their effects.
 var (
-	carriedOut = regexp.MustCompile(`examples/migrate-node.yaml`)
-	changes    = regexp.MustCompile(`^kubectl (-n \S+ )?(apply|annotate|label|patch|delete|uncordon|drain) `)
+	carriedOut    = regexp.MustCompile(`examples/migrate-node.yaml|ballast backup create`)
+	changes       = regexp.MustCompile(`^kubectl (-n \S+ )?(apply|annotate|label|patch|delete|uncordon|drain) `)
+	pluginChanges = regexp.MustCompile(`^kubectl ballast (node \w+|volume \w+|backup restore) `)
 )
 
 func TestTheManualsCommandsWork(t *testing.T) {
@@ -40,18 +39,13 @@ func TestTheManualsCommandsWork(t *testing.T) {
 	sh := shell{env: env, tools: filepath.Dir(harness.Program(t, "kubectl-ballast"))}
 	env.Kubectl("config", "set-context", "--current", "--namespace=simplyblock")
 	env.WaitIdle()
-	pages, err := filepath.Glob(filepath.Join(prereq.Root(), "docs", "*.md"))
-	require.NoError(t, err)
-	// The relocation takes the first node to worker 5, where the README then removes it.
-	pages = slices.DeleteFunc(pages, func(p string) bool { return filepath.Base(p) == "relocation.md" })
-	for _, page := range []string{"docs/relocation.md", "README.md"} {
-		pages = append(pages, filepath.Join(prereq.Root(), page))
-	}
-	names := strings.NewReplacer("<node UUID>", env.StorageNodes()[1].Status.UUID, "> ", "> "+t.TempDir()+"/",
-		"node remove worker-1", "node remove --yes worker-5")
+	// The relocation goes last, because plans are blocked while it runs.
+	manual := slices.DeleteFunc(pages(t, "README.md", "docs/*.md"), func(p string) bool { return filepath.Base(p) == "relocation.md" })
+	manual = append(manual, pages(t, "docs/relocation.md")...)
+	names := strings.NewReplacer("<node UUID>", env.StorageNodes()[1].Status.UUID, "> ", "> "+t.TempDir()+"/")
 
 	ran, excepted := 0, map[string]bool{}
-	for _, page := range pages {
+	for _, page := range manual {
 		for _, s := range readSnippets(t, page) {
 			if text := exception(s.text); text != "" {
 				excepted[text] = true
@@ -86,11 +80,8 @@ func try(t *testing.T, sh shell, s *snippet, script string) {
 		return
 	case changes.MatchString(script) && !carriedOut.MatchString(script):
 		script = changes.ReplaceAllString(script, "$0--dry-run=server ")
+	case pluginChanges.MatchString(script) && !strings.Contains(script, "--dry-run"):
+		script = pluginChanges.ReplaceAllString(script, "$0--dry-run=server ")
 	}
 	sh.run(t, script)
-	if carriedOut.MatchString(script) {
-		env := sh.env.For(t)
-		env.OpEnds(&v1alpha1.StorageNodeOps{ObjectMeta: harness.Meta("migrate-worker-1")}, v1alpha1.OpsSucceeded)
-		env.WaitIdle()
-	}
 }

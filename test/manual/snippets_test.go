@@ -34,9 +34,8 @@ func (s *snippet) command() bool { return strings.HasPrefix(s.text, "kubectl ") 
 
 func readSnippets(t *testing.T, path string) (snippets []*snippet) {
 	t.Helper()
-	content, err := os.ReadFile(path)
-	require.NoError(t, err)
-	lines := strings.Split(string(content), "\n")
+	// A transcript's commands are run too, without their prompt.
+	lines := strings.Split(strings.ReplaceAll(readPage(t, path), "\n$ kubectl ", "\nkubectl "), "\n")
 	for i := 0; i < len(lines); i++ {
 		first, start := strings.TrimSpace(lines[i]), i
 		var goesOn func() bool
