@@ -268,7 +268,7 @@ rules:
   - create
   - delete
   - get
-  - update
+  - patch
 - apiGroups:
   - ""
   resources:
@@ -294,12 +294,19 @@ rules:
   - ""
   resources:
   - secrets
+  verbs:
+  - create
+  - get
+  - update
+- apiGroups:
+  - ""
+  resources:
   - serviceaccounts
   - services
   verbs:
   - create
   - get
-  - update
+  - patch
 - apiGroups:
   - apps
   resources:
@@ -308,7 +315,7 @@ rules:
   - create
   - delete
   - get
-  - update
+  - patch
 - apiGroups:
   - batch
   resources:
@@ -323,7 +330,7 @@ rules:
   verbs:
   - create
   - get
-  - update
+  - patch
 - apiGroups:
   - coordination.k8s.io
   resources:
@@ -340,7 +347,7 @@ rules:
   - create
   - delete
   - get
-  - update
+  - patch
 - apiGroups:
   - policy
   resources:

@@ -4,17 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/manifest"
@@ -24,98 +20,100 @@ import (
 // +kubebuilder:rbac:groups="",resources=configmaps;services;serviceaccounts,verbs=list;watch
 // +kubebuilder:rbac:groups=apps,resources=daemonsets,verbs=list;watch
 // +kubebuilder:rbac:groups=discovery.k8s.io,resources=endpointslices,verbs=list;watch
-// +kubebuilder:rbac:groups="",namespace=simplyblock,resources=services;serviceaccounts,verbs=get;create;update
-// +kubebuilder:rbac:groups="",namespace=simplyblock,resources=configmaps,verbs=get;create;update;delete
-// +kubebuilder:rbac:groups=apps,namespace=simplyblock,resources=daemonsets,verbs=get;create;update;delete
-// +kubebuilder:rbac:groups=discovery.k8s.io,namespace=simplyblock,resources=endpointslices,verbs=get;create;update;delete
+// +kubebuilder:rbac:groups="",namespace=simplyblock,resources=services;serviceaccounts,verbs=get;create;patch
+// +kubebuilder:rbac:groups="",namespace=simplyblock,resources=configmaps,verbs=get;create;patch;delete
+// +kubebuilder:rbac:groups=apps,namespace=simplyblock,resources=daemonsets,verbs=get;create;patch;delete
+// +kubebuilder:rbac:groups=discovery.k8s.io,namespace=simplyblock,resources=endpointslices,verbs=get;create;patch;delete
 
-const annotationSpec = "ballast.simplyblock.io/spec"
+const (
+	// fieldOwner is Ballast's name in managedFields.
+	fieldOwner = "ballast"
+	// annotationFingerprint holds a hash of what was last applied. It shows that a field has been
+	// dropped, which a comparison of the remaining fields cannot.
+	annotationFingerprint = "ballast.simplyblock.io/spec"
+)
 
-// fetch reads an object into obj, if it exists. What simplyblock's operator made is not in the
-// cache until it has been taken over.
-func fetch(ctx context.Context, env deps.Env, obj client.Object) (found bool, err error) {
-	key := client.ObjectKeyFromObject(obj)
-	if err = env.Client.Get(ctx, key, obj); apierrors.IsNotFound(err) {
-		err = env.Live.Get(ctx, key, obj)
-	}
-	if client.IgnoreNotFound(err) != nil {
-		return false, fmt.Errorf("reading %s: %w", key.Name, err)
-	}
-	return err == nil, nil
-}
-
-// ensure creates want, or updates the stored object if sync changes it. It strips owners, which
-// would let the deletion of a set take the plane along.
-func ensure[T any, P interface {
-	*T
-	client.Object
-}](ctx context.Context, env deps.Env, want P, sync func(have, want P)) error {
-	have := P(new(T))
-	have.GetObjectKind().SetGroupVersionKind(want.GetObjectKind().GroupVersionKind())
-	have.SetNamespace(want.GetNamespace())
-	have.SetName(want.GetName())
-	found, err := fetch(ctx, env, have)
+// apply makes the stored object match want, by server-side apply. It sends nothing if the object
+// matches already, so that an idle cluster causes no writes.
+func apply(ctx context.Context, env deps.Env, want client.Object) error {
+	desired, err := applyConfiguration(env.Client, want)
 	if err != nil {
 		return err
 	}
-	if !found {
-		sync(want, want)
-		err = client.IgnoreAlreadyExists(env.Client.Create(ctx, want))
-	} else {
-		before := have.DeepCopyObject()
-		have.SetOwnerReferences(nil)
-		have.SetLabels(labels.Merge(have.GetLabels(), want.GetLabels()))
-		if sync(have, want); !equality.Semantic.DeepEqual(have, before) {
-			err = env.Client.Update(ctx, have)
+	key, kind := client.ObjectKeyFromObject(want), desired.GetKind()
+	var stored client.Object
+	// The second read rules out a stale cache, and brings the managedFields that the cache drops.
+	for _, reader := range []client.Reader{env.Client, env.Live} {
+		blank, err := env.Client.Scheme().New(desired.GroupVersionKind())
+		if err != nil {
+			return err
+		}
+		stored = blank.(client.Object)
+		if err := reader.Get(ctx, key, stored); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("reading %s: %w", key.Name, err)
+		}
+		if upToDate(stored, desired) {
+			return nil
 		}
 	}
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", want.GetName(), err)
+	if err := takeOver(ctx, env.Client, stored); err != nil {
+		return err
 	}
+	err = env.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(desired), client.FieldOwner(fieldOwner), client.ForceOwnership)
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", key.Name, err)
+	}
+	log.FromContext(ctx).Info("Applied an object of the storage plane", "kind", kind, "object", key)
 	return nil
 }
 
-func syncConfigMap(have, want *corev1.ConfigMap) { have.Data = want.Data }
-
-func syncService(have, want *corev1.Service) {
-	have.Spec.Ports, have.Annotations = want.Spec.Ports, labels.Merge(have.Annotations, want.Annotations)
-}
-
-func syncEndpoints(have, want *discoveryv1.EndpointSlice) {
-	have.Endpoints, have.Ports = want.Endpoints, want.Ports
-}
-
-// syncDaemonSet ignores the API server's defaults. The fingerprint shows what the set has dropped,
-// which a comparison of the fields that it does set cannot.
-func syncDaemonSet(have, want *appsv1.DaemonSet) {
-	spec, _ := json.Marshal(want.Spec) //nolint:errchkjson // API types always encode.
-	fingerprint := manifest.Fingerprint(string(spec))
-	switch recorded, inherited := have.Annotations[annotationSpec], "inherited-"+fingerprint; {
-	case have.UID != "" && (recorded == "" || recorded == inherited) && sameAgents(&have.Spec.Template, &want.Spec.Template):
-		// The template of simplyblock's operator stays until the set changes, so a takeover rolls no pod.
-		have.Spec.UpdateStrategy = want.Spec.UpdateStrategy
-		metav1.SetMetaDataAnnotation(&have.ObjectMeta, annotationSpec, inherited)
-	case recorded != fingerprint || !equality.Semantic.DeepDerivative(want.Spec, have.Spec):
-		have.Spec = want.Spec
-		metav1.SetMetaDataAnnotation(&have.ObjectMeta, annotationSpec, fingerprint)
+// applyConfiguration returns the fields of want that Ballast owns, with their fingerprint.
+func applyConfiguration(c client.Client, want client.Object) (*unstructured.Unstructured, error) {
+	kind, err := c.GroupVersionKindFor(want)
+	if err != nil {
+		return nil, err
 	}
-}
-
-// sameAgents compares what an installation can change behind the set's back: the image and TLS.
-func sameAgents(have, want *corev1.PodTemplateSpec) bool {
-	return have.Spec.Containers[0].Image == want.Spec.Containers[0].Image &&
-		have.Annotations[manifest.AnnotationTLSRevision] == want.Annotations[manifest.AnnotationTLSRevision] && sameTLS(have, want)
-}
-
-func sameTLS(have, want *corev1.PodTemplateSpec) bool {
-	setting := func(pod *corev1.PodTemplateSpec, name string) string {
-		env := pod.Spec.Containers[0].Env
-		if i := slices.IndexFunc(env, func(v corev1.EnvVar) bool { return v.Name == name }); i >= 0 {
-			return env[i].Value
-		}
-		return ""
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(want)
+	if err != nil {
+		return nil, err
 	}
-	return !slices.ContainsFunc([]string{"SB_TLS_SERVE", "SB_TLS_PROVIDER", "SB_TLS_CONNECT"}, func(name string) bool {
-		return !strings.EqualFold(setting(have, name), setting(want, name))
-	})
+	delete(fields, "status")
+	desired := &unstructured.Unstructured{Object: fields}
+	desired.SetGroupVersionKind(kind)
+	return desired, unstructured.SetNestedField(fields, fingerprint(want), "metadata", "annotations", annotationFingerprint)
+}
+
+// fingerprint hashes an object. For a DaemonSet it hashes only the spec, as every release has done:
+// another value would end keepsInheritedTemplate, and so replace the pods.
+func fingerprint(obj client.Object) string {
+	var content any = obj
+	if daemonSet, ok := obj.(*appsv1.DaemonSet); ok {
+		content = daemonSet.Spec
+	}
+	encoded, _ := json.Marshal(content) //nolint:errchkjson // API types always encode.
+	return manifest.Fingerprint(string(encoded))
+}
+
+// upToDate reports whether stored has every desired field, and no owner. It may have more fields,
+// such as the API server's defaults.
+func upToDate(stored client.Object, desired *unstructured.Unstructured) bool {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(stored)
+	if err != nil || len(stored.GetOwnerReferences()) > 0 {
+		return false
+	}
+	fields["apiVersion"], fields["kind"] = desired.GetAPIVersion(), desired.GetKind()
+	return equality.Semantic.DeepDerivative(desired.Object, fields)
+}
+
+// applyDaemonSet is apply, but leaves the pod template of simplyblock's operator until the set changes.
+func applyDaemonSet(ctx context.Context, env deps.Env, want *appsv1.DaemonSet) error {
+	stored := &appsv1.DaemonSet{}
+	found, err := get(ctx, env, client.ObjectKeyFromObject(want), stored)
+	if err != nil {
+		return err
+	}
+	if found && keepsInheritedTemplate(stored, want) {
+		return adoptDaemonSet(ctx, env.Client, stored, want)
+	}
+	return apply(ctx, env, want)
 }

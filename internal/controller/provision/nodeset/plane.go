@@ -40,8 +40,8 @@ func (p *pass) build(ctx context.Context) error {
 		return err
 	}
 	if err := errors.Join(
-		ensure(ctx, p.Env, manifest.WorkerConfigMap(p.set, configs), syncConfigMap),
-		ensure(ctx, p.Env, manifest.NodeAPIEndpoints(p.set, addresses), syncEndpoints),
+		apply(ctx, p.Env, manifest.WorkerConfigMap(p.set, configs)),
+		apply(ctx, p.Env, manifest.NodeAPIEndpoints(p.set, addresses)),
 	); err != nil {
 		return err
 	}
@@ -55,36 +55,16 @@ func (p *pass) build(ctx context.Context) error {
 	}
 	agents := manifest.StorageNodeDaemonSet(p.set, image)
 	p.TLS.SecureDaemonSet(agents, revision)
-	if err := ensure(ctx, p.Env, agents, syncDaemonSet); err != nil {
+	if err := applyDaemonSet(ctx, p.Env, agents); err != nil {
 		return err
 	}
 	return cmp.Or(p.label(ctx, posts, configs), hold, misnamed)
 }
 
-// checkTLSChange lets TLS settings reach running agents only once they have worked against the
-// control plane. With the wrong ones, it would find every node unreachable.
-func (p *pass) checkTLSChange(ctx context.Context) error {
-	have, want := manifest.StorageNodeDaemonSet(p.set, ""), manifest.StorageNodeDaemonSet(p.set, "")
-	if p.blind == nil {
-		return nil
-	}
-	p.TLS.SecureDaemonSet(want, "")
-	have.Spec.Template = corev1.PodTemplateSpec{}
-	if _, err := fetch(ctx, p.Env, have); err != nil || have.UID == "" || sameTLS(&have.Spec.Template, &want.Spec.Template) {
-		return err
-	}
-	return status.Stalled(
-		v1alpha1.ReasonConflict,
-		"the operator's SB_TLS_* settings differ from those of DaemonSet %s, which stays as it is until the backend can be read (%v); set the chart's tls values as simplyblock's are",
-		have.Name,
-		p.blind,
-	).Retried()
-}
-
 // entries returns the configuration and the address of each worker that belongs in the plane.
 func (p *pass) entries(ctx context.Context, posts []post) (configs, addresses map[string]string, hold, err error) {
 	current := manifest.WorkerConfigMap(p.set, nil)
-	if _, err := fetch(ctx, p.Env, current); err != nil {
+	if _, err := get(ctx, p.Env, client.ObjectKeyFromObject(current), current); err != nil {
 		return nil, nil, nil, err
 	}
 	configs, addresses = map[string]string{}, map[string]string{}
@@ -175,13 +155,13 @@ func (p *pass) podWorkers(ctx context.Context, labels client.MatchingLabels) ([]
 
 // ensureShared keeps the account and the Services that all sets of a namespace use.
 func (p *pass) ensureShared(ctx context.Context) error {
-	if err := ensure(ctx, p.Env, manifest.StorageNodeAccount(p.set.Namespace), func(_, _ *corev1.ServiceAccount) {}); err != nil {
+	if err := apply(ctx, p.Env, manifest.StorageNodeAccount(p.set.Namespace)); err != nil {
 		return err
 	}
 	var errs []error
 	for _, service := range manifest.Services(p.set.Namespace) {
 		p.TLS.SecureService(service)
-		errs = append(errs, ensure(ctx, p.Env, service, syncService))
+		errs = append(errs, apply(ctx, p.Env, service))
 	}
 	return errors.Join(errs...)
 }

@@ -57,7 +57,7 @@ func (r proxies) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Resu
 	for port, workers := range proxyAddresses(pods.Items, published.Items) {
 		slice := manifest.ProxyEndpoints(request.Namespace, port, withHostnames(workers, agents.Items))
 		wanted[slice.Name] = true
-		errs = append(errs, ensure(ctx, r.Env, slice, syncEndpoints))
+		errs = append(errs, apply(ctx, r.Env, slice))
 	}
 	for _, slice := range published.Items {
 		if !wanted[slice.Name] {

@@ -3,19 +3,23 @@ package nodeset
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
-// +kubebuilder:rbac:groups=cert-manager.io,namespace=simplyblock,resources=certificates,verbs=get;create;update
+// +kubebuilder:rbac:groups=cert-manager.io,namespace=simplyblock,resources=certificates,verbs=get;create;patch
 
 // certify sees to both Services' certificates, and returns the revision of the agents'. It holds
 // the set until they exist, since neither an agent nor an SPDK pod could start without its own.
@@ -28,8 +32,7 @@ func (p *pass) certify(ctx context.Context) (revision string, err error) {
 	if p.TLS.Provider == manifest.ProviderCertManager {
 		remedy = "check the Certificate of its Service's name, and ClusterIssuer " + manifest.CertificateIssuer
 		for _, service := range services {
-			// An edit would have the certificate issued anew, and so roll the agents.
-			err := ensure(ctx, p.Env, manifest.Certificate(service), func(_, _ *unstructured.Unstructured) {})
+			err := createCertificate(ctx, p.Client, manifest.Certificate(service))
 			if meta.IsNoMatchError(err) {
 				return "", status.Stalled(v1alpha1.ReasonAwaitingCertificate, "SB_TLS_PROVIDER is cert-manager, but the kind Certificate is unknown; install cert-manager").
 					Retried()
@@ -52,4 +55,53 @@ func (p *pass) certify(ctx context.Context) (revision string, err error) {
 		}
 	}
 	return revision, nil
+}
+
+// createCertificate creates a cert-manager Certificate unless it exists. It never edits the spec,
+// which would have the certificate issued anew, and so replace the storage-node pods.
+func createCertificate(ctx context.Context, c client.Client, want *unstructured.Unstructured) error {
+	stored := want.DeepCopy()
+	err := c.Get(ctx, client.ObjectKeyFromObject(want), stored)
+	if err == nil {
+		return removeOwners(ctx, c, stored)
+	}
+	if !apierrors.IsNotFound(err) {
+		return fmt.Errorf("reading %s: %w", want.GetName(), err)
+	}
+	if err := c.Create(ctx, want); client.IgnoreAlreadyExists(err) != nil {
+		return fmt.Errorf("writing %s: %w", want.GetName(), err)
+	}
+	log.FromContext(ctx).Info("Created a Certificate", "certificate", want.GetName())
+	return nil
+}
+
+// checkTLSChange lets new TLS settings reach running storage-node pods only once they have worked
+// against the control plane. With the wrong ones, it would find every node unreachable.
+func (p *pass) checkTLSChange(ctx context.Context) error {
+	if p.blind == nil {
+		return nil
+	}
+	have, want := &appsv1.DaemonSet{}, manifest.StorageNodeDaemonSet(p.set, "")
+	p.TLS.SecureDaemonSet(want, "")
+	found, err := get(ctx, p.Env, client.ObjectKeyFromObject(want), have)
+	if err != nil || !found || sameTLS(&have.Spec.Template, &want.Spec.Template) {
+		return err
+	}
+	return status.Stalled(v1alpha1.ReasonConflict,
+		"the operator's SB_TLS_* settings differ from those of DaemonSet %s, which stays as it is until the backend can be read (%v); "+
+			"set the chart's tls values as simplyblock's are", have.Name, p.blind).Retried()
+}
+
+// sameTLS reports whether two pod templates have the same SB_TLS_* settings.
+func sameTLS(have, want *corev1.PodTemplateSpec) bool {
+	setting := func(pod *corev1.PodTemplateSpec, name string) string {
+		env := pod.Spec.Containers[0].Env
+		if i := slices.IndexFunc(env, func(v corev1.EnvVar) bool { return v.Name == name }); i >= 0 {
+			return env[i].Value
+		}
+		return ""
+	}
+	return !slices.ContainsFunc([]string{"SB_TLS_SERVE", "SB_TLS_PROVIDER", "SB_TLS_CONNECT"}, func(name string) bool {
+		return !strings.EqualFold(setting(have, name), setting(want, name))
+	})
 }
