@@ -23,16 +23,16 @@ func TestAnExpansionWaitsForAllWorkThatTheBackendHasOpen(t *testing.T) {
 	work, err := OpenWork(t.Context(), listed{
 		{VolumeName: "copying", Status: storage.BackupInProgress, CreatedAt: now},
 		{VolumeName: "taskless", Status: storage.BackupPending, CreatedAt: now.Add(-5 * time.Hour)},
-		{VolumeName: "folding", Status: storage.BackupMerging},
+		{VolumeName: "merging", Status: storage.BackupMerging},
 		{VolumeName: "done", Status: storage.BackupCompleted, CreatedAt: now},
 	}, &storage.State{ReadAt: now, Volumes: []storage.Volume{
 		{Name: "filling", Restoring: true}, {Name: "plain", Ready: true},
-		{ID: "1", Name: "aging", BackupPolicy: FoldPolicy("1")},
+		{ID: "1", Name: "aging", BackupPolicy: MergePolicy("1")},
 	}})
 	require.NoError(t, err)
 	assert.Equal(t, []string{
-		"a backup of volume copying", "a fold of the backups of volume folding",
-		"a restore into volume filling", "the folding of the backups of volume aging",
+		"a backup of volume copying", "a merge of the backups of volume merging",
+		"a restore into volume filling", "the merging of the backups of volume aging",
 	}, work)
 }
 

@@ -16,8 +16,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// restFactor keeps routine listings to a fifth of the control plane's time.
-const restFactor = 4
+// idleFactor is how many times the length of a listing the backend is left alone afterwards. It keeps routine listings
+// to a fifth of the control plane's time.
+const idleFactor = 4
 
 // Catalog shares one listing of each cluster's backups among the controllers. The backend reads all
 // of its records even to find one, and never purges them, so asking for each backup does not scale.
@@ -30,13 +31,13 @@ type Catalog struct {
 	listings PerCluster[atomic.Pointer[Listing]]
 }
 
-// Listing is all of a cluster's backups at one instant, with the verdict on them.
+// Listing is all of a cluster's backups at one instant, with the flaws found in them.
 type Listing struct {
 	*lineage.Audit
 
-	// Links are newest first. Callers must not change them.
-	Links []storage.Backup
-	// State is the reading that the verdict rests on.
+	// Records are newest first. Callers must not change them.
+	Records []storage.Backup
+	// State is the cluster state that the audit used.
 	State *storage.State
 	// Began is when the backend was asked, and Took how long it needed.
 	Began time.Time
@@ -53,10 +54,10 @@ func (c *Catalog) Since(ctx context.Context, cluster *v1alpha1.StorageCluster, a
 	return c.read(ctx, cluster, func(last *Listing) bool { return last.Began.After(at) })
 }
 
-// Recent is for polling. It lists anew only after the backend has had a rest, in proportion to what
-// the last listing cost it.
+// Recent returns the last listing if it is recent, and lists again otherwise. It is for polling: the longer the last
+// listing took, the longer it counts as recent.
 func (c *Catalog) Recent(ctx context.Context, cluster *v1alpha1.StorageCluster) (*Listing, error) {
-	return c.read(ctx, cluster, func(last *Listing) bool { return time.Since(last.Began) < (1+restFactor)*last.Took })
+	return c.read(ctx, cluster, func(last *Listing) bool { return time.Since(last.Began) < (1+idleFactor)*last.Took })
 }
 
 // Cost returns how long the last listing took, or zero if there was none.
@@ -68,18 +69,18 @@ func (c *Catalog) Cost(cluster *v1alpha1.StorageCluster) time.Duration {
 }
 
 func (c *Catalog) read(
-	ctx context.Context, cluster *v1alpha1.StorageCluster, willDo func(*Listing) bool,
+	ctx context.Context, cluster *v1alpha1.StorageCluster, reusable func(*Listing) bool,
 ) (*Listing, error) {
 	cached := c.listings.For(cluster.Status.UUID)
 	if err := cached.Lock(ctx); err != nil {
 		return nil, err
 	}
 	defer cached.Unlock()
-	if last := cached.Value.Load(); last != nil && willDo(last) {
+	if last := cached.Value.Load(); last != nil && reusable(last) {
 		return last, nil
 	}
 	state, err := c.env.Observer.Cached(ctx, cluster)
-	// The first reading after a start has only the nodes.
+	// The first state after the operator starts holds only the nodes.
 	if err != nil || len(state.Pools) == 0 {
 		state, err = c.env.Observer.Read(ctx, cluster, observer.Snapshots)
 	}
@@ -87,7 +88,7 @@ func (c *Catalog) read(
 		return nil, operation.Unreadable(err)
 	}
 	listing := &Listing{State: state, Began: time.Now()}
-	if listing.Links, err = c.backend.Backups(ctx, cluster.Status.UUID); err != nil {
+	if listing.Records, err = c.backend.Backups(ctx, cluster.Status.UUID); err != nil {
 		return nil, operation.Unreadable(err)
 	}
 	listing.Took = time.Since(listing.Began)
@@ -95,7 +96,7 @@ func (c *Catalog) read(
 	if err != nil {
 		return nil, err
 	}
-	listing.Audit = lineage.NewAudit(listing.Links, state, known)
+	listing.Audit = lineage.NewAudit(listing.Records, state, known)
 	cached.Value.Store(listing)
 	return listing, nil
 }

@@ -18,7 +18,7 @@ import (
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backupchains,verbs=get;list;watch;create;delete
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backupchains/status,verbs=update
 
-// NewChain returns a volume's BackupChain as it is created.
+// NewChain returns a volume's BackupChain with only its name and spec set.
 func NewChain(cluster *v1alpha1.StorageCluster, volume string) *v1alpha1.BackupChain {
 	return &v1alpha1.BackupChain{
 		ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: volume},
@@ -66,7 +66,7 @@ func Dropped(status *v1alpha1.BackupChainStatus) retention.Dropped {
 	return dropped
 }
 
-// SetDropped is the reverse of Dropped.
+// SetDropped stores the unwanted backups in a chain's status.
 func SetDropped(status *v1alpha1.BackupChainStatus, dropped retention.Dropped) {
 	status.Dropped = nil
 	for _, span := range dropped {

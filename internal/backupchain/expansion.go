@@ -16,7 +16,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
-// The backend takes no node into a cluster while a backup, a restore or a fold is open there. So a
+// The backend takes no node into a cluster while a backup, a restore or a merge is open there. So a
 // node that is otherwise ready waits for OpenWork to end, and new work waits for that node.
 
 // TransferTimeout is when the backend gives up on a backup or a restore.
@@ -30,26 +30,26 @@ type Lister interface {
 // OpenWork names the backup work that would make an expansion fail now, whoever began it. The state
 // must have its volumes. The call is costly, so make it only when nothing else holds the node back.
 func OpenWork(ctx context.Context, backend Lister, state *storage.State) ([]string, error) {
-	links, err := backend.Backups(ctx, state.Cluster.ID)
+	records, err := backend.Backups(ctx, state.Cluster.ID)
 	if err != nil {
 		return nil, fmt.Errorf("listing the backups: %w", err)
 	}
 	var work []string
-	for _, link := range links {
+	for _, record := range records {
 		switch {
 		// An older one has lost its task, and will never end.
-		case link.Open() && state.ReadAt.Sub(link.CreatedAt) < TransferTimeout:
-			work = append(work, "a backup of volume "+link.VolumeName)
-		case link.Status == storage.BackupMerging:
-			work = append(work, "a fold of the backups of volume "+link.VolumeName)
+		case record.Open() && state.ReadAt.Sub(record.CreatedAt) < TransferTimeout:
+			work = append(work, "a backup of volume "+record.VolumeName)
+		case record.Status == storage.BackupMerging:
+			work = append(work, "a merge of the backups of volume "+record.VolumeName)
 		}
 	}
 	for _, volume := range state.Volumes {
 		switch {
 		case volume.Restoring:
 			work = append(work, "a restore into volume "+volume.Name)
-		case volume.BackupPolicy == FoldPolicy(volume.ID):
-			work = append(work, "the folding of the backups of volume "+volume.Name)
+		case volume.BackupPolicy == MergePolicy(volume.ID):
+			work = append(work, "the merging of the backups of volume "+volume.Name)
 		}
 	}
 	return work, nil

@@ -85,7 +85,7 @@ func ScheduledSnapshot(name string) bool {
 	return strings.HasPrefix(name, ScheduledPrefix) || strings.HasPrefix(name, backendPrefix)
 }
 
-// Restoring returns the restores that read from a volume's chain now.
+// Restoring returns the restores that are copying from a volume's backups now.
 func Restoring(ctx context.Context, reader client.Reader, volume string) ([]v1alpha1.BackupRestore, error) {
 	var list v1alpha1.BackupRestoreList
 	if err := reader.List(ctx, &list); err != nil {

@@ -13,10 +13,10 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-const foldPrefix = "ballast-"
+const mergePolicyPrefix = "ballast-"
 
-// FoldPolicy names the backend policy through which a volume's chain is folded.
-func FoldPolicy(volume string) string { return foldPrefix + volume }
+// MergePolicy returns the name of the backend policy that merges a volume's old backups.
+func MergePolicy(volume string) string { return mergePolicyPrefix + volume }
 
 // PolicyBackend lists and deletes the backend's policies.
 type PolicyBackend interface {
@@ -31,12 +31,12 @@ func DeletePolicies(ctx context.Context, backend PolicyBackend, cluster string, 
 	})
 }
 
-// EndUnwatchedFolds deletes the fold policies that no chain will end, since they would go on to
-// fold what is kept. Those are all of them once the cluster is being deleted.
-func EndUnwatchedFolds(ctx context.Context, live client.Reader, backend PolicyBackend, cluster *v1alpha1.StorageCluster) error {
+// EndUnwatchedMerges deletes the merge policies that no BackupChain knows of, or all of them once the cluster is being
+// deleted. A policy that nobody ends would go on to merge the backups that are kept.
+func EndUnwatchedMerges(ctx context.Context, live client.Reader, backend PolicyBackend, cluster *v1alpha1.StorageCluster) error {
 	return deleteWhere(ctx, backend, cluster.Status.UUID, func(policy storage.BackupPolicy) (bool, error) {
-		volume, ok := storage.ParseUUID(strings.TrimPrefix(policy.Name, foldPrefix))
-		if !ok || policy.Name != FoldPolicy(volume) {
+		volume, ok := storage.ParseUUID(strings.TrimPrefix(policy.Name, mergePolicyPrefix))
+		if !ok || policy.Name != MergePolicy(volume) {
 			return false, nil
 		}
 		chain := NewChain(cluster, volume)

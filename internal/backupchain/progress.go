@@ -9,7 +9,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/operation"
 )
 
-const quickestPoll = 20 * time.Millisecond
+const minPollInterval = 20 * time.Millisecond
 
 // Now returns the time in whole seconds, the precision that a status keeps.
 func Now() *metav1.Time { return new(metav1.NewTime(time.Now().Truncate(time.Second))) }
@@ -28,5 +28,5 @@ func PollInterval(retry time.Duration, since *metav1.Time, wait *operation.Wait)
 	if since == nil || len(wait.Blockers) > 0 || wait.Unreadable != nil {
 		return retry
 	}
-	return min(max(time.Since(since.Time)/8, quickestPoll), retry)
+	return min(max(time.Since(since.Time)/8, minPollInterval), retry)
 }

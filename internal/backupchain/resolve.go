@@ -20,8 +20,8 @@ import (
 // Cluster finds the StorageCluster that an object names: in its namespace, then in the operator's.
 // It returns a wait if there is none with a UUID.
 func Cluster(ctx context.Context, env deps.Env, namespace, name string) (*v1alpha1.StorageCluster, *operation.Wait, error) {
-	places := slices.Compact([]string{namespace, env.Namespace})
-	for _, place := range places {
+	namespaces := slices.Compact([]string{namespace, env.Namespace})
+	for _, place := range namespaces {
 		cluster := &v1alpha1.StorageCluster{}
 		switch err := env.Client.Get(ctx, client.ObjectKey{Namespace: place, Name: name}, cluster); {
 		case client.IgnoreNotFound(err) != nil:
@@ -36,7 +36,7 @@ func Cluster(ctx context.Context, env deps.Env, namespace, name string) (*v1alph
 	message := fmt.Sprintf(
 		"spec.clusterName: no StorageCluster %.253q in namespace %s; create it, or use the right name",
 		name,
-		strings.Join(places, " or "),
+		strings.Join(namespaces, " or "),
 	)
 	return nil, &operation.Wait{Message: message, Overdue: true}, nil
 }
@@ -74,7 +74,7 @@ func CheckVolumeID(pvc *corev1.PersistentVolumeClaim, volume string) error {
 	return nil
 }
 
-// Rules reads a policy's spec.
+// Rules parses a policy's spec.
 func Rules(spec v1alpha1.BackupPolicySpec) (rules retention.Rules, err error) {
 	rules.MaxVersions = spec.MaxVersions
 	if rules.Tiers, err = retention.ParseSchedule(spec.Schedule); err != nil {

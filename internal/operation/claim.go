@@ -53,7 +53,7 @@ func (r *Run) Recheck(ctx context.Context, state *storage.State) (*Wait, error) 
 	if !answer.Granted || answer.Intent != v1alpha1.IntentRemove && !answer.Turn {
 		return BudgetWait(answer.Blockers), nil
 	}
-	if err := volumes.Discount(ctx, r.Client, &cluster, state); err != nil {
+	if err := volumes.DropUncheckedHosts(ctx, r.Client, &cluster, state); err != nil {
 		return nil, err
 	}
 	if blockers := ledger.Recheck(cluster.Status.Budget, answer, state, r.Timing.Sync()); len(blockers) > 0 {

@@ -36,7 +36,7 @@ func (r *Run) Suspend(ctx context.Context, backend Suspender, state *storage.Sta
 func MaySuspend(budget v1alpha1.Budget, holder types.UID, state *storage.State, node string) []string {
 	blockers := safety.MaySuspend(state, node, ledger.Granted(budget, holder))
 	for _, migration := range budget.Migrations {
-		if placement.Needs(state, migration.Source, migration.Target, node) {
+		if placement.MigrationNeedsNode(state, migration.Source, migration.Target, node) {
 			blockers = append(blockers, fmt.Sprintf("VolumeMigration/%s would stall without this node; wait for it", migration.Name))
 		}
 	}

@@ -14,7 +14,7 @@ func HoldsVolumes(pod *corev1.Pod) bool {
 	return pod.Spec.NodeName != "" && !finished && attached(pod) && len(NamesIn(pod)) > 0
 }
 
-// AttachedConsumers returns all such pods by PVC, in one pass over the cache.
+// AttachedConsumers returns the pods for which HoldsVolumes is true, by PVC. It lists the cache once.
 func AttachedConsumers(ctx context.Context, cache client.Reader) (map[client.ObjectKey][]Consumer, error) {
 	var pods corev1.PodList
 	if err := cache.List(ctx, &pods, client.UnsafeDisableDeepCopy); err != nil {

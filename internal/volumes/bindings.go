@@ -31,7 +31,7 @@ func Bindings(ctx context.Context, cache client.Reader, volumes []storage.Volume
 			if err := cache.Get(ctx, key, &pvc); client.IgnoreNotFound(err) != nil {
 				return nil, fmt.Errorf("reading PVC %s: %w", key, err)
 			}
-			// A released PV still names its old claim, and a new PVC may bear that name.
+			// A released PV still names its old PVC, and a new PVC may have the same name.
 			if pvc.Name != "" && (ref.UID == "" || ref.UID == pvc.UID) {
 				binding.PVC, binding.Pins = key.String(), Pins(pvc.Annotations)
 			}

@@ -42,7 +42,7 @@ func CachedConsumers(ctx context.Context, cache client.Reader, pvcs []client.Obj
 	var pods []corev1.Pod
 	for _, pvc := range pvcs {
 		var list corev1.PodList
-		if err := cache.List(ctx, &list, client.InNamespace(pvc.Namespace), client.MatchingFields{claimIndex: pvc.Name}); err != nil {
+		if err := cache.List(ctx, &list, client.InNamespace(pvc.Namespace), client.MatchingFields{pvcIndex: pvc.Name}); err != nil {
 			return nil, fmt.Errorf("finding the pods of PVC %s: %w", pvc, err)
 		}
 		pods = append(pods, list.Items...)
@@ -67,15 +67,15 @@ func consumers(pods []corev1.Pod, pvcs []client.ObjectKey) []Consumer {
 	return found
 }
 
-// attached relies on the kubelet mounting volumes before it creates a pod's sandbox.
+// attached reports whether a pod's volumes are connected. The kubelet mounts them before it creates the pod's sandbox.
 func attached(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodRunning || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReadyToStartContainers && c.Status == corev1.ConditionTrue
 	})
 }
 
-// ByWorker maps each worker to a text that stands for its consumers. A replaced pod may have
-// connected the volume anew, so paths that were checked for other pods must be checked again.
+// ByWorker maps each worker to the sorted UIDs of its consumers, joined by commas. The value changes when a pod is
+// replaced. The new pod may have connected the volume again, so its paths need a new check.
 func ByWorker(consumers []Consumer) map[string]string {
 	uids := map[string][]string{}
 	for _, consumer := range consumers {

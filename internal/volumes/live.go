@@ -15,8 +15,8 @@ import (
 // listTimeout keeps a list that hangs from holding up everyone behind it.
 const listTimeout = 30 * time.Second
 
-// LivePods asks the API server for pods. A namespace's can be many, so it fetches one list at a
-// time, and those who wait meanwhile share the next.
+// LivePods lists pods from the API server. A namespace can hold many, so it runs one list at a time, and the callers
+// that arrive meanwhile share the next one.
 type LivePods struct {
 	callers atomic.Int32
 	// lock guards last, and is held while the API server lists.

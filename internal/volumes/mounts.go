@@ -23,8 +23,8 @@ type Mount struct {
 	Session string
 }
 
-// SessionOf names the stretch of time for which a worker has been up and Ready, or returns "" if
-// it is not Ready. Paths are lost in a reboot, and may expire while a worker is cut off.
+// SessionOf returns an ID for the period in which a worker has been up and Ready, or "" if it is not Ready. A check of
+// paths is valid for one session only: paths are lost in a reboot, and may expire while a worker is cut off.
 func SessionOf(worker *corev1.Node) string {
 	for _, condition := range worker.Status.Conditions {
 		if condition.Type == corev1.NodeReady && condition.Status == corev1.ConditionTrue {
@@ -45,8 +45,8 @@ func (m Mount) Reachable() bool { return m.Session != "" }
 // Fingerprint is the short form in which a check of this mount is recorded.
 func (m Mount) Fingerprint() string { return digest(string(m.UID)+"/"+m.Volume.ID) + "." + m.Session }
 
-// Among returns the recorded fingerprint that stands for this mount. A worker that is not Ready
-// may still do I/O, so it keeps the check of its last session until it is back.
+// Among returns the recorded fingerprint that matches this mount. A worker that is not Ready matches any session: it
+// may still do I/O, so it keeps its last check until it is back.
 func (m Mount) Among(fingerprints []string) (string, bool) {
 	own := m.Fingerprint()
 	i := slices.IndexFunc(fingerprints, func(recorded string) bool { return strings.HasPrefix(recorded, own) })
@@ -56,60 +56,60 @@ func (m Mount) Among(fingerprints []string) (string, bool) {
 	return fingerprints[i], true
 }
 
-// In reports whether one of the fingerprints stands for this mount.
+// In reports whether one of the fingerprints matches this mount.
 func (m Mount) In(fingerprints []string) bool {
 	_, found := m.Among(fingerprints)
 	return found
 }
 
-// Census is the mounts of one cluster's volumes.
-type Census struct {
+// MountInventory holds the mounts of one cluster's volumes.
+type MountInventory struct {
 	// ByNode is keyed by the UUID of the volume's own node.
 	ByNode map[string][]Mount
-	// Incomplete means that a pod uses a volume that the reading does not list.
+	// Incomplete means that a pod uses a volume that the cluster state does not list.
 	Incomplete bool
 }
 
 // ReadMounts finds the mounts in the cache. It leaves out the volumes that no node serves, which have no
 // path to check.
-func ReadMounts(ctx context.Context, cache client.Reader, cluster string, state *storage.State) (Census, error) {
-	census := Census{ByNode: map[string][]Mount{}}
+func ReadMounts(ctx context.Context, cache client.Reader, cluster string, state *storage.State) (MountInventory, error) {
+	inventory := MountInventory{ByNode: map[string][]Mount{}}
 	consumers, err := AttachedConsumers(ctx, cache)
 	if err != nil || len(consumers) == 0 {
-		return census, err
+		return inventory, err
 	}
 	var pvs corev1.PersistentVolumeList
 	if err := cache.List(ctx, &pvs, client.UnsafeDisableDeepCopy); err != nil {
-		return census, fmt.Errorf("listing PVs: %w", err)
+		return inventory, fmt.Errorf("listing PVs: %w", err)
 	}
 	sessions, err := workerSessions(ctx, cache)
 	if err != nil {
-		return census, err
+		return inventory, err
 	}
 	volumes := make(map[string]*storage.Volume, len(state.Volumes))
 	for i := range state.Volumes {
 		volumes[state.Volumes[i].ID] = &state.Volumes[i]
 	}
 	for i := range pvs.Items {
-		claim := pvs.Items[i].Spec.ClaimRef
-		handle, foreign := HandleOf(&pvs.Items[i])
-		if claim == nil || foreign != nil || handle.ClusterID != cluster || isReleased(&pvs.Items[i]) {
+		pvc := pvs.Items[i].Spec.ClaimRef
+		handle, err := HandleOf(&pvs.Items[i])
+		if pvc == nil || err != nil || handle.ClusterID != cluster || isReleased(&pvs.Items[i]) {
 			continue
 		}
-		for _, consumer := range consumers[client.ObjectKey{Namespace: claim.Namespace, Name: claim.Name}] {
+		for _, consumer := range consumers[client.ObjectKey{Namespace: pvc.Namespace, Name: pvc.Name}] {
 			switch volume := volumes[handle.VolumeID]; {
 			case volume == nil:
-				census.Incomplete = true
+				inventory.Incomplete = true
 			case volume.Ready && len(state.Servers(*volume)) > 0:
 				mount := Mount{Consumer: consumer, Volume: *volume, Session: sessions[consumer.Worker]}
-				census.ByNode[volume.NodeID] = append(census.ByNode[volume.NodeID], mount)
+				inventory.ByNode[volume.NodeID] = append(inventory.ByNode[volume.NodeID], mount)
 			}
 		}
 	}
-	return census, nil
+	return inventory, nil
 }
 
-// isReleased tells a PV that still names its deleted claim. A new claim may bear that name.
+// isReleased reports whether a PV's PVC has been deleted. The PV still names it, and a new PVC may have the same name.
 func isReleased(pv *corev1.PersistentVolume) bool {
 	return pv.Status.Phase == corev1.VolumeReleased || pv.Status.Phase == corev1.VolumeFailed
 }
@@ -126,20 +126,21 @@ func workerSessions(ctx context.Context, cache client.Reader) (map[string]string
 	return sessions, nil
 }
 
-// Discount takes the hosts out of each of the cluster's routes that has a mount which no Job has
-// checked. The stored routes can lag behind the pods, most of all just after the operator's start,
-// so the last check before a node is stopped applies this to its own copy of the cluster.
-func Discount(ctx context.Context, cache client.Reader, cluster *v1alpha1.StorageCluster, state *storage.State) error {
-	census, err := ReadMounts(ctx, cache, cluster.Status.UUID, state)
+// DropUncheckedHosts clears the hosts of each of the cluster's routes that has a mount which no Job has checked. The
+// stored routes can lag behind the pods, most of all just after the operator starts. So the last check before a node
+// is stopped applies this to its own copy of the cluster.
+func DropUncheckedHosts(ctx context.Context, cache client.Reader, cluster *v1alpha1.StorageCluster, state *storage.State) error {
+	inventory, err := ReadMounts(ctx, cache, cluster.Status.UUID, state)
 	if err != nil {
 		return err
 	}
 	routes := &cluster.Status.Budget.Routes
 	for node := range state.Routes() {
 		i := slices.IndexFunc(*routes, func(route v1alpha1.Route) bool { return route.Node == node })
-		for _, mount := range census.ByNode[node] {
+		for _, mount := range inventory.ByNode[node] {
 			if i < 0 {
-				i, *routes = len(*routes), append(*routes, v1alpha1.Route{Node: node})
+				i = len(*routes)
+				*routes = append(*routes, v1alpha1.Route{Node: node})
 			}
 			if route := &(*routes)[i]; !mount.In(route.Checked) {
 				route.Hosts = nil

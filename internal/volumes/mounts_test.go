@@ -57,12 +57,12 @@ func (c *cache) List(_ context.Context, list client.ObjectList, _ ...client.List
 
 func TestStoredRoutesDoNotVouchForAMountThatTheyLack(t *testing.T) {
 	state := storagetest.Cluster(1, 1, "a", "b", "c").Holds("a", volumeID).State
-	census, err := volumes.ReadMounts(t.Context(), newCache(), clusterID, state)
+	inventory, err := volumes.ReadMounts(t.Context(), newCache(), clusterID, state)
 	require.NoError(t, err)
-	require.Len(t, census.ByNode["a"], 1)
+	require.Len(t, inventory.ByNode["a"], 1)
 	unchecked := v1alpha1.Route{Node: "a", Hosts: []string{"a", "b"}}
 	checked := unchecked
-	checked.Checked = []string{census.ByNode["a"][0].Fingerprint()}
+	checked.Checked = []string{inventory.ByNode["a"][0].Fingerprint()}
 
 	type routes = []v1alpha1.Route
 	for name, tc := range map[string]struct {
@@ -92,7 +92,7 @@ func TestStoredRoutesDoNotVouchForAMountThatTheyLack(t *testing.T) {
 			tc.change(world)
 		}
 		cluster.Status.UUID, cluster.Status.Budget.Routes = clusterID, tc.stored
-		require.NoError(t, volumes.Discount(t.Context(), world, cluster, state), name)
+		require.NoError(t, volumes.DropUncheckedHosts(t.Context(), world, cluster, state), name)
 		require.Len(t, cluster.Status.Budget.Routes, 1, name)
 		assert.Equal(t, tc.counts, len(cluster.Status.Budget.Routes[0].Hosts) > 0, name)
 	}

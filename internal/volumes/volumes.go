@@ -17,7 +17,7 @@ import (
 
 const (
 	volumeIndex = "ballast.volume"
-	claimIndex  = "ballast.claim"
+	pvcIndex    = "ballast.claim"
 	hintIndex   = "ballast.hint"
 )
 
@@ -33,7 +33,7 @@ func Index(ctx context.Context, indexer client.FieldIndexer) error {
 			return nil
 		}),
 		indexer.IndexField(ctx, &corev1.PersistentVolumeClaim{}, hintIndex, OpenHint),
-		indexer.IndexField(ctx, &corev1.Pod{}, claimIndex, func(obj client.Object) []string {
+		indexer.IndexField(ctx, &corev1.Pod{}, pvcIndex, func(obj client.Object) []string {
 			if pod, ok := obj.(*corev1.Pod); ok {
 				return NamesIn(pod)
 			}

@@ -29,7 +29,7 @@ func TestWhichPinCounts(t *testing.T) {
 	}
 }
 
-func TestEphemeralVolumesHaveClaimsToo(t *testing.T) {
+func TestEphemeralVolumesHavePVCsToo(t *testing.T) {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "db-0"}, Spec: corev1.PodSpec{Volumes: []corev1.Volume{
 		{
 			Name:         "data",

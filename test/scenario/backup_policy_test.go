@@ -28,7 +28,10 @@ const (
 )
 
 func backupPolicy(name, schedule string) *v1alpha1.BackupPolicy {
-	return &v1alpha1.BackupPolicy{ObjectMeta: harness.Meta(name), Spec: v1alpha1.BackupPolicySpec{ClusterName: sandbox.ExampleCluster, Schedule: schedule}}
+	return &v1alpha1.BackupPolicy{
+		ObjectMeta: harness.Meta(name),
+		Spec:       v1alpha1.BackupPolicySpec{ClusterName: sandbox.ExampleCluster, Schedule: schedule},
+	}
 }
 
 func follow(env *harness.Env, volume harness.Volume, key, policy string) {
@@ -62,7 +65,11 @@ func TestTenDaysOfTheDocumentedSchedule(t *testing.T) {
 	points := m.awaitPoints(t, volume, 4+11+7)
 	chain := harness.Chain(volume)
 	harness.WaitFor(t, m.Env, chain, func() bool { return chain.Status.RestorePoints == 22 && chain.Status.FoldAge == nil })
-	assert.Equal(t, []v1alpha1.BackupTier{{Interval: "15m", Kept: 4}, {Interval: "60m", Kept: 11}, {Interval: "24h", Kept: 7}}, chain.Status.Tiers)
+	assert.Equal(
+		t,
+		[]v1alpha1.BackupTier{{Interval: "15m", Kept: 4}, {Interval: "60m", Kept: 11}, {Interval: "24h", Kept: 7}},
+		chain.Status.Tiers,
+	)
 	var gaps []time.Duration
 	restores := make([]*v1alpha1.BackupRestore, len(points))
 	for i := range points {
@@ -257,7 +264,12 @@ func TestBackupPolicies(t *testing.T) {
 		assert.False(t, backupchain.Dropped(&chain.Status).Has(back.Status.S3ID))
 
 		t.Log("a fold that no chain remembers is ended")
-		env.REST(http.MethodPost, "/clusters/"+volume.ClusterID+"/backups/backup-policies/", map[string]string{"name": backupchain.FoldPolicy(volume.ID), "age": "1d"}, nil)
+		env.REST(
+			http.MethodPost,
+			"/clusters/"+volume.ClusterID+"/backups/backup-policies/",
+			map[string]string{"name": backupchain.MergePolicy(volume.ID), "age": "1d"},
+			nil,
+		)
 		harness.Eventually(t, func() error {
 			if names := backendNames(env, "/clusters/"+volume.ClusterID+"/backups/backup-policies/"); len(names) > 0 {
 				return fmt.Errorf("the backend has the policies %q", names)
@@ -267,7 +279,10 @@ func TestBackupPolicies(t *testing.T) {
 	})
 
 	run("H26 a missing policy, a hung backup and a damaged one are all told", func(t *testing.T, env *harness.Env) {
-		volume := env.AddVolume("h26", harness.VolumeOptions{NoPod: true, Annotations: map[string]string{v1alpha1.AnnotationBackupPolicy: "tested"}})
+		volume := env.AddVolume(
+			"h26",
+			harness.VolumeOptions{NoPod: true, Annotations: map[string]string{v1alpha1.AnnotationBackupPolicy: "tested"}},
+		)
 		env.Write(volume, 0, data)
 		chain := awaitChain(t, env, volume, v1alpha1.ConditionOverdue, metav1.ConditionTrue)
 		assert.Equal(t, []string{v1alpha1.Never, v1alpha1.Never}, []string{chain.Status.LastGoodBackup, chain.Status.LastVerifiedBackup})

@@ -321,7 +321,7 @@ func TestBackups(t *testing.T) {
 		restore := harness.Restore("too-late", old)
 		env.Create(restore)
 		env.RestoreEnds(restore, v1alpha1.RestoreFailed)
-		assert.Contains(t, restore.Status.Message, "folded")
+		assert.Contains(t, restore.Status.Message, "merged")
 		assert.Contains(t, backendNames(env, volumePath(volume)+"/snapshots"), own.Status.SnapshotName, "somebody's own snapshot stays")
 	})
 

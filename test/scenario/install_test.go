@@ -66,11 +66,13 @@ func TestInstallation(t *testing.T) {
 
 func uninstallEndsFolds(t *testing.T, env *harness.Env) {
 	ctx, cluster, volume := t.Context(), env.Cluster(), env.Volumes[0]
-	backend, err := simplyblock.New(simplyblock.Config{BaseURL: env.Sandbox.BackendURL, Token: storage.Secret(env.Sandbox.AdminToken), Timeout: time.Minute})
+	backend, err := simplyblock.New(
+		simplyblock.Config{BaseURL: env.Sandbox.BackendURL, Token: storage.Secret(env.Sandbox.AdminToken), Timeout: time.Minute},
+	)
 	require.NoError(t, err)
 	_, err = backend.CreateAgePolicy(ctx, cluster.Status.UUID, "somebody-elses", time.Hour)
 	require.NoError(t, err)
-	fold, err := backend.CreateAgePolicy(ctx, cluster.Status.UUID, backupchain.FoldPolicy(volume.ID), time.Hour)
+	fold, err := backend.CreateAgePolicy(ctx, cluster.Status.UUID, backupchain.MergePolicy(volume.ID), time.Hour)
 	require.NoError(t, err)
 	require.NoError(t, backend.AttachBackupPolicy(ctx, cluster.Status.UUID, fold, volume.ID))
 	chain := backupchain.NewChain(cluster, volume.ID)
@@ -82,7 +84,12 @@ func uninstallEndsFolds(t *testing.T, env *harness.Env) {
 
 	env.Kubectl("create", "deployment", "ballast", "--image=placeholder", "--replicas=2")
 	operator := &appsv1.Deployment{ObjectMeta: harness.Meta("ballast")}
-	uninstaller := uninstall.Uninstaller{Client: env.Client, Backend: backend, Deployment: client.ObjectKeyFromObject(operator), Log: log.New(t.Output(), "", 0)}
+	uninstaller := uninstall.Uninstaller{
+		Client:     env.Client,
+		Backend:    backend,
+		Deployment: client.ObjectKeyFromObject(operator),
+		Log:        log.New(t.Output(), "", 0),
+	}
 
 	env.Backend.SetUnreachable(true)
 	require.ErrorContains(t, uninstaller.Run(ctx), "would go on merging backups")

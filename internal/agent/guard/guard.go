@@ -18,11 +18,13 @@ import (
 
 const (
 	retryPause = 2 * time.Second
-	// A watch outlives the rights that it began with, so a guard that is holding renews it often.
+	// A watch keeps running after its permissions are revoked. So a guard that holds its pod renews the watch often,
+	// to notice an uninstall.
 	idleWatch    = 5 * time.Minute
 	holdingWatch = 20 * time.Second
-	// rightsPatience tells an uninstall from roles that are being applied anew.
-	rightsPatience = time.Minute
+	// refusalTimeout is how long the API server must refuse the guard before that counts as an uninstall. A shorter
+	// gap may be RBAC that is being applied again.
+	refusalTimeout = time.Minute
 )
 
 var errNoCredentials = errors.New("no credentials for Kubernetes")
@@ -38,47 +40,51 @@ type guard struct {
 	connect func() (pods, error)
 	log     *log.Logger
 
-	api  pods
-	said string
-	// free is set once the guard has been released, or its pod is gone.
-	free bool
+	api      pods
+	lastLine string
+	// released is set once the guard has been released, or its pod is gone.
+	released bool
 	// firstRefused and lastRefused span the present run of refusals, or are zero.
 	firstRefused, lastRefused time.Time
 }
 
 // run returns once ctx has ended and nothing is left to hold.
 func (g *guard) run(ctx context.Context) {
-	for ctx.Err() == nil && !g.free {
-		g.attend(ctx, idleWatch)
+	for ctx.Err() == nil && !g.released {
+		g.watchFor(ctx, idleWatch)
 	}
 	<-ctx.Done()
-	if !g.free {
+	if !g.released {
 		g.log.Print("asked to terminate; holding until the operator releases this worker")
 	}
-	for !g.free {
-		if g.attend(context.WithoutCancel(ctx), holdingWatch); g.lastRefused.Sub(g.firstRefused) >= rightsPatience {
-			g.log.Printf("letting go: refused for %s, so Ballast has been uninstalled", rightsPatience)
+	for !g.released {
+		g.watchFor(context.WithoutCancel(ctx), holdingWatch)
+		if g.lastRefused.Sub(g.firstRefused) >= refusalTimeout {
+			g.log.Printf("letting go: refused for %s, so Ballast has been uninstalled", refusalTimeout)
 			return
 		}
 	}
 }
 
-// attend follows the pod for a while, and pauses if that ends early.
-func (g *guard) attend(ctx context.Context, period time.Duration) {
+// watchFor follows the pod for one period, and pauses before returning if the watch ends early.
+func (g *guard) watchFor(ctx context.Context, period time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, period)
 	defer cancel()
 	err := g.follow(ctx)
 	refused := apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) || errors.Is(err, errNoCredentials)
-	if !refused {
+	if refused {
+		g.lastRefused = time.Now()
+		if g.firstRefused.IsZero() {
+			g.firstRefused = g.lastRefused
+		}
+	} else {
 		g.firstRefused, g.lastRefused = time.Time{}, time.Time{}
-	} else if g.lastRefused = time.Now(); g.firstRefused.IsZero() {
-		g.firstRefused = g.lastRefused
 	}
-	if g.free || ctx.Err() != nil {
+	if g.released || ctx.Err() != nil {
 		return
 	}
 	if err != nil {
-		g.say("held: cannot read the verdict, and will keep trying: " + err.Error())
+		g.logOnce("held: cannot read the verdict, and will keep trying: " + err.Error())
 	}
 	select {
 	case <-ctx.Done():
@@ -94,13 +100,14 @@ func (g *guard) follow(ctx context.Context) (err error) {
 	}
 	pod, err := g.api.Get(ctx, g.name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
-		g.letGo("the pod is gone")
+		g.release("the pod is gone")
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	if g.read(pod); g.free {
+	g.readVerdict(pod)
+	if g.released {
 		return nil
 	}
 	// Without a resource version the watch starts with the pod as it is now. The pod's own may be too old.
@@ -114,20 +121,20 @@ func (g *guard) follow(ctx context.Context) (err error) {
 		case !ok:
 			return apierrors.FromObject(change.Object)
 		case change.Type == watch.Deleted:
-			g.letGo("the pod is gone")
+			g.release("the pod is gone")
 		default:
-			g.read(pod)
+			g.readVerdict(pod)
 		}
-		if g.free {
+		if g.released {
 			break
 		}
 	}
 	return nil
 }
 
-func (g *guard) read(pod *corev1.Pod) {
+func (g *guard) readVerdict(pod *corev1.Pod) {
 	if why, released := pod.Annotations[v1alpha1.AnnotationGuardReleased]; released {
-		g.letGo(why)
+		g.release(why)
 		return
 	}
 	verdict := "held: the operator has given no verdict yet"
@@ -140,17 +147,17 @@ func (g *guard) read(pod *corev1.Pod) {
 			verdict = "held: " + condition.Message
 		}
 	}
-	g.say(verdict)
+	g.logOnce(verdict)
 }
 
-func (g *guard) letGo(why string) {
-	g.free = true
-	g.say("released: " + why)
+func (g *guard) release(why string) {
+	g.released = true
+	g.logOnce("released: " + why)
 }
 
-func (g *guard) say(line string) {
-	if line != g.said {
-		g.said = line
+func (g *guard) logOnce(line string) {
+	if line != g.lastLine {
+		g.lastLine = line
 		g.log.Print(line)
 	}
 }

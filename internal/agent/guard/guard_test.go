@@ -149,17 +149,17 @@ func TestFailuresEndOnlyATerminatingGuardAndOnlyIfFinal(t *testing.T) {
 	}
 }
 
-func TestRightsMustBeGoneLastingly(t *testing.T) {
+func TestOnlyALastingLossOfPermissionsReleases(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := startRig(t, nil)
 		r.terminate()
 		for range 5 {
 			r.fail(errForbidden)
-			require.False(t, r.endsWithin(rightsPatience-time.Second))
+			require.False(t, r.endsWithin(refusalTimeout-time.Second))
 			r.fail(nil)
 			require.False(t, r.endsWithin(time.Minute))
 		}
 		r.fail(errForbidden)
-		require.True(t, r.endsWithin(holdingWatch+rightsPatience+2*retryPause))
+		require.True(t, r.endsWithin(holdingWatch+refusalTimeout+2*retryPause))
 	})
 }

@@ -66,14 +66,14 @@ func (a agent) attempt(ctx context.Context) error {
 		return err
 	}
 	if len(all) == 0 {
-		a.say("this host is not connected to %s: nothing to validate", a.nqn)
+		a.logf("this host is not connected to %s: nothing to validate", a.nqn)
 		return nil
 	}
 	connectErr := a.connectMissing(all)
 	if err := a.awaitReady(ctx); err != nil {
 		return errors.Join(connectErr, err)
 	}
-	a.say("target paths %v of %s are ready", a.targets, a.nqn)
+	a.logf("target paths %v of %s are ready", a.targets, a.nqn)
 	return nil
 }
 
@@ -91,8 +91,9 @@ func (a agent) connectMissing(all []controller) error {
 	return err
 }
 
-// awaitReady waits for as long as namespaces keep appearing, since any of them may be accessible.
-// A target need not show them all before the copy, and one that it does not show cannot serve early.
+// awaitReady waits until the target paths are ready, and goes on waiting while namespaces keep appearing, since any of
+// them may be accessible. A target need not show them all before the copy: one that it does not show cannot serve
+// early.
 func (a agent) awaitReady(ctx context.Context) error {
 	for shown := 0; ; {
 		before := shown
@@ -114,7 +115,7 @@ func (a agent) awaitReady(ctx context.Context) error {
 	}
 }
 
-// ready says what keeps the target paths from being ready for the cutover.
+// ready returns an error that says why the target paths are not ready for the cutover, or nil.
 func (a agent) ready(all []controller) error {
 	var scanning error
 	for _, target := range a.targets {
@@ -139,17 +140,22 @@ func (a agent) isTarget(ctrl controller) bool {
 	return slices.ContainsFunc(a.targets, func(target connection) bool { return target.leadsTo(ctrl) })
 }
 
-// stale picks what an earlier migration left behind, as long as the volume keeps another path.
+// stale reports whether a controller was left behind by an earlier migration. It is false if the volume has no other
+// path.
 func (a agent) stale(ctrl controller, all []controller) bool {
-	leftover := func(c controller) bool { return c.empty() || a.isTarget(c) && !c.live() }
+	leftover := func(c controller) bool {
+		deadTarget := a.isTarget(c) && !c.live()
+		return c.empty() || deadTarget
+	}
 	return leftover(ctrl) && slices.ContainsFunc(all, func(other controller) bool { return !leftover(other) })
 }
 
-// abandoned picks the target paths after a failure. An accessible one stays when no other path
-// serves, since then the cutover has happened and the volume depends on it.
+// abandoned reports whether a controller is a target path to drop after a failure. An accessible one stays when no
+// other path serves, since then the cutover has happened and the volume depends on it.
 func (a agent) abandoned(ctrl controller, all []controller) bool {
 	sourceServes := slices.ContainsFunc(all, func(other controller) bool { return !a.isTarget(other) && other.serving() })
-	return a.isTarget(ctrl) && (sourceServes || !ctrl.accessible())
+	needed := ctrl.accessible() && !sourceServes
+	return a.isTarget(ctrl) && !needed
 }
 
 // drop disconnects the controllers that pick chooses, and waits until they are gone.
@@ -161,7 +167,7 @@ func (a agent) drop(ctx context.Context, pick func(ctrl controller, all []contro
 	var dropped []string
 	for _, ctrl := range all {
 		if pick(ctrl, all) {
-			a.say("disconnecting %s (%s:%s)", ctrl.name, ctrl.address["traddr"], ctrl.address["trsvcid"])
+			a.logf("disconnecting %s (%s:%s)", ctrl.name, ctrl.address["traddr"], ctrl.address["trsvcid"])
 			err = errors.Join(err, a.host.disconnect(ctrl))
 			dropped = append(dropped, ctrl.name)
 		}
@@ -198,6 +204,6 @@ func (a agent) await(ctx context.Context, check func([]controller) error) error 
 	}
 }
 
-func (a agent) say(format string, args ...any) {
+func (a agent) logf(format string, args ...any) {
 	_, _ = fmt.Fprintf(a.out, format+"\n", args...)
 }

@@ -24,7 +24,8 @@ func configFrom(getenv func(string) string) (config, error) {
 	if err != nil {
 		return config{}, err
 	}
-	if cfg.nqn = getenv("VMIG_SUBSYSTEM_NQN"); !nqnPattern.MatchString(cfg.nqn) {
+	cfg.nqn = getenv("VMIG_SUBSYSTEM_NQN")
+	if !nqnPattern.MatchString(cfg.nqn) {
 		return config{}, fmt.Errorf("VMIG_SUBSYSTEM_NQN is %q: give an NQN without spaces, commas or equals signs", cfg.nqn)
 	}
 	if cfg.targets, err = parseTargets(getenv("VMIG_CONNECTIONS"), cfg.nqn); err != nil {

@@ -30,8 +30,8 @@ func connectCommand() *cobra.Command {
 	}
 }
 
-// confirm succeeds only if the kernel has every path, with all of the subsystem's namespaces. The
-// safety budget relies on that, so a host that is not connected at all fails too.
+// confirm connects the missing paths, and succeeds only if the kernel then has every path with all of the subsystem's
+// namespaces. The safety budget relies on that, so a host that is not connected at all fails too.
 func (a agent) confirm(ctx context.Context) error {
 	if err := a.validate(ctx); err != nil {
 		return err
@@ -59,7 +59,8 @@ func (a agent) confirm(ctx context.Context) error {
 	return nil
 }
 
-// configsBySubsystem treats each subsystem like a migration past its cutover, whose paths may serve.
+// configsBySubsystem returns one config for each subsystem in VMIG_CONNECTIONS. Each is treated like a migration past
+// its cutover, whose paths may serve.
 func configsBySubsystem(getenv func(string) string) ([]config, error) {
 	var all []connection
 	if err := json.Unmarshal([]byte(getenv("VMIG_CONNECTIONS")), &all); err != nil {

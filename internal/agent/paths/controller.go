@@ -23,7 +23,8 @@ func (c controller) showsLessThan(other controller) bool {
 	return len(c.anaStates) < len(other.anaStates)
 }
 
-// accessible goes by the last ANA state seen, which the kernel keeps while it reconnects.
+// accessible reports whether the path may carry I/O. It uses the last ANA state, which the kernel keeps while it
+// reconnects.
 func (c controller) accessible() bool {
 	return slices.Contains(c.anaStates, "optimized") || slices.Contains(c.anaStates, "non-optimized")
 }

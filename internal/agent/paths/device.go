@@ -14,7 +14,7 @@ import (
 // ownNamespace is the namespace of the volume that a subsystem was made for.
 const ownNamespace = "1"
 
-// pathInfix is what tells the name of one path from that of the device over all paths.
+// pathInfix matches the part of a path's device name that the multipath device's name lacks.
 var pathInfix = regexp.MustCompile(`c\d+`)
 
 // WithDevice connects the path that the environment names, hands use the block device of the
@@ -108,7 +108,8 @@ func (a agent) findDevice(linux linuxHost, all []controller) (string, error) {
 	return linux.soleDevice(all[i])
 }
 
-// soleDevice goes by the controller's own entries, since the numbers in device names are arbitrary.
+// soleDevice returns the device of a controller's only namespace. It reads the controller's own sysfs entries, since
+// the numbers in device names are arbitrary.
 func (h linuxHost) soleDevice(ctrl controller) (string, error) {
 	attrs := attributes{dir: h.controllerDir(ctrl.name)}
 	var name string

@@ -94,7 +94,7 @@ func descriptors(t *testing.T, file string) (count int) {
 	return count
 }
 
-// restlessHost runs meanwhile before each look at the controllers.
+// restlessHost runs meanwhile before each read at the controllers.
 type restlessHost struct {
 	*fixture
 	meanwhile func()

@@ -26,7 +26,8 @@ func (h linuxHost) controllerDir(name string) string {
 	return filepath.Join(h.sysRoot, "class", "nvme", name)
 }
 
-// checkVisible tells "not connected" from a sysfs that is not the host's.
+// checkVisible fails if sysfs shows no NVMe subsystem at all. That means that it is not the host's, and must not be
+// mistaken for "not connected".
 func (h linuxHost) checkVisible() error {
 	dir := filepath.Join(h.sysRoot, "class", "nvme-subsystem")
 	entries, err := os.ReadDir(dir)
@@ -138,7 +139,8 @@ func (h linuxHost) disableFastFail(ctrl controller) error {
 	return nil
 }
 
-// writeLine opens the file anew each time, since nvme-fabrics takes one connect per descriptor.
+// writeLine writes one line to a kernel file. It opens the file each time, since nvme-fabrics takes one connect per
+// descriptor.
 func writeLine(path, line string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {

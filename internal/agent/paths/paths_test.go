@@ -91,7 +91,7 @@ func TestValidate(t *testing.T) {
 
 func TestValidateWaitsForTheKernelToScanTheNamespaces(t *testing.T) {
 	for name, tc := range map[string]struct {
-		// later are the states of the namespaces that follow the target's first, one to each look.
+		// later are the states of the namespaces that follow the target's first, one to each read.
 		later   []string
 		wantErr string
 	}{
@@ -109,7 +109,7 @@ func TestValidateWaitsForTheKernelToScanTheNamespaces(t *testing.T) {
 			}
 			f.onConnect = standby
 			a := f.agent(false)
-			// Each look outlasts the delay, so only the scan's progress keeps the wait going.
+			// Each read outlasts the delay, so only the scan's progress keeps the wait going.
 			a.attempts, a.retryDelay = 1, -time.Second
 			scanned := 0
 			a.host = restlessHost{f, func() {

@@ -61,7 +61,8 @@ func (o options) run(ctx context.Context, out io.Writer) error {
 	return nil
 }
 
-// measure finds the device anew for each sample: after a pause, its name may be another volume's.
+// measure takes one sample, or the trimmed mean of several for a baseline. It finds the device again for each sample:
+// after a pause, its name may belong to another volume.
 func (o options) measure(
 	ctx context.Context,
 	withDevice func(use func(device string) error) error,
@@ -77,7 +78,8 @@ func (o options) measure(
 		if err != nil || !o.baseline {
 			return result, err
 		}
-		if samples = append(samples, result); len(samples) == baselineSamples {
+		samples = append(samples, result)
+		if len(samples) == baselineSamples {
 			return trimmedMean(samples), nil
 		}
 		select {

@@ -81,7 +81,8 @@ func trimmedMean(samples []Result) Result {
 		var values []int64
 		var sum int64
 		for _, sample := range samples {
-			values, sum = append(values, of(sample)), sum+of(sample)
+			values = append(values, of(sample))
+			sum += of(sample)
 		}
 		return (sum - slices.Min(values) - slices.Max(values)) / int64(len(values)-2)
 	}

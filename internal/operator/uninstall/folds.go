@@ -26,7 +26,7 @@ func (u *Uninstaller) endFolds(ctx context.Context) error {
 			continue
 		}
 		// A fold is recorded before its policy is made, so only a recorded one makes the backend a must.
-		if err := backupchain.EndUnwatchedFolds(ctx, u.Client, u.Backend, &cluster); err != nil {
+		if err := backupchain.EndUnwatchedMerges(ctx, u.Client, u.Backend, &cluster); err != nil {
 			u.Log.Printf("cannot look for folds that no BackupChain of %s records: %v", cluster.Name, err)
 		}
 		folding := slices.DeleteFunc(slices.Clone(chains.Items), func(chain v1alpha1.BackupChain) bool {
@@ -42,7 +42,7 @@ func (u *Uninstaller) endFolds(ctx context.Context) error {
 func (u *Uninstaller) endFoldsOf(ctx context.Context, cluster string, chains []v1alpha1.BackupChain) error {
 	var policies []string
 	for _, chain := range chains {
-		policies = append(policies, backupchain.FoldPolicy(chain.Name))
+		policies = append(policies, backupchain.MergePolicy(chain.Name))
 	}
 	if err := backupchain.DeletePolicies(ctx, u.Backend, cluster, policies...); err != nil {
 		return fmt.Errorf("the backend's policies %v would go on merging backups, and cannot be deleted: %w", policies, err)

@@ -16,59 +16,61 @@ const (
 	oneRequest = time.Minute
 )
 
-func (a *Audit) blame(link storage.Backup, format string, args ...any) {
-	a.flaws[link.ID] = Flaw{BackupID: link.ID, Cause: fmt.Sprintf(format, args...)}
+func (a *Audit) addFlaw(backup storage.Backup, format string, args ...any) {
+	a.flaws[backup.ID] = Flaw{BackupID: backup.ID, Cause: fmt.Sprintf(format, args...)}
 }
 
-// findSharedNumbers counts failed and folded backups too, since they wrote to S3 under their number.
-func (a *Audit) findSharedNumbers(links []storage.Backup, cluster string) {
+// findSharedNumbers flags the backups that have the same number, and so the same prefix in S3. Failed and merged
+// backups count too, since they also wrote under their number.
+func (a *Audit) findSharedNumbers(backups []storage.Backup, cluster string) {
 	type place struct {
 		bucket string
 		number int64
 	}
-	first := make(map[place]storage.Backup, len(links))
-	for _, link := range links {
-		at := place{cmp.Or(link.SourceClusterID, cluster), link.Number}
-		if twin, taken := first[at]; !taken {
-			first[at] = link
-		} else if link.Number > 0 {
+	first := make(map[place]storage.Backup, len(backups))
+	for _, backup := range backups {
+		at := place{cmp.Or(backup.SourceClusterID, cluster), backup.Number}
+		if other, taken := first[at]; !taken {
+			first[at] = backup
+		} else if backup.Number > 0 {
 			const cause = "shares its number in S3, %d, with backup %s, so that each may have overwritten the other"
-			a.blame(link, cause, link.Number, twin.ID)
-			a.blame(twin, cause, link.Number, link.ID)
+			a.addFlaw(backup, cause, backup.Number, other.ID)
+			a.addFlaw(other, cause, backup.Number, backup.ID)
 		}
 	}
 }
 
-// findBrokenLinks lets a backup skip some of its volume's: when their snapshots were deleted, their
-// changes passed to the next snapshot.
-func (a *Audit) findBrokenLinks(links []storage.Backup) {
-	for _, link := range links {
-		switch previous, listed := a.byID[link.PreviousID]; {
-		case link.PreviousID == "":
+// findBrokenLinks flags the backups whose predecessor failed, is gone, or belongs to another volume. Skipping some of
+// the volume's own backups is no flaw: when their snapshots were deleted, their changes passed to the next snapshot.
+func (a *Audit) findBrokenLinks(backups []storage.Backup) {
+	for _, backup := range backups {
+		switch previous, listed := a.byID[backup.PreviousID]; {
+		case backup.PreviousID == "":
 		case !listed || previous.Status == storage.BackupFailed:
-			a.blame(link, "needs backup %s, which failed or is gone", link.PreviousID)
-		case previous.VolumeID != link.VolumeID:
-			a.blame(link, "follows backup %s of another volume, as the backend has it for a clone and its parent",
+			a.addFlaw(backup, "needs backup %s, which failed or is gone", backup.PreviousID)
+		case previous.VolumeID != backup.VolumeID:
+			a.addFlaw(backup, "follows backup %s of another volume, as the backend has it for a clone and its parent",
 				previous.ID)
 		}
 	}
 }
 
-// findRepeatedSnapshots finds old data that was put on top of newer.
-func (a *Audit) findRepeatedSnapshots(links []storage.Backup) {
-	first := make(map[string]string, len(links))
-	for _, link := range links {
-		if link.Status == storage.BackupFailed || link.SnapshotID == "" {
+// findRepeatedSnapshots flags a second backup of the same snapshot, which puts old data on top of newer data.
+func (a *Audit) findRepeatedSnapshots(backups []storage.Backup) {
+	first := make(map[string]string, len(backups))
+	for _, backup := range backups {
+		if backup.Status == storage.BackupFailed || backup.SnapshotID == "" {
 			continue
 		}
-		if earlier, repeated := first[link.SnapshotID]; repeated {
-			a.blame(link, "repeats the snapshot of backup %s on top of newer data", earlier)
+		if earlier, repeated := first[backup.SnapshotID]; repeated {
+			a.addFlaw(backup, "repeats the snapshot of backup %s on top of newer data", earlier)
 		} else {
-			first[link.SnapshotID] = link.ID
+			first[backup.SnapshotID] = backup.ID
 		}
 	}
 }
 
+// findClones flags the backups of clones, which leave changes out, and those that hold another volume's snapshot.
 func (a *Audit) findClones(state *storage.State) {
 	owners := make(map[string]string, len(state.Snapshots))
 	for _, snapshot := range state.Snapshots {
@@ -76,20 +78,23 @@ func (a *Audit) findClones(state *storage.State) {
 	}
 	for volume, chain := range a.byVolume {
 		record, listed := state.Volume(volume)
-		clone := record.ClonedFrom != "" || (!listed && owners[chain[0].SnapshotID] != volume && beginsWithOrigin(chain))
-		for _, link := range chain {
-			switch owner := owners[link.SnapshotID]; {
+		deletedClone := !listed && owners[chain[0].SnapshotID] != volume && beginsWithOrigin(chain)
+		clone := record.ClonedFrom != "" || deletedClone
+		for _, backup := range chain {
+			beginsChain := backup.PreviousID == "" || backup.ID == chain[0].ID
+			switch owner := owners[backup.SnapshotID]; {
 			case owner != "" && owner != volume:
-				a.blame(link, "holds a part of another volume's snapshot, from which its own volume was cloned")
-			case clone && (link.PreviousID == "" || link.ID == chain[0].ID):
-				a.blame(link, causeClone)
+				a.addFlaw(backup, "holds a part of another volume's snapshot, from which its own volume was cloned")
+			case clone && beginsChain:
+				a.addFlaw(backup, causeClone)
 			}
 		}
 	}
 }
 
-// beginsWithOrigin knows the chain of a clone that has been deleted by its shape: the first request also
-// backed up the snapshot that it was made from, and every later backup builds on that.
+// beginsWithOrigin reports whether a chain has the shape of a clone's: the first request also backed up the snapshot
+// that the clone was made from, and every later backup builds on that one. Once the clone is deleted, the shape is the
+// only evidence.
 func beginsWithOrigin(chain []storage.Backup) bool {
 	if len(chain) < 3 {
 		return false
@@ -98,9 +103,9 @@ func beginsWithOrigin(chain []storage.Backup) bool {
 	takenForBackup := slices.ContainsFunc([]string{"backup-", "scheduled-", "auto_"}, func(prefix string) bool {
 		return strings.HasPrefix(origin.SnapshotName, prefix)
 	})
-	later := slices.DeleteFunc(slices.Clone(chain[1:]), func(link storage.Backup) bool {
-		return link.Status == storage.BackupFailed
+	later := slices.DeleteFunc(slices.Clone(chain[1:]), func(backup storage.Backup) bool {
+		return backup.Status == storage.BackupFailed
 	})
-	grewOn := slices.ContainsFunc(later, func(link storage.Backup) bool { return link.PreviousID != origin.ID })
+	grewOn := slices.ContainsFunc(later, func(backup storage.Backup) bool { return backup.PreviousID != origin.ID })
 	return !takenForBackup && !grewOn && len(later) > 1 && later[0].CreatedAt.Sub(origin.CreatedAt) < oneRequest
 }

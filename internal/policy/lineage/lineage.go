@@ -19,7 +19,7 @@ type Flaw struct {
 	Cause string
 }
 
-// Describe words the flaw for the given backup, which is at fault or needs the one that is.
+// Describe returns the flaw as a sentence about the given backup, which is at fault itself or needs the one that is.
 func (f Flaw) Describe(backupID string) string {
 	if backupID == f.BackupID {
 		return "it " + f.Cause
@@ -27,7 +27,7 @@ func (f Flaw) Describe(backupID string) string {
 	return fmt.Sprintf("it builds on backup %s, which %s", f.BackupID, f.Cause)
 }
 
-// Audit is the verdict on all of a cluster's backups at one instant.
+// Audit holds all of a cluster's backups at one instant, and the flaws found in them.
 type Audit struct {
 	byID map[string]storage.Backup
 	// byVolume holds each volume's backups, oldest first.
@@ -35,57 +35,57 @@ type Audit struct {
 	flaws    map[string]Flaw
 }
 
-// NewAudit judges a cluster's backups. The state tells which volumes are clones, and whose each
-// snapshot is. known are flaws found earlier, whose evidence may have been deleted since.
-func NewAudit(links []storage.Backup, state *storage.State, known []Flaw) *Audit {
-	links = slices.SortedStableFunc(slices.Values(links), byNumber)
+// NewAudit checks a cluster's backups for flaws. The state tells which volumes are clones, and which volume each
+// snapshot belongs to. known are flaws found earlier, whose evidence may have been deleted since.
+func NewAudit(backups []storage.Backup, state *storage.State, known []Flaw) *Audit {
+	backups = slices.SortedStableFunc(slices.Values(backups), byNumber)
 	a := &Audit{
-		byID: make(map[string]storage.Backup, len(links)), byVolume: map[string][]storage.Backup{}, flaws: map[string]Flaw{},
+		byID: make(map[string]storage.Backup, len(backups)), byVolume: map[string][]storage.Backup{}, flaws: map[string]Flaw{},
 	}
-	for _, link := range links {
-		a.byID[link.ID] = link
-		a.byVolume[link.VolumeID] = append(a.byVolume[link.VolumeID], link)
+	for _, backup := range backups {
+		a.byID[backup.ID] = backup
+		a.byVolume[backup.VolumeID] = append(a.byVolume[backup.VolumeID], backup)
 	}
-	// Of two findings on one backup, the later one here is told.
-	a.findBrokenLinks(links)
-	a.findRepeatedSnapshots(links)
-	a.findTies(links, state.Snapshots)
+	// If two checks find a flaw in the same backup, the later one wins.
+	a.findBrokenLinks(backups)
+	a.findRepeatedSnapshots(backups)
+	a.findTies(backups, state.Snapshots)
 	a.findClones(state)
-	a.findSharedNumbers(links, state.Cluster.ID)
+	a.findSharedNumbers(backups, state.Cluster.ID)
 	for _, flaw := range known {
 		if _, listed := a.byID[flaw.BackupID]; listed {
 			a.flaws[flaw.BackupID] = flaw
 		}
 	}
 	for _, chain := range a.byVolume {
-		a.spread(chain)
+		a.propagateFlaws(chain)
 	}
 	return a
 }
 
 func byNumber(a, b storage.Backup) int { return cmp.Compare(a.Number, b.Number) }
 
-// spread passes each flaw on to the backups that build on it, and to the one that it was folded into.
-func (a *Audit) spread(chain []storage.Backup) {
-	foldedIn := ""
-	for _, link := range chain {
-		for _, needed := range []string{link.PreviousID, foldedIn} {
-			if flaw, flawed := a.flaws[needed]; flawed && a.flaws[link.ID] == (Flaw{}) {
-				a.flaws[link.ID] = flaw
+// propagateFlaws passes each flaw on to the backups that build on it, and to the one that it was merged into.
+func (a *Audit) propagateFlaws(chain []storage.Backup) {
+	mergedIn := ""
+	for _, backup := range chain {
+		for _, needed := range []string{backup.PreviousID, mergedIn} {
+			if flaw, flawed := a.flaws[needed]; flawed && a.flaws[backup.ID] == (Flaw{}) {
+				a.flaws[backup.ID] = flaw
 			}
 		}
-		if link.Status == storage.BackupMerged {
-			foldedIn = link.ID
-		} else if link.Status != storage.BackupFailed {
-			foldedIn = ""
+		if backup.Status == storage.BackupMerged {
+			mergedIn = backup.ID
+		} else if backup.Status != storage.BackupFailed {
+			mergedIn = ""
 		}
 	}
 }
 
 // Backup finds a backup by UUID.
 func (a *Audit) Backup(id string) (storage.Backup, bool) {
-	link, found := a.byID[id]
-	return link, found
+	backup, found := a.byID[id]
+	return backup, found
 }
 
 // Volumes returns the UUIDs of the volumes that have backups.
@@ -99,8 +99,8 @@ func (a *Audit) Flaw(id string) (Flaw, bool) {
 
 // Flaws returns the distinct flaws of a volume's backups that hold data, oldest first.
 func (a *Audit) Flaws(volume string) (flaws []Flaw) {
-	for _, link := range a.byVolume[volume] {
-		if flaw, flawed := a.flaws[link.ID]; flawed && link.Live() && !slices.Contains(flaws, flaw) {
+	for _, backup := range a.byVolume[volume] {
+		if flaw, flawed := a.flaws[backup.ID]; flawed && backup.Live() && !slices.Contains(flaws, flaw) {
 			flaws = append(flaws, flaw)
 		}
 	}
@@ -109,8 +109,8 @@ func (a *Audit) Flaws(volume string) (flaws []Flaw) {
 
 // Chain returns the backups that a restore reads, beginning with the given one.
 func (a *Audit) Chain(id string) (chain []storage.Backup) {
-	for link, found := a.byID[id]; found && len(chain) < len(a.byID); link, found = a.byID[link.PreviousID] {
-		chain = append(chain, link)
+	for backup, found := a.byID[id]; found && len(chain) < len(a.byID); backup, found = a.byID[backup.PreviousID] {
+		chain = append(chain, backup)
 	}
 	return chain
 }
@@ -120,15 +120,15 @@ func (a *Audit) Chain(id string) (chain []storage.Backup) {
 // volume's newest backup.
 func (a *Audit) Base(volume string, snapshots []storage.Snapshot) storage.Backup {
 	var ofSnapshot, ofVolume storage.Backup
-	for _, link := range a.byID {
-		if !link.Open() && link.Status != storage.BackupCompleted {
+	for _, backup := range a.byID {
+		if !backup.Open() && backup.Status != storage.BackupCompleted {
 			continue
 		}
-		if link.Number > ofSnapshot.Number && isOfAny(link, snapshots) {
-			ofSnapshot = link
+		if backup.Number > ofSnapshot.Number && isOfAny(backup, snapshots) {
+			ofSnapshot = backup
 		}
-		if link.Number > ofVolume.Number && link.VolumeID == volume {
-			ofVolume = link
+		if backup.Number > ofVolume.Number && backup.VolumeID == volume {
+			ofVolume = backup
 		}
 	}
 	if ofSnapshot.ID != "" {
@@ -137,14 +137,14 @@ func (a *Audit) Base(volume string, snapshots []storage.Snapshot) storage.Backup
 	return ofVolume
 }
 
-// FoldsAnyOf reports whether the backup of one of the snapshots is being folded. The backend would
+// IsMergingAnyOf reports whether the backup of one of the snapshots is being merged. The backend would
 // take that snapshot for one without a backup, and put its old data on top of the chain.
-func (a *Audit) FoldsAnyOf(volume string, snapshots []storage.Snapshot) bool {
-	return slices.ContainsFunc(a.byVolume[volume], func(link storage.Backup) bool {
-		return link.Status == storage.BackupMerging && isOfAny(link, snapshots)
+func (a *Audit) IsMergingAnyOf(volume string, snapshots []storage.Snapshot) bool {
+	return slices.ContainsFunc(a.byVolume[volume], func(backup storage.Backup) bool {
+		return backup.Status == storage.BackupMerging && isOfAny(backup, snapshots)
 	})
 }
 
-func isOfAny(link storage.Backup, snapshots []storage.Snapshot) bool {
-	return slices.ContainsFunc(snapshots, func(s storage.Snapshot) bool { return s.ID == link.SnapshotID })
+func isOfAny(backup storage.Backup, snapshots []storage.Snapshot) bool {
+	return slices.ContainsFunc(snapshots, func(s storage.Snapshot) bool { return s.ID == backup.SnapshotID })
 }

@@ -25,8 +25,9 @@ func Tie(snapshots []storage.Snapshot, of storage.Snapshot) []storage.Snapshot {
 	return nil
 }
 
-// findTies finds the backups that were made of such snapshots, for as long as those exist.
-func (a *Audit) findTies(links []storage.Backup, snapshots []storage.Snapshot) {
+// findTies flags the backups of snapshots that were taken in the same second. It can tell only while those snapshots
+// exist.
+func (a *Audit) findTies(backups []storage.Backup, snapshots []storage.Snapshot) {
 	type moment struct {
 		volume string
 		second int64
@@ -38,17 +39,17 @@ func (a *Audit) findTies(links []storage.Backup, snapshots []storage.Snapshot) {
 		}
 	}
 	first := map[moment]storage.Backup{}
-	for _, link := range links {
-		at, listed := taken[link.SnapshotID]
-		if !listed || link.Status == storage.BackupFailed {
+	for _, backup := range backups {
+		at, listed := taken[backup.SnapshotID]
+		if !listed || backup.Status == storage.BackupFailed {
 			continue
 		}
-		if twin, found := first[at]; !found {
-			first[at] = link
-		} else if twin.SnapshotID != link.SnapshotID {
+		if other, found := first[at]; !found {
+			first[at] = backup
+		} else if other.SnapshotID != backup.SnapshotID {
 			const cause = "is of a snapshot from the same second as %s, so the backend may have linked the two backwards"
-			a.blame(link, cause, twin.SnapshotName)
-			a.blame(twin, cause, link.SnapshotName)
+			a.addFlaw(backup, cause, other.SnapshotName)
+			a.addFlaw(other, cause, backup.SnapshotName)
 		}
 	}
 }

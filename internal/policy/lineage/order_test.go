@@ -31,13 +31,13 @@ func TestOnlyATieThatABackupNeedsIsInItsWay(t *testing.T) {
 func TestBackupsOfSnapshotsFromOneSecondAreDamaged(t *testing.T) {
 	state := storage.State{Snapshots: []storage.Snapshot{takenAt("a1", 1), takenAt("a2", 5), takenAt("a3", 5), takenAt("b1", 5)}}
 	for name, c := range map[string]struct {
-		links []string
-		want  string
+		backups []string
+		want    string
 	}{
 		"both, and what builds on them": {[]string{"a1 1", "a2 2 a1", "a3 3 a2", "a4 4 a3"}, "a2 a3 a4"},
 		"the other came too late":       {[]string{"a1 1", "a2 2 a1"}, ""},
 		"another volume's":              {[]string{"a2 1", "b1 2"}, ""},
 	} {
-		assert.Equal(t, c.want, flawed(records(c.links...), state), name)
+		assert.Equal(t, c.want, flawed(records(c.backups...), state), name)
 	}
 }

@@ -30,8 +30,8 @@ func Hint(state *storage.State, deviations map[string]float64, promised map[stri
 	}), true
 }
 
-// Closed says, by UUID, why nodes cannot take a new volume now.
-func Closed(state *storage.State) map[string]string {
+// Unavailable returns the nodes that cannot take a new volume now, by UUID, each with the reason.
+func Unavailable(state *storage.State) map[string]string {
 	room, reasons := NewRoom(state), map[string]string{}
 	for _, node := range state.Nodes {
 		switch {

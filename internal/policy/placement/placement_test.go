@@ -36,7 +36,7 @@ func TestBestTarget(t *testing.T) {
 	}
 }
 
-func TestMayMove(t *testing.T) {
+func TestMigrationBlockers(t *testing.T) {
 	for name, tc := range map[string]struct {
 		state   storagetest.Builder
 		blocked string
@@ -51,7 +51,7 @@ func TestMayMove(t *testing.T) {
 		"a sibling in creation": {cluster().Holds("a", "new", func(v *storage.Volume) { v.NQN, v.Ready = "db", false }), "new is being created"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			blockers := strings.Join(placement.MayMove(tc.state.State, tc.state.Volumes[0], "c"), "\n")
+			blockers := strings.Join(placement.MigrationBlockers(tc.state.State, tc.state.Volumes[0], "c"), "\n")
 			assert.Contains(t, blockers, tc.blocked)
 			assert.Equal(t, tc.blocked == "", blockers == "", blockers)
 		})
@@ -65,10 +65,10 @@ func TestCheckTarget(t *testing.T) {
 	require.NoError(t, placement.CheckTarget(state, "c"))
 }
 
-func TestAMoveNeedsItsTargetAndTheTargetsStandby(t *testing.T) {
+func TestAMigrationNeedsItsTargetAndTheTargetsStandby(t *testing.T) {
 	state := cluster().State
 	for node, want := range map[string]bool{"a": false, "b": false, "c": true, "d": true} {
-		assert.Equal(t, want, placement.Needs(state, "a", "c", node), node)
+		assert.Equal(t, want, placement.MigrationNeedsNode(state, "a", "c", node), node)
 	}
-	assert.False(t, placement.Needs(state, "a", "d", "a"), "the source may be suspended, even as the target's secondary")
+	assert.False(t, placement.MigrationNeedsNode(state, "a", "d", "a"), "the source may be suspended, even as the target's secondary")
 }

@@ -10,16 +10,16 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// Room tracks what the nodes hold while moves are planned. A volume's data is striped over the
-// whole cluster, so what it takes from its own node is a subsystem slot, which the backend's
-// migration does not check.
+// Room tracks what the nodes hold while migrations are planned. A volume's data is striped over the whole cluster, so
+// all that it takes from its own node is a subsystem slot. The backend does not check for a free slot when it
+// migrates.
 type Room struct {
 	state       *storage.State
 	subsystems  map[string]sets.Set[string]
 	provisioned map[string]int64
 }
 
-// NewRoom starts from what the nodes hold in the reading.
+// NewRoom starts from what the nodes hold in the cluster state.
 func NewRoom(state *storage.State) *Room {
 	room := &Room{state: state, subsystems: map[string]sets.Set[string]{}, provisioned: map[string]int64{}}
 	for _, node := range state.Nodes {
@@ -31,7 +31,7 @@ func NewRoom(state *storage.State) *Room {
 	return room
 }
 
-// Take books the volumes on a node.
+// Take counts the volumes as being on the node.
 func (r *Room) Take(node string, volumes ...storage.Volume) {
 	if subsystems, ok := r.subsystems[node]; ok {
 		for _, volume := range volumes {

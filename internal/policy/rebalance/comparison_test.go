@@ -14,7 +14,7 @@ var clusters = flag.Int("clusters", 60, "how many generated clusters the compari
 
 // tally sums up how an algorithm did.
 type tally struct {
-	clusters, settled, near, worse, moves int
+	clusters, settled, near, worse, migrations int
 	// ratio sums the final worst load over its lower bound.
 	ratio float64
 }
@@ -22,14 +22,14 @@ type tally struct {
 func (t tally) String() string {
 	n := float64(t.clusters)
 	return fmt.Sprintf("%d clusters, %d settled, %d within 10%% of the bound, %d worse; on average %.1f moves, worst load %.3f of the bound",
-		t.clusters, t.settled, t.near, t.worse, float64(t.moves)/n, t.ratio/n)
+		t.clusters, t.settled, t.near, t.worse, float64(t.migrations)/n, t.ratio/n)
 }
 
-func (t *tally) play(w *world, decide algorithm, limits rebalance.Limits) {
+func (t *tally) play(w *testCluster, decide algorithm, limits rebalance.Limits) {
 	before := w.worst()
-	moves, settled := w.run(decide, limits)
+	migrations, settled := w.run(decide, limits)
 	ratio := w.worst() / w.bound()
-	t.clusters, t.moves, t.ratio = t.clusters+1, t.moves+moves, t.ratio+ratio
+	t.clusters, t.migrations, t.ratio = t.clusters+1, t.migrations+migrations, t.ratio+ratio
 	if settled {
 		t.settled++
 	}

@@ -3,8 +3,8 @@ package rebalance
 // maxLoad keeps a predicted deviation finite.
 const maxLoad = 1 - 1e-9
 
-// loadAt reads a node as a queue, whose latency is its baseline / (1 - load). Unlike latency, load
-// adds up, so a volume's part of it can be carried to another node.
+// loadAt converts a latency deviation to a load, by modelling the node as a queue whose latency is baseline / (1 -
+// load). Unlike latency, load adds up, so a volume's share of it can be moved to another node.
 func loadAt(deviation float64) float64 { return deviation / (100 + deviation) }
 
 func deviationAt(load float64) float64 {
@@ -12,7 +12,7 @@ func deviationAt(load float64) float64 {
 	return 100 * load / (1 - load)
 }
 
-// forecast is a node after the moves planned so far.
+// forecast is a node's predicted load after the migrations planned so far.
 type forecast struct {
 	*Node
 
@@ -40,9 +40,9 @@ func (f *forecast) cost(score float64) float64 {
 	return loadAt(f.Deviation) * score / f.score
 }
 
-// burden is the load that I/O from source would add here. A node that has proved slower counts as
-// such, unless it has too little I/O of its own to tell that from noise.
-func (f *forecast) burden(source *forecast, score float64) float64 {
+// addedLoad returns the load that I/O from source would add to this node. If this node has proved slower than the
+// source, its own cost applies, unless it has too little I/O to tell that from noise.
+func (f *forecast) addedLoad(source *forecast, score float64) float64 {
 	if f.score < score {
 		return source.cost(score)
 	}

@@ -22,12 +22,12 @@ var defaults = rebalance.Limits{Threshold: 80, Gap: 20, Volumes: 10, Sources: 3}
 // scene is a cluster of the nodes a to d, each of which saturates at a score of 100.
 type scene struct {
 	storagetest.Builder
-	rebalance.Facts
+	rebalance.Inputs
 	limits rebalance.Limits
 }
 
 func newScene(loads map[string][]float64) *scene {
-	s := &scene{Builder: storagetest.Cluster(1, 1, "a", "b", "c", "d"), limits: defaults, Facts: rebalance.Facts{
+	s := &scene{Builder: storagetest.Cluster(1, 1, "a", "b", "c", "d"), limits: defaults, Inputs: rebalance.Inputs{
 		Deviations: map[string]float64{}, Scores: map[string]float64{}, Bindings: map[string]placement.Binding{}, Cooling: map[string]bool{},
 	}}
 	for _, node := range s.Nodes {
@@ -52,47 +52,47 @@ func TestDecide(t *testing.T) {
 	crowded, pair := loads{"a": {20, 20, 20, 20}}, loads{"a": {40, 30}}
 	share := func(s *scene) { s.Volumes[1].NQN = s.Volumes[0].NQN }
 	for name, tc := range map[string]struct {
-		loads         loads
-		edit          func(*scene)
-		moves, reason string
+		loads              loads
+		edit               func(*scene)
+		migrations, reason string
 	}{
 		"below the threshold nothing moves": {loads: loads{"a": {20, 20}}},
-		"moves spread, and stop once cool":  {loads: crowded, moves: "a0>d a1>c"},
+		"moves spread, and stop once cool":  {loads: crowded, migrations: "a0>d a1>c"},
 		"H17 a giant stays":                 {loads: loads{"a": {90}}, reason: "one volume or subsystem"},
 		"H17 and so do crumbs beside it":    {loads: loads{"a": {90, 0.5}}, reason: "one volume or subsystem"},
-		"H17 its neighbour leaves instead":  {loads: loads{"a": {80, 10}, "b": {15}, "c": {15}, "d": {15}}, moves: "a1>d", reason: "one volume"},
+		"H17 its neighbour leaves instead":  {loads: loads{"a": {80, 10}, "b": {15}, "c": {15}, "d": {15}}, migrations: "a1>d", reason: "one volume"},
 		"no target is made worse than the source": {
 			loads: loads{"a": {35, 35}, "b": {40}, "c": {40}, "d": {40}}, reason: "no move",
 		},
 		"a slow target counts as slow": {
 			loads: loads{"a": {50, 10}, "b": {10}, "c": {42}, "d": {42}}, edit: func(s *scene) { s.Deviations["b"] = deviation(0.4) },
-			moves: "a1>d", reason: "one volume",
+			migrations: "a1>d", reason: "one volume",
 		},
 		"latency with little I/O": {
 			loads: loads{"a": {1, 1, 1}, "b": {35}}, edit: func(s *scene) { s.Deviations["a"] = 100; s.pin("a0") }, reason: "another cause",
 		},
 		"a tenth of a cool node's I/O is enough": {
-			loads: loads{"a": {2, 2}, "b": {35}}, edit: func(s *scene) { s.Deviations["a"] = 100 }, moves: "a0>d",
+			loads: loads{"a": {2, 2}, "b": {35}}, edit: func(s *scene) { s.Deviations["a"] = 100 }, migrations: "a0>d",
 		},
 		"a hot node is no yardstick": {
-			loads: loads{"a": {1, 1}, "b": {90}}, edit: func(s *scene) { s.Deviations["a"] = 100 }, moves: "a0>d", reason: "one volume",
+			loads: loads{"a": {1, 1}, "b": {90}}, edit: func(s *scene) { s.Deviations["a"] = 100 }, migrations: "a0>d", reason: "one volume",
 		},
 		"nor is a count of volumes": {
-			loads: loads{"a": {1, 1}, "b": {35}}, edit: func(s *scene) { s.Deviations["a"], s.limits.Counted = 100, true }, moves: "a0>d",
+			loads: loads{"a": {1, 1}, "b": {35}}, edit: func(s *scene) { s.Deviations["a"], s.limits.Counted = 100, true }, migrations: "a0>d",
 		},
 		"latency without I/O":      {edit: func(s *scene) { s.Deviations["a"] = 200 }, reason: "another cause"},
-		"a pinned volume stays":    {loads: pair, edit: func(s *scene) { s.pin("a0") }, moves: "a1>d"},
+		"a pinned volume stays":    {loads: pair, edit: func(s *scene) { s.pin("a0") }, migrations: "a1>d"},
 		"a cooling volume stays":   {loads: pair, edit: func(s *scene) { s.pin("a0"); s.Cooling["a1"] = true }, reason: "pinned: a0; cooling down: a1"},
 		"so does one without a PV": {loads: pair, edit: func(s *scene) { delete(s.Bindings, "a0"); s.Volumes[1].Ready = false }, reason: "without a PV: a0; being created"},
-		"a subsystem moves whole":  {loads: crowded, edit: share, moves: "a0>d"},
-		"one pin holds it all":     {loads: crowded, edit: func(s *scene) { share(s); s.pin("a1") }, moves: "a2>d a3>c"},
-		"its volumes all count":    {loads: crowded, edit: func(s *scene) { share(s); s.limits.Volumes = 1 }, moves: "a2>d", reason: "has reached"},
+		"a subsystem moves whole":  {loads: crowded, edit: share, migrations: "a0>d"},
+		"one pin holds it all":     {loads: crowded, edit: func(s *scene) { share(s); s.pin("a1") }, migrations: "a2>d a3>c"},
+		"its volumes all count":    {loads: crowded, edit: func(s *scene) { share(s); s.limits.Volumes = 1 }, migrations: "a2>d", reason: "has reached"},
 		"full, sick and unmeasured nodes take nothing": {loads: crowded, reason: "no healthy node", edit: func(s *scene) {
 			s.With("b", func(n *storage.Node) { n.MaxSubsystems = 0 }).With("c", func(n *storage.Node) { n.Healthy = false })
 			delete(s.Deviations, "d")
 		}},
 		"the gap is kept":             {loads: crowded, edit: func(s *scene) { s.limits.Gap = 500 }, reason: "minHotColdDifferencePct"},
-		"a stuck node blocks none":    {loads: loads{"a": {90}, "b": {30, 30}}, moves: "b0>d", reason: "one volume"},
+		"a stuck node blocks none":    {loads: loads{"a": {90}, "b": {30, 30}}, migrations: "b0>d", reason: "one volume"},
 		"unless it alone is a source": {loads: loads{"a": {90}, "b": {30, 30}}, edit: func(s *scene) { s.limits.Sources = 1 }, reason: "one volume"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -100,13 +100,13 @@ func TestDecide(t *testing.T) {
 			if tc.edit != nil {
 				tc.edit(s)
 			}
-			plan := rebalance.Decide(rebalance.Survey(s.State, s.Facts), s.limits)
-			var moves []string
-			for _, move := range plan.Moves {
-				moves = append(moves, move.VolumeID+">"+move.Target)
+			plan := rebalance.Decide(rebalance.BuildNodes(s.State, s.Inputs), s.limits)
+			var migrations []string
+			for _, migration := range plan.Migrations {
+				migrations = append(migrations, migration.VolumeID+">"+migration.Target)
 			}
 			reasons := strings.Join(plan.Deferred, "\n")
-			assert.Equal(t, tc.moves, strings.Join(moves, " "))
+			assert.Equal(t, tc.migrations, strings.Join(migrations, " "))
 			assert.Contains(t, reasons, tc.reason)
 			assert.Equal(t, tc.reason == "", reasons == "", reasons)
 			assert.Equal(t, strings.Contains(tc.reason, "pinned"), plan.PinsBlock)
@@ -115,7 +115,7 @@ func TestDecide(t *testing.T) {
 }
 
 func TestH17UnsettledClusters(t *testing.T) {
-	require.Empty(t, rebalance.Unsettled(newScene(nil).Is("d", storage.NodeRemoved).State))
+	require.Empty(t, rebalance.PauseReasons(newScene(nil).Is("d", storage.NodeRemoved).State))
 	for reason, edit := range map[string]func(*storage.State){
 		"degraded":        func(s *storage.State) { s.Cluster.Status = storage.ClusterDegraded },
 		"moving data":     func(s *storage.State) { s.Cluster.Rebalancing = true },
@@ -124,11 +124,11 @@ func TestH17UnsettledClusters(t *testing.T) {
 		"healthy: b":      func(s *storage.State) { s.Nodes[1].Healthy = false },
 		"migrating v":     func(s *storage.State) { s.Volumes[0].Migrating = true },
 	} {
-		assert.Contains(t, strings.Join(rebalance.Unsettled(newScene(nil).Holds("a", "v").Edit(edit).State), ""), reason)
+		assert.Contains(t, strings.Join(rebalance.PauseReasons(newScene(nil).Holds("a", "v").Edit(edit).State), ""), reason)
 	}
 }
 
-func TestEveryMoveIsAllowedAndHelpsAsPredicted(t *testing.T) {
+func TestEveryMigrationIsAllowedAndHelpsAsPredicted(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		loads := map[string][]float64{}
 		for _, node := range []string{"a", "b", "c", "d"} {
@@ -150,24 +150,24 @@ func TestEveryMoveIsAllowedAndHelpsAsPredicted(t *testing.T) {
 		for i := range s.Nodes {
 			s.Nodes[i].MaxSubsystems = slots
 		}
-		plan := rebalance.Decide(rebalance.Survey(s.State, s.Facts), s.limits)
-		require.LessOrEqual(t, len(plan.Moves), s.limits.Volumes)
-		for _, move := range plan.Moves {
-			require.False(t, s.Cooling[move.VolumeID], "it is cooling down, or moves twice")
-			s.Cooling[move.VolumeID] = true
-			before := load[move.Source]
-			load[move.Source] -= move.Score / 100
-			load[move.Target] += move.Score / 100
-			count[move.Target]++
-			require.LessOrEqual(t, count[move.Target], slots)
-			require.Less(t, max(load[move.Source], load[move.Target]), before)
-			require.InDelta(t, deviation(load[move.Source]), move.SourceAfter, 1e-6)
-			require.InDelta(t, deviation(load[move.Target]), move.TargetAfter, 1e-6)
+		plan := rebalance.Decide(rebalance.BuildNodes(s.State, s.Inputs), s.limits)
+		require.LessOrEqual(t, len(plan.Migrations), s.limits.Volumes)
+		for _, migration := range plan.Migrations {
+			require.False(t, s.Cooling[migration.VolumeID], "it is cooling down, or moves twice")
+			s.Cooling[migration.VolumeID] = true
+			before := load[migration.Source]
+			load[migration.Source] -= migration.Score / 100
+			load[migration.Target] += migration.Score / 100
+			count[migration.Target]++
+			require.LessOrEqual(t, count[migration.Target], slots)
+			require.Less(t, max(load[migration.Source], load[migration.Target]), before)
+			require.InDelta(t, deviation(load[migration.Source]), migration.SourceAfter, 1e-6)
+			require.InDelta(t, deviation(load[migration.Target]), migration.TargetAfter, 1e-6)
 		}
 	})
 }
 
-// BenchmarkPlan times a whole plan, from a reading of 100 nodes and 10,000 volumes.
+// BenchmarkPlan times a whole plan, from a cluster state of 100 nodes and 10,000 volumes.
 func BenchmarkPlan(b *testing.B) {
 	names := make([]string, 100)
 	for i := range names {
@@ -184,6 +184,6 @@ func BenchmarkPlan(b *testing.B) {
 	}
 	s.limits.Sources = len(names)
 	for b.Loop() {
-		require.Len(b, rebalance.Decide(rebalance.Survey(s.State, s.Facts), s.limits).Moves, defaults.Volumes)
+		require.Len(b, rebalance.Decide(rebalance.BuildNodes(s.State, s.Inputs), s.limits).Migrations, defaults.Volumes)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Thinned stands in place of a tier for a backup that is not kept.
+// Thinned is what Keep returns in place of a tier for a backup that is not kept.
 const Thinned = -1
 
 // Keep returns the tier that keeps each good backup, given their times, newest first. The newest
@@ -17,7 +17,7 @@ func (r Rules) Keep(times []time.Time, now time.Time) []int {
 		return nil
 	}
 	young := 1
-	for young < len(times) && (r.MaxAge == 0 || now.Sub(times[young]) <= r.MaxAge) {
+	for young < len(times) && !r.expired(times[young], now) {
 		young++
 	}
 	tiers := r.Tiers
@@ -36,8 +36,9 @@ func (r Rules) Keep(times []time.Time, now time.Time) []int {
 	return append(kept, slices.Repeat([]int{Thinned}, len(times)-young)...)
 }
 
-// assign gives the finest tier the newest backups. Each other tier keeps the first backup of a
-// period, since that one is known as soon as it is made and never changes.
+// assign returns the tier that keeps each backup, and how many places in the tiers stay unused. The finest tier keeps
+// the newest backups. Each other tier keeps the first backup of a period, since that one is known as soon as it is
+// made and never changes.
 func assign(times []time.Time, tiers []Tier) (kept []int, unused int) {
 	kept = slices.Repeat([]int{Thinned}, len(times))
 	for t, tier := range tiers {
@@ -54,7 +55,8 @@ func assign(times []time.Time, tiers []Tier) (kept []int, unused int) {
 	return kept, unused
 }
 
-// capped lowers the counts to fit a limit, finest first, so that the reach back in time survives.
+// capped lowers the tiers' counts until their total fits the limit. It takes from the finest tier first, so that the
+// oldest restore points survive.
 func capped(tiers []Tier, limit int) []Tier {
 	tiers = slices.Clone(tiers)
 	for i := range tiers {
@@ -69,7 +71,7 @@ func capped(tiers []Tier, limit int) []Tier {
 	return tiers
 }
 
-// Overrides says how the caps keep less than the schedule asks for.
+// Overrides describes each cap that keeps fewer backups than the schedule asks for.
 func (r Rules) Overrides() []string {
 	var notes, left []string
 	if r.MaxVersions > 0 && total(r.Tiers) > r.MaxVersions {
@@ -88,3 +90,5 @@ func (r Rules) Overrides() []string {
 	}
 	return notes
 }
+
+func (r Rules) expired(made, now time.Time) bool { return r.MaxAge > 0 && now.Sub(made) > r.MaxAge }

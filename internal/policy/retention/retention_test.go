@@ -122,7 +122,7 @@ func TestKeepHonoursItsBoundsAndSettles(t *testing.T) {
 		require.LessOrEqual(t, len(left), total(rules.Tiers))
 		require.True(t, rules.MaxVersions == 0 || len(left) <= rules.MaxVersions)
 		require.True(t, rules.MaxAge == 0 || now.Sub(left[len(left)-1]) <= rules.MaxAge)
-		// The operator looks again after each deletion, and must not eat on.
+		// The operator reconciles after each deletion, and must not thin further.
 		require.NotContains(t, rules.Keep(left, now), Thinned)
 	})
 }
@@ -153,41 +153,41 @@ func TestQueued(t *testing.T) {
 	assert.Empty(t, Queued("last", runs, 3))
 }
 
-func TestAFoldReachesOnlyWhatWasDropped(t *testing.T) {
-	folds := 0
+func TestAMergeReachesOnlyWhatWasDropped(t *testing.T) {
+	merges := 0
 	property.Check(t, func(t *rapid.T) {
-		var links []storage.Backup
+		var backups []storage.Backup
 		var points []Point
 		var dropped Dropped
 		now := epoch
 		kinds := rapid.SliceOfN(rapid.SampledFrom([]string{"dropped", "dropped", "dropped", "dropped", "kept", "manual", "unknown", "revived"}), 1, 12).
 			Draw(t, "kinds")
 		for i, kind := range kinds {
-			link := storage.Backup{Number: int64(2*i + 1), Status: storage.BackupCompleted, CreatedAt: now}
-			links = append(links, link)
+			backup := storage.Backup{Number: int64(2*i + 1), Status: storage.BackupCompleted, CreatedAt: now}
+			backups = append(backups, backup)
 			if kind == "dropped" || kind == "revived" {
-				dropped = append(dropped, Span{link.Number, link.Number, now})
+				dropped = append(dropped, Span{backup.Number, backup.Number, now})
 			}
 			if kind != "dropped" && kind != "unknown" {
-				points = append(points, Point{link.Number, now, kind == "manual"})
+				points = append(points, Point{backup.Number, now, kind == "manual"})
 			}
 			now = now.Add(time.Duration(rapid.IntRange(1, 100).Draw(t, "hours")) * time.Hour)
 		}
-		compact, age := dropped.Compact(links), FoldAge(links, points, dropped, now)
-		for i, link := range links {
-			require.Equal(t, dropped.Has(link.Number), compact.Has(link.Number))
-			require.Equal(t, dropped.Has(link.Number) && i != 1, compact.Without(3).Has(link.Number))
+		compact, age := dropped.Compact(backups), MergeAge(backups, points, dropped, now)
+		for i, backup := range backups {
+			require.Equal(t, dropped.Has(backup.Number), compact.Has(backup.Number))
+			require.Equal(t, dropped.Has(backup.Number) && i != 1, compact.Without(3).Has(backup.Number))
 			if age > 0 && kinds[i] != "dropped" {
-				require.Less(t, now.Add(ScheduledMargin).Sub(link.CreatedAt), age, kinds[i])
+				require.Less(t, now.Add(ScheduledMargin).Sub(backup.CreatedAt), age, kinds[i])
 			}
 			if age > 0 && slices.Contains([]string{"manual", "unknown"}, kinds[i]) {
-				require.Less(t, now.Add(ManualMargin).Sub(link.CreatedAt), age, kinds[i])
+				require.Less(t, now.Add(ManualMargin).Sub(backup.CreatedAt), age, kinds[i])
 			}
 		}
 		if age > 0 {
-			folds++
-			require.Greater(t, now.Sub(links[0].CreatedAt), age, "a fold that folds nothing would never end")
+			merges++
+			require.Greater(t, now.Sub(backups[0].CreatedAt), age, "a merge that merges nothing would never end")
 		}
 	})
-	assert.Positive(t, folds)
+	assert.Positive(t, merges)
 }

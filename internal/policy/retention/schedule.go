@@ -1,5 +1,5 @@
 // Package retention decides when a volume is backed up, which backups stay, and which the backend
-// may fold away.
+// may merge away.
 package retention
 
 import (

@@ -46,15 +46,16 @@ func Connections(paths []storage.Path) []v1alpha1.Connection {
 	return all
 }
 
-// Checks sums up the Jobs that have not succeeded.
+// Checks collects the state of the Jobs that have not succeeded.
 type Checks struct {
-	// Waiting are the workers whose Job has not ended; Troubles say what holds one up.
-	Waiting, Troubles []string
+	// Waiting are the workers whose Job has not ended. Problems say what holds such a Job up.
+	Waiting, Problems []string
 	Failures          []string
 }
 
-// Run makes sure that the Job exists, and reports whether it succeeded. Anything else goes into the checks.
-func (checks *Checks) Run(ctx context.Context, c client.Client, spec manifest.PathJob) (bool, error) {
+// Ensure creates the Job if it is missing, and reports whether it has succeeded. Any other state is added to the
+// checks.
+func (checks *Checks) Ensure(ctx context.Context, c client.Client, spec manifest.PathJob) (bool, error) {
 	var job batchv1.Job
 	switch err := c.Get(ctx, client.ObjectKey{Namespace: spec.Owner.GetNamespace(), Name: spec.Name()}, &job); {
 	case apierrors.IsNotFound(err):
@@ -62,11 +63,11 @@ func (checks *Checks) Run(ctx context.Context, c client.Client, spec manifest.Pa
 	case err != nil:
 		return false, fmt.Errorf("reading Job %s: %w", spec.Name(), err)
 	}
-	return checks.Judge(ctx, c, &job, spec.Action)
+	return checks.Inspect(ctx, c, &job, spec.Action)
 }
 
-// Judge reports whether a Job succeeded. Anything else goes into the checks.
-func (checks *Checks) Judge(
+// Inspect reports whether a Job has succeeded. Any other state is added to the checks.
+func (checks *Checks) Inspect(
 	ctx context.Context, c client.Reader, job *batchv1.Job, action manifest.PathAction,
 ) (bool, error) {
 	worker := job.Spec.Template.Spec.NodeName
@@ -79,19 +80,19 @@ func (checks *Checks) Judge(
 	); err != nil {
 		return false, fmt.Errorf("listing the pods of Job %s: %w", job.Name, err)
 	}
-	// The pod tells a second sooner than the Job.
+	// The pod's status shows success about a second before the Job's.
 	if job.Status.Succeeded > 0 ||
 		slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded }) {
 		return true, nil
 	}
-	detail := podTrouble(pods.Items)
+	detail := podProblem(pods.Items)
 	if failure := failureOf(job); failure != nil {
 		checks.fail(action, worker, fmt.Sprintf("%s (Job %s)", cmp.Or(detail, failure.Message), job.Name))
 		return false, nil
 	}
 	checks.Waiting = append(checks.Waiting, worker)
 	if detail != "" {
-		checks.Troubles = append(checks.Troubles, fmt.Sprintf("Job %s on %s: %s", job.Name, worker, detail))
+		checks.Problems = append(checks.Problems, fmt.Sprintf("Job %s on %s: %s", job.Name, worker, detail))
 	}
 	return false, nil
 }
@@ -133,8 +134,8 @@ func (checks *Checks) fail(action manifest.PathAction, worker, cause string) {
 	checks.Failures = append(checks.Failures, fmt.Sprintf("could not %s the new paths on %s: %s", action, worker, cause))
 }
 
-// podTrouble returns what a Job's pods say went wrong, or "".
-func podTrouble(pods []corev1.Pod) string {
+// podProblem returns what a Job's pods say went wrong, or "".
+func podProblem(pods []corev1.Pod) string {
 	for _, pod := range pods {
 		for _, container := range pod.Status.ContainerStatuses {
 			if ended := container.State.Terminated; ended != nil && ended.Message != "" {
@@ -170,8 +171,8 @@ func Delete(ctx context.Context, c client.Client, owner metav1.Object, match fun
 	return err
 }
 
-// DeleteOne deletes a Job with its pods. It spares a successor of the same name, and returns that
-// conflict, so that the caller looks again.
+// DeleteOne deletes a Job with its pods. If a newer Job has the same name, it returns a conflict, so that the caller
+// reconciles again.
 func DeleteOne(ctx context.Context, c client.Client, job *batchv1.Job) error {
 	withPods := client.PropagationPolicy(metav1.DeletePropagationBackground)
 	err := c.Delete(ctx, job, withPods, client.Preconditions{UID: &job.UID})

@@ -17,10 +17,11 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// maxDamaged keeps a BackupChain small. Later backups inherit the flaws of the oldest ones.
+// maxDamaged limits the damaged backups that a BackupChain lists. The oldest are enough, since later backups inherit
+// their flaws.
 const maxDamaged = 100
 
-// checkVolume refuses a backup that could not be restored whole, before anything is made for it.
+// checkVolume fails a backup that could not be restored whole, before anything is created for it.
 func (p *pass) checkVolume(ctx context.Context, snapshots []storage.Snapshot) (*operation.Wait, error) {
 	volume, err := p.Backend.Volume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
 	if err != nil {
@@ -36,18 +37,19 @@ func (p *pass) checkVolume(ctx context.Context, snapshots []storage.Snapshot) (*
 	}
 	refusal := p.checkBase(listing, snapshots)
 	if refusal != nil {
-		// The remedy may have been applied a moment ago.
+		// Check again on a fresh listing, since the user may have applied the remedy a moment ago.
 		if listing, err = p.Catalog.Since(ctx, p.cluster, began); err != nil {
 			return nil, err
 		}
 		refusal = p.checkBase(listing, snapshots)
 	}
-	if listing.FoldsAnyOf(p.status.LvolID, snapshots) {
-		return operation.Waiting("waiting until the backend has folded the backup of one of the volume's snapshots"), nil
+	if listing.IsMergingAnyOf(p.status.LvolID, snapshots) {
+		return operation.Waiting("waiting until the backend has merged the backup of one of the volume's snapshots"), nil
 	}
 	return nil, refusal
 }
 
+// checkBase fails if the cluster cannot restore, or if the backup that this one would build on is unusable.
 func (p *pass) checkBase(listing *backupchain.Listing, snapshots []storage.Snapshot) error {
 	if why := backupchain.NoRestores(p.cluster, listing.State); why != "" {
 		return operation.Fail("the backup could not be restored: %s", why)
@@ -64,9 +66,9 @@ func (p *pass) checkBase(listing *backupchain.Listing, snapshots []storage.Snaps
 	return nil
 }
 
-// rememberFlaws notes each volume's damaged backups in its chain. The evidence can vanish: with a
+// recordFlaws stores each volume's damaged backups in its BackupChain, because the evidence can vanish: with a deleted
 // clone, or with the records of another volume that had the same numbers.
-func rememberFlaws(
+func recordFlaws(
 	ctx context.Context, env deps.Env, cluster *v1alpha1.StorageCluster, audit *lineage.Audit,
 ) error {
 	for _, volume := range audit.Volumes() {
@@ -83,7 +85,7 @@ func rememberFlaws(
 			continue
 		}
 		err := backupchain.Record(ctx, env, cluster, volume, func(chain *v1alpha1.BackupChainStatus) {
-			// The listing may have been judged before the cache showed the last entries.
+			// Keep the stored flaws that the audit lacks: it may have been made before the cache showed them.
 			for _, known := range chain.Damaged {
 				if _, listed := audit.Backup(known.BackupID); listed && !slices.ContainsFunc(damaged, sameBackup(known)) {
 					damaged = append(damaged, known)

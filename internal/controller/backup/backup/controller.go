@@ -27,7 +27,8 @@ import (
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storagebackups/status,verbs=update;patch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
 
-// workers leaves some free to follow running backups while others queue to send their request.
+// workers is the number of concurrent reconciles. It leaves some free to follow running backups while others queue to
+// send their request.
 const workers = 12
 
 // Backend takes snapshots and backs them up.
@@ -98,7 +99,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	p := &pass{Reconciler: r, backup: backup, saved: backup.DeepCopy(), status: &backup.Status}
 	step := p.advance
 	if backup.DeletionTimestamp != nil {
-		step = p.release
+		step = p.finalize
 	}
 	wait, err := operation.WaitIfUnreadable(step(ctx))
 	if err != nil || wait == nil {
@@ -143,7 +144,7 @@ func (p *pass) advance(ctx context.Context) (*operation.Wait, error) {
 	}
 	wait, err := operation.WaitIfUnreadable(p.work(ctx))
 	// A backup that cannot be read may well be complete.
-	if wait != nil && p.late() && (wait.Unreadable == nil || p.status.BackupID == "") {
+	if wait != nil && p.pastDeadline() && (wait.Unreadable == nil || p.status.BackupID == "") {
 		err = operation.Fail("not done within %s (spec.activeDeadlineSeconds); last seen: %s", p.deadline(), wait)
 	}
 	if failure, ok := errors.AsType[*operation.FailureError](err); ok {
@@ -153,11 +154,11 @@ func (p *pass) advance(ctx context.Context) (*operation.Wait, error) {
 }
 
 func (p *pass) work(ctx context.Context) (*operation.Wait, error) {
-	steps := []func(context.Context) (*operation.Wait, error){p.bind, p.start, p.snapshot, p.checkOrder, p.request}
+	steps := []func(context.Context) (*operation.Wait, error){p.resolveVolume, p.start, p.takeSnapshot, p.checkOrder, p.requestBackup}
 	if p.status.BackupID != "" {
 		steps = nil
 	} else if backupchain.Imported(p.backup) || p.backup.Spec.SourceClusterUUID != "" {
-		steps = append(steps[:0], p.identify)
+		steps = append(steps[:0], p.identifyImport)
 	}
 	for _, step := range steps {
 		if wait, err := step(ctx); wait != nil || err != nil {
@@ -192,6 +193,6 @@ func (p *pass) deadline() time.Duration {
 	return backupchain.TransferTimeout
 }
 
-func (p *pass) late() bool {
+func (p *pass) pastDeadline() bool {
 	return p.status.StartedAt != nil && time.Since(p.status.StartedAt.Time) > p.deadline()
 }

@@ -21,8 +21,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// release lets a deleted object go, once the chain knows what it leaves behind.
-func (p *pass) release(ctx context.Context) (wait *operation.Wait, err error) {
+// finalize removes the finalizer of a deleted StorageBackup, once its BackupChain has recorded what it leaves behind.
+func (p *pass) finalize(ctx context.Context) (wait *operation.Wait, err error) {
 	if !controllerutil.ContainsFinalizer(p.backup, v1alpha1.FinalizerBackup) {
 		return nil, nil
 	}
@@ -30,14 +30,16 @@ func (p *pass) release(ctx context.Context) (wait *operation.Wait, err error) {
 		return nil, err
 	}
 	if p.cluster != nil && backupchain.VolumeOf(p.backup) != "" {
-		if wait, err := p.leave(ctx); wait != nil || err != nil {
+		if wait, err := p.cleanUp(ctx); wait != nil || err != nil {
 			return wait, err
 		}
 	}
 	return nil, status.SetFinalizer(ctx, p.Client, p.saved, v1alpha1.FinalizerBackup, false)
 }
 
-func (p *pass) leave(ctx context.Context) (*operation.Wait, error) {
+// cleanUp applies the deletion policy, and records in the BackupChain the snapshot and the backup that lose their
+// object.
+func (p *pass) cleanUp(ctx context.Context) (*operation.Wait, error) {
 	open := p.status.Phase.Open()
 	if open || p.status.UnansweredAt != nil {
 		if err := p.findOwnWork(ctx); err != nil {
@@ -48,19 +50,21 @@ func (p *pass) leave(ctx context.Context) (*operation.Wait, error) {
 		return wait, err
 	}
 	if p.backup.Spec.DeletionPolicy == v1alpha1.DeletionDelete && p.status.BackupID != "" {
-		if wait, err := p.destroy(ctx); wait != nil || err != nil {
+		if wait, err := p.deleteBackups(ctx); wait != nil || err != nil {
 			return wait, err
 		}
 	}
-	// What goes with its whole namespace was not singled out, and is found again for a recovery.
+	// A backup that is deleted with its whole namespace is not dropped. Nobody chose to delete it, so discovery
+	// imports it again for a recovery.
 	var namespace corev1.Namespace
 	if err := p.Live.Get(ctx, client.ObjectKey{Name: p.backup.Namespace}, &namespace); err != nil {
 		return nil, fmt.Errorf("reading the namespace: %w", err)
 	}
-	drop := namespace.DeletionTimestamp == nil && p.status.Phase != v1alpha1.BackupMissing && p.status.S3ID > 0 && p.status.CreatedAt != nil
-	return nil, p.record(ctx, func(chain *v1alpha1.BackupChainStatus) {
+	inS3 := p.status.Phase != v1alpha1.BackupMissing && p.status.S3ID > 0 && p.status.CreatedAt != nil
+	drop := inS3 && namespace.DeletionTimestamp == nil
+	return nil, p.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
 		if open {
-			p.handOver(chain)
+			p.handSnapshotToChain(chain)
 		}
 		if drop && !backupchain.Dropped(chain).Has(p.status.S3ID) {
 			chain.Dropped = append(chain.Dropped, v1alpha1.BackupSpan{From: p.status.S3ID, To: p.status.S3ID, Oldest: *p.status.CreatedAt})
@@ -74,14 +78,15 @@ func (p *pass) leave(ctx context.Context) (*operation.Wait, error) {
 	})
 }
 
-// findOwnWork learns what an unfinished backup has made so far. No call stops it.
+// findOwnWork finds the snapshot and the backup that an unfinished StorageBackup has made so far. The backend has no
+// call that stops a backup.
 func (p *pass) findOwnWork(ctx context.Context) error {
 	if err := p.findOwnSnapshot(ctx); err != nil || p.status.SnapshotID == "" || p.status.S3ID > 0 {
 		return err
 	}
-	link, err := p.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotID == p.status.SnapshotID })
-	if link.ID != "" {
-		mirror(p.status, link)
+	record, err := p.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotID == p.status.SnapshotID })
+	if record.ID != "" {
+		copyRecord(p.status, record)
 	}
 	if errors.Is(err, errVolumeGone) {
 		return nil
@@ -89,13 +94,14 @@ func (p *pass) findOwnWork(ctx context.Context) error {
 	return err
 }
 
-// destroy deletes all of the volume's backups, unless anybody may still want one.
-func (p *pass) destroy(ctx context.Context) (*operation.Wait, error) {
+// deleteBackups deletes all of the volume's backups from S3, unless somebody may still want one. The backend cannot
+// delete a single backup.
+func (p *pass) deleteBackups(ctx context.Context) (*operation.Wait, error) {
 	listing, err := p.Catalog.Since(ctx, p.cluster, time.Now())
 	if err != nil {
 		return nil, err
 	}
-	if err := rememberFlaws(ctx, p.Env, p.cluster, listing.Audit); err != nil {
+	if err := recordFlaws(ctx, p.Env, p.cluster, listing.Audit); err != nil {
 		return nil, err
 	}
 	// Hold off new backups in this cluster, so that none starts between the checks and the deletion.
@@ -104,24 +110,24 @@ func (p *pass) destroy(ctx context.Context) (*operation.Wait, error) {
 		return nil, err
 	}
 	defer admission.Unlock()
-	objects, links, err := p.readChain(ctx)
+	objects, records, err := p.listVolumeBackups(ctx)
 	if errors.Is(err, errVolumeGone) {
-		p.retain("the backend cannot delete the backups of a deleted volume")
+		p.reportRetained("the backend cannot delete the backups of a deleted volume")
 		return nil, nil
-	} else if err != nil || len(links) == 0 {
+	} else if err != nil || len(records) == 0 {
 		return nil, err
 	}
-	if wait, err := p.awaitQuiet(ctx, objects, links); wait != nil || err != nil {
+	if wait, err := p.awaitDeletable(ctx, objects, records); wait != nil || err != nil {
 		return wait, err
 	}
-	if wanted, err := p.wanted(ctx, objects, links); wanted != "" || err != nil {
+	if wanted, err := p.whoStillWants(ctx, objects, records); wanted != "" || err != nil {
 		if err == nil {
-			p.retain("the backend deletes only all of a volume's backups at once, and " + wanted)
+			p.reportRetained("the backend deletes only all of a volume's backups at once, and " + wanted)
 		}
 		return nil, err
 	}
-	// A snapshot that stayed would be backed up again with the next one.
-	err = p.record(ctx, func(chain *v1alpha1.BackupChainStatus) {
+	// Have the chain delete all its snapshots. One that stayed would be backed up again with the next backup.
+	err = p.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
 		for i := range chain.Snapshots {
 			chain.Snapshots[i].S3ID = 0
 		}
@@ -135,30 +141,30 @@ func (p *pass) destroy(ctx context.Context) (*operation.Wait, error) {
 		return nil, operation.Unreadable(err)
 	}
 	p.Events.Emit(status.Event{Reason: v1alpha1.EventBackupsDeleted, Message: "deleted all backups of volume " + p.status.LvolID}, p.backup)
-	if deleter, _ := listing.State.Node(deleterOf(links)); deleter.Status == storage.NodeRemoved {
-		p.retain(leftBehind(links))
+	if deleter, _ := listing.State.Node(deletingNode(records)); deleter.Status == storage.NodeRemoved {
+		p.reportRetained(leftInS3Message(records))
 	}
-	return nil, p.record(ctx, func(chain *v1alpha1.BackupChainStatus) {
+	return nil, p.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
 		chain.Damaged, chain.Dropped, chain.Spared = nil, nil, nil
 	})
 }
 
-// deleterOf returns the node that the backend tells to delete a volume's backups from S3: the one
-// that made the oldest. links are newest first.
-func deleterOf(links []storage.Backup) string {
-	for _, link := range slices.Backward(links) {
-		if link.Status == storage.BackupCompleted {
-			return link.NodeID
+// deletingNode returns the node that the backend tells to delete a volume's backups from S3: the one that made the
+// oldest. The records are newest first.
+func deletingNode(records []storage.Backup) string {
+	for _, record := range slices.Backward(records) {
+		if record.Status == storage.BackupCompleted {
+			return record.NodeID
 		}
 	}
 	return ""
 }
 
-func leftBehind(links []storage.Backup) string {
+func leftInS3Message(records []storage.Backup) string {
 	var prefixes []string
-	for _, link := range slices.Backward(links) {
-		if link.Live() {
-			prefixes = append(prefixes, fmt.Sprintf("%d/", link.Number))
+	for _, record := range slices.Backward(records) {
+		if record.Live() {
+			prefixes = append(prefixes, fmt.Sprintf("%d/", record.Number))
 		}
 	}
 	return "the backend deleted only its records, since the node that made the backups was removed; " +
@@ -167,12 +173,13 @@ func leftBehind(links []storage.Backup) string {
 
 const retainHint = "to let the object go and keep the data, set spec.deletionPolicy to Retain"
 
-func (p *pass) retain(why string) {
+func (p *pass) reportRetained(why string) {
 	p.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventBackupsRetained, Message: "the data stays in S3: " + why}, p.backup)
 }
 
-// readChain returns the volume's other objects, past the cache, and its backups.
-func (p *pass) readChain(ctx context.Context) ([]v1alpha1.StorageBackup, []storage.Backup, error) {
+// listVolumeBackups returns the volume's other StorageBackups that are unfinished or Done, read from the API server,
+// and its backup records.
+func (p *pass) listVolumeBackups(ctx context.Context) ([]v1alpha1.StorageBackup, []storage.Backup, error) {
 	if p.status.PoolUUID == "" {
 		return nil, nil, errVolumeGone
 	}
@@ -182,13 +189,15 @@ func (p *pass) readChain(ctx context.Context) ([]v1alpha1.StorageBackup, []stora
 		return nil, nil, fmt.Errorf("listing the backups: %w", err)
 	}
 	list.Items = append(list.Items, starting...)
-	links, err := p.Backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	records, err := p.Backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
 	return slices.DeleteFunc(list.Items, func(b v1alpha1.StorageBackup) bool {
-		return b.UID == p.backup.UID || b.Status.LvolID != p.status.LvolID || (!b.Status.Phase.Open() && b.Status.Phase != v1alpha1.BackupDone)
-	}), links, volumeError(err)
+		usable := b.Status.Phase.Open() || b.Status.Phase == v1alpha1.BackupDone
+		return b.UID == p.backup.UID || b.Status.LvolID != p.status.LvolID || !usable
+	}), records, volumeError(err)
 }
 
-func (p *pass) awaitQuiet(ctx context.Context, others []v1alpha1.StorageBackup, links []storage.Backup) (*operation.Wait, error) {
+// awaitDeletable waits until nothing reads or writes the volume's backups, and the node that deletes them is online.
+func (p *pass) awaitDeletable(ctx context.Context, others []v1alpha1.StorageBackup, records []storage.Backup) (*operation.Wait, error) {
 	if slices.ContainsFunc(others, func(b v1alpha1.StorageBackup) bool { return b.DeletionTimestamp == nil }) {
 		return nil, nil // Nothing will be deleted.
 	}
@@ -200,14 +209,14 @@ func (p *pass) awaitQuiet(ctx context.Context, others []v1alpha1.StorageBackup, 
 	if err != nil {
 		return nil, operation.Unreadable(err)
 	}
-	node, listed := state.Node(deleterOf(links))
+	node, listed := state.Node(deletingNode(records))
 	var blocker string
 	switch {
 	case len(restores) > 0:
 		blocker = "BackupRestore " + client.ObjectKeyFromObject(&restores[0]).String() + " reads them"
 	case slices.ContainsFunc(others, func(b v1alpha1.StorageBackup) bool { return b.Spec.DeletionPolicy != v1alpha1.DeletionDelete }):
 		blocker = "the volume's other StorageBackups go first"
-	case slices.ContainsFunc(links, func(b storage.Backup) bool { return b.Live() && b.Status != storage.BackupCompleted }):
+	case slices.ContainsFunc(records, func(b storage.Backup) bool { return b.Live() && b.Status != storage.BackupCompleted }):
 		blocker = "the backend is still working on one"
 	case listed && node.Status != storage.NodeOnline && node.Status != storage.NodeRemoved:
 		blocker = "the node that made them is not online, so the backend would leave the data in S3"
@@ -217,8 +226,8 @@ func (p *pass) awaitQuiet(ctx context.Context, others []v1alpha1.StorageBackup, 
 	return operation.Blocked("waiting to delete the volume's backups", blocker, retainHint), nil
 }
 
-// wanted says who may still want one of the volume's backups, or returns "".
-func (p *pass) wanted(ctx context.Context, others []v1alpha1.StorageBackup, links []storage.Backup) (string, error) {
+// whoStillWants says who may still want one of the volume's backups, or returns "".
+func (p *pass) whoStillWants(ctx context.Context, others []v1alpha1.StorageBackup, records []storage.Backup) (string, error) {
 	leaving := []string{p.status.BackupID}
 	for i := range others {
 		if others[i].DeletionTimestamp == nil {
@@ -231,9 +240,9 @@ func (p *pass) wanted(ctx context.Context, others []v1alpha1.StorageBackup, link
 		return "", fmt.Errorf("reading the BackupChain: %w", err)
 	}
 	dropped := backupchain.Dropped(&chain.Status)
-	for _, link := range links {
-		if link.Live() && !dropped.Has(link.Number) && !slices.Contains(leaving, link.ID) {
-			return "nobody has deleted backup " + link.ID, nil
+	for _, record := range records {
+		if record.Live() && !dropped.Has(record.Number) && !slices.Contains(leaving, record.ID) {
+			return "nobody has deleted backup " + record.ID, nil
 		}
 	}
 	return "", nil

@@ -27,9 +27,10 @@ import (
 )
 
 const (
-	// The backend lists all backups in one reply, so each linksPerPause of them add an idle poll's wait.
-	linksPerPause = 500
-	longestPause  = time.Hour
+	// The backend lists all backups in one reply, so the interval between discoveries grows by one idle poll for this
+	// many records.
+	recordsPerIdlePoll   = 500
+	maxDiscoveryInterval = time.Hour
 )
 
 // Discoverer compares a cluster's backups with their objects.
@@ -47,31 +48,32 @@ func (d *Discoverer) SetupWithManager(manager ctrl.Manager) error {
 		Complete(d)
 }
 
-// Reconcile gives unknown backups an object, and tells the objects whose backup is gone or damaged.
+// Reconcile creates objects for unknown backups, and updates the objects whose backup is gone or damaged.
 func (d *Discoverer) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	cluster := &v1alpha1.StorageCluster{}
 	if err := d.Client.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" || cluster.DeletionTimestamp != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	var links []storage.Backup
+	var records []storage.Backup
 	listing, err := d.Catalog.Recent(ctx, cluster)
 	if err == nil {
-		links = listing.Links
+		records = listing.Records
 		err = errors.Join(
-			rememberFlaws(ctx, d.Env, cluster, listing.Audit),
+			recordFlaws(ctx, d.Env, cluster, listing.Audit),
 			d.markLost(ctx, cluster, listing),
-			d.importUnknown(ctx, cluster, links),
+			d.importUnknown(ctx, cluster, records),
 		)
 	}
-	if len(links) > 0 {
-		err = errors.Join(err, backupchain.EndUnwatchedFolds(ctx, d.Live, d.Backend, cluster))
+	if len(records) > 0 {
+		err = errors.Join(err, backupchain.EndUnwatchedMerges(ctx, d.Live, d.Backend, cluster))
 	}
 	if err != nil {
 		log.FromContext(ctx).Info("cannot compare the backend's backups with their objects", "cause", err.Error())
 	}
-	return reconcile.Result{RequeueAfter: min(d.Timing.IdlePoll*time.Duration(2+len(links)/linksPerPause), longestPause)}, nil
+	return reconcile.Result{RequeueAfter: min(d.Timing.IdlePoll*time.Duration(2+len(records)/recordsPerIdlePoll), maxDiscoveryInterval)}, nil
 }
 
+// markLost updates the StorageBackups whose backup is damaged, or has changed its status in the backend.
 func (d *Discoverer) markLost(ctx context.Context, cluster *v1alpha1.StorageCluster, listing *backupchain.Listing) error {
 	var objects v1alpha1.StorageBackupList
 	if err := d.Client.List(ctx, &objects, client.UnsafeDisableDeepCopy); err != nil {
@@ -81,47 +83,48 @@ func (d *Discoverer) markLost(ctx context.Context, cluster *v1alpha1.StorageClus
 	for i := range objects.Items {
 		backup := &objects.Items[i]
 		s := backup.Status
-		held := slices.Contains(
+		completed := slices.Contains(
 			[]v1alpha1.BackupPhase{v1alpha1.BackupDone, v1alpha1.BackupMerging, v1alpha1.BackupDeleting, v1alpha1.BackupMissing},
 			s.Phase,
 		)
-		if !held || s.ClusterUUID != cluster.Status.UUID || backup.DeletionTimestamp != nil {
+		if !completed || s.ClusterUUID != cluster.Status.UUID || backup.DeletionTimestamp != nil {
 			continue
 		}
-		link, _ := listing.Backup(s.BackupID)
-		if why := listing.Damage(s.BackupID); why != "" && link.Status == storage.BackupCompleted {
-			errs = append(errs, d.update(ctx, backup, link, v1alpha1.BackupFailed, why))
-		} else if string(link.Status) != s.APIStatus {
+		record, _ := listing.Backup(s.BackupID)
+		if why := listing.Damage(s.BackupID); why != "" && record.Status == storage.BackupCompleted {
+			errs = append(errs, d.update(ctx, backup, record, v1alpha1.BackupFailed, why))
+		} else if string(record.Status) != s.APIStatus {
 			errs = append(errs, d.refresh(ctx, backup))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-// refresh asks for the one backup, since the list may be older than the object, or wrongly empty.
+// refresh updates a StorageBackup from its own record. It asks for that record alone, since the listing may be older
+// than the object, or wrongly empty.
 func (d *Discoverer) refresh(ctx context.Context, backup *v1alpha1.StorageBackup) error {
-	link, err := d.Backend.Backup(ctx, backup.Status.ClusterUUID, backup.Status.BackupID)
-	phase, message := lost(link.Status)
+	record, err := d.Backend.Backup(ctx, backup.Status.ClusterUUID, backup.Status.BackupID)
+	phase, message := lostPhase(record.Status)
 	switch {
 	case simplyblock.IsNotFound(err):
 		phase, message = v1alpha1.BackupMissing, "it was deleted in the backend"
 	case err != nil:
 		return err
-	case link.Status == storage.BackupCompleted:
+	case record.Status == storage.BackupCompleted:
 		phase = v1alpha1.BackupDone
 	case phase == "":
-		phase, message = v1alpha1.BackupFailed, "the backend now reports it as "+string(link.Status)
+		phase, message = v1alpha1.BackupFailed, "the backend now reports it as "+string(record.Status)
 	}
-	return d.update(ctx, backup, link, phase, message)
+	return d.update(ctx, backup, record, phase, message)
 }
 
 // update saves a new phase. It leaves the given object, which is the cache's own, as it is.
 func (d *Discoverer) update(
-	ctx context.Context, before *v1alpha1.StorageBackup, link storage.Backup, phase v1alpha1.BackupPhase, message string,
+	ctx context.Context, before *v1alpha1.StorageBackup, record storage.Backup, phase v1alpha1.BackupPhase, message string,
 ) error {
 	backup := before.DeepCopy()
-	backup.Status.APIStatus = string(link.Status)
-	conclude(backup, phase, message)
+	backup.Status.APIStatus = string(record.Status)
+	setOutcome(backup, phase, message)
 	if err := status.SaveStatus(ctx, d.Client, backup, before); err != nil {
 		return client.IgnoreNotFound(err)
 	}
@@ -131,23 +134,24 @@ func (d *Discoverer) update(
 	return nil
 }
 
-func (d *Discoverer) importUnknown(ctx context.Context, cluster *v1alpha1.StorageCluster, links []storage.Backup) error {
-	links, err := unknown(ctx, d.Client, cluster, links)
-	if err == nil && len(links) > 0 {
-		links, err = unknown(ctx, d.Live, cluster, links)
+// importUnknown creates a StorageBackup for each completed backup that has none.
+func (d *Discoverer) importUnknown(ctx context.Context, cluster *v1alpha1.StorageCluster, records []storage.Backup) error {
+	records, err := withoutObject(ctx, d.Client, cluster, records)
+	if err == nil && len(records) > 0 {
+		records, err = withoutObject(ctx, d.Live, cluster, records)
 	}
 	if err != nil {
 		return err
 	}
-	for _, link := range slices.Backward(links) {
+	for _, record := range slices.Backward(records) {
 		backup := &v1alpha1.StorageBackup{
 			ObjectMeta: metav1.ObjectMeta{
-				Namespace: cluster.Namespace, Name: link.ID,
+				Namespace: cluster.Namespace, Name: record.ID,
 				Labels: map[string]string{v1alpha1.LabelImported: "true"}, Finalizers: []string{v1alpha1.FinalizerBackup},
 			},
 			Spec: v1alpha1.StorageBackupSpec{ClusterName: cluster.Name},
 		}
-		pvcs, err := volumes.PVCsOf(ctx, d.Client, []storage.Volume{{ID: link.VolumeID}})
+		pvcs, err := volumes.PVCsOf(ctx, d.Client, []storage.Volume{{ID: record.VolumeID}})
 		if err != nil {
 			return err
 		}
@@ -155,19 +159,19 @@ func (d *Discoverer) importUnknown(ctx context.Context, cluster *v1alpha1.Storag
 			backup.Spec.PVCRef = &v1alpha1.PVCReference{Namespace: pvcs[0].Namespace, Name: pvcs[0].Name}
 		}
 		if err := d.Client.Create(ctx, backup); client.IgnoreAlreadyExists(err) != nil {
-			return fmt.Errorf("importing backup %s: %w", link.ID, err)
+			return fmt.Errorf("importing backup %s: %w", record.ID, err)
 		}
 	}
 	return nil
 }
 
-// unknown returns the completed backups that have no object and were not dropped. It reads the
+// withoutObject returns the completed backups that have no object and were not dropped. It reads the
 // objects before the chains, since a deletion writes the chain before the object goes.
-func unknown(
+func withoutObject(
 	ctx context.Context,
 	reader client.Reader,
 	cluster *v1alpha1.StorageCluster,
-	links []storage.Backup,
+	records []storage.Backup,
 ) ([]storage.Backup, error) {
 	var objects v1alpha1.StorageBackupList
 	var chains v1alpha1.BackupChainList
@@ -188,7 +192,7 @@ func unknown(
 	for i := range chains.Items {
 		dropped[chains.Items[i].Name] = backupchain.Dropped(&chains.Items[i].Status)
 	}
-	return slices.DeleteFunc(slices.Clone(links), func(b storage.Backup) bool {
+	return slices.DeleteFunc(slices.Clone(records), func(b storage.Backup) bool {
 		return b.Status != storage.BackupCompleted || known.HasAny(b.ID, b.VolumeID+"/"+b.SnapshotName) || dropped[b.VolumeID].Has(b.Number)
 	}), nil
 }

@@ -17,24 +17,25 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
+// follow tracks a requested backup until it has an outcome.
 func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
 	began := time.Now()
 	listing, err := p.Catalog.Recent(ctx, p.cluster)
 	if err != nil {
 		return nil, err
 	}
-	link, listed := listing.Backup(p.status.BackupID)
+	record, listed := listing.Backup(p.status.BackupID)
 	if !listed {
 		if !listing.Began.Before(began) {
 			err = p.confirmExists(ctx)
 		}
 		return operation.Waiting("waiting for the backend to list the backup"), err
 	}
-	mirror(p.status, link)
-	if phase, message := lost(link.Status); phase != "" {
+	copyRecord(p.status, record)
+	if phase, message := lostPhase(record.Status); phase != "" {
 		return nil, p.finish(ctx, phase, message)
 	}
-	switch link.Status {
+	switch record.Status {
 	case storage.BackupFailed:
 		return nil, operation.Fail(
 			"the backend could not make the backup; check that its storage nodes can reach the S3 store, and see its s3_backup task with a Task object",
@@ -43,20 +44,20 @@ func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
 		if wait, err := p.checkChain(listing); wait != nil || err != nil {
 			return wait, err
 		}
-		return nil, p.finish(ctx, v1alpha1.BackupDone, p.origin(link))
+		return nil, p.finish(ctx, v1alpha1.BackupDone, p.originMessage(record))
 	default:
 		p.status.Phase = v1alpha1.BackupInProgress
-		return operation.Waiting("copying snapshot %s to S3", link.SnapshotName), nil
+		return operation.Waiting("copying snapshot %s to S3", record.SnapshotName), nil
 	}
 }
 
-// origin warns when the data is older than the object.
-func (p *pass) origin(link storage.Backup) string {
+// originMessage returns a warning if the backup's data is older than the object, or "".
+func (p *pass) originMessage(record storage.Backup) string {
 	switch {
 	case p.status.SnapshotBorrowed:
-		return "it holds the data of the existing snapshot " + link.SnapshotName
+		return "it holds the data of the existing snapshot " + record.SnapshotName
 	case p.status.StartedAt == nil && p.reapplied():
-		return "no new backup was made: an object from Git adopts the backup of its name, made at " + link.CreatedAt.UTC().Format(time.RFC3339)
+		return "no new backup was made: an object from Git adopts the backup of its name, made at " + record.CreatedAt.UTC().Format(time.RFC3339)
 	}
 	return ""
 }
@@ -72,30 +73,31 @@ func (p *pass) confirmExists(ctx context.Context) error {
 	return operation.Unreadable(err)
 }
 
-// checkChain keeps a backup from being Done unless it and all that it builds on are whole. The
-// backend calls it completed all the same.
+// checkChain lets a backup be Done only if it and all that it builds on are whole. The backend calls it completed
+// either way.
 func (p *pass) checkChain(listing *backupchain.Listing) (*operation.Wait, error) {
 	if why := listing.Damage(p.status.BackupID); why != "" {
 		return nil, operation.Fail("%s; make a new backup", why)
 	}
-	for _, link := range listing.Chain(p.status.BackupID) {
-		if link.Open() {
-			return operation.Waiting("waiting for backup %s, which it builds on", link.ID), nil
+	for _, record := range listing.Chain(p.status.BackupID) {
+		if record.Open() {
+			return operation.Waiting("waiting for backup %s, which it builds on", record.ID), nil
 		}
-		if link.Status == storage.BackupMerged {
-			return operation.Waiting("waiting for the backend to finish folding the backups that it builds on"), nil
+		if record.Status == storage.BackupMerged {
+			return operation.Waiting("waiting for the backend to finish merging the backups that it builds on"), nil
 		}
 	}
 	return nil, nil
 }
 
-// lost returns the phase of a backup that the backend has given up, or "".
-func lost(status storage.BackupStatus) (v1alpha1.BackupPhase, string) {
+// lostPhase returns the phase and the message for a backup that the backend has merged or is deleting, or "" for any
+// other.
+func lostPhase(status storage.BackupStatus) (v1alpha1.BackupPhase, string) {
 	switch status {
 	case storage.BackupMerging:
-		return v1alpha1.BackupMerging, "the backend is folding it into the next backup; restore a later one"
+		return v1alpha1.BackupMerging, "the backend is merging it into the next backup; restore a later one"
 	case storage.BackupMerged:
-		return v1alpha1.BackupMerged, "the backend has folded it into the next backup; restore a later one"
+		return v1alpha1.BackupMerged, "the backend has merged it into the next backup; restore a later one"
 	case storage.BackupDeleting:
 		return v1alpha1.BackupDeleting, "the backend is deleting it"
 	default:
@@ -103,15 +105,16 @@ func lost(status storage.BackupStatus) (v1alpha1.BackupPhase, string) {
 	}
 }
 
-func mirror(status *v1alpha1.StorageBackupStatus, link storage.Backup) {
-	status.BackupID, status.APIStatus, status.S3ID, status.PrevBackupID = link.ID, string(link.Status), link.Number, link.PreviousID
-	status.LvolID, status.LvolName, status.NodeID, status.Size = link.VolumeID, link.VolumeName, link.NodeID, link.Size
-	status.SnapshotID, status.SnapshotName, status.SourceClusterUUID = link.SnapshotID, link.SnapshotName, link.SourceClusterID
-	status.CreatedAt, status.AllowedHosts = new(metav1.NewTime(link.CreatedAt)), nil
-	if !link.CompletedAt.IsZero() {
-		status.CompletedAt = new(metav1.NewTime(link.CompletedAt))
+// copyRecord copies the backend's record of a backup into the status.
+func copyRecord(status *v1alpha1.StorageBackupStatus, record storage.Backup) {
+	status.BackupID, status.APIStatus, status.S3ID, status.PrevBackupID = record.ID, string(record.Status), record.Number, record.PreviousID
+	status.LvolID, status.LvolName, status.NodeID, status.Size = record.VolumeID, record.VolumeName, record.NodeID, record.Size
+	status.SnapshotID, status.SnapshotName, status.SourceClusterUUID = record.SnapshotID, record.SnapshotName, record.SourceClusterID
+	status.CreatedAt, status.AllowedHosts = new(metav1.NewTime(record.CreatedAt)), nil
+	if !record.CompletedAt.IsZero() {
+		status.CompletedAt = new(metav1.NewTime(record.CompletedAt))
 	}
-	for _, nqn := range link.AllowedHosts {
+	for _, nqn := range record.AllowedHosts {
 		status.AllowedHosts = append(status.AllowedHosts, map[string]string{"nqn": nqn})
 	}
 }
@@ -122,10 +125,10 @@ func (p *pass) finish(ctx context.Context, phase v1alpha1.BackupPhase, message s
 	if err := errors.Join(p.findOwnSnapshot(ctx), p.describeSource(ctx)); err != nil {
 		return err
 	}
-	conclude(p.backup, phase, message)
+	setOutcome(p.backup, phase, message)
 	if fresh || len(p.saved.Status.Conditions) == 0 {
-		err := p.record(ctx, func(chain *v1alpha1.BackupChainStatus) {
-			p.handOver(chain)
+		err := p.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
+			p.handSnapshotToChain(chain)
 			backupchain.SetDropped(chain, backupchain.Dropped(chain).Without(p.status.S3ID))
 		})
 		if err != nil {
@@ -146,7 +149,7 @@ func (p *pass) finish(ctx context.Context, phase v1alpha1.BackupPhase, message s
 	return nil
 }
 
-func conclude(backup *v1alpha1.StorageBackup, phase v1alpha1.BackupPhase, message string) {
+func setOutcome(backup *v1alpha1.StorageBackup, phase v1alpha1.BackupPhase, message string) {
 	backup.Status.Phase, backup.Status.Message = phase, message
 	if phase == v1alpha1.BackupDone {
 		status.MarkReady(backup, v1alpha1.ReasonSucceeded, message)
@@ -155,7 +158,7 @@ func conclude(backup *v1alpha1.StorageBackup, phase v1alpha1.BackupPhase, messag
 	}
 }
 
-// findOwnSnapshot catches a snapshot whose reply was lost.
+// findOwnSnapshot looks the snapshot up by its name, in case the reply to its creation was lost.
 func (p *pass) findOwnSnapshot(ctx context.Context) (err error) {
 	if p.status.SnapshotID == "" && p.status.SnapshotName != "" && p.status.PoolUUID != "" {
 		if p.status.SnapshotID, err = p.findSnapshot(ctx, p.status.SnapshotName); errors.Is(err, errVolumeGone) {
@@ -165,17 +168,19 @@ func (p *pass) findOwnSnapshot(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *pass) record(ctx context.Context, change func(*v1alpha1.BackupChainStatus)) error {
+// updateChain changes the status of the volume's BackupChain, if the backup belongs to one.
+func (p *pass) updateChain(ctx context.Context, change func(*v1alpha1.BackupChainStatus)) error {
 	if backupchain.VolumeOf(p.backup) == "" {
 		return nil
 	}
 	return backupchain.Record(ctx, p.Env, p.cluster, p.status.LvolID, change)
 }
 
-// handOver gives the chain a snapshot that was taken for this backup alone.
-func (p *pass) handOver(chain *v1alpha1.BackupChainStatus) {
+// handSnapshotToChain adds the snapshot to those that the chain deletes in time, if it was taken for this backup
+// alone.
+func (p *pass) handSnapshotToChain(chain *v1alpha1.BackupChainStatus) {
 	s := p.status
-	// A backup that this object only adopted may be of somebody's own snapshot.
+	// An adopted backup may be of a snapshot that a user took, which must not be deleted.
 	adopted := backupchain.Imported(p.backup) || (s.StartedAt == nil && p.reapplied() && p.saved.Status.Phase.Open())
 	if s.SnapshotID == "" || s.PoolUUID == "" || s.SnapshotBorrowed || (adopted && !backupchain.ScheduledSnapshot(s.SnapshotName)) {
 		return

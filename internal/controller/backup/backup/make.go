@@ -15,7 +15,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// start waits for a turn, then saves the snapshot's name.
+// start waits for a turn, checks the volume, and saves the name of the snapshot before that is taken.
 func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
 	if started(p.backup) {
 		p.status.StartedAt = cmp.Or(p.status.StartedAt, backupchain.Now())
@@ -36,7 +36,7 @@ func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
 		return wait, err
 	}
 	name := cmp.Or(p.backup.Spec.SnapshotName, p.defaultSnapshotName())
-	// Git makes a pruned object again, and means the backup that it had before.
+	// Git recreates a pruned object, and means the backup that it had before.
 	if p.reapplied() {
 		earlier, err := p.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotName == name && b.Status == storage.BackupCompleted })
 		if p.status.BackupID = earlier.ID; err != nil || earlier.ID != "" {
@@ -55,7 +55,7 @@ func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
 	case existing != "" && p.backup.Spec.SnapshotName != "":
 		p.status.SnapshotID, p.status.SnapshotBorrowed = existing, true
 	case existing != "":
-		// It is an earlier object's, and holds older data than this one was asked for.
+		// That snapshot belongs to an earlier object of this name, and holds older data than this one asks for.
 		name = p.uniqueSnapshotName()
 	}
 	p.status.SnapshotName, p.status.StartedAt, p.status.Phase, p.status.Message = name, backupchain.Now(), v1alpha1.BackupInProgress, "taking the snapshot"
@@ -63,7 +63,8 @@ func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
 	return nil, p.save(ctx)
 }
 
-// reapplied is false for a hook, which is made again precisely in order to run again.
+// reapplied reports whether the object comes from Git, which recreates a pruned object and means the same backup. A
+// hook does not count: it is recreated in order to run again.
 func (p *pass) reapplied() bool {
 	annotations := p.backup.Annotations
 	return operation.FromGit(p.backup) && annotations["argocd.argoproj.io/hook"] == "" && annotations["helm.sh/hook"] == ""
@@ -83,7 +84,8 @@ func (p *pass) awaitCleanUp(ctx context.Context) (*operation.Wait, error) {
 	return nil, nil
 }
 
-// defaultSnapshotName has the namespace in it, since names are shared by the whole cluster.
+// defaultSnapshotName derives a name from the object's. It includes a tenant's namespace, since snapshot names are
+// unique in the whole cluster.
 func (p *pass) defaultSnapshotName() string {
 	if p.backup.Namespace == p.cluster.Namespace {
 		return "backup-" + p.backup.Name
@@ -95,8 +97,8 @@ func (p *pass) uniqueSnapshotName() string {
 	return p.defaultSnapshotName() + "_" + string(p.backup.UID)[:8]
 }
 
-// snapshot is safe to repeat: the backend refuses a second snapshot of one name.
-func (p *pass) snapshot(ctx context.Context) (*operation.Wait, error) {
+// takeSnapshot creates the snapshot. A repeat is safe, since the backend refuses a second snapshot of one name.
+func (p *pass) takeSnapshot(ctx context.Context) (*operation.Wait, error) {
 	if p.status.SnapshotID != "" || p.status.BackupID != "" {
 		return nil, nil
 	}
@@ -119,6 +121,8 @@ func (p *pass) snapshot(ctx context.Context) (*operation.Wait, error) {
 
 var errVolumeGone = operation.Fail("the backend no longer has the volume")
 
+// adoptSnapshot handles a snapshot name that is taken. It uses the snapshot if that is this volume's, and otherwise
+// picks another name.
 func (p *pass) adoptSnapshot(ctx context.Context) (wait *operation.Wait, err error) {
 	switch p.status.SnapshotID, err = p.findSnapshot(ctx, p.status.SnapshotName); {
 	case err != nil || p.status.SnapshotID != "":
@@ -150,9 +154,9 @@ func snapshotNamed(snapshots []storage.Snapshot, name string) string {
 
 // findBackup returns the volume's newest backup that matches, or a zero one.
 func (p *pass) findBackup(ctx context.Context, match func(storage.Backup) bool) (storage.Backup, error) {
-	links, err := p.Backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
-	if i := slices.IndexFunc(links, match); i >= 0 {
-		return links[i], nil
+	records, err := p.Backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	if i := slices.IndexFunc(records, match); i >= 0 {
+		return records[i], nil
 	}
 	return storage.Backup{}, volumeError(err)
 }

@@ -12,14 +12,14 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// tiePauseDivisor makes the pause after a snapshot a fifth of the retry interval: two seconds by
-// default, after which every other snapshot from its second is listed. One that a shorter pause
-// misses harms no data, but stops the next backup until it is deleted.
+// tiePauseDivisor sets the pause after a snapshot to a fifth of the retry interval, two seconds by default. By then
+// the backend lists every other snapshot from the same second. One that a shorter pause misses harms no data, but
+// blocks the next backup until it is deleted.
 const tiePauseDivisor = 5
 
-// checkOrder lets no backup be asked for while the backend cannot order the snapshots that it needs.
+// checkOrder holds the request back while the backend cannot tell the order of the snapshots that the backup needs.
 func (p *pass) checkOrder(ctx context.Context) (*operation.Wait, error) {
-	// A request that got no answer may have been carried out, and only its repeat tells.
+	// A request that got no answer may have been carried out, and only repeating it shows whether it was.
 	if p.status.BackupID != "" || p.status.UnansweredAt != nil {
 		return nil, nil
 	}
@@ -47,7 +47,7 @@ func (p *pass) checkOrder(ctx context.Context) (*operation.Wait, error) {
 	if len(tie) == 0 && !slices.ContainsFunc(snapshots, func(s storage.Snapshot) bool { return s.Deleting }) {
 		return nil, nil
 	}
-	return p.clearTheWay(ctx, snapshots, tie)
+	return p.resolveSnapshotConflicts(ctx, snapshots, tie)
 }
 
 func (p *pass) isOwn(snapshot storage.Snapshot) bool { return snapshot.ID == p.status.SnapshotID }
@@ -56,25 +56,26 @@ func awaitDeletion(snapshot storage.Snapshot) *operation.Wait {
 	return operation.Waiting("waiting for the backend to delete snapshot %s", snapshot.Name)
 }
 
-// clearTheWay deals with a tie, and with snapshots that are being deleted. What is safe depends on
-// which of them have a backup, which is costly to ask.
-func (p *pass) clearTheWay(ctx context.Context, snapshots, tie []storage.Snapshot) (*operation.Wait, error) {
-	links, err := p.Backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+// resolveSnapshotConflicts handles snapshots from the same second, and snapshots that are being deleted. What is safe
+// depends on which of them have a backup.
+func (p *pass) resolveSnapshotConflicts(ctx context.Context, snapshots, tie []storage.Snapshot) (*operation.Wait, error) {
+	records, err := p.Backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
 	if err != nil {
 		return nil, volumeError(err)
 	}
 	backupOf := map[string]string{}
-	for _, link := range links {
-		if link.Status != storage.BackupFailed {
-			backupOf[link.SnapshotID] = link.ID
+	for _, record := range records {
+		if record.Status != storage.BackupFailed {
+			backupOf[record.SnapshotID] = record.ID
 		}
 	}
 	if made := backupOf[p.status.SnapshotID]; made != "" {
 		return nil, p.adoptBackup(ctx, made)
 	}
 	for _, snapshot := range snapshots {
-		// The backend would begin a backup of one that has none, and build on that.
-		if snapshot.Deleting && (backupOf[snapshot.ID] == "" || slices.Contains(tie, snapshot)) {
+		// The backend would back up a snapshot that has no backup yet, even while deleting it, and build on that.
+		inTheWay := backupOf[snapshot.ID] == "" || slices.Contains(tie, snapshot)
+		if snapshot.Deleting && inTheWay {
 			return awaitDeletion(snapshot), nil
 		}
 	}
@@ -88,15 +89,15 @@ func (p *pass) clearTheWay(ctx context.Context, snapshots, tie []storage.Snapsho
 		"their backups backwards; delete one of them and any clones of it, and make a new backup", tie[0].Name, tie[1].Name)
 }
 
-// adoptBackup follows a backup that another request has made of the snapshot. The snapshots are the
-// only evidence of a backwards link, so the verdict is stored while they exist.
+// adoptBackup follows a backup that another request has made of the snapshot. It records the flaws first, since the
+// snapshots are the only evidence of a backwards link and will be deleted.
 func (p *pass) adoptBackup(ctx context.Context, id string) error {
 	if _, err := p.Observer.Read(ctx, p.cluster, observer.Snapshots); err != nil {
 		return operation.Unreadable(err)
 	}
 	listing, err := p.Catalog.Since(ctx, p.cluster, time.Now())
 	if err == nil {
-		err = rememberFlaws(ctx, p.Env, p.cluster, listing.Audit)
+		err = recordFlaws(ctx, p.Env, p.cluster, listing.Audit)
 	}
 	if err == nil {
 		p.status.BackupID = id

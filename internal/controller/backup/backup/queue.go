@@ -97,7 +97,7 @@ func containsUID(objects []v1alpha1.StorageBackup, uid types.UID) bool {
 	return slices.ContainsFunc(objects, func(b v1alpha1.StorageBackup) bool { return b.UID == uid })
 }
 
-// arrival does without the resource version, which changes while a backup waits.
+// arrival returns a backup's place in the queue. It ignores the resource version, which changes while a backup waits.
 func arrival(backup *v1alpha1.StorageBackup) operation.Arrival {
 	return operation.ArrivalOf(backup, "0")
 }
@@ -106,11 +106,13 @@ func started(backup *v1alpha1.StorageBackup) bool {
 	return backup.Status.StartedAt != nil || backup.Status.SnapshotName != "" || backup.Status.BackupID != ""
 }
 
-// queued reports whether a backup has been looked at and has not started. It saves before it acts.
+// queued reports whether a backup has been reconciled and has not started. Such a backup saves its status before it
+// acts, so a stale copy does no harm.
 func queued(backup *v1alpha1.StorageBackup) bool {
 	return backup.Status.Phase != "" && !started(backup)
 }
 
+// refused reports whether the backup is blocked. It then does not count against the limit.
 func refused(backup *v1alpha1.StorageBackup) bool {
 	for _, condition := range backup.Status.Conditions {
 		if condition.Reason == v1alpha1.ReasonBlocked {
@@ -126,7 +128,8 @@ func (r *Reconciler) onUpdate(ctx context.Context, e event.UpdateEvent, q queue)
 	if started(after) || !after.Status.Phase.Open() {
 		r.turns.forget(after.UID)
 	}
-	if before.Status.Phase.Open() && (!after.Status.Phase.Open() || refused(after) != refused(before)) {
+	turnChanged := !after.Status.Phase.Open() || refused(after) != refused(before)
+	if before.Status.Phase.Open() && turnChanged {
 		r.wakeQueued(ctx, after, q)
 	}
 }
@@ -138,13 +141,14 @@ func (r *Reconciler) onDelete(ctx context.Context, e event.DeleteEvent, q queue)
 	}
 }
 
+// onCleanUp wakes a volume's waiting backups when its chain has deleted a snapshot.
 func (r *Reconciler) onCleanUp(ctx context.Context, e event.UpdateEvent, q queue) {
 	before, _ := e.ObjectOld.(*v1alpha1.BackupChain)
 	after, _ := e.ObjectNew.(*v1alpha1.BackupChain)
 	if len(after.Status.Snapshots) >= len(before.Status.Snapshots) {
 		return
 	}
-	objects, _ := backupchain.Of(ctx, r.Client, after.Name) // They also look again by themselves.
+	objects, _ := backupchain.Of(ctx, r.Client, after.Name) // After an error, they still retry on their own timer.
 	for i := range objects {
 		if objects[i].Status.Phase.Open() && !started(&objects[i]) {
 			q.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&objects[i])})
@@ -152,8 +156,9 @@ func (r *Reconciler) onCleanUp(ctx context.Context, e event.UpdateEvent, q queue
 	}
 }
 
+// wakeQueued wakes the cluster's waiting backups when a turn may have become free.
 func (r *Reconciler) wakeQueued(ctx context.Context, ended *v1alpha1.StorageBackup, q queue) {
-	open, _ := backupchain.OpenIn(ctx, r.Client, ended.Status.ClusterUUID) // They also look again by themselves.
+	open, _ := backupchain.OpenIn(ctx, r.Client, ended.Status.ClusterUUID) // After an error, they still retry on their own timer.
 	for i := range open {
 		if !started(&open[i]) {
 			q.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&open[i])})

@@ -19,8 +19,9 @@ import (
 // Requests that overlap get the same number, and then overwrite each other in S3. So a cluster gets
 // one request at a time, and one that had no answer counts as running until its outcome is known.
 
-// silentRetries is for how many retry intervals a request counts as running if nothing tells its outcome.
-const silentRetries = 30
+// unansweredRetries is the number of retry intervals for which an unanswered request counts as running, if nothing
+// shows its outcome.
+const unansweredRetries = 30
 
 // unansweredRequests holds, by the UID of its StorageBackup, when each request without an answer was sent. It is nil
 // until it has been loaded from the StorageBackups, where an earlier process may have left some.
@@ -29,8 +30,8 @@ type unansweredRequests = map[types.UID]time.Time
 // requestGate lets one cluster's requests through one at a time.
 type requestGate = backupchain.Guarded[unansweredRequests]
 
-// request asks for the backup of the snapshot.
-func (p *pass) request(ctx context.Context) (*operation.Wait, error) {
+// requestBackup asks the backend to back the snapshot up, one request at a time in each cluster.
+func (p *pass) requestBackup(ctx context.Context) (*operation.Wait, error) {
 	if p.status.BackupID != "" {
 		return nil, nil
 	}
@@ -65,7 +66,7 @@ func (p *pass) request(ctx context.Context) (*operation.Wait, error) {
 	switch {
 	case p.status.BackupID != "":
 		p.noteUnanswered(gate, nil)
-	case wait != nil && (earlier == nil || !p.provesRunning(answer)):
+	case wait != nil && (earlier == nil || !p.earlierRequestRuns(answer)):
 		// The refusal of a repeat says nothing of the request before it.
 		p.noteUnanswered(gate, earlier)
 	default:
@@ -90,13 +91,14 @@ func (p *pass) readAnswer(ctx context.Context, id string, err error) (*operation
 	return nil, operation.Unreadable(err)
 }
 
-// provesRunning reports whether a repeat was refused because the request before it is still at work. The
+// earlierRequestRuns reports whether a repeat was refused because the request before it is still at work. The
 // backend says the same for ever if it died in that request, so it is believed only for the stall time.
-func (p *pass) provesRunning(refusal error) bool {
+func (p *pass) earlierRequestRuns(refusal error) bool {
 	return simplyblock.IsPreparing(refusal) && time.Since(p.status.StartedAt.Time) < p.Timing.Stall
 }
 
-// noteUnanswered needs the gate's lock. A nil time says that no request of this backup is running.
+// noteUnanswered stores when this backup's unanswered request was sent, or with nil that none is running. The caller
+// holds the gate's lock.
 func (p *pass) noteUnanswered(gate *requestGate, sent *metav1.MicroTime) {
 	if p.status.UnansweredAt = sent; sent == nil {
 		delete(gate.Value, p.backup.UID)
@@ -106,9 +108,10 @@ func (p *pass) noteUnanswered(gate *requestGate, sent *metav1.MicroTime) {
 }
 
 func (p *pass) mayStillRun(sent time.Time) bool {
-	return time.Since(sent) < silentRetries*p.Timing.Retry
+	return time.Since(sent) < unansweredRetries*p.Timing.Retry
 }
 
+// loadUnanswered fills the gate from the StorageBackups, once for each process.
 func (p *pass) loadUnanswered(ctx context.Context, gate *requestGate) error {
 	if gate.Value != nil {
 		return nil
@@ -133,7 +136,7 @@ func (p *pass) awaitOutcome(ctx context.Context) (*operation.Wait, error) {
 	}
 	if p.status.BackupID == "" && p.mayStillRun(p.status.UnansweredAt.Time) {
 		return operation.Blocked("waiting for the outcome of the request for this backup",
-			fmt.Sprintf("it got no answer, and counts as running for up to %s", silentRetries*p.Timing.Retry)), nil
+			fmt.Sprintf("it got no answer, and counts as running for up to %s", unansweredRetries*p.Timing.Retry)), nil
 	}
 	gate := p.gates.For(p.status.ClusterUUID)
 	if err := gate.Lock(ctx); err != nil {

@@ -16,10 +16,10 @@ func TestARequestCountsAsRunningWhileTheBackendSaysSoButNotForEver(t *testing.T)
 	p := &pass{Reconciler: &Reconciler{}, status: &v1alpha1.StorageBackupStatus{StartedAt: new(metav1.Now())}}
 	p.Timing.Stall = time.Hour
 	preparing := &simplyblock.Error{Status: 400, Detail: "A backup request is already preparing this snapshot chain"}
-	assert.True(t, p.provesRunning(preparing))
-	assert.False(t, p.provesRunning(&simplyblock.Error{Status: 400, Detail: "Node 1 is not online"}))
+	assert.True(t, p.earlierRequestRuns(preparing))
+	assert.False(t, p.earlierRequestRuns(&simplyblock.Error{Status: 400, Detail: "Node 1 is not online"}))
 	p.status.StartedAt.Time = time.Now().Add(-2 * time.Hour)
-	assert.False(t, p.provesRunning(preparing))
+	assert.False(t, p.earlierRequestRuns(preparing))
 }
 
 func TestNothingIsDoneForAnUnknownPhase(t *testing.T) {

@@ -19,8 +19,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
-// bind records which volume is meant.
-func (p *pass) bind(ctx context.Context) (*operation.Wait, error) {
+// resolveVolume records in the status which volume the PVC is bound to.
+func (p *pass) resolveVolume(ctx context.Context) (*operation.Wait, error) {
 	if p.status.LvolID != "" && p.status.PoolUUID != "" {
 		return nil, nil
 	}
@@ -35,7 +35,7 @@ func (p *pass) bind(ctx context.Context) (*operation.Wait, error) {
 			ref.Namespace,
 		)
 	}
-	pvc, pv, err := p.claim(ctx)
+	pvc, pv, err := p.getPVC(ctx)
 	switch {
 	case err != nil:
 		return nil, err
@@ -67,8 +67,8 @@ func (p *pass) bind(ctx context.Context) (*operation.Wait, error) {
 	return nil, nil
 }
 
-// claim returns no PV while the PVC is not bound.
-func (p *pass) claim(ctx context.Context) (*corev1.PersistentVolumeClaim, *corev1.PersistentVolume, error) {
+// getPVC returns the PVC and its PV. The PV is nil while the PVC is not bound.
+func (p *pass) getPVC(ctx context.Context) (*corev1.PersistentVolumeClaim, *corev1.PersistentVolume, error) {
 	ref, pvc, pv := p.backup.Spec.PVCRef, &corev1.PersistentVolumeClaim{}, &corev1.PersistentVolume{}
 	key := client.ObjectKey{Namespace: cmp.Or(ref.Namespace, p.backup.Namespace), Name: ref.Name}
 	err := p.Client.Get(ctx, key, pvc)
@@ -95,10 +95,11 @@ func (p *pass) clusterOfPV(ctx context.Context, notFound *operation.Wait) (*oper
 	if p.backup.Spec.PVCRef == nil || backupchain.Imported(p.backup) {
 		return notFound, nil
 	}
-	if _, pv, _ := p.claim(ctx); pv != nil {
+	if _, pv, _ := p.getPVC(ctx); pv != nil {
 		handle, _ := volumes.HandleOf(pv)
 		cluster, err := backupchain.ClusterByUUID(ctx, p.Client, handle.ClusterID)
-		if err != nil || (cluster != nil && cluster.Name == p.backup.Spec.ClusterName) {
+		named := cluster != nil && cluster.Name == p.backup.Spec.ClusterName
+		if err != nil || named {
 			p.cluster = cluster
 			return nil, err
 		}
@@ -131,8 +132,8 @@ func (p *pass) describePV(pv *corev1.PersistentVolume) {
 	}
 }
 
-// identify finds the backup that an imported object stands for.
-func (p *pass) identify(context.Context) (*operation.Wait, error) {
+// identifyImport sets the backup ID of an imported object, which is the object's name.
+func (p *pass) identifyImport(context.Context) (*operation.Wait, error) {
 	id, named := storage.ParseUUID(p.backup.Name)
 	switch {
 	case p.backup.Spec.SourceClusterUUID != "":
@@ -152,7 +153,8 @@ func (p *pass) identify(context.Context) (*operation.Wait, error) {
 	return nil, nil
 }
 
-// describeSource fills in what the backend's record lacks, while the volume or its snapshot is there.
+// describeSource fills in the PV and the pool, which the backend's record lacks. That works only while the volume or
+// its snapshot exists.
 func (p *pass) describeSource(ctx context.Context) error {
 	if backupchain.VolumeOf(p.backup) == "" {
 		return nil
@@ -165,7 +167,7 @@ func (p *pass) describeSource(ctx context.Context) error {
 		return err
 	}
 	state, err := p.Observer.Cached(ctx, p.cluster)
-	// One reading serves all the objects that a discovery has made.
+	// One fresh state serves all the objects that a discovery has created.
 	if err == nil && p.sourcePool(state) == "" && state.ReadAt.Before(p.backup.CreationTimestamp.Add(time.Second)) {
 		state, err = p.Observer.Read(ctx, p.cluster, observer.Snapshots)
 	}

@@ -1,5 +1,5 @@
-// Package chain looks after each volume's backups: it runs the schedule, thins the restore points,
-// has the backend fold what is dropped, deletes old snapshots and starts test restores.
+// Package chain maintains each volume's backups: it runs the schedule, thins the restore points, has the backend merge
+// what is dropped, deletes old snapshots and starts test restores.
 package chain
 
 import (
@@ -24,7 +24,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
-// Backend deletes snapshots and folds chains.
+// Backend deletes snapshots and merges chains.
 type Backend interface {
 	backupchain.PolicyBackend
 
@@ -61,20 +61,20 @@ type pass struct {
 	// policy is nil if the PVC names none, or one that cannot be used.
 	policy *v1alpha1.BackupPolicy
 	rules  retention.Rules
-	// trouble is what keeps the policy from being followed.
-	trouble *status.Event
+	// policyProblem is what keeps the policy from being followed.
+	policyProblem *status.Event
 	// unrestorable says why the backend would refuse, for now, to restore backups that are whole.
 	unrestorable string
-	// note is what a chain that is well waits for.
-	note   string
-	events []status.Event
-	pause  time.Duration
+	// note says what a healthy chain is waiting for.
+	note         string
+	events       []status.Event
+	requeueAfter time.Duration
 }
 
 // Reconcile does what is due for one volume, which the request names.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	p := &pass{Reconciler: r, now: time.Now()}
-	if found, err := p.open(ctx, request.NamespacedName); !found || err != nil {
+	if found, err := p.load(ctx, request.NamespacedName); !found || err != nil {
 		if err == nil {
 			forgetMetrics(request.Name)
 		}
@@ -83,13 +83,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := p.findPolicy(ctx); err != nil {
 		return reconcile.Result{}, err
 	}
-	// Snapshots go first: the next backup would take a failed one's along.
-	failures := errors.Join(p.deleteSnapshots(ctx), p.schedule(ctx), p.thin(ctx), p.fold(ctx), p.test(ctx))
+	// Delete snapshots first, since the next backup would include the snapshot of a failed one.
+	failures := errors.Join(p.deleteSnapshots(ctx), p.schedule(ctx), p.thin(ctx), p.merge(ctx), p.testRestore(ctx))
 	if apierrors.IsConflict(failures) {
 		return status.Result(0, failures)
 	}
 	if failures != nil {
-		p.lookAgain(r.Timing.Retry)
+		p.requeueIn(r.Timing.Retry)
 	}
 	if state, err := p.Observer.Cached(ctx, p.cluster); err == nil && len(p.objects) > 0 {
 		p.unrestorable = cmp.Or(backupchain.NoRestores(p.cluster, state), p.unrestorable)
@@ -110,19 +110,19 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 			r.Events.Emit(event, p.pvc)
 		}
 	}
-	return reconcile.Result{RequeueAfter: p.pause}, nil
+	return reconcile.Result{RequeueAfter: p.requeueAfter}, nil
 }
 
-// open reads the volume's objects, and creates its chain if it needs one.
-func (p *pass) open(ctx context.Context, key client.ObjectKey) (found bool, err error) {
+// load reads the volume's objects, and creates its chain if it needs one.
+func (p *pass) load(ctx context.Context, key client.ObjectKey) (found bool, err error) {
 	if p.objects, err = backupchain.Of(ctx, p.Client, key.Name); err != nil {
 		return false, err
 	}
 	slices.SortFunc(p.objects, func(a, b v1alpha1.StorageBackup) int { return madeAt(&b).Compare(madeAt(&a)) })
-	if err := p.findClaim(ctx, key.Name); err != nil {
+	if err := p.findPVC(ctx, key.Name); err != nil {
 		return false, err
 	}
-	// The backup controller writes here just before the change that wakes us.
+	// Read past the cache: the backup controller writes the chain just before the change that triggers this reconcile.
 	p.chain = &v1alpha1.BackupChain{}
 	if err := p.Live.Get(ctx, key, p.chain); client.IgnoreNotFound(err) != nil {
 		return false, fmt.Errorf("reading the chain: %w", err)
@@ -131,7 +131,7 @@ func (p *pass) open(ctx context.Context, key client.ObjectKey) (found bool, err 
 		return false, err
 	}
 	if p.chain.Name == "" {
-		if len(p.objects) == 0 && (p.pvc == nil || backupchain.PolicyName(p.pvc) == "") {
+		if len(p.objects) == 0 && !p.namesPolicy() {
 			return false, nil
 		}
 		p.chain = backupchain.NewChain(p.cluster, key.Name)
@@ -143,7 +143,7 @@ func (p *pass) open(ctx context.Context, key client.ObjectKey) (found bool, err 
 	return true, nil
 }
 
-func (p *pass) findClaim(ctx context.Context, volume string) error {
+func (p *pass) findPVC(ctx context.Context, volume string) error {
 	pvs, err := volumes.PVs(ctx, p.Client, volume)
 	for i := range pvs {
 		p.pv = &pvs[i]
@@ -184,18 +184,22 @@ func (p *pass) save(ctx context.Context) error {
 	return nil
 }
 
-func (p *pass) lookAgain(after time.Duration) {
-	if after > 0 && (p.pause == 0 || after < p.pause) {
-		p.pause = after
+// requeueIn asks for another reconcile after the given time, unless one is due sooner.
+func (p *pass) requeueIn(after time.Duration) {
+	if after > 0 && (p.requeueAfter == 0 || after < p.requeueAfter) {
+		p.requeueAfter = after
 	}
 }
 
-// unneeded reports whether the chain has nothing left to tell or to remember.
+// unneeded reports whether the BackupChain can be deleted: no policy is asked for, and it has nothing left to
+// remember.
 func (p *pass) unneeded() bool {
 	s := p.status
-	return len(p.objects)+len(s.Snapshots)+len(s.Dropped)+len(s.Damaged) == 0 && s.FoldAge == nil &&
-		(p.pvc == nil || backupchain.PolicyName(p.pvc) == "")
+	return len(p.objects)+len(s.Snapshots)+len(s.Dropped)+len(s.Damaged) == 0 && s.FoldAge == nil && !p.namesPolicy()
 }
+
+// namesPolicy reports whether the volume has a PVC that asks for a BackupPolicy.
+func (p *pass) namesPolicy() bool { return p.pvc != nil && backupchain.PolicyName(p.pvc) != "" }
 
 // madeAt is when a backup's data was current, as far as that is known yet.
 func madeAt(backup *v1alpha1.StorageBackup) time.Time {

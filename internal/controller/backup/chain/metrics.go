@@ -16,7 +16,7 @@ var (
 	lastVerified = gauge("last_verified_timestamp_seconds", "When the newest backup that passed a test restore was made, or 0 for never.")
 	overdue      = gauge("overdue", "1 if a PVC lacks a good backup as recent as its policy promises.")
 	testFailed   = gauge("test_restore_failed", "1 if a PVC's last scheduled test restore failed.")
-	growing      = gauge("chain_growing", "1 if a PVC's old backups cannot be folded, so that its use of S3 only grows.")
+	growing      = gauge("chain_growing", "1 if a PVC's old backups cannot be merged, so that its use of S3 only grows.")
 
 	gauges = []*prometheus.GaugeVec{lastGood, lastVerified, overdue, testFailed, growing}
 )
@@ -32,7 +32,7 @@ func forgetMetrics(volume string) {
 	}
 }
 
-func (p *pass) export(good, verified time.Time, late bool) {
+func (p *pass) exportMetrics(good, verified time.Time, late bool) {
 	if was := p.saved.Status; p.pvc == nil || p.unneeded() || was.PVCName != p.pvc.Name || was.PVCNamespace != p.pvc.Namespace {
 		forgetMetrics(p.chain.Name)
 	}
@@ -44,8 +44,8 @@ func (p *pass) export(good, verified time.Time, late bool) {
 	lastVerified.WithLabelValues(labels...).Set(float64(max(verified.Unix(), 0)))
 	overdue.WithLabelValues(labels...).Set(flag(late))
 	testFailed.WithLabelValues(labels...).Set(flag(p.testFailed()))
-	unfoldable := meta.IsStatusConditionFalse(p.status.Conditions, v1alpha1.ConditionFoldable)
-	growing.WithLabelValues(labels...).Set(flag(unfoldable))
+	unmergeable := meta.IsStatusConditionFalse(p.status.Conditions, v1alpha1.ConditionFoldable)
+	growing.WithLabelValues(labels...).Set(flag(unmergeable))
 }
 
 func flag(set bool) float64 {

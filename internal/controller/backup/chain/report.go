@@ -14,41 +14,43 @@ import (
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
-// report sums the pass up in the status and the metrics.
+// report sums the reconcile up in the status and the metrics.
 func (p *pass) report(failures error) {
 	s := p.status
 	if p.pvc != nil {
 		s.PVCNamespace, s.PVCName = p.pvc.Namespace, p.pvc.Name
 	}
-	if s.Policy = ""; p.policy != nil {
+	s.Policy = ""
+	if p.policy != nil {
 		s.Policy = client.ObjectKeyFromObject(p.policy).String()
 	}
 	switch {
-	case p.policy == nil && p.trouble == nil:
+	case p.policy == nil && p.policyProblem == nil:
 		s.AttachedAt = nil
 	case s.AttachedAt == nil:
 		s.AttachedAt = backupchain.Now()
 	}
 	points := p.where(good)
-	s.RestorePoints, s.LastGoodBackup = int32(len(points)), stamp(p.lastGood())
-	if s.KeptBackTo = ""; len(points) > 0 {
+	s.RestorePoints, s.LastGoodBackup = int32(len(points)), formatTime(p.lastGood())
+	s.KeptBackTo = ""
+	if len(points) > 0 {
 		s.KeptBackTo = client.ObjectKeyFromObject(points[len(points)-1]).String()
 	}
-	// It stays after that backup has been thinned.
+	// The time of the last verified backup stays after that backup has been thinned.
 	verified, _ := time.Parse(time.RFC3339, s.LastVerifiedBackup)
 	for _, point := range points {
 		if point.Status.VerifiedAt != nil && madeAt(point).After(verified) {
 			verified = madeAt(point)
 		}
 	}
-	s.LastVerifiedBackup = stamp(verified)
+	s.LastVerifiedBackup = formatTime(verified)
 
 	overdue := p.markOverdue()
 	p.markReady(failures)
-	p.export(p.lastGood(), verified, overdue)
+	p.exportMetrics(p.lastGood(), verified, overdue)
 }
 
-func stamp(at time.Time) string {
+func formatTime(at time.Time) string {
 	if at.IsZero() {
 		return v1alpha1.Never
 	}
@@ -62,7 +64,7 @@ func (p *pass) lastGood() time.Time {
 	return time.Time{}
 }
 
-// overdueAt is zero if nothing is promised.
+// overdueAt returns when the next backup becomes overdue, or zero if there is no schedule.
 func (p *pass) overdueAt() time.Time {
 	if p.policy == nil || len(p.rules.Tiers) == 0 {
 		return time.Time{}
@@ -82,8 +84,8 @@ func (p *pass) overdue() bool { return !p.overdueAt().IsZero() && !p.now.Before(
 func (p *pass) markOverdue() bool {
 	overdue, reason, message := false, v1alpha1.ReasonOnSchedule, ""
 	switch {
-	case p.policy == nil && p.trouble != nil:
-		overdue, reason, message = true, p.trouble.Reason, p.trouble.Message
+	case p.policy == nil && p.policyProblem != nil:
+		overdue, reason, message = true, p.policyProblem.Reason, p.policyProblem.Message
 	case p.overdueAt().IsZero():
 		reason = v1alpha1.ReasonNoPolicy
 	case p.overdue():
@@ -93,16 +95,18 @@ func (p *pass) markOverdue() bool {
 			message += fmt.Sprintf("; %s is %s: %s", runs[0].Name, runs[0].Status.Phase, runs[0].Status.Message)
 		}
 	default:
-		p.lookAgain(p.overdueAt().Sub(p.now))
+		p.requeueIn(p.overdueAt().Sub(p.now))
 	}
 	status.SetCondition(p.chain, v1alpha1.ConditionOverdue, overdue, reason, message)
 	return overdue
 }
 
-// damage tells of a damaged backup, unless a good one has been made since, which does not need it.
+// damage returns a warning about a damaged backup. It returns nil if a good backup has been made since, which does not
+// build on it.
 func (p *pass) damage() *status.Event {
 	ended := p.where(func(b *v1alpha1.StorageBackup) bool { return !b.Status.Phase.Open() })
-	if len(p.status.Damaged) == 0 || (len(ended) > 0 && good(ended[0])) {
+	recovered := len(ended) > 0 && good(ended[0])
+	if len(p.status.Damaged) == 0 || recovered {
 		return nil
 	}
 	first := p.status.Damaged[0]
@@ -112,7 +116,7 @@ func (p *pass) damage() *status.Event {
 
 func (p *pass) markReady(failures error) {
 	before := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionReady).DeepCopy()
-	problem := cmp.Or(p.trouble, p.damage())
+	problem := cmp.Or(p.policyProblem, p.damage())
 	if problem == nil && p.unrestorable != "" {
 		problem = &status.Event{Warning: true, Reason: v1alpha1.ReasonUnrestorable, Message: p.unrestorable}
 	}

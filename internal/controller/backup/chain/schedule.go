@@ -20,14 +20,14 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
-// findPolicy looks in the PVC's namespace, then in the cluster's.
+// findPolicy finds the BackupPolicy that the PVC names, in the PVC's namespace or else in the cluster's.
 func (p *pass) findPolicy(ctx context.Context) error {
-	if p.pvc == nil || backupchain.PolicyName(p.pvc) == "" {
+	if !p.namesPolicy() {
 		return nil
 	}
 	name, policy := backupchain.PolicyName(p.pvc), &v1alpha1.BackupPolicy{}
-	places := slices.Compact([]string{p.pvc.Namespace, p.cluster.Namespace})
-	for _, namespace := range places {
+	namespaces := slices.Compact([]string{p.pvc.Namespace, p.cluster.Namespace})
+	for _, namespace := range namespaces {
 		if policy.Name == "" {
 			if err := p.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, policy); client.IgnoreNotFound(err) != nil {
 				return fmt.Errorf("reading the policy: %w", err)
@@ -37,14 +37,14 @@ func (p *pass) findPolicy(ctx context.Context) error {
 	rules, err := backupchain.Rules(policy.Spec)
 	switch {
 	case policy.Name == "" || policy.DeletionTimestamp != nil:
-		err = fmt.Errorf("it is not in namespace %s; create it, or correct the PVC's annotation", strings.Join(places, " or "))
+		err = fmt.Errorf("it is not in namespace %s; create it, or correct the PVC's annotation", strings.Join(namespaces, " or "))
 	case policy.Spec.ClusterName != p.cluster.Name:
 		err = fmt.Errorf("it is for cluster %s, but the PVC is in %s", policy.Spec.ClusterName, p.cluster.Name)
 	case err == nil:
 		err = backupchain.CheckVolumeID(p.pvc, p.chain.Name)
 	}
 	if err != nil {
-		p.trouble = &status.Event{
+		p.policyProblem = &status.Event{
 			Warning: true,
 			Reason:  v1alpha1.ReasonPolicyUnusable,
 			Message: fmt.Sprintf("BackupPolicy %.253q makes no backups: %s", name, err),
@@ -62,15 +62,17 @@ func (p *pass) schedule(ctx context.Context) error {
 	}
 	if refusal := p.refusal(ctx); refusal != "" {
 		message := fmt.Sprintf("BackupPolicy %q makes no backups: %s", p.policy.Name, refusal)
-		p.trouble = &status.Event{Warning: true, Reason: v1alpha1.ReasonBackupsRefused, Message: message}
-		p.lookAgain(foldPolls * p.Timing.IdlePoll)
+		p.policyProblem = &status.Event{Warning: true, Reason: v1alpha1.ReasonBackupsRefused, Message: message}
+		p.requeueIn(mergePolls * p.Timing.IdlePoll)
 		return nil
 	}
 	start, end := retention.Slot(p.chain.Name, p.rules.Interval(p.lastFailed()), p.now)
-	p.lookAgain(end.Sub(p.now))
+	p.requeueIn(end.Sub(p.now))
 	runs := p.where(backupchain.Scheduled)
 	last := p.status.LastRunAt
-	done := (last != nil && !last.Time.Before(start)) || (len(runs) > 0 && runs[0].Status.CreatedAt != nil && !madeAt(runs[0]).Before(start))
+	ranInSlot := last != nil && !last.Time.Before(start)
+	backedUpInSlot := len(runs) > 0 && runs[0].Status.CreatedAt != nil && !madeAt(runs[0]).Before(start)
+	done := ranInSlot || backedUpInSlot
 	due := !done && !slices.ContainsFunc(runs, func(b *v1alpha1.StorageBackup) bool { return b.Status.Phase.Open() })
 	if !due && p.status.ForeignPolicy == "" && p.status.Policy != "" {
 		return nil
@@ -122,7 +124,8 @@ func (p *pass) runName(start time.Time) string {
 // lastFailed reports whether the newest scheduled run failed, with no good backup since.
 func (p *pass) lastFailed() bool {
 	ended := p.where(func(b *v1alpha1.StorageBackup) bool {
-		return good(b) || (b.Status.Phase == v1alpha1.BackupFailed && backupchain.Scheduled(b))
+		failedRun := b.Status.Phase == v1alpha1.BackupFailed && backupchain.Scheduled(b)
+		return good(b) || failedRun
 	})
 	return len(ended) > 0 && !good(ended[0])
 }
@@ -133,21 +136,22 @@ func (p *pass) foreignSchedule(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if p.status.ForeignPolicy = ""; volume.BackupPolicy == "" || volume.BackupPolicy == backupchain.FoldPolicy(p.chain.Name) {
+	p.status.ForeignPolicy = ""
+	if volume.BackupPolicy == "" || volume.BackupPolicy == backupchain.MergePolicy(p.chain.Name) {
 		return false, nil
 	}
 	p.status.ForeignPolicy = volume.BackupPolicy
-	p.lookAgain(foldPolls * p.Timing.IdlePoll)
+	p.requeueIn(mergePolls * p.Timing.IdlePoll)
 	policies, err := p.Backend.BackupPolicies(ctx, p.cluster.Status.UUID)
 	scheduled := slices.ContainsFunc(policies, func(b storage.BackupPolicy) bool { return b.Name == volume.BackupPolicy && b.Schedule != "" })
 	message := fmt.Sprintf(
-		"the backend's own policy %q applies to the volume, and may fold its restore points; detach it",
+		"the backend's own policy %q applies to the volume, and may merge its restore points; detach it",
 		volume.BackupPolicy,
 	)
 	if scheduled {
 		message += ", and Ballast's schedule takes over"
 	}
-	p.trouble = &status.Event{Warning: true, Reason: v1alpha1.ReasonForeignPolicy, Message: message}
+	p.policyProblem = &status.Event{Warning: true, Reason: v1alpha1.ReasonForeignPolicy, Message: message}
 	return scheduled, err
 }
 
@@ -161,9 +165,10 @@ func (p *pass) volume(ctx context.Context) (storage.Volume, error) {
 			return storage.Volume{}, err
 		}
 		named, ok := state.Pool(handle.Pool)
-		if pool = named.ID; !ok {
+		if !ok {
 			return storage.Volume{}, errors.New("the backend does not list pool " + handle.Pool)
 		}
+		pool = named.ID
 	}
 	return p.Backend.Volume(ctx, p.cluster.Status.UUID, pool, p.chain.Name)
 }

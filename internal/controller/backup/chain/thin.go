@@ -25,7 +25,7 @@ func (p *pass) thin(ctx context.Context) error {
 		return nil
 	}
 	points := p.where(func(b *v1alpha1.StorageBackup) bool { return backupchain.Scheduled(b) && good(b) })
-	unwanted := p.useless(points)
+	unwanted := p.unusable(points)
 	times := make([]time.Time, len(points))
 	for i, point := range points {
 		times[i] = madeAt(point)
@@ -33,15 +33,15 @@ func (p *pass) thin(ctx context.Context) error {
 	for _, tier := range p.rules.Tiers {
 		p.status.Tiers = append(p.status.Tiers, v1alpha1.BackupTier{Interval: tier.Name})
 	}
-	hold := p.failing()
+	keepAll := p.failing()
 	if p.rules.MaxAge > 0 {
 		for _, made := range times {
-			p.lookAgain(made.Add(p.rules.MaxAge + time.Second).Sub(p.now))
+			p.requeueIn(made.Add(p.rules.MaxAge + time.Second).Sub(p.now))
 		}
 	}
 	for i, tier := range p.rules.Keep(times, p.now) {
 		switch {
-		case tier == retention.Thinned && !hold:
+		case tier == retention.Thinned && !keepAll:
 			unwanted = append(unwanted, points[i])
 		case tier != retention.Thinned && tier < len(p.status.Tiers):
 			p.status.Tiers[tier].Kept++
@@ -50,29 +50,33 @@ func (p *pass) thin(ctx context.Context) error {
 	return p.drop(ctx, unwanted)
 }
 
-// useless returns the scheduled backups that cannot be restored, except the latest few. None stays
-// beyond the oldest restore point: the backend may have completed it late, and it would stop the fold.
-func (p *pass) useless(points []*v1alpha1.StorageBackup) (unwanted []*v1alpha1.StorageBackup) {
+// unusable returns the scheduled backups that cannot be restored and should be deleted: all but the latest few. None
+// stays that is older than the oldest restore point, since the backend may have completed it late, and it would block
+// the merge.
+func (p *pass) unusable(points []*v1alpha1.StorageBackup) (unwanted []*v1alpha1.StorageBackup) {
 	ended := p.where(func(b *v1alpha1.StorageBackup) bool { return backupchain.Scheduled(b) && b.Status.Phase.Unusable() })
-	// Giving up a damaged chain takes an object with a backupID, and the runs that are refused have none.
+	// Keep one object with a backup ID while the chain is damaged. The user needs it to delete the chain, and the runs
+	// that were refused have no ID.
 	handle := slices.IndexFunc(ended, func(b *v1alpha1.StorageBackup) bool { return b.Status.BackupID != "" })
 	for i, backup := range ended {
 		if i == handle && len(p.status.Damaged) > 0 {
 			continue
 		}
-		if i >= failuresKept || (len(points) > 0 && madeAt(backup).Before(madeAt(points[len(points)-1]).Add(-retention.ScheduledMargin))) {
+		beforeOldestPoint := len(points) > 0 && madeAt(backup).Before(madeAt(points[len(points)-1]).Add(-retention.ScheduledMargin))
+		if i >= failuresKept || beforeOldestPoint {
 			unwanted = append(unwanted, backup)
 		}
 	}
 	return unwanted
 }
 
-// failing reports whether what is kept must stay as it is, since nothing good is being added. A
-// failed test restore counts: the newer backups may be the ones that are damaged.
+// failing reports whether the volume gets no new good backups, in which case none is thinned or merged. A failed test
+// restore counts, since the newer backups may be the damaged ones.
 func (p *pass) failing() bool {
 	return p.lastFailed() || p.overdue() || p.testFailed()
 }
 
+// drop deletes the StorageBackups, except those that a restore still needs.
 func (p *pass) drop(ctx context.Context, unwanted []*v1alpha1.StorageBackup) error {
 	if len(unwanted) == 0 {
 		return nil
@@ -87,18 +91,18 @@ func (p *pass) drop(ctx context.Context, unwanted []*v1alpha1.StorageBackup) err
 		}) {
 			continue
 		}
-		// Somebody may just have labelled it to keep it.
+		// Somebody may just have labelled the backup to keep it, so delete only the version that was checked.
 		unchanged := client.Preconditions{UID: new(backup.UID), ResourceVersion: new(backup.ResourceVersion)}
 		if err := p.Client.Delete(ctx, backup.DeepCopy(), unchanged); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("thinning %s: %w", backup.Name, err)
 		}
-		backup.DeletionTimestamp = backupchain.Now() // In this pass's own shallow copy.
+		backup.DeletionTimestamp = backupchain.Now() // This changes only this reconcile's shallow copy.
 	}
 	return nil
 }
 
-// deleteSnapshots keeps only the one that the next backup builds on. That one goes with its
-// volume, since it would otherwise block the removal of its node.
+// deleteSnapshots deletes the chain's snapshots, except the one that the next backup builds on. That one is deleted
+// with its volume, since it would otherwise block the removal of its node.
 func (p *pass) deleteSnapshots(ctx context.Context) error {
 	snapshots := p.status.Snapshots
 	keep := keptSnapshot(snapshots)
@@ -115,7 +119,8 @@ func (p *pass) deleteSnapshots(ctx context.Context) error {
 		inUse := slices.ContainsFunc(p.objects, func(b v1alpha1.StorageBackup) bool {
 			return b.Status.Phase.Open() && b.Status.SnapshotBorrowed && b.Status.SnapshotID == snapshot.ID
 		})
-		if inUse || (keep > 0 && snapshot.S3ID == keep) {
+		isBase := keep > 0 && snapshot.S3ID == keep
+		if inUse || isBase {
 			return false
 		}
 		err := p.Backend.DeleteSnapshot(ctx, p.cluster.Status.UUID, snapshot.PoolUUID, snapshot.ID)

@@ -19,7 +19,7 @@ func TestThinningLeavesTheWayOutOfADamagedChainAndWhatItDoesNotKnow(t *testing.T
 		backup.Labels = map[string]string{v1alpha1.LabelScheduled: "true"}
 		p.objects = append(p.objects, backup)
 	}
-	assert.Equal(t, []*v1alpha1.StorageBackup{&p.objects[3], &p.objects[4]}, p.useless(nil))
+	assert.Equal(t, []*v1alpha1.StorageBackup{&p.objects[3], &p.objects[4]}, p.unusable(nil))
 	p.status.Damaged = []v1alpha1.DamagedBackup{{BackupID: "older"}}
-	assert.Equal(t, []*v1alpha1.StorageBackup{&p.objects[4]}, p.useless(nil))
+	assert.Equal(t, []*v1alpha1.StorageBackup{&p.objects[4]}, p.unusable(nil))
 }

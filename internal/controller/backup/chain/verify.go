@@ -18,8 +18,8 @@ import (
 // labelTestOf marks a scheduled test restore with its volume's UUID.
 const labelTestOf = "ballast.simplyblock.io/test-of"
 
-// test records the results of test restores, and starts the one that is due.
-func (p *pass) test(ctx context.Context) error {
+// testRestore records the results of test restores, and starts the one that is due.
+func (p *pass) testRestore(ctx context.Context) error {
 	if err := p.collectTests(ctx); err != nil {
 		return err
 	}
@@ -36,8 +36,9 @@ func (p *pass) test(ctx context.Context) error {
 		interval = min(interval, retention.RetestInterval)
 	}
 	start, end := retention.Slot(p.chain.Name, interval, p.now)
-	p.lookAgain(end.Sub(p.now))
-	if last := p.status.LastTestAt; len(points) == 0 || (last != nil && !last.Time.Before(start)) {
+	p.requeueIn(end.Sub(p.now))
+	testedInSlot := p.status.LastTestAt != nil && !p.status.LastTestAt.Time.Before(start)
+	if len(points) == 0 || testedInSlot {
 		return nil
 	}
 	// One at a time, since each takes the room of a whole volume.
@@ -48,10 +49,11 @@ func (p *pass) test(ctx context.Context) error {
 		}
 		if slices.ContainsFunc(tests.Items, func(t v1alpha1.BackupRestore) bool {
 			running := t.Status.Phase == "" || t.Status.Phase == v1alpha1.RestoreInProgress
-			return p.owns(&t) || (t.Spec.Test && running && !meta.IsStatusConditionTrue(t.Status.Conditions, v1alpha1.ConditionStalled))
+			active := t.Spec.Test && running && !meta.IsStatusConditionTrue(t.Status.Conditions, v1alpha1.ConditionStalled)
+			return p.owns(&t) || active
 		}) {
 			p.note = "a test restore is due, and runs now or waits for another to end"
-			p.lookAgain(p.Timing.Retry)
+			p.requeueIn(p.Timing.Retry)
 			return nil
 		}
 	}
@@ -87,7 +89,7 @@ func (p *pass) collectTests(ctx context.Context) error {
 			continue
 		}
 		if !passed && !meta.IsStatusConditionTrue(test.Status.Conditions, v1alpha1.ConditionStalled) {
-			p.lookAgain(p.Timing.IdlePoll)
+			p.requeueIn(p.Timing.IdlePoll)
 			continue
 		}
 		p.status.LastTestAt = backupchain.Now()
@@ -108,10 +110,15 @@ func (p *pass) collectTests(ctx context.Context) error {
 	return nil
 }
 
-// owns does not go by the label alone, which anybody can set.
+// owns reports whether a restore is this chain's scheduled test. The label is not enough, since anybody can set it.
 func (p *pass) owns(test *v1alpha1.BackupRestore) bool {
-	near := test.Status.SourceLvolID == "" && (test.Namespace == p.status.PVCNamespace || test.Namespace == p.chain.Namespace)
-	return test.Spec.Test && test.Labels[labelTestOf] == p.chain.Name && (near || test.Status.SourceLvolID == p.chain.Name)
+	if !test.Spec.Test || test.Labels[labelTestOf] != p.chain.Name {
+		return false
+	}
+	if source := test.Status.SourceLvolID; source != "" {
+		return source == p.chain.Name
+	}
+	return test.Namespace == p.status.PVCNamespace || test.Namespace == p.chain.Namespace
 }
 
 func (p *pass) testFailed() bool {

@@ -22,8 +22,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	mapped := handler.EnqueueRequestsFromMapFunc
 	return ctrl.NewControllerManagedBy(manager).Named("chain").
 		For(&v1alpha1.BackupChain{}, watch.OnChangeOf(func(c *v1alpha1.BackupChain) int { return len(c.Status.Damaged) })).
-		Watches(&v1alpha1.StorageBackup{}, mapped(r.ofBackup), watch.OnChangeOf(func(b *v1alpha1.StorageBackup) standing {
-			return standing{
+		Watches(&v1alpha1.StorageBackup{}, mapped(r.ofBackup), watch.OnChangeOf(func(b *v1alpha1.StorageBackup) backupSummary {
+			return backupSummary{
 				b.Status.Phase.Open(),
 				good(b),
 				backupchain.Scheduled(b),
@@ -32,14 +32,14 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 			}
 		})).
 		Watches(&v1alpha1.BackupRestore{}, mapped(r.ofRestore), watch.OnChangeOf(func(r *v1alpha1.BackupRestore) v1alpha1.RestorePhase { return r.Status.Phase })).
-		Watches(&v1alpha1.BackupPolicy{}, mapped(r.ofPolicy), watch.OnChangeOf(func(p *v1alpha1.BackupPolicy) revision {
-			return revision{p.Generation, p.Status.Phase}
+		Watches(&v1alpha1.BackupPolicy{}, mapped(r.ofPolicy), watch.OnChangeOf(func(p *v1alpha1.BackupPolicy) policySummary {
+			return policySummary{p.Generation, p.Status.Phase}
 		})).
 		Watches(&v1alpha1.StorageCluster{}, mapped(r.ofCluster), watch.OnChangeOf(func(c *v1alpha1.StorageCluster) string { return c.Status.UUID })).
-		Watches(&v1alpha1.StorageNode{}, mapped(r.folding), watch.OnChangeOf(func(n *v1alpha1.StorageNode) string {
+		Watches(&v1alpha1.StorageNode{}, mapped(r.mergingChains), watch.OnChangeOf(func(n *v1alpha1.StorageNode) string {
 			return status.Ready(n).Reason
 		})).
-		Watches(&corev1.PersistentVolumeClaim{}, mapped(r.ofClaim)).
+		Watches(&corev1.PersistentVolumeClaim{}, mapped(r.ofPVC)).
 		Watches(&corev1.PersistentVolume{}, mapped(func(ctx context.Context, obj client.Object) []reconcile.Request {
 			pv, _ := obj.(*corev1.PersistentVolume)
 			return r.ofPV(ctx, pv)
@@ -53,8 +53,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 }
 
 type (
-	standing struct{ open, good, scheduled, verified, adopted bool }
-	revision struct {
+	backupSummary struct{ open, good, scheduled, verified, adopted bool }
+	policySummary struct {
 		generation int64
 		phase      v1alpha1.PolicyPhase
 	}
@@ -81,13 +81,14 @@ func (r *Reconciler) ofRestore(ctx context.Context, obj client.Object) []reconci
 	return r.ofVolume(ctx, restore.Status.ClusterUUID, restore.Status.SourceLvolID)
 }
 
-// folding names the chains whose fold must end when a node wants to join, or goes offline.
-func (r *Reconciler) folding(ctx context.Context, node client.Object) []reconcile.Request {
-	isFolding := func(c *v1alpha1.BackupChain) bool { return c.Status.FoldAge != nil }
-	return watch.Requests(ctx, r.Client, &v1alpha1.BackupChainList{}, node.GetNamespace(), isFolding)
+// mergingChains maps a StorageNode to the chains that are merging. Their merge must end when a node wants to join, or
+// goes offline.
+func (r *Reconciler) mergingChains(ctx context.Context, node client.Object) []reconcile.Request {
+	isMerging := func(c *v1alpha1.BackupChain) bool { return c.Status.FoldAge != nil }
+	return watch.Requests(ctx, r.Client, &v1alpha1.BackupChainList{}, node.GetNamespace(), isMerging)
 }
 
-// ofPV leaves out the many volumes that have neither a chain nor a policy.
+// ofPV maps a PV to its chain. It leaves out the many volumes that have neither a chain nor a policy.
 func (r *Reconciler) ofPV(ctx context.Context, pv *corev1.PersistentVolume) []reconcile.Request {
 	handle, _ := volumes.HandleOf(pv)
 	requests := r.ofVolume(ctx, handle.ClusterID, handle.VolumeID)
@@ -102,7 +103,7 @@ func (r *Reconciler) ofPV(ctx context.Context, pv *corev1.PersistentVolume) []re
 	return nil
 }
 
-func (r *Reconciler) ofClaim(ctx context.Context, obj client.Object) []reconcile.Request {
+func (r *Reconciler) ofPVC(ctx context.Context, obj client.Object) []reconcile.Request {
 	pvc, _ := obj.(*corev1.PersistentVolumeClaim)
 	var pv corev1.PersistentVolume
 	if pvc.Spec.VolumeName == "" || r.Client.Get(ctx, client.ObjectKey{Name: pvc.Spec.VolumeName}, &pv) != nil {
@@ -111,22 +112,22 @@ func (r *Reconciler) ofClaim(ctx context.Context, obj client.Object) []reconcile
 	return r.ofPV(ctx, &pv)
 }
 
-func (r *Reconciler) ofClaims(ctx context.Context, match func(policy string) bool) (requests []reconcile.Request) {
+func (r *Reconciler) ofPVCs(ctx context.Context, match func(policy string) bool) (requests []reconcile.Request) {
 	var pvcs corev1.PersistentVolumeClaimList
 	_ = r.Client.List(ctx, &pvcs, client.UnsafeDisableDeepCopy) // The cache fails only while shutting down.
 	for i := range pvcs.Items {
 		if match(backupchain.PolicyName(&pvcs.Items[i])) {
-			requests = append(requests, r.ofClaim(ctx, &pvcs.Items[i])...)
+			requests = append(requests, r.ofPVC(ctx, &pvcs.Items[i])...)
 		}
 	}
 	return requests
 }
 
 func (r *Reconciler) ofPolicy(ctx context.Context, policy client.Object) []reconcile.Request {
-	return r.ofClaims(ctx, func(name string) bool { return name == policy.GetName() })
+	return r.ofPVCs(ctx, func(name string) bool { return name == policy.GetName() })
 }
 
 func (r *Reconciler) ofCluster(ctx context.Context, cluster client.Object) []reconcile.Request {
 	chains := watch.All(ctx, r.Client, &v1alpha1.BackupChainList{}, cluster.GetNamespace())
-	return append(chains, r.ofClaims(ctx, func(name string) bool { return name != "" })...)
+	return append(chains, r.ofPVCs(ctx, func(name string) bool { return name != "" })...)
 }

@@ -13,17 +13,17 @@ import (
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
-// markBehind says in a condition how far the schedule has fallen behind, and returns the gist, or "".
+// markBehind sets the Behind condition. It returns a summary of how far the schedule has fallen behind, or "".
 func (r *Reconciler) markBehind(
 	ctx context.Context, policy *v1alpha1.BackupPolicy, cluster *v1alpha1.StorageCluster,
-	rules retention.Rules, followers []*v1alpha1.BackupChain,
+	rules retention.Rules, attached []*v1alpha1.BackupChain,
 ) string {
-	gist := behind(rules, followers, time.Now())
-	if gist == "" {
+	summary := behind(rules, attached, time.Now())
+	if summary == "" {
 		status.SetCondition(policy, v1alpha1.ConditionBehind, false, v1alpha1.ReasonOnSchedule, "")
 		return ""
 	}
-	message := gist + "; their BackupChains tell of any failures"
+	message := summary + "; their BackupChains tell of any failures"
 	if open, err := backupchain.OpenIn(ctx, r.Client, cluster.Status.UUID); err == nil && len(open) > r.Limit {
 		message += fmt.Sprintf("; more backups are due than the %d that the cluster makes at a time: "+
 			"lengthen the first interval of spec.schedule, or raise --max-concurrent-backups", r.Limit)
@@ -33,22 +33,23 @@ func (r *Reconciler) markBehind(
 			"times for each backup; it never purges them, so only a longer first interval helps", took.Round(time.Second))
 	}
 	status.SetCondition(policy, v1alpha1.ConditionBehind, true, v1alpha1.ConditionBehind, message)
-	return gist
+	return summary
 }
 
-func behind(rules retention.Rules, followers []*v1alpha1.BackupChain, now time.Time) string {
+// behind summarises how many of the chains are behind the schedule, and which is furthest, or returns "".
+func behind(rules retention.Rules, attached []*v1alpha1.BackupChain, now time.Time) string {
 	if len(rules.Tiers) == 0 {
 		return ""
 	}
 	var late int
 	var longest time.Duration
 	var furthest string
-	for _, chain := range followers {
+	for _, chain := range attached {
 		lag := rules.Lag(nextDue(&chain.Status, rules.Tiers[0].Interval, now), now)
 		if lag > 0 {
 			late++
 		}
-		// The name decides between equals, so that the message holds still.
+		// Break ties by name, so that the message does not change between reconciles.
 		name := chain.Status.PVCNamespace + "/" + chain.Status.PVCName
 		if lag > longest || (lag == longest && name < furthest) {
 			longest, furthest = lag, name
@@ -58,10 +59,11 @@ func behind(rules retention.Rules, followers []*v1alpha1.BackupChain, now time.T
 		return ""
 	}
 	return fmt.Sprintf("%d of %d are behind the schedule, PVC %s by %s",
-		late, len(followers), furthest, duration.HumanDuration(longest.Truncate(time.Minute)))
+		late, len(attached), furthest, duration.HumanDuration(longest.Truncate(time.Minute)))
 }
 
-// nextDue is an interval after the last good backup, but not before the PVC began to follow the policy.
+// nextDue returns when a chain's next backup is due: one interval after the last good one, but not before the PVC
+// began to follow the policy.
 func nextDue(chain *v1alpha1.BackupChainStatus, interval time.Duration, now time.Time) time.Time {
 	if chain.AttachedAt == nil {
 		return now

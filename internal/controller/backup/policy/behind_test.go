@@ -22,12 +22,12 @@ func TestAPolicySaysHowFarItIsBehind(t *testing.T) {
 	}
 	rules, err := backupchain.Rules(v1alpha1.BackupPolicySpec{Schedule: "15m,4"})
 	require.NoError(t, err)
-	followers := []*v1alpha1.BackupChain{
+	attached := []*v1alpha1.BackupChain{
 		chain("copying", ago(600), ago(17).Format(time.RFC3339)),
 		chain("just-attached", ago(1), ago(600).Format(time.RFC3339)),
 	}
-	assert.Empty(t, behind(rules, followers, now))
-	followers = append(followers,
+	assert.Empty(t, behind(rules, attached, now))
+	attached = append(attached,
 		chain("slow", ago(600), ago(27).Format(time.RFC3339)), chain("never", ago(8), v1alpha1.Never))
-	assert.Equal(t, "2 of 4 are behind the schedule, PVC shop/slow by 12m", behind(rules, followers, now))
+	assert.Equal(t, "2 of 4 are behind the schedule, PVC shop/slow by 12m", behind(rules, attached, now))
 }

@@ -85,7 +85,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 }
 
 // takeOver deletes the backend policy that simplyblock's operator made for this object, which
-// would back up a second time and fold what the tiers keep.
+// would back up a second time and merge what the tiers keep.
 func (r *Reconciler) takeOver(ctx context.Context, policy *v1alpha1.BackupPolicy, cluster *v1alpha1.StorageCluster) error {
 	inherited := policy.Status.PolicyID != "" || controllerutil.ContainsFinalizer(policy, v1alpha1.FinalizerPolicy)
 	// That operator served no other namespace, and a tenant must not reach a backend policy by its name.
@@ -113,10 +113,10 @@ func (r *Reconciler) report(ctx context.Context, policy *v1alpha1.BackupPolicy, 
 		return fmt.Errorf("listing the chains: %w", err)
 	}
 	key := client.ObjectKeyFromObject(policy).String()
-	var followers []*v1alpha1.BackupChain
+	var attached []*v1alpha1.BackupChain
 	for i := range chains.Items {
 		if chain := &chains.Items[i]; chain.Status.Policy == key {
-			followers = append(followers, chain)
+			attached = append(attached, chain)
 			st.AttachedLvols = append(
 				st.AttachedLvols,
 				v1alpha1.AttachedLvol{PVCNamespace: chain.Status.PVCNamespace, PVCName: chain.Status.PVCName, LvolID: chain.Name},
@@ -147,7 +147,7 @@ func (r *Reconciler) report(ctx context.Context, policy *v1alpha1.BackupPolicy, 
 		reason = "CapOverridesSchedule"
 	}
 	status.SetCondition(policy, v1alpha1.ConditionCapped, len(overrides) > 0, reason, strings.Join(overrides, "; "))
-	if behind := r.markBehind(ctx, policy, cluster, rules, followers); behind != "" {
+	if behind := r.markBehind(ctx, policy, cluster, rules, attached); behind != "" {
 		st.Message += "; " + behind
 	}
 	status.MarkReady(policy, string(v1alpha1.PolicyActive), st.Message)

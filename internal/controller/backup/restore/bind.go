@@ -17,8 +17,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 )
 
-// bind makes the PVC before the PV. The PV then names the PVC by its UID, so that no other PVC of
-// that name can ever bind to it.
+// bind creates the PVC and then the PV, and waits until they are bound. In that order the PV can name the PVC by its
+// UID, so that no other PVC of that name can ever bind to it.
 func (p *pass) bind(ctx context.Context) (*operation.Wait, error) {
 	pv := &corev1.PersistentVolume{}
 	if err := p.Live.Get(ctx, client.ObjectKey{Name: manifest.RestoredName(p.restore)}, pv); client.IgnoreNotFound(err) != nil {
@@ -27,18 +27,18 @@ func (p *pass) bind(ctx context.Context) (*operation.Wait, error) {
 	if pv.Name != "" {
 		p.status.PVName = pv.Name
 	}
-	pvc, err := p.ownClaim(ctx)
+	pvc, err := p.ownPVC(ctx)
 	switch claimed := pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID != ""; {
 	case err != nil:
 		return nil, err
 	case pvc == nil && claimed:
 		return nil, operation.Fail("somebody deleted PVC %s before it was bound; make a new BackupRestore", p.status.PVCName)
 	case pvc == nil:
-		return p.createClaim(ctx)
+		return p.createPVC(ctx)
 	case pv.Name == "":
 		return operation.Waiting("waiting for Kubernetes to bind PVC %s", pvc.Name), p.createPV(ctx, pvc)
 	}
-	// This write also has Kubernetes look at the PVC again, which it would do only after a while.
+	// This write also makes Kubernetes' PV controller sync the PVC now, instead of at its next periodic sync.
 	if pv.Status.Phase == corev1.VolumeBound && pvc.Annotations[v1alpha1.AnnotationRestoredFrom] != p.status.BackupID {
 		before := pvc.DeepCopy()
 		metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, v1alpha1.AnnotationRestoredFrom, p.status.BackupID)
@@ -52,8 +52,9 @@ func (p *pass) bind(ctx context.Context) (*operation.Wait, error) {
 	return nil, p.finish(ctx, v1alpha1.RestoreDone, "PVC "+pvc.Name+" holds the data of backup "+p.restore.Spec.BackupRef.Name)
 }
 
-// ownClaim returns nil if the PVC is yet to be made, and fails if it is somebody else's.
-func (p *pass) ownClaim(ctx context.Context) (*corev1.PersistentVolumeClaim, error) {
+// ownPVC returns the restore's PVC, or nil if that is not created yet. It fails if a PVC of that name belongs to
+// somebody else.
+func (p *pass) ownPVC(ctx context.Context) (*corev1.PersistentVolumeClaim, error) {
 	pvc := &corev1.PersistentVolumeClaim{}
 	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(manifest.RestoredPVC(p.restore, "")), pvc); err != nil {
 		return nil, client.IgnoreNotFound(err)
@@ -64,7 +65,8 @@ func (p *pass) ownClaim(ctx context.Context) (*corev1.PersistentVolumeClaim, err
 	return pvc, nil
 }
 
-func (p *pass) createClaim(ctx context.Context) (*operation.Wait, error) {
+// createPVC grows the volume to the requested size, and creates the PVC.
+func (p *pass) createPVC(ctx context.Context) (*operation.Wait, error) {
 	class, err := p.poolClass(ctx)
 	if err != nil {
 		return nil, err

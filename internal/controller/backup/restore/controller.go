@@ -100,7 +100,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	p := &pass{Reconciler: r, restore: restore, saved: restore.DeepCopy(), status: &restore.Status}
 	step := p.advance
 	if ended {
-		step = p.release
+		step = p.finalize
 	}
 	wait, err := operation.WaitIfUnreadable(step(ctx))
 	if failure, ok := errors.AsType[*operation.FailureError](err); ok {
@@ -140,7 +140,7 @@ func (p *pass) advance(ctx context.Context) (*operation.Wait, error) {
 			return wait, err
 		}
 		if p.restore.Spec.Test {
-			return nil, p.verified(ctx)
+			return nil, p.finishTest(ctx)
 		}
 		if err := p.enter(ctx, v1alpha1.RestorePVCBinding, "making the PVC"); err != nil {
 			return nil, err
@@ -178,10 +178,11 @@ func (p *pass) mark() status.Event {
 	return status.Event{Reason: v1alpha1.EventRestoreCompleted, Message: p.status.Message}
 }
 
-// release deletes a volume that no PV has taken over, and then the finalizer.
-func (p *pass) release(ctx context.Context) (*operation.Wait, error) {
+// finalize deletes the volume of an ended or deleted restore, unless a PV has taken it over, and then removes the
+// finalizer.
+func (p *pass) finalize(ctx context.Context) (*operation.Wait, error) {
 	if controllerutil.ContainsFinalizer(p.restore, v1alpha1.FinalizerRestore) {
-		if wait, err := p.discard(ctx); wait != nil || err != nil {
+		if wait, err := p.deleteUnusedVolume(ctx); wait != nil || err != nil {
 			return wait, err
 		}
 		return nil, status.SetFinalizer(ctx, p.Client, p.saved, v1alpha1.FinalizerRestore, false)

@@ -15,17 +15,17 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// That a restore's volume is online does not prove that it is full. It is online and empty just after
-// the backend has made it, and the backend also sets it online whenever it sets up a standby for it.
+// An online volume is not necessarily full. It is online and empty just after the backend has created it, and the
+// backend also sets it online whenever it sets up a standby for it.
 
-// fill returns nil once the volume holds the backup's data.
+// fill has the backend copy the backup into a new volume, and returns nil once that holds all the data.
 func (p *pass) fill(ctx context.Context) (*operation.Wait, error) {
 	cluster, wait, err := p.cluster(ctx)
 	if wait != nil || err != nil {
 		return wait, err
 	}
 	if p.status.RestoredLvolID == "" {
-		if wait, err := p.request(ctx, cluster); wait != nil || err != nil {
+		if wait, err := p.requestRestore(ctx, cluster); wait != nil || err != nil {
 			return wait, err
 		}
 	}
@@ -45,17 +45,18 @@ func (p *pass) fill(ctx context.Context) (*operation.Wait, error) {
 		if p.status.ServingNodes == nil {
 			p.status.ServingNodes = servingNodes(state, volume)
 		}
-		if why := disturbance(state, volume, p.status.ServingNodes, p.requestedAt()); volume.Ready && why != "" {
+		if why := whyOnlineEarly(state, volume, p.status.ServingNodes, p.requestedAt()); volume.Ready && why != "" {
 			return p.startOver(volume, why), nil
 		}
 	}
 	if !volume.Ready || p.stillCopying(ctx, volume) {
 		return p.copying(), nil
 	}
-	return p.checkChainHeld(ctx, cluster)
+	return p.checkChainUnchanged(ctx, cluster)
 }
 
-// stillCopying catches a volume that was set online early by a standby that has gone away again.
+// stillCopying reports whether the volume's restore task is still running. That catches a volume which was set online
+// early by a standby that has since gone away.
 func (p *pass) stillCopying(ctx context.Context, volume storage.Volume) bool {
 	task, listed := p.task(ctx, volume)
 	return listed && !task.Done
@@ -79,15 +80,15 @@ func (p *pass) requestedAt() time.Time {
 	return p.restore.CreationTimestamp.Time
 }
 
-// servingNodes counts the standbys whether or not the volume is marked highly available. One too many
-// costs a repeated copy at worst, and one too few could hand over a partial volume.
+// servingNodes returns the volume's node and its standbys, whether or not the volume is marked highly available. One
+// node too many costs a repeated copy at worst, and one too few could hand over a partial volume.
 func servingNodes(state *storage.State, volume storage.Volume) []string {
 	volume.HA = true
 	return state.Holders(volume)
 }
 
-// disturbance says what may have set the volume online before it was full, or returns "".
-func disturbance(state *storage.State, volume storage.Volume, servedBy []string, since time.Time) string {
+// whyOnlineEarly says what may have set the volume online before it was full, or returns "".
+func whyOnlineEarly(state *storage.State, volume storage.Volume, servedBy []string, since time.Time) string {
 	if !slices.Equal(servingNodes(state, volume), servedBy) {
 		return "the volume got another standby during the copy"
 	}
@@ -107,21 +108,21 @@ func (p *pass) startOver(volume storage.Volume, why string) *operation.Wait {
 	return operation.Waiting("%s", message)
 }
 
-// checkChainHeld fails a restore whose backups changed while it read them. The backend locks nothing.
-func (p *pass) checkChainHeld(ctx context.Context, cluster *v1alpha1.StorageCluster) (*operation.Wait, error) {
+// checkChainUnchanged fails a restore whose backups changed while it read them. The backend does not lock them.
+func (p *pass) checkChainUnchanged(ctx context.Context, cluster *v1alpha1.StorageCluster) (*operation.Wait, error) {
 	chain, wait, err := p.readChain(ctx, cluster)
 	if wait != nil || err != nil {
 		return wait, err
 	}
 	shortened := p.status.ChainLength > 0 && len(chain) != int(p.status.ChainLength)
 	if shortened || slices.ContainsFunc(chain, incomplete) {
-		return nil, operation.Fail("the backend folded a backup of the chain during the copy, so the volume may lack data; " +
+		return nil, operation.Fail("the backend merged a backup of the chain during the copy, so the volume may lack data; " +
 			"make a new BackupRestore")
 	}
 	return nil, nil
 }
 
-func incomplete(link storage.Backup) bool { return link.Status != storage.BackupCompleted }
+func incomplete(record storage.Backup) bool { return record.Status != storage.BackupCompleted }
 
 // readChain returns the backups that the restore reads. It fails unless they hold the volume's data.
 func (p *pass) readChain(
@@ -131,7 +132,7 @@ func (p *pass) readChain(
 	if err != nil {
 		return nil, nil, err
 	}
-	gone := operation.Fail("the backend has folded or deleted backup %s; restore a later one", p.status.BackupID)
+	gone := operation.Fail("the backend has merged or deleted backup %s; restore a later one", p.status.BackupID)
 	chain := listing.Chain(p.status.BackupID)
 	if len(chain) == 0 {
 		_, err := operation.Lookup(ctx, p.Env, cluster, func() (storage.Backup, error) {

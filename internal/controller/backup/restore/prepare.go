@@ -55,7 +55,7 @@ func (p *pass) prepare(ctx context.Context) (*operation.Wait, error) {
 		if err := checkHosts(state, &s, p.status.PoolUUID); err != nil {
 			return nil, err
 		}
-		if err := p.checkClaim(ctx, cluster, s.Size); err != nil || p.status.Phase.Final() {
+		if err := p.checkPVC(ctx, cluster, s.Size); err != nil || p.status.Phase.Final() {
 			return nil, err
 		}
 	}
@@ -128,8 +128,8 @@ func checkHosts(state *storage.State, backup *v1alpha1.StorageBackupStatus, targ
 		"whose allowedNodes then apply", pool.Name)
 }
 
-// targetNode prefers the node that made the backup, and else the online one with the most free slots.
-// It returns "" if none is online.
+// targetNode picks the node of the new volume: the one asked for, else the one that made the backup, else the online
+// one with the most free slots. It returns "" if none is online.
 func targetNode(state *storage.State, asked, original string) (string, error) {
 	if asked != "" {
 		id, _ := storage.ParseUUID(asked)
@@ -151,7 +151,8 @@ func targetNode(state *storage.State, asked, original string) (string, error) {
 	return slices.MaxFunc(online, func(a, b storage.Node) int { return cmp.Compare(room.Free(a), room.Free(b)) }).ID, nil
 }
 
-func (p *pass) checkClaim(ctx context.Context, cluster *v1alpha1.StorageCluster, size int64) error {
+// checkPVC checks the PVC template against the backup, and tries it out with a dry run.
+func (p *pass) checkPVC(ctx context.Context, cluster *v1alpha1.StorageCluster, size int64) error {
 	if request := p.restore.Spec.PVCTemplate.Spec.Resources.Requests.Storage(); request.Value() < size {
 		return operation.Fail(
 			"spec.pvcTemplate.spec.resources.requests.storage is %s, but the backup needs %s; make a new BackupRestore that requests at least that",
@@ -174,7 +175,7 @@ func (p *pass) checkClaim(ctx context.Context, cluster *v1alpha1.StorageCluster,
 	}
 	switch err := p.Client.Create(ctx, pvc.DeepCopy(), client.DryRunAll); {
 	case apierrors.IsAlreadyExists(err):
-		// Git makes a pruned restore again, long after it was carried out.
+		// Git recreates a pruned restore, long after it was carried out.
 		if p.Live.Get(ctx, client.ObjectKeyFromObject(pvc), existing) == nil && operation.FromGit(p.restore) &&
 			existing.Annotations[v1alpha1.AnnotationRestoredFrom] == p.status.BackupID {
 			p.status.PVCName, p.status.PVCNamespace, p.status.PVName = pvc.Name, pvc.Namespace, existing.Spec.VolumeName
@@ -207,6 +208,7 @@ func (p *pass) class(ctx context.Context, cluster *v1alpha1.StorageCluster) (*st
 	return manifest.StorageClass(pool, cluster.Status.UUID), nil
 }
 
+// ineffective lists the fields of the PVC template that a restore ignores.
 func ineffective(spec corev1.PersistentVolumeClaimSpec, class string) (notes []string) {
 	note := func(set bool, field, why string) {
 		if set {

@@ -48,7 +48,7 @@ func TestAVolumeIsNotTrustedAfterItsStandbyChanged(t *testing.T) {
 	judge := func(standby storage.Node) string {
 		primary := storage.Node{ID: "primary", Status: storage.NodeOnline, Uptime: time.Hour, SecondaryID: standby.ID}
 		state := &storage.State{ReadAt: now, Nodes: []storage.Node{primary, standby}}
-		return disturbance(state, storage.Volume{NodeID: "primary"}, []string{"primary", "standby"}, now.Add(-time.Minute))
+		return whyOnlineEarly(state, storage.Volume{NodeID: "primary"}, []string{"primary", "standby"}, now.Add(-time.Minute))
 	}
 	assert.Empty(t, judge(storage.Node{ID: "standby", Status: storage.NodeOnline, Uptime: time.Hour}))
 	assert.Empty(t, judge(storage.Node{ID: "standby", Status: storage.NodeOffline}), "a degraded cluster still restores")

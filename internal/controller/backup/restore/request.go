@@ -13,13 +13,13 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// request returns nil once the backend is known to have begun filling a volume. It is safe to repeat,
-// since the backend refuses a second volume of one name.
-func (p *pass) request(ctx context.Context, cluster *v1alpha1.StorageCluster) (*operation.Wait, error) {
-	// The chain's controller looks for restores between creating this policy and attaching it, and
-	// this restore is saved as InProgress. So one of the two always sees the other.
-	fold := backupchain.FoldPolicy(p.status.SourceLvolID)
-	if err := backupchain.DeletePolicies(ctx, p.Backend, p.status.ClusterUUID, fold); err != nil {
+// requestRestore asks the backend for the restore, and returns nil once that is known to have begun filling a volume.
+// A repeat is safe, since the backend refuses a second volume of one name.
+func (p *pass) requestRestore(ctx context.Context, cluster *v1alpha1.StorageCluster) (*operation.Wait, error) {
+	// Stop any merge of the volume's backups. The chain controller checks for restores between creating this policy
+	// and attaching it, and this restore is already saved as InProgress. So one of the two always sees the other.
+	merge := backupchain.MergePolicy(p.status.SourceLvolID)
+	if err := backupchain.DeletePolicies(ctx, p.Backend, p.status.ClusterUUID, merge); err != nil {
 		return nil, operation.Unreadable(err)
 	}
 	switch volume, err := p.findVolume(ctx); {
@@ -29,18 +29,18 @@ func (p *pass) request(ctx context.Context, cluster *v1alpha1.StorageCluster) (*
 		return p.adopt(ctx, volume)
 	}
 	if call := p.status.Request; call != nil && call.Error != "" && p.Timing.UntilDue(call) > 0 {
-		return p.requested(), nil
+		return p.requestPending(), nil
 	}
 	chain, wait, err := p.readChain(ctx, cluster)
 	if wait != nil || err != nil {
 		return wait, err
 	}
-	if slices.ContainsFunc(chain, func(link storage.Backup) bool { return link.Status == storage.BackupMerged }) {
-		return nil, operation.Fail("the backend is part of the way through folding the backups that this one builds on; " +
+	if slices.ContainsFunc(chain, func(record storage.Backup) bool { return record.Status == storage.BackupMerged }) {
+		return nil, operation.Fail("the backend is part of the way through merging the backups that this one builds on; " +
 			"make a new BackupRestore once the volume's BackupChain has no foldAge")
 	}
 	if slices.ContainsFunc(chain, incomplete) {
-		return operation.Blocked("waiting for the backend", "it is folding a backup that this one builds on"), nil
+		return operation.Blocked("waiting for the backend", "it is merging a backup that this one builds on"), nil
 	}
 	state, err := p.Observer.Read(ctx, cluster, observer.Nodes)
 	if err != nil {
@@ -60,11 +60,11 @@ func (p *pass) request(ctx context.Context, cluster *v1alpha1.StorageCluster) (*
 	if err != nil || p.status.RestoredLvolID != "" {
 		return nil, err
 	}
-	return p.requested(), nil
+	return p.requestPending(), nil
 }
 
-// requested tells of a request that was refused, or got no answer.
-func (p *pass) requested() *operation.Wait {
+// requestPending describes a request that was refused, or got no answer.
+func (p *pass) requestPending() *operation.Wait {
 	if call := p.status.Request; call.Refused {
 		return operation.Blocked("the restore was refused, and is asked for again", call.Error)
 	}

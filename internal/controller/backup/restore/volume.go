@@ -49,8 +49,8 @@ func (p *pass) volume(ctx context.Context) (storage.Volume, error) {
 	return volume, operation.Unreadable(err)
 }
 
-// verified ends a test restore that worked, and notes that on the backup.
-func (p *pass) verified(ctx context.Context) error {
+// finishTest ends a test restore that worked, and notes that on the backup.
+func (p *pass) finishTest(ctx context.Context) error {
 	backup := &v1alpha1.StorageBackup{ObjectMeta: metav1.ObjectMeta{Namespace: p.restore.Namespace, Name: p.restore.Spec.BackupRef.Name}}
 	err := p.Live.Get(ctx, client.ObjectKeyFromObject(backup), backup)
 	if before := backup.DeepCopy(); err == nil && backup.Status.BackupID == p.status.BackupID {
@@ -63,15 +63,15 @@ func (p *pass) verified(ctx context.Context) error {
 	return p.finish(ctx, v1alpha1.RestoreDone, "backup "+backup.Name+" was restored to a scratch volume")
 }
 
-// discard deletes the restore's volume, unless a PV has taken it over.
-func (p *pass) discard(ctx context.Context) (*operation.Wait, error) {
+// deleteUnusedVolume deletes the restore's volume, unless a PV has taken it over.
+func (p *pass) deleteUnusedVolume(ctx context.Context) (*operation.Wait, error) {
 	if p.status.StartedAt == nil || p.status.PVName != "" {
 		return nil, nil
 	}
 	if cluster, _, err := p.cluster(ctx); cluster == nil {
 		return nil, err
 	}
-	if taken, err := p.takenOver(ctx); taken || err != nil {
+	if taken, err := p.ensureHandedOver(ctx); taken || err != nil {
 		return nil, err
 	}
 	var err error
@@ -95,9 +95,9 @@ func (p *pass) discard(ctx context.Context) (*operation.Wait, error) {
 	return nil, operation.Unreadable(err)
 }
 
-// takenOver reports whether the volume has a PV. A restore that is deleted between making its PVC
-// and its PV makes the PV first, since the PVC is the user's by then.
-func (p *pass) takenOver(ctx context.Context) (bool, error) {
+// ensureHandedOver reports whether the volume has a PV. If the restore is deleted between creating its PVC and its PV,
+// it creates the PV, since the PVC belongs to the user by then.
+func (p *pass) ensureHandedOver(ctx context.Context) (bool, error) {
 	if pvs, err := volumes.PVs(ctx, p.Client, p.status.RestoredLvolID); len(pvs) > 0 || err != nil {
 		return true, err
 	}
@@ -112,7 +112,7 @@ func (p *pass) takenOver(ctx context.Context) (bool, error) {
 	if p.status.Phase != v1alpha1.RestorePVCBinding {
 		return false, nil
 	}
-	pvc, err := p.ownClaim(ctx)
+	pvc, err := p.ownPVC(ctx)
 	if pvc != nil {
 		err = p.createPV(ctx, pvc)
 	}

@@ -1,4 +1,4 @@
-// Package lvol lists the backend's volumes in Lvol objects, from the observer's readings.
+// Package lvol lists the backend's volumes in Lvol objects, from the observer's cached state.
 package lvol
 
 import (
@@ -90,7 +90,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	return status.Result(0, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, lvol, before)))
 }
 
-// create makes a list that goes with its owner. It comes back if another cluster remains.
+// create creates the default Lvol, owned by a cluster. If that is deleted and another remains, the Lvol is created
+// again.
 func (r *Reconciler) create(ctx context.Context, owner *v1alpha1.StorageCluster) error {
 	lvol := &v1alpha1.Lvol{ObjectMeta: metav1.ObjectMeta{Namespace: owner.Namespace, Name: v1alpha1.ClusterVolumes}}
 	err := controllerutil.SetOwnerReference(owner, lvol, r.Client.Scheme())
@@ -103,7 +104,7 @@ func (r *Reconciler) create(ctx context.Context, owner *v1alpha1.StorageCluster)
 	return nil
 }
 
-// fill leaves the last list standing while a cluster cannot be read.
+// fill puts the clusters' volumes into the status. It keeps the last list while a cluster cannot be read.
 func (r *Reconciler) fill(ctx context.Context, lvol *v1alpha1.Lvol, clusters []v1alpha1.StorageCluster) {
 	var entries []v1alpha1.LvolEntry
 	clusterFound, poolFound := false, lvol.Spec.PoolName == ""

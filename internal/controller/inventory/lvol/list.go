@@ -58,7 +58,7 @@ func cloneCount(entry v1alpha1.LvolEntry) int {
 	return 1
 }
 
-// fitting measures the entries as they are stored, since names have no bound.
+// fitting returns how many entries fit into the status. It measures their JSON, since names have no maximum length.
 func fitting(entries []v1alpha1.LvolEntry) int {
 	size := 0
 	for i, entry := range entries {

@@ -29,7 +29,7 @@ import (
 const listBroken = "the backend's task list fails, as it does for 30 days after a node removal, an expansion or a batch migration; " +
 	"no operation depends on it, and spec.taskID can still show one task by its UUID"
 
-// Backend tells of tasks.
+// Backend reads the backend's tasks.
 type Backend interface {
 	Tasks(ctx context.Context, cluster string) ([]storage.Task, error)
 	Task(ctx context.Context, cluster, id string) (storage.Task, error)
@@ -65,7 +65,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Complete(r)
 }
 
-// Reconcile mirrors the tasks. The observer does not read them, so that their list cannot fail a reading.
+// Reconcile mirrors the tasks. The observer does not read them, so that a failing task list cannot make the cluster
+// state unreadable.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	task := &v1alpha1.Task{}
 	if err := r.Client.Get(ctx, request.NamespacedName, task); err != nil {
@@ -120,7 +121,7 @@ func (r *Reconciler) mirror(ctx context.Context, task *v1alpha1.Task, cluster st
 	}
 }
 
-// fetch does without the list, if the spec names one task.
+// fetch shows the one task that the spec names, for when the list fails.
 func (r *Reconciler) fetch(ctx context.Context, task *v1alpha1.Task, cluster string) {
 	id, ok := storage.ParseUUID(task.Spec.TaskID)
 	if !ok {

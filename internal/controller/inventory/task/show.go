@@ -41,8 +41,8 @@ func show(task *v1alpha1.Task, tasks []storage.Task) {
 	}
 }
 
-// selected hides what needs nobody's attention, unless it is asked for. Only the wording of its
-// result tells that a finished task succeeded.
+// selected reports whether a Task lists a backend task: the one that it names, or else those that need attention. Only
+// the wording of its result shows that a finished task succeeded.
 func selected(t storage.Task, id string) bool {
 	if id != "" {
 		return strings.EqualFold(t.ID, strings.TrimSpace(id))

@@ -49,7 +49,7 @@ func (r *Reconciler) finalize(ctx context.Context, cluster *v1alpha1.StorageClus
 
 // endFolds holds the deletion up only if a fold is known to run.
 func (r *Reconciler) endFolds(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
-	failure := backupchain.EndUnwatchedFolds(ctx, r.Live, r.Backend, cluster)
+	failure := backupchain.EndUnwatchedMerges(ctx, r.Live, r.Backend, cluster)
 	if failure == nil || simplyblock.IsNotFound(failure) {
 		return nil
 	}

@@ -1,5 +1,5 @@
-// Package migration runs VolumeMigrations. The backend moves a whole NVMe subsystem and flips its
-// paths at the cutover, so every worker that uses it must hold the new paths before the copy starts.
+// Package migration runs VolumeMigrations. The backend migrates a whole NVMe subsystem and switches its paths at the
+// cutover, so every worker that uses it must have the new paths before the copy starts.
 package migration
 
 import (
@@ -53,12 +53,13 @@ type Reconciler struct {
 	Image string
 
 	livePods *volumes.LivePods
-	// advised holds the workers that have lately been told to restart their CSI driver.
+	// advised holds the workers that were recently told to restart their CSI driver.
 	advised *cache.Expiring
 }
 
-// concurrentPasses is ample, since passes that run together share their readings.
-const concurrentPasses = 64
+// workers is the number of concurrent reconciles. It can be high, since those that run together share their reads of
+// the backend.
+const workers = 64
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
@@ -66,7 +67,7 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	r.advised, r.livePods = cache.NewExpiring(), volumes.NewLivePods()
 	return ctrl.NewControllerManagedBy(manager).Named("migration").
-		WithOptions(controller.Options{MaxConcurrentReconciles: concurrentPasses}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
 		For(&v1alpha1.VolumeMigration{}).
 		Owns(&batchv1.Job{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forPod)).
@@ -85,8 +86,8 @@ func (r *Reconciler) unfinished(ctx context.Context, namespace string, match fun
 	})
 }
 
-// forPod wakes a migration for its Jobs' pods, which report sooner than the Jobs do, and every
-// migration beyond the queue for any pod with a PVC, which may be a new consumer.
+// forPod maps a pod to migrations. A Job's pod wakes its own migration, since it reports sooner than the Job does. Any
+// pod with a PVC may be a new consumer, so it wakes every migration that is not waiting in the queue.
 func (r *Reconciler) forPod(ctx context.Context, obj client.Object) []reconcile.Request {
 	pod, ok := obj.(*corev1.Pod)
 	if !ok {
@@ -112,7 +113,8 @@ func (r *Reconciler) onClusterUpdate(ctx context.Context, update event.UpdateEve
 	all := before.Status.UUID != after.Status.UUID || before.Status.Budget.MigrationsPaused != after.Status.Budget.MigrationsPaused ||
 		!equality.Semantic.DeepEqual(before.Spec.VolumeMigrationSettings, after.Spec.VolumeMigrationSettings)
 	for _, request := range r.unfinished(ctx, after.Namespace, func(m *v1alpha1.VolumeMigration) bool {
-		return all || ledger.Admits(after.Status.Budget, m.UID) && !ledger.Admits(before.Status.Budget, m.UID)
+		newlyAdmitted := ledger.Admits(after.Status.Budget, m.UID) && !ledger.Admits(before.Status.Budget, m.UID)
+		return all || newlyAdmitted
 	}) {
 		q.Add(request)
 	}
@@ -120,7 +122,7 @@ func (r *Reconciler) onClusterUpdate(ctx context.Context, update event.UpdateEve
 
 // Reconcile makes one pass over a migration.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	m, err := r.load(ctx, request.NamespacedName)
+	m, err := r.get(ctx, request.NamespacedName)
 	if err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
@@ -137,9 +139,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	return status.Result(p.run(ctx))
 }
 
-// load makes do with the cached copy on the way forward, where every request is preceded by a write
-// under an optimistic lock. A rollback's are not.
-func (r *Reconciler) load(ctx context.Context, key client.ObjectKey) (*v1alpha1.VolumeMigration, error) {
+// get returns the cached migration, or the API server's during a rollback. On the way forward a stale copy does no
+// harm, since a write under an optimistic lock precedes every request. A rollback's requests have no such write.
+func (r *Reconciler) get(ctx context.Context, key client.ObjectKey) (*v1alpha1.VolumeMigration, error) {
 	var cached, live v1alpha1.VolumeMigration
 	if err := r.Client.Get(ctx, key, &cached); err != nil || cached.Status.Rollback == nil {
 		return &cached, err
@@ -147,10 +149,12 @@ func (r *Reconciler) load(ctx context.Context, key client.ObjectKey) (*v1alpha1.
 	return &live, r.Live.Get(ctx, key, &live)
 }
 
+// cleanUp removes the finalizer and the Jobs of a finished migration.
 func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) error {
 	r.Observer.Release(string(m.UID))
 	r.Observer.Forget(client.ObjectKeyFromObject(operation.StandIn(m.Namespace, m.Status.ClusterUUID)))
-	// One write a pass, since each wakes the next, which a stale cache would have repeat the other.
+	// Make one write per reconcile. Each write triggers the next reconcile, which would repeat the other write if its
+	// cache were stale.
 	if slices.Contains(m.Finalizers, v1alpha1.FinalizerOperation) {
 		return status.SetFinalizer(ctx, r.Client, m, v1alpha1.FinalizerOperation, false)
 	}

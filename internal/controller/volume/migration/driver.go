@@ -13,26 +13,26 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
 )
 
-// advicePause spaces the advice for one worker. It is shorter than the wait that the advice asks for,
-// so that a migration which ends after the restart always brings new advice.
-const advicePause = pathjob.CtrlLossSeconds * time.Second
+// adviceInterval is the least time between two warnings about one worker. It is shorter than the wait that the warning
+// asks for, so that a migration which ends after the driver's restart always brings a new one.
+const adviceInterval = pathjob.CtrlLossSeconds * time.Second
 
-// adviseDriverRestart is for the workers that were asked to connect a migration's new paths. The CSI
-// driver expects the highest number of paths that it has ever seen for a subsystem, and a safe cutover
-// needs the old and the new ones at once. From then on its one repair loop spends 5 seconds a pass on
-// that volume, until it restarts.
+// adviseDriverRestart emits a warning for each worker that was asked to connect a migration's new paths. The CSI
+// driver expects the highest number of paths that it has ever seen for a subsystem, and a safe cutover needs the old
+// and the new ones at once. From then on the driver's one repair loop spends 5 seconds on that volume in each round,
+// until it restarts.
 //
-// The advice goes on the cluster, since it outlasts the migration, which an evacuation deletes.
+// The warning goes on the StorageCluster, since an evacuation deletes its migrations.
 func (p *pass) adviseDriverRestart(jobs []v1alpha1.ValidationJob) {
 	if p.cluster == nil || operation.IsStandIn(p.cluster) {
 		return
 	}
 	for _, job := range jobs {
 		key := string(p.cluster.UID) + "/" + job.Node
-		if _, lately := p.advised.Get(key); lately {
+		if _, recently := p.advised.Get(key); recently {
 			continue
 		}
-		p.advised.Set(key, true, advicePause)
+		p.advised.Set(key, true, adviceInterval)
 		message := fmt.Sprintf("the CSI driver on %s may now take moved volumes for degraded, which slows its repair "+
 			"of all others; %d s after the last migration, delete the simplyblock-csi-node pod there, "+
 			"which interrupts no I/O", job.Node, 2*pathjob.CtrlLossSeconds)

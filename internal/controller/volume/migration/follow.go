@@ -23,8 +23,9 @@ const (
 	tooLate = "too late to abort, since cancelling a running copy could lose data"
 	// phaseCompleted is the backend's word for a migration's last phase.
 	phaseCompleted = "completed"
-	// briefCopy is how long the shared reading is enough to follow a copy. Only a longer one is asked for its progress.
-	briefCopy = 2 * time.Second
+	// shortCopy is how long a copy is followed through the observer's state alone. Only a longer one is asked for its
+	// progress.
+	shortCopy = 2 * time.Second
 )
 
 // follow is the Running phase. It never cancels: after the cutover that would remove the side
@@ -43,27 +44,28 @@ func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
 	}
 	var migration storage.Migration
 	switch volume, _ := state.Volume(status.VolumeUUID); {
-	// The flag of a volume that moves alone comes from its migration's record, so that has no more to tell.
+	// For a volume with its own subsystem, the backend derives the flag from the migration's record, so that need not
+	// be read.
 	case !volume.Migrating && !volume.Shared && volume.NodeID == p.target:
 		status.Progress = phaseCompleted
-		return p.conclude(ctx, storage.Migration{State: storage.MigrationDone}, state)
-	case !volume.Migrating || time.Since(since) > briefCopy:
-		if migration, err = p.look(ctx); err != nil {
+		return p.checkOutcome(ctx, storage.Migration{State: storage.MigrationDone}, state)
+	case !volume.Migrating || time.Since(since) > shortCopy:
+		if migration, err = p.getBackendMigration(ctx); err != nil {
 			return nil, err
 		}
 		if status.Progress = progress(migration); !migration.Active() {
-			return p.conclude(ctx, migration, state)
+			return p.checkOutcome(ctx, migration, state)
 		}
 	}
-	users, err := p.users(ctx, state, false)
+	consumers, err := p.consumers(ctx, state, false)
 	if err != nil {
 		return nil, err
 	}
-	checks, err := p.checkLateUsers(ctx, users.attached())
+	checks, err := p.checkLateConsumers(ctx, consumers.attached())
 	if err != nil {
 		return nil, err
 	}
-	wait := operation.Blocked(copying, append(checks.Troubles, checks.Failures...)...)
+	wait := operation.Blocked(copying, append(checks.Problems, checks.Failures...)...)
 	if migration.Error != "" {
 		wait.Message += ", after an error: " + migration.Error
 	}
@@ -76,20 +78,20 @@ func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
 	return wait, nil
 }
 
-// checkLateUsers gives the new paths to pods that arrived after the copy began. The CSI driver
+// checkLateConsumers gives the new paths to pods that arrived after the copy began. The CSI driver
 // connects only the source's until the cutover.
-func (p *pass) checkLateUsers(ctx context.Context, users users) (pathjob.Checks, error) {
+func (p *pass) checkLateConsumers(ctx context.Context, consumers consumers) (pathjob.Checks, error) {
 	if len(p.m.Status.Connections) == 0 {
 		return pathjob.Checks{}, nil
 	}
 	var reachable []volumes.Consumer
-	for _, user := range users {
-		alive, err := topology.WorkerAlive(ctx, p.Client, user.Worker)
+	for _, consumer := range consumers {
+		alive, err := topology.WorkerAlive(ctx, p.Client, consumer.Worker)
 		if err != nil {
 			return pathjob.Checks{}, err
 		}
 		if alive {
-			reachable = append(reachable, user)
+			reachable = append(reachable, consumer)
 		}
 	}
 	checks, err := p.checkPaths(ctx, reachable)
@@ -101,16 +103,17 @@ func (p *pass) checkLateUsers(ctx context.Context, users users) (pathjob.Checks,
 			p.notify(true, v1alpha1.EventPathsNotReady, "%s; trying again, or restart that worker's pods of this volume after the cutover", failure)
 		}
 	}
-	// There is no way back any more, so a failed Job makes way for another.
+	// A rollback is no longer possible, so delete a failed Job to have it run again.
 	return checks, pathjob.Delete(ctx, p.Client, p.m, func(job *batchv1.Job) bool { return pathjob.FailedFor(job, p.Timing.Retry) })
 }
 
-// conclude believes the volume's place over the migration's status.
-func (p *pass) conclude(ctx context.Context, migration storage.Migration, state *storage.State) (*operation.Wait, error) {
-	// The last reading is enough where it agrees with the migration that all went well.
+// checkOutcome ends a migration that the backend no longer works on. Where the volume is decides, not the status of
+// the backend's migration.
+func (p *pass) checkOutcome(ctx context.Context, migration storage.Migration, state *storage.State) (*operation.Wait, error) {
+	// The cached state is enough if it agrees with the migration that all went well.
 	if volume, _ := state.Volume(p.m.Status.VolumeUUID); volume.NodeID != p.target || migration.State != storage.MigrationDone {
 		var err error
-		if state, err = p.read(ctx); err != nil {
+		if state, err = p.freshState(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -128,18 +131,18 @@ func (p *pass) conclude(ctx context.Context, migration storage.Migration, state 
 		return nil, err
 	}
 	// A pod that is starting now may have connected the old paths just before the cutover.
-	users, err := p.users(ctx, state, false)
+	consumers, err := p.consumers(ctx, state, false)
 	if err != nil {
 		return nil, err
 	}
-	checks, err := p.checkLateUsers(ctx, users)
+	checks, err := p.checkLateConsumers(ctx, consumers)
 	if err != nil {
 		return nil, err
 	}
 	if len(checks.Waiting)+len(checks.Failures) > 0 {
 		return operation.Blocked(
 			"the volume has moved, but a pod that came late lacks its new paths; connecting them, or delete that pod",
-			append(checks.Troubles, checks.Failures...)...), nil
+			append(checks.Problems, checks.Failures...)...), nil
 	}
 	return p.finish(v1alpha1.MigrationCompleted, "the volume is on "+state.NodeName(p.target))
 }

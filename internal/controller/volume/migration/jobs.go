@@ -24,17 +24,18 @@ func (p *pass) job(action manifest.PathAction, worker, occasion string) manifest
 	}
 }
 
-// checkPaths keeps one validation Job going on each of the users' workers. A worker is recorded
-// in one pass and gets its Job in the next, so that a rollback knows where paths may be left.
-func (p *pass) checkPaths(ctx context.Context, users users) (pathjob.Checks, error) {
+// checkPaths keeps one validation Job running on each of the consumers' workers. A worker is recorded in one reconcile
+// and gets its Job in the next, so that a rollback knows where paths may be left.
+func (p *pass) checkPaths(ctx context.Context, consumers consumers) (pathjob.Checks, error) {
 	status := &p.m.Status
 	var checks pathjob.Checks
-	occasions := volumes.ByWorker(users)
-	for _, worker := range slices.Sorted(maps.Keys(occasions)) {
-		job := p.job(manifest.ValidatePaths, worker, occasions[worker])
+	podsByWorker := volumes.ByWorker(consumers)
+	for _, worker := range slices.Sorted(maps.Keys(podsByWorker)) {
+		job := p.job(manifest.ValidatePaths, worker, podsByWorker[worker])
 		i := slices.IndexFunc(status.ValidationJobs, func(j v1alpha1.ValidationJob) bool { return j.Node == worker })
 		if i < 0 {
-			i, status.ValidationJobs = len(status.ValidationJobs), append(status.ValidationJobs, v1alpha1.ValidationJob{})
+			i = len(status.ValidationJobs)
+			status.ValidationJobs = append(status.ValidationJobs, v1alpha1.ValidationJob{})
 		}
 		var err error
 		switch entry := &status.ValidationJobs[i]; {
@@ -42,7 +43,7 @@ func (p *pass) checkPaths(ctx context.Context, users users) (pathjob.Checks, err
 			*entry = v1alpha1.ValidationJob{Node: worker, JobName: job.Name()}
 			checks.Waiting = append(checks.Waiting, worker)
 		case !entry.Succeeded:
-			if entry.Succeeded, err = checks.Run(ctx, p.Client, job); err != nil {
+			if entry.Succeeded, err = checks.Ensure(ctx, p.Client, job); err != nil {
 				return checks, err
 			}
 		}
@@ -62,7 +63,7 @@ func (p *pass) releasePaths(ctx context.Context) (pathjob.Checks, error) {
 	for _, entry := range p.m.Status.ValidationJobs {
 		alive, err := topology.WorkerAlive(ctx, p.Client, entry.Node)
 		if alive {
-			_, err = checks.Run(ctx, p.Client, p.job(manifest.ReleasePaths, entry.Node, ""))
+			_, err = checks.Ensure(ctx, p.Client, p.job(manifest.ReleasePaths, entry.Node, ""))
 		}
 		if err != nil {
 			return checks, err

@@ -80,7 +80,7 @@ func known(phase v1alpha1.MigrationPhase) bool {
 func (p *pass) report(wait *operation.Wait) {
 	status := &p.m.Status
 	since := cmp.Or(status.StartedAt, &p.m.CreationTimestamp)
-	// Standing in a moving queue is no stall.
+	// Waiting in a queue that advances is not a stall.
 	inLine := status.Phase == v1alpha1.MigrationPending && status.Queued && len(wait.Blockers) == 0 && wait.Unreadable == nil
 	wait.Overdue = !inLine && time.Since(since.Time) > p.Timing.Stall
 	if wait.Overdue && !meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionStalled) {
@@ -129,14 +129,14 @@ func (p *pass) forgetAttempt() {
 	status.Connections, status.ValidationJobs = nil, nil
 }
 
-// read returns a fresh reading of the volumes.
-func (p *pass) read(ctx context.Context) (*storage.State, error) {
+// freshState reads the cluster state with its volumes from the backend.
+func (p *pass) freshState(ctx context.Context) (*storage.State, error) {
 	state, err := p.Observer.Read(ctx, p.cluster, observer.Volumes)
 	return state, operation.Unreadable(err)
 }
 
-// look reads the backend's migration. One that vanished with its volume counts as cancelled.
-func (p *pass) look(ctx context.Context) (storage.Migration, error) {
+// getBackendMigration reads the backend's migration. One that vanished with its volume counts as cancelled.
+func (p *pass) getBackendMigration(ctx context.Context) (storage.Migration, error) {
 	status := p.m.Status
 	migration, err := operation.Lookup(ctx, p.Env, p.cluster, func() (storage.Migration, error) {
 		return p.Backend.Migration(ctx, status.ClusterUUID, status.SubsystemNQN, status.MigrationUUID)

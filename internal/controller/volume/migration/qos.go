@@ -9,8 +9,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// restoreQoS sends the limits of volumes that have moved again. The backend keeps them in its
-// records, but does not tell the target.
+// restoreQoS sends the QoS limits of the migrated volumes again. The backend keeps them in its records, but does not
+// pass them to the target.
 func (p *pass) restoreQoS(ctx context.Context, moved []storage.Volume) error {
 	for _, volume := range moved {
 		if volume.QoS == (storage.QoS{}) || volume.Deleting {

@@ -26,7 +26,7 @@ func (p *pass) resolve(ctx context.Context) (*operation.Wait, error) {
 		return nil, operation.Fail("spec.targetNodeUUID: %.64q is not a UUID; take one from `kubectl get storagenodes`", p.m.Spec.TargetNodeUUID)
 	}
 	if status.VolumeUUID == "" {
-		handle, err := p.handle(ctx)
+		handle, err := p.volumeHandle(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -62,7 +62,7 @@ func (p *pass) begun() bool {
 	return p.m.Status.Prepare != nil || p.m.Status.MigrationUUID != ""
 }
 
-func (p *pass) handle(ctx context.Context) (storage.Handle, error) {
+func (p *pass) volumeHandle(ctx context.Context) (storage.Handle, error) {
 	var pv corev1.PersistentVolume
 	key := client.ObjectKey{Name: p.m.Spec.PVName}
 	err := p.Client.Get(ctx, key, &pv)

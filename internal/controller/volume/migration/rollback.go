@@ -46,7 +46,7 @@ func (p *pass) rollBack(ctx context.Context) (*operation.Wait, error) {
 		return nil, err
 	}
 	if len(release.Waiting) > 0 {
-		return p.rollingBack("releasing the new paths on "+prose.List(release.Waiting), release.Troubles...), nil
+		return p.rollingBack("releasing the new paths on "+prose.List(release.Waiting), release.Problems...), nil
 	}
 	for _, failure := range release.Failures {
 		p.notify(true, v1alpha1.EventPathsNotReady, "%s; the worker drops these paths by itself after %d s", failure, pathjob.CtrlLossSeconds)
@@ -76,10 +76,10 @@ func (p *pass) findUnanswered(ctx context.Context) error {
 	return nil
 }
 
-// cancel returns nil once the backend confirms that the migration holds nothing any more.
+// cancel cancels the backend's migration, and returns nil once the backend confirms that nothing is left of it.
 func (p *pass) cancel(ctx context.Context) (*operation.Wait, error) {
 	status := &p.m.Status
-	migration, err := p.look(ctx)
+	migration, err := p.getBackendMigration(ctx)
 	if err == nil && migration.State == storage.MigrationPrepared {
 		if err := p.Backend.CancelMigration(ctx, status.ClusterUUID, status.SubsystemNQN, status.MigrationUUID); err != nil {
 			return p.rollingBack(
@@ -87,7 +87,7 @@ func (p *pass) cancel(ctx context.Context) (*operation.Wait, error) {
 				fmt.Sprintf("the cancel request failed (%v); trying again every %s", err, p.Timing.Retry),
 			), nil
 		}
-		migration, err = p.look(ctx)
+		migration, err = p.getBackendMigration(ctx)
 	}
 	switch {
 	case err != nil:
@@ -95,7 +95,7 @@ func (p *pass) cancel(ctx context.Context) (*operation.Wait, error) {
 	case migration.State == storage.MigrationPrepared:
 		return p.rollingBack("cancelling in the backend"), nil
 	case status.Phase != v1alpha1.MigrationRunning && (migration.State == storage.MigrationCopying || migration.State == storage.MigrationDone):
-		return p.started() // Somebody else continued it.
+		return p.enterRunning() // Somebody else continued it.
 	}
 	return nil, nil
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
 )
 
-// submit is the Pending phase: check the move, stand in the queue, and have the backend prepare it.
+// submit is the Pending phase: check the migration, wait in the queue, and have the backend prepare it.
 func (p *pass) submit(ctx context.Context) (*operation.Wait, error) {
 	status := &p.m.Status
 	if cause := p.stopRequested(); cause != "" {
@@ -32,14 +32,14 @@ func (p *pass) submit(ctx context.Context) (*operation.Wait, error) {
 		return p.preparing(), nil
 	}
 	admitted := status.Queued && ledger.Admits(p.cluster.Status.Budget, p.m.UID)
-	state, volume, err := p.locate(ctx, admitted || status.Prepare != nil)
+	state, volume, err := p.locateVolume(ctx, admitted || status.Prepare != nil)
 	if err != nil {
 		return nil, err
 	}
 	if status.Prepare != nil && !volume.Migrating {
 		status.Prepare = nil // That attempt left nothing behind.
 	}
-	switch cause, err := p.overruled(ctx, state); {
+	switch cause, err := p.overridingPin(ctx, state); {
 	case err != nil:
 		return nil, err
 	case cause != "":
@@ -66,23 +66,25 @@ func (p *pass) submit(ctx context.Context) (*operation.Wait, error) {
 	return p.prepare(ctx, state, volume)
 }
 
-// locate finds the volume in a reading. The last one will do for waiting, but not for failing.
-func (p *pass) locate(ctx context.Context, fresh bool) (*storage.State, storage.Volume, error) {
+// locateVolume finds the volume in the cluster state, and checks the target. The cached state is enough for waiting,
+// but a failure is confirmed on a fresh one.
+func (p *pass) locateVolume(ctx context.Context, fresh bool) (*storage.State, storage.Volume, error) {
 	status := &p.m.Status
 	state, err := p.Observer.Cached(ctx, p.cluster)
 	if err = operation.Unreadable(err); fresh {
-		state, err = p.read(ctx)
+		state, err = p.freshState(ctx)
 	}
 	if err != nil {
 		return nil, storage.Volume{}, err
 	}
 	volume, exists := state.Volume(status.VolumeUUID)
 	switch unfit := placement.CheckTarget(state, p.target); {
-	case (!exists || unfit != nil) && !fresh:
-		return p.locate(ctx, true)
+	case exists && unfit == nil:
+	case !fresh:
+		return p.locateVolume(ctx, true)
 	case !exists:
 		return nil, volume, operation.Fail("spec.pvName: the backend has no volume %s, which PV %s names", status.VolumeUUID, p.m.Spec.PVName)
-	case unfit != nil:
+	default:
 		return nil, volume, operation.Fail("spec.targetNodeUUID: %v", unfit)
 	}
 	status.PoolUUID, status.SubsystemNQN = volume.PoolID, volume.NQN
@@ -90,8 +92,8 @@ func (p *pass) locate(ctx context.Context, fresh bool) (*storage.State, storage.
 	return state, volume, nil
 }
 
-// overruled names the pin that a rebalancing move must yield to, or returns "".
-func (p *pass) overruled(ctx context.Context, state *storage.State) (string, error) {
+// overridingPin returns why a migration made by the rebalancer must give way to a pin, or "".
+func (p *pass) overridingPin(ctx context.Context, state *storage.State) (string, error) {
 	if p.m.Labels[v1alpha1.LabelRebalancer] == "" {
 		return "", nil
 	}
@@ -120,10 +122,11 @@ func (p *pass) blockers(ctx context.Context, state *storage.State, volume storag
 	if err != nil {
 		return nil, err
 	}
-	users, err := p.users(ctx, state, false)
-	return slices.Concat(blockers, obstacles, users.blockers()), err
+	consumers, err := p.consumers(ctx, state, false)
+	return slices.Concat(blockers, obstacles, consumers.blockers()), err
 }
 
+// inQueue says what a queued migration waits for.
 func (p *pass) inQueue(ctx context.Context) *operation.Wait {
 	budget, status := p.cluster.Status.Budget, p.m.Status
 	exempt := slices.Contains(ledger.Granted(budget, ""), status.SourceNodeUUID) && p.cluster.Status.Status == string(storage.ClusterActive) &&
@@ -148,8 +151,7 @@ func (p *pass) inQueue(ctx context.Context) *operation.Wait {
 	return operation.Waiting("queued; at most %d migrations run at once, %d per node", limits.Cluster, limits.Node)
 }
 
-// prepare has the backend build the target side. A repeat returns the same migration, which is
-// how a lost reply is made up for.
+// prepare has the backend build the target side. A repeat returns the same migration, so a lost reply does no harm.
 func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage.Volume) (*operation.Wait, error) {
 	st := &p.m.Status
 	if !controllerutil.ContainsFinalizer(p.m, v1alpha1.FinalizerOperation) {
@@ -175,7 +177,7 @@ func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage
 		st.Hopeless = true
 		return nil, operation.Fail("%v", answer)
 	case simplyblock.IsRefused(answer):
-		return p.deferred(ctx, volume)
+		return p.deferAttempt(ctx, volume)
 	case st.Prepare.Error != "":
 		return p.preparing(), nil
 	}
@@ -192,7 +194,7 @@ func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage
 		state.NodeName(volume.NodeID),
 		state.NodeName(p.target),
 	)
-	// Going straight on saves a write, but no error may lose the backend's reply.
+	// Validating at once saves a write. But an error must not end this reconcile without saving the backend's reply.
 	wait, err := operation.WaitIfUnreadable(p.validate(ctx))
 	if _, failed := errors.AsType[*operation.FailureError](err); err != nil && !failed {
 		return operation.Blocked("the target is prepared", err.Error()), nil
@@ -200,9 +202,9 @@ func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage
 	return wait, err
 }
 
-// deferred gives the place in the queue up until the next attempt, unless an earlier attempt has
+// deferAttempt handles a refusal. The migration leaves the queue until the next attempt, unless an earlier attempt has
 // left something in the backend.
-func (p *pass) deferred(ctx context.Context, volume storage.Volume) (*operation.Wait, error) {
+func (p *pass) deferAttempt(ctx context.Context, volume storage.Volume) (*operation.Wait, error) {
 	status := &p.m.Status
 	status.Queued = volume.Migrating
 	if status.DeferredSince == nil {
@@ -216,8 +218,8 @@ func (p *pass) deferred(ctx context.Context, volume storage.Volume) (*operation.
 	return p.preparing(), nil
 }
 
-// cancelExpiredBatch clears a batch whose members have expired. The backend leaves it active, and
-// it would hold the subsystem for ever.
+// cancelExpiredBatch cancels a batch migration whose members have expired. The backend leaves it active, and it would
+// block the subsystem for ever.
 func (p *pass) cancelExpiredBatch(ctx context.Context) error {
 	status := p.m.Status
 	migrations, err := p.Backend.Migrations(ctx, status.ClusterUUID, status.SubsystemNQN)
@@ -225,7 +227,7 @@ func (p *pass) cancelExpiredBatch(ctx context.Context) error {
 		return operation.Unreadable(err)
 	}
 	// Read after the list, so that a live batch cannot pass for an expired one.
-	state, err := p.read(ctx)
+	state, err := p.freshState(ctx)
 	if err != nil {
 		return err
 	}

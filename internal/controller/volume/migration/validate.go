@@ -14,11 +14,12 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// continueWithin leaves a margin in the backend's window. Continuing an expired migration would
-// revive it without its target.
+// continueWithin is how long after preparing a migration its copy may start. It leaves a margin in the backend's
+// window, since continuing an expired migration would revive it without its target.
 const continueWithin = storage.PrepareWindow - time.Minute
 
-// continueTries bounds the refusals during a rebalance, which waits for a prepared migration in turn.
+// continueTries is how many refusals are tolerated while the backend rebalances. The rebalance in turn waits for a
+// prepared migration, so one of the two must give way.
 const continueTries = 3
 
 // validate is the Validating phase: give every consumer's worker the new paths, then start the copy.
@@ -26,11 +27,11 @@ func (p *pass) validate(ctx context.Context) (*operation.Wait, error) {
 	status := &p.m.Status
 	if status.Continue != nil {
 		// Until it is clear what became of that request, neither a repeat nor a cancel is safe.
-		switch migration, err := p.look(ctx); {
+		switch migration, err := p.getBackendMigration(ctx); {
 		case err != nil:
 			return nil, err
 		case migration.State != storage.MigrationPrepared:
-			return p.started()
+			return p.enterRunning()
 		case p.Timing.InFlight(status.Continue):
 			return p.continuing(), nil
 		}
@@ -38,10 +39,10 @@ func (p *pass) validate(ctx context.Context) (*operation.Wait, error) {
 	if cause := p.stopRequested(); cause != "" {
 		return p.rollBackTo(v1alpha1.MigrationAborted, cause)
 	}
-	if time.Now().After(p.lastMoment()) {
+	if time.Now().After(p.continueDeadline()) {
 		return p.rollBackTo(v1alpha1.MigrationPending, "the prepared target was about to expire while "+status.Message)
 	}
-	p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, p.lastMoment().Add(-continueWithin))
+	p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, p.continueDeadline().Add(-continueWithin))
 
 	state, err := p.Observer.Cached(ctx, p.cluster)
 	if err != nil {
@@ -57,7 +58,7 @@ func (p *pass) validate(ctx context.Context) (*operation.Wait, error) {
 		return p.continuing(), nil
 	}
 	// The cache may not show the latest member of the subsystem, nor its latest consumer.
-	if state, err = p.read(ctx); err != nil {
+	if state, err = p.freshState(ctx); err != nil {
 		return nil, err
 	}
 	if wait, err := p.validatePaths(ctx, state, true); wait != nil || err != nil {
@@ -66,7 +67,8 @@ func (p *pass) validate(ctx context.Context) (*operation.Wait, error) {
 	return p.startCopy(ctx, state)
 }
 
-func (p *pass) lastMoment() time.Time {
+// continueDeadline returns the last time at which the copy may start.
+func (p *pass) continueDeadline() time.Time {
 	if call := p.m.Status.Prepare; call != nil {
 		return call.FirstSentAt.Add(continueWithin)
 	}
@@ -75,7 +77,7 @@ func (p *pass) lastMoment() time.Time {
 }
 
 func (p *pass) validatePaths(ctx context.Context, state *storage.State, live bool) (*operation.Wait, error) {
-	switch cause, err := p.overruled(ctx, state); {
+	switch cause, err := p.overridingPin(ctx, state); {
 	case err != nil:
 		return nil, err
 	case cause != "":
@@ -88,56 +90,56 @@ func (p *pass) validatePaths(ctx context.Context, state *storage.State, live boo
 	case len(obstacles) > 0:
 		return p.rollBackTo(v1alpha1.MigrationPending, obstacles[0])
 	}
-	users, err := p.users(ctx, state, live)
+	consumers, err := p.consumers(ctx, state, live)
 	if err != nil {
 		return nil, err
 	}
-	if len(users) > 0 && len(p.m.Status.Connections) == 0 {
+	if len(consumers) > 0 && len(p.m.Status.Connections) == 0 {
 		return nil, operation.Fail(
 			"the backend named no paths to the target, as for a shared subsystem whose first volume is gone; stop the pods that use it (%s), then migrate again",
-			prose.Names(users),
+			prose.Names(consumers),
 		)
 	}
-	checks, err := p.checkPaths(ctx, users.attached())
+	checks, err := p.checkPaths(ctx, consumers.attached())
 	switch {
 	case err != nil:
 		return nil, err
 	case len(checks.Failures) > 0:
 		return nil, operation.Fail("%s", strings.Join(checks.Failures, "; "))
-	case len(checks.Waiting) > 0 || len(users.blockers()) > 0:
+	case len(checks.Waiting) > 0 || len(consumers.blockers()) > 0:
 		message := "connecting the new paths"
 		if len(checks.Waiting) > 0 {
 			message += " on " + prose.List(checks.Waiting)
 		}
-		return operation.Blocked(message, append(checks.Troubles, users.blockers()...)...), nil
+		return operation.Blocked(message, append(checks.Problems, consumers.blockers()...)...), nil
 	}
 	return nil, nil
 }
 
 func (p *pass) startCopy(ctx context.Context, state *storage.State) (*operation.Wait, error) {
 	status := &p.m.Status
-	migration, err := p.look(ctx)
+	migration, err := p.getBackendMigration(ctx)
 	volume, _ := state.Volume(status.VolumeUUID)
 	switch {
 	case err != nil:
 		return nil, err
 	case migration.State == storage.MigrationCopying || migration.State == storage.MigrationDone:
-		return p.started()
-	// An expired batch still reads as prepared; only its volumes tell.
+		return p.enterRunning()
+	// An expired batch still reads as prepared. Only its volumes' flags show that it is gone.
 	case migration.State != storage.MigrationPrepared || !volume.Migrating:
 		return p.rollBackTo(v1alpha1.MigrationPending, fmt.Sprintf("the backend dropped migration %s before it began", migration.ID))
 	}
 	status.MemberCount = len(state.Subsystem(volume.NQN))
 	if err := operation.Send(ctx, "continue request", &status.Continue, p.save, func(ctx context.Context) error {
 		// A process that was paused in between must not send it late.
-		ctx, cancel := context.WithDeadline(ctx, p.lastMoment().Add(storage.PrepareWindow-continueWithin).Add(-p.Timing.Retry))
+		ctx, cancel := context.WithDeadline(ctx, p.continueDeadline().Add(storage.PrepareWindow-continueWithin).Add(-p.Timing.Retry))
 		defer cancel()
 		return p.Backend.ContinueMigration(ctx, status.ClusterUUID, status.SubsystemNQN, status.MigrationUUID)
 	}); err != nil {
 		return nil, err
 	}
 	if status.Continue.Accepted {
-		return p.started()
+		return p.enterRunning()
 	}
 	return p.continuing(), nil
 }
@@ -150,7 +152,7 @@ func (p *pass) continuing() *operation.Wait {
 	return operation.Blocked("the copy has not started", p.Timing.Describe(call, "continue request"))
 }
 
-func (p *pass) started() (*operation.Wait, error) {
+func (p *pass) enterRunning() (*operation.Wait, error) {
 	p.m.Status.Phase, p.m.Status.Rollback = v1alpha1.MigrationRunning, nil
 	p.notify(false, v1alpha1.EventMigrationStarted, "the backend is copying; the migration can no longer be aborted")
 	return operation.Waiting(copying), nil

@@ -9,20 +9,20 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// batchWindow is the longest that new mounts wait for further moves to end.
+// batchWindow is the longest that the checks of new mounts wait for further migrations to end.
 const batchWindow = 10 * time.Second
 
-// batches lets the mounts of volumes that move together share their Jobs, one for each node and
-// worker. It holds since when each cluster's checks have been put off.
+// batches holds since when each cluster's checks have been put off. Putting them off lets the mounts of volumes that
+// migrate together share their Jobs, one for each node and worker.
 //
-// The wait costs no safety: a migration has already connected its own paths, and the last check
-// before a node stops counts no mount that is missing from the stored routes.
+// The wait costs no safety: a migration has already connected its own paths, and the last check before a node stops
+// counts no mount that is missing from the stored routes.
 type batches map[types.NamespacedName]time.Time
 
 // delay returns how much longer the cluster's checks may be put off, or zero if they are due.
-func (b batches) delay(cluster types.NamespacedName, next outlook, state *storage.State, now time.Time) time.Duration {
-	moving := slices.ContainsFunc(state.Volumes, func(v storage.Volume) bool { return v.Migrating })
-	if !moving || !next.changed || next.rerouted || len(next.jobs) > 0 {
+func (b batches) delay(cluster types.NamespacedName, next routePlan, state *storage.State, now time.Time) time.Duration {
+	migrating := slices.ContainsFunc(state.Volumes, func(v storage.Volume) bool { return v.Migrating })
+	if !migrating || !next.changed || next.rerouted || len(next.jobs) > 0 {
 		delete(b, cluster)
 		return 0
 	}

@@ -20,27 +20,27 @@ const fabricTCP = "tcp"
 
 var errNoPaths = errors.New("the backend lists none")
 
-// pathfinder works out the paths of one node's volumes, and asks the backend nothing twice.
+// pathFinder works out the paths of one node's volumes, and asks the backend nothing twice.
 //
 // The backend's list for a volume goes on naming a removed node in place of the standby that took
 // over. So only the port and the settings come from there: all of a volume's nodes listen on the
 // primary's port. The addresses come from the nodes that serve it now.
-type pathfinder struct {
+type pathFinder struct {
 	backend Backend
 	cluster string
 	state   *storage.State
 
-	model      *storage.Path
+	template   *storage.Path
 	interfaces map[string][]storage.Interface
 }
 
-func newPathfinder(backend Backend, cluster string, state *storage.State) *pathfinder {
-	return &pathfinder{backend: backend, cluster: cluster, state: state, interfaces: map[string][]storage.Interface{}}
+func newPathFinder(backend Backend, cluster string, state *storage.State) *pathFinder {
+	return &pathFinder{backend: backend, cluster: cluster, state: state, interfaces: map[string][]storage.Interface{}}
 }
 
 // connections lists every path of the mounted volumes through the nodes that are up. It fails
 // rather than leave one out.
-func (f *pathfinder) connections(ctx context.Context, mounted []volumes.Mount) ([]v1alpha1.Connection, error) {
+func (f *pathFinder) connections(ctx context.Context, mounted []volumes.Mount) ([]v1alpha1.Connection, error) {
 	var all []storage.Path
 	seen := sets.New[storage.Path]()
 	for _, mount := range mounted {
@@ -55,15 +55,15 @@ func (f *pathfinder) connections(ctx context.Context, mounted []volumes.Mount) (
 	return pathjob.Connections(all), nil
 }
 
-func (f *pathfinder) paths(ctx context.Context, volume storage.Volume) ([]storage.Path, error) {
-	if f.model == nil {
+func (f *pathFinder) paths(ctx context.Context, volume storage.Volume) ([]storage.Path, error) {
+	if f.template == nil {
 		listed, err := f.backend.Paths(ctx, f.cluster, volume)
 		if err != nil || len(listed) == 0 {
 			return nil, cmp.Or(err, errNoPaths)
 		}
-		f.model = &listed[0]
+		f.template = &listed[0]
 	}
-	path := *f.model
+	path := *f.template
 	path.NQN, path.Transport = volume.NQN, strings.ToLower(cmp.Or(volume.Fabric, fabricTCP))
 	var paths []storage.Path
 	for _, node := range f.state.Servers(volume) {

@@ -33,7 +33,7 @@ func (b staleBackend) Addresses(_ context.Context, _, node string) ([]storage.In
 func connectionsOf(t *testing.T, backend Backend, cluster storagetest.Builder) ([]v1alpha1.Connection, error) {
 	t.Helper()
 	twoPods := []volumes.Mount{{Volume: cluster.Volumes[0]}, {Volume: cluster.Volumes[0]}}
-	return newPathfinder(backend, "", cluster.State).connections(t.Context(), twoPods)
+	return newPathFinder(backend, "", cluster.State).connections(t.Context(), twoPods)
 }
 
 func TestPathsLeadToTheNodesThatServeNow(t *testing.T) {

@@ -1,5 +1,5 @@
 // Package paths keeps workers connected to every path of the volumes that they use. The CSI
-// driver connects a volume when it is mounted, and is content with one path. A path moves when a
+// driver connects a volume when it is mounted, and is content with one path. A path migrations when a
 // node is removed, added or relocated, and the kernel gives up on one whose node is away for a
 // minute. In each case the next restart would be an outage.
 package paths
@@ -27,7 +27,7 @@ import (
 
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storageclusters/status;storageclusters/finalizers,verbs=update
 
-// Backend tells a volume's paths.
+// Backend lists a volume's paths and a node's addresses.
 type Backend interface {
 	Paths(ctx context.Context, cluster string, volume storage.Volume) ([]storage.Path, error)
 	Addresses(ctx context.Context, cluster, node string) ([]storage.Interface, error)
@@ -53,27 +53,27 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	state, unreadable := r.Observer.Cached(ctx, cluster)
 	if unreadable != nil {
-		return reconcile.Result{}, nil //nolint:nilerr // The cluster's status tells of it, and the observer wakes us.
+		return reconcile.Result{}, nil //nolint:nilerr // The cluster's status reports it, and the observer triggers the retry.
 	}
-	next, err := r.survey(ctx, cluster, state)
+	next, err := r.planRoutes(ctx, cluster, state)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
 	if delay := r.batches.delay(request.NamespacedName, next, state, time.Now()); delay > 0 {
 		return reconcile.Result{RequeueAfter: delay}, nil
 	}
-	if next.needsFreshReading() {
+	if next.needsFreshState() {
 		if state, unreadable = r.Observer.Read(ctx, cluster, observer.Volumes); unreadable != nil {
 			return reconcile.Result{}, nil //nolint:nilerr // As above.
 		}
-		if next, err = r.survey(ctx, cluster, state); err != nil {
+		if next, err = r.planRoutes(ctx, cluster, state); err != nil {
 			return reconcile.Result{}, err
 		}
 	}
 	if err := r.store(ctx, cluster, next.routes, state); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
-	return status.Result(r.pursue(ctx, cluster, next))
+	return status.Result(r.syncJobs(ctx, cluster, next))
 }
 
 // store saves the routes. Other controllers often write the cluster's status during a reading. That
@@ -85,56 +85,61 @@ func (r *Reconciler) store(
 	if err := r.Client.Get(ctx, client.ObjectKeyFromObject(cluster), latest); err != nil {
 		return err
 	}
-	if equality.Semantic.DeepEqual(aspectOf(latest), aspectOf(cluster)) {
+	if equality.Semantic.DeepEqual(summaryOf(latest), summaryOf(cluster)) {
 		cluster = latest
 	}
 	before := cluster.DeepCopy()
 	cluster.Status.Budget.Routes = routes
-	markListing(cluster, state)
+	markPathsListed(cluster, state)
 	return status.SaveStatus(ctx, r.Client, cluster, before)
 }
 
-// outlook is what one reading makes of a cluster's routes.
-type outlook struct {
+// routePlan holds the routes that follow from one cluster state, and the work that they still need.
+type routePlan struct {
 	routes []v1alpha1.Route
 	// pending are the routes that some mount has yet to be checked for.
-	pending []*work
+	pending []*routeWork
 	jobs    []batchv1.Job
-	// incomplete means that a pod uses a volume that the reading does not list.
+	// incomplete means that a pod uses a volume that the state does not list.
 	incomplete bool
 	// changed means that the routes differ from the stored ones, and rerouted that some differ in more
 	// than their mounts: a host has come, gone or restarted.
 	changed, rerouted bool
 }
 
-// needsFreshReading is false where the last reading will do: to see that nothing has changed, and to
-// note which mounts have passed their Jobs or have gone. It never confirms a host.
-func (o outlook) needsFreshReading() bool {
-	return o.incomplete || o.changed && (o.rerouted || slices.ContainsFunc(o.pending, (*work).lacksJobs))
+// needsFreshState reports whether the plan must be made again from a fresh state. The cached one is enough to see that
+// nothing has changed, and to note which mounts have passed their Jobs or have gone. It never confirms a host.
+func (p routePlan) needsFreshState() bool {
+	if !p.changed {
+		return p.incomplete
+	}
+	return p.incomplete || p.rerouted || slices.ContainsFunc(p.pending, (*routeWork).lacksJobs)
 }
 
-func (r *Reconciler) survey(
+// planRoutes works out the next route of every node from the state, the mounts and the Jobs.
+func (r *Reconciler) planRoutes(
 	ctx context.Context, cluster *v1alpha1.StorageCluster, state *storage.State,
-) (outlook, error) {
-	census, err := volumes.ReadMounts(ctx, r.Client, cluster.Status.UUID, state)
+) (routePlan, error) {
+	inventory, err := volumes.ReadMounts(ctx, r.Client, cluster.Status.UUID, state)
 	if err != nil {
-		return outlook{}, err
+		return routePlan{}, err
 	}
-	next := outlook{incomplete: census.Incomplete}
+	next := routePlan{incomplete: inventory.Incomplete}
 	if next.jobs, err = pathjob.List(ctx, r.Client, cluster); err != nil {
-		return outlook{}, err
+		return routePlan{}, err
 	}
 	stored, serving := cluster.Status.Budget.Routes, state.Routes()
 	for _, node := range slices.Sorted(maps.Keys(serving)) {
-		s := situation{state: state, last: v1alpha1.Route{Node: node}, serving: serving[node], mounts: census.ByNode[node]}
+		s := routeInputs{state: state, last: v1alpha1.Route{Node: node}, serving: serving[node], mounts: inventory.ByNode[node]}
 		if i := slices.IndexFunc(stored, func(route v1alpha1.Route) bool { return route.Node == node }); i >= 0 {
 			s.last = stored[i]
 		}
-		w, err := r.assess(ctx, s, next.jobs)
+		w, err := r.planRoute(ctx, s, next.jobs)
 		if err != nil {
-			return outlook{}, err
+			return routePlan{}, err
 		}
-		if next.routes = append(next.routes, w.route); len(w.due) > 0 {
+		next.routes = append(next.routes, w.route)
+		if len(w.due) > 0 {
 			next.pending = append(next.pending, w)
 		}
 		next.rerouted = next.rerouted || s.rerouted()
@@ -144,14 +149,14 @@ func (r *Reconciler) survey(
 	return next, nil
 }
 
-// pursue deletes the Jobs that have served their purpose and starts new ones. What goes wrong holds
-// up only its own route.
-func (r *Reconciler) pursue(
-	ctx context.Context, cluster *v1alpha1.StorageCluster, next outlook,
+// syncJobs deletes the Jobs that are no longer needed and starts the missing ones. A failure holds up only its own
+// route.
+func (r *Reconciler) syncJobs(
+	ctx context.Context, cluster *v1alpha1.StorageCluster, next routePlan,
 ) (time.Duration, error) {
 	for i := range next.jobs {
 		job := &next.jobs[i]
-		if slices.ContainsFunc(next.pending, func(w *work) bool { return w.needed.Has(job.Name) }) {
+		if slices.ContainsFunc(next.pending, func(w *routeWork) bool { return w.needed.Has(job.Name) }) {
 			continue
 		}
 		if err := pathjob.DeleteOne(ctx, r.Client, job); err != nil {
@@ -168,7 +173,7 @@ func (r *Reconciler) pursue(
 		}
 		problems = append(problems, w.problems()...)
 	}
-	// One event tells of all routes, since the recorder would fold several into the first.
+	// One event covers all routes, since the recorder would keep only the first message of several.
 	if len(problems) > 0 {
 		message := strings.Join(problems, "; ")
 		r.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventPathsNotReady, Message: message}, cluster)

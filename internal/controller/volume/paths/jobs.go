@@ -18,9 +18,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
 )
 
-// work is one node's next route, and the state of the Jobs behind it.
-type work struct {
-	situation
+// routeWork is one node's next route, and the state of the Jobs that check it.
+type routeWork struct {
+	routeInputs
 
 	route v1alpha1.Route
 	due   []volumes.Mount
@@ -31,9 +31,9 @@ type work struct {
 	busy sets.Set[string]
 }
 
-// assess works a route out from what the cluster's Jobs have found so far.
-func (r *Reconciler) assess(ctx context.Context, s situation, jobs []batchv1.Job) (*work, error) {
-	w := &work{situation: s, needed: sets.New[string](), busy: sets.New[string]()}
+// planRoute works out one node's route from what the cluster's Jobs have found so far.
+func (r *Reconciler) planRoute(ctx context.Context, s routeInputs, jobs []batchv1.Job) (*routeWork, error) {
+	w := &routeWork{routeInputs: s, needed: sets.New[string](), busy: sets.New[string]()}
 	var passed []string
 	for i := range jobs {
 		job := &jobs[i]
@@ -42,7 +42,7 @@ func (r *Reconciler) assess(ctx context.Context, s situation, jobs []batchv1.Job
 			json.Unmarshal([]byte(job.Annotations[manifest.AnnotationCheck]), &c) != nil || !s.needs(c) {
 			continue
 		}
-		succeeded, err := w.checks.Judge(ctx, r.Client, job, manifest.ConnectPaths)
+		succeeded, err := w.checks.Inspect(ctx, r.Client, job, manifest.ConnectPaths)
 		if err != nil {
 			return nil, err
 		}
@@ -51,36 +51,37 @@ func (r *Reconciler) assess(ctx context.Context, s situation, jobs []batchv1.Job
 		} else {
 			w.busy.Insert(job.Spec.Template.Spec.NodeName)
 		}
-		// A failed Job makes way for the next attempt.
+		// A failed Job is deleted after the retry interval, so that it runs again.
 		if !pathjob.FailedFor(job, r.Timing.Retry) {
 			w.needed.Insert(job.Name)
 		}
 	}
-	if w.route, w.due = s.next(passed); len(w.due) == 0 {
+	w.route, w.due = s.next(passed)
+	if len(w.due) == 0 {
 		w.needed, w.checks = nil, pathjob.Checks{}
 	} else if len(w.busy) > 0 {
-		w.route = s.interim(w.route)
+		w.route = s.whileJobsRun(w.route)
 	}
 	return w, nil
 }
 
 // canStart reports whether the mount's worker can run a Job, and has none at work.
-func (w *work) canStart(mount volumes.Mount) bool {
+func (w *routeWork) canStart(mount volumes.Mount) bool {
 	return mount.Reachable() && !w.busy.Has(mount.Worker)
 }
 
 // lacksJobs reports whether startJobs would start any.
-func (w *work) lacksJobs() bool { return slices.ContainsFunc(w.due, w.canStart) }
+func (w *routeWork) lacksJobs() bool { return slices.ContainsFunc(w.due, w.canStart) }
 
 // startJobs gives a Job to each worker that needs one and can run it.
-func (r *Reconciler) startJobs(ctx context.Context, cluster *v1alpha1.StorageCluster, w *work) error {
+func (r *Reconciler) startJobs(ctx context.Context, cluster *v1alpha1.StorageCluster, w *routeWork) error {
 	byWorker := map[string][]volumes.Mount{}
 	for _, mount := range w.due {
 		if w.canStart(mount) {
 			byWorker[mount.Worker] = append(byWorker[mount.Worker], mount)
 		}
 	}
-	finder := newPathfinder(r.Backend, cluster.Status.UUID, w.state)
+	finder := newPathFinder(r.Backend, cluster.Status.UUID, w.state)
 	for _, worker := range slices.Sorted(maps.Keys(byWorker)) {
 		connections, err := finder.connections(ctx, byWorker[worker])
 		if err != nil {
@@ -107,8 +108,8 @@ func (r *Reconciler) startJobs(ctx context.Context, cluster *v1alpha1.StorageClu
 }
 
 // problems says what keeps the route from being confirmed, other than a Job that is under way.
-func (w *work) problems() []string {
-	problems := slices.Concat(w.checks.Failures, w.checks.Troubles)
+func (w *routeWork) problems() []string {
+	problems := slices.Concat(w.checks.Failures, w.checks.Problems)
 	for _, worker := range w.route.Unreached {
 		pods := slices.DeleteFunc(slices.Clone(w.due), func(m volumes.Mount) bool { return m.Worker != worker })
 		problems = append(problems, fmt.Sprintf("%s is not Ready, so the paths of pod %s cannot be confirmed; "+

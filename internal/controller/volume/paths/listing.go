@@ -12,9 +12,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// markListing names the volumes for which the CSI driver is told of a removed standby. Jobs make up
-// for that once a pod has mounted the volume, but the driver itself can reach only the primary.
-func markListing(cluster *v1alpha1.StorageCluster, state *storage.State) {
+// markPathsListed sets a condition that names the volumes for which the backend still gives the CSI driver a removed
+// standby. Jobs make up for that once a pod has mounted the volume, but the driver itself can reach only the primary.
+func markPathsListed(cluster *v1alpha1.StorageCluster, state *storage.State) {
 	removed := state.NodesWhere(func(n storage.Node) bool { return n.Status == storage.NodeRemoved })
 	stale := state.VolumesWhere(func(v storage.Volume) bool {
 		return !v.Deleting && slices.ContainsFunc(removed, func(n storage.Node) bool { return n.ID == v.ListedSecondaryID })

@@ -16,11 +16,11 @@ func TestVolumesListedWithARemovedStandbyAreNamed(t *testing.T) {
 	state := storagetest.Cluster(1, 1, "a", "b", "c").Is("b", storage.NodeRemoved).
 		Holds("a", "older", listing("b")).Holds("a", "newer", listing("c"))
 	cluster := &v1alpha1.StorageCluster{}
-	markListing(cluster, state.State)
+	markPathsListed(cluster, state.State)
 	require.Len(t, cluster.Status.Conditions, 1)
 	assert.Contains(t, cluster.Status.Conditions[0].Message, "standby of older.")
 
 	state.Volumes[0].ListedSecondaryID = "c"
-	markListing(cluster, state.State)
+	markPathsListed(cluster, state.State)
 	assert.Empty(t, cluster.Status.Conditions)
 }

@@ -11,19 +11,19 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
-// check is what one Job vouches for once it succeeds. The Job carries it in an annotation.
+// check is what one Job has confirmed once it succeeds. The Job carries it in an annotation.
 type check struct {
 	Hosts []string `json:"hosts"`
 	// Mounts are fingerprints.
 	Mounts []string `json:"mounts"`
-	// ReadAt is the time of the reading that showed those hosts serving.
+	// ReadAt is the time of the cluster state that showed those hosts serving.
 	ReadAt time.Time `json:"readAt"`
 }
 
-// situation is all that one node's next route depends on.
-type situation struct {
+// routeInputs is all that one node's next route depends on.
+type routeInputs struct {
 	state *storage.State
-	// last is the stored route, which is blank on first sight.
+	// last is the stored route. It is blank for a node that has none yet.
 	last v1alpha1.Route
 	// serving are the hosts that serve the node's volumes now.
 	serving []string
@@ -31,21 +31,30 @@ type situation struct {
 }
 
 // returnedSince reports whether a node of that host has come online since. Its paths may have expired.
-func (s situation) returnedSince(host string, when time.Time) bool {
+func (s routeInputs) returnedSince(host string, when time.Time) bool {
 	return slices.ContainsFunc(s.state.Nodes, func(node storage.Node) bool {
 		return node.Host == host && s.state.OnlineAfter(node, when)
 	})
 }
 
-// rerouted reports whether the hosts that serve now are not just those that the stored route has
-// connected, with no restart in between.
-func (s situation) rerouted() bool {
-	return !slices.Equal(s.last.Connected, s.serving) ||
-		slices.ContainsFunc(s.serving, func(host string) bool { return s.returnedSince(host, s.last.ConfirmedAt.Time) })
+// rerouted reports whether a host has been added, has gone or has restarted since the stored route was confirmed.
+func (s routeInputs) rerouted() bool {
+	return !slices.Equal(s.last.Connected, s.serving) || len(s.stillConnected()) < len(s.serving)
 }
 
-// needs reports whether a check still says something about the route as it is now.
-func (s situation) needs(c check) bool {
+// stillConnected returns the serving hosts that the stored route has connected, and that have not restarted since.
+func (s routeInputs) stillConnected() (hosts []string) {
+	for _, host := range s.serving {
+		if slices.Contains(s.last.Connected, host) && !s.returnedSince(host, s.last.ConfirmedAt.Time) {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
+}
+
+// needs reports whether a check still applies: its hosts still serve, none has restarted, and one of its mounts is
+// left.
+func (s routeInputs) needs(c check) bool {
 	return slices.Equal(c.Hosts, s.serving) &&
 		!slices.ContainsFunc(c.Hosts, func(host string) bool { return s.returnedSince(host, c.ReadAt) }) &&
 		slices.ContainsFunc(s.mounts, func(m volumes.Mount) bool { return m.In(c.Mounts) })
@@ -53,13 +62,8 @@ func (s situation) needs(c check) bool {
 
 // next returns the route and the mounts that still need a Job. Passed are the fingerprints in the
 // needed checks that have succeeded.
-func (s situation) next(passed []string) (route v1alpha1.Route, due []volumes.Mount) {
-	route = v1alpha1.Route{Node: s.last.Node, ConfirmedAt: s.last.ConfirmedAt}
-	for _, host := range s.serving {
-		if slices.Contains(s.last.Connected, host) && !s.returnedSince(host, s.last.ConfirmedAt.Time) {
-			route.Connected = append(route.Connected, host)
-		}
-	}
+func (s routeInputs) next(passed []string) (route v1alpha1.Route, due []volumes.Mount) {
+	route = v1alpha1.Route{Node: s.last.Node, ConfirmedAt: s.last.ConfirmedAt, Connected: s.stillConnected()}
 	gaining, allChecked := len(route.Connected) < len(s.serving), true
 	known := slices.Concat(passed, s.last.Checked)
 	for _, mount := range s.mounts {
@@ -68,7 +72,9 @@ func (s situation) next(passed []string) (route v1alpha1.Route, due []volumes.Mo
 			route.Checked = append(route.Checked, fingerprint)
 		}
 		allChecked = allChecked && checked
-		if checked && (!gaining || mount.In(passed)) {
+		// An earlier check says nothing about a host that the route is gaining.
+		coversAllHosts := !gaining || mount.In(passed)
+		if checked && coversAllHosts {
 			continue
 		}
 		due = append(due, mount)
@@ -76,10 +82,11 @@ func (s situation) next(passed []string) (route v1alpha1.Route, due []volumes.Mo
 			route.Unreached = append(route.Unreached, mount.Worker)
 		}
 	}
-	if gaining && len(due) == 0 {
+	gained := gaining && len(due) == 0
+	if gained {
 		route.Connected = s.serving
 	}
-	if gaining && len(due) == 0 || route.ConfirmedAt.IsZero() {
+	if gained || route.ConfirmedAt.IsZero() {
 		route.ConfirmedAt = metav1.NewMicroTime(s.state.ReadAt)
 	}
 	if allChecked {
@@ -89,9 +96,9 @@ func (s situation) next(passed []string) (route v1alpha1.Route, due []volumes.Mo
 	return route, due
 }
 
-// interim returns what to store of a route whose other Jobs are still at work. Passes that change
-// nothing for the budget are left with their Jobs for now, so that a node's Jobs cost one write.
-func (s situation) interim(route v1alpha1.Route) v1alpha1.Route {
+// whileJobsRun returns what to store of a route while some of its Jobs still run. Results that change nothing for the
+// budget are not stored yet, so that all of a node's Jobs cost one write.
+func (s routeInputs) whileJobsRun(route v1alpha1.Route) v1alpha1.Route {
 	if without, _ := s.next(nil); slices.Equal(without.Hosts, route.Hosts) {
 		route.Checked = without.Checked
 	}

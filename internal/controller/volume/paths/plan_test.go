@@ -84,7 +84,7 @@ func TestOnlyConfirmedPathsCount(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			state := storagetest.Cluster(1, 1, "a", "b", "c").State
-			s := situation{state: state, last: tc.last, serving: both, mounts: tc.mounts}
+			s := routeInputs{state: state, last: tc.last, serving: both, mounts: tc.mounts}
 			route, due := s.next(fingerprints(tc.passed...))
 			assert.Equal(t, tc.counted, route.Hosts)
 			assert.Equal(t, tc.due, due)
@@ -104,20 +104,20 @@ func TestOnlyConfirmedPathsCount(t *testing.T) {
 
 func TestAPassIsStoredEarlyOnlyIfTheBudgetGains(t *testing.T) {
 	db, web, both := mountOf("db", "data", "1"), mountOf("web", "data", "1"), []string{"a", "b"}
-	s := situation{state: storagetest.Cluster(1, 1, "a", "b", "c").State, serving: both, mounts: []volumes.Mount{db, web}}
+	s := routeInputs{state: storagetest.Cluster(1, 1, "a", "b", "c").State, serving: both, mounts: []volumes.Mount{db, web}}
 	s.last, _ = s.next(nil)
 	route, _ := s.next(fingerprints(web))
-	assert.Equal(t, s.last, s.interim(route), "one of two new mounts has passed")
+	assert.Equal(t, s.last, s.whileJobsRun(route), "one of two new mounts has passed")
 
 	s.last = v1alpha1.Route{Connected: both[:1], Checked: fingerprints(db), ConfirmedAt: metav1.NewMicroTime(storagetest.Now)}
 	route, _ = s.next(fingerprints(web))
 	assert.Equal(t, both[:1], route.Hosts, "the one new mount has passed, and the other awaits a new host")
-	assert.Equal(t, route, s.interim(route))
+	assert.Equal(t, route, s.whileJobsRun(route))
 }
 
 func TestAJobVouchesOnlyForWhatItSaw(t *testing.T) {
 	db, both := mountOf("db", "data", "1"), []string{"a", "b"}
-	s := situation{state: storagetest.Cluster(1, 1, "a", "b", "c").State, serving: both, mounts: []volumes.Mount{db}}
+	s := routeInputs{state: storagetest.Cluster(1, 1, "a", "b", "c").State, serving: both, mounts: []volumes.Mount{db}}
 	now := storagetest.Now
 	assert.True(t, s.needs(check{both, fingerprints(db), now}))
 	assert.False(t, s.needs(check{both[:1], fingerprints(db), now}), "it did not cover the standby")

@@ -21,31 +21,31 @@ import (
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	r.batches = batches{}
 	return ctrl.NewControllerManagedBy(manager).Named("routes").
-		For(&v1alpha1.StorageCluster{}, watch.OnChangeOf(aspectOf)).
+		For(&v1alpha1.StorageCluster{}, watch.OnChangeOf(summaryOf)).
 		Owns(&batchv1.Job{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forJobPod)).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forConsumer),
-			watch.OnChangeOf(func(pod *corev1.Pod) podAspect { return podAspect{pod.UID, volumes.HoldsVolumes(pod)} })).
+			watch.OnChangeOf(func(pod *corev1.Pod) podSummary { return podSummary{pod.UID, volumes.HoldsVolumes(pod)} })).
 		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.everyCluster), watch.OnChangeOf(volumes.SessionOf)).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)
 }
 
-// The aspects of objects whose changes bear on the routes.
+// The summaries hold the fields whose changes affect the routes.
 type (
-	clusterAspect struct {
+	clusterSummary struct {
 		UID    types.UID
 		UUID   string
 		Routes []v1alpha1.Route
 	}
-	podAspect struct {
+	podSummary struct {
 		uid          types.UID
 		holdsVolumes bool
 	}
 )
 
-func aspectOf(cluster *v1alpha1.StorageCluster) clusterAspect {
-	return clusterAspect{cluster.UID, cluster.Status.UUID, cluster.Status.Budget.Routes}
+func summaryOf(cluster *v1alpha1.StorageCluster) clusterSummary {
+	return clusterSummary{cluster.UID, cluster.Status.UUID, cluster.Status.Budget.Routes}
 }
 
 func (r *Reconciler) everyCluster(ctx context.Context, _ client.Object) []reconcile.Request {

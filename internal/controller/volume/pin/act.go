@@ -11,28 +11,29 @@ import (
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
-// carryOut goes on after an error, so that one PVC cannot hold up the others.
-func (r *Reconciler) carryOut(ctx context.Context, p plan) error {
+// apply carries the plan out. It goes on after an error, so that one PVC cannot hold up the others.
+func (r *Reconciler) apply(ctx context.Context, p plan) error {
 	var errs []error
 	for _, m := range p.stale {
-		errs = append(errs, r.withdraw(ctx, m))
+		errs = append(errs, r.deleteMigration(ctx, m))
 	}
 	for _, s := range p.steps {
-		errs = append(errs, r.take(ctx, s))
+		errs = append(errs, r.applyStep(ctx, s))
 	}
 	return errors.Join(errs...)
 }
 
-// withdraw deletes a migration. Its finalizer rolls it back, or lets a running copy finish.
-func (r *Reconciler) withdraw(ctx context.Context, m *v1alpha1.VolumeMigration) error {
+// deleteMigration deletes a migration. Its finalizer rolls it back, or lets a running copy finish.
+func (r *Reconciler) deleteMigration(ctx context.Context, m *v1alpha1.VolumeMigration) error {
 	if err := r.Client.Delete(ctx, m, client.Preconditions{UID: &m.UID}); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting %s: %w", m.Name, err)
 	}
 	return nil
 }
 
-// take annotates first: the old pin must cease to count as applied before the volume leaves it.
-func (r *Reconciler) take(ctx context.Context, s step) error {
+// applyStep updates one PVC's annotations, and then creates its migration. In that order, the old pin stops counting
+// as applied before the volume leaves its node.
+func (r *Reconciler) applyStep(ctx context.Context, s step) error {
 	if s.annotates() {
 		if err := r.Client.Patch(ctx, s.after, client.MergeFromWithOptions(s.before, client.MergeFromWithOptimisticLock{})); err != nil {
 			return client.IgnoreNotFound(fmt.Errorf("annotating PVC %s: %w", client.ObjectKeyFromObject(s.before), err))
@@ -49,7 +50,7 @@ func (r *Reconciler) take(ctx context.Context, s step) error {
 		Message: fmt.Sprintf("VolumeMigration %s moves the volume to %s", client.ObjectKeyFromObject(s.create), s.create.Spec.TargetNodeUUID),
 	}
 	if old := s.replace; old != nil {
-		if err := r.withdraw(ctx, old); err != nil {
+		if err := r.deleteMigration(ctx, old); err != nil {
 			return err
 		}
 		if old.Status.Phase != v1alpha1.MigrationCompleted {

@@ -1,4 +1,4 @@
-// Package pin moves the volume of a bound PVC to the storage node that its annotation names, and
+// Package pin migrates the volume of a bound PVC to the storage node that its annotation names, and
 // frees an unbound PVC of a placement hint that cannot be followed.
 package pin
 
@@ -47,7 +47,7 @@ type Reconciler struct {
 // Index adds the index of pinned PVCs, which the controller needs.
 func Index(ctx context.Context, indexer client.FieldIndexer) error {
 	err := indexer.IndexField(ctx, &corev1.PersistentVolumeClaim{}, pinnedIndex, func(pvc client.Object) []string {
-		if concerns(pvc) {
+		if hasPinAnnotation(pvc) {
 			return []string{pinned}
 		}
 		return nil
@@ -61,8 +61,10 @@ func Index(ctx context.Context, indexer client.FieldIndexer) error {
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	everyCluster := enqueueClusters(r.Client)
-	isOrWasPinned := predicate.NewPredicateFuncs(concerns)
-	isOrWasPinned.UpdateFunc = func(update event.UpdateEvent) bool { return concerns(update.ObjectOld) || concerns(update.ObjectNew) }
+	isOrWasPinned := predicate.NewPredicateFuncs(hasPinAnnotation)
+	isOrWasPinned.UpdateFunc = func(update event.UpdateEvent) bool {
+		return hasPinAnnotation(update.ObjectOld) || hasPinAnnotation(update.ObjectNew)
+	}
 	return ctrl.NewControllerManagedBy(manager).Named("pin").
 		For(&v1alpha1.StorageCluster{}).
 		Watches(&corev1.PersistentVolumeClaim{}, everyCluster, builder.WithPredicates(isOrWasPinned)).
@@ -79,38 +81,38 @@ func enqueueClusters(cache client.Client) handler.EventHandler {
 	})
 }
 
-func concerns(pvc client.Object) bool {
+func hasPinAnnotation(pvc client.Object) bool {
 	return slices.ContainsFunc(annotationKeys, func(key string) bool {
 		_, present := pvc.GetAnnotations()[key]
 		return present
 	})
 }
 
-// Reconcile plans from cached data. If that finds work, it plans again from the API server and a
-// fresh reading, and carries out only that.
+// Reconcile plans from cached data. If that finds work, it plans again from the API server and a fresh state, and
+// applies only that plan.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	cluster := &v1alpha1.StorageCluster{}
 	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" || cluster.DeletionTimestamp != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	w, err := r.gather(ctx, r.Client, cluster)
-	if err != nil || len(w.pvcs)+len(w.requests) == 0 {
+	in, err := r.gather(ctx, r.Client, cluster)
+	if err != nil || len(in.pvcs)+len(in.migrations) == 0 {
 		return reconcile.Result{}, err
 	}
 	state, err := r.Observer.Cached(ctx, cluster)
 	if err == nil {
-		if p := w.plan(state, r.Timing.Retry); p.empty() {
+		if p := in.plan(state, r.Timing.Retry); p.empty() {
 			return reconcile.Result{RequeueAfter: p.wait}, nil
 		}
-		// The reading comes last, so that it shows the effect of every migration seen finished.
-		if w, err = r.gather(ctx, r.Live, cluster); err != nil {
+		// Read the state last, so that it shows the effect of every migration that was seen finished.
+		if in, err = r.gather(ctx, r.Live, cluster); err != nil {
 			return reconcile.Result{}, err
 		}
 		state, err = r.Observer.Read(ctx, cluster, observer.Volumes)
 	}
 	if err != nil {
-		return reconcile.Result{}, nil //nolint:nilerr // The cluster's status tells of it, and the observer wakes us.
+		return reconcile.Result{}, nil //nolint:nilerr // The cluster's status reports it, and the observer triggers the retry.
 	}
-	p := w.plan(state, r.Timing.Retry)
-	return status.Result(p.wait, r.carryOut(ctx, p))
+	p := in.plan(state, r.Timing.Retry)
+	return status.Result(p.wait, r.apply(ctx, p))
 }

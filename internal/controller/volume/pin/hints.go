@@ -42,7 +42,7 @@ func (r *HintReconciler) SetupWithManager(manager ctrl.Manager) error {
 		Complete(r)
 }
 
-// Reconcile looks for stale hints in the last reading, and removes those that a fresh one confirms.
+// Reconcile looks for stale hints in the cached state, and removes those that a fresh one confirms.
 func (r *HintReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	cluster := &v1alpha1.StorageCluster{}
 	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" || cluster.DeletionTimestamp != nil {
@@ -56,7 +56,7 @@ func (r *HintReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 		state, err = r.Observer.Read(ctx, cluster, observer.Volumes)
 	}
 	if err != nil {
-		return reconcile.Result{}, nil //nolint:nilerr // The cluster's status tells of it, and the observer wakes us.
+		return reconcile.Result{}, nil //nolint:nilerr // The cluster's status reports it, and the observer triggers the retry.
 	}
 	hints, err := r.stale(ctx, state)
 	for _, hint := range hints {
@@ -67,7 +67,7 @@ func (r *HintReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 
 func (r *HintReconciler) stale(ctx context.Context, state *storage.State) ([]staleHint, error) {
 	var hints []staleHint
-	for node, cause := range placement.Closed(state) {
+	for node, cause := range placement.Unavailable(state) {
 		pvcs, err := volumes.HintedAt(ctx, r.Client, node)
 		if err != nil {
 			return nil, err

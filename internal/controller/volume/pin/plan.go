@@ -21,7 +21,7 @@ import (
 const (
 	// annotationFailures counts the attempts that came before a migration.
 	annotationFailures = "ballast.simplyblock.io/earlier-attempts"
-	maxPause           = 10 * time.Minute
+	maxBackoff         = 10 * time.Minute
 )
 
 // plan is the writes that the pins need now.
@@ -35,7 +35,7 @@ type plan struct {
 // step is the work for one PVC.
 type step struct {
 	before, after *corev1.PersistentVolumeClaim
-	// events tell of the change from before to after.
+	// events report the change from before to after.
 	events []status.Event
 	// create takes the place of the finished migration replace. Both can be nil.
 	create, replace *v1alpha1.VolumeMigration
@@ -45,16 +45,16 @@ func (p plan) empty() bool { return len(p.stale)+len(p.steps) == 0 }
 
 func (s step) annotates() bool { return !maps.Equal(s.before.Annotations, s.after.Annotations) }
 
-func (w world) plan(state *storage.State, retry time.Duration) plan {
+func (in inputs) plan(state *storage.State, retry time.Duration) plan {
 	var p plan
 	wanted := map[v1alpha1.VolumeMigrationSpec]bool{}
-	for i, verdict := range placement.JudgePins(state, w.claims, w.work) {
-		spec := v1alpha1.VolumeMigrationSpec{PVName: w.pvcs[i].Spec.VolumeName, TargetNodeUUID: verdict.Target}
+	for i, verdict := range placement.JudgePins(state, in.claims, in.work) {
+		spec := v1alpha1.VolumeMigrationSpec{PVName: in.pvcs[i].Spec.VolumeName, TargetNodeUUID: verdict.Target}
 		wanted[spec] = true
-		s := annotate(w.pvcs[i], w.claims[i], verdict)
+		s := annotate(in.pvcs[i], in.claims[i], verdict)
 		if verdict.Move {
-			m := request(w.cluster, spec)
-			old := w.requests[m.Name]
+			m := newMigration(in.cluster, spec)
+			old := in.migrations[m.Name]
 			failures, pause := backOff(old, retry, time.Now())
 			if pause > 0 {
 				p.wait = min(cmp.Or(p.wait, pause), pause)
@@ -67,7 +67,7 @@ func (w world) plan(state *storage.State, retry time.Duration) plan {
 			p.steps = append(p.steps, s)
 		}
 	}
-	for _, m := range w.requests {
+	for _, m := range in.migrations {
 		target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
 		if m.DeletionTimestamp == nil && !wanted[v1alpha1.VolumeMigrationSpec{PVName: m.Spec.PVName, TargetNodeUUID: target}] {
 			p.stale = append(p.stale, m)
@@ -76,11 +76,13 @@ func (w world) plan(state *storage.State, retry time.Duration) plan {
 	return p
 }
 
-// annotate records a verdict on its PVC. An event goes with a change of annotation, so it comes once.
+// annotate records a verdict in its PVC's annotations. Each event is tied to a change of annotation, so that it is
+// emitted once.
 func annotate(pvc *corev1.PersistentVolumeClaim, claim placement.PinnedPVC, verdict placement.PinVerdict) step {
 	s := step{before: pvc, after: pvc.DeepCopy()}
-	set := func(key, value string) (news bool) {
-		if s.after.Annotations[key] = value; value == "" {
+	set := func(key, value string) (changed bool) {
+		s.after.Annotations[key] = value
+		if value == "" {
 			delete(s.after.Annotations, key)
 		}
 		return value != "" && value != pvc.Annotations[key]
@@ -108,11 +110,12 @@ func backOff(old *v1alpha1.VolumeMigration, retry time.Duration, now time.Time) 
 	earlier = max(earlier, 0)
 	const maxDoublings = 16
 	ended := cmp.Or(old.Status.CompletedAt, &old.CreationTimestamp)
-	return earlier + 1, ended.Add(min(retry<<min(earlier, maxDoublings), maxPause)).Sub(now)
+	return earlier + 1, ended.Add(min(retry<<min(earlier, maxDoublings), maxBackoff)).Sub(now)
 }
 
-// request has one name for a PV and a target, so that a repeat cannot make a twin.
-func request(cluster *v1alpha1.StorageCluster, spec v1alpha1.VolumeMigrationSpec) *v1alpha1.VolumeMigration {
+// newMigration returns the VolumeMigration for a pin. Its name depends only on the PV and the target, so that a repeat
+// cannot create a second one.
+func newMigration(cluster *v1alpha1.StorageCluster, spec v1alpha1.VolumeMigrationSpec) *v1alpha1.VolumeMigration {
 	return &v1alpha1.VolumeMigration{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace:       cluster.Namespace,

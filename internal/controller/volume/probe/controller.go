@@ -69,27 +69,28 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) (err error) {
 		Watches(&batchv1.Job{}, labelled).
 		Watches(&corev1.Pod{}, labelled).
 		Watches(&v1alpha1.StorageNode{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, node client.Object) []reconcile.Request {
-			return r.clusters(ctx, node, begun)
+			return r.clusters(ctx, node, probingStarted)
 		})).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)
 }
 
-func (r *Reconciler) clusters(ctx context.Context, beside client.Object, match func(*v1alpha1.StorageCluster) bool) []reconcile.Request {
-	return watch.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, beside.GetNamespace(), match)
+func (r *Reconciler) clusters(ctx context.Context, obj client.Object, match func(*v1alpha1.StorageCluster) bool) []reconcile.Request {
+	return watch.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace(), match)
 }
 
-// begun reports whether the cluster may have anything to clean up. Its condition is saved before
-// the first volume is created, and removed after the last has gone.
-func begun(cluster *v1alpha1.StorageCluster) bool {
+// probingStarted reports whether the cluster may have anything to clean up. Its condition is saved before the first
+// volume is created, and removed after the last has gone.
+func probingStarted(cluster *v1alpha1.StorageCluster) bool {
 	return meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.ConditionLatencyProbes) != nil
 }
 
-// wanted is false for a cluster that is to be destroyed, which the benchmark pool would prevent.
-func wanted(cluster *v1alpha1.StorageCluster) bool {
+// probingWanted reports whether the spec asks for probes. It is false for a cluster that is being destroyed, which the
+// benchmark pool would prevent.
+func probingWanted(cluster *v1alpha1.StorageCluster) bool {
 	settings := cluster.Spec.VolumeAutoPlacement
-	doomed := cluster.DeletionTimestamp != nil && cluster.Spec.DeletionPolicy == v1alpha1.DeletionDelete
-	return settings != nil && ptr.Deref(settings.LatencyBenchmarkEnabled, false) && !doomed
+	toBeDestroyed := cluster.DeletionTimestamp != nil && cluster.Spec.DeletionPolicy == v1alpha1.DeletionDelete
+	return settings != nil && ptr.Deref(settings.LatencyBenchmarkEnabled, false) && !toBeDestroyed
 }
 
 // Reconcile takes each node's probe one step further, or cleans up after probes were switched off.
@@ -99,7 +100,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if apierrors.IsNotFound(err) {
 		r.gauges.show(request.NamespacedName, "", nil)
 	}
-	if err != nil || cluster.Status.UUID == "" || !wanted(cluster) && !begun(cluster) {
+	if err != nil || cluster.Status.UUID == "" || !probingWanted(cluster) && !probingStarted(cluster) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	before := cluster.DeepCopy()
@@ -107,13 +108,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	switch {
 	case err != nil:
 		return reconcile.Result{}, err
-	case !wanted(cluster):
+	case !probingWanted(cluster):
 		err = p.switchOff(ctx)
-	case !begun(cluster):
+	case !probingStarted(cluster):
 		p.mark(false, v1alpha1.ReasonProgressing, "starting")
 	case cluster.DeletionTimestamp == nil:
 		err = p.probeAll(ctx)
 	}
 	r.gauges.show(request.NamespacedName, cluster.Status.UUID, p.nodes)
-	return status.Result(p.wakeIn, errors.Join(err, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, cluster, before))))
+	return status.Result(p.requeueAfter, errors.Join(err, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, cluster, before))))
 }

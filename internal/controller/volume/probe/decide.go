@@ -20,10 +20,10 @@ import (
 
 // Why a node is not probed.
 const (
-	heldAway        = "it is not in service"
-	heldUnhealthy   = "it is not healthy"
-	heldInactive    = "the cluster is not active"
-	heldRebalancing = "the cluster is rebalancing, which would distort the baseline"
+	skipNotInService = "it is not in service"
+	skipUnhealthy    = "it is not healthy"
+	skipInactive     = "the cluster is not active"
+	skipRebalancing  = "the cluster is rebalancing, which would distort the baseline"
 )
 
 func parseInterval(text string) (time.Duration, error) {
@@ -35,21 +35,21 @@ func parseInterval(text string) (time.Duration, error) {
 	return interval, nil
 }
 
-// hold says why a node gets neither a probe nor a benchmark volume now, or returns "".
-func hold(cluster *v1alpha1.StorageCluster, state *storage.State, node *v1alpha1.StorageNode) string {
+// skipReason says why a node gets neither a probe nor a benchmark volume now, or returns "".
+func skipReason(cluster *v1alpha1.StorageCluster, state *storage.State, node *v1alpha1.StorageNode) string {
 	observed, _ := state.Node(node.Status.UUID)
 	claimed := slices.ContainsFunc(cluster.Status.Budget.Claims, func(claim v1alpha1.ClaimStatus) bool {
 		return slices.Contains(claim.Nodes, node.Status.UUID)
 	})
 	switch {
 	case observed.Status != storage.NodeOnline || claimed || node.Status.ActiveOpsRef != "" || node.DeletionTimestamp != nil:
-		return heldAway
+		return skipNotInService
 	case !state.Cluster.Whole() && state.Cluster.Status != storage.ClusterDegraded:
-		return heldInactive
+		return skipInactive
 	case !observed.Healthy:
-		return heldUnhealthy
+		return skipUnhealthy
 	case state.Cluster.Rebalancing && !hasBaseline(node.Status.LatencyMetrics):
-		return heldRebalancing
+		return skipRebalancing
 	}
 	return ""
 }
@@ -78,28 +78,31 @@ func baselineIn(set *v1alpha1.StorageNodeSet, node string) *v1alpha1.LatencyMetr
 	return nil
 }
 
-// standing returns the measurements that hold for a node on its present worker, or nil. An
-// adopted baseline names no worker, and is taken for the present one's.
-func standing(node *v1alpha1.StorageNode, set *v1alpha1.StorageNodeSet) *v1alpha1.LatencyMetrics {
+// validMetrics returns the measurements that are valid for a node on its present worker, or nil. An adopted baseline
+// names no worker, and is assumed to be the present one's.
+func validMetrics(node *v1alpha1.StorageNode, set *v1alpha1.StorageNodeSet) *v1alpha1.LatencyMetrics {
 	m := node.Status.LatencyMetrics.DeepCopy()
 	if !hasBaseline(m) {
 		m = baselineIn(set, node.Status.UUID)
 	}
-	if m == nil || m.BaselineWorker != "" && m.BaselineWorker != node.Spec.WorkerNode {
+	if m == nil {
+		return nil
+	}
+	if m.BaselineWorker != "" && m.BaselineWorker != node.Spec.WorkerNode {
 		return nil
 	}
 	m.BaselineWorker = node.Spec.WorkerNode
 	return m
 }
 
-// outcome is what a Job has come to. One that has not ended may still be in trouble.
+// outcome is the state of a probe Job. One that has not ended may already have a problem.
 type outcome struct {
 	ended   bool
 	result  *agent.Result
-	trouble string
+	problem string
 }
 
-// outcomeOf goes by the Job's pods first, which tell sooner and say more.
+// outcomeOf returns the state of a Job. It checks the Job's pods first, which report sooner and in more detail.
 func outcomeOf(job *batchv1.Job, pods []corev1.Pod) outcome {
 	var o outcome
 	for _, pod := range pods {
@@ -112,9 +115,9 @@ func outcomeOf(job *batchv1.Job, pods []corev1.Pod) outcome {
 				return parseMessage(ended.Message)
 			case ended != nil && ended.ExitCode != 0 && pod.DeletionTimestamp == nil:
 				lines := strings.Split(strings.TrimSpace(ended.Message), "\n")
-				o.trouble = lines[len(lines)-1]
+				o.problem = lines[len(lines)-1]
 			case waiting != nil && waiting.Message != "":
-				o.trouble = waiting.Reason + ": " + waiting.Message
+				o.problem = waiting.Reason + ": " + waiting.Message
 			}
 		}
 	}
@@ -122,7 +125,7 @@ func outcomeOf(job *batchv1.Job, pods []corev1.Pod) outcome {
 		switch {
 		case condition.Status != corev1.ConditionTrue:
 		case condition.Type == batchv1.JobFailed:
-			o.ended, o.trouble = true, cmp.Or(o.trouble, condition.Message, "the Job failed")
+			o.ended, o.problem = true, cmp.Or(o.problem, condition.Message, "the Job failed")
 		case condition.Type == batchv1.JobComplete:
 			o.ended = true // Its pod is gone, and the result with it.
 		}
@@ -133,7 +136,7 @@ func outcomeOf(job *batchv1.Job, pods []corev1.Pod) outcome {
 func parseMessage(message string) outcome {
 	var r agent.Result
 	if err := json.Unmarshal([]byte(message), &r); err != nil || r.P50 <= 0 || r.P99 <= 0 {
-		return outcome{ended: true, trouble: fmt.Sprintf("the probe left %.80q, which is no result; check --probe-image", message)}
+		return outcome{ended: true, problem: fmt.Sprintf("the probe left %.80q, which is no result; check --probe-image", message)}
 	}
 	return outcome{ended: true, result: &r}
 }

@@ -18,23 +18,24 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
 )
 
-const maxTrouble = 400
+const maxProblemLength = 400
 
-// probe takes one node a step further, or says why it is held. A result is saved before its Job is deleted.
-func (p *pass) probe(ctx context.Context, node *v1alpha1.StorageNode) (held string, err error) {
+// probe takes one node's probe a step further, or says why the node is skipped. A result is saved before its Job is
+// deleted.
+func (p *pass) probe(ctx context.Context, node *v1alpha1.StorageNode) (skipped string, err error) {
 	before := node.DeepCopy()
-	node.Status.LatencyMetrics = standing(node, p.setOf(node))
+	node.Status.LatencyMetrics = validMetrics(node, p.setOf(node))
 	if node.Status.LatencyMetrics == nil && hasBaseline(before.Status.LatencyMetrics) {
 		meta.RemoveStatusCondition(&node.Status.Conditions, v1alpha1.ConditionLatencyProbes)
 	}
-	held = hold(p.cluster, p.state, node)
-	var spent *batchv1.Job
+	skipped = skipReason(p.cluster, p.state, node)
+	var finished *batchv1.Job
 	switch i := slices.IndexFunc(p.jobs, func(job batchv1.Job) bool { return metav1.IsControlledBy(&job, node) }); {
 	case i >= 0:
-		if job := &p.jobs[i]; held != "" || job.Annotations[manifest.AnnotationSubject] != node.Status.UUID || p.follow(node, job) {
-			spent = job
+		if job := &p.jobs[i]; skipped != "" || job.Annotations[manifest.AnnotationSubject] != node.Status.UUID || p.follow(node, job) {
+			finished = job
 		}
-	case held == "" && p.ready(node):
+	case skipped == "" && p.ready(node):
 		delete(p.retryAt, node.Status.UUID)
 		if err := p.start(ctx, node); err != nil {
 			markFailed(node, err.Error())
@@ -42,18 +43,18 @@ func (p *pass) probe(ctx context.Context, node *v1alpha1.StorageNode) (held stri
 			p.due(p.retryAt[node.Status.UUID])
 		}
 	}
-	if err := status.SaveStatus(ctx, p.Client, node, before); err != nil || spent == nil {
-		return held, client.IgnoreNotFound(err)
+	if err := status.SaveStatus(ctx, p.Client, node, before); err != nil || finished == nil {
+		return skipped, client.IgnoreNotFound(err)
 	}
-	return held, p.deleteJob(ctx, spent)
+	return skipped, p.deleteJob(ctx, finished)
 }
 
-// follow notes what a Job has come to, and reports whether it can go. A failed one stays, with its
+// follow stores a Job's outcome in the node, and reports whether the Job can be deleted. A failed one stays, with its
 // log, until the next is due.
 func (p *pass) follow(node *v1alpha1.StorageNode, job *batchv1.Job) bool {
 	o, began := outcomeOf(job, p.pods), manifest.ProbeBegan(job)
-	if o.trouble != "" {
-		markFailed(node, o.trouble)
+	if o.problem != "" {
+		markFailed(node, o.problem)
 	}
 	switch m := node.Status.LatencyMetrics; {
 	case o.result == nil:
@@ -70,7 +71,7 @@ func (p *pass) follow(node *v1alpha1.StorageNode, job *batchv1.Job) bool {
 	return true
 }
 
-// ready reports whether a node's next probe is due, and the last has let go of the device.
+// ready reports whether a node's next probe is due, and the last one has released the device.
 func (p *pass) ready(node *v1alpha1.StorageNode) bool {
 	if m := node.Status.LatencyMetrics; m != nil && m.MeasuredAt != nil && !p.due(m.MeasuredAt.Add(p.interval)) {
 		return false
@@ -116,6 +117,6 @@ func (p *pass) deleteJob(ctx context.Context, job *batchv1.Job) error {
 	return nil
 }
 
-func markFailed(node *v1alpha1.StorageNode, trouble string) {
-	status.SetCondition(node, v1alpha1.ConditionLatencyProbes, false, v1alpha1.ReasonFailed, status.Shorten(trouble, maxTrouble))
+func markFailed(node *v1alpha1.StorageNode, problem string) {
+	status.SetCondition(node, v1alpha1.ConditionLatencyProbes, false, v1alpha1.ReasonFailed, status.Shorten(problem, maxProblemLength))
 }

@@ -44,7 +44,8 @@ func (p *pass) switchOff(ctx context.Context) (err error) {
 	return nil
 }
 
-// deleteVolumes reports whether all is gone. It spares whatever somebody else has put in the pool.
+// deleteVolumes deletes the benchmark volumes and their pool, and reports whether they are gone. It keeps whatever
+// somebody else has put in the pool.
 func (p *pass) deleteVolumes(ctx context.Context) (gone bool, err error) {
 	if p.state, err = p.Observer.Read(ctx, p.cluster, observer.Snapshots); err != nil {
 		return false, fmt.Errorf("reading the volumes: %w", err)

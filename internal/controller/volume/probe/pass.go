@@ -32,9 +32,9 @@ type pass struct {
 
 	interval time.Duration
 	state    *storage.State
-	// fresh means that state was read, with its volumes, during this pass.
-	fresh  bool
-	wakeIn time.Duration
+	// fresh means that state was read, with its volumes, during this reconcile.
+	fresh        bool
+	requeueAfter time.Duration
 }
 
 func (r *Reconciler) gather(ctx context.Context, cluster *v1alpha1.StorageCluster) (*pass, error) {
@@ -69,11 +69,11 @@ func (p *pass) mark(holds bool, reason, message string) {
 	status.SetCondition(p.cluster, v1alpha1.ConditionLatencyProbes, holds, reason, message)
 }
 
-// due reports whether a time has come, and otherwise sees to it that the cluster is woken then.
+// due reports whether a time has come. If not, it asks for a reconcile at that time.
 func (p *pass) due(when time.Time) bool {
 	wait := time.Until(when)
-	if wait > 0 && (p.wakeIn == 0 || wait < p.wakeIn) {
-		p.wakeIn = wait
+	if wait > 0 && (p.requeueAfter == 0 || wait < p.requeueAfter) {
+		p.requeueAfter = wait
 	}
 	return wait <= 0
 }
@@ -90,14 +90,14 @@ func (p *pass) probeAll(ctx context.Context) (err error) {
 	var failures, unmeasured []string
 	for i := range p.nodes {
 		node := &p.nodes[i]
-		held, probeErr := p.probe(ctx, node)
+		skipped, probeErr := p.probe(ctx, node)
 		err = errors.Join(err, probeErr)
 		switch last := meta.FindStatusCondition(node.Status.Conditions, v1alpha1.ConditionLatencyProbes); {
-		case held == heldAway:
+		case skipped == skipNotInService:
 		case last != nil && last.Status == metav1.ConditionFalse:
 			failures = append(failures, node.Name+": "+last.Message)
-		case last == nil && held != "":
-			unmeasured = append(unmeasured, node.Name+" ("+held+")")
+		case last == nil && skipped != "":
+			unmeasured = append(unmeasured, node.Name+" ("+skipped+")")
 		case last == nil:
 			unmeasured = append(unmeasured, node.Name)
 		}

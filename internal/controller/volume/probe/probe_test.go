@@ -25,7 +25,7 @@ func TestInterval(t *testing.T) {
 	}
 }
 
-func TestHold(t *testing.T) {
+func TestSkipReason(t *testing.T) {
 	type world struct {
 		cluster v1alpha1.StorageCluster
 		state   storage.State
@@ -41,15 +41,15 @@ func TestHold(t *testing.T) {
 		want string
 	}{
 		"a peer is claimed":             {claim("b"), ""},
-		"claimed":                       {claim("a"), heldAway},
-		"suspended":                     {func(w *world) { w.state.Nodes[0].Status = storage.NodeSuspended }, heldAway},
-		"unknown":                       {func(w *world) { w.state.Nodes = nil }, heldAway},
-		"locked":                        {func(w *world) { w.node.Status.ActiveOpsRef = "remove" }, heldAway},
-		"being deleted":                 {func(w *world) { w.node.DeletionTimestamp = new(metav1.Now()) }, heldAway},
-		"unhealthy":                     {func(w *world) { w.state.Nodes[0].Healthy = false }, heldUnhealthy},
-		"before activation":             {func(w *world) { w.state.Cluster.Status = storage.ClusterUnready }, heldInactive},
+		"claimed":                       {claim("a"), skipNotInService},
+		"suspended":                     {func(w *world) { w.state.Nodes[0].Status = storage.NodeSuspended }, skipNotInService},
+		"unknown":                       {func(w *world) { w.state.Nodes = nil }, skipNotInService},
+		"locked":                        {func(w *world) { w.node.Status.ActiveOpsRef = "remove" }, skipNotInService},
+		"being deleted":                 {func(w *world) { w.node.DeletionTimestamp = new(metav1.Now()) }, skipNotInService},
+		"unhealthy":                     {func(w *world) { w.state.Nodes[0].Healthy = false }, skipUnhealthy},
+		"before activation":             {func(w *world) { w.state.Cluster.Status = storage.ClusterUnready }, skipInactive},
 		"degraded":                      {func(w *world) { w.state.Cluster.Status = storage.ClusterDegraded }, ""},
-		"a baseline awaits a rebalance": {func(w *world) { w.state.Cluster.Rebalancing = true }, heldRebalancing},
+		"a baseline awaits a rebalance": {func(w *world) { w.state.Cluster.Rebalancing = true }, skipRebalancing},
 		"a later probe does not": {func(w *world) {
 			w.state.Cluster.Rebalancing, w.node.Status.LatencyMetrics = true, &v1alpha1.LatencyMetrics{BaselineP50NS: 1, BaselineP99NS: 2}
 		}, ""},
@@ -60,7 +60,7 @@ func TestHold(t *testing.T) {
 		}}
 		w.node.Status.UUID = "a"
 		tc.edit(&w)
-		assert.Equal(t, tc.want, hold(&w.cluster, &w.state, &w.node), name)
+		assert.Equal(t, tc.want, skipReason(&w.cluster, &w.state, &w.node), name)
 	}
 }
 
@@ -80,7 +80,7 @@ func TestWhichVolumeMayBeOverwritten(t *testing.T) {
 		volume := storage.Volume{ID: "v", Name: "sb-fio-baseline-a", PoolName: "fio-benchmark", NodeID: "a", NQN: "nqn.c:lvol:v"}
 		tc.edit(&volume)
 		got, found := volumeOf(&storage.State{Volumes: []storage.Volume{volume}}, "a")
-		assert.Equal(t, tc.want, found && alone(got), name)
+		assert.Equal(t, tc.want, found && hasOwnSubsystem(got), name)
 	}
 }
 
@@ -103,13 +103,13 @@ func TestOutcome(t *testing.T) {
 	}{
 		"measured":             {pods: pod("job", corev1.PodSucceeded, measured), want: outcome{ended: true, result: &agent.Result{P50: 1, P99: 2}}},
 		"an earlier Job's pod": {pods: pod("old", corev1.PodSucceeded, measured)},
-		"no image":             {pods: pod("job", corev1.PodPending, pulling), want: outcome{trouble: "ErrImagePull: not found"}},
-		"failed":               {pod("job", corev1.PodFailed, exit(1, "log\nno fio\n")), batchv1.JobFailed, outcome{ended: true, trouble: "no fio"}},
-		"out of time":          {condition: batchv1.JobFailed, want: outcome{ended: true, trouble: "the Job's word"}},
+		"no image":             {pods: pod("job", corev1.PodPending, pulling), want: outcome{problem: "ErrImagePull: not found"}},
+		"failed":               {pod("job", corev1.PodFailed, exit(1, "log\nno fio\n")), batchv1.JobFailed, outcome{ended: true, problem: "no fio"}},
+		"out of time":          {condition: batchv1.JobFailed, want: outcome{ended: true, problem: "the Job's word"}},
 		"the pod was deleted":  {condition: batchv1.JobComplete, want: outcome{ended: true}},
 		"no result": {
 			pods: pod("job", corev1.PodSucceeded, exit(0, "{}")),
-			want: outcome{ended: true, trouble: `the probe left "{}", which is no result; check --probe-image`},
+			want: outcome{ended: true, problem: `the probe left "{}", which is no result; check --probe-image`},
 		},
 	} {
 		job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{UID: "job"}}

@@ -17,28 +17,35 @@ const volumeSize = 1 << 30
 
 // isBenchmark reports whether a volume bears the name of its node's benchmark volume.
 func isBenchmark(v storage.Volume) bool {
-	return v.PoolName == storage.ProbePool && (v.Name == storage.ProbePrefix+v.NodeID || v.Name == storage.InheritedProbePrefix+v.NodeID)
+	named := v.Name == storage.ProbePrefix+v.NodeID || isInheritedBenchmark(v)
+	return v.PoolName == storage.ProbePool && named
 }
 
-// alone reports whether a volume is the only one that its subsystem can ever hold.
-func alone(v storage.Volume) bool { return !v.Shared && strings.HasSuffix(v.NQN, ":lvol:"+v.ID) }
+// hasOwnSubsystem reports whether a volume is the only one that its subsystem can ever hold.
+func hasOwnSubsystem(v storage.Volume) bool {
+	return !v.Shared && strings.HasSuffix(v.NQN, ":lvol:"+v.ID)
+}
 
 // volumeOf finds a node's benchmark volume, and prefers one that can be probed.
 func volumeOf(state *storage.State, node string) (volume storage.Volume, found bool) {
 	for _, v := range state.VolumesOn(node) {
-		if isBenchmark(v) && (!found || alone(v) && !alone(volume)) {
+		if !isBenchmark(v) {
+			continue
+		}
+		better := hasOwnSubsystem(v) && !hasOwnSubsystem(volume)
+		if !found || better {
 			volume, found = v, true
 		}
 	}
 	return volume, found
 }
 
-// ensureVolume returns a node's benchmark volume once fio may overwrite it. Names are unique in the
-// backend, so a creation whose reply was lost leaves no twin.
+// ensureVolume returns a node's benchmark volume, and whether fio may overwrite it now. It creates a missing one.
+// Names are unique in the backend, so a lost reply cannot lead to a second volume.
 func (p *pass) ensureVolume(ctx context.Context, node *v1alpha1.StorageNode) (volume storage.Volume, ready bool, err error) {
 	volume, found := volumeOf(p.state, node.Status.UUID)
 	if !found && !p.fresh {
-		if err := p.read(ctx); err != nil || hold(p.cluster, p.state, node) != "" {
+		if err := p.read(ctx); err != nil || skipReason(p.cluster, p.state, node) != "" {
 			return volume, false, err
 		}
 		volume, found = volumeOf(p.state, node.Status.UUID)
@@ -52,7 +59,7 @@ func (p *pass) ensureVolume(ctx context.Context, node *v1alpha1.StorageNode) (vo
 		return volume, false, err
 	case used:
 		return volume, false, fmt.Errorf("volume %s has a PV, so it is not overwritten; rename the volume", volume.Name)
-	case !alone(volume):
+	case !hasOwnSubsystem(volume):
 		return volume, false, fmt.Errorf(
 			"volume %s may share its subsystem, so it is not overwritten; delete it, and Ballast creates another",
 			volume.Name,

@@ -1,5 +1,5 @@
-// Package realign has the backend fit a cluster's data to where its volumes are, after they have
-// moved. The budget's controller counts the moves.
+// Package realign has the backend redistribute a cluster's data to match where its volumes are, after they have
+// migrated. The budget controller counts the migrations.
 package realign
 
 import (
@@ -65,6 +65,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	return status.Result(wait, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, cluster, before)))
 }
 
+// dropServedTrigger removes the trigger annotation once its realignment has started.
 func (r *Reconciler) dropServedTrigger(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
 	if cluster.Annotations[v1alpha1.AnnotationTriggerRealignment] == "" || triggered(cluster) {
 		return nil
@@ -77,26 +78,29 @@ func (r *Reconciler) dropServedTrigger(ctx context.Context, cluster *v1alpha1.St
 	return nil
 }
 
-// decide brings the status up to date, and says whether to start now, or else when to look again.
+// decide updates the status in memory, and returns whether to start now, or else when to check again.
 func (r *Reconciler) decide(ctx context.Context, cluster *v1alpha1.StorageCluster) (wait time.Duration, start bool) {
 	own := &cluster.Status.Realignment
 	own.ServedTrigger = ""
-	if pendingMoves(cluster) > 0 && cluster.Status.LastDataRealignmentAt == nil && own.PendingSince == nil {
+	if pendingMigrations(cluster) > 0 && cluster.Status.LastDataRealignmentAt == nil && own.PendingSince == nil {
 		own.PendingSince = new(metav1.Now().Rfc3339Copy())
 	}
-	if cluster.Status.Budget.Realigning = r.Timing.InFlight(own.Call); cluster.Status.Budget.Realigning {
+	cluster.Status.Budget.Realigning = r.Timing.InFlight(own.Call)
+	if cluster.Status.Budget.Realigning {
 		return max(r.Timing.UntilDue(own.Call), time.Millisecond), false
 	}
 
 	v := schedule(cluster, time.Now())
-	if !v.due || own.Call != nil && own.Call.Accepted {
+	accepted := own.Call != nil && own.Call.Accepted
+	if !v.due || accepted {
 		own.Call = nil
 	}
 	if !v.due {
-		status.SetCondition(cluster, v1alpha1.ConditionDataAligned, pendingMoves(cluster) <= 0 && !triggered(cluster), v.reason, v.message)
+		status.SetCondition(cluster, v1alpha1.ConditionDataAligned, pendingMigrations(cluster) <= 0 && !triggered(cluster), v.reason, v.message)
 		return v.wait, false
 	}
-	// A second interval without the hold keeps a call that always fails from starving maintenance.
+	// After a failed call, wait a second interval without blocking maintenance. A call that always fails would
+	// otherwise starve it.
 	if own.Call != nil {
 		if pause := 2*r.Timing.Retry - time.Since(own.Call.SentAt.Time); pause > 0 {
 			return pause, false
@@ -115,7 +119,8 @@ func (r *Reconciler) decide(ctx context.Context, cluster *v1alpha1.StorageCluste
 	return 0, cluster.DeletionTimestamp == nil
 }
 
-// blockers believes the last reading when it says no, and only a fresh one when it says yes.
+// blockers lists what keeps a realignment from starting. The cached state is enough to find blockers, but only a fresh
+// one can show that there are none.
 func (r *Reconciler) blockers(ctx context.Context, cluster *v1alpha1.StorageCluster) []string {
 	state, err := r.Observer.Cached(ctx, cluster)
 	if err == nil && len(ledger.MayRealign(cluster.Status.Budget, state)) == 0 {
@@ -145,13 +150,14 @@ func (r *Reconciler) start(ctx context.Context, cluster *v1alpha1.StorageCluster
 		return fmt.Errorf("recording the outcome of the %s: %w", requestName, err)
 	}
 	if cluster.Status.Realignment.Call.Accepted {
-		message := fmt.Sprintf("started a data realignment; moves since the last one: %d", max(pendingMoves(cluster), 0))
+		message := fmt.Sprintf("started a data realignment; moves since the last one: %d", max(pendingMigrations(cluster), 0))
 		r.Events.Emit(status.Event{Reason: v1alpha1.EventDataRealignmentTriggered, Message: message}, cluster)
 	}
 	return nil
 }
 
-// saveOutcome credits only the moves and the trigger that were seen before the call.
+// saveOutcome stores the result of the call on the latest cluster. It counts as served only the migrations and the
+// trigger that were seen before the call.
 func (r *Reconciler) saveOutcome(ctx context.Context, seen *v1alpha1.StorageCluster) error {
 	cluster := &v1alpha1.StorageCluster{}
 	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(seen), cluster); err != nil || cluster.UID != seen.UID {

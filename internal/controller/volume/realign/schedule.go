@@ -14,11 +14,11 @@ import (
 type verdict struct {
 	due             bool
 	reason, message string
-	// wait is how soon time alone makes it due, or zero.
+	// wait is the time until the realignment becomes due by itself, or zero.
 	wait time.Duration
 }
 
-func pendingMoves(cluster *v1alpha1.StorageCluster) int64 {
+func pendingMigrations(cluster *v1alpha1.StorageCluster) int64 {
 	return cluster.Status.VolumeMoveGeneration - cluster.Status.RealignedGeneration
 }
 
@@ -27,7 +27,8 @@ func triggered(cluster *v1alpha1.StorageCluster) bool {
 	return trigger != "" && trigger != cluster.Status.Realignment.ServedTrigger
 }
 
-// schedule leaves the number of moves out of its messages, which would cost a write for each.
+// schedule decides whether a realignment is due. Its messages leave out the number of migrations, which would cost a
+// write for each.
 func schedule(cluster *v1alpha1.StorageCluster, now time.Time) verdict {
 	settings := ptr.Deref(
 		ptr.Deref(cluster.Spec.VolumeMigrationSettings, v1alpha1.VolumeMigrationSettings{}).DataRealignment,
@@ -42,9 +43,9 @@ func schedule(cluster *v1alpha1.StorageCluster, now time.Time) verdict {
 		return verdict{reason: v1alpha1.ReasonRealignmentDisabled, message: "no realignment starts, even on request: " + disabled}
 	case triggered(cluster):
 		return verdict{due: true}
-	case pendingMoves(cluster) <= 0:
+	case pendingMigrations(cluster) <= 0:
 		return verdict{reason: v1alpha1.ReasonAligned, message: "no move awaits a realignment"}
-	case pendingMoves(cluster) < int64(minMoves):
+	case pendingMigrations(cluster) < int64(minMoves):
 		return verdict{
 			reason:  v1alpha1.ReasonRealignmentNotDue,
 			message: fmt.Sprintf("volumes have moved, but fewer than minMoves (%d)", minMoves),

@@ -1,4 +1,4 @@
-// Package rebalance moves volumes off overloaded nodes, by ordinary VolumeMigrations.
+// Package rebalance migrates volumes off overloaded nodes, with ordinary VolumeMigrations.
 package rebalance
 
 import (
@@ -52,7 +52,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 // active reports whether a cluster rebalances, or has something left over from that.
 func active(cluster *v1alpha1.StorageCluster) bool {
 	settings, _ := topology.RebalancingOf(cluster.Spec.VolumeAutoPlacement)
-	return cluster.Status.UUID != "" && cluster.DeletionTimestamp == nil && (settings.Enabled || cluster.Status.RebalancingMetrics != nil)
+	hasWork := settings.Enabled || cluster.Status.RebalancingMetrics != nil
+	return cluster.Status.UUID != "" && cluster.DeletionTimestamp == nil && hasWork
 }
 
 // pass is one reconcile of one cluster.
@@ -100,7 +101,7 @@ func (p *pass) run(ctx context.Context, before *v1alpha1.StorageCluster) error {
 	if err := p.listMigrations(ctx, due); err != nil {
 		return err
 	}
-	ended := p.remember()
+	ended := p.recordEnded()
 	var result verdict
 	switch {
 	case due:
@@ -114,17 +115,18 @@ func (p *pass) run(ctx context.Context, before *v1alpha1.StorageCluster) error {
 	if err := status.SaveStatus(ctx, p.Client, p.cluster.DeepCopy(), before); err != nil {
 		return err
 	}
-	p.announceEnds(ended)
+	p.reportEnded(ended)
 	if due {
 		p.publish(result, last)
 	}
 	if result.outcome == v1alpha1.CycleMigrating {
-		return p.launch(ctx, result)
+		return p.createMigrations(ctx, result)
 	}
-	return p.tidy(ctx)
+	return p.deleteObsolete(ctx)
 }
 
-// listMigrations bypasses the cache for a cycle, which must see the migrations of the one before.
+// listMigrations lists the namespace's migrations. A cycle reads past the cache, since it must see those of the cycle
+// before.
 func (p *pass) listMigrations(ctx context.Context, live bool) error {
 	var from client.Reader = p.Client
 	if live {
@@ -138,7 +140,8 @@ func (p *pass) listMigrations(ctx context.Context, live bool) error {
 	return nil
 }
 
-// switchOff keeps the cool-downs until they end, and the status until no migration of ours is left.
+// switchOff clears the status of a cluster that no longer rebalances. It keeps the cool-downs until they end, and the
+// empty status until none of the rebalancer's migrations is left.
 func (p *pass) switchOff() {
 	forgetGauges(client.ObjectKeyFromObject(p.cluster))
 	*p.status = v1alpha1.RebalancingMetrics{RecentMoves: p.status.RecentMoves}

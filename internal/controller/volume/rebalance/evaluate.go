@@ -57,7 +57,13 @@ func (p *pass) evaluate(ctx context.Context) verdict {
 	}
 	var unmeasured []string
 	v.nodes, unmeasured = p.latencies(v.state, nodes.Items)
-	if pauses := slices.Concat(maintenance(p.cluster), p.underway(v.state, nodes.Items), rebalance.Unsettled(v.state)); len(pauses) > 0 {
+	if pauses := slices.Concat(
+		maintenance(p.cluster),
+		p.workInProgress(v.state, nodes.Items),
+		rebalance.PauseReasons(v.state),
+	); len(
+		pauses,
+	) > 0 {
 		return v.with(v1alpha1.CyclePaused, pauses...)
 	}
 	if len(unmeasured) > 0 {
@@ -66,7 +72,7 @@ func (p *pass) evaluate(ctx context.Context) verdict {
 	if slices.ContainsFunc(v.nodes, p.hot) {
 		return p.decide(ctx, v)
 	}
-	// Asking about no volume shows a wrong prometheusURL before it matters.
+	// Query with no volumes, so that a wrong prometheusURL shows before a node is hot.
 	if _, err := p.meter().Scores(ctx, p.cluster.Status.UUID, nil); err != nil {
 		return v.unreadable(err)
 	}
@@ -79,25 +85,26 @@ func (p *pass) hot(node v1alpha1.NodeLoad) bool {
 
 // decide measures the volumes and plans.
 func (p *pass) decide(ctx context.Context, v verdict) verdict {
-	facts := rebalance.Facts{Deviations: map[string]float64{}, Cooling: p.cooling(v)}
+	inputs := rebalance.Inputs{Deviations: map[string]float64{}, Cooling: p.cooling(v)}
 	for _, node := range v.nodes {
-		facts.Deviations[node.NodeUUID] = node.LatencyDeviationPct
+		inputs.Deviations[node.NodeUUID] = node.LatencyDeviationPct
 	}
 	var err error
-	if facts.Bindings, err = volumes.Bindings(ctx, p.Client, v.state.Volumes); err != nil {
+	if inputs.Bindings, err = volumes.Bindings(ctx, p.Client, v.state.Volumes); err != nil {
 		return v.unreadable(err)
 	}
-	bound := func(volume storage.Volume) bool { return facts.Bindings[volume.ID].PV != "" }
-	// Counting alone would take the probes' own volumes for busy ones.
+	bound := func(volume storage.Volume) bool { return inputs.Bindings[volume.ID].PV != "" }
+	// The uniform backend only counts volumes, so it would take the probes' own volumes for busy ones.
 	volumes := v.state.VolumesWhere(func(volume storage.Volume) bool {
-		return volume.Ready && (bound(volume) || p.settings.Backend != v1alpha1.MetricsUniform)
+		counts := bound(volume) || p.settings.Backend != v1alpha1.MetricsUniform
+		return volume.Ready && counts
 	})
-	if facts.Scores, err = p.meter().Scores(ctx, p.cluster.Status.UUID, volumes); err != nil {
+	if inputs.Scores, err = p.meter().Scores(ctx, p.cluster.Status.UUID, volumes); err != nil {
 		return v.unreadable(err)
 	}
 	if missing := slices.DeleteFunc(volumes, func(volume storage.Volume) bool {
-		_, measured := facts.Scores[volume.ID]
-		return measured || !bound(volume) || !p.settings.Limits.Hot(facts.Deviations[volume.NodeID])
+		_, measured := inputs.Scores[volume.ID]
+		return measured || !bound(volume) || !p.settings.Limits.Hot(inputs.Deviations[volume.NodeID])
 	}); len(missing) > 0 {
 		return v.with(
 			v1alpha1.CycleUnmeasured,
@@ -110,9 +117,9 @@ func (p *pass) decide(ctx context.Context, v verdict) verdict {
 	}
 	limits := p.settings.Limits
 	limits.Counted = p.settings.Backend == v1alpha1.MetricsUniform
-	v.plan = rebalance.Decide(rebalance.Survey(v.state, facts), limits)
+	v.plan = rebalance.Decide(rebalance.BuildNodes(v.state, inputs), limits)
 	switch disabled := ledger.MigrationsDisabled(p.cluster); {
-	case len(v.plan.Moves) == 0:
+	case len(v.plan.Migrations) == 0:
 		return v.with(v1alpha1.CycleDeferred, v.plan.Deferred...)
 	case p.settings.DryRun:
 		return v.with(v1alpha1.CycleDryRun, v.plan.Deferred...)
@@ -132,7 +139,7 @@ func (p *pass) meter() load.Meter {
 	return load.Prometheus{URL: p.settings.PrometheusURL, Weights: p.settings.Weights}
 }
 
-// maintenance names the work that the cluster's status tells of.
+// maintenance lists the maintenance that the cluster's status shows.
 func maintenance(cluster *v1alpha1.StorageCluster) []string {
 	var reasons, holders []string
 	for _, claim := range cluster.Status.Budget.Claims {
@@ -156,12 +163,14 @@ func maintenance(cluster *v1alpha1.StorageCluster) []string {
 	return reasons
 }
 
-// underway names the cluster's unfinished migrations and node operations.
-func (p *pass) underway(state *storage.State, nodes []v1alpha1.StorageNode) []string {
+// workInProgress names the cluster's unfinished migrations and node operations.
+func (p *pass) workInProgress(state *storage.State, nodes []v1alpha1.StorageNode) []string {
 	var names []string
 	for _, m := range p.migrations {
 		target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
-		if _, ours := state.Node(target); !m.Status.Phase.Final() && (ours || m.Status.ClusterUUID == p.cluster.Status.UUID) {
+		_, targetInCluster := state.Node(target)
+		ours := targetInCluster || m.Status.ClusterUUID == p.cluster.Status.UUID
+		if ours && !m.Status.Phase.Final() {
 			names = append(names, "VolumeMigration/"+m.Name)
 		}
 	}
@@ -185,7 +194,7 @@ func (p *pass) latencies(state *storage.State, objects []v1alpha1.StorageNode) (
 	for _, volume := range state.Volumes {
 		counts[volume.NodeID]++
 	}
-	var missing, old, overtaken []string
+	var missing, old, outdated []string
 	for _, node := range state.NodesWhere(placement.CanReceive) {
 		probe := probes[node.ID]
 		switch deviation, ok := probe.Deviation(p.LatencyP99); {
@@ -193,8 +202,8 @@ func (p *pass) latencies(state *storage.State, objects []v1alpha1.StorageNode) (
 			missing = append(missing, node.String())
 		case p.now.Sub(probe.MeasuredAt.Time) > p.settings.StaleAfter():
 			old = append(old, node.String())
-		case p.movedSince(node.ID, probe.MeasuredAt.Time):
-			overtaken = append(overtaken, node.String())
+		case p.migratedSince(node.ID, probe.MeasuredAt.Time):
+			outdated = append(outdated, node.String())
 		default:
 			load := v1alpha1.NodeLoad{NodeUUID: node.ID, LatencyDeviationPct: round(deviation), VolumeCount: counts[node.ID]}
 			load.LastUpdated.Time = probe.MeasuredAt.Time
@@ -210,8 +219,8 @@ func (p *pass) latencies(state *storage.State, objects []v1alpha1.StorageNode) (
 			fmt.Sprintf("the last probe of %s is more than %s old; look at the probe Jobs", prose.List(old), p.settings.StaleAfter()),
 		)
 	}
-	if len(overtaken) > 0 {
-		problems = append(problems, fmt.Sprintf("a volume has moved since the last probe of %s; waiting for the next", prose.List(overtaken)))
+	if len(outdated) > 0 {
+		problems = append(problems, fmt.Sprintf("a volume has moved since the last probe of %s; waiting for the next", prose.List(outdated)))
 	}
 	return loads, problems
 }

@@ -20,7 +20,7 @@ var (
 	maxDeviation  = gauge("max_latency_deviation_pct", "The hottest node's latency above its baseline.", "cluster")
 	coolingDown   = gauge("cooldown_volumes", "Volumes that stay where they are after a migration.", "cluster")
 
-	// gauged maps a StorageCluster's key to the UUID on its gauges, which a deleted one no longer tells.
+	// gauged maps a StorageCluster's key to the UUID on its gauges, which cannot be read from a deleted cluster.
 	gauged sync.Map
 )
 

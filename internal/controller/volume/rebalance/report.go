@@ -33,16 +33,16 @@ func (p *pass) record(v verdict) {
 	for _, reason := range v.reasons {
 		cycle.Reasons = append(cycle.Reasons, status.Shorten(reason, maxReason))
 	}
-	for _, move := range v.plan.Moves {
+	for _, migration := range v.plan.Migrations {
 		cycle.Plan = append(cycle.Plan, v1alpha1.PlannedMove{
-			PVName:             move.Binding.PV,
-			PVC:                move.Binding.PVC,
-			Volumes:            move.Volumes,
-			Score:              round(move.Score),
-			SourceNodeUUID:     move.Source,
-			TargetNodeUUID:     move.Target,
-			SourceDeviationPct: round(move.SourceAfter),
-			TargetDeviationPct: round(move.TargetAfter),
+			PVName:             migration.Binding.PV,
+			PVC:                migration.Binding.PVC,
+			Volumes:            migration.Volumes,
+			Score:              round(migration.Score),
+			SourceNodeUUID:     migration.Source,
+			TargetNodeUUID:     migration.Target,
+			SourceDeviationPct: round(migration.SourceAfter),
+			TargetDeviationPct: round(migration.TargetAfter),
 		})
 	}
 	now := new(metav1.NewTime(p.now))
@@ -71,7 +71,7 @@ func summarise(status *v1alpha1.RebalancingMetrics) {
 	status.ImbalancePercent = round(hottest.LatencyDeviationPct - coolest.LatencyDeviationPct)
 }
 
-// publish updates the metrics, and tells of a hot node that is left so, unless the last cycle told the same.
+// publish updates the metrics, and emits an event if a node is left hot, unless the last cycle reported the same.
 func (p *pass) publish(v verdict, last *v1alpha1.RebalancingCycle) {
 	p.export(v)
 	cycle := p.status.Cycle
@@ -84,21 +84,22 @@ func (p *pass) publish(v verdict, last *v1alpha1.RebalancingCycle) {
 	}
 	var parts []string
 	if v.outcome == v1alpha1.CycleDryRun {
-		for _, move := range v.plan.Moves {
-			parts = append(parts, "dry run: would move "+describe(v.state, move))
+		for _, migration := range v.plan.Migrations {
+			parts = append(parts, "dry run: would move "+describe(v.state, migration))
 		}
 	}
-	if parts = append(parts, cycle.Reasons...); len(parts) > 0 {
+	parts = append(parts, cycle.Reasons...)
+	if len(parts) > 0 {
 		p.Events.Emit(status.Event{Reason: v1alpha1.EventRebalancingDeferred, Message: strings.Join(parts, "; ")}, p.cluster)
 	}
 }
 
-func describe(state *storage.State, move rebalance.Move) string {
+func describe(state *storage.State, migration rebalance.Migration) string {
 	return fmt.Sprintf("%s from %s to %s, which should leave them %.0f%% and %.0f%% above their baselines",
-		move.Binding, state.NodeName(move.Source), state.NodeName(move.Target), move.SourceAfter, move.TargetAfter)
+		migration.Binding, state.NodeName(migration.Source), state.NodeName(migration.Target), migration.SourceAfter, migration.TargetAfter)
 }
 
-func (p *pass) announceEnds(ended []*v1alpha1.VolumeMigration) {
+func (p *pass) reportEnded(ended []*v1alpha1.VolumeMigration) {
 	for _, m := range ended {
 		event := status.Event{
 			Reason:  v1alpha1.EventRebalancingComplete,

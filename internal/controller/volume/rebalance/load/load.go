@@ -38,7 +38,7 @@ func (Uniform) Scores(_ context.Context, _ string, volumes []storage.Volume) (ma
 	return scores, nil
 }
 
-// Backend tells a volume's latest samples, oldest first.
+// Backend returns a volume's latest samples, oldest first.
 type Backend interface {
 	VolumeIO(ctx context.Context, cluster string, volume storage.Volume) ([]storage.IO, error)
 }
@@ -85,8 +85,8 @@ func (c ControlPlane) Scores(ctx context.Context, cluster string, volumes []stor
 	return scores, nil
 }
 
-// samples asks again after a bare 500. The control plane makes a query for each figure, and fails
-// if a scrape lands between two of them.
+// samples returns a volume's samples, and retries once after a bare 500. The control plane makes a query for each
+// figure, and fails if a scrape lands between two of them.
 func (c ControlPlane) samples(ctx context.Context, cluster string, volume storage.Volume) ([]storage.IO, error) {
 	samples, err := c.Backend.VolumeIO(ctx, cluster, volume)
 	if simplyblock.IsBare(err) {

@@ -8,17 +8,17 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// Hold is the reason why a unit must stay where it is.
-type Hold string
+// Exclusion is the reason why a unit must stay where it is.
+type Exclusion string
 
-// The holds. Where several apply, the first counts.
+// The exclusions. Where several apply, the first counts.
 const (
-	Pinned      Hold = "pinned"
-	Restricted  Hold = "restricted to some hosts, which a move would end"
-	PoolQoS     Hold = "under a pool's QoS, which a move would lift"
-	Unmanaged   Hold = "without a PV"
-	Busy        Hold = "being created, moved or deleted"
-	CoolingDown Hold = "cooling down"
+	Pinned      Exclusion = "pinned"
+	Restricted  Exclusion = "restricted to some hosts, which a move would end"
+	PoolQoS     Exclusion = "under a pool's QoS, which a move would lift"
+	Unmanaged   Exclusion = "without a PV"
+	Busy        Exclusion = "being created, moved or deleted"
+	CoolingDown Exclusion = "cooling down"
 )
 
 // Unit is what moves in one migration: the volumes of one NVMe subsystem.
@@ -29,8 +29,8 @@ type Unit struct {
 	Volumes  int
 	// Score is the I/O of all its volumes.
 	Score float64
-	// Hold is empty if the unit may move.
-	Hold Hold
+	// Exclusion is empty if the unit may migrate.
+	Exclusion Exclusion
 }
 
 // Node is a storage node as the planner sees it.
@@ -43,19 +43,19 @@ type Node struct {
 	Units []Unit
 }
 
-// Facts are what a reading of the backend does not tell.
-type Facts struct {
+// Inputs are what the planner needs beside the cluster state.
+type Inputs struct {
 	// Deviations are by node UUID.
 	Deviations map[string]float64
 	// Scores and Bindings are by volume UUID.
 	Scores   map[string]float64
 	Bindings map[string]placement.Binding
-	// Cooling holds the NQNs of the subsystems that moved lately.
+	// Cooling holds the NQNs of the subsystems that migrated recently.
 	Cooling map[string]bool
 }
 
-// Unsettled says why the backend's state rules out rebalancing now.
-func Unsettled(state *storage.State) []string {
+// PauseReasons lists what in the cluster state rules out rebalancing now.
+func PauseReasons(state *storage.State) []string {
 	var reasons []string
 	switch {
 	case state.ClusterUnreadable:
@@ -65,9 +65,7 @@ func Unsettled(state *storage.State) []string {
 	case state.Cluster.Rebalancing:
 		reasons = append(reasons, "the backend is moving data")
 	}
-	if unfit := state.NodesWhere(
-		func(n storage.Node) bool { return n.Away() || n.Status == storage.NodeOnline && !n.Healthy },
-	); len(
+	if unfit := state.NodesWhere(awayOrUnhealthy); len(
 		unfit,
 	) > 0 {
 		reasons = append(reasons, "not online and healthy: "+prose.Names(unfit))
@@ -78,8 +76,8 @@ func Unsettled(state *storage.State) []string {
 	return reasons
 }
 
-// Survey returns the measured nodes with their units.
-func Survey(state *storage.State, facts Facts) []Node {
+// BuildNodes returns the planner's view of the measured nodes, each with its units.
+func BuildNodes(state *storage.State, inputs Inputs) []Node {
 	subsystems := make(map[string][]*storage.Volume, len(state.Volumes))
 	for i := range state.Volumes {
 		volume := &state.Volumes[i]
@@ -92,13 +90,13 @@ func Survey(state *storage.State, facts Facts) []Node {
 	units := map[string][]Unit{}
 	for _, volume := range state.Volumes {
 		if members := subsystems[volume.NQN]; members[0].ID == volume.ID {
-			units[volume.NodeID] = append(units[volume.NodeID], facts.unit(members, limitedPools))
+			units[volume.NodeID] = append(units[volume.NodeID], inputs.unit(members, limitedPools))
 		}
 	}
 	room := placement.NewRoom(state)
 	var nodes []Node
 	for _, member := range state.Members() {
-		deviation, measured := facts.Deviations[member.ID]
+		deviation, measured := inputs.Deviations[member.ID]
 		if !measured {
 			continue
 		}
@@ -111,14 +109,14 @@ func Survey(state *storage.State, facts Facts) []Node {
 	return nodes
 }
 
-func (f Facts) unit(members []*storage.Volume, limitedPools map[string]bool) Unit {
+func (f Inputs) unit(members []*storage.Volume, limitedPools map[string]bool) Unit {
 	unit := Unit{VolumeID: members[0].ID, Binding: f.Bindings[members[0].ID], Volumes: len(members)}
 	var pinned, restricted, limited, unmanaged, busy bool
 	for _, volume := range members {
 		binding, bound := f.Bindings[volume.ID]
 		unit.Score += f.Scores[volume.ID]
 		pinned = pinned || binding.Pins.Preferred.Key != ""
-		// The backend builds the target of a move so that it admits any host, and outside the pool's QoS.
+		// The backend builds a migration's target so that it admits any host, and outside the pool's QoS.
 		restricted = restricted || len(volume.AllowedHosts) > 0
 		limited = limited || limitedPools[volume.PoolID]
 		unmanaged = unmanaged || !bound
@@ -126,17 +124,22 @@ func (f Facts) unit(members []*storage.Volume, limitedPools map[string]bool) Uni
 	}
 	switch {
 	case pinned:
-		unit.Hold = Pinned
+		unit.Exclusion = Pinned
 	case restricted:
-		unit.Hold = Restricted
+		unit.Exclusion = Restricted
 	case limited:
-		unit.Hold = PoolQoS
+		unit.Exclusion = PoolQoS
 	case unmanaged:
-		unit.Hold = Unmanaged
+		unit.Exclusion = Unmanaged
 	case busy:
-		unit.Hold = Busy
+		unit.Exclusion = Busy
 	case f.Cooling[members[0].NQN]:
-		unit.Hold = CoolingDown
+		unit.Exclusion = CoolingDown
 	}
 	return unit
+}
+
+func awayOrUnhealthy(node storage.Node) bool {
+	unhealthy := node.Status == storage.NodeOnline && !node.Healthy
+	return node.Away() || unhealthy
 }

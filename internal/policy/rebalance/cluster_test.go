@@ -24,18 +24,18 @@ func deviation(utilisation float64) float64 {
 	return 100 * (max(utilisation/knee, 1)/(1-min(utilisation, knee)) - 1)
 }
 
-// world is a simulated cluster of equal nodes. A unit's Score is the part of a node that it uses.
-type world struct {
+// testCluster is a simulated cluster of equal nodes. A unit's Score is the part of a node that it uses.
+type testCluster struct {
 	nodes []rebalance.Node
 	// thaw holds the cycle at which a volume's cool-down ends.
 	thaw map[string]int
 }
 
 // generate makes 5 to 100 nodes with 5 to 20 volumes each on average. The worst is 60 to 95% busy.
-func generate(seed int) *world {
+func generate(seed int) *testCluster {
 	random := rand.New(rand.NewPCG(uint64(seed), 0))
 	shape, count := shapes[seed%len(shapes)], 5+random.IntN(96)
-	w := &world{nodes: make([]rebalance.Node, count), thaw: map[string]int{}}
+	w := &testCluster{nodes: make([]rebalance.Node, count), thaw: map[string]int{}}
 	perNode := 5 + random.IntN(16)
 	for i := range count * perNode {
 		score, node := 0.1+random.Float64(), random.IntN(count)
@@ -64,7 +64,7 @@ func total(units []rebalance.Unit) (sum float64) {
 	return sum
 }
 
-func (w *world) worst() (worst float64) {
+func (w *testCluster) worst() (worst float64) {
 	for _, node := range w.nodes {
 		worst = max(worst, total(node.Units))
 	}
@@ -72,7 +72,7 @@ func (w *world) worst() (worst float64) {
 }
 
 // bound is a load that no placement keeps every node below.
-func (w *world) bound() float64 {
+func (w *testCluster) bound() float64 {
 	var sum, largest float64
 	for _, node := range w.nodes {
 		for _, unit := range node.Units {
@@ -82,39 +82,39 @@ func (w *world) bound() float64 {
 	return max(sum/float64(len(w.nodes)), largest)
 }
 
-func (w *world) node(id string) *rebalance.Node {
+func (w *testCluster) node(id string) *rebalance.Node {
 	return &w.nodes[slices.IndexFunc(w.nodes, func(n rebalance.Node) bool { return n.ID == id })]
 }
 
 type algorithm func([]rebalance.Node, rebalance.Limits) rebalance.Plan
 
 // run plays cycles until one moves nothing although no volume is cooling down.
-func (w *world) run(decide algorithm, limits rebalance.Limits) (moves int, settled bool) {
+func (w *testCluster) run(decide algorithm, limits rebalance.Limits) (migrations int, settled bool) {
 	lastThaw := 0
 	for cycle := range maxCycles {
 		w.measure(cycle)
 		plan := decide(w.nodes, limits)
-		if len(plan.Moves) == 0 && cycle >= lastThaw {
-			return moves, true
+		if len(plan.Migrations) == 0 && cycle >= lastThaw {
+			return migrations, true
 		}
-		for _, move := range plan.Moves {
-			source, target := w.node(move.Source), w.node(move.Target)
-			source.Units = slices.DeleteFunc(source.Units, func(u rebalance.Unit) bool { return u.VolumeID == move.VolumeID })
-			move.Hold, lastThaw = rebalance.CoolingDown, cycle+coolDown
-			target.Units, w.thaw[move.VolumeID] = append(target.Units, move.Unit), lastThaw
-			moves++
+		for _, migration := range plan.Migrations {
+			source, target := w.node(migration.Source), w.node(migration.Target)
+			source.Units = slices.DeleteFunc(source.Units, func(u rebalance.Unit) bool { return u.VolumeID == migration.VolumeID })
+			migration.Exclusion, lastThaw = rebalance.CoolingDown, cycle+coolDown
+			target.Units, w.thaw[migration.VolumeID] = append(target.Units, migration.Unit), lastThaw
+			migrations++
 		}
 	}
-	return moves, false
+	return migrations, false
 }
 
-func (w *world) measure(cycle int) {
+func (w *testCluster) measure(cycle int) {
 	for i := range w.nodes {
 		node := &w.nodes[i]
 		node.Deviation = deviation(total(node.Units))
 		for j := range node.Units {
-			if unit := &node.Units[j]; unit.Hold != "" && w.thaw[unit.VolumeID] <= cycle {
-				unit.Hold = ""
+			if unit := &node.Units[j]; unit.Exclusion != "" && w.thaw[unit.VolumeID] <= cycle {
+				unit.Exclusion = ""
 			}
 		}
 	}
@@ -130,16 +130,16 @@ func simplyblock(nodes []rebalance.Node, limits rebalance.Limits) (plan rebalanc
 		if source.Deviation < limits.Threshold || source.Deviation-target.Deviation < limits.Gap {
 			break
 		}
-		eligible := slices.DeleteFunc(slices.Clone(source.Units), func(u rebalance.Unit) bool { return u.Hold != "" })
+		eligible := slices.DeleteFunc(slices.Clone(source.Units), func(u rebalance.Unit) bool { return u.Exclusion != "" })
 		slices.SortFunc(eligible, func(a, b rebalance.Unit) int { return cmp.Compare(b.Score, a.Score) })
-		budget := total(eligible) / 10
+		volumesLeft := total(eligible) / 10
 		for i, unit := range eligible {
-			if i == 0 || unit.Score <= budget && len(plan.Moves) < limits.Volumes {
-				budget -= unit.Score
-				plan.Moves = append(plan.Moves, rebalance.Move{Unit: unit, Source: source.ID, Target: target.ID})
+			if i == 0 || unit.Score <= volumesLeft && len(plan.Migrations) < limits.Volumes {
+				volumesLeft -= unit.Score
+				plan.Migrations = append(plan.Migrations, rebalance.Migration{Unit: unit, Source: source.ID, Target: target.ID})
 			}
 		}
-		if len(plan.Moves) > 0 {
+		if len(plan.Migrations) > 0 {
 			break
 		}
 	}

@@ -11,10 +11,10 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
-// users are the pods that use any volume of the subsystem.
-type users []volumes.Consumer
+// consumers are the pods that use any volume of the subsystem.
+type consumers []volumes.Consumer
 
-func (p *pass) users(ctx context.Context, state *storage.State, live bool) (users, error) {
+func (p *pass) consumers(ctx context.Context, state *storage.State, live bool) (consumers, error) {
 	pvcs, err := volumes.PVCsOf(ctx, p.Client, state.Subsystem(p.m.Status.SubsystemNQN))
 	switch {
 	case err != nil:
@@ -25,11 +25,11 @@ func (p *pass) users(ctx context.Context, state *storage.State, live bool) (user
 	return volumes.CachedConsumers(ctx, p.Client, pvcs)
 }
 
-// obstacles says why the subsystem cannot move, apart from its pods.
+// obstacles lists the reasons why the subsystem cannot migrate, apart from its pods.
 func (p *pass) obstacles(ctx context.Context, state *storage.State, volume storage.Volume) ([]string, error) {
 	members := slices.DeleteFunc(state.Subsystem(volume.NQN), func(v storage.Volume) bool { return v.Deleting })
 	bindings, err := volumes.Bindings(ctx, p.Client, members)
-	blockers := placement.MayMove(state, volume, p.target)
+	blockers := placement.MigrationBlockers(state, volume, p.target)
 	if unmanaged := slices.DeleteFunc(members, func(v storage.Volume) bool { return bindings[v.ID].PV != "" }); len(unmanaged) > 0 {
 		blockers = append(
 			blockers,
@@ -42,13 +42,13 @@ func (p *pass) obstacles(ctx context.Context, state *storage.State, volume stora
 	return blockers, err
 }
 
-func (u users) attached() users {
+func (u consumers) attached() consumers {
 	return slices.DeleteFunc(slices.Clone(u), func(c volumes.Consumer) bool { return !c.Attached })
 }
 
 // blockers names the pods that are starting. A Job would find their worker not connected and pass,
 // and the old paths that it connects a moment later would end at the cutover.
-func (u users) blockers() []string {
+func (u consumers) blockers() []string {
 	starting := slices.DeleteFunc(slices.Clone(u), func(c volumes.Consumer) bool { return c.Attached })
 	if len(starting) == 0 {
 		return nil

@@ -26,13 +26,13 @@ import (
 type madeOnA struct {
 	storagetest.Builder
 
-	links    []storage.Backup
-	removed  atomic.Bool
-	readings atomic.Int32
+	records []storage.Backup
+	removed atomic.Bool
+	reads   atomic.Int32
 }
 
 func (b *madeOnA) Nodes(context.Context, string) ([]storage.Node, error) {
-	b.readings.Add(1)
+	b.reads.Add(1)
 	nodes := slices.Clone(b.State.Nodes)
 	if b.removed.Load() {
 		nodes[0].Status = storage.NodeRemoved
@@ -43,7 +43,7 @@ func (b *madeOnA) Nodes(context.Context, string) ([]storage.Node, error) {
 func (b *madeOnA) Cluster(context.Context, string) (storage.Cluster, error) {
 	return b.State.Cluster, nil
 }
-func (b *madeOnA) Backups(context.Context, string) ([]storage.Backup, error) { return b.links, nil }
+func (b *madeOnA) Backups(context.Context, string) ([]storage.Backup, error) { return b.records, nil }
 
 func (*madeOnA) Pools(context.Context, string) ([]storage.Pool, error) {
 	return []storage.Pool{{ID: "pool"}}, nil
@@ -54,7 +54,7 @@ func (*madeOnA) Snapshots(context.Context, string, string) ([]storage.Snapshot, 
 	return nil, nil
 }
 
-func TestOnlyAFoldThatWouldBeginTakesAFreshReading(t *testing.T) {
+func TestOnlyAMergeThatWouldBeginReadsAFreshState(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		now, scheme := time.Now(), runtime.NewScheme()
 		require.NoError(t, v1alpha1.AddToScheme(scheme))
@@ -68,7 +68,7 @@ func TestOnlyAFoldThatWouldBeginTakesAFreshReading(t *testing.T) {
 		}
 		next := old
 		next.ID, next.PreviousID, next.Number, next.CreatedAt = "next", old.ID, 2, now
-		backend := &madeOnA{Builder: storagetest.Cluster(1, 1, "a", "b", "c"), links: []storage.Backup{next, old}}
+		backend := &madeOnA{Builder: storagetest.Cluster(1, 1, "a", "b", "c"), records: []storage.Backup{next, old}}
 		env := deps.Env{
 			Client: fake.NewClientBuilder().WithScheme(scheme).Build(), Observer: observer.New(t.Context(), backend, time.Hour),
 			Timing: deps.Timing{IdlePoll: time.Hour},
@@ -79,22 +79,22 @@ func TestOnlyAFoldThatWouldBeginTakesAFreshReading(t *testing.T) {
 			Reconciler: &Reconciler{Env: env, Catalog: backupchain.NewCatalog(env, backend)},
 			chain:      chain, status: &chain.Status, cluster: &v1alpha1.StorageCluster{Status: v1alpha1.StorageClusterStatus{UUID: "c"}},
 		}
-		judge := func(mayFold bool) (barred bool, readings int32) {
-			backend.readings.Store(0)
-			barrier, err := p.findBarrier(t.Context(), now, mayFold)
+		check := func(mayMerge bool) (blocked bool, reads int32) {
+			backend.reads.Store(0)
+			blocker, err := p.findMergeBlocker(t.Context(), now, mayMerge)
 			require.NoError(t, err)
-			return len(barrier) > 0, backend.readings.Load()
+			return len(blocker) > 0, backend.reads.Load()
 		}
-		barred, _ := judge(true)
-		require.False(t, barred)
+		blocked, _ := check(true)
+		require.False(t, blocked)
 
 		backend.removed.Store(true)
-		_, readings := judge(false)
-		assert.Zero(t, readings, "no fold may begin anyway")
-		barred, _ = judge(true)
-		assert.True(t, barred, "the last reading still shows the node")
-		barred, readings = judge(true)
-		assert.True(t, barred)
-		assert.Zero(t, readings, "the barrier is known")
+		_, reads := check(false)
+		assert.Zero(t, reads, "no merge may begin anyway")
+		blocked, _ = check(true)
+		assert.True(t, blocked, "the cached state still shows the node")
+		blocked, reads = check(true)
+		assert.True(t, blocked)
+		assert.Zero(t, reads, "the barrier is known")
 	})
 }

@@ -57,11 +57,11 @@ func TestH17ACountedVolumeStaysWhileItsTargetIsHot(t *testing.T) {
 				verdict{state: state, outcome: v1alpha1.CycleDeferred, nodes: []v1alpha1.NodeLoad{{NodeUUID: target, LatencyDeviationPct: 300}}},
 			}
 			tc.edit(s)
-			require.Len(t, s.remember(), 1)
+			require.Len(t, s.recordEnded(), 1)
 
 			s.now, s.migrations = ended.Add(time.Hour), nil
 			s.status.NodeMetrics, s.status.Cycle.Outcome = s.nodes, s.outcome
-			s.remember()
+			s.recordEnded()
 			assert.Equal(t, tc.remembered, len(s.status.RecentMoves) == 1)
 			assert.Equal(t, tc.cooling, s.cooling(s.verdict)[nqn])
 		})

@@ -18,8 +18,8 @@ func CheckTarget(state *storage.State, target string) error {
 	return nil
 }
 
-// MayMove says why a volume's subsystem cannot move to the target now.
-func MayMove(state *storage.State, volume storage.Volume, targetID string) []string {
+// MigrationBlockers lists the reasons why a volume's subsystem cannot migrate to the target now.
+func MigrationBlockers(state *storage.State, volume storage.Volume, targetID string) []string {
 	var blockers []string
 	block := func(format string, args ...any) { blockers = append(blockers, fmt.Sprintf(format, args...)) }
 
@@ -45,8 +45,8 @@ func MayMove(state *storage.State, volume storage.Volume, targetID string) []str
 	return blockers
 }
 
-// Needs reports whether a move would stall or fail if the node were suspended.
-func Needs(state *storage.State, source, targetID, node string) bool {
+// MigrationNeedsNode reports whether a migration from source to target would stall or fail if the node were suspended.
+func MigrationNeedsNode(state *storage.State, source, targetID, node string) bool {
 	target, _ := state.Node(targetID)
 	tertiary := len(state.VolumesWhere(func(v storage.Volume) bool { return v.NodeID == targetID && v.TertiaryID == node })) > 0
 	return node != source && (node == targetID || node == target.SecondaryID || tertiary)

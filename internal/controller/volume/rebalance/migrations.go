@@ -1,0 +1,137 @@
+package rebalance
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+func (p *pass) owns(m *v1alpha1.VolumeMigration) bool {
+	return m.Labels[v1alpha1.LabelRebalancer] == "true" && metav1.IsControlledBy(m, p.cluster)
+}
+
+func (p *pass) own() []v1alpha1.VolumeMigration {
+	return slices.DeleteFunc(slices.Clone(p.migrations), func(m v1alpha1.VolumeMigration) bool { return !p.owns(&m) })
+}
+
+// endOf returns when a migration ended. It rounds up, since Kubernetes stores whole seconds.
+func endOf(m *v1alpha1.VolumeMigration) time.Time { return m.Status.CompletedAt.Add(time.Second) }
+
+// expired reports whether a migration that ended at that time can be forgotten: its cool-down is over, and every probe
+// from before it is stale.
+func (p *pass) expired(ended time.Time) bool {
+	return p.now.Sub(ended) > max(p.settings.CoolDown, p.settings.StaleAfter())
+}
+
+// mayHaveCarriedLoad reports whether a migration may have taken the load along to its target, so that migrating the
+// volume again would not help. Counting volumes cannot tell which one is busy, so only a cool target clears the
+// volume.
+func (p *pass) mayHaveCarriedLoad(migration v1alpha1.RecentMove, nodes []v1alpha1.NodeLoad, allMeasured bool) bool {
+	if !migration.Rebalanced || !p.settings.Enabled || p.settings.Backend != v1alpha1.MetricsUniform {
+		return false
+	}
+	if i := slices.IndexFunc(nodes, func(node v1alpha1.NodeLoad) bool { return node.NodeUUID == migration.TargetNodeUUID }); i >= 0 {
+		return p.hot(nodes[i])
+	}
+	return !allMeasured // Otherwise the target has left the cluster.
+}
+
+// recordEnded updates status.recentMoves, and returns the migrations that are new in it. A failed one counts too, so
+// that it is not tried again at once.
+func (p *pass) recordEnded() []*v1alpha1.VolumeMigration {
+	last := p.status.Cycle
+	allMeasured := last != nil &&
+		!slices.Contains([]v1alpha1.CycleOutcome{v1alpha1.CyclePaused, v1alpha1.CycleUnmeasured, v1alpha1.CycleInvalidSpec}, last.Outcome)
+	moves := slices.DeleteFunc(p.status.RecentMoves, func(migration v1alpha1.RecentMove) bool {
+		// The last cycle's measurements say nothing about a migration that ended after it.
+		nodes, complete := p.status.NodeMetrics, allMeasured
+		if last == nil || !last.At.After(migration.EndedAt.Time) {
+			nodes, complete = nil, false
+		}
+		return p.expired(migration.EndedAt.Time) && !p.mayHaveCarriedLoad(migration, nodes, complete)
+	})
+	var ended []*v1alpha1.VolumeMigration
+	for i := range p.migrations {
+		m := &p.migrations[i]
+		ours := p.owns(m) || m.Status.ClusterUUID == p.cluster.Status.UUID
+		if !ours || m.Status.CompletedAt == nil || p.expired(endOf(m)) ||
+			slices.ContainsFunc(moves, func(migration v1alpha1.RecentMove) bool { return migration.UID == m.UID }) {
+			continue
+		}
+		target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
+		moves = append(moves, v1alpha1.RecentMove{
+			UID:            m.UID,
+			SubsystemNQN:   m.Status.SubsystemNQN,
+			SourceNodeUUID: m.Status.SourceNodeUUID,
+			TargetNodeUUID: target,
+			EndedAt:        metav1.NewTime(endOf(m)),
+			Rebalanced:     p.owns(m) && m.Status.Phase == v1alpha1.MigrationCompleted,
+		})
+		ended = append(ended, m)
+	}
+	p.status.RecentMoves = moves
+	return ended
+}
+
+// cooling returns the subsystems that must stay where they are.
+func (p *pass) cooling(v verdict) map[string]bool {
+	subsystems := map[string]bool{}
+	for _, migration := range p.status.RecentMoves {
+		onTarget := func(volume storage.Volume) bool { return volume.NodeID == migration.TargetNodeUUID }
+		recent := p.now.Sub(migration.EndedAt.Time) < p.settings.CoolDown
+		suspected := p.mayHaveCarriedLoad(migration, v.nodes, false) && slices.ContainsFunc(v.state.Subsystem(migration.SubsystemNQN), onTarget)
+		if recent || suspected {
+			subsystems[migration.SubsystemNQN] = true
+		}
+	}
+	return subsystems
+}
+
+func (p *pass) migratedSince(node string, when time.Time) bool {
+	return slices.ContainsFunc(p.status.RecentMoves, func(migration v1alpha1.RecentMove) bool {
+		involved := migration.SourceNodeUUID == node || migration.TargetNodeUUID == node
+		return involved && migration.EndedAt.After(when)
+	})
+}
+
+// createMigrations creates the plan's migrations. If that fails part of the way, the next cycle plans from the result.
+func (p *pass) createMigrations(ctx context.Context, v verdict) error {
+	for _, migration := range v.plan.Migrations {
+		object := manifest.Rebalancing(p.cluster, p.now, migration.VolumeID, migration.Binding.PV, migration.Target)
+		if err := p.Client.Create(ctx, object); err != nil {
+			p.Events.Emit(
+				status.Event{Warning: true, Reason: v1alpha1.EventRebalancingFailed, Message: "cannot create a VolumeMigration: " + err.Error()},
+				p.cluster,
+			)
+			return fmt.Errorf("creating %s: %w", object.Name, err)
+		}
+		migrations.WithLabelValues(p.cluster.Name, migration.Source, migration.Target).Inc()
+		p.Events.Emit(status.Event{Reason: v1alpha1.EventRebalancingStarted, Message: "moving " + describe(v.state, migration)}, p.cluster)
+	}
+	return nil
+}
+
+// deleteObsolete deletes the rebalancer's migrations that ended long ago, and those not yet begun whose plan is out of
+// date.
+func (p *pass) deleteObsolete(ctx context.Context) error {
+	withdrawn := !p.settings.Enabled || p.settings.DryRun || len(maintenance(p.cluster)) > 0
+	for _, m := range p.own() {
+		waiting := m.Status.Phase == "" || m.Status.Phase == v1alpha1.MigrationPending
+		outdated := waiting && (withdrawn || p.now.Sub(m.CreationTimestamp.Time) > p.settings.StaleAfter())
+		if m.DeletionTimestamp == nil && (outdated || m.Status.CompletedAt != nil && p.expired(endOf(&m))) {
+			if err := p.Client.Delete(ctx, &m, client.Preconditions{ResourceVersion: &m.ResourceVersion}); client.IgnoreNotFound(err) != nil {
+				return fmt.Errorf("deleting %s: %w", m.Name, err)
+			}
+		}
+	}
+	return nil
+}

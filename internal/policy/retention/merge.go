@@ -1,0 +1,118 @@
+package retention
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// The backend merges by age alone, so a policy that stays attached eventually reaches backups that should be kept.
+// These margins are how long Ballast may be down during a merge before that happens.
+const (
+	ScheduledMargin = 6 * time.Hour
+	ManualMargin    = week
+)
+
+// Span is a range of a volume's backups, by their numbers.
+type Span struct {
+	From, To int64
+	// Oldest is when the first was made.
+	Oldest time.Time
+}
+
+// Dropped are the backups that nobody wants any more.
+type Dropped []Span
+
+// Has reports whether a backup was dropped.
+func (d Dropped) Has(number int64) bool {
+	return slices.ContainsFunc(d, func(s Span) bool { return s.From <= number && number <= s.To })
+}
+
+// Without returns the spans with one backup no longer dropped.
+func (d Dropped) Without(number int64) (spans Dropped) {
+	for _, span := range d {
+		if span.From < number {
+			spans = append(spans, Span{span.From, min(span.To, number-1), span.Oldest})
+		}
+		if span.To > number {
+			spans = append(spans, Span{max(span.From, number+1), span.To, span.Oldest})
+		}
+	}
+	return spans
+}
+
+// Compact joins adjacent spans, and leaves out the backups that the backend no longer holds. It must be given all of
+// the volume's backups.
+func (d Dropped) Compact(backups []storage.Backup) Dropped {
+	var spans Dropped
+	joined := false
+	for _, backup := range live(backups) {
+		switch has := d.Has(backup.Number); {
+		case has && joined:
+			spans[len(spans)-1].To = backup.Number
+		case has:
+			spans, joined = append(spans, Span{From: backup.Number, To: backup.Number, Oldest: backup.CreatedAt}), true
+		default:
+			joined = false
+		}
+	}
+	return spans
+}
+
+// Point is a restore point: a backup that has a StorageBackup.
+type Point struct {
+	Number    int64
+	CreatedAt time.Time
+	Manual    bool
+}
+
+// Horizon returns the time before which backups may be merged without coming within the margin of any restore point.
+// It is zero if there are no points.
+func Horizon(points []Point) (horizon time.Time) {
+	for _, point := range points {
+		limit := point.CreatedAt.Add(-ScheduledMargin)
+		if point.Manual {
+			limit = point.CreatedAt.Add(-ManualMargin)
+		}
+		if horizon.IsZero() || limit.Before(horizon) {
+			horizon = limit
+		}
+	}
+	return horizon
+}
+
+// Mergeable reports whether anything dropped is clearly older than the horizon.
+func (d Dropped) Mergeable(horizon time.Time) bool {
+	return slices.ContainsFunc(d, func(s Span) bool { return s.Oldest.Add(2 * time.Minute).Before(horizon) })
+}
+
+// MergeAge returns the age beyond which the backend may merge backups, or zero if there is nothing to merge. Only
+// dropped backups are ever that old: one that is neither dropped nor a known point is kept as if it were manual.
+func MergeAge(backups []storage.Backup, points []Point, dropped Dropped, now time.Time) time.Duration {
+	points = slices.Clone(points)
+	for _, backup := range live(backups) {
+		if !dropped.Has(backup.Number) && !slices.ContainsFunc(points, func(p Point) bool { return p.Number == backup.Number }) {
+			points = append(points, Point{Number: backup.Number, CreatedAt: backup.CreatedAt, Manual: true})
+		}
+	}
+	horizon := Horizon(points)
+	if !dropped.Compact(backups).Mergeable(horizon) || !horizon.Before(now) {
+		return 0
+	}
+	return now.Sub(horizon).Truncate(time.Minute) + time.Minute
+}
+
+// StillSafe reports whether the age of the attached policy still leaves most of the margin, given the age that is
+// wanted now.
+func StillSafe(attached, wanted time.Duration) bool {
+	return wanted > 0 && attached > wanted-ScheduledMargin/6
+}
+
+// live returns the backups that hold data, oldest first.
+func live(backups []storage.Backup) []storage.Backup {
+	backups = slices.DeleteFunc(slices.Clone(backups), func(b storage.Backup) bool { return !b.Live() })
+	slices.SortFunc(backups, func(a, b storage.Backup) int { return cmp.Compare(a.Number, b.Number) })
+	return backups
+}
