@@ -46,9 +46,9 @@ type resource interface {
 	Standard() *v1alpha1.StandardStatus
 }
 
-// CreateExample builds a storage cluster on all workers but the last, and waits until it is ready.
-// Volumes are dealt over the storage nodes in turn, and their pods over the workers.
-func (s *Sandbox) CreateExample(ctx context.Context, example Example) ([]Volume, error) {
+// CreateExample builds a storage cluster on all workers but the last, and waits until it is ready for
+// maintenance. Volumes are dealt over the storage nodes in turn, and their pods over the workers.
+func (s *Testbed) CreateExample(ctx context.Context, example Example) ([]Volume, error) {
 	workers := s.Workers.Names()
 	cluster, clusterErr := readExample[v1alpha1.StorageCluster]("cluster.yaml")
 	set, setErr := readExample[v1alpha1.StorageNodeSet]("nodes.yaml")
@@ -71,13 +71,17 @@ func (s *Sandbox) CreateExample(ctx context.Context, example Example) ([]Volume,
 			return nil, err
 		}
 	}
-	return s.addExampleVolumes(ctx, example.Volumes, fmt.Sprintf("simplyblock-%s-%s-%s", pool.Namespace, cluster.Name, pool.Name))
+	volumes, err := s.addExampleVolumes(ctx, example.Volumes, fmt.Sprintf("simplyblock-%s-%s-%s", pool.Namespace, cluster.Name, pool.Name))
+	if err != nil {
+		return nil, err
+	}
+	return volumes, Until(ctx, s.CheckPaths)
 }
 
-// configureBackups points the cluster at Options.S3. With no endpoint the backend takes its
+// configureBackups points the cluster at Testbed.S3. With no endpoint the backend takes its
 // embedded server, whatever the keys.
-func (s *Sandbox) configureBackups(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
-	target := s.options.S3
+func (s *Testbed) configureBackups(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
+	target := s.S3
 	cluster.Spec.Backup = &v1alpha1.BackupSettings{
 		CredentialsSecretRef: v1alpha1.SecretReference{Name: ExampleS3Secret}, LocalEndpoint: target.Endpoint,
 	}
@@ -112,7 +116,7 @@ func edited[T resource](object T, edit func(T)) T {
 	return object
 }
 
-func (s *Sandbox) checkReady(ctx context.Context, r resource) error {
+func (s *Testbed) checkReady(ctx context.Context, r resource) error {
 	if err := s.Client.Get(ctx, client.ObjectKeyFromObject(r), r); err != nil {
 		return err
 	}
@@ -125,7 +129,7 @@ func (s *Sandbox) checkReady(ctx context.Context, r resource) error {
 	return nil
 }
 
-func (s *Sandbox) addExampleVolumes(ctx context.Context, count int, class string) ([]Volume, error) {
+func (s *Testbed) addExampleVolumes(ctx context.Context, count int, class string) ([]Volume, error) {
 	nodes, err := s.StorageNodes(ctx)
 	if err != nil {
 		return nil, err
@@ -148,7 +152,7 @@ func (s *Sandbox) addExampleVolumes(ctx context.Context, count int, class string
 }
 
 // StorageNodes returns the StorageNodes in the order of their workers and slots.
-func (s *Sandbox) StorageNodes(ctx context.Context) ([]v1alpha1.StorageNode, error) {
+func (s *Testbed) StorageNodes(ctx context.Context) ([]v1alpha1.StorageNode, error) {
 	var list v1alpha1.StorageNodeList
 	if err := s.Client.List(ctx, &list, client.InNamespace(Namespace)); err != nil {
 		return nil, fmt.Errorf("list StorageNodes: %w", err)

@@ -26,18 +26,15 @@ import (
 
 // install creates what the charts of Ballast and simplyblock would, except the webhooks.
 func (s *Sandbox) install(ctx context.Context) error {
-	if err := s.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace}}); err != nil {
-		return fmt.Errorf("create the namespace: %w", err)
-	}
-	if err := s.Client.Create(ctx, &corev1.Secret{ObjectMeta: objectMeta(csi.SecretName)}); err != nil || s.options.RealPods {
+	if err := s.CreateNamespace(ctx); err != nil || s.options.RealPods {
 		return err
 	}
-	rights, rightsErr := readManifests("rbac")
-	kinds, kindsErr := readManifests("crd")
-	if err := errors.Join(rightsErr, kindsErr); err != nil {
+	roles, rolesErr := ReadManifests("rbac")
+	kinds, kindsErr := ReadManifests("crd")
+	if err := errors.Join(rolesErr, kindsErr); err != nil {
 		return err
 	}
-	if err := s.apply(ctx, rights...); err != nil {
+	if err := s.apply(ctx, roles...); err != nil {
 		return err
 	}
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -50,8 +47,16 @@ func (s *Sandbox) install(ctx context.Context) error {
 	return s.CreateControlPlane(ctx)
 }
 
+// CreateNamespace creates the operator's namespace with the CSI driver's empty Secret, as simplyblock's chart does.
+func (s *Testbed) CreateNamespace(ctx context.Context) error {
+	if err := s.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace}}); err != nil {
+		return fmt.Errorf("create the namespace: %w", err)
+	}
+	return s.Client.Create(ctx, &corev1.Secret{ObjectMeta: objectMeta(csi.SecretName)})
+}
+
 // CreateControlPlane creates the ControlPlane object, as simplyblock's chart does.
-func (s *Sandbox) CreateControlPlane(ctx context.Context) error {
+func (s *Testbed) CreateControlPlane(ctx context.Context) error {
 	return s.Client.Create(ctx, &v1alpha1.ControlPlane{
 		ObjectMeta: objectMeta(v1alpha1.ControlPlaneName),
 		Spec:       v1alpha1.ControlPlaneSpec{Image: "docker.io/simplyblock/simplyblock:sandbox"},
@@ -83,7 +88,7 @@ func (s *Sandbox) installCRD(ctx context.Context, manifest *unstructured.Unstruc
 
 // installWebhooks points the shipped webhooks at the operator's loopback address.
 func (s *Sandbox) installWebhooks(ctx context.Context, address string) error {
-	manifests, err := readManifests("webhook")
+	manifests, err := ReadManifests("webhook")
 	if err != nil {
 		return err
 	}
@@ -111,7 +116,7 @@ func (s *Sandbox) startControllers(ctx context.Context) error {
 }
 
 // Apply applies YAML documents on the server. An object that names no namespace goes to Namespace.
-func (s *Sandbox) Apply(ctx context.Context, documents []byte) error {
+func (s *Testbed) Apply(ctx context.Context, documents []byte) error {
 	objects, err := decode(documents)
 	if err != nil {
 		return err
@@ -119,7 +124,7 @@ func (s *Sandbox) Apply(ctx context.Context, documents []byte) error {
 	return s.apply(ctx, objects...)
 }
 
-func (s *Sandbox) apply(ctx context.Context, objects ...*unstructured.Unstructured) error {
+func (s *Testbed) apply(ctx context.Context, objects ...*unstructured.Unstructured) error {
 	for _, object := range objects {
 		if namespaced, _ := s.Client.IsObjectNamespaced(object); namespaced && object.GetNamespace() == "" {
 			object.SetNamespace(Namespace)
@@ -132,7 +137,8 @@ func (s *Sandbox) apply(ctx context.Context, objects ...*unstructured.Unstructur
 	return nil
 }
 
-func readManifests(folder string) ([]*unstructured.Unstructured, error) {
+// ReadManifests returns the shipped objects of one folder of deploy.
+func ReadManifests(folder string) ([]*unstructured.Unstructured, error) {
 	files, err := fs.Glob(deploy.FS, folder+"/*.yaml")
 	if err != nil {
 		return nil, err

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -52,6 +54,12 @@ func (s *Sandbox) StartRival() (*process.Process, error) {
 	spec := s.operator.spec
 	spec.Args = append(slices.Clone(spec.Args), "--health-probe-bind-address=0", "--webhook-bind-address="+webhooks)
 	return process.Start(spec)
+}
+
+// ReadOperatorLog returns all that the operator has logged.
+func (s *Sandbox) ReadOperatorLog() string {
+	content, _ := os.ReadFile(filepath.Join(s.Dir, OperatorLog)) // There is none without an operator.
+	return string(content)
 }
 
 // OperatorPID returns the operator's process id, or 0 while it is stopped.

@@ -14,7 +14,7 @@ import (
 // CheckPaths returns an error until the operator has confirmed a standby path for the volumes of every
 // running pod. Until then the safety budget counts on none, and holds maintenance back. It is for the
 // example's cluster, all of whose nodes must be up.
-func (s *Sandbox) CheckPaths(ctx context.Context) error {
+func (s *Testbed) CheckPaths(ctx context.Context) error {
 	var pods corev1.PodList
 	if err := s.Client.List(ctx, &pods); err != nil {
 		return fmt.Errorf("list pods: %w", err)

@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -22,10 +21,8 @@ import (
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/internal/sandbox/kube"
 	"github.com/ballast-storage/ballast/internal/sandbox/kubebin"
-	"github.com/ballast-storage/ballast/internal/sandbox/worker"
 )
 
 // Namespace holds the operator and the example's objects.
@@ -33,20 +30,14 @@ const Namespace = "simplyblock"
 
 // Sandbox is a running cluster.
 type Sandbox struct {
+	Testbed
+
 	Dir string
 	// Kubeconfig is the path of an administrator's kubeconfig, and Config its content.
 	Kubeconfig string
 	Config     *rest.Config
 	// KubeBin is the folder that holds kubectl.
 	KubeBin string
-	// Client reads straight from the API server, and knows Ballast's kinds.
-	Client  client.WithWatch
-	Backend *backend.Backend
-	// BackendURL serves the backend's REST API, where AdminToken may do everything.
-	BackendURL, AdminToken string
-	// NBD is the nbd:// URL below which the volumes are exported.
-	NBD     string
-	Workers *worker.Fleet
 
 	options  Options
 	timing   timing
@@ -64,7 +55,7 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	if err := errors.Join(optionsErr, timingErr); err != nil {
 		return nil, err
 	}
-	s := &Sandbox{Dir: options.Dir, AdminToken: rand.Text(), options: options, timing: timing}
+	s := &Sandbox{Dir: options.Dir, options: options, timing: timing}
 	steps := []func(context.Context) error{
 		s.openFolder, s.startKubernetes, s.install, s.startStandIns, s.launchOperator, s.startControllers,
 	}

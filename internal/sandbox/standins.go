@@ -2,10 +2,8 @@ package sandbox
 
 import (
 	"context"
-	"crypto/tls"
-	"errors"
 	"fmt"
-	"os"
+	"net/http"
 	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -13,11 +11,9 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
-	"github.com/ballast-storage/ballast/internal/sandbox/csi"
 	"github.com/ballast-storage/ballast/internal/sandbox/local"
 	"github.com/ballast-storage/ballast/internal/sandbox/nbd"
-	"github.com/ballast-storage/ballast/internal/sandbox/platform"
-	"github.com/ballast-storage/ballast/internal/sandbox/s3"
+	"github.com/ballast-storage/ballast/internal/sandbox/process"
 	"github.com/ballast-storage/ballast/internal/sandbox/worker"
 )
 
@@ -29,17 +25,12 @@ func (s *Sandbox) startStandIns(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("create the stand-ins' manager: %w", err)
 	}
-	if err := s.serveBackend(ctx, mgr); err != nil {
-		return err
-	}
-	driver, err := csi.New(mgr, Namespace, s.BackendURL)
-	if err != nil {
-		return fmt.Errorf("create the CSI driver: %w", err)
-	}
-	s.Workers, err = worker.NewFleet(ctx, mgr, worker.Config{
-		Count: s.options.Workers, Dir: s.state("workers"), Ballast: s.options.Ballast, Kube: s.kube,
-		TLS: s.kube.PKI.ServerConfig(tls.RequireAndVerifyClientCert), Client: s.Client, Backend: s.Backend, CSI: driver,
-		LeftToKubelet: s.options.LeftToKubelet,
+	s.S3 = s.options.S3
+	err = s.Assemble(ctx, mgr, Parts{
+		Dir:     s.state(""),
+		Backend: backend.Config{Timing: s.timing.backend, Clock: s.options.Clock},
+		Workers: worker.Config{Count: s.options.Workers, Launch: s.launch, Kube: s.kube, LeftToKubelet: s.options.LeftToKubelet},
+		Serve:   func(handler http.Handler) (string, error) { return s.serve(handler, nil) },
 	})
 	if err != nil {
 		return err
@@ -53,25 +44,14 @@ func (s *Sandbox) startStandIns(ctx context.Context) error {
 	return s.serveNBD()
 }
 
-func (s *Sandbox) serveBackend(ctx context.Context, mgr manager.Manager) error {
-	world, err := platform.New(ctx, mgr, platform.Config{
-		Client: s.Client, AdminToken: s.AdminToken, AdminAccount: "system:serviceaccount:" + Namespace + ":" + operatorAccount,
-		Alive:    func(name string) bool { return s.Workers.Alive(name) },
-		SPDKLost: func(pod string) { s.Backend.SPDKLost(pod) },
-	})
-	if err := errors.Join(err, os.Mkdir(s.state("volumes"), 0o700)); err != nil {
-		return err
-	}
-	store := s3.NewServer()
-	endpoint, err := s.serve(store, nil)
+// launch runs a container as a process of the operator's binary.
+func (s *Sandbox) launch(spec process.Spec) (worker.Program, error) {
+	spec.Path = s.options.Ballast
+	child, err := process.Start(spec)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s.Backend = backend.New(backend.Config{
-		Dir: s.state("volumes"), Timing: s.timing.backend, Platform: world, Clock: s.options.Clock, S3: store.At(endpoint),
-	})
-	s.BackendURL, err = s.serve(s.Backend.Handler(), nil)
-	return err
+	return child, nil
 }
 
 func (s *Sandbox) serveNBD() error {
@@ -93,13 +73,9 @@ func (s *Sandbox) openExport(ctx context.Context, export string) (nbd.Device, er
 	if !found {
 		return nil, fmt.Errorf("the export %q is not <namespace>/<pvc>", export)
 	}
-	volume, err := csi.VolumeOf(ctx, s.Client, client.ObjectKey{Namespace: namespace, Name: name})
+	device, err := s.OpenVolume(ctx, client.ObjectKey{Namespace: namespace, Name: name})
 	if err != nil {
 		return nil, err
-	}
-	device, err := s.Backend.OpenVolume(volume.ID, s.Workers.Connected(volume.ID))
-	if err != nil {
-		return nil, fmt.Errorf("open the volume of PVC %s: %w", export, err)
 	}
 	return device, nil
 }

@@ -4,32 +4,33 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-const (
-	firstPoll = 10 * time.Millisecond
-	lastPoll  = 100 * time.Millisecond
-	// patience is generous, since only a failure has to wait it out.
-	patience = 10 * time.Minute
-)
+// longestWait bounds a wait whose context has no deadline. Only a failure has to wait it out.
+const longestWait = 10 * time.Minute
 
 // Until calls check until it passes. If ctx ends first, the error holds check's last complaint.
+// Each pause is a tenth of the time waited so far, so a long wait costs few checks.
 func Until(ctx context.Context, check func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
+	if _, bounded := ctx.Deadline(); !bounded {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, longestWait)
+		defer cancel()
+	}
+	started := time.Now()
+	pause := wait.DelayFunc(func() time.Duration { return max(10*time.Millisecond, time.Since(started)/10) })
 	var complaint error
-	for pause := firstPoll; ; pause = min(pause+firstPoll, lastPoll) {
+	err := pause.Until(ctx, true, true, func(ctx context.Context) (bool, error) {
 		err := check(ctx)
-		if err == nil {
-			return nil
-		}
 		if ctx.Err() == nil || complaint == nil {
 			complaint = err
 		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w: %w", context.Cause(ctx), complaint)
-		case <-time.After(pause):
-		}
+		return err == nil, nil
+	})
+	if err != nil {
+		return fmt.Errorf("%w: %w", context.Cause(ctx), complaint)
 	}
+	return nil
 }

@@ -38,7 +38,7 @@ type Volume struct {
 }
 
 // AddVolume creates a PVC and a pod that uses it, and waits until the pod runs.
-func (s *Sandbox) AddVolume(ctx context.Context, name string, options VolumeOptions) (Volume, error) {
+func (s *Testbed) AddVolume(ctx context.Context, name string, options VolumeOptions) (Volume, error) {
 	pvc, err := newClaim(name, options)
 	if err != nil {
 		return Volume{}, err
@@ -58,7 +58,7 @@ func (s *Sandbox) AddVolume(ctx context.Context, name string, options VolumeOpti
 	return volume, err
 }
 
-func (s *Sandbox) checkBound(ctx context.Context, pvc *corev1.PersistentVolumeClaim) error {
+func (s *Testbed) checkBound(ctx context.Context, pvc *corev1.PersistentVolumeClaim) error {
 	if err := s.Client.Get(ctx, client.ObjectKeyFromObject(pvc), pvc); err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (s *Sandbox) checkBound(ctx context.Context, pvc *corev1.PersistentVolumeCl
 }
 
 // AddPod runs a pod that uses a PVC, on the given worker or on any. It returns the worker.
-func (s *Sandbox) AddPod(ctx context.Context, name string, claim client.ObjectKey, worker string) (string, error) {
+func (s *Testbed) AddPod(ctx context.Context, name string, claim client.ObjectKey, worker string) (string, error) {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: name},
 		Spec: corev1.PodSpec{

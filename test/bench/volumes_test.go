@@ -75,7 +75,7 @@ func (r *rig) fillAndRemove(b *testing.B, volumes int, mounted bool) float64 {
 }
 
 func (r *rig) awaitNoJobs(b *testing.B, prefix string) {
-	harness.Eventually(b, func() error {
+	r.Eventually(func() error {
 		if jobs := r.Kubectl("get", "jobs", "-o", "name"); strings.Contains(jobs, prefix) {
 			return errors.New(jobs)
 		}

@@ -119,7 +119,7 @@ func (l *life) backUp() {
 	l.env.Write(l.archive, 0, archived())
 	l.succeed(harness.Backup("second", l.archive))
 	chain := harness.Chain(l.archive)
-	harness.WaitFor(l.t, l.env, chain, func() bool {
+	l.env.WaitFor(chain, func() bool {
 		return len(chain.Status.Snapshots) == 1 && l.env.Backend.Stats().Effects["snapshot.delete"] > 0
 	})
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/sandbox/csi"
-	"github.com/ballast-storage/ballast/internal/sandbox/nbd"
 )
 
 // Backup returns a StorageBackup to create beside the volume's PVC.
@@ -80,14 +79,14 @@ func (e *Env) BackUpAtOnce(volumes []Volume) {
 // BackupEnds waits for a backup to end, and requires the given phase.
 func (e *Env) BackupEnds(backup *v1alpha1.StorageBackup, phase v1alpha1.BackupPhase) {
 	e.t.Helper()
-	WaitFor(e.t, e, backup, func() bool { return !backup.Status.Phase.Open() })
+	e.WaitFor(backup, func() bool { return !backup.Status.Phase.Open() })
 	require.Equal(e.t, phase, backup.Status.Phase, backup.Status.Message)
 }
 
 // RestoreEnds waits for a restore to end and clean up, and requires the given phase.
 func (e *Env) RestoreEnds(restore *v1alpha1.BackupRestore, phase v1alpha1.RestorePhase) {
 	e.t.Helper()
-	WaitFor(e.t, e, restore, func() bool { return restore.Status.Phase.Final() && len(restore.Finalizers) == 0 })
+	e.WaitFor(restore, func() bool { return restore.Status.Phase.Final() && len(restore.Finalizers) == 0 })
 	require.Equal(e.t, phase, restore.Status.Phase, restore.Status.Message)
 }
 
@@ -98,7 +97,7 @@ func (e *Env) Restored(restore *v1alpha1.BackupRestore) Volume {
 	key := client.ObjectKey{Namespace: restore.Namespace, Name: restore.Status.PVCName}
 	volume, err := csi.VolumeOf(e.t.Context(), e.Client, key)
 	require.NoError(e.t, err)
-	return Volume{Volume: volume, Namespace: key.Namespace, Name: key.Name, URL: e.Sandbox.NBD + "/" + key.String()}
+	return Volume{Volume: volume, Namespace: key.Namespace, Name: key.Name, URL: e.Testbed.NBD + "/" + key.String()}
 }
 
 // Pattern returns bytes that depend only on the seed.
@@ -108,20 +107,20 @@ func Pattern(seed, size int) []byte {
 	return data
 }
 
-// Write writes to a volume over NBD.
+// Write writes to a volume.
 func (e *Env) Write(volume Volume, offset int64, data []byte) {
 	e.t.Helper()
-	device, err := nbd.Dial(e.t.Context(), volume.URL)
+	device, err := e.source.Open(e.t.Context(), volume.URL)
 	require.NoError(e.t, err)
 	_, err = device.WriteAt(data, offset)
 	require.NoError(e.t, err)
 	require.NoError(e.t, device.Close())
 }
 
-// RequireData reads the start of a volume over NBD.
+// RequireData reads the start of a volume.
 func (e *Env) RequireData(volume Volume, want []byte) {
 	e.t.Helper()
-	device, err := nbd.Dial(e.t.Context(), volume.URL)
+	device, err := e.source.Open(e.t.Context(), volume.URL)
 	require.NoError(e.t, err)
 	data := make([]byte, len(want))
 	_, err = device.ReadAt(data, 0)

@@ -33,7 +33,7 @@ func Machine(worker string) *corev1.Node {
 func (e *Env) SPDKPod(worker string) *corev1.Pod {
 	e.t.Helper()
 	var pods corev1.PodList
-	Eventually(e.t, func() error {
+	e.Eventually(func() error {
 		err := e.Client.List(e.t.Context(), &pods, client.InNamespace(sandbox.Namespace), client.MatchingLabels{"role": "simplyblock-storage-node"},
 			client.MatchingFields{"spec.nodeName": worker, "status.phase": "Running"})
 		if err == nil && len(pods.Items) == 0 {
@@ -52,11 +52,25 @@ func (e *Env) Evict(pod *corev1.Pod) error {
 // Release sets or removes the annotation that asks for a worker.
 func (e *Env) Release(worker string, asked bool) {
 	e.t.Helper()
-	change := v1alpha1.AnnotationRelease + "-"
+	value := ""
 	if asked {
-		change = v1alpha1.AnnotationRelease + "=true"
+		value = "true"
 	}
-	e.Kubectl("annotate", "node", worker, change)
+	e.Annotate(Machine(worker), v1alpha1.AnnotationRelease, value)
+}
+
+// Cordon marks a worker as unschedulable.
+func (e *Env) Cordon(worker string) {
+	e.t.Helper()
+	node := Machine(worker)
+	e.Edit(node, func() { node.Spec.Unschedulable = true })
+}
+
+// Uncordon undoes Cordon.
+func (e *Env) Uncordon(worker string) {
+	e.t.Helper()
+	node := Machine(worker)
+	e.Edit(node, func() { node.Spec.Unschedulable = false })
 }
 
 // DrainIs waits until the set shows a worker's drain in the phase, with the texts in its message.
@@ -64,7 +78,7 @@ func (e *Env) Release(worker string, asked bool) {
 func (e *Env) DrainIs(worker string, phase v1alpha1.DrainPhase, texts ...string) {
 	e.t.Helper()
 	set := &v1alpha1.StorageNodeSet{ObjectMeta: Meta(sandbox.ExampleSet)}
-	Eventually(e.t, func() error {
+	e.Eventually(func() error {
 		require.NoError(e.t, e.refresh(e.t.Context(), set))
 		var found v1alpha1.DrainCoordination
 		for _, drain := range set.Status.DrainCoordination {
@@ -83,7 +97,7 @@ func (e *Env) DrainIs(worker string, phase v1alpha1.DrainPhase, texts ...string)
 func (e *Env) BudgetsAre(count int) []policyv1.PodDisruptionBudget {
 	e.t.Helper()
 	var budgets policyv1.PodDisruptionBudgetList
-	Eventually(e.t, func() error {
+	e.Eventually(func() error {
 		require.NoError(e.t, e.Client.List(e.t.Context(), &budgets))
 		if len(budgets.Items) != count {
 			return fmt.Errorf("%d budgets stand, want %d", len(budgets.Items), count)

@@ -35,14 +35,14 @@ func (e *Env) Run(op *v1alpha1.StorageNodeOps) {
 // OpEnds waits for an operation to end, and requires the given phase.
 func (e *Env) OpEnds(op operation.Request, phase v1alpha1.OpsPhase) {
 	e.t.Helper()
-	WaitFor(e.t, e, op, func() bool { return op.Ops().Phase.Final() && len(op.GetFinalizers()) == 0 })
+	e.WaitFor(op, func() bool { return op.Ops().Phase.Final() && len(op.GetFinalizers()) == 0 })
 	require.Equal(e.t, phase, op.Ops().Phase, op.Ops().Message)
 }
 
 // OpSays waits until an operation's message holds all the texts.
 func (e *Env) OpSays(op operation.Request, texts ...string) {
 	e.t.Helper()
-	WaitFor(e.t, e, op, func() bool { return op.Ops().Phase.Final() || ContainsAll(op.Ops().Message, texts...) })
+	e.WaitFor(op, func() bool { return op.Ops().Phase.Final() || ContainsAll(op.Ops().Message, texts...) })
 	require.True(e.t, ContainsAll(op.Ops().Message, texts...), "%q lacks one of %q", op.Ops().Message, texts)
 }
 
@@ -54,14 +54,14 @@ func ClusterOp(name string, action v1alpha1.ClusterAction) *v1alpha1.StorageClus
 // MigrationEnds waits for a migration to end, and requires the given phase.
 func (e *Env) MigrationEnds(m *v1alpha1.VolumeMigration, phase v1alpha1.MigrationPhase) {
 	e.t.Helper()
-	WaitFor(e.t, e, m, func() bool { return m.Status.Phase.Final() && len(m.Finalizers) == 0 })
+	e.WaitFor(m, func() bool { return m.Status.Phase.Final() && len(m.Finalizers) == 0 })
 	require.Equal(e.t, phase, m.Status.Phase, m.Status.Message)
 }
 
 // MigrationSays waits until a migration's message holds the text.
 func (e *Env) MigrationSays(m *v1alpha1.VolumeMigration, text string) {
 	e.t.Helper()
-	WaitFor(e.t, e, m, func() bool { return m.Status.Phase.Final() || strings.Contains(m.Status.Message, text) })
+	e.WaitFor(m, func() bool { return m.Status.Phase.Final() || strings.Contains(m.Status.Message, text) })
 	require.Contains(e.t, m.Status.Message, text)
 }
 
@@ -88,12 +88,12 @@ func (e *Env) Cluster() *v1alpha1.StorageCluster {
 func (e *Env) WaitIdle() {
 	e.t.Helper()
 	cluster := e.Cluster()
-	WaitFor(e.t, e, cluster, func() bool {
+	e.WaitFor(cluster, func() bool {
 		budget := cluster.Status.Budget
 		return budget.ReadAt != nil && len(cluster.Status.Drains)+len(budget.Claims)+len(budget.Charges)+len(budget.Migrations) == 0
 	})
 	for _, node := range e.StorageNodes() {
-		WaitFor(e.t, e, &node, func() bool { return node.Status.ActiveOpsRef == "" })
+		e.WaitFor(&node, func() bool { return node.Status.ActiveOpsRef == "" })
 	}
 }
 

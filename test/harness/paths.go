@@ -4,5 +4,5 @@ package harness
 // Until then the safety budget counts on none. All of the cluster's nodes must be up.
 func (e *Env) WaitForPaths() {
 	e.t.Helper()
-	Eventually(e.t, func() error { return e.Sandbox.CheckPaths(e.t.Context()) })
+	e.Eventually(func() error { return e.Testbed.CheckPaths(e.t.Context()) })
 }

@@ -22,9 +22,9 @@ type (
 // AddVolume creates a PVC, and waits until it is bound and its pod runs.
 func (e *Env) AddVolume(name string, options VolumeOptions) Volume {
 	e.t.Helper()
-	ctx, cancel := context.WithTimeout(e.t.Context(), Timeout)
+	ctx, cancel := context.WithTimeout(e.t.Context(), e.Timeout)
 	defer cancel()
-	volume, err := e.Sandbox.AddVolume(ctx, name, options)
+	volume, err := e.Testbed.AddVolume(ctx, name, options)
 	require.NoError(e.t, err)
 	return volume
 }
@@ -32,9 +32,9 @@ func (e *Env) AddVolume(name string, options VolumeOptions) Volume {
 // AddPod runs a further consumer of a volume on a worker.
 func (e *Env) AddPod(name string, volume Volume, worker string) {
 	e.t.Helper()
-	ctx, cancel := context.WithTimeout(e.t.Context(), Timeout)
+	ctx, cancel := context.WithTimeout(e.t.Context(), e.Timeout)
 	defer cancel()
-	_, err := e.Sandbox.AddPod(ctx, name, client.ObjectKey{Namespace: volume.Namespace, Name: volume.Name}, worker)
+	_, err := e.Testbed.AddPod(ctx, name, client.ObjectKey{Namespace: volume.Namespace, Name: volume.Name}, worker)
 	require.NoError(e.t, err)
 }
 
@@ -65,7 +65,7 @@ func (e *Env) StartWorkload(volumes ...Volume) *Workload {
 	for i, volume := range volumes {
 		urls[i] = volume.URL
 	}
-	run, err := workload.Start(e.t.Context(), urls)
+	run, err := e.source.Start(e.t.Context(), urls)
 	require.NoError(e.t, err)
 	w := &Workload{Run: run, env: e}
 	w.awaitMoreThan(workload.Report{})
@@ -84,7 +84,7 @@ func (w *Workload) Verify() workload.Report {
 
 func (w *Workload) awaitMoreThan(before workload.Report) {
 	w.env.t.Helper()
-	Eventually(w.env.t, func() error {
+	w.env.Eventually(func() error {
 		if w.Progress() == before {
 			return errors.New("the workload makes no progress")
 		}

@@ -5,34 +5,31 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/ballast-storage/ballast/internal/sandbox"
 )
 
-// Timeout bounds each wait. It is generous, since only a failing test waits it out.
-const Timeout = 2 * time.Minute
-
 // Eventually calls check until it passes, or fails the test with its last complaint.
-func Eventually(t testing.TB, check func() error) {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), Timeout)
+func (e *Env) Eventually(check func() error) {
+	e.t.Helper()
+	ctx, cancel := context.WithTimeout(e.t.Context(), e.Timeout)
 	defer cancel()
-	require.NoError(t, sandbox.Until(ctx, func(context.Context) error { return check() }))
+	require.NoError(e.t, sandbox.Until(ctx, func(context.Context) error { return check() }))
 }
 
 // WaitFor reads object anew until it exists and holds is true, or fails the test with its last state.
-func WaitFor(t testing.TB, env *Env, object client.Object, holds func() bool) {
-	t.Helper()
-	Eventually(t, func() error {
-		if err := env.refresh(t.Context(), object); err != nil || holds() {
+func (e *Env) WaitFor(object client.Object, holds func() bool) {
+	e.t.Helper()
+	e.follow(object, func() error {
+		if err := e.refresh(e.t.Context(), object); err != nil || holds() {
 			return err
 		}
 		return lastStateError{object}
@@ -40,10 +37,10 @@ func WaitFor(t testing.TB, env *Env, object client.Object, holds func() bool) {
 }
 
 // WaitGone waits until an object no longer exists.
-func WaitGone(t testing.TB, env *Env, object client.Object) {
-	t.Helper()
-	Eventually(t, func() error {
-		switch err := env.refresh(t.Context(), object); {
+func (e *Env) WaitGone(object client.Object) {
+	e.t.Helper()
+	e.follow(object, func() error {
+		switch err := e.refresh(e.t.Context(), object); {
 		case apierrors.IsNotFound(err):
 			return nil
 		case err != nil:
@@ -51,6 +48,35 @@ func WaitGone(t testing.TB, env *Env, object client.Object) {
 		}
 		return lastStateError{object}
 	})
+}
+
+// follow is Eventually with a further check at each change of an object, so that it sees brief states too.
+func (e *Env) follow(object client.Object, check func() error) {
+	e.t.Helper()
+	complaint := check()
+	if complaint == nil {
+		return
+	}
+	kind, err := e.Client.GroupVersionKindFor(object)
+	require.NoError(e.t, err)
+	list := &metav1.PartialObjectMetadataList{}
+	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
+	watcher, err := e.Client.Watch(e.t.Context(), list, client.InNamespace(object.GetNamespace()),
+		client.MatchingFields{"metadata.name": object.GetName()})
+	require.NoError(e.t, err)
+	defer watcher.Stop()
+	for started, changes := time.Now(), watcher.ResultChan(); complaint != nil; complaint = check() {
+		if time.Since(started) > e.Timeout {
+			require.NoError(e.t, complaint, "after %s", e.Timeout)
+		}
+		select {
+		case _, open := <-changes:
+			if !open {
+				changes = nil
+			}
+		case <-time.After(max(100*time.Millisecond, time.Since(started)/4)):
+		}
+	}
 }
 
 // lastStateError is an error that shows an object.
@@ -92,7 +118,7 @@ func (e *Env) Events(object client.Object, reason string) []corev1.Event {
 func (e *Env) WaitForEvent(object client.Object, reason string) corev1.Event {
 	e.t.Helper()
 	var events []corev1.Event
-	Eventually(e.t, func() error {
+	e.Eventually(func() error {
 		if events = e.Events(object, reason); len(events) == 0 {
 			return errors.New(object.GetName() + " has no event " + reason)
 		}

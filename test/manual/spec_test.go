@@ -139,7 +139,7 @@ func (r *reader) buildUp() harness.Volume {
 	r.Edit(set, func() {
 		set.Spec.WorkerNodes, set.Spec.Expand = append(set.Spec.WorkerNodes, harness.Worker(7)), new(true)
 	})
-	harness.WaitFor(r.t, r.Env, set, func() bool { return set.Status.OnlineNodes == 5 })
+	r.WaitFor(set, func() bool { return set.Status.OnlineNodes == 5 })
 
 	r.do("operator", "kind: StoragePool")
 	r.ready(&v1alpha1.StoragePool{ObjectMeta: harness.Meta("production-pool")}, "storagepool")
@@ -150,7 +150,7 @@ func (r *reader) buildUp() harness.Volume {
 
 	r.do("operator", "kind: Task")
 	task := &v1alpha1.Task{ObjectMeta: harness.Meta("cluster-tasks")}
-	harness.WaitFor(r.t, r.Env, task, func() bool { return task.Status.ObservedGeneration > 0 })
+	r.WaitFor(task, func() bool { return task.Status.ObservedGeneration > 0 })
 	assert.Empty(r.t, task.Status.Tasks, "no task has the example's ID")
 	return volume
 }
@@ -195,13 +195,13 @@ func (r *reader) migrateVolumes(volume harness.Volume) {
 
 	r.Backend.Refuse(backend.Always, "/continue")
 	r.run(r.t, apply)
-	harness.WaitFor(r.t, r.Env, migration, func() bool { return migration.Status.Phase == v1alpha1.MigrationValidating })
+	r.WaitFor(migration, func() bool { return migration.Status.Phase == v1alpha1.MigrationValidating })
 	r.do("volume-migration", `"abort":true`)
 	r.MigrationEnds(migration, v1alpha1.MigrationAborted)
 	r.WaitForEvent(migration, "MigrationAborted")
 	r.Backend.ClearFaults()
 	r.Delete(migration)
-	harness.WaitGone(r.t, r.Env, migration)
+	r.WaitGone(migration)
 
 	r.run(r.t, apply)
 	r.do("volume-migration", "get volumemigration -n simplyblock -w", "Completed")
@@ -214,7 +214,7 @@ func (r *reader) migrateVolumes(volume harness.Volume) {
 
 	r.pin("volume-migration", nodes[0])
 	pvc := &corev1.PersistentVolumeClaim{ObjectMeta: harness.Meta(volume.Name)}
-	harness.WaitFor(r.t, r.Env, pvc, func() bool { return pvc.Annotations[v1alpha1.AnnotationPinApplied] == nodes[0].Status.UUID })
+	r.WaitFor(pvc, func() bool { return pvc.Annotations[v1alpha1.AnnotationPinApplied] == nodes[0].Status.UUID })
 	assert.Equal(r.t, nodes[0].Status.UUID, r.NodeOf(volume))
 	r.do("volume-migration", "trigger-realignment")
 	r.WaitForEvent(cluster, "DataRealignmentTriggered")
@@ -235,7 +235,7 @@ func (r *reader) backUp(volume harness.Volume) {
 	r.do("operator", "kind: BackupPolicy")
 	r.do("operator", "backup-policy=my-policy")
 	chain := harness.Chain(volume)
-	harness.WaitFor(r.t, r.Env, chain, func() bool { return chain.Status.RestorePoints >= 2 })
+	r.WaitFor(chain, func() bool { return chain.Status.RestorePoints >= 2 })
 	r.Kubectl("annotate", "pvc", volume.Name, v1alpha1.AnnotationBackupPolicy+"-")
 
 	pool := "/clusters/" + volume.ClusterID + "/storage-pools/" + volume.Pool
@@ -246,7 +246,7 @@ func (r *reader) backUp(volume harness.Volume) {
 	r.REST(http.MethodGet, pool+"/volumes/"+restored.ID+"/snapshots", nil, &snapshots)
 	r.REST(http.MethodDelete, pool+"/snapshots/"+snapshots[0].ID+"/", nil, nil)
 	r.Kubectl("delete", "pvc", restored.Name)
-	harness.WaitGone(r.t, r.Env, &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: restored.PV}})
+	r.WaitGone(&corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: restored.PV}})
 }
 
 func (r *reader) relocate() {
@@ -290,7 +290,7 @@ func (r *reader) remove(volume harness.Volume) {
 
 func (r *reader) guard() {
 	managers := func(want int) (pods corev1.PodList) {
-		harness.WaitFor(r.t, r.Env, r.Cluster(), func() bool {
+		r.WaitFor(r.Cluster(), func() bool {
 			require.NoError(r.t, r.Client.List(r.t.Context(), &pods, client.MatchingLabels{"role": "ballast-node-manager"}))
 			return len(pods.Items) == want && !slices.ContainsFunc(pods.Items, func(p corev1.Pod) bool { return p.Status.Phase != corev1.PodRunning })
 		})

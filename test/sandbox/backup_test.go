@@ -118,7 +118,7 @@ func (b *backupRig) restore(backup, name, outcome string) (volume string) {
 
 func (b *backupRig) await(object, status string) {
 	b.t.Helper()
-	harness.Eventually(b.t, func() error {
+	b.Eventually(func() error {
 		var seen struct{ Status string }
 		if b.REST(http.MethodGet, object, nil, &seen); seen.Status != status {
 			return fmt.Errorf("%s is %s, not %s", object, seen.Status, status)

@@ -49,7 +49,7 @@ func startHandmade(t *testing.T) *handmade {
 	h := &handmade{t: t, Env: harness.Start(t, harness.Options{Sandbox: sandbox.Options{NoOperator: true}})}
 	h.Apply(storagePlane)
 	agents := &appsv1.DaemonSet{ObjectMeta: harness.Meta("agents")}
-	harness.WaitFor(t, h.Env, agents, func() bool { return agents.Status.NumberReady == sandbox.DefaultWorkers })
+	h.WaitFor(agents, func() bool { return agents.Status.NumberReady == sandbox.DefaultWorkers })
 
 	h.Apply(`{apiVersion: storage.simplyblock.io/v1alpha1, kind: StorageCluster, metadata: {name: handmade},
   spec: {vcpuCount: 8, maxSubsystemCount: 75}}`)
@@ -81,7 +81,7 @@ func (h *handmade) addNodes() {
 		}, nil)
 	}
 	var nodes []storageNode
-	harness.Eventually(h.t, func() error {
+	h.Eventually(func() error {
 		h.REST(http.MethodGet, h.url+"/storage-nodes/", nil, &nodes)
 		if len(nodes) < storageWorkers || slices.ContainsFunc(nodes, func(n storageNode) bool { return n.Status != "online" }) {
 			return fmt.Errorf("the nodes are %v", nodes)
@@ -109,7 +109,7 @@ parameters: {
 
 func (h *handmade) waitForStatus(url string, wanted ...string) {
 	h.t.Helper()
-	harness.Eventually(h.t, func() error {
+	h.Eventually(func() error {
 		var object struct{ Status string }
 		if h.REST(http.MethodGet, url, nil, &object); !slices.Contains(wanted, object.Status) {
 			return fmt.Errorf("%s is %s", url, object.Status)
@@ -144,7 +144,7 @@ func (h *handmade) prepareMigration(volume harness.Volume, target string) migrat
 	collection := h.url + "/subsystems/" + volume.NQN + "/migrations/"
 	var location string
 	// A new cluster refuses migrations until its first rebalance is over.
-	harness.Eventually(h.t, func() (err error) {
+	h.Eventually(func() (err error) {
 		location, err = h.TryREST(http.MethodPost, collection, body{"target_node_id": target}, &reply)
 		return err
 	})
@@ -178,6 +178,6 @@ func (h *handmade) runPaths(verb, worker string, m migration) (passed bool, log 
 		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: name, VolumeSource: source})
 	}
 	h.Create(job)
-	harness.WaitFor(h.t, h.Env, job, func() bool { return job.Status.Succeeded+job.Status.Failed > 0 })
+	h.WaitFor(job, func() bool { return job.Status.Succeeded+job.Status.Failed > 0 })
 	return job.Status.Succeeded > 0, h.Kubectl("logs", "job/"+job.Name)
 }

@@ -50,7 +50,7 @@ spec:
   volumes: [{name: data, persistentVolumeClaim: {claimName: scheduled}}]
 `)
 	pod := &corev1.Pod{ObjectMeta: harness.Meta("scheduled")}
-	harness.WaitFor(t, h.Env, pod, func() bool { return pod.Status.Phase == corev1.PodRunning })
+	h.WaitFor(pod, func() bool { return pod.Status.Phase == corev1.PodRunning })
 	pvc := &corev1.PersistentVolumeClaim{ObjectMeta: harness.Meta("scheduled")}
 	h.Get(pvc)
 	pv := &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: pvc.Spec.VolumeName}}
@@ -65,7 +65,7 @@ spec:
 
 	h.Delete(pod)
 	h.Delete(pvc)
-	harness.WaitGone(t, h.Env, pv)
+	h.WaitGone(pv)
 	var volume struct{ Status string }
 	_, err := h.TryREST(http.MethodGet, h.url+"/storage-pools/"+handle[1]+"/volumes/"+handle[2]+"/", nil, &volume)
 	if err == nil {
@@ -83,7 +83,7 @@ func checkSharedSubsystem(t *testing.T, h *handmade) {
 
 	pod := &corev1.Pod{ObjectMeta: harness.Meta(first.Name)}
 	h.Delete(pod)
-	harness.WaitGone(t, h.Env, pod)
+	h.WaitGone(pod)
 	_, mounted := h.Sandbox.Workers.Connected(first.ID)()
 	assert.False(t, mounted)
 	paths, _ := h.Sandbox.Workers.Connected(second.ID)()
@@ -97,7 +97,7 @@ func checkPlacement(t *testing.T, h *handmade) {
 	assert.Equal(t, h.nodes[2], h.NodeOf(volume))
 	require.NoError(t, h.write(volume))
 	pvc := &corev1.PersistentVolumeClaim{ObjectMeta: harness.Meta(volume.Name)}
-	harness.WaitFor(t, h.Env, pvc, func() bool { return pvc.Annotations[csi.AnnotationPlacementHint] == "" })
+	h.WaitFor(pvc, func() bool { return pvc.Annotations[csi.AnnotationPlacementHint] == "" })
 	assert.Contains(t, pvc.Annotations, v1alpha1.AnnotationSelectedNode)
 }
 
@@ -112,10 +112,10 @@ func checkKillAndRevive(t *testing.T, h *handmade) {
 
 	h.KillWorker(volume.Worker)
 	assert.Contains(t, h.Kubectl("get", "node", volume.Worker), "NotReady")
-	harness.WaitFor(t, h.Env, pod, func() bool { return !ready() })
+	h.WaitFor(pod, func() bool { return !ready() })
 
 	h.ReviveWorker(volume.Worker)
-	harness.WaitFor(t, h.Env, pod, ready)
+	h.WaitFor(pod, ready)
 	assert.EqualValues(t, 1, pod.Status.ContainerStatuses[0].RestartCount)
 	_, mounted := h.Sandbox.Workers.Connected(volume.ID)()
 	assert.True(t, mounted)
@@ -133,5 +133,5 @@ func checkTokens(t *testing.T, h *handmade) {
 
 func checkStatusWrites(t *testing.T, h *handmade) {
 	cluster := &v1alpha1.StorageCluster{ObjectMeta: harness.Meta("handmade")}
-	harness.WaitFor(t, h.Env, cluster, func() bool { return cluster.Status.Status == "active" })
+	h.WaitFor(cluster, func() bool { return cluster.Status.Status == "active" })
 }

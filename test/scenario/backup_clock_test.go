@@ -53,7 +53,7 @@ func startTimeMachine(t *testing.T) timeMachine {
 	// A node can look as if it were joining just after the activation, and backups wait for such a
 	// node. Routes come from a later reading, so that status is not left standing.
 	cluster := env.Cluster()
-	harness.WaitFor(t, env, cluster, func() bool { return len(cluster.Status.Budget.Routes) == len(env.StorageNodes()) })
+	env.WaitFor(cluster, func() bool { return len(cluster.Status.Budget.Routes) == len(env.StorageNodes()) })
 	env.WaitIdle()
 	for _, node := range env.StorageNodes() {
 		awaitAllReady(t, env, &node)
@@ -134,7 +134,7 @@ func (m timeMachine) awaitRun(t *testing.T, volume harness.Volume, phase v1alpha
 
 func (m timeMachine) awaitPoints(t *testing.T, volume harness.Volume, want int) (points []v1alpha1.StorageBackup) {
 	t.Helper()
-	harness.Eventually(t, func() error {
+	env.Eventually(func() error {
 		if points = m.points(t, volume, v1alpha1.BackupDone); len(points) != want {
 			return fmt.Errorf("there are %d restore points, not %d", len(points), want)
 		}

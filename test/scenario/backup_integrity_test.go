@@ -48,11 +48,11 @@ func testUnansweredBackup(t *testing.T, env *harness.Env) {
 	env.Backend.LoseReplies(backend.Always, "/backups/")
 	effects := env.Effects()
 	env.Create(first)
-	harness.WaitFor(t, env, first, func() bool { return strings.Contains(first.Status.Message, "did not answer") })
+	env.WaitFor(first, func() bool { return strings.Contains(first.Status.Message, "did not answer") })
 	require.NoError(t, env.Sandbox.StopOperator())
 	env.Create(second)
 	require.NoError(t, env.Sandbox.StartOperator())
-	harness.WaitFor(t, env, second, func() bool {
+	env.WaitFor(second, func() bool {
 		return strings.Contains(second.Status.Message, "another backup's request") || effects()["backup.create"] > 1
 	})
 	assert.Equal(t, 1, effects()["backup.create"])
@@ -105,7 +105,7 @@ func testUnfinishedRestores(t *testing.T, env *harness.Env) {
 	env.Backend.HoldRestores(true)
 	disturbed := harness.Restore("disturbed", backup)
 	env.Create(disturbed)
-	harness.WaitFor(t, env, disturbed, func() bool { return len(disturbed.Status.ServingNodes) > 1 })
+	env.WaitFor(disturbed, func() bool { return len(disturbed.Status.ServingNodes) > 1 })
 	nodes := env.StorageNodes()
 	standby := slices.IndexFunc(nodes, func(n v1alpha1.StorageNode) bool {
 		return n.Status.UUID == disturbed.Status.ServingNodes[1]
@@ -142,7 +142,7 @@ func testSharedNumbers(t *testing.T, env *harness.Env) {
 
 	t.Log("the remedy begins a new chain, and the other twin stays damaged without the evidence")
 	env.Delete(twins[0])
-	harness.WaitGone(t, env, twins[0])
+	env.WaitGone(twins[0])
 	restore := harness.Restore("twin-a-anew", env.BackUp("twin-a", volumes[0]))
 	env.Create(restore)
 	env.RequireData(env.Restored(restore), data)

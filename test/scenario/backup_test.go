@@ -44,7 +44,7 @@ func volumePath(volume harness.Volume) string {
 
 func awaitSnapshots(t *testing.T, env *harness.Env, volume harness.Volume, want ...string) {
 	t.Helper()
-	harness.Eventually(t, func() error {
+	env.Eventually(func() error {
 		if names := backendNames(env, volumePath(volume)+"/snapshots"); !slices.Equal(names, want) {
 			return fmt.Errorf("the volume has the snapshots %q", names)
 		}
@@ -59,14 +59,14 @@ func claimOf(volume harness.Volume) *corev1.PersistentVolumeClaim {
 func deleteVolume(t *testing.T, env *harness.Env, volume harness.Volume) {
 	t.Helper()
 	env.Delete(claimOf(volume))
-	harness.WaitGone(t, env, &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: volume.PV}})
+	env.WaitGone(&corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: volume.PV}})
 }
 
 // awaitDiscovery returns once a whole comparison has been made after this call.
 func awaitDiscovery(t *testing.T, env *harness.Env, marker harness.Volume) {
 	t.Helper()
 	for range 2 {
-		harness.WaitFor(t, env, backUpBehindBallast(env, marker), func() bool { return true })
+		env.WaitFor(backUpBehindBallast(env, marker), func() bool { return true })
 	}
 }
 
@@ -192,7 +192,7 @@ func TestBackups(t *testing.T) {
 	step(t, env, "a restore goes to the pool, node and size asked for", func(t *testing.T, env *harness.Env) {
 		pool := &v1alpha1.StoragePool{ObjectMeta: harness.Meta("spare"), Spec: v1alpha1.StoragePoolSpec{ClusterName: sandbox.ExampleCluster}}
 		env.Create(pool)
-		harness.WaitFor(t, env, pool, func() bool { return pool.Status.UUID != "" })
+		env.WaitFor(pool, func() bool { return pool.Status.UUID != "" })
 		backup := harness.Backup("across", shop)
 		backup.Namespace, backup.Spec.PVCRef.Namespace = sandbox.Namespace, shop.Namespace
 		restore, node := harness.Restore("elsewhere", backup), elsewhere(env, shop).Status.UUID
@@ -219,7 +219,7 @@ func TestBackups(t *testing.T) {
 		runs := []*v1alpha1.StorageBackup{harness.Backup("a", home), harness.Backup("b", home), harness.Backup("c", marker), harness.Backup("d", shop)}
 		for i, want := range []string{"copying", "same volume", "copying", "2 backups at a time"} {
 			env.Create(runs[i])
-			harness.WaitFor(t, env, runs[i], func() bool { return strings.Contains(runs[i].Status.Message, want) })
+			env.WaitFor(runs[i], func() bool { return strings.Contains(runs[i].Status.Message, want) })
 		}
 		env.Backend.HoldBackups(false)
 		for _, run := range runs {
@@ -255,10 +255,10 @@ func TestBackups(t *testing.T) {
 		env.Backend.HoldRestores(true)
 		restore, effects := harness.Restore("cancelled", &v1alpha1.StorageBackup{ObjectMeta: harness.Meta("a")}), env.Effects()
 		env.Create(restore)
-		harness.WaitFor(t, env, restore, func() bool { return restore.Status.RestoredLvolID != "" })
+		env.WaitFor(restore, func() bool { return restore.Status.RestoredLvolID != "" })
 		env.Delete(restore)
 		env.Backend.HoldRestores(false)
-		harness.WaitGone(t, env, restore)
+		env.WaitGone(restore)
 		assert.Equal(t, 1, effects()["volume.delete"])
 	})
 
@@ -269,7 +269,7 @@ func TestBackups(t *testing.T) {
 			assert.Len(t, completedBackups(env, volume), 2)
 			env.Edit(backup, func() { backup.Spec.DeletionPolicy = v1alpha1.DeletionDelete })
 			env.Delete(backup)
-			harness.WaitGone(t, env, backup)
+			env.WaitGone(backup)
 			awaitDiscovery(t, env, marker)
 			require.Error(t, env.Client.Get(t.Context(), client.ObjectKey{Namespace: sandbox.Namespace, Name: backup.Status.BackupID}, &v1alpha1.StorageBackup{}))
 		}
@@ -286,7 +286,7 @@ func TestBackups(t *testing.T) {
 			env.Create(backup)
 			env.BackupEnds(backup, v1alpha1.BackupDone)
 			env.Delete(backup)
-			harness.WaitGone(t, env, backup)
+			env.WaitGone(backup)
 			return backup.Status.BackupID
 		}
 		git := map[string]string{"kustomize.toolkit.fluxcd.io/name": "apps"}
@@ -317,7 +317,7 @@ func TestBackups(t *testing.T) {
 		own := backUpBehindBallast(env, volume)
 		env.BackupEnds(own, v1alpha1.BackupDone)
 		attachBackendPolicy(env, volume, backendPolicy{Name: "foreign", Versions: 1})
-		harness.WaitFor(t, env, old, func() bool { return old.Status.Phase == v1alpha1.BackupMerged })
+		env.WaitFor(old, func() bool { return old.Status.Phase == v1alpha1.BackupMerged })
 		restore := harness.Restore("too-late", old)
 		env.Create(restore)
 		env.RestoreEnds(restore, v1alpha1.RestoreFailed)

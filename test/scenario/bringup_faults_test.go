@@ -91,10 +91,10 @@ func TestClustersComeAndGo(t *testing.T) {
 		env.Edit(worker, func() { worker.Spec.Unschedulable = true })
 		env.Create(set)
 		awaitCondition(t, env, set, v1alpha1.ConditionReady, v1alpha1.ReasonProgressing, "cordoned")
-		harness.WaitFor(t, env, worker, func() bool { return worker.Labels["io.simplyblock.storagenodeset"] == set.Name })
+		env.WaitFor(worker, func() bool { return worker.Labels["io.simplyblock.storagenodeset"] == set.Name })
 		env.Delete(set)
-		harness.WaitGone(t, env, set)
-		harness.WaitGone(t, env, &appsv1.DaemonSet{ObjectMeta: harness.Meta("simplyblock-storage-node-ds-short-lived")})
+		env.WaitGone(set)
+		env.WaitGone(&appsv1.DaemonSet{ObjectMeta: harness.Meta("simplyblock-storage-node-ds-short-lived")})
 		env.Get(worker)
 		assert.NotContains(t, worker.Labels, "io.simplyblock.storagenodeset")
 	})
@@ -109,7 +109,7 @@ func leavesOtherEntries(t *testing.T, env *harness.Env) {
 	awaitCondition(t, env, cluster, v1alpha1.ConditionReady, v1alpha1.ReasonAwaitingNodes)
 	assert.Contains(t, csiDocument(env), cluster.Status.UUID)
 	env.Delete(cluster)
-	harness.WaitGone(t, env, cluster)
+	env.WaitGone(cluster)
 	assert.Equal(t, foreign, csiDocument(env)) //nolint:testifylint // JSONEq would round the large number.
 	_, err := env.TryREST(http.MethodGet, "/clusters/"+cluster.Status.UUID+"/", nil, nil)
 	require.ErrorContains(t, err, "404")
@@ -120,7 +120,7 @@ func servesAnotherNamespace(t *testing.T, env *harness.Env) {
 	theirs.Namespace = "tenant"
 	env.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "tenant"}}, ours, theirs)
 	awaitStalled(t, env, theirs, v1alpha1.ReasonForbidden, "clusterNamespaces", "tenant")
-	harness.WaitFor(t, env, ours, func() bool { return ours.Status.UUID != "" })
+	env.WaitFor(ours, func() bool { return ours.Status.UUID != "" })
 
 	role, binding := &rbacv1.Role{ObjectMeta: harness.Meta("ballast")}, &rbacv1.RoleBinding{ObjectMeta: harness.Meta("ballast")}
 	env.Get(role)

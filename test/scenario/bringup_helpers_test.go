@@ -30,7 +30,7 @@ const (
 // awaitCondition waits until a condition of the present generation has the reason and the texts.
 func awaitCondition(t *testing.T, env *harness.Env, obj status.Object, kind, reason string, texts ...string) {
 	t.Helper()
-	harness.WaitFor(t, env, obj, func() bool {
+	env.WaitFor(obj, func() bool {
 		c := meta.FindStatusCondition(obj.Standard().Conditions, kind)
 		return c != nil && c.ObservedGeneration == obj.GetGeneration() && c.Reason == reason &&
 			!slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(c.Message, text) })
@@ -50,7 +50,7 @@ func awaitNoEffect(t *testing.T, env *harness.Env, obj status.Object, texts ...s
 func awaitAllReady(t *testing.T, env *harness.Env, objects ...status.Object) {
 	t.Helper()
 	for _, obj := range objects {
-		harness.WaitFor(t, env, obj, func() bool {
+		env.WaitFor(obj, func() bool {
 			return obj.Standard().ObservedGeneration == obj.GetGeneration() && meta.IsStatusConditionTrue(obj.Standard().Conditions, v1alpha1.ConditionReady)
 		})
 	}
@@ -76,7 +76,7 @@ func plainPool(name string) *v1alpha1.StoragePool {
 func nodeOnWorker(t *testing.T, env *harness.Env, n int) *v1alpha1.StorageNode {
 	t.Helper()
 	var found *v1alpha1.StorageNode
-	harness.Eventually(t, func() error {
+	env.Eventually(func() error {
 		for _, node := range env.StorageNodes() {
 			if node.Spec.WorkerNode == harness.Worker(n) {
 				found = &node
@@ -96,11 +96,11 @@ func workerObject(n int) *corev1.Node {
 func awaitPlane(t *testing.T, env *harness.Env, n int, member bool) {
 	t.Helper()
 	worker := workerObject(n)
-	harness.WaitFor(t, env, worker, func() bool { return (worker.Labels[manifest.LabelSet] != "") == member })
+	env.WaitFor(worker, func() bool { return (worker.Labels[manifest.LabelSet] != "") == member })
 	config := &corev1.ConfigMap{ObjectMeta: harness.Meta(sandbox.ExampleSet + "-per-node-config")}
-	harness.WaitFor(t, env, config, func() bool { return (config.Data[worker.Name] != "") == member })
+	env.WaitFor(config, func() bool { return (config.Data[worker.Name] != "") == member })
 	slice := &discoveryv1.EndpointSlice{ObjectMeta: harness.Meta(sandbox.ExampleSet + "-storage-node-api-endpoints")}
-	harness.WaitFor(t, env, slice, func() bool {
+	env.WaitFor(slice, func() bool {
 		return slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return *e.Hostname == manifest.ShortHost(worker.Name) }) == member
 	})
 }

@@ -39,14 +39,14 @@ func expandsInTurn(t *testing.T, env *harness.Env) {
 
 	// The model arrives after the agent has started, which therefore has to start again.
 	agents, before := client.MatchingFields{"spec.nodeName": harness.Worker(6)}, &corev1.PodList{}
-	harness.WaitFor(t, env, handMade, func() bool {
+	env.WaitFor(handMade, func() bool {
 		require.NoError(t, env.Client.List(t.Context(), before, agents))
 		return len(before.Items) == 1
 	})
 	env.Backend.HoldBackups(true)
 	backup := harness.Backup("open", env.AddVolume("db", harness.VolumeOptions{NoPod: true}))
 	env.Create(backup)
-	harness.WaitFor(t, env, backup, func() bool { return backup.Status.Phase == v1alpha1.BackupInProgress })
+	env.WaitFor(backup, func() bool { return backup.Status.Phase == v1alpha1.BackupInProgress })
 	env.Edit(handMade, func() {
 		handMade.Spec.Overrides = &v1alpha1.NodeOverrides{NodeSettings: v1alpha1.NodeSettings{Expand: new(true), PCIeModel: "Fast SSD"}}
 	})
@@ -57,13 +57,13 @@ func expandsInTurn(t *testing.T, env *harness.Env) {
 		set.Spec.NodeConfigs = map[string]v1alpha1.NodeOverrides{harness.Worker(5): {NodeSettings: v1alpha1.NodeSettings{Expand: new(true)}}}
 	})
 	awaitAllReady(t, env, handMade, set, env.Cluster())
-	harness.WaitGone(t, env, &before.Items[0])
+	env.WaitGone(&before.Items[0])
 	assert.Equal(t, 6, set.Status.OnlineNodes)
 	assert.Equal(t, 6, mutations(env)[routeAddHost])
 	assert.Equal(t, 2, env.Backend.Stats().Effects["cluster.expand"])
 	assert.Empty(t, handMade.OwnerReferences)
 	for _, node := range []*v1alpha1.StorageNode{handMade, nodeOnWorker(t, env, 5)} {
-		harness.WaitFor(t, env, node, func() bool { return node.Status.ExpansionRecorded })
+		env.WaitFor(node, func() bool { return node.Status.ExpansionRecorded })
 	}
 	require.Eventually(t, func() bool { return env.Backend.Stats().Effects["cluster.record"] > 0 }, harness.Timeout, 10*time.Millisecond)
 
@@ -85,9 +85,9 @@ func staysRetired(t *testing.T, env *harness.Env) {
 	assert.Subset(t, worker.Labels, map[string]string{manifest.NodeUUIDLabel(env.Cluster().Status.UUID, 0): ""}, "the CSI driver has registered the key")
 
 	env.Delete(node)
-	harness.WaitFor(t, env, node, func() bool { return node.UID != old.UID && node.Status.Status == "removed" })
+	env.WaitFor(node, func() bool { return node.UID != old.UID && node.Status.Status == "removed" })
 	assert.Equal(t, old.Status.UUID, node.Status.UUID)
-	harness.WaitFor(t, env, set, func() bool { return set.Status.RemovedNodes == 1 })
+	env.WaitFor(set, func() bool { return set.Status.RemovedNodes == 1 })
 	awaitAllReady(t, env, set)
 	awaitPlane(t, env, 5, false)
 }
@@ -110,7 +110,7 @@ func enrolsAgain(t *testing.T, env *harness.Env) {
 
 	old := node.DeepCopy()
 	env.Delete(node)
-	harness.WaitFor(t, env, node, func() bool { return node.UID != old.UID && node.Status.ExpansionRecorded })
+	env.WaitFor(node, func() bool { return node.UID != old.UID && node.Status.ExpansionRecorded })
 	assert.Equal(t, old.Status.UUID, node.Status.UUID, "the living node wins over the removed record")
 }
 
@@ -139,7 +139,7 @@ func TestFailureDomainsWithTwoNodesAWorker(t *testing.T) {
 	lacking := nodeOnWorker(t, env, 3)
 	awaitStalled(t, env, lacking, v1alpha1.ReasonFailureDomainMissing)
 	env.WaitForEvent(lacking, v1alpha1.ReasonFailureDomainMissing)
-	harness.WaitFor(t, env, set, func() bool { return set.Status.OnlineNodes == 4 })
+	env.WaitFor(set, func() bool { return set.Status.OnlineNodes == 4 })
 	awaitCondition(t, env, cluster, v1alpha1.ConditionReady, v1alpha1.ReasonAwaitingNodes, "still to be added: "+harness.Worker(3))
 
 	env.Edit(set, func() {

@@ -79,7 +79,7 @@ func sparesAnAdoptedPool(t *testing.T, env *harness.Env) {
 	assert.Equal(t, backendPool{Hosts: []string{}}, readBackendPool(env, pool))
 
 	env.Edit(pool, func() { pool.Annotations = map[string]string{v1alpha1.AnnotationEnforceLimits: "true"} })
-	harness.WaitFor(t, env, pool, func() bool { return len(pool.Status.UnenforcedLimits) == 0 })
+	env.WaitFor(pool, func() bool { return len(pool.Status.UnenforcedLimits) == 0 })
 	assert.Equal(t, backendPool{MaxSize: 1_500_000_000_000, Hosts: []string{}}, readBackendPool(env, pool))
 	inside := outside{env, poolPath(env, pool)}
 	inside.delete(inside.volume("still-possible", *nodeOnWorker(t, env, 2)))
@@ -91,8 +91,8 @@ func followsAllowedNodes(t *testing.T, env *harness.Env) {
 	admits := func(allowed, other int) {
 		t.Helper()
 		worker, outsider := workerObject(allowed), workerObject(other)
-		harness.WaitFor(t, env, worker, func() bool { return worker.Labels[label] == "allowed" })
-		harness.WaitFor(t, env, outsider, func() bool { return outsider.Labels[label] == "" })
+		env.WaitFor(worker, func() bool { return worker.Labels[label] == "allowed" })
+		env.WaitFor(outsider, func() bool { return outsider.Labels[label] == "" })
 		assert.Equal(t, []string{"nqn.2014-08.io.simplyblock:uuid:" + string(worker.UID)}, readBackendPool(env, pool).Hosts)
 		assert.Equal(t, []string{worker.Name}, pool.Status.AllowedNodes)
 	}
@@ -112,7 +112,7 @@ func followsAllowedNodes(t *testing.T, env *harness.Env) {
 	admits(2, 1)
 
 	env.Delete(pool)
-	harness.WaitGone(t, env, pool)
+	env.WaitGone(pool)
 	worker := workerObject(2)
 	env.Get(worker)
 	assert.NotContains(t, worker.Labels, label)
@@ -131,7 +131,7 @@ func keepsPoolUsersConnected(t *testing.T, env *harness.Env) {
 	env.Create(pool)
 	awaitAllReady(t, env, pool)
 	volume := env.AddVolume("db", harness.VolumeOptions{Class: classOfPool(pool).Name})
-	harness.WaitFor(t, env, pool, func() bool { return len(pool.Status.Restriction.Subsystems) == 1 })
+	env.WaitFor(pool, func() bool { return len(pool.Status.Restriction.Subsystems) == 1 })
 	assert.True(t, meta.IsStatusConditionTrue(pool.Status.Conditions, v1alpha1.ConditionRestricted))
 
 	env.Edit(pool, func() { pool.Spec.AllowedNodes = nil })
@@ -158,11 +158,11 @@ func keepsPoolUsersConnected(t *testing.T, env *harness.Env) {
 	env.WaitForEvent(pool, v1alpha1.ReasonRestrictionLapsed)
 
 	env.Delete(pool)
-	harness.WaitGone(t, env, pool)
+	env.WaitGone(pool)
 	assert.True(t, labelled(2), "the PV still requires the label")
 	env.Delete(move)
 	env.Delete(&corev1.PersistentVolumeClaim{ObjectMeta: harness.Meta("db")})
-	harness.WaitGone(t, env, &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: move.Spec.PVName}})
+	env.WaitGone(&corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: move.Spec.PVName}})
 }
 
 func keepsPoolContents(t *testing.T, env *harness.Env) {
@@ -174,8 +174,8 @@ func keepsPoolContents(t *testing.T, env *harness.Env) {
 	snapshot := outside{env, volume}.create("snapshots", outsideRequest{Name: "last-night"})
 
 	env.Delete(pool)
-	harness.WaitGone(t, env, pool)
-	harness.WaitGone(t, env, classOfPool(pool))
+	env.WaitGone(pool)
+	env.WaitGone(classOfPool(pool))
 	assert.Contains(t, env.WaitForEvent(pool, v1alpha1.ReasonRetained).Message, "volume by-hand, snapshot last-night")
 
 	pool = plainPool("precious")
@@ -189,6 +189,6 @@ func keepsPoolContents(t *testing.T, env *harness.Env) {
 	awaitStalled(t, env, pool, v1alpha1.ReasonNotEmpty, "holds snapshot last-night")
 	assert.Zero(t, env.Backend.Stats().Effects["pool.delete"])
 	inside.delete(snapshot)
-	harness.WaitGone(t, env, pool)
+	env.WaitGone(pool)
 	assert.Equal(t, 1, env.Backend.Stats().Effects["pool.delete"])
 }

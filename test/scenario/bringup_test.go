@@ -45,7 +45,7 @@ func TestARunningCluster(t *testing.T) {
 	step(t, env, "an idle cluster causes no writes", func(t *testing.T, env *harness.Env) {
 		const poll = "GET /api/v2/clusters/{cluster_id}/storage-pools/{pool_id}/snapshots/"
 		seen, since := int64(-1), 0
-		harness.Eventually(t, func() error {
+		env.Eventually(func() error {
 			polls := env.Backend.Stats().Requests[poll]
 			if now := writes.Load(); now != seen {
 				seen, since = now, polls
@@ -74,7 +74,7 @@ func TestARunningCluster(t *testing.T) {
 		env.Edit(node, func() { node.Finalizers = []string{v1alpha1.FinalizerNode} })
 		old := node.DeepCopy()
 		env.Delete(node)
-		harness.WaitFor(t, env, node, func() bool { return node.UID != old.UID && node.Status.UUID == old.Status.UUID })
+		env.WaitFor(node, func() bool { return node.UID != old.UID && node.Status.UUID == old.Status.UUID })
 	})
 	step(t, env, "H24 kstatus reads the true state", showsTrueState)
 	step(t, env, "H20 pruned and applied again adopts everything", survivesPruning)
@@ -89,7 +89,7 @@ func describesNodes(t *testing.T, env *harness.Env) {
 
 	node, worker := nodeOnWorker(t, env, 1), workerObject(1)
 	assert.Regexp(t, `^simplyblock-node-[a-z0-9]{6}$`, node.Name)
-	harness.WaitFor(t, env, node, func() bool { return *node.Status.Resources.Volumes == 1 })
+	env.WaitFor(node, func() bool { return *node.Status.Resources.Volumes == 1 })
 	env.Get(worker)
 	assert.Subset(t, worker.Labels, map[string]string{
 		"io.simplyblock.storagenodeset":                                  "simplyblock-node",
@@ -97,7 +97,7 @@ func describesNodes(t *testing.T, env *harness.Env) {
 		"simplyblock.io/storage-node-uuid." + cluster.Status.UUID + ".0": node.Status.UUID,
 	})
 	proxy := &discoveryv1.EndpointSlice{ObjectMeta: harness.Meta(fmt.Sprint("spdk-proxy-endpoints-", *node.Status.Ports.RPC))}
-	harness.WaitFor(t, env, proxy, func() bool { return manifest.Publishes(proxy, worker.Name, node.Status.Ports.Management) })
+	env.WaitFor(proxy, func() bool { return manifest.Publishes(proxy, worker.Name, node.Status.Ports.Management) })
 	awaitPlane(t, env, 5, false)
 }
 
@@ -106,7 +106,7 @@ func repairsItsObjects(t *testing.T, env *harness.Env) {
 	env.Edit(agents, func() {
 		agents.Spec.UpdateStrategy = appsv1.DaemonSetUpdateStrategy{Type: appsv1.RollingUpdateDaemonSetStrategyType}
 	})
-	harness.WaitFor(t, env, agents, func() bool { return agents.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType })
+	env.WaitFor(agents, func() bool { return agents.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType })
 
 	// This is how simplyblock's operator leaves it.
 	set, service := plainSet(), &corev1.Service{ObjectMeta: harness.Meta(manifest.NodeAPIServiceName)}
@@ -115,11 +115,11 @@ func repairsItsObjects(t *testing.T, env *harness.Env) {
 		service.Labels = nil
 		service.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(set, v1alpha1.GroupVersion.WithKind("StorageNodeSet"))}
 	})
-	harness.WaitFor(t, env, service, func() bool { return len(service.OwnerReferences) == 0 })
+	env.WaitFor(service, func() bool { return len(service.OwnerReferences) == 0 })
 
 	secret, id := &corev1.Secret{ObjectMeta: harness.Meta("simplyblock-cluster-simplyblock-cluster")}, env.Cluster().Status.UUID
 	env.Delete(secret)
-	harness.WaitFor(t, env, secret, func() bool { return string(secret.Data["uuid"]) == id })
+	env.WaitFor(secret, func() bool { return string(secret.Data["uuid"]) == id })
 	require.NotEmpty(t, secret.Data["secret"])
 	assert.Contains(t, csiDocument(env), string(secret.Data["secret"]))
 	assert.NotContains(t, env.OperatorLog(), string(secret.Data["secret"]))
@@ -129,7 +129,7 @@ func guardsWorkerNode(t *testing.T, env *harness.Env) {
 	move := []string{"patch", "sn", nodeOnWorker(t, env, 1).Name, "--dry-run=server", "--type=merge", "-p", `{"spec":{"workerNode":"elsewhere"}}`}
 	env.Kubectl("create", "rolebinding", "neighbour", "--clusterrole=ballast", "--serviceaccount=simplyblock:neighbour")
 	for _, user := range []string{"--as=", "--as=system:serviceaccount:simplyblock:neighbour"} {
-		harness.Eventually(t, func() error {
+		env.Eventually(func() error {
 			if output, _ := env.TryKubectl(append(move, user)...); !strings.Contains(output, "only the operator may change it") {
 				return errors.New(output)
 			}
@@ -167,7 +167,7 @@ func namesBadInput(t *testing.T, env *harness.Env) {
 		awaitStalled(t, env, obj, v1alpha1.ReasonInvalidSpec, field)
 		assert.Equal(t, kstatus.FailedStatus, env.KStatus(obj))
 		env.Delete(obj)
-		harness.WaitGone(t, env, obj)
+		env.WaitGone(obj)
 	}
 }
 
@@ -187,10 +187,10 @@ func namesIneffectiveEdits(t *testing.T, env *harness.Env) {
 	env.Edit(set, func() {
 		set.Spec.NodeConfigs = map[string]v1alpha1.NodeOverrides{harness.Worker(1): {NodeSettings: v1alpha1.NodeSettings{SPDKSystemMemory: "2G"}}}
 	})
-	harness.WaitFor(t, env, node, func() bool { return node.Spec.Overrides != nil })
+	env.WaitFor(node, func() bool { return node.Spec.Overrides != nil })
 	awaitNoEffect(t, env, set, "spdkSystemMemory", harness.Worker(1))
 	env.Edit(set, func() { set.Spec.NodeConfigs = nil })
-	harness.WaitFor(t, env, node, func() bool { return node.Spec.Overrides == nil })
+	env.WaitFor(node, func() bool { return node.Spec.Overrides == nil })
 	awaitCondition(t, env, set, v1alpha1.ConditionSpecApplied, v1alpha1.ReasonApplied)
 }
 
@@ -220,10 +220,10 @@ func deletesWhatNeverExisted(t *testing.T, env *harness.Env) {
 	awaitCondition(t, env, cluster, v1alpha1.ConditionReady, v1alpha1.ReasonBackendUnavailable)
 	awaitCondition(t, env, set, v1alpha1.ConditionReady, v1alpha1.ReasonInvalidCluster)
 	awaitStalled(t, env, node, v1alpha1.ReasonInvalidSet)
-	harness.WaitFor(t, env, pool, func() bool { return pool.Status.Status == "InvalidClusterReference" })
+	env.WaitFor(pool, func() bool { return pool.Status.Status == "InvalidClusterReference" })
 	for _, obj := range []client.Object{cluster, pool, set, node} {
 		env.Delete(obj)
-		harness.WaitGone(t, env, obj)
+		env.WaitGone(obj)
 	}
 }
 
@@ -233,7 +233,7 @@ func showsTrueState(t *testing.T, env *harness.Env) {
 	reach := func(want kstatus.Status, objects ...client.Object) {
 		t.Helper()
 		for _, obj := range objects {
-			harness.WaitFor(t, env, obj, func() bool { return env.KStatus(obj) == want })
+			env.WaitFor(obj, func() bool { return env.KStatus(obj) == want })
 		}
 	}
 	reach(kstatus.CurrentStatus, cluster, set, node, pool, plane)
@@ -270,7 +270,7 @@ func survivesPruning(t *testing.T, env *harness.Env) {
 		require.NoError(t, env.Client.Delete(t.Context(), obj, client.PropagationPolicy(metav1.DeletePropagationForeground)))
 	}
 	for _, obj := range []client.Object{cluster, set, pool, &nodes[0]} {
-		harness.WaitGone(t, env, obj)
+		env.WaitGone(obj)
 	}
 	assert.Contains(t, csiDocument(env), cluster.Status.UUID, "a PV still names the cluster")
 	awaitPlane(t, env, 1, true)

@@ -97,7 +97,7 @@ func TestClusterOperations(t *testing.T) {
 		env.Delete(op)
 		env.OpSays(op, "restoring service")
 		env.Backend.ClearFaults()
-		harness.WaitGone(t, env, op)
+		env.WaitGone(op)
 		env.OpEnds(queued, v1alpha1.OpsSucceeded)
 		assert.Equal(t, oneRestart, effects())
 	})
@@ -149,10 +149,10 @@ func TestClusterOperations(t *testing.T) {
 		env.Backend.SetTiming(stuck)
 		run(env, "shutdown-again", v1alpha1.ClusterShutdown)
 		cluster := env.Cluster()
-		harness.WaitFor(t, env, cluster, func() bool { return cluster.Status.Status == "suspended" })
+		env.WaitFor(cluster, func() bool { return cluster.Status.Status == "suspended" })
 		env.REST(http.MethodPost, "/clusters/"+cluster.Status.UUID+"/start", nil, nil)
 		for _, node := range nodes {
-			harness.WaitFor(t, env, &node, func() bool { return env.BackendStatus(node) == "online" })
+			env.WaitFor(&node, func() bool { return env.BackendStatus(node) == "online" })
 		}
 
 		op := harness.ClusterOp("late", v1alpha1.ClusterStart)
@@ -172,7 +172,7 @@ func TestClusterOperations(t *testing.T) {
 		env.Create(op)
 		env.OpSays(op, "delete this operation to stop waiting")
 		env.Delete(op)
-		harness.WaitGone(t, env, op)
+		env.WaitGone(op)
 		allAre(t, env, "online")
 	})
 }
@@ -186,7 +186,7 @@ func TestActivateAndExpandDoWhatIsNotAutomatic(t *testing.T) {
 		WorkerNodes: []string{harness.Worker(1), harness.Worker(2), harness.Worker(3), "not-delivered-yet"},
 	}}
 	env.Create(set)
-	harness.WaitFor(t, env, set, func() bool { return set.Status.OnlineNodes == 3 })
+	env.WaitFor(set, func() bool { return set.Status.OnlineNodes == 3 })
 	assert.Zero(t, env.Backend.Stats().Effects["cluster.activate"], "Ballast waits for the fourth worker")
 
 	activate := harness.ClusterOp("activate", v1alpha1.ClusterActivate)
@@ -197,7 +197,7 @@ func TestActivateAndExpandDoWhatIsNotAutomatic(t *testing.T) {
 	// The backend never takes in a node that is added while an expansion is queued.
 	newcomers := []string{harness.Worker(4), harness.Worker(5), harness.Worker(6)}
 	env.Edit(set, func() { set.Spec.WorkerNodes = append(set.Spec.WorkerNodes[:3], newcomers...) })
-	harness.Eventually(t, func() error {
+	env.Eventually(func() error {
 		_, err := env.TryKubectl("wait", "daemonset", "--all", "--for=jsonpath={.status.numberReady}=6", "--timeout=0")
 		return err
 	})
@@ -214,7 +214,7 @@ func TestActivateAndExpandDoWhatIsNotAutomatic(t *testing.T) {
 			`{"node_address": "%s.simplyblock-storage-node-api.simplyblock.svc.cluster.local:5000", "interface_name": "eth0", "namespace": "simplyblock", "expand": true}`, host)), nil)
 		require.Eventually(t, func() bool { return effects()["node.add"] > i }, harness.Timeout, 5*time.Millisecond)
 	}
-	harness.WaitFor(t, env, set, func() bool { return set.Status.OnlineNodes == 6 && effects()["cluster.expand"] == 1 })
+	env.WaitFor(set, func() bool { return set.Status.OnlineNodes == 6 && effects()["cluster.expand"] == 1 })
 	env.Backend.SetTiming(usual)
 
 	expand := harness.ClusterOp("expand", v1alpha1.ClusterExpand)

@@ -26,7 +26,7 @@ func protection(t *testing.T, env *harness.Env, reason string) string {
 	t.Helper()
 	cluster := env.Cluster()
 	var condition *metav1.Condition
-	harness.WaitFor(t, env, cluster, func() bool {
+	env.WaitFor(cluster, func() bool {
 		condition = meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.ConditionWorkersProtected)
 		return condition != nil && condition.Reason == reason
 	})
@@ -48,7 +48,7 @@ func plainPod(t *testing.T, env *harness.Env, name, worker, app string) *corev1.
 	pod := &corev1.Pod{ObjectMeta: harness.Meta(name), Spec: corev1.PodSpec{NodeName: worker, Containers: []corev1.Container{{Name: "main", Image: "app"}}}}
 	pod.Labels = map[string]string{"app": app}
 	env.Create(pod)
-	harness.WaitFor(t, env, pod, func() bool { return pod.Status.Phase == corev1.PodRunning })
+	env.WaitFor(pod, func() bool { return pod.Status.Phase == corev1.PodRunning })
 	return pod
 }
 
@@ -110,7 +110,7 @@ func TestDrainGate(t *testing.T) {
 		env.Create(restart)
 		env.OpSays(restart, "is being drained")
 		env.Delete(restart)
-		harness.WaitGone(t, env, restart)
+		env.WaitGone(restart)
 		env.Release(one, false)
 		env.DrainIs(one, "")
 		env.BudgetsAre(4)
@@ -131,7 +131,7 @@ func TestDrainGate(t *testing.T) {
 		env.Create(primary)
 		env.OpSays(primary, "silent", "have yet to connect")
 		cluster := env.Cluster()
-		harness.WaitFor(t, env, cluster, func() bool {
+		env.WaitFor(cluster, func() bool {
 			return slices.ContainsFunc(env.Events(cluster, v1alpha1.EventPathsNotReady), func(e corev1.Event) bool {
 				return strings.Contains(e.Message, volume.Worker+" is not Ready")
 			})
@@ -141,7 +141,7 @@ func TestDrainGate(t *testing.T) {
 		writes.Verify()
 		pod := &corev1.Pod{ObjectMeta: harness.Meta(volume.Name)}
 		env.Delete(pod)
-		harness.WaitGone(t, env, pod)
+		env.WaitGone(pod)
 		env.WaitForPaths()
 	})
 
@@ -150,7 +150,7 @@ func TestDrainGate(t *testing.T) {
 		env.Kubectl("cordon", one)
 		require.ErrorContains(t, env.Evict(api), "needed to stop the storage")
 		env.Kubectl(harness.DrainArgs(one)...)
-		harness.WaitGone(t, env, api)
+		env.WaitGone(api)
 		env.Kubectl("uncordon", one)
 
 		// With its storage down already, such a pod is all that can ask for the worker.
@@ -158,7 +158,7 @@ func TestDrainGate(t *testing.T) {
 		env.Run(harness.Op("down", v1alpha1.ActionShutdown, nodes[0]))
 		api = plainPod(t, env, "webappapi", one, "simplyblock-webappapi")
 		env.Kubectl("cordon", one)
-		harness.Eventually(t, func() error { return env.Evict(api) })
+		env.Eventually(func() error { return env.Evict(api) })
 		env.Kubectl("uncordon", one)
 		env.Run(harness.Op("up", v1alpha1.ActionRestart, nodes[0]))
 	})
@@ -193,11 +193,11 @@ func TestDrainGate(t *testing.T) {
 		env.Release(one, true)
 		machine := harness.Machine(one)
 		env.DrainIs(one, v1alpha1.DrainDraining)
-		harness.WaitFor(t, env, machine, func() bool { return machine.Annotations[v1alpha1.AnnotationStoppedNodes] != "" })
+		env.WaitFor(machine, func() bool { return machine.Annotations[v1alpha1.AnnotationStoppedNodes] != "" })
 		env.Kubectl("delete", "storagecluster", sandbox.ExampleCluster)
 		env.Release(one, false)
 		env.Kubectl("apply", "-f", filepath.Join(prereq.Root(), "examples", "cluster.yaml"))
-		harness.WaitFor(t, env, machine, func() bool { return machine.Annotations[v1alpha1.AnnotationStoppedNodes] == "" })
+		env.WaitFor(machine, func() bool { return machine.Annotations[v1alpha1.AnnotationStoppedNodes] == "" })
 		assert.Equal(t, "online", env.BackendStatus(nodes[0]))
 	})
 
@@ -209,7 +209,7 @@ func TestDrainGate(t *testing.T) {
 		env.Delete(foreign)
 		protection(t, env, v1alpha1.ReasonProtected)
 		for _, budget := range env.BudgetsAre(4) {
-			harness.WaitFor(t, env, &budget, func() bool { return budget.Status.ExpectedPods == 1 })
+			env.WaitFor(&budget, func() bool { return budget.Status.ExpectedPods == 1 })
 		}
 	})
 
@@ -227,7 +227,7 @@ func TestDrainGate(t *testing.T) {
 		unready.ObjectMeta, unready.Spec.SchedulingGates = harness.Meta("unready"), nil
 		unready.Labels, unready.Spec.ReadinessGates = env.SPDKPod(one).Labels, []corev1.PodReadinessGate{{ConditionType: "example.com/never"}}
 		env.Create(unready)
-		harness.WaitFor(t, env, unready, func() bool { return unready.Status.Phase == corev1.PodRunning })
+		env.WaitFor(unready, func() bool { return unready.Status.Phase == corev1.PodRunning })
 		require.NoError(t, env.Sandbox.StopOperator())
 
 		require.ErrorContains(t, env.Evict(unready), "disruption budget")

@@ -21,7 +21,7 @@ import (
 // awaitReason waits until a condition has the reason, for the current spec, and its message the text.
 func awaitReason(t *testing.T, env *harness.Env, object status.Object, kind, reason, text string) {
 	t.Helper()
-	harness.WaitFor(t, env, object, func() bool {
+	env.WaitFor(object, func() bool {
 		c := meta.FindStatusCondition(object.Standard().Conditions, kind)
 		return c != nil && c.ObservedGeneration == object.GetGeneration() && c.Reason == reason && strings.Contains(c.Message, text)
 	})
@@ -41,7 +41,7 @@ func TestRealignmentAndInventory(t *testing.T) {
 	}
 	realigned := func(t *testing.T, env *harness.Env, moves int64, times int) {
 		t.Helper()
-		harness.WaitFor(t, env, cluster, func() bool {
+		env.WaitFor(cluster, func() bool {
 			return cluster.Status.RealignedGeneration == moves && cluster.Annotations[v1alpha1.AnnotationTriggerRealignment] == "" &&
 				meta.IsStatusConditionTrue(cluster.Status.Conditions, v1alpha1.ConditionDataAligned) && !cluster.Status.Budget.Realigning
 		})
@@ -72,7 +72,7 @@ func TestRealignmentAndInventory(t *testing.T) {
 		env.Backend.Refuse(1, "/rebalance")
 		m := harness.Migration("held", env.Volumes[0], nodes[0].Status.UUID)
 		env.Create(m)
-		harness.WaitFor(t, env, m, func() bool { return m.Status.Phase == v1alpha1.MigrationRunning })
+		env.WaitFor(m, func() bool { return m.Status.Phase == v1alpha1.MigrationRunning })
 		trigger(env)
 		awaitReason(t, env, cluster, v1alpha1.ConditionDataAligned, v1alpha1.ReasonBlocked, "migrations are under way")
 		env.Delete(m)
@@ -83,7 +83,7 @@ func TestRealignmentAndInventory(t *testing.T) {
 	step(t, env, "a disabled realignment says so, and keeps the request", func(t *testing.T, env *harness.Env) {
 		configure(env, v1alpha1.DataRealignment{Enabled: new(false)})
 		trigger(env)
-		harness.WaitFor(t, env, cluster, func() bool {
+		env.WaitFor(cluster, func() bool {
 			return meta.IsStatusConditionFalse(cluster.Status.Conditions, v1alpha1.ConditionDataAligned)
 		})
 		awaitReason(t, env, cluster, v1alpha1.ConditionDataAligned, v1alpha1.ReasonRealignmentDisabled, "dataRealignment.enabled")
@@ -100,12 +100,12 @@ func testClones(t *testing.T, env *harness.Env) {
 	backendOnly.create("/volumes/", outsideRequest{Name: "restored", Snapshot: path.Base(snapshot)})
 	list := &v1alpha1.Lvol{ObjectMeta: harness.Meta(v1alpha1.ClusterVolumes)}
 	complete := func() bool { return list.Status.Total == 3 && list.Status.Lvols[0].SourceSnapshotName == "nightly" }
-	harness.WaitFor(t, env, list, complete)
+	env.WaitFor(list, complete)
 	assert.Equal(t, kstatus.CurrentStatus, env.KStatus(list))
 	assert.Equal(t, "restored", env.Kubectl("get", "simplyblocklvol", "cluster-volumes", "-o", `jsonpath={.status.lvols[?(@.clonedFromSnapshot!="")].lvolName}`))
 
 	env.Delete(list)
-	harness.WaitFor(t, env, list, complete)
+	env.WaitFor(list, complete)
 	typo := &v1alpha1.Lvol{ObjectMeta: harness.Meta("typo"), Spec: v1alpha1.LvolSpec{PoolName: "no-such-pool"}}
 	env.Create(typo)
 	awaitReason(t, env, typo, v1alpha1.ConditionReady, v1alpha1.ReasonInvalidSpec, "spec.poolName")
@@ -142,5 +142,5 @@ func testTasks(t *testing.T, env *harness.Env) {
 	assert.Equal(t, kstatus.CurrentStatus, env.KStatus(one))
 
 	env.Delete(all)
-	harness.WaitGone(t, env, all)
+	env.WaitGone(all)
 }

@@ -58,7 +58,7 @@ func configureMigrations(env *harness.Env, settings *v1alpha1.VolumeMigrationSet
 func conditionNames(t *testing.T, env *harness.Env, kind, volume string) {
 	t.Helper()
 	cluster := env.Cluster()
-	harness.WaitFor(t, env, cluster, func() bool {
+	env.WaitFor(cluster, func() bool {
 		condition := meta.FindStatusCondition(cluster.Status.Conditions, kind)
 		return condition != nil && condition.Status == metav1.ConditionFalse && strings.Contains(condition.Message, volume)
 	})
@@ -67,7 +67,7 @@ func conditionNames(t *testing.T, env *harness.Env, kind, volume string) {
 func conditionGoes(t *testing.T, env *harness.Env, kind string) {
 	t.Helper()
 	cluster := env.Cluster()
-	harness.WaitFor(t, env, cluster, func() bool {
+	env.WaitFor(cluster, func() bool {
 		return meta.FindStatusCondition(cluster.Status.Conditions, kind) == nil
 	})
 }
@@ -88,7 +88,7 @@ func TestVolumeMigrations(t *testing.T) {
 		source, target := env.NodeOf(volume), elsewhere(env, volume).Status.UUID
 		m := harness.Migration("move", volume, strings.ToUpper(target))
 		env.Create(m)
-		harness.WaitFor(t, env, m, func() bool { return m.Status.Phase == v1alpha1.MigrationRunning && m.Status.Progress != "" })
+		env.WaitFor(m, func() bool { return m.Status.Phase == v1alpha1.MigrationRunning && m.Status.Progress != "" })
 		assert.ElementsMatch(t, []string{volume.Worker, harness.Worker(5)}, validated(m))
 		assert.Equal(t, 60, m.Status.Connections[0].CtrlLossTmo)
 		assert.Zero(t, m.Status.Connections[0].FastIOFailTmo, "the CSI driver's paths hold I/O during a break")
@@ -105,7 +105,7 @@ func TestVolumeMigrations(t *testing.T) {
 		for _, reason := range []string{v1alpha1.EventMigrationRequested, v1alpha1.EventMigrationStarted, v1alpha1.EventMigrationCompleted} {
 			env.WaitForEvent(m, reason)
 		}
-		harness.Eventually(t, func() error {
+		env.Eventually(func() error {
 			var advice string
 			for _, event := range env.Events(env.Cluster(), v1alpha1.EventRestartCSINode) {
 				advice += event.Message + "\n"
@@ -116,7 +116,7 @@ func TestVolumeMigrations(t *testing.T) {
 			return nil
 		})
 		env.WaitForPaths()
-		harness.Eventually(t, func() error {
+		env.Eventually(func() error {
 			var jobs batchv1.JobList
 			require.NoError(t, env.Client.List(t.Context(), &jobs, client.HasLabels{v1alpha1.LabelPathsFor}))
 			if len(jobs.Items) > 0 {
@@ -129,13 +129,13 @@ func TestVolumeMigrations(t *testing.T) {
 	step(t, env, "H16 a late consumer gets the paths, and a late abort is refused plainly", func(t *testing.T, env *harness.Env) {
 		late := env.AddVolume("late", harness.VolumeOptions{Worker: harness.Worker(1)})
 		env.Delete(&corev1.Pod{ObjectMeta: harness.Meta("late")})
-		harness.WaitGone(t, env, &corev1.Pod{ObjectMeta: harness.Meta("late")})
+		env.WaitGone(&corev1.Pod{ObjectMeta: harness.Meta("late")})
 		env.Backend.HoldMigrations(true)
 		m := harness.Migration("late", late, elsewhere(env, late).Status.UUID)
 		env.Create(m)
 		env.MigrationSays(m, "copying")
 		env.AddPod("latecomer", late, harness.Worker(2))
-		harness.WaitFor(t, env, m, func() bool { return slices.Contains(validated(m), harness.Worker(2)) })
+		env.WaitFor(m, func() bool { return slices.Contains(validated(m), harness.Worker(2)) })
 		writes := env.StartWorkload(late)
 
 		env.Edit(m, func() { m.Spec.Abort = true })
@@ -246,7 +246,7 @@ func TestVolumeMigrations(t *testing.T) {
 	step(t, env, "enabled false leaves a migration pending", func(t *testing.T, env *harness.Env) {
 		configureMigrations(env, &v1alpha1.VolumeMigrationSettings{Enabled: new(false)})
 		cluster := env.Cluster()
-		harness.WaitFor(t, env, cluster, func() bool { return cluster.Status.ObservedGeneration == cluster.Generation })
+		env.WaitFor(cluster, func() bool { return cluster.Status.ObservedGeneration == cluster.Generation })
 		m := harness.Migration("disabled", volume, elsewhere(env, volume).Status.UUID)
 		env.Create(m)
 		env.MigrationSays(m, "enabled: false")
@@ -304,14 +304,14 @@ func TestVolumeMigrations(t *testing.T) {
 			env.MigrationSays(m, "copying")
 			dead := map[string]v1alpha1.StorageNode{"source": nodes[0], "target": nodes[2]}[victim]
 			env.KillWorker(dead.Spec.WorkerNode)
-			harness.WaitFor(t, env, &dead, func() bool { return dead.Status.Status != "online" })
+			env.WaitFor(&dead, func() bool { return dead.Status.Status != "online" })
 			env.Backend.HoldMigrations(false)
 			env.ReviveWorker(dead.Spec.WorkerNode)
 
-			harness.WaitFor(t, env, m, func() bool { return m.Status.Phase.Final() })
+			env.WaitFor(m, func() bool { return m.Status.Phase.Final() })
 			owner := map[v1alpha1.MigrationPhase]string{v1alpha1.MigrationCompleted: nodes[2].Status.UUID, v1alpha1.MigrationFailed: nodes[0].Status.UUID}
 			assert.Equal(t, owner[m.Status.Phase], env.NodeOf(volume))
-			harness.WaitFor(t, env, &dead, func() bool { return dead.Status.Status == "online" })
+			env.WaitFor(&dead, func() bool { return dead.Status.Status == "online" })
 			writes.Verify()
 		})
 	}

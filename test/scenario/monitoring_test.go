@@ -49,7 +49,7 @@ func TestMonitoring(t *testing.T) {
 	families := map[string]*dto.MetricFamily{}
 	shows := func(samples ...string) (text string) {
 		t.Helper()
-		harness.Eventually(t, func() error {
+		env.Eventually(func() error {
 			text = scrape(t, address)
 			parser := expfmt.NewTextParser(model.LegacyValidation)
 			parsed, err := parser.TextToMetricFamilies(strings.NewReader(text))
@@ -101,7 +101,7 @@ func TestMonitoring(t *testing.T) {
 	env.Release(harness.Worker(2), false)
 	env.Delete(waiting)
 	env.Kubectl("annotate", "node", harness.Worker(4), v1alpha1.AnnotationOverrideUntil+"-")
-	harness.Eventually(t, func() error {
+	env.Eventually(func() error {
 		if left := regexp.MustCompile(`(?m)^ballast_(drain_held|operation_age|override_expiry).*`).FindString(shows()); left != "" {
 			return errors.New(left)
 		}
@@ -165,7 +165,7 @@ spec:
   names: {kind: %[3]s, plural: %[4]s}
   versions: [{name: %[2]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
 `, group, version, kind, plural))
-	harness.Eventually(t, func() error {
+	env.Eventually(func() error {
 		_, err := env.Client.RESTMapper().RESTMapping(schema.GroupKind{Group: group, Kind: kind}, version)
 		return err
 	})

@@ -84,7 +84,7 @@ func TestNodeOperations(t *testing.T) {
 		env.OpSays(forced, "safety budget", "worker-1", "offline", "restart it")
 		assert.Equal(t, kstatus.InProgressStatus, env.KStatus(forced))
 		locked := nodes[2]
-		harness.WaitFor(t, env, &locked, func() bool { return locked.Status.ActiveOpsRef == forced.Name })
+		env.WaitFor(&locked, func() bool { return locked.Status.ActiveOpsRef == forced.Name })
 
 		suspend := harness.Op("suspend-offline", v1alpha1.ActionSuspend, nodes[0])
 		env.Create(suspend)
@@ -122,7 +122,7 @@ func TestNodeOperations(t *testing.T) {
 		env.Create(op)
 		env.OpSays(op, "refused", "500", "trying again")
 		env.WaitForEvent(op, v1alpha1.EventOpsRefused)
-		harness.WaitFor(t, env, op, func() bool { return env.KStatus(op) == kstatus.FailedStatus })
+		env.WaitFor(op, func() bool { return env.KStatus(op) == kstatus.FailedStatus })
 		assert.Equal(t, v1alpha1.OpsRunning, op.Status.Phase)
 		env.Backend.ClearFaults()
 		env.OpEnds(op, v1alpha1.OpsSucceeded)
@@ -149,7 +149,7 @@ func TestNodeOperations(t *testing.T) {
 		env.Delete(op)
 		env.OpSays(op, "restoring service")
 		env.Backend.ClearFaults()
-		harness.WaitGone(t, env, op)
+		env.WaitGone(op)
 		assert.Equal(t, "online", env.BackendStatus(nodes[3]))
 		assert.Equal(t, oneRestart, effects())
 	})

@@ -34,14 +34,14 @@ func whileOperatorIsDown(t *testing.T, env *harness.Env, change func()) {
 func awaitAnnotation(t *testing.T, env *harness.Env, volume harness.Volume, key, value string) *corev1.PersistentVolumeClaim {
 	t.Helper()
 	pvc := &corev1.PersistentVolumeClaim{ObjectMeta: harness.Meta(volume.Name)}
-	harness.WaitFor(t, env, pvc, func() bool { return pvc.Annotations[key] == value })
+	env.WaitFor(pvc, func() bool { return pvc.Annotations[key] == value })
 	return pvc
 }
 
 // awaitPinRequests waits until the migrations made for a volume's pins have exactly these targets.
 func awaitPinRequests(t *testing.T, env *harness.Env, volume harness.Volume, targets ...string) (requests []v1alpha1.VolumeMigration) {
 	t.Helper()
-	harness.Eventually(t, func() error {
+	env.Eventually(func() error {
 		var list v1alpha1.VolumeMigrationList
 		require.NoError(t, env.Client.List(t.Context(), &list, client.HasLabels{v1alpha1.LabelPinnedPV}))
 		var have []string
@@ -225,7 +225,7 @@ func testHints(t *testing.T, env *harness.Env, nodes []string) {
 			require.NoError(t, env.Client.Status().Patch(t.Context(), &env.StorageNodes()[i], client.RawPatch(types.MergePatchType, patch)))
 		}
 	})
-	harness.Eventually(t, func() error {
+	env.Eventually(func() error {
 		if hintOf("dry", nil, client.DryRunAll) == "" {
 			return errors.New("no hint yet")
 		}

@@ -31,7 +31,7 @@ func TestLatencyProbes(t *testing.T) {
 		})
 	}
 	awaitCondition := func(reason string, texts ...string) {
-		harness.WaitFor(t, env, cluster, func() bool {
+		env.WaitFor(cluster, func() bool {
 			c := meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.ConditionLatencyProbes)
 			return c != nil && c.Reason == reason && harness.ContainsAll(c.Message, texts...)
 		})
@@ -61,7 +61,7 @@ func TestLatencyProbes(t *testing.T) {
 	assert.ElementsMatch(t, []string{
 		"sb-fio-baseline-" + hot.Status.UUID, "sb-fio-baseline-" + nodes[1].Status.UUID, oldName, "sb-fio-baseline-" + leaving.Status.UUID,
 	}, backendNames(env, volumes))
-	harness.WaitFor(t, env, set, func() bool { return len(set.Status.LatencyMetrics) == len(nodes) })
+	env.WaitFor(set, func() bool { return len(set.Status.LatencyMetrics) == len(nodes) })
 	oldBaseline.BaselineWorker = inherited.Spec.WorkerNode
 	assert.Contains(t, set.Status.LatencyMetrics, oldBaseline)
 	env.Get(inherited)
@@ -77,7 +77,7 @@ func TestLatencyProbes(t *testing.T) {
 	relocation := harness.Op("relocate", v1alpha1.ActionMigrate, *inherited)
 	relocation.Spec.TargetWorkerNode = harness.Worker(5)
 	env.Run(relocation)
-	harness.WaitFor(t, env, set, func() bool {
+	env.WaitFor(set, func() bool {
 		return slices.ContainsFunc(set.Status.LatencyMetrics, func(m v1alpha1.LatencyMetrics) bool { return m.BaselineWorker == harness.Worker(5) })
 	})
 	assert.Len(t, set.Status.LatencyMetrics, len(nodes))
@@ -88,17 +88,17 @@ func TestLatencyProbes(t *testing.T) {
 	removal := harness.Op("remove", v1alpha1.ActionRemove, *leaving)
 	removal.Spec.Drain = &v1alpha1.DrainSettings{SystemVolumeFilterRegex: "^scratch-"}
 	env.Run(removal)
-	harness.WaitFor(t, env, set, func() bool { return len(set.Status.LatencyMetrics) == len(nodes)-1 })
+	env.WaitFor(set, func() bool { return len(set.Status.LatencyMetrics) == len(nodes)-1 })
 	assert.Greater(t, nextDeviation(t, env, hot), 100.0)
 	assert.Len(t, backendNames(env, volumes), len(nodes)-1)
 
 	t.Log("switching off leaves only the baselines")
 	configure(false, "1s")
-	harness.WaitFor(t, env, cluster, func() bool {
+	env.WaitFor(cluster, func() bool {
 		return meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.ConditionLatencyProbes) == nil
 	})
 	assert.NotContains(t, backendNames(env, pools), "fio-benchmark")
-	harness.Eventually(t, func() error {
+	env.Eventually(func() error {
 		var jobs batchv1.JobList
 		if err := env.Client.List(t.Context(), &jobs, client.HasLabels{v1alpha1.LabelProbeOf}); err != nil || len(jobs.Items) == 0 {
 			return err
@@ -120,7 +120,7 @@ func TestLatencyProbes(t *testing.T) {
 func nextDeviation(t *testing.T, env *harness.Env, node *v1alpha1.StorageNode) float64 {
 	t.Helper()
 	now := time.Now()
-	harness.WaitFor(t, env, node, func() bool {
+	env.WaitFor(node, func() bool {
 		m := node.Status.LatencyMetrics
 		return m != nil && m.MeasuredAt != nil && m.MeasuredAt.After(now)
 	})

@@ -69,7 +69,7 @@ func (r rebalancer) set(edit func(*v1alpha1.VolumeAutoPlacement)) {
 func (r rebalancer) await(holds func(*v1alpha1.RebalancingMetrics) bool) *v1alpha1.RebalancingMetrics {
 	r.t.Helper()
 	cluster := r.env.Cluster()
-	harness.WaitFor(r.t, r.env, cluster, func() bool {
+	r.env.WaitFor(cluster, func() bool {
 		status := cluster.Status.RebalancingMetrics
 		return status != nil && status.Cycle != nil && status.Cycle.ObservedGeneration == cluster.Generation && holds(status)
 	})
@@ -185,7 +185,7 @@ func TestRebalancing(t *testing.T) {
 		assert.NotNil(t, status.LastMigrationAt)
 		env.WaitForEvent(env.Cluster(), v1alpha1.EventRebalancingStarted)
 		env.WaitForEvent(env.Cluster(), v1alpha1.EventRebalancingComplete)
-		harness.Eventually(t, func() error {
+		env.Eventually(func() error {
 			if text := scrape(t, metrics); !harness.ContainsAll(text,
 				`simplyblock_rebalancer_evaluation_total{cluster="simplyblock-cluster",result="migrated"} 1`+"\n",
 				`simplyblock_rebalancer_migrations_total{cluster="simplyblock-cluster",source_node="`+hot,

@@ -102,7 +102,7 @@ func TestRemoval(t *testing.T) {
 		}
 		env.Run(harness.Op("others-may-work", v1alpha1.ActionRestart, nodes[2]))
 		env.Delete(op)
-		harness.WaitGone(t, env, op)
+		env.WaitGone(op)
 		assert.Equal(t, oneRestart, effects())
 
 		backendOnly.delete(stray, clone, snapshot)
@@ -119,7 +119,7 @@ func TestRemoval(t *testing.T) {
 		env.OpSays(op, "0 done, 2 to go", "continue request refused")
 		assert.Equal(t, "suspended", env.BackendStatus(leaving))
 		env.Delete(op)
-		harness.WaitGone(t, env, op)
+		env.WaitGone(op)
 		assert.Equal(t, "online", env.BackendStatus(leaving))
 		env.WaitIdle()
 		assert.Equal(t, leaving.Status.UUID, env.NodeOf(first))
@@ -165,7 +165,7 @@ func TestRemoval(t *testing.T) {
 		require.ErrorContains(t, err, "404")
 
 		worker := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: leaving.Spec.WorkerNode}}
-		harness.WaitFor(t, env, worker, func() bool { return worker.Labels["io.simplyblock.storagenodeset"] == "" })
+		env.WaitFor(worker, func() bool { return worker.Labels["io.simplyblock.storagenodeset"] == "" })
 		env.Run(harness.Op("retire-again", v1alpha1.ActionRemove, leaving))
 		env.WaitIdle()
 		assert.Equal(t, 1, effects()["node.remove"])
@@ -198,7 +198,7 @@ func TestADeletedVolumeDoesNotBlockAQueuedRemoval(t *testing.T) {
 	env.OpSays(op, "waiting for the safety budget")
 
 	env.Kubectl("delete", "pvc", deleted.Name)
-	harness.WaitGone(t, env, &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: deleted.PV}})
+	env.WaitGone(&corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: deleted.PV}})
 	// A true blocker shows that the removal has been looked at since.
 	annotate(env, pinned, v1alpha1.AnnotationSelectedNode, nodes[0].Status.UUID)
 	env.WaitForEvent(op, v1alpha1.EventPinnedVolumeBlocking)
@@ -219,7 +219,7 @@ func TestH18OneQueueBoundsAllMigrations(t *testing.T) {
 	op := harness.Op("retire", v1alpha1.ActionRemove, nodes[0])
 	env.Create(op)
 	cluster := env.Cluster()
-	harness.WaitFor(t, env, cluster, func() bool {
+	env.WaitFor(cluster, func() bool {
 		return len(cluster.Status.Budget.Migrations) == 3 && cluster.Status.Budget.QueuedMigrations == moves-3 && env.Backend.Stats().PeakMigrations == 3
 	})
 	manual := harness.Migration("manual", env.Volumes[1], nodes[2].Status.UUID)

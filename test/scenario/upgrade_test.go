@@ -91,7 +91,7 @@ func TestH02EveryWorkerIsUpgradedAtOnce(t *testing.T) {
 			t.Run(l.name+", "+name, func(t *testing.T) {
 				t.Parallel()
 				env := l.start(t, guard)
-				harness.Eventually(t, func() error {
+				env.Eventually(func() error {
 					var guards corev1.PodList
 					require.NoError(t, env.Client.List(t.Context(), &guards, client.MatchingLabels{"role": "ballast-node-manager"}, client.MatchingFields{"status.phase": "Running"}))
 					if guard != nil && len(guards.Items) != l.workers {
@@ -109,7 +109,7 @@ func TestH02EveryWorkerIsUpgradedAtOnce(t *testing.T) {
 				restart := harness.Op("restart", v1alpha1.ActionRestart, nodes[1])
 				move := harness.Migration("move", env.Volumes[0], nodes[2].Status.UUID)
 				env.Create(restart, move)
-				harness.Eventually(t, func() error {
+				env.Eventually(func() error {
 					if len(drained) < 2 {
 						return fmt.Errorf("%d workers are drained: %+v", len(drained), env.Cluster().Status.Drains)
 					}

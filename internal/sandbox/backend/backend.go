@@ -10,6 +10,7 @@ package backend
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"runtime"
@@ -37,6 +38,9 @@ type Config struct {
 	S3 s3.Target
 	// S3Transport carries all requests to S3. Default: the network, without a proxy.
 	S3Transport http.RoundTripper
+	// Seed, unless it is zero, decides the UUIDs, and the order of background work that is due at the
+	// same instant. In virtual time it then replays a run.
+	Seed uint64
 }
 
 // Backend is one control plane with its storage clusters.
@@ -55,7 +59,9 @@ type Backend struct {
 	end  context.CancelFunc
 	work sync.WaitGroup
 
-	mu          sync.Mutex
+	mu sync.Mutex
+	// seeded is nil without a seed.
+	seeded      *rand.ChaCha8
 	timing      Timing
 	clusters    []*cluster
 	volumes     map[string]*volume // by id
@@ -85,7 +91,8 @@ func New(config Config) *Backend {
 		config.S3Transport = network
 	}
 	return &Backend{
-		clock: config.Clock, defaultS3: config.S3, s3Transport: config.S3Transport,
+		seeded: seededSource(config.Seed),
+		clock:  config.Clock, defaultS3: config.S3, s3Transport: config.S3Transport,
 		dir: config.Dir, platform: config.Platform, timing: config.Timing,
 		life: life, end: end,
 		reports:     make(chan Report, 1024),
@@ -160,7 +167,11 @@ func (b *Backend) unlock() {
 // spawn starts background work, which runs with the lock held.
 func (b *Backend) spawn(work func()) {
 	if b.life.Err() == nil {
-		b.work.Go(func() { b.locked(work) })
+		delay := b.jitter()
+		b.work.Go(func() {
+			pause(b.life, delay)
+			b.locked(work)
+		})
 	}
 }
 
@@ -185,6 +196,7 @@ func (b *Backend) unlocked(block func()) {
 }
 
 func (b *Backend) sleep(duration time.Duration) {
+	duration = max(duration, 0) + b.jitter()
 	b.unlocked(func() { pause(b.life, duration) })
 }
 

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/ballast-storage/ballast/internal/sandbox/s3"
 )
 
@@ -144,7 +142,7 @@ func (b *Backend) addBackup(s *snapshot, v *volume, previous *backup) error {
 	link := n.cluster.nextLink()
 	b.scanBackups(1)
 	return b.startBackup(&backup{
-		id: uuid.NewString(), link: link, cluster: n.cluster, snapshot: s, volume: v, volumeName: v.name, node: n,
+		id: b.newID(), link: link, cluster: n.cluster, snapshot: s, volume: v, volumeName: v.name, node: n,
 		previous: previous, status: backupPending, hosts: v.allowedHosts(), created: b.clock.Now(),
 	})
 }

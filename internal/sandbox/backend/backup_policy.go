@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/google/uuid"
 )
 
 const (
@@ -95,7 +93,7 @@ func (b *Backend) createPolicy(c *call) *response {
 		return refusal
 	}
 	p := &policy{policyView: policyView{
-		ID: uuid.NewString(), Name: params.Name, Status: "active",
+		ID: b.newID(), Name: params.Name, Status: "active",
 		Versions: valueOf(params.Versions), Age: valueOf(params.Age), Schedule: valueOf(params.Schedule),
 	}}
 	if p.Age != "" {
@@ -178,7 +176,7 @@ func (b *Backend) attachPolicy(c *call) *response {
 		return refusal
 	}
 	if target.of(c.policy) == nil {
-		*target = append(*target, &attachment{uuid.NewString(), c.policy})
+		*target = append(*target, &attachment{b.newID(), c.policy})
 		b.effect("policy.attach")
 	}
 	return &response{status: http.StatusCreated, body: struct {

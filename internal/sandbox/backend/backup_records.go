@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/google/uuid"
 )
 
 // scansFor says how often the real control plane reads all backup records to serve a call. Making a
@@ -50,12 +48,12 @@ func (b *Backend) AddOldBackups(clusterID string, count int) error {
 	if c == nil || len(c.nodes) == 0 {
 		return fmt.Errorf("no cluster with nodes has the id %q", clusterID)
 	}
-	v, first, now := &volume{id: uuid.NewString(), name: "long-gone"}, c.nextLink(), b.clock.Now()
+	v, first, now := &volume{id: b.newID(), name: "long-gone"}, c.nextLink(), b.clock.Now()
 	c.backups = slices.Grow(c.backups, count)
 	for link := first; link < first+count; link++ {
-		s := &snapshot{id: uuid.NewString(), name: fmt.Sprint("old-", link), volume: v, status: statusInDeletion}
+		s := &snapshot{id: b.newID(), name: fmt.Sprint("old-", link), volume: v, status: statusInDeletion}
 		c.backups = append(c.backups, &backup{
-			id: uuid.NewString(), link: link, cluster: c, snapshot: s, volume: v, volumeName: v.name, node: c.nodes[0],
+			id: b.newID(), link: link, cluster: c, snapshot: s, volume: v, volumeName: v.name, node: c.nodes[0],
 			status: backupMerged, created: now, completed: now,
 		})
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/ballast-storage/ballast/internal/sandbox/s3"
 )
 
@@ -57,6 +55,8 @@ type clusterParams struct {
 
 type cluster struct {
 	clusterParams
+	// newID makes the UUIDs of its tasks and devices.
+	newID      func() string
 	id, secret string
 	status     clusterStatus
 	activated  bool
@@ -128,7 +128,7 @@ func (b *Backend) createCluster(c *call) *response {
 	params.MaxSubsystems = cmp.Or(params.MaxSubsystems, maxSubsystemsPerNode)
 	params.UsedWarning, params.UsedCritical = cmp.Or(params.UsedWarning, 80), cmp.Or(params.UsedCritical, 90)
 	params.ProvWarning, params.ProvCritical = cmp.Or(params.ProvWarning, 180), cmp.Or(params.ProvCritical, 190)
-	made := &cluster{clusterParams: params, id: uuid.NewString(), secret: rand.Text()[:secretLength], status: clusterUnready}
+	made := &cluster{clusterParams: params, id: b.newID(), newID: b.newID, secret: rand.Text()[:secretLength], status: clusterUnready}
 	made.reported.Status, made.lostVolumes = string(made.status), map[string]bool{}
 	b.clusters = append(b.clusters, made)
 	b.effect("cluster.create")

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-
-	"github.com/google/uuid"
 )
 
 type deviceStatus string
@@ -41,7 +39,7 @@ type drive struct {
 
 func (n *node) plugDrives(status deviceStatus) {
 	for range drivesPerNode {
-		n.devices = append(n.devices, &drive{id: uuid.NewString(), node: n, index: len(n.devices), ip: n.ip, status: status})
+		n.devices = append(n.devices, &drive{id: n.cluster.newID(), node: n, index: len(n.devices), ip: n.ip, status: status})
 	}
 }
 

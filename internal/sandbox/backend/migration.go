@@ -3,8 +3,6 @@ package backend
 import (
 	"slices"
 	"time"
-
-	"github.com/google/uuid"
 )
 
 type (
@@ -147,7 +145,7 @@ func refuseForNow(source, target *node) *response {
 
 func (b *Backend) prepareMigration(s *subsystem, target *node) *migration {
 	m := &migration{
-		id: uuid.NewString(), subsystem: s, source: s.node, target: target, members: len(s.volumes),
+		id: b.newID(), subsystem: s, source: s.node, target: target, members: len(s.volumes),
 		status: migrationNew, phase: phasePreCreated, targetBuilt: true, started: time.Now(), maxRetries: 5,
 	}
 	if m.batch() {

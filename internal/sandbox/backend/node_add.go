@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/google/uuid"
 )
 
 const maxParallelAdds = 8
@@ -138,7 +136,7 @@ func (b *Backend) createNodes(c *cluster, params addParams, host Host, deadline 
 func (b *Backend) newNode(c *cluster, params addParams, host Host) *node {
 	b.nodesMade++
 	n := &node{
-		id: uuid.NewString(), nicID: uuid.NewString(), cluster: c, added: params, number: b.nodesMade, domain: params.domain(),
+		id: b.newID(), nicID: b.newID(), cluster: c, added: params, number: b.nodesMade, domain: params.domain(),
 		address: params.Address, worker: host.Name, ip: host.IP, status: nodeInCreation, totalBytes: drivesPerNode * driveSize,
 	}
 	n.hostname = fmt.Sprintf("%s_%d", shortName(host.Name), n.rpcPort())

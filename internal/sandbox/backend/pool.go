@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
-
-	"github.com/google/uuid"
 )
 
 var hostNQNForm = regexp.MustCompile(`nqn\.\d{4}-\d{2}\.([a-zA-Z0-9-]+\.)*[a-zA-Z]{2,}`)
@@ -82,7 +80,7 @@ func (b *Backend) listPools(c *call) *response { return listOf(c.cluster.pools, 
 func (b *Backend) getPool(c *call) *response   { return success(c.pool.view()) }
 
 func (b *Backend) createPool(c *call) *response {
-	p := &pool{id: uuid.NewString(), cluster: c.cluster}
+	p := &pool{id: b.newID(), cluster: c.cluster}
 	if refusal := c.decode(&p.poolParams); refusal != nil {
 		return refusal
 	}

@@ -5,8 +5,6 @@ import (
 	"net/http"
 	"slices"
 	"time"
-
-	"github.com/google/uuid"
 )
 
 type snapshot struct {
@@ -58,7 +56,7 @@ func (b *Backend) createSnapshot(c *call) *response {
 	}
 	var rival *snapshot
 	if b.faults.crowdSnapshots.strike() {
-		rival = b.takeSnapshot(c.volume, "rival-"+uuid.NewString())
+		rival = b.takeSnapshot(c.volume, "rival-"+b.newID())
 	}
 	s := b.takeSnapshot(c.volume, params.Name)
 	if s == nil {
@@ -80,7 +78,7 @@ func (b *Backend) takeSnapshot(v *volume, name string) *snapshot {
 	if evacuating || !c.writable() || v.status != statusOnline {
 		return nil
 	}
-	s := &snapshot{id: uuid.NewString(), name: name, volume: v, node: n, blobID: b.newBlobID(), size: v.size, status: statusOnline}
+	s := &snapshot{id: b.newID(), name: name, volume: v, node: n, blobID: b.newBlobID(), size: v.size, status: statusOnline}
 	if s.created = b.clock.Now().Truncate(time.Second); s.created.Before(v.snapshotsNotBefore) {
 		s.created = v.snapshotsNotBefore
 	}

@@ -2,8 +2,6 @@ package backend
 
 import (
 	"slices"
-
-	"github.com/google/uuid"
 )
 
 type taskStatus string
@@ -47,7 +45,7 @@ type task struct {
 }
 
 func (c *cluster) newTask(name string, n *node) *task {
-	t := &task{id: uuid.NewString(), name: name, cluster: c, node: n, status: taskNew, params: struct{}{}}
+	t := &task{id: c.newID(), name: name, cluster: c, node: n, status: taskNew, params: struct{}{}}
 	c.tasks = append(c.tasks, t)
 	return t
 }

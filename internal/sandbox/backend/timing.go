@@ -48,6 +48,19 @@ func DefaultTiming() Timing {
 	}
 }
 
+// RealTiming has the control plane's own cycles and limits, and for each step a length that is usual
+// on a small cluster.
+func RealTiming() Timing {
+	const s = time.Second
+	return Timing{
+		Shutdown: 10 * s, Restart: 40 * s, Sync: 90 * s, Migration: 10 * s,
+		Add: 60 * s, Activate: 30 * s, Remove: 30 * s, Delete: 5 * s,
+		Backup: 10 * s, Restore: 20 * s, Merge: 10 * s, BackupPass: 60 * s, Scan: 30 * time.Millisecond,
+		Lag: s, Monitor: 3 * s, Health: 30 * s, Retry: 10 * s,
+		PreCreated: 300 * s, Lease: 180 * s, AgentWait: 120 * s,
+	}
+}
+
 // ParseTiming reads a list such as "shutdown=1s,restart=2s". Steps left out keep their default.
 func ParseTiming(list string) (Timing, error) {
 	return DefaultTiming().With(list)

@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strconv"
-
-	"github.com/google/uuid"
 )
 
 const (
@@ -110,7 +108,7 @@ func (b *Backend) provision(p *pool, n *node, params volumeParams, origin *snaps
 	}
 	c := p.cluster
 	v := &volume{
-		id: uuid.NewString(), name: params.Name, pvcName: valueOf(params.PVCName), pool: p, blobID: b.newBlobID(),
+		id: b.newID(), name: params.Name, pvcName: valueOf(params.PVCName), pool: p, blobID: b.newBlobID(),
 		status: statusOnline, qos: params.qos, data: c.Data, parity: c.Parity, ha: valueOf(params.HAType) != "single",
 		fabric: cmp.Or(params.Fabric, "tcp"), priority: params.Priority.value, hosts: valueOf(params.Hosts), origin: origin,
 	}

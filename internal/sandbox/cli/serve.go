@@ -52,11 +52,7 @@ func runSandbox(ctx context.Context, up upFlags, ready func()) error {
 	}
 	if up.example {
 		_, _ = fmt.Fprintln(up.Progress, "Building the example cluster.")
-		_, err := box.CreateExample(ctx, sandbox.Example{Volumes: up.volumes})
-		if err == nil {
-			err = sandbox.Until(ctx, box.CheckPaths)
-		}
-		if err != nil {
+		if _, err := box.CreateExample(ctx, sandbox.Example{Volumes: up.volumes}); err != nil {
 			return fmt.Errorf("build the example (the logs are in %s): %w", box.Dir, err)
 		}
 	}

@@ -33,14 +33,15 @@ type Driver struct {
 	events     events.EventRecorder
 	namespace  string
 	backendURL string
+	transport  http.RoundTripper
 }
 
 // New adds a Driver to mgr. It reads its Secret from namespace, but whichever endpoint that
 // names, it calls only backendURL: nothing in a sandbox may reach another machine.
-func New(mgr manager.Manager, namespace, backendURL string) (*Driver, error) {
+func New(mgr manager.Manager, namespace, backendURL string, transport http.RoundTripper) (*Driver, error) {
 	d := &Driver{
 		client: mgr.GetClient(), uncached: mgr.GetAPIReader(), events: mgr.GetEventRecorder(DriverName),
-		namespace: namespace, backendURL: backendURL,
+		namespace: namespace, backendURL: backendURL, transport: transport,
 	}
 	return d, errors.Join(
 		loop.For(mgr, &corev1.PersistentVolumeClaim{}).Complete(reconcile.AsReconciler(d.client, provisioner{d})),
@@ -57,7 +58,7 @@ func (d *Driver) poolAPI(ctx context.Context, clusterID, pool string) (api REST,
 	if err != nil {
 		return REST{}, "", err
 	}
-	api = REST{URL: d.backendURL + "/api/v2/clusters/" + url.PathEscape(clusterID) + "/storage-pools", Token: secret}
+	api = REST{URL: d.backendURL + "/api/v2/clusters/" + url.PathEscape(clusterID) + "/storage-pools", Token: secret, Transport: d.transport}
 	if poolID = pool; uuid.Validate(pool) != nil {
 		if poolID, err = findByName(ctx, api, "/", pool); err != nil {
 			return REST{}, "", fmt.Errorf("find the pool: %w", err)

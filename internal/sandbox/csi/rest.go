@@ -17,6 +17,8 @@ type REST struct {
 	// URL ends where the paths of calls begin.
 	URL   string
 	Token string
+	// Transport is the network unless it is set.
+	Transport http.RoundTripper
 }
 
 // RefusalError is a reply with a status other than 2xx.
@@ -55,7 +57,7 @@ func (r REST) exchange(ctx context.Context, method, path string, body, reply any
 	}
 	request.Header.Set("Authorization", "Bearer "+r.Token)
 	request.Header.Set("Content-Type", "application/json")
-	response, err := http.DefaultClient.Do(request)
+	response, err := (&http.Client{Transport: r.Transport}).Do(request)
 	if err != nil {
 		return "", err
 	}

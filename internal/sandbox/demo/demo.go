@@ -61,9 +61,6 @@ func (d *demo) play(ctx context.Context) (err error) {
 	if d.volumes, err = d.box.CreateExample(ctx, sandbox.Example{Volumes: volumeCount}); err != nil {
 		return err
 	}
-	if err := sandbox.Until(ctx, d.box.CheckPaths); err != nil {
-		return err
-	}
 	if d.nodes, err = d.box.StorageNodes(ctx); err != nil {
 		return err
 	}
@@ -76,7 +73,7 @@ func (d *demo) play(ctx context.Context) (err error) {
 		urls[i] = volume.URL
 	}
 	d.say("Writing checksummed data to all %d volumes, without pause", len(urls))
-	if d.load, err = workload.Start(ctx, urls); err != nil {
+	if d.load, err = workload.NBD.Start(ctx, urls); err != nil {
 		return err
 	}
 	return errors.Join(d.maintain(ctx), d.verify(), d.box.OperatorCrashes())

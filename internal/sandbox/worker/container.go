@@ -14,10 +14,12 @@ import (
 )
 
 const (
-	kernelPoll   = 10 * time.Millisecond
-	crashBackoff = time.Second
-	messageLines = 20
-	messageBytes = 2048
+	kernelPoll = 10 * time.Millisecond
+	// slowestKernelPoll is for a program that has run for long, and so is pausing.
+	slowestKernelPoll = 250 * time.Millisecond
+	crashBackoff      = time.Second
+	messageLines      = 20
+	messageBytes      = 2048
 
 	exitStartError = 128
 	exitKilled     = 137
@@ -32,7 +34,7 @@ type container struct {
 	state      corev1.ContainerState
 	restarts   int32
 	notBefore  time.Time
-	child      *process.Process
+	child      Program
 	stopping   bool
 }
 
@@ -58,7 +60,7 @@ func (c *container) wantsStart(policy corev1.RestartPolicy) bool {
 }
 
 // start returns the process, if there is one to supervise.
-func (c *container) start(ballast string, w *worker, pod *corev1.Pod) *process.Process {
+func (c *container) start(launch func(process.Spec) (Program, error), w *worker, pod *corev1.Pod) Program {
 	if c.state.Terminated != nil {
 		c.restarts++
 	}
@@ -69,7 +71,7 @@ func (c *container) start(ballast string, w *worker, pod *corev1.Pod) *process.P
 	err := os.MkdirAll(c.dir, 0o700)
 	if err == nil {
 		env := append(c.env(pod, w.ip), "PATH="+w.programs())
-		c.child, err = process.Start(process.Spec{Path: ballast, Args: c.args(), Env: env, Log: c.log()})
+		c.child, err = launch(process.Spec{Args: c.args(), Env: env, Log: c.log()})
 	}
 	if err != nil {
 		c.end(exitStartError, err.Error())
@@ -110,12 +112,13 @@ func (c *container) end(code int, message string) {
 
 // supervise records a process's end. Until then, if the process can see the worker's files, it has
 // the kernel answer what the process writes there; the last answer comes before the end is known.
-func (f *Fleet) supervise(w *worker, pod client.ObjectKey, c *container, child *process.Process) {
+func (f *Fleet) supervise(w *worker, pod client.ObjectKey, c *container, child Program) {
+	started := time.Now()
 	for exited := false; len(c.hostMounts) > 0 && !exited; {
 		select {
 		case <-child.Done():
 			exited = true
-		case <-time.After(kernelPoll):
+		case <-time.After(min(max(kernelPoll, time.Since(started)/10), slowestKernelPoll)):
 		}
 		f.report(w.kernel.Sync())
 	}

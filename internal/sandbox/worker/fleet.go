@@ -4,6 +4,7 @@ package worker
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -22,24 +23,24 @@ import (
 	"github.com/ballast-storage/ballast/internal/sandbox/kube"
 	"github.com/ballast-storage/ballast/internal/sandbox/local"
 	"github.com/ballast-storage/ballast/internal/sandbox/loop"
+	"github.com/ballast-storage/ballast/internal/sandbox/process"
 )
 
 // MaxWorkers is how many addresses there are for workers.
 const MaxWorkers = 200
 
 // expiryPoll is how often the kernels look whether a dead path has expired.
-const expiryPoll = 250 * time.Millisecond
+const expiryPoll = time.Second
 
 // Config sets up a Fleet.
 type Config struct {
 	Count int
 	// Dir gets a folder for each worker.
 	Dir string
-	// Ballast is the program that containers with the command `ballast` run.
-	Ballast string
-	// TLS is for the server of `kubectl logs`.
-	TLS *tls.Config
-	// Kube is the control plane that containers reach with their pod's token.
+	// Launch starts a container whose command is `ballast`. It fills in the spec's path.
+	Launch func(process.Spec) (Program, error)
+	// Kube is the real control plane, if there is one. Only that needs the workers to renew leases, to
+	// mount tokens and to serve `kubectl logs`.
 	Kube *kube.ControlPlane
 	// Client must not read from a cache.
 	Client  client.Client
@@ -47,6 +48,17 @@ type Config struct {
 	CSI     *csi.Driver
 	// LeftToKubelet, if set, picks the pods to ignore.
 	LeftToKubelet func(*corev1.Pod) bool
+}
+
+// Program is a container's running process.
+type Program interface {
+	// Done is closed once the program has ended.
+	Done() <-chan struct{}
+	// ExitCode waits for that.
+	ExitCode() int
+	Kill()
+	// Stop asks the program to end, and kills it after the grace period.
+	Stop(grace time.Duration)
 }
 
 // Fleet is all the workers of a sandbox.
@@ -73,8 +85,11 @@ func NewFleet(ctx context.Context, mgr manager.Manager, cfg Config) (*Fleet, err
 }
 
 func (f *Fleet) setUp(ctx context.Context, mgr manager.Manager) (err error) {
-	if f.logs, err = local.Serve(f.logsHandler(), f.TLS); err != nil {
-		return err
+	if f.Kube != nil {
+		f.logs, err = local.Serve(f.logsHandler(), f.Kube.PKI.ServerConfig(tls.RequireAndVerifyClientCert))
+		if err := errors.Join(err, mgr.Add(manager.RunnableFunc(f.renewLeases))); err != nil {
+			return err
+		}
 	}
 	for n := 1; n <= f.Count; n++ {
 		w, err := f.register(ctx, n)
@@ -86,10 +101,8 @@ func (f *Fleet) setUp(ctx context.Context, mgr manager.Manager) (err error) {
 			return err
 		}
 	}
-	for _, run := range []manager.RunnableFunc{f.renewLeases, f.followPaths} {
-		if err := mgr.Add(run); err != nil {
-			return err
-		}
+	if err := mgr.Add(manager.RunnableFunc(f.followPaths)); err != nil {
+		return err
 	}
 	keepQueue := func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 		f.queue.Store(&queue)

@@ -40,7 +40,7 @@ func (f *Fleet) serveLogs(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	for {
-		last := child == nil || child.Exited() || r.FormValue("follow") != "true"
+		last := child == nil || hasEnded(child) || r.FormValue("follow") != "true"
 		if _, err := io.Copy(w, log); err != nil || last || r.Context().Err() != nil {
 			return
 		}
@@ -52,7 +52,7 @@ func (f *Fleet) serveLogs(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (f *Fleet) findLog(pod client.ObjectKey, name string) (path string, child *process.Process, found bool) {
+func (f *Fleet) findLog(pod client.ObjectKey, name string) (path string, child Program, found bool) {
 	for _, w := range f.workers {
 		w.mu.Lock()
 		if run := w.pods[pod]; run != nil && w.alive.Load() {
@@ -65,4 +65,13 @@ func (f *Fleet) findLog(pod client.ObjectKey, name string) (path string, child *
 		w.mu.Unlock()
 	}
 	return path, child, found
+}
+
+func hasEnded(program Program) bool {
+	select {
+	case <-program.Done():
+		return true
+	default:
+		return false
+	}
 }

@@ -29,7 +29,10 @@ func (f *Fleet) register(ctx context.Context, n int) (*worker, error) {
 	w := &worker{name: Name(n), ip: fmt.Sprint("192.0.2.", 10+n), pods: map[client.ObjectKey]*podRun{}}
 	w.root = filepath.Join(f.Dir, w.name)
 	w.alive.Store(true)
-	node := w.node(f.logs.Port)
+	node := w.node()
+	if f.logs != nil {
+		node.Status.DaemonEndpoints.KubeletEndpoint.Port = int32(f.logs.Port) //nolint:gosec // A port fits.
+	}
 	err := f.Client.Create(ctx, node)
 	if err != nil {
 		return nil, err
@@ -42,7 +45,7 @@ func (f *Fleet) register(ctx context.Context, n int) (*worker, error) {
 	return w, err
 }
 
-func (w *worker) node(logsPort int) *corev1.Node {
+func (w *worker) node() *corev1.Node {
 	capacity := corev1.ResourceList{
 		corev1.ResourceCPU:    resource.MustParse("64"),
 		corev1.ResourceMemory: resource.MustParse("256Gi"),
@@ -59,8 +62,7 @@ func (w *worker) node(logsPort int) *corev1.Node {
 				{Type: corev1.NodeInternalIP, Address: w.ip},
 				{Type: corev1.NodeExternalIP, Address: local.Host},
 			},
-			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: int32(logsPort)}}, //nolint:gosec // A port fits.
-			NodeInfo:        corev1.NodeSystemInfo{OperatingSystem: "linux", Architecture: runtime.GOARCH, KubeletVersion: "sandbox"},
+			NodeInfo: corev1.NodeSystemInfo{OperatingSystem: "linux", Architecture: runtime.GOARCH, KubeletVersion: "sandbox"},
 		},
 	}
 }

@@ -159,7 +159,7 @@ func (f *Fleet) startContainers(w *worker, pod *corev1.Pod, run *podRun) {
 			time.AfterFunc(wait, func() { f.wake(key) })
 			continue
 		}
-		if child := c.start(f.Ballast, w, pod); child != nil {
+		if child := c.start(f.Launch, w, pod); child != nil {
 			go f.supervise(w, key, c, child)
 		} else if c.state.Terminated != nil {
 			f.wake(key)

@@ -18,7 +18,7 @@ const kubeconfigFile = "kubeconfig"
 // mountToken gives a pod that really runs the token that a kubelet would: that of its service
 // account, and good only while the pod exists.
 func (f *Fleet) mountToken(ctx context.Context, w *worker, pod *corev1.Pod) error {
-	if !slices.ContainsFunc(pod.Spec.Containers, reallyRuns) || !slices.ContainsFunc(pod.Spec.Volumes, projectsToken) {
+	if f.Kube == nil || !slices.ContainsFunc(pod.Spec.Containers, reallyRuns) || !slices.ContainsFunc(pod.Spec.Volumes, projectsToken) {
 		return nil
 	}
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Spec.ServiceAccountName}}

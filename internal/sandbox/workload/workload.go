@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
+	"time"
 
 	"github.com/ballast-storage/ballast/internal/sandbox/nbd"
 )
@@ -31,27 +33,56 @@ type Run struct {
 	stop    func() (Report, error)
 }
 
-// Start connects to each NBD URL and writes to it until Stop is called or ctx ends. It overwrites
-// the start of each volume.
-func Start(ctx context.Context, urls []string) (*Run, error) {
-	if len(urls) == 0 {
+// Device is an open volume.
+type Device interface {
+	io.ReaderAt
+	io.WriterAt
+	io.Closer
+	Size() int64
+}
+
+// Source says how a workload reaches its volumes, and how often it writes.
+type Source struct {
+	Open func(ctx context.Context, name string) (Device, error)
+	// Pause returns when the next write is due, or ctx has ended.
+	Pause func(ctx context.Context)
+}
+
+// pace leaves a small machine to the cluster under test, yet no outage slips between two writes.
+const pace = 10 * time.Millisecond
+
+// NBD opens volumes by their NBD URL.
+var NBD = Source{
+	Open: func(ctx context.Context, url string) (Device, error) { return nbd.Dial(ctx, url) },
+	Pause: func(ctx context.Context) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(pace):
+		}
+	},
+}
+
+// Start opens each volume and writes to it until Stop is called or ctx ends. It overwrites the start
+// of each volume.
+func (s Source) Start(ctx context.Context, names []string) (*Run, error) {
+	if len(names) == 0 {
 		return nil, errors.New("the workload needs at least one volume")
 	}
 	run := &Run{}
-	for _, url := range urls {
-		volume, err := nbd.Dial(ctx, url)
+	for _, name := range names {
+		volume, err := s.Open(ctx, name)
 		if err != nil {
 			return nil, errors.Join(err, run.hangUp())
 		}
-		run.writers = append(run.writers, newWriter(url, volume))
+		run.writers = append(run.writers, newWriter(name, volume))
 		if volume.Size() < blockSize {
-			return nil, errors.Join(fmt.Errorf("%s is smaller than one block of %d bytes", url, blockSize), run.hangUp())
+			return nil, errors.Join(fmt.Errorf("%s is smaller than one block of %d bytes", name, blockSize), run.hangUp())
 		}
 	}
 	ctx, run.cancel = context.WithCancel(ctx)
 	run.stop = sync.OnceValues(run.finish)
 	for _, w := range run.writers {
-		run.running.Go(func() { w.run(ctx) })
+		run.running.Go(func() { w.run(ctx, s.Pause) })
 	}
 	return run, nil
 }

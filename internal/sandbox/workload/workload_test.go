@@ -71,7 +71,7 @@ func TestRunJudgesEveryWrite(t *testing.T) {
 				copy(to, from)
 				return nil
 			}}
-			run, err := Start(t.Context(), []string{serve(t, d)})
+			run, err := NBD.Start(t.Context(), []string{serve(t, d)})
 			require.NoError(t, err)
 			// Three rounds, so that the sixth block has been overwritten by the end.
 			require.Eventually(t, func() bool { return run.Progress().BytesWritten >= 3*span }, time.Minute, pace)
@@ -91,8 +91,8 @@ func TestRunJudgesEveryWrite(t *testing.T) {
 }
 
 func TestStartNeedsEveryVolume(t *testing.T) {
-	_, err := Start(t.Context(), nil)
+	_, err := NBD.Start(t.Context(), nil)
 	require.ErrorContains(t, err, "at least one volume")
-	_, err = Start(t.Context(), []string{serve(t, &disk{}), "data-1"})
+	_, err = NBD.Start(t.Context(), []string{serve(t, &disk{}), "data-1"})
 	assert.ErrorContains(t, err, `"data-1" is not an NBD address`)
 }

@@ -9,22 +9,17 @@ import (
 	"hash/crc32"
 	mathrand "math/rand/v2"
 	"sync"
-	"time"
-
-	"github.com/ballast-storage/ballast/internal/sandbox/nbd"
 )
 
 const (
 	blockSize = 4 << 10
 	maxSpan   = 4 << 20
-	// pace leaves a small machine to the cluster under test, yet no outage slips between writes.
-	pace = 10 * time.Millisecond
 )
 
 // writer goes round and round the first blocks of one volume.
 type writer struct {
-	url    string
-	volume *nbd.Client
+	name   string
+	volume Device
 	// seed differs for each volume and run, so that nobody else's block passes for ours.
 	seed [32]byte
 	// unverified holds, for each slot, the sequence number of its acknowledged block, or 0.
@@ -35,24 +30,20 @@ type writer struct {
 	firstProblem error
 }
 
-func newWriter(url string, volume *nbd.Client) *writer {
-	w := &writer{url: url, volume: volume, unverified: make([]uint64, min(maxSpan, volume.Size())/blockSize)}
+func newWriter(name string, volume Device) *writer {
+	w := &writer{name: name, volume: volume, unverified: make([]uint64, min(maxSpan, volume.Size())/blockSize)}
 	_, _ = rand.Read(w.seed[:]) // It never fails.
 	return w
 }
 
-func (w *writer) run(ctx context.Context) {
-	ticker := time.NewTicker(pace)
-	defer ticker.Stop()
+func (w *writer) run(ctx context.Context, pause func(context.Context)) {
 	for sequence := uint64(1); ; sequence++ {
 		// A block that cannot be read now is kept, to be judged later.
 		if slot := int((sequence - 1) % uint64(len(w.unverified))); w.verify(slot) {
 			w.write(slot, sequence)
 		}
-		select {
-		case <-ctx.Done():
+		if pause(ctx); ctx.Err() != nil {
 			return
-		case <-ticker.C:
 		}
 	}
 }
@@ -121,7 +112,7 @@ func (w *writer) problem(counter *int, err error) {
 	defer w.mu.Unlock()
 	*counter++
 	if w.firstProblem == nil {
-		w.firstProblem = fmt.Errorf("%s: %w", w.url, err)
+		w.firstProblem = fmt.Errorf("%s: %w", w.name, err)
 	}
 }
 

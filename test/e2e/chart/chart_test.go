@@ -149,7 +149,7 @@ func (c cluster) operators() []corev1.Pod {
 // readyPods waits until there are just that many pods, all ready and of one release.
 func (c cluster) readyPods(count int, release string, list func() []corev1.Pod) (pods []corev1.Pod) {
 	c.t.Helper()
-	harness.Eventually(c.t, func() error {
+	c.Eventually(func() error {
 		pods = list()
 		if len(pods) != count || slices.ContainsFunc(pods, func(pod corev1.Pod) bool {
 			return !topology.PodReady(&pod) || pod.DeletionTimestamp != nil || pod.Spec.Containers[0].Image != "ballast:"+release
@@ -170,7 +170,7 @@ func (c cluster) realGuard(release string) *corev1.Pod {
 
 func (c cluster) guardSays(pod *corev1.Pod, texts ...string) {
 	c.t.Helper()
-	harness.Eventually(c.t, func() error {
+	c.Eventually(func() error {
 		if log := c.guarded.logs(pod.Name); !harness.ContainsAll(log, texts...) {
 			return fmt.Errorf("the log lacks one of %q:\n%s", texts, log)
 		}
@@ -256,7 +256,7 @@ func (c cluster) holdTermination() {
 	assert.True(c.t, c.guardRuns(guard))
 
 	c.Run(harness.Op("start-peer-again", v1alpha1.ActionRestart, peer))
-	harness.WaitGone(c.t, c.Env, guard)
+	c.WaitGone(guard)
 	assert.False(c.t, c.guardRuns(guard))
 	c.realGuard(earlierVersion)
 	c.WaitIdle()
@@ -281,7 +281,7 @@ func (c cluster) killLeader() {
 	holder, leader, node, effects := c.leaseHolder(), c.leader(), c.StorageNodes()[1], c.Effects()
 	restart := harness.Op("restart", v1alpha1.ActionRestart, node)
 	c.Create(restart)
-	harness.WaitFor(c.t, c.Env, restart, func() bool { return c.BackendStatus(node) == "in_restart" })
+	c.WaitFor(restart, func() bool { return c.BackendStatus(node) == "in_restart" })
 	c.system.ctr(c.t, "tasks", "kill", "--signal", "SIGKILL", containerID(leader))
 	c.Get(restart)
 	require.False(c.t, restart.Status.Phase.Final(), "the kill came too late")
@@ -349,7 +349,7 @@ func (c cluster) plainManifests() {
 	c.realGuard(version)
 	c.webhooksAnswer()
 	for _, object := range []client.Object{c.Cluster(), &v1alpha1.StorageBackup{ObjectMeta: harness.Meta("kept")}} {
-		harness.WaitFor(c.t, c.Env, object, func() bool { return len(object.GetFinalizers()) > 0 })
+		c.WaitFor(object, func() bool { return len(object.GetFinalizers()) > 0 })
 	}
 	c.leavesCleanly(func() {
 		job := c.pointed("uninstall-job.yaml")
@@ -395,7 +395,7 @@ func (c cluster) leavesCleanly(uninstall func()) {
 	assert.Empty(c.t, c.Kubectl("get", "validatingwebhookconfigurations,mutatingwebhookconfigurations", "-o", "name"))
 	kinds := strings.Join(strings.Fields(c.Kubectl("api-resources", "--api-group", v1alpha1.GroupVersion.Group, "-o", "name")), ",")
 	assert.Empty(c.t, c.Kubectl("get", kinds, "-o", "jsonpath={.items[*].metadata.finalizers}"))
-	harness.Eventually(c.t, func() error {
+	c.Eventually(func() error {
 		if c.guardRuns(guard) {
 			return fmt.Errorf("the container of %s still runs", guard.Name)
 		}

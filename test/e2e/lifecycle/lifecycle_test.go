@@ -40,7 +40,7 @@ func TestAClusterShrinksRestartsGrowsAndIsBackedUp(t *testing.T) {
 		for _, volume := range volumes {
 			pod := &corev1.Pod{ObjectMeta: harness.Meta(volume.Name)}
 			env.Delete(pod)
-			harness.WaitGone(t, env, pod)
+			env.WaitGone(pod)
 		}
 		op := harness.ClusterOp(name, v1alpha1.ClusterRestart)
 		env.Create(op)
@@ -60,7 +60,7 @@ func TestAClusterShrinksRestartsGrowsAndIsBackedUp(t *testing.T) {
 	env.Edit(set, func() {
 		set.Spec.WorkerNodes, set.Spec.Expand = append(set.Spec.WorkerNodes, harness.Worker(5)), new(true)
 	})
-	harness.WaitFor(t, env, set, func() bool { return set.Status.OnlineNodes == 4 })
+	env.WaitFor(set, func() bool { return set.Status.OnlineNodes == 4 })
 	restart("after-expansion")
 	requireData("the expansion and another restart")
 
