@@ -18,7 +18,7 @@ import (
 func main() {
 	command := operator.Command()
 	command.Version = version.String()
-	command.AddCommand(guard.Command(), paths.Command(), probe.Command(), operator.UninstallCommand())
+	command.AddCommand(guard.Command(), paths.Command(os.Getenv), probe.Command(), operator.UninstallCommand())
 	if err := command.ExecuteContext(ctrl.SetupSignalHandler()); err != nil {
 		fmt.Fprintln(os.Stderr, "ballast:", err)
 		os.Exit(1)

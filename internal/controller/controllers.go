@@ -4,6 +4,7 @@ package controller
 import (
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -54,6 +55,8 @@ type Options struct {
 	PlaneTLS manifest.PlaneTLS
 	// Resolver checks the hosts of a new cluster's S3 and Vault. Nil skips the check.
 	Resolver cluster.Resolver
+	// PrometheusTransport, if set, carries the rebalancer's queries in place of the network.
+	PrometheusTransport http.RoundTripper
 }
 
 // Controller is anything that can add itself to a manager.
@@ -83,7 +86,7 @@ func All(env deps.Env, backend *simplyblock.Client, o Options) []Controller {
 		// volume: keep volumes connected, and on the right nodes.
 		&paths.Reconciler{Env: env, Backend: backend, Image: o.AgentImage},
 		&migration.Reconciler{Env: env, Backend: backend, Image: o.AgentImage},
-		&rebalance.Reconciler{Env: env, Backend: backend},
+		&rebalance.Reconciler{Env: env, Backend: backend, PrometheusTransport: o.PrometheusTransport},
 		&probe.Reconciler{Env: env, Backend: backend, Image: o.ProbeImage, Pause: o.BaselinePause},
 		&pin.Reconciler{Env: env},
 		&pin.HintReconciler{Env: env},

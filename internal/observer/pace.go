@@ -12,6 +12,8 @@ const (
 	// With more than a crowd awaiting volumes or asking for them, readings are spaced so that many share each one.
 	crowd        = 16
 	crowdSpacing = 300 * time.Millisecond
+	// gatherPause comes before each decision to read, so that callers who ask together share one read.
+	gatherPause = 50 * time.Microsecond
 	// Whatever is awaited, a poll also reads the nodes if their last reading is this old.
 	nodePollBesideVolumes = time.Second
 )

@@ -32,20 +32,35 @@ const leaseName = "283b3903.simplyblock.io"
 // +kubebuilder:rbac:groups=coordination.k8s.io,namespace=simplyblock,resources=leases,verbs=get;create;update
 // +kubebuilder:rbac:groups="",namespace=simplyblock,resources=events,verbs=create;patch
 
-func run(ctx context.Context, o options) error {
-	o.backend.Report = metrics.CountCall
+// run serves the operator until ctx ends.
+func run(ctx context.Context, o *Options) error {
+	keeper := &cert.Keeper{Namespace: o.namespace}
+	manager, err := newManager(o, keeper)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(
+		o.SetupWithManager(ctx, manager),
+		metrics.SetupWithManager(manager),
+		o.serving.runKeeper(manager, keeper),
+		manager.AddHealthzCheck("ping", healthz.Ping),
+		manager.AddReadyzCheck("webhooks", manager.GetWebhookServer().StartedChecker()),
+	); err != nil {
+		return fmt.Errorf("setting up: %w", err)
+	}
+	return manager.Start(ctx)
+}
+
+// SetupWithManager adds the controllers and the webhooks to a manager that was made from ManagerOptions.
+func (o *Options) SetupWithManager(ctx context.Context, manager ctrl.Manager) error {
+	o.backend.Report, o.backend.Transport = metrics.CountCall, o.Transport
 	backend, err := simplyblock.New(o.backend)
 	if err != nil {
 		return err
 	}
 	if !strings.HasPrefix(strings.ToLower(backend.Endpoint()), "https:") {
-		ctrl.Log.Info("The control plane is reached without TLS, so the admin token travels in clear text. "+
+		manager.GetLogger().Info("The control plane is reached without TLS, so the admin token travels in clear text. "+
 			"Set tls.enabled in simplyblock's chart and in Ballast's", "url", backend.Endpoint())
-	}
-	keeper := &cert.Keeper{Namespace: o.namespace}
-	manager, err := newManager(o, keeper)
-	if err != nil {
-		return err
 	}
 	cached, err := deps.NewClient(manager)
 	if err != nil {
@@ -60,26 +75,20 @@ func run(ctx context.Context, o options) error {
 		Namespace:  o.namespace,
 		LatencyP99: o.percentile == "p99",
 	}
-	if err := errors.Join(
-		metrics.SetupWithManager(manager),
+	return errors.Join(
 		controller.SetupWithManager(ctx, manager, env, backend, o.controllerOptions()),
 		webhook.SetupWithManager(manager, env, o.serviceAccount),
-		o.serving.runKeeper(manager, keeper),
-		manager.AddHealthzCheck("ping", healthz.Ping),
-		manager.AddReadyzCheck("webhooks", manager.GetWebhookServer().StartedChecker()),
-	); err != nil {
-		return fmt.Errorf("setting up: %w", err)
-	}
-	return manager.Start(ctx)
+	)
 }
 
-func newScheme() (*runtime.Scheme, error) {
+// Scheme returns the kinds that the operator knows.
+func Scheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
 	return scheme, errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme))
 }
 
-func newManager(o options, keeper *cert.Keeper) (ctrl.Manager, error) {
-	scheme, schemeErr := newScheme()
+func newManager(o *Options, keeper *cert.Keeper) (ctrl.Manager, error) {
+	scheme, schemeErr := Scheme()
 	metrics, metricsErr := o.serving.metricsOptions()
 	webhooks, webhooksErr := o.serving.webhookServer(keeper)
 	if err := errors.Join(schemeErr, metricsErr, webhooksErr); err != nil {
@@ -89,25 +98,29 @@ func newManager(o options, keeper *cert.Keeper) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding the Kubernetes API: %w", err)
 	}
-	return ctrl.NewManager(config, ctrl.Options{
+	settings := o.ManagerOptions(scheme)
+	settings.Metrics, settings.WebhookServer, settings.HealthProbeBindAddress = metrics, webhooks, o.probeAddress
+	return ctrl.NewManager(config, settings)
+}
+
+// ManagerOptions returns the settings of the cache, the client and the leader election.
+func (o *Options) ManagerOptions(scheme *runtime.Scheme) ctrl.Options {
+	return ctrl.Options{
 		Scheme: scheme,
 		Cache:  cacheOptions(),
-		// A cache would need the right to list Secrets everywhere.
+		// A cache would need the permission to list Secrets everywhere.
 		Client:                        client.Options{Cache: &client.CacheOptions{DisableFor: []client.Object{&corev1.Secret{}}}},
-		Metrics:                       metrics,
-		HealthProbeBindAddress:        o.probeAddress,
-		WebhookServer:                 webhooks,
 		LeaderElection:                o.leaderElect,
 		LeaderElectionID:              leaseName,
 		LeaderElectionNamespace:       o.namespace,
 		LeaderElectionReleaseOnCancel: true,
-	})
+	}
 }
 
-func (o options) controllerOptions() controller.Options {
+func (o *Options) controllerOptions() controller.Options {
 	c := controller.Options{
 		AgentImage: o.agentImage, ProbeImage: cmp.Or(o.latency.image, o.agentImage), BaselinePause: o.latency.pause,
-		MaxBackups: o.maxBackups, PlaneTLS: o.planeTLS,
+		MaxBackups: o.maxBackups, PlaneTLS: o.planeTLS, PrometheusTransport: o.Transport,
 	}
 	if o.checkEndpoints {
 		c.Resolver = net.DefaultResolver

@@ -26,7 +26,7 @@ func UninstallCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			ctrl.SetLogger(logr.Discard())
 			backend.Namespace = u.Deployment.Namespace
-			scheme, schemeErr := newScheme()
+			scheme, schemeErr := Scheme()
 			config, configErr := ctrl.GetConfig()
 			if err := errors.Join(schemeErr, configErr, positiveDurations(command.Flags()), backend.ReadEnv(os.Getenv)); err != nil {
 				return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -23,6 +24,12 @@ func (e *Env) Eventually(check func() error) {
 	ctx, cancel := context.WithTimeout(e.t.Context(), e.Timeout)
 	defer cancel()
 	require.NoError(e.t, sandbox.Until(ctx, func(context.Context) error { return check() }))
+}
+
+// Eventually is Env.Eventually for a test that has no Env.
+func Eventually(t testing.TB, check func() error) {
+	t.Helper()
+	(&Env{t: t, Timeout: Timeout}).Eventually(check)
 }
 
 // WaitFor reads object anew until it exists and holds is true, or fails the test with its last state.

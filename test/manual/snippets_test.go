@@ -101,7 +101,7 @@ func (s shell) run(t *testing.T, script string, wants ...string) {
 	if len(wants) == 0 {
 		require.NoError(t, try())
 	} else {
-		env.Eventually(try)
+		harness.Eventually(t, try)
 	}
 }
 
@@ -115,7 +115,7 @@ func (s shell) watch(t *testing.T, script string, wants []string) {
 		stop()
 		_ = cmd.Wait() // A watch ends only by being killed.
 	}()
-	env.Eventually(func() error {
+	harness.Eventually(t, func() error {
 		if text := output.String(); text == "" || !harness.ContainsAll(text, wants...) || strings.HasPrefix(strings.ToLower(text), "error") {
 			return fmt.Errorf("%s\nshould print %q, but printed:\n%s", script, wants, text)
 		}

@@ -74,7 +74,7 @@ func (w *walk) name() string {
 }
 
 func (w *walk) round() {
-	harness.Eventually(w.t, func() error { return idle(w.t.Context(), w.env) })
+	w.env.Eventually(func() error { return idle(w.t.Context(), w.env) })
 	disturbed := slices.Clone(w.nodes)
 	w.random.Shuffle(len(disturbed), func(i, j int) { disturbed[i], disturbed[j] = disturbed[j], disturbed[i] })
 	disturbed = disturbed[:2]
@@ -102,7 +102,7 @@ func (w *walk) round() {
 
 // finalRemoval asks for what few disturbed states allow.
 func (w *walk) finalRemoval() {
-	harness.Eventually(w.t, func() error { return idle(w.t.Context(), w.env) })
+	w.env.Eventually(func() error { return idle(w.t.Context(), w.env) })
 	node := pick(w, w.nodes)
 	if plan := w.plan("remove", node); plan.Verdict == v1alpha1.VerdictGo {
 		w.expectDone("remove", node, plan)
@@ -146,7 +146,7 @@ func (w *walk) expectHeld(action string, node v1alpha1.StorageNode, plan v1alpha
 	if worker := node.Spec.WorkerNode; action == "drain" {
 		w.env.Release(worker, true)
 		cluster := w.env.Cluster()
-		harness.WaitFor(w.t, w.env, cluster, func() bool {
+		w.env.WaitFor(cluster, func() bool {
 			drain := disruption.DrainOf(cluster, worker)
 			return drain != nil && (drain.Phase != v1alpha1.DrainDetected || foreseen(drain.Blockers...))
 		})
@@ -156,10 +156,10 @@ func (w *walk) expectHeld(action string, node v1alpha1.StorageNode, plan v1alpha
 	} else {
 		op := harness.Op(w.name(), v1alpha1.NodeAction(action), node)
 		w.env.Create(op)
-		harness.WaitFor(w.t, w.env, op, func() bool { return op.Status.Phase.Final() || foreseen(op.Status.Blockers...) })
+		w.env.WaitFor(op, func() bool { return op.Status.Phase.Final() || foreseen(op.Status.Blockers...) })
 		require.True(w.t, !op.Status.Phase.Final() || foreseen(op.Status.Message), "the operation ended: %s", op.Status.Message)
 		w.env.Delete(op)
-		harness.WaitGone(w.t, w.env, op)
+		w.env.WaitGone(op)
 	}
 	for effect := range effects() {
 		require.False(w.t, strings.HasPrefix(effect, "node.") || strings.HasPrefix(effect, "migration."), "%s happened", effect)
@@ -197,7 +197,7 @@ func (w *walk) nothing(v1alpha1.StorageNode) func() { return func() {} }
 // awaitLoss waits until the backend and the ledger have both taken in that a node is down.
 func (w *walk) awaitLoss() {
 	cluster := w.env.Cluster()
-	harness.WaitFor(w.t, w.env, cluster, func() bool {
+	w.env.WaitFor(cluster, func() bool {
 		down := len(cluster.Status.Budget.Charges)
 		return down > 0 && len(cluster.Status.Budget.Claims) == 0 && (down < int(*cluster.Spec.Stripe.ParityChunks) || cluster.Status.Status == "degraded")
 	})
@@ -218,7 +218,7 @@ func (w *walk) suspend(node v1alpha1.StorageNode) func() {
 	w.t.Log("suspending", node.Spec.WorkerNode)
 	w.env.Run(harness.Op(w.name(), v1alpha1.ActionSuspend, node))
 	return func() {
-		harness.WaitFor(w.t, w.env, &node, func() bool { return disruption.DrainOf(w.env.Cluster(), node.Spec.WorkerNode) == nil })
+		w.env.WaitFor(&node, func() bool { return disruption.DrainOf(w.env.Cluster(), node.Spec.WorkerNode) == nil })
 		w.env.Run(harness.Op(w.name(), v1alpha1.ActionResume, node))
 	}
 }
@@ -244,7 +244,7 @@ func (w *walk) pin(node v1alpha1.StorageNode) func() {
 	volume := w.env.Volumes[slices.IndexFunc(w.env.Volumes, func(v harness.Volume) bool { return w.env.NodeOf(v) == node.Status.UUID })]
 	pvc := &corev1.PersistentVolumeClaim{ObjectMeta: harness.Meta(volume.Name)}
 	w.env.Edit(pvc, func() { pvc.Annotations[v1alpha1.AnnotationSelectedNode] = node.Status.UUID })
-	harness.WaitFor(w.t, w.env, pvc, func() bool { return pvc.Annotations[v1alpha1.AnnotationPinApplied] != "" })
+	w.env.WaitFor(pvc, func() bool { return pvc.Annotations[v1alpha1.AnnotationPinApplied] != "" })
 	return func() { w.env.Edit(pvc, func() { delete(pvc.Annotations, v1alpha1.AnnotationSelectedNode) }) }
 }
 
@@ -255,7 +255,7 @@ func (w *walk) lonelyVolume(node v1alpha1.StorageNode) func() {
 	volume := volumes + path.Base(w.env.REST(http.MethodPost, volumes, map[string]string{"name": w.name(), "size": "1G", "ha_type": "single", "host_id": node.Status.UUID}, nil)) + "/"
 	return func() {
 		w.env.REST(http.MethodDelete, volume, nil, nil)
-		harness.Eventually(w.t, func() error {
+		w.env.Eventually(func() error {
 			if _, err := w.env.TryREST(http.MethodGet, volume, nil, nil); err == nil {
 				return errors.New("the volume is still there")
 			}

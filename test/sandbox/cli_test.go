@@ -120,7 +120,7 @@ func TestDownAfterTheSandboxWasKilled(t *testing.T) {
 	require.NoError(t, err)
 	require.Positive(t, owner)
 	require.NoError(t, syscall.Kill(owner, syscall.SIGKILL))
-	env.Eventually(func() error {
+	harness.Eventually(t, func() error {
 		if left := s.processes(); len(left) > 0 {
 			return fmt.Errorf("still running: %q", left)
 		}
@@ -183,7 +183,7 @@ func TestDemoCleansUpWhenInterrupted(t *testing.T) {
 	s := newShell(t)
 	demo := exec.CommandContext(t.Context(), s.program, "demo", "--dir", s.dir)
 	require.NoError(t, demo.Start())
-	env.Eventually(func() error {
+	harness.Eventually(t, func() error {
 		_, err := os.Stat(filepath.Join(s.dir, sandbox.OperatorLog))
 		return err
 	})

@@ -134,7 +134,7 @@ func (m timeMachine) awaitRun(t *testing.T, volume harness.Volume, phase v1alpha
 
 func (m timeMachine) awaitPoints(t *testing.T, volume harness.Volume, want int) (points []v1alpha1.StorageBackup) {
 	t.Helper()
-	env.Eventually(func() error {
+	harness.Eventually(t, func() error {
 		if points = m.points(t, volume, v1alpha1.BackupDone); len(points) != want {
 			return fmt.Errorf("there are %d restore points, not %d", len(points), want)
 		}

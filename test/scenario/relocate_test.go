@@ -51,7 +51,7 @@ func workerNames(numbers ...int) []string {
 func settledSet(t *testing.T, env *harness.Env) *v1alpha1.StorageNodeSet {
 	t.Helper()
 	set := &v1alpha1.StorageNodeSet{ObjectMeta: harness.Meta(sandbox.ExampleSet)}
-	harness.WaitFor(t, env, set, func() bool {
+	env.WaitFor(set, func() bool {
 		return set.Status.ObservedGeneration == set.Generation && status.Ready(set).Status == metav1.ConditionTrue &&
 			meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionSpecApplied)
 	})
@@ -98,7 +98,7 @@ func assertRunsOn(t *testing.T, env *harness.Env, node v1alpha1.StorageNode, n i
 func awaitReleased(t *testing.T, env *harness.Env, n int) {
 	t.Helper()
 	worker := machine(env, n)
-	harness.WaitFor(t, env, worker, func() bool { return worker.Labels[manifest.LabelSet] == "" })
+	env.WaitFor(worker, func() bool { return worker.Labels[manifest.LabelSet] == "" })
 }
 
 // restartTap sees the restart requests, and can make their address one that does not resolve.
@@ -196,7 +196,7 @@ func TestRelocation(t *testing.T) {
 		slowDown(env, func(timing *backend.Timing) { timing.Restart = 2 * time.Second })
 		env.Backend.ClearFaults()
 		env.Backend.Refuse(backend.Always, "/promote")
-		harness.WaitFor(t, env, op, func() bool { return op.Status.SubPhase == v1alpha1.SubPhaseRestarting })
+		env.WaitFor(op, func() bool { return op.Status.SubPhase == v1alpha1.SubPhaseRestarting })
 		env.OpSays(op, "promote request refused")
 		assert.Equal(t, v1alpha1.SubPhasePromoting, op.Status.SubPhase)
 		env.Backend.ClearFaults()
@@ -230,7 +230,7 @@ func TestRelocation(t *testing.T) {
 		effects, set := env.Effects(), settledSet(t, env)
 		edited := set.DeepCopy().Spec
 		env.Edit(set, func() { set.Spec = *inGit.DeepCopy() })
-		harness.WaitFor(t, env, set, func() bool { return status.Ready(set).Reason == v1alpha1.ReasonWorkerMismatch })
+		env.WaitFor(set, func() bool { return status.Ready(set).Reason == v1alpha1.ReasonWorkerMismatch })
 		assert.Contains(t, status.Ready(set).Message, "moved from "+harness.Worker(1)+" to "+harness.Worker(5))
 		assert.Contains(t, status.Ready(set).Message, "replace it in spec.workerNodes")
 
@@ -313,12 +313,12 @@ func TestRelocationFromADeadWorker(t *testing.T) {
 		step(t, env, "H14 "+death.status, func(t *testing.T, env *harness.Env) {
 			node, cluster := nodes[i], env.Cluster()
 			// A worker that dies before the paths of the last move are connected takes volumes with it.
-			harness.WaitFor(t, env, cluster, func() bool { return i == 0 || routesThrough(cluster, topology.WorkerIP(machine(env, i+3))) == 2 })
+			env.WaitFor(cluster, func() bool { return i == 0 || routesThrough(cluster, topology.WorkerIP(machine(env, i+3))) == 2 })
 			if death.before != "" {
 				env.Run(harness.Op("before-"+death.status, death.before, node))
 			}
 			env.KillWorker(node.Spec.WorkerNode)
-			harness.WaitFor(t, env, &node, func() bool { return node.Status.Status == death.status && !*node.Status.Health })
+			env.WaitFor(&node, func() bool { return node.Status.Status == death.status && !*node.Status.Health })
 			effects, op := env.Effects(), relocate(death.status, node, i+4)
 			if death.status == "unreachable" {
 				env.Delete(machine(env, i+1))
@@ -395,7 +395,7 @@ func TestRelocationOfAMultiSocketWorker(t *testing.T) {
 		assertRunsOn(t, env, nodes[0], 1)
 		assert.ElementsMatch(t, workerNames(1, 2, 3, 4, 5), settledSet(t, env).Spec.WorkerNodes)
 		source := machine(env, 1)
-		harness.WaitFor(t, env, source, func() bool { return source.Labels[manifest.NodeUUIDLabel(env.Cluster().Status.UUID, 1)] == "" })
+		env.WaitFor(source, func() bool { return source.Labels[manifest.NodeUUIDLabel(env.Cluster().Status.UUID, 1)] == "" })
 		assert.Len(t, env.StorageNodes(), 8, "the target's other slot is not enrolled")
 	})
 
@@ -431,7 +431,7 @@ func TestRelocationOfAMultiSocketWorker(t *testing.T) {
 		env.KillWorker(harness.Worker(3))
 		declareOff(env, 3)
 		for _, node := range nodes[4:6] {
-			harness.WaitFor(t, env, &node, func() bool { return node.Status.Status == "unreachable" })
+			env.WaitFor(&node, func() bool { return node.Status.Status == "unreachable" })
 		}
 		effects := env.Effects()
 		ops := []*v1alpha1.StorageNodeOps{relocate("dead-0", nodes[4], 5), relocate("dead-1", nodes[5], 5)}

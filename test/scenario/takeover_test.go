@@ -98,7 +98,7 @@ func (p predecessor) begin(op *v1alpha1.StorageNodeOps, subPhase v1alpha1.SubPha
 // drive repeats a request, which the backend may drop, until the node has the status.
 func (p predecessor) drive(node v1alpha1.StorageNode, request string, body any, status string) {
 	p.t.Helper()
-	harness.Eventually(p.t, func() (err error) {
+	p.Eventually(func() (err error) {
 		now := p.BackendStatus(node)
 		if now == status {
 			return nil
@@ -144,7 +144,7 @@ func (p predecessor) leavePlane() {
 		p.Edit(pod, func() { pod.Labels["simplyblock.io/drain-node"] = worker })
 		budget("simplyblock-drain-"+worker, map[string]string{"simplyblock.io/managed-by": "drain-coordinator"}, map[string]string{"simplyblock.io/drain-node": worker})
 	}
-	harness.WaitFor(p.t, p.Env, agents, func() bool {
+	p.WaitFor(agents, func() bool {
 		status := agents.Status
 		return status.ObservedGeneration == agents.Generation && status.UpdatedNumberScheduled == 4 && status.NumberReady == 4 && len(p.storagePods()) == 8
 	})
@@ -215,7 +215,7 @@ func adoptsThePlane(t *testing.T, env *harness.Env) {
 	logged := len(env.OperatorLog())
 	require.NoError(t, env.Sandbox.StartOperator())
 	require.NoError(t, env.Sandbox.WaitForOperator(t.Context()))
-	harness.Eventually(t, func() error {
+	env.Eventually(func() error {
 		if !strings.Contains(env.OperatorLog()[logged:], "to acquire leader lease") {
 			return errors.New("Ballast has not asked for the lease")
 		}
@@ -228,16 +228,16 @@ func adoptsThePlane(t *testing.T, env *harness.Env) {
 	p.holdLease("")
 
 	env.OpEnds(restart, v1alpha1.OpsSucceeded)
-	harness.WaitGone(t, env, validation)
+	env.WaitGone(validation)
 	env.Kubectl("wait", "--for=condition=WorkersProtected", "--timeout=1m", "storagecluster/"+sandbox.ExampleCluster)
 	env.Kubectl("wait", "--for=condition=Ready", "--timeout=1m", "storagecluster,storagenodeset,storagenode,storagepool", "--all")
 	for _, object := range append(sharedObjects(), agents) {
-		harness.WaitFor(t, env, object, func() bool { return len(object.GetOwnerReferences()) == 0 })
+		env.WaitFor(object, func() bool { return len(object.GetOwnerReferences()) == 0 })
 	}
 	for _, budget := range env.BudgetsAre(4) {
 		assert.Contains(t, budget.Name, "ballast-")
 	}
-	harness.Eventually(t, func() error {
+	env.Eventually(func() error {
 		if left := env.Kubectl("get", "pods", "-l", "simplyblock.io/drain-node", "-o", "name"); left != "" {
 			return errors.New("still labelled: " + left)
 		}
@@ -273,14 +273,14 @@ func replacesAgentsUnderTheBudget(t *testing.T, env *harness.Env) {
 	}
 
 	t.Log("while a node is down, only its own agent is replaced")
-	harness.WaitFor(t, env, set, func() bool {
+	env.WaitFor(set, func() bool {
 		return harness.ContainsAll(status.Ready(set).Message, "storage-node pod is outdated", "safety budget allows; ")
 	})
-	harness.WaitFor(t, env, agents, updated(1))
+	env.WaitFor(agents, updated(1))
 
 	env.Run(harness.Op("start-peer", v1alpha1.ActionRestart, peer))
-	harness.WaitFor(t, env, agents, updated(4))
-	harness.WaitFor(t, env, set, func() bool { return set.Status.AgentUpdate == nil })
+	env.WaitFor(agents, updated(4))
+	env.WaitFor(set, func() bool { return set.Status.AgentUpdate == nil })
 	env.WaitIdle()
 	assert.Equal(t, 1, env.Backend.Stats().MaxHostsDown)
 	assert.NotEmpty(t, agents.Spec.Template.Spec.Containers[0].Resources.Requests, "the pods are BestEffort")
@@ -295,7 +295,7 @@ metadata: {namespace: simplyblock, name: east, finalizers: [storage.simplyblock.
 	served := func() *metav1.Condition {
 		return meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.ConditionKindsServed)
 	}
-	harness.WaitFor(t, env, cluster, func() bool { return served() != nil })
+	env.WaitFor(cluster, func() bool { return served() != nil })
 	assert.Contains(t, served().Message, "ReplicationPair (1)")
 	pair := &metav1.PartialObjectMetadata{ObjectMeta: harness.Meta("east")}
 	pair.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("ReplicationPair"))
@@ -314,7 +314,7 @@ metadata: {namespace: simplyblock, name: east, finalizers: [storage.simplyblock.
 			}}},
 		})
 	})
-	harness.Eventually(t, func() error {
+	env.Eventually(func() error {
 		failover := &unstructured.Unstructured{}
 		failover.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("ReplicationOps"))
 		failover.SetName("failover")
@@ -325,7 +325,7 @@ metadata: {namespace: simplyblock, name: east, finalizers: [storage.simplyblock.
 	})
 
 	env.Kubectl("delete", "replicationpair", "east", "--timeout=1m")
-	harness.WaitFor(t, env, cluster, func() bool { return served() == nil })
+	env.WaitFor(cluster, func() bool { return served() == nil })
 }
 
 func continuesADrain(t *testing.T, env *harness.Env) {
@@ -375,7 +375,7 @@ func continuesARelocation(t *testing.T, env *harness.Env) {
 		names.Endpoints = append(names.Endpoints, discoveryv1.Endpoint{Addresses: []string{topology.WorkerIP(target)}, Hostname: new(manifest.ShortHost(target.Name))})
 	})
 	agents := exampleAgents()
-	harness.WaitFor(t, env, agents, func() bool { return agents.Status.NumberReady == 5 })
+	env.WaitFor(agents, func() bool { return agents.Status.NumberReady == 5 })
 	op := harness.Op("relocate", v1alpha1.ActionMigrate, node)
 	op.Spec.TargetWorkerNode = target.Name
 	p.begin(op, v1alpha1.SubPhaseRestarting)
@@ -395,7 +395,7 @@ func continuesARemoval(t *testing.T, env *harness.Env) {
 	env.Run(harness.Op("suspend", v1alpha1.ActionSuspend, nodes[0]))
 	move := harness.Migration("drain-"+nodes[0].Status.UUID[:8], volume, nodes[1].Status.UUID)
 	env.Create(move)
-	harness.WaitFor(t, env, move, func() bool { return move.Status.Phase == v1alpha1.MigrationRunning })
+	env.WaitFor(move, func() bool { return move.Status.Phase == v1alpha1.MigrationRunning })
 
 	p, op := precede(t, env), harness.Op("retire", v1alpha1.ActionRemove, nodes[0])
 	op.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(&nodes[0], v1alpha1.GroupVersion.WithKind("StorageNode"))}
@@ -416,9 +416,9 @@ func continuesARemoval(t *testing.T, env *harness.Env) {
 	})
 	workload, effects := env.StartWorkload(), p.handOver()
 
-	harness.WaitFor(t, env, move, func() bool { return len(move.Finalizers) == 1 })
+	env.WaitFor(move, func() bool { return len(move.Finalizers) == 1 })
 	env.Backend.HoldMigrations(false)
-	harness.WaitGone(t, env, &nodes[0])
+	env.WaitGone(&nodes[0])
 	workload.Verify()
 	assert.Equal(t, nodes[1].Status.UUID, env.NodeOf(volume))
 	assert.Subset(t, effects(), map[string]int{"migration.cutover": 1, "node.remove": 1})

@@ -51,7 +51,7 @@ func TestMutualTLSInTheStoragePlane(t *testing.T) {
 	}})
 	says := func(object status.Object, text string) {
 		t.Helper()
-		harness.WaitFor(t, env, object, func() bool { return harness.ContainsAll(status.Ready(object).Message, text) })
+		env.WaitFor(object, func() bool { return harness.ContainsAll(status.Ready(object).Message, text) })
 	}
 
 	t.Log("no cluster is made whose Vault is on the control plane's own host")
@@ -80,7 +80,7 @@ func TestMutualTLSInTheStoragePlane(t *testing.T) {
 	current := func() bool {
 		return agents.Spec.Template.Annotations["storage.simplyblock.io/tls-secret-revision"] == secret.ResourceVersion
 	}
-	harness.WaitFor(t, env, agents, current)
+	env.WaitFor(agents, current)
 	pod := agents.Spec.Template.Spec
 	assert.Subset(t, pod.Containers[0].Env, []corev1.EnvVar{
 		{Name: "SB_TLS_SERVE", Value: "true"}, {Name: "SB_TLS_PROVIDER", Value: "cert-manager"},
@@ -94,12 +94,12 @@ func TestMutualTLSInTheStoragePlane(t *testing.T) {
 
 	t.Log("a renewal rolls the agents, once")
 	env.Edit(secret, func() { secret.Data["tls.crt"] = []byte("renewed") })
-	harness.WaitFor(t, env, agents, current)
+	env.WaitFor(agents, current)
 	assert.EqualValues(t, 2, agents.Generation)
 
 	t.Log("settings that have not worked against the control plane do not reach the agents")
 	env.Backend.SetUnreachable(true)
-	harness.WaitFor(t, env, set, func() bool { return status.Ready(set).Reason == v1alpha1.ReasonBackendUnavailable })
+	env.WaitFor(set, func() bool { return status.Ready(set).Reason == v1alpha1.ReasonBackendUnavailable })
 	env.Kubectl("set", "env", "daemonset/"+agents.Name, "SB_TLS_CONNECT=anonymous")
 	says(set, "SB_TLS_* settings differ")
 	env.Get(agents)

@@ -128,7 +128,7 @@ func (o *operatorRuns) start() (*operatorRun, error) {
 	}
 	life, kill := context.WithCancel(e.t.Context())
 	run := &operatorRun{kill: kill, webhooks: &webhookServer{Server: webhook.NewServer(webhook.Options{})}}
-	options.Backend.Transport = e.network.link(life, process, e.backendForOperator)
+	options.Transport = e.network.link(life, process, e.backendForOperator)
 	config := e.network.kubeConfig(life, process, e.apiForOperator)
 	config.BearerToken = sandbox.OperatorUser
 

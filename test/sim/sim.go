@@ -172,7 +172,9 @@ func (e *Env) start() {
 // install creates what the charts of Ballast and simplyblock would. The API server has the CRDs already.
 func (e *Env) install(testbed *sandbox.Testbed) {
 	ctx := e.t.Context()
-	require.NoError(e.t, testbed.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: metav1.NamespaceDefault}}))
+	for _, name := range []string{metav1.NamespaceDefault, corev1.NamespaceNodeLease} {
+		require.NoError(e.t, testbed.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}))
+	}
 	require.NoError(e.t, testbed.CreateNamespace(ctx))
 	for _, object := range shippedObjects() {
 		require.NoError(e.t, testbed.Client.Create(ctx, object.DeepCopy()))

@@ -5,6 +5,7 @@ package guard
 import (
 	"context"
 	"errors"
+	"io"
 	"log"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 )
@@ -46,6 +48,12 @@ type guard struct {
 	released bool
 	// firstRefused and lastRefused span the present run of refusals, or are zero.
 	firstRefused, lastRefused time.Time
+}
+
+// Run guards the named pod through a client that is already connected, and logs to out.
+func Run(ctx context.Context, api corev1client.PodInterface, name string, out io.Writer) {
+	g := guard{name: name, api: api, log: log.New(out, "", log.LstdFlags|log.LUTC)}
+	g.run(ctx)
 }
 
 // run returns once ctx has ended and nothing is left to hold.

@@ -4,7 +4,6 @@ package paths
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/cobra"
 )
@@ -20,20 +19,20 @@ const environmentHelp = `The environment configures it:
   VMIG_CONTINUED             true once the copy runs: a path may be serving, and none is dropped`
 
 // Command returns `ballast paths`. Its exit code is the verdict.
-func Command() *cobra.Command {
+func Command(getenv func(string) string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "paths",
 		Short: "Manage this host's NVMe paths to simplyblock volumes",
 	}
 	cmd.AddCommand(
-		subcommand("validate", "Connect the target paths and check that they are ready for the cutover", agent.validate),
-		subcommand("release", "Disconnect the target paths that are not serving", agent.release),
-		connectCommand(),
+		subcommand(getenv, "validate", "Connect the target paths and check that they are ready for the cutover", agent.validate),
+		subcommand(getenv, "release", "Disconnect the target paths that are not serving", agent.release),
+		connectCommand(getenv),
 	)
 	return cmd
 }
 
-func subcommand(name, short string, run func(agent, context.Context) error) *cobra.Command {
+func subcommand(getenv func(string) string, name, short string, run func(agent, context.Context) error) *cobra.Command {
 	return &cobra.Command{
 		Use:          name,
 		Short:        short,
@@ -41,7 +40,7 @@ func subcommand(name, short string, run func(agent, context.Context) error) *cob
 		Args:         cobra.NoArgs,
 		SilenceUsage: true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := configFrom(os.Getenv)
+			cfg, err := configFrom(getenv)
 			if err != nil {
 				return err
 			}

@@ -5,13 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 )
 
-func connectCommand() *cobra.Command {
+func connectCommand(getenv func(string) string) *cobra.Command {
 	const short = "Connect whichever of the given paths are missing, and check that all of them can carry I/O"
 	return &cobra.Command{
 		Use:          "connect",
@@ -20,7 +19,7 @@ func connectCommand() *cobra.Command {
 		Args:         cobra.NoArgs,
 		SilenceUsage: true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			configs, err := configsBySubsystem(os.Getenv)
+			configs, err := configsBySubsystem(getenv)
 			for _, cfg := range configs {
 				host := linuxHost{sysRoot: cfg.sysRoot, devRoot: cfg.devRoot}
 				err = errors.Join(err, agent{config: cfg, host: host, out: cmd.OutOrStdout()}.confirm(cmd.Context()))

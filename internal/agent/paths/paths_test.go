@@ -3,6 +3,7 @@ package paths
 import (
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -168,7 +169,7 @@ func TestCommandFailsWhenSysfsShowsNoSubsystem(t *testing.T) {
 	t.Setenv("VMIG_CONNECTIONS", targetJSON)
 	t.Setenv("VMIG_SYS_ROOT", t.TempDir())
 	t.Setenv("VMIG_DEV_ROOT", t.TempDir())
-	cmd := Command()
+	cmd := Command(os.Getenv)
 	cmd.SetArgs([]string{"validate"})
 	cmd.SetErr(io.Discard)
 	require.ErrorContains(t, cmd.ExecuteContext(t.Context()), "no NVMe subsystem at all")

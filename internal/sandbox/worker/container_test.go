@@ -42,7 +42,7 @@ func TestStopSendsTermAndThenKill(t *testing.T) {
 			dir := t.TempDir()
 			script := "trap '" + tc.onTerm + "' TERM; echo ready; while :; do :; done"
 			c := container{dir: dir, spec: corev1.Container{Name: "main", Command: []string{"ballast", "-c", script}}}
-			child := c.start("/bin/sh", &worker{}, &corev1.Pod{})
+			child := c.start(launchShell, &worker{}, &corev1.Pod{})
 			require.NotNil(t, child)
 			t.Cleanup(child.Kill)
 			require.Eventually(t, func() bool { return process.Tail(c.log(), 1) == "ready" }, time.Minute, time.Millisecond)
@@ -50,4 +50,9 @@ func TestStopSendsTermAndThenKill(t *testing.T) {
 			assert.Equal(t, tc.code, child.ExitCode())
 		})
 	}
+}
+
+func launchShell(spec process.Spec) (Program, error) {
+	spec.Path = "/bin/sh"
+	return process.Start(spec)
 }

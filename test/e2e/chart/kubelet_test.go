@@ -79,7 +79,7 @@ func startNode(t *testing.T, number int, name, kubeconfig string, flags ...strin
 	write(t, n.dir+"/kubelet.yaml", fmt.Sprintf(kubeletConfig, n.dir))
 
 	n.start(t, "containerd", "--config", n.dir+"/containerd.toml")
-	env.Eventually(func() error {
+	harness.Eventually(t, func() error {
 		return exec.CommandContext(t.Context(), "ctr", "--address", n.dir+"/containerd.sock", "version").Run()
 	})
 	n.ctr(t, "images", "import", dist(fmt.Sprintf("ballast-image_%s_linux_%s.tar", version, runtime.GOARCH)))

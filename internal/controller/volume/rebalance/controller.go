@@ -4,6 +4,7 @@ package rebalance
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -30,6 +31,8 @@ type Reconciler struct {
 	deps.Env
 
 	Backend load.Backend
+	// PrometheusTransport, if set, carries the queries in place of the network.
+	PrometheusTransport http.RoundTripper
 }
 
 // SetupWithManager registers the controller.

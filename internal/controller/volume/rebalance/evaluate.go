@@ -136,7 +136,7 @@ func (p *pass) meter() load.Meter {
 	case v1alpha1.MetricsControlPlane:
 		return load.ControlPlane{Backend: p.Backend, Weights: p.settings.Weights}
 	}
-	return load.Prometheus{URL: p.settings.PrometheusURL, Weights: p.settings.Weights}
+	return load.Prometheus{URL: p.settings.PrometheusURL, Weights: p.settings.Weights, Transport: p.PrometheusTransport}
 }
 
 // maintenance lists the maintenance that the cluster's status shows.
