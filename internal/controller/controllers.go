@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/ballast-storage/ballast/internal/backupchain"
@@ -57,6 +58,8 @@ type Options struct {
 	Resolver cluster.Resolver
 	// PrometheusTransport, if set, carries the rebalancer's queries in place of the network.
 	PrometheusTransport http.RoundTripper
+	// Metrics gets the controllers' own metrics.
+	Metrics prometheus.Registerer
 }
 
 // Controller is anything that can add itself to a manager.
@@ -87,7 +90,7 @@ func All(env deps.Env, backend *simplyblock.Client, o Options) []Controller {
 		&paths.Reconciler{Env: env, Backend: backend, Image: o.AgentImage},
 		&migration.Reconciler{Env: env, Backend: backend, Image: o.AgentImage},
 		&rebalance.Reconciler{Env: env, Backend: backend, PrometheusTransport: o.PrometheusTransport},
-		&probe.Reconciler{Env: env, Backend: backend, Image: o.ProbeImage, Pause: o.BaselinePause},
+		&probe.Reconciler{Env: env, Backend: backend, Image: o.ProbeImage, Pause: o.BaselinePause, Metrics: o.Metrics},
 		&pin.Reconciler{Env: env},
 		&pin.HintReconciler{Env: env},
 		&realign.Reconciler{Env: env, Backend: backend},

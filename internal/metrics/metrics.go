@@ -27,10 +27,10 @@ var leader = promauto.With(metrics.Registry).
 	NewGauge(prometheus.GaugeOpts{Name: "ballast_leader", Help: "1 on the replica that is at work, 0 on a standby."})
 
 // SetupWithManager has the metrics exported once this replica leads, so that sums count nothing twice.
-func SetupWithManager(m ctrl.Manager) error {
+func SetupWithManager(m ctrl.Manager, registry prometheus.Registerer) error {
 	return m.Add(manager.RunnableFunc(func(context.Context) error {
 		leader.Set(1)
-		return metrics.Registry.Register(collector{m.GetClient()})
+		return registry.Register(collector{m.GetClient()})
 	}))
 }
 

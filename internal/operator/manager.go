@@ -8,12 +8,14 @@ import (
 	"net"
 	"strings"
 
+	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/controller"
@@ -40,8 +42,7 @@ func run(ctx context.Context, o *Options) error {
 		return err
 	}
 	if err := errors.Join(
-		o.SetupWithManager(ctx, manager),
-		metrics.SetupWithManager(manager),
+		o.SetupWithManager(ctx, manager, ctrlmetrics.Registry),
 		o.serving.runKeeper(manager, keeper),
 		manager.AddHealthzCheck("ping", healthz.Ping),
 		manager.AddReadyzCheck("webhooks", manager.GetWebhookServer().StartedChecker()),
@@ -51,8 +52,8 @@ func run(ctx context.Context, o *Options) error {
 	return manager.Start(ctx)
 }
 
-// SetupWithManager adds the controllers and the webhooks to a manager that was made from ManagerOptions.
-func (o *Options) SetupWithManager(ctx context.Context, manager ctrl.Manager) error {
+// SetupWithManager adds the controllers, the metrics and the webhooks to a manager that was made from ManagerOptions.
+func (o *Options) SetupWithManager(ctx context.Context, manager ctrl.Manager, registry prometheus.Registerer) error {
 	o.backend.Report, o.backend.Transport = metrics.CountCall, o.Transport
 	backend, err := simplyblock.New(o.backend)
 	if err != nil {
@@ -76,7 +77,8 @@ func (o *Options) SetupWithManager(ctx context.Context, manager ctrl.Manager) er
 		LatencyP99: o.percentile == "p99",
 	}
 	return errors.Join(
-		controller.SetupWithManager(ctx, manager, env, backend, o.controllerOptions()),
+		controller.SetupWithManager(ctx, manager, env, backend, o.controllerOptions(registry)),
+		metrics.SetupWithManager(manager, registry),
 		webhook.SetupWithManager(manager, env, o.serviceAccount),
 	)
 }
@@ -117,10 +119,10 @@ func (o *Options) ManagerOptions(scheme *runtime.Scheme) ctrl.Options {
 	}
 }
 
-func (o *Options) controllerOptions() controller.Options {
+func (o *Options) controllerOptions(registry prometheus.Registerer) controller.Options {
 	c := controller.Options{
 		AgentImage: o.agentImage, ProbeImage: cmp.Or(o.latency.image, o.agentImage), BaselinePause: o.latency.pause,
-		MaxBackups: o.maxBackups, PlaneTLS: o.planeTLS, PrometheusTransport: o.Transport,
+		MaxBackups: o.maxBackups, PlaneTLS: o.planeTLS, PrometheusTransport: o.Transport, Metrics: registry,
 	}
 	if o.checkEndpoints {
 		c.Resolver = net.DefaultResolver

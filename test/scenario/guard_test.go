@@ -67,7 +67,7 @@ func TestNodeGuard(t *testing.T) {
 	step(t, env, "a deleted guard holds while a peer is offline", func(t *testing.T, env *harness.Env) {
 		pod := readyGuard(t, env, 3)
 		env.Run(harness.Op("stop", v1alpha1.ActionShutdown, nodes[0]))
-		harness.WaitFor(t, env, pod, func() bool { return !topology.PodReady(pod) })
+		env.WaitFor(pod, func() bool { return !topology.PodReady(pod) })
 		guardLogs(t, env, pod, "held: ", "is offline", "Node Guard: no replica is left")
 
 		env.Delete(pod)
@@ -75,7 +75,7 @@ func TestNodeGuard(t *testing.T) {
 		assert.Len(t, guardsOn(t, env, 3), 1, "no replacement beside it")
 
 		env.Run(harness.Op("start", v1alpha1.ActionRestart, nodes[0]))
-		harness.WaitGone(t, env, pod)
+		env.WaitGone(pod)
 		readyGuard(t, env, 3)
 	})
 
@@ -104,7 +104,7 @@ func TestNodeGuard(t *testing.T) {
 		guardHolds(t, env, pod)
 
 		override(time.Now().Add(time.Hour))
-		harness.WaitGone(t, env, pod)
+		env.WaitGone(pod)
 		cluster := env.Cluster()
 		require.Len(t, cluster.Status.Budget.Overrides, 1)
 		assert.Equal(t, harness.Worker(2), cluster.Status.Budget.Overrides[0].Holder.Name)
@@ -147,7 +147,7 @@ func TestNodeGuard(t *testing.T) {
 		setGuard(env, nil)
 		noGuardsOn(t, env, 1, 2, 3, 4)
 		cluster := env.Cluster()
-		harness.WaitFor(t, env, cluster, func() bool {
+		env.WaitFor(cluster, func() bool {
 			return meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.ConditionNodeGuard) == nil
 		})
 		setGuard(env, &v1alpha1.NodeManagerFeatures{NodeGuard: new("")})
@@ -184,7 +184,7 @@ func TestH09GuardsAreClearedWithoutTheirWorker(t *testing.T) {
 	cleared := func(t *testing.T, env *harness.Env, n int) {
 		t.Helper()
 		noGuardsOn(t, env, n)
-		harness.WaitGone(t, env, manifest.WorkerPDB(env.Cluster(), harness.Worker(n), nil, false))
+		env.WaitGone(manifest.WorkerPDB(env.Cluster(), harness.Worker(n), nil, false))
 	}
 
 	step(t, env, "an emptied worker", func(t *testing.T, env *harness.Env) {
@@ -304,7 +304,7 @@ func guardHolds(t *testing.T, env *harness.Env, pod *corev1.Pod) {
 func guardCondition(t *testing.T, env *harness.Env, reason string) (condition *metav1.Condition) {
 	t.Helper()
 	cluster := env.Cluster()
-	harness.WaitFor(t, env, cluster, func() bool {
+	env.WaitFor(cluster, func() bool {
 		condition = meta.FindStatusCondition(cluster.Status.Conditions, v1alpha1.ConditionNodeGuard)
 		return condition != nil && condition.Reason == reason
 	})
@@ -315,7 +315,7 @@ func uncordonGuarded(t *testing.T, env *harness.Env, worker int, node v1alpha1.S
 	t.Helper()
 	env.Kubectl("uncordon", harness.Worker(worker))
 	cluster := env.Cluster()
-	harness.WaitFor(t, env, cluster, func() bool { return len(cluster.Status.Drains) == 0 })
+	env.WaitFor(cluster, func() bool { return len(cluster.Status.Drains) == 0 })
 	assert.Equal(t, "online", env.BackendStatus(node))
 	readyGuard(t, env, worker)
 }

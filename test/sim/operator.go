@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/go-logr/logr/funcr"
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -43,6 +44,7 @@ type operatorRun struct {
 	kill     context.CancelFunc
 	manager  manager.Manager
 	webhooks *webhookServer
+	metrics  *prometheus.Registry
 }
 
 func (o *operatorRuns) StopOperator() error {
@@ -104,6 +106,9 @@ func (o *operatorRuns) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	run.webhooks.WebhookMux().ServeHTTP(w, r)
 }
 
+// Metrics returns the metrics of the running operator, but for the counters that all simulations share.
+func (e *Env) Metrics() prometheus.Gatherer { return e.operator.running().metrics }
+
 // StartRival runs a second operator that also believes itself the leader, as after a partition. It gets
 // no webhook calls. The function that it returns kills it.
 func (e *Env) StartRival() (kill func()) {
@@ -127,7 +132,7 @@ func (o *operatorRuns) start() (*operatorRun, error) {
 		return nil, err
 	}
 	life, kill := context.WithCancel(e.t.Context())
-	run := &operatorRun{kill: kill, webhooks: &webhookServer{Server: webhook.NewServer(webhook.Options{})}}
+	run := &operatorRun{kill: kill, metrics: prometheus.NewRegistry(), webhooks: &webhookServer{Server: webhook.NewServer(webhook.Options{})}}
 	options.Transport = e.network.link(life, process, e.backendForOperator)
 	config := e.network.kubeConfig(life, process, e.apiForOperator)
 	config.BearerToken = sandbox.OperatorUser
@@ -139,7 +144,7 @@ func (o *operatorRuns) start() (*operatorRun, error) {
 	if run.manager, err = e.network.newManager(config, settings); err != nil {
 		return nil, err
 	}
-	if err := options.SetupWithManager(life, run.manager); err != nil {
+	if err := options.SetupWithManager(life, run.manager, run.metrics); err != nil {
 		return nil, err
 	}
 	e.Go(func() {

@@ -2,15 +2,19 @@ package sim
 
 import (
 	"fmt"
+	"net/http"
 	"reflect"
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/test/sim/apiserver"
 )
 
 type (
@@ -23,6 +27,7 @@ func (n *network) newManager(config *rest.Config, options manager.Options) (mana
 	options.Metrics, options.HealthProbeBindAddress = metricsserver.Options{BindAddress: "0"}, "0"
 	options.Controller.SkipNameValidation = new(true) // The names are global, and simulations share a process.
 	options.Cache.SyncPeriod = new(time.Duration(0))  // Resyncs come at random times, and would hide a missing watch.
+	options.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return apiserver.Mapper(), nil }
 	inner, err := manager.New(config, options)
 	return seededManager{Manager: inner, network: n, process: config.UserAgent}, err
 }

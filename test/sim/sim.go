@@ -13,6 +13,7 @@ import (
 	"errors"
 	"flag"
 	"net/http"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"testing"
@@ -103,7 +104,7 @@ func Run(t *testing.T, options Options, test func(t *testing.T, env *Env)) {
 // Simulate is Run for a test that needs several simulations, one after the other.
 func Simulate(t *testing.T, options Options, test func(t *testing.T, env *Env)) {
 	t.Helper()
-	silenceGlobalLoggers()
+	prepareProcess()
 	options.Seed, options.Workers = cmp.Or(options.Seed, *defaultSeed), cmp.Or(options.Workers, sandbox.DefaultWorkers)
 	synctest.Test(t, func(t *testing.T) {
 		env := &Env{t: t, options: options, network: newNetwork(options.Seed)}
@@ -120,12 +121,13 @@ func Simulate(t *testing.T, options Options, test func(t *testing.T, env *Env)) 
 	})
 }
 
-// Simulations share a process, so each has a logger of its own. The default error handlers would also
-// sleep under a global lock.
-var silenceGlobalLoggers = sync.OnceFunc(func() {
+// prepareProcess silences the global loggers, since each simulation has its own. The default error
+// handlers would also sleep under a global lock.
+var prepareProcess = sync.OnceFunc(func() {
 	ctrllog.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 	utilruntime.ErrorHandlers = nil
+	debug.SetGCPercent(800) // A simulation holds little and allocates much.
 })
 
 // start brings up all but the operator.
@@ -138,10 +140,10 @@ func (e *Env) start() {
 	wraps := e.Traffic.Watch(sandbox.Options{WrapKubernetes: e.options.WrapKubernetes, WrapBackend: e.options.WrapBackend})
 	e.apiForOperator, e.backendForOperator = wraps.WrapKubernetes(e.api), wraps.WrapBackend(e.network)
 	e.Config = e.network.kubeConfig(ctx, "admin", e.api)
-	scheme, err := operator.Scheme()
+	scheme, err := sharedScheme()
 	require.NoError(e.t, err)
 	testbed := &sandbox.Testbed{Transport: e.network.link(ctx, "stand-ins", e.network)}
-	testbed.Client, err = client.NewWithWatch(e.Config, client.Options{Scheme: scheme})
+	testbed.Client, err = client.NewWithWatch(e.Config, client.Options{Scheme: scheme, Mapper: apiserver.Mapper()})
 	require.NoError(e.t, err)
 	e.install(testbed)
 
@@ -181,6 +183,8 @@ func (e *Env) install(testbed *sandbox.Testbed) {
 	}
 	require.NoError(e.t, testbed.CreateControlPlane(ctx))
 }
+
+var sharedScheme = sync.OnceValues(operator.Scheme)
 
 var shippedObjects = sync.OnceValue(func() []*unstructured.Unstructured {
 	roles, rolesErr := sandbox.ReadManifests("rbac")

@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -26,13 +27,30 @@ func TestAQuietClusterWritesAndLogsNothing(t *testing.T) {
 	})
 }
 
-func TestRestart(t *testing.T) {
-	sim.Run(t, sim.WithVolumes(4), func(t *testing.T, env *sim.Env) {
-		t.Log(time.Now())
-		w := env.StartWorkload()
-		env.Run(harness.Op("r", v1alpha1.ActionRestart, env.StorageNodes()[0]))
-		env.Run(harness.Op("x", v1alpha1.ActionRemove, env.StorageNodes()[0]))
-		w.Verify()
-		t.Log(time.Now())
-	})
+// Operations that compete for the budget leave the most to the order in which reconciles run.
+func TestASeedReplaysARun(t *testing.T) {
+	t.Parallel()
+	play := func(seed uint64) (trace string) {
+		options := sim.WithVolumes(4)
+		options.Seed = seed
+		sim.Simulate(t, options, func(_ *testing.T, env *sim.Env) {
+			nodes := env.StorageNodes()
+			restart, removal := harness.Op("restart", v1alpha1.ActionRestart, nodes[0]), harness.Op("remove", v1alpha1.ActionRemove, nodes[1])
+			env.Create(restart, removal, harness.Backup("backup", env.Volumes[2]))
+			env.KillOperator()
+			env.OpEnds(restart, v1alpha1.OpsSucceeded)
+			env.OpEnds(removal, v1alpha1.OpsSucceeded)
+			writes, requests := env.Traffic.Counts()
+			for route := range writes {
+				if strings.Contains(route, "events") {
+					delete(writes, route) // client-go sends them on the side, and nothing reads them.
+				}
+			}
+			trace = fmt.Sprintln(time.Now(), writes, requests, env.Cluster().Status.UUID)
+		})
+		return trace
+	}
+	first := play(7)
+	assert.Equal(t, first, play(7))
+	assert.NotEqual(t, first, play(8))
 }

@@ -2,14 +2,36 @@ package apiserver
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 // IsDiscovery reports whether a path is that of a discovery document.
 func IsDiscovery(path string) bool { return discovery()[path] != nil }
+
+// Mapper knows the kinds that every Server serves. It spares clients the discovery.
+var Mapper = sync.OnceValue(func() meta.RESTMapper {
+	var versions []schema.GroupVersion
+	for _, r := range resources() {
+		if !slices.Contains(versions, r.GroupVersion()) {
+			versions = append(versions, r.GroupVersion())
+		}
+	}
+	mapper := meta.NewDefaultRESTMapper(versions)
+	for _, r := range resources() {
+		scope, version := meta.RESTScopeRoot, r.GroupVersion()
+		if r.namespaced {
+			scope = meta.RESTScopeNamespace
+		}
+		mapper.AddSpecific(r.GroupVersionKind, version.WithResource(r.plural), version.WithResource(strings.ToLower(r.Kind)), scope)
+	}
+	return mapper
+})
 
 func serveDiscovery(w http.ResponseWriter, path string) bool {
 	document := discovery()[path]

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -45,6 +46,8 @@ type Reconciler struct {
 	Image string
 	// Pause separates the samples of a baseline.
 	Pause time.Duration
+	// Metrics gets the latency gauges.
+	Metrics prometheus.Registerer
 
 	// retryAt holds, by UUID, the nodes whose probe could not be started. It only spaces the attempts.
 	retryAt map[string]time.Time
@@ -54,7 +57,7 @@ type Reconciler struct {
 // SetupWithManager registers the controller and its gauges.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) (err error) {
 	r.retryAt = map[string]time.Time{}
-	if r.gauges, err = registerGauges(); err != nil {
+	if r.gauges, err = registerGauges(r.Metrics); err != nil {
 		return err
 	}
 	labelled := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {

@@ -6,7 +6,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -30,9 +29,9 @@ func newGauges() *gauges {
 	return &gauges{p50: gauge("p50"), p99: gauge("p99"), shown: map[types.NamespacedName]sets.Set[series]{}}
 }
 
-func registerGauges() (*gauges, error) {
+func registerGauges(registry prometheus.Registerer) (*gauges, error) {
 	g := newGauges()
-	return g, errors.Join(metrics.Registry.Register(g.p50), metrics.Registry.Register(g.p99))
+	return g, errors.Join(registry.Register(g.p50), registry.Register(g.p99))
 }
 
 // show replaces a cluster's series with those of its online nodes that have a measurement.
