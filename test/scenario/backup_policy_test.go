@@ -42,7 +42,7 @@ func follow(env *harness.Env, volume harness.Volume, key, policy string) {
 func awaitChain(t *testing.T, env *harness.Env, volume harness.Volume, kind string, status metav1.ConditionStatus) *v1alpha1.BackupChain {
 	t.Helper()
 	chain := harness.Chain(volume)
-	harness.WaitFor(t, env, chain, func() bool { return meta.IsStatusConditionPresentAndEqual(chain.Status.Conditions, kind, status) })
+	env.WaitFor(chain, func() bool { return meta.IsStatusConditionPresentAndEqual(chain.Status.Conditions, kind, status) })
 	return chain
 }
 
@@ -64,7 +64,7 @@ func TestTenDaysOfTheDocumentedSchedule(t *testing.T) {
 
 	points := m.awaitPoints(t, volume, 4+11+7)
 	chain := harness.Chain(volume)
-	harness.WaitFor(t, m.Env, chain, func() bool { return chain.Status.RestorePoints == 22 && chain.Status.FoldAge == nil })
+	m.Env.WaitFor(chain, func() bool { return chain.Status.RestorePoints == 22 && chain.Status.FoldAge == nil })
 	assert.Equal(
 		t,
 		[]v1alpha1.BackupTier{{Interval: "15m", Kept: 4}, {Interval: "60m", Kept: 11}, {Interval: "24h", Kept: 7}},
@@ -134,10 +134,10 @@ func TestBackupPolicies(t *testing.T) {
 		require.ErrorContains(t, env.Client.Create(t.Context(), policy), "position 3")
 		policy.Spec.MaxAge, policy.Spec.MaxVersions = "", 3
 		env.Create(policy)
-		harness.WaitFor(t, env, policy, func() bool { return policy.Status.Phase == v1alpha1.PolicyFailed })
+		env.WaitFor(policy, func() bool { return policy.Status.Phase == v1alpha1.PolicyFailed })
 		assert.Contains(t, policy.Status.Message, "position 6")
 		env.Edit(policy, func() { policy.Spec.Schedule = "15m,4 1h,2" })
-		harness.WaitFor(t, env, policy, func() bool { return meta.IsStatusConditionTrue(policy.Status.Conditions, v1alpha1.ConditionCapped) })
+		env.WaitFor(policy, func() bool { return meta.IsStatusConditionTrue(policy.Status.Conditions, v1alpha1.ConditionCapped) })
 		assert.Equal(t, v1alpha1.PolicyActive, policy.Status.Phase)
 	})
 
@@ -170,7 +170,7 @@ func TestBackupPolicies(t *testing.T) {
 		assert.Equal(t, map[string]string{v1alpha1.LabelScheduled: "true"}, first.Labels)
 		assert.Empty(t, first.Annotations)
 		assert.Empty(t, first.OwnerReferences)
-		harness.WaitFor(t, env, shared, func() bool { return len(shared.Status.AttachedLvols) == 1 })
+		env.WaitFor(shared, func() bool { return len(shared.Status.AttachedLvols) == 1 })
 
 		t.Log("five missed runs are made up once")
 		m.advance(t, volume, 5*day)
@@ -185,7 +185,7 @@ func TestBackupPolicies(t *testing.T) {
 		m.awaitPoints(t, volume, 2)
 		deleteVolume(t, env, volume)
 		chain := harness.Chain(volume)
-		harness.WaitFor(t, env, chain, func() bool { return len(chain.Status.Snapshots) == 0 && chain.Status.FoldAge == nil })
+		env.WaitFor(chain, func() bool { return len(chain.Status.Snapshots) == 0 && chain.Status.FoldAge == nil })
 		restore := harness.Restore("db", &m.awaitPoints(t, volume, 2)[1])
 		env.Create(restore)
 		env.Restored(restore)
@@ -202,7 +202,7 @@ func TestBackupPolicies(t *testing.T) {
 		days(t, volume, 8, v1alpha1.BackupFailed)
 		awaitChain(t, env, volume, v1alpha1.ConditionOverdue, metav1.ConditionTrue)
 		env.WaitForEvent(getClaim(env, volume), v1alpha1.ReasonBackupOverdue)
-		harness.WaitFor(t, env, policy, func() bool { return strings.HasSuffix(policy.Status.Message, "/failing by 7d") })
+		env.WaitFor(policy, func() bool { return strings.HasSuffix(policy.Status.Message, "/failing by 7d") })
 		assert.True(t, meta.IsStatusConditionTrue(policy.Status.Conditions, v1alpha1.ConditionBehind))
 		assert.Equal(t, 1.0, gaugeOf(t, "ballast_backup_overdue", volume)) //nolint:testifylint // A flag is exact.
 		harness.Eventually(t, func() error {
@@ -233,14 +233,14 @@ func TestBackupPolicies(t *testing.T) {
 		env.Backend.HoldRestores(true)
 		restore := harness.Restore("slow", &points[2])
 		env.Create(restore)
-		harness.WaitFor(t, env, restore, func() bool { return restore.Status.RestoredLvolID != "" })
+		env.WaitFor(restore, func() bool { return restore.Status.RestoredLvolID != "" })
 		env.Edit(policy, func() { policy.Spec.Schedule = "1d,1" })
 		chain := harness.Chain(volume)
-		harness.WaitFor(t, env, chain, func() bool { return chain.Status.RestorePoints == 2 && len(chain.Status.Dropped) == 2 })
+		env.WaitFor(chain, func() bool { return chain.Status.RestorePoints == 2 && len(chain.Status.Dropped) == 2 })
 		assert.Zero(t, effects()["policy.create"])
 		env.Backend.HoldRestores(false)
 		env.RequireData(env.Restored(restore), data)
-		harness.WaitFor(t, env, chain, func() bool { return effects()["backup.fold"] == 3 && chain.Status.FoldAge == nil })
+		env.WaitFor(chain, func() bool { return effects()["backup.fold"] == 3 && chain.Status.FoldAge == nil })
 
 		manual := env.BackUp("manual", volume)
 		days(t, volume, 10, v1alpha1.BackupDone)
@@ -252,7 +252,7 @@ func TestBackupPolicies(t *testing.T) {
 
 		t.Log("H20: nor for a week after its deletion, in which it can be had back")
 		env.Delete(manual)
-		harness.WaitGone(t, env, manual)
+		env.WaitGone(manual)
 		days(t, volume, 2, v1alpha1.BackupDone)
 		m.awaitPoints(t, volume, 1)
 		back := &v1alpha1.StorageBackup{ObjectMeta: harness.Meta(manual.Status.BackupID), Spec: manual.Spec}
@@ -300,7 +300,7 @@ func TestBackupPolicies(t *testing.T) {
 		effects := env.Effects()
 		env.Backend.HoldBackups(false)
 		good := m.awaitRun(t, volume, v1alpha1.BackupDone)
-		harness.WaitFor(t, env, chain, func() bool { return chain.Status.LastVerifiedBackup == m.clock.Now().UTC().Format(time.RFC3339) })
+		env.WaitFor(chain, func() bool { return chain.Status.LastVerifiedBackup == m.clock.Now().UTC().Format(time.RFC3339) })
 		assert.InDelta(t, m.clock.Now().Unix(), gaugeOf(t, "ballast_backup_last_verified_timestamp_seconds", volume), 0)
 		awaitChain(t, env, volume, v1alpha1.ConditionVerified, metav1.ConditionTrue)
 
@@ -325,13 +325,13 @@ func TestBackupPolicies(t *testing.T) {
 		policy.Finalizers = []string{v1alpha1.FinalizerPolicy}
 		env.Create(policy)
 		follow(env, volume, v1alpha1.AnnotationBackupPolicy, policy.Name)
-		harness.WaitFor(t, env, policy, func() bool { return len(policy.Status.AttachedLvols) == 1 })
+		env.WaitFor(policy, func() bool { return len(policy.Status.AttachedLvols) == 1 })
 		assert.Empty(t, policy.Finalizers)
 		assert.NotContains(t, backendNames(env, "/clusters/"+volume.ClusterID+"/backups/backup-policies/"), "inherited")
 		effects := env.Effects()
 		m.advance(t, volume, day)
 		ours := m.awaitRun(t, volume, v1alpha1.BackupDone)
-		harness.WaitGone(t, env, &auto)
+		env.WaitGone(&auto)
 		awaitSnapshots(t, env, volume, ours.Status.SnapshotName)
 		assert.Equal(t, 1, effects()["backup.create"])
 	})

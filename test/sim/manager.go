@@ -1,0 +1,81 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ballast-storage/ballast/test/sim/apiserver"
+)
+
+// newManager returns a real manager that opens no port, and whose controllers have seeded queues.
+func (n *network) newManager(config *rest.Config, options manager.Options) (manager.Manager, error) {
+	options.Metrics, options.HealthProbeBindAddress = metricsserver.Options{BindAddress: "0"}, "0"
+	options.Controller.SkipNameValidation = new(true) // The names are global, and simulations share a process.
+	options.Cache.SyncPeriod = new(time.Duration(0))  // Resyncs come at random times, and would hide a missing watch.
+	options.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return apiserver.Mapper(), nil }
+	options.NewCache = func(config *rest.Config, options cache.Options) (cache.Cache, error) {
+		inner, err := cache.New(config, options)
+		return seededCache{inner}, err
+	}
+	inner, err := manager.New(config, options)
+	return seededManager{Manager: inner, network: n, process: config.UserAgent}, err
+}
+
+type seededManager struct {
+	manager.Manager
+
+	network *network
+	process string
+}
+
+// Add replaces a controller's queue. No option does that for all controllers at once, and their type is
+// internal to controller-runtime, so the field is set by reflection.
+func (m seededManager) Add(runnable manager.Runnable) error {
+	if _, isController := runnable.(reconcile.Reconciler); isController {
+		newQueue := func(name string, limiter rateLimiter) rateLimitingQueue {
+			return &queue{
+				TypedInterface: workqueue.NewTyped[reconcile.Request](), limiter: limiter, due: map[reconcile.Request]alarm{},
+				delay: func(request reconcile.Request) time.Duration {
+					return m.network.delay(fmt.Sprint(m.process, name, request))
+				},
+			}
+		}
+		reflect.ValueOf(runnable).Elem().FieldByName("NewQueue").Set(reflect.ValueOf(newQueue))
+	}
+	return m.Manager.Add(runnable)
+}
+
+// seededCache lists objects in the order of their UIDs, where the real cache has that of a Go map. The
+// seed decides the UIDs, so the order is arbitrary and yet replays.
+type seededCache struct{ cache.Cache }
+
+func (c seededCache) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
+	if err := c.Cache.List(ctx, list, options...); err != nil || meta.LenList(list) < 2 {
+		return err
+	}
+	items, err := meta.ExtractListWithAlloc(list)
+	if err != nil {
+		return err
+	}
+	uid := func(item runtime.Object) string {
+		object, _ := item.(client.Object)
+		return string(object.GetUID())
+	}
+	slices.SortFunc(items, func(a, b runtime.Object) int { return strings.Compare(uid(a), uid(b)) })
+	return meta.SetList(list, items)
+}
