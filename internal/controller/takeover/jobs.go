@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/deps"
@@ -41,6 +42,7 @@ func deleteInheritedJobs(ctx context.Context, env deps.Env) error {
 		}
 		for j := range jobs.Items {
 			if job := &jobs.Items[j]; isInheritedValidation(job) && job.Status.Succeeded+job.Status.Failed == 0 {
+				log.FromContext(ctx).Info("Deleting a validation Job of simplyblock's operator", "job", client.ObjectKeyFromObject(job))
 				errs = append(errs, pathjob.DeleteOne(ctx, env.Client, job))
 			}
 		}

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
@@ -55,12 +56,12 @@ type Reconciler struct {
 	shown  map[group]int
 }
 
-// SetupWithManager has the leader look for such objects.
+// SetupWithManager has the leader poll for such objects.
 func (r *Reconciler) SetupWithManager(m ctrl.Manager) error {
 	return m.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		go stopInheritedJobs(ctx, r.Env)
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
-			if err := r.take(ctx); err != nil && ctx.Err() == nil && !apierrors.IsConflict(err) {
+			if err := r.reportAll(ctx); err != nil && ctx.Err() == nil && !apierrors.IsConflict(err) {
 				m.GetLogger().Error(err, "Could not report the kinds that Ballast does not serve")
 			}
 		}, r.Timing.IdlePoll)
@@ -68,7 +69,7 @@ func (r *Reconciler) SetupWithManager(m ctrl.Manager) error {
 	}))
 }
 
-func (r *Reconciler) take(ctx context.Context) error {
+func (r *Reconciler) reportAll(ctx context.Context) error {
 	counts, seen := map[group]int{}, sets.New[types.UID]()
 	var errs []error
 	for _, kind := range unservedKinds {
@@ -82,7 +83,7 @@ func (r *Reconciler) take(ctx context.Context) error {
 			obj.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind))
 			counts[group{obj.Namespace, kind}]++
 			seen.Insert(obj.UID)
-			errs = append(errs, r.attend(ctx, obj))
+			errs = append(errs, r.reportOne(ctx, obj))
 		}
 	}
 	r.warned = seen
@@ -90,9 +91,11 @@ func (r *Reconciler) take(ctx context.Context) error {
 	return errors.Join(append(errs, r.markClusters(ctx, counts))...)
 }
 
-// attend warns of an object once, and lets it go when it is deleted.
-func (r *Reconciler) attend(ctx context.Context, obj *metav1.PartialObjectMetadata) error {
+// reportOne warns of an object once, and lets it go when it is deleted.
+func (r *Reconciler) reportOne(ctx context.Context, obj *metav1.PartialObjectMetadata) error {
 	if !r.warned.Has(obj.UID) {
+		log.FromContext(ctx).Info("Found an object that Ballast does not serve", "kind", obj.Kind, "object",
+			client.ObjectKeyFromObject(obj))
 		r.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.ReasonKindNotServed, Message: fmt.Sprintf(
 			"Ballast does not serve %s: neither editing nor deleting this object changes anything in the backend", obj.Kind)}, obj)
 	}
@@ -125,14 +128,15 @@ func (r *Reconciler) markClusters(ctx context.Context, counts map[group]int) err
 				found = append(found, fmt.Sprintf("%s (%d)", g.kind, count))
 			}
 		}
-		before := cluster.DeepCopy()
-		if slices.Sort(found); len(found) == 0 {
+		writer := status.NewWriter(r.StatusConfig(), cluster, status.Shared)
+		slices.Sort(found)
+		if len(found) == 0 {
 			meta.RemoveStatusCondition(&cluster.Status.Conditions, v1alpha1.ConditionKindsServed)
 		} else {
 			status.SetCondition(cluster, v1alpha1.ConditionKindsServed, false, v1alpha1.ReasonKindNotServed,
 				"nothing acts on these objects in this namespace: "+strings.Join(found, ", ")+"; "+remedy)
 		}
-		errs = append(errs, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, cluster, before)))
+		errs = append(errs, client.IgnoreNotFound(writer.Save(ctx)))
 	}
 	return errors.Join(errs...)
 }

@@ -23,9 +23,9 @@ func TestActivationBlockers(t *testing.T) {
 		return b
 	}
 	for name, tc := range map[string]struct {
-		state   storagetest.Builder
-		unadded []string
-		says    string
+		state          storagetest.Builder
+		pendingWorkers []string
+		says           string
 	}{
 		"enough nodes":         {cluster(1, 1, "a", "b", "c"), nil, ""},
 		"even domains":         {cluster(1, 1, "a", "b", "c", "d").Domains("ab", "cd"), nil, ""},
@@ -41,7 +41,7 @@ func TestActivationBlockers(t *testing.T) {
 		"uneven domains":       {cluster(1, 1, "a", "b", "c1", "c2").Domains("ab", "c"), nil, "2 in domain 0, 1 in domain 1"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			blockers := strings.Join(activationBlockers(tc.unadded, tc.state.State), "; ")
+			blockers := strings.Join(activationBlockers(tc.pendingWorkers, tc.state.State), "; ")
 			assert.Contains(t, blockers, tc.says)
 			assert.Equal(t, tc.says == "", blockers == "", blockers)
 		})

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,7 +20,6 @@ import (
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
@@ -56,13 +54,14 @@ type Reconciler struct {
 	Resolver Resolver
 }
 
-// pass is one reconcile of one cluster.
-type pass struct {
-	*Reconciler
-	cluster *v1alpha1.StorageCluster
-	// saved is the object as the API server has it.
-	saved *v1alpha1.StorageCluster
-	again time.Duration
+// clusterScope is one reconcile of one cluster.
+type clusterScope struct {
+	deps.Env
+
+	backend  Backend
+	resolver Resolver
+	cluster  *v1alpha1.StorageCluster
+	writer   *status.Writer[*v1alpha1.StorageCluster]
 }
 
 // SetupWithManager adds the controller to the manager.
@@ -71,11 +70,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		return watch.All(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
 	})
 	return ctrl.NewControllerManagedBy(manager).
-		For(&v1alpha1.StorageCluster{}, builder.WithPredicates(watch.Updates(func(before, after *v1alpha1.StorageCluster) bool {
-			status := before.Status
-			status.Budget, status.Drains, status.VolumeMoveGeneration = after.Status.Budget, after.Status.Drains, after.Status.VolumeMoveGeneration
-			return before.Generation != after.Generation || !equality.Semantic.DeepEqual(status, after.Status)
-		}))).
+		For(&v1alpha1.StorageCluster{}, builder.WithPredicates(watch.Updates(needsReconcile))).
 		Watches(&v1alpha1.StorageNodeSet{}, neighbours, builder.WithPredicates(watch.SpecChanges())).
 		Watches(&v1alpha1.StorageNode{}, neighbours, builder.WithPredicates(watch.Updates(func(before, after *v1alpha1.StorageNode) bool {
 			return before.Status.UUID != after.Status.UUID
@@ -89,6 +84,14 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Complete(r)
 }
 
+// needsReconcile leaves out the changes of status that maintenance makes, which are many.
+func needsReconcile(before, after *v1alpha1.StorageCluster) bool {
+	old := before.Status
+	old.Budget, old.Drains = after.Status.Budget, after.Status.Drains
+	old.VolumeMoveGeneration = after.Status.VolumeMoveGeneration
+	return before.Generation != after.Generation || !equality.Semantic.DeepEqual(old, after.Status)
+}
+
 // Reconcile brings the backend and the status in line with the spec.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	cluster := &v1alpha1.StorageCluster{}
@@ -98,32 +101,32 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 		}
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
+	writer := status.NewWriter(r.StatusConfig(), cluster, status.Announce)
+	s := &clusterScope{Env: r.Env, backend: r.Backend, resolver: r.Resolver, cluster: cluster, writer: writer}
 	if cluster.DeletionTimestamp != nil {
-		return operation.Finalize(ctx, r.Env, cluster, cluster.DeepCopy(), v1alpha1.FinalizerCluster, r.finalize(ctx, cluster))
+		return writer.Finalize(ctx, v1alpha1.FinalizerCluster, s.finalize(ctx))
 	}
-	if err := status.SetFinalizer(ctx, r.Client, cluster, v1alpha1.FinalizerCluster, true); err != nil {
+	if err := writer.SetFinalizer(ctx, v1alpha1.FinalizerCluster, true); err != nil {
 		return status.Result(0, err)
 	}
-	// Secrets are not watched, so only a regular pass repairs them.
-	p := &pass{Reconciler: r, cluster: cluster, saved: cluster.DeepCopy(), again: r.Timing.IdlePoll}
-	err := p.run(ctx)
-	return operation.Conclude(ctx, r.Env, cluster, p.saved, p.again, err)
+	writer.RequeueAfter(r.Timing.IdlePoll) // Secrets are not watched, so only a regular reconcile repairs them.
+	return writer.Finish(ctx, s.run(ctx))
 }
 
-func (p *pass) run(ctx context.Context) error {
-	if err := topology.CheckClusterVersion(p.cluster); err != nil {
+func (s *clusterScope) run(ctx context.Context) error {
+	if err := topology.CheckClusterVersion(s.cluster); err != nil {
 		return err
 	}
-	want, invalid := desired(p.cluster)
-	if p.cluster.Status.UUID == "" {
+	want, invalid := desired(s.cluster)
+	if s.cluster.Status.UUID == "" {
 		if invalid != nil {
 			return invalid
 		}
-		if err := p.establish(ctx, want); err != nil {
+		if err := s.createOrAdopt(ctx, want); err != nil {
 			return err
 		}
 	}
-	state, err := p.observe(ctx)
+	state, err := s.observe(ctx)
 	if err != nil {
 		return status.Unreadable(err)
 	}
@@ -133,66 +136,61 @@ func (p *pass) run(ctx context.Context) error {
 			"the backend serves the nodes but not the cluster's record, as it does while it removes a node",
 		)
 	}
-	if p.cluster.Status.CreatedWith == nil && invalid == nil {
-		p.cluster.Status.CreatedWith = record(p.cluster, want)
-	}
-	mirror(p.cluster, state)
+	mirror(s.cluster, state)
 	if invalid == nil {
-		status.MarkIneffective(p.cluster, ineffective(p.cluster, want, state.Cluster))
+		recordInheritedSettings(s.cluster, want)
+		status.MarkIneffective(s.cluster, ineffective(s.cluster, want, state.Cluster))
 	}
-	if err := cmp.Or(p.publish(ctx, state.Cluster), invalid, interruptedAction(p.cluster, state)); err != nil {
+	if err := cmp.Or(s.publishCredentials(ctx, state.Cluster), invalid, interruptedAction(s.cluster, state)); err != nil {
 		return err
 	}
-	if status := state.Cluster.Status; status == storage.ClusterUnready || status == storage.ClusterInActivation {
-		return p.activate(ctx, state)
+	if state.Cluster.Status == storage.ClusterUnready || state.Cluster.Status == storage.ClusterInActivation {
+		return s.activate(ctx, state)
 	}
-	p.cluster.Status.Activation = nil
-	p.Observer.Release(p.name())
+	s.cluster.Status.Activation = nil
+	s.Observer.Release(s.observerKey())
 	if !state.Cluster.Whole() {
 		return impaired(state)
 	}
-	status.MarkReady(p.cluster, v1alpha1.ReasonActive, "the cluster is active")
+	status.MarkReady(s.cluster, v1alpha1.ReasonActive, "the cluster is active")
 	return nil
 }
 
-// observe reads anew when the status disagrees with the last reading: the control plane writes
-// there too, and may know better.
-func (p *pass) observe(ctx context.Context) (*storage.State, error) {
-	state, err := p.Observer.Cached(ctx, p.cluster)
+// observe returns the cached cluster state, or reads a new one if the status disagrees with it. The
+// control plane writes to the status too, and may be ahead of the cache.
+func (s *clusterScope) observe(ctx context.Context) (*storage.State, error) {
+	state, err := s.Observer.Cached(ctx, s.cluster)
 	if err != nil {
 		return nil, err
 	}
-	status := p.cluster.Status
-	if status.Status != string(state.Cluster.Status) || ptr.Deref(status.Rebalancing, false) != state.Cluster.Rebalancing {
-		return p.Observer.Current(ctx, p.cluster)
+	stored := s.cluster.Status
+	if stored.Status != string(state.Cluster.Status) || ptr.Deref(stored.Rebalancing, false) != state.Cluster.Rebalancing {
+		return s.Observer.Current(ctx, s.cluster)
 	}
 	return state, nil
 }
 
-// save writes the status in mid-pass, to record an intent.
-func (p *pass) save(ctx context.Context) error {
-	if err := status.SaveStatus(ctx, p.Client, p.cluster, p.saved); err != nil {
-		return err
-	}
-	p.saved = p.cluster.DeepCopy()
-	return nil
+// observerKey names this controller to the observer, when it awaits a change.
+func (s *clusterScope) observerKey() string {
+	return "StorageCluster/" + s.cluster.Namespace + "/" + s.cluster.Name
 }
 
-func (p *pass) name() string { return "StorageCluster/" + p.cluster.Namespace + "/" + p.cluster.Name }
-
+// mirror copies the backend's record of the cluster into the status.
+//
 //nolint:gosec // Chunk and node counts are small.
 func mirror(cluster *v1alpha1.StorageCluster, state *storage.State) {
-	backend, status := state.Cluster, &cluster.Status
-	status.Phase, status.SubPhase, status.Configured = "", "", true
-	status.NQN, status.ClusterName, status.Status = backend.NQN, backend.Name, string(backend.Status)
-	status.Rebalancing = new(backend.Rebalancing)
-	status.ErasureCodingScheme = fmt.Sprintf("%dx%d", backend.Data, backend.Parity)
-	status.MaxFaultTolerance = new(int32(backend.MaxFaultTolerance))
-	status.StorageNodes = new(int32(len(state.Members())))
+	backend, st := state.Cluster, &cluster.Status
+	st.Phase, st.SubPhase, st.Configured = "", "", true
+	st.NQN, st.ClusterName, st.Status = backend.NQN, backend.Name, string(backend.Status)
+	st.Rebalancing = new(backend.Rebalancing)
+	st.ErasureCodingScheme = fmt.Sprintf("%dx%d", backend.Data, backend.Parity)
+	st.MaxFaultTolerance = new(int32(backend.MaxFaultTolerance))
+	st.StorageNodes = new(int32(len(state.Members())))
 	restarts, _ := workerRestarts(cluster.Spec, backend)
-	status.MaxConcurrentWorkerRestarts = &restarts
+	st.MaxConcurrentWorkerRestarts = &restarts
 }
 
+// impaired explains a cluster that has been activated, but is not healthy.
 func impaired(state *storage.State) error {
 	message := fmt.Sprintf("the cluster is %s", state.Cluster.Status)
 	if away := notOnline(state); len(away) > 0 {

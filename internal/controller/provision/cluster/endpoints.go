@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/netip"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -47,17 +48,20 @@ func checkEndpoint(ctx context.Context, resolver Resolver, field, endpoint strin
 		defer cancel()
 		// The error is left out, since its port numbers would rewrite the status at every attempt.
 		if addresses, err = resolver.LookupNetIP(ctx, "ip", host); err != nil || len(addresses) == 0 {
-			return status.Stalled(v1alpha1.ReasonInvalidSpec, "%s: host %s does not resolve; correct the name, or create its Service or DNS record", field, host).
-				Retried()
+			return status.Stalled(v1alpha1.ReasonInvalidSpec,
+				"%s: host %s does not resolve; correct the name, or create its Service or DNS record", field, host).Retried()
 		}
 	}
-	for _, address := range addresses {
-		if address = address.Unmap().
-			WithZone(""); address.IsLoopback() || address.IsLinkLocalUnicast() || address.IsLinkLocalMulticast() || address.IsUnspecified() ||
-			thisNetwork.Contains(address) {
-			return status.Stalled(v1alpha1.ReasonInvalidSpec,
-				"%s: host %s has a loopback, link-local or unspecified address; use one that other machines can reach", field, host).Retried()
-		}
+	if slices.ContainsFunc(addresses, isLocal) {
+		return status.Stalled(v1alpha1.ReasonInvalidSpec,
+			"%s: host %s has a loopback, link-local or unspecified address; use one that other machines can reach", field, host).Retried()
 	}
 	return nil
+}
+
+// isLocal reports whether an address means the caller's own host or link.
+func isLocal(address netip.Addr) bool {
+	address = address.Unmap().WithZone("")
+	return address.IsLoopback() || address.IsLinkLocalUnicast() || address.IsLinkLocalMulticast() ||
+		address.IsUnspecified() || thisNetwork.Contains(address)
 }

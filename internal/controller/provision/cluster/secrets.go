@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -26,21 +27,21 @@ const (
 	keySecret     = "secret"
 )
 
-// publish keeps the cluster's own Secret and its entry in the CSI driver's up to date.
-func (p *pass) publish(ctx context.Context, backend storage.Cluster) error {
-	err := p.editSecret(ctx, p.cluster.Namespace, "simplyblock-cluster-"+p.cluster.Name, func(secret *corev1.Secret) error {
+// publishCredentials keeps the cluster's own Secret and its entry in the CSI driver's up to date.
+func (s *clusterScope) publishCredentials(ctx context.Context, backend storage.Cluster) error {
+	err := s.editSecret(ctx, s.cluster.Namespace, "simplyblock-cluster-"+s.cluster.Name, func(secret *corev1.Secret) error {
 		secret.Data[keyUUID], secret.Data[keySecret] = []byte(backend.ID), []byte(backend.Secret)
-		return controllerutil.SetControllerReference(p.cluster, secret, p.Client.Scheme())
+		return controllerutil.SetControllerReference(s.cluster, secret, s.Client.Scheme())
 	})
 	if err != nil {
 		return err
 	}
-	return p.setCSIEntry(ctx, backend.ID, &csiEntry{Endpoint: p.Backend.Endpoint(), Secret: backend.Secret})
+	return s.setCSIEntry(ctx, backend.ID, &csiEntry{Endpoint: s.backend.Endpoint(), Secret: backend.Secret})
 }
 
 // setCSIEntry writes a cluster's entry in the CSI driver's Secret. A nil entry removes it.
-func (r *Reconciler) setCSIEntry(ctx context.Context, id string, entry *csiEntry) error {
-	return r.editSecret(ctx, r.Namespace, csiSecretName, func(secret *corev1.Secret) error {
+func (s *clusterScope) setCSIEntry(ctx context.Context, id string, entry *csiEntry) error {
+	return s.editSecret(ctx, s.Namespace, csiSecretName, func(secret *corev1.Secret) error {
 		document, err := withEntry(secret.Data[csiSecretKey], id, entry)
 		if err != nil {
 			// The parser's error can quote the document, which holds credentials.
@@ -48,7 +49,7 @@ func (r *Reconciler) setCSIEntry(ctx context.Context, id string, entry *csiEntry
 				v1alpha1.ReasonConflict,
 				"key %s of Secret %s/%s is not a JSON object with a list of clusters; repair it, or remove the key",
 				csiSecretKey,
-				r.Namespace,
+				s.Namespace,
 				csiSecretName,
 			).Retried()
 		}
@@ -60,9 +61,9 @@ func (r *Reconciler) setCSIEntry(ctx context.Context, id string, entry *csiEntry
 }
 
 // readSecret returns a Secret that has only a name if it does not exist.
-func (r *Reconciler) readSecret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
+func (s *clusterScope) readSecret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
-	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(secret), secret); client.IgnoreNotFound(err) != nil {
+	if err := s.Live.Get(ctx, client.ObjectKeyFromObject(secret), secret); client.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("reading Secret %s: %w", name, err)
 	}
 	if secret.Data == nil {
@@ -71,23 +72,24 @@ func (r *Reconciler) readSecret(ctx context.Context, namespace, name string) (*c
 	return secret, nil
 }
 
-func (r *Reconciler) editSecret(ctx context.Context, namespace, name string, edit func(*corev1.Secret) error) error {
-	secret, err := r.readSecret(ctx, namespace, name)
+func (s *clusterScope) editSecret(ctx context.Context, namespace, name string, edit func(*corev1.Secret) error) error {
+	secret, err := s.readSecret(ctx, namespace, name)
 	if err != nil {
 		return err
 	}
 	before := secret.DeepCopy()
-	switch err = edit(secret); {
-	case err != nil || equality.Semantic.DeepEqual(secret, before):
+	if err := edit(secret); err != nil || equality.Semantic.DeepEqual(secret, before) {
 		return err
-	case secret.UID == "":
-		err = r.Client.Create(ctx, secret)
-	default:
-		err = r.Client.Update(ctx, secret)
+	}
+	if secret.UID == "" {
+		err = s.Client.Create(ctx, secret)
+	} else {
+		err = s.Client.Update(ctx, secret)
 	}
 	if err != nil {
 		return fmt.Errorf("writing Secret %s: %w", name, err)
 	}
+	log.FromContext(ctx).Info("Updated the cluster's credentials in a Secret", "secret", client.ObjectKeyFromObject(secret))
 	return nil
 }
 

@@ -29,10 +29,11 @@ func desired(cluster *v1alpha1.StorageCluster) (simplyblock.NewCluster, error) {
 		hugePages += "G"
 	}
 	port := func(field string, value *int32) int {
-		if value != nil && (*value < 0 || *value > maxPort) {
-			problems.Addf("spec."+field, "%d is not a port; use 1 to %d", *value, maxPort)
+		number := int(ptr.Deref(value, 0))
+		if number < 0 || number > maxPort {
+			problems.Addf("spec."+field, "%d is not a port; use 1 to %d", number, maxPort)
 		}
-		return int(ptr.Deref(value, 0))
+		return number
 	}
 	stripe := ptr.Deref(spec.Stripe, v1alpha1.Stripe{})
 	want := simplyblock.NewCluster{
@@ -49,7 +50,8 @@ func desired(cluster *v1alpha1.StorageCluster) (simplyblock.NewCluster, error) {
 		VaultURL:     ptr.Deref(spec.HashicorpVaultSettings, v1alpha1.VaultSettings{}).BaseURL,
 	}
 	if strings.HasPrefix(want.VaultURL, "http:") {
-		problems.Addf("spec.hashicorpVaultSettings.baseURL", "the backend takes only https; create the StorageCluster again with an https URL")
+		problems.Addf("spec.hashicorpVaultSettings.baseURL",
+			"the backend takes only https; create the StorageCluster again with an https URL")
 	}
 	if backup := spec.Backup; backup != nil {
 		want.Backup = &simplyblock.BackupStore{
@@ -101,22 +103,26 @@ func ineffective(cluster *v1alpha1.StorageCluster, want simplyblock.NewCluster, 
 		notes.Addf("spec."+field, "was changed, but %s", fixed)
 	}
 	differs := func(t, in storage.Threshold) bool {
-		return t.Used != 0 && t.Used != in.Used || t.Provisioned != 0 && t.Provisioned != in.Provisioned
+		usedDiffers := t.Used != 0 && t.Used != in.Used
+		provisionedDiffers := t.Provisioned != 0 && t.Provisioned != in.Provisioned
+		return usedDiffers || provisionedDiffers
 	}
 	percents := func(t storage.Threshold) string {
 		return fmt.Sprintf("%d%% used and %d%% provisioned", t.Used, t.Provisioned)
 	}
 	spec := cluster.Spec
+	stripeDiffers := want.Data != have.Data || want.Parity != have.Parity
+	domainsDiffer := want.FailureDomains != have.FailureDomains
 	for _, check := range []struct {
 		field   string
 		differs bool
 		inForce string
 	}{
-		{"stripe", spec.Stripe != nil && (want.Data != have.Data || want.Parity != have.Parity), fmt.Sprintf("%d+%d", have.Data, have.Parity)},
+		{"stripe", spec.Stripe != nil && stripeDiffers, fmt.Sprintf("%d+%d", have.Data, have.Parity)},
 		{"warningThreshold", differs(want.Warning, have.Warning), percents(have.Warning)},
 		{"criticalThreshold", differs(want.Critical, have.Critical), percents(have.Critical)},
 		{"enableNodeAffinity", spec.EnableNodeAffinity != nil && want.NodeAffinity != have.NodeAffinity, fmt.Sprint(have.NodeAffinity)},
-		{"enableFailureDomains", spec.EnableFailureDomains != nil && want.FailureDomains != have.FailureDomains, fmt.Sprint(have.FailureDomains)},
+		{"enableFailureDomains", spec.EnableFailureDomains != nil && domainsDiffer, fmt.Sprint(have.FailureDomains)},
 	} {
 		if check.differs {
 			notes.Addf("spec."+check.field, "stays %s, since %s", check.inForce, fixed)
@@ -138,15 +144,9 @@ func workerRestarts(spec v1alpha1.StorageClusterSpec, have storage.Cluster) (res
 	return asked, false
 }
 
+// unsupported names the fields that Ballast ignores, whatever the backend has.
 func unsupported(spec v1alpha1.StorageClusterSpec) []string {
-	var notes topology.Problems
-	if spec.Action != "" && spec.Action != string(v1alpha1.ClusterActivate) {
-		notes.Addf("spec.action", "Ballast does not act on it; remove it, and ask for %s with a StorageClusterOps",
-			opsAction(spec.Action))
-	}
-	if spec.NodeRecycle != nil {
-		notes.Addf("spec.nodeRecycle", "Ballast does not act on it; use nodeRollingRestart in a StorageClusterOps")
-	}
+	notes := legacyFields(spec)
 	migration := ptr.Deref(spec.VolumeMigrationSettings, v1alpha1.VolumeMigrationSettings{})
 	_, invalid := topology.RebalancingOf(spec.VolumeAutoPlacement)
 	notes = append(notes, invalid...)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/deps"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
@@ -34,13 +33,13 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(manager).For(&v1alpha1.ControlPlane{}).Complete(r)
 }
 
-// Reconcile brings the backend and the status in line with the spec.
+// Reconcile asks the control plane whether it is ready, and reports the answer.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	plane := &v1alpha1.ControlPlane{}
 	if err := r.Client.Get(ctx, request.NamespacedName, plane); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	before := plane.DeepCopy()
+	writer := status.NewWriter(r.StatusConfig(), plane, status.Announce)
 	if plane.Name != v1alpha1.ControlPlaneName || plane.Namespace != r.Namespace {
 		ignored := status.Stalled(
 			v1alpha1.ReasonIgnored,
@@ -49,13 +48,14 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 			v1alpha1.ControlPlaneName,
 		)
 		plane.Status.Message = ignored.Message
-		return operation.Conclude(ctx, r.Env, plane, before, 0, ignored)
+		return writer.Finish(ctx, ignored)
 	}
 	err := r.check(ctx, plane)
-	if plane.Status.Phase != before.Status.Phase || plane.Status.Message != before.Status.Message {
+	if before := writer.Saved().Status; plane.Status.Phase != before.Phase || plane.Status.Message != before.Message {
 		plane.Status.LastChecked = new(metav1.Now())
 	}
-	return operation.Conclude(ctx, r.Env, plane, before, r.Timing.IdlePoll, err)
+	writer.RequeueAfter(r.Timing.IdlePoll)
+	return writer.Finish(ctx, err)
 }
 
 func (r *Reconciler) check(ctx context.Context, plane *v1alpha1.ControlPlane) error {

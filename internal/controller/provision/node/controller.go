@@ -1,5 +1,5 @@
 // Package node adds workers to the backend and mirrors its nodes in StorageNodes. It serves all
-// nodes of a cluster in one pass, since whose turn it is depends on all of them.
+// nodes of a cluster in one reconcile, since whose turn it is depends on all of them.
 package node
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -55,7 +56,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Watches(&v1alpha1.StorageCluster{}, inNamespace, builder.WithPredicates(watch.ClusterChanges())).
 		Watches(&corev1.Node{}, inNamespace, builder.WithPredicates(watch.WorkerChanges())).
 		Watches(&corev1.Pod{}, inNamespace, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.StorageNodeApp))).
-		Watches(&discoveryv1.EndpointSlice{}, inNamespace, builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.NodeAPIServiceName))).
+		Watches(&discoveryv1.EndpointSlice{}, inNamespace,
+			builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.NodeAPIServiceName))).
 		WatchesRawSource(r.Observer.ReportSource(observer.TheCluster)).
 		Complete(r)
 }
@@ -76,74 +78,66 @@ func (r *Reconciler) clusters(ctx context.Context, obj client.Object) []ctrl.Req
 	return requests
 }
 
-// Reconcile brings the backend and the status in line with the spec.
+// Reconcile adds the cluster's workers that are due, and writes the status of all its StorageNodes.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
-	w, err := r.look(ctx, request.NamespacedName, false)
+	s, err := r.observe(ctx, request.NamespacedName, false)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
-	w.decide()
-	if w.mustAct() {
-		// Neither a stale cache nor an old reading may start an add, or declare one failed.
-		if w, err = r.look(ctx, request.NamespacedName, true); err != nil {
+	s.decide()
+	if s.mustAct() {
+		// Neither a stale cache nor an old cluster state may start an add, or declare one failed.
+		if s, err = r.observe(ctx, request.NamespacedName, true); err != nil {
 			return ctrl.Result{}, err
 		}
-		w.decide()
-		if w.expanding() {
-			w.yieldToBackups(backupchain.OpenWork(ctx, r.Backend, w.state))
+		s.decide()
+		if s.expanding() {
+			s.yieldToBackups(backupchain.OpenWork(ctx, r.Backend, s.state))
 		}
-		r.record(ctx, w)
-		for _, h := range w.due {
-			if err := r.add(ctx, w, h); err != nil {
+		r.record(ctx, s)
+		for _, h := range s.due {
+			if err := r.add(ctx, s, h); err != nil {
 				return status.Result(0, err)
 			}
 		}
 	}
 	var errs []error
-	for _, m := range w.members {
-		errs = append(errs, r.conclude(ctx, m))
+	s.requeueAfter = r.pace(request, s)
+	for _, m := range s.members {
+		result, err := r.finish(ctx, m)
+		s.requeueWithin(result.RequeueAfter)
+		errs = append(errs, err)
 	}
-	return status.Result(r.pace(request, w), errors.Join(errs...))
+	return status.Result(s.requeueAfter, errors.Join(errs...))
 }
 
-// pace keeps the readings quick, and the passes coming, only while a node is on its way in.
-func (r *Reconciler) pace(request ctrl.Request, w *world) time.Duration {
+// pace has the observer poll quickly while a node is being added, and returns when to reconcile again.
+func (r *Reconciler) pace(request ctrl.Request, s *nodesScope) time.Duration {
 	who := "StorageNodes/" + request.String()
-	if w.awaitedSince.IsZero() {
+	if s.awaitedSince.IsZero() {
 		r.Observer.Release(who)
-		return w.retryIn
+		return s.requeueAfter
 	}
-	r.Observer.Await(w.cluster, who, observer.Nodes, w.awaitedSince)
+	r.Observer.Await(s.cluster, who, observer.Nodes, s.awaitedSince)
 	return r.Timing.Retry
 }
 
-func (r *Reconciler) conclude(ctx context.Context, m *member) error {
-	// Ballast adds no finalizer, since deleting a StorageNode does nothing to the backend's node.
+// finish ends the reconcile of one StorageNode.
+func (r *Reconciler) finish(ctx context.Context, m *member) (ctrl.Result, error) {
 	if m.DeletionTimestamp != nil {
-		if m.Status.ActiveOpsRef != "" {
-			return nil // simplyblock's operator makes the node own its removal, which would go with it.
-		}
-		return status.SetFinalizer(ctx, r.Client, m.StorageNode, v1alpha1.FinalizerNode, false)
+		return status.Result(0, removeInheritedFinalizer(ctx, m))
 	}
-	if _, err := status.Report(m.StorageNode, m.hold); err != nil {
-		return err
+	oldUUID := m.writer.Saved().Status.UUID
+	result, err := m.writer.Finish(ctx, m.notReady)
+	if uuid := m.writer.Saved().Status.UUID; uuid != oldUUID && uuid != "" {
+		log.FromContext(ctx).Info("Matched a StorageNode with a node of the backend", "storageNode", m.Name, "uuid", uuid)
 	}
-	if err := r.save(ctx, m); err != nil {
-		return client.IgnoreNotFound(err)
+	saved := equality.Semantic.DeepEqual(m.Status, m.writer.Saved().Status)
+	if err != nil || !saved || !m.reenrolled {
+		return result, err
 	}
-	if !m.reenrolled {
-		return nil
-	}
+	log.FromContext(ctx).Info("Enrolled a retired StorageNode again", "storageNode", m.Name)
 	before := m.DeepCopy()
 	delete(m.Annotations, v1alpha1.AnnotationEnrollAgain)
-	return client.IgnoreNotFound(r.Client.Patch(ctx, m.StorageNode, client.MergeFrom(before)))
-}
-
-func (r *Reconciler) save(ctx context.Context, m *member) error {
-	if err := status.SaveStatus(ctx, r.Client, m.StorageNode, m.saved); err != nil {
-		return err
-	}
-	status.AnnounceChange(r.Events, m.saved, m.StorageNode)
-	m.saved = m.DeepCopy()
-	return nil
+	return result, client.IgnoreNotFound(r.Client.Patch(ctx, m.StorageNode, client.MergeFrom(before)))
 }

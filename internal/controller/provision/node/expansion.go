@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
@@ -20,17 +21,17 @@ import (
 func (h *host) domain() int { return int(ptr.Deref(h.settings.FailureDomain, storage.NoDomain)) }
 
 // checkExpansion says what a worker waits for before it can join an active cluster.
-func (w *world) checkExpansion(h *host) error {
-	blockers := expansionBlockers(w.state, storage.Node{Host: h.ip, Domain: h.domain()})
-	if len(ledger.Granted(w.cluster.Status.Budget, "")) > 0 {
+func (s *nodesScope) checkExpansion(h *host) error {
+	blockers := expansionBlockers(s.state, storage.Node{Host: h.ip, Domain: h.domain()})
+	if len(ledger.Granted(s.cluster.Status.Budget, "")) > 0 {
 		blockers = append(blockers, "a node is about to go down")
-		w.retryIn = w.timing.Retry
+		s.requeueAfter = s.timing.Retry
 	}
 	if len(blockers) == 0 {
 		return nil
 	}
-	if since := h.pending()[0].CreationTimestamp.Time; w.now.Sub(since) < w.timing.Stall {
-		w.await(since)
+	if since := h.pending()[0].CreationTimestamp.Time; s.now.Sub(since) < s.timing.Stall {
+		s.await(since)
 	}
 	return status.Waiting(v1alpha1.ReasonBlocked, "the cluster cannot be expanded yet: %s", prose.Join(blockers, "; "))
 }
@@ -59,46 +60,47 @@ func expansionBlockers(state *storage.State, newcomer storage.Node) []string {
 	}
 	if state.Cluster.FailureDomains && topology.Spread(append(members, newcomer)).Skew() > 1 {
 		blockers = append(blockers, fmt.Sprintf(
-			"with a worker more in failure domain %d, the domains would differ by more than one worker; add to the smallest first", newcomer.Domain))
+			"with a worker more in failure domain %d, the domains would differ by more than one worker; add to the smallest first",
+			newcomer.Domain))
 	}
 	return blockers
 }
 
 // expanding reports whether a worker is about to be added to a cluster that is already active.
-func (w *world) expanding() bool { return len(w.due) > 0 && activated(w.state) }
+func (s *nodesScope) expanding() bool { return len(s.due) > 0 && activated(s.state) }
 
-// yieldToBackups holds the due workers back while backup work is open, or cannot be listed. It comes
-// after all other checks, since the listing is costly, and since its reason holds new backups back.
-func (w *world) yieldToBackups(open []string, unread error) {
-	if unread == nil && len(open) == 0 {
+// yieldToBackups postpones the due workers while backup work is open, or cannot be listed. It is the
+// last check, since the listing is costly, and since its reason keeps new backups from starting.
+func (s *nodesScope) yieldToBackups(open []string, listErr error) {
+	if listErr == nil && len(open) == 0 {
 		return
 	}
-	var hold error = status.Waiting(v1alpha1.ReasonAwaitingBackups,
+	var notReady error = status.Waiting(v1alpha1.ReasonAwaitingBackups,
 		"the cluster cannot be expanded during %s; no new backup or restore starts meanwhile", prose.Join(open, ", "))
-	if unread != nil {
-		hold = status.Unreadable(unread)
+	if listErr != nil {
+		notReady = status.Unreadable(listErr)
 	}
-	for _, h := range w.due {
-		h.setHold(hold)
+	for _, h := range s.due {
+		h.setNotReady(notReady)
 	}
-	w.due, w.retryIn = nil, w.timing.Retry
+	s.due, s.requeueAfter = nil, s.timing.Retry
 }
 
 // awaitIntegration explains an online node that the cluster has not taken in.
-func (w *world) awaitIntegration(m *member, node storage.Node) error {
-	if node.Uptime < w.timing.Stall {
-		w.retryIn = w.timing.Stall - node.Uptime
+func (s *nodesScope) awaitIntegration(m *member, node storage.Node) error {
+	if node.Uptime < s.timing.Stall {
+		s.requeueAfter = s.timing.Stall - node.Uptime
 		return status.Waiting(v1alpha1.ReasonAdding, "the node is online, but the cluster has not taken it in yet")
 	}
 	return status.Stalled(v1alpha1.ReasonAdding, "the cluster has not taken the node in after %s, and no node may stop until it has. "+
 		"`sbctl cluster list-tasks %s` in the control plane says why. If it never can, end its cluster_expand task with "+
-		"`sbctl cluster cancel-task`, and remove StorageNode %s with action remove", w.timing.Stall, w.state.Cluster.ID, m.Name)
+		"`sbctl cluster cancel-task`, and remove StorageNode %s with action remove", s.timing.Stall, s.state.Cluster.ID, m.Name)
 }
 
 // unrecorded returns the members that may have joined by expansion, and that the backend should now
 // be asked to record.
-func (w *world) unrecorded(hosts []*host) []*member {
-	if !expansion.MayRecord(w.state) {
+func (s *nodesScope) unrecorded(hosts []*host) []*member {
+	if !expansion.MayRecord(s.state) {
 		return nil
 	}
 	var members []*member
@@ -109,16 +111,17 @@ func (w *world) unrecorded(hosts []*host) []*member {
 			}
 			expanded := m.Status.Add != nil && m.Status.Add.Expansion
 			mayHaveExpanded := ptr.Deref(h.settings.Expand, false) && !topology.Retired(m.StorageNode)
-			if !expanded && !mayHaveExpanded || m.Status.UUID == "" || m.Status.ExpansionRecorded {
+			needsRecord := expanded || mayHaveExpanded
+			if !needsRecord || m.Status.UUID == "" || m.Status.ExpansionRecorded {
 				continue
 			}
-			w.retryIn = w.timing.Retry
-			if asked := m.Status.RecordRequestedAt; asked == nil || w.now.Sub(asked.Time) >= w.timing.Retry {
+			s.requeueAfter = s.timing.Retry
+			if asked := m.Status.RecordRequestedAt; asked == nil || s.now.Sub(asked.Time) >= s.timing.Retry {
 				members = append(members, m)
 			}
 		}
 	}
-	if len(ledger.Granted(w.cluster.Status.Budget, "")) > 0 {
+	if len(ledger.Granted(s.cluster.Status.Budget, "")) > 0 {
 		return nil // The backend would drop a shutdown that it gets meanwhile.
 	}
 	return members
@@ -126,15 +129,16 @@ func (w *world) unrecorded(hosts []*host) []*member {
 
 // record has the backend note its present nodes. Without that, it would never again activate the
 // cluster after an outage. Nothing shows whether the request took effect, so it is sent twice.
-func (r *Reconciler) record(ctx context.Context, w *world) {
-	if len(w.toRecord) == 0 || len(w.due) > 0 {
+func (r *Reconciler) record(ctx context.Context, s *nodesScope) {
+	if len(s.toRecord) == 0 || len(s.due) > 0 {
 		return
 	}
-	err := r.Backend.ExpandCluster(ctx, w.cluster.Status.UUID)
-	for _, m := range w.toRecord {
+	log.FromContext(ctx).Info("Having the backend record its nodes", "reason", "nodes have joined by expansion")
+	err := r.Backend.ExpandCluster(ctx, s.cluster.Status.UUID)
+	for _, m := range s.toRecord {
 		switch {
 		case err != nil:
-			m.hold = status.BackendError("recording the node as part of the cluster", err)
+			m.notReady = status.BackendError("recording the node as part of the cluster", err)
 		case m.Status.RecordRequestedAt == nil:
 			m.Status.RecordRequestedAt = new(operation.Now())
 		default:

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -34,14 +33,14 @@ func newHost(first *member, worker *corev1.Node) *host {
 	}
 }
 
-func (h *host) seeker(m *member) seeker {
-	s := seeker{ip: h.ip, index: int(topology.Index(m.StorageNode)), slots: h.slots, former: m.Status.FormerUUIDs}
+func (h *host) unmatched(m *member) unmatched {
+	slot := unmatched{ip: h.ip, index: int(topology.Index(m.StorageNode)), slots: h.slots, former: m.Status.FormerUUIDs}
 	for _, sibling := range h.members {
 		if sibling.Status.UUID != "" {
-			s.siblings = append(s.siblings, int(topology.Index(sibling.StorageNode)))
+			slot.siblings = append(slot.siblings, int(topology.Index(sibling.StorageNode)))
 		}
 	}
-	return s
+	return slot
 }
 
 // pending returns the members that have no node yet, or only a half-made one.
@@ -60,10 +59,13 @@ func (h *host) lastAdd() *v1alpha1.AddRequest {
 	var last *v1alpha1.AddRequest
 	for _, m := range h.pending() {
 		add := m.Status.Add
-		if add == nil && m.Status.PostedAt != nil { // As simplyblock's operator leaves it.
-			add = &v1alpha1.AddRequest{RequestedAt: metav1.NewMicroTime(m.Status.PostedAt.Time), Settings: h.record()}
+		if add == nil {
+			add = h.inheritedAdd(m)
 		}
-		if add != nil && (last == nil || add.RequestedAt.After(last.RequestedAt.Time)) {
+		if add == nil {
+			continue
+		}
+		if last == nil || add.RequestedAt.After(last.RequestedAt.Time) {
 			last = add
 		}
 	}
@@ -76,9 +78,9 @@ func (h *host) setAdd(add *v1alpha1.AddRequest) {
 	}
 }
 
-func (h *host) setHold(hold error) {
+func (h *host) setNotReady(notReady error) {
 	for _, m := range h.pending() {
-		m.hold = hold
+		m.notReady = notReady
 	}
 }
 
@@ -103,27 +105,27 @@ func (h *host) request(state *storage.State) simplyblock.NewHost {
 // record lists the settings that count only when the worker is added.
 func (h *host) record() topology.Record {
 	var r topology.Record
-	s, spec, journal := h.settings, h.set.Spec, ptr.Deref(h.settings.JournalManager, v1alpha1.JournalManager{})
+	settings, spec, journal := h.settings, h.set.Spec, ptr.Deref(h.settings.JournalManager, v1alpha1.JournalManager{})
 	topology.Put(&r, "mgmtIfname", spec.MgmtIfname)
 	topology.Put(&r, "dataIfname", strings.Join(spec.DataIfname, ","))
 	topology.Put(&r, "enableJournalDevice", ptr.Deref(spec.EnableJournalDevice, false))
 	topology.Put(&r, "forceFormat4K", ptr.Deref(spec.ForceFormat4K, false))
 	topology.Put(&r, "socketsToUse", strings.Join(spec.SocketsToUse, ","))
-	topology.Put(&r, "spdkImage", s.SPDKImage)
-	topology.Put(&r, "spdkProxyImage", s.SPDKProxyImage)
-	topology.Put(&r, "spdkSystemMemory", s.SPDKSystemMemory)
+	topology.Put(&r, "spdkImage", settings.SPDKImage)
+	topology.Put(&r, "spdkProxyImage", settings.SPDKProxyImage)
+	topology.Put(&r, "spdkSystemMemory", settings.SPDKSystemMemory)
 	topology.Put(&r, "journalManager.count", ptr.Deref(journal.Count, 0))
 	topology.Put(&r, "journalManager.percentPerDevice", ptr.Deref(journal.PercentPerDevice, 0))
-	topology.Put(&r, "pcieAllowList", strings.Join(s.PCIeAllowList, ","))
-	topology.Put(&r, "pcieDenyList", strings.Join(s.PCIeDenyList, ","))
-	topology.Put(&r, "pcieModel", s.PCIeModel)
-	topology.Put(&r, "driveSizeRange", s.DriveSizeRange)
-	topology.Put(&r, "deviceNames", strings.Join(s.DeviceNames, ","))
+	topology.Put(&r, "pcieAllowList", strings.Join(settings.PCIeAllowList, ","))
+	topology.Put(&r, "pcieDenyList", strings.Join(settings.PCIeDenyList, ","))
+	topology.Put(&r, "pcieModel", settings.PCIeModel)
+	topology.Put(&r, "driveSizeRange", settings.DriveSizeRange)
+	topology.Put(&r, "deviceNames", strings.Join(settings.DeviceNames, ","))
 	return r
 }
 
 // ineffective names the settings of a member that have no effect.
-func (w *world) ineffective(h *host, m *member, node storage.Node) []string {
+func (s *nodesScope) ineffective(h *host, m *member, node storage.Node) []string {
 	notes := shadowedFilters(h.settings.NodeSettings)
 	if add := m.Status.Add; add != nil && m.Status.UUID != "" && !topology.Retired(m.StorageNode) {
 		for _, field := range topology.Changed(add.Settings, h.record()) {
@@ -131,8 +133,8 @@ func (w *world) ineffective(h *host, m *member, node storage.Node) []string {
 		}
 	}
 	switch domain := h.settings.FailureDomain; {
-	case domain == nil || w.state.Cluster.ID == "":
-	case !w.state.Cluster.FailureDomains:
+	case domain == nil || s.state.Cluster.ID == "":
+	case !s.state.Cluster.FailureDomains:
 		notes.Addf("failureDomain", "the cluster was created without enableFailureDomains")
 	case m.Status.UUID != "" && node.ID != "" && int(*domain) != node.Domain:
 		notes.Addf("failureDomain", "stays %d, since it counts only when a worker is added", node.Domain)
@@ -150,12 +152,12 @@ func (w *world) ineffective(h *host, m *member, node storage.Node) []string {
 
 // shadowedFilters names the device filters that an allow list overrides. That takes no disk which
 // was not named, so it is only noted. topology.ValidateDisks refuses the other combinations.
-func shadowedFilters(s v1alpha1.NodeSettings) topology.Problems {
+func shadowedFilters(settings v1alpha1.NodeSettings) topology.Problems {
 	var notes topology.Problems
-	if len(s.PCIeAllowList) == 0 {
+	if len(settings.PCIeAllowList) == 0 {
 		return nil
 	}
-	for _, field := range topology.DiskSelectors(s) {
+	for _, field := range topology.DiskSelectors(settings) {
 		notes.Addf(field, "the storage-node image ignores it beside pcieAllowList")
 	}
 	return notes

@@ -16,11 +16,12 @@ import (
 )
 
 // decide works out every member's status, and which workers to add. It does no I/O.
-func (w *world) decide() {
-	if w.state == nil {
-		for _, m := range w.members {
-			if m.hold = w.blind; m.set == nil {
-				m.hold = status.Stalled(
+func (s *nodesScope) decide() {
+	if s.state == nil {
+		for _, m := range s.members {
+			m.notReady = s.readErr
+			if m.set == nil {
+				m.notReady = status.Stalled(
 					v1alpha1.ReasonInvalidSet,
 					"spec.storageNodeSetRef: there is no StorageNodeSet %q in this namespace; create it",
 					m.Spec.StorageNodeSetRef,
@@ -29,23 +30,23 @@ func (w *world) decide() {
 		}
 		return
 	}
-	claimed, volumes := sets.New[string](), map[string]int{}
-	for _, m := range w.members {
-		claimed.Insert(m.Status.UUID)
+	taken, volumes := sets.New[string](), map[string]int{}
+	for _, m := range s.members {
+		taken.Insert(m.Status.UUID)
 	}
-	for _, volume := range w.state.Volumes {
+	for _, volume := range s.state.Volumes {
 		volumes[volume.NodeID]++
 	}
-	hosts := w.hosts()
+	hosts := s.hosts()
 	for _, h := range hosts {
 		for _, m := range h.members {
-			node, found := w.identify(h, m, claimed)
+			node, found := s.identify(h, m, taken)
 			switch {
 			case found:
 				mirror(m.StorageNode, node, volumes[node.ID])
-				m.hold = w.judge(m, node)
+				m.notReady = s.checkReady(m, node)
 			case m.Status.UUID != "":
-				m.hold = status.Stalled(
+				m.notReady = status.Stalled(
 					v1alpha1.ReasonMissing,
 					"the backend has no node %s; if its cluster was replaced, delete this StorageNode",
 					m.Status.UUID,
@@ -53,38 +54,39 @@ func (w *world) decide() {
 			default:
 				m.Status.Status = ""
 			}
-			status.MarkIneffective(m.StorageNode, w.ineffective(h, m, node))
+			status.MarkIneffective(m.StorageNode, s.ineffective(h, m, node))
 		}
 	}
-	w.plan(hosts)
-	w.toRecord = w.unrecorded(hosts)
+	s.plan(hosts)
+	s.toRecord = s.unrecorded(hosts)
 }
 
 // identify finds a member's node, and stores the UUID once that will last.
-func (w *world) identify(h *host, m *member, claimed sets.Set[string]) (storage.Node, bool) {
-	node, found := w.state.Node(m.Status.UUID)
+func (s *nodesScope) identify(h *host, m *member, taken sets.Set[string]) (storage.Node, bool) {
+	node, found := s.state.Node(m.Status.UUID)
 	if m.Status.UUID == "" {
-		node, found = match(h.seeker(m), w.state.Nodes, claimed)
+		node, found = match(h.unmatched(m), s.state.Nodes, taken)
 	}
 	_, again := m.Annotations[v1alpha1.AnnotationEnrollAgain]
 	if again && found && node.Status == storage.NodeRemoved && m.Status.ActiveOpsRef == "" {
-		w.startOver(m, h.ip)
+		s.startOver(m, h.ip)
 		found = false
 	}
 	m.reenrolled = again && len(m.Status.FormerUUIDs) > 0 && node.Status != storage.NodeRemoved
 	// A failed attempt takes its half-made nodes away again.
 	if found && node.Status != storage.NodeInCreation {
 		m.Status.UUID = node.ID
-		claimed.Insert(node.ID)
+		taken.Insert(node.ID)
 	}
 	return node, found
 }
 
-// startOver makes a retired member a new one.
-func (w *world) startOver(m *member, ip string) {
+// startOver clears the status of a retired member, so that a new node is made in its slot.
+func (s *nodesScope) startOver(m *member, ip string) {
 	former := sets.New(m.Status.FormerUUIDs...)
-	for _, node := range w.state.Nodes {
-		if node.Status == storage.NodeRemoved && (node.Host == ip || node.ID == m.Status.UUID) {
+	for _, node := range s.state.Nodes {
+		onWorker := node.Host == ip || node.ID == m.Status.UUID
+		if onWorker && node.Status == storage.NodeRemoved {
 			former.Insert(node.ID)
 		}
 	}
@@ -93,18 +95,18 @@ func (w *world) startOver(m *member, ip string) {
 	}
 }
 
-// judge marks a member whose node exists Ready, or says why it is not.
-func (w *world) judge(m *member, node storage.Node) error {
+// checkReady marks a member whose node exists Ready, or says why it is not.
+func (s *nodesScope) checkReady(m *member, node storage.Node) error {
 	// Only a node that was just added is awaited here. Operations await the nodes that they restart.
 	awaitNewcomer := func() {
-		if add := m.Status.Add; add != nil && w.now.Sub(add.RequestedAt.Time) < w.timing.Stall {
-			w.await(add.RequestedAt.Time)
+		if add := m.Status.Add; add != nil && s.now.Sub(add.RequestedAt.Time) < s.timing.Stall {
+			s.await(add.RequestedAt.Time)
 		}
 	}
 	// A relocation or a removal writes its node's devices off by itself.
 	if len(node.RemovedDevices()) > 0 && m.Status.ActiveOpsRef == "" {
-		stale := ledger.Stale(ledger.Charges(w.cluster.Status.Budget, w.state, w.timing.Sync()), nil, w.timing.Sync())
-		return status.Stalled(v1alpha1.ReasonDeviceLost, "%s", safety.DeviceRemedy(w.state, node, stale))
+		stale := ledger.Stale(ledger.Charges(s.cluster.Status.Budget, s.state, s.timing.Sync()), nil, s.timing.Sync())
+		return status.Stalled(v1alpha1.ReasonDeviceLost, "%s", safety.DeviceRemedy(s.state, node, stale))
 	}
 	switch {
 	case node.RevivedAs != "":
@@ -114,14 +116,14 @@ func (w *world) judge(m *member, node storage.Node) error {
 			"the node was removed; to make a new one in its place, set annotation "+v1alpha1.AnnotationEnrollAgain)
 		return nil
 	case node.Status == storage.NodeInCreation:
-		w.await(m.CreationTimestamp.Time)
+		s.await(m.CreationTimestamp.Time)
 		awaitNewcomer()
 		return status.Waiting(v1alpha1.ReasonAdding, "the backend is creating the node")
 	case node.Status != storage.NodeOnline:
 		return status.Waiting(v1alpha1.ReasonNotOnline, "the node is %s", node.Status)
-	case activated(w.state) && w.state.IsNewcomer(node):
+	case activated(s.state) && s.state.IsNewcomer(node):
 		awaitNewcomer()
-		return w.awaitIntegration(m, node)
+		return s.awaitIntegration(m, node)
 	case !node.Healthy:
 		awaitNewcomer()
 		return status.Waiting(v1alpha1.ReasonNotOnline, "the node is online, but has not passed its health check")
@@ -133,29 +135,31 @@ func (w *world) judge(m *member, node storage.Node) error {
 	return nil
 }
 
+// activated reports whether the first activation is over. Only then can a removal make the cluster's record unreadable.
 func activated(state *storage.State) bool {
-	status := state.Cluster.Status
-	return state.ClusterUnreadable || status != storage.ClusterUnready && status != storage.ClusterInActivation
+	unready := state.Cluster.Status == storage.ClusterUnready || state.Cluster.Status == storage.ClusterInActivation
+	return state.ClusterUnreadable || !unready
 }
 
+// mirror copies the backend's record of the node into the status.
 func mirror(obj *v1alpha1.StorageNode, node storage.Node, volumes int) {
-	status := &obj.Status
-	status.Status, status.Health, status.Hostname, status.Uptime = string(node.Status), new(node.Healthy), node.Hostname, ""
-	status.FailureDomain = nil
+	st := &obj.Status
+	st.Status, st.Health, st.Hostname, st.Uptime = string(node.Status), new(node.Healthy), node.Hostname, ""
+	st.FailureDomain = nil
 	if node.Domain != storage.NoDomain {
-		status.FailureDomain = count(node.Domain)
+		st.FailureDomain = count(node.Domain)
 	}
-	status.Resources = &v1alpha1.NodeResources{
+	st.Resources = &v1alpha1.NodeResources{
 		CPU: count(node.SPDKCores), Memory: bytesize.Format(node.SPDKMemory), Volumes: count(volumes),
 		Devices: fmt.Sprintf("%d/%d", node.DeviceCount, node.OnlineDevices),
 	}
-	status.Ports = &v1alpha1.NodePorts{
+	st.Ports = &v1alpha1.NodePorts{
 		Management: node.Host,
 		NVMeOF:     count(node.NVMfPort),
 		Lvol:       count(node.LvolPort),
 		RPC:        count(node.RPCPort),
 	}
-	if add := status.Add; add != nil && status.UUID != "" {
+	if add := st.Add; add != nil && st.UUID != "" {
 		add.Trouble, add.Failed = "", false
 	}
 }
@@ -163,14 +167,14 @@ func mirror(obj *v1alpha1.StorageNode, node storage.Node, volumes int) {
 func count(n int) *int32 { return new(int32(n)) } //nolint:gosec // Counts and ports are small.
 
 // hosts groups the members by worker. Of two in one slot, the second is set aside.
-func (w *world) hosts() []*host {
+func (s *nodesScope) hosts() []*host {
 	var hosts []*host
-	for _, m := range w.members {
+	for _, m := range s.members {
 		if m.DeletionTimestamp != nil {
 			continue
 		}
 		if len(hosts) == 0 || hosts[len(hosts)-1].name != m.Spec.WorkerNode {
-			hosts = append(hosts, newHost(m, w.workers[m.Spec.WorkerNode]))
+			hosts = append(hosts, newHost(m, s.workers[m.Spec.WorkerNode]))
 		}
 		h := hosts[len(hosts)-1]
 		rival := slices.IndexFunc(h.members, func(other *member) bool {
@@ -180,14 +184,14 @@ func (w *world) hosts() []*host {
 		case m.Status.UUID != "":
 			h.members = append(h.members, m)
 		case rival >= 0:
-			m.hold = status.Stalled(
+			m.notReady = status.Stalled(
 				v1alpha1.ReasonConflict,
 				"StorageNode %s already holds this place on worker %s; delete one of the two, or keep the worker in one set",
 				h.members[rival].Name,
 				h.name,
 			)
 		case index < 0 || index >= h.slots:
-			m.hold = status.Stalled(
+			m.notReady = status.Stalled(
 				v1alpha1.ReasonInvalidSpec,
 				"spec.socketIndex: is %d, but set %s has only slots 0 to %d on a worker",
 				index,

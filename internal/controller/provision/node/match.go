@@ -9,8 +9,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// seeker is a StorageNode that does not know its UUID yet.
-type seeker struct {
+// unmatched is a StorageNode that does not know its UUID yet.
+type unmatched struct {
 	ip string
 	// index is its slot, of the slots that its worker has.
 	index, slots int
@@ -20,18 +20,18 @@ type seeker struct {
 	siblings []int
 }
 
-// match finds a seeker's node. The backend does not show slots, but numbers a worker's RPC ports in
+// match finds an unmatched StorageNode's node. The backend does not show slots, but numbers a worker's RPC ports in
 // their order. It also keeps every removed node, so that a worker can have more records than slots;
 // the oldest removed ones are then history.
-func match(s seeker, nodes []storage.Node, claimed sets.Set[string]) (storage.Node, bool) {
+func match(slot unmatched, nodes []storage.Node, taken sets.Set[string]) (storage.Node, bool) {
 	var candidates []storage.Node
 	for _, node := range nodes {
-		if s.ip != "" && node.Host == s.ip && !claimed.Has(node.ID) && !slices.Contains(s.former, node.ID) {
+		if slot.ip != "" && node.Host == slot.ip && !taken.Has(node.ID) && !slices.Contains(slot.former, node.ID) {
 			candidates = append(candidates, node)
 		}
 	}
 	slices.SortFunc(candidates, func(a, b storage.Node) int { return cmp.Compare(a.RPCPort, b.RPCPort) })
-	surplus := len(candidates) - (s.slots - len(s.siblings))
+	surplus := len(candidates) - (slot.slots - len(slot.siblings))
 	candidates = slices.DeleteFunc(candidates, func(node storage.Node) bool {
 		if node.Status != storage.NodeRemoved {
 			return false
@@ -39,9 +39,9 @@ func match(s seeker, nodes []storage.Node, claimed sets.Set[string]) (storage.No
 		surplus--
 		return surplus >= 0
 	})
-	position := s.index
-	for _, sibling := range s.siblings {
-		if sibling < s.index {
+	position := slot.index
+	for _, sibling := range slot.siblings {
+		if sibling < slot.index {
 			position--
 		}
 	}

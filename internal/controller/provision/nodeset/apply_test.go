@@ -43,7 +43,8 @@ func reread[T any, P interface {
 func TestApplyWritesNothingTheSecondTime(t *testing.T) {
 	env, set := emptyAPI(), exampleSet()
 	objects := []client.Object{
-		manifest.StorageNodeDaemonSet(set, "image"), manifest.StorageNodeAccount("ns"), manifest.Services("ns")[0], manifest.Services("ns")[1],
+		manifest.StorageNodeDaemonSet(set, "image"), manifest.StorageNodeAccount("ns"), manifest.Services("ns")[0],
+		manifest.Services("ns")[1],
 		manifest.WorkerConfigMap(set, map[string]string{}), manifest.NodeAPIEndpoints(set, nil),
 		manifest.ProxyEndpoints("ns", 8080, map[string]string{"w": oldIP}),
 	}

@@ -1,5 +1,5 @@
 // Package nodeset turns a StorageNodeSet into StorageNodes, and keeps the storage plane that they
-// need: worker labels, per-worker configuration, the agents' DaemonSet and their names in DNS.
+// need: worker labels, per-worker configuration, the DaemonSet of storage-node pods, and their names in DNS.
 package nodeset
 
 import (
@@ -23,9 +23,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/status"
-	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
@@ -41,20 +39,16 @@ type Reconciler struct {
 	TLS manifest.PlaneTLS
 }
 
-// pass is one reconcile of one set.
-type pass struct {
-	*Reconciler
-	set     *v1alpha1.StorageNodeSet
-	nodes   []*v1alpha1.StorageNode
-	moves   topology.Relocations
-	workers map[string]*corev1.Node
-	cluster *v1alpha1.StorageCluster
-	state   *storage.State
-	// blind says why there is no cluster, or no state.
-	blind error
+// setScope is one reconcile of one set.
+type setScope struct {
+	deps.Env
+	observed
+
+	tls manifest.PlaneTLS
 }
 
-// SetupWithManager adds the controllers of sets, of their agents' updates and of the SPDK pods' names to the manager.
+// SetupWithManager adds the controllers of sets, of the updates of their storage-node pods,
+// and of the SPDK pods' names to the manager.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	sets := func(ctx context.Context, namespace string) []ctrl.Request {
 		return watch.All(ctx, r.Client, &v1alpha1.StorageNodeSetList{}, namespace)
@@ -63,7 +57,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		return sets(ctx, obj.GetNamespace())
 	})
 	everywhere := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request { return sets(ctx, "") })
-	return errors.Join(setUpProxies(manager, r.Env), setUpAgentUpdates(manager, r.Env), ctrl.NewControllerManagedBy(manager).
+	return errors.Join(setupProxies(manager, r.Env), setupPodUpdates(manager, r.Env), ctrl.NewControllerManagedBy(manager).
 		For(&v1alpha1.StorageNodeSet{}).
 		Watches(&v1alpha1.StorageNode{}, gatherUpdates(sets)).
 		Watches(&v1alpha1.StorageNodeOps{}, inNamespace, builder.WithPredicates(watch.RelocationChanges())).
@@ -72,7 +66,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Watches(&corev1.Node{}, everywhere, builder.WithPredicates(watch.WorkerChanges())).
 		Watches(&corev1.Pod{}, inNamespace, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.StorageNodeApp))).
 		Watches(&appsv1.DaemonSet{}, inNamespace, builder.WithPredicates(watch.SpecChanges())).
-		Watches(&discoveryv1.EndpointSlice{}, inNamespace, builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.NodeAPIServiceName))).
+		Watches(&discoveryv1.EndpointSlice{}, inNamespace,
+			builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.NodeAPIServiceName))).
 		Watches(&corev1.ConfigMap{}, inNamespace).
 		Watches(&corev1.Service{}, inNamespace).
 		Watches(&corev1.ServiceAccount{}, inNamespace).
@@ -85,8 +80,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Complete(r))
 }
 
-// gatherUpdates wakes the sets for their nodes. Updates are gathered for a moment, since one reading
-// often changes all nodes, and the set's list of them should then be written once.
+// gatherUpdates enqueues the sets when one of their nodes changes. Updates wait a moment, since one
+// poll of the backend often changes all nodes, and the set's list of them should then be written once.
 func gatherUpdates(sets func(ctx context.Context, namespace string) []ctrl.Request) handler.EventHandler {
 	const gathering = 250 * time.Millisecond
 	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
@@ -102,78 +97,42 @@ func gatherUpdates(sets func(ctx context.Context, namespace string) []ctrl.Reque
 	}
 }
 
-// Reconcile brings the backend and the status in line with the spec.
+// Reconcile brings the StorageNodes, the storage plane and the status in line with the spec.
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	set := &v1alpha1.StorageNodeSet{}
 	if err := r.Client.Get(ctx, request.NamespacedName, set); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	p := &pass{Reconciler: r, set: set}
-	if err := p.look(ctx); err != nil {
+	writer := status.NewWriter(r.StatusConfig(), set, status.Announce)
+	s := &setScope{Env: r.Env, observed: observed{set: set}, tls: r.TLS}
+	if err := s.observe(ctx, r.Env); err != nil {
 		return ctrl.Result{}, err
 	}
 	if set.DeletionTimestamp != nil {
-		return operation.Finalize(ctx, r.Env, set, set.DeepCopy(), v1alpha1.FinalizerNodeSet, p.dismantle(ctx))
+		return writer.Finalize(ctx, v1alpha1.FinalizerNodeSet, s.finalize(ctx))
 	}
-	if err := status.SetFinalizer(ctx, r.Client, set, v1alpha1.FinalizerNodeSet, true); err != nil {
+	if err := writer.SetFinalizer(ctx, v1alpha1.FinalizerNodeSet, true); err != nil {
 		return status.Result(0, err)
 	}
-	before := set.DeepCopy()
-	p.summarise()
-	var again time.Duration
+	s.summarise()
 	if r.TLS.On() {
-		again = r.Timing.IdlePoll // Ballast may not watch Secrets, so it looks for renewals.
+		writer.RequeueAfter(r.Timing.IdlePoll) // Ballast may not watch Secrets, so it polls for renewals.
 	}
-	return operation.Conclude(ctx, r.Env, set, before, again, p.run(ctx))
+	return writer.Finish(ctx, s.run(ctx))
 }
 
-func (p *pass) look(ctx context.Context) error {
-	roster, err := topology.ReadNodeInventory(ctx, p.Client, p.set.Namespace)
-	if err != nil {
+func (s *setScope) run(ctx context.Context) error {
+	if err := topology.ValidateSet(s.set); err != nil {
 		return err
 	}
-	p.nodes = roster.InSet(p.set.Name)
-	if p.moves, err = topology.ReadRelocations(ctx, p.Client, p.set.Namespace, p.nodes); err != nil {
+	if s.cluster == nil {
+		return s.readErr
+	}
+	if err := topology.CheckClusterVersion(s.cluster); err != nil {
 		return err
 	}
-	if p.workers, err = topology.ReadWorkers(ctx, p.Client); err != nil {
+	if err := cmp.Or(s.syncNodes(ctx), s.syncPlane(ctx), s.readErr); err != nil {
 		return err
 	}
-	if p.cluster, p.blind = topology.ReadCluster(ctx, p.Client, p.set.Namespace, p.set.Spec.ClusterName); p.blind != nil {
-		return nil //nolint:nilerr // The status reports it.
-	}
-	if p.state, err = p.Observer.Cached(ctx, p.cluster); err == nil && contradicts(p.set.Status.Nodes, p.state) {
-		p.state, err = p.Observer.Current(ctx, p.cluster)
-	}
-	if err != nil {
-		p.blind = status.Unreadable(err)
-	}
-	return nil
-}
-
-// refresh reads the backend anew.
-func (p *pass) refresh(ctx context.Context) {
-	if p.cluster == nil {
-		return
-	}
-	var err error
-	if p.state, err = p.Observer.Read(ctx, p.cluster, observer.Nodes); err != nil {
-		p.blind = status.Unreadable(err)
-	}
-}
-
-func (p *pass) run(ctx context.Context) error {
-	if err := topology.ValidateSet(p.set); err != nil {
-		return err
-	}
-	if p.cluster == nil {
-		return p.blind
-	}
-	if err := topology.CheckClusterVersion(p.cluster); err != nil {
-		return err
-	}
-	if err := cmp.Or(p.syncNodes(ctx), p.build(ctx), p.blind); err != nil {
-		return err
-	}
-	return p.judge()
+	return s.checkReady()
 }

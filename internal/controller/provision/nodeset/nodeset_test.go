@@ -18,7 +18,7 @@ import (
 
 func TestWhenAWorkerIsNeeded(t *testing.T) {
 	const ip = "192.0.2.1"
-	reading := func(statuses ...storage.NodeStatus) *storage.State {
+	stateWith := func(statuses ...storage.NodeStatus) *storage.State {
 		state := &storage.State{}
 		for _, status := range statuses {
 			state.Nodes = append(state.Nodes, storage.Node{ID: string(status), Host: ip, Status: status})
@@ -31,20 +31,24 @@ func TestWhenAWorkerIsNeeded(t *testing.T) {
 		state  *storage.State
 		needed bool
 	}{
-		"a node to come":               {statuses{{}}, reading(), true},
-		"nothing at all":               {nil, reading(), false},
-		"a node without a StorageNode": {nil, reading(storage.NodeOffline), true},
-		"one of two removed":           {statuses{{UUID: "removed", Status: "removed"}}, reading(storage.NodeRemoved, storage.NodeOnline), true},
-		"all removed":                  {statuses{{UUID: "removed", Status: "removed"}}, reading(storage.NodeRemoved), false},
-		"retired, and created anew":    {statuses{{}}, reading(storage.NodeRemoved), false},
-		"enrolled again":               {statuses{{FormerUUIDs: []string{"removed"}}}, reading(storage.NodeRemoved), true},
-		"a failed reading":             {statuses{{UUID: "removed", Status: "removed"}}, nil, true},
-		"an empty-handed backend":      {statuses{{UUID: "online", Status: "online"}}, reading(), true},
+		"a node to come":               {statuses{{}}, stateWith(), true},
+		"nothing at all":               {nil, stateWith(), false},
+		"a node without a StorageNode": {nil, stateWith(storage.NodeOffline), true},
+		"one of two removed": {
+			statuses{{UUID: "removed", Status: "removed"}}, stateWith(storage.NodeRemoved, storage.NodeOnline), true,
+		},
+		"all removed":               {statuses{{UUID: "removed", Status: "removed"}}, stateWith(storage.NodeRemoved), false},
+		"retired, and created anew": {statuses{{}}, stateWith(storage.NodeRemoved), false},
+		"enrolled again":            {statuses{{FormerUUIDs: []string{"removed"}}}, stateWith(storage.NodeRemoved), true},
+		"a failed reading":          {statuses{{UUID: "removed", Status: "removed"}}, nil, true},
+		"an empty-handed backend":   {statuses{{UUID: "online", Status: "online"}}, stateWith(), true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := post{
+			w := planeWorker{
 				labelled: true,
-				worker:   &corev1.Node{Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: ip}}}},
+				worker: &corev1.Node{Status: corev1.NodeStatus{
+					Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: ip}},
+				}},
 			}
 			for _, status := range tc.nodes {
 				w.nodes = append(w.nodes, &v1alpha1.StorageNode{Status: status})
@@ -55,7 +59,8 @@ func TestWhenAWorkerIsNeeded(t *testing.T) {
 }
 
 func TestNodeNamesAreStableShortAndFree(t *testing.T) {
-	set, slot := &v1alpha1.StorageNodeSet{ObjectMeta: metav1.ObjectMeta{Name: strings.Repeat("s", 55) + ".longer"}}, topology.Slot{Worker: "w"}
+	set := &v1alpha1.StorageNodeSet{ObjectMeta: metav1.ObjectMeta{Name: strings.Repeat("s", 55) + ".longer"}}
+	slot := topology.Slot{Worker: "w"}
 	first := newNode(set, slot, nil)
 	assert.Empty(t, validation.IsDNS1123Label(first.Name))
 	assert.Equal(t, first.Name, newNode(set, slot, nil).Name)

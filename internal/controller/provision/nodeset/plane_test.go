@@ -25,17 +25,17 @@ import (
 const oldIP, newIP = "192.0.2.1", "192.0.2.2"
 
 // twoWorkers is a set whose worker "old" runs a node, and whose worker "new" is about to join.
-func twoWorkers(t *testing.T, spec string, objects ...client.Object) *pass {
+func twoWorkers(t *testing.T, spec string, objects ...client.Object) *setScope {
 	t.Helper()
 	set := &v1alpha1.StorageNodeSet{ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: "set"}}
 	require.NoError(t, yaml.UnmarshalStrict([]byte("{clusterName: c, clusterImage: i, "+spec+"}"), &set.Spec))
-	p := &pass{
+	s := &setScope{observed: observed{
 		set: set, workers: map[string]*corev1.Node{},
 		cluster: &v1alpha1.StorageCluster{Spec: v1alpha1.StorageClusterSpec{MaxSubsystemCount: 20}},
 		state: &storage.State{Nodes: []storage.Node{
 			{ID: "id", Host: oldIP, Hostname: "old_8080", RPCPort: 8080, Status: storage.NodeOnline},
 		}},
-	}
+	}}
 	for name, ip := range map[string]string{"old": oldIP, "new": newIP} {
 		worker := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
 		worker.Status.Addresses = []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: ip}}
@@ -45,7 +45,7 @@ func twoWorkers(t *testing.T, spec string, objects ...client.Object) *pass {
 			worker.Labels = map[string]string{manifest.LabelSet: "set", manifest.LabelNodeType: manifest.NodeType("c")}
 			node.Status.UUID = "id"
 		}
-		p.workers[name], p.nodes, objects = worker, append(p.nodes, node), append(objects, worker, node)
+		s.workers[name], s.nodes, objects = worker, append(s.nodes, node), append(objects, worker, node)
 	}
 	for _, service := range manifest.Services("ns") {
 		secret := metav1.ObjectMeta{Namespace: "ns", Name: manifest.TLSSecretName(service.Name)}
@@ -55,13 +55,13 @@ func twoWorkers(t *testing.T, spec string, objects ...client.Object) *pass {
 	require.NoError(t, clientgoscheme.AddToScheme(scheme))
 	require.NoError(t, v1alpha1.AddToScheme(scheme))
 	kube := fake.NewClientBuilder().WithScheme(scheme).WithObjects(objects...).Build()
-	p.Reconciler = &Reconciler{Env: deps.Env{Client: kube, Live: kube}}
-	return p
+	s.Env = deps.Env{Client: kube, Live: kube}
+	return s
 }
 
-func stored[T client.Object](t *testing.T, p *pass, object T) T {
+func stored[T client.Object](t *testing.T, s *setScope, object T) T {
 	t.Helper()
-	require.NoError(t, p.Client.Get(t.Context(), client.ObjectKeyFromObject(object), object))
+	require.NoError(t, s.Client.Get(t.Context(), client.ObjectKeyFromObject(object), object))
 	return object
 }
 
@@ -82,19 +82,19 @@ func TestAFilterThatTheImageWouldIgnoreReachesNoAgent(t *testing.T) {
 		deny + "nodeConfigs: {old: {pcieModel: m}, new: {pcieModel: m}}": "pcieDenyList",
 	} {
 		t.Run(spec, func(t *testing.T) {
-			p := twoWorkers(t, spec, withEntry("as it was"))
-			require.ErrorContains(t, p.build(t.Context()), field+": ")
-			assert.Equal(t, map[string]string{"old": "as it was"}, stored(t, p, withEntry("")).Data)
-			assert.Empty(t, stored(t, p, p.workers["new"]).Labels, "the new worker got an agent")
-			assert.Contains(t, stored(t, p, p.workers["old"]).Labels, manifest.LabelSet)
+			s := twoWorkers(t, spec, withEntry("as it was"))
+			require.ErrorContains(t, s.syncPlane(t.Context()), field+": ")
+			assert.Equal(t, map[string]string{"old": "as it was"}, stored(t, s, withEntry("")).Data)
+			assert.Empty(t, stored(t, s, s.workers["new"]).Labels, "the new worker got an agent")
+			assert.Contains(t, stored(t, s, s.workers["old"]).Labels, manifest.LabelSet)
 		})
 	}
 }
 
 func TestALostEntryComesBackWithItsDenyListInForce(t *testing.T) {
-	p := twoWorkers(t, `pcieDenyList: ["01:00.0"], pcieModel: m`)
-	require.Error(t, p.build(t.Context()))
-	entry := stored(t, p, withEntry("")).Data["old"]
+	s := twoWorkers(t, `pcieDenyList: ["01:00.0"], pcieModel: m`)
+	require.Error(t, s.syncPlane(t.Context()))
+	entry := stored(t, s, withEntry("")).Data["old"]
 	assert.Contains(t, entry, "PCI_BLOCKED='0000:01:00.0'")
 	assert.Contains(t, entry, "DEVICE_MODEL=''")
 }
@@ -104,17 +104,17 @@ func TestFiltersThatTakeOnlyWantedDisksAreAccepted(t *testing.T) {
 		`pcieDenyList: ["01:00.0"]`, "pcieModel: m, driveSizeRange: 1T-2T", "deviceNames: [nvme0n1]",
 		`pcieAllowList: ["01:00.0"], driveSizeRange: 1.7T-2T, deviceNames: [nvme0n1]`,
 	} {
-		p := twoWorkers(t, spec)
-		require.NoError(t, p.build(t.Context()), spec)
-		assert.Len(t, stored(t, p, withEntry("")).Data, 2, spec)
+		s := twoWorkers(t, spec)
+		require.NoError(t, s.syncPlane(t.Context()), spec)
+		assert.Len(t, stored(t, s, withEntry("")).Data, 2, spec)
 	}
 }
 
 func TestTheAgentsOfAnOlderAPIKeepTheirConfiguration(t *testing.T) {
-	p := twoWorkers(t, "", withEntry("MAX_LVOL=50"))
-	p.cluster.Spec.MaxSubsystemCount = 0
-	require.ErrorContains(t, p.run(t.Context()), "spec.maxSubsystemCount")
-	assert.Equal(t, map[string]string{"old": "MAX_LVOL=50"}, stored(t, p, withEntry("")).Data)
+	s := twoWorkers(t, "", withEntry("MAX_LVOL=50"))
+	s.cluster.Spec.MaxSubsystemCount = 0
+	require.ErrorContains(t, s.run(t.Context()), "spec.maxSubsystemCount")
+	assert.Equal(t, map[string]string{"old": "MAX_LVOL=50"}, stored(t, s, withEntry("")).Data)
 }
 
 func TestWithTLSAHostsOwnNameIsPublishedToo(t *testing.T) {
@@ -129,12 +129,12 @@ func TestWithTLSAHostsOwnNameIsPublishedToo(t *testing.T) {
 		"no DNS label":       {reported: "metal_2\n", refusal: `"metal_2"`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			agent := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
+			nodePod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
 				Namespace: "ns", Name: "agent",
 				Labels: map[string]string{manifest.LabelApp: manifest.StorageNodeApp, manifest.LabelSet: "set"},
 			}}
-			agent.Spec.NodeName = "new"
-			agent.Status.InitContainerStatuses = []corev1.ContainerStatus{{
+			nodePod.Spec.NodeName = "new"
+			nodePod.Status.InitContainerStatuses = []corev1.ContainerStatus{{
 				Name:  "node-env-writer",
 				State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Message: tc.reported}},
 			}}
@@ -146,23 +146,23 @@ func TestWithTLSAHostsOwnNameIsPublishedToo(t *testing.T) {
 				Phase: corev1.PodRunning, PodIP: oldIP,
 				Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}},
 			}
-			p := twoWorkers(t, "", agent, spdk)
-			p.TLS, p.state.Nodes[0].Hostname = manifest.PlaneTLS{Provider: manifest.ProviderOpenShift}, "metal-1_8080"
+			s := twoWorkers(t, "", nodePod, spdk)
+			s.tls, s.state.Nodes[0].Hostname = manifest.PlaneTLS{Provider: manifest.ProviderOpenShift}, "metal-1_8080"
 
-			if err := p.build(t.Context()); tc.refusal == "" {
+			if err := s.syncPlane(t.Context()); tc.refusal == "" {
 				require.NoError(t, err)
 			} else {
 				require.ErrorContains(t, err, tc.refusal)
 			}
 			want := map[string]string{"old": oldIP, "metal-1": oldIP, "new": newIP}
 			maps.Copy(want, tc.more)
-			assert.Equal(t, want, names(stored(t, p, manifest.NodeAPIEndpoints(p.set, nil))))
+			assert.Equal(t, want, names(stored(t, s, manifest.NodeAPIEndpoints(s.set, nil))))
 
 			request := ctrl.Request{NamespacedName: client.ObjectKey{Namespace: "ns"}}
-			_, err := proxies{p.Env}.Reconcile(t.Context(), request)
+			_, err := proxies{s.Env}.Reconcile(t.Context(), request)
 			require.NoError(t, err)
 			assert.Equal(t, map[string]string{"old": oldIP, "metal-1": oldIP},
-				names(stored(t, p, manifest.ProxyEndpoints("ns", 8080, nil))))
+				names(stored(t, s, manifest.ProxyEndpoints("ns", 8080, nil))))
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package nodeset
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,11 +18,11 @@ import (
 )
 
 // summarise counts and lists the set's nodes.
-func (p *pass) summarise() {
-	st := &p.set.Status
+func (s *setScope) summarise() {
+	st := &s.set.Status
 	st.Nodes, st.PendingNodeAdds = nil, nil
 	counts := map[storage.NodeStatus]int{}
-	for _, node := range p.nodes {
+	for _, node := range s.nodes {
 		entry := summary(node)
 		counts[storage.NodeStatus(entry.Status)]++
 		// The control plane takes a removed node off the list itself.
@@ -29,46 +30,48 @@ func (p *pass) summarise() {
 			st.Nodes = append(st.Nodes, entry)
 		}
 	}
-	st.TotalNodes, st.OnlineNodes = len(p.nodes), counts[storage.NodeOnline]
+	st.TotalNodes, st.OnlineNodes = len(s.nodes), counts[storage.NodeOnline]
 	st.SuspendedNodes, st.RemovedNodes = counts[storage.NodeSuspended], counts[storage.NodeRemoved]
 	st.CreatingNodes = counts[storage.NodeInCreation] + counts[""]
 	st.OfflineNodes = st.TotalNodes - st.OnlineNodes - st.SuspendedNodes - st.RemovedNodes - st.CreatingNodes
-	status.MarkIneffective(p.set, p.ineffective())
+	status.MarkIneffective(s.set, s.ineffective())
 }
 
 func summary(node *v1alpha1.StorageNode) v1alpha1.NodeSummary {
-	status := node.Status
-	resources, ports := ptr.Deref(status.Resources, v1alpha1.NodeResources{}), ptr.Deref(status.Ports, v1alpha1.NodePorts{})
+	st := node.Status
+	resources, ports := ptr.Deref(st.Resources, v1alpha1.NodeResources{}), ptr.Deref(st.Ports, v1alpha1.NodePorts{})
 	return v1alpha1.NodeSummary{
-		Hostname: node.Spec.WorkerNode, UUID: status.UUID, Status: status.Status, Health: status.Health, FailureDomain: status.FailureDomain,
+		Hostname: node.Spec.WorkerNode, UUID: st.UUID, Status: st.Status, Health: st.Health, FailureDomain: st.FailureDomain,
 		CPU: resources.CPU, Memory: resources.Memory, Volumes: resources.Volumes, Devices: resources.Devices,
-		MgmtIP: ports.Management, RPCPort: ports.RPC, LvolPort: ports.Lvol, NVMfPort: ports.NVMeOF, PostedAt: status.PostedAt,
+		MgmtIP: ports.Management, RPCPort: ports.RPC, LvolPort: ports.Lvol, NVMfPort: ports.NVMeOF, PostedAt: st.PostedAt,
 	}
 }
 
-// contradicts reports whether the list disagrees with the reading. The control plane writes to the
+// contradicts reports whether the list disagrees with the cluster state. The control plane writes to the
 // list too, so this is a cue to read again.
 func contradicts(listed []v1alpha1.NodeSummary, state *storage.State) bool {
 	return slices.ContainsFunc(listed, func(entry v1alpha1.NodeSummary) bool {
 		node, ok := state.Node(entry.UUID)
-		return ok && (string(node.Status) != entry.Status || node.Healthy != ptr.Deref(entry.Health, false))
+		differs := string(node.Status) != entry.Status || node.Healthy != ptr.Deref(entry.Health, false)
+		return ok && differs
 	})
 }
 
-func (p *pass) ineffective() []string {
+func (s *setScope) ineffective() []string {
 	var notes topology.Problems
-	if p.set.Spec.OpenShiftMachineConfigPool != "" && !ptr.Deref(p.set.Spec.OpenShiftCluster, false) {
+	if s.set.Spec.OpenShiftMachineConfigPool != "" && !ptr.Deref(s.set.Spec.OpenShiftCluster, false) {
 		notes.Addf("spec.openShiftMachineConfigPool", "needs openShiftCluster")
 	}
-	for _, worker := range slices.Sorted(maps.Keys(p.set.Spec.NodeFailureDomains)) {
-		hasNode := slices.ContainsFunc(p.nodes, func(n *v1alpha1.StorageNode) bool { return n.Spec.WorkerNode == worker })
-		if !hasNode && !slices.Contains(p.set.Spec.WorkerNodes, worker) {
+	for _, worker := range slices.Sorted(maps.Keys(s.set.Spec.NodeFailureDomains)) {
+		hasNode := slices.ContainsFunc(s.nodes, func(n *v1alpha1.StorageNode) bool { return n.Spec.WorkerNode == worker })
+		if !hasNode && !slices.Contains(s.set.Spec.WorkerNodes, worker) {
 			notes.Addf("spec.nodeFailureDomains", "%s is not a worker of this set", worker)
 		}
 	}
 	workers := map[string][]string{}
-	for _, node := range p.nodes {
-		if c := meta.FindStatusCondition(node.Status.Conditions, v1alpha1.ConditionSpecApplied); c != nil && c.Status == metav1.ConditionFalse {
+	for _, node := range s.nodes {
+		c := meta.FindStatusCondition(node.Status.Conditions, v1alpha1.ConditionSpecApplied)
+		if c != nil && c.Status == metav1.ConditionFalse {
 			workers[c.Message] = append(workers[c.Message], node.Spec.WorkerNode)
 		}
 	}
@@ -78,50 +81,53 @@ func (p *pass) ineffective() []string {
 	return notes
 }
 
-// judge marks the set Ready, or says what keeps it from that.
-func (p *pass) judge() error {
-	hold := &status.Error{Reason: v1alpha1.ReasonProgressing}
-	causes := p.mismatches()
+// checkReady marks the set Ready, or says what keeps it from that.
+func (s *setScope) checkReady() error {
+	// stalledReason is that of the first cause that needs a person.
+	var stalledReason string
+	causes := s.mismatches()
 	if len(causes) > 0 {
-		hold.Reason, hold.Kind = v1alpha1.ReasonWorkerMismatch, status.KindStalled
+		stalledReason = v1alpha1.ReasonWorkerMismatch
 	}
 	var waits []string
-	for _, node := range p.nodes {
+	for _, node := range s.nodes {
 		ready := status.Ready(node)
 		switch {
 		case ready.ObservedGeneration != node.Generation || node.DeletionTimestamp != nil:
 			waits = append(waits, node.Spec.WorkerNode+": its StorageNode is being updated")
 		case meta.IsStatusConditionTrue(node.Status.Conditions, v1alpha1.ConditionStalled):
-			if hold.Kind != status.KindStalled {
-				hold.Reason, hold.Kind = ready.Reason, status.KindStalled
-			}
+			stalledReason = cmp.Or(stalledReason, ready.Reason)
 			causes = append(causes, node.Spec.WorkerNode+": "+ready.Message)
 		case ready.Status != metav1.ConditionTrue:
 			waits = append(waits, node.Spec.WorkerNode+": "+ready.Message)
 		}
 	}
-	for _, slot := range p.vacant() {
+	for _, slot := range s.vacant() {
 		waits = append(waits, slot.Worker+": its StorageNode is being created")
 	}
-	if update := p.set.Status.AgentUpdate; update != nil {
+	if update := s.set.Status.AgentUpdate; update != nil {
 		waits = append(waits, update.Worker+": "+update.Message)
 	}
-	if hold.Message = prose.Join(slices.Compact(append(causes, waits...)), "; "); hold.Message != "" {
-		return hold
+	message := prose.Join(slices.Compact(append(causes, waits...)), "; ")
+	if len(causes) > 0 {
+		return status.Stalled(stalledReason, "%s", message)
 	}
-	status.MarkReady(p.set, v1alpha1.ReasonOnline, fmt.Sprintf("%d nodes are online", p.set.Status.OnlineNodes))
+	if len(waits) > 0 {
+		return status.Progressing("%s", message)
+	}
+	status.MarkReady(s.set, v1alpha1.ReasonOnline, fmt.Sprintf("%d nodes are online", s.set.Status.OnlineNodes))
 	return nil
 }
 
 // mismatches names the running nodes that the spec does not describe. They are left running.
-func (p *pass) mismatches() []string {
+func (s *setScope) mismatches() []string {
 	var found []string
-	for _, node := range p.nodes {
+	for _, node := range s.nodes {
 		worker := node.Spec.WorkerNode
-		if node.Status.UUID == "" || topology.Retired(node) || p.moves.Has(node) {
+		if node.Status.UUID == "" || topology.Retired(node) || s.relocations.Has(node) {
 			continue
 		}
-		former := slices.IndexFunc(topology.WorkersOf(node), p.listedButLeft)
+		former := slices.IndexFunc(topology.WorkersOf(node), s.listedButLeft)
 		switch {
 		case former >= 0:
 			found = append(
@@ -129,11 +135,12 @@ func (p *pass) mismatches() []string {
 				fmt.Sprintf("StorageNode %s has moved from %s to %s, so nothing is started on the old worker; replace it in spec.workerNodes",
 					node.Name, topology.WorkersOf(node)[former], worker),
 			)
-		case metav1.IsControlledBy(node, p.set) && !listed(p.set, node):
+		case metav1.IsControlledBy(node, s.set) && !listed(s.set, node):
 			found = append(
 				found,
 				fmt.Sprintf(
-					"slot %d of worker %s is no longer listed, but its node keeps running; list it again, or retire StorageNode %s with a remove operation",
+					"slot %d of worker %s is no longer listed, but its node keeps running; "+
+						"list it again, or retire StorageNode %s with a remove operation",
 					topology.Index(node),
 					worker,
 					node.Name,
@@ -141,9 +148,9 @@ func (p *pass) mismatches() []string {
 			)
 		}
 	}
-	vacant := p.vacant()
-	for _, w := range p.posts() {
-		live, _ := w.records(p.state)
+	vacant := s.vacant()
+	for _, w := range s.planeWorkers() {
+		live, _ := w.records(s.state)
 		if len(live) > len(w.nodes)+len(w.arrivals) &&
 			!slices.ContainsFunc(vacant, func(slot topology.Slot) bool { return slot.Worker == w.worker.Name }) {
 			found = append(

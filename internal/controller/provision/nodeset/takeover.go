@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/manifest"
 )
@@ -109,4 +110,10 @@ func adoptDaemonSet(ctx context.Context, c client.Client, stored, want *appsv1.D
 	}
 	log.FromContext(ctx).Info("Adopted a DaemonSet, and kept its pod template", "daemonSet", stored.Name)
 	return nil
+}
+
+// hasInheritedPod reports whether simplyblock's operator put the worker into the plane. Its
+// storage-node pod may be in the middle of a request, so it is not replaced for a new configuration.
+func (w planeWorker) hasInheritedPod() bool {
+	return w.labelled && !metav1.HasAnnotation(w.worker.ObjectMeta, v1alpha1.AnnotationAgentConfig)
 }

@@ -21,22 +21,23 @@ import (
 
 // +kubebuilder:rbac:groups=cert-manager.io,namespace=simplyblock,resources=certificates,verbs=get;create;patch
 
-// certify sees to both Services' certificates, and returns the revision of the agents'. It holds
-// the set until they exist, since neither an agent nor an SPDK pod could start without its own.
-func (p *pass) certify(ctx context.Context) (revision string, err error) {
-	if !p.TLS.On() {
+// ensureCertificates requests both Services' certificates, and returns the revision of the storage-node pods'.
+// It returns an error until both exist, since neither those pods nor SPDK pods could start without.
+func (s *setScope) ensureCertificates(ctx context.Context) (revision string, err error) {
+	if !s.tls.On() {
 		return "", nil
 	}
-	services := manifest.Services(p.set.Namespace)
+	services := manifest.Services(s.set.Namespace)
 	remedy := "check OpenShift's service CA operator, or set SB_TLS_PROVIDER"
-	if p.TLS.Provider == manifest.ProviderCertManager {
+	if s.tls.Provider == manifest.ProviderCertManager {
 		remedy = "check the Certificate of its Service's name, and ClusterIssuer " + manifest.CertificateIssuer
 		for _, service := range services {
-			err := createCertificate(ctx, p.Client, manifest.Certificate(service))
+			err := createCertificate(ctx, s.Client, manifest.Certificate(service))
 			if meta.IsNoMatchError(err) {
-				return "", status.Stalled(v1alpha1.ReasonAwaitingCertificate, "SB_TLS_PROVIDER is cert-manager, but the kind Certificate is unknown; install cert-manager").
-					Retried()
-			} else if err != nil {
+				return "", status.Stalled(v1alpha1.ReasonAwaitingCertificate,
+					"SB_TLS_PROVIDER is cert-manager, but the kind Certificate is unknown; install cert-manager").Retried()
+			}
+			if err != nil {
 				return "", err
 			}
 		}
@@ -44,10 +45,10 @@ func (p *pass) certify(ctx context.Context) (revision string, err error) {
 	for _, service := range services {
 		var secret corev1.Secret
 		name := manifest.TLSSecretName(service.Name)
-		switch err := p.Live.Get(ctx, client.ObjectKey{Namespace: service.Namespace, Name: name}, &secret); {
+		switch err := s.Live.Get(ctx, client.ObjectKey{Namespace: service.Namespace, Name: name}, &secret); {
 		case apierrors.IsNotFound(err):
-			return "", status.Waiting(v1alpha1.ReasonAwaitingCertificate, "waiting for Secret %s to be issued; if this lasts, %s", name, remedy).
-				Retried()
+			return "", status.Waiting(v1alpha1.ReasonAwaitingCertificate,
+				"waiting for Secret %s to be issued; if this lasts, %s", name, remedy).Retried()
 		case err != nil:
 			return "", fmt.Errorf("reading Secret %s: %w", name, err)
 		case service.Name == manifest.NodeAPIServiceName:
@@ -77,19 +78,19 @@ func createCertificate(ctx context.Context, c client.Client, want *unstructured.
 
 // checkTLSChange lets new TLS settings reach running storage-node pods only once they have worked
 // against the control plane. With the wrong ones, it would find every node unreachable.
-func (p *pass) checkTLSChange(ctx context.Context) error {
-	if p.blind == nil {
+func (s *setScope) checkTLSChange(ctx context.Context) error {
+	if s.readErr == nil {
 		return nil
 	}
-	have, want := &appsv1.DaemonSet{}, manifest.StorageNodeDaemonSet(p.set, "")
-	p.TLS.SecureDaemonSet(want, "")
-	found, err := get(ctx, p.Env, client.ObjectKeyFromObject(want), have)
+	have, want := &appsv1.DaemonSet{}, manifest.StorageNodeDaemonSet(s.set, "")
+	s.tls.SecureDaemonSet(want, "")
+	found, err := get(ctx, s.Env, client.ObjectKeyFromObject(want), have)
 	if err != nil || !found || sameTLS(&have.Spec.Template, &want.Spec.Template) {
 		return err
 	}
 	return status.Stalled(v1alpha1.ReasonConflict,
 		"the operator's SB_TLS_* settings differ from those of DaemonSet %s, which stays as it is until the backend can be read (%v); "+
-			"set the chart's tls values as simplyblock's are", have.Name, p.blind).Retried()
+			"set the chart's tls values as simplyblock's are", have.Name, s.readErr).Retried()
 }
 
 // sameTLS reports whether two pod templates have the same SB_TLS_* settings.

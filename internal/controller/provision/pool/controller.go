@@ -13,12 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -75,82 +75,85 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if err := r.Client.Get(ctx, request.NamespacedName, pool); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
+	writer := status.NewWriter(r.StatusConfig(), pool, status.Announce)
+	s := &poolScope{Env: r.Env, backend: r.Backend, pool: pool}
 	if pool.DeletionTimestamp != nil {
-		return operation.Finalize(ctx, r.Env, pool, pool.DeepCopy(), v1alpha1.FinalizerPool, r.finalize(ctx, pool))
+		return writer.Finalize(ctx, v1alpha1.FinalizerPool, s.finalize(ctx))
 	}
-	if err := status.SetFinalizer(ctx, r.Client, pool, v1alpha1.FinalizerPool, true); err != nil {
+	if err := writer.SetFinalizer(ctx, v1alpha1.FinalizerPool, true); err != nil {
 		return status.Result(0, err)
 	}
-	before := pool.DeepCopy()
 	if pool.Status.Status == v1alpha1.ReasonInvalidCluster {
 		pool.Status.Status = ""
 	}
-	err := r.run(ctx, pool)
-	r.announceLapse(pool, before)
-	return operation.Conclude(ctx, r.Env, pool, before, 0, err)
+	err := s.run(ctx)
+	if message := lapseMessage(pool); message != "" && lapseMessage(writer.Saved()) == "" {
+		writer.Event(status.Event{Warning: true, Reason: v1alpha1.ReasonRestrictionLapsed, Message: message})
+	}
+	return writer.Finish(ctx, err)
 }
 
-func (r *Reconciler) run(ctx context.Context, pool *v1alpha1.StoragePool) error {
-	workers, err := topology.ReadWorkers(ctx, r.Client)
-	if err != nil {
+func (s *poolScope) run(ctx context.Context) (err error) {
+	if s.workers, err = topology.ReadWorkers(ctx, s.Client); err != nil {
 		return err
 	}
-	want, err := desired(pool, workers)
-	if err != nil {
+	if s.want, err = desired(s.pool, s.workers); err != nil {
 		return err
 	}
-	cluster, err := topology.ReadCluster(ctx, r.Client, pool.Namespace, pool.Spec.ClusterName)
-	if err != nil {
+	if s.cluster, err = topology.ReadCluster(ctx, s.Client, s.pool.Namespace, s.pool.Spec.ClusterName); err != nil {
 		if status.HasReason(err, v1alpha1.ReasonInvalidCluster) {
-			pool.Status.Status = v1alpha1.ReasonInvalidCluster
+			s.pool.Status.Status = v1alpha1.ReasonInvalidCluster
 		}
 		return err
 	}
-	p := &pass{Reconciler: r, pool: pool, cluster: cluster, workers: workers, want: want}
-	refusal := p.converge(ctx)
-	if p.next == nil || !p.next.exists {
-		return refusal
+	backendErr := s.converge(ctx)
+	if s.next == nil || !s.next.exists {
+		return backendErr
 	}
-	return p.finish(ctx, refusal)
+	return s.finish(ctx, backendErr)
 }
 
-// pass is one reconcile of a pool whose spec is valid and whose cluster exists.
-type pass struct {
-	*Reconciler
+// poolScope is one reconcile of one pool.
+type poolScope struct {
+	deps.Env
 
+	backend Backend
 	pool    *v1alpha1.StoragePool
 	cluster *v1alpha1.StorageCluster
 	workers map[string]*corev1.Node
-	want    wish
+	want    desiredPool
 
-	// state is the last reading, use the pool's users then, and next what was left to do.
+	// state is the latest cluster state, use the pool's users at that time, and next what was left to do.
 	state *storage.State
 	use   usage
 	next  *plan
-	// foundOpen means that the pool had volumes and no hosts at some reading of this pass.
+	// foundOpen means that the pool had volumes and no hosts at some point of this reconcile.
 	foundOpen bool
 }
 
 // finish brings the status, the workers' labels and the class in line with the backend's pool.
-func (p *pass) finish(ctx context.Context, refusal error) error {
-	pool, have := p.pool, p.next.have
+func (s *poolScope) finish(ctx context.Context, backendErr error) error {
+	pool, have := s.pool, s.next.have
 	admittedBefore := pool.Status.AllowedNodes
-	mirror(pool, have, p.workers)
-	pool.Status.UnenforcedLimits = p.next.unenforced
-	served, classNotes := asServed(pool, p.cluster, p.state, p.next)
-	status.MarkIneffective(pool, slices.Concat(ignoredFields(pool), p.next.notes, classNotes))
-	unjudged := p.judgeRestriction(ctx, admittedBefore)
+	if pool.Status.UUID != have.ID {
+		log.FromContext(ctx).Info("Bound the object to the backend's pool of its name", "uuid", have.ID)
+	}
+	mirror(pool, have, s.workers)
+	pool.Status.UnenforcedLimits = s.next.unenforced
+	served, classNotes := asServed(pool, s.cluster, s.state, s.next)
+	status.MarkIneffective(pool, slices.Concat(ignoredFields(pool), s.next.notes, classNotes))
+	restrictionErr := s.checkRestriction(ctx, admittedBefore)
 	if have.Status != statusActive {
 		return status.Waiting(v1alpha1.ReasonBlocked, "the backend's pool is %s", have.Status)
 	}
-	unlabelled := p.relabel(ctx, pool, p.workers, labelled(served, p.workers, p.next))
-	if err := cmp.Or(unlabelled, p.ensureClass(ctx, served, p.cluster), refusal, unjudged); err != nil {
+	labelErr := s.relabel(ctx, pool, s.workers, labelled(served, s.workers, s.next))
+	if err := cmp.Or(labelErr, s.ensureClass(ctx, served, s.cluster), backendErr, restrictionErr); err != nil {
 		return err
 	}
-	if len(p.want.unknown) > 0 {
+	if len(s.want.unknown) > 0 {
 		return status.Stalled(v1alpha1.ReasonWorkerNotFound,
 			"spec.allowedNodes: Kubernetes has no Node %s; correct the list. Until then no worker loses its "+
-				"access", prose.Join(p.want.unknown, ", "))
+				"access", prose.Join(s.want.unknown, ", "))
 	}
 	message := "the pool is active"
 	if meta.IsStatusConditionFalse(pool.Status.Conditions, v1alpha1.ConditionRestricted) {
@@ -160,80 +163,84 @@ func (p *pass) finish(ctx context.Context, refusal error) error {
 	return nil
 }
 
-// converge sends what a fresh reading shows to be missing, and leaves the plan of what remains. A
-// pool is found by its name, so a lost reply never leads to a second one.
-func (p *pass) converge(ctx context.Context) error {
-	if err := p.look(ctx, false); err != nil {
+// converge sends the calls that a fresh cluster state shows to be needed, and leaves in next what
+// remains. A pool is found by its name, so a lost reply never leads to a second one.
+func (s *poolScope) converge(ctx context.Context) error {
+	if err := s.replan(ctx, false); err != nil {
 		return err
 	}
-	// At most: look again, create the pool, admit its hosts.
-	for round := 0; round < 3 && p.next.pending(); round++ {
+	// The first round only confirms the cached plan. The second may create the pool, and the third admit its hosts.
+	for round := 0; round < 3 && s.next.pending(); round++ {
 		if round > 0 {
-			if err := p.send(ctx); err != nil {
+			if err := s.send(ctx); err != nil {
 				return err
 			}
 		}
-		if err := p.look(ctx, true); err != nil {
+		if err := s.replan(ctx, true); err != nil {
 			return err
 		}
 	}
-	if p.next.pending() {
+	if s.next.pending() {
 		return status.Waiting(v1alpha1.ReasonProgressing, "the backend does not show the change yet").Retried()
 	}
-	return p.next.blocked
+	return s.next.blocked
 }
 
-// look reads the backend and plans. After a failure there is no plan.
-func (p *pass) look(ctx context.Context, fresh bool) (err error) {
-	p.next = nil
+// replan gets the cluster state, from the cache unless fresh is set, and plans. After a failure there is no plan.
+func (s *poolScope) replan(ctx context.Context, fresh bool) (err error) {
+	s.next = nil
 	if fresh {
-		p.state, err = p.Observer.Read(ctx, p.cluster, observer.Volumes)
+		s.state, err = s.Observer.Read(ctx, s.cluster, observer.Volumes)
 	} else {
-		p.state, err = p.Observer.Cached(ctx, p.cluster)
+		s.state, err = s.Observer.Cached(ctx, s.cluster)
 	}
 	if err != nil {
 		return status.Unreadable(err)
 	}
-	if p.use, err = p.readUsage(ctx, false); err != nil {
+	if s.use, err = s.readUsage(ctx, false); err != nil {
 		return err
 	}
-	next := makePlan(p.want, p.state, p.use)
+	next := makePlan(s.want, s.state, s.use)
 	if fresh && next.narrowsAccess() {
-		// The labels go first, so that no pod is sent to a leaving worker after the last look at it.
-		if err := p.unlabelLeavers(ctx, p.pool, p.workers, next.disallow); err != nil {
+		// The labels go first, so that no pod is sent to a leaving worker after its pods were last listed.
+		if err := s.unlabelLeavers(ctx, s.pool, s.workers, next.disallow); err != nil {
 			return err
 		}
-		if p.use, err = p.readUsage(ctx, true); err != nil {
+		if s.use, err = s.readUsage(ctx, true); err != nil {
 			return err
 		}
-		next = makePlan(p.want, p.state, p.use)
+		next = makePlan(s.want, s.state, s.use)
 	}
-	p.next, p.foundOpen = next, p.foundOpen || next.staysOpen
+	s.next, s.foundOpen = next, s.foundOpen || next.staysOpen
 	return nil
 }
 
-func (p *pass) send(ctx context.Context) error {
-	cluster, next := p.cluster.Status.UUID, p.next
+func (s *poolScope) send(ctx context.Context) error {
+	cluster, next, logger := s.cluster.Status.UUID, s.next, log.FromContext(ctx)
 	if next.create {
-		if _, err := p.Backend.CreatePool(ctx, cluster, p.want.NewPool); err != nil {
+		logger.Info("Creating the pool", "reason", "the backend has none of this name")
+		if _, err := s.backend.CreatePool(ctx, cluster, s.want.NewPool); err != nil {
 			return status.BackendError("creating the pool", err)
 		}
 	}
 	if next.update() {
+		logger.Info("Changing the pool's limits", "fields", next.changedFields())
 		kept := next.have
 		kept.VolumeMaxSize = next.limits.VolumeMaxSize
-		if err := p.Backend.UpdatePool(ctx, cluster, kept, next.limits.MaxSize, next.limits.QoS); err != nil {
+		if err := s.backend.UpdatePool(ctx, cluster, kept, next.limits.MaxSize, next.limits.QoS); err != nil {
 			return status.BackendError(
 				"changing the limits (the backend refuses while a node with volumes of the pool is down)", err)
 		}
 	}
 	for _, host := range next.allow {
-		if err := p.Backend.AllowHost(ctx, cluster, next.have.ID, host); err != nil {
+		logger.Info("Admitting a host to the pool", "host", host, "reason", "spec.allowedNodes lists its worker")
+		if err := s.backend.AllowHost(ctx, cluster, next.have.ID, host); err != nil {
 			return status.BackendError("admitting host "+host, err)
 		}
 	}
 	for _, host := range next.disallow {
-		if err := p.Backend.DisallowHost(ctx, cluster, next.have.ID, host); err != nil {
+		logger.Info("Taking a host off the pool", "host", host, "reason", "spec.allowedNodes does not list it, and it is unused")
+		if err := s.backend.DisallowHost(ctx, cluster, next.have.ID, host); err != nil {
 			return status.BackendError("taking off host "+host, err)
 		}
 	}

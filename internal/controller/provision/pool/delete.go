@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
@@ -18,49 +19,51 @@ import (
 const retainRemedy = "set spec.deletionPolicy to Retain to delete only this object"
 
 // finalize returns nil once the object may go.
-func (r *Reconciler) finalize(ctx context.Context, pool *v1alpha1.StoragePool) error {
+func (s *poolScope) finalize(ctx context.Context) error {
+	pool := s.pool
 	if !controllerutil.ContainsFinalizer(pool, v1alpha1.FinalizerPool) {
 		return nil
 	}
-	class, err := readClass(ctx, r.Live, manifest.StorageClass(pool, ""))
+	class, err := readClass(ctx, s.Live, manifest.StorageClass(pool, ""))
 	if class != nil {
-		err = r.deleteClass(ctx, class)
+		err = s.deleteClass(ctx, class)
 	}
 	if err != nil && !status.HasReason(err, v1alpha1.ReasonConflict) {
 		return err
 	}
-	if err := r.leaveBackend(ctx, pool); err != nil {
+	if err := s.deleteOrRetain(ctx, pool); err != nil {
 		return err
 	}
 	// Without the label, a pod of a volume that stays could never be scheduled again.
-	if required, err := r.labelRequired(ctx, pool); err != nil || required {
+	if required, err := s.labelRequired(ctx, pool); err != nil || required {
 		return err
 	}
-	workers, err := topology.ReadWorkers(ctx, r.Client)
+	workers, err := topology.ReadWorkers(ctx, s.Client)
 	if err != nil {
 		return err
 	}
-	return r.labelWorkers(ctx, pool, workers, nil)
+	return s.labelWorkers(ctx, pool, workers, nil)
 }
 
-// leaveBackend deletes the backend's pool if the policy says so and it is empty. Otherwise it says
+// deleteOrRetain deletes the backend's pool if the policy says so and it is empty. Otherwise it says
 // what stays behind.
-func (r *Reconciler) leaveBackend(ctx context.Context, pool *v1alpha1.StoragePool) error {
+func (s *poolScope) deleteOrRetain(ctx context.Context, pool *v1alpha1.StoragePool) error {
 	if pool.Status.UUID == "" {
 		return nil
 	}
 	retained := func(detail string) error {
-		r.Events.Emit(status.Event{
+		log.FromContext(ctx).Info("Leaving the pool in the backend", "deletionPolicy", pool.Spec.DeletionPolicy, "detail", detail)
+		s.Events.Emit(status.Event{
 			Reason: v1alpha1.ReasonRetained, Message: "the backend keeps the pool, and applying it again takes it back; " + detail,
 		}, pool)
 		return nil
 	}
-	cluster, err := topology.ReadCluster(ctx, r.Client, pool.Namespace, pool.Spec.ClusterName)
+	cluster, err := topology.ReadCluster(ctx, s.Client, pool.Namespace, pool.Spec.ClusterName)
 	if err != nil {
 		return retained("its StorageCluster is gone")
 	}
 	destroy := pool.Spec.DeletionPolicy == v1alpha1.DeletionDelete
-	state, err := r.Observer.Read(ctx, cluster, observer.Snapshots)
+	state, err := s.Observer.Read(ctx, cluster, observer.Snapshots)
 	switch {
 	case simplyblock.IsNotFound(err):
 		return nil
@@ -72,32 +75,33 @@ func (r *Reconciler) leaveBackend(ctx context.Context, pool *v1alpha1.StoragePoo
 	if _, exists := state.Pool(pool.Status.UUID); !exists {
 		return nil
 	}
-	switch held := contents(state, pool.Status.UUID); {
-	case len(held) > 0 && destroy:
-		return status.Stalled(v1alpha1.ReasonNotEmpty, "the pool still holds %s; delete them, or %s", prose.Join(held, ", "), retainRemedy)
-	case len(held) > 0:
-		return retained("it holds " + prose.Join(held, ", "))
+	switch items := contents(state, pool.Status.UUID); {
+	case len(items) > 0 && destroy:
+		return status.Stalled(v1alpha1.ReasonNotEmpty, "the pool still holds %s; delete them, or %s", prose.Join(items, ", "), retainRemedy)
+	case len(items) > 0:
+		return retained("it holds " + prose.Join(items, ", "))
 	case !destroy:
 		return retained("it is empty")
 	}
-	if err := r.Backend.DeletePool(ctx, cluster.Status.UUID, pool.Status.UUID); err != nil && !simplyblock.IsNotFound(err) {
+	log.FromContext(ctx).Info("Deleting the backend's pool", "reason", "deletionPolicy is Delete, and it is empty")
+	if err := s.backend.DeletePool(ctx, cluster.Status.UUID, pool.Status.UUID); err != nil && !simplyblock.IsNotFound(err) {
 		return status.BackendError("deleting the pool", err)
 	}
 	return nil
 }
 
-// contents includes snapshots, which the backend would delete a pool over.
+// contents names a pool's volumes and snapshots. The backend itself would delete a pool that still has snapshots.
 func contents(state *storage.State, pool string) []string {
-	var held []string
+	var items []string
 	for _, volume := range state.Volumes {
 		if volume.PoolID == pool {
-			held = append(held, "volume "+volume.Name)
+			items = append(items, "volume "+volume.Name)
 		}
 	}
 	for _, snapshot := range state.Snapshots {
 		if snapshot.PoolID == pool {
-			held = append(held, "snapshot "+snapshot.Name)
+			items = append(items, "snapshot "+snapshot.Name)
 		}
 	}
-	return held
+	return items
 }

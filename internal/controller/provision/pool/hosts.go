@@ -12,9 +12,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// planHosts moves the hosts of a DH-CHAP pool towards the wish. The backend applies each change to
+// planHosts plans which hosts a DH-CHAP pool gains and loses. The backend applies each change to
 // every volume at once, and a removal drops the host's connections.
-func (p *plan) planHosts(want wish, state *storage.State, use usage) {
+func (p *plan) planHosts(want desiredPool, state *storage.State, use usage) {
 	volumes := volumesIn(state, p.have)
 	holdsData := len(volumes) > 0 || len(use.createdAt) > 0
 	admitted := sets.New(p.have.AllowedHosts...)
@@ -39,20 +39,21 @@ func (p *plan) planHosts(want wish, state *storage.State, use usage) {
 	if len(p.allow)+len(leaving) == 0 {
 		return
 	}
-	if p.blocked = refuseHostChanges(state, volumes, use, p.staysOpen); p.blocked != nil {
+	p.blocked = refuseHostChanges(state, volumes, use, p.staysOpen)
+	if p.blocked != nil {
 		p.allow = nil
 		return
 	}
-	var held []string
+	var blockers []string
 	for _, host := range leaving {
 		if reason := use.needs(host, volumes); reason != "" {
-			held = append(held, reason)
+			blockers = append(blockers, reason)
 		} else {
 			p.disallow = append(p.disallow, host)
 		}
 	}
-	if len(held) > 0 {
-		p.blocked = status.Stalled(v1alpha1.ReasonBlocked, "spec.allowedNodes: %s", prose.Join(held, "; ")).Retried()
+	if len(blockers) > 0 {
+		p.blocked = status.Stalled(v1alpha1.ReasonBlocked, "spec.allowedNodes: %s", prose.Join(blockers, "; ")).Retried()
 	}
 }
 
@@ -113,4 +114,7 @@ func (u usage) needs(host string, volumes []storage.Volume) string {
 }
 
 // narrowsAccess reports whether the plan shuts out a host that may connect now.
-func (p *plan) narrowsAccess() bool { return len(p.disallow) > 0 || p.staysOpen && len(p.allow) > 0 }
+func (p *plan) narrowsAccess() bool {
+	getsFirstHosts := p.staysOpen && len(p.allow) > 0
+	return len(p.disallow) > 0 || getsFirstHosts
+}

@@ -22,10 +22,10 @@ func TestTheLastLabelsStayWhileAPVRequiresOne(t *testing.T) {
 	pv.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{
 		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: key}}}},
 	}}
-	kube, r := fake.NewClientBuilder().WithObjects(worker, pv).Build(), &Reconciler{}
-	r.Client, r.Live = kube, kube
+	kube, s := fake.NewClientBuilder().WithObjects(worker, pv).Build(), &poolScope{}
+	s.Client, s.Live = kube, kube
 	labelsAfter := func() map[string]string {
-		require.NoError(t, r.relabel(t.Context(), pool, map[string]*corev1.Node{"w": worker}, nil))
+		require.NoError(t, s.relabel(t.Context(), pool, map[string]*corev1.Node{"w": worker}, nil))
 		var stored corev1.Node
 		require.NoError(t, kube.Get(t.Context(), client.ObjectKeyFromObject(worker), &stored))
 		return stored.Labels

@@ -3,9 +3,6 @@ package pool
 import (
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
-	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/bytesize"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -30,38 +27,15 @@ var qosLimits = []qosLimit{
 
 func limited(qos storage.QoS) bool { return qos != storage.QoS{} }
 
-// adoption tells which of the spec's limits are older than Ballast's care of the pool. simplyblock's
-// operator ignores edits of limits, so such a limit may never have been in force.
-type adoption struct {
-	// now means that Ballast has not seen the backend's pool before.
-	now        bool
-	unenforced map[string]int64
-	// enforce means that the user has asked for those limits.
-	enforce bool
-}
-
-func adoptionOf(pool *v1alpha1.StoragePool) adoption {
-	return adoption{
-		now:        meta.FindStatusCondition(pool.Status.Conditions, v1alpha1.ConditionSpecApplied) == nil,
-		unenforced: pool.Status.UnenforcedLimits,
-		enforce:    pool.Annotations[v1alpha1.AnnotationEnforceLimits] == "true",
-	}
-}
-
-func (a adoption) inherited(field string, value int64) bool {
-	recorded, found := a.unenforced[field]
-	return !a.enforce && (a.now || found && recorded == value)
-}
-
 // planLimits goes from the limits that are wanted to those that can be sent without harm.
-func (p *plan) planLimits(want wish, volumes []storage.Volume) {
+func (p *plan) planLimits(want desiredPool, volumes []storage.Volume) {
 	p.limits = want.Limits
 	p.keepWhatCannotChange(volumes)
 	p.keepAdopted(want)
-	p.spareVolumeSizeLimit()
+	p.protectVolumeSizeLimit()
 	// The backend sends QoS only to nodes that hold a volume of the pool.
 	if len(volumes) > 0 {
-		p.spareQoS()
+		p.protectQoS()
 	}
 }
 
@@ -97,36 +71,9 @@ func (p *plan) keepWhatCannotChange(volumes []storage.Volume) {
 	}
 }
 
-// keepAdopted leaves each limit as it was found, until the user asks for the spec's. It also records
-// those that cannot change now, such as a capacity below what is in use, since they may later.
-func (p *plan) keepAdopted(want wish) {
-	keep := func(field string, wanted, planned, have int64) int64 {
-		if wanted == have || !want.adoption.inherited(field, wanted) {
-			return planned
-		}
-		if p.unenforced == nil {
-			p.unenforced = map[string]int64{}
-		}
-		p.unenforced[field] = wanted
-		if planned != have {
-			p.notes.Addf(field,
-				"stays %d (0 is unlimited), as it was when Ballast adopted the pool; to enforce the spec's, "+
-					"change its value or annotate the pool with %s=true", have, v1alpha1.AnnotationEnforceLimits)
-		}
-		return have
-	}
-	next, have := &p.limits, p.have.PoolLimits
-	next.MaxSize = keep(fieldCapacity, want.Limits.MaxSize, next.MaxSize, have.MaxSize)
-	next.VolumeMaxSize = keep(fieldVolumeSize, want.Limits.VolumeMaxSize, next.VolumeMaxSize, have.VolumeMaxSize)
-	for _, limit := range qosLimits {
-		value := limit.in(&next.QoS)
-		*value = int(keep(limit.field, int64(*limit.in(&want.Limits.QoS)), int64(*value), int64(*limit.in(&have.QoS))))
-	}
-}
-
-// spareVolumeSizeLimit holds back an update that leaves the capacity unlimited. The backend would
+// protectVolumeSizeLimit holds back an update that leaves the capacity unlimited. The backend would
 // lift the limit on each volume with it, for good.
-func (p *plan) spareVolumeSizeLimit() {
+func (p *plan) protectVolumeSizeLimit() {
 	next, have := &p.limits, p.have.PoolLimits
 	if !p.update() || next.VolumeMaxSize == 0 || next.MaxSize > 0 {
 		return
@@ -137,9 +84,9 @@ func (p *plan) spareVolumeSizeLimit() {
 	*next = have
 }
 
-// spareQoS holds back an update that leaves a QoS limit as it is. The backend refuses an equal
+// protectQoS holds back an update that leaves a QoS limit as it is. The backend refuses an equal
 // value, and lifts a limit that is left out while its record still shows it.
-func (p *plan) spareQoS() {
+func (p *plan) protectQoS() {
 	var unraised []string
 	for _, limit := range qosLimits {
 		if old := *limit.in(&p.have.QoS); old > 0 && *limit.in(&p.limits.QoS) == old {

@@ -21,8 +21,8 @@ import (
 
 var wholeNumber = regexp.MustCompile(`^\d*$`)
 
-// wish is a spec in the backend's terms.
-type wish struct {
+// desiredPool is a spec in the backend's terms.
+type desiredPool struct {
 	simplyblock.NewPool
 	// hosts are the NQNs of the allowed workers that exist; unknown names the others.
 	hosts   sets.Set[string]
@@ -37,10 +37,10 @@ func hostNQN(worker *corev1.Node) string {
 	return "nqn.2014-08.io.simplyblock:uuid:" + string(worker.UID)
 }
 
-func desired(pool *v1alpha1.StoragePool, workers map[string]*corev1.Node) (wish, error) {
+func desired(pool *v1alpha1.StoragePool, workers map[string]*corev1.Node) (desiredPool, error) {
 	var problems topology.Problems
 	spec := pool.Spec
-	want := wish{hosts: sets.New[string](), NewPool: simplyblock.NewPool{
+	want := desiredPool{hosts: sets.New[string](), NewPool: simplyblock.NewPool{
 		Owner: simplyblock.Owner{Namespace: pool.Namespace, Name: pool.Name}, DHCHAP: ptr.Deref(spec.DHCHAP, false),
 		Limits: storage.PoolLimits{
 			MaxSize:       problems.Size("spec.capacityLimit", spec.CapacityLimit),
@@ -102,20 +102,14 @@ func limitsVolumes(p v1alpha1.StorageClassParameters) bool {
 }
 
 func ignoredFields(pool *v1alpha1.StoragePool) []string {
-	var notes topology.Problems
-	if pool.Spec.Action != "" {
-		notes.Addf("spec.action", "is accepted only for compatibility")
-	}
-	if pool.Spec.Status != "" {
-		notes.Addf("spec.status", "is accepted only for compatibility")
-	}
+	notes := legacyFields(pool)
 	if len(pool.Spec.AllowedNodes) > 0 && !manifest.Restricted(pool) {
 		notes.Addf("spec.allowedNodes", "is not enforced without dhchap, which can be set only on a new pool")
 	}
 	return notes
 }
 
-// plan holds the calls that bring the backend as close to a wish as it can get.
+// plan holds the calls that bring the backend as close to the spec as it can get.
 type plan struct {
 	have           storage.Pool
 	exists, create bool
@@ -135,9 +129,10 @@ func (p *plan) update() bool { return p.limits != p.have.PoolLimits }
 
 func (p *plan) pending() bool { return p.create || p.update() || len(p.allow)+len(p.disallow) > 0 }
 
-func makePlan(want wish, state *storage.State, use usage) *plan {
+func makePlan(want desiredPool, state *storage.State, use usage) *plan {
 	p := &plan{}
-	if p.have, p.exists = state.Pool(want.Owner.Name); !p.exists {
+	p.have, p.exists = state.Pool(want.Owner.Name)
+	if !p.exists {
 		p.blocked = refuseCreation(want, state)
 		p.create = p.blocked == nil
 		return p
@@ -153,7 +148,7 @@ func makePlan(want wish, state *storage.State, use usage) *plan {
 	return p
 }
 
-func refuseCreation(want wish, state *storage.State) error {
+func refuseCreation(want desiredPool, state *storage.State) error {
 	online := slices.ContainsFunc(state.Nodes, func(n storage.Node) bool { return n.Status == storage.NodeOnline })
 	switch {
 	case !limited(want.Limits.QoS):
@@ -173,22 +168,25 @@ func volumesIn(state *storage.State, pool storage.Pool) []storage.Volume {
 	return state.VolumesWhere(func(v storage.Volume) bool { return v.PoolID == pool.ID })
 }
 
+// mirror copies the backend's record of the pool into the status.
+//
 //nolint:gosec // The limits came from 32-bit fields.
 func mirror(pool *v1alpha1.StoragePool, have storage.Pool, workers map[string]*corev1.Node) {
-	status := &pool.Status
-	status.UUID, status.Status, status.QoS, status.AllowedNodes = have.ID, have.Status, nil, nil
+	st := &pool.Status
+	st.UUID, st.Status, st.QoS, st.AllowedNodes = have.ID, have.Status, nil, nil
 	if qos := have.QoS; limited(qos) {
-		status.QoS = &v1alpha1.PoolQoSStatus{PoolQoS: v1alpha1.PoolQoS{
+		st.QoS = &v1alpha1.PoolQoSStatus{PoolQoS: v1alpha1.PoolQoS{
 			IOPS:       int32(qos.IOPS),
 			Throughput: &v1alpha1.Throughput{ReadWrite: int32(qos.ReadWriteMB), Read: int32(qos.ReadMB), Write: int32(qos.WriteMB)},
 		}}
 	}
+	// An adopted pool without DH-CHAP admits everyone, but its class still asks for the label.
+	byLabelOnly := !have.DHCHAP && manifest.Restricted(pool)
 	for name, worker := range workers {
-		// An adopted pool without DH-CHAP admits everyone, but its class still asks for the label.
-		if slices.Contains(have.AllowedHosts, hostNQN(worker)) ||
-			!have.DHCHAP && manifest.Restricted(pool) && slices.Contains(pool.Spec.AllowedNodes, name) {
-			status.AllowedNodes = append(status.AllowedNodes, name)
+		listed := byLabelOnly && slices.Contains(pool.Spec.AllowedNodes, name)
+		if listed || slices.Contains(have.AllowedHosts, hostNQN(worker)) {
+			st.AllowedNodes = append(st.AllowedNodes, name)
 		}
 	}
-	slices.Sort(status.AllowedNodes)
+	slices.Sort(st.AllowedNodes)
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/ballast-storage/ballast/test/property"
 )
 
-func wishFor(limits storage.PoolLimits) wish {
-	return wish{NewPool: simplyblock.NewPool{Owner: simplyblock.Owner{Name: "pool"}, Limits: limits}}
+func wishFor(limits storage.PoolLimits) desiredPool {
+	return desiredPool{NewPool: simplyblock.NewPool{Owner: simplyblock.Owner{Name: "pool"}, Limits: limits}}
 }
 
 func poolWith(limits storage.PoolLimits, volumes ...storage.Volume) *storage.State {
@@ -69,9 +69,9 @@ func TestAnUpdateThatWouldLiftQoSGoesOnceTheLimitRisesToo(t *testing.T) {
 	state := poolWith(storage.PoolLimits{MaxSize: 5, QoS: storage.QoS{IOPS: 100}}, storage.Volume{PoolID: "id",
 		Size: 1})
 	want := wishFor(storage.PoolLimits{MaxSize: 9, QoS: storage.QoS{IOPS: 100}})
-	held := makePlan(want, state, usage{})
-	assert.False(t, held.pending())
-	assert.Regexp(t, `^spec.capacityLimit: .*raise spec.qos.iops`, held.notes[0])
+	blockers := makePlan(want, state, usage{})
+	assert.False(t, blockers.pending())
+	assert.Regexp(t, `^spec.capacityLimit: .*raise spec.qos.iops`, blockers.notes[0])
 	want.Limits.QoS.IOPS++
 	assert.Equal(t, want.Limits, makePlan(want, state, usage{}).limits)
 }

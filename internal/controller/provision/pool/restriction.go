@@ -30,9 +30,9 @@ import (
 // although they are the same moment.
 const rounding = 2 * time.Second
 
-// judgeRestriction keeps status.restriction and the condition Restricted.
-func (p *pass) judgeRestriction(ctx context.Context, admittedBefore []string) error {
-	pool, have := p.pool, p.next.have
+// checkRestriction keeps status.restriction and the condition Restricted.
+func (s *poolScope) checkRestriction(ctx context.Context, admittedBefore []string) error {
+	pool, have := s.pool, s.next.have
 	if !have.DHCHAP || len(have.AllowedHosts) == 0 {
 		pool.Status.Restriction = nil
 		if len(pool.Spec.AllowedNodes) == 0 {
@@ -43,19 +43,22 @@ func (p *pass) judgeRestriction(ctx context.Context, admittedBefore []string) er
 		}
 		return nil
 	}
-	tracker := tracker{state: p.state, pool: have, createdAt: p.use.createdAt, last: pool.Status.Restriction}
-	tracker.wasOpen = p.foundOpen || tracker.last == nil && !p.want.adoption.now && len(admittedBefore) == 0
+	tracker := tracker{state: s.state, pool: have, createdAt: s.use.createdAt, last: pool.Status.Restriction}
+	gotFirstHosts := tracker.last == nil && !s.want.adoption.now && len(admittedBefore) == 0
+	tracker.wasOpen = s.foundOpen || gotFirstHosts
 	record, unseen := tracker.track(admittedBefore, pool.Status.AllowedNodes)
-	var unread error
+
 	for i := range record.Subsystems {
 		if subsystem := &record.Subsystems[i]; unseen.Has(subsystem.NQN) && !subsystem.Open {
-			if subsystem.Open, unread = p.everMoved(ctx, subsystem.NQN); unread != nil {
-				return status.BackendError("reading which of the pool's volumes have moved", unread)
+			migrated, err := s.everMigrated(ctx, subsystem.NQN)
+			if err != nil {
+				return status.BackendError("reading which of the pool's volumes have moved", err)
 			}
+			subsystem.Open = migrated
 		}
 	}
 	pool.Status.Restriction = record
-	if found := lapses(record, p.state, pool.Status.AllowedNodes); len(found) > 0 {
+	if found := lapses(record, s.state, pool.Status.AllowedNodes); len(found) > 0 {
 		status.SetCondition(pool, v1alpha1.ConditionRestricted, false, v1alpha1.ReasonRestrictionLapsed,
 			strings.Join(found, ". "))
 	} else {
@@ -65,8 +68,8 @@ func (p *pass) judgeRestriction(ctx context.Context, admittedBefore []string) er
 	return nil
 }
 
-func (p *pass) everMoved(ctx context.Context, nqn string) (bool, error) {
-	migrations, err := p.Backend.Migrations(ctx, p.cluster.Status.UUID, nqn)
+func (s *poolScope) everMigrated(ctx context.Context, nqn string) (bool, error) {
+	migrations, err := s.backend.Migrations(ctx, s.cluster.Status.UUID, nqn)
 	if simplyblock.IsNotFound(err) {
 		return false, nil
 	}
@@ -74,20 +77,16 @@ func (p *pass) everMoved(ctx context.Context, nqn string) (bool, error) {
 	return slices.ContainsFunc(migrations, done), err
 }
 
-func (r *Reconciler) announceLapse(pool, before *v1alpha1.StoragePool) {
-	lapsed := func(pool *v1alpha1.StoragePool) (message string) {
-		condition := meta.FindStatusCondition(pool.Status.Conditions, v1alpha1.ConditionRestricted)
-		if condition == nil || condition.Reason != v1alpha1.ReasonRestrictionLapsed {
-			return ""
-		}
-		return condition.Message
+// lapseMessage returns the message of the condition Restricted if the restriction has lapsed, or "".
+func lapseMessage(pool *v1alpha1.StoragePool) string {
+	condition := meta.FindStatusCondition(pool.Status.Conditions, v1alpha1.ConditionRestricted)
+	if condition == nil || condition.Reason != v1alpha1.ReasonRestrictionLapsed {
+		return ""
 	}
-	if message := lapsed(pool); message != "" && lapsed(before) == "" {
-		r.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.ReasonRestrictionLapsed, Message: message}, pool)
-	}
+	return condition.Message
 }
 
-// tracker carries a pool's record over to a new reading.
+// tracker carries a pool's record over to a new cluster state.
 type tracker struct {
 	state     *storage.State
 	pool      storage.Pool
@@ -112,7 +111,10 @@ func (t tracker) track(admittedBefore, admitted []string) (*v1alpha1.PoolRestric
 		volumes := members[nqn]
 		subsystem, seen := known[nqn]
 		// A volume that is still being made may not have its hosts yet.
-		counts := func(v storage.Volume) bool { return v.PoolID == t.pool.ID && (seen || v.Ready) }
+		counts := func(v storage.Volume) bool {
+			settled := seen || v.Ready
+			return v.PoolID == t.pool.ID && settled
+		}
 		if !slices.ContainsFunc(volumes, counts) {
 			continue
 		}
@@ -148,7 +150,8 @@ func (t tracker) restricts(volumes []storage.Volume) bool {
 	return listed && !foreign
 }
 
-// creation dates a subsystem by its oldest PV. One without is new, unless the record is new too.
+// creation dates a subsystem by its oldest PV. A subsystem without PVs counts as created now, except
+// in a pool's first record, where its age is unknown (nil).
 func (t tracker) creation(volumes []storage.Volume) *metav1.Time {
 	oldest := t.state.ReadAt
 	for _, volume := range volumes {
@@ -195,7 +198,7 @@ func lapses(record *v1alpha1.PoolRestriction, state *storage.State, admitted []s
 		found = append(found, fmt.Sprintf(
 			"Any host may be able to connect to %s: the backend does not restrict a volume that has moved, has "+
 				"a new standby, is older than spec.allowedNodes or shares a subsystem with another pool. Copy the "+
-				"data to a new claim", prose.Names(open)))
+				"data to a new PVC", prose.Names(open)))
 	}
 	if len(keyless) > 0 {
 		found = append(found, fmt.Sprintf(

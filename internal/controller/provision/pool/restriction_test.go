@@ -26,8 +26,8 @@ func newWatched() *watched {
 	return &watched{tracker{state: state, pool: state.Pools[0], createdAt: created}, []string{"x", "y"}}
 }
 
-// look lets a minute pass, and returns the lapses of a pool that then admits those workers.
-func (w *watched) look(admitted ...string) string {
+// replan lets a minute pass, and returns the lapses of a pool that then admits those workers.
+func (w *watched) replan(admitted ...string) string {
 	w.state.ReadAt = w.state.ReadAt.Add(time.Minute)
 	for i := range w.state.Nodes {
 		w.state.Nodes[i].Uptime += time.Minute
@@ -39,30 +39,30 @@ func (w *watched) look(admitted ...string) string {
 
 func TestARestartLosesTheKeysUntilEachWorkerIsAdmittedAgain(t *testing.T) {
 	w := newWatched()
-	assert.Empty(t, w.look("x", "y"))
+	assert.Empty(t, w.replan("x", "y"))
 	w.state.Nodes[2].Uptime = 0
-	assert.Empty(t, w.look("x", "y"), "that node does not serve the volume")
+	assert.Empty(t, w.replan("x", "y"), "that node does not serve the volume")
 
 	w.state.Nodes[1].Uptime = 0
-	assert.Contains(t, w.look("x", "y"), "NQN of x, y may need no key")
-	w.look("y")
-	assert.Contains(t, w.look("x", "y"), "NQN of y may need no key")
-	w.look("x")
-	assert.Empty(t, w.look("x", "y"))
-	assert.Empty(t, w.look("x", "y"))
+	assert.Contains(t, w.replan("x", "y"), "NQN of x, y may need no key")
+	w.replan("y")
+	assert.Contains(t, w.replan("x", "y"), "NQN of y may need no key")
+	w.replan("x")
+	assert.Empty(t, w.replan("x", "y"))
+	assert.Empty(t, w.replan("x", "y"))
 
 	w.state.Nodes[0].Uptime = 0
-	assert.Contains(t, w.look("x", "y"), "NQN of x, y may need no key")
+	assert.Contains(t, w.replan("x", "y"), "NQN of x, y may need no key")
 }
 
 func TestARestartBeforeTheFirstLookCounts(t *testing.T) {
 	w := newWatched()
 	w.state.Nodes[0].Uptime = 0
-	assert.Contains(t, w.look("x", "y"), "may need no key")
+	assert.Contains(t, w.replan("x", "y"), "may need no key")
 
 	w = newWatched()
 	w.createdAt = nil
-	assert.Contains(t, w.look("x", "y"), "may need no key", "a volume of unknown age")
+	assert.Contains(t, w.replan("x", "y"), "may need no key", "a volume of unknown age")
 }
 
 func TestASubsystemThatMayAdmitAnyHostIsNamedUntilItGoes(t *testing.T) {
@@ -75,12 +75,12 @@ func TestASubsystemThatMayAdmitAnyHostIsNamedUntilItGoes(t *testing.T) {
 		},
 	} {
 		w := newWatched()
-		w.look("x", "y")
+		w.replan("x", "y")
 		change(w.state)
-		assert.Contains(t, w.look("x", "y"), "Any host may be able to connect to data", name)
+		assert.Contains(t, w.replan("x", "y"), "Any host may be able to connect to data", name)
 		w.state = newWatched().state
-		assert.Contains(t, w.look("x", "y"), "Any host", name)
+		assert.Contains(t, w.replan("x", "y"), "Any host", name)
 		w.state.Volumes = nil
-		assert.Empty(t, w.look("x", "y"), name)
+		assert.Empty(t, w.replan("x", "y"), name)
 	}
 }

@@ -28,17 +28,17 @@ func (u usage) podsOn(worker string) []volumes.Consumer {
 }
 
 // readUsage takes the pods from the cache, or if live from the API server.
-func (p *pass) readUsage(ctx context.Context, live bool) (use usage, err error) {
-	have, _ := p.state.Pool(p.pool.Name)
+func (s *poolScope) readUsage(ctx context.Context, live bool) (use usage, err error) {
+	have, _ := s.state.Pool(s.pool.Name)
 	if !have.DHCHAP {
 		return use, nil
 	}
 	use = usage{createdAt: map[string]time.Time{}, workers: map[string]string{}}
-	for name, worker := range p.workers {
+	for name, worker := range s.workers {
 		use.workers[hostNQN(worker)] = name
 	}
 	var pvs corev1.PersistentVolumeList
-	if err := p.Client.List(ctx, &pvs, client.UnsafeDisableDeepCopy); err != nil {
+	if err := s.Client.List(ctx, &pvs, client.UnsafeDisableDeepCopy); err != nil {
 		return use, fmt.Errorf("listing PVs: %w", err)
 	}
 	var pvcs []client.ObjectKey
@@ -46,7 +46,7 @@ func (p *pass) readUsage(ctx context.Context, live bool) (use usage, err error) 
 		pv := &pvs.Items[i]
 		handle, err := volumes.HandleOf(pv)
 		namesPool := handle.Pool == have.ID || handle.Pool == have.Name
-		if err != nil || handle.ClusterID != p.cluster.Status.UUID || !namesPool {
+		if err != nil || handle.ClusterID != s.cluster.Status.UUID || !namesPool {
 			continue
 		}
 		use.createdAt[handle.VolumeID] = pv.CreationTimestamp.Time
@@ -55,9 +55,9 @@ func (p *pass) readUsage(ctx context.Context, live bool) (use usage, err error) 
 		}
 	}
 	if live {
-		use.pods, err = new(volumes.LivePods).Consumers(ctx, p.Live, pvcs)
+		use.pods, err = new(volumes.LivePods).Consumers(ctx, s.Live, pvcs)
 	} else {
-		use.pods, err = volumes.CachedConsumers(ctx, p.Client, pvcs)
+		use.pods, err = volumes.CachedConsumers(ctx, s.Client, pvcs)
 	}
 	// The cache lists in no order, and a message that changes costs a write.
 	slices.SortFunc(use.pods, func(a, b volumes.Consumer) int { return strings.Compare(a.String(), b.String()) })

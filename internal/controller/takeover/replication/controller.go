@@ -1,4 +1,4 @@
-// Package replication tells the owners of claims that ask for replication that they get none.
+// Package replication tells the owners of PVCs that ask for replication that they get none.
 package replication
 
 import (
@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -30,7 +31,7 @@ import (
 
 const remedy = "protect the data with a BackupPolicy and remove the annotation, or go back to simplyblock's operator"
 
-// Reconciler keeps a StorageCluster's Replicated condition, and warns each such claim.
+// Reconciler keeps a StorageCluster's Replicated condition, and warns each such PVC.
 type Reconciler struct {
 	deps.Env
 
@@ -38,9 +39,9 @@ type Reconciler struct {
 	warned map[types.NamespacedName]sets.Set[request]
 }
 
-// request is one claim's wish for one policy.
+// request is one PVC's request for one policy.
 type request struct {
-	claim  types.UID
+	pvc    types.UID
 	policy string
 }
 
@@ -57,8 +58,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Complete(r)
 }
 
-// ifAsking wakes every cluster for a claim or class that asks for replication. An update passes
-// through it twice, so it also sees an annotation go.
+// ifAsking wakes every cluster for a PVC or class that asks for replication. An update calls
+// it with the old and the new object, so it also sees an annotation go.
 func (r *Reconciler) ifAsking(ctx context.Context, obj client.Object) []reconcile.Request {
 	policy := policyOf(obj)
 	if pvc, ok := obj.(*corev1.PersistentVolumeClaim); ok {
@@ -74,7 +75,7 @@ func policyOf(obj client.Object) string {
 	return obj.GetAnnotations()[v1alpha1.AnnotationReplicationPolicy]
 }
 
-// classOf returns a blank class for a claim that has none.
+// classOf returns a blank class for a PVC that has none.
 func (r *Reconciler) classOf(ctx context.Context, pvc *corev1.PersistentVolumeClaim) *storagev1.StorageClass {
 	class := &storagev1.StorageClass{}
 	// A cache that has synced fails only for an object that it lacks.
@@ -82,8 +83,8 @@ func (r *Reconciler) classOf(ctx context.Context, pvc *corev1.PersistentVolumeCl
 	return class
 }
 
-// clusterOf returns the UUID of the cluster that holds a claim's volume, or that will. It is empty
-// for the claims of other drivers.
+// clusterOf returns the UUID of the cluster that holds a PVC's volume, or that will. It is empty
+// for the PVCs of other drivers.
 func (r *Reconciler) clusterOf(ctx context.Context, pvc *corev1.PersistentVolumeClaim) string {
 	var pv corev1.PersistentVolume
 	if r.Client.Get(ctx, client.ObjectKey{Name: pvc.Spec.VolumeName}, &pv) == nil {
@@ -96,7 +97,7 @@ func (r *Reconciler) clusterOf(ctx context.Context, pvc *corev1.PersistentVolume
 	return ""
 }
 
-// Reconcile finds the cluster's claims that ask for replication.
+// Reconcile finds the cluster's PVCs that ask for replication.
 func (r *Reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reconcile.Result, error) {
 	cluster := &v1alpha1.StorageCluster{}
 	if err := r.Client.Get(ctx, key.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" {
@@ -111,32 +112,33 @@ func (r *Reconciler) Reconcile(ctx context.Context, key reconcile.Request) (reco
 	requests := sets.New[request]()
 	for i := range pvcs.Items {
 		pvc := &pvcs.Items[i]
-		wish := request{pvc.UID, cmp.Or(policyOf(pvc), policyOf(r.classOf(ctx, pvc)))}
-		if wish.policy == "" || r.clusterOf(ctx, pvc) != cluster.Status.UUID {
+		asked := request{pvc.UID, cmp.Or(policyOf(pvc), policyOf(r.classOf(ctx, pvc)))}
+		if asked.policy == "" || r.clusterOf(ctx, pvc) != cluster.Status.UUID {
 			continue
 		}
-		requests.Insert(wish)
+		requests.Insert(asked)
 		names = append(names, client.ObjectKeyFromObject(pvc).String())
-		if !r.warned[key.NamespacedName].Has(wish) {
-			r.warn(pvc, wish.policy)
+		if !r.warned[key.NamespacedName].Has(asked) {
+			log.FromContext(ctx).Info("A PVC asks for replication, which Ballast does not set up", "pvc", client.ObjectKeyFromObject(pvc))
+			r.warn(pvc, asked.policy)
 		}
 	}
 	r.warned[key.NamespacedName] = requests
 
-	before := cluster.DeepCopy()
+	writer := status.NewWriter(r.StatusConfig(), cluster, status.Shared)
 	if len(names) == 0 {
 		meta.RemoveStatusCondition(&cluster.Status.Conditions, v1alpha1.ConditionReplicated)
 	} else {
 		status.SetCondition(cluster, v1alpha1.ConditionReplicated, false, v1alpha1.ReasonNotReplicated, fmt.Sprintf(
-			"PVC %s: the claim or its StorageClass has the annotation %s, "+
+			"PVC %s: the PVC or its StorageClass has the annotation %s, "+
 				"but Ballast sets up no replication and no failover; %s",
 			prose.List(names), v1alpha1.AnnotationReplicationPolicy, remedy))
 	}
-	return status.Result(0, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, cluster, before)))
+	return writer.Finish(ctx, nil)
 }
 
 func (r *Reconciler) warn(pvc *corev1.PersistentVolumeClaim, policy string) {
-	asker := "this claim"
+	asker := "this PVC"
 	if policyOf(pvc) == "" {
 		asker = "StorageClass " + ptr.Deref(pvc.Spec.StorageClassName, "")
 	}

@@ -11,21 +11,23 @@ import (
 )
 
 // vacant returns the slots to enrol. The target of a relocation has none, even if it is listed.
-func (p *pass) vacant() []topology.Slot {
-	return slices.DeleteFunc(topology.Vacant(p.set, p.nodes), func(slot topology.Slot) bool { return len(p.moves.To(slot.Worker)) > 0 })
+func (s *setScope) vacant() []topology.Slot {
+	return slices.DeleteFunc(topology.Vacant(s.set, s.nodes), func(slot topology.Slot) bool {
+		return len(s.relocations.To(slot.Worker)) > 0
+	})
 }
 
 // listedButLeft reports whether the set lists a worker on which none of its nodes is any more.
-func (p *pass) listedButLeft(worker string) bool {
-	return slices.Contains(p.set.Spec.WorkerNodes, worker) && !slices.ContainsFunc(p.nodes, func(node *v1alpha1.StorageNode) bool {
+func (s *setScope) listedButLeft(worker string) bool {
+	return slices.Contains(s.set.Spec.WorkerNodes, worker) && !slices.ContainsFunc(s.nodes, func(node *v1alpha1.StorageNode) bool {
 		return node.Spec.WorkerNode == worker && !topology.Retired(node)
 	})
 }
 
-// forgetDeparted blanks the topology keys of the nodes that have moved away from a worker.
-func (p *pass) forgetDeparted(worker *metav1.ObjectMeta) {
-	for _, node := range p.nodes {
-		key := manifest.NodeUUIDLabel(p.cluster.Status.UUID, topology.Index(node))
+// blankRelocatedKeys blanks the topology keys of the nodes that were relocated away from a worker.
+func (s *setScope) blankRelocatedKeys(worker *metav1.ObjectMeta) {
+	for _, node := range s.nodes {
+		key := manifest.NodeUUIDLabel(s.cluster.Status.UUID, topology.Index(node))
 		if id := worker.Labels[key]; id != "" && id == node.Status.UUID && node.Spec.WorkerNode != worker.Name {
 			worker.Labels[key] = ""
 		}
