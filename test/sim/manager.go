@@ -2,7 +2,6 @@ package sim
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"reflect"
 	"slices"
@@ -43,20 +42,29 @@ type seededManager struct {
 	process string
 }
 
-// Add replaces a controller's queue. No option does that for all controllers at once, and their type is
-// internal to controller-runtime, so the field is set by reflection.
+// Add replaces a controller's queue, and wraps its reconciler. No option does that for all controllers at
+// once, and their type is internal to controller-runtime, so the fields are set by reflection.
 func (m seededManager) Add(runnable manager.Runnable) error {
-	if _, isController := runnable.(reconcile.Reconciler); isController {
-		newQueue := func(name string, limiter rateLimiter) rateLimitingQueue {
-			return &queue{
-				TypedInterface: workqueue.NewTyped[reconcile.Request](), limiter: limiter, due: map[reconcile.Request]alarm{},
-				delay: func(request reconcile.Request) time.Duration {
-					return m.network.delay(fmt.Sprint(m.process, name, request))
-				},
-			}
-		}
-		reflect.ValueOf(runnable).Elem().FieldByName("NewQueue").Set(reflect.ValueOf(newQueue))
+	if _, isController := runnable.(reconcile.Reconciler); !isController {
+		return m.Manager.Add(runnable)
 	}
+	fields := reflect.ValueOf(runnable).Elem()
+	inner, _ := fields.FieldByName("Do").Interface().(reconcile.Reconciler)
+	name := m.process + fields.FieldByName("Name").String()
+	newQueue := func(_ string, limiter rateLimiter) rateLimitingQueue {
+		return &queue{
+			TypedInterface: workqueue.NewTyped[reconcile.Request](), limiter: limiter, due: map[reconcile.Request]alarm{},
+			delay: func(request reconcile.Request) time.Duration { return m.network.delay(name + request.String()) },
+		}
+	}
+	reconciler := reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+		// The queue hands several requests over at once after a start, and one at once if it came in again meanwhile.
+		caller := name + request.String()
+		<-time.After(m.network.delay(caller) / 10)
+		return inner.Reconcile(context.WithValue(ctx, callerKey{}, caller), request)
+	})
+	fields.FieldByName("NewQueue").Set(reflect.ValueOf(newQueue))
+	fields.FieldByName("Do").Set(reflect.ValueOf(reconciler))
 	return m.Manager.Add(runnable)
 }
 

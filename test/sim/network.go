@@ -83,6 +83,9 @@ func (n *network) link(life context.Context, process string, server http.Handler
 	return &link{network: n, life: life, process: process, server: server}
 }
 
+// callerKey marks the context of a reconcile, so that two reconciles that make the same request get different delays.
+type callerKey struct{}
+
 type link struct {
 	network *network
 	life    context.Context //nolint:containedctx // It is the process's, and outlives each request.
@@ -107,7 +110,8 @@ func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Query().Get("watch") == "true" {
 		return l.stream(received)
 	}
-	what := l.process + request.Method + request.URL.String() + string(objectName.Find(body))
+	caller, _ := request.Context().Value(callerKey{}).(string)
+	what := l.process + caller + request.Method + request.URL.String() + string(objectName.Find(body))
 	if err := l.travel(request, what); err != nil {
 		return nil, err
 	}

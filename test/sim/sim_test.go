@@ -2,7 +2,10 @@ package sim_test
 
 import (
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -27,12 +30,31 @@ func TestAQuietClusterWritesAndLogsNothing(t *testing.T) {
 	})
 }
 
+// recorder notes each of the operator's requests with its instant.
+type recorder struct {
+	mu    sync.Mutex
+	lines []string
+}
+
+func (r *recorder) wrap(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		// client-go sends events on the side, and nothing reads them back.
+		if !strings.Contains(request.URL.Path, "/events") {
+			r.mu.Lock()
+			r.lines = append(r.lines, fmt.Sprintln(time.Now().UTC().Format("15:04:05.000000000"), request.Method, request.URL.Path))
+			r.mu.Unlock()
+		}
+		next.ServeHTTP(w, request)
+	})
+}
+
 // Operations that compete for the budget leave the most to the order in which reconciles run.
 func TestASeedReplaysARun(t *testing.T) {
 	t.Parallel()
-	play := func(seed uint64) (trace string) {
+	play := func(seed uint64) []string {
+		var requests recorder
 		options := sim.WithVolumes(4)
-		options.Seed = seed
+		options.Seed, options.WrapKubernetes, options.WrapBackend = seed, requests.wrap, requests.wrap
 		sim.Simulate(t, options, func(_ *testing.T, env *sim.Env) {
 			nodes := env.StorageNodes()
 			restart, removal := harness.Op("restart", v1alpha1.ActionRestart, nodes[0]), harness.Op("remove", v1alpha1.ActionRemove, nodes[1])
@@ -40,17 +62,22 @@ func TestASeedReplaysARun(t *testing.T) {
 			env.KillOperator()
 			env.OpEnds(restart, v1alpha1.OpsSucceeded)
 			env.OpEnds(removal, v1alpha1.OpsSucceeded)
-			writes, requests := env.Traffic.Counts()
-			for route := range writes {
-				if strings.Contains(route, "events") {
-					delete(writes, route) // client-go sends them on the side, and nothing reads them.
-				}
-			}
-			trace = fmt.Sprintln(time.Now(), writes, requests, env.Cluster().Status.UUID)
 		})
-		return trace
+		slices.Sort(requests.lines) // The watches of a starting operator share an instant.
+		return requests.lines
 	}
 	first := play(7)
-	assert.Equal(t, first, play(7))
-	assert.NotEqual(t, first, play(8))
+	assert.Empty(t, firstDifference(first, play(7)))
+	assert.NotEmpty(t, firstDifference(first, play(8)))
+}
+
+func firstDifference(a, b []string) string {
+	const context = 6
+	for i := range max(len(a), len(b)) {
+		if i >= min(len(a), len(b)) || a[i] != b[i] {
+			return fmt.Sprintf("after\n%s\none run has\n%s\nand the other\n%s",
+				a[max(i-context, 0):i], a[i:min(i+context, len(a))], b[i:min(i+context, len(b))])
+		}
+	}
+	return ""
 }

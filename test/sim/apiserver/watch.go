@@ -108,10 +108,11 @@ func (s *Server) subscribe(w *watcher, r *request) error {
 	defer s.mu.Unlock()
 	since, _ := strconv.ParseInt(r.URL.Query().Get("resourceVersion"), 10, 64) // Without one it is zero.
 	initial, history := r.URL.Query().Get("sendInitialEvents") == "true", s.history[r.resource]
+	due := time.Now().Add(s.config.Delay(w.name))
 	switch {
 	case since == 0 || initial:
 		for _, o := range s.all(r.resource, w.matches) {
-			w.pending = append(w.pending, event{kind: watch.Added, object: o})
+			w.pending = append(w.pending, event{watch.Added, o, due})
 		}
 	case len(history) == historyLength && since < history[0].revision:
 		return apierrors.NewResourceExpired("too old resource version")
@@ -128,7 +129,7 @@ func (s *Server) subscribe(w *watcher, r *request) error {
 		end.SetResourceVersion(strconv.FormatInt(s.revision, 10))
 		end.SetAnnotations(map[string]string{metav1.InitialEventsAnnotationKey: "true"})
 		end.json = encode(end.Object)
-		w.pending = append(w.pending, event{kind: watch.Bookmark, object: end})
+		w.pending = append(w.pending, event{watch.Bookmark, end, due})
 	}
 	s.watchers[r.resource] = append(s.watchers[r.resource], w)
 	return nil

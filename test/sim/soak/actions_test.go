@@ -1,4 +1,4 @@
-package fault_test
+package soak_test
 
 import (
 	"fmt"
@@ -6,18 +6,17 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
-// dice are a move's random choices: two indexes of nodes or volumes, and a number for the rest.
+// dice are an action's random choices: two indexes of nodes or volumes, and a number for the rest.
 type dice struct{ node, other, number int }
 
-// A move reports false if it does not apply at the moment. The more often it is listed, the likelier it is.
-var moves = []struct {
+// An action reports false if it does not apply at the moment. The more often it is listed, the likelier it is.
+var actions = []struct {
 	name string
 	make func(*soak, dice) bool
 }{
@@ -45,8 +44,8 @@ var moves = []struct {
 	{"backend fault", (*soak).breakBackend},
 	{"backend fault", (*soak).breakBackend},
 	{"backend recovery", func(s *soak, _ dice) bool { s.env.Backend.ClearFaults(); return true }},
-	{"operator kill", func(s *soak, _ dice) bool { return assert.NoError(s.t, s.env.Sandbox.KillOperator()) }},
-	{"second leader", (*soak).summonRival},
+	{"operator kill", func(s *soak, _ dice) bool { return assert.NoError(s.t, s.env.Operator.KillOperator()) }},
+	{"second leader", (*soak).startRival},
 }
 
 func (s *soak) ask(request client.Object) bool {
@@ -133,8 +132,7 @@ func (s *soak) killWorker(d dice) bool {
 		return false
 	}
 	s.env.Backend.ClearFaults()
-	s.blindfold.Lock()
-	defer s.blindfold.Unlock()
+	defer s.backend.close()()
 	granted := slices.DeleteFunc(s.env.Cluster().Status.Budget.Claims, func(c v1alpha1.ClaimStatus) bool { return !c.Granted })
 	if len(granted)+s.env.Backend.Stats().HostsDown >= s.parity {
 		return false
@@ -142,7 +140,7 @@ func (s *soak) killWorker(d dice) bool {
 	node := s.nodes[d.node]
 	s.dead = node.Spec.WorkerNode
 	s.env.KillWorker(s.dead)
-	await(s.t, func() error {
+	s.env.Eventually(func() error {
 		if s.env.BackendStatus(node) == "online" {
 			return fmt.Errorf("the backend has not noticed the death of %s", s.dead)
 		}
@@ -164,7 +162,7 @@ func (s *soak) breakBackend(d dice) bool {
 	b := s.env.Backend
 	breaks := []func(){
 		func() { b.SetUnreachable(true) },
-		func() { b.SetSlow(200 * time.Millisecond) },
+		func() { b.SetSlow(4 * time.Second) },
 		func() { b.SetEmptyHanded(true) },
 		func() { b.SetStale(true) },
 		func() { b.LoseReplies(3, "") },
@@ -176,23 +174,10 @@ func (s *soak) breakBackend(d dice) bool {
 	return true
 }
 
-func (s *soak) summonRival(dice) bool {
-	if s.rival != nil {
+func (s *soak) startRival(dice) bool {
+	if s.killRival != nil {
 		return false
 	}
-	var err error
-	s.rival, err = s.env.Sandbox.StartRival()
-	require.NoError(s.t, err)
+	s.killRival = s.env.StartRival()
 	return true
-}
-
-func (s *soak) dismissRival() {
-	if s.rival == nil {
-		return
-	}
-	if s.rival.Exited() {
-		assert.NoError(s.t, s.rival.Failure())
-	}
-	s.rival.Kill()
-	s.rival = nil
 }

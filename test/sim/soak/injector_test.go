@@ -1,4 +1,4 @@
-package fault_test
+package soak_test
 
 import (
 	"bytes"
@@ -9,13 +9,14 @@ import (
 	"net/http/httptest"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/sim"
 )
 
 type fault string
@@ -36,7 +37,7 @@ var faults = []fault{killBefore, killAfter, lostReply, conflict, bare500, staleC
 var noise = regexp.MustCompile(`"\d{4}-\d\d-\d\dT[^"]*"|"(resourceVersion|message|error)":"(\\.|[^"])*"|"(refusals|attempts)":\d+|"managedFields":\[.*?\}\]`)
 
 // point is one of the operator's Kubernetes writes or backend calls. Its retries are the same point,
-// and so are all readings of one route.
+// and so are all reads of one route.
 type point struct {
 	// name is the method and the route, and identity adds the object and the content.
 	name, identity string
@@ -51,15 +52,15 @@ type injector struct {
 	choose  func(point) fault
 	watches laggingWatches
 
-	mu     sync.Mutex
-	box    *sandbox.Sandbox
-	seen   map[string]bool
-	struck harness.Counts
+	mu sync.Mutex
+	// operator is nil while the injector is not armed.
+	operator harness.Operator
+	seen     map[string]bool
+	struck   harness.Counts
 }
 
-func (in *injector) options() sandbox.Options {
-	return sandbox.Options{
-		Ballast: *operator, Timing: "retry=500ms,idle=300ms",
+func (in *injector) options() sim.Options {
+	return sim.Options{
 		WrapKubernetes: func(next http.Handler) http.Handler {
 			return in.watches.wrap(in.wrap(next, func(r *http.Request) (point, bool) {
 				resource, subresource := harness.Resource(r)
@@ -74,14 +75,14 @@ func (in *injector) options() sandbox.Options {
 }
 
 // arm starts the striking. The function it returns ends it, and counts the strikes by point name.
-func (in *injector) arm(box *sandbox.Sandbox) func() harness.Counts {
+func (in *injector) arm(operator harness.Operator) func() harness.Counts {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.box, in.seen, in.struck = box, map[string]bool{}, harness.Counts{}
+	in.operator, in.seen, in.struck = operator, map[string]bool{}, harness.Counts{}
 	return func() harness.Counts {
 		in.mu.Lock()
 		defer in.mu.Unlock()
-		in.box = nil
+		in.operator = nil
 		return in.struck
 	}
 }
@@ -100,48 +101,62 @@ func (in *injector) wrap(next http.Handler, describe func(*http.Request) (point,
 			p.identity = p.name
 		}
 
-		// One request at a time, so that a kill for one cannot rob another of its own.
-		in.mu.Lock()
-		defer in.mu.Unlock()
-		if in.box == nil || in.seen[p.identity] || r.Context().Err() != nil {
+		if f, operator := in.pick(p); f == none {
 			next.ServeHTTP(w, r)
-			return
+		} else {
+			in.strike(f, p, operator, next, w, r)
 		}
-		in.strike(in.choose(p), p, next, w, r)
 	})
 }
 
-func (in *injector) strike(f fault, p point, next http.Handler, w http.ResponseWriter, r *http.Request) {
-	if f == staleCache && r.Method == http.MethodGet {
-		f = none // A reading changes nothing that a cache could lag behind.
+// pick returns the fault for a point that has not come up before.
+func (in *injector) pick(p point) (fault, harness.Operator) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.operator == nil || in.seen[p.identity] {
+		return none, nil
 	}
+	in.seen[p.identity] = true
+	f := in.choose(p)
+	if f == staleCache && strings.HasPrefix(p.name, http.MethodGet) {
+		return none, nil // A read changes nothing that a cache could lag behind.
+	}
+	return f, in.operator
+}
+
+// note counts a strike, or else leaves the point for its next attempt.
+func (in *injector) note(p point, struck bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.seen[p.identity] = struck; struck {
+		in.struck[p.name]++
+	}
+}
+
+func (in *injector) strike(f fault, p point, operator harness.Operator, next http.Handler, w http.ResponseWriter, r *http.Request) {
 	if f == staleCache {
 		in.watches.hold(p.resource)
 	}
 	reply := httptest.NewRecorder()
-	if slices.Contains([]fault{none, killAfter, lostReply, staleCache}, f) {
-		// A request that fails by itself is no step, and its retry is struck instead.
-		if next.ServeHTTP(reply, r); reply.Code >= http.StatusMultipleChoices || f == none {
-			in.seen[p.identity] = f == none
-			pass(reply, w)
-			return
-		}
+	if slices.Contains([]fault{killAfter, lostReply, staleCache}, f) {
+		next.ServeHTTP(reply, r)
 	}
-	in.seen[p.identity] = true
-	in.struck[p.name]++
-	switch f {
-	case killBefore, killAfter:
-		assert.NoError(in.t, in.box.KillOperator()) //nolint:testifylint // This is a server's goroutine.
-	case lostReply:
+	// A request that fails by itself is no step, and its retry is struck instead.
+	succeeded := reply.Code < http.StatusMultipleChoices
+	in.note(p, succeeded)
+	switch {
+	case !succeeded || f == staleCache:
+		pass(reply, w)
+	case f == killBefore || f == killAfter:
+		assert.NoError(in.t, operator.KillOperator()) //nolint:testifylint // This is not the test's goroutine.
+	case f == lostReply:
 		panic(http.ErrAbortHandler)
-	case conflict:
+	case f == conflict:
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(http.StatusConflict)
 		fmt.Fprint(w, conflictBody(p))
-	case bare500:
-		http.Error(w, "Internal Server Error", http.StatusInternalServerError)
 	default:
-		pass(reply, w)
+		http.Error(w, "Internal Server Error", http.StatusInternalServerError)
 	}
 }
 

@@ -1,6 +1,7 @@
-package fault_test
+package soak_test
 
 import (
+	"hash/crc32"
 	"net/http"
 	"sync"
 	"time"
@@ -9,7 +10,7 @@ import (
 )
 
 // cacheLag outlasts the retry interval, so that a controller gets to act on what is stale.
-const cacheLag = 700 * time.Millisecond
+const cacheLag = 15 * time.Second
 
 // laggingWatches keeps the operator's cache of one resource behind, while the others move on.
 type laggingWatches struct {
@@ -30,17 +31,19 @@ func (l *laggingWatches) hold(resource string) {
 	}
 }
 
-func (l *laggingWatches) left(resource string) time.Duration {
+func (l *laggingWatches) left(resource string, turn time.Duration) time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return max(time.Until(l.until[resource]), time.Until(l.until[""]))
+	return max(time.Until(l.until[resource].Add(turn)), time.Until(l.until[""].Add(turn)))
 }
 
 func (l *laggingWatches) wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Get("watch") == "true" {
 			resource, _ := harness.Resource(r)
-			w = delayedWriter{w, func() time.Duration { return l.left(resource) }}
+			// The watches that are held together resume one after the other, in an order that replays.
+			turn := time.Duration(crc32.ChecksumIEEE([]byte(r.URL.Path)) % uint32(time.Millisecond))
+			w = delayedWriter{w, func() time.Duration { return l.left(resource, turn) }}
 		}
 		next.ServeHTTP(w, r)
 	})
@@ -53,9 +56,8 @@ type delayedWriter struct {
 }
 
 func (d delayedWriter) Write(p []byte) (int, error) {
-	<-time.After(d.delay())
+	if delay := d.delay(); delay > 0 {
+		<-time.After(delay)
+	}
 	return d.ResponseWriter.Write(p)
 }
-
-// Unwrap lets the proxy flush.
-func (d delayedWriter) Unwrap() http.ResponseWriter { return d.ResponseWriter }

@@ -1,4 +1,4 @@
-package fault_test
+package soak_test
 
 import (
 	"slices"
@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/sim"
 )
 
 // endings sees every version of every request, even of one that is deleted as it ends.
@@ -22,16 +22,14 @@ type endings struct {
 }
 
 // watch fails the test if a request fails without saying why, or changes its final phase.
-func (e *endings) watch(t *testing.T, env *harness.Env) {
+func (e *endings) watch(t *testing.T, env *sim.Env) {
 	for _, kind := range requestKinds {
 		watcher, err := env.Client.Watch(t.Context(), listOf(v1alpha1.GroupVersion.WithKind(kind)))
 		require.NoError(t, err)
-		var watching sync.WaitGroup
-		watching.Go(func() {
+		env.Go(func() {
 			e.follow(t, watcher)
 			assert.Error(t, t.Context().Err(), "the watch of %s ended early", kind)
 		})
-		t.Cleanup(watching.Wait)
 	}
 }
 

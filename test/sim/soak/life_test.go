@@ -1,23 +1,22 @@
-package fault_test
+package soak_test
 
 import (
-	"context"
 	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/sim"
 )
 
 // life is one cluster, from its bring-up to the removal of a node.
 type life struct {
 	t     *testing.T
-	env   *harness.Env
+	env   *sim.Env
 	nodes []v1alpha1.StorageNode
 	// archive is the volume that is backed up, and the workload leaves alone.
 	archive harness.Volume
@@ -57,10 +56,7 @@ var stages = []stage{
 var consumers = harness.Worker(sandbox.DefaultWorkers)
 
 func (l *life) bringUp() {
-	ctx, cancel := context.WithTimeout(l.t.Context(), *patience)
-	defer cancel()
-	_, err := l.env.Sandbox.CreateExample(ctx, sandbox.Example{})
-	require.NoError(l.t, err)
+	l.env.CreateExample(sandbox.Example{})
 	l.nodes = l.env.StorageNodes()
 }
 
@@ -75,7 +71,7 @@ func (l *life) fill() {
 // succeed creates a request, and requires it to end well.
 func (l *life) succeed(request client.Object) {
 	l.env.Create(request)
-	await(l.t, func() error { return unfinished(l.t, l.env) })
+	l.env.Eventually(func() error { return unfinished(l.t, l.env) })
 	l.env.Get(request)
 	require.EqualValues(l.t, "Current", l.env.KStatus(request), "%+v", request)
 }
@@ -99,16 +95,16 @@ func (l *life) migrate(volume harness.Volume) {
 func (l *life) drain() {
 	worker := harness.Machine(harness.Worker(2))
 	pod := l.env.SPDKPod(worker.Name)
-	l.env.Edit(worker, func() { worker.Spec.Unschedulable = true })
-	await(l.t, func() error {
+	l.env.Cordon(worker.Name)
+	l.env.Eventually(func() error {
 		_ = l.env.Evict(pod) // It is refused until the pod is gone anyway.
 		if drains := l.env.Cluster().Status.Drains; len(drains) != 1 || drains[0].Phase != v1alpha1.DrainDraining {
 			return fmt.Errorf("the worker is not released: %+v", drains)
 		}
 		return nil
 	})
-	require.NoError(l.t, l.env.Sandbox.Workers.Reboot(l.t.Context(), worker.Name))
-	l.env.Edit(worker, func() { worker.Spec = corev1.NodeSpec{} })
+	require.NoError(l.t, l.env.Testbed.Workers.Reboot(l.t.Context(), worker.Name))
+	l.env.Uncordon(worker.Name)
 }
 
 func archived() []byte { return harness.Pattern(1, 1<<20) }

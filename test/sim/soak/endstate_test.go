@@ -1,4 +1,4 @@
-package fault_test
+package soak_test
 
 import (
 	"errors"
@@ -20,6 +20,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/sim"
 )
 
 // requestKinds run once, and end in one of finalPhases.
@@ -34,7 +35,7 @@ func listOf(kind schema.GroupVersionKind) *unstructured.UnstructuredList {
 	return list
 }
 
-func objects(t *testing.T, env *harness.Env, kind schema.GroupVersionKind) []unstructured.Unstructured {
+func objects(t *testing.T, env *sim.Env, kind schema.GroupVersionKind) []unstructured.Unstructured {
 	list := listOf(kind)
 	require.NoError(t, env.Client.List(t.Context(), list, client.InNamespace(sandbox.Namespace)))
 	return list.Items
@@ -50,7 +51,7 @@ type backendNode struct {
 	Host       string `json:"mgmt_ip"`
 }
 
-func backendNodes(env *harness.Env) []backendNode {
+func backendNodes(env *sim.Env) []backendNode {
 	var nodes []backendNode
 	env.REST(http.MethodGet, "/clusters/"+env.Cluster().Status.UUID+"/storage-nodes/", nil, &nodes)
 	return nodes
@@ -62,7 +63,7 @@ type backendVolume struct {
 	Migrating bool
 }
 
-func backendVolumes(env *harness.Env) []backendVolume {
+func backendVolumes(env *sim.Env) []backendVolume {
 	pool := &v1alpha1.StoragePool{ObjectMeta: harness.Meta(sandbox.ExamplePool)}
 	env.Get(pool)
 	var volumes []backendVolume
@@ -71,7 +72,7 @@ func backendVolumes(env *harness.Env) []backendVolume {
 }
 
 // endState describes both sides in lines that hold no generated name, so that two runs compare.
-func endState(t *testing.T, env *harness.Env) []string {
+func endState(t *testing.T, env *sim.Env) []string {
 	var lines []string
 	volumes := map[string]int{}
 	for _, volume := range backendVolumes(env) {
@@ -105,8 +106,8 @@ func endState(t *testing.T, env *harness.Env) []string {
 }
 
 // settled says what is still going on, if anything.
-func settled(t *testing.T, env *harness.Env) error {
-	for _, check := range []func(*testing.T, *harness.Env) error{unfinished, leftovers, lagging} {
+func settled(t *testing.T, env *sim.Env) error {
+	for _, check := range []func(*testing.T, *sim.Env) error{unfinished, leftovers, lagging} {
 		if err := check(t, env); err != nil {
 			return err
 		}
@@ -115,7 +116,7 @@ func settled(t *testing.T, env *harness.Env) error {
 }
 
 // unfinished names the requests that have not ended and let go.
-func unfinished(t *testing.T, env *harness.Env) error {
+func unfinished(t *testing.T, env *sim.Env) error {
 	var open []error
 	for _, kind := range requestKinds {
 		for _, request := range objects(t, env, v1alpha1.GroupVersion.WithKind(kind)) {
@@ -132,7 +133,7 @@ func unfinished(t *testing.T, env *harness.Env) error {
 }
 
 // leftovers names the locks, grants, drains, migrations and Jobs that remain.
-func leftovers(t *testing.T, env *harness.Env) error {
+func leftovers(t *testing.T, env *sim.Env) error {
 	var left []error
 	status := env.Cluster().Status
 	if budget := status.Budget; budget.ReadAt == nil || len(status.Drains)+len(budget.Claims)+len(budget.Migrations) > 0 ||
@@ -163,7 +164,7 @@ func leftovers(t *testing.T, env *harness.Env) error {
 }
 
 // lagging names what has yet to catch up with the backend.
-func lagging(t *testing.T, env *harness.Env) error {
+func lagging(t *testing.T, env *sim.Env) error {
 	var behind []error
 	truth, away := map[string]string{}, 0
 	for _, node := range backendNodes(env) {
@@ -190,24 +191,25 @@ func lagging(t *testing.T, env *harness.Env) error {
 	return errors.Join(behind...)
 }
 
-// awaitSilence waits until the operator has changed nothing for that long, and for three readings.
-func awaitSilence(t *testing.T, traffic *harness.Traffic, duration time.Duration) {
-	const readings, reading = 3, "GET /clusters/*/storage-nodes/"
-	last, since := harness.Counts{}, time.Now()
-	traffic.Reset()
-	await(t, func() error {
-		changes, requests := traffic.Counts()
+// silence is several retry intervals, and several idle polls.
+const silence = 100 * time.Second
+
+// awaitSilence waits until the operator has changed nothing for a while, although it reads the backend.
+func awaitSilence(env *sim.Env) {
+	env.Eventually(func() error {
+		env.Traffic.Reset()
+		env.Pass(silence)
+		changes, requests := env.Traffic.Counts()
 		for route, count := range requests {
 			if !strings.HasPrefix(route, http.MethodGet) {
 				changes[route] = count
 			}
 		}
-		if changes.Total() > 0 {
-			last, since = changes, time.Now()
-			traffic.Reset()
-		} else if requests[reading] >= readings && time.Since(since) >= duration {
-			return nil
+		// client-go counts repeated events, and sends the counts minutes later.
+		delete(changes, "PATCH events")
+		if changes.Total() > 0 || requests["GET /clusters/*/storage-nodes/"] == 0 {
+			return fmt.Errorf("the operator keeps writing, or does not read: %v, %v", changes, requests)
 		}
-		return fmt.Errorf("the operator keeps writing: %v", last)
+		return nil
 	})
 }
