@@ -156,16 +156,17 @@ func (o *operatorRuns) start() (*operatorRun, error) {
 	return run, nil
 }
 
-var reconcileID = regexp.MustCompile(` "reconcileID"="[^"]*"`)
+// redundantFields are random, or repeat the object's name.
+var redundantFields = regexp.MustCompile(` "(reconcileID|controllerGroup|controllerKind|namespace)"="[^"]*"| "[A-Z]\w+"=\{[^}]*\}|"level"=0 `)
 
-// record leaves out controller-runtime's own chatter, and the one part of a line that is random.
+// record leaves out controller-runtime's own chatter.
 func (o *operatorRuns) record(life context.Context, line string) {
 	if life.Err() != nil || frameworkChatter.MatchString(line) {
 		return
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	fmt.Fprintln(&o.log, time.Now().UTC().Format("Jan 2 15:04:05.000"), reconcileID.ReplaceAllString(line, ""))
+	fmt.Fprintln(&o.log, time.Now().UTC().Format("Jan 2 15:04:05.000"), redundantFields.ReplaceAllString(line, ""))
 }
 
 var frameworkChatter = regexp.MustCompile(`"msg"="(Starting (EventSource|Controller|workers)|Registering webhook)"`)

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"flag"
 	"net/http"
+	"regexp"
 	"runtime/debug"
 	"strings"
 	"sync"
@@ -193,6 +194,8 @@ var shippedObjects = sync.OnceValue(func() []*unstructured.Unstructured {
 	return append(roles, webhooks...)
 })
 
+var panicLine = regexp.MustCompile(`.*Observed a panic.*`)
+
 // finish runs after the test's context has ended.
 func (e *Env) finish() {
 	// What is left has been told to end, but may be in the middle of a pause.
@@ -201,7 +204,7 @@ func (e *Env) finish() {
 	if !e.deniedOnPurpose {
 		assert.Empty(e.t, e.api.Denials(), "the operator lacks a permission")
 	}
-	assert.NotContains(e.t, log, "Observed a panic")
+	assert.Empty(e.t, panicLine.FindString(log), "the operator has panicked")
 	if lines := strings.Split(log, "\n"); *printLog {
 		e.t.Log("The operator's log:\n" + log)
 	} else if e.t.Failed() {
