@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 )
 
 // matchConditions stand in for the CEL expressions of the shipped webhooks, by name.
@@ -123,7 +124,7 @@ func reviewOf(r *request, operation admissionv1.Operation, old, next *object) *a
 func (s *Server) review(
 	ctx context.Context, hook registrationv1.ValidatingWebhook, question *admissionv1.AdmissionRequest,
 ) (*admissionv1.AdmissionResponse, error) {
-	ctx, cancel := context.WithTimeout(ctx, time.Duration(*hook.TimeoutSeconds)*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(ptr.Deref(hook.TimeoutSeconds, 10))*time.Second)
 	defer cancel()
 	review := admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: question}
 	service := hook.ClientConfig.Service
