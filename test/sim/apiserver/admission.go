@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/utils/ptr"
 )
 
@@ -70,6 +71,9 @@ func (s *Server) callWebhooks(r *request, configurations string, old, next *obje
 			continue
 		}
 		response, err := s.review(r.Context(), hook, reviewOf(r, operation, old, next))
+		if err == nil {
+			r.warn(response.Warnings)
+		}
 		switch {
 		case err != nil && *hook.FailurePolicy == registrationv1.Ignore:
 		case err != nil:
@@ -85,6 +89,15 @@ func (s *Server) callWebhooks(r *request, configurations string, old, next *obje
 		}
 	}
 	return nil
+}
+
+// warn passes a webhook's warnings on to the client.
+func (r *request) warn(warnings []string) {
+	for _, text := range warnings {
+		if header, err := utilnet.NewWarningHeader(299, "-", text); err == nil {
+			r.replyHeader.Add("Warning", header)
+		}
+	}
 }
 
 // webhooks reads both kinds of configuration as validating ones, since they differ in no field that matters here.

@@ -69,6 +69,7 @@ type request struct {
 	subresource string
 	verb, user  string
 	body        []byte
+	replyHeader http.Header
 }
 
 func (r *request) dryRun() bool { return r.URL.Query().Has("dryRun") }
@@ -80,6 +81,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, httpRequest *http.Request) {
 	}
 	r, err := parse(httpRequest)
 	if err == nil {
+		r.replyHeader = w.Header()
 		err = s.authorize(r)
 	}
 	if err == nil {
