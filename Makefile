@@ -39,12 +39,13 @@ e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) ## Test the packages, the ch
 	PATH="$(dir $(HELM)):$(NODE_TOOLS):$(NVME_TOOLS):$$PATH" BALLAST_TEST_NO_SKIP=1 \
 		go test -tags e2e -p 1 -count 1 -timeout 40m $(TESTFLAGS) ./test/e2e/...
 
-soak: kubernetes ## Try every fault at every point, 200 random seeds, broken safeguards and the fuzzers. SEED=7 replays one seed.
+soak: ## Try every fault at every point, 200 random seeds, broken safeguards and the fuzzers. SEED=7 replays one seed.
 ifdef SEED
-	go test ./test/fault -count 1 -v $(TESTFLAGS) -run TestSoak -seed $(SEED)
+	go test ./test/sim/soak -count 1 -v $(TESTFLAGS) -run TestSoak -seed $(SEED) -sim.log
 else
-	go test ./test/fault -count 1 -v -timeout 3h -parallel 5 $(TESTFLAGS) -all
-	go test ./test/scenario -count 1 -timeout 20m $(TESTFLAGS) -run TestTenDays
+	go test ./test/sim/soak -count 1 -v -timeout 1h $(TESTFLAGS) -all
+	go test ./test/sim/backup -count 1 -timeout 20m $(TESTFLAGS) -run TenDays -all
+	go test -tags nightly ./test/nightly -count 1 -v -timeout 1h
 	hack/fuzz $(FUZZTIME)
 endif
 

@@ -132,13 +132,16 @@ func unfinished(t *testing.T, env *sim.Env) error {
 	return errors.Join(open...)
 }
 
-// leftovers names the locks, grants, drains, migrations and Jobs that remain.
+// leftovers names the locks, grants, drains, migrations, realignments and Jobs that remain.
 func leftovers(t *testing.T, env *sim.Env) error {
 	var left []error
 	status := env.Cluster().Status
 	if budget := status.Budget; budget.ReadAt == nil || len(status.Drains)+len(budget.Claims)+len(budget.Migrations) > 0 ||
 		slices.ContainsFunc(budget.Charges, func(c v1alpha1.Charge) bool { return c.Resyncing }) {
 		left = append(left, fmt.Errorf("drains %+v, claims %+v, charges %+v, migrations %+v", status.Drains, budget.Claims, budget.Charges, budget.Migrations))
+	}
+	if status.RealignedGeneration < status.VolumeMoveGeneration {
+		left = append(left, errors.New("the data of migrated volumes has not been realigned"))
 	}
 	for _, node := range env.StorageNodes() {
 		if node.Status.ActiveOpsRef != "" {
