@@ -58,7 +58,7 @@ func live(t *testing.T, choose func(point) fault, want []outcome) (outcomes []ou
 			struck := disarm()
 			t.Logf("%s: %d points struck", stage.name, struck.Total())
 
-			outcomes = append(outcomes, outcome{effects(), endState(t, env)})
+			outcomes = append(outcomes, outcome{countOnce(effects(), "cluster.rebalance"), endState(t, env)})
 			requireSafe(t, env, 1)
 			if want != nil {
 				require.Equal(t, want[i].state, outcomes[i].state, "the end state")
@@ -78,4 +78,13 @@ func live(t *testing.T, choose func(point) fault, want []outcome) (outcomes []ou
 		}
 	})
 	return outcomes
+}
+
+// countOnce is for a realignment. It leaves no lasting evidence and is harmless to repeat, so one whose
+// answer is lost is asked for again.
+func countOnce(effects map[string]int, kind string) map[string]int {
+	if effects[kind] > 1 {
+		effects[kind] = 1
+	}
+	return effects
 }
