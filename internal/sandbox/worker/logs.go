@@ -52,6 +52,13 @@ func (f *Fleet) serveLogs(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// Log returns what a container has printed. It is empty if the container has not started, or its worker is down.
+func (f *Fleet) Log(pod client.ObjectKey, container string) string {
+	path, _, _ := f.findLog(pod, container)
+	content, _ := os.ReadFile(path)
+	return string(content)
+}
+
 func (f *Fleet) findLog(pod client.ObjectKey, name string) (path string, child Program, found bool) {
 	for _, w := range f.workers {
 		w.mu.Lock()
