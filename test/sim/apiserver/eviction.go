@@ -62,7 +62,9 @@ func (s *Server) checkPDBs(pod *corev1.Pod) error {
 		return other.UID != pod.UID && Selects(pdb, other) && IsReady(other)
 	}))
 	alwaysAllowed := !IsReady(pod) && ptr.Deref(pdb.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow
-	if alwaysAllowed || healthyAfterwards >= pdb.Spec.MinAvailable.IntValue() {
+	// A PDB without a limit expects no pods, and Kubernetes then allows no disruption.
+	enoughLeft := pdb.Spec.MinAvailable != nil && healthyAfterwards >= pdb.Spec.MinAvailable.IntValue()
+	if alwaysAllowed || enoughLeft {
 		return nil
 	}
 	return apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 0)
