@@ -16,6 +16,9 @@ const (
 	MigrationAborted    MigrationPhase = "Aborted"
 )
 
+// ConditionAbortable is set, to false, once a request to stop a migration has come too late.
+const ConditionAbortable = "Abortable"
+
 // Final reports whether the phase will never change again.
 func (p MigrationPhase) Final() bool {
 	return p == MigrationCompleted || p == MigrationFailed || p == MigrationAborted

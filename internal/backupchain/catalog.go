@@ -11,8 +11,8 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/lineage"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -85,11 +85,11 @@ func (c *Catalog) read(
 		state, err = c.env.Observer.Read(ctx, cluster, observer.Snapshots)
 	}
 	if err != nil {
-		return nil, operation.Unreadable(err)
+		return nil, status.Unreadable(err)
 	}
 	listing := &Listing{State: state, Began: time.Now()}
 	if listing.Records, err = c.backend.Backups(ctx, cluster.Status.UUID); err != nil {
-		return nil, operation.Unreadable(err)
+		return nil, status.Unreadable(err)
 	}
 	listing.Took = time.Since(listing.Began)
 	known, err := c.knownFlaws(ctx, cluster)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/deps"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -82,14 +81,14 @@ func joining(node *v1alpha1.StorageNode) bool {
 // the stall time goes ahead, so that an expansion that hangs cannot stop backups or restores.
 func YieldToExpansion(
 	ctx context.Context, env deps.Env, cluster *v1alpha1.StorageCluster, work client.Object,
-) (*operation.Wait, error) {
+) error {
 	if time.Since(work.GetCreationTimestamp().Time) >= env.Timing.Stall {
-		return nil, nil
+		return nil
 	}
 	node, err := Joining(ctx, env.Client, cluster)
 	if node == "" {
-		return nil, err
+		return err
 	}
-	return operation.Waiting("waiting up to %s for StorageNode %s to join the cluster, "+
-		"which the backend refuses while a backup or a restore runs", env.Timing.Stall, node), nil
+	return status.Progressing("waiting up to %s for StorageNode %s to join the cluster, "+
+		"which the backend refuses while a backup or a restore runs", env.Timing.Stall, node)
 }

@@ -8,37 +8,34 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/deps"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/retention"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// Cluster finds the StorageCluster that an object names: in its namespace, then in the operator's.
-// It returns a wait if there is none with a UUID.
-func Cluster(ctx context.Context, env deps.Env, namespace, name string) (*v1alpha1.StorageCluster, *operation.Wait, error) {
+// Cluster finds the StorageCluster that an object names: in the object's namespace, then in the operator's. It returns a wait while the
+// cluster has no UUID, and stalls if there is none.
+func Cluster(ctx context.Context, env deps.Env, namespace, name string) (*v1alpha1.StorageCluster, error) {
 	namespaces := slices.Compact([]string{namespace, env.Namespace})
-	for _, place := range namespaces {
+	for _, namespace := range namespaces {
 		cluster := &v1alpha1.StorageCluster{}
-		switch err := env.Client.Get(ctx, client.ObjectKey{Namespace: place, Name: name}, cluster); {
-		case client.IgnoreNotFound(err) != nil:
-			return nil, nil, fmt.Errorf("reading the cluster: %w", err)
+		switch err := env.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, cluster); {
+		case apierrors.IsNotFound(err):
+			continue
 		case err != nil:
+			return nil, fmt.Errorf("reading the cluster: %w", err)
 		case cluster.Status.UUID == "":
-			return nil, operation.Waiting("StorageCluster %s/%s has no UUID yet; its Ready condition says why", place, name), nil
-		default:
-			return cluster, nil, nil
+			return nil, status.Progressing("StorageCluster %s/%s has no UUID yet; its Ready condition says why", namespace, name)
 		}
+		return cluster, nil
 	}
-	message := fmt.Sprintf(
-		"spec.clusterName: no StorageCluster %.253q in namespace %s; create it, or use the right name",
-		name,
-		strings.Join(namespaces, " or "),
-	)
-	return nil, &operation.Wait{Message: message, Overdue: true}, nil
+	return nil, status.Stalled(v1alpha1.ReasonProgressing,
+		"spec.clusterName: no StorageCluster %.253q in namespace %s; create it, or use the right name", name, strings.Join(namespaces, " or "))
 }
 
 // ClusterByUUID returns nil if no StorageCluster has the UUID.

@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
@@ -118,7 +119,11 @@ func (checks *Checks) Create(ctx context.Context, c client.Client, spec manifest
 	if err != nil {
 		return err
 	}
-	switch err := client.IgnoreAlreadyExists(c.Create(ctx, job)); {
+	err = c.Create(ctx, job)
+	if err == nil {
+		log.FromContext(ctx).Info("Started a Job", "job", job.Name, "worker", spec.Worker, "reason", fmt.Sprintf("to %s paths", spec.Action))
+	}
+	switch err := client.IgnoreAlreadyExists(err); {
 	// Admission, a quota or a namespace that is being deleted: waiting would not help.
 	case apierrors.IsForbidden(err) || apierrors.IsInvalid(err):
 		checks.fail(spec.Action, spec.Worker, err.Error())

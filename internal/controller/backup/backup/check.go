@@ -12,8 +12,8 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/deps"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/lineage"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -22,45 +22,45 @@ import (
 const maxDamaged = 100
 
 // checkVolume fails a backup that could not be restored whole, before anything is created for it.
-func (p *pass) checkVolume(ctx context.Context, snapshots []storage.Snapshot) (*operation.Wait, error) {
-	volume, err := p.Backend.Volume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+func (p *pass) checkVolume(ctx context.Context, snapshots []storage.Snapshot) error {
+	volume, err := p.backend.Volume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
 	if err != nil {
-		return nil, volumeError(err)
+		return volumeError(err)
 	}
 	if volume.ClonedFrom != "" {
-		return nil, operation.Fail("spec.pvcRef: %s", backupchain.CloneRefusal)
+		return status.Failed("spec.pvcRef: %s", backupchain.CloneRefusal)
 	}
 	began := time.Now()
-	listing, err := p.Catalog.Recent(ctx, p.cluster)
+	listing, err := p.catalog.Recent(ctx, p.cluster)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	refusal := p.checkBase(listing, snapshots)
 	if refusal != nil {
 		// Check again on a fresh listing, since the user may have applied the remedy a moment ago.
-		if listing, err = p.Catalog.Since(ctx, p.cluster, began); err != nil {
-			return nil, err
+		if listing, err = p.catalog.Since(ctx, p.cluster, began); err != nil {
+			return err
 		}
 		refusal = p.checkBase(listing, snapshots)
 	}
 	if listing.IsMergingAnyOf(p.status.LvolID, snapshots) {
-		return operation.Waiting("waiting until the backend has merged the backup of one of the volume's snapshots"), nil
+		return status.Progressing("waiting until the backend has merged the backup of one of the volume's snapshots")
 	}
-	return nil, refusal
+	return refusal
 }
 
 // checkBase fails if the cluster cannot restore, or if the backup that this one would build on is unusable.
 func (p *pass) checkBase(listing *backupchain.Listing, snapshots []storage.Snapshot) error {
 	if why := backupchain.NoRestores(p.cluster, listing.State); why != "" {
-		return operation.Fail("the backup could not be restored: %s", why)
+		return status.Failed("the backup could not be restored: %s", why)
 	}
 	base := listing.Base(p.status.LvolID, snapshots)
 	if base.ID != "" && base.VolumeID != p.status.LvolID {
-		return operation.Fail("the backup would lack older data, since the backend has filed that of snapshot %s "+
+		return status.Failed("the backup would lack older data, since the backend has filed that of snapshot %s "+
 			"under a clone of this volume; delete that snapshot and its clones, or %s", base.SnapshotName, backupchain.CopyRemedy)
 	}
 	if flaw, flawed := listing.Flaw(base.ID); flawed {
-		return operation.Fail("the backup would build on backup %s, which %s; %s",
+		return status.Failed("the backup would build on backup %s, which %s; %s",
 			flaw.BackupID, flaw.Cause, backupchain.NewChainRemedy)
 	}
 	return nil

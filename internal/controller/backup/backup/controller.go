@@ -3,10 +3,8 @@ package backup
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,7 +16,6 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/deps"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -58,13 +55,20 @@ type Reconciler struct {
 	gates backupchain.PerCluster[unansweredRequests]
 }
 
-// pass is one look at one StorageBackup.
+// pass is one reconcile of one StorageBackup.
 type pass struct {
-	*Reconciler
+	deps.Env
 
-	backup, saved *v1alpha1.StorageBackup
-	status        *v1alpha1.StorageBackupStatus
-	cluster       *v1alpha1.StorageCluster
+	backend Backend
+	catalog *backupchain.Catalog
+	limit   int
+	turns   *turns
+	gates   *backupchain.PerCluster[unansweredRequests]
+
+	writer  *status.Writer[*v1alpha1.StorageBackup]
+	backup  *v1alpha1.StorageBackup
+	status  *v1alpha1.StorageBackupStatus
+	cluster *v1alpha1.StorageCluster
 }
 
 // SetupWithManager registers the controller.
@@ -79,111 +83,131 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 
 // Reconcile takes a backup one step further.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	backup := &v1alpha1.StorageBackup{}
-	if err := r.Client.Get(ctx, request.NamespacedName, backup); err != nil {
+	backup, err := r.get(ctx, request.NamespacedName)
+	if err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	// An old copy could take a snapshot again that has just been cleaned up.
-	if backup.Status.Phase.Open() && !queued(backup) {
-		backup = &v1alpha1.StorageBackup{}
-		if err := r.Live.Get(ctx, request.NamespacedName, backup); err != nil {
-			return reconcile.Result{}, client.IgnoreNotFound(err)
-		}
+	p := &pass{
+		Env: r.Env, backend: r.Backend, catalog: r.Catalog, limit: r.Limit, turns: &r.turns, gates: &r.gates,
+		writer: status.NewWriter(r.StatusConfig(), backup), backup: backup, status: &backup.Status,
 	}
-	if backup.DeletionTimestamp == nil {
-		// A settled backup lacks its finalizer after an uninstall.
-		if err := status.SetFinalizer(ctx, r.Client, backup, v1alpha1.FinalizerBackup, true); err != nil || settled(backup) {
-			return status.Result(0, client.IgnoreNotFound(err))
-		}
-	}
-	p := &pass{Reconciler: r, backup: backup, saved: backup.DeepCopy(), status: &backup.Status}
-	step := p.advance
 	if backup.DeletionTimestamp != nil {
-		step = p.finalize
+		ctx = status.WithStep(ctx, "delete")
+		return p.writer.Finalize(ctx, v1alpha1.FinalizerBackup, p.report(p.finalize(ctx)))
 	}
-	wait, err := operation.WaitIfUnreadable(step(ctx))
-	if err != nil || wait == nil {
-		return status.Result(0, err) // Even a NotFound is retried, since it may be about another object.
+	// Even a settled backup needs this, since an uninstall removes the finalizer.
+	if err := p.writer.SetFinalizer(ctx, v1alpha1.FinalizerBackup, true); err != nil || settled(backup) {
+		return status.Result(0, client.IgnoreNotFound(err))
+	}
+	err = p.advance(ctx)
+	if _, waiting := status.AsWait(err); err != nil && !waiting && !p.status.Phase.Open() {
+		return status.Result(0, err) // A fault of the operator says nothing about a finished backup, so its status stays.
+	}
+	return p.writer.Finish(ctx, p.report(err))
+}
+
+// get returns the cached backup, or the API server's if it is at work. A stale copy could take a snapshot again that has just been deleted.
+func (r *Reconciler) get(ctx context.Context, key client.ObjectKey) (*v1alpha1.StorageBackup, error) {
+	var cached, live v1alpha1.StorageBackup
+	if err := r.Client.Get(ctx, key, &cached); err != nil || !cached.Status.Phase.Open() || queued(&cached) {
+		return &cached, err
+	}
+	return &live, r.Live.Get(ctx, key, &live)
+}
+
+// report puts the reason for an unfinished reconcile into the message, schedules the next one, and returns err.
+func (p *pass) report(err error) error {
+	if err == nil {
+		return nil
 	}
 	if p.status.Phase == "" {
 		p.status.Phase = v1alpha1.BackupPending
 	}
-	if p.status.Phase.Open() || backup.DeletionTimestamp != nil {
-		p.status.Message = wait.String()
+	if p.status.Phase.Open() || p.backup.DeletionTimestamp != nil {
+		p.status.Message = status.Shorten(err.Error(), status.MaxMessage)
 	}
-	wait.Mark(backup)
-	return status.Result(backupchain.PollInterval(r.Timing.Retry, p.status.StartedAt, wait), client.IgnoreNotFound(p.save(ctx)))
+	p.writer.RequeueAfter(backupchain.PollInterval(p.Timing.Retry, p.status.StartedAt, err))
+	return err
 }
 
-// settled is false for a finished backup of simplyblock's operator, until Ballast has adopted it.
+// settled reports whether a backup has finished, and its conditions say so for the current spec.
 func settled(backup *v1alpha1.StorageBackup) bool {
-	ready := meta.FindStatusCondition(backup.Status.Conditions, v1alpha1.ConditionReady)
-	return !backup.Status.Phase.Open() && ready != nil &&
-		(ready.Reason == v1alpha1.ReasonSucceeded || ready.Reason == v1alpha1.ReasonFailed) &&
-		backup.Status.ObservedGeneration == backup.Generation
+	reason := status.Ready(backup).Reason
+	concluded := reason == v1alpha1.ReasonSucceeded || reason == v1alpha1.ReasonFailed
+	return !backup.Status.Phase.Open() && concluded && backup.Status.ObservedGeneration == backup.Generation
 }
 
-func (p *pass) save(ctx context.Context) error {
-	if err := status.SaveStatus(ctx, p.Client, p.backup, p.saved); err != nil {
+// advance takes the backup as far as it can go. It returns nil once the outcome is in the status.
+func (p *pass) advance(ctx context.Context) error {
+	if phase := p.status.Phase; !phase.Open() && !phase.Unusable() && phase != v1alpha1.BackupDone {
+		return backupchain.UnknownPhase(phase)
+	}
+	if err := p.findCluster(ctx); err != nil {
 		return err
 	}
-	p.saved = p.backup.DeepCopy()
-	return nil
-}
-
-// advance returns nil once the outcome has been saved.
-func (p *pass) advance(ctx context.Context) (*operation.Wait, error) {
-	if phase := p.status.Phase; !phase.Open() && !phase.Unusable() && phase != v1alpha1.BackupDone {
-		return backupchain.UnknownPhase(phase), nil
-	}
-	if wait, err := p.findCluster(ctx); wait != nil || err != nil {
-		return wait, err
-	}
 	if !p.status.Phase.Open() {
-		return nil, p.finish(ctx, p.status.Phase, p.status.Message)
+		return p.finish(ctx, p.status.Phase, p.status.Message)
 	}
-	wait, err := operation.WaitIfUnreadable(p.work(ctx))
-	// A backup that cannot be read may well be complete.
-	if wait != nil && p.pastDeadline() && (wait.Unreadable == nil || p.status.BackupID == "") {
-		err = operation.Fail("not done within %s (spec.activeDeadlineSeconds); last seen: %s", p.deadline(), wait)
+	err := p.work(ctx)
+	// A requested backup that cannot be read may well be complete, so the deadline does not fail it.
+	mayBeComplete := status.IsUnreadable(err) && p.status.BackupID != ""
+	if wait, waiting := status.AsWait(err); waiting && p.pastDeadline() && !mayBeComplete {
+		err = status.Failed("not done within %s (spec.activeDeadlineSeconds); last seen: %s", p.deadline(), wait)
 	}
-	if failure, ok := errors.AsType[*operation.FailureError](err); ok {
-		return nil, p.finish(ctx, v1alpha1.BackupFailed, failure.Cause)
+	if failure, failed := status.AsFailure(err); failed {
+		return p.finish(ctx, v1alpha1.BackupFailed, failure.Message)
 	}
-	return wait, err
+	return err
 }
 
-func (p *pass) work(ctx context.Context) (*operation.Wait, error) {
-	steps := []func(context.Context) (*operation.Wait, error){p.resolveVolume, p.start, p.takeSnapshot, p.checkOrder, p.requestBackup}
-	if p.status.BackupID != "" {
-		steps = nil
-	} else if backupchain.Imported(p.backup) || p.backup.Spec.SourceClusterUUID != "" {
-		steps = append(steps[:0], p.identifyImport)
+// work gets the backup an ID, if it has none yet, and then follows it.
+func (p *pass) work(ctx context.Context) error {
+	var err error
+	switch {
+	case p.status.BackupID != "":
+	case isInheritedImport(p.backup):
+		err = refuseInheritedImport()
+	case backupchain.Imported(p.backup):
+		err = p.identifyImport()
+	default:
+		err = p.create(ctx)
 	}
-	for _, step := range steps {
-		if wait, err := step(ctx); wait != nil || err != nil {
-			return wait, err
-		}
+	if err != nil {
+		return err
 	}
 	return p.follow(ctx)
 }
 
-func (p *pass) findCluster(ctx context.Context) (wait *operation.Wait, err error) {
-	// A cluster of the same name that comes later must not take the backup over.
+// create takes a snapshot and requests its backup. Each stage returns nil at once if the status shows it done.
+func (p *pass) create(ctx context.Context) error {
+	if err := p.resolveVolume(ctx); err != nil {
+		return err
+	}
+	if err := p.start(status.WithStep(ctx, "start")); err != nil {
+		return err
+	}
+	if err := p.takeSnapshot(status.WithStep(ctx, "snapshot")); err != nil {
+		return err
+	}
+	if err := p.checkOrder(status.WithStep(ctx, "check-order")); err != nil {
+		return err
+	}
+	return p.requestBackup(status.WithStep(ctx, "back-up"))
+}
+
+// findCluster finds the backup's cluster by its UUID once that is known, so that a later cluster of the same name cannot take it over.
+func (p *pass) findCluster(ctx context.Context) (err error) {
 	if p.cluster, err = backupchain.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID); p.cluster != nil || err != nil {
-		return nil, err
+		return err
 	}
-	if p.status.ClusterUUID != "" {
-		return &operation.Wait{
-			Message: "no StorageCluster has the UUID " + p.status.ClusterUUID + "; create it again to adopt the cluster",
-			Overdue: true,
-		}, nil
+	if uuid := p.status.ClusterUUID; uuid != "" {
+		return status.Stalled(v1alpha1.ReasonProgressing, "no StorageCluster has the UUID %s; create it again to adopt the cluster", uuid)
 	}
-	p.cluster, wait, err = backupchain.Cluster(ctx, p.Env, p.backup.Namespace, p.backup.Spec.ClusterName)
-	if wait != nil && wait.Overdue {
+	p.cluster, err = backupchain.Cluster(ctx, p.Env, p.backup.Namespace, p.backup.Spec.ClusterName)
+	if wait, waiting := status.AsWait(err); waiting && wait.Kind == status.KindStalled {
 		return p.clusterOfPV(ctx, wait)
 	}
-	return wait, err
+	return err
 }
 
 func (p *pass) deadline() time.Duration {

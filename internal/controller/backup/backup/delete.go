@@ -11,60 +11,56 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// finalize removes the finalizer of a deleted StorageBackup, once its BackupChain has recorded what it leaves behind.
-func (p *pass) finalize(ctx context.Context) (wait *operation.Wait, err error) {
+// finalize returns nil once a deleted StorageBackup may go: when its BackupChain has recorded what it leaves behind.
+func (p *pass) finalize(ctx context.Context) (err error) {
 	if !controllerutil.ContainsFinalizer(p.backup, v1alpha1.FinalizerBackup) {
-		return nil, nil
+		return nil
 	}
-	if p.cluster, err = backupchain.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID); err != nil {
-		return nil, err
+	p.cluster, err = backupchain.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID)
+	if p.cluster == nil || backupchain.VolumeOf(p.backup) == "" {
+		return err
 	}
-	if p.cluster != nil && backupchain.VolumeOf(p.backup) != "" {
-		if wait, err := p.cleanUp(ctx); wait != nil || err != nil {
-			return wait, err
-		}
-	}
-	return nil, status.SetFinalizer(ctx, p.Client, p.saved, v1alpha1.FinalizerBackup, false)
+	return p.cleanUp(ctx)
 }
 
 // cleanUp applies the deletion policy, and records in the BackupChain the snapshot and the backup that lose their
 // object.
-func (p *pass) cleanUp(ctx context.Context) (*operation.Wait, error) {
+func (p *pass) cleanUp(ctx context.Context) error {
 	open := p.status.Phase.Open()
 	if open || p.status.UnansweredAt != nil {
 		if err := p.findOwnWork(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if wait, err := p.awaitOutcome(ctx); wait != nil || err != nil {
-		return wait, err
+	if err := p.awaitOutcome(ctx); err != nil {
+		return err
 	}
 	if p.backup.Spec.DeletionPolicy == v1alpha1.DeletionDelete && p.status.BackupID != "" {
-		if wait, err := p.deleteBackups(ctx); wait != nil || err != nil {
-			return wait, err
+		if err := p.deleteBackups(ctx); err != nil {
+			return err
 		}
 	}
 	// A backup that is deleted with its whole namespace is not dropped. Nobody chose to delete it, so discovery
 	// imports it again for a recovery.
 	var namespace corev1.Namespace
 	if err := p.Live.Get(ctx, client.ObjectKey{Name: p.backup.Namespace}, &namespace); err != nil {
-		return nil, fmt.Errorf("reading the namespace: %w", err)
+		return fmt.Errorf("reading the namespace: %w", err)
 	}
 	inS3 := p.status.Phase != v1alpha1.BackupMissing && p.status.S3ID > 0 && p.status.CreatedAt != nil
 	drop := inS3 && namespace.DeletionTimestamp == nil
-	return nil, p.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
+	return p.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
 		if open {
-			p.handSnapshotToChain(chain)
+			p.handSnapshotToChain(chain, p.status.Phase)
 		}
 		if drop && !backupchain.Dropped(chain).Has(p.status.S3ID) {
 			chain.Dropped = append(chain.Dropped, v1alpha1.BackupSpan{From: p.status.S3ID, To: p.status.S3ID, Oldest: *p.status.CreatedAt})
@@ -96,35 +92,35 @@ func (p *pass) findOwnWork(ctx context.Context) error {
 
 // deleteBackups deletes all of the volume's backups from S3, unless somebody may still want one. The backend cannot
 // delete a single backup.
-func (p *pass) deleteBackups(ctx context.Context) (*operation.Wait, error) {
-	listing, err := p.Catalog.Since(ctx, p.cluster, time.Now())
+func (p *pass) deleteBackups(ctx context.Context) error {
+	listing, err := p.catalog.Since(ctx, p.cluster, time.Now())
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := recordFlaws(ctx, p.Env, p.cluster, listing.Audit); err != nil {
-		return nil, err
+		return err
 	}
 	// Hold off new backups in this cluster, so that none starts between the checks and the deletion.
 	admission := p.turns.admission.For(p.status.ClusterUUID)
 	if err := admission.Lock(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	defer admission.Unlock()
 	objects, records, err := p.listVolumeBackups(ctx)
 	if errors.Is(err, errVolumeGone) {
-		p.reportRetained("the backend cannot delete the backups of a deleted volume")
-		return nil, nil
+		p.reportRetained(ctx, "the backend cannot delete the backups of a deleted volume")
+		return nil
 	} else if err != nil || len(records) == 0 {
-		return nil, err
+		return err
 	}
-	if wait, err := p.awaitDeletable(ctx, objects, records); wait != nil || err != nil {
-		return wait, err
+	if err := p.awaitDeletable(ctx, objects, records); err != nil {
+		return err
 	}
 	if wanted, err := p.whoStillWants(ctx, objects, records); wanted != "" || err != nil {
 		if err == nil {
-			p.reportRetained("the backend deletes only all of a volume's backups at once, and " + wanted)
+			p.reportRetained(ctx, "the backend deletes only all of a volume's backups at once, and "+wanted)
 		}
-		return nil, err
+		return err
 	}
 	// Have the chain delete all its snapshots. One that stayed would be backed up again with the next backup.
 	err = p.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
@@ -133,18 +129,20 @@ func (p *pass) deleteBackups(ctx context.Context) (*operation.Wait, error) {
 		}
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := p.Backend.DeleteBackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID); simplyblock.IsRefused(err) {
-		return operation.Blocked("deleting the backups was refused, and is asked for again", err.Error(), retainHint), nil
+	log.FromContext(ctx).Info("Deleting all backups of the volume", "volume", p.status.LvolID,
+		"reason", "deletionPolicy is Delete, and nobody wants any of them")
+	if err := p.backend.DeleteBackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID); simplyblock.IsRefused(err) {
+		return status.Blocked("deleting the backups was refused, and is asked for again", err.Error(), retainHint)
 	} else if err != nil {
-		return nil, operation.Unreadable(err)
+		return status.Unreadable(err)
 	}
 	p.Events.Emit(status.Event{Reason: v1alpha1.EventBackupsDeleted, Message: "deleted all backups of volume " + p.status.LvolID}, p.backup)
 	if deleter, _ := listing.State.Node(deletingNode(records)); deleter.Status == storage.NodeRemoved {
-		p.reportRetained(leftInS3Message(records))
+		p.reportRetained(ctx, leftInS3Message(records))
 	}
-	return nil, p.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
+	return p.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
 		chain.Damaged, chain.Dropped, chain.Spared = nil, nil, nil
 	})
 }
@@ -173,7 +171,9 @@ func leftInS3Message(records []storage.Backup) string {
 
 const retainHint = "to let the object go and keep the data, set spec.deletionPolicy to Retain"
 
-func (p *pass) reportRetained(why string) {
+// reportRetained warns that the deletion policy could not be applied. It emits at once, since a deleted object's status is not saved.
+func (p *pass) reportRetained(ctx context.Context, why string) {
+	log.FromContext(ctx).Info("Keeping the volume's backups in S3", "volume", p.status.LvolID, "reason", why)
 	p.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventBackupsRetained, Message: "the data stays in S3: " + why}, p.backup)
 }
 
@@ -189,7 +189,7 @@ func (p *pass) listVolumeBackups(ctx context.Context) ([]v1alpha1.StorageBackup,
 		return nil, nil, fmt.Errorf("listing the backups: %w", err)
 	}
 	list.Items = append(list.Items, starting...)
-	records, err := p.Backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	records, err := p.backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
 	return slices.DeleteFunc(list.Items, func(b v1alpha1.StorageBackup) bool {
 		usable := b.Status.Phase.Open() || b.Status.Phase == v1alpha1.BackupDone
 		return b.UID == p.backup.UID || b.Status.LvolID != p.status.LvolID || !usable
@@ -197,17 +197,17 @@ func (p *pass) listVolumeBackups(ctx context.Context) ([]v1alpha1.StorageBackup,
 }
 
 // awaitDeletable waits until nothing reads or writes the volume's backups, and the node that deletes them is online.
-func (p *pass) awaitDeletable(ctx context.Context, others []v1alpha1.StorageBackup, records []storage.Backup) (*operation.Wait, error) {
+func (p *pass) awaitDeletable(ctx context.Context, others []v1alpha1.StorageBackup, records []storage.Backup) error {
 	if slices.ContainsFunc(others, func(b v1alpha1.StorageBackup) bool { return b.DeletionTimestamp == nil }) {
-		return nil, nil // Nothing will be deleted.
+		return nil // Nothing will be deleted.
 	}
 	restores, err := backupchain.Restoring(ctx, p.Live, p.status.LvolID)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	state, err := p.Observer.Read(ctx, p.cluster, observer.Volumes)
 	if err != nil {
-		return nil, operation.Unreadable(err)
+		return status.Unreadable(err)
 	}
 	node, listed := state.Node(deletingNode(records))
 	var blocker string
@@ -221,9 +221,9 @@ func (p *pass) awaitDeletable(ctx context.Context, others []v1alpha1.StorageBack
 	case listed && node.Status != storage.NodeOnline && node.Status != storage.NodeRemoved:
 		blocker = "the node that made them is not online, so the backend would leave the data in S3"
 	default:
-		return nil, nil
+		return nil
 	}
-	return operation.Blocked("waiting to delete the volume's backups", blocker, retainHint), nil
+	return status.Blocked("waiting to delete the volume's backups", blocker, retainHint)
 }
 
 // whoStillWants says who may still want one of the volume's backups, or returns "".

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -54,6 +55,7 @@ func (d *Discoverer) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := d.Client.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" || cluster.DeletionTimestamp != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
+	ctx = status.WithStep(ctx, "discover")
 	var records []storage.Backup
 	listing, err := d.Catalog.Recent(ctx, cluster)
 	if err == nil {
@@ -68,7 +70,7 @@ func (d *Discoverer) Reconcile(ctx context.Context, request reconcile.Request) (
 		err = errors.Join(err, backupchain.EndUnwatchedMerges(ctx, d.Live, d.Backend, cluster))
 	}
 	if err != nil {
-		log.FromContext(ctx).Info("cannot compare the backend's backups with their objects", "cause", err.Error())
+		log.FromContext(ctx).Info("Cannot compare the backend's backups with their objects", "reason", err.Error())
 	}
 	return reconcile.Result{RequeueAfter: min(d.Timing.IdlePoll*time.Duration(2+len(records)/recordsPerIdlePoll), maxDiscoveryInterval)}, nil
 }
@@ -118,20 +120,18 @@ func (d *Discoverer) refresh(ctx context.Context, backup *v1alpha1.StorageBackup
 	return d.update(ctx, backup, record, phase, message)
 }
 
-// update saves a new phase. It leaves the given object, which is the cache's own, as it is.
+// update saves a new phase. It works on a copy, since the given object is the cache's own.
 func (d *Discoverer) update(
-	ctx context.Context, before *v1alpha1.StorageBackup, record storage.Backup, phase v1alpha1.BackupPhase, message string,
+	ctx context.Context, cached *v1alpha1.StorageBackup, record storage.Backup, phase v1alpha1.BackupPhase, message string,
 ) error {
-	backup := before.DeepCopy()
+	backup := cached.DeepCopy()
+	writer := status.NewWriter(d.StatusConfig(), backup)
 	backup.Status.APIStatus = string(record.Status)
 	setOutcome(backup, phase, message)
-	if err := status.SaveStatus(ctx, d.Client, backup, before); err != nil {
-		return client.IgnoreNotFound(err)
+	if cached.Status.Phase == v1alpha1.BackupDone && phase != v1alpha1.BackupDone {
+		writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventBackupLost, Message: message})
 	}
-	if before.Status.Phase == v1alpha1.BackupDone && phase != v1alpha1.BackupDone {
-		d.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventBackupLost, Message: message}, backup)
-	}
-	return nil
+	return client.IgnoreNotFound(writer.Save(ctx))
 }
 
 // importUnknown creates a StorageBackup for each completed backup that has none.
@@ -158,9 +158,12 @@ func (d *Discoverer) importUnknown(ctx context.Context, cluster *v1alpha1.Storag
 		if len(pvcs) > 0 {
 			backup.Spec.PVCRef = &v1alpha1.PVCReference{Namespace: pvcs[0].Namespace, Name: pvcs[0].Name}
 		}
-		if err := d.Client.Create(ctx, backup); client.IgnoreAlreadyExists(err) != nil {
+		if err := d.Client.Create(ctx, backup); apierrors.IsAlreadyExists(err) {
+			continue
+		} else if err != nil {
 			return fmt.Errorf("importing backup %s: %w", record.ID, err)
 		}
+		log.FromContext(ctx).Info("Imported a backup", "backup", record.ID, "volume", record.VolumeID, "reason", "it had no StorageBackup")
 	}
 	return nil
 }

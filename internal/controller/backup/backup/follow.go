@@ -11,43 +11,42 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
-	"github.com/ballast-storage/ballast/internal/operation"
-	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // follow tracks a requested backup until it has an outcome.
-func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
+func (p *pass) follow(ctx context.Context) error {
 	began := time.Now()
-	listing, err := p.Catalog.Recent(ctx, p.cluster)
+	listing, err := p.catalog.Recent(ctx, p.cluster)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	record, listed := listing.Backup(p.status.BackupID)
 	if !listed {
-		if !listing.Began.Before(began) {
-			err = p.confirmExists(ctx)
+		if listing.Began.Before(began) {
+			return status.Progressing("waiting for the backend to list the backup")
 		}
-		return operation.Waiting("waiting for the backend to list the backup"), err
+		gone := status.Failed("the backend does not know backup %s", p.status.BackupID)
+		return backupchain.AwaitListed(ctx, p.Env, p.backend, p.cluster, p.status.BackupID, gone)
 	}
 	copyRecord(p.status, record)
 	if phase, message := lostPhase(record.Status); phase != "" {
-		return nil, p.finish(ctx, phase, message)
+		return p.finish(ctx, phase, message)
 	}
 	switch record.Status {
 	case storage.BackupFailed:
-		return nil, operation.Fail(
+		return status.Failed(
 			"the backend could not make the backup; check that its storage nodes can reach the S3 store, and see its s3_backup task with a Task object",
 		)
 	case storage.BackupCompleted:
-		if wait, err := p.checkChain(listing); wait != nil || err != nil {
-			return wait, err
+		if err := p.checkChain(listing); err != nil {
+			return err
 		}
-		return nil, p.finish(ctx, v1alpha1.BackupDone, p.originMessage(record))
+		return p.finish(ctx, v1alpha1.BackupDone, p.originMessage(record))
 	default:
 		p.status.Phase = v1alpha1.BackupInProgress
-		return operation.Waiting("copying snapshot %s to S3", record.SnapshotName), nil
+		return status.Progressing("copying snapshot %s to S3", record.SnapshotName)
 	}
 }
 
@@ -62,32 +61,21 @@ func (p *pass) originMessage(record storage.Backup) string {
 	return ""
 }
 
-// confirmExists asks for the one backup, since a list may be stale, or wrongly empty.
-func (p *pass) confirmExists(ctx context.Context) error {
-	_, err := operation.Lookup(ctx, p.Env, p.cluster, func() (storage.Backup, error) {
-		return p.Backend.Backup(ctx, p.status.ClusterUUID, p.status.BackupID)
-	})
-	if simplyblock.IsNotFound(err) {
-		return operation.Fail("the backend does not know backup %s", p.status.BackupID)
-	}
-	return operation.Unreadable(err)
-}
-
 // checkChain lets a backup be Done only if it and all that it builds on are whole. The backend calls it completed
 // either way.
-func (p *pass) checkChain(listing *backupchain.Listing) (*operation.Wait, error) {
+func (p *pass) checkChain(listing *backupchain.Listing) error {
 	if why := listing.Damage(p.status.BackupID); why != "" {
-		return nil, operation.Fail("%s; make a new backup", why)
+		return status.Failed("%s; make a new backup", why)
 	}
 	for _, record := range listing.Chain(p.status.BackupID) {
 		if record.Open() {
-			return operation.Waiting("waiting for backup %s, which it builds on", record.ID), nil
+			return status.Progressing("waiting for backup %s, which it builds on", record.ID)
 		}
 		if record.Status == storage.BackupMerged {
-			return operation.Waiting("waiting for the backend to finish merging the backups that it builds on"), nil
+			return status.Progressing("waiting for the backend to finish merging the backups that it builds on")
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 // lostPhase returns the phase and the message for a backup that the backend has merged or is deleting, or "" for any
@@ -119,32 +107,29 @@ func copyRecord(status *v1alpha1.StorageBackupStatus, record storage.Backup) {
 	}
 }
 
-// finish saves the outcome, after handing the snapshot to the volume's chain.
+// finish hands the snapshot to the volume's chain, and then puts the outcome into the status. In that order, a crash cannot leave a
+// finished backup whose snapshot nobody deletes.
 func (p *pass) finish(ctx context.Context, phase v1alpha1.BackupPhase, message string) error {
-	fresh := p.saved.Status.Phase.Open()
+	wasOpen := p.writer.Saved().Status.Phase.Open()
 	if err := errors.Join(p.findOwnSnapshot(ctx), p.describeSource(ctx)); err != nil {
 		return err
 	}
-	setOutcome(p.backup, phase, message)
-	if fresh || len(p.saved.Status.Conditions) == 0 {
+	if wasOpen || inherited(p.writer.Saved()) {
 		err := p.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
-			p.handSnapshotToChain(chain)
+			p.handSnapshotToChain(chain, phase)
 			backupchain.SetDropped(chain, backupchain.Dropped(chain).Without(p.status.S3ID))
 		})
 		if err != nil {
 			return err
 		}
 	}
-	if err := p.save(ctx); err != nil || !fresh {
-		return err
-	}
-	if phase == v1alpha1.BackupFailed {
-		p.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventBackupFailed, Message: message}, p.backup)
-	} else if phase == v1alpha1.BackupDone && !backupchain.Scheduled(p.backup) {
-		p.Events.Emit(
-			status.Event{Reason: v1alpha1.EventBackupCompleted, Message: cmp.Or(message, "backup "+p.status.BackupID+" is in S3")},
-			p.backup,
-		)
+	setOutcome(p.backup, phase, message)
+	switch {
+	case !wasOpen:
+	case phase == v1alpha1.BackupFailed:
+		p.writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventBackupFailed, Message: message})
+	case phase == v1alpha1.BackupDone && !backupchain.Scheduled(p.backup):
+		p.writer.Event(status.Event{Reason: v1alpha1.EventBackupCompleted, Message: cmp.Or(message, "backup "+p.status.BackupID+" is in S3")})
 	}
 	return nil
 }
@@ -160,10 +145,12 @@ func setOutcome(backup *v1alpha1.StorageBackup, phase v1alpha1.BackupPhase, mess
 
 // findOwnSnapshot looks the snapshot up by its name, in case the reply to its creation was lost.
 func (p *pass) findOwnSnapshot(ctx context.Context) (err error) {
-	if p.status.SnapshotID == "" && p.status.SnapshotName != "" && p.status.PoolUUID != "" {
-		if p.status.SnapshotID, err = p.findSnapshot(ctx, p.status.SnapshotName); errors.Is(err, errVolumeGone) {
-			return nil
-		}
+	if p.status.SnapshotID != "" || p.status.SnapshotName == "" || p.status.PoolUUID == "" {
+		return nil
+	}
+	p.status.SnapshotID, err = p.findSnapshot(ctx, p.status.SnapshotName)
+	if errors.Is(err, errVolumeGone) {
+		return nil
 	}
 	return err
 }
@@ -178,15 +165,17 @@ func (p *pass) updateChain(ctx context.Context, change func(*v1alpha1.BackupChai
 
 // handSnapshotToChain adds the snapshot to those that the chain deletes in time, if it was taken for this backup
 // alone.
-func (p *pass) handSnapshotToChain(chain *v1alpha1.BackupChainStatus) {
+func (p *pass) handSnapshotToChain(chain *v1alpha1.BackupChainStatus, outcome v1alpha1.BackupPhase) {
 	s := p.status
 	// An adopted backup may be of a snapshot that a user took, which must not be deleted.
-	adopted := backupchain.Imported(p.backup) || (s.StartedAt == nil && p.reapplied() && p.saved.Status.Phase.Open())
-	if s.SnapshotID == "" || s.PoolUUID == "" || s.SnapshotBorrowed || (adopted && !backupchain.ScheduledSnapshot(s.SnapshotName)) {
+	adoptedFromGit := s.StartedAt == nil && p.reapplied() && p.writer.Saved().Status.Phase.Open()
+	adopted := backupchain.Imported(p.backup) || adoptedFromGit
+	mayBeUsers := adopted && !backupchain.ScheduledSnapshot(s.SnapshotName)
+	if s.SnapshotID == "" || s.PoolUUID == "" || s.SnapshotBorrowed || mayBeUsers {
 		return
 	}
 	snapshot := v1alpha1.OwnedSnapshot{ID: s.SnapshotID, PoolUUID: s.PoolUUID}
-	if s.Phase == v1alpha1.BackupDone {
+	if outcome == v1alpha1.BackupDone {
 		snapshot.S3ID = s.S3ID
 	}
 	if !slices.ContainsFunc(chain.Snapshots, func(o v1alpha1.OwnedSnapshot) bool { return o.ID == snapshot.ID }) {

@@ -16,40 +16,41 @@ import (
 )
 
 // start waits for a turn, checks the volume, and saves the name of the snapshot before that is taken.
-func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
+func (p *pass) start(ctx context.Context) error {
 	if started(p.backup) {
-		p.status.StartedAt = cmp.Or(p.status.StartedAt, backupchain.Now())
-		return nil, nil
+		adoptStart(p.backup)
+		return nil
 	}
-	if wait, err := backupchain.YieldToExpansion(ctx, p.Env, p.cluster, p.backup); wait != nil || err != nil {
+	if err := backupchain.YieldToExpansion(ctx, p.Env, p.cluster, p.backup); err != nil {
 		p.turns.forget(p.backup.UID)
-		return wait, err
+		return err
 	}
 	switch wait, err := p.takeTurn(ctx); {
 	case err != nil:
-		return nil, err
+		return err
 	case wait != "":
-		return operation.Waiting("%s", wait), nil
+		return status.Progressing("%s", wait)
 	}
-	if wait, err := p.awaitCleanUp(ctx); wait != nil || err != nil {
+	if err := p.awaitCleanUp(ctx); err != nil {
 		p.turns.forget(p.backup.UID)
-		return wait, err
+		return err
 	}
 	name := cmp.Or(p.backup.Spec.SnapshotName, p.defaultSnapshotName())
 	// Git recreates a pruned object, and means the backup that it had before.
 	if p.reapplied() {
 		earlier, err := p.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotName == name && b.Status == storage.BackupCompleted })
-		if p.status.BackupID = earlier.ID; err != nil || earlier.ID != "" {
-			return nil, err
+		p.status.BackupID = earlier.ID
+		if err != nil || earlier.ID != "" {
+			return err
 		}
 	}
-	snapshots, err := p.Backend.SnapshotsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	snapshots, err := p.backend.SnapshotsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
 	if err != nil {
-		return nil, volumeError(err)
+		return volumeError(err)
 	}
-	if wait, err := p.checkVolume(ctx, snapshots); wait != nil || err != nil {
+	if err := p.checkVolume(ctx, snapshots); err != nil {
 		p.turns.forget(p.backup.UID)
-		return wait, err
+		return err
 	}
 	switch existing := snapshotNamed(snapshots, name); {
 	case existing != "" && p.backup.Spec.SnapshotName != "":
@@ -58,9 +59,10 @@ func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
 		// That snapshot belongs to an earlier object of this name, and holds older data than this one asks for.
 		name = p.uniqueSnapshotName()
 	}
-	p.status.SnapshotName, p.status.StartedAt, p.status.Phase, p.status.Message = name, backupchain.Now(), v1alpha1.BackupInProgress, "taking the snapshot"
+	p.status.SnapshotName, p.status.StartedAt = name, backupchain.Now()
+	p.status.Phase, p.status.Message = v1alpha1.BackupInProgress, "taking the snapshot"
 	status.MarkWaiting(p.backup, v1alpha1.ReasonProgressing, p.status.Message)
-	return nil, p.save(ctx)
+	return p.writer.Save(ctx)
 }
 
 // reapplied reports whether the object comes from Git, which recreates a pruned object and means the same backup. A
@@ -72,16 +74,16 @@ func (p *pass) reapplied() bool {
 
 // awaitCleanUp waits until the snapshots of failed backups are gone. The backend would back them up
 // again, and a backup that builds on one that still hangs is lost with it.
-func (p *pass) awaitCleanUp(ctx context.Context) (*operation.Wait, error) {
+func (p *pass) awaitCleanUp(ctx context.Context) error {
 	chain := backupchain.NewChain(p.cluster, p.status.LvolID)
 	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(chain), chain); err != nil {
-		return nil, client.IgnoreNotFound(err)
+		return client.IgnoreNotFound(err)
 	}
 	if slices.ContainsFunc(chain.Status.Snapshots, func(s v1alpha1.OwnedSnapshot) bool { return s.S3ID == 0 }) {
-		return operation.Blocked("waiting until the snapshot of an earlier backup is deleted",
-			"that backup failed or was deleted, and the backend works on it for up to four hours; BackupChain "+chain.Name+" says more"), nil
+		return status.Blocked("waiting until the snapshot of an earlier backup is deleted",
+			"that backup failed or was deleted, and the backend works on it for up to four hours; BackupChain "+chain.Name+" says more")
 	}
-	return nil, nil
+	return nil
 }
 
 // defaultSnapshotName derives a name from the object's. It includes a tenant's namespace, since snapshot names are
@@ -98,11 +100,11 @@ func (p *pass) uniqueSnapshotName() string {
 }
 
 // takeSnapshot creates the snapshot. A repeat is safe, since the backend refuses a second snapshot of one name.
-func (p *pass) takeSnapshot(ctx context.Context) (*operation.Wait, error) {
+func (p *pass) takeSnapshot(ctx context.Context) error {
 	if p.status.SnapshotID != "" || p.status.BackupID != "" {
-		return nil, nil
+		return nil
 	}
-	id, err := p.Backend.CreateSnapshot(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID, p.status.SnapshotName)
+	id, err := p.backend.CreateSnapshot(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID, p.status.SnapshotName)
 	if err == nil || simplyblock.IsRepeat(err) {
 		p.status.SnapshotTakenAt = new(operation.Now())
 	}
@@ -110,38 +112,39 @@ func (p *pass) takeSnapshot(ctx context.Context) (*operation.Wait, error) {
 	case simplyblock.IsRepeat(err):
 		return p.adoptSnapshot(ctx)
 	case simplyblock.IsNotFound(err):
-		return nil, errVolumeGone
+		return errVolumeGone
 	case simplyblock.IsRefused(err):
-		return operation.Blocked("the snapshot was refused, and is asked for again", err.Error(),
-			"usual causes: a volume is migrating off the same node, the pool is full, or the cluster is not active"), nil
+		return status.Blocked("the snapshot was refused, and is asked for again", err.Error(),
+			"usual causes: a volume is migrating off the same node, the pool is full, or the cluster is not active")
 	}
 	p.status.SnapshotID = id
-	return nil, operation.Unreadable(err)
+	return status.Unreadable(err)
 }
 
-var errVolumeGone = operation.Fail("the backend no longer has the volume")
+var errVolumeGone = status.Failed("the backend no longer has the volume")
 
 // adoptSnapshot handles a snapshot name that is taken. It uses the snapshot if that is this volume's, and otherwise
 // picks another name.
-func (p *pass) adoptSnapshot(ctx context.Context) (wait *operation.Wait, err error) {
-	switch p.status.SnapshotID, err = p.findSnapshot(ctx, p.status.SnapshotName); {
+func (p *pass) adoptSnapshot(ctx context.Context) (err error) {
+	p.status.SnapshotID, err = p.findSnapshot(ctx, p.status.SnapshotName)
+	switch {
 	case err != nil || p.status.SnapshotID != "":
-		return nil, err
+		return err
 	case p.backup.Spec.SnapshotName != "":
-		return nil, operation.Fail(
+		return status.Failed(
 			"spec.snapshotName: another volume has a snapshot %.253q; choose a name that is free in the whole cluster",
 			p.status.SnapshotName,
 		)
 	case p.status.SnapshotName == p.uniqueSnapshotName():
-		return operation.Blocked("waiting for the snapshot", "the backend says that it exists, but does not list it"), nil
+		return status.Blocked("waiting for the snapshot", "the backend says that it exists, but does not list it")
 	}
 	p.status.SnapshotName = p.uniqueSnapshotName()
-	return operation.Waiting("taking the snapshot under a free name"), nil
+	return status.Progressing("taking the snapshot under a free name")
 }
 
 // findSnapshot returns the UUID of the volume's snapshot of that name, or "".
 func (p *pass) findSnapshot(ctx context.Context, name string) (string, error) {
-	snapshots, err := p.Backend.SnapshotsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	snapshots, err := p.backend.SnapshotsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
 	return snapshotNamed(snapshots, name), volumeError(err)
 }
 
@@ -154,7 +157,7 @@ func snapshotNamed(snapshots []storage.Snapshot, name string) string {
 
 // findBackup returns the volume's newest backup that matches, or a zero one.
 func (p *pass) findBackup(ctx context.Context, match func(storage.Backup) bool) (storage.Backup, error) {
-	records, err := p.Backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	records, err := p.backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
 	if i := slices.IndexFunc(records, match); i >= 0 {
 		return records[i], nil
 	}
@@ -165,5 +168,5 @@ func volumeError(err error) error {
 	if simplyblock.IsNotFound(err) {
 		return errVolumeGone
 	}
-	return operation.Unreadable(err)
+	return status.Unreadable(err)
 }

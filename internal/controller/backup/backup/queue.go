@@ -86,7 +86,7 @@ func (p *pass) takeTurn(ctx context.Context) (string, error) {
 			Started: started(backup) || containsUID(starting, backup.UID),
 		}
 	}
-	wait := retention.Queued(client.ObjectKeyFromObject(p.backup).String(), runs, p.Limit)
+	wait := retention.Queued(client.ObjectKeyFromObject(p.backup).String(), runs, p.limit)
 	if wait == "" {
 		p.turns.give(p.backup)
 	}

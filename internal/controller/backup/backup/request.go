@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -31,64 +32,71 @@ type unansweredRequests = map[types.UID]time.Time
 type requestGate = backupchain.Guarded[unansweredRequests]
 
 // requestBackup asks the backend to back the snapshot up, one request at a time in each cluster.
-func (p *pass) requestBackup(ctx context.Context) (*operation.Wait, error) {
+func (p *pass) requestBackup(ctx context.Context) error {
 	if p.status.BackupID != "" {
-		return nil, nil
+		return nil
 	}
 	repeat := p.status.UnansweredAt != nil
 	if !repeat {
-		if wait, err := backupchain.YieldToExpansion(ctx, p.Env, p.cluster, p.backup); wait != nil || err != nil {
-			return wait, err
+		if err := backupchain.YieldToExpansion(ctx, p.Env, p.cluster, p.backup); err != nil {
+			return err
 		}
 	}
 	gate := p.gates.For(p.status.ClusterUUID)
 	if err := gate.Lock(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	defer gate.Unlock()
 	if err := p.loadUnanswered(ctx, gate); err != nil {
-		return nil, err
+		return err
 	}
 	for uid, sent := range gate.Value {
 		if uid != p.backup.UID && p.mayStillRun(sent) {
-			return operation.Waiting("waiting for the outcome of another backup's request, which got no answer; " +
-				"two at once could overwrite each other"), nil
+			return status.Progressing("waiting for the outcome of another backup's request, which got no answer; " +
+				"two at once could overwrite each other")
 		}
 	}
 
 	earlier := p.status.UnansweredAt
 	p.status.UnansweredAt = new(operation.Now())
-	if err := p.save(ctx); err != nil {
-		return nil, err
+	var id string
+	answer, err := operation.RecordThenSend(ctx, "backup request", p.writer.Save, func(ctx context.Context) (err error) {
+		id, err = p.backend.CreateBackup(ctx, p.status.ClusterUUID, p.status.SnapshotID)
+		return err
+	})
+	if err != nil {
+		p.status.UnansweredAt = earlier // Nothing was sent.
+		return err
 	}
-	id, answer := p.Backend.CreateBackup(ctx, p.status.ClusterUUID, p.status.SnapshotID)
-	wait, err := p.readAnswer(ctx, id, answer)
+	err = p.readAnswer(ctx, id, answer)
+	earlierRuns := earlier != nil && p.earlierRequestRuns(answer)
 	switch {
 	case p.status.BackupID != "":
 		p.noteUnanswered(gate, nil)
-	case wait != nil && (earlier == nil || !p.earlierRequestRuns(answer)):
+	case status.HasReason(err, v1alpha1.ReasonBlocked) && !earlierRuns:
 		// The refusal of a repeat says nothing of the request before it.
 		p.noteUnanswered(gate, earlier)
 	default:
 		p.noteUnanswered(gate, new(operation.Now()))
 	}
-	return wait, err
+	return err
 }
 
-// readAnswer returns a wait only for a refusal. A repeat is safe: the backend turns it down while it
-// works on the same snapshot, and afterwards says that the snapshot has a backup.
-func (p *pass) readAnswer(ctx context.Context, id string, err error) (*operation.Wait, error) {
-	if simplyblock.IsRepeat(err) {
-		made, listErr := p.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotID == p.status.SnapshotID })
-		if p.status.BackupID = made.ID; listErr != nil || made.ID != "" {
-			return nil, listErr
+// readAnswer stores the backup's ID from the answer to a request. A refusal becomes a wait with the reason Blocked. A repeat is safe: the
+// backend turns it down while it works on the same snapshot, and afterwards says that the snapshot has a backup.
+func (p *pass) readAnswer(ctx context.Context, id string, answer error) error {
+	if simplyblock.IsRepeat(answer) {
+		made, err := p.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotID == p.status.SnapshotID })
+		p.status.BackupID = made.ID
+		if err != nil || made.ID != "" {
+			return err
 		}
 	}
-	if simplyblock.IsRefused(err) {
-		return operation.Blocked("the backup was refused, and is asked for again", err.Error()), nil
+	if simplyblock.IsRefused(answer) {
+		return status.Blocked("the backup was refused, and is asked for again", answer.Error())
 	}
 	p.status.BackupID = id
-	return nil, operation.Unreadable(err)
+	return status.Unreadable(answer)
 }
 
 // earlierRequestRuns reports whether a repeat was refused because the request before it is still at work. The
@@ -100,7 +108,8 @@ func (p *pass) earlierRequestRuns(refusal error) bool {
 // noteUnanswered stores when this backup's unanswered request was sent, or with nil that none is running. The caller
 // holds the gate's lock.
 func (p *pass) noteUnanswered(gate *requestGate, sent *metav1.MicroTime) {
-	if p.status.UnansweredAt = sent; sent == nil {
+	p.status.UnansweredAt = sent
+	if sent == nil {
 		delete(gate.Value, p.backup.UID)
 	} else {
 		gate.Value[p.backup.UID] = sent.Time
@@ -130,19 +139,19 @@ func (p *pass) loadUnanswered(ctx context.Context, gate *requestGate) error {
 }
 
 // awaitOutcome keeps a deleted object while it is the only record of a request that may be running.
-func (p *pass) awaitOutcome(ctx context.Context) (*operation.Wait, error) {
+func (p *pass) awaitOutcome(ctx context.Context) error {
 	if p.status.UnansweredAt == nil {
-		return nil, nil
+		return nil
 	}
 	if p.status.BackupID == "" && p.mayStillRun(p.status.UnansweredAt.Time) {
-		return operation.Blocked("waiting for the outcome of the request for this backup",
-			fmt.Sprintf("it got no answer, and counts as running for up to %s", unansweredRetries*p.Timing.Retry)), nil
+		return status.Blocked("waiting for the outcome of the request for this backup",
+			fmt.Sprintf("it got no answer, and counts as running for up to %s", unansweredRetries*p.Timing.Retry))
 	}
 	gate := p.gates.For(p.status.ClusterUUID)
 	if err := gate.Lock(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	defer gate.Unlock()
 	p.noteUnanswered(gate, nil)
-	return nil, nil
+	return nil
 }

@@ -10,10 +10,11 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/status"
 )
 
 func TestARequestCountsAsRunningWhileTheBackendSaysSoButNotForEver(t *testing.T) {
-	p := &pass{Reconciler: &Reconciler{}, status: &v1alpha1.StorageBackupStatus{StartedAt: new(metav1.Now())}}
+	p := &pass{status: &v1alpha1.StorageBackupStatus{StartedAt: new(metav1.Now())}}
 	p.Timing.Stall = time.Hour
 	preparing := &simplyblock.Error{Status: 400, Detail: "A backup request is already preparing this snapshot chain"}
 	assert.True(t, p.earlierRequestRuns(preparing))
@@ -23,7 +24,7 @@ func TestARequestCountsAsRunningWhileTheBackendSaysSoButNotForEver(t *testing.T)
 }
 
 func TestNothingIsDoneForAnUnknownPhase(t *testing.T) {
-	wait, err := (&pass{status: &v1alpha1.StorageBackupStatus{Phase: "Archived"}}).advance(t.Context())
-	require.NoError(t, err)
-	assert.True(t, wait.Overdue)
+	wait, waiting := status.AsWait((&pass{status: &v1alpha1.StorageBackupStatus{Phase: "Archived"}}).advance(t.Context()))
+	require.True(t, waiting)
+	assert.Equal(t, status.KindStalled, wait.Kind)
 }

@@ -14,22 +14,22 @@ import (
 
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
 // resolveVolume records in the status which volume the PVC is bound to.
-func (p *pass) resolveVolume(ctx context.Context) (*operation.Wait, error) {
+func (p *pass) resolveVolume(ctx context.Context) error {
 	if p.status.LvolID != "" && p.status.PoolUUID != "" {
-		return nil, nil
+		return nil
 	}
 	ref := p.backup.Spec.PVCRef
 	switch {
 	case ref == nil || ref.Name == "":
-		return nil, operation.Fail("spec.pvcRef.name is missing; name the PVC to back up")
+		return status.Failed("spec.pvcRef.name is missing; name the PVC to back up")
 	case ref.Namespace != "" && ref.Namespace != p.backup.Namespace && p.backup.Namespace != p.cluster.Namespace:
-		return nil, operation.Fail(
+		return status.Failed(
 			"spec.pvcRef.namespace: only a StorageBackup in namespace %s may name another namespace's PVC; create this one in %.63s",
 			p.cluster.Namespace,
 			ref.Namespace,
@@ -38,9 +38,9 @@ func (p *pass) resolveVolume(ctx context.Context) (*operation.Wait, error) {
 	pvc, pv, err := p.getPVC(ctx)
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case pv == nil:
-		return operation.Waiting("waiting until PVC %s is bound, which may take a pod that uses it", ref.Name), nil
+		return status.Progressing("waiting until PVC %s is bound, which may take a pod that uses it", ref.Name)
 	}
 	handle, err := volumes.HandleOf(pv)
 	if err == nil {
@@ -48,9 +48,9 @@ func (p *pass) resolveVolume(ctx context.Context) (*operation.Wait, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, operation.Fail("spec.pvcRef: %s", err)
+		return status.Failed("spec.pvcRef: %s", err)
 	case handle.ClusterID != p.cluster.Status.UUID:
-		return nil, operation.Fail(
+		return status.Failed(
 			"spec.clusterName: PVC %s is in the cluster with UUID %s, which is not %s/%s; name its own cluster",
 			ref.Name,
 			handle.ClusterID,
@@ -60,11 +60,11 @@ func (p *pass) resolveVolume(ctx context.Context) (*operation.Wait, error) {
 	}
 	pool, err := p.pool(ctx, handle.Pool)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	p.status.ClusterUUID, p.status.LvolID, p.status.PoolUUID, p.status.PoolName = handle.ClusterID, handle.VolumeID, pool.ID, pool.Name
 	p.describePV(pv)
-	return nil, nil
+	return nil
 }
 
 // getPVC returns the PVC and its PV. The PV is nil while the PVC is not bound.
@@ -77,7 +77,7 @@ func (p *pass) getPVC(ctx context.Context) (*corev1.PersistentVolumeClaim, *core
 	}
 	switch {
 	case apierrors.IsNotFound(err):
-		return nil, nil, operation.Fail("spec.pvcRef: there is no PVC %.253q in namespace %.63s; check the name", key.Name, key.Namespace)
+		return nil, nil, status.Failed("spec.pvcRef: there is no PVC %.253q in namespace %.63s; check the name", key.Name, key.Namespace)
 	case err != nil:
 		return nil, nil, fmt.Errorf("reading PVC %s: %w", key, err)
 	case pvc.Status.Phase != corev1.ClaimBound:
@@ -91,9 +91,9 @@ func (p *pass) getPVC(ctx context.Context) (*corev1.PersistentVolumeClaim, *core
 }
 
 // clusterOfPV serves a PVC whose cluster is in a third namespace. It returns notFound otherwise.
-func (p *pass) clusterOfPV(ctx context.Context, notFound *operation.Wait) (*operation.Wait, error) {
+func (p *pass) clusterOfPV(ctx context.Context, notFound error) error {
 	if p.backup.Spec.PVCRef == nil || backupchain.Imported(p.backup) {
-		return notFound, nil
+		return notFound
 	}
 	if _, pv, _ := p.getPVC(ctx); pv != nil {
 		handle, _ := volumes.HandleOf(pv)
@@ -101,10 +101,10 @@ func (p *pass) clusterOfPV(ctx context.Context, notFound *operation.Wait) (*oper
 		named := cluster != nil && cluster.Name == p.backup.Spec.ClusterName
 		if err != nil || named {
 			p.cluster = cluster
-			return nil, err
+			return err
 		}
 	}
-	return notFound, nil
+	return notFound
 }
 
 func (p *pass) pool(ctx context.Context, ref string) (storage.Pool, error) {
@@ -115,11 +115,11 @@ func (p *pass) pool(ctx context.Context, ref string) (storage.Pool, error) {
 	}
 	state, err := p.Observer.Read(ctx, p.cluster, observer.Volumes)
 	if err != nil {
-		return storage.Pool{}, operation.Unreadable(err)
+		return storage.Pool{}, status.Unreadable(err)
 	}
 	pool, ok := state.Pool(ref)
 	if !ok {
-		return pool, operation.Unreadable(fmt.Errorf("the backend does not list pool %s, which the PV names", ref))
+		return pool, status.Unreadable(fmt.Errorf("the backend does not list pool %s, which the PV names", ref))
 	}
 	return pool, nil
 }
@@ -133,24 +133,17 @@ func (p *pass) describePV(pv *corev1.PersistentVolume) {
 }
 
 // identifyImport sets the backup ID of an imported object, which is the object's name.
-func (p *pass) identifyImport(context.Context) (*operation.Wait, error) {
+func (p *pass) identifyImport() error {
 	id, named := storage.ParseUUID(p.backup.Name)
 	switch {
-	case p.backup.Spec.SourceClusterUUID != "":
-		return &operation.Wait{
-			Message: "spec.sourceClusterUUID marks the work of a BackupImport, which Ballast does not serve; remove the field to make a backup",
-			Overdue: true,
-		}, nil
 	case p.backup.Namespace != p.cluster.Namespace:
-		return nil, operation.Fail(
-			"an imported backup must be in the cluster's namespace, %s; remove the label to make a new backup",
-			p.cluster.Namespace,
-		)
+		return status.Failed("an imported backup must be in the cluster's namespace, %s; remove the label to make a new backup",
+			p.cluster.Namespace)
 	case !named:
-		return nil, operation.Fail("an imported backup must bear the backup's UUID as its name; remove the label to make a new backup")
+		return status.Failed("an imported backup must bear the backup's UUID as its name; remove the label to make a new backup")
 	}
 	p.status.ClusterUUID, p.status.BackupID = p.cluster.Status.UUID, id
-	return nil, nil
+	return nil
 }
 
 // describeSource fills in the PV and the pool, which the backend's record lacks. That works only while the volume or
@@ -172,7 +165,7 @@ func (p *pass) describeSource(ctx context.Context) error {
 		state, err = p.Observer.Read(ctx, p.cluster, observer.Snapshots)
 	}
 	if err != nil {
-		return operation.Unreadable(err)
+		return status.Unreadable(err)
 	}
 	if pool, ok := state.Pool(p.sourcePool(state)); ok {
 		p.status.PoolUUID, p.status.PoolName = pool.ID, pool.Name

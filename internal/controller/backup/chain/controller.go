@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -44,14 +45,18 @@ type Reconciler struct {
 	Catalog *backupchain.Catalog
 }
 
-// pass is one look at one volume.
+// pass is one reconcile of one volume's backups.
 type pass struct {
-	*Reconciler
+	deps.Env
 
-	chain, saved *v1alpha1.BackupChain
-	status       *v1alpha1.BackupChainStatus
-	cluster      *v1alpha1.StorageCluster
-	now          time.Time
+	backend Backend
+	catalog *backupchain.Catalog
+
+	writer  *status.Writer[*v1alpha1.BackupChain]
+	chain   *v1alpha1.BackupChain
+	status  *v1alpha1.BackupChainStatus
+	cluster *v1alpha1.StorageCluster
+	now     time.Time
 	// pv and pvc are nil once they are gone.
 	pv  *corev1.PersistentVolume
 	pvc *corev1.PersistentVolumeClaim
@@ -62,18 +67,18 @@ type pass struct {
 	policy *v1alpha1.BackupPolicy
 	rules  retention.Rules
 	// policyProblem is what keeps the policy from being followed.
-	policyProblem *status.Event
+	policyProblem *status.Error
 	// unrestorable says why the backend would refuse, for now, to restore backups that are whole.
 	unrestorable string
 	// note says what a healthy chain is waiting for.
-	note         string
-	events       []status.Event
-	requeueAfter time.Duration
+	note string
+	// warned is set once this reconcile has queued a warning.
+	warned bool
 }
 
 // Reconcile does what is due for one volume, which the request names.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	p := &pass{Reconciler: r, now: time.Now()}
+	p := &pass{Env: r.Env, backend: r.Backend, catalog: r.Catalog, now: time.Now()}
 	if found, err := p.load(ctx, request.NamespacedName); !found || err != nil {
 		if err == nil {
 			forgetMetrics(request.Name)
@@ -83,34 +88,29 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := p.findPolicy(ctx); err != nil {
 		return reconcile.Result{}, err
 	}
-	// Delete snapshots first, since the next backup would include the snapshot of a failed one.
-	failures := errors.Join(p.deleteSnapshots(ctx), p.schedule(ctx), p.thin(ctx), p.merge(ctx), p.testRestore(ctx))
+	// Each task runs even if another fails. Snapshots are deleted first, since the next backup would include that of a failed one.
+	failures := errors.Join(
+		p.deleteSnapshots(status.WithStep(ctx, "delete-snapshots")),
+		p.schedule(status.WithStep(ctx, "schedule")),
+		p.thin(status.WithStep(ctx, "expire")),
+		p.merge(status.WithStep(ctx, "merge")),
+		p.testRestore(status.WithStep(ctx, "test-restore")),
+	)
 	if apierrors.IsConflict(failures) {
-		return status.Result(0, failures)
+		return p.writer.Finish(ctx, failures)
 	}
 	if failures != nil {
-		p.requeueIn(r.Timing.Retry)
+		p.writer.RequeueAfter(r.Timing.Retry)
 	}
 	if state, err := p.Observer.Cached(ctx, p.cluster); err == nil && len(p.objects) > 0 {
 		p.unrestorable = cmp.Or(backupchain.NoRestores(p.cluster, state), p.unrestorable)
 	}
-	p.report(failures)
+	p.report()
 	if p.unneeded() {
-		return status.Result(
-			0,
-			client.IgnoreNotFound(r.Client.Delete(ctx, p.chain, client.Preconditions{ResourceVersion: &p.chain.ResourceVersion})),
-		)
+		unchanged := client.Preconditions{ResourceVersion: &p.chain.ResourceVersion}
+		return status.Result(0, client.IgnoreNotFound(r.Client.Delete(ctx, p.chain, unchanged)))
 	}
-	if err := p.save(ctx); err != nil {
-		return status.Result(0, client.IgnoreNotFound(err))
-	}
-	for _, event := range p.events {
-		r.Events.Emit(event, p.chain)
-		if p.pvc != nil {
-			r.Events.Emit(event, p.pvc)
-		}
-	}
-	return reconcile.Result{RequeueAfter: p.requeueAfter}, nil
+	return p.writer.Finish(ctx, p.readiness(failures))
 }
 
 // load reads the volume's objects, and creates its chain if it needs one.
@@ -139,7 +139,7 @@ func (p *pass) load(ctx context.Context, key client.ObjectKey) (found bool, err 
 			return false, client.IgnoreAlreadyExists(err)
 		}
 	}
-	p.saved, p.status = p.chain.DeepCopy(), &p.chain.Status
+	p.writer, p.status = status.NewWriter(p.StatusConfig(), p.chain), &p.chain.Status
 	return true, nil
 }
 
@@ -176,19 +176,14 @@ func (p *pass) findCluster(ctx context.Context) (*v1alpha1.StorageCluster, error
 	return cluster, nil
 }
 
-func (p *pass) save(ctx context.Context) error {
-	if err := status.SaveStatus(ctx, p.Client, p.chain, p.saved); err != nil {
-		return err
+// warn queues a warning on the chain and on its PVC.
+func (p *pass) warn(reason, message string) {
+	var also []runtime.Object
+	if p.pvc != nil {
+		also = append(also, p.pvc)
 	}
-	p.saved = p.chain.DeepCopy()
-	return nil
-}
-
-// requeueIn asks for another reconcile after the given time, unless one is due sooner.
-func (p *pass) requeueIn(after time.Duration) {
-	if after > 0 && (p.requeueAfter == 0 || after < p.requeueAfter) {
-		p.requeueAfter = after
-	}
+	p.writer.Event(status.Event{Warning: true, Reason: reason, Message: message}, also...)
+	p.warned = true
 }
 
 // unneeded reports whether the BackupChain can be deleted: no policy is asked for, and it has nothing left to

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
@@ -48,17 +49,18 @@ func (p *pass) merge(ctx context.Context) error {
 	}
 	allowed := wanted && p.cluster.DeletionTimestamp == nil && len(restores) == 0
 	if allowed && mergeable {
-		if allowed, err = p.yieldToExpansion(ctx); err != nil {
+		allowed, err = p.yieldToExpansion(ctx)
+		if err != nil {
 			return err
 		}
 		blocker, err := p.findMergeBlocker(ctx, retention.Horizon(points), allowed)
 		if err != nil {
-			return errors.Join(err, p.stopMerging(ctx))
+			return errors.Join(err, p.stopMerging(ctx, err.Error()))
 		}
 		points = append(points, blocker...)
 	}
 	if !allowed {
-		if err := p.stopMerging(ctx); err != nil || p.pv == nil {
+		if err := p.stopMerging(ctx, p.whyNotMerge(len(restores) > 0)); err != nil || p.pv == nil {
 			return err
 		}
 	}
@@ -69,15 +71,20 @@ func (p *pass) merge(ctx context.Context) error {
 	}
 	volume, records, err := p.compact(ctx)
 	if err != nil {
-		return errors.Join(err, p.stopMerging(ctx))
+		return errors.Join(err, p.stopMerging(ctx, err.Error()))
 	}
 	age := retention.MergeAge(records, points, dropped, p.now)
 	ours := volume.BackupPolicy == backupchain.MergePolicy(p.chain.Name)
 	foreign := volume.BackupPolicy != "" && !ours
-	if !allowed || age == 0 || foreign {
-		return p.stopMerging(ctx)
+	switch {
+	case !allowed:
+		return nil // The merge was stopped above, and the backups were listed only to compact the spans.
+	case age == 0:
+		return p.stopMerging(ctx, "nothing is left that may be merged")
+	case foreign:
+		return p.stopMerging(ctx, "another backend policy applies to the volume")
 	}
-	p.requeueIn(min(mergePolls*p.Timing.IdlePoll, retention.ScheduledMargin/6))
+	p.writer.RequeueAfter(min(mergePolls*p.Timing.IdlePoll, retention.ScheduledMargin/6))
 	if ours && p.status.FoldAge != nil && retention.StillSafe(p.status.FoldAge.Duration, age) {
 		return nil
 	}
@@ -89,13 +96,13 @@ func (p *pass) merge(ctx context.Context) error {
 func (p *pass) checkPartlyMerged(ctx context.Context) bool {
 	// The cached listing may be from just before the merge stopped, so check again later.
 	if p.status.FoldAge != nil {
-		p.requeueIn(mergePolls * p.Timing.IdlePoll)
+		p.writer.RequeueAfter(mergePolls * p.Timing.IdlePoll)
 	}
-	listing, err := p.Catalog.Since(ctx, p.cluster, time.Now().Add(-mergePolls*p.Timing.IdlePoll))
+	listing, err := p.catalog.Since(ctx, p.cluster, time.Now().Add(-mergePolls*p.Timing.IdlePoll))
 	if err != nil || !listing.PartlyMerged(p.chain.Name) {
 		return false
 	}
-	p.requeueIn(p.Timing.IdlePoll)
+	p.writer.RequeueAfter(p.Timing.IdlePoll)
 	p.unrestorable = "the newer backups cannot be restored until the backend has merged those that they skip, " +
 		"which takes the volume, and a minute for each"
 	return true
@@ -106,7 +113,7 @@ func (p *pass) yieldToExpansion(ctx context.Context) (goOn bool, err error) {
 	node, err := backupchain.Joining(ctx, p.Client, p.cluster)
 	if node != "" {
 		p.note = "old backups are merged once StorageNode " + node + " has joined the cluster"
-		p.requeueIn(p.Timing.IdlePoll)
+		p.writer.RequeueAfter(p.Timing.IdlePoll)
 	}
 	return node == "", err
 }
@@ -114,7 +121,7 @@ func (p *pass) yieldToExpansion(ctx context.Context) (goOn bool, err error) {
 // findMergeBlocker returns the backup that a merge must stop short of, if any, as a point to keep. The backend would
 // retry a merge that cannot succeed for ever, and refuse restores of the chain meanwhile.
 func (p *pass) findMergeBlocker(ctx context.Context, horizon time.Time, mayMerge bool) ([]retention.Point, error) {
-	listing, err := p.Catalog.Since(ctx, p.cluster, time.Now().Add(-mergePolls*p.Timing.IdlePoll))
+	listing, err := p.catalog.Since(ctx, p.cluster, time.Now().Add(-mergePolls*p.Timing.IdlePoll))
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +149,7 @@ func (p *pass) findMergeBlocker(ctx context.Context, horizon time.Time, mayMerge
 		return nil, nil
 	}
 	p.note = "old backups are not merged for now: " + blocker.Cause
-	p.requeueIn(mergePolls * p.Timing.IdlePoll)
+	p.writer.RequeueAfter(mergePolls * p.Timing.IdlePoll)
 	return []retention.Point{{Number: blocker.Backup.Number, CreatedAt: blocker.Backup.CreatedAt}}, nil
 }
 
@@ -171,7 +178,7 @@ func (p *pass) compact(ctx context.Context) (storage.Volume, []storage.Backup, e
 	if err != nil {
 		return volume, nil, err
 	}
-	records, err := p.Backend.BackupsOf(ctx, p.cluster.Status.UUID, volume.PoolID, volume.ID)
+	records, err := p.backend.BackupsOf(ctx, p.cluster.Status.UUID, volume.PoolID, volume.ID)
 	// An empty list may be a fault of the backend, and must not erase the record.
 	if err == nil && len(records) > 0 {
 		backupchain.SetDropped(p.status, backupchain.Dropped(p.status).Compact(records))
@@ -179,35 +186,54 @@ func (p *pass) compact(ctx context.Context) (storage.Volume, []storage.Backup, e
 	return volume, records, err
 }
 
+// startMerging attaches a policy that merges the backups older than age, in place of any earlier one.
 func (p *pass) startMerging(ctx context.Context, age time.Duration) error {
 	cluster, name := p.cluster.Status.UUID, backupchain.MergePolicy(p.chain.Name)
-	if err := backupchain.DeletePolicies(ctx, p.Backend, cluster, name); err != nil {
+	log.FromContext(ctx).Info("Merging old backups", "olderThan", age, "reason", "they were dropped, and no restore point needs them")
+	if err := backupchain.DeletePolicies(ctx, p.backend, cluster, name); err != nil {
 		return err
 	}
-	// Saved first, so that no crash can leave a policy that nobody remembers.
+	// The age is saved first, so that no crash can leave a policy that nobody remembers.
 	p.status.FoldAge = &metav1.Duration{Duration: age}
-	if err := p.save(ctx); err != nil {
+	if err := p.writer.Save(ctx); err != nil {
 		return err
 	}
-	id, err := p.Backend.CreateAgePolicy(ctx, cluster, name, age)
+	id, err := p.backend.CreateAgePolicy(ctx, cluster, name, age)
 	if err != nil {
 		return err
 	}
-	// A restore deletes the policy when it begins. This finds one that began before it was there.
+	// A restore deletes the policy when it begins. This finds one that began before the policy existed.
 	if restores, err := backupchain.Restoring(ctx, p.Live, p.chain.Name); err != nil || len(restores) > 0 {
 		return err
 	}
-	if err := p.Backend.AttachBackupPolicy(ctx, cluster, id, p.chain.Name); !simplyblock.IsNotFound(err) {
+	if err := p.backend.AttachBackupPolicy(ctx, cluster, id, p.chain.Name); !simplyblock.IsNotFound(err) {
 		return err
 	}
 	return nil
 }
 
-func (p *pass) stopMerging(ctx context.Context) error {
+// whyNotMerge gives the reason for a merge that is not allowed, for the log.
+func (p *pass) whyNotMerge(restoring bool) string {
+	switch {
+	case restoring:
+		return "a restore reads the backups"
+	case p.cluster.DeletionTimestamp != nil:
+		return "the StorageCluster is being deleted"
+	case p.policy == nil:
+		return "the volume follows no policy"
+	case p.failing():
+		return "the volume gets no good backups"
+	}
+	return "a node is joining the cluster"
+}
+
+// stopMerging deletes the merge policy, if the chain has one.
+func (p *pass) stopMerging(ctx context.Context, reason string) error {
 	if p.status.FoldAge == nil {
 		return nil
 	}
-	if err := backupchain.DeletePolicies(ctx, p.Backend, p.cluster.Status.UUID, backupchain.MergePolicy(p.chain.Name)); err != nil {
+	log.FromContext(ctx).Info("Ending the merge", "reason", reason)
+	if err := backupchain.DeletePolicies(ctx, p.backend, p.cluster.Status.UUID, backupchain.MergePolicy(p.chain.Name)); err != nil {
 		return fmt.Errorf("ending the merge: %w", err)
 	}
 	p.status.FoldAge = nil

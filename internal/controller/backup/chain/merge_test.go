@@ -18,6 +18,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/storage/storagetest"
 )
@@ -76,8 +77,8 @@ func TestOnlyAMergeThatWouldBeginReadsAFreshState(t *testing.T) {
 		chain := &v1alpha1.BackupChain{ObjectMeta: metav1.ObjectMeta{Name: "v"}}
 		chain.Status.Dropped = []v1alpha1.BackupSpan{{From: 1, To: 1, Oldest: metav1.NewTime(old.CreatedAt)}}
 		p := &pass{
-			Reconciler: &Reconciler{Env: env, Catalog: backupchain.NewCatalog(env, backend)},
-			chain:      chain, status: &chain.Status, cluster: &v1alpha1.StorageCluster{Status: v1alpha1.StorageClusterStatus{UUID: "c"}},
+			Env: env, catalog: backupchain.NewCatalog(env, backend), writer: status.NewWriter(env.StatusConfig(), chain),
+			chain: chain, status: &chain.Status, cluster: &v1alpha1.StorageCluster{Status: v1alpha1.StorageClusterStatus{UUID: "c"}},
 		}
 		check := func(mayMerge bool) (blocked bool, reads int32) {
 			backend.reads.Store(0)

@@ -33,7 +33,7 @@ func forgetMetrics(volume string) {
 }
 
 func (p *pass) exportMetrics(good, verified time.Time, late bool) {
-	if was := p.saved.Status; p.pvc == nil || p.unneeded() || was.PVCName != p.pvc.Name || was.PVCNamespace != p.pvc.Namespace {
+	if was := p.writer.Saved().Status; p.pvc == nil || p.unneeded() || was.PVCName != p.pvc.Name || was.PVCNamespace != p.pvc.Namespace {
 		forgetMetrics(p.chain.Name)
 	}
 	if p.pvc == nil || p.unneeded() {

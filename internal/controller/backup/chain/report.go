@@ -15,7 +15,7 @@ import (
 )
 
 // report sums the reconcile up in the status and the metrics.
-func (p *pass) report(failures error) {
+func (p *pass) report() {
 	s := p.status
 	if p.pvc != nil {
 		s.PVCNamespace, s.PVCName = p.pvc.Namespace, p.pvc.Name
@@ -46,7 +46,7 @@ func (p *pass) report(failures error) {
 	s.LastVerifiedBackup = formatTime(verified)
 
 	overdue := p.markOverdue()
-	p.markReady(failures)
+
 	p.exportMetrics(p.lastGood(), verified, overdue)
 }
 
@@ -95,50 +95,59 @@ func (p *pass) markOverdue() bool {
 			message += fmt.Sprintf("; %s is %s: %s", runs[0].Name, runs[0].Status.Phase, runs[0].Status.Message)
 		}
 	default:
-		p.requeueIn(p.overdueAt().Sub(p.now))
+		p.writer.RequeueAfter(p.overdueAt().Sub(p.now))
 	}
 	status.SetCondition(p.chain, v1alpha1.ConditionOverdue, overdue, reason, message)
 	return overdue
 }
 
-// damage returns a warning about a damaged backup. It returns nil if a good backup has been made since, which does not
-// build on it.
-func (p *pass) damage() *status.Event {
+// damage reports a damaged backup. It returns nil if a good backup has been made since, which does not build on it.
+func (p *pass) damage() *status.Error {
 	ended := p.where(func(b *v1alpha1.StorageBackup) bool { return !b.Status.Phase.Open() })
 	recovered := len(ended) > 0 && good(ended[0])
 	if len(p.status.Damaged) == 0 || recovered {
 		return nil
 	}
 	first := p.status.Damaged[0]
-	return &status.Event{Warning: true, Reason: v1alpha1.ReasonChainDamaged, Message: fmt.Sprintf(
-		"backup %s %s; no backup that builds on it is good; %s", first.BackupID, first.Cause, backupchain.NewChainRemedy)}
+	return status.Stalled(v1alpha1.ReasonChainDamaged, "backup %s %s; no backup that builds on it is good; %s",
+		first.BackupID, first.Cause, backupchain.NewChainRemedy)
 }
 
-func (p *pass) markReady(failures error) {
-	before := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionReady).DeepCopy()
-	problem := cmp.Or(p.policyProblem, p.damage())
-	if problem == nil && p.unrestorable != "" {
-		problem = &status.Event{Warning: true, Reason: v1alpha1.ReasonUnrestorable, Message: p.unrestorable}
-	}
-	for _, bad := range []metav1.Condition{
-		{Type: v1alpha1.ConditionOverdue, Status: metav1.ConditionTrue}, {Type: v1alpha1.ConditionVerified, Status: metav1.ConditionFalse},
-		{Type: v1alpha1.ConditionFoldable, Status: metav1.ConditionFalse},
-	} {
-		if c := meta.FindStatusCondition(p.status.Conditions, bad.Type); problem == nil && c != nil && c.Status == bad.Status {
-			problem = &status.Event{Warning: true, Reason: c.Reason, Message: c.Message}
+// readiness marks the chain Ready, or returns why it is not. A new problem gets a warning.
+func (p *pass) readiness(failures error) error {
+	if problem := p.worstProblem(); problem != nil {
+		if status.Ready(p.chain).Reason != problem.Reason && !p.warned {
+			p.warn(problem.Reason, problem.Message)
 		}
+		return problem
 	}
 	switch {
-	case problem != nil:
-		status.MarkStalled(p.chain, problem.Reason, problem.Message)
-		if (before == nil || before.Reason != problem.Reason) && len(p.events) == 0 {
-			p.events = append(p.events, *problem)
-		}
 	case failures != nil:
-		status.MarkWaiting(p.chain, v1alpha1.ReasonProgressing, failures.Error())
+		return status.Progressing("%v", failures)
 	case p.policy == nil:
 		status.MarkReady(p.chain, v1alpha1.ReasonNoPolicy, "no policy, so nothing is scheduled or thinned")
 	default:
 		status.MarkReady(p.chain, v1alpha1.ReasonOnSchedule, p.note)
 	}
+	return nil
+}
+
+// worstProblem returns the most pressing of the problems that need a person, or nil.
+func (p *pass) worstProblem() *status.Error {
+	if problem := cmp.Or(p.policyProblem, p.damage()); problem != nil {
+		return problem
+	}
+	if p.unrestorable != "" {
+		return status.Stalled(v1alpha1.ReasonUnrestorable, "%s", p.unrestorable)
+	}
+	for _, bad := range []metav1.Condition{
+		{Type: v1alpha1.ConditionOverdue, Status: metav1.ConditionTrue},
+		{Type: v1alpha1.ConditionVerified, Status: metav1.ConditionFalse},
+		{Type: v1alpha1.ConditionFoldable, Status: metav1.ConditionFalse},
+	} {
+		if c := meta.FindStatusCondition(p.status.Conditions, bad.Type); c != nil && c.Status == bad.Status {
+			return status.Stalled(c.Reason, "%s", c.Message)
+		}
+	}
+	return nil
 }

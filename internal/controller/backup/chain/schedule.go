@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
@@ -44,11 +45,7 @@ func (p *pass) findPolicy(ctx context.Context) error {
 		err = backupchain.CheckVolumeID(p.pvc, p.chain.Name)
 	}
 	if err != nil {
-		p.policyProblem = &status.Event{
-			Warning: true,
-			Reason:  v1alpha1.ReasonPolicyUnusable,
-			Message: fmt.Sprintf("BackupPolicy %.253q makes no backups: %s", name, err),
-		}
+		p.policyProblem = status.Stalled(v1alpha1.ReasonPolicyUnusable, "BackupPolicy %.253q makes no backups: %s", name, err)
 		return nil
 	}
 	p.policy, p.rules = policy, rules
@@ -61,13 +58,12 @@ func (p *pass) schedule(ctx context.Context) error {
 		return nil
 	}
 	if refusal := p.refusal(ctx); refusal != "" {
-		message := fmt.Sprintf("BackupPolicy %q makes no backups: %s", p.policy.Name, refusal)
-		p.policyProblem = &status.Event{Warning: true, Reason: v1alpha1.ReasonBackupsRefused, Message: message}
-		p.requeueIn(mergePolls * p.Timing.IdlePoll)
+		p.policyProblem = status.Stalled(v1alpha1.ReasonBackupsRefused, "BackupPolicy %q makes no backups: %s", p.policy.Name, refusal)
+		p.writer.RequeueAfter(mergePolls * p.Timing.IdlePoll)
 		return nil
 	}
 	start, end := retention.Slot(p.chain.Name, p.rules.Interval(p.lastFailed()), p.now)
-	p.requeueIn(end.Sub(p.now))
+	p.writer.RequeueAfter(end.Sub(p.now))
 	runs := p.where(backupchain.Scheduled)
 	last := p.status.LastRunAt
 	ranInSlot := last != nil && !last.Time.Before(start)
@@ -96,6 +92,8 @@ func (p *pass) schedule(ctx context.Context) error {
 	if err := p.Client.Create(ctx, backup); client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating the scheduled backup: %w", err)
 	}
+	log.FromContext(ctx).Info("Scheduled a backup", "backup", client.ObjectKeyFromObject(backup), "policy", p.policy.Name,
+		"reason", "none was made since "+formatTime(start))
 	p.status.LastRunAt = backupchain.Now()
 	return nil
 }
@@ -141,8 +139,8 @@ func (p *pass) foreignSchedule(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	p.status.ForeignPolicy = volume.BackupPolicy
-	p.requeueIn(mergePolls * p.Timing.IdlePoll)
-	policies, err := p.Backend.BackupPolicies(ctx, p.cluster.Status.UUID)
+	p.writer.RequeueAfter(mergePolls * p.Timing.IdlePoll)
+	policies, err := p.backend.BackupPolicies(ctx, p.cluster.Status.UUID)
 	scheduled := slices.ContainsFunc(policies, func(b storage.BackupPolicy) bool { return b.Name == volume.BackupPolicy && b.Schedule != "" })
 	message := fmt.Sprintf(
 		"the backend's own policy %q applies to the volume, and may merge its restore points; detach it",
@@ -151,7 +149,7 @@ func (p *pass) foreignSchedule(ctx context.Context) (bool, error) {
 	if scheduled {
 		message += ", and Ballast's schedule takes over"
 	}
-	p.policyProblem = &status.Event{Warning: true, Reason: v1alpha1.ReasonForeignPolicy, Message: message}
+	p.policyProblem = status.Stalled(v1alpha1.ReasonForeignPolicy, "%s", message)
 	return scheduled, err
 }
 
@@ -170,5 +168,5 @@ func (p *pass) volume(ctx context.Context) (storage.Volume, error) {
 		}
 		pool = named.ID
 	}
-	return p.Backend.Volume(ctx, p.cluster.Status.UUID, pool, p.chain.Name)
+	return p.backend.Volume(ctx, p.cluster.Status.UUID, pool, p.chain.Name)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
@@ -36,7 +37,7 @@ func (p *pass) thin(ctx context.Context) error {
 	keepAll := p.failing()
 	if p.rules.MaxAge > 0 {
 		for _, made := range times {
-			p.requeueIn(made.Add(p.rules.MaxAge + time.Second).Sub(p.now))
+			p.writer.RequeueAfter(made.Add(p.rules.MaxAge + time.Second).Sub(p.now))
 		}
 	}
 	for i, tier := range p.rules.Keep(times, p.now) {
@@ -96,6 +97,11 @@ func (p *pass) drop(ctx context.Context, unwanted []*v1alpha1.StorageBackup) err
 		if err := p.Client.Delete(ctx, backup.DeepCopy(), unchanged); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("thinning %s: %w", backup.Name, err)
 		}
+		reason := "no tier of the policy keeps it"
+		if !good(backup) {
+			reason = "it cannot be restored"
+		}
+		log.FromContext(ctx).Info("Expired a backup", "backup", client.ObjectKeyFromObject(backup), "reason", reason)
 		backup.DeletionTimestamp = backupchain.Now() // This changes only this reconcile's shallow copy.
 	}
 	return nil
@@ -107,7 +113,7 @@ func (p *pass) deleteSnapshots(ctx context.Context) error {
 	snapshots := p.status.Snapshots
 	keep := keptSnapshot(snapshots)
 	if keep > 0 && p.pv == nil {
-		switch volume, err := p.Backend.Volume(ctx, p.cluster.Status.UUID, snapshots[0].PoolUUID, p.chain.Name); {
+		switch volume, err := p.backend.Volume(ctx, p.cluster.Status.UUID, snapshots[0].PoolUUID, p.chain.Name); {
 		case simplyblock.IsNotFound(err) || volume.Deleting:
 			keep = 0
 		case err != nil:
@@ -123,7 +129,8 @@ func (p *pass) deleteSnapshots(ctx context.Context) error {
 		if inUse || isBase {
 			return false
 		}
-		err := p.Backend.DeleteSnapshot(ctx, p.cluster.Status.UUID, snapshot.PoolUUID, snapshot.ID)
+		log.FromContext(ctx).Info("Deleting a snapshot", "snapshot", snapshot.ID, "reason", "the next backup does not build on it")
+		err := p.backend.DeleteSnapshot(ctx, p.cluster.Status.UUID, snapshot.PoolUUID, snapshot.ID)
 		if err != nil && !simplyblock.IsNotFound(err) {
 			errs = append(errs, fmt.Errorf("deleting an old snapshot, which the backend refuses during its backup or a migration: %w", err))
 			return false

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
@@ -36,7 +37,7 @@ func (p *pass) testRestore(ctx context.Context) error {
 		interval = min(interval, retention.RetestInterval)
 	}
 	start, end := retention.Slot(p.chain.Name, interval, p.now)
-	p.requeueIn(end.Sub(p.now))
+	p.writer.RequeueAfter(end.Sub(p.now))
 	testedInSlot := p.status.LastTestAt != nil && !p.status.LastTestAt.Time.Before(start)
 	if len(points) == 0 || testedInSlot {
 		return nil
@@ -53,7 +54,7 @@ func (p *pass) testRestore(ctx context.Context) error {
 			return p.owns(&t) || active
 		}) {
 			p.note = "a test restore is due, and runs now or waits for another to end"
-			p.requeueIn(p.Timing.Retry)
+			p.writer.RequeueAfter(p.Timing.Retry)
 			return nil
 		}
 	}
@@ -72,6 +73,8 @@ func (p *pass) testRestore(ctx context.Context) error {
 	if err := p.Client.Create(ctx, test); err != nil {
 		return fmt.Errorf("creating the test restore: %w", err)
 	}
+	log.FromContext(ctx).Info("Started a test restore", "restore", client.ObjectKeyFromObject(test), "backup", points[0].Name,
+		"reason", "none has run since "+formatTime(start))
 	return nil
 }
 
@@ -89,7 +92,7 @@ func (p *pass) collectTests(ctx context.Context) error {
 			continue
 		}
 		if !passed && !meta.IsStatusConditionTrue(test.Status.Conditions, v1alpha1.ConditionStalled) {
-			p.requeueIn(p.Timing.IdlePoll)
+			p.writer.RequeueAfter(p.Timing.IdlePoll)
 			continue
 		}
 		p.status.LastTestAt = backupchain.Now()
@@ -98,9 +101,9 @@ func (p *pass) collectTests(ctx context.Context) error {
 		} else {
 			message := fmt.Sprintf("the test restore of %s failed: %s", test.Spec.BackupRef.Name, test.Status.Message)
 			status.SetCondition(p.chain, v1alpha1.ConditionVerified, false, v1alpha1.ReasonTestRestoreFailed, message)
-			p.events = append(p.events, status.Event{Warning: true, Reason: v1alpha1.ReasonTestRestoreFailed, Message: message})
+			p.warn(v1alpha1.ReasonTestRestoreFailed, message)
 		}
-		if err := p.save(ctx); err != nil {
+		if err := p.writer.Save(ctx); err != nil {
 			return err
 		}
 		if err := p.Client.Delete(ctx, test); client.IgnoreNotFound(err) != nil {

@@ -11,14 +11,12 @@ import (
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/deps"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
@@ -58,53 +56,32 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.Client.Get(ctx, request.NamespacedName, policy); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	cluster, wait, err := backupchain.Cluster(ctx, r.Env, policy.Namespace, policy.Spec.ClusterName)
-	if err != nil {
-		return reconcile.Result{}, err
+	writer := status.NewWriter(r.StatusConfig(), policy)
+	cluster, err := backupchain.Cluster(ctx, r.Env, policy.Namespace, policy.Spec.ClusterName)
+	if err == nil {
+		err = r.takeOver(status.WithStep(ctx, "take-over"), writer, policy, cluster)
 	}
-	if cluster != nil {
-		if err := r.takeOver(ctx, policy, cluster); err != nil {
-			wait = &operation.Wait{Message: "waiting to stop the backend's own schedule: " + err.Error(), Unreadable: err}
+	wait, waiting := status.AsWait(err)
+	if policy.DeletionTimestamp != nil {
+		if waiting && cluster == nil {
+			err = nil // Without a cluster, there is no backend policy to delete.
+		}
+		if err == nil {
+			return writer.Finalize(ctx, v1alpha1.FinalizerPolicy, nil)
 		}
 	}
-	// Ballast's policies own nothing, so they need no finalizer.
-	if wait == nil || (cluster == nil && policy.DeletionTimestamp != nil) {
-		if err := status.SetFinalizer(ctx, r.Client, policy, v1alpha1.FinalizerPolicy, false); err != nil || policy.DeletionTimestamp != nil {
-			return status.Result(0, err)
-		}
+	switch {
+	case waiting:
+		policy.Status.Phase, policy.Status.Message = v1alpha1.PolicyPending, wait.Error()
+		wait.Retried()
+	case err == nil:
+		err = r.report(ctx, policy, cluster)
 	}
-	before := policy.DeepCopy()
-	pause := 2 * r.Timing.IdlePoll // No event tells that a backup is late.
-	if wait != nil {
-		policy.Status.Phase, policy.Status.Message, pause = v1alpha1.PolicyPending, wait.String(), r.Timing.Retry
-		wait.Mark(policy)
-	} else if err := r.report(ctx, policy, cluster); err != nil {
-		return reconcile.Result{}, err
-	}
-	return status.Result(pause, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, policy, before)))
+	writer.RequeueAfter(2 * r.Timing.IdlePoll) // No watch fires when a backup becomes late.
+	return writer.Finish(ctx, err)
 }
 
-// takeOver deletes the backend policy that simplyblock's operator made for this object, which
-// would back up a second time and merge what the tiers keep.
-func (r *Reconciler) takeOver(ctx context.Context, policy *v1alpha1.BackupPolicy, cluster *v1alpha1.StorageCluster) error {
-	inherited := policy.Status.PolicyID != "" || controllerutil.ContainsFinalizer(policy, v1alpha1.FinalizerPolicy)
-	// That operator served no other namespace, and a tenant must not reach a backend policy by its name.
-	if !inherited || policy.Namespace != cluster.Namespace {
-		return nil
-	}
-	if _, err := backupchain.Rules(policy.Spec); err != nil && policy.DeletionTimestamp == nil {
-		return fmt.Errorf("it goes on until this is corrected: %w", err)
-	}
-	if err := backupchain.DeletePolicies(ctx, r.Backend, cluster.Status.UUID, policy.Status.PolicyID, policy.Name); err != nil {
-		return err
-	}
-	r.Events.Emit(status.Event{
-		Reason:  v1alpha1.EventPolicyTakenOver,
-		Message: "the backend's policy is deleted, and Ballast runs the schedule for the PVCs with the annotation; one that was attached by other means now needs it too",
-	}, policy)
-	return nil
-}
-
+// report lists the PVCs that follow the policy, and sets its conditions.
 func (r *Reconciler) report(ctx context.Context, policy *v1alpha1.BackupPolicy, cluster *v1alpha1.StorageCluster) error {
 	st := &policy.Status
 	st.ClusterUUID, st.PolicyID, st.AttachedLvols = cluster.Status.UUID, "", nil
@@ -130,8 +107,7 @@ func (r *Reconciler) report(ctx context.Context, policy *v1alpha1.BackupPolicy, 
 	rules, err := backupchain.Rules(policy.Spec)
 	if err != nil {
 		st.Phase, st.Message = v1alpha1.PolicyFailed, err.Error()
-		status.MarkStalled(policy, v1alpha1.ReasonInvalidSpec, st.Message)
-		return nil //nolint:nilerr // The status tells of it, and only an edit helps.
+		return status.Stalled(v1alpha1.ReasonInvalidSpec, "%v", err)
 	}
 	var notes []string
 	if len(rules.Tiers) == 0 {

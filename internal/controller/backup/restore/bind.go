@@ -13,16 +13,16 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/status"
 )
 
 // bind creates the PVC and then the PV, and waits until they are bound. In that order the PV can name the PVC by its
 // UID, so that no other PVC of that name can ever bind to it.
-func (p *pass) bind(ctx context.Context) (*operation.Wait, error) {
+func (p *pass) bind(ctx context.Context) error {
 	pv := &corev1.PersistentVolume{}
 	if err := p.Live.Get(ctx, client.ObjectKey{Name: manifest.RestoredName(p.restore)}, pv); client.IgnoreNotFound(err) != nil {
-		return nil, fmt.Errorf("reading the PV: %w", err)
+		return fmt.Errorf("reading the PV: %w", err)
 	}
 	if pv.Name != "" {
 		p.status.PVName = pv.Name
@@ -30,26 +30,30 @@ func (p *pass) bind(ctx context.Context) (*operation.Wait, error) {
 	pvc, err := p.ownPVC(ctx)
 	switch claimed := pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID != ""; {
 	case err != nil:
-		return nil, err
+		return err
 	case pvc == nil && claimed:
-		return nil, operation.Fail("somebody deleted PVC %s before it was bound; make a new BackupRestore", p.status.PVCName)
+		return status.Failed("somebody deleted PVC %s before it was bound; make a new BackupRestore", p.status.PVCName)
 	case pvc == nil:
 		return p.createPVC(ctx)
 	case pv.Name == "":
-		return operation.Waiting("waiting for Kubernetes to bind PVC %s", pvc.Name), p.createPV(ctx, pvc)
+		if err := p.createPV(ctx, pvc); err != nil {
+			return err
+		}
+		return status.Progressing("waiting for Kubernetes to bind PVC %s", pvc.Name)
 	}
 	// This write also makes Kubernetes' PV controller sync the PVC now, instead of at its next periodic sync.
 	if pv.Status.Phase == corev1.VolumeBound && pvc.Annotations[v1alpha1.AnnotationRestoredFrom] != p.status.BackupID {
 		before := pvc.DeepCopy()
 		metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, v1alpha1.AnnotationRestoredFrom, p.status.BackupID)
 		if err := p.Client.Patch(ctx, pvc, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
-			return nil, fmt.Errorf("annotating the PVC: %w", err)
+			return fmt.Errorf("annotating the PVC: %w", err)
 		}
 	}
 	if pvc.Status.Phase != corev1.ClaimBound || pv.Status.Phase != corev1.VolumeBound {
-		return operation.Waiting("waiting for Kubernetes to bind PVC %s", pvc.Name), nil
+		return status.Progressing("waiting for Kubernetes to bind PVC %s", pvc.Name)
 	}
-	return nil, p.finish(ctx, v1alpha1.RestoreDone, "PVC "+pvc.Name+" holds the data of backup "+p.restore.Spec.BackupRef.Name)
+	p.finish(v1alpha1.RestoreDone, "PVC "+pvc.Name+" holds the data of backup "+p.restore.Spec.BackupRef.Name)
+	return nil
 }
 
 // ownPVC returns the restore's PVC, or nil if that is not created yet. It fails if a PVC of that name belongs to
@@ -66,33 +70,33 @@ func (p *pass) ownPVC(ctx context.Context) (*corev1.PersistentVolumeClaim, error
 }
 
 // createPVC grows the volume to the requested size, and creates the PVC.
-func (p *pass) createPVC(ctx context.Context) (*operation.Wait, error) {
+func (p *pass) createPVC(ctx context.Context) error {
 	class, err := p.poolClass(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	volume, err := p.volume(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	pvc := manifest.RestoredPVC(p.restore, class.Name)
 	if size := pvc.Spec.Resources.Requests.Storage().Value(); size > volume.Size {
-		if err := p.Backend.GrowVolume(ctx, p.status.ClusterUUID, volume.PoolID, volume.ID, size); simplyblock.IsRefused(err) {
-			return operation.Blocked(
+		if err := p.backend.GrowVolume(ctx, p.status.ClusterUUID, volume.PoolID, volume.ID, size); simplyblock.IsRefused(err) {
+			return status.Blocked(
 				"growing the volume to the requested size was refused; raise the pool's limits, or lower the request",
 				err.Error(),
-			), nil
+			)
 		} else if err != nil {
-			return nil, operation.Unreadable(err)
+			return status.Unreadable(err)
 		}
 	}
 	switch err := p.Client.Create(ctx, pvc); {
 	case apierrors.IsForbidden(err) || apierrors.IsInvalid(err):
-		return operation.Blocked("the data is restored, but Kubernetes refuses the PVC", err.Error()), nil
+		return status.Blocked("the data is restored, but Kubernetes refuses the PVC", err.Error())
 	case client.IgnoreAlreadyExists(err) != nil:
-		return nil, fmt.Errorf("creating the PVC: %w", err)
+		return fmt.Errorf("creating the PVC: %w", err)
 	}
-	return operation.Waiting("waiting for Kubernetes to bind PVC %s", pvc.Name), nil
+	return status.Progressing("waiting for Kubernetes to bind PVC %s", pvc.Name)
 }
 
 func (p *pass) createPV(ctx context.Context, pvc *corev1.PersistentVolumeClaim) error {
@@ -104,12 +108,12 @@ func (p *pass) createPV(ctx context.Context, pvc *corev1.PersistentVolumeClaim) 
 	if err != nil {
 		return err
 	}
-	paths, err := p.Backend.Paths(ctx, p.status.ClusterUUID, volume)
+	paths, err := p.backend.Paths(ctx, p.status.ClusterUUID, volume)
 	if err == nil && len(paths) == 0 {
 		err = errors.New("the backend lists no path to the restored volume")
 	}
 	if err != nil {
-		return operation.Unreadable(err)
+		return status.Unreadable(err)
 	}
 	if err := p.Client.Create(ctx, manifest.RestoredPV(p.restore, pvc, class, volume, paths)); client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating the PV: %w", err)
@@ -118,10 +122,8 @@ func (p *pass) createPV(ctx context.Context, pvc *corev1.PersistentVolumeClaim) 
 }
 
 func (p *pass) poolClass(ctx context.Context) (*storagev1.StorageClass, error) {
-	cluster, wait, err := p.cluster(ctx)
-	if wait != nil {
-		return nil, operation.Unreadable(errors.New(wait.Message))
-	} else if err != nil {
+	cluster, err := p.cluster(ctx)
+	if err != nil {
 		return nil, err
 	}
 	return p.class(ctx, cluster)

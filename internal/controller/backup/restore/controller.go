@@ -3,7 +3,6 @@ package restore
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +17,6 @@ import (
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -53,12 +51,16 @@ type Reconciler struct {
 	Catalog *backupchain.Catalog
 }
 
-// pass is one look at one BackupRestore.
+// pass is one reconcile of one BackupRestore.
 type pass struct {
-	*Reconciler
+	deps.Env
 
-	restore, saved *v1alpha1.BackupRestore
-	status         *v1alpha1.BackupRestoreStatus
+	backend Backend
+	catalog *backupchain.Catalog
+
+	writer  *status.Writer[*v1alpha1.BackupRestore]
+	restore *v1alpha1.BackupRestore
+	status  *v1alpha1.BackupRestoreStatus
 }
 
 // SetupWithManager registers the controller.
@@ -80,115 +82,122 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 
 // Reconcile takes a restore one step further.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	restore := &v1alpha1.BackupRestore{}
-	if err := r.Client.Get(ctx, request.NamespacedName, restore); err != nil {
+	restore, err := r.get(ctx, request.NamespacedName)
+	if err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	// An old copy could ask again for a volume that has just been deleted.
-	if !restore.Status.Phase.Final() {
-		restore = &v1alpha1.BackupRestore{}
-		if err := r.Live.Get(ctx, request.NamespacedName, restore); err != nil {
-			return reconcile.Result{}, client.IgnoreNotFound(err)
-		}
+	p := &pass{
+		Env: r.Env, backend: r.Backend, catalog: r.Catalog,
+		writer: status.NewWriter(r.StatusConfig(), restore), restore: restore, status: &restore.Status,
 	}
-	ended := restore.Status.Phase.Final() || restore.DeletionTimestamp != nil
-	if !ended {
-		if err := status.SetFinalizer(ctx, r.Client, restore, v1alpha1.FinalizerRestore, true); err != nil {
-			return status.Result(0, client.IgnoreNotFound(err))
-		}
+	switch {
+	case restore.Status.Phase.Final():
+		return p.cleanUp(status.WithStep(ctx, "clean-up"))
+	case restore.DeletionTimestamp != nil:
+		ctx = status.WithStep(ctx, "delete")
+		return p.writer.Finalize(ctx, v1alpha1.FinalizerRestore, p.report(p.deleteUnusedVolume(ctx)))
 	}
-	p := &pass{Reconciler: r, restore: restore, saved: restore.DeepCopy(), status: &restore.Status}
-	step := p.advance
-	if ended {
-		step = p.finalize
+	if err := p.writer.SetFinalizer(ctx, v1alpha1.FinalizerRestore, true); err != nil {
+		return status.Result(0, client.IgnoreNotFound(err))
 	}
-	wait, err := operation.WaitIfUnreadable(step(ctx))
-	if failure, ok := errors.AsType[*operation.FailureError](err); ok {
-		err = p.finish(ctx, v1alpha1.RestoreFailed, failure.Cause)
+	err = p.advance(ctx)
+	if failure, failed := status.AsFailure(err); failed {
+		p.finish(v1alpha1.RestoreFailed, failure.Message)
+		err = nil
 	}
-	if err != nil || wait == nil {
-		return status.Result(0, err) // Even a NotFound is retried, since it may be about another object.
-	}
-	if !p.status.Phase.Final() {
-		if p.status.Phase == "" {
-			p.status.Phase = v1alpha1.RestorePending
-		}
-		wait.Overdue = wait.Overdue ||
-			(len(wait.Blockers) > 0 && p.status.StartedAt != nil && time.Since(p.status.StartedAt.Time) > r.Timing.Stall)
-		p.status.Message = wait.String()
-		wait.Mark(restore)
-	}
-	return status.Result(backupchain.PollInterval(r.Timing.Retry, p.status.StartedAt, wait), client.IgnoreNotFound(p.save(ctx)))
+	return p.writer.Finish(ctx, p.report(err))
 }
 
-func (p *pass) save(ctx context.Context) error {
-	if err := status.SaveStatus(ctx, p.Client, p.restore, p.saved); err != nil {
-		return err
+// get returns the cached restore if it has ended, and else the API server's. A stale copy could ask again for a volume that has just been
+// deleted.
+func (r *Reconciler) get(ctx context.Context, key client.ObjectKey) (*v1alpha1.BackupRestore, error) {
+	var cached, live v1alpha1.BackupRestore
+	if err := r.Client.Get(ctx, key, &cached); err != nil || cached.Status.Phase.Final() {
+		return &cached, err
 	}
-	p.saved = p.restore.DeepCopy()
-	return nil
+	return &live, r.Live.Get(ctx, key, &live)
 }
 
-func (p *pass) advance(ctx context.Context) (*operation.Wait, error) {
+// report puts the reason for an unfinished reconcile into the message, schedules the next one, and returns err. A restore that is blocked
+// after the stall time is stalled.
+func (p *pass) report(err error) error {
+	if err == nil {
+		return nil
+	}
+	if p.status.Phase == "" {
+		p.status.Phase = v1alpha1.RestorePending
+	}
+	if wait, waiting := status.AsWait(err); waiting && len(wait.Blockers) > 0 && p.status.StartedAt != nil {
+		wait.StalledIf(time.Since(p.status.StartedAt.Time) > p.Timing.Stall)
+	}
+	p.status.Message = status.Shorten(err.Error(), status.MaxMessage)
+	p.writer.RequeueAfter(backupchain.PollInterval(p.Timing.Retry, p.status.StartedAt, err))
+	return err
+}
+
+// advance takes the restore through its phases. It returns nil once the outcome is in the status.
+func (p *pass) advance(ctx context.Context) error {
 	if p.status.Phase == "" || p.status.Phase == v1alpha1.RestorePending {
-		if wait, err := p.prepare(ctx); wait != nil || err != nil || p.status.Phase.Final() {
-			return wait, err
+		if err := p.prepare(status.WithStep(ctx, "prepare")); err != nil || p.status.Phase.Final() {
+			return err
 		}
 	}
 	if p.status.Phase == v1alpha1.RestoreInProgress {
-		if wait, err := p.fill(ctx); wait != nil || err != nil {
-			return wait, err
+		if err := p.fill(status.WithStep(ctx, "copy")); err != nil {
+			return err
 		}
 		if p.restore.Spec.Test {
-			return nil, p.finishTest(ctx)
+			return p.finishTest(ctx)
 		}
 		if err := p.enter(ctx, v1alpha1.RestorePVCBinding, "making the PVC"); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if p.status.Phase != v1alpha1.RestorePVCBinding {
-		return backupchain.UnknownPhase(p.status.Phase), nil
+		return backupchain.UnknownPhase(p.status.Phase)
 	}
-	return p.bind(ctx)
+	return p.bind(status.WithStep(ctx, "bind"))
 }
 
 func (p *pass) enter(ctx context.Context, phase v1alpha1.RestorePhase, message string) error {
 	p.status.Phase, p.status.Message = phase, message
 	status.MarkWaiting(p.restore, v1alpha1.ReasonProgressing, message)
-	return p.save(ctx)
+	return p.writer.Save(ctx)
 }
 
-func (p *pass) finish(ctx context.Context, phase v1alpha1.RestorePhase, message string) error {
+// finish puts the outcome into the status.
+func (p *pass) finish(phase v1alpha1.RestorePhase, message string) {
 	p.status.Phase, p.status.Message, p.status.CompletedAt = phase, message, backupchain.Now()
-	event := p.mark()
-	if err := p.save(ctx); err != nil {
-		return err
+	markOutcome(p.restore)
+	if phase == v1alpha1.RestoreFailed {
+		p.writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventRestoreFailed, Message: message})
+	} else {
+		p.writer.Event(status.Event{Reason: v1alpha1.EventRestoreCompleted, Message: message})
 	}
-	p.Events.Emit(event, p.restore)
-	return nil
 }
 
-// mark sets the conditions of a restore that has ended.
-func (p *pass) mark() status.Event {
-	if p.status.Phase == v1alpha1.RestoreFailed {
-		status.MarkStalled(p.restore, v1alpha1.ReasonFailed, p.status.Message)
-		return status.Event{Warning: true, Reason: v1alpha1.EventRestoreFailed, Message: p.status.Message}
+// markOutcome sets the conditions of a restore that has ended.
+func markOutcome(restore *v1alpha1.BackupRestore) {
+	if restore.Status.Phase == v1alpha1.RestoreFailed {
+		status.MarkStalled(restore, v1alpha1.ReasonFailed, restore.Status.Message)
+	} else {
+		status.MarkReady(restore, v1alpha1.ReasonSucceeded, restore.Status.Message)
 	}
-	status.MarkReady(p.restore, v1alpha1.ReasonSucceeded, p.status.Message)
-	return status.Event{Reason: v1alpha1.EventRestoreCompleted, Message: p.status.Message}
 }
 
-// finalize deletes the volume of an ended or deleted restore, unless a PV has taken it over, and then removes the
-// finalizer.
-func (p *pass) finalize(ctx context.Context) (*operation.Wait, error) {
-	if controllerutil.ContainsFinalizer(p.restore, v1alpha1.FinalizerRestore) {
-		if wait, err := p.deleteUnusedVolume(ctx); wait != nil || err != nil {
-			return wait, err
-		}
-		return nil, status.SetFinalizer(ctx, p.Client, p.saved, v1alpha1.FinalizerRestore, false)
+// cleanUp deletes the unused volume of a restore that has ended, and then removes the finalizer. The outcome stays in the status meanwhile.
+func (p *pass) cleanUp(ctx context.Context) (reconcile.Result, error) {
+	if !controllerutil.ContainsFinalizer(p.restore, v1alpha1.FinalizerRestore) {
+		markOutcome(p.restore) // This covers a new generation, and a restore that simplyblock's operator finished.
+		return p.writer.Finish(ctx, nil)
 	}
-	if p.status.Phase.Final() {
-		p.mark()
+	err := p.deleteUnusedVolume(ctx)
+	if _, waiting := status.AsWait(err); waiting {
+		p.writer.RequeueAfter(p.Timing.Retry)
+		return p.writer.Finish(ctx, nil)
 	}
-	return nil, p.save(ctx)
+	if err != nil {
+		return status.Result(0, err)
+	}
+	return p.writer.Finalize(ctx, v1alpha1.FinalizerRestore, nil)
 }

@@ -9,8 +9,6 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
-	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -19,38 +17,38 @@ import (
 // backend also sets it online whenever it sets up a standby for it.
 
 // fill has the backend copy the backup into a new volume, and returns nil once that holds all the data.
-func (p *pass) fill(ctx context.Context) (*operation.Wait, error) {
-	cluster, wait, err := p.cluster(ctx)
-	if wait != nil || err != nil {
-		return wait, err
+func (p *pass) fill(ctx context.Context) error {
+	cluster, err := p.cluster(ctx)
+	if err != nil {
+		return err
 	}
 	if p.status.RestoredLvolID == "" {
-		if wait, err := p.requestRestore(ctx, cluster); wait != nil || err != nil {
-			return wait, err
+		if err := p.requestRestore(ctx, cluster); err != nil {
+			return err
 		}
 	}
 	volume, err := p.volume(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if volume.RestoreFailed {
-		return nil, operation.Fail("the backend could not restore backup %s: an object of its chain is damaged or missing, "+
+		return status.Failed("the backend could not restore backup %s: an object of its chain is damaged or missing, "+
 			"or the S3 store cannot be reached; see its restore task with a Task object", p.status.BackupID)
 	}
 	if p.status.ServingNodes == nil || volume.Ready {
 		state, err := p.Observer.Read(ctx, cluster, observer.Nodes)
 		if err != nil {
-			return nil, operation.Unreadable(err)
+			return status.Unreadable(err)
 		}
 		if p.status.ServingNodes == nil {
 			p.status.ServingNodes = servingNodes(state, volume)
 		}
 		if why := whyOnlineEarly(state, volume, p.status.ServingNodes, p.requestedAt()); volume.Ready && why != "" {
-			return p.startOver(volume, why), nil
+			return p.startOver(volume, why)
 		}
 	}
 	if !volume.Ready || p.stillCopying(ctx, volume) {
-		return p.copying(), nil
+		return p.copying()
 	}
 	return p.checkChainUnchanged(ctx, cluster)
 }
@@ -62,22 +60,22 @@ func (p *pass) stillCopying(ctx context.Context, volume storage.Volume) bool {
 	return listed && !task.Done
 }
 
-func (p *pass) copying() *operation.Wait {
-	wait := operation.Waiting("copying backup %s from S3", p.restore.Spec.BackupRef.Name)
-	if wait.Overdue = time.Since(p.requestedAt()) > backupchain.TransferTimeout; wait.Overdue {
+// copying is the wait for the copy. It is stalled once the backend's own timeout has passed.
+func (p *pass) copying() error {
+	wait := status.Progressing("copying backup %s from S3", p.restore.Spec.BackupRef.Name)
+	overdue := time.Since(p.requestedAt()) > backupchain.TransferTimeout
+	if overdue {
 		wait.Message += "; the backend should have ended it by now, and may have lost its task; make a new BackupRestore"
 	}
-	return wait
+	return wait.StalledIf(overdue)
 }
 
+// requestedAt returns when the copy was last requested.
 func (p *pass) requestedAt() time.Time {
-	switch {
-	case p.status.Request != nil:
-		return p.status.Request.SentAt.Time
-	case p.status.StartedAt != nil:
-		return p.status.StartedAt.Time
+	if p.status.Request == nil {
+		return inheritedRequestTime(p.restore)
 	}
-	return p.restore.CreationTimestamp.Time
+	return p.status.Request.SentAt.Time
 }
 
 // servingNodes returns the volume's node and its standbys, whether or not the volume is marked highly available. One
@@ -101,53 +99,45 @@ func whyOnlineEarly(state *storage.State, volume storage.Volume, servedBy []stri
 }
 
 // startOver gives up a volume that may lack data. The next request deletes it first.
-func (p *pass) startOver(volume storage.Volume, why string) *operation.Wait {
+func (p *pass) startOver(volume storage.Volume, why string) error {
 	p.status.DiscardedLvolID, p.status.RestoredLvolID, p.status.ServingNodes = volume.ID, "", nil
 	message := "beginning again, since the volume may lack data: " + why
-	p.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventRestoreRepeated, Message: message}, p.restore)
-	return operation.Waiting("%s", message)
+	p.writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventRestoreRepeated, Message: message})
+	return status.Progressing("%s", message)
 }
 
 // checkChainUnchanged fails a restore whose backups changed while it read them. The backend does not lock them.
-func (p *pass) checkChainUnchanged(ctx context.Context, cluster *v1alpha1.StorageCluster) (*operation.Wait, error) {
-	chain, wait, err := p.readChain(ctx, cluster)
-	if wait != nil || err != nil {
-		return wait, err
+func (p *pass) checkChainUnchanged(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
+	chain, err := p.readChain(ctx, cluster)
+	if err != nil {
+		return err
 	}
 	shortened := p.status.ChainLength > 0 && len(chain) != int(p.status.ChainLength)
 	if shortened || slices.ContainsFunc(chain, incomplete) {
-		return nil, operation.Fail("the backend merged a backup of the chain during the copy, so the volume may lack data; " +
+		return status.Failed("the backend merged a backup of the chain during the copy, so the volume may lack data; " +
 			"make a new BackupRestore")
 	}
-	return nil, nil
+	return nil
 }
 
 func incomplete(record storage.Backup) bool { return record.Status != storage.BackupCompleted }
 
 // readChain returns the backups that the restore reads. It fails unless they hold the volume's data.
-func (p *pass) readChain(
-	ctx context.Context, cluster *v1alpha1.StorageCluster,
-) ([]storage.Backup, *operation.Wait, error) {
-	listing, err := p.Catalog.Since(ctx, cluster, time.Now())
+func (p *pass) readChain(ctx context.Context, cluster *v1alpha1.StorageCluster) ([]storage.Backup, error) {
+	listing, err := p.catalog.Since(ctx, cluster, time.Now())
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	gone := operation.Fail("the backend has merged or deleted backup %s; restore a later one", p.status.BackupID)
+	gone := status.Failed("the backend has merged or deleted backup %s; restore a later one", p.status.BackupID)
 	chain := listing.Chain(p.status.BackupID)
 	if len(chain) == 0 {
-		_, err := operation.Lookup(ctx, p.Env, cluster, func() (storage.Backup, error) {
-			return p.Backend.Backup(ctx, p.status.ClusterUUID, p.status.BackupID)
-		})
-		if simplyblock.IsNotFound(err) {
-			return nil, nil, gone
-		}
-		return nil, operation.Waiting("waiting for the backend to list the backup"), operation.Unreadable(err)
+		return nil, backupchain.AwaitListed(ctx, p.Env, p.backend, cluster, p.status.BackupID, gone)
 	}
 	if incomplete(chain[0]) {
-		return nil, nil, gone
+		return nil, gone
 	}
 	if why := listing.Unrestorable(cluster, p.status.BackupID); why != "" {
-		return nil, nil, operation.Fail("spec.backupRef.name: backup %s is refused: %s", p.restore.Spec.BackupRef.Name, why)
+		return nil, status.Failed("spec.backupRef.name: backup %s is refused: %s", p.restore.Spec.BackupRef.Name, why)
 	}
-	return chain, nil, nil
+	return chain, nil
 }

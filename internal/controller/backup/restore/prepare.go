@@ -26,74 +26,70 @@ import (
 )
 
 // prepare checks everything that can be checked before the backend is asked.
-func (p *pass) prepare(ctx context.Context) (*operation.Wait, error) {
-	backup, wait, err := p.findBackup(ctx)
-	if wait != nil || err != nil {
-		return wait, err
+func (p *pass) prepare(ctx context.Context) error {
+	backup, err := p.findBackup(ctx)
+	if err != nil {
+		return err
 	}
 	s := backup.Status
-	p.status.ClusterUUID, p.status.BackupID, p.status.SourceLvolID, p.status.SourceClusterUUID = s.ClusterUUID, s.BackupID, s.LvolID, s.SourceClusterUUID
+	p.status.ClusterUUID, p.status.BackupID = s.ClusterUUID, s.BackupID
+	p.status.SourceLvolID, p.status.SourceClusterUUID = s.LvolID, s.SourceClusterUUID
 	p.status.FSType, p.status.VolumeMode = s.FSType, s.VolumeMode
-	cluster, wait, err := p.cluster(ctx)
-	if wait != nil || err != nil {
-		return wait, err
+	cluster, err := p.cluster(ctx)
+	if err != nil {
+		return err
 	}
 	if cluster.Name != p.restore.Spec.ClusterName {
-		return nil, operation.Fail("spec.clusterName: the backup is in cluster %s, and can be restored only there", cluster.Name)
+		return status.Failed("spec.clusterName: the backup is in cluster %s, and can be restored only there", cluster.Name)
 	}
 	state, err := p.Observer.Read(ctx, cluster, observer.Volumes)
 	if err != nil {
-		return nil, operation.Unreadable(err)
+		return status.Unreadable(err)
 	}
 	if err := p.choosePool(state, cmp.Or(s.PoolUUID, s.PoolName)); err != nil {
-		return nil, err
+		return err
 	}
 	if _, err := targetNode(state, p.restore.Spec.TargetNode, s.NodeID); err != nil {
-		return nil, err
+		return err
 	}
 	if !p.restore.Spec.Test {
 		if err := checkHosts(state, &s, p.status.PoolUUID); err != nil {
-			return nil, err
+			return err
 		}
 		if err := p.checkPVC(ctx, cluster, s.Size); err != nil || p.status.Phase.Final() {
-			return nil, err
+			return err
 		}
 	}
-	if wait, err := backupchain.YieldToExpansion(ctx, p.Env, cluster, p.restore); wait != nil || err != nil {
-		return wait, err
+	if err := backupchain.YieldToExpansion(ctx, p.Env, cluster, p.restore); err != nil {
+		return err
 	}
 	p.status.StartedAt = backupchain.Now()
-	return nil, p.enter(ctx, v1alpha1.RestoreInProgress, "asking for the restore")
+	return p.enter(ctx, v1alpha1.RestoreInProgress, "asking for the restore")
 }
 
-func (p *pass) findBackup(ctx context.Context) (*v1alpha1.StorageBackup, *operation.Wait, error) {
+func (p *pass) findBackup(ctx context.Context) (*v1alpha1.StorageBackup, error) {
 	backup, name := &v1alpha1.StorageBackup{}, p.restore.Spec.BackupRef.Name
 	switch err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.restore.Namespace, Name: name}, backup); {
 	case apierrors.IsNotFound(err):
-		message := fmt.Sprintf(
-			"spec.backupRef.name: no StorageBackup %.253q in this namespace; a restore must be in its backup's namespace",
-			name,
-		)
-		return nil, &operation.Wait{Message: message, Overdue: true}, nil
+		return nil, status.Stalled(v1alpha1.ReasonProgressing,
+			"spec.backupRef.name: no StorageBackup %.253q in this namespace; a restore must be in its backup's namespace", name)
 	case err != nil:
-		return nil, nil, fmt.Errorf("reading the backup: %w", err)
+		return nil, fmt.Errorf("reading the backup: %w", err)
 	case backup.Status.Phase.Open():
-		return nil, operation.Waiting("waiting until backup %s is Done", name), nil
+		return nil, status.Progressing("waiting until backup %s is Done", name)
 	case backup.Status.Phase != v1alpha1.BackupDone:
-		return nil, nil, operation.Fail("spec.backupRef.name: backup %s is %s: %s", name, backup.Status.Phase, backup.Status.Message)
+		return nil, status.Failed("spec.backupRef.name: backup %s is %s: %s", name, backup.Status.Phase, backup.Status.Message)
 	}
-	return backup, nil, nil
+	return backup, nil
 }
 
-func (p *pass) cluster(ctx context.Context) (*v1alpha1.StorageCluster, *operation.Wait, error) {
+func (p *pass) cluster(ctx context.Context) (*v1alpha1.StorageCluster, error) {
 	cluster, err := backupchain.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID)
 	if cluster == nil && err == nil {
-		return nil, &operation.Wait{
-			Message: "no StorageCluster has the backup's cluster UUID, " + p.status.ClusterUUID + "; create it again to adopt the cluster",
-			Overdue: true,
-		}, nil
+		return nil, status.Stalled(v1alpha1.ReasonProgressing,
+			"no StorageCluster has the backup's cluster UUID, %s; create it again to adopt the cluster", p.status.ClusterUUID)
 	}
-	return cluster, nil, err
+	return cluster, err
 }
 
 func (p *pass) choosePool(state *storage.State, original string) error {
@@ -108,9 +104,9 @@ func (p *pass) choosePool(state *storage.State, original string) error {
 			names[i] = pool.Name
 		}
 		if p.restore.Spec.TargetPool == "" {
-			return operation.Fail("spec.targetPool is needed, since the backup's pool is gone or not known; choose from: %s", prose.List(names))
+			return status.Failed("spec.targetPool is needed, since the backup's pool is gone or not known; choose from: %s", prose.List(names))
 		}
-		return operation.Fail("spec.targetPool: the cluster has no pool %.63q; choose from: %s", ref, prose.List(names))
+		return status.Failed("spec.targetPool: the cluster has no pool %.63q; choose from: %s", ref, prose.List(names))
 	}
 	p.status.PoolUUID, p.status.PoolName = pool.ID, pool.Name
 	return nil
@@ -123,7 +119,7 @@ func checkHosts(state *storage.State, backup *v1alpha1.StorageBackupStatus, targ
 	if len(backup.AllowedHosts) == 0 || pool.DHCHAP || pool.ID == backup.PoolUUID {
 		return nil
 	}
-	return operation.Fail("spec.targetPool: the backup is of a volume that only some workers may use, and in pool %s, "+
+	return status.Failed("spec.targetPool: the backup is of a volume that only some workers may use, and in pool %s, "+
 		"which has no dhchap, the backend would keep that list; make a new BackupRestore into a pool with dhchap: true, "+
 		"whose allowedNodes then apply", pool.Name)
 }
@@ -134,7 +130,7 @@ func targetNode(state *storage.State, asked, original string) (string, error) {
 	if asked != "" {
 		id, _ := storage.ParseUUID(asked)
 		if node, ok := state.Node(id); !ok || node.Status == storage.NodeRemoved {
-			return "", operation.Fail(
+			return "", status.Failed(
 				"spec.targetNode: %.63q is not the UUID of a node of this cluster; see kubectl get storagenodes, or leave it out",
 				asked,
 			)
@@ -154,7 +150,7 @@ func targetNode(state *storage.State, asked, original string) (string, error) {
 // checkPVC checks the PVC template against the backup, and tries it out with a dry run.
 func (p *pass) checkPVC(ctx context.Context, cluster *v1alpha1.StorageCluster, size int64) error {
 	if request := p.restore.Spec.PVCTemplate.Spec.Resources.Requests.Storage(); request.Value() < size {
-		return operation.Fail(
+		return status.Failed(
 			"spec.pvcTemplate.spec.resources.requests.storage is %s, but the backup needs %s; make a new BackupRestore that requests at least that",
 			request,
 			resource.NewQuantity(size, resource.BinarySI),
@@ -171,7 +167,7 @@ func (p *pass) checkPVC(ctx context.Context, cluster *v1alpha1.StorageCluster, s
 
 	pvc, existing := manifest.RestoredPVC(p.restore, class.Name), &corev1.PersistentVolumeClaim{}
 	if p.status.VolumeMode == string(corev1.PersistentVolumeBlock) && *pvc.Spec.VolumeMode != corev1.PersistentVolumeBlock {
-		return operation.Fail("spec.pvcTemplate.spec.volumeMode: the backup is of a Block volume, which a mount could format; use Block")
+		return status.Failed("spec.pvcTemplate.spec.volumeMode: the backup is of a Block volume, which a mount could format; use Block")
 	}
 	switch err := p.Client.Create(ctx, pvc.DeepCopy(), client.DryRunAll); {
 	case apierrors.IsAlreadyExists(err):
@@ -179,11 +175,12 @@ func (p *pass) checkPVC(ctx context.Context, cluster *v1alpha1.StorageCluster, s
 		if p.Live.Get(ctx, client.ObjectKeyFromObject(pvc), existing) == nil && operation.FromGit(p.restore) &&
 			existing.Annotations[v1alpha1.AnnotationRestoredFrom] == p.status.BackupID {
 			p.status.PVCName, p.status.PVCNamespace, p.status.PVName = pvc.Name, pvc.Namespace, existing.Spec.VolumeName
-			return p.finish(ctx, v1alpha1.RestoreDone, "PVC "+pvc.Name+" was restored from this backup before, and is left as it is")
+			p.finish(v1alpha1.RestoreDone, "PVC "+pvc.Name+" was restored from this backup before, and is left as it is")
+			return nil
 		}
 		return nameTaken(pvc.Name)
 	case apierrors.IsInvalid(err) || apierrors.IsForbidden(err):
-		return operation.Fail("spec.pvcTemplate: %s", err)
+		return status.Failed("spec.pvcTemplate: %s", err)
 	case err != nil:
 		return fmt.Errorf("trying out the PVC: %w", err)
 	}
@@ -192,7 +189,7 @@ func (p *pass) checkPVC(ctx context.Context, cluster *v1alpha1.StorageCluster, s
 }
 
 func nameTaken(name string) error {
-	return operation.Fail(
+	return status.Failed(
 		"spec.pvcTemplate.metadata.name: PVC %s exists, and a restore never touches one; make a new BackupRestore with another name",
 		name,
 	)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -58,9 +59,9 @@ func TestAVolumeIsNotTrustedAfterItsStandbyChanged(t *testing.T) {
 }
 
 func TestAnUnknownPhaseHandsNothingOver(t *testing.T) {
-	wait, err := (&pass{status: &v1alpha1.BackupRestoreStatus{Phase: "Verifying"}}).advance(t.Context())
-	require.NoError(t, err)
-	assert.True(t, wait.Overdue)
+	wait, waiting := status.AsWait((&pass{status: &v1alpha1.BackupRestoreStatus{Phase: "Verifying"}}).advance(t.Context()))
+	require.True(t, waiting)
+	assert.Equal(t, status.KindStalled, wait.Kind)
 }
 
 type taskList struct {
@@ -72,9 +73,9 @@ type taskList struct {
 func (l taskList) Tasks(context.Context, string) ([]storage.Task, error) { return l.tasks, nil }
 
 func TestAnOnlineVolumeIsNotFullWhileItsTaskIsOpen(t *testing.T) {
-	p := &pass{status: &v1alpha1.BackupRestoreStatus{}, Reconciler: &Reconciler{Backend: taskList{tasks: []storage.Task{
+	p := &pass{status: &v1alpha1.BackupRestoreStatus{}, backend: taskList{tasks: []storage.Task{
 		{Kind: storage.TaskRestore, VolumeID: "open"}, {Kind: storage.TaskRestore, VolumeID: "done", Done: true},
-	}}}}
+	}}}
 	for volume, want := range map[string]bool{"open": true, "done": false, "unlisted": false} {
 		assert.Equal(t, want, p.stillCopying(t.Context(), storage.Volume{ID: volume}), volume)
 	}

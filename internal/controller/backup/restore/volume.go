@@ -2,13 +2,15 @@ package restore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
@@ -20,19 +22,19 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
-var errVolumeGone = operation.Fail("somebody deleted the restored volume; make a new BackupRestore")
+var errVolumeGone = status.Failed("somebody deleted the restored volume; make a new BackupRestore")
 
 // findVolume returns the volume that bears the restore's name, or a zero one.
 func (p *pass) findVolume(ctx context.Context) (storage.Volume, error) {
-	volumes, err := p.Backend.Volumes(ctx, p.status.ClusterUUID, p.status.PoolUUID)
+	volumes, err := p.backend.Volumes(ctx, p.status.ClusterUUID, p.status.PoolUUID)
 	if i := slices.IndexFunc(volumes, func(v storage.Volume) bool { return v.Name == manifest.RestoredName(p.restore) }); i >= 0 {
 		return volumes[i], nil
 	}
 	if simplyblock.IsNotFound(err) {
-		return storage.Volume{}, operation.Fail("pool %s is gone; make a new BackupRestore with spec.targetPool",
+		return storage.Volume{}, status.Failed("pool %s is gone; make a new BackupRestore with spec.targetPool",
 			p.status.PoolName)
 	}
-	return storage.Volume{}, operation.Unreadable(err)
+	return storage.Volume{}, status.Unreadable(err)
 }
 
 func (p *pass) volume(ctx context.Context) (storage.Volume, error) {
@@ -41,12 +43,12 @@ func (p *pass) volume(ctx context.Context) (storage.Volume, error) {
 		return storage.Volume{}, err
 	}
 	volume, err := operation.Lookup(ctx, p.Env, cluster, func() (storage.Volume, error) {
-		return p.Backend.Volume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.RestoredLvolID)
+		return p.backend.Volume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.RestoredLvolID)
 	})
 	if simplyblock.IsNotFound(err) || volume.Deleting {
 		return volume, errVolumeGone
 	}
-	return volume, operation.Unreadable(err)
+	return volume, status.Unreadable(err)
 }
 
 // finishTest ends a test restore that worked, and notes that on the backup.
@@ -60,21 +62,35 @@ func (p *pass) finishTest(ctx context.Context) error {
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("marking the backup as verified: %w", err)
 	}
-	return p.finish(ctx, v1alpha1.RestoreDone, "backup "+backup.Name+" was restored to a scratch volume")
+	p.finish(v1alpha1.RestoreDone, "backup "+backup.Name+" was restored to a scratch volume")
+	return nil
 }
 
 // deleteUnusedVolume deletes the restore's volume, unless a PV has taken it over.
-func (p *pass) deleteUnusedVolume(ctx context.Context) (*operation.Wait, error) {
-	if p.status.StartedAt == nil || p.status.PVName != "" {
-		return nil, nil
+func (p *pass) deleteUnusedVolume(ctx context.Context) error {
+	ownsVolume := p.status.StartedAt != nil && p.status.PVName == ""
+	if !ownsVolume || !controllerutil.ContainsFinalizer(p.restore, v1alpha1.FinalizerRestore) {
+		return nil
 	}
-	if cluster, _, err := p.cluster(ctx); cluster == nil {
-		return nil, err
+	if cluster, err := backupchain.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID); cluster == nil {
+		return err
 	}
 	if taken, err := p.ensureHandedOver(ctx); taken || err != nil {
-		return nil, err
+		return err
 	}
-	var err error
+	if exists, err := p.volumeExists(ctx); !exists {
+		return err
+	}
+	log.FromContext(ctx).Info("Deleting the restore's volume", "volume", p.status.RestoredLvolID, "reason", "no PV has taken it over")
+	err := p.backend.DeleteVolume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.RestoredLvolID)
+	if simplyblock.IsRefused(err) {
+		return status.Blocked("waiting to delete the unfinished volume; no call stops a restore", err.Error())
+	}
+	return status.Unreadable(err)
+}
+
+// volumeExists reports whether the backend has the restore's volume. It finds one whose reply was lost by its name.
+func (p *pass) volumeExists(ctx context.Context) (exists bool, err error) {
 	if p.status.RestoredLvolID == "" {
 		var found storage.Volume
 		found, err = p.findVolume(ctx)
@@ -82,17 +98,12 @@ func (p *pass) deleteUnusedVolume(ctx context.Context) (*operation.Wait, error) 
 	}
 	if err == nil && p.status.RestoredLvolID != "" {
 		_, err = p.volume(ctx)
+		exists = err == nil
 	}
-	if _, gone := errors.AsType[*operation.FailureError](err); gone || (err == nil && p.status.RestoredLvolID == "") {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
+	if _, gone := status.AsFailure(err); gone {
+		return false, nil
 	}
-	err = p.Backend.DeleteVolume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.RestoredLvolID)
-	if simplyblock.IsRefused(err) {
-		return operation.Blocked("waiting to delete the unfinished volume; no call stops a restore", err.Error()), nil
-	}
-	return nil, operation.Unreadable(err)
+	return exists, err
 }
 
 // ensureHandedOver reports whether the volume has a PV. If the restore is deleted between creating its PVC and its PV,
@@ -105,8 +116,7 @@ func (p *pass) ensureHandedOver(ctx context.Context) (bool, error) {
 		ctx,
 		client.ObjectKey{Name: manifest.RestoredName(p.restore)},
 		&corev1.PersistentVolume{},
-	); client.IgnoreNotFound(err) != nil ||
-		err == nil {
+	); !apierrors.IsNotFound(err) {
 		return true, err
 	}
 	if p.status.Phase != v1alpha1.RestorePVCBinding {
@@ -116,7 +126,7 @@ func (p *pass) ensureHandedOver(ctx context.Context) (bool, error) {
 	if pvc != nil {
 		err = p.createPV(ctx, pvc)
 	}
-	if _, failed := errors.AsType[*operation.FailureError](err); failed {
+	if _, failed := status.AsFailure(err); failed {
 		return false, nil
 	}
 	return pvc != nil, err

@@ -76,8 +76,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		}
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	before := lvol.DeepCopy()
-	r.fill(ctx, lvol, clusters)
+	writer := status.NewWriter(r.StatusConfig(), lvol)
+	before := writer.Saved()
+	// The conditions are set here, since whether to write now depends on whether they change.
+	if wait := r.fill(ctx, lvol, clusters); wait != nil {
+		status.Mark(lvol, wait)
+	}
 	if equality.Semantic.DeepEqual(lvol.Status, before.Status) {
 		return reconcile.Result{}, nil
 	}
@@ -87,7 +91,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		}
 	}
 	lvol.Status.UpdatedAt = new(operation.Now())
-	return status.Result(0, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, lvol, before)))
+	return writer.Finish(ctx, nil)
 }
 
 // create creates the default Lvol, owned by a cluster. If that is deleted and another remains, the Lvol is created
@@ -104,8 +108,9 @@ func (r *Reconciler) create(ctx context.Context, owner *v1alpha1.StorageCluster)
 	return nil
 }
 
-// fill puts the clusters' volumes into the status. It keeps the last list while a cluster cannot be read.
-func (r *Reconciler) fill(ctx context.Context, lvol *v1alpha1.Lvol, clusters []v1alpha1.StorageCluster) {
+// fill puts the clusters' volumes into the status, and returns why the Lvol is not Ready, or nil. It keeps the last
+// list while a cluster cannot be read.
+func (r *Reconciler) fill(ctx context.Context, lvol *v1alpha1.Lvol, clusters []v1alpha1.StorageCluster) *status.Error {
 	var entries []v1alpha1.LvolEntry
 	clusterFound, poolFound := false, lvol.Spec.PoolName == ""
 	for i := range clusters {
@@ -115,8 +120,8 @@ func (r *Reconciler) fill(ctx context.Context, lvol *v1alpha1.Lvol, clusters []v
 		}
 		state, err := r.Observer.Cached(ctx, cluster)
 		if err != nil {
-			status.MarkUnknown(lvol, fmt.Errorf("the list may be out of date, since cluster %s cannot be read: %w", cluster.Name, err))
-			return
+			return status.Waiting(v1alpha1.ReasonBackendUnavailable,
+				"the list may be out of date, since cluster %s cannot be read: %v", cluster.Name, err)
 		}
 		_, hasPool := state.Pool(lvol.Spec.PoolName)
 		clusterFound, poolFound = true, poolFound || hasPool
@@ -125,16 +130,12 @@ func (r *Reconciler) fill(ctx context.Context, lvol *v1alpha1.Lvol, clusters []v
 	show(lvol, entries)
 	switch {
 	case !clusterFound:
-		status.MarkWaiting(
-			lvol,
-			v1alpha1.ReasonInvalidCluster,
+		return status.Waiting(v1alpha1.ReasonInvalidCluster,
 			"spec.clusterName: no StorageCluster with a UUID matches in this namespace; create it, or correct the name",
 		)
 	case !poolFound:
-		status.MarkWaiting(
-			lvol,
-			v1alpha1.ReasonInvalidSpec,
-			fmt.Sprintf("spec.poolName: the backend has no pool %.253q; create it, or correct the name", lvol.Spec.PoolName),
-		)
+		return status.Waiting(v1alpha1.ReasonInvalidSpec,
+			"spec.poolName: the backend has no pool %.253q; create it, or correct the name", lvol.Spec.PoolName)
 	}
+	return nil
 }

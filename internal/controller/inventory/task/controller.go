@@ -73,35 +73,39 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	if task.DeletionTimestamp != nil {
-		return status.Result(0, status.SetFinalizer(ctx, r.Client, task, v1alpha1.FinalizerTask, false))
+		return status.Result(0, r.removeInheritedFinalizer(ctx, task))
 	}
-	before := task.DeepCopy()
+	writer := status.NewWriter(r.StatusConfig(), task)
 	var notes []string
 	if ptr.Deref(task.Spec.Subtasks, false) {
 		notes = append(notes, "spec.subtasks: the backend lists no subtasks")
 	}
 	status.MarkIneffective(task, notes)
-
 	task.Status.Tasks = nil
+	writer.RequeueAfter(r.Timing.IdlePoll)
+	return writer.Finish(ctx, r.mirror(ctx, task))
+}
+
+func (r *Reconciler) clusterUUID(ctx context.Context, task *v1alpha1.Task) (string, error) {
 	var cluster v1alpha1.StorageCluster
 	switch err := r.Client.Get(ctx, client.ObjectKey{Namespace: task.Namespace, Name: task.Spec.ClusterName}, &cluster); {
 	case apierrors.IsNotFound(err):
-		status.MarkWaiting(
-			task,
-			v1alpha1.ReasonInvalidCluster,
-			fmt.Sprintf("spec.clusterName: no StorageCluster %.253q in this namespace; create it, or correct the name", task.Spec.ClusterName),
-		)
+		return "", status.Waiting(v1alpha1.ReasonInvalidCluster,
+			"spec.clusterName: no StorageCluster %.253q in this namespace; create it, or correct the name", task.Spec.ClusterName)
 	case err != nil:
-		return reconcile.Result{}, fmt.Errorf("reading the cluster: %w", err)
+		return "", fmt.Errorf("reading the cluster: %w", err)
 	case cluster.Status.UUID == "":
-		status.MarkWaiting(task, v1alpha1.ReasonProgressing, "the StorageCluster has no UUID yet; its Ready condition says why")
-	default:
-		r.mirror(ctx, task, cluster.Status.UUID)
+		return "", status.Progressing("the StorageCluster has no UUID yet; its Ready condition says why")
 	}
-	return status.Result(r.Timing.IdlePoll, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, task, before)))
+	return cluster.Status.UUID, nil
 }
 
-func (r *Reconciler) mirror(ctx context.Context, task *v1alpha1.Task, cluster string) {
+// mirror puts the backend's tasks into the status.
+func (r *Reconciler) mirror(ctx context.Context, task *v1alpha1.Task) error {
+	cluster, err := r.clusterUUID(ctx, task)
+	if err != nil {
+		return err
+	}
 	list := r.lists[cluster]
 	if time.Since(list.at) >= min(r.Timing.Retry, r.Timing.IdlePoll) {
 		list.tasks, list.err = r.Backend.Tasks(ctx, cluster)
@@ -111,33 +115,28 @@ func (r *Reconciler) mirror(ctx context.Context, task *v1alpha1.Task, cluster st
 	switch {
 	case list.err == nil:
 		status.SetCondition(task, v1alpha1.ConditionTaskListReadable, true, v1alpha1.ReasonListed, "")
-		show(task, list.tasks)
+		return show(task, list.tasks)
 	case simplyblock.IsBare(list.err):
 		status.SetCondition(task, v1alpha1.ConditionTaskListReadable, false, v1alpha1.ReasonTaskListFailed, listBroken)
-		r.fetch(ctx, task, cluster)
-	default:
-		status.SetCondition(task, v1alpha1.ConditionTaskListReadable, false, v1alpha1.ReasonBackendUnavailable, list.err.Error())
-		status.MarkUnknown(task, list.err)
+		return r.fetch(ctx, task, cluster)
 	}
+	status.SetCondition(task, v1alpha1.ConditionTaskListReadable, false, v1alpha1.ReasonBackendUnavailable, list.err.Error())
+	return status.Waiting(v1alpha1.ReasonBackendUnavailable, "%v", list.err)
 }
 
 // fetch shows the one task that the spec names, for when the list fails.
-func (r *Reconciler) fetch(ctx context.Context, task *v1alpha1.Task, cluster string) {
+func (r *Reconciler) fetch(ctx context.Context, task *v1alpha1.Task, cluster string) error {
 	id, ok := storage.ParseUUID(task.Spec.TaskID)
 	if !ok {
-		status.MarkStalled(task, v1alpha1.ReasonTaskListFailed, listBroken)
-		return
+		return status.Stalled(v1alpha1.ReasonTaskListFailed, listBroken)
 	}
-	switch one, err := r.Backend.Task(ctx, cluster, id); {
+	one, err := r.Backend.Task(ctx, cluster, id)
+	switch {
 	case simplyblock.IsBare(err):
-		status.MarkStalled(
-			task,
-			v1alpha1.ReasonTaskNotFound,
-			"spec.taskID: the backend does not know this task, or cannot show its kind; check the UUID",
-		)
+		return status.Stalled(v1alpha1.ReasonTaskNotFound,
+			"spec.taskID: the backend does not know this task, or cannot show its kind; check the UUID")
 	case err != nil:
-		status.MarkUnknown(task, err)
-	default:
-		show(task, []storage.Task{one})
+		return status.Waiting(v1alpha1.ReasonBackendUnavailable, "%v", err)
 	}
+	return show(task, []storage.Task{one})
 }

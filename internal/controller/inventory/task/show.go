@@ -16,7 +16,7 @@ const (
 )
 
 // show puts the tasks that the spec selects into the status.
-func show(task *v1alpha1.Task, tasks []storage.Task) {
+func show(task *v1alpha1.Task, tasks []storage.Task) error {
 	var entries []v1alpha1.TaskEntry
 	for _, t := range tasks {
 		if selected(t, task.Spec.TaskID) {
@@ -29,16 +29,14 @@ func show(task *v1alpha1.Task, tasks []storage.Task) {
 	task.Status.Tasks = entries[max(len(entries)-maxTasks, 0):]
 	switch {
 	case len(entries) == 0 && task.Spec.TaskID != "":
-		status.MarkStalled(
-			task,
-			v1alpha1.ReasonTaskNotFound,
-			fmt.Sprintf("spec.taskID: the backend lists no task %.64q; remove the field to see the UUIDs", task.Spec.TaskID),
-		)
+		return status.Stalled(v1alpha1.ReasonTaskNotFound,
+			"spec.taskID: the backend lists no task %.64q; remove the field to see the UUIDs", task.Spec.TaskID)
 	case len(entries) > maxTasks:
 		status.MarkReady(task, v1alpha1.ReasonTruncated, fmt.Sprintf("only the newest %d of %d tasks are listed", maxTasks, len(entries)))
 	default:
 		status.MarkReady(task, v1alpha1.ReasonListed, fmt.Sprintf("tasks listed: %d", len(entries)))
 	}
+	return nil
 }
 
 // selected reports whether a Task lists a backend task: the one that it names, or else those that need attention. Only

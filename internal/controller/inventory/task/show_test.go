@@ -30,12 +30,12 @@ func TestALongListKeepsItsNewestAndIsStable(t *testing.T) {
 		tasks[i].ID = fmt.Sprint(i)
 	}
 	task := &v1alpha1.Task{}
-	show(task, tasks)
+	require.NoError(t, show(task, tasks))
 	require.Len(t, task.Status.Tasks, maxTasks)
 	assert.Equal(t, "1", task.Status.Tasks[0].UUID)
 	assert.Equal(t, v1alpha1.ReasonTruncated, task.Status.Conditions[0].Reason)
 
 	before := task.DeepCopy()
-	show(task, tasks)
+	require.NoError(t, show(task, tasks))
 	assert.Equal(t, before, task, "a difference would cost a write")
 }

@@ -73,15 +73,21 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forPod)).
 		Watches(&v1alpha1.StorageCluster{}, handler.Funcs{UpdateFunc: r.onClusterUpdate}).
 		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
-			return r.unfinished(ctx, change.Cluster.Namespace, func(m *v1alpha1.VolumeMigration) bool {
+			return unfinished(ctx, r.Client, change.Cluster.Namespace, func(m *v1alpha1.VolumeMigration) bool {
 				return change.Reachability || len(change.Nodes) > 0 || change.Volumes.Has(m.Status.VolumeUUID) || len(m.Status.Blockers) > 0
 			})
 		})).
 		Complete(r)
 }
 
-func (r *Reconciler) unfinished(ctx context.Context, namespace string, match func(*v1alpha1.VolumeMigration) bool) []reconcile.Request {
-	return watch.Requests(ctx, r.Client, &v1alpha1.VolumeMigrationList{}, namespace, func(m *v1alpha1.VolumeMigration) bool {
+// unfinished returns a request for each of a namespace's unfinished migrations that matches.
+func unfinished(
+	ctx context.Context,
+	cache client.Reader,
+	namespace string,
+	match func(*v1alpha1.VolumeMigration) bool,
+) []reconcile.Request {
+	return watch.Requests(ctx, cache, &v1alpha1.VolumeMigrationList{}, namespace, func(m *v1alpha1.VolumeMigration) bool {
 		return !m.Status.Phase.Final() && match(m)
 	})
 }
@@ -94,12 +100,12 @@ func (r *Reconciler) forPod(ctx context.Context, obj client.Object) []reconcile.
 		return nil
 	}
 	if uid := pod.Labels[v1alpha1.LabelPathsFor]; uid != "" {
-		return r.unfinished(ctx, pod.Namespace, func(m *v1alpha1.VolumeMigration) bool { return string(m.UID) == uid })
+		return unfinished(ctx, r.Client, pod.Namespace, func(m *v1alpha1.VolumeMigration) bool { return string(m.UID) == uid })
 	}
 	if len(volumes.NamesIn(pod)) == 0 {
 		return nil
 	}
-	return r.unfinished(ctx, "", func(m *v1alpha1.VolumeMigration) bool {
+	return unfinished(ctx, r.Client, "", func(m *v1alpha1.VolumeMigration) bool {
 		return m.Status.Phase != v1alpha1.MigrationPending || !m.Status.Queued
 	})
 }
@@ -112,7 +118,7 @@ func (r *Reconciler) onClusterUpdate(ctx context.Context, update event.UpdateEve
 	}
 	all := before.Status.UUID != after.Status.UUID || before.Status.Budget.MigrationsPaused != after.Status.Budget.MigrationsPaused ||
 		!equality.Semantic.DeepEqual(before.Spec.VolumeMigrationSettings, after.Spec.VolumeMigrationSettings)
-	for _, request := range r.unfinished(ctx, after.Namespace, func(m *v1alpha1.VolumeMigration) bool {
+	for _, request := range unfinished(ctx, r.Client, after.Namespace, func(m *v1alpha1.VolumeMigration) bool {
 		newlyAdmitted := ledger.Admits(after.Status.Budget, m.UID) && !ledger.Admits(before.Status.Budget, m.UID)
 		return all || newlyAdmitted
 	}) {
@@ -120,7 +126,7 @@ func (r *Reconciler) onClusterUpdate(ctx context.Context, update event.UpdateEve
 	}
 }
 
-// Reconcile makes one pass over a migration.
+// Reconcile takes a migration one step further.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	m, err := r.get(ctx, request.NamespacedName)
 	if err != nil {
@@ -129,14 +135,29 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if m.Status.Phase.Final() {
 		return status.Result(0, r.cleanUp(ctx, m))
 	}
-	if m.Status.MigrationUUID != "" && m.DeletionTimestamp == nil {
-		// One that simplyblock's operator began has none.
-		if err := status.SetFinalizer(ctx, r.Client, m, v1alpha1.FinalizerOperation, true); err != nil {
-			return status.Result(0, client.IgnoreNotFound(err))
-		}
+	p := &pass{Env: r.Env, backend: r.Backend, image: r.Image, livePods: r.livePods, writer: status.NewWriter(r.StatusConfig(), m), m: m}
+	if err := p.adoptInherited(ctx); err != nil {
+		return status.Result(0, client.IgnoreNotFound(err))
 	}
-	p := &pass{Reconciler: r, m: m, saved: m.DeepCopy()}
-	return status.Result(p.run(ctx))
+	if m.Status.Phase == "" {
+		m.Status.Phase, m.Status.CreationRevision = v1alpha1.MigrationPending, m.ResourceVersion
+	}
+	ctx = status.WithStep(ctx, stepOf(m))
+	jobs := slices.Clone(m.Status.ValidationJobs)
+	result, err := p.writer.Finish(ctx, p.run(ctx))
+	// The stored Jobs are cleared when an attempt ends.
+	if len(p.writer.Saved().Status.ValidationJobs) == 0 {
+		r.adviseDriverRestart(p.cluster, jobs)
+	}
+	return result, err
+}
+
+// stepOf names what the migration is doing, for the log.
+func stepOf(m *v1alpha1.VolumeMigration) string {
+	if m.Status.Rollback != nil {
+		return "RollingBack"
+	}
+	return string(m.Status.Phase)
 }
 
 // get returns the cached migration, or the API server's during a rollback. On the way forward a stale copy does no

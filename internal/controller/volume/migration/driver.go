@@ -23,20 +23,20 @@ const adviceInterval = pathjob.CtrlLossSeconds * time.Second
 // until it restarts.
 //
 // The warning goes on the StorageCluster, since an evacuation deletes its migrations.
-func (p *pass) adviseDriverRestart(jobs []v1alpha1.ValidationJob) {
-	if p.cluster == nil || operation.IsStandIn(p.cluster) {
+func (r *Reconciler) adviseDriverRestart(cluster *v1alpha1.StorageCluster, jobs []v1alpha1.ValidationJob) {
+	if cluster == nil || operation.IsStandIn(cluster) {
 		return
 	}
 	for _, job := range jobs {
-		key := string(p.cluster.UID) + "/" + job.Node
-		if _, recently := p.advised.Get(key); recently {
+		key := string(cluster.UID) + "/" + job.Node
+		if _, recently := r.advised.Get(key); recently {
 			continue
 		}
-		p.advised.Set(key, true, adviceInterval)
+		r.advised.Set(key, true, adviceInterval)
 		message := fmt.Sprintf("the CSI driver on %s may now take moved volumes for degraded, which slows its repair "+
 			"of all others; %d s after the last migration, delete the simplyblock-csi-node pod there, "+
 			"which interrupts no I/O", job.Node, 2*pathjob.CtrlLossSeconds)
-		p.Events.EmitAbout(status.Event{Warning: true, Reason: v1alpha1.EventRestartCSINode, Message: message},
-			p.cluster, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: job.Node}})
+		r.Events.EmitAbout(status.Event{Warning: true, Reason: v1alpha1.EventRestartCSINode, Message: message},
+			cluster, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: job.Node}})
 	}
 }

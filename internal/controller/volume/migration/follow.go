@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/internal/volumes"
@@ -30,52 +31,54 @@ const (
 
 // follow is the Running phase. It never cancels: after the cutover that would remove the side
 // that is serving.
-func (p *pass) follow(ctx context.Context) (*operation.Wait, error) {
-	status := &p.m.Status
-	since := cmp.Or(status.StartedAt, &p.m.CreationTimestamp).Time
-	if status.Continue != nil {
-		since = status.Continue.SentAt.Time
+func (p *pass) follow(ctx context.Context) error {
+	st := &p.m.Status
+	since := cmp.Or(st.StartedAt, &p.m.CreationTimestamp).Time
+	if st.Continue != nil {
+		since = st.Continue.SentAt.Time
 	}
 	p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, since)
 
 	state, err := p.Observer.Cached(ctx, p.cluster)
 	if err != nil {
-		return nil, operation.Unreadable(err)
+		return status.Unreadable(err)
 	}
 	var migration storage.Migration
-	switch volume, _ := state.Volume(status.VolumeUUID); {
+	switch volume, _ := state.Volume(st.VolumeUUID); {
 	// For a volume with its own subsystem, the backend derives the flag from the migration's record, so that need not
 	// be read.
 	case !volume.Migrating && !volume.Shared && volume.NodeID == p.target:
-		status.Progress = phaseCompleted
+		st.Progress = phaseCompleted
 		return p.checkOutcome(ctx, storage.Migration{State: storage.MigrationDone}, state)
 	case !volume.Migrating || time.Since(since) > shortCopy:
 		if migration, err = p.getBackendMigration(ctx); err != nil {
-			return nil, err
+			return err
 		}
-		if status.Progress = progress(migration); !migration.Active() {
+		st.Progress = progress(migration)
+		if !migration.Active() {
 			return p.checkOutcome(ctx, migration, state)
 		}
 	}
 	consumers, err := p.consumers(ctx, state, false)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	checks, err := p.checkLateConsumers(ctx, consumers.attached())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	wait := operation.Blocked(copying, append(checks.Problems, checks.Failures...)...)
+	wait := status.Blocked(copying, append(checks.Problems, checks.Failures...)...)
 	if migration.Error != "" {
 		wait.Message += ", after an error: " + migration.Error
 	}
 	if p.stopRequested() != "" {
 		wait.Message += "; " + tooLate
-		if !strings.Contains(status.Message, tooLate) {
-			p.notify(true, v1alpha1.EventAbortTooLate, "%s; the migration will finish", tooLate)
+		if !meta.IsStatusConditionFalse(st.Conditions, v1alpha1.ConditionAbortable) {
+			status.SetCondition(p.m, v1alpha1.ConditionAbortable, false, v1alpha1.EventAbortTooLate, tooLate)
+			p.warn(v1alpha1.EventAbortTooLate, "%s; the migration will finish", tooLate)
 		}
 	}
-	return wait, nil
+	return wait
 }
 
 // checkLateConsumers gives the new paths to pods that arrived after the copy began. The CSI driver
@@ -99,8 +102,8 @@ func (p *pass) checkLateConsumers(ctx context.Context, consumers consumers) (pat
 		return checks, err
 	}
 	for _, failure := range checks.Failures {
-		if !strings.Contains(p.m.Status.Message, failure) {
-			p.notify(true, v1alpha1.EventPathsNotReady, "%s; trying again, or restart that worker's pods of this volume after the cutover", failure)
+		if !slices.Contains(p.m.Status.Blockers, failure) {
+			p.warn(v1alpha1.EventPathsNotReady, "%s; trying again, or restart that worker's pods of this volume after the cutover", failure)
 		}
 	}
 	// A rollback is no longer possible, so delete a failed Job to have it run again.
@@ -109,40 +112,40 @@ func (p *pass) checkLateConsumers(ctx context.Context, consumers consumers) (pat
 
 // checkOutcome ends a migration that the backend no longer works on. Where the volume is decides, not the status of
 // the backend's migration.
-func (p *pass) checkOutcome(ctx context.Context, migration storage.Migration, state *storage.State) (*operation.Wait, error) {
+func (p *pass) checkOutcome(ctx context.Context, migration storage.Migration, state *storage.State) error {
 	// The cached state is enough if it agrees with the migration that all went well.
 	if volume, _ := state.Volume(p.m.Status.VolumeUUID); volume.NodeID != p.target || migration.State != storage.MigrationDone {
 		var err error
 		if state, err = p.freshState(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	volume, exists := state.Volume(p.m.Status.VolumeUUID)
 	switch {
 	case !exists:
-		return nil, operation.Fail("the volume has been deleted")
+		return status.Failed("the volume has been deleted")
 	case volume.NodeID != p.target && migration.State == storage.MigrationDone && volume.Migrating:
-		return operation.Waiting("the copy is done; waiting for the backend to show the volume on its target"), nil
+		return status.Progressing("the copy is done; waiting for the backend to show the volume on its target")
 	case volume.NodeID != p.target:
-		return nil, operation.Fail("the backend's migration ended %s (%s); the volume is on %s",
+		return status.Failed("the backend's migration ended %s (%s); the volume is on %s",
 			migration.State, cmp.Or(migration.Error, "no reason given"), state.NodeName(volume.NodeID))
 	}
 	if err := p.restoreQoS(ctx, state.Subsystem(volume.NQN)); err != nil {
-		return nil, err
+		return err
 	}
 	// A pod that is starting now may have connected the old paths just before the cutover.
 	consumers, err := p.consumers(ctx, state, false)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	checks, err := p.checkLateConsumers(ctx, consumers)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if len(checks.Waiting)+len(checks.Failures) > 0 {
-		return operation.Blocked(
+		return status.Blocked(
 			"the volume has moved, but a pod that came late lacks its new paths; connecting them, or delete that pod",
-			append(checks.Problems, checks.Failures...)...), nil
+			append(checks.Problems, checks.Failures...)...)
 	}
 	return p.finish(v1alpha1.MigrationCompleted, "the volume is on "+state.NodeName(p.target))
 }

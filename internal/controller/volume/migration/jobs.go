@@ -16,29 +16,29 @@ import (
 )
 
 func (p *pass) job(action manifest.PathAction, worker, occasion string) manifest.PathJob {
-	status := p.m.Status
+	st := p.m.Status
 	return manifest.PathJob{
-		Action: action, Owner: p.m, OwnerKind: "VolumeMigration", Subject: status.MigrationUUID, Occasion: occasion,
-		Worker: worker, Image: p.Image, Subsystem: status.SubsystemNQN, Connections: status.Connections,
-		Continued: status.Phase == v1alpha1.MigrationRunning,
+		Action: action, Owner: p.m, OwnerKind: "VolumeMigration", Subject: st.MigrationUUID, Occasion: occasion,
+		Worker: worker, Image: p.image, Subsystem: st.SubsystemNQN, Connections: st.Connections,
+		Continued: st.Phase == v1alpha1.MigrationRunning,
 	}
 }
 
 // checkPaths keeps one validation Job running on each of the consumers' workers. A worker is recorded in one reconcile
 // and gets its Job in the next, so that a rollback knows where paths may be left.
 func (p *pass) checkPaths(ctx context.Context, consumers consumers) (pathjob.Checks, error) {
-	status := &p.m.Status
+	st := &p.m.Status
 	var checks pathjob.Checks
 	podsByWorker := volumes.ByWorker(consumers)
 	for _, worker := range slices.Sorted(maps.Keys(podsByWorker)) {
 		job := p.job(manifest.ValidatePaths, worker, podsByWorker[worker])
-		i := slices.IndexFunc(status.ValidationJobs, func(j v1alpha1.ValidationJob) bool { return j.Node == worker })
+		i := slices.IndexFunc(st.ValidationJobs, func(j v1alpha1.ValidationJob) bool { return j.Node == worker })
 		if i < 0 {
-			i = len(status.ValidationJobs)
-			status.ValidationJobs = append(status.ValidationJobs, v1alpha1.ValidationJob{})
+			i = len(st.ValidationJobs)
+			st.ValidationJobs = append(st.ValidationJobs, v1alpha1.ValidationJob{})
 		}
 		var err error
-		switch entry := &status.ValidationJobs[i]; {
+		switch entry := &st.ValidationJobs[i]; {
 		case entry.JobName != job.Name():
 			*entry = v1alpha1.ValidationJob{Node: worker, JobName: job.Name()}
 			checks.Waiting = append(checks.Waiting, worker)

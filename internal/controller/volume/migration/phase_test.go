@@ -7,12 +7,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/status"
 )
 
 func TestAnUnknownPhaseFailsWithoutACall(t *testing.T) {
-	p := &pass{Reconciler: &Reconciler{}, m: &v1alpha1.VolumeMigration{}}
+	m := &v1alpha1.VolumeMigration{}
+	p := &pass{writer: status.NewWriter(status.Config{}, m), m: m}
 	p.m.Status.Phase = "CuttingOver"
-	_, err := p.progress(t.Context())
-	require.NoError(t, err)
+	require.NoError(t, p.runPhase(t.Context()))
 	assert.Equal(t, v1alpha1.MigrationFailed, p.m.Status.Phase)
 }

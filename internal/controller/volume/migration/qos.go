@@ -16,11 +16,11 @@ func (p *pass) restoreQoS(ctx context.Context, moved []storage.Volume) error {
 		if volume.QoS == (storage.QoS{}) || volume.Deleting {
 			continue
 		}
-		switch err := p.Backend.SetVolumeQoS(ctx, p.m.Status.ClusterUUID, volume.PoolID, volume.ID, volume.QoS); {
+		switch err := p.backend.SetVolumeQoS(ctx, p.m.Status.ClusterUUID, volume.PoolID, volume.ID, volume.QoS); {
 		case err == nil || simplyblock.IsNotFound(err):
 		// A refusal may last, and maintenance waits for this migration to end.
 		case simplyblock.IsRefused(err):
-			p.notify(true, v1alpha1.ReasonBackendRefused,
+			p.warn(v1alpha1.ReasonBackendRefused,
 				"%s has lost its QoS limits in the move, and they could not be put back (%v); set them with "+
 					"sbctl, or restart its node", volume, err)
 		default:

@@ -11,48 +11,51 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
 // resolve finds the volume and the cluster that the spec means.
-func (p *pass) resolve(ctx context.Context) (*operation.Wait, error) {
-	status := &p.m.Status
+func (p *pass) resolve(ctx context.Context) error {
+	st := &p.m.Status
 	if cause := p.stopRequested(); cause != "" && !p.begun() {
 		return p.finish(v1alpha1.MigrationAborted, cause)
 	}
 	var ok bool
-	if p.target, ok = storage.ParseUUID(p.m.Spec.TargetNodeUUID); !ok {
-		return nil, operation.Fail("spec.targetNodeUUID: %.64q is not a UUID; take one from `kubectl get storagenodes`", p.m.Spec.TargetNodeUUID)
+	p.target, ok = storage.ParseUUID(p.m.Spec.TargetNodeUUID)
+	if !ok {
+		return status.Failed("spec.targetNodeUUID: %.64q is not a UUID; take one from `kubectl get storagenodes`", p.m.Spec.TargetNodeUUID)
 	}
-	if status.VolumeUUID == "" {
+	if st.VolumeUUID == "" {
 		handle, err := p.volumeHandle(ctx)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		status.ClusterUUID, status.VolumeUUID = handle.ClusterID, handle.VolumeID
+		st.ClusterUUID, st.VolumeUUID = handle.ClusterID, handle.VolumeID
 	}
 
-	cluster, maybe, err := findCluster(ctx, p.Client, p.m.Namespace, status.ClusterUUID)
+	cluster, maybe, err := findCluster(ctx, p.Client, p.m.Namespace, st.ClusterUUID)
 	if cluster == nil && err == nil {
-		cluster, maybe, err = findCluster(ctx, p.Live, p.m.Namespace, status.ClusterUUID)
+		cluster, maybe, err = findCluster(ctx, p.Live, p.m.Namespace, st.ClusterUUID)
 	}
-	switch p.cluster = cluster; {
+	p.cluster = cluster
+	switch {
 	case cluster != nil || err != nil:
-		return nil, err
+		return err
 	case p.begun():
-		p.cluster = operation.StandIn(p.m.Namespace, status.ClusterUUID)
-		return nil, nil
+		p.cluster = operation.StandIn(p.m.Namespace, st.ClusterUUID)
+		return nil
 	case maybe:
-		return operation.Blocked(
+		return status.Blocked(
 			"waiting for the cluster",
 			"a StorageCluster of this namespace has no UUID yet; its Ready condition says why",
-		), nil
+		)
 	}
-	return nil, operation.Fail(
+	return status.Failed(
 		"spec.pvName: PV %s belongs to cluster %s, which no StorageCluster in namespace %s stands for; create the VolumeMigration in its StorageCluster's namespace",
 		p.m.Spec.PVName,
-		status.ClusterUUID,
+		st.ClusterUUID,
 		p.m.Namespace,
 	)
 }
@@ -71,7 +74,7 @@ func (p *pass) volumeHandle(ctx context.Context) (storage.Handle, error) {
 	}
 	switch {
 	case apierrors.IsNotFound(err):
-		return storage.Handle{}, operation.Fail(
+		return storage.Handle{}, status.Failed(
 			"spec.pvName: no PersistentVolume %.253q; take the name from the VOLUME column of `kubectl get pvc`",
 			key.Name,
 		)
@@ -80,7 +83,7 @@ func (p *pass) volumeHandle(ctx context.Context) (storage.Handle, error) {
 	}
 	handle, err := volumes.HandleOf(&pv)
 	if err != nil {
-		return handle, operation.Fail("spec.pvName: %v; only simplyblock's volumes can be migrated", err)
+		return handle, status.Failed("spec.pvName: %v; only simplyblock's volumes can be migrated", err)
 	}
 	return handle, nil
 }

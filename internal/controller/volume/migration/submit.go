@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
@@ -23,45 +23,49 @@ import (
 )
 
 // submit is the Pending phase: check the migration, wait in the queue, and have the backend prepare it.
-func (p *pass) submit(ctx context.Context) (*operation.Wait, error) {
-	status := &p.m.Status
+func (p *pass) submit(ctx context.Context) error {
+	st := &p.m.Status
 	if cause := p.stopRequested(); cause != "" {
-		return p.rollBackTo(v1alpha1.MigrationAborted, cause)
+		return p.rollBackTo(ctx, v1alpha1.MigrationAborted, cause)
 	}
-	if p.Timing.UntilDue(status.Prepare) > 0 {
-		return p.preparing(), nil
+	if p.Timing.UntilDue(st.Prepare) > 0 {
+		return p.preparing()
 	}
-	admitted := status.Queued && ledger.Admits(p.cluster.Status.Budget, p.m.UID)
-	state, volume, err := p.locateVolume(ctx, admitted || status.Prepare != nil)
+	admitted := st.Queued && ledger.Admits(p.cluster.Status.Budget, p.m.UID)
+	state, volume, err := p.locateVolume(ctx, admitted || st.Prepare != nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if status.Prepare != nil && !volume.Migrating {
-		status.Prepare = nil // That attempt left nothing behind.
+	if st.Prepare != nil && !volume.Migrating {
+		st.Prepare = nil // That attempt left nothing behind.
 	}
 	switch cause, err := p.overridingPin(ctx, state); {
 	case err != nil:
-		return nil, err
+		return err
 	case cause != "":
-		return p.rollBackTo(v1alpha1.MigrationAborted, cause)
+		return p.rollBackTo(ctx, v1alpha1.MigrationAborted, cause)
 	}
 	blockers, err := p.blockers(ctx, state, volume)
 	switch {
 	case err != nil:
-		return nil, err
-	case len(blockers) > 0 && status.Prepare != nil:
-		return p.rollBackTo(v1alpha1.MigrationPending, blockers[0])
+		return err
+	case len(blockers) > 0 && st.Prepare != nil:
+		return p.rollBackTo(ctx, v1alpha1.MigrationPending, blockers[0])
 	case len(blockers) > 0:
-		status.Queued = false
+		st.Queued = false
 		p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, p.m.CreationTimestamp.Time)
-		return operation.Blocked("the volume cannot move yet", blockers...), nil
+		return status.Blocked("the volume cannot move yet", blockers...)
 	case !admitted:
-		status.Queued = true
+		st.Queued = true
 		p.Observer.Release(string(p.m.UID))
-		return p.inQueue(ctx), nil
+		return p.inQueue(ctx)
 	// Only now is it sure that no earlier request will move the volume away again.
 	case volume.NodeID == p.target:
 		return p.finish(v1alpha1.MigrationCompleted, "the volume is already on "+state.NodeName(p.target))
+	}
+	if st.Prepare == nil {
+		log.FromContext(ctx).Info("Starting the migration", "volume", volume.ID, "source", volume.NodeID, "target", p.target,
+			"reason", "the queue admitted it, and nothing blocks it")
 	}
 	return p.prepare(ctx, state, volume)
 }
@@ -69,26 +73,27 @@ func (p *pass) submit(ctx context.Context) (*operation.Wait, error) {
 // locateVolume finds the volume in the cluster state, and checks the target. The cached state is enough for waiting,
 // but a failure is confirmed on a fresh one.
 func (p *pass) locateVolume(ctx context.Context, fresh bool) (*storage.State, storage.Volume, error) {
-	status := &p.m.Status
+	st := &p.m.Status
 	state, err := p.Observer.Cached(ctx, p.cluster)
-	if err = operation.Unreadable(err); fresh {
+	err = status.Unreadable(err)
+	if fresh {
 		state, err = p.freshState(ctx)
 	}
 	if err != nil {
 		return nil, storage.Volume{}, err
 	}
-	volume, exists := state.Volume(status.VolumeUUID)
+	volume, exists := state.Volume(st.VolumeUUID)
 	switch unfit := placement.CheckTarget(state, p.target); {
 	case exists && unfit == nil:
 	case !fresh:
 		return p.locateVolume(ctx, true)
 	case !exists:
-		return nil, volume, operation.Fail("spec.pvName: the backend has no volume %s, which PV %s names", status.VolumeUUID, p.m.Spec.PVName)
+		return nil, volume, status.Failed("spec.pvName: the backend has no volume %s, which PV %s names", st.VolumeUUID, p.m.Spec.PVName)
 	default:
-		return nil, volume, operation.Fail("spec.targetNodeUUID: %v", unfit)
+		return nil, volume, status.Failed("spec.targetNodeUUID: %v", unfit)
 	}
-	status.PoolUUID, status.SubsystemNQN = volume.PoolID, volume.NQN
-	status.SourceNodeUUID, status.MemberCount = volume.NodeID, len(state.Subsystem(volume.NQN))
+	st.PoolUUID, st.SubsystemNQN = volume.PoolID, volume.NQN
+	st.SourceNodeUUID, st.MemberCount = volume.NodeID, len(state.Subsystem(volume.NQN))
 	return state, volume, nil
 }
 
@@ -127,123 +132,119 @@ func (p *pass) blockers(ctx context.Context, state *storage.State, volume storag
 }
 
 // inQueue says what a queued migration waits for.
-func (p *pass) inQueue(ctx context.Context) *operation.Wait {
-	budget, status := p.cluster.Status.Budget, p.m.Status
-	exempt := slices.Contains(ledger.Granted(budget, ""), status.SourceNodeUUID) && p.cluster.Status.Status == string(storage.ClusterActive) &&
-		slices.ContainsFunc(budget.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Granted && c.Intent == v1alpha1.IntentRemove })
+func (p *pass) inQueue(ctx context.Context) error {
+	budget, st := p.cluster.Status.Budget, p.m.Status
+	// The migrations that empty a node for its removal go on while the queue is paused.
+	removing := slices.ContainsFunc(budget.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Granted && c.Intent == v1alpha1.IntentRemove })
+	sourceGranted := slices.Contains(ledger.Granted(budget, ""), st.SourceNodeUUID)
+	exempt := removing && sourceGranted && p.cluster.Status.Status == string(storage.ClusterActive)
 	if budget.MigrationsPaused != "" && !exempt {
-		return operation.Blocked("queued, and the queue is paused", budget.MigrationsPaused)
+		return status.Blocked("queued, and the queue is paused", budget.MigrationsPaused)
 	}
 	var earlier []string
-	for _, request := range p.unfinished(ctx, p.m.Namespace, func(other *v1alpha1.VolumeMigration) bool {
-		return other.UID != p.m.UID && other.Status.SubsystemNQN == status.SubsystemNQN &&
-			operation.ArrivalOf(other, other.Status.CreationRevision).Compare(operation.ArrivalOf(p.m, status.CreationRevision)) < 0
+	for _, request := range unfinished(ctx, p.Client, p.m.Namespace, func(other *v1alpha1.VolumeMigration) bool {
+		return other.UID != p.m.UID && other.Status.SubsystemNQN == st.SubsystemNQN &&
+			operation.ArrivalOf(other, other.Status.CreationRevision).Compare(operation.ArrivalOf(p.m, st.CreationRevision)) < 0
 	}) {
 		earlier = append(earlier, request.Name)
 	}
 	if len(earlier) > 0 {
-		return operation.Blocked(
+		return status.Blocked(
 			"queued",
 			fmt.Sprintf("earlier requests for the same subsystem come first (%s); wait for them, or abort them", prose.List(earlier)),
 		)
 	}
 	limits := ledger.Limits(p.cluster.Spec.VolumeMigrationSettings)
-	return operation.Waiting("queued; at most %d migrations run at once, %d per node", limits.Cluster, limits.Node)
+	return status.Progressing("queued; at most %d migrations run at once, %d per node", limits.Cluster, limits.Node)
 }
 
 // prepare has the backend build the target side. A repeat returns the same migration, so a lost reply does no harm.
-func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage.Volume) (*operation.Wait, error) {
+func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage.Volume) error {
 	st := &p.m.Status
-	if !controllerutil.ContainsFinalizer(p.m, v1alpha1.FinalizerOperation) {
-		unsaved := st.DeepCopy()
-		if err := status.SetFinalizer(ctx, p.Client, p.m, v1alpha1.FinalizerOperation, true); err != nil {
-			return nil, err
-		}
-		p.saved, p.m.Status = p.m.DeepCopy(), *unsaved
+	if err := p.writer.SetFinalizer(ctx, v1alpha1.FinalizerOperation, true); err != nil {
+		return err
 	}
 	var prepared storage.Migration
 	var answer error
-	if err := operation.Send(ctx, "migration request", &st.Prepare, p.save, func(ctx context.Context) error {
-		prepared, answer = p.Backend.PrepareMigration(ctx, st.ClusterUUID, volume.NQN, p.target, volume.AnyAllowedHost())
+	if err := operation.Send(ctx, "migration request", &st.Prepare, p.writer.Save, func(ctx context.Context) error {
+		prepared, answer = p.backend.PrepareMigration(ctx, st.ClusterUUID, volume.NQN, p.target, volume.AnyAllowedHost())
 		return answer
 	}); err != nil {
-		return nil, err
+		return err
 	}
 	switch {
 	case simplyblock.IsUnsupported(answer):
 		st.Hopeless = true
-		return nil, operation.Fail("this control plane cannot migrate by subsystem (26.2 and earlier cannot); upgrade simplyblock")
+		return status.Failed("this control plane cannot migrate by subsystem (26.2 and earlier cannot); upgrade simplyblock")
 	case simplyblock.IsInvalid(answer):
 		st.Hopeless = true
-		return nil, operation.Fail("%v", answer)
+		return status.Failed("%v", answer)
 	case simplyblock.IsRefused(answer):
 		return p.deferAttempt(ctx, volume)
 	case st.Prepare.Error != "":
-		return p.preparing(), nil
+		return p.preparing()
 	}
 	st.Phase, st.MigrationUUID, st.DeferredSince = v1alpha1.MigrationValidating, prepared.ID, nil
 	if st.StartedAt == nil {
 		st.StartedAt = new(metav1.Now())
 	}
 	st.Connections = pathjob.Connections(prepared.Paths)
-	p.notify(
-		false,
-		v1alpha1.EventMigrationRequested,
+	p.inform(v1alpha1.EventMigrationRequested,
 		"moving %s from %s to %s",
 		volume,
 		state.NodeName(volume.NodeID),
 		state.NodeName(p.target),
 	)
 	// Validating at once saves a write. But an error must not end this reconcile without saving the backend's reply.
-	wait, err := operation.WaitIfUnreadable(p.validate(ctx))
-	if _, failed := errors.AsType[*operation.FailureError](err); err != nil && !failed {
-		return operation.Blocked("the target is prepared", err.Error()), nil
+	err := p.validate(ctx)
+	if _, expected := errors.AsType[*status.Error](err); err != nil && !expected {
+		return status.Blocked("the target is prepared", err.Error())
 	}
-	return wait, err
+	return err
 }
 
 // deferAttempt handles a refusal. The migration leaves the queue until the next attempt, unless an earlier attempt has
 // left something in the backend.
-func (p *pass) deferAttempt(ctx context.Context, volume storage.Volume) (*operation.Wait, error) {
-	status := &p.m.Status
-	status.Queued = volume.Migrating
-	if status.DeferredSince == nil {
-		status.DeferredSince = new(metav1.Now())
+func (p *pass) deferAttempt(ctx context.Context, volume storage.Volume) error {
+	st := &p.m.Status
+	st.Queued = volume.Migrating
+	if st.DeferredSince == nil {
+		st.DeferredSince = new(metav1.Now())
 	}
 	if volume.Shared && !volume.Migrating {
 		if err := p.cancelExpiredBatch(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return p.preparing(), nil
+	return p.preparing()
 }
 
 // cancelExpiredBatch cancels a batch migration whose members have expired. The backend leaves it active, and it would
 // block the subsystem for ever.
 func (p *pass) cancelExpiredBatch(ctx context.Context) error {
-	status := p.m.Status
-	migrations, err := p.Backend.Migrations(ctx, status.ClusterUUID, status.SubsystemNQN)
+	st := p.m.Status
+	migrations, err := p.backend.Migrations(ctx, st.ClusterUUID, st.SubsystemNQN)
 	if err != nil {
-		return operation.Unreadable(err)
+		return status.Unreadable(err)
 	}
 	// Read after the list, so that a live batch cannot pass for an expired one.
 	state, err := p.freshState(ctx)
 	if err != nil {
 		return err
 	}
-	volume, _ := state.Volume(status.VolumeUUID)
+	volume, _ := state.Volume(st.VolumeUUID)
 	for _, migration := range migrations {
 		if migration.State == storage.MigrationPrepared && !volume.Migrating {
-			return operation.Unreadable(p.Backend.CancelMigration(ctx, status.ClusterUUID, status.SubsystemNQN, migration.ID))
+			return status.Unreadable(p.backend.CancelMigration(ctx, st.ClusterUUID, st.SubsystemNQN, migration.ID))
 		}
 	}
 	return nil
 }
 
-func (p *pass) preparing() *operation.Wait {
+func (p *pass) preparing() error {
 	call := p.m.Status.Prepare
 	if call.Error == "" {
-		return operation.Waiting("asking the backend to prepare the target")
+		return status.Progressing("asking the backend to prepare the target")
 	}
-	return operation.Blocked("the backend has not prepared the target", p.Timing.Describe(call, "migration request"))
+	return status.Blocked("the backend has not prepared the target", p.Timing.Describe(call, "migration request"))
 }

@@ -1,7 +1,6 @@
 package migration
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/prose"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -23,46 +23,46 @@ const continueWithin = storage.PrepareWindow - time.Minute
 const continueTries = 3
 
 // validate is the Validating phase: give every consumer's worker the new paths, then start the copy.
-func (p *pass) validate(ctx context.Context) (*operation.Wait, error) {
-	status := &p.m.Status
-	if status.Continue != nil {
+func (p *pass) validate(ctx context.Context) error {
+	st := &p.m.Status
+	if st.Continue != nil {
 		// Until it is clear what became of that request, neither a repeat nor a cancel is safe.
 		switch migration, err := p.getBackendMigration(ctx); {
 		case err != nil:
-			return nil, err
+			return err
 		case migration.State != storage.MigrationPrepared:
 			return p.enterRunning()
-		case p.Timing.InFlight(status.Continue):
-			return p.continuing(), nil
+		case p.Timing.InFlight(st.Continue):
+			return p.continuing()
 		}
 	}
 	if cause := p.stopRequested(); cause != "" {
-		return p.rollBackTo(v1alpha1.MigrationAborted, cause)
+		return p.rollBackTo(ctx, v1alpha1.MigrationAborted, cause)
 	}
 	if time.Now().After(p.continueDeadline()) {
-		return p.rollBackTo(v1alpha1.MigrationPending, "the prepared target was about to expire while "+status.Message)
+		return p.rollBackTo(ctx, v1alpha1.MigrationPending, "the prepared target was about to expire while "+st.Message)
 	}
 	p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, p.continueDeadline().Add(-continueWithin))
 
 	state, err := p.Observer.Cached(ctx, p.cluster)
 	if err != nil {
-		return nil, operation.Unreadable(err)
+		return status.Unreadable(err)
 	}
-	if call := status.Continue; call != nil && call.Refused && call.Refusals >= continueTries && state.Cluster.Rebalancing {
-		return p.rollBackTo(v1alpha1.MigrationPending, "the backend starts no copy while it rebalances, and this migration holds that up")
+	if call := st.Continue; call != nil && call.Refused && call.Refusals >= continueTries && state.Cluster.Rebalancing {
+		return p.rollBackTo(ctx, v1alpha1.MigrationPending, "the backend starts no copy while it rebalances, and this migration holds that up")
 	}
-	if wait, err := p.validatePaths(ctx, state, false); wait != nil || err != nil {
-		return wait, err
+	if err := p.validatePaths(ctx, state, false); err != nil {
+		return err
 	}
-	if p.Timing.UntilDue(status.Continue) > 0 {
-		return p.continuing(), nil
+	if p.Timing.UntilDue(st.Continue) > 0 {
+		return p.continuing()
 	}
 	// The cache may not show the latest member of the subsystem, nor its latest consumer.
 	if state, err = p.freshState(ctx); err != nil {
-		return nil, err
+		return err
 	}
-	if wait, err := p.validatePaths(ctx, state, true); wait != nil || err != nil {
-		return wait, err
+	if err := p.validatePaths(ctx, state, true); err != nil {
+		return err
 	}
 	return p.startCopy(ctx, state)
 }
@@ -72,30 +72,29 @@ func (p *pass) continueDeadline() time.Time {
 	if call := p.m.Status.Prepare; call != nil {
 		return call.FirstSentAt.Add(continueWithin)
 	}
-	// A migration taken over from simplyblock's operator has no record of its request.
-	return cmp.Or(p.m.Status.StartedAt, &p.m.CreationTimestamp).Add(continueWithin)
+	return inheritedPrepareTime(p.m).Add(continueWithin)
 }
 
-func (p *pass) validatePaths(ctx context.Context, state *storage.State, live bool) (*operation.Wait, error) {
+func (p *pass) validatePaths(ctx context.Context, state *storage.State, live bool) error {
 	switch cause, err := p.overridingPin(ctx, state); {
 	case err != nil:
-		return nil, err
+		return err
 	case cause != "":
-		return p.rollBackTo(v1alpha1.MigrationAborted, cause)
+		return p.rollBackTo(ctx, v1alpha1.MigrationAborted, cause)
 	}
 	volume, _ := state.Volume(p.m.Status.VolumeUUID)
 	switch obstacles, err := p.obstacles(ctx, state, volume); {
 	case err != nil:
-		return nil, err
+		return err
 	case len(obstacles) > 0:
-		return p.rollBackTo(v1alpha1.MigrationPending, obstacles[0])
+		return p.rollBackTo(ctx, v1alpha1.MigrationPending, obstacles[0])
 	}
 	consumers, err := p.consumers(ctx, state, live)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if len(consumers) > 0 && len(p.m.Status.Connections) == 0 {
-		return nil, operation.Fail(
+		return status.Failed(
 			"the backend named no paths to the target, as for a shared subsystem whose first volume is gone; stop the pods that use it (%s), then migrate again",
 			prose.Names(consumers),
 		)
@@ -103,57 +102,61 @@ func (p *pass) validatePaths(ctx context.Context, state *storage.State, live boo
 	checks, err := p.checkPaths(ctx, consumers.attached())
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case len(checks.Failures) > 0:
-		return nil, operation.Fail("%s", strings.Join(checks.Failures, "; "))
+		return status.Failed("%s", strings.Join(checks.Failures, "; "))
 	case len(checks.Waiting) > 0 || len(consumers.blockers()) > 0:
 		message := "connecting the new paths"
 		if len(checks.Waiting) > 0 {
 			message += " on " + prose.List(checks.Waiting)
 		}
-		return operation.Blocked(message, append(checks.Problems, consumers.blockers()...)...), nil
+		return status.Blocked(message, append(checks.Problems, consumers.blockers()...)...)
 	}
-	return nil, nil
+	return nil
 }
 
-func (p *pass) startCopy(ctx context.Context, state *storage.State) (*operation.Wait, error) {
-	status := &p.m.Status
+func (p *pass) startCopy(ctx context.Context, state *storage.State) error {
+	st := &p.m.Status
 	migration, err := p.getBackendMigration(ctx)
-	volume, _ := state.Volume(status.VolumeUUID)
+	volume, _ := state.Volume(st.VolumeUUID)
 	switch {
 	case err != nil:
-		return nil, err
-	case migration.State == storage.MigrationCopying || migration.State == storage.MigrationDone:
+		return err
+	case copyBegan(migration):
 		return p.enterRunning()
 	// An expired batch still reads as prepared. Only its volumes' flags show that it is gone.
 	case migration.State != storage.MigrationPrepared || !volume.Migrating:
-		return p.rollBackTo(v1alpha1.MigrationPending, fmt.Sprintf("the backend dropped migration %s before it began", migration.ID))
+		return p.rollBackTo(ctx, v1alpha1.MigrationPending, fmt.Sprintf("the backend dropped migration %s before it began", migration.ID))
 	}
-	status.MemberCount = len(state.Subsystem(volume.NQN))
-	if err := operation.Send(ctx, "continue request", &status.Continue, p.save, func(ctx context.Context) error {
+	st.MemberCount = len(state.Subsystem(volume.NQN))
+	if err := operation.Send(ctx, "continue request", &st.Continue, p.writer.Save, func(ctx context.Context) error {
 		// A process that was paused in between must not send it late.
 		ctx, cancel := context.WithDeadline(ctx, p.continueDeadline().Add(storage.PrepareWindow-continueWithin).Add(-p.Timing.Retry))
 		defer cancel()
-		return p.Backend.ContinueMigration(ctx, status.ClusterUUID, status.SubsystemNQN, status.MigrationUUID)
+		return p.backend.ContinueMigration(ctx, st.ClusterUUID, st.SubsystemNQN, st.MigrationUUID)
 	}); err != nil {
-		return nil, err
+		return err
 	}
-	if status.Continue.Accepted {
+	if st.Continue.Accepted {
 		return p.enterRunning()
 	}
-	return p.continuing(), nil
+	return p.continuing()
 }
 
-func (p *pass) continuing() *operation.Wait {
+func (p *pass) continuing() error {
 	call := p.m.Status.Continue
 	if call.Error == "" {
-		return operation.Waiting("asking the backend to start the copy")
+		return status.Progressing("asking the backend to start the copy")
 	}
-	return operation.Blocked("the copy has not started", p.Timing.Describe(call, "continue request"))
+	return status.Blocked("the copy has not started", p.Timing.Describe(call, "continue request"))
 }
 
-func (p *pass) enterRunning() (*operation.Wait, error) {
+func (p *pass) enterRunning() error {
 	p.m.Status.Phase, p.m.Status.Rollback = v1alpha1.MigrationRunning, nil
-	p.notify(false, v1alpha1.EventMigrationStarted, "the backend is copying; the migration can no longer be aborted")
-	return operation.Waiting(copying), nil
+	p.inform(v1alpha1.EventMigrationStarted, "the backend is copying; the migration can no longer be aborted")
+	return status.Progressing(copying)
+}
+
+func copyBegan(migration storage.Migration) bool {
+	return migration.State == storage.MigrationCopying || migration.State == storage.MigrationDone
 }

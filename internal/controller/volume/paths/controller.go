@@ -14,6 +14,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -69,29 +70,48 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		if next, err = r.planRoutes(ctx, cluster, state); err != nil {
 			return reconcile.Result{}, err
 		}
+		if next.changed {
+			cluster = r.refresh(ctx, cluster)
+		}
 	}
-	if err := r.store(ctx, cluster, next.routes, state); err != nil {
+
+	// The budget relies on the routes, so they are saved under the optimistic lock, and before their Jobs are deleted.
+	ctx = status.WithStep(ctx, "connect-paths")
+	writer := status.NewWriter(r.StatusConfig(), cluster, status.Shared)
+	stored := cluster.Status.Budget.Routes
+	cluster.Status.Budget.Routes = next.routes
+	markPathsListed(cluster, state)
+	if err := writer.Save(ctx); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
-	return status.Result(r.syncJobs(ctx, cluster, next))
+	logConfirmed(ctx, stored, next.routes)
+	return writer.Finish(ctx, r.syncJobs(ctx, writer, cluster, next))
 }
 
-// store saves the routes. Other controllers often write the cluster's status during a reading. That
-// is no reason to read again, so it builds on their version, unless the routes are what has changed.
-func (r *Reconciler) store(
-	ctx context.Context, cluster *v1alpha1.StorageCluster, routes []v1alpha1.Route, state *storage.State,
-) error {
+// refresh returns the latest version of the cluster, unless its routes have changed. Other controllers often write the cluster's status
+// while the backend is read, and losing the optimistic lock to them would waste that read.
+func (r *Reconciler) refresh(ctx context.Context, cluster *v1alpha1.StorageCluster) *v1alpha1.StorageCluster {
 	latest := &v1alpha1.StorageCluster{}
-	if err := r.Client.Get(ctx, client.ObjectKeyFromObject(cluster), latest); err != nil {
-		return err
+	err := r.Client.Get(ctx, client.ObjectKeyFromObject(cluster), latest)
+	if err != nil || !equality.Semantic.DeepEqual(summaryOf(latest), summaryOf(cluster)) {
+		return cluster
 	}
-	if equality.Semantic.DeepEqual(summaryOf(latest), summaryOf(cluster)) {
-		cluster = latest
+	return latest
+}
+
+// logConfirmed logs each route whose confirmed hosts have changed, since the budget counts on those.
+func logConfirmed(ctx context.Context, before, after []v1alpha1.Route) {
+	for _, route := range after {
+		unchanged := func(old v1alpha1.Route) bool { return old.Node == route.Node && slices.Equal(old.Hosts, route.Hosts) }
+		if slices.ContainsFunc(before, unchanged) {
+			continue
+		}
+		reason := "every mount has its paths through these hosts"
+		if len(route.Hosts) == 0 {
+			reason = "no host is confirmed for every mount"
+		}
+		log.FromContext(ctx).Info("Updated the confirmed paths", "node", route.Node, "hosts", route.Hosts, "reason", reason)
 	}
-	before := cluster.DeepCopy()
-	cluster.Status.Budget.Routes = routes
-	markPathsListed(cluster, state)
-	return status.SaveStatus(ctx, r.Client, cluster, before)
 }
 
 // routePlan holds the routes that follow from one cluster state, and the work that they still need.
@@ -152,19 +172,19 @@ func (r *Reconciler) planRoutes(
 // syncJobs deletes the Jobs that are no longer needed and starts the missing ones. A failure holds up only its own
 // route.
 func (r *Reconciler) syncJobs(
-	ctx context.Context, cluster *v1alpha1.StorageCluster, next routePlan,
-) (time.Duration, error) {
+	ctx context.Context, writer *status.Writer[*v1alpha1.StorageCluster], cluster *v1alpha1.StorageCluster, next routePlan,
+) error {
 	for i := range next.jobs {
 		job := &next.jobs[i]
 		if slices.ContainsFunc(next.pending, func(w *routeWork) bool { return w.needed.Has(job.Name) }) {
 			continue
 		}
 		if err := pathjob.DeleteOne(ctx, r.Client, job); err != nil {
-			return 0, err
+			return err
 		}
 	}
 	if len(next.pending) == 0 {
-		return 0, nil
+		return nil
 	}
 	var problems []string
 	for _, w := range next.pending {
@@ -176,7 +196,8 @@ func (r *Reconciler) syncJobs(
 	// One event covers all routes, since the recorder would keep only the first message of several.
 	if len(problems) > 0 {
 		message := strings.Join(problems, "; ")
-		r.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventPathsNotReady, Message: message}, cluster)
+		writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventPathsNotReady, Message: message})
 	}
-	return r.Timing.Retry, nil
+	writer.RequeueAfter(r.Timing.Retry)
+	return nil
 }

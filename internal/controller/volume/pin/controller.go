@@ -114,5 +114,5 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, nil //nolint:nilerr // The cluster's status reports it, and the observer triggers the retry.
 	}
 	p := in.plan(state, r.Timing.Retry)
-	return status.Result(p.wait, r.apply(ctx, p))
+	return status.Result(p.wait, r.apply(status.WithStep(ctx, "pin"), p))
 }

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -60,20 +63,21 @@ func (r *HintReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 	}
 	hints, err := r.stale(ctx, state)
 	for _, hint := range hints {
-		err = errors.Join(err, r.remove(ctx, hint))
+		err = errors.Join(err, r.remove(status.WithStep(ctx, "remove-hint"), hint))
 	}
 	return status.Result(0, err)
 }
 
 func (r *HintReconciler) stale(ctx context.Context, state *storage.State) ([]staleHint, error) {
 	var hints []staleHint
-	for node, cause := range placement.Unavailable(state) {
+	unavailable := placement.Unavailable(state)
+	for _, node := range slices.Sorted(maps.Keys(unavailable)) {
 		pvcs, err := volumes.HintedAt(ctx, r.Client, node)
 		if err != nil {
 			return nil, err
 		}
 		for i := range pvcs {
-			hints = append(hints, staleHint{pvc: &pvcs[i], cause: cause})
+			hints = append(hints, staleHint{pvc: &pvcs[i], cause: unavailable[node]})
 		}
 	}
 	return hints, nil
@@ -85,6 +89,7 @@ func (r *HintReconciler) remove(ctx context.Context, hint staleHint) error {
 	if err := r.Client.Patch(ctx, pvc, client.MergeFromWithOptions(hint.pvc, client.MergeFromWithOptimisticLock{})); err != nil {
 		return client.IgnoreNotFound(fmt.Errorf("removing the hint of PVC %s: %w", client.ObjectKeyFromObject(pvc), err))
 	}
+	log.FromContext(ctx).Info("Removed a placement hint", "pvc", client.ObjectKeyFromObject(pvc), "reason", hint.cause)
 	r.Events.Emit(
 		status.Event{Reason: v1alpha1.EventPlacementHintRemoved, Message: hint.cause + ", so the backend chooses the volume's node"},
 		pvc,

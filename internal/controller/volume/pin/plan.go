@@ -43,6 +43,17 @@ type step struct {
 
 func (p plan) empty() bool { return len(p.stale)+len(p.steps) == 0 }
 
+// reason says why the step changes the PVC's annotations, for the log.
+func (s step) reason() string {
+	switch {
+	case len(s.events) > 0:
+		return s.events[0].Message
+	case s.after.Annotations[v1alpha1.AnnotationPinApplied] != "":
+		return "the volume is on its pinned node"
+	}
+	return "no pin is in effect"
+}
+
 func (s step) annotates() bool { return !maps.Equal(s.before.Annotations, s.after.Annotations) }
 
 func (in inputs) plan(state *storage.State, retry time.Duration) plan {
@@ -67,7 +78,8 @@ func (in inputs) plan(state *storage.State, retry time.Duration) plan {
 			p.steps = append(p.steps, s)
 		}
 	}
-	for _, m := range in.migrations {
+	for _, name := range slices.Sorted(maps.Keys(in.migrations)) {
+		m := in.migrations[name]
 		target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
 		if m.DeletionTimestamp == nil && !wanted[v1alpha1.VolumeMigrationSpec{PVName: m.Spec.PVName, TargetNodeUUID: target}] {
 			p.stale = append(p.stale, m)

@@ -4,7 +4,6 @@ package probe
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -103,21 +102,21 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if apierrors.IsNotFound(err) {
 		r.gauges.show(request.NamespacedName, "", nil)
 	}
-	if err != nil || cluster.Status.UUID == "" || !probingWanted(cluster) && !probingStarted(cluster) {
+	hasWork := probingWanted(cluster) || probingStarted(cluster)
+	if err != nil || cluster.Status.UUID == "" || !hasWork {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	before := cluster.DeepCopy()
 	p, err := r.gather(ctx, cluster)
 	switch {
 	case err != nil:
 		return reconcile.Result{}, err
 	case !probingWanted(cluster):
-		err = p.switchOff(ctx)
+		err = p.switchOff(status.WithStep(ctx, "switch-off"))
 	case !probingStarted(cluster):
 		p.mark(false, v1alpha1.ReasonProgressing, "starting")
 	case cluster.DeletionTimestamp == nil:
-		err = p.probeAll(ctx)
+		err = p.probeAll(status.WithStep(ctx, "probe"))
 	}
 	r.gauges.show(request.NamespacedName, cluster.Status.UUID, p.nodes)
-	return status.Result(p.requeueAfter, errors.Join(err, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, cluster, before))))
+	return p.writer.Finish(ctx, err)
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
@@ -40,13 +41,13 @@ func (p *pass) probe(ctx context.Context, node *v1alpha1.StorageNode) (skipped s
 		if err := p.start(ctx, node); err != nil {
 			markFailed(node, err.Error())
 			p.retryAt[node.Status.UUID] = time.Now().Add(p.Timing.Retry)
-			p.due(p.retryAt[node.Status.UUID])
+			p.writer.RequeueAfter(p.Timing.Retry)
 		}
 	}
 	if err := status.SaveStatus(ctx, p.Client, node, before); err != nil || finished == nil {
 		return skipped, client.IgnoreNotFound(err)
 	}
-	return skipped, p.deleteJob(ctx, finished)
+	return skipped, pathjob.DeleteOne(ctx, p.Client, finished)
 }
 
 // follow stores a Job's outcome in the node, and reports whether the Job can be deleted. A failed one stays, with its
@@ -88,7 +89,7 @@ func (p *pass) start(ctx context.Context, node *v1alpha1.StorageNode) error {
 	if err != nil || !ready {
 		return err
 	}
-	paths, err := p.Backend.Paths(ctx, p.cluster.Status.UUID, volume)
+	paths, err := p.backend.Paths(ctx, p.cluster.Status.UUID, volume)
 	if err != nil {
 		return fmt.Errorf("asking for the paths of %s: %w", volume, err)
 	}
@@ -97,8 +98,8 @@ func (p *pass) start(ctx context.Context, node *v1alpha1.StorageNode) error {
 	}
 	job, err := manifest.ProbeJob{
 		// The primary's path comes first.
-		Node: node, Cluster: p.cluster.UID, Image: p.Image, Path: pathjob.Connections(paths)[0],
-		Baseline: !hasBaseline(node.Status.LatencyMetrics), Pause: p.Pause, Began: time.Now(),
+		Node: node, Cluster: p.cluster.UID, Image: p.image, Path: pathjob.Connections(paths)[0],
+		Baseline: !hasBaseline(node.Status.LatencyMetrics), Pause: p.pause, Began: time.Now(),
 	}.Build()
 	if err != nil {
 		return err
@@ -106,13 +107,8 @@ func (p *pass) start(ctx context.Context, node *v1alpha1.StorageNode) error {
 	if err := client.IgnoreAlreadyExists(p.Client.Create(ctx, job)); err != nil {
 		return fmt.Errorf("creating Job %s: %w", job.Name, err)
 	}
-	return nil
-}
-
-func (p *pass) deleteJob(ctx context.Context, job *batchv1.Job) error {
-	err := p.Client.Delete(ctx, job, client.PropagationPolicy(metav1.DeletePropagationBackground), client.Preconditions{UID: &job.UID})
-	if client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("deleting Job %s: %w", job.Name, err)
+	if manifest.IsBaseline(job) {
+		log.FromContext(ctx).Info("Measuring a latency baseline", "node", node.Name, "job", job.Name, "reason", "the node has none")
 	}
 	return nil
 }

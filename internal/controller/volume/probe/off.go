@@ -5,21 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
 )
 
 // switchOff removes the Jobs, the measurements, the volumes and their pool. Baselines stay.
 func (p *pass) switchOff(ctx context.Context) (err error) {
 	for i := range p.jobs {
-		err = errors.Join(err, p.deleteJob(ctx, &p.jobs[i]))
+		err = errors.Join(err, pathjob.DeleteOne(ctx, p.Client, &p.jobs[i]))
 	}
 	for i := range p.nodes {
 		node := &p.nodes[i]
@@ -40,7 +41,7 @@ func (p *pass) switchOff(ctx context.Context) (err error) {
 		meta.RemoveStatusCondition(&p.cluster.Status.Conditions, v1alpha1.ConditionLatencyProbes)
 		return nil
 	}
-	p.due(time.Now().Add(p.Timing.Retry))
+	p.writer.RequeueAfter(p.Timing.Retry)
 	return nil
 }
 
@@ -58,7 +59,8 @@ func (p *pass) deleteVolumes(ctx context.Context) (gone bool, err error) {
 		}
 		gone = gone && used
 		if !used && !volume.Deleting {
-			err = errors.Join(err, p.Backend.DeleteVolume(ctx, p.cluster.Status.UUID, volume.PoolID, volume.ID))
+			log.FromContext(ctx).Info("Deleting a benchmark volume", "volume", volume.ID, "reason", "probes are switched off")
+			err = errors.Join(err, p.backend.DeleteVolume(ctx, p.cluster.Status.UUID, volume.PoolID, volume.ID))
 		}
 	}
 	if !gone {
@@ -86,5 +88,5 @@ func (p *pass) deletePool(ctx context.Context) error {
 	if declared.Spec.ClusterName == p.cluster.Name {
 		return nil
 	}
-	return p.Backend.DeletePool(ctx, p.cluster.Status.UUID, pool.ID)
+	return p.backend.DeletePool(ctx, p.cluster.Status.UUID, pool.ID)
 }

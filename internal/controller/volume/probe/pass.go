@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -22,8 +23,14 @@ import (
 
 // pass is one reconcile of one cluster.
 type pass struct {
-	*Reconciler
+	deps.Env
 
+	backend Backend
+	image   string
+	pause   time.Duration
+	retryAt map[string]time.Time
+
+	writer  *status.Writer[*v1alpha1.StorageCluster]
 	cluster *v1alpha1.StorageCluster
 	sets    []v1alpha1.StorageNodeSet
 	nodes   []v1alpha1.StorageNode
@@ -33,8 +40,7 @@ type pass struct {
 	interval time.Duration
 	state    *storage.State
 	// fresh means that state was read, with its volumes, during this reconcile.
-	fresh        bool
-	requeueAfter time.Duration
+	fresh bool
 }
 
 func (r *Reconciler) gather(ctx context.Context, cluster *v1alpha1.StorageCluster) (*pass, error) {
@@ -51,7 +57,10 @@ func (r *Reconciler) gather(ctx context.Context, cluster *v1alpha1.StorageCluste
 	); err != nil {
 		return nil, fmt.Errorf("listing nodes and their probes: %w", err)
 	}
-	p := &pass{Reconciler: r, cluster: cluster, jobs: jobs.Items, pods: pods.Items}
+	p := &pass{
+		Env: r.Env, backend: r.Backend, image: r.Image, pause: r.Pause, retryAt: r.retryAt,
+		writer: status.NewWriter(r.StatusConfig(), cluster, status.Patch), cluster: cluster, jobs: jobs.Items, pods: pods.Items,
+	}
 	p.sets = slices.DeleteFunc(sets.Items, func(set v1alpha1.StorageNodeSet) bool { return set.Spec.ClusterName != cluster.Name })
 	p.nodes = slices.DeleteFunc(nodes.Items, func(node v1alpha1.StorageNode) bool { return node.Status.UUID == "" || p.setOf(&node) == nil })
 	slices.SortFunc(p.nodes, func(a, b v1alpha1.StorageNode) int { return strings.Compare(a.Name, b.Name) })
@@ -72,9 +81,7 @@ func (p *pass) mark(holds bool, reason, message string) {
 // due reports whether a time has come. If not, it asks for a reconcile at that time.
 func (p *pass) due(when time.Time) bool {
 	wait := time.Until(when)
-	if wait > 0 && (p.requeueAfter == 0 || wait < p.requeueAfter) {
-		p.requeueAfter = wait
-	}
+	p.writer.RequeueAfter(wait)
 	return wait <= 0
 }
 

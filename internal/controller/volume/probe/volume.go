@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -51,7 +53,7 @@ func (p *pass) ensureVolume(ctx context.Context, node *v1alpha1.StorageNode) (vo
 		volume, found = volumeOf(p.state, node.Status.UUID)
 	}
 	if !found {
-		p.due(time.Now().Add(min(p.Timing.Retry, time.Second)))
+		p.writer.RequeueAfter(min(p.Timing.Retry, time.Second))
 		return volume, false, p.createVolume(ctx, node.Status.UUID)
 	}
 	switch used, err := p.inUse(ctx, volume); {
@@ -85,7 +87,7 @@ func (p *pass) inUse(ctx context.Context, volume storage.Volume) (bool, error) {
 func (p *pass) createVolume(ctx context.Context, node string) error {
 	cluster := p.cluster.Status.UUID
 	if _, found := p.state.Pool(storage.ProbePool); !found {
-		if err := p.Backend.CreatePlainPool(ctx, cluster, storage.ProbePool); err != nil {
+		if err := p.backend.CreatePlainPool(ctx, cluster, storage.ProbePool); err != nil {
 			return fmt.Errorf("creating pool %s: %w", storage.ProbePool, err)
 		}
 		if err := p.read(ctx); err != nil {
@@ -96,8 +98,9 @@ func (p *pass) createVolume(ctx context.Context, node string) error {
 	if !found {
 		return fmt.Errorf("the backend does not list pool %s yet", storage.ProbePool)
 	}
+	log.FromContext(ctx).Info("Creating a benchmark volume", "node", node, "reason", "the node has none")
 	fabric := topology.FabricFor(p.cluster, p.state, "")
-	if err := p.Backend.CreateVolume(ctx, cluster, pool.ID, node, storage.ProbePrefix+node, fabric, volumeSize); err != nil {
+	if err := p.backend.CreateVolume(ctx, cluster, pool.ID, node, storage.ProbePrefix+node, fabric, volumeSize); err != nil {
 		return fmt.Errorf("creating the benchmark volume, which needs 1 GiB and a free subsystem on the node: %w", err)
 	}
 	return nil

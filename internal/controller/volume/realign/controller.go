@@ -57,12 +57,14 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.dropServedTrigger(ctx, cluster); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
-	before := cluster.DeepCopy()
+	ctx = status.WithStep(ctx, "realign")
+	writer := status.NewWriter(r.StatusConfig(), cluster, status.Shared)
 	wait, start := r.decide(ctx, cluster)
 	if start {
-		return status.Result(r.Timing.Retry, client.IgnoreNotFound(r.start(ctx, cluster)))
+		return status.Result(r.Timing.Retry, client.IgnoreNotFound(r.start(ctx, writer, cluster)))
 	}
-	return status.Result(wait, client.IgnoreNotFound(status.SaveStatus(ctx, r.Client, cluster, before)))
+	writer.RequeueAfter(wait)
+	return writer.Finish(ctx, nil)
 }
 
 // dropServedTrigger removes the trigger annotation once its realignment has started.
@@ -134,13 +136,12 @@ func (r *Reconciler) blockers(ctx context.Context, cluster *v1alpha1.StorageClus
 
 // start sends the request. The backend shows no lasting evidence of it, so a crash before the
 // outcome is saved repeats it, which does no harm.
-func (r *Reconciler) start(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
+func (r *Reconciler) start(ctx context.Context, writer *status.Writer[*v1alpha1.StorageCluster], cluster *v1alpha1.StorageCluster) error {
 	cluster.Status.Budget.Realigning = true
 	if cluster.Status.Realignment.Call == nil {
 		status.SetCondition(cluster, v1alpha1.ConditionDataAligned, false, v1alpha1.ReasonProgressing, "requesting a realignment")
 	}
-	err := operation.Send(ctx, requestName, &cluster.Status.Realignment.Call,
-		func(ctx context.Context) error { return r.Client.Status().Update(ctx, cluster.DeepCopy()) },
+	err := operation.Send(ctx, requestName, &cluster.Status.Realignment.Call, writer.Save,
 		func(ctx context.Context) error { return r.Backend.RealignCluster(ctx, cluster.Status.UUID) })
 	if err != nil {
 		return fmt.Errorf("recording the %s: %w", requestName, err)
@@ -148,10 +149,6 @@ func (r *Reconciler) start(ctx context.Context, cluster *v1alpha1.StorageCluster
 	// Others write this status too, and losing to them must not lose the outcome.
 	if err := retry.RetryOnConflict(retry.DefaultBackoff, func() error { return r.saveOutcome(ctx, cluster) }); err != nil {
 		return fmt.Errorf("recording the outcome of the %s: %w", requestName, err)
-	}
-	if cluster.Status.Realignment.Call.Accepted {
-		message := fmt.Sprintf("started a data realignment; moves since the last one: %d", max(pendingMigrations(cluster), 0))
-		r.Events.Emit(status.Event{Reason: v1alpha1.EventDataRealignmentTriggered, Message: message}, cluster)
 	}
 	return nil
 }
@@ -163,8 +160,11 @@ func (r *Reconciler) saveOutcome(ctx context.Context, seen *v1alpha1.StorageClus
 	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(seen), cluster); err != nil || cluster.UID != seen.UID {
 		return err
 	}
+	writer := status.NewWriter(r.StatusConfig(), cluster, status.Shared)
 	st, call := &cluster.Status, seen.Status.Realignment.Call
 	if call.Accepted {
+		message := fmt.Sprintf("started a data realignment; moves since the last one: %d", max(pendingMigrations(seen), 0))
+		writer.Event(status.Event{Reason: v1alpha1.EventDataRealignmentTriggered, Message: message})
 		st.Realignment = v1alpha1.RealignmentStatus{ServedTrigger: seen.Annotations[v1alpha1.AnnotationTriggerRealignment]}
 		st.RealignedGeneration, st.LastDataRealignmentAt = seen.Status.VolumeMoveGeneration, new(metav1.Now())
 	} else {
@@ -172,5 +172,5 @@ func (r *Reconciler) saveOutcome(ctx context.Context, seen *v1alpha1.StorageClus
 			fmt.Sprintf("the %s failed (%s); trying again every %s", requestName, call.Error, 2*r.Timing.Retry))
 	}
 	st.Realignment.Call = call
-	return r.Client.Status().Update(ctx, cluster)
+	return writer.Save(ctx)
 }

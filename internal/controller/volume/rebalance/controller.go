@@ -2,6 +2,7 @@
 package rebalance
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -61,10 +62,14 @@ func active(cluster *v1alpha1.StorageCluster) bool {
 
 // pass is one reconcile of one cluster.
 type pass struct {
-	*Reconciler
+	deps.Env
 
+	backend    load.Backend
+	prometheus http.RoundTripper
+
+	writer  *status.Writer[*v1alpha1.StorageCluster]
 	cluster *v1alpha1.StorageCluster
-	// status is the cluster's status.rebalancingMetrics.
+	// status is the next value of the cluster's status.rebalancingMetrics.
 	status     *v1alpha1.RebalancingMetrics
 	settings   topology.Rebalancing
 	invalid    topology.Problems
@@ -82,27 +87,16 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil || !active(cluster) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	before := cluster.DeepCopy()
-	if cluster.Status.RebalancingMetrics == nil {
-		cluster.Status.RebalancingMetrics = &v1alpha1.RebalancingMetrics{}
-	}
-	p := &pass{Reconciler: r, cluster: cluster, status: cluster.Status.RebalancingMetrics, now: operation.Now().Time}
+	p := &pass{Env: r.Env, backend: r.Backend, prometheus: r.PrometheusTransport, cluster: cluster, now: operation.Now().Time}
+	p.status = cmp.Or(cluster.Status.RebalancingMetrics.DeepCopy(), &v1alpha1.RebalancingMetrics{})
 	p.settings, p.invalid = topology.RebalancingOf(cluster.Spec.VolumeAutoPlacement)
-	if err := p.run(ctx, before); err != nil {
-		return status.Result(0, err)
-	}
-	if p.status.Cycle == nil {
-		return status.Result(p.settings.Interval, nil)
-	}
-	return status.Result(max(time.Until(p.status.Cycle.At.Add(p.settings.Interval)), time.Millisecond), nil)
+	return p.run(status.WithStep(ctx, "rebalance"))
 }
 
-func (p *pass) run(ctx context.Context, before *v1alpha1.StorageCluster) error {
-	last := p.status.Cycle
-	due := p.settings.Enabled &&
-		(last == nil || last.ObservedGeneration != p.cluster.Generation || p.now.Sub(last.At.Time) >= p.settings.Interval)
+func (p *pass) run(ctx context.Context) (reconcile.Result, error) {
+	last, due := p.status.Cycle, p.cycleDue()
 	if err := p.listMigrations(ctx, due); err != nil {
-		return err
+		return reconcile.Result{}, err
 	}
 	ended := p.recordEnded()
 	var result verdict
@@ -113,19 +107,42 @@ func (p *pass) run(ctx context.Context, before *v1alpha1.StorageCluster) error {
 	case !p.settings.Enabled:
 		p.switchOff()
 	}
-	// The optimistic lock fails if maintenance has begun meanwhile, or if the cycle has run already.
-	// The update decodes into its argument, hence the copy.
-	if err := status.SaveStatus(ctx, p.Client, p.cluster.DeepCopy(), before); err != nil {
-		return err
+
+	// A report is patched. A cycle that starts migrations takes the optimistic lock, which fails if maintenance has begun meanwhile.
+	migrating, mode := result.outcome == v1alpha1.CycleMigrating, status.Patch
+	if migrating {
+		mode = status.Shared
 	}
+	p.writer = status.NewWriter(p.StatusConfig(), p.cluster, mode)
+	p.cluster.Status.RebalancingMetrics = p.status
 	p.reportEnded(ended)
+	if err := p.writer.Save(ctx); err != nil {
+		return status.Result(0, client.IgnoreNotFound(err))
+	}
 	if due {
 		p.publish(result, last)
 	}
-	if result.outcome == v1alpha1.CycleMigrating {
-		return p.createMigrations(ctx, result)
+	p.writer.RequeueAfter(p.untilNextCycle())
+	if migrating {
+		return p.writer.Finish(ctx, p.createMigrations(ctx, result))
 	}
-	return p.deleteObsolete(ctx)
+	return p.writer.Finish(ctx, p.deleteObsolete(ctx))
+}
+
+// cycleDue reports whether the interval has passed since the last cycle, or the spec has changed.
+func (p *pass) cycleDue() bool {
+	if !p.settings.Enabled {
+		return false
+	}
+	last := p.status.Cycle
+	return last == nil || last.ObservedGeneration != p.cluster.Generation || p.now.Sub(last.At.Time) >= p.settings.Interval
+}
+
+func (p *pass) untilNextCycle() time.Duration {
+	if p.status == nil || p.status.Cycle == nil {
+		return p.settings.Interval
+	}
+	return max(time.Until(p.status.Cycle.At.Add(p.settings.Interval)), time.Millisecond)
 }
 
 // listMigrations lists the namespace's migrations. A cycle reads past the cache, since it must see those of the cycle
@@ -149,6 +166,6 @@ func (p *pass) switchOff() {
 	forgetGauges(client.ObjectKeyFromObject(p.cluster))
 	*p.status = v1alpha1.RebalancingMetrics{RecentMoves: p.status.RecentMoves}
 	if len(p.status.RecentMoves) == 0 && len(p.own()) == 0 {
-		p.cluster.Status.RebalancingMetrics = nil
+		p.status = nil
 	}
 }

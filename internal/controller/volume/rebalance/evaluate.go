@@ -134,9 +134,9 @@ func (p *pass) meter() load.Meter {
 	case v1alpha1.MetricsUniform:
 		return load.Uniform{}
 	case v1alpha1.MetricsControlPlane:
-		return load.ControlPlane{Backend: p.Backend, Weights: p.settings.Weights}
+		return load.ControlPlane{Backend: p.backend, Weights: p.settings.Weights}
 	}
-	return load.Prometheus{URL: p.settings.PrometheusURL, Weights: p.settings.Weights, Transport: p.PrometheusTransport}
+	return load.Prometheus{URL: p.settings.PrometheusURL, Weights: p.settings.Weights, Transport: p.prometheus}
 }
 
 // maintenance lists the maintenance that the cluster's status shows.

@@ -17,9 +17,9 @@ import (
 func TestH17OnlyFreshLatenciesCount(t *testing.T) {
 	ago := func(minutes int) time.Time { return storagetest.Now.Add(-time.Duration(minutes) * time.Minute) }
 	p := &pass{
-		Reconciler: &Reconciler{},
-		now:        storagetest.Now,
-		settings:   topology.Rebalancing{ProbeInterval: 5 * time.Minute},
+
+		now:      storagetest.Now,
+		settings: topology.Rebalancing{ProbeInterval: 5 * time.Minute},
 		status: &v1alpha1.RebalancingMetrics{
 			RecentMoves: []v1alpha1.RecentMove{
 				{SourceNodeUUID: "source", TargetNodeUUID: "target", EndedAt: metav1.NewTime(ago(1))},

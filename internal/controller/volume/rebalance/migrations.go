@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
@@ -108,14 +109,13 @@ func (p *pass) createMigrations(ctx context.Context, v verdict) error {
 	for _, migration := range v.plan.Migrations {
 		object := manifest.Rebalancing(p.cluster, p.now, migration.VolumeID, migration.Binding.PV, migration.Target)
 		if err := p.Client.Create(ctx, object); err != nil {
-			p.Events.Emit(
+			p.writer.Event(
 				status.Event{Warning: true, Reason: v1alpha1.EventRebalancingFailed, Message: "cannot create a VolumeMigration: " + err.Error()},
-				p.cluster,
 			)
 			return fmt.Errorf("creating %s: %w", object.Name, err)
 		}
 		migrations.WithLabelValues(p.cluster.Name, migration.Source, migration.Target).Inc()
-		p.Events.Emit(status.Event{Reason: v1alpha1.EventRebalancingStarted, Message: "moving " + describe(v.state, migration)}, p.cluster)
+		p.writer.Event(status.Event{Reason: v1alpha1.EventRebalancingStarted, Message: "moving " + describe(v.state, migration)})
 	}
 	return nil
 }
@@ -123,15 +123,33 @@ func (p *pass) createMigrations(ctx context.Context, v verdict) error {
 // deleteObsolete deletes the rebalancer's migrations that ended long ago, and those not yet begun whose plan is out of
 // date.
 func (p *pass) deleteObsolete(ctx context.Context) error {
-	withdrawn := !p.settings.Enabled || p.settings.DryRun || len(maintenance(p.cluster)) > 0
 	for _, m := range p.own() {
-		waiting := m.Status.Phase == "" || m.Status.Phase == v1alpha1.MigrationPending
-		outdated := waiting && (withdrawn || p.now.Sub(m.CreationTimestamp.Time) > p.settings.StaleAfter())
-		if m.DeletionTimestamp == nil && (outdated || m.Status.CompletedAt != nil && p.expired(endOf(&m))) {
-			if err := p.Client.Delete(ctx, &m, client.Preconditions{ResourceVersion: &m.ResourceVersion}); client.IgnoreNotFound(err) != nil {
-				return fmt.Errorf("deleting %s: %w", m.Name, err)
-			}
+		reason := p.whyObsolete(&m)
+		if reason == "" || m.DeletionTimestamp != nil {
+			continue
 		}
+		if err := p.Client.Delete(ctx, &m, client.Preconditions{ResourceVersion: &m.ResourceVersion}); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting %s: %w", m.Name, err)
+		}
+		log.FromContext(ctx).Info("Deleted a VolumeMigration", "migration", m.Name, "reason", reason)
 	}
 	return nil
+}
+
+// whyObsolete says why one of the rebalancer's migrations should be deleted, or returns "".
+func (p *pass) whyObsolete(m *v1alpha1.VolumeMigration) string {
+	waiting := m.Status.Phase == "" || m.Status.Phase == v1alpha1.MigrationPending
+	switch {
+	case m.Status.CompletedAt != nil && p.expired(endOf(m)):
+		return "it ended, and its cool-down is over"
+	case !waiting:
+		return ""
+	case !p.settings.Enabled || p.settings.DryRun:
+		return "rebalancing was switched off before it began"
+	case len(maintenance(p.cluster)) > 0:
+		return "maintenance started before it began"
+	case p.now.Sub(m.CreationTimestamp.Time) > p.settings.StaleAfter():
+		return "the measurements behind it are stale"
+	}
+	return ""
 }

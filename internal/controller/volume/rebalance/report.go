@@ -90,7 +90,7 @@ func (p *pass) publish(v verdict, last *v1alpha1.RebalancingCycle) {
 	}
 	parts = append(parts, cycle.Reasons...)
 	if len(parts) > 0 {
-		p.Events.Emit(status.Event{Reason: v1alpha1.EventRebalancingDeferred, Message: strings.Join(parts, "; ")}, p.cluster)
+		p.writer.Event(status.Event{Reason: v1alpha1.EventRebalancingDeferred, Message: strings.Join(parts, "; ")})
 	}
 }
 
@@ -109,7 +109,7 @@ func (p *pass) reportEnded(ended []*v1alpha1.VolumeMigration) {
 			event.Warning, event.Reason = true, v1alpha1.EventRebalancingFailed
 		}
 		if p.owns(m) {
-			p.Events.Emit(event, p.cluster)
+			p.writer.Event(event)
 		}
 	}
 }
