@@ -29,11 +29,7 @@ func NewChain(cluster *v1alpha1.StorageCluster, volume string) *v1alpha1.BackupC
 // Record changes the status of a volume's BackupChain, which it creates if need be. It does
 // nothing once the cluster's namespace is being deleted.
 func Record(
-	ctx context.Context,
-	env deps.Env,
-	cluster *v1alpha1.StorageCluster,
-	volume string,
-	change func(*v1alpha1.BackupChainStatus),
+	ctx context.Context, env deps.Env, cluster *v1alpha1.StorageCluster, volume string, change func(*v1alpha1.BackupChainStatus),
 ) error {
 	// The chain's controller also creates it, and deletes one that is still empty.
 	raced := func(err error) bool {

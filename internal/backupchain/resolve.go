@@ -55,10 +55,8 @@ func ClusterByUUID(ctx context.Context, cache client.Reader, uuid string) (*v1al
 // PolicyName returns the policy that a PVC asks for, or "".
 func PolicyName(pvc client.Object) string {
 	annotations := pvc.GetAnnotations()
-	return cmp.Or(
-		strings.TrimSpace(annotations[v1alpha1.AnnotationBackupPolicy]),
-		strings.TrimSpace(annotations[v1alpha1.AnnotationLegacyBackupPolicy]),
-	)
+	return cmp.Or(strings.TrimSpace(annotations[v1alpha1.AnnotationBackupPolicy]),
+		strings.TrimSpace(annotations[v1alpha1.AnnotationLegacyBackupPolicy]))
 }
 
 // CheckVolumeID refuses a PVC whose annotation names another volume than its PV does.

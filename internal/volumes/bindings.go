@@ -32,7 +32,8 @@ func Bindings(ctx context.Context, cache client.Reader, volumes []storage.Volume
 				return nil, fmt.Errorf("reading PVC %s: %w", key, err)
 			}
 			// A released PV still names its old PVC, and a new PVC may have the same name.
-			if pvc.Name != "" && (ref.UID == "" || ref.UID == pvc.UID) {
+			samePVC := ref.UID == "" || ref.UID == pvc.UID
+			if pvc.Name != "" && samePVC {
 				binding.PVC, binding.Pins = key.String(), Pins(pvc.Annotations)
 			}
 		}

@@ -12,7 +12,10 @@ import (
 )
 
 func TestWhichPinCounts(t *testing.T) {
-	const selected, pinned, host, legacy = v1alpha1.AnnotationSelectedNode, v1alpha1.AnnotationPinnedVolume, v1alpha1.AnnotationHostID, v1alpha1.AnnotationLegacyHostID
+	const (
+		selected, pinned = v1alpha1.AnnotationSelectedNode, v1alpha1.AnnotationPinnedVolume
+		host, legacy     = v1alpha1.AnnotationHostID, v1alpha1.AnnotationLegacyHostID
+	)
 	for name, tc := range map[string]struct {
 		annotations map[string]string
 		want        string

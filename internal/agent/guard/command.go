@@ -19,14 +19,14 @@ func Command() *cobra.Command {
 	return &cobra.Command{
 		Use:   "guard",
 		Short: "Hold this pod's termination until its worker is safe to lose",
-		Long:  "Hold this pod's termination until its worker is safe to lose.\n\nPOD_NAMESPACE and POD_NAME name the Node Manager pod that it runs in.",
-		Args:  cobra.NoArgs,
+		Long: "Hold this pod's termination until its worker is safe to lose.\n\nPOD_NAMESPACE and POD_NAME name the " +
+			"Node Manager pod that it runs in.",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			namespace, name := os.Getenv("POD_NAMESPACE"), os.Getenv("POD_NAME")
 			if namespace == "" || name == "" {
 				return errors.New(
-					"POD_NAMESPACE and POD_NAME must name the guard's pod; set spec.nodeManagerFeatures.nodeGuard, and the operator runs it",
-				)
+					"POD_NAMESPACE and POD_NAME must name the guard's pod; set spec.nodeManagerFeatures.nodeGuard, and the operator runs it")
 			}
 			// A kubelet that restarts signals again, and a second signal would end the program.
 			context.AfterFunc(cmd.Context(), func() { signal.Ignore(syscall.SIGTERM) })

@@ -26,9 +26,7 @@ func Command(getenv func(string) string) *cobra.Command {
 	}
 	cmd.AddCommand(
 		subcommand(getenv, "validate", "Connect the target paths and check that they are ready for the cutover", agent.validate),
-		subcommand(getenv, "release", "Disconnect the target paths that are not serving", agent.release),
-		connectCommand(getenv),
-	)
+		subcommand(getenv, "release", "Disconnect the target paths that are not serving", agent.release), connectCommand(getenv))
 	return cmd
 }
 

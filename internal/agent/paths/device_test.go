@@ -21,12 +21,20 @@ func TestOnlyTheSubsystemsOwnDeviceIsUsed(t *testing.T) {
 		stays           bool
 	}{
 		"multipath names the device after the subsystem": {path: serving, namespaces: map[string]string{"nvme0c1n1": "1"}, device: "nvme0n1"},
-		"without multipath it bears the entry's name":    {path: path{targetIP, "live", ""}, namespaces: map[string]string{"nvme1n1": "1"}, device: "nvme1n1"},
-		"another namespace under the first name":         {path: serving, namespaces: map[string]string{"nvme0c1n1": "2"}, refusal: "shows namespaces [2]"},
-		"a shared subsystem":                             {path: serving, namespaces: map[string]string{"nvme0c1n1": "1", "nvme0c1n2": "2"}, refusal: "other paths or namespaces", stays: true},
-		"somebody else's path":                           {path: source, refusal: "other paths or namespaces", stays: true},
-		"a path that does not serve":                     {path: path{targetIP, "live", "inaccessible"}, refusal: "does not serve"},
-		"a device that never appears":                    {path: path{targetIP, "live", ""}, namespaces: map[string]string{"nvme7n1": "1"}, refusal: "find the device"},
+		"without multipath it bears the entry's name": {
+			path: path{targetIP, "live", ""}, namespaces: map[string]string{"nvme1n1": "1"}, device: "nvme1n1",
+		},
+		"another namespace under the first name": {
+			path: serving, namespaces: map[string]string{"nvme0c1n1": "2"}, refusal: "shows namespaces [2]",
+		},
+		"a shared subsystem": {
+			path: serving, namespaces: map[string]string{"nvme0c1n1": "1", "nvme0c1n2": "2"}, refusal: "other paths or namespaces", stays: true,
+		},
+		"somebody else's path":       {path: source, refusal: "other paths or namespaces", stays: true},
+		"a path that does not serve": {path: path{targetIP, "live", "inaccessible"}, refusal: "does not serve"},
+		"a device that never appears": {
+			path: path{targetIP, "live", ""}, namespaces: map[string]string{"nvme7n1": "1"}, refusal: "find the device",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, tc.path)

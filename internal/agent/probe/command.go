@@ -64,9 +64,7 @@ func (o options) run(ctx context.Context, out io.Writer) error {
 // measure takes one sample, or the trimmed mean of several for a baseline. It finds the device again for each sample:
 // after a pause, its name may belong to another volume.
 func (o options) measure(
-	ctx context.Context,
-	withDevice func(use func(device string) error) error,
-	sample func(device string) (Result, error),
+	ctx context.Context, withDevice func(use func(device string) error) error, sample func(device string) (Result, error),
 ) (Result, error) {
 	var samples []Result
 	for {

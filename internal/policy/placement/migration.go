@@ -49,5 +49,6 @@ func MigrationBlockers(state *storage.State, volume storage.Volume, targetID str
 func MigrationNeedsNode(state *storage.State, source, targetID, node string) bool {
 	target, _ := state.Node(targetID)
 	tertiary := len(state.VolumesWhere(func(v storage.Volume) bool { return v.NodeID == targetID && v.TertiaryID == node })) > 0
-	return node != source && (node == targetID || node == target.SecondaryID || tertiary)
+	servesTarget := node == targetID || node == target.SecondaryID || tertiary
+	return node != source && servesTarget
 }

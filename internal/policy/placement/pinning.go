@@ -10,7 +10,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// PinnedPVC is a bound PVC.
+// PinnedPVC is what the rules need to know of a bound PVC with pin annotations.
 type PinnedPVC struct {
 	// Volume is the UUID of its volume.
 	Volume string
@@ -20,20 +20,20 @@ type PinnedPVC struct {
 	Applied string
 }
 
-// PinWork is what else goes on in the cluster.
+// PinWork is the other work in the cluster that affects pins.
 type PinWork struct {
 	// Leaving are the nodes that are being removed.
 	Leaving sets.Set[string]
-	// Moving are the volumes that have an unfinished migration.
-	Moving sets.Set[string]
+	// Migrating are the volumes that have an unfinished migration.
+	Migrating sets.Set[string]
 }
 
-// PinVerdict is the answer to one claim.
+// PinVerdict is what should happen for one PVC's pin.
 type PinVerdict struct {
 	// Target is the node that a migration for this pin may go to. Any other is stale.
 	Target string
-	// Move asks for such a migration now. One claim of a subsystem at most has it.
-	Move bool
+	// Migrate asks for such a migration now. At most one PVC of a subsystem has it set.
+	Migrate bool
 	// Applied is the pin, once the volume has reached it.
 	Applied string
 	// Invalid and Conflict say why the pin cannot be followed.
@@ -61,67 +61,68 @@ func ParsePin(pin Pin) (string, error) {
 	return node, nil
 }
 
-// JudgePins answers the claims, in their order. A pin that has been applied asks for nothing more, so
-// it never undoes a person's migration or a removal's.
-func JudgePins(state *storage.State, claims []PinnedPVC, work PinWork) []PinVerdict {
+// JudgePins returns a verdict for each PVC, in the same order. A pin that has been applied asks for nothing more, so
+// it never undoes a migration by a person or by a removal.
+func JudgePins(state *storage.State, pvcs []PinnedPVC, work PinWork) []PinVerdict {
 	volumes, busy := make(map[string]storage.Volume, len(state.Volumes)), sets.New[string]()
 	for _, volume := range state.Volumes {
 		volumes[volume.ID] = volume
-		if work.Moving.Has(volume.ID) {
+		if work.Migrating.Has(volume.ID) {
 			busy.Insert(volume.NQN)
 		}
 	}
-	verdicts, wishes := make([]PinVerdict, len(claims)), map[string][]string{}
-	for i, claim := range claims {
-		verdicts[i] = read(state, claim)
-		switch volume := volumes[claim.Volume]; {
+	verdicts, wantedNodes := make([]PinVerdict, len(pvcs)), map[string][]string{}
+	for i, pvc := range pvcs {
+		verdicts[i] = initialVerdict(state, pvc)
+		switch volume := volumes[pvc.Volume]; {
 		case verdicts[i].Target != "":
-			wishes[volume.NQN] = append(wishes[volume.NQN], verdicts[i].Target)
-		case holds(claim.Pin):
-			wishes[volume.NQN] = append(wishes[volume.NQN], volume.NodeID)
+			wantedNodes[volume.NQN] = append(wantedNodes[volume.NQN], verdicts[i].Target)
+		case keepsInPlace(pvc.Pin):
+			wantedNodes[volume.NQN] = append(wantedNodes[volume.NQN], volume.NodeID)
 		}
 	}
-	for i, claim := range claims {
-		volume, known := volumes[claim.Volume]
+	for i, pvc := range pvcs {
+		volume, known := volumes[pvc.Volume]
 		switch v := &verdicts[i]; {
 		case v.Target == "" || !known:
 		case volume.NodeID == v.Target && !busy.Has(volume.NQN):
 			v.Applied = v.Target
 		case work.Leaving.Has(v.Target):
 			v.Target, v.Conflict = "", state.NodeName(v.Target)+" is being removed; pin the volume to another node"
-		case volume.NodeID != v.Target && sets.New(wishes[volume.NQN]...).Len() > 1:
-			v.Target, v.Conflict = "", conflict(wishes[volume.NQN])
-		// A removal moves the pinned volumes of its node itself.
+		case volume.NodeID != v.Target && sets.New(wantedNodes[volume.NQN]...).Len() > 1:
+			v.Target, v.Conflict = "", conflict(wantedNodes[volume.NQN])
+		// A removal migrates the pinned volumes of its node itself.
 		case v.Applied == "" && !busy.Has(volume.NQN) && !work.Leaving.Has(volume.NodeID):
-			v.Move = true
+			v.Migrate = true
 			busy.Insert(volume.NQN)
 		}
 	}
 	return verdicts
 }
 
-// holds reports whether the pin keeps its volume wherever it is.
-func holds(pin Pin) bool { return pin.Key != "" && strings.TrimSpace(pin.Value) == "" }
+// keepsInPlace reports whether the pin is empty, which keeps its volume wherever it is.
+func keepsInPlace(pin Pin) bool { return pin.Key != "" && strings.TrimSpace(pin.Value) == "" }
 
-func read(state *storage.State, claim PinnedPVC) PinVerdict {
-	if claim.Pin.Key == "" || holds(claim.Pin) {
+// initialVerdict checks one PVC's pin by itself, without the other volumes of its subsystem.
+func initialVerdict(state *storage.State, pvc PinnedPVC) PinVerdict {
+	if pvc.Pin.Key == "" || keepsInPlace(pvc.Pin) {
 		return PinVerdict{}
 	}
-	if err := CheckPin(state, claim.Pin); err != nil {
+	if err := CheckPin(state, pvc.Pin); err != nil {
 		return PinVerdict{Invalid: err.Error()}
 	}
 	var verdict PinVerdict
-	verdict.Target, _ = storage.ParseUUID(claim.Pin.Value)
-	if applied, _ := storage.ParseUUID(claim.Applied); applied == verdict.Target {
+	verdict.Target, _ = storage.ParseUUID(pvc.Pin.Value)
+	if applied, _ := storage.ParseUUID(pvc.Applied); applied == verdict.Target {
 		verdict.Applied = applied
 	}
 	return verdict
 }
 
-// conflict names no PVC, since the others can belong to other tenants.
+// conflict describes pins to different nodes within one subsystem. It names no PVC, since the others can belong to
+// other tenants.
 func conflict(nodes []string) string {
 	return fmt.Sprintf(
 		"the volume shares a subsystem with others and moves only with them, but their PVCs are pinned to different nodes (%s); pin them to one",
-		prose.List(nodes),
-	)
+		prose.List(nodes))
 }

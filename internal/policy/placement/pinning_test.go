@@ -33,30 +33,40 @@ func pinned(volume, value string) placement.PinnedPVC {
 }
 
 func TestJudge(t *testing.T) {
-	type claims = []placement.PinnedPVC
+	type pvcs = []placement.PinnedPVC
 	applied := pinned("x", b)
 	applied.Applied = b
 	for name, tc := range map[string]struct {
-		claims  claims
+		pvcs    pvcs
 		work    placement.PinWork
 		want    placement.PinVerdict
 		problem string
 	}{
-		"another node, in either case":       {claims: claims{pinned("x", strings.ToUpper(b))}, want: placement.PinVerdict{Target: b, Move: true}},
-		"already there":                      {claims: claims{pinned("x", a)}, want: placement.PinVerdict{Target: a, Applied: a}},
-		"there, but being moved away":        {claims: claims{pinned("x", a)}, work: placement.PinWork{Moving: sets.New("y")}, want: placement.PinVerdict{Target: a}},
-		"moved by a person after it applied": {claims: claims{applied}, want: placement.PinVerdict{Target: b, Applied: b}},
-		"a removal moves it":                 {claims: claims{pinned("x", b)}, work: placement.PinWork{Leaving: sets.New(a)}, want: placement.PinVerdict{Target: b}},
-		"the target is leaving":              {claims: claims{pinned("x", b)}, work: placement.PinWork{Leaving: sets.New(b)}, problem: "is being removed"},
-		"the target has been removed":        {claims: claims{pinned("x", gone)}, problem: "has been removed"},
-		"no UUID":                            {claims: claims{pinned("x", "worker-2")}, problem: "not a UUID"},
-		"a sibling disagrees":                {claims: claims{pinned("x", b), pinned("y", a)}, problem: "pin them to one"},
-		"a sibling is held in place":         {claims: claims{pinned("x", b), pinned("y", "")}, problem: "pin them to one"},
-		"an invalid sibling has no say":      {claims: claims{pinned("x", b), pinned("y", gone)}, want: placement.PinVerdict{Target: b, Move: true}},
-		"the reading lacks the volume":       {claims: claims{pinned("z", b)}, want: placement.PinVerdict{Target: b}},
+		"another node, in either case": {
+			pvcs: pvcs{pinned("x", strings.ToUpper(b))}, want: placement.PinVerdict{Target: b, Migrate: true},
+		},
+		"already there": {pvcs: pvcs{pinned("x", a)}, want: placement.PinVerdict{Target: a, Applied: a}},
+		"there, but being moved away": {
+			pvcs: pvcs{pinned("x", a)}, work: placement.PinWork{Migrating: sets.New("y")}, want: placement.PinVerdict{Target: a},
+		},
+		"moved by a person after it applied": {pvcs: pvcs{applied}, want: placement.PinVerdict{Target: b, Applied: b}},
+		"a removal moves it": {
+			pvcs: pvcs{pinned("x", b)}, work: placement.PinWork{Leaving: sets.New(a)}, want: placement.PinVerdict{Target: b},
+		},
+		"the target is leaving": {
+			pvcs: pvcs{pinned("x", b)}, work: placement.PinWork{Leaving: sets.New(b)}, problem: "is being removed",
+		},
+		"the target has been removed": {pvcs: pvcs{pinned("x", gone)}, problem: "has been removed"},
+		"no UUID":                     {pvcs: pvcs{pinned("x", "worker-2")}, problem: "not a UUID"},
+		"a sibling disagrees":         {pvcs: pvcs{pinned("x", b), pinned("y", a)}, problem: "pin them to one"},
+		"a sibling is held in place":  {pvcs: pvcs{pinned("x", b), pinned("y", "")}, problem: "pin them to one"},
+		"an invalid sibling has no say": {
+			pvcs: pvcs{pinned("x", b), pinned("y", gone)}, want: placement.PinVerdict{Target: b, Migrate: true},
+		},
+		"the reading lacks the volume": {pvcs: pvcs{pinned("z", b)}, want: placement.PinVerdict{Target: b}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got := placement.JudgePins(siblings(), tc.claims, tc.work)[0]
+			got := placement.JudgePins(siblings(), tc.pvcs, tc.work)[0]
 			if tc.problem != "" {
 				assert.Contains(t, got.Invalid+got.Conflict, tc.problem)
 				got.Invalid, got.Conflict = "", ""
@@ -69,11 +79,11 @@ func TestJudge(t *testing.T) {
 func TestASubsystemMovesAtMostOnce(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		state, values := siblings(), rapid.SampledFrom([]string{a, b, c, gone, "", "junk"})
-		claims := []placement.PinnedPVC{pinned("x", values.Draw(t, "x")), pinned("y", values.Draw(t, "y"))}
+		pvcs := []placement.PinnedPVC{pinned("x", values.Draw(t, "x")), pinned("y", values.Draw(t, "y"))}
 		moves := 0
 		for range 4 {
-			for i, verdict := range placement.JudgePins(state, claims, placement.PinWork{}) {
-				if claims[i].Applied = verdict.Applied; verdict.Move {
+			for i, verdict := range placement.JudgePins(state, pvcs, placement.PinWork{}) {
+				if pvcs[i].Applied = verdict.Applied; verdict.Migrate {
 					state.Volumes[0].NodeID, state.Volumes[1].NodeID = verdict.Target, verdict.Target
 					moves++
 				}

@@ -25,9 +25,11 @@ func TestBestTarget(t *testing.T) {
 		"the one with the fewest subsystems": {cluster().HoldsMany("b", 2).HoldsMany("c", 1).HoldsMany("d", 3), "c"},
 		"bytes count as well as slots":       {cluster().Holds("b", "huge", huge).HoldsMany("c", 3).HoldsMany("d", 2), "d"},
 		"only an online one":                 {cluster().Is("b", storage.NodeSuspended).Is("c", storage.NodeRemoved).HoldsMany("d", 9), "d"},
-		"the emptier failure domain":         {storagetest.Cluster(1, 1, "a", "b", "c", "d", "e").Domains("abc", "de").HoldsMany("c", 4).HoldsMany("e", 1), "d"},
-		"another host than the source's":     {storagetest.Cluster(1, 1, "a", "a2", "b"), "b"},
-		"none when all are full":             {cluster().HoldsMany("b", 10).HoldsMany("c", 10).HoldsMany("d", 10), ""},
+		"the emptier failure domain": {
+			storagetest.Cluster(1, 1, "a", "b", "c", "d", "e").Domains("abc", "de").HoldsMany("c", 4).HoldsMany("e", 1), "d",
+		},
+		"another host than the source's": {storagetest.Cluster(1, 1, "a", "a2", "b"), "b"},
+		"none when all are full":         {cluster().HoldsMany("b", 10).HoldsMany("c", 10).HoldsMany("d", 10), ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			best, _ := placement.NewRoom(tc.state.State).Best(tc.state.Nodes[0])

@@ -68,13 +68,9 @@ func (r *Room) Best(source storage.Node, except ...string) (storage.Node, bool) 
 		return 0
 	}
 	return slices.MinFunc(targets, func(a, b storage.Node) int {
-		return cmp.Or(
-			cmp.Compare(r.fullness(a), r.fullness(b)),
-			cmp.Compare(sameHost(a), sameHost(b)),
-			cmp.Compare(inDomain[a.Domain], inDomain[b.Domain]),
-			cmp.Compare(r.provisioned[a.ID], r.provisioned[b.ID]),
-			cmp.Compare(a.Capacity.Used, b.Capacity.Used),
-		)
+		return cmp.Or(cmp.Compare(r.fullness(a), r.fullness(b)), cmp.Compare(sameHost(a), sameHost(b)),
+			cmp.Compare(inDomain[a.Domain], inDomain[b.Domain]), cmp.Compare(r.provisioned[a.ID], r.provisioned[b.ID]),
+			cmp.Compare(a.Capacity.Used, b.Capacity.Used))
 	}), true
 }
 

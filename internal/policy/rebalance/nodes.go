@@ -65,9 +65,7 @@ func PauseReasons(state *storage.State) []string {
 	case state.Cluster.Rebalancing:
 		reasons = append(reasons, "the backend is moving data")
 	}
-	if unfit := state.NodesWhere(awayOrUnhealthy); len(
-		unfit,
-	) > 0 {
+	if unfit := state.NodesWhere(awayOrUnhealthy); len(unfit) > 0 {
 		reasons = append(reasons, "not online and healthy: "+prose.Names(unfit))
 	}
 	if moving := state.VolumesWhere(func(v storage.Volume) bool { return v.Migrating }); len(moving) > 0 {

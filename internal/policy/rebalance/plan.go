@@ -195,7 +195,8 @@ func (p *planner) explain(source *forecast) string {
 	case source.score == 0:
 		return "its volumes show no I/O, so its latency has another cause"
 	case p.quiet(source):
-		return "its volumes have under a tenth of the I/O of a node that is not hot, so its latency has another cause; check its devices and network"
+		return "its volumes have under a tenth of the I/O of a node that is not hot, so its latency has another cause; " +
+			"check its devices and network"
 	case source.dominated():
 		return "one volume or subsystem causes its load, and would overload any node; limit that with QoS"
 	case p.volumesLeft == 0:

@@ -58,9 +58,11 @@ func TestDecide(t *testing.T) {
 	}{
 		"below the threshold nothing moves": {loads: loads{"a": {20, 20}}},
 		"moves spread, and stop once cool":  {loads: crowded, migrations: "a0>d a1>c"},
-		"H17 a giant stays":                 {loads: loads{"a": {90}}, reason: "one volume or subsystem"},
-		"H17 and so do crumbs beside it":    {loads: loads{"a": {90, 0.5}}, reason: "one volume or subsystem"},
-		"H17 its neighbour leaves instead":  {loads: loads{"a": {80, 10}, "b": {15}, "c": {15}, "d": {15}}, migrations: "a1>d", reason: "one volume"},
+		"a giant stays":                     {loads: loads{"a": {90}}, reason: "one volume or subsystem"},
+		"and so do crumbs beside it":        {loads: loads{"a": {90, 0.5}}, reason: "one volume or subsystem"},
+		"its neighbour leaves instead": {
+			loads: loads{"a": {80, 10}, "b": {15}, "c": {15}, "d": {15}}, migrations: "a1>d", reason: "one volume",
+		},
 		"no target is made worse than the source": {
 			loads: loads{"a": {35, 35}, "b": {40}, "c": {40}, "d": {40}}, reason: "no move",
 		},
@@ -80,20 +82,29 @@ func TestDecide(t *testing.T) {
 		"nor is a count of volumes": {
 			loads: loads{"a": {1, 1}, "b": {35}}, edit: func(s *scene) { s.Deviations["a"], s.limits.Counted = 100, true }, migrations: "a0>d",
 		},
-		"latency without I/O":      {edit: func(s *scene) { s.Deviations["a"] = 200 }, reason: "another cause"},
-		"a pinned volume stays":    {loads: pair, edit: func(s *scene) { s.pin("a0") }, migrations: "a1>d"},
-		"a cooling volume stays":   {loads: pair, edit: func(s *scene) { s.pin("a0"); s.Cooling["a1"] = true }, reason: "pinned: a0; cooling down: a1"},
-		"so does one without a PV": {loads: pair, edit: func(s *scene) { delete(s.Bindings, "a0"); s.Volumes[1].Ready = false }, reason: "without a PV: a0; being created"},
-		"a subsystem moves whole":  {loads: crowded, edit: share, migrations: "a0>d"},
-		"one pin holds it all":     {loads: crowded, edit: func(s *scene) { share(s); s.pin("a1") }, migrations: "a2>d a3>c"},
-		"its volumes all count":    {loads: crowded, edit: func(s *scene) { share(s); s.limits.Volumes = 1 }, migrations: "a2>d", reason: "has reached"},
+		"latency without I/O":   {edit: func(s *scene) { s.Deviations["a"] = 200 }, reason: "another cause"},
+		"a pinned volume stays": {loads: pair, edit: func(s *scene) { s.pin("a0") }, migrations: "a1>d"},
+		"a cooling volume stays": {
+			loads: pair, edit: func(s *scene) { s.pin("a0"); s.Cooling["a1"] = true }, reason: "pinned: a0; cooling down: a1",
+		},
+		"so does one without a PV": {
+			loads: pair, edit: func(s *scene) { delete(s.Bindings, "a0"); s.Volumes[1].Ready = false },
+			reason: "without a PV: a0; being created",
+		},
+		"a subsystem moves whole": {loads: crowded, edit: share, migrations: "a0>d"},
+		"one pin holds it all":    {loads: crowded, edit: func(s *scene) { share(s); s.pin("a1") }, migrations: "a2>d a3>c"},
+		"its volumes all count": {
+			loads: crowded, edit: func(s *scene) { share(s); s.limits.Volumes = 1 }, migrations: "a2>d", reason: "has reached",
+		},
 		"full, sick and unmeasured nodes take nothing": {loads: crowded, reason: "no healthy node", edit: func(s *scene) {
 			s.With("b", func(n *storage.Node) { n.MaxSubsystems = 0 }).With("c", func(n *storage.Node) { n.Healthy = false })
 			delete(s.Deviations, "d")
 		}},
-		"the gap is kept":             {loads: crowded, edit: func(s *scene) { s.limits.Gap = 500 }, reason: "minHotColdDifferencePct"},
-		"a stuck node blocks none":    {loads: loads{"a": {90}, "b": {30, 30}}, migrations: "b0>d", reason: "one volume"},
-		"unless it alone is a source": {loads: loads{"a": {90}, "b": {30, 30}}, edit: func(s *scene) { s.limits.Sources = 1 }, reason: "one volume"},
+		"the gap is kept":          {loads: crowded, edit: func(s *scene) { s.limits.Gap = 500 }, reason: "minHotColdDifferencePct"},
+		"a stuck node blocks none": {loads: loads{"a": {90}, "b": {30, 30}}, migrations: "b0>d", reason: "one volume"},
+		"unless it alone is a source": {
+			loads: loads{"a": {90}, "b": {30, 30}}, edit: func(s *scene) { s.limits.Sources = 1 }, reason: "one volume",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(tc.loads)
@@ -114,7 +125,7 @@ func TestDecide(t *testing.T) {
 	}
 }
 
-func TestH17UnsettledClusters(t *testing.T) {
+func TestUnsettledClusters(t *testing.T) {
 	require.Empty(t, rebalance.PauseReasons(newScene(nil).Is("d", storage.NodeRemoved).State))
 	for reason, edit := range map[string]func(*storage.State){
 		"degraded":        func(s *storage.State) { s.Cluster.Status = storage.ClusterDegraded },

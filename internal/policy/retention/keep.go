@@ -78,10 +78,8 @@ func (r Rules) Overrides() []string {
 		for _, tier := range capped(r.Tiers, r.MaxVersions) {
 			left = append(left, fmt.Sprintf("%s,%d", tier.Name, tier.Count))
 		}
-		notes = append(
-			notes,
-			fmt.Sprintf("maxVersions keeps %d of the schedule's %d backups, as %q", r.MaxVersions, total(r.Tiers), strings.Join(left, " ")),
-		)
+		notes = append(notes,
+			fmt.Sprintf("maxVersions keeps %d of the schedule's %d backups, as %q", r.MaxVersions, total(r.Tiers), strings.Join(left, " ")))
 	}
 	for _, tier := range r.Tiers {
 		if r.MaxAge > 0 && int(r.MaxAge/tier.Interval) < tier.Count {

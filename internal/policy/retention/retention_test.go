@@ -96,7 +96,7 @@ func TestTenDays(t *testing.T) {
 	}
 }
 
-func TestH25TheNewestStaysHoweverOld(t *testing.T) {
+func TestTheNewestStaysHoweverOld(t *testing.T) {
 	rules := Rules{Tiers: example(t), MaxAge: week}
 	assert.Equal(t, []int{0, Thinned}, rules.Keep([]time.Time{epoch, epoch.Add(-time.Hour)}, epoch.Add(8*day)))
 }
@@ -160,8 +160,8 @@ func TestAMergeReachesOnlyWhatWasDropped(t *testing.T) {
 		var points []Point
 		var dropped Dropped
 		now := epoch
-		kinds := rapid.SliceOfN(rapid.SampledFrom([]string{"dropped", "dropped", "dropped", "dropped", "kept", "manual", "unknown", "revived"}), 1, 12).
-			Draw(t, "kinds")
+		kind := rapid.SampledFrom([]string{"dropped", "dropped", "dropped", "dropped", "kept", "manual", "unknown", "revived"})
+		kinds := rapid.SliceOfN(kind, 1, 12).Draw(t, "kinds")
 		for i, kind := range kinds {
 			backup := storage.Backup{Number: int64(2*i + 1), Status: storage.BackupCompleted, CreatedAt: now}
 			backups = append(backups, backup)

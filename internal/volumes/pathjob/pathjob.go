@@ -73,12 +73,8 @@ func (checks *Checks) Inspect(
 ) (bool, error) {
 	worker := job.Spec.Template.Spec.NodeName
 	var pods corev1.PodList
-	if err := c.List(
-		ctx,
-		&pods,
-		client.InNamespace(job.Namespace),
-		client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)},
-	); err != nil {
+	if err := c.List(ctx, &pods, client.InNamespace(job.Namespace),
+		client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)}); err != nil {
 		return false, fmt.Errorf("listing the pods of Job %s: %w", job.Name, err)
 	}
 	// The pod's status shows success about a second before the Job's.
@@ -106,7 +102,8 @@ func FailedFor(job *batchv1.Job, duration time.Duration) bool {
 
 func failureOf(job *batchv1.Job) *batchv1.JobCondition {
 	for i, condition := range job.Status.Conditions {
-		if (condition.Type == batchv1.JobFailed || condition.Type == batchv1.JobFailureTarget) && condition.Status == corev1.ConditionTrue {
+		aboutFailure := condition.Type == batchv1.JobFailed || condition.Type == batchv1.JobFailureTarget
+		if aboutFailure && condition.Status == corev1.ConditionTrue {
 			return &job.Status.Conditions[i]
 		}
 	}

@@ -22,8 +22,8 @@ import (
 const maxDamaged = 100
 
 // checkVolume fails a backup that could not be restored whole, before anything is created for it.
-func (p *pass) checkVolume(ctx context.Context, snapshots []storage.Snapshot) error {
-	volume, err := p.backend.Volume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+func (s *backupScope) checkVolume(ctx context.Context, snapshots []storage.Snapshot) error {
+	volume, err := s.backend.Volume(ctx, s.status.ClusterUUID, s.status.PoolUUID, s.status.LvolID)
 	if err != nil {
 		return volumeError(err)
 	}
@@ -31,31 +31,31 @@ func (p *pass) checkVolume(ctx context.Context, snapshots []storage.Snapshot) er
 		return status.Failed("spec.pvcRef: %s", backupchain.CloneRefusal)
 	}
 	began := time.Now()
-	listing, err := p.catalog.Recent(ctx, p.cluster)
+	listing, err := s.catalog.Recent(ctx, s.cluster)
 	if err != nil {
 		return err
 	}
-	refusal := p.checkBase(listing, snapshots)
+	refusal := s.checkBase(listing, snapshots)
 	if refusal != nil {
 		// Check again on a fresh listing, since the user may have applied the remedy a moment ago.
-		if listing, err = p.catalog.Since(ctx, p.cluster, began); err != nil {
+		if listing, err = s.catalog.Since(ctx, s.cluster, began); err != nil {
 			return err
 		}
-		refusal = p.checkBase(listing, snapshots)
+		refusal = s.checkBase(listing, snapshots)
 	}
-	if listing.IsMergingAnyOf(p.status.LvolID, snapshots) {
+	if listing.IsMergingAnyOf(s.status.LvolID, snapshots) {
 		return status.Progressing("waiting until the backend has merged the backup of one of the volume's snapshots")
 	}
 	return refusal
 }
 
 // checkBase fails if the cluster cannot restore, or if the backup that this one would build on is unusable.
-func (p *pass) checkBase(listing *backupchain.Listing, snapshots []storage.Snapshot) error {
-	if why := backupchain.NoRestores(p.cluster, listing.State); why != "" {
+func (s *backupScope) checkBase(listing *backupchain.Listing, snapshots []storage.Snapshot) error {
+	if why := backupchain.NoRestores(s.cluster, listing.State); why != "" {
 		return status.Failed("the backup could not be restored: %s", why)
 	}
-	base := listing.Base(p.status.LvolID, snapshots)
-	if base.ID != "" && base.VolumeID != p.status.LvolID {
+	base := listing.Base(s.status.LvolID, snapshots)
+	if base.ID != "" && base.VolumeID != s.status.LvolID {
 		return status.Failed("the backup would lack older data, since the backend has filed that of snapshot %s "+
 			"under a clone of this volume; delete that snapshot and its clones, or %s", base.SnapshotName, backupchain.CopyRemedy)
 	}

@@ -55,8 +55,8 @@ type Reconciler struct {
 	gates backupchain.PerCluster[unansweredRequests]
 }
 
-// pass is one reconcile of one StorageBackup.
-type pass struct {
+// backupScope holds one reconcile of one StorageBackup.
+type backupScope struct {
 	deps.Env
 
 	backend Backend
@@ -87,23 +87,23 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	p := &pass{
+	s := &backupScope{
 		Env: r.Env, backend: r.Backend, catalog: r.Catalog, limit: r.Limit, turns: &r.turns, gates: &r.gates,
 		writer: status.NewWriter(r.StatusConfig(), backup), backup: backup, status: &backup.Status,
 	}
 	if backup.DeletionTimestamp != nil {
 		ctx = status.WithStep(ctx, "delete")
-		return p.writer.Finalize(ctx, v1alpha1.FinalizerBackup, p.report(p.finalize(ctx)))
+		return s.writer.Finalize(ctx, v1alpha1.FinalizerBackup, s.report(s.finalize(ctx)))
 	}
 	// Even a settled backup needs this, since an uninstall removes the finalizer.
-	if err := p.writer.SetFinalizer(ctx, v1alpha1.FinalizerBackup, true); err != nil || settled(backup) {
+	if err := s.writer.SetFinalizer(ctx, v1alpha1.FinalizerBackup, true); err != nil || settled(backup) {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
-	err = p.advance(ctx)
-	if _, waiting := status.AsWait(err); err != nil && !waiting && !p.status.Phase.Open() {
+	err = s.advance(ctx)
+	if _, waiting := status.AsWait(err); err != nil && !waiting && !s.status.Phase.Open() {
 		return status.Result(0, err) // A fault of the operator says nothing about a finished backup, so its status stays.
 	}
-	return p.writer.Finish(ctx, p.report(err))
+	return s.writer.Finish(ctx, s.report(err))
 }
 
 // get returns the cached backup, or the API server's if it is at work. A stale copy could take a snapshot again that has just been deleted.
@@ -116,17 +116,17 @@ func (r *Reconciler) get(ctx context.Context, key client.ObjectKey) (*v1alpha1.S
 }
 
 // report puts the reason for an unfinished reconcile into the message, schedules the next one, and returns err.
-func (p *pass) report(err error) error {
+func (s *backupScope) report(err error) error {
 	if err == nil {
 		return nil
 	}
-	if p.status.Phase == "" {
-		p.status.Phase = v1alpha1.BackupPending
+	if s.status.Phase == "" {
+		s.status.Phase = v1alpha1.BackupPending
 	}
-	if p.status.Phase.Open() || p.backup.DeletionTimestamp != nil {
-		p.status.Message = status.Shorten(err.Error(), status.MaxMessage)
+	if s.status.Phase.Open() || s.backup.DeletionTimestamp != nil {
+		s.status.Message = status.Shorten(err.Error(), status.MaxMessage)
 	}
-	p.writer.RequeueAfter(backupchain.PollInterval(p.Timing.Retry, p.status.StartedAt, err))
+	s.writer.RequeueAfter(backupchain.PollInterval(s.Timing.Retry, s.status.StartedAt, err))
 	return err
 }
 
@@ -138,85 +138,85 @@ func settled(backup *v1alpha1.StorageBackup) bool {
 }
 
 // advance takes the backup as far as it can go. It returns nil once the outcome is in the status.
-func (p *pass) advance(ctx context.Context) error {
-	if phase := p.status.Phase; !phase.Open() && !phase.Unusable() && phase != v1alpha1.BackupDone {
+func (s *backupScope) advance(ctx context.Context) error {
+	if phase := s.status.Phase; !phase.Open() && !phase.Unusable() && phase != v1alpha1.BackupDone {
 		return backupchain.UnknownPhase(phase)
 	}
-	if err := p.findCluster(ctx); err != nil {
+	if err := s.findCluster(ctx); err != nil {
 		return err
 	}
-	if !p.status.Phase.Open() {
-		return p.finish(ctx, p.status.Phase, p.status.Message)
+	if !s.status.Phase.Open() {
+		return s.finish(ctx, s.status.Phase, s.status.Message)
 	}
-	err := p.work(ctx)
+	err := s.work(ctx)
 	// A requested backup that cannot be read may well be complete, so the deadline does not fail it.
-	mayBeComplete := status.IsUnreadable(err) && p.status.BackupID != ""
-	if wait, waiting := status.AsWait(err); waiting && p.pastDeadline() && !mayBeComplete {
-		err = status.Failed("not done within %s (spec.activeDeadlineSeconds); last seen: %s", p.deadline(), wait)
+	mayBeComplete := status.IsUnreadable(err) && s.status.BackupID != ""
+	if wait, waiting := status.AsWait(err); waiting && s.pastDeadline() && !mayBeComplete {
+		err = status.Failed("not done within %s (spec.activeDeadlineSeconds); last seen: %s", s.deadline(), wait)
 	}
 	if failure, failed := status.AsFailure(err); failed {
-		return p.finish(ctx, v1alpha1.BackupFailed, failure.Message)
+		return s.finish(ctx, v1alpha1.BackupFailed, failure.Message)
 	}
 	return err
 }
 
 // work gets the backup an ID, if it has none yet, and then follows it.
-func (p *pass) work(ctx context.Context) error {
+func (s *backupScope) work(ctx context.Context) error {
 	var err error
 	switch {
-	case p.status.BackupID != "":
-	case isInheritedImport(p.backup):
+	case s.status.BackupID != "":
+	case isInheritedImport(s.backup):
 		err = refuseInheritedImport()
-	case backupchain.Imported(p.backup):
-		err = p.identifyImport()
+	case backupchain.Imported(s.backup):
+		err = s.identifyImport()
 	default:
-		err = p.create(ctx)
+		err = s.create(ctx)
 	}
 	if err != nil {
 		return err
 	}
-	return p.follow(ctx)
+	return s.follow(ctx)
 }
 
 // create takes a snapshot and requests its backup. Each stage returns nil at once if the status shows it done.
-func (p *pass) create(ctx context.Context) error {
-	if err := p.resolveVolume(ctx); err != nil {
+func (s *backupScope) create(ctx context.Context) error {
+	if err := s.resolveVolume(ctx); err != nil {
 		return err
 	}
-	if err := p.start(status.WithStep(ctx, "start")); err != nil {
+	if err := s.start(status.WithStep(ctx, "start")); err != nil {
 		return err
 	}
-	if err := p.takeSnapshot(status.WithStep(ctx, "snapshot")); err != nil {
+	if err := s.takeSnapshot(status.WithStep(ctx, "snapshot")); err != nil {
 		return err
 	}
-	if err := p.checkOrder(status.WithStep(ctx, "check-order")); err != nil {
+	if err := s.checkOrder(status.WithStep(ctx, "check-order")); err != nil {
 		return err
 	}
-	return p.requestBackup(status.WithStep(ctx, "back-up"))
+	return s.requestBackup(status.WithStep(ctx, "back-up"))
 }
 
 // findCluster finds the backup's cluster by its UUID once that is known, so that a later cluster of the same name cannot take it over.
-func (p *pass) findCluster(ctx context.Context) (err error) {
-	if p.cluster, err = backupchain.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID); p.cluster != nil || err != nil {
+func (s *backupScope) findCluster(ctx context.Context) (err error) {
+	if s.cluster, err = backupchain.ClusterByUUID(ctx, s.Client, s.status.ClusterUUID); s.cluster != nil || err != nil {
 		return err
 	}
-	if uuid := p.status.ClusterUUID; uuid != "" {
+	if uuid := s.status.ClusterUUID; uuid != "" {
 		return status.Stalled(v1alpha1.ReasonProgressing, "no StorageCluster has the UUID %s; create it again to adopt the cluster", uuid)
 	}
-	p.cluster, err = backupchain.Cluster(ctx, p.Env, p.backup.Namespace, p.backup.Spec.ClusterName)
+	s.cluster, err = backupchain.Cluster(ctx, s.Env, s.backup.Namespace, s.backup.Spec.ClusterName)
 	if wait, waiting := status.AsWait(err); waiting && wait.Kind == status.KindStalled {
-		return p.clusterOfPV(ctx, wait)
+		return s.clusterOfPV(ctx, wait)
 	}
 	return err
 }
 
-func (p *pass) deadline() time.Duration {
-	if seconds := p.backup.Spec.ActiveDeadlineSeconds; seconds != nil {
+func (s *backupScope) deadline() time.Duration {
+	if seconds := s.backup.Spec.ActiveDeadlineSeconds; seconds != nil {
 		return time.Duration(*seconds) * time.Second
 	}
 	return backupchain.TransferTimeout
 }
 
-func (p *pass) pastDeadline() bool {
-	return p.status.StartedAt != nil && time.Since(p.status.StartedAt.Time) > p.deadline()
+func (s *backupScope) pastDeadline() bool {
+	return s.status.StartedAt != nil && time.Since(s.status.StartedAt.Time) > s.deadline()
 }

@@ -22,53 +22,51 @@ import (
 )
 
 // finalize returns nil once a deleted StorageBackup may go: when its BackupChain has recorded what it leaves behind.
-func (p *pass) finalize(ctx context.Context) (err error) {
-	if !controllerutil.ContainsFinalizer(p.backup, v1alpha1.FinalizerBackup) {
+func (s *backupScope) finalize(ctx context.Context) (err error) {
+	if !controllerutil.ContainsFinalizer(s.backup, v1alpha1.FinalizerBackup) {
 		return nil
 	}
-	p.cluster, err = backupchain.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID)
-	if p.cluster == nil || backupchain.VolumeOf(p.backup) == "" {
+	s.cluster, err = backupchain.ClusterByUUID(ctx, s.Client, s.status.ClusterUUID)
+	if s.cluster == nil || backupchain.VolumeOf(s.backup) == "" {
 		return err
 	}
-	return p.cleanUp(ctx)
+	return s.cleanUp(ctx)
 }
 
 // cleanUp applies the deletion policy, and records in the BackupChain the snapshot and the backup that lose their
 // object.
-func (p *pass) cleanUp(ctx context.Context) error {
-	open := p.status.Phase.Open()
-	if open || p.status.UnansweredAt != nil {
-		if err := p.findOwnWork(ctx); err != nil {
+func (s *backupScope) cleanUp(ctx context.Context) error {
+	open := s.status.Phase.Open()
+	if open || s.status.UnansweredAt != nil {
+		if err := s.findOwnWork(ctx); err != nil {
 			return err
 		}
 	}
-	if err := p.awaitOutcome(ctx); err != nil {
+	if err := s.awaitOutcome(ctx); err != nil {
 		return err
 	}
-	if p.backup.Spec.DeletionPolicy == v1alpha1.DeletionDelete && p.status.BackupID != "" {
-		if err := p.deleteBackups(ctx); err != nil {
+	if s.backup.Spec.DeletionPolicy == v1alpha1.DeletionDelete && s.status.BackupID != "" {
+		if err := s.deleteBackups(ctx); err != nil {
 			return err
 		}
 	}
 	// A backup that is deleted with its whole namespace is not dropped. Nobody chose to delete it, so discovery
 	// imports it again for a recovery.
 	var namespace corev1.Namespace
-	if err := p.Live.Get(ctx, client.ObjectKey{Name: p.backup.Namespace}, &namespace); err != nil {
+	if err := s.Live.Get(ctx, client.ObjectKey{Name: s.backup.Namespace}, &namespace); err != nil {
 		return fmt.Errorf("reading the namespace: %w", err)
 	}
-	inS3 := p.status.Phase != v1alpha1.BackupMissing && p.status.S3ID > 0 && p.status.CreatedAt != nil
+	inS3 := s.status.Phase != v1alpha1.BackupMissing && s.status.S3ID > 0 && s.status.CreatedAt != nil
 	drop := inS3 && namespace.DeletionTimestamp == nil
-	return p.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
+	return s.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
 		if open {
-			p.handSnapshotToChain(chain, p.status.Phase)
+			s.handSnapshotToChain(chain, s.status.Phase)
 		}
-		if drop && !backupchain.Dropped(chain).Has(p.status.S3ID) {
-			chain.Dropped = append(chain.Dropped, v1alpha1.BackupSpan{From: p.status.S3ID, To: p.status.S3ID, Oldest: *p.status.CreatedAt})
-			if p.status.Phase == v1alpha1.BackupDone && !backupchain.Scheduled(p.backup) {
-				chain.Spared = append(
-					chain.Spared,
-					v1alpha1.SparedBackup{S3ID: p.status.S3ID, CreatedAt: *p.status.CreatedAt, DeletedAt: *backupchain.Now()},
-				)
+		if drop && !backupchain.Dropped(chain).Has(s.status.S3ID) {
+			chain.Dropped = append(chain.Dropped, v1alpha1.BackupSpan{From: s.status.S3ID, To: s.status.S3ID, Oldest: *s.status.CreatedAt})
+			if s.status.Phase == v1alpha1.BackupDone && !backupchain.Scheduled(s.backup) {
+				chain.Spared = append(chain.Spared,
+					v1alpha1.SparedBackup{S3ID: s.status.S3ID, CreatedAt: *s.status.CreatedAt, DeletedAt: *backupchain.Now()})
 			}
 		}
 	})
@@ -76,13 +74,13 @@ func (p *pass) cleanUp(ctx context.Context) error {
 
 // findOwnWork finds the snapshot and the backup that an unfinished StorageBackup has made so far. The backend has no
 // call that stops a backup.
-func (p *pass) findOwnWork(ctx context.Context) error {
-	if err := p.findOwnSnapshot(ctx); err != nil || p.status.SnapshotID == "" || p.status.S3ID > 0 {
+func (s *backupScope) findOwnWork(ctx context.Context) error {
+	if err := s.findOwnSnapshot(ctx); err != nil || s.status.SnapshotID == "" || s.status.S3ID > 0 {
 		return err
 	}
-	record, err := p.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotID == p.status.SnapshotID })
+	record, err := s.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotID == s.status.SnapshotID })
 	if record.ID != "" {
-		copyRecord(p.status, record)
+		copyRecord(s.status, record)
 	}
 	if errors.Is(err, errVolumeGone) {
 		return nil
@@ -92,38 +90,38 @@ func (p *pass) findOwnWork(ctx context.Context) error {
 
 // deleteBackups deletes all of the volume's backups from S3, unless somebody may still want one. The backend cannot
 // delete a single backup.
-func (p *pass) deleteBackups(ctx context.Context) error {
-	listing, err := p.catalog.Since(ctx, p.cluster, time.Now())
+func (s *backupScope) deleteBackups(ctx context.Context) error {
+	listing, err := s.catalog.Since(ctx, s.cluster, time.Now())
 	if err != nil {
 		return err
 	}
-	if err := recordFlaws(ctx, p.Env, p.cluster, listing.Audit); err != nil {
+	if err := recordFlaws(ctx, s.Env, s.cluster, listing.Audit); err != nil {
 		return err
 	}
 	// Hold off new backups in this cluster, so that none starts between the checks and the deletion.
-	admission := p.turns.admission.For(p.status.ClusterUUID)
+	admission := s.turns.admission.For(s.status.ClusterUUID)
 	if err := admission.Lock(ctx); err != nil {
 		return err
 	}
 	defer admission.Unlock()
-	objects, records, err := p.listVolumeBackups(ctx)
+	objects, records, err := s.listVolumeBackups(ctx)
 	if errors.Is(err, errVolumeGone) {
-		p.reportRetained(ctx, "the backend cannot delete the backups of a deleted volume")
+		s.reportRetained(ctx, "the backend cannot delete the backups of a deleted volume")
 		return nil
 	} else if err != nil || len(records) == 0 {
 		return err
 	}
-	if err := p.awaitDeletable(ctx, objects, records); err != nil {
+	if err := s.awaitDeletable(ctx, objects, records); err != nil {
 		return err
 	}
-	if wanted, err := p.whoStillWants(ctx, objects, records); wanted != "" || err != nil {
+	if wanted, err := s.whoStillWants(ctx, objects, records); wanted != "" || err != nil {
 		if err == nil {
-			p.reportRetained(ctx, "the backend deletes only all of a volume's backups at once, and "+wanted)
+			s.reportRetained(ctx, "the backend deletes only all of a volume's backups at once, and "+wanted)
 		}
 		return err
 	}
 	// Have the chain delete all its snapshots. One that stayed would be backed up again with the next backup.
-	err = p.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
+	err = s.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
 		for i := range chain.Snapshots {
 			chain.Snapshots[i].S3ID = 0
 		}
@@ -131,18 +129,18 @@ func (p *pass) deleteBackups(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	log.FromContext(ctx).Info("Deleting all backups of the volume", "volume", p.status.LvolID,
+	log.FromContext(ctx).Info("Deleting all backups of the volume", "volume", s.status.LvolID,
 		"reason", "deletionPolicy is Delete, and nobody wants any of them")
-	if err := p.backend.DeleteBackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID); simplyblock.IsRefused(err) {
+	if err := s.backend.DeleteBackupsOf(ctx, s.status.ClusterUUID, s.status.PoolUUID, s.status.LvolID); simplyblock.IsRefused(err) {
 		return status.Blocked("deleting the backups was refused, and is asked for again", err.Error(), retainHint)
 	} else if err != nil {
 		return status.Unreadable(err)
 	}
-	p.Events.Emit(status.Event{Reason: v1alpha1.EventBackupsDeleted, Message: "deleted all backups of volume " + p.status.LvolID}, p.backup)
+	s.Events.Emit(status.Event{Reason: v1alpha1.EventBackupsDeleted, Message: "deleted all backups of volume " + s.status.LvolID}, s.backup)
 	if deleter, _ := listing.State.Node(deletingNode(records)); deleter.Status == storage.NodeRemoved {
-		p.reportRetained(ctx, leftInS3Message(records))
+		s.reportRetained(ctx, leftInS3Message(records))
 	}
-	return p.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
+	return s.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
 		chain.Damaged, chain.Dropped, chain.Spared = nil, nil, nil
 	})
 }
@@ -172,40 +170,40 @@ func leftInS3Message(records []storage.Backup) string {
 const retainHint = "to let the object go and keep the data, set spec.deletionPolicy to Retain"
 
 // reportRetained warns that the deletion policy could not be applied. It emits at once, since a deleted object's status is not saved.
-func (p *pass) reportRetained(ctx context.Context, why string) {
-	log.FromContext(ctx).Info("Keeping the volume's backups in S3", "volume", p.status.LvolID, "reason", why)
-	p.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventBackupsRetained, Message: "the data stays in S3: " + why}, p.backup)
+func (s *backupScope) reportRetained(ctx context.Context, why string) {
+	log.FromContext(ctx).Info("Keeping the volume's backups in S3", "volume", s.status.LvolID, "reason", why)
+	s.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventBackupsRetained, Message: "the data stays in S3: " + why}, s.backup)
 }
 
 // listVolumeBackups returns the volume's other StorageBackups that are unfinished or Done, read from the API server,
 // and its backup records.
-func (p *pass) listVolumeBackups(ctx context.Context) ([]v1alpha1.StorageBackup, []storage.Backup, error) {
-	if p.status.PoolUUID == "" {
+func (s *backupScope) listVolumeBackups(ctx context.Context) ([]v1alpha1.StorageBackup, []storage.Backup, error) {
+	if s.status.PoolUUID == "" {
 		return nil, nil, errVolumeGone
 	}
-	starting := p.turns.starting(p.status.ClusterUUID)
+	starting := s.turns.starting(s.status.ClusterUUID)
 	var list v1alpha1.StorageBackupList
-	if err := p.Live.List(ctx, &list); err != nil {
+	if err := s.Live.List(ctx, &list); err != nil {
 		return nil, nil, fmt.Errorf("listing the backups: %w", err)
 	}
 	list.Items = append(list.Items, starting...)
-	records, err := p.backend.BackupsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	records, err := s.backend.BackupsOf(ctx, s.status.ClusterUUID, s.status.PoolUUID, s.status.LvolID)
 	return slices.DeleteFunc(list.Items, func(b v1alpha1.StorageBackup) bool {
 		usable := b.Status.Phase.Open() || b.Status.Phase == v1alpha1.BackupDone
-		return b.UID == p.backup.UID || b.Status.LvolID != p.status.LvolID || !usable
+		return b.UID == s.backup.UID || b.Status.LvolID != s.status.LvolID || !usable
 	}), records, volumeError(err)
 }
 
 // awaitDeletable waits until nothing reads or writes the volume's backups, and the node that deletes them is online.
-func (p *pass) awaitDeletable(ctx context.Context, others []v1alpha1.StorageBackup, records []storage.Backup) error {
+func (s *backupScope) awaitDeletable(ctx context.Context, others []v1alpha1.StorageBackup, records []storage.Backup) error {
 	if slices.ContainsFunc(others, func(b v1alpha1.StorageBackup) bool { return b.DeletionTimestamp == nil }) {
 		return nil // Nothing will be deleted.
 	}
-	restores, err := backupchain.Restoring(ctx, p.Live, p.status.LvolID)
+	restores, err := backupchain.Restoring(ctx, s.Live, s.status.LvolID)
 	if err != nil {
 		return err
 	}
-	state, err := p.Observer.Read(ctx, p.cluster, observer.Volumes)
+	state, err := s.Observer.Read(ctx, s.cluster, observer.Volumes)
 	if err != nil {
 		return status.Unreadable(err)
 	}
@@ -227,16 +225,16 @@ func (p *pass) awaitDeletable(ctx context.Context, others []v1alpha1.StorageBack
 }
 
 // whoStillWants says who may still want one of the volume's backups, or returns "".
-func (p *pass) whoStillWants(ctx context.Context, others []v1alpha1.StorageBackup, records []storage.Backup) (string, error) {
-	leaving := []string{p.status.BackupID}
+func (s *backupScope) whoStillWants(ctx context.Context, others []v1alpha1.StorageBackup, records []storage.Backup) (string, error) {
+	leaving := []string{s.status.BackupID}
 	for i := range others {
 		if others[i].DeletionTimestamp == nil {
 			return "StorageBackup " + client.ObjectKeyFromObject(&others[i]).String() + " remains", nil
 		}
 		leaving = append(leaving, others[i].Status.BackupID)
 	}
-	chain := backupchain.NewChain(p.cluster, p.status.LvolID)
-	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(chain), chain); client.IgnoreNotFound(err) != nil {
+	chain := backupchain.NewChain(s.cluster, s.status.LvolID)
+	if err := s.Live.Get(ctx, client.ObjectKeyFromObject(chain), chain); client.IgnoreNotFound(err) != nil {
 		return "", fmt.Errorf("reading the BackupChain: %w", err)
 	}
 	dropped := backupchain.Dropped(&chain.Status)

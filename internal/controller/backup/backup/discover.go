@@ -86,9 +86,7 @@ func (d *Discoverer) markLost(ctx context.Context, cluster *v1alpha1.StorageClus
 		backup := &objects.Items[i]
 		s := backup.Status
 		completed := slices.Contains(
-			[]v1alpha1.BackupPhase{v1alpha1.BackupDone, v1alpha1.BackupMerging, v1alpha1.BackupDeleting, v1alpha1.BackupMissing},
-			s.Phase,
-		)
+			[]v1alpha1.BackupPhase{v1alpha1.BackupDone, v1alpha1.BackupMerging, v1alpha1.BackupDeleting, v1alpha1.BackupMissing}, s.Phase)
 		if !completed || s.ClusterUUID != cluster.Status.UUID || backup.DeletionTimestamp != nil {
 			continue
 		}
@@ -171,10 +169,7 @@ func (d *Discoverer) importUnknown(ctx context.Context, cluster *v1alpha1.Storag
 // withoutObject returns the completed backups that have no object and were not dropped. It reads the
 // objects before the chains, since a deletion writes the chain before the object goes.
 func withoutObject(
-	ctx context.Context,
-	reader client.Reader,
-	cluster *v1alpha1.StorageCluster,
-	records []storage.Backup,
+	ctx context.Context, reader client.Reader, cluster *v1alpha1.StorageCluster, records []storage.Backup,
 ) ([]storage.Backup, error) {
 	var objects v1alpha1.StorageBackupList
 	var chains v1alpha1.BackupChainList

@@ -16,46 +16,45 @@ import (
 )
 
 // follow tracks a requested backup until it has an outcome.
-func (p *pass) follow(ctx context.Context) error {
+func (s *backupScope) follow(ctx context.Context) error {
 	began := time.Now()
-	listing, err := p.catalog.Recent(ctx, p.cluster)
+	listing, err := s.catalog.Recent(ctx, s.cluster)
 	if err != nil {
 		return err
 	}
-	record, listed := listing.Backup(p.status.BackupID)
+	record, listed := listing.Backup(s.status.BackupID)
 	if !listed {
 		if listing.Began.Before(began) {
 			return status.Progressing("waiting for the backend to list the backup")
 		}
-		gone := status.Failed("the backend does not know backup %s", p.status.BackupID)
-		return backupchain.AwaitListed(ctx, p.Env, p.backend, p.cluster, p.status.BackupID, gone)
+		gone := status.Failed("the backend does not know backup %s", s.status.BackupID)
+		return backupchain.AwaitListed(ctx, s.Env, s.backend, s.cluster, s.status.BackupID, gone)
 	}
-	copyRecord(p.status, record)
+	copyRecord(s.status, record)
 	if phase, message := lostPhase(record.Status); phase != "" {
-		return p.finish(ctx, phase, message)
+		return s.finish(ctx, phase, message)
 	}
 	switch record.Status {
 	case storage.BackupFailed:
-		return status.Failed(
-			"the backend could not make the backup; check that its storage nodes can reach the S3 store, and see its s3_backup task with a Task object",
-		)
+		return status.Failed("the backend could not make the backup; " +
+			"check that its storage nodes can reach the S3 store, and see its s3_backup task with a Task object")
 	case storage.BackupCompleted:
-		if err := p.checkChain(listing); err != nil {
+		if err := s.checkChain(listing); err != nil {
 			return err
 		}
-		return p.finish(ctx, v1alpha1.BackupDone, p.originMessage(record))
+		return s.finish(ctx, v1alpha1.BackupDone, s.originMessage(record))
 	default:
-		p.status.Phase = v1alpha1.BackupInProgress
+		s.status.Phase = v1alpha1.BackupInProgress
 		return status.Progressing("copying snapshot %s to S3", record.SnapshotName)
 	}
 }
 
 // originMessage returns a warning if the backup's data is older than the object, or "".
-func (p *pass) originMessage(record storage.Backup) string {
+func (s *backupScope) originMessage(record storage.Backup) string {
 	switch {
-	case p.status.SnapshotBorrowed:
+	case s.status.SnapshotBorrowed:
 		return "it holds the data of the existing snapshot " + record.SnapshotName
-	case p.status.StartedAt == nil && p.reapplied():
+	case s.status.StartedAt == nil && s.reapplied():
 		return "no new backup was made: an object from Git adopts the backup of its name, made at " + record.CreatedAt.UTC().Format(time.RFC3339)
 	}
 	return ""
@@ -63,11 +62,11 @@ func (p *pass) originMessage(record storage.Backup) string {
 
 // checkChain lets a backup be Done only if it and all that it builds on are whole. The backend calls it completed
 // either way.
-func (p *pass) checkChain(listing *backupchain.Listing) error {
-	if why := listing.Damage(p.status.BackupID); why != "" {
+func (s *backupScope) checkChain(listing *backupchain.Listing) error {
+	if why := listing.Damage(s.status.BackupID); why != "" {
 		return status.Failed("%s; make a new backup", why)
 	}
-	for _, record := range listing.Chain(p.status.BackupID) {
+	for _, record := range listing.Chain(s.status.BackupID) {
 		if record.Open() {
 			return status.Progressing("waiting for backup %s, which it builds on", record.ID)
 		}
@@ -109,27 +108,27 @@ func copyRecord(status *v1alpha1.StorageBackupStatus, record storage.Backup) {
 
 // finish hands the snapshot to the volume's chain, and then puts the outcome into the status. In that order, a crash cannot leave a
 // finished backup whose snapshot nobody deletes.
-func (p *pass) finish(ctx context.Context, phase v1alpha1.BackupPhase, message string) error {
-	wasOpen := p.writer.Saved().Status.Phase.Open()
-	if err := errors.Join(p.findOwnSnapshot(ctx), p.describeSource(ctx)); err != nil {
+func (s *backupScope) finish(ctx context.Context, phase v1alpha1.BackupPhase, message string) error {
+	wasOpen := s.writer.Saved().Status.Phase.Open()
+	if err := errors.Join(s.findOwnSnapshot(ctx), s.describeSource(ctx)); err != nil {
 		return err
 	}
-	if wasOpen || inherited(p.writer.Saved()) {
-		err := p.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
-			p.handSnapshotToChain(chain, phase)
-			backupchain.SetDropped(chain, backupchain.Dropped(chain).Without(p.status.S3ID))
+	if wasOpen || inherited(s.writer.Saved()) {
+		err := s.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
+			s.handSnapshotToChain(chain, phase)
+			backupchain.SetDropped(chain, backupchain.Dropped(chain).Without(s.status.S3ID))
 		})
 		if err != nil {
 			return err
 		}
 	}
-	setOutcome(p.backup, phase, message)
+	setOutcome(s.backup, phase, message)
 	switch {
 	case !wasOpen:
 	case phase == v1alpha1.BackupFailed:
-		p.writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventBackupFailed, Message: message})
-	case phase == v1alpha1.BackupDone && !backupchain.Scheduled(p.backup):
-		p.writer.Event(status.Event{Reason: v1alpha1.EventBackupCompleted, Message: cmp.Or(message, "backup "+p.status.BackupID+" is in S3")})
+		s.writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventBackupFailed, Message: message})
+	case phase == v1alpha1.BackupDone && !backupchain.Scheduled(s.backup):
+		s.writer.Event(status.Event{Reason: v1alpha1.EventBackupCompleted, Message: cmp.Or(message, "backup "+s.status.BackupID+" is in S3")})
 	}
 	return nil
 }
@@ -144,11 +143,11 @@ func setOutcome(backup *v1alpha1.StorageBackup, phase v1alpha1.BackupPhase, mess
 }
 
 // findOwnSnapshot looks the snapshot up by its name, in case the reply to its creation was lost.
-func (p *pass) findOwnSnapshot(ctx context.Context) (err error) {
-	if p.status.SnapshotID != "" || p.status.SnapshotName == "" || p.status.PoolUUID == "" {
+func (s *backupScope) findOwnSnapshot(ctx context.Context) (err error) {
+	if s.status.SnapshotID != "" || s.status.SnapshotName == "" || s.status.PoolUUID == "" {
 		return nil
 	}
-	p.status.SnapshotID, err = p.findSnapshot(ctx, p.status.SnapshotName)
+	s.status.SnapshotID, err = s.findSnapshot(ctx, s.status.SnapshotName)
 	if errors.Is(err, errVolumeGone) {
 		return nil
 	}
@@ -156,27 +155,27 @@ func (p *pass) findOwnSnapshot(ctx context.Context) (err error) {
 }
 
 // updateChain changes the status of the volume's BackupChain, if the backup belongs to one.
-func (p *pass) updateChain(ctx context.Context, change func(*v1alpha1.BackupChainStatus)) error {
-	if backupchain.VolumeOf(p.backup) == "" {
+func (s *backupScope) updateChain(ctx context.Context, change func(*v1alpha1.BackupChainStatus)) error {
+	if backupchain.VolumeOf(s.backup) == "" {
 		return nil
 	}
-	return backupchain.Record(ctx, p.Env, p.cluster, p.status.LvolID, change)
+	return backupchain.Record(ctx, s.Env, s.cluster, s.status.LvolID, change)
 }
 
 // handSnapshotToChain adds the snapshot to those that the chain deletes in time, if it was taken for this backup
 // alone.
-func (p *pass) handSnapshotToChain(chain *v1alpha1.BackupChainStatus, outcome v1alpha1.BackupPhase) {
-	s := p.status
+func (s *backupScope) handSnapshotToChain(chain *v1alpha1.BackupChainStatus, outcome v1alpha1.BackupPhase) {
+	st := s.status
 	// An adopted backup may be of a snapshot that a user took, which must not be deleted.
-	adoptedFromGit := s.StartedAt == nil && p.reapplied() && p.writer.Saved().Status.Phase.Open()
-	adopted := backupchain.Imported(p.backup) || adoptedFromGit
-	mayBeUsers := adopted && !backupchain.ScheduledSnapshot(s.SnapshotName)
-	if s.SnapshotID == "" || s.PoolUUID == "" || s.SnapshotBorrowed || mayBeUsers {
+	adoptedFromGit := st.StartedAt == nil && s.reapplied() && s.writer.Saved().Status.Phase.Open()
+	adopted := backupchain.Imported(s.backup) || adoptedFromGit
+	mayBeUsers := adopted && !backupchain.ScheduledSnapshot(st.SnapshotName)
+	if st.SnapshotID == "" || st.PoolUUID == "" || st.SnapshotBorrowed || mayBeUsers {
 		return
 	}
-	snapshot := v1alpha1.OwnedSnapshot{ID: s.SnapshotID, PoolUUID: s.PoolUUID}
+	snapshot := v1alpha1.OwnedSnapshot{ID: st.SnapshotID, PoolUUID: st.PoolUUID}
 	if outcome == v1alpha1.BackupDone {
-		snapshot.S3ID = s.S3ID
+		snapshot.S3ID = st.S3ID
 	}
 	if !slices.ContainsFunc(chain.Snapshots, func(o v1alpha1.OwnedSnapshot) bool { return o.ID == snapshot.ID }) {
 		chain.Snapshots = append(chain.Snapshots, snapshot)

@@ -21,40 +21,42 @@ import (
 const tiePauseDivisor = 5
 
 // checkOrder holds the request back while the backend cannot tell the order of the snapshots that the backup needs.
-func (p *pass) checkOrder(ctx context.Context) error {
+func (s *backupScope) checkOrder(ctx context.Context) error {
 	// A request that got no answer may have been carried out, and only repeating it shows whether it was.
-	if p.status.BackupID != "" || p.status.UnansweredAt != nil {
+	if s.status.BackupID != "" || s.status.UnansweredAt != nil {
 		return nil
 	}
-	if taken := p.status.SnapshotTakenAt; taken != nil && time.Since(taken.Time) < p.Timing.Retry/tiePauseDivisor {
+	if taken := s.status.SnapshotTakenAt; taken != nil && time.Since(taken.Time) < s.Timing.Retry/tiePauseDivisor {
 		return status.Progressing("checking the snapshot")
 	}
-	snapshots, err := p.backend.SnapshotsOf(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.LvolID)
+	snapshots, err := s.backend.SnapshotsOf(ctx, s.status.ClusterUUID, s.status.PoolUUID, s.status.LvolID)
 	if err != nil {
 		return volumeError(err)
 	}
-	own := slices.IndexFunc(snapshots, p.isOwn)
-	expected := p.status.SnapshotBorrowed || p.status.SnapshotTakenAt != nil
+	own := slices.IndexFunc(snapshots, s.isOwn)
+	expected := s.status.SnapshotBorrowed || s.status.SnapshotTakenAt != nil
 	switch {
 	// Absence from one list proves nothing, unless Ballast itself has given the snapshot up.
 	case own < 0 && expected:
-		return status.Blocked("waiting for the snapshot", "the backend does not list "+p.status.SnapshotName+
+		return status.Blocked("waiting for the snapshot", "the backend does not list "+s.status.SnapshotName+
 			"; if it was deleted, delete this StorageBackup and make a new one")
 	case own < 0:
-		p.status.SnapshotID = ""
+		s.status.SnapshotID = ""
 		return status.Progressing("taking the snapshot again")
 	case snapshots[own].Deleting:
-		p.status.SnapshotTakenAt = nil
+		s.status.SnapshotTakenAt = nil
 		return awaitDeletion(snapshots[own])
 	}
 	tie := lineage.Tie(snapshots, snapshots[own])
-	if len(tie) == 0 && !slices.ContainsFunc(snapshots, func(s storage.Snapshot) bool { return s.Deleting }) {
+	if len(tie) == 0 && !slices.ContainsFunc(snapshots, func(snapshot storage.Snapshot) bool { return snapshot.Deleting }) {
 		return nil
 	}
-	return p.resolveSnapshotConflicts(ctx, snapshots, tie)
+	return s.resolveSnapshotConflicts(ctx, snapshots, tie)
 }
 
-func (p *pass) isOwn(snapshot storage.Snapshot) bool { return snapshot.ID == p.status.SnapshotID }
+func (s *backupScope) isOwn(snapshot storage.Snapshot) bool {
+	return snapshot.ID == s.status.SnapshotID
+}
 
 func awaitDeletion(snapshot storage.Snapshot) error {
 	return status.Progressing("waiting for the backend to delete snapshot %s", snapshot.Name)
@@ -62,24 +64,24 @@ func awaitDeletion(snapshot storage.Snapshot) error {
 
 // resolveSnapshotConflicts handles snapshots from the same second, and snapshots that are being deleted. What is safe
 // depends on which of them have a backup.
-func (p *pass) resolveSnapshotConflicts(ctx context.Context, snapshots, tie []storage.Snapshot) error {
+func (s *backupScope) resolveSnapshotConflicts(ctx context.Context, snapshots, tie []storage.Snapshot) error {
 	// The shared listing is enough to go on waiting. Anything else needs one that is newer than the list of snapshots.
 	began := time.Now()
-	listing, err := p.catalog.Recent(ctx, p.cluster)
+	listing, err := s.catalog.Recent(ctx, s.cluster)
 	if err != nil {
 		return err
 	}
-	if backupOf := p.backupsBySnapshot(listing); backupOf[p.status.SnapshotID] == "" {
+	if backupOf := s.backupsBySnapshot(listing); backupOf[s.status.SnapshotID] == "" {
 		if err := awaitDeletions(snapshots, tie, backupOf); err != nil {
 			return err
 		}
 	}
-	if listing, err = p.catalog.Since(ctx, p.cluster, began); err != nil {
+	if listing, err = s.catalog.Since(ctx, s.cluster, began); err != nil {
 		return err
 	}
-	backupOf := p.backupsBySnapshot(listing)
-	if made := backupOf[p.status.SnapshotID]; made != "" {
-		return p.adoptBackup(ctx, made)
+	backupOf := s.backupsBySnapshot(listing)
+	if made := backupOf[s.status.SnapshotID]; made != "" {
+		return s.adoptBackup(ctx, made)
 	}
 	if err := awaitDeletions(snapshots, tie, backupOf); err != nil {
 		return err
@@ -87,18 +89,18 @@ func (p *pass) resolveSnapshotConflicts(ctx context.Context, snapshots, tie []st
 	switch {
 	case len(tie) == 0:
 		return nil
-	case slices.ContainsFunc(tie, p.isOwn) && !p.status.SnapshotBorrowed:
-		return p.discardSnapshot(ctx)
+	case slices.ContainsFunc(tie, s.isOwn) && !s.status.SnapshotBorrowed:
+		return s.discardSnapshot(ctx)
 	}
 	return status.Failed("snapshots %s and %s of the volume are from the same second, so the backend could link "+
 		"their backups backwards; delete one of them and any clones of it, and make a new backup", tie[0].Name, tie[1].Name)
 }
 
 // backupsBySnapshot maps the volume's snapshots to their backups, unless those failed.
-func (p *pass) backupsBySnapshot(listing *backupchain.Listing) map[string]string {
+func (s *backupScope) backupsBySnapshot(listing *backupchain.Listing) map[string]string {
 	backupOf := map[string]string{}
 	for _, record := range listing.Records {
-		if record.VolumeID == p.status.LvolID && record.Status != storage.BackupFailed {
+		if record.VolumeID == s.status.LvolID && record.Status != storage.BackupFailed {
 			backupOf[record.SnapshotID] = record.ID
 		}
 	}
@@ -119,27 +121,27 @@ func awaitDeletions(snapshots, tie []storage.Snapshot, backupOf map[string]strin
 
 // adoptBackup follows a backup that another request has made of the snapshot. It records the flaws first, since the
 // snapshots are the only evidence of a backwards link and will be deleted.
-func (p *pass) adoptBackup(ctx context.Context, id string) error {
-	if _, err := p.Observer.Read(ctx, p.cluster, observer.Snapshots); err != nil {
+func (s *backupScope) adoptBackup(ctx context.Context, id string) error {
+	if _, err := s.Observer.Read(ctx, s.cluster, observer.Snapshots); err != nil {
 		return status.Unreadable(err)
 	}
-	listing, err := p.catalog.Since(ctx, p.cluster, time.Now())
+	listing, err := s.catalog.Since(ctx, s.cluster, time.Now())
 	if err == nil {
-		err = recordFlaws(ctx, p.Env, p.cluster, listing.Audit)
+		err = recordFlaws(ctx, s.Env, s.cluster, listing.Audit)
 	}
 	if err == nil {
-		p.status.BackupID = id
+		s.status.BackupID = id
 	}
 	return err
 }
 
 // discardSnapshot deletes the backup's own snapshot, so that it is taken again in a second of its own.
-func (p *pass) discardSnapshot(ctx context.Context) error {
+func (s *backupScope) discardSnapshot(ctx context.Context) error {
 	const message = "deleting the snapshot to take it again, since the volume has another from the same second"
-	p.status.SnapshotTakenAt = nil
-	answer, err := operation.RecordThenSend(ctx, "snapshot deletion", p.writer.Save, func(ctx context.Context) error {
-		log.FromContext(ctx).Info("Discarding the snapshot", "snapshot", p.status.SnapshotName, "reason", "another is from the same second")
-		return p.backend.DeleteSnapshot(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.SnapshotID)
+	s.status.SnapshotTakenAt = nil
+	answer, err := operation.RecordThenSend(ctx, "snapshot deletion", s.writer.Save, func(ctx context.Context) error {
+		log.FromContext(ctx).Info("Discarding the snapshot", "snapshot", s.status.SnapshotName, "reason", "another is from the same second")
+		return s.backend.DeleteSnapshot(ctx, s.status.ClusterUUID, s.status.PoolUUID, s.status.SnapshotID)
 	})
 	if err != nil {
 		return err

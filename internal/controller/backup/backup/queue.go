@@ -61,18 +61,18 @@ func (t *turns) starting(clusterUUID string) []v1alpha1.StorageBackup {
 }
 
 // takeTurn returns what the backup waits for, or "" once it has its turn.
-func (p *pass) takeTurn(ctx context.Context) (string, error) {
-	admission := p.turns.admission.For(p.status.ClusterUUID)
+func (s *backupScope) takeTurn(ctx context.Context) (string, error) {
+	admission := s.turns.admission.For(s.status.ClusterUUID)
 	if err := admission.Lock(ctx); err != nil {
 		return "", err
 	}
 	defer admission.Unlock()
-	starting := p.turns.starting(p.status.ClusterUUID)
-	open, err := backupchain.OpenIn(ctx, p.Client, p.status.ClusterUUID)
+	starting := s.turns.starting(s.status.ClusterUUID)
+	open, err := backupchain.OpenIn(ctx, s.Client, s.status.ClusterUUID)
 	if err != nil {
 		return "", err
 	}
-	for _, backup := range slices.Concat([]v1alpha1.StorageBackup{*p.backup}, starting) {
+	for _, backup := range slices.Concat([]v1alpha1.StorageBackup{*s.backup}, starting) {
 		if !containsUID(open, backup.UID) {
 			open = append(open, backup)
 		}
@@ -86,9 +86,9 @@ func (p *pass) takeTurn(ctx context.Context) (string, error) {
 			Started: started(backup) || containsUID(starting, backup.UID),
 		}
 	}
-	wait := retention.Queued(client.ObjectKeyFromObject(p.backup).String(), runs, p.limit)
+	wait := retention.Queued(client.ObjectKeyFromObject(s.backup).String(), runs, s.limit)
 	if wait == "" {
-		p.turns.give(p.backup)
+		s.turns.give(s.backup)
 	}
 	return wait, nil
 }

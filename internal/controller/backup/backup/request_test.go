@@ -14,17 +14,17 @@ import (
 )
 
 func TestARequestCountsAsRunningWhileTheBackendSaysSoButNotForEver(t *testing.T) {
-	p := &pass{status: &v1alpha1.StorageBackupStatus{StartedAt: new(metav1.Now())}}
-	p.Timing.Stall = time.Hour
+	s := &backupScope{status: &v1alpha1.StorageBackupStatus{StartedAt: new(metav1.Now())}}
+	s.Timing.Stall = time.Hour
 	preparing := &simplyblock.Error{Status: 400, Detail: "A backup request is already preparing this snapshot chain"}
-	assert.True(t, p.earlierRequestRuns(preparing))
-	assert.False(t, p.earlierRequestRuns(&simplyblock.Error{Status: 400, Detail: "Node 1 is not online"}))
-	p.status.StartedAt.Time = time.Now().Add(-2 * time.Hour)
-	assert.False(t, p.earlierRequestRuns(preparing))
+	assert.True(t, s.earlierRequestRuns(preparing))
+	assert.False(t, s.earlierRequestRuns(&simplyblock.Error{Status: 400, Detail: "Node 1 is not online"}))
+	s.status.StartedAt.Time = time.Now().Add(-2 * time.Hour)
+	assert.False(t, s.earlierRequestRuns(preparing))
 }
 
 func TestNothingIsDoneForAnUnknownPhase(t *testing.T) {
-	wait, waiting := status.AsWait((&pass{status: &v1alpha1.StorageBackupStatus{Phase: "Archived"}}).advance(t.Context()))
+	wait, waiting := status.AsWait((&backupScope{status: &v1alpha1.StorageBackupStatus{Phase: "Archived"}}).advance(t.Context()))
 	require.True(t, waiting)
 	assert.Equal(t, status.KindStalled, wait.Kind)
 }

@@ -45,8 +45,8 @@ type Reconciler struct {
 	Catalog *backupchain.Catalog
 }
 
-// pass is one reconcile of one volume's backups.
-type pass struct {
+// chainScope holds one reconcile of one volume's backups.
+type chainScope struct {
 	deps.Env
 
 	backend Backend
@@ -78,82 +78,82 @@ type pass struct {
 
 // Reconcile does what is due for one volume, which the request names.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	p := &pass{Env: r.Env, backend: r.Backend, catalog: r.Catalog, now: time.Now()}
-	if found, err := p.load(ctx, request.NamespacedName); !found || err != nil {
+	s := &chainScope{Env: r.Env, backend: r.Backend, catalog: r.Catalog, now: time.Now()}
+	if found, err := s.load(ctx, request.NamespacedName); !found || err != nil {
 		if err == nil {
 			forgetMetrics(request.Name)
 		}
 		return status.Result(0, err)
 	}
-	if err := p.findPolicy(ctx); err != nil {
+	if err := s.findPolicy(ctx); err != nil {
 		return reconcile.Result{}, err
 	}
 	// Each task runs even if another fails. Snapshots are deleted first, since the next backup would include that of a failed one.
 	failures := errors.Join(
-		p.deleteSnapshots(status.WithStep(ctx, "delete-snapshots")),
-		p.schedule(status.WithStep(ctx, "schedule")),
-		p.thin(status.WithStep(ctx, "expire")),
-		p.merge(status.WithStep(ctx, "merge")),
-		p.testRestore(status.WithStep(ctx, "test-restore")),
+		s.deleteSnapshots(status.WithStep(ctx, "delete-snapshots")),
+		s.schedule(status.WithStep(ctx, "schedule")),
+		s.thin(status.WithStep(ctx, "expire")),
+		s.merge(status.WithStep(ctx, "merge")),
+		s.testRestore(status.WithStep(ctx, "test-restore")),
 	)
 	if apierrors.IsConflict(failures) {
-		return p.writer.Finish(ctx, failures)
+		return s.writer.Finish(ctx, failures)
 	}
 	if failures != nil {
-		p.writer.RequeueAfter(r.Timing.Retry)
+		s.writer.RequeueAfter(r.Timing.Retry)
 	}
-	if state, err := p.Observer.Cached(ctx, p.cluster); err == nil && len(p.objects) > 0 {
-		p.unrestorable = cmp.Or(backupchain.NoRestores(p.cluster, state), p.unrestorable)
+	if state, err := s.Observer.Cached(ctx, s.cluster); err == nil && len(s.objects) > 0 {
+		s.unrestorable = cmp.Or(backupchain.NoRestores(s.cluster, state), s.unrestorable)
 	}
-	p.report()
-	if p.unneeded() {
-		unchanged := client.Preconditions{ResourceVersion: &p.chain.ResourceVersion}
-		return status.Result(0, client.IgnoreNotFound(r.Client.Delete(ctx, p.chain, unchanged)))
+	s.report()
+	if s.unneeded() {
+		unchanged := client.Preconditions{ResourceVersion: &s.chain.ResourceVersion}
+		return status.Result(0, client.IgnoreNotFound(r.Client.Delete(ctx, s.chain, unchanged)))
 	}
-	return p.writer.Finish(ctx, p.readiness(failures))
+	return s.writer.Finish(ctx, s.readiness(failures))
 }
 
 // load reads the volume's objects, and creates its chain if it needs one.
-func (p *pass) load(ctx context.Context, key client.ObjectKey) (found bool, err error) {
-	if p.objects, err = backupchain.Of(ctx, p.Client, key.Name); err != nil {
+func (s *chainScope) load(ctx context.Context, key client.ObjectKey) (found bool, err error) {
+	if s.objects, err = backupchain.Of(ctx, s.Client, key.Name); err != nil {
 		return false, err
 	}
-	slices.SortFunc(p.objects, func(a, b v1alpha1.StorageBackup) int { return madeAt(&b).Compare(madeAt(&a)) })
-	if err := p.findPVC(ctx, key.Name); err != nil {
+	slices.SortFunc(s.objects, func(a, b v1alpha1.StorageBackup) int { return madeAt(&b).Compare(madeAt(&a)) })
+	if err := s.findPVC(ctx, key.Name); err != nil {
 		return false, err
 	}
 	// Read past the cache: the backup controller writes the chain just before the change that triggers this reconcile.
-	p.chain = &v1alpha1.BackupChain{}
-	if err := p.Live.Get(ctx, key, p.chain); client.IgnoreNotFound(err) != nil {
+	s.chain = &v1alpha1.BackupChain{}
+	if err := s.Live.Get(ctx, key, s.chain); client.IgnoreNotFound(err) != nil {
 		return false, fmt.Errorf("reading the chain: %w", err)
 	}
-	if p.cluster, err = p.findCluster(ctx); p.cluster == nil || p.cluster.Namespace != key.Namespace || p.cluster.Status.UUID == "" {
+	if s.cluster, err = s.findCluster(ctx); s.cluster == nil || s.cluster.Namespace != key.Namespace || s.cluster.Status.UUID == "" {
 		return false, err
 	}
-	if p.chain.Name == "" {
-		if len(p.objects) == 0 && !p.namesPolicy() {
+	if s.chain.Name == "" {
+		if len(s.objects) == 0 && !s.namesPolicy() {
 			return false, nil
 		}
-		p.chain = backupchain.NewChain(p.cluster, key.Name)
-		if err := p.Client.Create(ctx, p.chain); err != nil {
+		s.chain = backupchain.NewChain(s.cluster, key.Name)
+		if err := s.Client.Create(ctx, s.chain); err != nil {
 			return false, client.IgnoreAlreadyExists(err)
 		}
 	}
-	p.writer, p.status = status.NewWriter(p.StatusConfig(), p.chain), &p.chain.Status
+	s.writer, s.status = status.NewWriter(s.StatusConfig(), s.chain), &s.chain.Status
 	return true, nil
 }
 
-func (p *pass) findPVC(ctx context.Context, volume string) error {
-	pvs, err := volumes.PVs(ctx, p.Client, volume)
+func (s *chainScope) findPVC(ctx context.Context, volume string) error {
+	pvs, err := volumes.PVs(ctx, s.Client, volume)
 	for i := range pvs {
-		p.pv = &pvs[i]
-		if ref := p.pv.Spec.ClaimRef; ref != nil {
+		s.pv = &pvs[i]
+		if ref := s.pv.Spec.ClaimRef; ref != nil {
 			pvc := &corev1.PersistentVolumeClaim{}
-			if err := p.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, pvc); client.IgnoreNotFound(err) != nil {
+			if err := s.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, pvc); client.IgnoreNotFound(err) != nil {
 				return fmt.Errorf("reading the PVC: %w", err)
 			}
 			if pvc.Name != "" && pvc.UID == ref.UID && pvc.DeletionTimestamp == nil {
-				p.pvc = pvc
+				s.pvc = pvc
 				return nil
 			}
 		}
@@ -161,40 +161,40 @@ func (p *pass) findPVC(ctx context.Context, volume string) error {
 	return err
 }
 
-func (p *pass) findCluster(ctx context.Context) (*v1alpha1.StorageCluster, error) {
+func (s *chainScope) findCluster(ctx context.Context) (*v1alpha1.StorageCluster, error) {
 	switch {
-	case p.pv != nil:
-		handle, _ := volumes.HandleOf(p.pv)
-		return backupchain.ClusterByUUID(ctx, p.Client, handle.ClusterID)
-	case len(p.objects) > 0:
-		return backupchain.ClusterByUUID(ctx, p.Client, p.objects[0].Status.ClusterUUID)
+	case s.pv != nil:
+		handle, _ := volumes.HandleOf(s.pv)
+		return backupchain.ClusterByUUID(ctx, s.Client, handle.ClusterID)
+	case len(s.objects) > 0:
+		return backupchain.ClusterByUUID(ctx, s.Client, s.objects[0].Status.ClusterUUID)
 	}
 	cluster := &v1alpha1.StorageCluster{}
-	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.chain.Namespace, Name: p.chain.Spec.ClusterName}, cluster); err != nil {
+	if err := s.Client.Get(ctx, client.ObjectKey{Namespace: s.chain.Namespace, Name: s.chain.Spec.ClusterName}, cluster); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return cluster, nil
 }
 
 // warn queues a warning on the chain and on its PVC.
-func (p *pass) warn(reason, message string) {
+func (s *chainScope) warn(reason, message string) {
 	var also []runtime.Object
-	if p.pvc != nil {
-		also = append(also, p.pvc)
+	if s.pvc != nil {
+		also = append(also, s.pvc)
 	}
-	p.writer.Event(status.Event{Warning: true, Reason: reason, Message: message}, also...)
-	p.warned = true
+	s.writer.Event(status.Event{Warning: true, Reason: reason, Message: message}, also...)
+	s.warned = true
 }
 
 // unneeded reports whether the BackupChain can be deleted: no policy is asked for, and it has nothing left to
 // remember.
-func (p *pass) unneeded() bool {
-	s := p.status
-	return len(p.objects)+len(s.Snapshots)+len(s.Dropped)+len(s.Damaged) == 0 && s.FoldAge == nil && !p.namesPolicy()
+func (s *chainScope) unneeded() bool {
+	st := s.status
+	return len(s.objects)+len(st.Snapshots)+len(st.Dropped)+len(st.Damaged) == 0 && st.FoldAge == nil && !s.namesPolicy()
 }
 
 // namesPolicy reports whether the volume has a PVC that asks for a BackupPolicy.
-func (p *pass) namesPolicy() bool { return p.pvc != nil && backupchain.PolicyName(p.pvc) != "" }
+func (s *chainScope) namesPolicy() bool { return s.pvc != nil && backupchain.PolicyName(s.pvc) != "" }
 
 // madeAt is when a backup's data was current, as far as that is known yet.
 func madeAt(backup *v1alpha1.StorageBackup) time.Time {
@@ -208,9 +208,9 @@ func madeAt(backup *v1alpha1.StorageBackup) time.Time {
 }
 
 // where returns the volume's objects that match, newest first, without those being deleted.
-func (p *pass) where(match func(*v1alpha1.StorageBackup) bool) (matches []*v1alpha1.StorageBackup) {
-	for i := range p.objects {
-		if backup := &p.objects[i]; backup.DeletionTimestamp == nil && match(backup) {
+func (s *chainScope) where(match func(*v1alpha1.StorageBackup) bool) (matches []*v1alpha1.StorageBackup) {
+	for i := range s.objects {
+		if backup := &s.objects[i]; backup.DeletionTimestamp == nil && match(backup) {
 			matches = append(matches, backup)
 		}
 	}

@@ -76,13 +76,13 @@ func TestOnlyAMergeThatWouldBeginReadsAFreshState(t *testing.T) {
 		}
 		chain := &v1alpha1.BackupChain{ObjectMeta: metav1.ObjectMeta{Name: "v"}}
 		chain.Status.Dropped = []v1alpha1.BackupSpan{{From: 1, To: 1, Oldest: metav1.NewTime(old.CreatedAt)}}
-		p := &pass{
+		s := &chainScope{
 			Env: env, catalog: backupchain.NewCatalog(env, backend), writer: status.NewWriter(env.StatusConfig(), chain),
 			chain: chain, status: &chain.Status, cluster: &v1alpha1.StorageCluster{Status: v1alpha1.StorageClusterStatus{UUID: "c"}},
 		}
 		check := func(mayMerge bool) (blocked bool, reads int32) {
 			backend.reads.Store(0)
-			blocker, err := p.findMergeBlocker(t.Context(), now, mayMerge)
+			blocker, err := s.findMergeBlocker(t.Context(), now, mayMerge)
 			require.NoError(t, err)
 			return len(blocker) > 0, backend.reads.Load()
 		}

@@ -32,19 +32,19 @@ func forgetMetrics(volume string) {
 	}
 }
 
-func (p *pass) exportMetrics(good, verified time.Time, late bool) {
-	if was := p.writer.Saved().Status; p.pvc == nil || p.unneeded() || was.PVCName != p.pvc.Name || was.PVCNamespace != p.pvc.Namespace {
-		forgetMetrics(p.chain.Name)
+func (s *chainScope) exportMetrics(good, verified time.Time, late bool) {
+	if was := s.writer.Saved().Status; s.pvc == nil || s.unneeded() || was.PVCName != s.pvc.Name || was.PVCNamespace != s.pvc.Namespace {
+		forgetMetrics(s.chain.Name)
 	}
-	if p.pvc == nil || p.unneeded() {
+	if s.pvc == nil || s.unneeded() {
 		return
 	}
-	labels := []string{p.cluster.Name, p.pvc.Namespace, p.pvc.Name, p.chain.Name}
+	labels := []string{s.cluster.Name, s.pvc.Namespace, s.pvc.Name, s.chain.Name}
 	lastGood.WithLabelValues(labels...).Set(float64(max(good.Unix(), 0)))
 	lastVerified.WithLabelValues(labels...).Set(float64(max(verified.Unix(), 0)))
 	overdue.WithLabelValues(labels...).Set(flag(late))
-	testFailed.WithLabelValues(labels...).Set(flag(p.testFailed()))
-	unmergeable := meta.IsStatusConditionFalse(p.status.Conditions, v1alpha1.ConditionFoldable)
+	testFailed.WithLabelValues(labels...).Set(flag(s.testFailed()))
+	unmergeable := meta.IsStatusConditionFalse(s.status.Conditions, v1alpha1.ConditionFoldable)
 	growing.WithLabelValues(labels...).Set(flag(unmergeable))
 }
 

@@ -22,15 +22,15 @@ import (
 )
 
 // findPolicy finds the BackupPolicy that the PVC names, in the PVC's namespace or else in the cluster's.
-func (p *pass) findPolicy(ctx context.Context) error {
-	if !p.namesPolicy() {
+func (s *chainScope) findPolicy(ctx context.Context) error {
+	if !s.namesPolicy() {
 		return nil
 	}
-	name, policy := backupchain.PolicyName(p.pvc), &v1alpha1.BackupPolicy{}
-	namespaces := slices.Compact([]string{p.pvc.Namespace, p.cluster.Namespace})
+	name, policy := backupchain.PolicyName(s.pvc), &v1alpha1.BackupPolicy{}
+	namespaces := slices.Compact([]string{s.pvc.Namespace, s.cluster.Namespace})
 	for _, namespace := range namespaces {
 		if policy.Name == "" {
-			if err := p.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, policy); client.IgnoreNotFound(err) != nil {
+			if err := s.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, policy); client.IgnoreNotFound(err) != nil {
 				return fmt.Errorf("reading the policy: %w", err)
 			}
 		}
@@ -39,89 +39,85 @@ func (p *pass) findPolicy(ctx context.Context) error {
 	switch {
 	case policy.Name == "" || policy.DeletionTimestamp != nil:
 		err = fmt.Errorf("it is not in namespace %s; create it, or correct the PVC's annotation", strings.Join(namespaces, " or "))
-	case policy.Spec.ClusterName != p.cluster.Name:
-		err = fmt.Errorf("it is for cluster %s, but the PVC is in %s", policy.Spec.ClusterName, p.cluster.Name)
+	case policy.Spec.ClusterName != s.cluster.Name:
+		err = fmt.Errorf("it is for cluster %s, but the PVC is in %s", policy.Spec.ClusterName, s.cluster.Name)
 	case err == nil:
-		err = backupchain.CheckVolumeID(p.pvc, p.chain.Name)
+		err = backupchain.CheckVolumeID(s.pvc, s.chain.Name)
 	}
 	if err != nil {
-		p.policyProblem = status.Stalled(v1alpha1.ReasonPolicyUnusable, "BackupPolicy %.253q makes no backups: %s", name, err)
+		s.policyProblem = status.Stalled(v1alpha1.ReasonPolicyUnusable, "BackupPolicy %.253q makes no backups: %s", name, err)
 		return nil
 	}
-	p.policy, p.rules = policy, rules
+	s.policy, s.rules = policy, rules
 	return nil
 }
 
 // schedule creates the StorageBackup that is due, if any.
-func (p *pass) schedule(ctx context.Context) error {
-	if p.policy == nil || len(p.rules.Tiers) == 0 {
+func (s *chainScope) schedule(ctx context.Context) error {
+	if s.policy == nil || len(s.rules.Tiers) == 0 {
 		return nil
 	}
-	if refusal := p.refusal(ctx); refusal != "" {
-		p.policyProblem = status.Stalled(v1alpha1.ReasonBackupsRefused, "BackupPolicy %q makes no backups: %s", p.policy.Name, refusal)
-		p.writer.RequeueAfter(mergePolls * p.Timing.IdlePoll)
+	if refusal := s.refusal(ctx); refusal != "" {
+		s.policyProblem = status.Stalled(v1alpha1.ReasonBackupsRefused, "BackupPolicy %q makes no backups: %s", s.policy.Name, refusal)
+		s.writer.RequeueAfter(mergePolls * s.Timing.IdlePoll)
 		return nil
 	}
-	start, end := retention.Slot(p.chain.Name, p.rules.Interval(p.lastFailed()), p.now)
-	p.writer.RequeueAfter(end.Sub(p.now))
-	runs := p.where(backupchain.Scheduled)
-	last := p.status.LastRunAt
+	start, end := retention.Slot(s.chain.Name, s.rules.Interval(s.lastFailed()), s.now)
+	s.writer.RequeueAfter(end.Sub(s.now))
+	runs := s.where(backupchain.Scheduled)
+	last := s.status.LastRunAt
 	ranInSlot := last != nil && !last.Time.Before(start)
 	backedUpInSlot := len(runs) > 0 && runs[0].Status.CreatedAt != nil && !madeAt(runs[0]).Before(start)
 	done := ranInSlot || backedUpInSlot
 	due := !done && !slices.ContainsFunc(runs, func(b *v1alpha1.StorageBackup) bool { return b.Status.Phase.Open() })
-	if !due && p.status.ForeignPolicy == "" && p.status.Policy != "" {
+	if !due && s.status.ForeignPolicy == "" && s.status.Policy != "" {
 		return nil
 	}
-	if foreign, err := p.foreignSchedule(ctx); foreign || !due || err != nil {
+	if foreign, err := s.foreignSchedule(ctx); foreign || !due || err != nil {
 		return err
 	}
 	// The name makes a repeat harmless. Nothing of the policy is copied, so Git never prunes it.
 	backup := &v1alpha1.StorageBackup{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: p.pvc.Namespace, Name: p.runName(start),
+			Namespace: s.pvc.Namespace, Name: s.runName(start),
 			Labels: map[string]string{v1alpha1.LabelScheduled: "true"}, Finalizers: []string{v1alpha1.FinalizerBackup},
 		},
 		Spec: v1alpha1.StorageBackupSpec{
-			ClusterName:           p.cluster.Name,
-			PVCRef:                &v1alpha1.PVCReference{Name: p.pvc.Name},
-			ActiveDeadlineSeconds: p.policy.Spec.ActiveDeadlineSeconds,
-			SnapshotName:          fmt.Sprintf("%s%s-%d", backupchain.ScheduledPrefix, p.chain.Name, start.Unix()),
+			ClusterName:           s.cluster.Name,
+			PVCRef:                &v1alpha1.PVCReference{Name: s.pvc.Name},
+			ActiveDeadlineSeconds: s.policy.Spec.ActiveDeadlineSeconds,
+			SnapshotName:          fmt.Sprintf("%s%s-%d", backupchain.ScheduledPrefix, s.chain.Name, start.Unix()),
 		},
 	}
-	if err := p.Client.Create(ctx, backup); client.IgnoreAlreadyExists(err) != nil {
+	if err := s.Client.Create(ctx, backup); client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating the scheduled backup: %w", err)
 	}
-	log.FromContext(ctx).Info("Scheduled a backup", "backup", client.ObjectKeyFromObject(backup), "policy", p.policy.Name,
+	log.FromContext(ctx).Info("Scheduled a backup", "backup", client.ObjectKeyFromObject(backup), "policy", s.policy.Name,
 		"reason", "none was made since "+formatTime(start))
-	p.status.LastRunAt = backupchain.Now()
+	s.status.LastRunAt = backupchain.Now()
 	return nil
 }
 
 // refusal says why every backup of the volume would be refused, or returns "".
-func (p *pass) refusal(ctx context.Context) string {
-	state, err := p.Observer.Cached(ctx, p.cluster)
+func (s *chainScope) refusal(ctx context.Context) string {
+	state, err := s.Observer.Cached(ctx, s.cluster)
 	if err != nil {
 		return "" // Each backup checks for itself.
 	}
-	if volume, _ := state.Volume(p.chain.Name); volume.ClonedFrom != "" {
+	if volume, _ := state.Volume(s.chain.Name); volume.ClonedFrom != "" {
 		return backupchain.CloneRefusal
 	}
-	return backupchain.NoRestores(p.cluster, state)
+	return backupchain.NoRestores(s.cluster, state)
 }
 
-func (p *pass) runName(start time.Time) string {
-	return fmt.Sprintf(
-		"%s-%s-%.4s",
-		strings.TrimRight(fmt.Sprintf("%.200s", p.pvc.Name), ".-"),
-		start.UTC().Format("20060102-1504"),
-		p.chain.Name,
-	)
+func (s *chainScope) runName(start time.Time) string {
+	return fmt.Sprintf("%s-%s-%.4s", strings.TrimRight(fmt.Sprintf("%.200s", s.pvc.Name), ".-"), start.UTC().Format("20060102-1504"),
+		s.chain.Name)
 }
 
 // lastFailed reports whether the newest scheduled run failed, with no good backup since.
-func (p *pass) lastFailed() bool {
-	ended := p.where(func(b *v1alpha1.StorageBackup) bool {
+func (s *chainScope) lastFailed() bool {
+	ended := s.where(func(b *v1alpha1.StorageBackup) bool {
 		failedRun := b.Status.Phase == v1alpha1.BackupFailed && backupchain.Scheduled(b)
 		return good(b) || failedRun
 	})
@@ -129,36 +125,34 @@ func (p *pass) lastFailed() bool {
 }
 
 // foreignSchedule reports whether the backend backs the volume up by itself.
-func (p *pass) foreignSchedule(ctx context.Context) (bool, error) {
-	volume, err := p.volume(ctx)
+func (s *chainScope) foreignSchedule(ctx context.Context) (bool, error) {
+	volume, err := s.volume(ctx)
 	if err != nil {
 		return false, err
 	}
-	p.status.ForeignPolicy = ""
-	if volume.BackupPolicy == "" || volume.BackupPolicy == backupchain.MergePolicy(p.chain.Name) {
+	s.status.ForeignPolicy = ""
+	if volume.BackupPolicy == "" || volume.BackupPolicy == backupchain.MergePolicy(s.chain.Name) {
 		return false, nil
 	}
-	p.status.ForeignPolicy = volume.BackupPolicy
-	p.writer.RequeueAfter(mergePolls * p.Timing.IdlePoll)
-	policies, err := p.backend.BackupPolicies(ctx, p.cluster.Status.UUID)
+	s.status.ForeignPolicy = volume.BackupPolicy
+	s.writer.RequeueAfter(mergePolls * s.Timing.IdlePoll)
+	policies, err := s.backend.BackupPolicies(ctx, s.cluster.Status.UUID)
 	scheduled := slices.ContainsFunc(policies, func(b storage.BackupPolicy) bool { return b.Name == volume.BackupPolicy && b.Schedule != "" })
-	message := fmt.Sprintf(
-		"the backend's own policy %q applies to the volume, and may merge its restore points; detach it",
-		volume.BackupPolicy,
-	)
+	message := fmt.Sprintf("the backend's own policy %q applies to the volume, and may merge its restore points; detach it",
+		volume.BackupPolicy)
 	if scheduled {
 		message += ", and Ballast's schedule takes over"
 	}
-	p.policyProblem = status.Stalled(v1alpha1.ReasonForeignPolicy, "%s", message)
+	s.policyProblem = status.Stalled(v1alpha1.ReasonForeignPolicy, "%s", message)
 	return scheduled, err
 }
 
 // volume reads the volume, which must have a PV.
-func (p *pass) volume(ctx context.Context) (storage.Volume, error) {
-	handle, _ := volumes.HandleOf(p.pv)
+func (s *chainScope) volume(ctx context.Context) (storage.Volume, error) {
+	handle, _ := volumes.HandleOf(s.pv)
 	pool, isUUID := storage.ParseUUID(handle.Pool)
 	if !isUUID {
-		state, err := p.Observer.Read(ctx, p.cluster, observer.Volumes)
+		state, err := s.Observer.Read(ctx, s.cluster, observer.Volumes)
 		if err != nil {
 			return storage.Volume{}, err
 		}
@@ -168,5 +162,5 @@ func (p *pass) volume(ctx context.Context) (storage.Volume, error) {
 		}
 		pool = named.ID
 	}
-	return p.backend.Volume(ctx, p.cluster.Status.UUID, pool, p.chain.Name)
+	return s.backend.Volume(ctx, s.cluster.Status.UUID, pool, s.chain.Name)
 }

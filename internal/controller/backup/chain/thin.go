@@ -20,47 +20,47 @@ import (
 const failuresKept = 3
 
 // thin deletes the scheduled backups that the policy does not keep.
-func (p *pass) thin(ctx context.Context) error {
-	p.status.Tiers = nil
-	if p.policy == nil {
+func (s *chainScope) thin(ctx context.Context) error {
+	s.status.Tiers = nil
+	if s.policy == nil {
 		return nil
 	}
-	points := p.where(func(b *v1alpha1.StorageBackup) bool { return backupchain.Scheduled(b) && good(b) })
-	unwanted := p.unusable(points)
+	points := s.where(func(b *v1alpha1.StorageBackup) bool { return backupchain.Scheduled(b) && good(b) })
+	unwanted := s.unusable(points)
 	times := make([]time.Time, len(points))
 	for i, point := range points {
 		times[i] = madeAt(point)
 	}
-	for _, tier := range p.rules.Tiers {
-		p.status.Tiers = append(p.status.Tiers, v1alpha1.BackupTier{Interval: tier.Name})
+	for _, tier := range s.rules.Tiers {
+		s.status.Tiers = append(s.status.Tiers, v1alpha1.BackupTier{Interval: tier.Name})
 	}
-	keepAll := p.failing()
-	if p.rules.MaxAge > 0 {
+	keepAll := s.failing()
+	if s.rules.MaxAge > 0 {
 		for _, made := range times {
-			p.writer.RequeueAfter(made.Add(p.rules.MaxAge + time.Second).Sub(p.now))
+			s.writer.RequeueAfter(made.Add(s.rules.MaxAge + time.Second).Sub(s.now))
 		}
 	}
-	for i, tier := range p.rules.Keep(times, p.now) {
+	for i, tier := range s.rules.Keep(times, s.now) {
 		switch {
 		case tier == retention.Thinned && !keepAll:
 			unwanted = append(unwanted, points[i])
-		case tier != retention.Thinned && tier < len(p.status.Tiers):
-			p.status.Tiers[tier].Kept++
+		case tier != retention.Thinned && tier < len(s.status.Tiers):
+			s.status.Tiers[tier].Kept++
 		}
 	}
-	return p.drop(ctx, unwanted)
+	return s.drop(ctx, unwanted)
 }
 
 // unusable returns the scheduled backups that cannot be restored and should be deleted: all but the latest few. None
 // stays that is older than the oldest restore point, since the backend may have completed it late, and it would block
 // the merge.
-func (p *pass) unusable(points []*v1alpha1.StorageBackup) (unwanted []*v1alpha1.StorageBackup) {
-	ended := p.where(func(b *v1alpha1.StorageBackup) bool { return backupchain.Scheduled(b) && b.Status.Phase.Unusable() })
+func (s *chainScope) unusable(points []*v1alpha1.StorageBackup) (unwanted []*v1alpha1.StorageBackup) {
+	ended := s.where(func(b *v1alpha1.StorageBackup) bool { return backupchain.Scheduled(b) && b.Status.Phase.Unusable() })
 	// Keep one object with a backup ID while the chain is damaged. The user needs it to delete the chain, and the runs
 	// that were refused have no ID.
 	handle := slices.IndexFunc(ended, func(b *v1alpha1.StorageBackup) bool { return b.Status.BackupID != "" })
 	for i, backup := range ended {
-		if i == handle && len(p.status.Damaged) > 0 {
+		if i == handle && len(s.status.Damaged) > 0 {
 			continue
 		}
 		beforeOldestPoint := len(points) > 0 && madeAt(backup).Before(madeAt(points[len(points)-1]).Add(-retention.ScheduledMargin))
@@ -73,17 +73,17 @@ func (p *pass) unusable(points []*v1alpha1.StorageBackup) (unwanted []*v1alpha1.
 
 // failing reports whether the volume gets no new good backups, in which case none is thinned or merged. A failed test
 // restore counts, since the newer backups may be the damaged ones.
-func (p *pass) failing() bool {
-	return p.lastFailed() || p.overdue() || p.testFailed()
+func (s *chainScope) failing() bool {
+	return s.lastFailed() || s.overdue() || s.testFailed()
 }
 
 // drop deletes the StorageBackups, except those that a restore still needs.
-func (p *pass) drop(ctx context.Context, unwanted []*v1alpha1.StorageBackup) error {
+func (s *chainScope) drop(ctx context.Context, unwanted []*v1alpha1.StorageBackup) error {
 	if len(unwanted) == 0 {
 		return nil
 	}
 	var restores v1alpha1.BackupRestoreList
-	if err := p.Client.List(ctx, &restores, client.UnsafeDisableDeepCopy); err != nil {
+	if err := s.Client.List(ctx, &restores, client.UnsafeDisableDeepCopy); err != nil {
 		return fmt.Errorf("listing the restores: %w", err)
 	}
 	for _, backup := range unwanted {
@@ -94,7 +94,7 @@ func (p *pass) drop(ctx context.Context, unwanted []*v1alpha1.StorageBackup) err
 		}
 		// Somebody may just have labelled the backup to keep it, so delete only the version that was checked.
 		unchanged := client.Preconditions{UID: new(backup.UID), ResourceVersion: new(backup.ResourceVersion)}
-		if err := p.Client.Delete(ctx, backup.DeepCopy(), unchanged); client.IgnoreNotFound(err) != nil {
+		if err := s.Client.Delete(ctx, backup.DeepCopy(), unchanged); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("thinning %s: %w", backup.Name, err)
 		}
 		reason := "no tier of the policy keeps it"
@@ -109,11 +109,11 @@ func (p *pass) drop(ctx context.Context, unwanted []*v1alpha1.StorageBackup) err
 
 // deleteSnapshots deletes the chain's snapshots, except the one that the next backup builds on. That one is deleted
 // with its volume, since it would otherwise block the removal of its node.
-func (p *pass) deleteSnapshots(ctx context.Context) error {
-	snapshots := p.status.Snapshots
+func (s *chainScope) deleteSnapshots(ctx context.Context) error {
+	snapshots := s.status.Snapshots
 	keep := keptSnapshot(snapshots)
-	if keep > 0 && p.pv == nil {
-		switch volume, err := p.backend.Volume(ctx, p.cluster.Status.UUID, snapshots[0].PoolUUID, p.chain.Name); {
+	if keep > 0 && s.pv == nil {
+		switch volume, err := s.backend.Volume(ctx, s.cluster.Status.UUID, snapshots[0].PoolUUID, s.chain.Name); {
 		case simplyblock.IsNotFound(err) || volume.Deleting:
 			keep = 0
 		case err != nil:
@@ -121,8 +121,8 @@ func (p *pass) deleteSnapshots(ctx context.Context) error {
 		}
 	}
 	var errs []error
-	p.status.Snapshots = slices.DeleteFunc(snapshots, func(snapshot v1alpha1.OwnedSnapshot) bool {
-		inUse := slices.ContainsFunc(p.objects, func(b v1alpha1.StorageBackup) bool {
+	s.status.Snapshots = slices.DeleteFunc(snapshots, func(snapshot v1alpha1.OwnedSnapshot) bool {
+		inUse := slices.ContainsFunc(s.objects, func(b v1alpha1.StorageBackup) bool {
 			return b.Status.Phase.Open() && b.Status.SnapshotBorrowed && b.Status.SnapshotID == snapshot.ID
 		})
 		isBase := keep > 0 && snapshot.S3ID == keep
@@ -130,7 +130,7 @@ func (p *pass) deleteSnapshots(ctx context.Context) error {
 			return false
 		}
 		log.FromContext(ctx).Info("Deleting a snapshot", "snapshot", snapshot.ID, "reason", "the next backup does not build on it")
-		err := p.backend.DeleteSnapshot(ctx, p.cluster.Status.UUID, snapshot.PoolUUID, snapshot.ID)
+		err := s.backend.DeleteSnapshot(ctx, s.cluster.Status.UUID, snapshot.PoolUUID, snapshot.ID)
 		if err != nil && !simplyblock.IsNotFound(err) {
 			errs = append(errs, fmt.Errorf("deleting an old snapshot, which the backend refuses during its backup or a migration: %w", err))
 			return false

@@ -9,7 +9,7 @@ import (
 )
 
 func TestThinningLeavesTheWayOutOfADamagedChainAndWhatItDoesNotKnow(t *testing.T) {
-	p := &pass{status: &v1alpha1.BackupChainStatus{}}
+	s := &chainScope{status: &v1alpha1.BackupChainStatus{}}
 	for _, status := range []v1alpha1.StorageBackupStatus{
 		{Phase: v1alpha1.BackupFailed}, {Phase: v1alpha1.BackupFailed}, {Phase: v1alpha1.BackupFailed},
 		{Phase: v1alpha1.BackupFailed, BackupID: "newer"}, {Phase: v1alpha1.BackupFailed, BackupID: "older"},
@@ -17,9 +17,9 @@ func TestThinningLeavesTheWayOutOfADamagedChainAndWhatItDoesNotKnow(t *testing.T
 	} {
 		backup := v1alpha1.StorageBackup{Status: status}
 		backup.Labels = map[string]string{v1alpha1.LabelScheduled: "true"}
-		p.objects = append(p.objects, backup)
+		s.objects = append(s.objects, backup)
 	}
-	assert.Equal(t, []*v1alpha1.StorageBackup{&p.objects[3], &p.objects[4]}, p.unusable(nil))
-	p.status.Damaged = []v1alpha1.DamagedBackup{{BackupID: "older"}}
-	assert.Equal(t, []*v1alpha1.StorageBackup{&p.objects[4]}, p.unusable(nil))
+	assert.Equal(t, []*v1alpha1.StorageBackup{&s.objects[3], &s.objects[4]}, s.unusable(nil))
+	s.status.Damaged = []v1alpha1.DamagedBackup{{BackupID: "older"}}
+	assert.Equal(t, []*v1alpha1.StorageBackup{&s.objects[4]}, s.unusable(nil))
 }

@@ -20,30 +20,30 @@ import (
 const labelTestOf = "ballast.simplyblock.io/test-of"
 
 // testRestore records the results of test restores, and starts the one that is due.
-func (p *pass) testRestore(ctx context.Context) error {
-	if err := p.collectTests(ctx); err != nil {
+func (s *chainScope) testRestore(ctx context.Context) error {
+	if err := s.collectTests(ctx); err != nil {
 		return err
 	}
-	points := p.where(good)
-	if p.policy == nil {
+	points := s.where(good)
+	if s.policy == nil {
 		return nil // A failed test still counts when the policy is back.
 	}
-	if p.rules.TestInterval == 0 {
-		meta.RemoveStatusCondition(&p.status.Conditions, v1alpha1.ConditionVerified)
+	if s.rules.TestInterval == 0 {
+		meta.RemoveStatusCondition(&s.status.Conditions, v1alpha1.ConditionVerified)
 		return nil
 	}
-	interval := p.rules.TestInterval
-	if p.testFailed() {
+	interval := s.rules.TestInterval
+	if s.testFailed() {
 		interval = min(interval, retention.RetestInterval)
 	}
-	start, end := retention.Slot(p.chain.Name, interval, p.now)
-	p.writer.RequeueAfter(end.Sub(p.now))
-	testedInSlot := p.status.LastTestAt != nil && !p.status.LastTestAt.Time.Before(start)
+	start, end := retention.Slot(s.chain.Name, interval, s.now)
+	s.writer.RequeueAfter(end.Sub(s.now))
+	testedInSlot := s.status.LastTestAt != nil && !s.status.LastTestAt.Time.Before(start)
 	if len(points) == 0 || testedInSlot {
 		return nil
 	}
 	// One at a time, since each takes the room of a whole volume.
-	for _, reader := range []client.Reader{p.Client, p.Live} {
+	for _, reader := range []client.Reader{s.Client, s.Live} {
 		var tests v1alpha1.BackupRestoreList
 		if err := reader.List(ctx, &tests, client.HasLabels{labelTestOf}); err != nil {
 			return fmt.Errorf("listing the test restores: %w", err)
@@ -51,26 +51,26 @@ func (p *pass) testRestore(ctx context.Context) error {
 		if slices.ContainsFunc(tests.Items, func(t v1alpha1.BackupRestore) bool {
 			running := t.Status.Phase == "" || t.Status.Phase == v1alpha1.RestoreInProgress
 			active := t.Spec.Test && running && !meta.IsStatusConditionTrue(t.Status.Conditions, v1alpha1.ConditionStalled)
-			return p.owns(&t) || active
+			return s.owns(&t) || active
 		}) {
-			p.note = "a test restore is due, and runs now or waits for another to end"
-			p.writer.RequeueAfter(p.Timing.Retry)
+			s.note = "a test restore is due, and runs now or waits for another to end"
+			s.writer.RequeueAfter(s.Timing.Retry)
 			return nil
 		}
 	}
 	test := &v1alpha1.BackupRestore{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: points[0].Namespace,
-			Name:      "test-" + p.runName(start),
-			Labels:    map[string]string{labelTestOf: p.chain.Name},
+			Name:      "test-" + s.runName(start),
+			Labels:    map[string]string{labelTestOf: s.chain.Name},
 		},
 		Spec: v1alpha1.BackupRestoreSpec{
-			ClusterName: p.cluster.Name,
+			ClusterName: s.cluster.Name,
 			BackupRef:   v1alpha1.BackupReference{Name: points[0].Name},
 			Test:        true,
 		},
 	}
-	if err := p.Client.Create(ctx, test); err != nil {
+	if err := s.Client.Create(ctx, test); err != nil {
 		return fmt.Errorf("creating the test restore: %w", err)
 	}
 	log.FromContext(ctx).Info("Started a test restore", "restore", client.ObjectKeyFromObject(test), "backup", points[0].Name,
@@ -80,33 +80,33 @@ func (p *pass) testRestore(ctx context.Context) error {
 
 // collectTests saves the result of each test that has ended, and then deletes it. A test that has
 // stalled has failed too: the backup could not be restored when it was asked for.
-func (p *pass) collectTests(ctx context.Context) error {
+func (s *chainScope) collectTests(ctx context.Context) error {
 	var tests v1alpha1.BackupRestoreList
-	if err := p.Client.List(ctx, &tests, client.MatchingLabels{labelTestOf: p.chain.Name}); err != nil {
+	if err := s.Client.List(ctx, &tests, client.MatchingLabels{labelTestOf: s.chain.Name}); err != nil {
 		return fmt.Errorf("listing the test restores: %w", err)
 	}
 	for i := range tests.Items {
 		test := &tests.Items[i]
 		passed := test.Status.Phase == v1alpha1.RestoreDone
-		if !p.owns(test) || test.DeletionTimestamp != nil {
+		if !s.owns(test) || test.DeletionTimestamp != nil {
 			continue
 		}
 		if !passed && !meta.IsStatusConditionTrue(test.Status.Conditions, v1alpha1.ConditionStalled) {
-			p.writer.RequeueAfter(p.Timing.IdlePoll)
+			s.writer.RequeueAfter(s.Timing.IdlePoll)
 			continue
 		}
-		p.status.LastTestAt = backupchain.Now()
+		s.status.LastTestAt = backupchain.Now()
 		if passed {
-			status.SetCondition(p.chain, v1alpha1.ConditionVerified, true, v1alpha1.ReasonSucceeded, test.Status.Message)
+			status.SetCondition(s.chain, v1alpha1.ConditionVerified, true, v1alpha1.ReasonSucceeded, test.Status.Message)
 		} else {
 			message := fmt.Sprintf("the test restore of %s failed: %s", test.Spec.BackupRef.Name, test.Status.Message)
-			status.SetCondition(p.chain, v1alpha1.ConditionVerified, false, v1alpha1.ReasonTestRestoreFailed, message)
-			p.warn(v1alpha1.ReasonTestRestoreFailed, message)
+			status.SetCondition(s.chain, v1alpha1.ConditionVerified, false, v1alpha1.ReasonTestRestoreFailed, message)
+			s.warn(v1alpha1.ReasonTestRestoreFailed, message)
 		}
-		if err := p.writer.Save(ctx); err != nil {
+		if err := s.writer.Save(ctx); err != nil {
 			return err
 		}
-		if err := p.Client.Delete(ctx, test); client.IgnoreNotFound(err) != nil {
+		if err := s.Client.Delete(ctx, test); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting the test restore: %w", err)
 		}
 	}
@@ -114,16 +114,16 @@ func (p *pass) collectTests(ctx context.Context) error {
 }
 
 // owns reports whether a restore is this chain's scheduled test. The label is not enough, since anybody can set it.
-func (p *pass) owns(test *v1alpha1.BackupRestore) bool {
-	if !test.Spec.Test || test.Labels[labelTestOf] != p.chain.Name {
+func (s *chainScope) owns(test *v1alpha1.BackupRestore) bool {
+	if !test.Spec.Test || test.Labels[labelTestOf] != s.chain.Name {
 		return false
 	}
 	if source := test.Status.SourceLvolID; source != "" {
-		return source == p.chain.Name
+		return source == s.chain.Name
 	}
-	return test.Namespace == p.status.PVCNamespace || test.Namespace == p.chain.Namespace
+	return test.Namespace == s.status.PVCNamespace || test.Namespace == s.chain.Namespace
 }
 
-func (p *pass) testFailed() bool {
-	return meta.IsStatusConditionFalse(p.status.Conditions, v1alpha1.ConditionVerified)
+func (s *chainScope) testFailed() bool {
+	return meta.IsStatusConditionFalse(s.status.Conditions, v1alpha1.ConditionVerified)
 }

@@ -23,19 +23,21 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(manager).Named("chain").
 		For(&v1alpha1.BackupChain{}, watch.OnChangeOf(func(c *v1alpha1.BackupChain) int { return len(c.Status.Damaged) })).
 		Watches(&v1alpha1.StorageBackup{}, mapped(r.ofBackup), watch.OnChangeOf(func(b *v1alpha1.StorageBackup) backupSummary {
+			ended := !b.Status.Phase.Open()
 			return backupSummary{
-				b.Status.Phase.Open(),
-				good(b),
-				backupchain.Scheduled(b),
-				b.Status.VerifiedAt != nil,
-				!b.Status.Phase.Open() && len(b.Status.Conditions) > 0,
+				open: !ended, good: good(b), scheduled: backupchain.Scheduled(b), verified: b.Status.VerifiedAt != nil,
+				adopted: ended && len(b.Status.Conditions) > 0,
 			}
 		})).
-		Watches(&v1alpha1.BackupRestore{}, mapped(r.ofRestore), watch.OnChangeOf(func(r *v1alpha1.BackupRestore) v1alpha1.RestorePhase { return r.Status.Phase })).
+		Watches(&v1alpha1.BackupRestore{}, mapped(r.ofRestore), watch.OnChangeOf(func(r *v1alpha1.BackupRestore) v1alpha1.RestorePhase {
+			return r.Status.Phase
+		})).
 		Watches(&v1alpha1.BackupPolicy{}, mapped(r.ofPolicy), watch.OnChangeOf(func(p *v1alpha1.BackupPolicy) policySummary {
 			return policySummary{p.Generation, p.Status.Phase}
 		})).
-		Watches(&v1alpha1.StorageCluster{}, mapped(r.ofCluster), watch.OnChangeOf(func(c *v1alpha1.StorageCluster) string { return c.Status.UUID })).
+		Watches(&v1alpha1.StorageCluster{}, mapped(r.ofCluster), watch.OnChangeOf(func(c *v1alpha1.StorageCluster) string {
+			return c.Status.UUID
+		})).
 		Watches(&v1alpha1.StorageNode{}, mapped(r.mergingChains), watch.OnChangeOf(func(n *v1alpha1.StorageNode) string {
 			return status.Ready(n).Reason
 		})).
@@ -52,6 +54,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Complete(r)
 }
 
+// The summaries hold the fields whose changes affect a chain.
 type (
 	backupSummary struct{ open, good, scheduled, verified, adopted bool }
 	policySummary struct {
@@ -95,12 +98,16 @@ func (r *Reconciler) ofPV(ctx context.Context, pv *corev1.PersistentVolume) []re
 	if len(requests) == 0 || r.Client.Get(ctx, requests[0].NamespacedName, &v1alpha1.BackupChain{}) == nil {
 		return requests
 	}
-	var pvc corev1.PersistentVolumeClaim
-	if ref := pv.Spec.ClaimRef; ref != nil && r.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &pvc) == nil &&
-		backupchain.PolicyName(&pvc) != "" {
-		return requests
+	ref := pv.Spec.ClaimRef
+	if ref == nil {
+		return nil
 	}
-	return nil
+	var pvc corev1.PersistentVolumeClaim
+	err := r.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &pvc)
+	if err != nil || backupchain.PolicyName(&pvc) == "" {
+		return nil
+	}
+	return requests
 }
 
 func (r *Reconciler) ofPVC(ctx context.Context, obj client.Object) []reconcile.Request {

@@ -51,7 +51,8 @@ func behind(rules retention.Rules, attached []*v1alpha1.BackupChain, now time.Ti
 		}
 		// Break ties by name, so that the message does not change between reconciles.
 		name := chain.Status.PVCNamespace + "/" + chain.Status.PVCName
-		if lag > longest || (lag == longest && name < furthest) {
+		winsTie := lag == longest && name < furthest
+		if lag > longest || winsTie {
 			longest, furthest = lag, name
 		}
 	}

@@ -94,10 +94,8 @@ func (r *Reconciler) report(ctx context.Context, policy *v1alpha1.BackupPolicy, 
 	for i := range chains.Items {
 		if chain := &chains.Items[i]; chain.Status.Policy == key {
 			attached = append(attached, chain)
-			st.AttachedLvols = append(
-				st.AttachedLvols,
-				v1alpha1.AttachedLvol{PVCNamespace: chain.Status.PVCNamespace, PVCName: chain.Status.PVCName, LvolID: chain.Name},
-			)
+			st.AttachedLvols = append(st.AttachedLvols,
+				v1alpha1.AttachedLvol{PVCNamespace: chain.Status.PVCNamespace, PVCName: chain.Status.PVCName, LvolID: chain.Name})
 		}
 	}
 	slices.SortFunc(st.AttachedLvols, func(a, b v1alpha1.AttachedLvol) int { return cmp.Compare(a.LvolID, b.LvolID) })
@@ -111,10 +109,8 @@ func (r *Reconciler) report(ctx context.Context, policy *v1alpha1.BackupPolicy, 
 	}
 	var notes []string
 	if len(rules.Tiers) == 0 {
-		notes = append(
-			notes,
-			"spec.schedule is empty, so no backups are made; the caps thin only what a schedule made before, never manual backups",
-		)
+		notes = append(notes,
+			"spec.schedule is empty, so no backups are made; the caps thin only what a schedule made before, never manual backups")
 	}
 	status.MarkIneffective(policy, notes)
 	overrides := rules.Overrides()

@@ -19,78 +19,76 @@ import (
 
 // bind creates the PVC and then the PV, and waits until they are bound. In that order the PV can name the PVC by its
 // UID, so that no other PVC of that name can ever bind to it.
-func (p *pass) bind(ctx context.Context) error {
+func (s *restoreScope) bind(ctx context.Context) error {
 	pv := &corev1.PersistentVolume{}
-	if err := p.Live.Get(ctx, client.ObjectKey{Name: manifest.RestoredName(p.restore)}, pv); client.IgnoreNotFound(err) != nil {
+	if err := s.Live.Get(ctx, client.ObjectKey{Name: manifest.RestoredName(s.restore)}, pv); client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("reading the PV: %w", err)
 	}
 	if pv.Name != "" {
-		p.status.PVName = pv.Name
+		s.status.PVName = pv.Name
 	}
-	pvc, err := p.ownPVC(ctx)
+	pvc, err := s.ownPVC(ctx)
 	switch claimed := pv.Spec.ClaimRef != nil && pv.Spec.ClaimRef.UID != ""; {
 	case err != nil:
 		return err
 	case pvc == nil && claimed:
-		return status.Failed("somebody deleted PVC %s before it was bound; make a new BackupRestore", p.status.PVCName)
+		return status.Failed("somebody deleted PVC %s before it was bound; make a new BackupRestore", s.status.PVCName)
 	case pvc == nil:
-		return p.createPVC(ctx)
+		return s.createPVC(ctx)
 	case pv.Name == "":
-		if err := p.createPV(ctx, pvc); err != nil {
+		if err := s.createPV(ctx, pvc); err != nil {
 			return err
 		}
 		return status.Progressing("waiting for Kubernetes to bind PVC %s", pvc.Name)
 	}
 	// This write also makes Kubernetes' PV controller sync the PVC now, instead of at its next periodic sync.
-	if pv.Status.Phase == corev1.VolumeBound && pvc.Annotations[v1alpha1.AnnotationRestoredFrom] != p.status.BackupID {
+	if pv.Status.Phase == corev1.VolumeBound && pvc.Annotations[v1alpha1.AnnotationRestoredFrom] != s.status.BackupID {
 		before := pvc.DeepCopy()
-		metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, v1alpha1.AnnotationRestoredFrom, p.status.BackupID)
-		if err := p.Client.Patch(ctx, pvc, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+		metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, v1alpha1.AnnotationRestoredFrom, s.status.BackupID)
+		if err := s.Client.Patch(ctx, pvc, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
 			return fmt.Errorf("annotating the PVC: %w", err)
 		}
 	}
 	if pvc.Status.Phase != corev1.ClaimBound || pv.Status.Phase != corev1.VolumeBound {
 		return status.Progressing("waiting for Kubernetes to bind PVC %s", pvc.Name)
 	}
-	p.finish(v1alpha1.RestoreDone, "PVC "+pvc.Name+" holds the data of backup "+p.restore.Spec.BackupRef.Name)
+	s.finish(v1alpha1.RestoreDone, "PVC "+pvc.Name+" holds the data of backup "+s.restore.Spec.BackupRef.Name)
 	return nil
 }
 
 // ownPVC returns the restore's PVC, or nil if that is not created yet. It fails if a PVC of that name belongs to
 // somebody else.
-func (p *pass) ownPVC(ctx context.Context) (*corev1.PersistentVolumeClaim, error) {
+func (s *restoreScope) ownPVC(ctx context.Context) (*corev1.PersistentVolumeClaim, error) {
 	pvc := &corev1.PersistentVolumeClaim{}
-	if err := p.Live.Get(ctx, client.ObjectKeyFromObject(manifest.RestoredPVC(p.restore, "")), pvc); err != nil {
+	if err := s.Live.Get(ctx, client.ObjectKeyFromObject(manifest.RestoredPVC(s.restore, "")), pvc); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
-	if pvc.Spec.VolumeName != manifest.RestoredName(p.restore) {
+	if pvc.Spec.VolumeName != manifest.RestoredName(s.restore) {
 		return nil, nameTaken(pvc.Name)
 	}
 	return pvc, nil
 }
 
 // createPVC grows the volume to the requested size, and creates the PVC.
-func (p *pass) createPVC(ctx context.Context) error {
-	class, err := p.poolClass(ctx)
+func (s *restoreScope) createPVC(ctx context.Context) error {
+	class, err := s.poolClass(ctx)
 	if err != nil {
 		return err
 	}
-	volume, err := p.volume(ctx)
+	volume, err := s.volume(ctx)
 	if err != nil {
 		return err
 	}
-	pvc := manifest.RestoredPVC(p.restore, class.Name)
+	pvc := manifest.RestoredPVC(s.restore, class.Name)
 	if size := pvc.Spec.Resources.Requests.Storage().Value(); size > volume.Size {
-		if err := p.backend.GrowVolume(ctx, p.status.ClusterUUID, volume.PoolID, volume.ID, size); simplyblock.IsRefused(err) {
-			return status.Blocked(
-				"growing the volume to the requested size was refused; raise the pool's limits, or lower the request",
-				err.Error(),
-			)
+		if err := s.backend.GrowVolume(ctx, s.status.ClusterUUID, volume.PoolID, volume.ID, size); simplyblock.IsRefused(err) {
+			return status.Blocked("growing the volume to the requested size was refused; raise the pool's limits, or lower the request",
+				err.Error())
 		} else if err != nil {
 			return status.Unreadable(err)
 		}
 	}
-	switch err := p.Client.Create(ctx, pvc); {
+	switch err := s.Client.Create(ctx, pvc); {
 	case apierrors.IsForbidden(err) || apierrors.IsInvalid(err):
 		return status.Blocked("the data is restored, but Kubernetes refuses the PVC", err.Error())
 	case client.IgnoreAlreadyExists(err) != nil:
@@ -99,32 +97,32 @@ func (p *pass) createPVC(ctx context.Context) error {
 	return status.Progressing("waiting for Kubernetes to bind PVC %s", pvc.Name)
 }
 
-func (p *pass) createPV(ctx context.Context, pvc *corev1.PersistentVolumeClaim) error {
-	class, err := p.poolClass(ctx)
+func (s *restoreScope) createPV(ctx context.Context, pvc *corev1.PersistentVolumeClaim) error {
+	class, err := s.poolClass(ctx)
 	if err != nil {
 		return err
 	}
-	volume, err := p.volume(ctx)
+	volume, err := s.volume(ctx)
 	if err != nil {
 		return err
 	}
-	paths, err := p.backend.Paths(ctx, p.status.ClusterUUID, volume)
+	paths, err := s.backend.Paths(ctx, s.status.ClusterUUID, volume)
 	if err == nil && len(paths) == 0 {
 		err = errors.New("the backend lists no path to the restored volume")
 	}
 	if err != nil {
 		return status.Unreadable(err)
 	}
-	if err := p.Client.Create(ctx, manifest.RestoredPV(p.restore, pvc, class, volume, paths)); client.IgnoreAlreadyExists(err) != nil {
+	if err := s.Client.Create(ctx, manifest.RestoredPV(s.restore, pvc, class, volume, paths)); client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating the PV: %w", err)
 	}
 	return nil
 }
 
-func (p *pass) poolClass(ctx context.Context) (*storagev1.StorageClass, error) {
-	cluster, err := p.cluster(ctx)
+func (s *restoreScope) poolClass(ctx context.Context) (*storagev1.StorageClass, error) {
+	cluster, err := s.cluster(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return p.class(ctx, cluster)
+	return s.class(ctx, cluster)
 }

@@ -51,8 +51,8 @@ type Reconciler struct {
 	Catalog *backupchain.Catalog
 }
 
-// pass is one reconcile of one BackupRestore.
-type pass struct {
+// restoreScope holds one reconcile of one BackupRestore.
+type restoreScope struct {
 	deps.Env
 
 	backend Backend
@@ -86,26 +86,26 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	p := &pass{
+	s := &restoreScope{
 		Env: r.Env, backend: r.Backend, catalog: r.Catalog,
 		writer: status.NewWriter(r.StatusConfig(), restore), restore: restore, status: &restore.Status,
 	}
 	switch {
 	case restore.Status.Phase.Final():
-		return p.cleanUp(status.WithStep(ctx, "clean-up"))
+		return s.cleanUp(status.WithStep(ctx, "clean-up"))
 	case restore.DeletionTimestamp != nil:
 		ctx = status.WithStep(ctx, "delete")
-		return p.writer.Finalize(ctx, v1alpha1.FinalizerRestore, p.report(p.deleteUnusedVolume(ctx)))
+		return s.writer.Finalize(ctx, v1alpha1.FinalizerRestore, s.report(s.deleteUnusedVolume(ctx)))
 	}
-	if err := p.writer.SetFinalizer(ctx, v1alpha1.FinalizerRestore, true); err != nil {
+	if err := s.writer.SetFinalizer(ctx, v1alpha1.FinalizerRestore, true); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
-	err = p.advance(ctx)
+	err = s.advance(ctx)
 	if failure, failed := status.AsFailure(err); failed {
-		p.finish(v1alpha1.RestoreFailed, failure.Message)
+		s.finish(v1alpha1.RestoreFailed, failure.Message)
 		err = nil
 	}
-	return p.writer.Finish(ctx, p.report(err))
+	return s.writer.Finish(ctx, s.report(err))
 }
 
 // get returns the cached restore if it has ended, and else the API server's. A stale copy could ask again for a volume that has just been
@@ -120,59 +120,59 @@ func (r *Reconciler) get(ctx context.Context, key client.ObjectKey) (*v1alpha1.B
 
 // report puts the reason for an unfinished reconcile into the message, schedules the next one, and returns err. A restore that is blocked
 // after the stall time is stalled.
-func (p *pass) report(err error) error {
+func (s *restoreScope) report(err error) error {
 	if err == nil {
 		return nil
 	}
-	if p.status.Phase == "" {
-		p.status.Phase = v1alpha1.RestorePending
+	if s.status.Phase == "" {
+		s.status.Phase = v1alpha1.RestorePending
 	}
-	if wait, waiting := status.AsWait(err); waiting && len(wait.Blockers) > 0 && p.status.StartedAt != nil {
-		wait.StalledIf(time.Since(p.status.StartedAt.Time) > p.Timing.Stall)
+	if wait, waiting := status.AsWait(err); waiting && len(wait.Blockers) > 0 && s.status.StartedAt != nil {
+		wait.StalledIf(time.Since(s.status.StartedAt.Time) > s.Timing.Stall)
 	}
-	p.status.Message = status.Shorten(err.Error(), status.MaxMessage)
-	p.writer.RequeueAfter(backupchain.PollInterval(p.Timing.Retry, p.status.StartedAt, err))
+	s.status.Message = status.Shorten(err.Error(), status.MaxMessage)
+	s.writer.RequeueAfter(backupchain.PollInterval(s.Timing.Retry, s.status.StartedAt, err))
 	return err
 }
 
 // advance takes the restore through its phases. It returns nil once the outcome is in the status.
-func (p *pass) advance(ctx context.Context) error {
-	if p.status.Phase == "" || p.status.Phase == v1alpha1.RestorePending {
-		if err := p.prepare(status.WithStep(ctx, "prepare")); err != nil || p.status.Phase.Final() {
+func (s *restoreScope) advance(ctx context.Context) error {
+	if s.status.Phase == "" || s.status.Phase == v1alpha1.RestorePending {
+		if err := s.prepare(status.WithStep(ctx, "prepare")); err != nil || s.status.Phase.Final() {
 			return err
 		}
 	}
-	if p.status.Phase == v1alpha1.RestoreInProgress {
-		if err := p.fill(status.WithStep(ctx, "copy")); err != nil {
+	if s.status.Phase == v1alpha1.RestoreInProgress {
+		if err := s.fill(status.WithStep(ctx, "copy")); err != nil {
 			return err
 		}
-		if p.restore.Spec.Test {
-			return p.finishTest(ctx)
+		if s.restore.Spec.Test {
+			return s.finishTest(ctx)
 		}
-		if err := p.enter(ctx, v1alpha1.RestorePVCBinding, "making the PVC"); err != nil {
+		if err := s.enter(ctx, v1alpha1.RestorePVCBinding, "making the PVC"); err != nil {
 			return err
 		}
 	}
-	if p.status.Phase != v1alpha1.RestorePVCBinding {
-		return backupchain.UnknownPhase(p.status.Phase)
+	if s.status.Phase != v1alpha1.RestorePVCBinding {
+		return backupchain.UnknownPhase(s.status.Phase)
 	}
-	return p.bind(status.WithStep(ctx, "bind"))
+	return s.bind(status.WithStep(ctx, "bind"))
 }
 
-func (p *pass) enter(ctx context.Context, phase v1alpha1.RestorePhase, message string) error {
-	p.status.Phase, p.status.Message = phase, message
-	status.MarkWaiting(p.restore, v1alpha1.ReasonProgressing, message)
-	return p.writer.Save(ctx)
+func (s *restoreScope) enter(ctx context.Context, phase v1alpha1.RestorePhase, message string) error {
+	s.status.Phase, s.status.Message = phase, message
+	status.MarkWaiting(s.restore, v1alpha1.ReasonProgressing, message)
+	return s.writer.Save(ctx)
 }
 
 // finish puts the outcome into the status.
-func (p *pass) finish(phase v1alpha1.RestorePhase, message string) {
-	p.status.Phase, p.status.Message, p.status.CompletedAt = phase, message, backupchain.Now()
-	markOutcome(p.restore)
+func (s *restoreScope) finish(phase v1alpha1.RestorePhase, message string) {
+	s.status.Phase, s.status.Message, s.status.CompletedAt = phase, message, backupchain.Now()
+	markOutcome(s.restore)
 	if phase == v1alpha1.RestoreFailed {
-		p.writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventRestoreFailed, Message: message})
+		s.writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventRestoreFailed, Message: message})
 	} else {
-		p.writer.Event(status.Event{Reason: v1alpha1.EventRestoreCompleted, Message: message})
+		s.writer.Event(status.Event{Reason: v1alpha1.EventRestoreCompleted, Message: message})
 	}
 }
 
@@ -186,18 +186,18 @@ func markOutcome(restore *v1alpha1.BackupRestore) {
 }
 
 // cleanUp deletes the unused volume of a restore that has ended, and then removes the finalizer. The outcome stays in the status meanwhile.
-func (p *pass) cleanUp(ctx context.Context) (reconcile.Result, error) {
-	if !controllerutil.ContainsFinalizer(p.restore, v1alpha1.FinalizerRestore) {
-		markOutcome(p.restore) // This covers a new generation, and a restore that simplyblock's operator finished.
-		return p.writer.Finish(ctx, nil)
+func (s *restoreScope) cleanUp(ctx context.Context) (reconcile.Result, error) {
+	if !controllerutil.ContainsFinalizer(s.restore, v1alpha1.FinalizerRestore) {
+		markOutcome(s.restore) // This covers a new generation, and a restore that simplyblock's operator finished.
+		return s.writer.Finish(ctx, nil)
 	}
-	err := p.deleteUnusedVolume(ctx)
+	err := s.deleteUnusedVolume(ctx)
 	if _, waiting := status.AsWait(err); waiting {
-		p.writer.RequeueAfter(p.Timing.Retry)
-		return p.writer.Finish(ctx, nil)
+		s.writer.RequeueAfter(s.Timing.Retry)
+		return s.writer.Finish(ctx, nil)
 	}
 	if err != nil {
 		return status.Result(0, err)
 	}
-	return p.writer.Finalize(ctx, v1alpha1.FinalizerRestore, nil)
+	return s.writer.Finalize(ctx, v1alpha1.FinalizerRestore, nil)
 }

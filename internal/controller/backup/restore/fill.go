@@ -17,53 +17,53 @@ import (
 // backend also sets it online whenever it sets up a standby for it.
 
 // fill has the backend copy the backup into a new volume, and returns nil once that holds all the data.
-func (p *pass) fill(ctx context.Context) error {
-	cluster, err := p.cluster(ctx)
+func (s *restoreScope) fill(ctx context.Context) error {
+	cluster, err := s.cluster(ctx)
 	if err != nil {
 		return err
 	}
-	if p.status.RestoredLvolID == "" {
-		if err := p.requestRestore(ctx, cluster); err != nil {
+	if s.status.RestoredLvolID == "" {
+		if err := s.requestRestore(ctx, cluster); err != nil {
 			return err
 		}
 	}
-	volume, err := p.volume(ctx)
+	volume, err := s.volume(ctx)
 	if err != nil {
 		return err
 	}
 	if volume.RestoreFailed {
 		return status.Failed("the backend could not restore backup %s: an object of its chain is damaged or missing, "+
-			"or the S3 store cannot be reached; see its restore task with a Task object", p.status.BackupID)
+			"or the S3 store cannot be reached; see its restore task with a Task object", s.status.BackupID)
 	}
-	if p.status.ServingNodes == nil || volume.Ready {
-		state, err := p.Observer.Read(ctx, cluster, observer.Nodes)
+	if s.status.ServingNodes == nil || volume.Ready {
+		state, err := s.Observer.Read(ctx, cluster, observer.Nodes)
 		if err != nil {
 			return status.Unreadable(err)
 		}
-		if p.status.ServingNodes == nil {
-			p.status.ServingNodes = servingNodes(state, volume)
+		if s.status.ServingNodes == nil {
+			s.status.ServingNodes = servingNodes(state, volume)
 		}
-		if why := whyOnlineEarly(state, volume, p.status.ServingNodes, p.requestedAt()); volume.Ready && why != "" {
-			return p.startOver(volume, why)
+		if why := whyOnlineEarly(state, volume, s.status.ServingNodes, s.requestedAt()); volume.Ready && why != "" {
+			return s.startOver(volume, why)
 		}
 	}
-	if !volume.Ready || p.stillCopying(ctx, volume) {
-		return p.copying()
+	if !volume.Ready || s.stillCopying(ctx, volume) {
+		return s.copying()
 	}
-	return p.checkChainUnchanged(ctx, cluster)
+	return s.checkChainUnchanged(ctx, cluster)
 }
 
 // stillCopying reports whether the volume's restore task is still running. That catches a volume which was set online
 // early by a standby that has since gone away.
-func (p *pass) stillCopying(ctx context.Context, volume storage.Volume) bool {
-	task, listed := p.task(ctx, volume)
+func (s *restoreScope) stillCopying(ctx context.Context, volume storage.Volume) bool {
+	task, listed := s.task(ctx, volume)
 	return listed && !task.Done
 }
 
 // copying is the wait for the copy. It is stalled once the backend's own timeout has passed.
-func (p *pass) copying() error {
-	wait := status.Progressing("copying backup %s from S3", p.restore.Spec.BackupRef.Name)
-	overdue := time.Since(p.requestedAt()) > backupchain.TransferTimeout
+func (s *restoreScope) copying() error {
+	wait := status.Progressing("copying backup %s from S3", s.restore.Spec.BackupRef.Name)
+	overdue := time.Since(s.requestedAt()) > backupchain.TransferTimeout
 	if overdue {
 		wait.Message += "; the backend should have ended it by now, and may have lost its task; make a new BackupRestore"
 	}
@@ -71,11 +71,11 @@ func (p *pass) copying() error {
 }
 
 // requestedAt returns when the copy was last requested.
-func (p *pass) requestedAt() time.Time {
-	if p.status.Request == nil {
-		return inheritedRequestTime(p.restore)
+func (s *restoreScope) requestedAt() time.Time {
+	if s.status.Request == nil {
+		return inheritedRequestTime(s.restore)
 	}
-	return p.status.Request.SentAt.Time
+	return s.status.Request.SentAt.Time
 }
 
 // servingNodes returns the volume's node and its standbys, whether or not the volume is marked highly available. One
@@ -99,20 +99,20 @@ func whyOnlineEarly(state *storage.State, volume storage.Volume, servedBy []stri
 }
 
 // startOver gives up a volume that may lack data. The next request deletes it first.
-func (p *pass) startOver(volume storage.Volume, why string) error {
-	p.status.DiscardedLvolID, p.status.RestoredLvolID, p.status.ServingNodes = volume.ID, "", nil
+func (s *restoreScope) startOver(volume storage.Volume, why string) error {
+	s.status.DiscardedLvolID, s.status.RestoredLvolID, s.status.ServingNodes = volume.ID, "", nil
 	message := "beginning again, since the volume may lack data: " + why
-	p.writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventRestoreRepeated, Message: message})
+	s.writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventRestoreRepeated, Message: message})
 	return status.Progressing("%s", message)
 }
 
 // checkChainUnchanged fails a restore whose backups changed while it read them. The backend does not lock them.
-func (p *pass) checkChainUnchanged(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
-	chain, err := p.readChain(ctx, cluster)
+func (s *restoreScope) checkChainUnchanged(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
+	chain, err := s.readChain(ctx, cluster)
 	if err != nil {
 		return err
 	}
-	shortened := p.status.ChainLength > 0 && len(chain) != int(p.status.ChainLength)
+	shortened := s.status.ChainLength > 0 && len(chain) != int(s.status.ChainLength)
 	if shortened || slices.ContainsFunc(chain, incomplete) {
 		return status.Failed("the backend merged a backup of the chain during the copy, so the volume may lack data; " +
 			"make a new BackupRestore")
@@ -123,21 +123,21 @@ func (p *pass) checkChainUnchanged(ctx context.Context, cluster *v1alpha1.Storag
 func incomplete(record storage.Backup) bool { return record.Status != storage.BackupCompleted }
 
 // readChain returns the backups that the restore reads. It fails unless they hold the volume's data.
-func (p *pass) readChain(ctx context.Context, cluster *v1alpha1.StorageCluster) ([]storage.Backup, error) {
-	listing, err := p.catalog.Since(ctx, cluster, time.Now())
+func (s *restoreScope) readChain(ctx context.Context, cluster *v1alpha1.StorageCluster) ([]storage.Backup, error) {
+	listing, err := s.catalog.Since(ctx, cluster, time.Now())
 	if err != nil {
 		return nil, err
 	}
-	gone := status.Failed("the backend has merged or deleted backup %s; restore a later one", p.status.BackupID)
-	chain := listing.Chain(p.status.BackupID)
+	gone := status.Failed("the backend has merged or deleted backup %s; restore a later one", s.status.BackupID)
+	chain := listing.Chain(s.status.BackupID)
 	if len(chain) == 0 {
-		return nil, backupchain.AwaitListed(ctx, p.Env, p.backend, cluster, p.status.BackupID, gone)
+		return nil, backupchain.AwaitListed(ctx, s.Env, s.backend, cluster, s.status.BackupID, gone)
 	}
 	if incomplete(chain[0]) {
 		return nil, gone
 	}
-	if why := listing.Unrestorable(cluster, p.status.BackupID); why != "" {
-		return nil, status.Failed("spec.backupRef.name: backup %s is refused: %s", p.restore.Spec.BackupRef.Name, why)
+	if why := listing.Unrestorable(cluster, s.status.BackupID); why != "" {
+		return nil, status.Failed("spec.backupRef.name: backup %s is refused: %s", s.restore.Spec.BackupRef.Name, why)
 	}
 	return chain, nil
 }

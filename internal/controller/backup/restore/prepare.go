@@ -26,50 +26,50 @@ import (
 )
 
 // prepare checks everything that can be checked before the backend is asked.
-func (p *pass) prepare(ctx context.Context) error {
-	backup, err := p.findBackup(ctx)
+func (s *restoreScope) prepare(ctx context.Context) error {
+	backup, err := s.findBackup(ctx)
 	if err != nil {
 		return err
 	}
-	s := backup.Status
-	p.status.ClusterUUID, p.status.BackupID = s.ClusterUUID, s.BackupID
-	p.status.SourceLvolID, p.status.SourceClusterUUID = s.LvolID, s.SourceClusterUUID
-	p.status.FSType, p.status.VolumeMode = s.FSType, s.VolumeMode
-	cluster, err := p.cluster(ctx)
+	st := backup.Status
+	s.status.ClusterUUID, s.status.BackupID = st.ClusterUUID, st.BackupID
+	s.status.SourceLvolID, s.status.SourceClusterUUID = st.LvolID, st.SourceClusterUUID
+	s.status.FSType, s.status.VolumeMode = st.FSType, st.VolumeMode
+	cluster, err := s.cluster(ctx)
 	if err != nil {
 		return err
 	}
-	if cluster.Name != p.restore.Spec.ClusterName {
+	if cluster.Name != s.restore.Spec.ClusterName {
 		return status.Failed("spec.clusterName: the backup is in cluster %s, and can be restored only there", cluster.Name)
 	}
-	state, err := p.Observer.Read(ctx, cluster, observer.Volumes)
+	state, err := s.Observer.Read(ctx, cluster, observer.Volumes)
 	if err != nil {
 		return status.Unreadable(err)
 	}
-	if err := p.choosePool(state, cmp.Or(s.PoolUUID, s.PoolName)); err != nil {
+	if err := s.choosePool(state, cmp.Or(st.PoolUUID, st.PoolName)); err != nil {
 		return err
 	}
-	if _, err := targetNode(state, p.restore.Spec.TargetNode, s.NodeID); err != nil {
+	if _, err := targetNode(state, s.restore.Spec.TargetNode, st.NodeID); err != nil {
 		return err
 	}
-	if !p.restore.Spec.Test {
-		if err := checkHosts(state, &s, p.status.PoolUUID); err != nil {
+	if !s.restore.Spec.Test {
+		if err := checkHosts(state, &st, s.status.PoolUUID); err != nil {
 			return err
 		}
-		if err := p.checkPVC(ctx, cluster, s.Size); err != nil || p.status.Phase.Final() {
+		if err := s.checkPVC(ctx, cluster, st.Size); err != nil || s.status.Phase.Final() {
 			return err
 		}
 	}
-	if err := backupchain.YieldToExpansion(ctx, p.Env, cluster, p.restore); err != nil {
+	if err := backupchain.YieldToExpansion(ctx, s.Env, cluster, s.restore); err != nil {
 		return err
 	}
-	p.status.StartedAt = backupchain.Now()
-	return p.enter(ctx, v1alpha1.RestoreInProgress, "asking for the restore")
+	s.status.StartedAt = backupchain.Now()
+	return s.enter(ctx, v1alpha1.RestoreInProgress, "asking for the restore")
 }
 
-func (p *pass) findBackup(ctx context.Context) (*v1alpha1.StorageBackup, error) {
-	backup, name := &v1alpha1.StorageBackup{}, p.restore.Spec.BackupRef.Name
-	switch err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.restore.Namespace, Name: name}, backup); {
+func (s *restoreScope) findBackup(ctx context.Context) (*v1alpha1.StorageBackup, error) {
+	backup, name := &v1alpha1.StorageBackup{}, s.restore.Spec.BackupRef.Name
+	switch err := s.Client.Get(ctx, client.ObjectKey{Namespace: s.restore.Namespace, Name: name}, backup); {
 	case apierrors.IsNotFound(err):
 		return nil, status.Stalled(v1alpha1.ReasonProgressing,
 			"spec.backupRef.name: no StorageBackup %.253q in this namespace; a restore must be in its backup's namespace", name)
@@ -83,17 +83,17 @@ func (p *pass) findBackup(ctx context.Context) (*v1alpha1.StorageBackup, error) 
 	return backup, nil
 }
 
-func (p *pass) cluster(ctx context.Context) (*v1alpha1.StorageCluster, error) {
-	cluster, err := backupchain.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID)
+func (s *restoreScope) cluster(ctx context.Context) (*v1alpha1.StorageCluster, error) {
+	cluster, err := backupchain.ClusterByUUID(ctx, s.Client, s.status.ClusterUUID)
 	if cluster == nil && err == nil {
 		return nil, status.Stalled(v1alpha1.ReasonProgressing,
-			"no StorageCluster has the backup's cluster UUID, %s; create it again to adopt the cluster", p.status.ClusterUUID)
+			"no StorageCluster has the backup's cluster UUID, %s; create it again to adopt the cluster", s.status.ClusterUUID)
 	}
 	return cluster, err
 }
 
-func (p *pass) choosePool(state *storage.State, original string) error {
-	ref := cmp.Or(p.restore.Spec.TargetPool, original)
+func (s *restoreScope) choosePool(state *storage.State, original string) error {
+	ref := cmp.Or(s.restore.Spec.TargetPool, original)
 	if id, ok := storage.ParseUUID(ref); ok {
 		ref = id
 	}
@@ -103,12 +103,12 @@ func (p *pass) choosePool(state *storage.State, original string) error {
 		for i, pool := range state.Pools {
 			names[i] = pool.Name
 		}
-		if p.restore.Spec.TargetPool == "" {
+		if s.restore.Spec.TargetPool == "" {
 			return status.Failed("spec.targetPool is needed, since the backup's pool is gone or not known; choose from: %s", prose.List(names))
 		}
 		return status.Failed("spec.targetPool: the cluster has no pool %.63q; choose from: %s", ref, prose.List(names))
 	}
-	p.status.PoolUUID, p.status.PoolName = pool.ID, pool.Name
+	s.status.PoolUUID, s.status.PoolName = pool.ID, pool.Name
 	return nil
 }
 
@@ -131,9 +131,7 @@ func targetNode(state *storage.State, asked, original string) (string, error) {
 		id, _ := storage.ParseUUID(asked)
 		if node, ok := state.Node(id); !ok || node.Status == storage.NodeRemoved {
 			return "", status.Failed(
-				"spec.targetNode: %.63q is not the UUID of a node of this cluster; see kubectl get storagenodes, or leave it out",
-				asked,
-			)
+				"spec.targetNode: %.63q is not the UUID of a node of this cluster; see kubectl get storagenodes, or leave it out", asked)
 		}
 		return id, nil
 	}
@@ -148,34 +146,32 @@ func targetNode(state *storage.State, asked, original string) (string, error) {
 }
 
 // checkPVC checks the PVC template against the backup, and tries it out with a dry run.
-func (p *pass) checkPVC(ctx context.Context, cluster *v1alpha1.StorageCluster, size int64) error {
-	if request := p.restore.Spec.PVCTemplate.Spec.Resources.Requests.Storage(); request.Value() < size {
+func (s *restoreScope) checkPVC(ctx context.Context, cluster *v1alpha1.StorageCluster, size int64) error {
+	if request := s.restore.Spec.PVCTemplate.Spec.Resources.Requests.Storage(); request.Value() < size {
 		return status.Failed(
 			"spec.pvcTemplate.spec.resources.requests.storage is %s, but the backup needs %s; make a new BackupRestore that requests at least that",
-			request,
-			resource.NewQuantity(size, resource.BinarySI),
-		)
+			request, resource.NewQuantity(size, resource.BinarySI))
 	}
-	class, err := p.class(ctx, cluster)
+	class, err := s.class(ctx, cluster)
 	if err != nil {
 		return err
 	}
-	if p.status.FSType == "" && p.status.VolumeMode == "" {
-		p.status.FSType = class.Parameters["csi.storage.k8s.io/fstype"]
+	if s.status.FSType == "" && s.status.VolumeMode == "" {
+		s.status.FSType = class.Parameters["csi.storage.k8s.io/fstype"]
 	}
-	status.MarkIneffective(p.restore, ineffective(p.restore.Spec.PVCTemplate.Spec, class.Name))
+	status.MarkIneffective(s.restore, ineffective(s.restore.Spec.PVCTemplate.Spec, class.Name))
 
-	pvc, existing := manifest.RestoredPVC(p.restore, class.Name), &corev1.PersistentVolumeClaim{}
-	if p.status.VolumeMode == string(corev1.PersistentVolumeBlock) && *pvc.Spec.VolumeMode != corev1.PersistentVolumeBlock {
+	pvc, existing := manifest.RestoredPVC(s.restore, class.Name), &corev1.PersistentVolumeClaim{}
+	if s.status.VolumeMode == string(corev1.PersistentVolumeBlock) && *pvc.Spec.VolumeMode != corev1.PersistentVolumeBlock {
 		return status.Failed("spec.pvcTemplate.spec.volumeMode: the backup is of a Block volume, which a mount could format; use Block")
 	}
-	switch err := p.Client.Create(ctx, pvc.DeepCopy(), client.DryRunAll); {
+	switch err := s.Client.Create(ctx, pvc.DeepCopy(), client.DryRunAll); {
 	case apierrors.IsAlreadyExists(err):
 		// Git recreates a pruned restore, long after it was carried out.
-		if p.Live.Get(ctx, client.ObjectKeyFromObject(pvc), existing) == nil && operation.FromGit(p.restore) &&
-			existing.Annotations[v1alpha1.AnnotationRestoredFrom] == p.status.BackupID {
-			p.status.PVCName, p.status.PVCNamespace, p.status.PVName = pvc.Name, pvc.Namespace, existing.Spec.VolumeName
-			p.finish(v1alpha1.RestoreDone, "PVC "+pvc.Name+" was restored from this backup before, and is left as it is")
+		if s.Live.Get(ctx, client.ObjectKeyFromObject(pvc), existing) == nil && operation.FromGit(s.restore) &&
+			existing.Annotations[v1alpha1.AnnotationRestoredFrom] == s.status.BackupID {
+			s.status.PVCName, s.status.PVCNamespace, s.status.PVName = pvc.Name, pvc.Namespace, existing.Spec.VolumeName
+			s.finish(v1alpha1.RestoreDone, "PVC "+pvc.Name+" was restored from this backup before, and is left as it is")
 			return nil
 		}
 		return nameTaken(pvc.Name)
@@ -184,21 +180,19 @@ func (p *pass) checkPVC(ctx context.Context, cluster *v1alpha1.StorageCluster, s
 	case err != nil:
 		return fmt.Errorf("trying out the PVC: %w", err)
 	}
-	p.status.PVCName, p.status.PVCNamespace = pvc.Name, pvc.Namespace
+	s.status.PVCName, s.status.PVCNamespace = pvc.Name, pvc.Namespace
 	return nil
 }
 
 func nameTaken(name string) error {
 	return status.Failed(
-		"spec.pvcTemplate.metadata.name: PVC %s exists, and a restore never touches one; make a new BackupRestore with another name",
-		name,
-	)
+		"spec.pvcTemplate.metadata.name: PVC %s exists, and a restore never touches one; make a new BackupRestore with another name", name)
 }
 
 // class returns the pool's StorageClass, or what it would be if the pool has none.
-func (p *pass) class(ctx context.Context, cluster *v1alpha1.StorageCluster) (*storagev1.StorageClass, error) {
-	pool := &v1alpha1.StoragePool{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: p.status.PoolName}}
-	if err := p.Client.Get(ctx, client.ObjectKeyFromObject(pool), pool); client.IgnoreNotFound(err) != nil {
+func (s *restoreScope) class(ctx context.Context, cluster *v1alpha1.StorageCluster) (*storagev1.StorageClass, error) {
+	pool := &v1alpha1.StoragePool{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.Namespace, Name: s.status.PoolName}}
+	if err := s.Client.Get(ctx, client.ObjectKeyFromObject(pool), pool); client.IgnoreNotFound(err) != nil {
 		return nil, fmt.Errorf("reading the pool: %w", err)
 	}
 	pool.Spec.ClusterName = cluster.Name
@@ -213,11 +207,8 @@ func ineffective(spec corev1.PersistentVolumeClaimSpec, class string) (notes []s
 		}
 	}
 	const ownPV = "the PVC is bound to the restored volume"
-	note(
-		ptr.Deref(spec.StorageClassName, class) != class,
-		"storageClassName",
-		"the pool's class, "+class+", is used; choose a pool with spec.targetPool",
-	)
+	note(ptr.Deref(spec.StorageClassName, class) != class, "storageClassName",
+		"the pool's class, "+class+", is used; choose a pool with spec.targetPool")
 	note(spec.VolumeName != "", "volumeName", ownPV)
 	note(spec.Selector != nil, "selector", ownPV)
 	note(spec.DataSource != nil || spec.DataSourceRef != nil, "dataSource", ownPV)

@@ -59,7 +59,7 @@ func TestAVolumeIsNotTrustedAfterItsStandbyChanged(t *testing.T) {
 }
 
 func TestAnUnknownPhaseHandsNothingOver(t *testing.T) {
-	wait, waiting := status.AsWait((&pass{status: &v1alpha1.BackupRestoreStatus{Phase: "Verifying"}}).advance(t.Context()))
+	wait, waiting := status.AsWait((&restoreScope{status: &v1alpha1.BackupRestoreStatus{Phase: "Verifying"}}).advance(t.Context()))
 	require.True(t, waiting)
 	assert.Equal(t, status.KindStalled, wait.Kind)
 }
@@ -73,10 +73,10 @@ type taskList struct {
 func (l taskList) Tasks(context.Context, string) ([]storage.Task, error) { return l.tasks, nil }
 
 func TestAnOnlineVolumeIsNotFullWhileItsTaskIsOpen(t *testing.T) {
-	p := &pass{status: &v1alpha1.BackupRestoreStatus{}, backend: taskList{tasks: []storage.Task{
+	s := &restoreScope{status: &v1alpha1.BackupRestoreStatus{}, backend: taskList{tasks: []storage.Task{
 		{Kind: storage.TaskRestore, VolumeID: "open"}, {Kind: storage.TaskRestore, VolumeID: "done", Done: true},
 	}}}
 	for volume, want := range map[string]bool{"open": true, "done": false, "unlisted": false} {
-		assert.Equal(t, want, p.stillCopying(t.Context(), storage.Volume{ID: volume}), volume)
+		assert.Equal(t, want, s.stillCopying(t.Context(), storage.Volume{ID: volume}), volume)
 	}
 }

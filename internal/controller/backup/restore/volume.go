@@ -25,25 +25,25 @@ import (
 var errVolumeGone = status.Failed("somebody deleted the restored volume; make a new BackupRestore")
 
 // findVolume returns the volume that bears the restore's name, or a zero one.
-func (p *pass) findVolume(ctx context.Context) (storage.Volume, error) {
-	volumes, err := p.backend.Volumes(ctx, p.status.ClusterUUID, p.status.PoolUUID)
-	if i := slices.IndexFunc(volumes, func(v storage.Volume) bool { return v.Name == manifest.RestoredName(p.restore) }); i >= 0 {
+func (s *restoreScope) findVolume(ctx context.Context) (storage.Volume, error) {
+	volumes, err := s.backend.Volumes(ctx, s.status.ClusterUUID, s.status.PoolUUID)
+	if i := slices.IndexFunc(volumes, func(v storage.Volume) bool { return v.Name == manifest.RestoredName(s.restore) }); i >= 0 {
 		return volumes[i], nil
 	}
 	if simplyblock.IsNotFound(err) {
 		return storage.Volume{}, status.Failed("pool %s is gone; make a new BackupRestore with spec.targetPool",
-			p.status.PoolName)
+			s.status.PoolName)
 	}
 	return storage.Volume{}, status.Unreadable(err)
 }
 
-func (p *pass) volume(ctx context.Context) (storage.Volume, error) {
-	cluster, err := backupchain.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID)
+func (s *restoreScope) volume(ctx context.Context) (storage.Volume, error) {
+	cluster, err := backupchain.ClusterByUUID(ctx, s.Client, s.status.ClusterUUID)
 	if err != nil {
 		return storage.Volume{}, err
 	}
-	volume, err := operation.Lookup(ctx, p.Env, cluster, func() (storage.Volume, error) {
-		return p.backend.Volume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.RestoredLvolID)
+	volume, err := operation.Lookup(ctx, s.Env, cluster, func() (storage.Volume, error) {
+		return s.backend.Volume(ctx, s.status.ClusterUUID, s.status.PoolUUID, s.status.RestoredLvolID)
 	})
 	if simplyblock.IsNotFound(err) || volume.Deleting {
 		return volume, errVolumeGone
@@ -52,37 +52,37 @@ func (p *pass) volume(ctx context.Context) (storage.Volume, error) {
 }
 
 // finishTest ends a test restore that worked, and notes that on the backup.
-func (p *pass) finishTest(ctx context.Context) error {
-	backup := &v1alpha1.StorageBackup{ObjectMeta: metav1.ObjectMeta{Namespace: p.restore.Namespace, Name: p.restore.Spec.BackupRef.Name}}
-	err := p.Live.Get(ctx, client.ObjectKeyFromObject(backup), backup)
-	if before := backup.DeepCopy(); err == nil && backup.Status.BackupID == p.status.BackupID {
+func (s *restoreScope) finishTest(ctx context.Context) error {
+	backup := &v1alpha1.StorageBackup{ObjectMeta: metav1.ObjectMeta{Namespace: s.restore.Namespace, Name: s.restore.Spec.BackupRef.Name}}
+	err := s.Live.Get(ctx, client.ObjectKeyFromObject(backup), backup)
+	if before := backup.DeepCopy(); err == nil && backup.Status.BackupID == s.status.BackupID {
 		backup.Status.VerifiedAt = backupchain.Now()
-		err = status.SaveStatus(ctx, p.Client, backup, before)
+		err = status.SaveStatus(ctx, s.Client, backup, before)
 	}
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("marking the backup as verified: %w", err)
 	}
-	p.finish(v1alpha1.RestoreDone, "backup "+backup.Name+" was restored to a scratch volume")
+	s.finish(v1alpha1.RestoreDone, "backup "+backup.Name+" was restored to a scratch volume")
 	return nil
 }
 
 // deleteUnusedVolume deletes the restore's volume, unless a PV has taken it over.
-func (p *pass) deleteUnusedVolume(ctx context.Context) error {
-	ownsVolume := p.status.StartedAt != nil && p.status.PVName == ""
-	if !ownsVolume || !controllerutil.ContainsFinalizer(p.restore, v1alpha1.FinalizerRestore) {
+func (s *restoreScope) deleteUnusedVolume(ctx context.Context) error {
+	ownsVolume := s.status.StartedAt != nil && s.status.PVName == ""
+	if !ownsVolume || !controllerutil.ContainsFinalizer(s.restore, v1alpha1.FinalizerRestore) {
 		return nil
 	}
-	if cluster, err := backupchain.ClusterByUUID(ctx, p.Client, p.status.ClusterUUID); cluster == nil {
+	if cluster, err := backupchain.ClusterByUUID(ctx, s.Client, s.status.ClusterUUID); cluster == nil {
 		return err
 	}
-	if taken, err := p.ensureHandedOver(ctx); taken || err != nil {
+	if taken, err := s.ensureHandedOver(ctx); taken || err != nil {
 		return err
 	}
-	if exists, err := p.volumeExists(ctx); !exists {
+	if exists, err := s.volumeExists(ctx); !exists {
 		return err
 	}
-	log.FromContext(ctx).Info("Deleting the restore's volume", "volume", p.status.RestoredLvolID, "reason", "no PV has taken it over")
-	err := p.backend.DeleteVolume(ctx, p.status.ClusterUUID, p.status.PoolUUID, p.status.RestoredLvolID)
+	log.FromContext(ctx).Info("Deleting the restore's volume", "volume", s.status.RestoredLvolID, "reason", "no PV has taken it over")
+	err := s.backend.DeleteVolume(ctx, s.status.ClusterUUID, s.status.PoolUUID, s.status.RestoredLvolID)
 	if simplyblock.IsRefused(err) {
 		return status.Blocked("waiting to delete the unfinished volume; no call stops a restore", err.Error())
 	}
@@ -90,14 +90,14 @@ func (p *pass) deleteUnusedVolume(ctx context.Context) error {
 }
 
 // volumeExists reports whether the backend has the restore's volume. It finds one whose reply was lost by its name.
-func (p *pass) volumeExists(ctx context.Context) (exists bool, err error) {
-	if p.status.RestoredLvolID == "" {
+func (s *restoreScope) volumeExists(ctx context.Context) (exists bool, err error) {
+	if s.status.RestoredLvolID == "" {
 		var found storage.Volume
-		found, err = p.findVolume(ctx)
-		p.status.RestoredLvolID = found.ID
+		found, err = s.findVolume(ctx)
+		s.status.RestoredLvolID = found.ID
 	}
-	if err == nil && p.status.RestoredLvolID != "" {
-		_, err = p.volume(ctx)
+	if err == nil && s.status.RestoredLvolID != "" {
+		_, err = s.volume(ctx)
 		exists = err == nil
 	}
 	if _, gone := status.AsFailure(err); gone {
@@ -108,23 +108,20 @@ func (p *pass) volumeExists(ctx context.Context) (exists bool, err error) {
 
 // ensureHandedOver reports whether the volume has a PV. If the restore is deleted between creating its PVC and its PV,
 // it creates the PV, since the PVC belongs to the user by then.
-func (p *pass) ensureHandedOver(ctx context.Context) (bool, error) {
-	if pvs, err := volumes.PVs(ctx, p.Client, p.status.RestoredLvolID); len(pvs) > 0 || err != nil {
+func (s *restoreScope) ensureHandedOver(ctx context.Context) (bool, error) {
+	if pvs, err := volumes.PVs(ctx, s.Client, s.status.RestoredLvolID); len(pvs) > 0 || err != nil {
 		return true, err
 	}
-	if err := p.Live.Get(
-		ctx,
-		client.ObjectKey{Name: manifest.RestoredName(p.restore)},
-		&corev1.PersistentVolume{},
-	); !apierrors.IsNotFound(err) {
+	if err := s.Live.Get(ctx, client.ObjectKey{Name: manifest.RestoredName(s.restore)},
+		&corev1.PersistentVolume{}); !apierrors.IsNotFound(err) {
 		return true, err
 	}
-	if p.status.Phase != v1alpha1.RestorePVCBinding {
+	if s.status.Phase != v1alpha1.RestorePVCBinding {
 		return false, nil
 	}
-	pvc, err := p.ownPVC(ctx)
+	pvc, err := s.ownPVC(ctx)
 	if pvc != nil {
-		err = p.createPV(ctx, pvc)
+		err = s.createPV(ctx, pvc)
 	}
 	if _, failed := status.AsFailure(err); failed {
 		return false, nil

@@ -37,11 +37,12 @@ type Reconciler struct {
 
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
+	forCluster := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, cluster client.Object) []reconcile.Request {
+		return r.inNamespace(ctx, cluster.GetNamespace())
+	})
 	return ctrl.NewControllerManagedBy(manager).Named("lvol").
 		For(&v1alpha1.Lvol{}).
-		Watches(&v1alpha1.StorageCluster{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, cluster client.Object) []reconcile.Request {
-			return r.inNamespace(ctx, cluster.GetNamespace())
-		}), builder.WithPredicates(watch.ClusterIdentified())).
+		Watches(&v1alpha1.StorageCluster{}, forCluster, builder.WithPredicates(watch.ClusterIdentified())).
 		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
 			if change.Reachability || change.Pools || change.Snapshots || len(change.Volumes) > 0 {
 				return r.inNamespace(ctx, change.Cluster.Namespace)

@@ -63,7 +63,8 @@ func fitting(entries []v1alpha1.LvolEntry) int {
 	size := 0
 	for i, entry := range entries {
 		encoded, err := json.Marshal(entry)
-		if size += len(encoded) + len(","); err != nil || size > maxListBytes {
+		size += len(encoded) + len(",")
+		if err != nil || size > maxListBytes {
 			return i
 		}
 	}

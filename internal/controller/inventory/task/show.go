@@ -46,6 +46,7 @@ func selected(t storage.Task, id string) bool {
 		return strings.EqualFold(t.ID, strings.TrimSpace(id))
 	}
 	result := strings.ToLower(t.Result)
-	succeeded := t.Done && (strings.Contains(result, "success") || strings.Contains(result, "done"))
+	saysSuccess := strings.Contains(result, "success") || strings.Contains(result, "done")
+	succeeded := t.Done && saysSuccess
 	return !t.Canceled && !succeeded
 }

@@ -14,22 +14,22 @@ import (
 // consumers are the pods that use any volume of the subsystem.
 type consumers []volumes.Consumer
 
-func (p *pass) consumers(ctx context.Context, state *storage.State, live bool) (consumers, error) {
-	pvcs, err := volumes.PVCsOf(ctx, p.Client, state.Subsystem(p.m.Status.SubsystemNQN))
+func (s *migrationScope) consumers(ctx context.Context, state *storage.State, live bool) (consumers, error) {
+	pvcs, err := volumes.PVCsOf(ctx, s.Client, state.Subsystem(s.m.Status.SubsystemNQN))
 	switch {
 	case err != nil:
 		return nil, err
 	case live:
-		return p.livePods.Consumers(ctx, p.Live, pvcs)
+		return s.livePods.Consumers(ctx, s.Live, pvcs)
 	}
-	return volumes.CachedConsumers(ctx, p.Client, pvcs)
+	return volumes.CachedConsumers(ctx, s.Client, pvcs)
 }
 
 // obstacles lists the reasons why the subsystem cannot migrate, apart from its pods.
-func (p *pass) obstacles(ctx context.Context, state *storage.State, volume storage.Volume) ([]string, error) {
+func (s *migrationScope) obstacles(ctx context.Context, state *storage.State, volume storage.Volume) ([]string, error) {
 	members := slices.DeleteFunc(state.Subsystem(volume.NQN), func(v storage.Volume) bool { return v.Deleting })
-	bindings, err := volumes.Bindings(ctx, p.Client, members)
-	blockers := placement.MigrationBlockers(state, volume, p.target)
+	bindings, err := volumes.Bindings(ctx, s.Client, members)
+	blockers := placement.MigrationBlockers(state, volume, s.target)
 	if unmanaged := slices.DeleteFunc(members, func(v storage.Volume) bool { return bindings[v.ID].PV != "" }); len(unmanaged) > 0 {
 		blockers = append(
 			blockers,

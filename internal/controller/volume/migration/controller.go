@@ -82,10 +82,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 
 // unfinished returns a request for each of a namespace's unfinished migrations that matches.
 func unfinished(
-	ctx context.Context,
-	cache client.Reader,
-	namespace string,
-	match func(*v1alpha1.VolumeMigration) bool,
+	ctx context.Context, cache client.Reader, namespace string, match func(*v1alpha1.VolumeMigration) bool,
 ) []reconcile.Request {
 	return watch.Requests(ctx, cache, &v1alpha1.VolumeMigrationList{}, namespace, func(m *v1alpha1.VolumeMigration) bool {
 		return !m.Status.Phase.Final() && match(m)
@@ -135,8 +132,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if m.Status.Phase.Final() {
 		return status.Result(0, r.cleanUp(ctx, m))
 	}
-	p := &pass{Env: r.Env, backend: r.Backend, image: r.Image, livePods: r.livePods, writer: status.NewWriter(r.StatusConfig(), m), m: m}
-	if err := p.adoptInherited(ctx); err != nil {
+	s := &migrationScope{
+		Env: r.Env, backend: r.Backend, image: r.Image, livePods: r.livePods,
+		writer: status.NewWriter(r.StatusConfig(), m), m: m,
+	}
+	if err := s.adoptInherited(ctx); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
 	if m.Status.Phase == "" {
@@ -144,10 +144,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	ctx = status.WithStep(ctx, stepOf(m))
 	jobs := slices.Clone(m.Status.ValidationJobs)
-	result, err := p.writer.Finish(ctx, p.run(ctx))
+	result, err := s.writer.Finish(ctx, s.run(ctx))
 	// The stored Jobs are cleared when an attempt ends.
-	if len(p.writer.Saved().Status.ValidationJobs) == 0 {
-		r.adviseDriverRestart(p.cluster, jobs)
+	if len(s.writer.Saved().Status.ValidationJobs) == 0 {
+		r.adviseDriverRestart(s.cluster, jobs)
 	}
 	return result, err
 }
@@ -186,10 +186,8 @@ func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) e
 // findCluster returns the StorageCluster with the given UUID in a namespace, or nil, and whether
 // one there has yet to learn its UUID.
 func findCluster(
-	ctx context.Context,
-	from client.Reader,
-	namespace, uuid string,
-) (cluster *v1alpha1.StorageCluster, maybe bool, err error) {
+	ctx context.Context, from client.Reader, namespace, uuid string,
+) (cluster *v1alpha1.StorageCluster, uuidPending bool, err error) {
 	var clusters v1alpha1.StorageClusterList
 	if err := from.List(ctx, &clusters, client.InNamespace(namespace)); err != nil {
 		return nil, false, fmt.Errorf("listing storage clusters: %w", err)

@@ -31,15 +31,15 @@ const (
 
 // follow is the Running phase. It never cancels: after the cutover that would remove the side
 // that is serving.
-func (p *pass) follow(ctx context.Context) error {
-	st := &p.m.Status
-	since := cmp.Or(st.StartedAt, &p.m.CreationTimestamp).Time
+func (s *migrationScope) follow(ctx context.Context) error {
+	st := &s.m.Status
+	since := cmp.Or(st.StartedAt, &s.m.CreationTimestamp).Time
 	if st.Continue != nil {
 		since = st.Continue.SentAt.Time
 	}
-	p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, since)
+	s.Observer.Await(s.cluster, string(s.m.UID), observer.Volumes, since)
 
-	state, err := p.Observer.Cached(ctx, p.cluster)
+	state, err := s.Observer.Cached(ctx, s.cluster)
 	if err != nil {
 		return status.Unreadable(err)
 	}
@@ -47,23 +47,23 @@ func (p *pass) follow(ctx context.Context) error {
 	switch volume, _ := state.Volume(st.VolumeUUID); {
 	// For a volume with its own subsystem, the backend derives the flag from the migration's record, so that need not
 	// be read.
-	case !volume.Migrating && !volume.Shared && volume.NodeID == p.target:
+	case !volume.Migrating && !volume.Shared && volume.NodeID == s.target:
 		st.Progress = phaseCompleted
-		return p.checkOutcome(ctx, storage.Migration{State: storage.MigrationDone}, state)
+		return s.checkOutcome(ctx, storage.Migration{State: storage.MigrationDone}, state)
 	case !volume.Migrating || time.Since(since) > shortCopy:
-		if migration, err = p.getBackendMigration(ctx); err != nil {
+		if migration, err = s.getBackendMigration(ctx); err != nil {
 			return err
 		}
 		st.Progress = progress(migration)
 		if !migration.Active() {
-			return p.checkOutcome(ctx, migration, state)
+			return s.checkOutcome(ctx, migration, state)
 		}
 	}
-	consumers, err := p.consumers(ctx, state, false)
+	consumers, err := s.consumers(ctx, state, false)
 	if err != nil {
 		return err
 	}
-	checks, err := p.checkLateConsumers(ctx, consumers.attached())
+	checks, err := s.checkLateConsumers(ctx, consumers.attached())
 	if err != nil {
 		return err
 	}
@@ -71,11 +71,11 @@ func (p *pass) follow(ctx context.Context) error {
 	if migration.Error != "" {
 		wait.Message += ", after an error: " + migration.Error
 	}
-	if p.stopRequested() != "" {
+	if s.stopRequested() != "" {
 		wait.Message += "; " + tooLate
 		if !meta.IsStatusConditionFalse(st.Conditions, v1alpha1.ConditionAbortable) {
-			status.SetCondition(p.m, v1alpha1.ConditionAbortable, false, v1alpha1.EventAbortTooLate, tooLate)
-			p.warn(v1alpha1.EventAbortTooLate, "%s; the migration will finish", tooLate)
+			status.SetCondition(s.m, v1alpha1.ConditionAbortable, false, v1alpha1.EventAbortTooLate, tooLate)
+			s.warn(v1alpha1.EventAbortTooLate, "%s; the migration will finish", tooLate)
 		}
 	}
 	return wait
@@ -83,13 +83,13 @@ func (p *pass) follow(ctx context.Context) error {
 
 // checkLateConsumers gives the new paths to pods that arrived after the copy began. The CSI driver
 // connects only the source's until the cutover.
-func (p *pass) checkLateConsumers(ctx context.Context, consumers consumers) (pathjob.Checks, error) {
-	if len(p.m.Status.Connections) == 0 {
+func (s *migrationScope) checkLateConsumers(ctx context.Context, consumers consumers) (pathjob.Checks, error) {
+	if len(s.m.Status.Connections) == 0 {
 		return pathjob.Checks{}, nil
 	}
 	var reachable []volumes.Consumer
 	for _, consumer := range consumers {
-		alive, err := topology.WorkerAlive(ctx, p.Client, consumer.Worker)
+		alive, err := topology.WorkerAlive(ctx, s.Client, consumer.Worker)
 		if err != nil {
 			return pathjob.Checks{}, err
 		}
@@ -97,48 +97,48 @@ func (p *pass) checkLateConsumers(ctx context.Context, consumers consumers) (pat
 			reachable = append(reachable, consumer)
 		}
 	}
-	checks, err := p.checkPaths(ctx, reachable)
+	checks, err := s.checkPaths(ctx, reachable)
 	if err != nil {
 		return checks, err
 	}
 	for _, failure := range checks.Failures {
-		if !slices.Contains(p.m.Status.Blockers, failure) {
-			p.warn(v1alpha1.EventPathsNotReady, "%s; trying again, or restart that worker's pods of this volume after the cutover", failure)
+		if !slices.Contains(s.m.Status.Blockers, failure) {
+			s.warn(v1alpha1.EventPathsNotReady, "%s; trying again, or restart that worker's pods of this volume after the cutover", failure)
 		}
 	}
 	// A rollback is no longer possible, so delete a failed Job to have it run again.
-	return checks, pathjob.Delete(ctx, p.Client, p.m, func(job *batchv1.Job) bool { return pathjob.FailedFor(job, p.Timing.Retry) })
+	return checks, pathjob.Delete(ctx, s.Client, s.m, func(job *batchv1.Job) bool { return pathjob.FailedFor(job, s.Timing.Retry) })
 }
 
 // checkOutcome ends a migration that the backend no longer works on. Where the volume is decides, not the status of
 // the backend's migration.
-func (p *pass) checkOutcome(ctx context.Context, migration storage.Migration, state *storage.State) error {
+func (s *migrationScope) checkOutcome(ctx context.Context, migration storage.Migration, state *storage.State) error {
 	// The cached state is enough if it agrees with the migration that all went well.
-	if volume, _ := state.Volume(p.m.Status.VolumeUUID); volume.NodeID != p.target || migration.State != storage.MigrationDone {
+	if volume, _ := state.Volume(s.m.Status.VolumeUUID); volume.NodeID != s.target || migration.State != storage.MigrationDone {
 		var err error
-		if state, err = p.freshState(ctx); err != nil {
+		if state, err = s.freshState(ctx); err != nil {
 			return err
 		}
 	}
-	volume, exists := state.Volume(p.m.Status.VolumeUUID)
+	volume, exists := state.Volume(s.m.Status.VolumeUUID)
 	switch {
 	case !exists:
 		return status.Failed("the volume has been deleted")
-	case volume.NodeID != p.target && migration.State == storage.MigrationDone && volume.Migrating:
+	case volume.NodeID != s.target && migration.State == storage.MigrationDone && volume.Migrating:
 		return status.Progressing("the copy is done; waiting for the backend to show the volume on its target")
-	case volume.NodeID != p.target:
+	case volume.NodeID != s.target:
 		return status.Failed("the backend's migration ended %s (%s); the volume is on %s",
 			migration.State, cmp.Or(migration.Error, "no reason given"), state.NodeName(volume.NodeID))
 	}
-	if err := p.restoreQoS(ctx, state.Subsystem(volume.NQN)); err != nil {
+	if err := s.restoreQoS(ctx, state.Subsystem(volume.NQN)); err != nil {
 		return err
 	}
 	// A pod that is starting now may have connected the old paths just before the cutover.
-	consumers, err := p.consumers(ctx, state, false)
+	consumers, err := s.consumers(ctx, state, false)
 	if err != nil {
 		return err
 	}
-	checks, err := p.checkLateConsumers(ctx, consumers)
+	checks, err := s.checkLateConsumers(ctx, consumers)
 	if err != nil {
 		return err
 	}
@@ -147,7 +147,7 @@ func (p *pass) checkOutcome(ctx context.Context, migration storage.Migration, st
 			"the volume has moved, but a pod that came late lacks its new paths; connecting them, or delete that pod",
 			append(checks.Problems, checks.Failures...)...)
 	}
-	return p.finish(v1alpha1.MigrationCompleted, "the volume is on "+state.NodeName(p.target))
+	return s.finish(v1alpha1.MigrationCompleted, "the volume is on "+state.NodeName(s.target))
 }
 
 func progress(migration storage.Migration) string {

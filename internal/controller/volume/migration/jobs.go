@@ -15,23 +15,23 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
 )
 
-func (p *pass) job(action manifest.PathAction, worker, occasion string) manifest.PathJob {
-	st := p.m.Status
+func (s *migrationScope) job(action manifest.PathAction, worker, occasion string) manifest.PathJob {
+	st := s.m.Status
 	return manifest.PathJob{
-		Action: action, Owner: p.m, OwnerKind: "VolumeMigration", Subject: st.MigrationUUID, Occasion: occasion,
-		Worker: worker, Image: p.image, Subsystem: st.SubsystemNQN, Connections: st.Connections,
+		Action: action, Owner: s.m, OwnerKind: "VolumeMigration", Subject: st.MigrationUUID, Occasion: occasion,
+		Worker: worker, Image: s.image, Subsystem: st.SubsystemNQN, Connections: st.Connections,
 		Continued: st.Phase == v1alpha1.MigrationRunning,
 	}
 }
 
 // checkPaths keeps one validation Job running on each of the consumers' workers. A worker is recorded in one reconcile
 // and gets its Job in the next, so that a rollback knows where paths may be left.
-func (p *pass) checkPaths(ctx context.Context, consumers consumers) (pathjob.Checks, error) {
-	st := &p.m.Status
+func (s *migrationScope) checkPaths(ctx context.Context, consumers consumers) (pathjob.Checks, error) {
+	st := &s.m.Status
 	var checks pathjob.Checks
 	podsByWorker := volumes.ByWorker(consumers)
 	for _, worker := range slices.Sorted(maps.Keys(podsByWorker)) {
-		job := p.job(manifest.ValidatePaths, worker, podsByWorker[worker])
+		job := s.job(manifest.ValidatePaths, worker, podsByWorker[worker])
 		i := slices.IndexFunc(st.ValidationJobs, func(j v1alpha1.ValidationJob) bool { return j.Node == worker })
 		if i < 0 {
 			i = len(st.ValidationJobs)
@@ -43,7 +43,7 @@ func (p *pass) checkPaths(ctx context.Context, consumers consumers) (pathjob.Che
 			*entry = v1alpha1.ValidationJob{Node: worker, JobName: job.Name()}
 			checks.Waiting = append(checks.Waiting, worker)
 		case !entry.Succeeded:
-			if entry.Succeeded, err = checks.Ensure(ctx, p.Client, job); err != nil {
+			if entry.Succeeded, err = checks.Ensure(ctx, s.Client, job); err != nil {
 				return checks, err
 			}
 		}
@@ -53,17 +53,17 @@ func (p *pass) checkPaths(ctx context.Context, consumers consumers) (pathjob.Che
 
 // releasePaths disconnects the target's paths on every worker that was asked to connect them. On
 // a dead worker they time out by themselves.
-func (p *pass) releasePaths(ctx context.Context) (pathjob.Checks, error) {
+func (s *migrationScope) releasePaths(ctx context.Context) (pathjob.Checks, error) {
 	var checks pathjob.Checks
-	if err := pathjob.Delete(ctx, p.Client, p.m, func(job *batchv1.Job) bool {
+	if err := pathjob.Delete(ctx, s.Client, s.m, func(job *batchv1.Job) bool {
 		return strings.HasPrefix(job.Name, "vmig-"+string(manifest.ValidatePaths)) && job.Status.Succeeded+job.Status.Failed == 0
 	}); err != nil {
 		return checks, err
 	}
-	for _, entry := range p.m.Status.ValidationJobs {
-		alive, err := topology.WorkerAlive(ctx, p.Client, entry.Node)
+	for _, entry := range s.m.Status.ValidationJobs {
+		alive, err := topology.WorkerAlive(ctx, s.Client, entry.Node)
 		if alive {
-			_, err = checks.Ensure(ctx, p.Client, p.job(manifest.ReleasePaths, entry.Node, ""))
+			_, err = checks.Ensure(ctx, s.Client, s.job(manifest.ReleasePaths, entry.Node, ""))
 		}
 		if err != nil {
 			return checks, err

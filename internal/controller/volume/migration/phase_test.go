@@ -12,8 +12,8 @@ import (
 
 func TestAnUnknownPhaseFailsWithoutACall(t *testing.T) {
 	m := &v1alpha1.VolumeMigration{}
-	p := &pass{writer: status.NewWriter(status.Config{}, m), m: m}
-	p.m.Status.Phase = "CuttingOver"
-	require.NoError(t, p.runPhase(t.Context()))
-	assert.Equal(t, v1alpha1.MigrationFailed, p.m.Status.Phase)
+	s := &migrationScope{writer: status.NewWriter(status.Config{}, m), m: m}
+	s.m.Status.Phase = "CuttingOver"
+	require.NoError(t, s.runPhase(t.Context()))
+	assert.Equal(t, v1alpha1.MigrationFailed, s.m.Status.Phase)
 }

@@ -16,63 +16,63 @@ import (
 
 // rollBackTo ends the attempt. Whatever it left in the backend and on workers is removed first,
 // since that would block the subsystem's next migration and every shutdown.
-func (p *pass) rollBackTo(ctx context.Context, then v1alpha1.MigrationPhase, cause string) error {
-	if !p.begun() {
-		return p.finish(then, cause)
+func (s *migrationScope) rollBackTo(ctx context.Context, then v1alpha1.MigrationPhase, cause string) error {
+	if !s.begun() {
+		return s.finish(then, cause)
 	}
 	log.FromContext(ctx).Info("Rolling the migration back", "then", then, "reason", cause)
-	p.m.Status.Rollback = &v1alpha1.Rollback{Then: then, Cause: cause}
-	return p.rollingBack("cancelling in the backend")
+	s.m.Status.Rollback = &v1alpha1.Rollback{Then: then, Cause: cause}
+	return s.rollingBack("cancelling in the backend")
 }
 
-func (p *pass) rollingBack(doing string, blockers ...string) error {
-	return status.Blocked(fmt.Sprintf("rolling back (%s): %s", p.m.Status.Rollback.Cause, doing), blockers...)
+func (s *migrationScope) rollingBack(doing string, blockers ...string) error {
+	return status.Blocked(fmt.Sprintf("rolling back (%s): %s", s.m.Status.Rollback.Cause, doing), blockers...)
 }
 
-func (p *pass) rollBack(ctx context.Context) error {
-	st := &p.m.Status
+func (s *migrationScope) rollBack(ctx context.Context) error {
+	st := &s.m.Status
 	if st.MigrationUUID == "" {
-		if p.Timing.InFlight(st.Prepare) {
-			return p.rollingBack("waiting for the last request to take effect or lapse")
+		if s.Timing.InFlight(st.Prepare) {
+			return s.rollingBack("waiting for the last request to take effect or lapse")
 		}
-		if err := p.findUnanswered(ctx); err != nil {
+		if err := s.findUnanswered(ctx); err != nil {
 			return err
 		}
 	}
 	if st.MigrationUUID != "" {
-		if err := p.cancel(ctx); err != nil {
+		if err := s.cancel(ctx); err != nil {
 			return err
 		}
 	}
-	release, err := p.releasePaths(ctx)
+	release, err := s.releasePaths(ctx)
 	if err != nil {
 		return err
 	}
 	if len(release.Waiting) > 0 {
-		return p.rollingBack("releasing the new paths on "+prose.List(release.Waiting), release.Problems...)
+		return s.rollingBack("releasing the new paths on "+prose.List(release.Waiting), release.Problems...)
 	}
 	for _, failure := range release.Failures {
-		p.warn(v1alpha1.EventPathsNotReady, "%s; the worker drops these paths by itself after %d s", failure, pathjob.CtrlLossSeconds)
+		s.warn(v1alpha1.EventPathsNotReady, "%s; the worker drops these paths by itself after %d s", failure, pathjob.CtrlLossSeconds)
 	}
 	rollback := *st.Rollback
 	if rollback.Then != v1alpha1.MigrationPending {
-		return p.finish(rollback.Then, rollback.Cause)
+		return s.finish(rollback.Then, rollback.Cause)
 	}
-	p.forgetAttempt()
+	s.forgetAttempt()
 	st.Phase, st.MigrationUUID, st.Progress = v1alpha1.MigrationPending, "", ""
-	p.warn(v1alpha1.EventMigrationRetry, "starting over: %s", rollback.Cause)
+	s.warn(v1alpha1.EventMigrationRetry, "starting over: %s", rollback.Cause)
 	return status.Progressing("starting over: %s", rollback.Cause)
 }
 
 // findUnanswered looks for the migration that a request without a reply may have made.
-func (p *pass) findUnanswered(ctx context.Context) error {
-	st := &p.m.Status
-	migrations, err := p.backend.Migrations(ctx, st.ClusterUUID, st.SubsystemNQN)
+func (s *migrationScope) findUnanswered(ctx context.Context) error {
+	st := &s.m.Status
+	migrations, err := s.backend.Migrations(ctx, st.ClusterUUID, st.SubsystemNQN)
 	if err != nil && !simplyblock.IsNotFound(err) && !simplyblock.IsUnsupported(err) && !simplyblock.IsInvalid(err) {
 		return status.Unreadable(err)
 	}
 	for _, migration := range migrations {
-		if migration.State == storage.MigrationPrepared && migration.TargetID == p.target {
+		if migration.State == storage.MigrationPrepared && migration.TargetID == s.target {
 			st.MigrationUUID = migration.ID
 		}
 	}
@@ -80,25 +80,23 @@ func (p *pass) findUnanswered(ctx context.Context) error {
 }
 
 // cancel cancels the backend's migration, and returns nil once the backend confirms that nothing is left of it.
-func (p *pass) cancel(ctx context.Context) error {
-	st := &p.m.Status
-	migration, err := p.getBackendMigration(ctx)
+func (s *migrationScope) cancel(ctx context.Context) error {
+	st := &s.m.Status
+	migration, err := s.getBackendMigration(ctx)
 	if err == nil && migration.State == storage.MigrationPrepared {
-		if err := p.backend.CancelMigration(ctx, st.ClusterUUID, st.SubsystemNQN, st.MigrationUUID); err != nil {
-			return p.rollingBack(
-				"cancelling in the backend",
-				fmt.Sprintf("the cancel request failed (%v); trying again every %s", err, p.Timing.Retry),
-			)
+		if err := s.backend.CancelMigration(ctx, st.ClusterUUID, st.SubsystemNQN, st.MigrationUUID); err != nil {
+			return s.rollingBack("cancelling in the backend",
+				fmt.Sprintf("the cancel request failed (%v); trying again every %s", err, s.Timing.Retry))
 		}
-		migration, err = p.getBackendMigration(ctx)
+		migration, err = s.getBackendMigration(ctx)
 	}
 	switch {
 	case err != nil:
 		return err
 	case migration.State == storage.MigrationPrepared:
-		return p.rollingBack("cancelling in the backend")
+		return s.rollingBack("cancelling in the backend")
 	case st.Phase != v1alpha1.MigrationRunning && copyBegan(migration):
-		return p.enterRunning() // Somebody else continued it.
+		return s.enterRunning() // Somebody else continued it.
 	}
 	return nil
 }

@@ -23,72 +23,72 @@ import (
 )
 
 // submit is the Pending phase: check the migration, wait in the queue, and have the backend prepare it.
-func (p *pass) submit(ctx context.Context) error {
-	st := &p.m.Status
-	if cause := p.stopRequested(); cause != "" {
-		return p.rollBackTo(ctx, v1alpha1.MigrationAborted, cause)
+func (s *migrationScope) submit(ctx context.Context) error {
+	st := &s.m.Status
+	if cause := s.stopRequested(); cause != "" {
+		return s.rollBackTo(ctx, v1alpha1.MigrationAborted, cause)
 	}
-	if p.Timing.UntilDue(st.Prepare) > 0 {
-		return p.preparing()
+	if s.Timing.UntilDue(st.Prepare) > 0 {
+		return s.preparing()
 	}
-	admitted := st.Queued && ledger.Admits(p.cluster.Status.Budget, p.m.UID)
-	state, volume, err := p.locateVolume(ctx, admitted || st.Prepare != nil)
+	admitted := st.Queued && ledger.Admits(s.cluster.Status.Budget, s.m.UID)
+	state, volume, err := s.locateVolume(ctx, admitted || st.Prepare != nil)
 	if err != nil {
 		return err
 	}
 	if st.Prepare != nil && !volume.Migrating {
 		st.Prepare = nil // That attempt left nothing behind.
 	}
-	switch cause, err := p.overridingPin(ctx, state); {
+	switch cause, err := s.overridingPin(ctx, state); {
 	case err != nil:
 		return err
 	case cause != "":
-		return p.rollBackTo(ctx, v1alpha1.MigrationAborted, cause)
+		return s.rollBackTo(ctx, v1alpha1.MigrationAborted, cause)
 	}
-	blockers, err := p.blockers(ctx, state, volume)
+	blockers, err := s.blockers(ctx, state, volume)
 	switch {
 	case err != nil:
 		return err
 	case len(blockers) > 0 && st.Prepare != nil:
-		return p.rollBackTo(ctx, v1alpha1.MigrationPending, blockers[0])
+		return s.rollBackTo(ctx, v1alpha1.MigrationPending, blockers[0])
 	case len(blockers) > 0:
 		st.Queued = false
-		p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, p.m.CreationTimestamp.Time)
+		s.Observer.Await(s.cluster, string(s.m.UID), observer.Volumes, s.m.CreationTimestamp.Time)
 		return status.Blocked("the volume cannot move yet", blockers...)
 	case !admitted:
 		st.Queued = true
-		p.Observer.Release(string(p.m.UID))
-		return p.inQueue(ctx)
+		s.Observer.Release(string(s.m.UID))
+		return s.inQueue(ctx)
 	// Only now is it sure that no earlier request will move the volume away again.
-	case volume.NodeID == p.target:
-		return p.finish(v1alpha1.MigrationCompleted, "the volume is already on "+state.NodeName(p.target))
+	case volume.NodeID == s.target:
+		return s.finish(v1alpha1.MigrationCompleted, "the volume is already on "+state.NodeName(s.target))
 	}
 	if st.Prepare == nil {
-		log.FromContext(ctx).Info("Starting the migration", "volume", volume.ID, "source", volume.NodeID, "target", p.target,
+		log.FromContext(ctx).Info("Starting the migration", "volume", volume.ID, "source", volume.NodeID, "target", s.target,
 			"reason", "the queue admitted it, and nothing blocks it")
 	}
-	return p.prepare(ctx, state, volume)
+	return s.prepare(ctx, state, volume)
 }
 
 // locateVolume finds the volume in the cluster state, and checks the target. The cached state is enough for waiting,
 // but a failure is confirmed on a fresh one.
-func (p *pass) locateVolume(ctx context.Context, fresh bool) (*storage.State, storage.Volume, error) {
-	st := &p.m.Status
-	state, err := p.Observer.Cached(ctx, p.cluster)
+func (s *migrationScope) locateVolume(ctx context.Context, fresh bool) (*storage.State, storage.Volume, error) {
+	st := &s.m.Status
+	state, err := s.Observer.Cached(ctx, s.cluster)
 	err = status.Unreadable(err)
 	if fresh {
-		state, err = p.freshState(ctx)
+		state, err = s.freshState(ctx)
 	}
 	if err != nil {
 		return nil, storage.Volume{}, err
 	}
 	volume, exists := state.Volume(st.VolumeUUID)
-	switch unfit := placement.CheckTarget(state, p.target); {
+	switch unfit := placement.CheckTarget(state, s.target); {
 	case exists && unfit == nil:
 	case !fresh:
-		return p.locateVolume(ctx, true)
+		return s.locateVolume(ctx, true)
 	case !exists:
-		return nil, volume, status.Failed("spec.pvName: the backend has no volume %s, which PV %s names", st.VolumeUUID, p.m.Spec.PVName)
+		return nil, volume, status.Failed("spec.pvName: the backend has no volume %s, which PV %s names", st.VolumeUUID, s.m.Spec.PVName)
 	default:
 		return nil, volume, status.Failed("spec.targetNodeUUID: %v", unfit)
 	}
@@ -98,12 +98,12 @@ func (p *pass) locateVolume(ctx context.Context, fresh bool) (*storage.State, st
 }
 
 // overridingPin returns why a migration made by the rebalancer must give way to a pin, or "".
-func (p *pass) overridingPin(ctx context.Context, state *storage.State) (string, error) {
-	if p.m.Labels[v1alpha1.LabelRebalancer] == "" {
+func (s *migrationScope) overridingPin(ctx context.Context, state *storage.State) (string, error) {
+	if s.m.Labels[v1alpha1.LabelRebalancer] == "" {
 		return "", nil
 	}
-	members := state.Subsystem(p.m.Status.SubsystemNQN)
-	bindings, err := volumes.Bindings(ctx, p.Client, members)
+	members := state.Subsystem(s.m.Status.SubsystemNQN)
+	bindings, err := volumes.Bindings(ctx, s.Client, members)
 	for _, member := range members {
 		if binding := bindings[member.ID]; binding.Pins.Preferred.Key != "" {
 			return fmt.Sprintf("PVC %s is now pinned, so its subsystem is not rebalanced", binding.PVC), nil
@@ -112,62 +112,60 @@ func (p *pass) overridingPin(ctx context.Context, state *storage.State) (string,
 	return "", err
 }
 
-func (p *pass) blockers(ctx context.Context, state *storage.State, volume storage.Volume) ([]string, error) {
+func (s *migrationScope) blockers(ctx context.Context, state *storage.State, volume storage.Volume) ([]string, error) {
 	var blockers []string
-	if disabled := ledger.MigrationsDisabled(p.cluster); disabled != "" {
+	if disabled := ledger.MigrationsDisabled(s.cluster); disabled != "" {
 		blockers = append(blockers, disabled)
 	}
-	if volume.Migrating && p.m.Status.Prepare == nil {
+	if volume.Migrating && s.m.Status.Prepare == nil {
 		blockers = append(blockers, fmt.Sprintf("another migration holds the subsystem of %s; wait for it to end", volume))
 	}
-	if volume.NodeID == p.target {
+	if volume.NodeID == s.target {
 		return blockers, nil
 	}
-	obstacles, err := p.obstacles(ctx, state, volume)
+	obstacles, err := s.obstacles(ctx, state, volume)
 	if err != nil {
 		return nil, err
 	}
-	consumers, err := p.consumers(ctx, state, false)
+	consumers, err := s.consumers(ctx, state, false)
 	return slices.Concat(blockers, obstacles, consumers.blockers()), err
 }
 
 // inQueue says what a queued migration waits for.
-func (p *pass) inQueue(ctx context.Context) error {
-	budget, st := p.cluster.Status.Budget, p.m.Status
+func (s *migrationScope) inQueue(ctx context.Context) error {
+	budget, st := s.cluster.Status.Budget, s.m.Status
 	// The migrations that empty a node for its removal go on while the queue is paused.
 	removing := slices.ContainsFunc(budget.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Granted && c.Intent == v1alpha1.IntentRemove })
 	sourceGranted := slices.Contains(ledger.Granted(budget, ""), st.SourceNodeUUID)
-	exempt := removing && sourceGranted && p.cluster.Status.Status == string(storage.ClusterActive)
+	exempt := removing && sourceGranted && s.cluster.Status.Status == string(storage.ClusterActive)
 	if budget.MigrationsPaused != "" && !exempt {
 		return status.Blocked("queued, and the queue is paused", budget.MigrationsPaused)
 	}
 	var earlier []string
-	for _, request := range unfinished(ctx, p.Client, p.m.Namespace, func(other *v1alpha1.VolumeMigration) bool {
-		return other.UID != p.m.UID && other.Status.SubsystemNQN == st.SubsystemNQN &&
-			operation.ArrivalOf(other, other.Status.CreationRevision).Compare(operation.ArrivalOf(p.m, st.CreationRevision)) < 0
+	for _, request := range unfinished(ctx, s.Client, s.m.Namespace, func(other *v1alpha1.VolumeMigration) bool {
+		return other.UID != s.m.UID && other.Status.SubsystemNQN == st.SubsystemNQN &&
+			operation.ArrivalOf(other, other.Status.CreationRevision).Compare(operation.ArrivalOf(s.m, st.CreationRevision)) < 0
 	}) {
 		earlier = append(earlier, request.Name)
 	}
 	if len(earlier) > 0 {
-		return status.Blocked(
-			"queued",
-			fmt.Sprintf("earlier requests for the same subsystem come first (%s); wait for them, or abort them", prose.List(earlier)),
-		)
+		return status.Blocked("queued",
+			fmt.Sprintf("earlier requests for the same subsystem come first (%s); wait for them, or abort them", prose.List(earlier)))
 	}
-	limits := ledger.Limits(p.cluster.Spec.VolumeMigrationSettings)
+	limits := ledger.Limits(s.cluster.Spec.VolumeMigrationSettings)
 	return status.Progressing("queued; at most %d migrations run at once, %d per node", limits.Cluster, limits.Node)
 }
 
 // prepare has the backend build the target side. A repeat returns the same migration, so a lost reply does no harm.
-func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage.Volume) error {
-	st := &p.m.Status
-	if err := p.writer.SetFinalizer(ctx, v1alpha1.FinalizerOperation, true); err != nil {
+func (s *migrationScope) prepare(ctx context.Context, state *storage.State, volume storage.Volume) error {
+	st := &s.m.Status
+	if err := s.writer.SetFinalizer(ctx, v1alpha1.FinalizerOperation, true); err != nil {
 		return err
 	}
 	var prepared storage.Migration
 	var answer error
-	if err := operation.Send(ctx, "migration request", &st.Prepare, p.writer.Save, func(ctx context.Context) error {
-		prepared, answer = p.backend.PrepareMigration(ctx, st.ClusterUUID, volume.NQN, p.target, volume.AnyAllowedHost())
+	if err := operation.Send(ctx, "migration request", &st.Prepare, s.writer.Save, func(ctx context.Context) error {
+		prepared, answer = s.backend.PrepareMigration(ctx, st.ClusterUUID, volume.NQN, s.target, volume.AnyAllowedHost())
 		return answer
 	}); err != nil {
 		return err
@@ -180,23 +178,23 @@ func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage
 		st.Hopeless = true
 		return status.Failed("%v", answer)
 	case simplyblock.IsRefused(answer):
-		return p.deferAttempt(ctx, volume)
+		return s.deferAttempt(ctx, volume)
 	case st.Prepare.Error != "":
-		return p.preparing()
+		return s.preparing()
 	}
 	st.Phase, st.MigrationUUID, st.DeferredSince = v1alpha1.MigrationValidating, prepared.ID, nil
 	if st.StartedAt == nil {
 		st.StartedAt = new(metav1.Now())
 	}
 	st.Connections = pathjob.Connections(prepared.Paths)
-	p.inform(v1alpha1.EventMigrationRequested,
+	s.inform(v1alpha1.EventMigrationRequested,
 		"moving %s from %s to %s",
 		volume,
 		state.NodeName(volume.NodeID),
-		state.NodeName(p.target),
+		state.NodeName(s.target),
 	)
 	// Validating at once saves a write. But an error must not end this reconcile without saving the backend's reply.
-	err := p.validate(ctx)
+	err := s.validate(ctx)
 	if _, expected := errors.AsType[*status.Error](err); err != nil && !expected {
 		return status.Blocked("the target is prepared", err.Error())
 	}
@@ -205,46 +203,46 @@ func (p *pass) prepare(ctx context.Context, state *storage.State, volume storage
 
 // deferAttempt handles a refusal. The migration leaves the queue until the next attempt, unless an earlier attempt has
 // left something in the backend.
-func (p *pass) deferAttempt(ctx context.Context, volume storage.Volume) error {
-	st := &p.m.Status
+func (s *migrationScope) deferAttempt(ctx context.Context, volume storage.Volume) error {
+	st := &s.m.Status
 	st.Queued = volume.Migrating
 	if st.DeferredSince == nil {
 		st.DeferredSince = new(metav1.Now())
 	}
 	if volume.Shared && !volume.Migrating {
-		if err := p.cancelExpiredBatch(ctx); err != nil {
+		if err := s.cancelExpiredBatch(ctx); err != nil {
 			return err
 		}
 	}
-	return p.preparing()
+	return s.preparing()
 }
 
 // cancelExpiredBatch cancels a batch migration whose members have expired. The backend leaves it active, and it would
 // block the subsystem for ever.
-func (p *pass) cancelExpiredBatch(ctx context.Context) error {
-	st := p.m.Status
-	migrations, err := p.backend.Migrations(ctx, st.ClusterUUID, st.SubsystemNQN)
+func (s *migrationScope) cancelExpiredBatch(ctx context.Context) error {
+	st := s.m.Status
+	migrations, err := s.backend.Migrations(ctx, st.ClusterUUID, st.SubsystemNQN)
 	if err != nil {
 		return status.Unreadable(err)
 	}
 	// Read after the list, so that a live batch cannot pass for an expired one.
-	state, err := p.freshState(ctx)
+	state, err := s.freshState(ctx)
 	if err != nil {
 		return err
 	}
 	volume, _ := state.Volume(st.VolumeUUID)
 	for _, migration := range migrations {
 		if migration.State == storage.MigrationPrepared && !volume.Migrating {
-			return status.Unreadable(p.backend.CancelMigration(ctx, st.ClusterUUID, st.SubsystemNQN, migration.ID))
+			return status.Unreadable(s.backend.CancelMigration(ctx, st.ClusterUUID, st.SubsystemNQN, migration.ID))
 		}
 	}
 	return nil
 }
 
-func (p *pass) preparing() error {
-	call := p.m.Status.Prepare
+func (s *migrationScope) preparing() error {
+	call := s.m.Status.Prepare
 	if call.Error == "" {
 		return status.Progressing("asking the backend to prepare the target")
 	}
-	return status.Blocked("the backend has not prepared the target", p.Timing.Describe(call, "migration request"))
+	return status.Blocked("the backend has not prepared the target", s.Timing.Describe(call, "migration request"))
 }

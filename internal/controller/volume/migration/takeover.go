@@ -9,11 +9,11 @@ import (
 )
 
 // adoptInherited adds the finalizer to a migration that simplyblock's operator began, which has none.
-func (p *pass) adoptInherited(ctx context.Context) error {
-	if p.m.Status.MigrationUUID == "" || p.m.DeletionTimestamp != nil {
+func (s *migrationScope) adoptInherited(ctx context.Context) error {
+	if s.m.Status.MigrationUUID == "" || s.m.DeletionTimestamp != nil {
 		return nil
 	}
-	return p.writer.SetFinalizer(ctx, v1alpha1.FinalizerOperation, true)
+	return s.writer.SetFinalizer(ctx, v1alpha1.FinalizerOperation, true)
 }
 
 // inheritedPrepareTime returns the earliest time at which simplyblock's operator can have prepared a migration. It keeps no record of the

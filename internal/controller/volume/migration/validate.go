@@ -23,83 +23,81 @@ const continueWithin = storage.PrepareWindow - time.Minute
 const continueTries = 3
 
 // validate is the Validating phase: give every consumer's worker the new paths, then start the copy.
-func (p *pass) validate(ctx context.Context) error {
-	st := &p.m.Status
+func (s *migrationScope) validate(ctx context.Context) error {
+	st := &s.m.Status
 	if st.Continue != nil {
 		// Until it is clear what became of that request, neither a repeat nor a cancel is safe.
-		switch migration, err := p.getBackendMigration(ctx); {
+		switch migration, err := s.getBackendMigration(ctx); {
 		case err != nil:
 			return err
 		case migration.State != storage.MigrationPrepared:
-			return p.enterRunning()
-		case p.Timing.InFlight(st.Continue):
-			return p.continuing()
+			return s.enterRunning()
+		case s.Timing.InFlight(st.Continue):
+			return s.continuing()
 		}
 	}
-	if cause := p.stopRequested(); cause != "" {
-		return p.rollBackTo(ctx, v1alpha1.MigrationAborted, cause)
+	if cause := s.stopRequested(); cause != "" {
+		return s.rollBackTo(ctx, v1alpha1.MigrationAborted, cause)
 	}
-	if time.Now().After(p.continueDeadline()) {
-		return p.rollBackTo(ctx, v1alpha1.MigrationPending, "the prepared target was about to expire while "+st.Message)
+	if time.Now().After(s.continueDeadline()) {
+		return s.rollBackTo(ctx, v1alpha1.MigrationPending, "the prepared target was about to expire while "+st.Message)
 	}
-	p.Observer.Await(p.cluster, string(p.m.UID), observer.Volumes, p.continueDeadline().Add(-continueWithin))
+	s.Observer.Await(s.cluster, string(s.m.UID), observer.Volumes, s.continueDeadline().Add(-continueWithin))
 
-	state, err := p.Observer.Cached(ctx, p.cluster)
+	state, err := s.Observer.Cached(ctx, s.cluster)
 	if err != nil {
 		return status.Unreadable(err)
 	}
 	if call := st.Continue; call != nil && call.Refused && call.Refusals >= continueTries && state.Cluster.Rebalancing {
-		return p.rollBackTo(ctx, v1alpha1.MigrationPending, "the backend starts no copy while it rebalances, and this migration holds that up")
+		return s.rollBackTo(ctx, v1alpha1.MigrationPending, "the backend starts no copy while it rebalances, and this migration holds that up")
 	}
-	if err := p.validatePaths(ctx, state, false); err != nil {
+	if err := s.validatePaths(ctx, state, false); err != nil {
 		return err
 	}
-	if p.Timing.UntilDue(st.Continue) > 0 {
-		return p.continuing()
+	if s.Timing.UntilDue(st.Continue) > 0 {
+		return s.continuing()
 	}
 	// The cache may not show the latest member of the subsystem, nor its latest consumer.
-	if state, err = p.freshState(ctx); err != nil {
+	if state, err = s.freshState(ctx); err != nil {
 		return err
 	}
-	if err := p.validatePaths(ctx, state, true); err != nil {
+	if err := s.validatePaths(ctx, state, true); err != nil {
 		return err
 	}
-	return p.startCopy(ctx, state)
+	return s.startCopy(ctx, state)
 }
 
 // continueDeadline returns the last time at which the copy may start.
-func (p *pass) continueDeadline() time.Time {
-	if call := p.m.Status.Prepare; call != nil {
+func (s *migrationScope) continueDeadline() time.Time {
+	if call := s.m.Status.Prepare; call != nil {
 		return call.FirstSentAt.Add(continueWithin)
 	}
-	return inheritedPrepareTime(p.m).Add(continueWithin)
+	return inheritedPrepareTime(s.m).Add(continueWithin)
 }
 
-func (p *pass) validatePaths(ctx context.Context, state *storage.State, live bool) error {
-	switch cause, err := p.overridingPin(ctx, state); {
+func (s *migrationScope) validatePaths(ctx context.Context, state *storage.State, live bool) error {
+	switch cause, err := s.overridingPin(ctx, state); {
 	case err != nil:
 		return err
 	case cause != "":
-		return p.rollBackTo(ctx, v1alpha1.MigrationAborted, cause)
+		return s.rollBackTo(ctx, v1alpha1.MigrationAborted, cause)
 	}
-	volume, _ := state.Volume(p.m.Status.VolumeUUID)
-	switch obstacles, err := p.obstacles(ctx, state, volume); {
+	volume, _ := state.Volume(s.m.Status.VolumeUUID)
+	switch obstacles, err := s.obstacles(ctx, state, volume); {
 	case err != nil:
 		return err
 	case len(obstacles) > 0:
-		return p.rollBackTo(ctx, v1alpha1.MigrationPending, obstacles[0])
+		return s.rollBackTo(ctx, v1alpha1.MigrationPending, obstacles[0])
 	}
-	consumers, err := p.consumers(ctx, state, live)
+	consumers, err := s.consumers(ctx, state, live)
 	if err != nil {
 		return err
 	}
-	if len(consumers) > 0 && len(p.m.Status.Connections) == 0 {
-		return status.Failed(
-			"the backend named no paths to the target, as for a shared subsystem whose first volume is gone; stop the pods that use it (%s), then migrate again",
-			prose.Names(consumers),
-		)
+	if len(consumers) > 0 && len(s.m.Status.Connections) == 0 {
+		return status.Failed("the backend named no paths to the target, as for a shared subsystem whose first volume is gone; "+
+			"stop the pods that use it (%s), then migrate again", prose.Names(consumers))
 	}
-	checks, err := p.checkPaths(ctx, consumers.attached())
+	checks, err := s.checkPaths(ctx, consumers.attached())
 	switch {
 	case err != nil:
 		return err
@@ -115,45 +113,45 @@ func (p *pass) validatePaths(ctx context.Context, state *storage.State, live boo
 	return nil
 }
 
-func (p *pass) startCopy(ctx context.Context, state *storage.State) error {
-	st := &p.m.Status
-	migration, err := p.getBackendMigration(ctx)
+func (s *migrationScope) startCopy(ctx context.Context, state *storage.State) error {
+	st := &s.m.Status
+	migration, err := s.getBackendMigration(ctx)
 	volume, _ := state.Volume(st.VolumeUUID)
 	switch {
 	case err != nil:
 		return err
 	case copyBegan(migration):
-		return p.enterRunning()
+		return s.enterRunning()
 	// An expired batch still reads as prepared. Only its volumes' flags show that it is gone.
 	case migration.State != storage.MigrationPrepared || !volume.Migrating:
-		return p.rollBackTo(ctx, v1alpha1.MigrationPending, fmt.Sprintf("the backend dropped migration %s before it began", migration.ID))
+		return s.rollBackTo(ctx, v1alpha1.MigrationPending, fmt.Sprintf("the backend dropped migration %s before it began", migration.ID))
 	}
 	st.MemberCount = len(state.Subsystem(volume.NQN))
-	if err := operation.Send(ctx, "continue request", &st.Continue, p.writer.Save, func(ctx context.Context) error {
+	if err := operation.Send(ctx, "continue request", &st.Continue, s.writer.Save, func(ctx context.Context) error {
 		// A process that was paused in between must not send it late.
-		ctx, cancel := context.WithDeadline(ctx, p.continueDeadline().Add(storage.PrepareWindow-continueWithin).Add(-p.Timing.Retry))
+		ctx, cancel := context.WithDeadline(ctx, s.continueDeadline().Add(storage.PrepareWindow-continueWithin).Add(-s.Timing.Retry))
 		defer cancel()
-		return p.backend.ContinueMigration(ctx, st.ClusterUUID, st.SubsystemNQN, st.MigrationUUID)
+		return s.backend.ContinueMigration(ctx, st.ClusterUUID, st.SubsystemNQN, st.MigrationUUID)
 	}); err != nil {
 		return err
 	}
 	if st.Continue.Accepted {
-		return p.enterRunning()
+		return s.enterRunning()
 	}
-	return p.continuing()
+	return s.continuing()
 }
 
-func (p *pass) continuing() error {
-	call := p.m.Status.Continue
+func (s *migrationScope) continuing() error {
+	call := s.m.Status.Continue
 	if call.Error == "" {
 		return status.Progressing("asking the backend to start the copy")
 	}
-	return status.Blocked("the copy has not started", p.Timing.Describe(call, "continue request"))
+	return status.Blocked("the copy has not started", s.Timing.Describe(call, "continue request"))
 }
 
-func (p *pass) enterRunning() error {
-	p.m.Status.Phase, p.m.Status.Rollback = v1alpha1.MigrationRunning, nil
-	p.inform(v1alpha1.EventMigrationStarted, "the backend is copying; the migration can no longer be aborted")
+func (s *migrationScope) enterRunning() error {
+	s.m.Status.Phase, s.m.Status.Rollback = v1alpha1.MigrationRunning, nil
+	s.inform(v1alpha1.EventMigrationStarted, "the backend is copying; the migration can no longer be aborted")
 	return status.Progressing(copying)
 }
 

@@ -34,10 +34,8 @@ const (
 	pinned      = "true"
 )
 
-var annotationKeys = slices.Concat(
-	volumes.PinKeys,
-	[]string{v1alpha1.AnnotationPinApplied, v1alpha1.AnnotationPinRejected, v1alpha1.AnnotationPinConflict},
-)
+var annotationKeys = slices.Concat(volumes.PinKeys,
+	[]string{v1alpha1.AnnotationPinApplied, v1alpha1.AnnotationPinRejected, v1alpha1.AnnotationPinConflict})
 
 // Reconciler follows all pins of a cluster together, since volumes can share a subsystem.
 type Reconciler struct {

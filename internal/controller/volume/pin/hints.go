@@ -91,8 +91,6 @@ func (r *HintReconciler) remove(ctx context.Context, hint staleHint) error {
 	}
 	log.FromContext(ctx).Info("Removed a placement hint", "pvc", client.ObjectKeyFromObject(pvc), "reason", hint.cause)
 	r.Events.Emit(
-		status.Event{Reason: v1alpha1.EventPlacementHintRemoved, Message: hint.cause + ", so the backend chooses the volume's node"},
-		pvc,
-	)
+		status.Event{Reason: v1alpha1.EventPlacementHintRemoved, Message: hint.cause + ", so the backend chooses the volume's node"}, pvc)
 	return nil
 }

@@ -18,9 +18,9 @@ import (
 // inputs is what Kubernetes holds about one cluster's pins.
 type inputs struct {
 	cluster *v1alpha1.StorageCluster
-	// pvcs are in the order of their PVs' names, and claims in the same.
-	pvcs   []*corev1.PersistentVolumeClaim
-	claims []placement.PinnedPVC
+	// pvcs are sorted by the names of their PVs, and pins has one entry for each.
+	pvcs []*corev1.PersistentVolumeClaim
+	pins []placement.PinnedPVC
 	// migrations are the migrations that were made for pins, by name.
 	migrations map[string]*v1alpha1.VolumeMigration
 	work       placement.PinWork
@@ -31,7 +31,7 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 	in := inputs{
 		cluster:    cluster,
 		migrations: map[string]*v1alpha1.VolumeMigration{},
-		work:       placement.PinWork{Leaving: sets.New[string](), Moving: sets.New[string]()},
+		work:       placement.PinWork{Leaving: sets.New[string](), Migrating: sets.New[string]()},
 	}
 	var pvcs corev1.PersistentVolumeClaimList
 	if err := r.Client.List(ctx, &pvcs, client.MatchingFields{pinnedIndex: pinned}); err != nil {
@@ -45,8 +45,8 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 		// Anyone can name another's PV in a PVC, which then stays unbound.
 		if volume, owner := r.volumeOf(ctx, cluster, pvc.Spec.VolumeName); volume != "" && owner != nil && owner.UID == pvc.UID {
 			in.pvcs = append(in.pvcs, pvc)
-			in.claims = append(
-				in.claims,
+			in.pins = append(
+				in.pins,
 				placement.PinnedPVC{
 					Volume:  volume,
 					Pin:     volumes.Pins(pvc.Annotations).Preferred,
@@ -67,7 +67,7 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 		}
 		if !m.Status.Phase.Final() {
 			volume, _ := r.volumeOf(ctx, cluster, m.Spec.PVName)
-			in.work.Moving.Insert(volume)
+			in.work.Migrating.Insert(volume)
 		}
 	}
 

@@ -59,11 +59,11 @@ func (s step) annotates() bool { return !maps.Equal(s.before.Annotations, s.afte
 func (in inputs) plan(state *storage.State, retry time.Duration) plan {
 	var p plan
 	wanted := map[v1alpha1.VolumeMigrationSpec]bool{}
-	for i, verdict := range placement.JudgePins(state, in.claims, in.work) {
+	for i, verdict := range placement.JudgePins(state, in.pins, in.work) {
 		spec := v1alpha1.VolumeMigrationSpec{PVName: in.pvcs[i].Spec.VolumeName, TargetNodeUUID: verdict.Target}
 		wanted[spec] = true
-		s := annotate(in.pvcs[i], in.claims[i], verdict)
-		if verdict.Move {
+		s := annotate(in.pvcs[i], in.pins[i], verdict)
+		if verdict.Migrate {
 			m := newMigration(in.cluster, spec)
 			old := in.migrations[m.Name]
 			failures, pause := backOff(old, retry, time.Now())
@@ -90,7 +90,7 @@ func (in inputs) plan(state *storage.State, retry time.Duration) plan {
 
 // annotate records a verdict in its PVC's annotations. Each event is tied to a change of annotation, so that it is
 // emitted once.
-func annotate(pvc *corev1.PersistentVolumeClaim, claim placement.PinnedPVC, verdict placement.PinVerdict) step {
+func annotate(pvc *corev1.PersistentVolumeClaim, pin placement.PinnedPVC, verdict placement.PinVerdict) step {
 	s := step{before: pvc, after: pvc.DeepCopy()}
 	set := func(key, value string) (changed bool) {
 		s.after.Annotations[key] = value
@@ -101,7 +101,7 @@ func annotate(pvc *corev1.PersistentVolumeClaim, claim placement.PinnedPVC, verd
 	}
 	var rejected string
 	if verdict.Invalid != "" {
-		rejected = claim.Pin.Value
+		rejected = pin.Pin.Value
 	}
 	set(v1alpha1.AnnotationPinApplied, verdict.Applied)
 	if set(v1alpha1.AnnotationPinRejected, rejected) {

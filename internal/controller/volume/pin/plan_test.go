@@ -12,7 +12,9 @@ import (
 
 func TestThePauseDoublesUpToALimit(t *testing.T) {
 	now := metav1.Now()
-	for earlier, want := range map[string]time.Duration{"": 10 * time.Second, "-4": 10 * time.Second, "2": 40 * time.Second, "5000": maxBackoff} {
+	for earlier, want := range map[string]time.Duration{
+		"": 10 * time.Second, "-4": 10 * time.Second, "2": 40 * time.Second, "5000": maxBackoff,
+	} {
 		failed := &v1alpha1.VolumeMigration{
 			ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{annotationFailures: earlier}},
 			Status:     v1alpha1.VolumeMigrationStatus{Phase: v1alpha1.MigrationFailed, CompletedAt: &now},

@@ -106,17 +106,17 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil || cluster.Status.UUID == "" || !hasWork {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	p, err := r.gather(ctx, cluster)
+	s, err := r.gather(ctx, cluster)
 	switch {
 	case err != nil:
 		return reconcile.Result{}, err
 	case !probingWanted(cluster):
-		err = p.switchOff(status.WithStep(ctx, "switch-off"))
+		err = s.switchOff(status.WithStep(ctx, "switch-off"))
 	case !probingStarted(cluster):
-		p.mark(false, v1alpha1.ReasonProgressing, "starting")
+		s.mark(false, v1alpha1.ReasonProgressing, "starting")
 	case cluster.DeletionTimestamp == nil:
-		err = p.probeAll(status.WithStep(ctx, "probe"))
+		err = s.probeAll(status.WithStep(ctx, "probe"))
 	}
-	r.gauges.show(request.NamespacedName, cluster.Status.UUID, p.nodes)
-	return p.writer.Finish(ctx, err)
+	r.gauges.show(request.NamespacedName, cluster.Status.UUID, s.nodes)
+	return s.writer.Finish(ctx, err)
 }

@@ -23,43 +23,43 @@ const maxProblemLength = 400
 
 // probe takes one node's probe a step further, or says why the node is skipped. A result is saved before its Job is
 // deleted.
-func (p *pass) probe(ctx context.Context, node *v1alpha1.StorageNode) (skipped string, err error) {
+func (s *clusterScope) probe(ctx context.Context, node *v1alpha1.StorageNode) (skipped string, err error) {
 	before := node.DeepCopy()
-	node.Status.LatencyMetrics = validMetrics(node, p.setOf(node))
+	node.Status.LatencyMetrics = validMetrics(node, s.setOf(node))
 	if node.Status.LatencyMetrics == nil && hasBaseline(before.Status.LatencyMetrics) {
 		meta.RemoveStatusCondition(&node.Status.Conditions, v1alpha1.ConditionLatencyProbes)
 	}
-	skipped = skipReason(p.cluster, p.state, node)
+	skipped = skipReason(s.cluster, s.state, node)
 	var finished *batchv1.Job
-	switch i := slices.IndexFunc(p.jobs, func(job batchv1.Job) bool { return metav1.IsControlledBy(&job, node) }); {
+	switch i := slices.IndexFunc(s.jobs, func(job batchv1.Job) bool { return metav1.IsControlledBy(&job, node) }); {
 	case i >= 0:
-		if job := &p.jobs[i]; skipped != "" || job.Annotations[manifest.AnnotationSubject] != node.Status.UUID || p.follow(node, job) {
+		if job := &s.jobs[i]; skipped != "" || job.Annotations[manifest.AnnotationSubject] != node.Status.UUID || s.follow(node, job) {
 			finished = job
 		}
-	case skipped == "" && p.ready(node):
-		delete(p.retryAt, node.Status.UUID)
-		if err := p.start(ctx, node); err != nil {
+	case skipped == "" && s.ready(node):
+		delete(s.retryAt, node.Status.UUID)
+		if err := s.start(ctx, node); err != nil {
 			markFailed(node, err.Error())
-			p.retryAt[node.Status.UUID] = time.Now().Add(p.Timing.Retry)
-			p.writer.RequeueAfter(p.Timing.Retry)
+			s.retryAt[node.Status.UUID] = time.Now().Add(s.Timing.Retry)
+			s.writer.RequeueAfter(s.Timing.Retry)
 		}
 	}
-	if err := status.SaveStatus(ctx, p.Client, node, before); err != nil || finished == nil {
+	if err := status.SaveStatus(ctx, s.Client, node, before); err != nil || finished == nil {
 		return skipped, client.IgnoreNotFound(err)
 	}
-	return skipped, pathjob.DeleteOne(ctx, p.Client, finished)
+	return skipped, pathjob.DeleteOne(ctx, s.Client, finished)
 }
 
 // follow stores a Job's outcome in the node, and reports whether the Job can be deleted. A failed one stays, with its
 // log, until the next is due.
-func (p *pass) follow(node *v1alpha1.StorageNode, job *batchv1.Job) bool {
-	o, began := outcomeOf(job, p.pods), manifest.ProbeBegan(job)
+func (s *clusterScope) follow(node *v1alpha1.StorageNode, job *batchv1.Job) bool {
+	o, began := outcomeOf(job, s.pods), manifest.ProbeBegan(job)
 	if o.problem != "" {
 		markFailed(node, o.problem)
 	}
 	switch m := node.Status.LatencyMetrics; {
 	case o.result == nil:
-		return o.ended && p.due(began.Add(p.interval))
+		return o.ended && s.due(began.Add(s.interval))
 	case manifest.IsBaseline(job) && !hasBaseline(m):
 		node.Status.LatencyMetrics = &v1alpha1.LatencyMetrics{
 			NodeUUID: node.Status.UUID, BaselineP50NS: o.result.P50, BaselineP99NS: o.result.P99,
@@ -73,23 +73,23 @@ func (p *pass) follow(node *v1alpha1.StorageNode, job *batchv1.Job) bool {
 }
 
 // ready reports whether a node's next probe is due, and the last one has released the device.
-func (p *pass) ready(node *v1alpha1.StorageNode) bool {
-	if m := node.Status.LatencyMetrics; m != nil && m.MeasuredAt != nil && !p.due(m.MeasuredAt.Add(p.interval)) {
+func (s *clusterScope) ready(node *v1alpha1.StorageNode) bool {
+	if m := node.Status.LatencyMetrics; m != nil && m.MeasuredAt != nil && !s.due(m.MeasuredAt.Add(s.interval)) {
 		return false
 	}
-	return p.due(p.retryAt[node.Status.UUID]) && !slices.ContainsFunc(p.pods, func(pod corev1.Pod) bool {
+	return s.due(s.retryAt[node.Status.UUID]) && !slices.ContainsFunc(s.pods, func(pod corev1.Pod) bool {
 		return pod.Labels[v1alpha1.LabelPathsFor] == string(node.UID) && pod.Spec.NodeName == node.Spec.WorkerNode &&
 			pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
 	})
 }
 
 // start creates a node's Job, or else what the Job needs.
-func (p *pass) start(ctx context.Context, node *v1alpha1.StorageNode) error {
-	volume, ready, err := p.ensureVolume(ctx, node)
+func (s *clusterScope) start(ctx context.Context, node *v1alpha1.StorageNode) error {
+	volume, ready, err := s.ensureVolume(ctx, node)
 	if err != nil || !ready {
 		return err
 	}
-	paths, err := p.backend.Paths(ctx, p.cluster.Status.UUID, volume)
+	paths, err := s.backend.Paths(ctx, s.cluster.Status.UUID, volume)
 	if err != nil {
 		return fmt.Errorf("asking for the paths of %s: %w", volume, err)
 	}
@@ -98,13 +98,13 @@ func (p *pass) start(ctx context.Context, node *v1alpha1.StorageNode) error {
 	}
 	job, err := manifest.ProbeJob{
 		// The primary's path comes first.
-		Node: node, Cluster: p.cluster.UID, Image: p.image, Path: pathjob.Connections(paths)[0],
-		Baseline: !hasBaseline(node.Status.LatencyMetrics), Pause: p.pause, Began: time.Now(),
+		Node: node, Cluster: s.cluster.UID, Image: s.image, Path: pathjob.Connections(paths)[0],
+		Baseline: !hasBaseline(node.Status.LatencyMetrics), Pause: s.pause, Began: time.Now(),
 	}.Build()
 	if err != nil {
 		return err
 	}
-	if err := client.IgnoreAlreadyExists(p.Client.Create(ctx, job)); err != nil {
+	if err := client.IgnoreAlreadyExists(s.Client.Create(ctx, job)); err != nil {
 		return fmt.Errorf("creating Job %s: %w", job.Name, err)
 	}
 	if manifest.IsBaseline(job) {

@@ -101,12 +101,16 @@ func TestOutcome(t *testing.T) {
 		condition batchv1.JobConditionType
 		want      outcome
 	}{
-		"measured":             {pods: pod("job", corev1.PodSucceeded, measured), want: outcome{ended: true, result: &agent.Result{P50: 1, P99: 2}}},
+		"measured": {
+			pods: pod("job", corev1.PodSucceeded, measured), want: outcome{ended: true, result: &agent.Result{P50: 1, P99: 2}},
+		},
 		"an earlier Job's pod": {pods: pod("old", corev1.PodSucceeded, measured)},
 		"no image":             {pods: pod("job", corev1.PodPending, pulling), want: outcome{problem: "ErrImagePull: not found"}},
-		"failed":               {pod("job", corev1.PodFailed, exit(1, "log\nno fio\n")), batchv1.JobFailed, outcome{ended: true, problem: "no fio"}},
-		"out of time":          {condition: batchv1.JobFailed, want: outcome{ended: true, problem: "the Job's word"}},
-		"the pod was deleted":  {condition: batchv1.JobComplete, want: outcome{ended: true}},
+		"failed": {
+			pod("job", corev1.PodFailed, exit(1, "log\nno fio\n")), batchv1.JobFailed, outcome{ended: true, problem: "no fio"},
+		},
+		"out of time":         {condition: batchv1.JobFailed, want: outcome{ended: true, problem: "the Job's word"}},
+		"the pod was deleted": {condition: batchv1.JobComplete, want: outcome{ended: true}},
 		"no result": {
 			pods: pod("job", corev1.PodSucceeded, exit(0, "{}")),
 			want: outcome{ended: true, problem: `the probe left "{}", which is no result; check --probe-image`},

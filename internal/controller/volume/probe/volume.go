@@ -44,63 +44,61 @@ func volumeOf(state *storage.State, node string) (volume storage.Volume, found b
 
 // ensureVolume returns a node's benchmark volume, and whether fio may overwrite it now. It creates a missing one.
 // Names are unique in the backend, so a lost reply cannot lead to a second volume.
-func (p *pass) ensureVolume(ctx context.Context, node *v1alpha1.StorageNode) (volume storage.Volume, ready bool, err error) {
-	volume, found := volumeOf(p.state, node.Status.UUID)
-	if !found && !p.fresh {
-		if err := p.read(ctx); err != nil || skipReason(p.cluster, p.state, node) != "" {
+func (s *clusterScope) ensureVolume(ctx context.Context, node *v1alpha1.StorageNode) (volume storage.Volume, ready bool, err error) {
+	volume, found := volumeOf(s.state, node.Status.UUID)
+	if !found && !s.fresh {
+		if err := s.read(ctx); err != nil || skipReason(s.cluster, s.state, node) != "" {
 			return volume, false, err
 		}
-		volume, found = volumeOf(p.state, node.Status.UUID)
+		volume, found = volumeOf(s.state, node.Status.UUID)
 	}
 	if !found {
-		p.writer.RequeueAfter(min(p.Timing.Retry, time.Second))
-		return volume, false, p.createVolume(ctx, node.Status.UUID)
+		s.writer.RequeueAfter(min(s.Timing.Retry, time.Second))
+		return volume, false, s.createVolume(ctx, node.Status.UUID)
 	}
-	switch used, err := p.inUse(ctx, volume); {
+	switch used, err := s.inUse(ctx, volume); {
 	case err != nil:
 		return volume, false, err
 	case used:
 		return volume, false, fmt.Errorf("volume %s has a PV, so it is not overwritten; rename the volume", volume.Name)
 	case !hasOwnSubsystem(volume):
 		return volume, false, fmt.Errorf(
-			"volume %s may share its subsystem, so it is not overwritten; delete it, and Ballast creates another",
-			volume.Name,
-		)
+			"volume %s may share its subsystem, so it is not overwritten; delete it, and Ballast creates another", volume.Name)
 	}
 	return volume, volume.Ready, nil
 }
 
-func (p *pass) read(ctx context.Context) error {
-	state, err := p.Observer.Read(ctx, p.cluster, observer.Volumes)
+func (s *clusterScope) read(ctx context.Context) error {
+	state, err := s.Observer.Read(ctx, s.cluster, observer.Volumes)
 	if err != nil {
 		return fmt.Errorf("reading the volumes: %w", err)
 	}
-	p.state, p.fresh = state, true
+	s.state, s.fresh = state, true
 	return nil
 }
 
-func (p *pass) inUse(ctx context.Context, volume storage.Volume) (bool, error) {
-	pvs, err := volumes.PVs(ctx, p.Client, volume.ID)
+func (s *clusterScope) inUse(ctx context.Context, volume storage.Volume) (bool, error) {
+	pvs, err := volumes.PVs(ctx, s.Client, volume.ID)
 	return len(pvs) > 0 || volume.PVC != "", err
 }
 
-func (p *pass) createVolume(ctx context.Context, node string) error {
-	cluster := p.cluster.Status.UUID
-	if _, found := p.state.Pool(storage.ProbePool); !found {
-		if err := p.backend.CreatePlainPool(ctx, cluster, storage.ProbePool); err != nil {
+func (s *clusterScope) createVolume(ctx context.Context, node string) error {
+	cluster := s.cluster.Status.UUID
+	if _, found := s.state.Pool(storage.ProbePool); !found {
+		if err := s.backend.CreatePlainPool(ctx, cluster, storage.ProbePool); err != nil {
 			return fmt.Errorf("creating pool %s: %w", storage.ProbePool, err)
 		}
-		if err := p.read(ctx); err != nil {
+		if err := s.read(ctx); err != nil {
 			return err
 		}
 	}
-	pool, found := p.state.Pool(storage.ProbePool)
+	pool, found := s.state.Pool(storage.ProbePool)
 	if !found {
 		return fmt.Errorf("the backend does not list pool %s yet", storage.ProbePool)
 	}
 	log.FromContext(ctx).Info("Creating a benchmark volume", "node", node, "reason", "the node has none")
-	fabric := topology.FabricFor(p.cluster, p.state, "")
-	if err := p.backend.CreateVolume(ctx, cluster, pool.ID, node, storage.ProbePrefix+node, fabric, volumeSize); err != nil {
+	fabric := topology.FabricFor(s.cluster, s.state, "")
+	if err := s.backend.CreateVolume(ctx, cluster, pool.ID, node, storage.ProbePrefix+node, fabric, volumeSize); err != nil {
 		return fmt.Errorf("creating the benchmark volume, which needs 1 GiB and a free subsystem on the node: %w", err)
 	}
 	return nil

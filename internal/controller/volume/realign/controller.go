@@ -109,13 +109,8 @@ func (r *Reconciler) decide(ctx context.Context, cluster *v1alpha1.StorageCluste
 		}
 	}
 	if blockers := r.blockers(ctx, cluster); len(blockers) > 0 {
-		status.SetCondition(
-			cluster,
-			v1alpha1.ConditionDataAligned,
-			false,
-			v1alpha1.ReasonBlocked,
-			"a realignment is due, but "+strings.Join(blockers, "; "),
-		)
+		status.SetCondition(cluster, v1alpha1.ConditionDataAligned, false, v1alpha1.ReasonBlocked,
+			"a realignment is due, but "+strings.Join(blockers, "; "))
 		return 0, false
 	}
 	return 0, cluster.DeletionTimestamp == nil

@@ -30,10 +30,8 @@ func triggered(cluster *v1alpha1.StorageCluster) bool {
 // schedule decides whether a realignment is due. Its messages leave out the number of migrations, which would cost a
 // write for each.
 func schedule(cluster *v1alpha1.StorageCluster, now time.Time) verdict {
-	settings := ptr.Deref(
-		ptr.Deref(cluster.Spec.VolumeMigrationSettings, v1alpha1.VolumeMigrationSettings{}).DataRealignment,
-		v1alpha1.DataRealignment{},
-	)
+	settings := ptr.Deref(ptr.Deref(cluster.Spec.VolumeMigrationSettings, v1alpha1.VolumeMigrationSettings{}).DataRealignment,
+		v1alpha1.DataRealignment{})
 	disabled := ledger.MigrationsDisabled(cluster)
 	if !ptr.Deref(settings.Enabled, true) {
 		disabled = "spec.volumeMigrationSettings.dataRealignment.enabled is false; set it to true"
@@ -66,10 +64,7 @@ func schedule(cluster *v1alpha1.StorageCluster, now time.Time) verdict {
 	return verdict{
 		reason: v1alpha1.ReasonRealignmentNotDue,
 		wait:   at.Sub(now),
-		message: fmt.Sprintf(
-			"volumes have moved; the realignment is due at %s, or set the annotation %s",
-			at.UTC().Format(time.RFC3339),
-			v1alpha1.AnnotationTriggerRealignment,
-		),
+		message: fmt.Sprintf("volumes have moved; the realignment is due at %s, or set the annotation %s", at.UTC().Format(time.RFC3339),
+			v1alpha1.AnnotationTriggerRealignment),
 	}
 }

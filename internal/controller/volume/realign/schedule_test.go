@@ -26,10 +26,12 @@ func TestSchedule(t *testing.T) {
 		"it has not":                  {moves: 1, last: ago(time.Minute), wait: 9 * time.Minute},
 		"the first counts from moves": {moves: 1, first: ago(3 * time.Minute), wait: 7 * time.Minute},
 		"too few moves":               {settings: v1alpha1.DataRealignment{MinMoves: new(int32(3))}, moves: 2, last: ago(time.Hour)},
-		"an invalid interval":         {settings: v1alpha1.DataRealignment{Interval: "-1s"}, moves: 1, last: ago(time.Minute), wait: 9 * time.Minute},
-		"on request":                  {trigger: "now", last: ago(0), due: true},
-		"a served request":            {trigger: "served"},
-		"disabled":                    {settings: v1alpha1.DataRealignment{Enabled: new(false)}, trigger: "now", moves: 1, last: ago(time.Hour)},
+		"an invalid interval": {
+			settings: v1alpha1.DataRealignment{Interval: "-1s"}, moves: 1, last: ago(time.Minute), wait: 9 * time.Minute,
+		},
+		"on request":       {trigger: "now", last: ago(0), due: true},
+		"a served request": {trigger: "served"},
+		"disabled":         {settings: v1alpha1.DataRealignment{Enabled: new(false)}, trigger: "now", moves: 1, last: ago(time.Hour)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := schedule(&v1alpha1.StorageCluster{

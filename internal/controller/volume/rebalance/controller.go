@@ -60,8 +60,8 @@ func active(cluster *v1alpha1.StorageCluster) bool {
 	return cluster.Status.UUID != "" && cluster.DeletionTimestamp == nil && hasWork
 }
 
-// pass is one reconcile of one cluster.
-type pass struct {
+// clusterScope holds one reconcile of one cluster.
+type clusterScope struct {
 	deps.Env
 
 	backend    load.Backend
@@ -87,25 +87,25 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil || !active(cluster) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	p := &pass{Env: r.Env, backend: r.Backend, prometheus: r.PrometheusTransport, cluster: cluster, now: operation.Now().Time}
-	p.status = cmp.Or(cluster.Status.RebalancingMetrics.DeepCopy(), &v1alpha1.RebalancingMetrics{})
-	p.settings, p.invalid = topology.RebalancingOf(cluster.Spec.VolumeAutoPlacement)
-	return p.run(status.WithStep(ctx, "rebalance"))
+	s := &clusterScope{Env: r.Env, backend: r.Backend, prometheus: r.PrometheusTransport, cluster: cluster, now: operation.Now().Time}
+	s.status = cmp.Or(cluster.Status.RebalancingMetrics.DeepCopy(), &v1alpha1.RebalancingMetrics{})
+	s.settings, s.invalid = topology.RebalancingOf(cluster.Spec.VolumeAutoPlacement)
+	return s.run(status.WithStep(ctx, "rebalance"))
 }
 
-func (p *pass) run(ctx context.Context) (reconcile.Result, error) {
-	last, due := p.status.Cycle, p.cycleDue()
-	if err := p.listMigrations(ctx, due); err != nil {
+func (s *clusterScope) run(ctx context.Context) (reconcile.Result, error) {
+	last, due := s.status.Cycle, s.cycleDue()
+	if err := s.listMigrations(ctx, due); err != nil {
 		return reconcile.Result{}, err
 	}
-	ended := p.recordEnded()
+	ended := s.recordEnded()
 	var result verdict
 	switch {
 	case due:
-		result = p.evaluate(ctx)
-		p.record(result)
-	case !p.settings.Enabled:
-		p.switchOff()
+		result = s.evaluate(ctx)
+		s.record(result)
+	case !s.settings.Enabled:
+		s.switchOff()
 	}
 
 	// A report is patched. A cycle that starts migrations takes the optimistic lock, which fails if maintenance has begun meanwhile.
@@ -113,59 +113,59 @@ func (p *pass) run(ctx context.Context) (reconcile.Result, error) {
 	if migrating {
 		mode = status.Shared
 	}
-	p.writer = status.NewWriter(p.StatusConfig(), p.cluster, mode)
-	p.cluster.Status.RebalancingMetrics = p.status
-	p.reportEnded(ended)
-	if err := p.writer.Save(ctx); err != nil {
+	s.writer = status.NewWriter(s.StatusConfig(), s.cluster, mode)
+	s.cluster.Status.RebalancingMetrics = s.status
+	s.reportEnded(ended)
+	if err := s.writer.Save(ctx); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
 	if due {
-		p.publish(result, last)
+		s.publish(result, last)
 	}
-	p.writer.RequeueAfter(p.untilNextCycle())
+	s.writer.RequeueAfter(s.untilNextCycle())
 	if migrating {
-		return p.writer.Finish(ctx, p.createMigrations(ctx, result))
+		return s.writer.Finish(ctx, s.createMigrations(ctx, result))
 	}
-	return p.writer.Finish(ctx, p.deleteObsolete(ctx))
+	return s.writer.Finish(ctx, s.deleteObsolete(ctx))
 }
 
 // cycleDue reports whether the interval has passed since the last cycle, or the spec has changed.
-func (p *pass) cycleDue() bool {
-	if !p.settings.Enabled {
+func (s *clusterScope) cycleDue() bool {
+	if !s.settings.Enabled {
 		return false
 	}
-	last := p.status.Cycle
-	return last == nil || last.ObservedGeneration != p.cluster.Generation || p.now.Sub(last.At.Time) >= p.settings.Interval
+	last := s.status.Cycle
+	return last == nil || last.ObservedGeneration != s.cluster.Generation || s.now.Sub(last.At.Time) >= s.settings.Interval
 }
 
-func (p *pass) untilNextCycle() time.Duration {
-	if p.status == nil || p.status.Cycle == nil {
-		return p.settings.Interval
+func (s *clusterScope) untilNextCycle() time.Duration {
+	if s.status == nil || s.status.Cycle == nil {
+		return s.settings.Interval
 	}
-	return max(time.Until(p.status.Cycle.At.Add(p.settings.Interval)), time.Millisecond)
+	return max(time.Until(s.status.Cycle.At.Add(s.settings.Interval)), time.Millisecond)
 }
 
 // listMigrations lists the namespace's migrations. A cycle reads past the cache, since it must see those of the cycle
 // before.
-func (p *pass) listMigrations(ctx context.Context, live bool) error {
-	var from client.Reader = p.Client
+func (s *clusterScope) listMigrations(ctx context.Context, live bool) error {
+	var from client.Reader = s.Client
 	if live {
-		from = p.Live
+		from = s.Live
 	}
 	var list v1alpha1.VolumeMigrationList
-	if err := from.List(ctx, &list, client.InNamespace(p.cluster.Namespace)); err != nil {
+	if err := from.List(ctx, &list, client.InNamespace(s.cluster.Namespace)); err != nil {
 		return fmt.Errorf("listing volume migrations: %w", err)
 	}
-	p.migrations = list.Items
+	s.migrations = list.Items
 	return nil
 }
 
 // switchOff clears the status of a cluster that no longer rebalances. It keeps the cool-downs until they end, and the
 // empty status until none of the rebalancer's migrations is left.
-func (p *pass) switchOff() {
-	forgetGauges(client.ObjectKeyFromObject(p.cluster))
-	*p.status = v1alpha1.RebalancingMetrics{RecentMoves: p.status.RecentMoves}
-	if len(p.status.RecentMoves) == 0 && len(p.own()) == 0 {
-		p.status = nil
+func (s *clusterScope) switchOff() {
+	forgetGauges(client.ObjectKeyFromObject(s.cluster))
+	*s.status = v1alpha1.RebalancingMetrics{RecentMoves: s.status.RecentMoves}
+	if len(s.status.RecentMoves) == 0 && len(s.own()) == 0 {
+		s.status = nil
 	}
 }

@@ -41,27 +41,23 @@ func (v verdict) unreadable(err error) verdict {
 	return v.with(v1alpha1.CycleUnmeasured, err.Error())
 }
 
-func (p *pass) evaluate(ctx context.Context) verdict {
+func (s *clusterScope) evaluate(ctx context.Context) verdict {
 	var v verdict
-	if len(p.invalid) > 0 {
+	if len(s.invalid) > 0 {
 		v.failed = true
-		return v.with(v1alpha1.CycleInvalidSpec, p.invalid...)
+		return v.with(v1alpha1.CycleInvalidSpec, s.invalid...)
 	}
 	var nodes v1alpha1.StorageNodeList
-	err := p.Client.List(ctx, &nodes, client.InNamespace(p.cluster.Namespace))
+	err := s.Client.List(ctx, &nodes, client.InNamespace(s.cluster.Namespace))
 	if err == nil {
-		v.state, err = p.Observer.Read(ctx, p.cluster, observer.Volumes)
+		v.state, err = s.Observer.Read(ctx, s.cluster, observer.Volumes)
 	}
 	if err != nil {
 		return v.unreadable(fmt.Errorf("reading the cluster: %w", err))
 	}
 	var unmeasured []string
-	v.nodes, unmeasured = p.latencies(v.state, nodes.Items)
-	if pauses := slices.Concat(
-		maintenance(p.cluster),
-		p.workInProgress(v.state, nodes.Items),
-		rebalance.PauseReasons(v.state),
-	); len(
+	v.nodes, unmeasured = s.latencies(v.state, nodes.Items)
+	if pauses := slices.Concat(maintenance(s.cluster), s.workInProgress(v.state, nodes.Items), rebalance.PauseReasons(v.state)); len(
 		pauses,
 	) > 0 {
 		return v.with(v1alpha1.CyclePaused, pauses...)
@@ -69,59 +65,59 @@ func (p *pass) evaluate(ctx context.Context) verdict {
 	if len(unmeasured) > 0 {
 		return v.with(v1alpha1.CycleUnmeasured, unmeasured...)
 	}
-	if slices.ContainsFunc(v.nodes, p.hot) {
-		return p.decide(ctx, v)
+	if slices.ContainsFunc(v.nodes, s.hot) {
+		return s.decide(ctx, v)
 	}
 	// Query with no volumes, so that a wrong prometheusURL shows before a node is hot.
-	if _, err := p.meter().Scores(ctx, p.cluster.Status.UUID, nil); err != nil {
+	if _, err := s.meter().Scores(ctx, s.cluster.Status.UUID, nil); err != nil {
 		return v.unreadable(err)
 	}
-	return v.with(v1alpha1.CycleBalanced, fmt.Sprintf("no node's latency is %g%% above its baseline", p.settings.Limits.Threshold))
+	return v.with(v1alpha1.CycleBalanced, fmt.Sprintf("no node's latency is %g%% above its baseline", s.settings.Limits.Threshold))
 }
 
-func (p *pass) hot(node v1alpha1.NodeLoad) bool {
-	return p.settings.Limits.Hot(node.LatencyDeviationPct)
+func (s *clusterScope) hot(node v1alpha1.NodeLoad) bool {
+	return s.settings.Limits.Hot(node.LatencyDeviationPct)
 }
 
 // decide measures the volumes and plans.
-func (p *pass) decide(ctx context.Context, v verdict) verdict {
-	inputs := rebalance.Inputs{Deviations: map[string]float64{}, Cooling: p.cooling(v)}
+func (s *clusterScope) decide(ctx context.Context, v verdict) verdict {
+	inputs := rebalance.Inputs{Deviations: map[string]float64{}, Cooling: s.cooling(v)}
 	for _, node := range v.nodes {
 		inputs.Deviations[node.NodeUUID] = node.LatencyDeviationPct
 	}
 	var err error
-	if inputs.Bindings, err = volumes.Bindings(ctx, p.Client, v.state.Volumes); err != nil {
+	if inputs.Bindings, err = volumes.Bindings(ctx, s.Client, v.state.Volumes); err != nil {
 		return v.unreadable(err)
 	}
 	bound := func(volume storage.Volume) bool { return inputs.Bindings[volume.ID].PV != "" }
 	// The uniform backend only counts volumes, so it would take the probes' own volumes for busy ones.
 	volumes := v.state.VolumesWhere(func(volume storage.Volume) bool {
-		counts := bound(volume) || p.settings.Backend != v1alpha1.MetricsUniform
+		counts := bound(volume) || s.settings.Backend != v1alpha1.MetricsUniform
 		return volume.Ready && counts
 	})
-	if inputs.Scores, err = p.meter().Scores(ctx, p.cluster.Status.UUID, volumes); err != nil {
+	if inputs.Scores, err = s.meter().Scores(ctx, s.cluster.Status.UUID, volumes); err != nil {
 		return v.unreadable(err)
 	}
 	if missing := slices.DeleteFunc(volumes, func(volume storage.Volume) bool {
 		_, measured := inputs.Scores[volume.ID]
-		return measured || !bound(volume) || !p.settings.Limits.Hot(inputs.Deviations[volume.NodeID])
+		return measured || !bound(volume) || !s.settings.Limits.Hot(inputs.Deviations[volume.NodeID])
 	}); len(missing) > 0 {
 		return v.with(
 			v1alpha1.CycleUnmeasured,
 			fmt.Sprintf(
 				"metricsBackend %s has no recent I/O sample of %s; check that Prometheus scrapes the control plane's /api/v1/cluster/metrics",
-				p.settings.Backend,
+				s.settings.Backend,
 				prose.Names(missing),
 			),
 		)
 	}
-	limits := p.settings.Limits
-	limits.Counted = p.settings.Backend == v1alpha1.MetricsUniform
+	limits := s.settings.Limits
+	limits.Counted = s.settings.Backend == v1alpha1.MetricsUniform
 	v.plan = rebalance.Decide(rebalance.BuildNodes(v.state, inputs), limits)
-	switch disabled := ledger.MigrationsDisabled(p.cluster); {
+	switch disabled := ledger.MigrationsDisabled(s.cluster); {
 	case len(v.plan.Migrations) == 0:
 		return v.with(v1alpha1.CycleDeferred, v.plan.Deferred...)
-	case p.settings.DryRun:
+	case s.settings.DryRun:
 		return v.with(v1alpha1.CycleDryRun, v.plan.Deferred...)
 	case disabled != "":
 		return v.with(v1alpha1.CyclePaused, disabled)
@@ -129,14 +125,14 @@ func (p *pass) decide(ctx context.Context, v verdict) verdict {
 	return v.with(v1alpha1.CycleMigrating, v.plan.Deferred...)
 }
 
-func (p *pass) meter() load.Meter {
-	switch p.settings.Backend {
+func (s *clusterScope) meter() load.Meter {
+	switch s.settings.Backend {
 	case v1alpha1.MetricsUniform:
 		return load.Uniform{}
 	case v1alpha1.MetricsControlPlane:
-		return load.ControlPlane{Backend: p.backend, Weights: p.settings.Weights}
+		return load.ControlPlane{Backend: s.backend, Weights: s.settings.Weights}
 	}
-	return load.Prometheus{URL: p.settings.PrometheusURL, Weights: p.settings.Weights, Transport: p.prometheus}
+	return load.Prometheus{URL: s.settings.PrometheusURL, Weights: s.settings.Weights, Transport: s.prometheus}
 }
 
 // maintenance lists the maintenance that the cluster's status shows.
@@ -164,12 +160,12 @@ func maintenance(cluster *v1alpha1.StorageCluster) []string {
 }
 
 // workInProgress names the cluster's unfinished migrations and node operations.
-func (p *pass) workInProgress(state *storage.State, nodes []v1alpha1.StorageNode) []string {
+func (s *clusterScope) workInProgress(state *storage.State, nodes []v1alpha1.StorageNode) []string {
 	var names []string
-	for _, m := range p.migrations {
+	for _, m := range s.migrations {
 		target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
 		_, targetInCluster := state.Node(target)
-		ours := targetInCluster || m.Status.ClusterUUID == p.cluster.Status.UUID
+		ours := targetInCluster || m.Status.ClusterUUID == s.cluster.Status.UUID
 		if ours && !m.Status.Phase.Final() {
 			names = append(names, "VolumeMigration/"+m.Name)
 		}
@@ -186,7 +182,7 @@ func (p *pass) workInProgress(state *storage.State, nodes []v1alpha1.StorageNode
 }
 
 // latencies returns the usable measurements of the nodes that can hold volumes, and what is wrong with the rest.
-func (p *pass) latencies(state *storage.State, objects []v1alpha1.StorageNode) (loads []v1alpha1.NodeLoad, problems []string) {
+func (s *clusterScope) latencies(state *storage.State, objects []v1alpha1.StorageNode) (loads []v1alpha1.NodeLoad, problems []string) {
 	probes, counts := map[string]*v1alpha1.LatencyMetrics{}, map[string]int{}
 	for _, object := range objects {
 		probes[object.Status.UUID] = object.Status.LatencyMetrics
@@ -197,12 +193,12 @@ func (p *pass) latencies(state *storage.State, objects []v1alpha1.StorageNode) (
 	var missing, old, outdated []string
 	for _, node := range state.NodesWhere(placement.CanReceive) {
 		probe := probes[node.ID]
-		switch deviation, ok := probe.Deviation(p.LatencyP99); {
+		switch deviation, ok := probe.Deviation(s.LatencyP99); {
 		case !ok:
 			missing = append(missing, node.String())
-		case p.now.Sub(probe.MeasuredAt.Time) > p.settings.StaleAfter():
+		case s.now.Sub(probe.MeasuredAt.Time) > s.settings.StaleAfter():
 			old = append(old, node.String())
-		case p.migratedSince(node.ID, probe.MeasuredAt.Time):
+		case s.migratedSince(node.ID, probe.MeasuredAt.Time):
 			outdated = append(outdated, node.String())
 		default:
 			load := v1alpha1.NodeLoad{NodeUUID: node.ID, LatencyDeviationPct: round(deviation), VolumeCount: counts[node.ID]}
@@ -214,10 +210,8 @@ func (p *pass) latencies(state *storage.State, objects []v1alpha1.StorageNode) (
 		problems = append(problems, fmt.Sprintf("no baseline and probe yet of %s; if that lasts, look at the probe Jobs", prose.List(missing)))
 	}
 	if len(old) > 0 {
-		problems = append(
-			problems,
-			fmt.Sprintf("the last probe of %s is more than %s old; look at the probe Jobs", prose.List(old), p.settings.StaleAfter()),
-		)
+		problems = append(problems,
+			fmt.Sprintf("the last probe of %s is more than %s old; look at the probe Jobs", prose.List(old), s.settings.StaleAfter()))
 	}
 	if len(outdated) > 0 {
 		problems = append(problems, fmt.Sprintf("a volume has moved since the last probe of %s; waiting for the next", prose.List(outdated)))

@@ -14,9 +14,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
-func TestH17OnlyFreshLatenciesCount(t *testing.T) {
+func TestOnlyFreshLatenciesCount(t *testing.T) {
 	ago := func(minutes int) time.Time { return storagetest.Now.Add(-time.Duration(minutes) * time.Minute) }
-	p := &pass{
+	s := &clusterScope{
 
 		now:      storagetest.Now,
 		settings: topology.Rebalancing{ProbeInterval: 5 * time.Minute},
@@ -35,8 +35,8 @@ func TestH17OnlyFreshLatenciesCount(t *testing.T) {
 	}
 	state := storagetest.Cluster(1, 1, "fresh", "new", "old", "source", "target").State
 	for p99, deviation := range map[bool]float64{false: 50, true: 200} {
-		p.LatencyP99 = p99
-		loads, problems := p.latencies(state, nodes)
+		s.LatencyP99 = p99
+		loads, problems := s.latencies(state, nodes)
 		assert.Equal(t, []v1alpha1.NodeLoad{{NodeUUID: "fresh", LatencyDeviationPct: deviation, LastUpdated: metav1.NewTime(ago(15))}}, loads)
 		require.Len(t, problems, 3)
 		assert.Contains(t, problems[0], "no baseline and probe yet of new;")
@@ -45,10 +45,12 @@ func TestH17OnlyFreshLatenciesCount(t *testing.T) {
 	}
 }
 
-func TestH17EveryKindOfMaintenanceCounts(t *testing.T) {
+func TestEveryKindOfMaintenanceCounts(t *testing.T) {
 	assert.Empty(t, maintenance(&v1alpha1.StorageCluster{}))
 	for reason, status := range map[string]v1alpha1.StorageClusterStatus{
-		"StorageNodeOps/restart":    {Budget: v1alpha1.Budget{Claims: []v1alpha1.ClaimStatus{{Holder: v1alpha1.Holder{Kind: "StorageNodeOps", Name: "restart"}}}}},
+		"StorageNodeOps/restart": {
+			Budget: v1alpha1.Budget{Claims: []v1alpha1.ClaimStatus{{Holder: v1alpha1.Holder{Kind: "StorageNodeOps", Name: "restart"}}}},
+		},
 		"StorageClusterOps/upgrade": {ActiveOpsRef: "upgrade"},
 		"drained":                   {Drains: []v1alpha1.WorkerDrain{{}}},
 		"back in sync":              {Budget: v1alpha1.Budget{Charges: []v1alpha1.Charge{{}}}},

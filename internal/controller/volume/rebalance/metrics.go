@@ -56,8 +56,8 @@ func (v verdict) result() string {
 }
 
 // export counts a cycle and replaces the gauges, so that what was not measured has no value.
-func (p *pass) export(v verdict) {
-	key, uuid := client.ObjectKeyFromObject(p.cluster), p.cluster.Status.UUID
+func (s *clusterScope) export(v verdict) {
+	key, uuid := client.ObjectKeyFromObject(s.cluster), s.cluster.Status.UUID
 	evaluations.WithLabelValues(key.Name, v.result()).Inc()
 	if blocked := pinsBlocked.WithLabelValues(key.Name); v.plan.PinsBlock {
 		blocked.Inc()
@@ -68,10 +68,10 @@ func (p *pass) export(v verdict) {
 		nodeDeviation.WithLabelValues(uuid, node.NodeUUID).Set(node.LatencyDeviationPct)
 	}
 	if len(v.nodes) > 0 {
-		maxDeviation.WithLabelValues(uuid).Set(p.status.MaxDeviationPct)
+		maxDeviation.WithLabelValues(uuid).Set(s.status.MaxDeviationPct)
 	}
 	if v.state != nil {
-		cooling, count := p.cooling(v), 0.0
+		cooling, count := s.cooling(v), 0.0
 		for _, volume := range v.state.Volumes {
 			if cooling[volume.NQN] {
 				count++

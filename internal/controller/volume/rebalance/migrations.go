@@ -16,12 +16,12 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-func (p *pass) owns(m *v1alpha1.VolumeMigration) bool {
-	return m.Labels[v1alpha1.LabelRebalancer] == "true" && metav1.IsControlledBy(m, p.cluster)
+func (s *clusterScope) owns(m *v1alpha1.VolumeMigration) bool {
+	return m.Labels[v1alpha1.LabelRebalancer] == "true" && metav1.IsControlledBy(m, s.cluster)
 }
 
-func (p *pass) own() []v1alpha1.VolumeMigration {
-	return slices.DeleteFunc(slices.Clone(p.migrations), func(m v1alpha1.VolumeMigration) bool { return !p.owns(&m) })
+func (s *clusterScope) own() []v1alpha1.VolumeMigration {
+	return slices.DeleteFunc(slices.Clone(s.migrations), func(m v1alpha1.VolumeMigration) bool { return !s.owns(&m) })
 }
 
 // endOf returns when a migration ended. It rounds up, since Kubernetes stores whole seconds.
@@ -29,67 +29,67 @@ func endOf(m *v1alpha1.VolumeMigration) time.Time { return m.Status.CompletedAt.
 
 // expired reports whether a migration that ended at that time can be forgotten: its cool-down is over, and every probe
 // from before it is stale.
-func (p *pass) expired(ended time.Time) bool {
-	return p.now.Sub(ended) > max(p.settings.CoolDown, p.settings.StaleAfter())
+func (s *clusterScope) expired(ended time.Time) bool {
+	return s.now.Sub(ended) > max(s.settings.CoolDown, s.settings.StaleAfter())
 }
 
 // mayHaveCarriedLoad reports whether a migration may have taken the load along to its target, so that migrating the
 // volume again would not help. Counting volumes cannot tell which one is busy, so only a cool target clears the
 // volume.
-func (p *pass) mayHaveCarriedLoad(migration v1alpha1.RecentMove, nodes []v1alpha1.NodeLoad, allMeasured bool) bool {
-	if !migration.Rebalanced || !p.settings.Enabled || p.settings.Backend != v1alpha1.MetricsUniform {
+func (s *clusterScope) mayHaveCarriedLoad(migration v1alpha1.RecentMove, nodes []v1alpha1.NodeLoad, allMeasured bool) bool {
+	if !migration.Rebalanced || !s.settings.Enabled || s.settings.Backend != v1alpha1.MetricsUniform {
 		return false
 	}
 	if i := slices.IndexFunc(nodes, func(node v1alpha1.NodeLoad) bool { return node.NodeUUID == migration.TargetNodeUUID }); i >= 0 {
-		return p.hot(nodes[i])
+		return s.hot(nodes[i])
 	}
 	return !allMeasured // Otherwise the target has left the cluster.
 }
 
 // recordEnded updates status.recentMoves, and returns the migrations that are new in it. A failed one counts too, so
 // that it is not tried again at once.
-func (p *pass) recordEnded() []*v1alpha1.VolumeMigration {
-	last := p.status.Cycle
+func (s *clusterScope) recordEnded() []*v1alpha1.VolumeMigration {
+	last := s.status.Cycle
 	allMeasured := last != nil &&
 		!slices.Contains([]v1alpha1.CycleOutcome{v1alpha1.CyclePaused, v1alpha1.CycleUnmeasured, v1alpha1.CycleInvalidSpec}, last.Outcome)
-	moves := slices.DeleteFunc(p.status.RecentMoves, func(migration v1alpha1.RecentMove) bool {
+	recent := slices.DeleteFunc(s.status.RecentMoves, func(migration v1alpha1.RecentMove) bool {
 		// The last cycle's measurements say nothing about a migration that ended after it.
-		nodes, complete := p.status.NodeMetrics, allMeasured
+		nodes, complete := s.status.NodeMetrics, allMeasured
 		if last == nil || !last.At.After(migration.EndedAt.Time) {
 			nodes, complete = nil, false
 		}
-		return p.expired(migration.EndedAt.Time) && !p.mayHaveCarriedLoad(migration, nodes, complete)
+		return s.expired(migration.EndedAt.Time) && !s.mayHaveCarriedLoad(migration, nodes, complete)
 	})
 	var ended []*v1alpha1.VolumeMigration
-	for i := range p.migrations {
-		m := &p.migrations[i]
-		ours := p.owns(m) || m.Status.ClusterUUID == p.cluster.Status.UUID
-		if !ours || m.Status.CompletedAt == nil || p.expired(endOf(m)) ||
-			slices.ContainsFunc(moves, func(migration v1alpha1.RecentMove) bool { return migration.UID == m.UID }) {
+	for i := range s.migrations {
+		m := &s.migrations[i]
+		ours := s.owns(m) || m.Status.ClusterUUID == s.cluster.Status.UUID
+		if !ours || m.Status.CompletedAt == nil || s.expired(endOf(m)) ||
+			slices.ContainsFunc(recent, func(migration v1alpha1.RecentMove) bool { return migration.UID == m.UID }) {
 			continue
 		}
 		target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
-		moves = append(moves, v1alpha1.RecentMove{
+		recent = append(recent, v1alpha1.RecentMove{
 			UID:            m.UID,
 			SubsystemNQN:   m.Status.SubsystemNQN,
 			SourceNodeUUID: m.Status.SourceNodeUUID,
 			TargetNodeUUID: target,
 			EndedAt:        metav1.NewTime(endOf(m)),
-			Rebalanced:     p.owns(m) && m.Status.Phase == v1alpha1.MigrationCompleted,
+			Rebalanced:     s.owns(m) && m.Status.Phase == v1alpha1.MigrationCompleted,
 		})
 		ended = append(ended, m)
 	}
-	p.status.RecentMoves = moves
+	s.status.RecentMoves = recent
 	return ended
 }
 
 // cooling returns the subsystems that must stay where they are.
-func (p *pass) cooling(v verdict) map[string]bool {
+func (s *clusterScope) cooling(v verdict) map[string]bool {
 	subsystems := map[string]bool{}
-	for _, migration := range p.status.RecentMoves {
+	for _, migration := range s.status.RecentMoves {
 		onTarget := func(volume storage.Volume) bool { return volume.NodeID == migration.TargetNodeUUID }
-		recent := p.now.Sub(migration.EndedAt.Time) < p.settings.CoolDown
-		suspected := p.mayHaveCarriedLoad(migration, v.nodes, false) && slices.ContainsFunc(v.state.Subsystem(migration.SubsystemNQN), onTarget)
+		recent := s.now.Sub(migration.EndedAt.Time) < s.settings.CoolDown
+		suspected := s.mayHaveCarriedLoad(migration, v.nodes, false) && slices.ContainsFunc(v.state.Subsystem(migration.SubsystemNQN), onTarget)
 		if recent || suspected {
 			subsystems[migration.SubsystemNQN] = true
 		}
@@ -97,38 +97,37 @@ func (p *pass) cooling(v verdict) map[string]bool {
 	return subsystems
 }
 
-func (p *pass) migratedSince(node string, when time.Time) bool {
-	return slices.ContainsFunc(p.status.RecentMoves, func(migration v1alpha1.RecentMove) bool {
+func (s *clusterScope) migratedSince(node string, when time.Time) bool {
+	return slices.ContainsFunc(s.status.RecentMoves, func(migration v1alpha1.RecentMove) bool {
 		involved := migration.SourceNodeUUID == node || migration.TargetNodeUUID == node
 		return involved && migration.EndedAt.After(when)
 	})
 }
 
 // createMigrations creates the plan's migrations. If that fails part of the way, the next cycle plans from the result.
-func (p *pass) createMigrations(ctx context.Context, v verdict) error {
+func (s *clusterScope) createMigrations(ctx context.Context, v verdict) error {
 	for _, migration := range v.plan.Migrations {
-		object := manifest.Rebalancing(p.cluster, p.now, migration.VolumeID, migration.Binding.PV, migration.Target)
-		if err := p.Client.Create(ctx, object); err != nil {
-			p.writer.Event(
-				status.Event{Warning: true, Reason: v1alpha1.EventRebalancingFailed, Message: "cannot create a VolumeMigration: " + err.Error()},
-			)
+		object := manifest.Rebalancing(s.cluster, s.now, migration.VolumeID, migration.Binding.PV, migration.Target)
+		if err := s.Client.Create(ctx, object); err != nil {
+			s.writer.Event(
+				status.Event{Warning: true, Reason: v1alpha1.EventRebalancingFailed, Message: "cannot create a VolumeMigration: " + err.Error()})
 			return fmt.Errorf("creating %s: %w", object.Name, err)
 		}
-		migrations.WithLabelValues(p.cluster.Name, migration.Source, migration.Target).Inc()
-		p.writer.Event(status.Event{Reason: v1alpha1.EventRebalancingStarted, Message: "moving " + describe(v.state, migration)})
+		migrations.WithLabelValues(s.cluster.Name, migration.Source, migration.Target).Inc()
+		s.writer.Event(status.Event{Reason: v1alpha1.EventRebalancingStarted, Message: "moving " + describe(v.state, migration)})
 	}
 	return nil
 }
 
 // deleteObsolete deletes the rebalancer's migrations that ended long ago, and those not yet begun whose plan is out of
 // date.
-func (p *pass) deleteObsolete(ctx context.Context) error {
-	for _, m := range p.own() {
-		reason := p.whyObsolete(&m)
+func (s *clusterScope) deleteObsolete(ctx context.Context) error {
+	for _, m := range s.own() {
+		reason := s.whyObsolete(&m)
 		if reason == "" || m.DeletionTimestamp != nil {
 			continue
 		}
-		if err := p.Client.Delete(ctx, &m, client.Preconditions{ResourceVersion: &m.ResourceVersion}); client.IgnoreNotFound(err) != nil {
+		if err := s.Client.Delete(ctx, &m, client.Preconditions{ResourceVersion: &m.ResourceVersion}); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting %s: %w", m.Name, err)
 		}
 		log.FromContext(ctx).Info("Deleted a VolumeMigration", "migration", m.Name, "reason", reason)
@@ -137,18 +136,18 @@ func (p *pass) deleteObsolete(ctx context.Context) error {
 }
 
 // whyObsolete says why one of the rebalancer's migrations should be deleted, or returns "".
-func (p *pass) whyObsolete(m *v1alpha1.VolumeMigration) string {
+func (s *clusterScope) whyObsolete(m *v1alpha1.VolumeMigration) string {
 	waiting := m.Status.Phase == "" || m.Status.Phase == v1alpha1.MigrationPending
 	switch {
-	case m.Status.CompletedAt != nil && p.expired(endOf(m)):
+	case m.Status.CompletedAt != nil && s.expired(endOf(m)):
 		return "it ended, and its cool-down is over"
 	case !waiting:
 		return ""
-	case !p.settings.Enabled || p.settings.DryRun:
+	case !s.settings.Enabled || s.settings.DryRun:
 		return "rebalancing was switched off before it began"
-	case len(maintenance(p.cluster)) > 0:
+	case len(maintenance(s.cluster)) > 0:
 		return "maintenance started before it began"
-	case p.now.Sub(m.CreationTimestamp.Time) > p.settings.StaleAfter():
+	case s.now.Sub(m.CreationTimestamp.Time) > s.settings.StaleAfter():
 		return "the measurements behind it are stale"
 	}
 	return ""

@@ -15,10 +15,10 @@ import (
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
-func TestH17ACountedVolumeStaysWhileItsTargetIsHot(t *testing.T) {
+func TestACountedVolumeStaysWhileItsTargetIsHot(t *testing.T) {
 	const target = "bbbbbbbb-0000-4000-8000-000000000000"
 	type scene struct {
-		*pass
+		*clusterScope
 		verdict
 	}
 	for name, tc := range map[string]struct {
@@ -26,23 +26,23 @@ func TestH17ACountedVolumeStaysWhileItsTargetIsHot(t *testing.T) {
 		remembered, cooling bool
 	}{
 		"the target is hot":            {func(*scene) {}, true, true},
-		"the target has no probe":      {func(s *scene) { s.nodes, s.outcome = nil, v1alpha1.CycleUnmeasured }, true, true},
-		"the last cycle came before":   {func(s *scene) { s.nodes, s.status.Cycle.At.Time = nil, s.now.Add(-time.Minute) }, true, true},
-		"somebody has moved it on":     {func(s *scene) { s.state.Volumes[0].NodeID = "a" }, true, false},
-		"the target is cool":           {func(s *scene) { s.nodes[0].LatencyDeviationPct = 79 }, false, false},
-		"the target has been removed":  {func(s *scene) { s.nodes = nil }, false, false},
-		"the volume's I/O is measured": {func(s *scene) { s.settings.Backend = v1alpha1.MetricsControlPlane }, false, false},
-		"rebalancing is off":           {func(s *scene) { s.settings.Enabled = false }, false, false},
-		"the move failed":              {func(s *scene) { s.migrations[0].Status.Phase = v1alpha1.MigrationFailed }, false, false},
-		"a person asked for the move":  {func(s *scene) { s.migrations[0].Labels = nil }, false, false},
+		"the target has no probe":      {func(st *scene) { st.nodes, st.outcome = nil, v1alpha1.CycleUnmeasured }, true, true},
+		"the last cycle came before":   {func(st *scene) { st.nodes, st.status.Cycle.At.Time = nil, st.now.Add(-time.Minute) }, true, true},
+		"somebody has moved it on":     {func(st *scene) { st.state.Volumes[0].NodeID = "a" }, true, false},
+		"the target is cool":           {func(st *scene) { st.nodes[0].LatencyDeviationPct = 79 }, false, false},
+		"the target has been removed":  {func(st *scene) { st.nodes = nil }, false, false},
+		"the volume's I/O is measured": {func(st *scene) { st.settings.Backend = v1alpha1.MetricsControlPlane }, false, false},
+		"rebalancing is off":           {func(st *scene) { st.settings.Enabled = false }, false, false},
+		"the move failed":              {func(st *scene) { st.migrations[0].Status.Phase = v1alpha1.MigrationFailed }, false, false},
+		"a person asked for the move":  {func(st *scene) { st.migrations[0].Labels = nil }, false, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			ended, cluster := storagetest.Now, &v1alpha1.StorageCluster{}
 			state := storagetest.Cluster(1, 1, "a", target).Holds(target, "giant").State
 			nqn, m := state.Volumes[0].NQN, manifest.Rebalancing(cluster, ended, "giant", "pv", target)
 			m.Status = v1alpha1.VolumeMigrationStatus{Phase: v1alpha1.MigrationCompleted, SubsystemNQN: nqn, CompletedAt: new(metav1.NewTime(ended))}
-			s := &scene{
-				&pass{
+			st := &scene{
+				&clusterScope{
 					cluster:    cluster,
 					now:        ended,
 					migrations: []v1alpha1.VolumeMigration{*m},
@@ -56,14 +56,14 @@ func TestH17ACountedVolumeStaysWhileItsTargetIsHot(t *testing.T) {
 				},
 				verdict{state: state, outcome: v1alpha1.CycleDeferred, nodes: []v1alpha1.NodeLoad{{NodeUUID: target, LatencyDeviationPct: 300}}},
 			}
-			tc.edit(s)
-			require.Len(t, s.recordEnded(), 1)
+			tc.edit(st)
+			require.Len(t, st.recordEnded(), 1)
 
-			s.now, s.migrations = ended.Add(time.Hour), nil
-			s.status.NodeMetrics, s.status.Cycle.Outcome = s.nodes, s.outcome
-			s.recordEnded()
-			assert.Equal(t, tc.remembered, len(s.status.RecentMoves) == 1)
-			assert.Equal(t, tc.cooling, s.cooling(s.verdict)[nqn])
+			st.now, st.migrations = ended.Add(time.Hour), nil
+			st.status.NodeMetrics, st.status.Cycle.Outcome = st.nodes, st.outcome
+			st.recordEnded()
+			assert.Equal(t, tc.remembered, len(st.status.RecentMoves) == 1)
+			assert.Equal(t, tc.cooling, st.cooling(st.verdict)[nqn])
 		})
 	}
 }

@@ -20,14 +20,14 @@ const maxReason = 1024
 func round(value float64) float64 { return math.Round(value*10) / 10 }
 
 // record writes a cycle into the status.
-func (p *pass) record(v verdict) {
+func (s *clusterScope) record(v verdict) {
 	cycle := &v1alpha1.RebalancingCycle{
 		Number:             1,
-		At:                 metav1.NewMicroTime(p.now),
-		ObservedGeneration: p.cluster.Generation,
+		At:                 metav1.NewMicroTime(s.now),
+		ObservedGeneration: s.cluster.Generation,
 		Outcome:            v.outcome,
 	}
-	if last := p.status.Cycle; last != nil {
+	if last := s.status.Cycle; last != nil {
 		cycle.Number += last.Number
 	}
 	for _, reason := range v.reasons {
@@ -45,14 +45,14 @@ func (p *pass) record(v verdict) {
 			TargetDeviationPct: round(migration.TargetAfter),
 		})
 	}
-	now := new(metav1.NewTime(p.now))
-	*p.status = v1alpha1.RebalancingMetrics{
-		Cycle: cycle, NodeMetrics: v.nodes, LastEvaluatedAt: now, LastMigrationAt: p.status.LastMigrationAt, RecentMoves: p.status.RecentMoves,
+	now := new(metav1.NewTime(s.now))
+	*s.status = v1alpha1.RebalancingMetrics{
+		Cycle: cycle, NodeMetrics: v.nodes, LastEvaluatedAt: now, LastMigrationAt: s.status.LastMigrationAt, RecentMoves: s.status.RecentMoves,
 	}
 	if v.outcome == v1alpha1.CycleMigrating {
-		p.status.LastMigrationAt = now
+		s.status.LastMigrationAt = now
 	}
-	summarise(p.status)
+	summarise(s.status)
 }
 
 func summarise(status *v1alpha1.RebalancingMetrics) {
@@ -72,14 +72,14 @@ func summarise(status *v1alpha1.RebalancingMetrics) {
 }
 
 // publish updates the metrics, and emits an event if a node is left hot, unless the last cycle reported the same.
-func (p *pass) publish(v verdict, last *v1alpha1.RebalancingCycle) {
-	p.export(v)
-	cycle := p.status.Cycle
+func (s *clusterScope) publish(v verdict, last *v1alpha1.RebalancingCycle) {
+	s.export(v)
+	cycle := s.status.Cycle
 	repeated := last != nil && last.Outcome == cycle.Outcome && slices.Equal(last.Reasons, cycle.Reasons) &&
 		slices.EqualFunc(last.Plan, cycle.Plan, func(a, b v1alpha1.PlannedMove) bool {
 			return a.PVName == b.PVName && a.TargetNodeUUID == b.TargetNodeUUID
 		})
-	if repeated || !slices.ContainsFunc(v.nodes, p.hot) {
+	if repeated || !slices.ContainsFunc(v.nodes, s.hot) {
 		return
 	}
 	var parts []string
@@ -90,7 +90,7 @@ func (p *pass) publish(v verdict, last *v1alpha1.RebalancingCycle) {
 	}
 	parts = append(parts, cycle.Reasons...)
 	if len(parts) > 0 {
-		p.writer.Event(status.Event{Reason: v1alpha1.EventRebalancingDeferred, Message: strings.Join(parts, "; ")})
+		s.writer.Event(status.Event{Reason: v1alpha1.EventRebalancingDeferred, Message: strings.Join(parts, "; ")})
 	}
 }
 
@@ -99,7 +99,7 @@ func describe(state *storage.State, migration rebalance.Migration) string {
 		migration.Binding, state.NodeName(migration.Source), state.NodeName(migration.Target), migration.SourceAfter, migration.TargetAfter)
 }
 
-func (p *pass) reportEnded(ended []*v1alpha1.VolumeMigration) {
+func (s *clusterScope) reportEnded(ended []*v1alpha1.VolumeMigration) {
 	for _, m := range ended {
 		event := status.Event{
 			Reason:  v1alpha1.EventRebalancingComplete,
@@ -108,8 +108,8 @@ func (p *pass) reportEnded(ended []*v1alpha1.VolumeMigration) {
 		if m.Status.Phase != v1alpha1.MigrationCompleted {
 			event.Warning, event.Reason = true, v1alpha1.EventRebalancingFailed
 		}
-		if p.owns(m) {
-			p.writer.Event(event)
+		if s.owns(m) {
+			s.writer.Event(event)
 		}
 	}
 }

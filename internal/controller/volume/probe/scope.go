@@ -21,8 +21,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// pass is one reconcile of one cluster.
-type pass struct {
+// clusterScope holds one reconcile of one cluster.
+type clusterScope struct {
 	deps.Env
 
 	backend Backend
@@ -43,7 +43,7 @@ type pass struct {
 	fresh bool
 }
 
-func (r *Reconciler) gather(ctx context.Context, cluster *v1alpha1.StorageCluster) (*pass, error) {
+func (r *Reconciler) gather(ctx context.Context, cluster *v1alpha1.StorageCluster) (*clusterScope, error) {
 	var (
 		sets  v1alpha1.StorageNodeSetList
 		nodes v1alpha1.StorageNodeList
@@ -57,47 +57,47 @@ func (r *Reconciler) gather(ctx context.Context, cluster *v1alpha1.StorageCluste
 	); err != nil {
 		return nil, fmt.Errorf("listing nodes and their probes: %w", err)
 	}
-	p := &pass{
+	s := &clusterScope{
 		Env: r.Env, backend: r.Backend, image: r.Image, pause: r.Pause, retryAt: r.retryAt,
 		writer: status.NewWriter(r.StatusConfig(), cluster, status.Patch), cluster: cluster, jobs: jobs.Items, pods: pods.Items,
 	}
-	p.sets = slices.DeleteFunc(sets.Items, func(set v1alpha1.StorageNodeSet) bool { return set.Spec.ClusterName != cluster.Name })
-	p.nodes = slices.DeleteFunc(nodes.Items, func(node v1alpha1.StorageNode) bool { return node.Status.UUID == "" || p.setOf(&node) == nil })
-	slices.SortFunc(p.nodes, func(a, b v1alpha1.StorageNode) int { return strings.Compare(a.Name, b.Name) })
-	return p, nil
+	s.sets = slices.DeleteFunc(sets.Items, func(set v1alpha1.StorageNodeSet) bool { return set.Spec.ClusterName != cluster.Name })
+	s.nodes = slices.DeleteFunc(nodes.Items, func(node v1alpha1.StorageNode) bool { return node.Status.UUID == "" || s.setOf(&node) == nil })
+	slices.SortFunc(s.nodes, func(a, b v1alpha1.StorageNode) int { return strings.Compare(a.Name, b.Name) })
+	return s, nil
 }
 
-func (p *pass) setOf(node *v1alpha1.StorageNode) *v1alpha1.StorageNodeSet {
-	if i := slices.IndexFunc(p.sets, func(set v1alpha1.StorageNodeSet) bool { return set.Name == node.Spec.StorageNodeSetRef }); i >= 0 {
-		return &p.sets[i]
+func (s *clusterScope) setOf(node *v1alpha1.StorageNode) *v1alpha1.StorageNodeSet {
+	if i := slices.IndexFunc(s.sets, func(set v1alpha1.StorageNodeSet) bool { return set.Name == node.Spec.StorageNodeSetRef }); i >= 0 {
+		return &s.sets[i]
 	}
 	return nil
 }
 
-func (p *pass) mark(holds bool, reason, message string) {
-	status.SetCondition(p.cluster, v1alpha1.ConditionLatencyProbes, holds, reason, message)
+func (s *clusterScope) mark(holds bool, reason, message string) {
+	status.SetCondition(s.cluster, v1alpha1.ConditionLatencyProbes, holds, reason, message)
 }
 
 // due reports whether a time has come. If not, it asks for a reconcile at that time.
-func (p *pass) due(when time.Time) bool {
+func (s *clusterScope) due(when time.Time) bool {
 	wait := time.Until(when)
-	p.writer.RequeueAfter(wait)
+	s.writer.RequeueAfter(wait)
 	return wait <= 0
 }
 
-func (p *pass) probeAll(ctx context.Context) (err error) {
-	if p.interval, err = parseInterval(p.cluster.Spec.VolumeAutoPlacement.LatencyBenchmarkInterval); err != nil {
-		p.mark(false, v1alpha1.ReasonInvalidSpec, err.Error())
+func (s *clusterScope) probeAll(ctx context.Context) (err error) {
+	if s.interval, err = parseInterval(s.cluster.Spec.VolumeAutoPlacement.LatencyBenchmarkInterval); err != nil {
+		s.mark(false, v1alpha1.ReasonInvalidSpec, err.Error())
 		return nil
 	}
-	if p.state, err = p.Observer.Cached(ctx, p.cluster); err != nil {
-		p.mark(false, v1alpha1.ReasonBackendUnavailable, err.Error())
+	if s.state, err = s.Observer.Cached(ctx, s.cluster); err != nil {
+		s.mark(false, v1alpha1.ReasonBackendUnavailable, err.Error())
 		return nil
 	}
 	var failures, unmeasured []string
-	for i := range p.nodes {
-		node := &p.nodes[i]
-		skipped, probeErr := p.probe(ctx, node)
+	for i := range s.nodes {
+		node := &s.nodes[i]
+		skipped, probeErr := s.probe(ctx, node)
 		err = errors.Join(err, probeErr)
 		switch last := meta.FindStatusCondition(node.Status.Conditions, v1alpha1.ConditionLatencyProbes); {
 		case skipped == skipNotInService:
@@ -111,23 +111,23 @@ func (p *pass) probeAll(ctx context.Context) (err error) {
 	}
 	switch {
 	case len(failures) > 0:
-		p.mark(false, v1alpha1.ReasonFailed, prose.List(failures))
+		s.mark(false, v1alpha1.ReasonFailed, prose.List(failures))
 	case len(unmeasured) > 0:
-		p.mark(false, v1alpha1.ReasonProgressing, "waiting for the first measurement of "+prose.List(unmeasured))
-	case len(p.nodes) == 0:
-		p.mark(false, v1alpha1.ReasonProgressing, "waiting for storage nodes")
+		s.mark(false, v1alpha1.ReasonProgressing, "waiting for the first measurement of "+prose.List(unmeasured))
+	case len(s.nodes) == 0:
+		s.mark(false, v1alpha1.ReasonProgressing, "waiting for storage nodes")
 	default:
-		p.mark(true, v1alpha1.ReasonSucceeded, "each node in service is probed every "+p.interval.String())
+		s.mark(true, v1alpha1.ReasonSucceeded, "each node in service is probed every "+s.interval.String())
 	}
-	return errors.Join(err, p.publishBaselines(ctx))
+	return errors.Join(err, s.publishBaselines(ctx))
 }
 
 // publishBaselines copies the baselines to the sets, where they outlive a StorageNode object.
-func (p *pass) publishBaselines(ctx context.Context) (err error) {
-	for i := range p.sets {
-		set := &p.sets[i]
+func (s *clusterScope) publishBaselines(ctx context.Context) (err error) {
+	for i := range s.sets {
+		set := &s.sets[i]
 		before := set.DeepCopy()
-		for _, node := range p.nodes {
+		for _, node := range s.nodes {
 			m := baselineOnly(node.Status.LatencyMetrics)
 			if m == nil || node.Spec.StorageNodeSetRef != set.Name {
 				continue
@@ -138,10 +138,10 @@ func (p *pass) publishBaselines(ctx context.Context) (err error) {
 			}
 		}
 		set.Status.LatencyMetrics = slices.DeleteFunc(set.Status.LatencyMetrics, func(m v1alpha1.LatencyMetrics) bool {
-			node, _ := p.state.Node(m.NodeUUID)
+			node, _ := s.state.Node(m.NodeUUID)
 			return node.Status == storage.NodeRemoved || !hasBaseline(&m)
 		})
-		err = errors.Join(err, client.IgnoreNotFound(status.SaveStatus(ctx, p.Client, set, before)))
+		err = errors.Join(err, client.IgnoreNotFound(status.SaveStatus(ctx, s.Client, set, before)))
 	}
 	return err
 }

@@ -19,9 +19,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
-// pass is one reconcile of an unfinished migration. A phase that hands over to another returns the new phase's first message as a wait.
-// Saving that triggers the next reconcile.
-type pass struct {
+// migrationScope holds one reconcile of an unfinished migration. A phase that hands over to another returns the new
+// phase's first message as a wait. Saving that triggers the next reconcile.
+type migrationScope struct {
 	deps.Env
 
 	backend  Backend
@@ -36,40 +36,41 @@ type pass struct {
 }
 
 // run does the current phase's work, and turns a failure into a rollback. It returns nil once the outcome is in the status.
-func (p *pass) run(ctx context.Context) error {
-	err := p.runPhase(ctx)
+func (s *migrationScope) run(ctx context.Context) error {
+	err := s.runPhase(ctx)
 	if failure, failed := status.AsFailure(err); failed {
-		err = p.rollBackTo(ctx, v1alpha1.MigrationFailed, failure.Message)
+		err = s.rollBackTo(ctx, v1alpha1.MigrationFailed, failure.Message)
 	}
-	if deleted := p.m.DeletionTimestamp; status.IsUnreadable(err) && deleted != nil && time.Since(deleted.Time) > p.Timing.Stall {
-		return p.finish(v1alpha1.MigrationFailed, "deleted while the backend could not be read, so the outcome is unknown")
+	if deleted := s.m.DeletionTimestamp; status.IsUnreadable(err) && deleted != nil && time.Since(deleted.Time) > s.Timing.Stall {
+		return s.finish(v1alpha1.MigrationFailed, "deleted while the backend could not be read, so the outcome is unknown")
 	}
 	if wait, waiting := status.AsWait(err); waiting {
-		p.report(wait)
+		s.report(wait)
 	}
 	if err != nil {
-		p.writer.RequeueAfter(p.Timing.NextPass(p.m.Status.Prepare, p.m.Status.Continue))
+		s.writer.RequeueAfter(s.Timing.NextPass(s.m.Status.Prepare, s.m.Status.Continue))
 	}
 	return err
 }
 
-func (p *pass) runPhase(ctx context.Context) error {
-	if phase := p.m.Status.Phase; !known(phase) {
-		return p.finish(v1alpha1.MigrationFailed, fmt.Sprintf("the stored phase %.63q is unknown to this version of "+
+// runPhase does the work of the phase that the status shows.
+func (s *migrationScope) runPhase(ctx context.Context) error {
+	if phase := s.m.Status.Phase; !known(phase) {
+		return s.finish(v1alpha1.MigrationFailed, fmt.Sprintf("the stored phase %.63q is unknown to this version of "+
 			"Ballast, so nothing more was done; check where the volume is, and make a new VolumeMigration", phase))
 	}
-	if err := p.resolve(ctx); err != nil || p.m.Status.Phase.Final() {
+	if err := s.resolve(ctx); err != nil || s.m.Status.Phase.Final() {
 		return err
 	}
-	switch st := p.m.Status; {
+	switch st := s.m.Status; {
 	case st.Rollback != nil:
-		return p.rollBack(ctx)
+		return s.rollBack(ctx)
 	case st.Phase == v1alpha1.MigrationValidating:
-		return p.validate(ctx)
+		return s.validate(ctx)
 	case st.Phase == v1alpha1.MigrationRunning:
-		return p.follow(ctx)
+		return s.follow(ctx)
 	}
-	return p.submit(ctx)
+	return s.submit(ctx)
 }
 
 func known(phase v1alpha1.MigrationPhase) bool {
@@ -78,70 +79,70 @@ func known(phase v1alpha1.MigrationPhase) bool {
 }
 
 // report puts a wait into the message and the blockers, and turns it into a stall if the migration has taken too long.
-func (p *pass) report(wait *status.Error) {
-	st := &p.m.Status
-	since := cmp.Or(st.StartedAt, &p.m.CreationTimestamp)
+func (s *migrationScope) report(wait *status.Error) {
+	st := &s.m.Status
+	since := cmp.Or(st.StartedAt, &s.m.CreationTimestamp)
 	// Waiting in a queue that advances is not a stall.
 	inQueue := st.Phase == v1alpha1.MigrationPending && st.Queued && len(wait.Blockers) == 0 && !wait.Unreadable
-	overdue := !inQueue && time.Since(since.Time) > p.Timing.Stall
+	overdue := !inQueue && time.Since(since.Time) > s.Timing.Stall
 	if overdue && !meta.IsStatusConditionTrue(st.Conditions, v1alpha1.ConditionStalled) {
-		p.warn(v1alpha1.EventMigrationStuck, "not finished after %s: %s", p.Timing.Stall, wait)
+		s.warn(v1alpha1.EventMigrationStuck, "not finished after %s: %s", s.Timing.Stall, wait)
 	}
 	wait.StalledIf(overdue)
 	st.Message, st.Blockers = wait.Error(), wait.Blockers
 }
 
 // stopRequested says why the migration should end early, or returns "".
-func (p *pass) stopRequested() string {
+func (s *migrationScope) stopRequested() string {
 	switch {
-	case p.m.DeletionTimestamp != nil:
+	case s.m.DeletionTimestamp != nil:
 		return "the VolumeMigration was deleted"
-	case p.m.Spec.Abort:
+	case s.m.Spec.Abort:
 		return "aborted by spec.abort"
-	case p.cluster != nil && operation.IsStandIn(p.cluster):
+	case s.cluster != nil && operation.IsStandIn(s.cluster):
 		return "the StorageCluster was deleted"
 	}
 	return ""
 }
 
 // finish puts the outcome into the status. It returns nil, so that a phase can end with it.
-func (p *pass) finish(phase v1alpha1.MigrationPhase, message string) error {
-	st := &p.m.Status
-	p.forgetAttempt()
+func (s *migrationScope) finish(phase v1alpha1.MigrationPhase, message string) error {
+	st := &s.m.Status
+	s.forgetAttempt()
 	st.Phase, st.Message, st.CompletedAt, st.Blockers = phase, message, new(metav1.Now()), nil
 	switch phase {
 	case v1alpha1.MigrationCompleted:
-		status.MarkReady(p.m, v1alpha1.ReasonSucceeded, message)
-		p.inform(v1alpha1.EventMigrationCompleted, "%s", message)
+		status.MarkReady(s.m, v1alpha1.ReasonSucceeded, message)
+		s.inform(v1alpha1.EventMigrationCompleted, "%s", message)
 	case v1alpha1.MigrationAborted:
-		status.MarkStalled(p.m, string(v1alpha1.MigrationAborted), message)
-		p.inform(v1alpha1.EventMigrationAborted, "%s", message)
+		status.MarkStalled(s.m, string(v1alpha1.MigrationAborted), message)
+		s.inform(v1alpha1.EventMigrationAborted, "%s", message)
 	default:
 		st.ErrorMessage = message
-		status.MarkStalled(p.m, v1alpha1.ReasonFailed, message)
-		p.warn(v1alpha1.EventMigrationFailed, "%s", message)
+		status.MarkStalled(s.m, v1alpha1.ReasonFailed, message)
+		s.warn(v1alpha1.EventMigrationFailed, "%s", message)
 	}
 	return nil
 }
 
 // forgetAttempt clears what the status holds about the current attempt.
-func (p *pass) forgetAttempt() {
-	st := &p.m.Status
+func (s *migrationScope) forgetAttempt() {
+	st := &s.m.Status
 	st.Prepare, st.Continue, st.Rollback, st.Queued = nil, nil, nil, false
 	st.Connections, st.ValidationJobs = nil, nil
 }
 
 // freshState reads the cluster state with its volumes from the backend.
-func (p *pass) freshState(ctx context.Context) (*storage.State, error) {
-	state, err := p.Observer.Read(ctx, p.cluster, observer.Volumes)
+func (s *migrationScope) freshState(ctx context.Context) (*storage.State, error) {
+	state, err := s.Observer.Read(ctx, s.cluster, observer.Volumes)
 	return state, status.Unreadable(err)
 }
 
 // getBackendMigration reads the backend's migration. One that vanished with its volume counts as cancelled.
-func (p *pass) getBackendMigration(ctx context.Context) (storage.Migration, error) {
-	st := p.m.Status
-	migration, err := operation.Lookup(ctx, p.Env, p.cluster, func() (storage.Migration, error) {
-		return p.backend.Migration(ctx, st.ClusterUUID, st.SubsystemNQN, st.MigrationUUID)
+func (s *migrationScope) getBackendMigration(ctx context.Context) (storage.Migration, error) {
+	st := s.m.Status
+	migration, err := operation.Lookup(ctx, s.Env, s.cluster, func() (storage.Migration, error) {
+		return s.backend.Migration(ctx, st.ClusterUUID, st.SubsystemNQN, st.MigrationUUID)
 	})
 	if simplyblock.IsNotFound(err) {
 		return storage.Migration{ID: st.MigrationUUID, State: storage.MigrationCancelled, Error: "the backend no longer knows it"}, nil
@@ -150,11 +151,11 @@ func (p *pass) getBackendMigration(ctx context.Context) (storage.Migration, erro
 }
 
 // inform queues a Normal event.
-func (p *pass) inform(reason, format string, args ...any) {
-	p.writer.Event(status.Event{Reason: reason, Message: fmt.Sprintf(format, args...)})
+func (s *migrationScope) inform(reason, format string, args ...any) {
+	s.writer.Event(status.Event{Reason: reason, Message: fmt.Sprintf(format, args...)})
 }
 
 // warn queues a Warning event.
-func (p *pass) warn(reason, format string, args ...any) {
-	p.writer.Event(status.Event{Warning: true, Reason: reason, Message: fmt.Sprintf(format, args...)})
+func (s *migrationScope) warn(reason, format string, args ...any) {
+	s.writer.Event(status.Event{Warning: true, Reason: reason, Message: fmt.Sprintf(format, args...)})
 }
