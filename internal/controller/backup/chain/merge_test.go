@@ -70,8 +70,13 @@ func TestOnlyAMergeThatWouldBeginReadsAFreshState(t *testing.T) {
 		next := old
 		next.ID, next.PreviousID, next.Number, next.CreatedAt = "next", old.ID, 2, now
 		backend := &madeOnA{Builder: storagetest.Cluster(1, 1, "a", "b", "c"), records: []storage.Backup{next, old}}
+		ctx, stop := context.WithCancel(t.Context())
+		defer func() {
+			stop()
+			<-time.After(time.Second) // The observer's poller may be in a pause, and must end before the bubble does.
+		}()
 		env := deps.Env{
-			Client: fake.NewClientBuilder().WithScheme(scheme).Build(), Observer: observer.New(t.Context(), backend, time.Hour),
+			Client: fake.NewClientBuilder().WithScheme(scheme).Build(), Observer: observer.New(ctx, backend, time.Hour),
 			Timing: deps.Timing{IdlePoll: time.Hour},
 		}
 		chain := &v1alpha1.BackupChain{ObjectMeta: metav1.ObjectMeta{Name: "v"}}
