@@ -128,7 +128,7 @@ func (p *plugin) connect(command *cobra.Command) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	if client.Cluster, client.Patience = p.cluster, p.patience; p.allNamespaces {
+	if client.Cluster, client.OperatorTimeout = p.cluster, p.patience; p.allNamespaces {
 		client.Namespace = ""
 	}
 	return &session{Client: client, out: screen.New(command.OutOrStdout()), err: screen.New(command.ErrOrStderr()), command: command}, nil

@@ -20,7 +20,7 @@ const (
 
 const nodeAPIPort = 5000
 
-// NodeAPIAddress is where the control plane finds a worker's agent. It stores the address for good.
+// NodeAPIAddress is where the control plane finds a worker's storage-node pod. It stores the address for good.
 func NodeAPIAddress(namespace, worker string) string {
 	return fmt.Sprintf("%s.%s.%s.svc.cluster.local:%d", ShortHost(worker), NodeAPIServiceName, namespace, nodeAPIPort)
 }
@@ -28,7 +28,10 @@ func NodeAPIAddress(namespace, worker string) string {
 // Services returns the two Services that all sets of a namespace share.
 func Services(namespace string) []*corev1.Service {
 	headless := func(name string, ports ...corev1.ServicePort) *corev1.Service {
-		return &corev1.Service{ObjectMeta: planeMeta(namespace, name), Spec: corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Ports: ports}}
+		return &corev1.Service{
+			ObjectMeta: planeMeta(namespace, name),
+			Spec:       corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone, Ports: ports},
+		}
 	}
 	return []*corev1.Service{
 		headless(

@@ -33,7 +33,7 @@ func guardGraceSeconds(cluster *v1alpha1.StorageCluster) int64 {
 	return ptr.Deref(features.TerminationGracePeriodSeconds, defaultGuardGraceSeconds)
 }
 
-// guardMeta ties the guards' rights to their cluster, so that they let go when it is deleted
+// guardMeta ties the guards' permissions to their cluster, so that they let go when it is deleted
 // even if the operator has gone first.
 func guardMeta(cluster *v1alpha1.StorageCluster) metav1.ObjectMeta {
 	meta := planeMeta(cluster.Namespace, fmt.Sprintf("%s-%.8s", GuardRole, cluster.UID))
@@ -88,9 +88,10 @@ func guardContainer(image string) corev1.Container {
 		// No CPU is requested: a kubelet whose CPU is fully booked would reject the pod.
 		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("32Mi")}},
 		SecurityContext: &corev1.SecurityContext{
-			RunAsNonRoot: new(true), RunAsUser: new(int64(nonRootUser)), ReadOnlyRootFilesystem: new(true), AllowPrivilegeEscalation: new(false),
-			Capabilities:   &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+			RunAsNonRoot: new(true), RunAsUser: new(int64(nonRootUser)), ReadOnlyRootFilesystem: new(true),
+			AllowPrivilegeEscalation: new(false),
+			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+			SeccompProfile:           &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 		},
 	}
 }

@@ -90,8 +90,10 @@ func (j PathJob) Build() (*batchv1.Job, error) {
 			BackoffLimit: &retries,
 			// A drain that evicts the pod has not found anything wrong with the paths.
 			PodFailurePolicy: &batchv1.PodFailurePolicy{Rules: []batchv1.PodFailurePolicyRule{{
-				Action:          batchv1.PodFailurePolicyActionIgnore,
-				OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue}},
+				Action: batchv1.PodFailurePolicyActionIgnore,
+				OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{
+					{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue},
+				},
 			}}},
 			ActiveDeadlineSeconds:   new(int64(pathJobDeadlineSeconds)),
 			TTLSecondsAfterFinished: new(int32(pathJobTTLSeconds)),

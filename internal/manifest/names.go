@@ -12,13 +12,13 @@ import (
 
 // Labels that simplyblock's other components rely on.
 const (
-	// LabelSet, on a worker or an agent's pod, names the StorageNodeSet.
+	// LabelSet, on a worker or a storage-node pod, names the StorageNodeSet.
 	LabelSet = "io.simplyblock.storagenodeset"
 	// LabelNodeType, on a worker, draws the NUMA device plugin and the log shipper to it.
 	LabelNodeType = "io.simplyblock.node-type"
 	// LabelNodeUUIDPrefix starts the CSI topology keys that name a worker's storage nodes.
 	LabelNodeUUIDPrefix = "simplyblock.io/storage-node-uuid."
-	// LabelApp is StorageNodeApp on the agents' DaemonSets and pods.
+	// LabelApp is StorageNodeApp on storage-node pods and their DaemonSets.
 	LabelApp       = "app"
 	StorageNodeApp = "storage-node"
 	// LabelRole is SPDKRole on SPDK pods.
@@ -54,7 +54,8 @@ func Fingerprint(text string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// planeMeta gives no owner: the storage plane must outlive a set that is deleted by mistake.
+// planeMeta is the metadata of an object of the storage plane. It has no owner, since the plane
+// must outlive a set that is deleted by mistake.
 func planeMeta(namespace, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{LabelManagedBy: Manager}}
 }
@@ -62,6 +63,6 @@ func planeMeta(namespace, name string) metav1.ObjectMeta {
 // IsOperator reports whether a pod's labels are those of the chart's operator, or of one that
 // runs in simplyblock's Deployment.
 func IsOperator(labels map[string]string) bool {
-	return labels[LabelApp] == "simplyblock-operator" ||
-		(labels["app.kubernetes.io/name"] == "ballast" && labels["app.kubernetes.io/component"] == "operator")
+	fromChart := labels["app.kubernetes.io/name"] == "ballast" && labels["app.kubernetes.io/component"] == "operator"
+	return fromChart || labels[LabelApp] == "simplyblock-operator"
 }

@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	// LabelWorker holds a WorkerKey, on a worker's disruption budget and on pods that it selects.
+	// LabelWorker holds a WorkerKey, on a worker's PDB and on pods that it selects.
 	LabelWorker = "ballast.simplyblock.io/worker"
 	// GuardRole is the LabelRole of Node Manager pods.
 	GuardRole = "ballast-node-manager"
 
 	// unreachableMinimum is above any pod count. With a lower one, Kubernetes would evict a pod
-	// that is not ready; and for pods without an owner it takes no other form of budget.
+	// that is not ready; and for pods without an owner it takes no other form of PDB.
 	unreachableMinimum = 1000
 )
 
@@ -27,12 +27,12 @@ func WorkerKey(worker string) string {
 	return fmt.Sprintf("%.30s-%.8s", ShortHost(worker), Fingerprint(worker))
 }
 
-// GuardLabels are the labels of a worker's Node Manager pod, by which its budget selects it.
+// GuardLabels are the labels of a worker's Node Manager pod, by which its PDB selects it.
 func GuardLabels(worker string) map[string]string {
 	return map[string]string{LabelApp: GuardRole + "-" + WorkerKey(worker), LabelRole: GuardRole, LabelWorker: WorkerKey(worker)}
 }
 
-// Guarded reports whether a pod is one that a storage worker's budget is there to hold.
+// Guarded reports whether a pod is one that a storage worker's PDB is there to hold.
 func Guarded(pod *corev1.Pod) bool {
 	return pod.Labels[LabelRole] == SPDKRole || pod.Labels[LabelRole] == GuardRole
 }
@@ -40,7 +40,7 @@ func Guarded(pod *corev1.Pod) bool {
 // SPDKApp is the label LabelApp of the SPDK pod of the node with this RPC port.
 func SPDKApp(rpcPort int) string { return fmt.Sprint("spdk-app-", rpcPort) }
 
-// WorkerPDB is the closed disruption budget of a storage worker. It selects SPDK pods by the
+// WorkerPDB is the closed PDB of a storage worker. It selects SPDK pods by the
 // label that they are born with, so that it holds them even while Ballast is down. That label is
 // the RPC port: where another cluster uses the same one, byWorker tells the pods apart.
 func WorkerPDB(cluster *v1alpha1.StorageCluster, worker string, rpcPorts []int, byWorker bool) *policyv1.PodDisruptionBudget {

@@ -9,7 +9,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 )
 
-// Rebalancing is the VolumeMigration that carries out one move of the plan made at that time.
+// Rebalancing is the VolumeMigration that carries out one migration of the plan made at that time.
 func Rebalancing(cluster *v1alpha1.StorageCluster, planned time.Time, volumeID, pv, target string) *v1alpha1.VolumeMigration {
 	return &v1alpha1.VolumeMigration{
 		ObjectMeta: metav1.ObjectMeta{

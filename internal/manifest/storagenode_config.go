@@ -71,7 +71,7 @@ func sizeRange(text string) string {
 	return fmt.Sprintf("%d-%d", low, high)
 }
 
-// WorkerConfigRevision changes whenever a worker's agent would configure other storage nodes.
+// WorkerConfigRevision changes whenever a worker's storage-node pod would configure other storage nodes.
 func WorkerConfigRevision(set *v1alpha1.StorageNodeSet, config string) string {
 	return Fingerprint(config + strings.Join(socketFlags(set), " "))
 }
@@ -83,7 +83,7 @@ func WorkerConfigMap(set *v1alpha1.StorageNodeSet, entries map[string]string) *c
 
 func configMapName(set *v1alpha1.StorageNodeSet) string { return set.Name + "-per-node-config" }
 
-// hostEnv is what the agent reads from its environment, of the settings that a node can override.
+// hostEnv is what the storage-node pod reads from its environment, of the settings that a node can override.
 func hostEnv(settings v1alpha1.NodeSettings) []corev1.EnvVar {
 	return append([]corev1.EnvVar{
 		switchEnv("UBUNTU_HOST", settings.UbuntuHost),

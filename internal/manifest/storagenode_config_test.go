@@ -14,9 +14,9 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 )
 
-// runAgent runs the pod's three commands in a real shell, in a folder of its own, and returns the
+// runPod runs the pod's three commands in a real shell, in a folder of its own, and returns the
 // arguments of the generator and the environment of the server.
-func runAgent(t *testing.T, set *v1alpha1.StorageNodeSet, settings v1alpha1.NodeSettings) (args, env []string) {
+func runPod(t *testing.T, set *v1alpha1.StorageNodeSet, settings v1alpha1.NodeSettings) (args, env []string) {
 	t.Helper()
 	dir := t.TempDir()
 	config := WorkerConfig(&v1alpha1.StorageCluster{Spec: v1alpha1.StorageClusterSpec{MaxSubsystemCount: 20}}, settings)
@@ -49,7 +49,7 @@ func TestAWorkersSettingsReachTheImage(t *testing.T) {
 	set := &v1alpha1.StorageNodeSet{Spec: v1alpha1.StorageNodeSetSpec{
 		SocketsToUse: []string{"0", "1"}, NodesPerSocket: new(int32(2)), NodeSettings: v1alpha1.NodeSettings{UbuntuHost: new(true)},
 	}}
-	args, env := runAgent(t, set, v1alpha1.NodeSettings{
+	args, env := runPod(t, set, v1alpha1.NodeSettings{
 		PCIeAllowList: []string{"0000:01:00.0", "0000:02:00.0"}, PCIeDenyList: []string{"0000:03:00.0"},
 		DeviceNames: []string{"nvme0n1", "nvme1n1"}, PCIeModel: "Fast SSD", DriveSizeRange: "1.7T-2T",
 		UbuntuHost: new(false), SkipKubeletConfiguration: new(true), EnableCPUTopology: new(true), ReservedSystemCPU: "0-3",
@@ -61,7 +61,7 @@ func TestAWorkersSettingsReachTheImage(t *testing.T) {
 	}, args)
 	assert.Equal(t, []string{"false", "true", "true", "0-3"}, env)
 
-	args, _ = runAgent(t, &v1alpha1.StorageNodeSet{}, v1alpha1.NodeSettings{})
+	args, _ = runPod(t, &v1alpha1.StorageNodeSet{}, v1alpha1.NodeSettings{})
 	assert.Equal(t, []string{"--max-lvol=20"}, args)
 }
 
@@ -69,7 +69,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	for _, text := range []string{
 		"'; touch marker; '", "$(touch marker)", "`touch marker`", `"; touch marker; "`, "a\ntouch marker\n", `\'`, "* $HOME", " --force",
 	} {
-		args, env := runAgent(t, &v1alpha1.StorageNodeSet{}, v1alpha1.NodeSettings{PCIeModel: text, ReservedSystemCPU: text})
+		args, env := runPod(t, &v1alpha1.StorageNodeSet{}, v1alpha1.NodeSettings{PCIeModel: text, ReservedSystemCPU: text})
 		assert.Equal(t, []string{"--max-lvol=20", "--device-model=" + text}, args)
 		assert.Equal(t, text, env[3])
 	}

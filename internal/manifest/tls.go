@@ -19,7 +19,7 @@ const (
 )
 
 const (
-	// AnnotationTLSRevision on the agents' pods makes a renewed certificate roll them.
+	// AnnotationTLSRevision on the storage-node pods makes a renewed certificate roll them.
 	AnnotationTLSRevision = "storage.simplyblock.io/tls-secret-revision"
 	// CertificateIssuer is the ClusterIssuer that simplyblock's chart installs.
 	CertificateIssuer = certificateAuthority + "-issuer"
@@ -82,12 +82,12 @@ func Certificate(service *corev1.Service) *unstructured.Unstructured {
 	return certificate
 }
 
-// SecureDaemonSet makes an StorageNodeDaemonSet serve TLS. revision is the resourceVersion of its Secret.
-func (t PlaneTLS) SecureDaemonSet(agents *appsv1.DaemonSet, revision string) {
+// SecureDaemonSet makes a StorageNodeDaemonSet serve TLS. revision is the resourceVersion of its Secret.
+func (t PlaneTLS) SecureDaemonSet(daemonSet *appsv1.DaemonSet, revision string) {
 	if !t.On() {
 		return
 	}
-	pod := &agents.Spec.Template
+	pod := &daemonSet.Spec.Template
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, AnnotationTLSRevision, revision)
 	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: "tls", VolumeSource: t.source()})
 	// With TLS the control plane dials a worker by the host's own name, which Kubernetes may not know.
@@ -129,9 +129,9 @@ func (t PlaneTLS) source() corev1.VolumeSource {
 	}}}
 }
 
-// ReportedHostname returns the name that an agent's host gives itself, or "" if the pod has not told.
-func ReportedHostname(agent *corev1.Pod) string {
-	for _, container := range agent.Status.InitContainerStatuses {
+// ReportedHostname returns the name that a storage-node pod's host gives itself, or "" if the pod has not told.
+func ReportedHostname(pod *corev1.Pod) string {
+	for _, container := range pod.Status.InitContainerStatuses {
 		if ended := container.State.Terminated; container.Name == envWriterName && ended != nil && ended.ExitCode == 0 {
 			return strings.TrimSpace(ended.Message)
 		}

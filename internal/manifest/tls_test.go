@@ -19,9 +19,11 @@ func TestPlaneTLSSettings(t *testing.T) {
 		"off, whatever the provider": {provider: "vault"},
 		"OpenShift is the default":   {on: true, want: PlaneTLS{Provider: "openshift"}},
 		"any case":                   {on: true, provider: "OpenShift", want: PlaneTLS{Provider: "openshift"}},
-		"mutual":                     {on: true, mutual: true, provider: "cert-manager", want: PlaneTLS{Provider: "cert-manager", Mutual: true}},
-		"mutual on OpenShift":        {on: true, mutual: true, refusal: "set SB_TLS_PROVIDER to cert-manager"},
-		"an unknown provider":        {on: true, provider: "vault", refusal: `SB_TLS_PROVIDER is "vault"`},
+		"mutual": {
+			on: true, mutual: true, provider: "cert-manager", want: PlaneTLS{Provider: "cert-manager", Mutual: true},
+		},
+		"mutual on OpenShift": {on: true, mutual: true, refusal: "set SB_TLS_PROVIDER to cert-manager"},
+		"an unknown provider": {on: true, provider: "vault", refusal: `SB_TLS_PROVIDER is "vault"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := NewPlaneTLS(tc.on, tc.mutual, tc.provider)
@@ -36,12 +38,14 @@ func TestPlaneTLSSettings(t *testing.T) {
 }
 
 func TestOpenShiftSecuresThePlane(t *testing.T) {
-	tls, agents, proxy := PlaneTLS{Provider: ProviderOpenShift}, StorageNodeDaemonSet(&v1alpha1.StorageNodeSet{}, "image"), Services("storage")[1]
+	tls := PlaneTLS{Provider: ProviderOpenShift}
+	daemonSet, proxy := StorageNodeDaemonSet(&v1alpha1.StorageNodeSet{}, "image"), Services("storage")[1]
 	tls.SecureService(proxy)
-	tls.SecureDaemonSet(agents, "7")
+	tls.SecureDaemonSet(daemonSet, "7")
 
-	assert.Equal(t, map[string]string{"service.beta.openshift.io/serving-cert-secret-name": "simplyblock-spdk-proxy-tls"}, proxy.Annotations)
-	pod := agents.Spec.Template.Spec
+	assert.Equal(t, map[string]string{"service.beta.openshift.io/serving-cert-secret-name": "simplyblock-spdk-proxy-tls"},
+		proxy.Annotations)
+	pod := daemonSet.Spec.Template.Spec
 	assert.Equal(t, corev1.URISchemeHTTPS, pod.Containers[0].ReadinessProbe.HTTPGet.Scheme)
 	assert.Subset(t, pod.Containers[0].Env, []corev1.EnvVar{
 		{Name: "SB_TLS_SERVE", Value: "true"}, {Name: "SB_TLS_PROVIDER", Value: "openshift"},

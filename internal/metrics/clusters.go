@@ -117,5 +117,6 @@ func (c clusterScrape) migrations() {
 	c.set(migrationQueue, float64(len(status.Budget.Migrations)), "admitted")
 	c.set(migrationQueue, float64(status.Budget.QueuedMigrations), "queued")
 	c.set(migrationsPaused, flag(status.Budget.MigrationsPaused != ""))
-	c.out <- prometheus.MustNewConstMetric(volumeMoves, prometheus.CounterValue, float64(status.VolumeMoveGeneration), c.cluster.Namespace, c.cluster.Name)
+	c.out <- prometheus.MustNewConstMetric(volumeMoves, prometheus.CounterValue, float64(status.VolumeMoveGeneration),
+		c.cluster.Namespace, c.cluster.Name)
 }

@@ -49,7 +49,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-// scrape is one reading of the cache. The objects are the cache's own.
+// scrape is one collection of metrics from the cache. The objects are the cache's own.
 type scrape struct {
 	cache client.Reader
 	out   chan<- prometheus.Metric

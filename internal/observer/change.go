@@ -9,12 +9,12 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// Change says how a reading differs from the one before. Uptimes and capacity samples, which
+// Change says how a cluster state differs from the one before. Uptimes and capacity samples, which
 // always move, do not count.
 type Change struct {
 	// Cluster names the StorageCluster.
 	Cluster types.NamespacedName
-	// Reachability is set for the first reading, and when readings begin or cease to fail.
+	// Reachability is set for the first poll, and when polls begin or cease to fail.
 	Reachability bool
 	// Record is set when the cluster's own record changed.
 	Record bool
@@ -29,6 +29,7 @@ func (c Change) Health() bool { return c.Reachability || c.Record || len(c.Nodes
 func (c Change) any() bool { return c.Health() || len(c.Volumes) > 0 || c.Pools || c.Snapshots }
 
 func diff(before, after *storage.State) Change {
+	volumeID := func(v storage.Volume) string { return v.ID }
 	return Change{
 		Record: before.Cluster != after.Cluster || before.ClusterUnreadable != after.ClusterUnreadable,
 		Nodes: changed(before.Nodes, after.Nodes, func(n storage.Node) string { return n.ID }, func(old, node storage.Node) bool {
@@ -36,7 +37,7 @@ func diff(before, after *storage.State) Change {
 			old.Uptime, old.Capacity = node.Uptime, node.Capacity
 			return !restarted && reflect.DeepEqual(old, node)
 		}),
-		Volumes: changed(before.Volumes, after.Volumes, func(v storage.Volume) string { return v.ID }, func(old, volume storage.Volume) bool {
+		Volumes: changed(before.Volumes, after.Volumes, volumeID, func(old, volume storage.Volume) bool {
 			return reflect.DeepEqual(old, volume)
 		}),
 		Pools:     !reflect.DeepEqual(before.Pools, after.Pools),

@@ -9,12 +9,12 @@ const (
 	slowestAwaited = 5 * time.Second
 	// Volume lists can be large, so the pause between their polls is this many times what the last took.
 	restFactor = 4
-	// With more than a crowd awaiting volumes or asking for them, readings are spaced so that many share each one.
+	// When more than crowd callers want volumes, polls are crowdSpacing apart, so that many share each one.
 	crowd        = 16
 	crowdSpacing = 300 * time.Millisecond
 	// gatherPause comes before each decision to read, so that callers who ask together share one read.
 	gatherPause = 50 * time.Microsecond
-	// Whatever is awaited, a poll also reads the nodes if their last reading is this old.
+	// Whatever is awaited, a poll also reads the nodes if they were last read this long ago.
 	nodePollBesideVolumes = time.Second
 )
 

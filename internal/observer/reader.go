@@ -24,7 +24,7 @@ var (
 	errFrozen  = errors.New("the backend's answers are stale: its nodes' uptimes stand still")
 )
 
-// Backend is the reading half of the control plane.
+// Backend is the control plane's read-only calls.
 type Backend interface {
 	Cluster(ctx context.Context, id string) (storage.Cluster, error)
 	Nodes(ctx context.Context, cluster string) ([]storage.Node, error)
@@ -46,7 +46,7 @@ func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) 
 	}
 	state := *previous
 	if scope == volumeLists {
-		// Whether a list that has shrunk can be true, only a whole reading tells.
+		// A list that has shrunk may be a fault of the backend, which only a full read can tell.
 		if err := r.readVolumes(ctx, &state); err == nil && len(state.Volumes) >= len(previous.Volumes) {
 			return &state, nil
 		}
@@ -63,7 +63,8 @@ func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) 
 	if err := r.readCluster(ctx, &state); err != nil {
 		return nil, err
 	}
-	if len(state.Nodes) == 0 && (len(previous.Nodes) > 0 || state.Cluster.Activated()) {
+	expectNodes := len(previous.Nodes) > 0 || state.Cluster.Activated()
+	if expectNodes && len(state.Nodes) == 0 {
 		return nil, errNoNodes
 	}
 	if frozen(previous, &state) {
@@ -123,7 +124,8 @@ func (r reader) readDevices(ctx context.Context, state, previous *storage.State,
 			var err error
 			node.Devices, err = r.backend.Devices(ctx, r.cluster, node.ID)
 			// An empty list must not hide devices that the node says it has.
-			node.DevicesUnreadable = simplyblock.IsBare(err) || err == nil && len(node.Devices) == 0 && node.DeviceCount > 0
+			wronglyEmpty := err == nil && len(node.Devices) == 0 && node.DeviceCount > 0
+			node.DevicesUnreadable = wronglyEmpty || simplyblock.IsBare(err)
 			if node.DevicesUnreadable {
 				return nil
 			}
@@ -140,9 +142,10 @@ func devicesSteady(old, node storage.Node) bool {
 		return d.Lost() || d.Status == storage.DeviceReadOnly || d.Status == storage.DeviceCannotAllocate
 	}
 	down := node.Status == storage.NodeOffline || node.Status == storage.NodeInShutdown
-	return old.Status == node.Status && old.Uptime <= node.Uptime && old.DeviceCount == node.DeviceCount && old.OnlineDevices == node.OnlineDevices &&
-		!old.DevicesUnreadable &&
-		(down || !slices.ContainsFunc(old.Devices, unsteady))
+	sameRun := old.Status == node.Status && old.Uptime <= node.Uptime
+	sameCounts := old.DeviceCount == node.DeviceCount && old.OnlineDevices == node.OnlineDevices
+	mayChangeUnseen := !down && slices.ContainsFunc(old.Devices, unsteady)
+	return sameRun && sameCounts && !old.DevicesUnreadable && !mayChangeUnseen
 }
 
 func (r reader) readPools(ctx context.Context, state *storage.State, scope Scope) error {

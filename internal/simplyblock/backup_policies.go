@@ -14,7 +14,7 @@ func (c *Client) BackupPolicies(ctx context.Context, cluster string) ([]storage.
 	return list[policyReply](ctx, c, clusterRoute("{}/backups/backup-policies/", cluster))
 }
 
-// CreateAgePolicy returns the UUID of a policy that makes no backups, and folds those older than
+// CreateAgePolicy returns the UUID of a policy that makes no backups, and merges those older than
 // age, which is rounded up to minutes.
 func (c *Client) CreateAgePolicy(ctx context.Context, cluster, name string, age time.Duration) (string, error) {
 	request := policyRequest{Name: name, Age: fmt.Sprintf("%dm", (age+time.Minute-1)/time.Minute)}

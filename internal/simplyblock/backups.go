@@ -28,7 +28,7 @@ func (c *Client) Backup(ctx context.Context, cluster, id string) (storage.Backup
 	return one[backupReply](ctx, c, http.MethodGet, clusterRoute("{}/backups/{}/", cluster, id), nil)
 }
 
-// Backups lists all of a cluster's backups, newest first, with every one that was ever folded.
+// Backups lists all of a cluster's backups, newest first, with every one that was ever merged.
 func (c *Client) Backups(ctx context.Context, cluster string) ([]storage.Backup, error) {
 	return list[backupReply](ctx, c, clusterRoute("{}/backups/", cluster))
 }

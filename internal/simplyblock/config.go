@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -82,8 +83,9 @@ func (c *Config) endpoint() (string, error) {
 		return scheme + "://" + net.JoinHostPort(serviceName, servicePort), nil
 	}
 	base, err := url.Parse(c.BaseURL)
-	if err != nil || base.Host == "" || base.User != nil || base.Scheme != "http" && base.Scheme != "https" {
-		return "", fmt.Errorf("SIMPLYBLOCK_WEBAPI_BASE_URL is not a plain http(s) URL; write it like http://%s:%s", serviceName, servicePort)
+	if err != nil || base.Host == "" || base.User != nil || !slices.Contains([]string{"http", "https"}, base.Scheme) {
+		return "", fmt.Errorf("SIMPLYBLOCK_WEBAPI_BASE_URL is not a plain http(s) URL; write it like http://%s:%s", serviceName,
+			servicePort)
 	}
 	if base.Scheme == "http" && c.wantsTLS() {
 		return "", errors.New("SIMPLYBLOCK_WEBAPI_BASE_URL starts with http://, which would send the admin token " +

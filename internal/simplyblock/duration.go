@@ -10,8 +10,9 @@ import (
 const day = 24 * time.Hour
 
 var (
-	durationPattern = regexp.MustCompile(`^(-)?P(?:(\d{1,2})Y)?(?:(\d{1,4})D)?(?:T(?:(\d{1,4})H)?(?:(\d{1,6})M)?(?:(\d{1,9}(?:\.\d+)?)S)?)?$`)
-	durationUnits   = []time.Duration{365 * day, day, time.Hour, time.Minute, time.Second}
+	durationPattern = regexp.MustCompile(`^(-)?P(?:(\d{1,2})Y)?(?:(\d{1,4})D)?` +
+		`(?:T(?:(\d{1,4})H)?(?:(\d{1,6})M)?(?:(\d{1,9}(?:\.\d+)?)S)?)?$`)
+	durationUnits = []time.Duration{365 * day, day, time.Hour, time.Minute, time.Second}
 )
 
 // isoDuration is an ISO 8601 duration as the backend writes it, such as P1DT2H5.01S.

@@ -26,7 +26,8 @@ type Error struct {
 func (e *Error) Error() string {
 	switch {
 	case e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden:
-		return fmt.Sprintf("the control plane rejected Ballast's token (%d); list its service account in SB_K8S_ADMIN_SERVICE_ACCOUNTS", e.Status)
+		return fmt.Sprintf("the control plane rejected Ballast's token (%d); list its service account in SB_K8S_ADMIN_SERVICE_ACCOUNTS",
+			e.Status)
 	case e.Detail == "":
 		return fmt.Sprintf("the backend answered %d without a reason", e.Status)
 	}
@@ -114,6 +115,9 @@ func IsBare(err error) bool {
 // says so in its own way.
 func IsRepeat(err error) bool {
 	answer, ok := errors.AsType[*Error](err)
-	return ok && (answer.Status == http.StatusConflict || strings.Contains(answer.Detail, "already has a backup") ||
-		strings.Contains(answer.Detail, "already exists") || strings.Contains(answer.Detail, "name must be unique"))
+	if !ok {
+		return false
+	}
+	return answer.Status == http.StatusConflict || strings.Contains(answer.Detail, "already has a backup") ||
+		strings.Contains(answer.Detail, "already exists") || strings.Contains(answer.Detail, "name must be unique")
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// PrepareMigration builds the target side of a subsystem's move and returns the new paths. A
+// PrepareMigration builds the target side of a subsystem's migration and returns the new paths. A
 // repeat with the same target returns the same migration. hostNQN is needed only for a
 // subsystem that has allowed hosts.
 func (c *Client) PrepareMigration(ctx context.Context, cluster, nqn, target, hostNQN string) (storage.Migration, error) {

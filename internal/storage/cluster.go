@@ -35,7 +35,8 @@ type Cluster struct {
 // Whole reports whether the status is the best that this cluster can show. Without parity the
 // backend calls even a healthy cluster degraded.
 func (c Cluster) Whole() bool {
-	return c.Status == ClusterActive || c.Status == ClusterDegraded && c.Parity == 0
+	degradedByDesign := c.Status == ClusterDegraded && c.Parity == 0
+	return c.Status == ClusterActive || degradedByDesign
 }
 
 // Activated reports whether the cluster has been activated, which takes nodes.

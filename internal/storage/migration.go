@@ -5,7 +5,7 @@ import "time"
 // PrepareWindow is how long the backend keeps a prepared migration before it cancels it silently.
 const PrepareWindow = 300 * time.Second
 
-// MigrationState folds the backend's status and phase of a migration into what matters.
+// MigrationState reduces the backend's status and phase of a migration into what matters.
 type MigrationState string
 
 // The states of a migration.

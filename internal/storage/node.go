@@ -65,7 +65,8 @@ func (n Node) String() string {
 // Serving reports whether the node carries I/O. Nothing watches a suspended node's liveness, so
 // only its health check tells.
 func (n Node) Serving() bool {
-	return n.Status == NodeOnline || n.Status == NodeSuspended && n.Healthy
+	suspendedButAlive := n.Status == NodeSuspended && n.Healthy
+	return n.Status == NodeOnline || suspendedButAlive
 }
 
 // Away reports whether the backend's own fault-tolerance check counts the node as missing.
@@ -90,7 +91,7 @@ func (n Node) RemovedDevices() []Device {
 // Restart holds the options of starting a node.
 type Restart struct {
 	Force, ReattachVolume bool
-	// Address moves the node to another worker's agent.
+	// Address relocates the node to another worker's storage-node pod.
 	Address string
 	// NewDevices are PCIe addresses.
 	NewDevices []string

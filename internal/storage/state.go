@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// State is one reading of a cluster. Readers share it, so nobody may change it.
+// State is a cluster at one instant. Readers share it, so nobody may change it.
 type State struct {
-	// ReadAt is when the reading began.
+	// ReadAt is when the first request for it was sent.
 	ReadAt  time.Time
 	Cluster Cluster
 	// ClusterUnreadable means that the backend served the nodes but not the cluster's own record,

@@ -28,11 +28,12 @@ func Fabrics(cluster *v1alpha1.StorageCluster, state *storage.State) []string {
 // the cluster's spec rules it out.
 func FabricFor(cluster *v1alpha1.StorageCluster, state *storage.State, asked string) string {
 	offered := Fabrics(cluster, state)
+	// An adopted cluster may offer more than its spec says.
+	mayBeOffered := asked != "" && cluster.Spec.FabricType == ""
 	switch {
 	case len(offered) == 0:
 		return cmp.Or(asked, "tcp")
-	// An adopted cluster may offer more than its spec says.
-	case slices.Contains(offered, asked) || asked != "" && cluster.Spec.FabricType == "":
+	case mayBeOffered || slices.Contains(offered, asked):
 		return asked
 	}
 	return offered[0]

@@ -3,6 +3,7 @@ package topology
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -54,22 +55,25 @@ func RebalancingOf(settings *v1alpha1.VolumeAutoPlacement) (Rebalancing, Problem
 		return r, p
 	}
 	if !ptr.Deref(spec.LatencyBenchmarkEnabled, false) {
-		p.Addf(autoPlacement+"latencyBenchmarkEnabled", "is off, so no node's latency is measured and nothing is rebalanced; set it to true")
+		p.Addf(autoPlacement+"latencyBenchmarkEnabled",
+			"is off, so no node's latency is measured and nothing is rebalanced; set it to true")
 	}
 	if r.Backend != v1alpha1.MetricsUniform && r.Weights == (rebalance.Weights{}) {
 		p.Addf(autoPlacement+"iopsWeight", "is 0 and so is throughputWeight, which makes every volume look idle; raise one")
 	}
 	// The URL may hold a password, so it is not repeated.
-	if u, err := url.Parse(
-		r.PrometheusURL,
-	); r.Backend == v1alpha1.MetricsPrometheus &&
-		(err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if r.Backend == v1alpha1.MetricsPrometheus && !isHTTPURL(r.PrometheusURL) {
 		p.Addf(
 			autoPlacement+"prometheusURL",
 			"is missing or no http(s) URL; write it like http://prometheus.simplyblock.svc:9090, or choose another metricsBackend",
 		)
 	}
 	return r, p
+}
+
+func isHTTPURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && u.Host != "" && slices.Contains([]string{"http", "https"}, u.Scheme)
 }
 
 // StaleAfter is the age at which a latency no longer counts. The minute is for the probe itself.

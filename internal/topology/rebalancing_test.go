@@ -28,13 +28,15 @@ func TestRebalancingSettings(t *testing.T) {
 		Limits: rebalance.Limits{Threshold: 80, Gap: 20, Volumes: 10, Sources: 3}, Weights: rebalance.Weights{IOPS: 1, Megabytes: 0.1},
 	}, settings)
 
-	settings, problems = rebalancingOf(t, `enabled: true, migrationEnabled: false, latencyBenchmarkEnabled: true, metricsBackend: controlplane,
+	settings, problems = rebalancingOf(t, `enabled: true, migrationEnabled: false, latencyBenchmarkEnabled: true,
+		metricsBackend: controlplane,
  evaluationInterval: 1s, latencyBenchmarkInterval: 2s, defaultCoolDownSeconds: 3, imbalanceThreshold: 4, minHotColdDifferencePct: 5,
  maxVolumeMigrationsPerCycle: 6, storageNodeCandidateCount: 7, iopsWeight: 8, throughputWeight: 9`)
 	assert.Empty(t, problems)
 	assert.Equal(t, topology.Rebalancing{
-		Enabled: true, DryRun: true, Interval: time.Second, ProbeInterval: 2 * time.Second, CoolDown: 3 * time.Second, Backend: "controlplane",
-		Limits: rebalance.Limits{Threshold: 4, Gap: 5, Volumes: 6, Sources: 7}, Weights: rebalance.Weights{IOPS: 8, Megabytes: 9},
+		Enabled: true, DryRun: true, Interval: time.Second, ProbeInterval: 2 * time.Second, CoolDown: 3 * time.Second,
+		Backend: "controlplane",
+		Limits:  rebalance.Limits{Threshold: 4, Gap: 5, Volumes: 6, Sources: 7}, Weights: rebalance.Weights{IOPS: 8, Megabytes: 9},
 	}, settings)
 }
 

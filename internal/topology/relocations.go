@@ -28,7 +28,7 @@ func ReadRelocations(ctx context.Context, reader client.Reader, namespace string
 	if err := reader.List(ctx, &ops, client.InNamespace(namespace)); err != nil {
 		return nil, fmt.Errorf("listing relocations: %w", err)
 	}
-	var moves Relocations
+	var relocations Relocations
 	for i := range ops.Items {
 		op := &ops.Items[i]
 		if !Relocating(op) {
@@ -37,40 +37,42 @@ func ReadRelocations(ctx context.Context, reader client.Reader, namespace string
 		if n := slices.IndexFunc(nodes, func(node *v1alpha1.StorageNode) bool {
 			return node.Name == cmp.Or(op.Status.StorageNode, op.Spec.StorageNodeRef)
 		}); n >= 0 {
-			moves = append(moves, Relocation{Op: op, Node: nodes[n]})
+			relocations = append(relocations, Relocation{Op: op, Node: nodes[n]})
 		}
 	}
-	slices.SortFunc(moves, func(a, b Relocation) int { return cmp.Compare(a.Op.Name, b.Op.Name) })
-	return moves, nil
+	slices.SortFunc(relocations, func(a, b Relocation) int { return cmp.Compare(a.Op.Name, b.Op.Name) })
+	return relocations, nil
 }
 
-// Relocating also holds for a relocation of simplyblock's operator, whose target must keep its agent.
+// Relocating reports whether an operation is a relocation under way. One that simplyblock's operator
+// began counts too, since its target must keep its storage-node pod.
 func Relocating(op *v1alpha1.StorageNodeOps) bool {
-	return op.Status.Phase == v1alpha1.OpsRunning && op.Status.Relocation != nil ||
-		op.Spec.Action == v1alpha1.ActionMigrate && op.Ops().Inherited()
+	running := op.Status.Phase == v1alpha1.OpsRunning && op.Status.Relocation != nil
+	inherited := op.Spec.Action == v1alpha1.ActionMigrate && op.Ops().Inherited()
+	return running || inherited
 }
 
-// To returns the moves that have the worker as their target.
-func (moves Relocations) To(worker string) Relocations {
-	return slices.DeleteFunc(slices.Clone(moves), func(m Relocation) bool { return m.Op.Spec.TargetWorkerNode != worker })
+// To returns the relocations that have the worker as their target.
+func (relocations Relocations) To(worker string) Relocations {
+	return slices.DeleteFunc(slices.Clone(relocations), func(m Relocation) bool { return m.Op.Spec.TargetWorkerNode != worker })
 }
 
-// Has reports whether the node is being moved.
-func (moves Relocations) Has(node *v1alpha1.StorageNode) bool {
-	return slices.ContainsFunc(moves, func(m Relocation) bool { return m.Node.Name == node.Name })
+// Has reports whether the node is being relocated.
+func (relocations Relocations) Has(node *v1alpha1.StorageNode) bool {
+	return slices.ContainsFunc(relocations, func(m Relocation) bool { return m.Node.Name == node.Name })
 }
 
-// Settings returns what is in force on the target that the moves share. There must be one.
-func (moves Relocations) Settings(set *v1alpha1.StorageNodeSet) v1alpha1.NodeSettings {
-	overrides, _ := moves[0].Overrides(set)
-	for _, move := range moves[1:] {
-		overrides, _ = withDevices(set, overrides, move.Op.Spec.NewSSDPCIe)
+// Settings returns what is in force on the target that the relocations share. There must be one.
+func (relocations Relocations) Settings(set *v1alpha1.StorageNodeSet) v1alpha1.NodeSettings {
+	overrides, _ := relocations[0].Overrides(set)
+	for _, relocation := range relocations[1:] {
+		overrides, _ = withDevices(set, overrides, relocation.Op.Spec.NewSSDPCIe)
 	}
 	return settingsUnder(set, overrides)
 }
 
-// Overrides returns those that the node has on the target, or nil, and whether they belong in
-// nodeConfigs. They are its old ones, unless the target has an entry, with the new devices let in.
+// Overrides returns the overrides that the node has on the target, or nil, and whether they belong in
+// nodeConfigs. They are the target's entry, or else the node's old ones, plus the new devices.
 func (m Relocation) Overrides(set *v1alpha1.StorageNodeSet) (overrides *v1alpha1.NodeOverrides, entry bool) {
 	overrides = m.Node.Spec.Overrides
 	for _, worker := range []string{m.Op.Status.WorkerNode, m.Op.Spec.TargetWorkerNode} {
@@ -128,14 +130,14 @@ func Siblings(a, b *v1alpha1.StorageNode) bool {
 		slices.ContainsFunc(WorkersOf(a), func(worker string) bool { return slices.Contains(WorkersOf(b), worker) })
 }
 
-func movedSiblings(node *v1alpha1.StorageNode, nodes []*v1alpha1.StorageNode) []*v1alpha1.StorageNode {
-	var moved []*v1alpha1.StorageNode
+func relocatedSiblings(node *v1alpha1.StorageNode, nodes []*v1alpha1.StorageNode) []*v1alpha1.StorageNode {
+	var relocated []*v1alpha1.StorageNode
 	for _, other := range nodes {
 		if strings.Contains(other.Annotations[v1alpha1.AnnotationWorkers], ",") && Siblings(node, other) {
-			moved = append(moved, other)
+			relocated = append(relocated, other)
 		}
 	}
-	return moved
+	return relocated
 }
 
 // NewDevices returns the PCIe addresses that a relocation adds, spelt as the kernel does.

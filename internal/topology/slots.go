@@ -43,7 +43,7 @@ func Slots(set *v1alpha1.StorageNodeSet, worker string) []Slot {
 }
 
 // Vacant returns the slots of the listed workers that have no StorageNode, and never had one that
-// has moved to another worker. A slot beside a relocated node is kept for its sibling.
+// was relocated to another worker. A slot beside a relocated node is kept for its sibling.
 func Vacant(set *v1alpha1.StorageNodeSet, nodes []*v1alpha1.StorageNode) []Slot {
 	taken := map[Slot]bool{}
 	for _, node := range nodes {
@@ -51,7 +51,7 @@ func Vacant(set *v1alpha1.StorageNodeSet, nodes []*v1alpha1.StorageNode) []Slot 
 			for _, worker := range WorkersOf(node) {
 				taken[Slot{Worker: worker, Index: Index(node)}] = true
 			}
-			for _, sibling := range movedSiblings(node, nodes) {
+			for _, sibling := range relocatedSiblings(node, nodes) {
 				taken[Slot{Worker: sibling.Spec.WorkerNode, Index: Index(node)}] = true
 			}
 		}
@@ -86,10 +86,12 @@ func Retired(node *v1alpha1.StorageNode) bool {
 
 // Adding reports whether the backend may be working on a request to make the node.
 func Adding(node *v1alpha1.StorageNode) bool {
-	add := node.Status.Add
-	// simplyblock's operator records a request in postedAt alone.
-	return node.Status.UUID == "" &&
-		(add != nil && !add.Failed || add == nil && node.Status.PostedAt != nil || node.Status.Status == string(storage.NodeInCreation))
+	requested := node.Status.PostedAt != nil // simplyblock's operator records a request in postedAt alone.
+	if add := node.Status.Add; add != nil {
+		requested = !add.Failed
+	}
+	underWay := requested || node.Status.Status == string(storage.NodeInCreation)
+	return underWay && node.Status.UUID == ""
 }
 
 // WorkerIP returns a worker's internal IPv4 address, which the backend knows its nodes by.
@@ -106,7 +108,7 @@ func WorkerIP(worker *corev1.Node) string {
 }
 
 // NodeInventory is a namespace's sets, by name, and its StorageNodes. These are ordered by worker and
-// slot; of two in one slot, the one with the better claim comes first.
+// slot; of two in one slot, the one with a UUID, or else the older, comes first.
 type NodeInventory struct {
 	Sets  map[string]*v1alpha1.StorageNodeSet
 	Nodes []*v1alpha1.StorageNode
@@ -122,20 +124,20 @@ func ReadNodeInventory(ctx context.Context, reader client.Reader, namespace stri
 	if err := reader.List(ctx, &nodes, client.InNamespace(namespace)); err != nil {
 		return NodeInventory{}, fmt.Errorf("listing StorageNodes: %w", err)
 	}
-	roster := NodeInventory{Sets: map[string]*v1alpha1.StorageNodeSet{}}
+	inventory := NodeInventory{Sets: map[string]*v1alpha1.StorageNodeSet{}}
 	for i := range sets.Items {
-		roster.Sets[sets.Items[i].Name] = &sets.Items[i]
+		inventory.Sets[sets.Items[i].Name] = &sets.Items[i]
 	}
 	for i := range nodes.Items {
-		roster.Nodes = append(roster.Nodes, &nodes.Items[i])
+		inventory.Nodes = append(inventory.Nodes, &nodes.Items[i])
 	}
-	slices.SortFunc(roster.Nodes, func(a, b *v1alpha1.StorageNode) int {
+	slices.SortFunc(inventory.Nodes, func(a, b *v1alpha1.StorageNode) int {
 		return cmp.Or(
 			cmp.Compare(a.Spec.WorkerNode, b.Spec.WorkerNode), cmp.Compare(Index(a), Index(b)),
 			cmp.Compare(len(b.Status.UUID), len(a.Status.UUID)),
 			a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	})
-	return roster, nil
+	return inventory, nil
 }
 
 // InCluster returns the nodes whose set names the cluster. The empty name gives those without a set.
@@ -166,7 +168,7 @@ func ReadWorkers(ctx context.Context, reader client.Reader) (map[string]*corev1.
 	return workers, nil
 }
 
-// ReadCluster returns a StorageCluster that has a UUID, or a Hold that says why there is none.
+// ReadCluster returns a StorageCluster that has a UUID, or an error that says why there is none.
 func ReadCluster(ctx context.Context, reader client.Reader, namespace, name string) (*v1alpha1.StorageCluster, error) {
 	cluster := &v1alpha1.StorageCluster{}
 	switch err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, cluster); {

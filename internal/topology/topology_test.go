@@ -28,7 +28,8 @@ func newSet(t *testing.T, spec string) *v1alpha1.StorageNodeSet {
 }
 
 func TestSettings(t *testing.T) {
-	const everything = `spdkImage: a, spdkProxyImage: "b:1", spdkSystemMemory: 2G, journalManager: {count: 4}, pcieDenyList: ["0000:01:00.0"],
+	const everything = `spdkImage: a, spdkProxyImage: "b:1", spdkSystemMemory: 2G, journalManager: {count: 4},
+		pcieDenyList: ["0000:01:00.0"],
 		pcieModel: m, driveSizeRange: 1T-2T, deviceNames: [nvme0n1], enableCpuTopology: true, reservedSystemCPU: "0,1",
 		skipKubeletConfiguration: true, ubuntuHost: true, expand: true`
 	for name, tc := range map[string]struct{ set, own, want string }{

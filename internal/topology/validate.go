@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/bytesize"
@@ -51,7 +52,7 @@ func (p *Problems) Label(field, value string) {
 	}
 }
 
-// Err returns nil, or a Hold that names every problem.
+// Err returns nil, or an error that names every problem.
 func (p Problems) Err() error {
 	if len(p) == 0 {
 		return nil
@@ -117,8 +118,8 @@ func (p *Problems) settings(path string, s v1alpha1.NodeSettings) {
 		if n := journal.Count; n != nil && *n < MinJournalCopies {
 			p.Addf(path+".journalManager.count", "is %d; set it to %d or more, or leave it out", *n, MinJournalCopies)
 		}
-		if n := journal.PercentPerDevice; n != nil && (*n < 0 || *n > 100) {
-			p.Addf(path+".journalManager.percentPerDevice", "is %d; set it between 0 and 100", *n)
+		if n := ptr.Deref(journal.PercentPerDevice, 0); n < 0 || n > 100 {
+			p.Addf(path+".journalManager.percentPerDevice", "is %d; set it between 0 and 100", n)
 		}
 	}
 }

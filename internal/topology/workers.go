@@ -30,7 +30,7 @@ type Worker struct {
 // when the backend cannot be read, in which case state is nil. The backend tells of those whose
 // StorageNode was deleted, or has not caught up with a relocation.
 func StorageWorkers(ctx context.Context, cache client.Reader, cluster *v1alpha1.StorageCluster, state *storage.State) ([]Worker, error) {
-	roster, err := ReadNodeInventory(ctx, cache, cluster.Namespace)
+	inventory, err := ReadNodeInventory(ctx, cache, cluster.Namespace)
 	if err != nil {
 		return nil, fmt.Errorf("finding the storage workers: %w", err)
 	}
@@ -39,7 +39,7 @@ func StorageWorkers(ctx context.Context, cache client.Reader, cluster *v1alpha1.
 		return nil, fmt.Errorf("finding the storage workers: %w", err)
 	}
 	byName := map[string]*Worker{}
-	for _, p := range placements(roster.InCluster(cluster.Name), machines, state) {
+	for _, p := range placements(inventory.InCluster(cluster.Name), machines, state) {
 		worker := cmp.Or(byName[p.worker], &Worker{Name: p.worker, Node: machines[p.worker]})
 		worker.Set, worker.Nodes, worker.RPCPorts = cmp.Or(worker.Set, p.set), append(worker.Nodes, p.node), append(worker.RPCPorts, p.port)
 		byName[p.worker] = worker
@@ -63,7 +63,9 @@ func placements(objects []*v1alpha1.StorageNode, machines map[string]*corev1.Nod
 	placed := map[string]placement{}
 	for _, object := range objects {
 		if ports := object.Status.Ports; object.Status.UUID != "" && !Retired(object) && ports != nil && ports.RPC != nil {
-			placed[object.Status.UUID] = placement{object.Status.UUID, object.Spec.WorkerNode, object.Spec.StorageNodeSetRef, int(*ports.RPC)}
+			placed[object.Status.UUID] = placement{
+				node: object.Status.UUID, worker: object.Spec.WorkerNode, set: object.Spec.StorageNodeSetRef, port: int(*ports.RPC),
+			}
 		}
 	}
 	if state == nil {
@@ -80,7 +82,8 @@ func placements(objects []*v1alpha1.StorageNode, machines map[string]*corev1.Nod
 		if known.worker != "" && !node.Serving() && !node.InTransition() {
 			worker = known.worker
 		}
-		if delete(placed, node.ID); worker != "" && node.Status != storage.NodeRemoved {
+		delete(placed, node.ID)
+		if worker != "" && node.Status != storage.NodeRemoved {
 			placed[node.ID] = placement{node.ID, worker, known.set, node.RPCPort}
 		}
 	}
@@ -89,7 +92,10 @@ func placements(objects []*v1alpha1.StorageNode, machines map[string]*corev1.Nod
 
 // Dead reports whether nothing is left to protect: the kubelet is gone, and no node serves.
 func (w Worker) Dead(state *storage.State) bool {
-	return w.Node == nil || state != nil && !WorkerReady(w.Node) && len(w.Serving(state)) == 0
+	if w.Node == nil {
+		return true
+	}
+	return state != nil && !WorkerReady(w.Node) && len(w.Serving(state)) == 0
 }
 
 // Serving returns those of the worker's nodes that carry I/O.
@@ -102,7 +108,10 @@ func (w Worker) Serving(state *storage.State) []string {
 
 // AlreadyDown reports whether the worker can go without a grant, since it is dead or all its nodes are offline.
 func (w Worker) AlreadyDown(state *storage.State) bool {
-	return w.Dead(state) || state != nil && !slices.ContainsFunc(w.Nodes, func(id string) bool {
+	if w.Dead(state) {
+		return true
+	}
+	return state != nil && !slices.ContainsFunc(w.Nodes, func(id string) bool {
 		node, _ := state.Node(id)
 		return node.Status != storage.NodeOffline
 	})

@@ -32,11 +32,12 @@ import (
 
 // +kubebuilder:webhook:name=eviction.ballast.simplyblock.io,path=/validate-v1-pod-eviction,mutating=false,failurePolicy=ignore,sideEffects=NoneOnDryRun,timeoutSeconds=5,groups="",resources=pods/eviction,verbs=create,versions=v1,admissionReviewVersions=v1,serviceName=simplyblock-operator-webhook-service,serviceNamespace=simplyblock
 
-// backendPatience keeps the answer within the API server's timeout, after which it would go on without it.
-const backendPatience = 2 * time.Second
+// backendPatience limits the wait for the backend. The answer must come within the API server's
+// timeout, after which that admits the request without it.
+const backendTimeout = 2 * time.Second
 
 // serveEvictions adds the webhook that turns an eviction attempt into a request for the worker,
-// and tells the caller why it must wait. The disruption budgets do the holding when it is down.
+// and tells the caller why it must wait. While it is down, the PDBs refuse the eviction.
 func serveEvictions(manager ctrl.Manager, env deps.Env) {
 	manager.GetWebhookServer().Register("/validate-v1-pod-eviction", &admission.Webhook{Handler: evictions{env}})
 }
@@ -59,15 +60,29 @@ func (e evictions) Handle(ctx context.Context, request admission.Request) admiss
 	if !guarded && !e.runsTheShutdown(&pod) {
 		return admission.Allowed("")
 	}
-	a, err := e.find(ctx, &pod, guarded)
+	response := e.decide(ctx, request, &pod, guarded)
+	log.FromContext(ctx).Info("Answered an eviction", "pod", client.ObjectKeyFromObject(&pod), "worker", disruption.WorkerOf(&pod),
+		"allowed", response.Allowed, "dryRun", dryRun(request), "reason", response.Result.Message)
+	return response
+}
+
+// decide answers the eviction of a pod that storage depends on. guarded means that the
+// worker's PDB selects the pod; the others are those that runsTheShutdown names.
+func (e evictions) decide(ctx context.Context, request admission.Request, pod *corev1.Pod, guarded bool) admission.Response {
+	a, err := e.find(ctx, pod, guarded)
 	if err != nil {
-		log.FromContext(ctx).Error(err, "Leaving an eviction to the disruption budgets")
+		log.FromContext(ctx).Error(err, "Leaving an eviction to the PDBs")
 	}
+	if a == nil {
+		return admission.Allowed("the pod is on no known storage worker")
+	}
+	if disruption.Evictable(a.worker, a.cluster, a.state) {
+		return admission.Allowed("the worker is released, or is dead")
+	}
+	beingDrained := disruption.Cordoned(a.worker.Node) || disruption.Requested(a.worker.Node, e.Timing.DrainLapse)
 	switch {
-	case a == nil || disruption.Evictable(a.worker, a.cluster, a.state):
-		return admission.Allowed("")
-	case !guarded && (dryRun(request) || !disruption.Cordoned(a.worker.Node) && !disruption.Requested(a.worker.Node, e.Timing.DrainLapse)):
-		return admission.Allowed("")
+	case !guarded && dryRun(request), !guarded && !beingDrained:
+		return admission.Allowed("no drain needs the pod")
 	case dryRun(request):
 		return refuse("dry run: " + e.preview(ctx, a))
 	}
@@ -79,18 +94,25 @@ func (e evictions) Handle(ctx context.Context, request admission.Request) admiss
 			fmt.Sprintf("this pod is needed to stop the storage on %s, and may go once Ballast has released that worker", a.worker.Name),
 		)
 	}
-	if drain := disruption.DrainOf(a.cluster, a.worker.Name); drain != nil && (len(drain.Blockers) > 0 || len(drain.Disrupted) > 0) {
-		return refuse(fmt.Sprintf("Ballast holds %s: %s", a.worker.Name, join(drain.Message, append(e.conflicts(ctx, a), drain.Warnings...))))
+	if drain := disruption.DrainOf(a.cluster, a.worker.Name); hasProgress(drain) {
+		warnings := append(e.conflicts(ctx, a), drain.Warnings...)
+		return refuse(fmt.Sprintf("Ballast holds %s: %s", a.worker.Name, join(drain.Message, warnings)))
 	}
 	return refuse(e.explain(ctx, a, nil))
+}
+
+// hasProgress reports whether a drain is recorded whose status says more than a new verdict would.
+func hasProgress(drain *v1alpha1.WorkerDrain) bool {
+	return drain != nil && len(drain.Blockers)+len(drain.Disrupted) > 0
 }
 
 // runsTheShutdown reports whether a pod belongs to Ballast or to the control plane. Evicted too
 // early, it might find no other worker, and then nothing could stop the storage or answer the drain.
 func (e evictions) runsTheShutdown(pod *corev1.Pod) bool {
 	app := pod.Labels[manifest.LabelApp]
-	return pod.Namespace == e.Namespace && pod.Status.Phase == corev1.PodRunning &&
-		(manifest.IsOperator(pod.Labels) || app == "simplyblock-webappapi" || pod.Labels[manifest.LabelFoundationDB] != "")
+	isControlPlane := app == "simplyblock-webappapi" || pod.Labels[manifest.LabelFoundationDB] != ""
+	needed := isControlPlane || manifest.IsOperator(pod.Labels)
+	return needed && pod.Namespace == e.Namespace && pod.Status.Phase == corev1.PodRunning
 }
 
 // find returns the storage worker that the pod is on, or nil.
@@ -99,36 +121,40 @@ func (e evictions) find(ctx context.Context, pod *corev1.Pod, guarded bool) (*at
 	if err := e.Client.List(ctx, &clusters); err != nil {
 		return nil, fmt.Errorf("listing storage clusters: %w", err)
 	}
-	patience, cancel := context.WithTimeout(ctx, backendPatience)
+	readCtx, cancel := context.WithTimeout(ctx, backendTimeout)
 	defer cancel()
 	for i := range clusters.Items {
-		// A pod elsewhere that merely bears the labels must not be able to stop storage.
-		if cluster := &clusters.Items[i]; cluster.Status.UUID != "" && (cluster.Namespace == pod.Namespace || !guarded) {
-			state, _ := e.Observer.Cached(patience, cluster)
-			workers, err := topology.StorageWorkers(ctx, e.Client, cluster, state)
-			if err != nil {
-				return nil, err
-			}
-			if i := slices.IndexFunc(workers, func(w topology.Worker) bool { return w.Name == disruption.WorkerOf(pod) }); i >= 0 {
-				return &attempt{cluster, workers[i], state}, nil
-			}
+		cluster := &clusters.Items[i]
+		// A pod in another namespace that merely bears the labels must not be able to stop storage.
+		foreign := guarded && cluster.Namespace != pod.Namespace
+		if foreign || cluster.Status.UUID == "" {
+			continue
+		}
+		state, _ := e.Observer.Cached(readCtx, cluster)
+		workers, err := topology.StorageWorkers(ctx, e.Client, cluster, state)
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(workers, func(w topology.Worker) bool { return w.Name == disruption.WorkerOf(pod) }); i >= 0 {
+			return &attempt{cluster, workers[i], state}, nil
 		}
 	}
 	return nil, nil
 }
 
-// preview answers a dry run from a fresh reading.
+// preview answers a dry run from a fresh cluster state.
 func (e evictions) preview(ctx context.Context, a *attempt) string {
-	patience, cancel := context.WithTimeout(ctx, backendPatience)
+	readCtx, cancel := context.WithTimeout(ctx, backendTimeout)
 	defer cancel()
-	a.state, _ = e.Observer.Read(patience, a.cluster, observer.Everything)
+	a.state, _ = e.Observer.Read(readCtx, a.cluster, observer.Everything)
 
 	var notes []string
 	if seconds := a.cluster.Spec.DrainDeadlineSeconds; seconds != nil {
 		notes = append(
 			notes,
 			fmt.Sprintf(
-				"the platform waits %s for a drain, and Ballast holds this one for as long as a blocker or an earlier worker's resync lasts",
+				"the platform waits %s for a drain, "+
+					"and Ballast holds this one for as long as a blocker or an earlier worker's resync lasts",
 				time.Duration(*seconds)*time.Second,
 			),
 		)
@@ -145,7 +171,8 @@ func (e evictions) explain(ctx context.Context, a *attempt, notes []string) stri
 	if blockers := disruption.Verdict(a.worker, a.cluster, a.state, e.Timing.Sync()); len(blockers) > 0 {
 		return join(fmt.Sprintf("Ballast holds %s: %s", a.worker.Name, operation.BudgetWait(blockers)), notes)
 	}
-	return join(fmt.Sprintf("%s is safe to drain; Ballast stops its storage first, and then lets the eviction through", a.worker.Name), notes)
+	return join(fmt.Sprintf("%s is safe to drain; Ballast stops its storage first, and then lets the eviction through",
+		a.worker.Name), notes)
 }
 
 func (e evictions) conflicts(ctx context.Context, a *attempt) []string {
@@ -166,7 +193,7 @@ func dryRun(request admission.Request) bool {
 	if err := json.Unmarshal(request.Object.Raw, &eviction); err != nil {
 		return true // What cannot be read must not take a worker down.
 	}
-	return ptr.Deref(request.DryRun, false) || eviction.DeleteOptions != nil && len(eviction.DeleteOptions.DryRun) > 0
+	return ptr.Deref(request.DryRun, false) || len(ptr.Deref(eviction.DeleteOptions, metav1.DeleteOptions{}).DryRun) > 0
 }
 
 // refuse answers 429, which makes kubectl print the message and try again.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -26,7 +28,7 @@ func (c pinCheck) ValidateCreate(ctx context.Context, pvc *corev1.PersistentVolu
 }
 
 func (c pinCheck) ValidateUpdate(ctx context.Context, before, after *corev1.PersistentVolumeClaim) (admission.Warnings, error) {
-	ctx, cancel := context.WithTimeout(ctx, backendPatience)
+	ctx, cancel := context.WithTimeout(ctx, backendTimeout)
 	defer cancel()
 	clusters, ours := clustersOf(ctx, c.Client, after)
 	if !ours {
@@ -39,11 +41,13 @@ func (c pinCheck) ValidateUpdate(ctx context.Context, before, after *corev1.Pers
 		if strings.TrimSpace(pin.Value) == "" || pin.Value == before.Annotations[key] {
 			continue
 		}
-		if err := c.judge(ctx, clusters, pin); err != nil {
+		if err := c.checkPin(ctx, clusters, pin); err != nil {
+			log.FromContext(ctx).Info("Refused a pin", "pvc", client.ObjectKeyFromObject(after), "reason", err.Error())
 			return nil, err
 		}
 		if !strings.EqualFold(pin.Value, preferred.Value) {
-			warnings = append(warnings, fmt.Sprintf("%s takes precedence over %s; change that one to move the volume now", preferred.Key, key))
+			warnings = append(warnings,
+				fmt.Sprintf("%s takes precedence over %s; change that one to move the volume now", preferred.Key, key))
 		}
 	}
 	return warnings, nil
@@ -53,8 +57,8 @@ func (pinCheck) ValidateDelete(context.Context, *corev1.PersistentVolumeClaim) (
 	return nil, nil
 }
 
-// judge refuses a UUID only if a fresh reading of every cluster in question lacks that node.
-func (c pinCheck) judge(ctx context.Context, clusters []v1alpha1.StorageCluster, pin placement.Pin) error {
+// checkPin refuses a UUID only if a fresh state of every cluster in question lacks that node.
+func (c pinCheck) checkPin(ctx context.Context, clusters []v1alpha1.StorageCluster, pin placement.Pin) error {
 	_, refusal := placement.ParsePin(pin)
 	if refusal != nil {
 		return refusal
@@ -67,7 +71,8 @@ func (c pinCheck) judge(ctx context.Context, clusters []v1alpha1.StorageCluster,
 		if err != nil {
 			return nil //nolint:nilerr // The event InvalidPinTarget covers what slips through.
 		}
-		if refusal = placement.CheckPin(state, pin); refusal == nil {
+		refusal = placement.CheckPin(state, pin)
+		if refusal == nil {
 			break
 		}
 	}

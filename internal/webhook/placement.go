@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -35,17 +36,17 @@ type placer struct {
 	mu sync.Mutex
 	// recent holds this process's hints by PVC, for one probe interval. They count before the cache
 	// shows the PVC, and after the driver has removed the hint.
-	recent map[string]promise
+	recent map[string]recentHint
 }
 
-type promise struct {
+type recentHint struct {
 	node  string
 	until time.Time
 }
 
-// Default never fails: without a hint the backend chooses.
+// Default annotates a new PVC with its pin or a placement hint. It never fails: without a hint the backend chooses.
 func (p *placer) Default(ctx context.Context, pvc *corev1.PersistentVolumeClaim) error {
-	ctx, cancel := context.WithTimeout(ctx, backendPatience)
+	ctx, cancel := context.WithTimeout(ctx, backendTimeout)
 	defer cancel()
 	clusters, ours := clustersOf(ctx, p.Client, pvc)
 	var key, node string
@@ -57,6 +58,7 @@ func (p *placer) Default(ctx context.Context, pvc *corev1.PersistentVolumeClaim)
 		key, node = v1alpha1.AnnotationPlacementHint, p.hint(ctx, &clusters[0], pvc)
 	}
 	if node != "" {
+		log.FromContext(ctx).Info("Chose the node of a new volume", "pvc", client.ObjectKeyFromObject(pvc), "node", node, "annotation", key)
 		metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, key, node)
 	}
 	return nil
@@ -84,15 +86,15 @@ func (p *placer) hint(ctx context.Context, cluster *v1alpha1.StorageCluster, pvc
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	promised, err := p.promised(ctx, deviations)
-	node, found := placement.Hint(state, deviations, promised)
+	hinted, err := p.countHints(ctx, deviations)
+	node, found := placement.Hint(state, deviations, hinted)
 	if err != nil || !found {
 		return ""
 	}
 	if !ptr.Deref(request.DryRun, false) {
 		// A PVC with generateName has no name yet.
 		key := client.ObjectKey{Namespace: request.Namespace, Name: cmp.Or(pvc.Name, string(request.UID))}
-		p.recent[key.String()] = promise{node: node.ID, until: time.Now().Add(max(interval, probeTime))}
+		p.recent[key.String()] = recentHint{node: node.ID, until: time.Now().Add(max(interval, probeTime))}
 	}
 	return node.ID
 }
@@ -116,12 +118,12 @@ func (p *placer) deviations(ctx context.Context, cluster *v1alpha1.StorageCluste
 	return deviations, nil
 }
 
-// promised counts, for each of the nodes, the PVCs that have been sent there. It needs the lock.
-func (p *placer) promised(ctx context.Context, nodes map[string]float64) (map[string]int, error) {
-	maps.DeleteFunc(p.recent, func(_ string, given promise) bool { return time.Now().After(given.until) })
+// countHints counts, for each of the nodes, the PVCs that have been sent there. It needs the lock.
+func (p *placer) countHints(ctx context.Context, nodes map[string]float64) (map[string]int, error) {
+	maps.DeleteFunc(p.recent, func(_ string, hint recentHint) bool { return time.Now().After(hint.until) })
 	counts := map[string]int{}
-	for _, given := range p.recent {
-		counts[given.node]++
+	for _, hint := range p.recent {
+		counts[hint.node]++
 	}
 	for node := range nodes {
 		pvcs, err := volumes.HintedAt(ctx, p.Client, node)

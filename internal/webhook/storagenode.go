@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -15,14 +16,15 @@ import (
 // +kubebuilder:webhookconfiguration:mutating=false,name=simplyblock-operator-validating-webhook-configuration
 // +kubebuilder:webhook:name=worker.storagenode.ballast.simplyblock.io,path=/validate-storage-simplyblock-io-v1alpha1-storagenode,mutating=false,failurePolicy=fail,sideEffects=None,groups=storage.simplyblock.io,versions=v1alpha1,resources=storagenodes,verbs=update,admissionReviewVersions=v1,serviceName=simplyblock-operator-webhook-service,serviceNamespace=simplyblock,patch=`{"matchConditions":[{"name":"worker-changes","expression":"object.?spec.?workerNode != oldObject.?spec.?workerNode"}]}`
 
-// serveStorageNodes serves the webhooks. The operator runs as the given service account.
+// serveStorageNodes adds the webhook that protects a StorageNode's worker.
+// The operator runs as the given service account.
 func serveStorageNodes(manager ctrl.Manager, namespace, serviceAccount string) error {
 	guard := workerGuard{operator: "system:serviceaccount:" + namespace + ":" + serviceAccount}
 	return ctrl.NewWebhookManagedBy(manager, &v1alpha1.StorageNode{}).WithValidator(guard).Complete()
 }
 
 // workerGuard lets only the operator change a StorageNode's worker, since the edit alone would
-// move nothing.
+// relocate nothing.
 type workerGuard struct{ operator string }
 
 func (g workerGuard) ValidateUpdate(ctx context.Context, before, after *v1alpha1.StorageNode) (admission.Warnings, error) {
@@ -31,6 +33,8 @@ func (g workerGuard) ValidateUpdate(ctx context.Context, before, after *v1alpha1
 		return nil, err
 	}
 	if before.Spec.WorkerNode != after.Spec.WorkerNode && request.UserInfo.Username != g.operator {
+		log.FromContext(ctx).Info("Refused a change of spec.workerNode", "storageNode", after.Name,
+			"reason", "only the operator may change it")
 		return nil, fmt.Errorf("spec.workerNode: only the operator may change it, since the storage node would stay on %s; "+
 			"to move the node, create a StorageNodeOps with action migrate", before.Spec.WorkerNode)
 	}

@@ -53,11 +53,12 @@ func (c *Client) Ask(
 		case meta.IsStatusConditionTrue(review.Status.Conditions, v1alpha1.ConditionStalled):
 			return true, errors.New(ready.Message)
 		case away != nil:
-			if waited > c.Patience {
+			if waited > c.OperatorTimeout {
 				return true, away
 			}
-		case ready.Reason == "" && waited > c.Patience:
-			return true, fmt.Errorf("the operator did not answer within %s; check that it is running, or raise --operator-timeout", c.Patience)
+		case ready.Reason == "" && waited > c.OperatorTimeout:
+			return true, fmt.Errorf("the operator did not answer within %s; check that it is running, or raise --operator-timeout",
+				c.OperatorTimeout)
 		case gone || waited > slowestAnswer:
 			return true, errors.New("the operator took the question up, but gave no answer; see its log")
 		}

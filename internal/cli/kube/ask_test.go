@@ -41,14 +41,15 @@ func connect(t *testing.T, replies map[string]string) *kube.Client {
 
 func TestAnAPIServerThatGoesAwayIsNotTakenForTheOperator(t *testing.T) {
 	c := connect(t, map[string]string{
-		"GET /api":  `{}`,
-		"GET /apis": `{"groups":[{"name":"storage.simplyblock.io","versions":[{"groupVersion":"` + groupVersion + `","version":"v1alpha1"}]}]}`,
+		"GET /api": `{}`,
+		"GET /apis": `{"groups":[{"name":"storage.simplyblock.io",
+			"versions":[{"groupVersion":"` + groupVersion + `","version":"v1alpha1"}]}]}`,
 		"GET /apis/" + groupVersion: `{"groupVersion":"` + groupVersion + `",
 			"resources":[{"name":"storagereviews","kind":"StorageReview","namespaced":true}]}`,
 		"POST /apis/" + groupVersion + "/namespaces/a/storagereviews": `{"apiVersion":"` + groupVersion + `",
 			"kind":"StorageReview","metadata":{"namespace":"a","name":"b"}}`,
 	})
-	c.Patience = 100 * time.Millisecond
+	c.OperatorTimeout = 100 * time.Millisecond
 	_, err := c.Ask(t.Context(), &v1alpha1.StorageCluster{ObjectMeta: metav1.ObjectMeta{Namespace: "a"}}, v1alpha1.StorageReviewSpec{})
 	require.ErrorContains(t, err, "cannot reach the API server: ")
 }

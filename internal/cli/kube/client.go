@@ -36,8 +36,8 @@ type Client struct {
 	Namespace, Home string
 	// Cluster, if set, is the only StorageCluster to consider.
 	Cluster string
-	// Patience is how long the operator may take to react to a question.
-	Patience time.Duration
+	// OperatorTimeout is how long the operator may take to react to a question.
+	OperatorTimeout time.Duration
 }
 
 // Connect reads the kubeconfig. It makes no request.

@@ -123,14 +123,14 @@ func (c *Client) Nodes(ctx context.Context, clusters []v1alpha1.StorageCluster) 
 	return nodes, nil
 }
 
-// Work is the operations and moves of a namespace, finished or not.
+// Work is the operations and volume migrations of a namespace, finished or not.
 type Work struct {
 	NodeOps    []v1alpha1.StorageNodeOps
 	ClusterOps []v1alpha1.StorageClusterOps
 	Moves      []v1alpha1.VolumeMigration
 }
 
-// Work lists a namespace's. After an error it holds what could be read.
+// Work lists the work of a namespace. After an error it holds what could be read.
 func (c *Client) Work(ctx context.Context, namespace string) (Work, error) {
 	var nodeOps v1alpha1.StorageNodeOpsList
 	var clusterOps v1alpha1.StorageClusterOpsList

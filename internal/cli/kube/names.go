@@ -99,8 +99,8 @@ func MatchNodes(nodes []Node, name string) []Node {
 		func(n Node) bool { return manifest.ShortHost(n.Spec.WorkerNode) == name },
 		func(n Node) bool { return len(name) >= minPrefix && strings.HasPrefix(n.Status.UUID, name) },
 		func(n Node) bool {
-			return both && (n.Spec.WorkerNode == worker || manifest.ShortHost(n.Spec.WorkerNode) == worker) &&
-				strings.HasPrefix(n.Status.UUID, prefix)
+			onWorker := n.Spec.WorkerNode == worker || manifest.ShortHost(n.Spec.WorkerNode) == worker
+			return both && onWorker && strings.HasPrefix(n.Status.UUID, prefix)
 		},
 	)
 	return firstMatches(matches, func(n Node) bool { return !topology.Retired(n.StorageNode) }, func(Node) bool { return true })
@@ -110,7 +110,8 @@ func MatchNodes(nodes []Node, name string) []Node {
 func FindNode(nodes []Node, name string) (Node, error) {
 	switch matches := MatchNodes(nodes, name); len(matches) {
 	case 0:
-		if near := firstMatches(nodes, func(n Node) bool { return strings.HasPrefix(n.Status.UUID, strings.ToLower(name)) }); len(near) > 0 {
+		near := firstMatches(nodes, func(n Node) bool { return strings.HasPrefix(n.Status.UUID, strings.ToLower(name)) })
+		if len(near) > 0 {
 			return Node{}, &NameError{
 				Problem:    fmt.Sprintf("%q is too short for a UUID; give %d characters or more of one of", name, minPrefix),
 				Candidates: describe(near),

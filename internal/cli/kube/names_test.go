@@ -13,7 +13,8 @@ import (
 func TestFindNode(t *testing.T) {
 	var nodes []kube.Node
 	for _, n := range [][4]string{
-		{"old", "w1.example.com", "0000aaaa", "removed"}, {"one", "w1.example.com", "2111aaaa", "online"}, {"ten", "w10.example.com", "abcd1111", "online"},
+		{"old", "w1.example.com", "0000aaaa", "removed"}, {"one", "w1.example.com", "2111aaaa", "online"},
+		{"ten", "w10.example.com", "abcd1111", "online"},
 		{"left", "w2.example.com", "abcd2222", "online"}, {"right", "w2.example.com", "ffff3333", "online"},
 	} {
 		node := &v1alpha1.StorageNode{
@@ -23,7 +24,9 @@ func TestFindNode(t *testing.T) {
 		node.Name = n[0]
 		nodes = append(nodes, kube.Node{StorageNode: node})
 	}
-	for name, want := range map[string]string{"w1": "one", "w10.example.com": "ten", "old": "old", "ABCD1": "ten", "w2/ff": "right", "w2.example.com/abcd2222": "left"} {
+	for name, want := range map[string]string{
+		"w1": "one", "w10.example.com": "ten", "old": "old", "ABCD1": "ten", "w2/ff": "right", "w2.example.com/abcd2222": "left",
+	} {
 		node, err := kube.FindNode(nodes, name)
 		require.NoError(t, err)
 		assert.Equal(t, want, node.Name, name)

@@ -60,7 +60,8 @@ func (c *Client) Find(ctx context.Context, what, name string, into client.Object
 	var all, same []string
 	var match client.ObjectKey
 	for _, other := range keys {
-		if all = append(all, other.String()); other.Name == key.Name && scope == "" {
+		all = append(all, other.String())
+		if other.Name == key.Name && scope == "" {
 			same, match = append(same, other.String()), other
 		}
 	}
@@ -69,7 +70,7 @@ func (c *Client) Find(ctx context.Context, what, name string, into client.Object
 		return c.Get(ctx, match, into)
 	case len(same) > 1:
 		return Ambiguous(what, name, same)
-	case denied != nil && (scope != "" || err != nil):
+	case denied != nil && scope != "", denied != nil && err != nil:
 		return denied
 	case err != nil:
 		return &NameError{Problem: fmt.Sprintf("no %s is named %q in namespace %s", what, key.Name, key.Namespace)}
@@ -148,7 +149,8 @@ func (c *Client) Volumes(ctx context.Context, cluster *v1alpha1.StorageCluster) 
 	var volumes []v1alpha1.VolumeFacts
 	for spec := (v1alpha1.StorageReviewSpec{Question: v1alpha1.AskVolumes}); ; {
 		answer, err := c.Ask(ctx, cluster, spec)
-		if volumes, spec.After = append(volumes, answer.Volumes...), answer.Next; err != nil || spec.After == "" {
+		volumes, spec.After = append(volumes, answer.Volumes...), answer.Next
+		if err != nil || spec.After == "" {
 			return volumes, err
 		}
 	}

@@ -114,22 +114,22 @@ func (u *Uninstaller) removeGuards(ctx context.Context) error {
 	return nil
 }
 
-func (u *Uninstaller) removeBudgets(ctx context.Context) error {
-	var budgets policyv1.PodDisruptionBudgetList
+func (u *Uninstaller) removePDBs(ctx context.Context) error {
+	var pdbs policyv1.PodDisruptionBudgetList
 	err := u.Client.List(
 		ctx,
-		&budgets,
+		&pdbs,
 		client.MatchingLabels{manifest.LabelManagedBy: manifest.Manager},
 		client.HasLabels{manifest.LabelWorker},
 	)
 	if err != nil {
-		return fmt.Errorf("listing the disruption budgets: %w", err)
+		return fmt.Errorf("listing the PDBs: %w", err)
 	}
-	for _, budget := range budgets.Items {
-		if err := u.Client.Delete(ctx, &budget); client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("deleting disruption budget %s/%s: %w", budget.Namespace, budget.Name, err)
+	for _, pdb := range pdbs.Items {
+		if err := u.Client.Delete(ctx, &pdb); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting PDB %s/%s: %w", pdb.Namespace, pdb.Name, err)
 		}
 	}
-	u.Log.Printf("removed %d disruption budgets", len(budgets.Items))
+	u.Log.Printf("removed %d PDBs", len(pdbs.Items))
 	return nil
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
-// disclaimProtection takes back WorkersProtected. The condition also tells the next operator that
+// clearWorkersProtected takes back WorkersProtected. The condition also tells the next operator that
 // the recorded drains are Ballast's, so it stays, as false, while there are any.
-func (u *Uninstaller) disclaimProtection(ctx context.Context) error {
+func (u *Uninstaller) clearWorkersProtected(ctx context.Context) error {
 	var clusters v1alpha1.StorageClusterList
 	if err := u.Client.List(ctx, &clusters); err != nil {
 		return fmt.Errorf("listing the clusters: %w", err)

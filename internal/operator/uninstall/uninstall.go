@@ -52,7 +52,7 @@ func (u *Uninstaller) Run(ctx context.Context) error {
 		return fmt.Errorf("reading the operator's Deployment: %w", err)
 	}
 	force := operator.Annotations[AnnotationForce] == "true"
-	if err := u.awaitRest(ctx, u.Timeout, force); err != nil {
+	if err := u.awaitIdle(ctx, u.Timeout, force); err != nil {
 		return err
 	}
 	err := u.stopAndClear(ctx, operator, force)
@@ -77,16 +77,16 @@ func (u *Uninstaller) stopAndClear(ctx context.Context, operator *appsv1.Deploym
 		u.Log.Print("forced past this: ", err)
 	}
 	// Something may have begun just before the operator stopped.
-	if err := u.awaitRest(ctx, 0, force); err != nil {
+	if err := u.awaitIdle(ctx, 0, force); err != nil {
 		return err
 	}
-	if err := u.endFolds(ctx); err != nil {
+	if err := u.endMerges(ctx); err != nil {
 		if !force {
 			return u.refusal(err)
 		}
 		u.Log.Print("forced past this: ", err)
 	}
-	for _, remove := range []func(context.Context) error{u.removeFinalizers, u.removeGuards, u.disclaimProtection, u.removeBudgets} {
+	for _, remove := range []func(context.Context) error{u.removeFinalizers, u.removeGuards, u.clearWorkersProtected, u.removePDBs} {
 		if err := remove(ctx); err != nil {
 			return err
 		}
@@ -94,7 +94,7 @@ func (u *Uninstaller) stopAndClear(ctx context.Context, operator *appsv1.Deploym
 	return nil
 }
 
-func (u *Uninstaller) awaitRest(ctx context.Context, timeout time.Duration, force bool) error {
+func (u *Uninstaller) awaitIdle(ctx context.Context, timeout time.Duration, force bool) error {
 	if force {
 		timeout = 0
 	}
@@ -111,7 +111,8 @@ func (u *Uninstaller) awaitRest(ctx context.Context, timeout time.Duration, forc
 
 func (u *Uninstaller) refusal(cause error) error {
 	return fmt.Errorf(
-		"nothing was uninstalled: %w. Settle that and uninstall again, or go ahead anyway after `kubectl -n %s annotate deployment %s %s=true`",
+		"nothing was uninstalled: %w. Settle that and uninstall again, "+
+			"or go ahead anyway after `kubectl -n %s annotate deployment %s %s=true`",
 		cause,
 		u.Deployment.Namespace,
 		u.Deployment.Name,

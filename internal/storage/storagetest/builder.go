@@ -9,7 +9,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// Now is the time of every built reading.
+// Now is the time of every built state.
 var Now = time.Date(2026, time.January, 1, 12, 0, 0, 0, time.UTC)
 
 // Builder edits a state. Every method returns the builder.
@@ -57,7 +57,8 @@ func (b Builder) With(node string, edit func(*storage.Node)) Builder {
 // Is sets a node's status.
 func (b Builder) Is(node string, status storage.NodeStatus) Builder {
 	return b.With(node, func(n *storage.Node) {
-		if n.Status = status; status != storage.NodeOnline {
+		n.Status = status
+		if status != storage.NodeOnline {
 			n.Uptime = 0
 		}
 	})

@@ -42,7 +42,7 @@ var errNoCertificate = errors.New("the webhooks have no certificate yet")
 // Keeper runs in every replica. They share one Secret, and serve from memory, so that none waits
 // for a kubelet to refresh a volume.
 type Keeper struct {
-	// Client must not read from a cache, which would need the right to list Secrets.
+	// Client must not read from a cache, which would need the permission to list Secrets.
 	Client    client.Client
 	Namespace string
 	Clock     clock.PassiveClock
@@ -121,7 +121,8 @@ func (k *Keeper) ensure(ctx context.Context, host string, now time.Time) (bundle
 	if stored, err = stored.renewed(host, now); err != nil {
 		return bundle{}, err
 	}
-	if secret.Data = stored.data(); missing {
+	secret.Data = stored.data()
+	if missing {
 		err = k.Client.Create(ctx, secret)
 	} else {
 		err = k.Client.Update(ctx, secret)
@@ -132,6 +133,7 @@ func (k *Keeper) ensure(ctx context.Context, host string, now time.Time) (bundle
 	if err != nil {
 		return bundle{}, fmt.Errorf("writing Secret %s: %w", Secret, err)
 	}
+	log.FromContext(ctx).Info("Issued the webhooks' certificate", "secret", Secret)
 	return stored, nil
 }
 
@@ -156,7 +158,10 @@ func (k *Keeper) publish(ctx context.Context, authorities []byte) (changed bool,
 	for i := range validating.Webhooks {
 		trust(validating, &validating.Webhooks[i].ClientConfig)
 	}
-	for configuration := range stale {
+	for _, configuration := range []client.Object{mutating, validating} {
+		if !stale[configuration] {
+			continue
+		}
 		if err := k.Client.Update(ctx, configuration); err != nil {
 			return false, fmt.Errorf("writing the CA bundle of %s: %w", configuration.GetName(), err)
 		}

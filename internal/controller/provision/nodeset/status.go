@@ -132,7 +132,8 @@ func (s *setScope) mismatches() []string {
 		case former >= 0:
 			found = append(
 				found,
-				fmt.Sprintf("StorageNode %s has moved from %s to %s, so nothing is started on the old worker; replace it in spec.workerNodes",
+				fmt.Sprintf("StorageNode %s has moved from %s to %s, so nothing is started on the old worker; "+
+					"replace it in spec.workerNodes",
 					node.Name, topology.WorkersOf(node)[former], worker),
 			)
 		case metav1.IsControlledBy(node, s.set) && !listed(s.set, node):

@@ -12,9 +12,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/backupchain"
 )
 
-// endFolds deletes the backend's policies through which chains are being folded. Left attached,
+// endMerges deletes the backend's policies through which chains are being merged. Left attached,
 // one would go on to merge the backups that are meant to stay.
-func (u *Uninstaller) endFolds(ctx context.Context) error {
+func (u *Uninstaller) endMerges(ctx context.Context) error {
 	var clusters v1alpha1.StorageClusterList
 	var chains v1alpha1.BackupChainList
 	if err := errors.Join(u.Client.List(ctx, &clusters), u.Client.List(ctx, &chains)); err != nil {
@@ -25,21 +25,21 @@ func (u *Uninstaller) endFolds(ctx context.Context) error {
 		if cluster.Status.UUID == "" {
 			continue
 		}
-		// A fold is recorded before its policy is made, so only a recorded one makes the backend a must.
+		// A merge is recorded before its policy is made, so only a recorded one makes an unreachable backend an error.
 		if err := backupchain.EndUnwatchedMerges(ctx, u.Client, u.Backend, &cluster); err != nil {
-			u.Log.Printf("cannot look for folds that no BackupChain of %s records: %v", cluster.Name, err)
+			u.Log.Printf("cannot look for merges that no BackupChain of %s records: %v", cluster.Name, err)
 		}
-		folding := slices.DeleteFunc(slices.Clone(chains.Items), func(chain v1alpha1.BackupChain) bool {
+		merging := slices.DeleteFunc(slices.Clone(chains.Items), func(chain v1alpha1.BackupChain) bool {
 			return chain.Status.FoldAge == nil || chain.Namespace != cluster.Namespace || chain.Spec.ClusterName != cluster.Name
 		})
-		if len(folding) > 0 {
-			failures = errors.Join(failures, u.endFoldsOf(ctx, cluster.Status.UUID, folding))
+		if len(merging) > 0 {
+			failures = errors.Join(failures, u.endMergesOf(ctx, cluster.Status.UUID, merging))
 		}
 	}
 	return failures
 }
 
-func (u *Uninstaller) endFoldsOf(ctx context.Context, cluster string, chains []v1alpha1.BackupChain) error {
+func (u *Uninstaller) endMergesOf(ctx context.Context, cluster string, chains []v1alpha1.BackupChain) error {
 	var policies []string
 	for _, chain := range chains {
 		policies = append(policies, backupchain.MergePolicy(chain.Name))
@@ -50,9 +50,9 @@ func (u *Uninstaller) endFoldsOf(ctx context.Context, cluster string, chains []v
 	for _, chain := range chains {
 		chain.Status.FoldAge = nil
 		if err := u.Client.Status().Update(ctx, &chain); client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("recording the end of the fold in BackupChain %s: %w", chain.Name, err)
+			return fmt.Errorf("recording the end of the merge in BackupChain %s: %w", chain.Name, err)
 		}
 	}
-	u.Log.Printf("ended %d folds of backups", len(chains))
+	u.Log.Printf("ended %d merges of backups", len(chains))
 	return nil
 }

@@ -24,7 +24,8 @@ import (
 func servePVCs(manager ctrl.Manager, env deps.Env) {
 	server, scheme := manager.GetWebhookServer(), manager.GetScheme()
 	server.Register("/validate-v1-pvc-pinned-volume", admission.WithValidator(scheme, pinCheck{env}))
-	server.Register("/mutate-v1-pvc-simplyblock-placement", admission.WithDefaulter(scheme, &placer{Env: env, recent: map[string]promise{}}))
+	placer := &placer{Env: env, recent: map[string]recentHint{}}
+	server.Register("/mutate-v1-pvc-simplyblock-placement", admission.WithDefaulter(scheme, placer))
 }
 
 // clustersOf returns the clusters that may hold a PVC's volume. ours is false unless the volume
@@ -39,13 +40,13 @@ func clustersOf(
 	if !ours || cache.List(ctx, &list) != nil {
 		return nil, ours
 	}
-	return slices.DeleteFunc(
-		list.Items,
-		func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == "" || id != "" && c.Status.UUID != id },
-	), true
+	return slices.DeleteFunc(list.Items, func(c v1alpha1.StorageCluster) bool {
+		isAnother := id != "" && c.Status.UUID != id
+		return isAnother || c.Status.UUID == ""
+	}), true
 }
 
-// clusterID returns "" for a class that leaves the cluster open.
+// clusterID returns the cluster that a PVC's PV or StorageClass names, or "" if the class names none.
 func clusterID(ctx context.Context, cache client.Reader, pvc *corev1.PersistentVolumeClaim) (id string, ours bool) {
 	var pv corev1.PersistentVolume
 	if cache.Get(ctx, client.ObjectKey{Name: pvc.Spec.VolumeName}, &pv) == nil {

@@ -6,7 +6,7 @@ import (
 )
 
 // CheckClusterVersion refuses a StorageCluster that was stored under the API of simplyblock's operator
-// 26.2.8 or older. The schema requires maxSubsystemCount, so only such a cluster lacks it. Its agents
+// 26.2.8 or older. The schema requires maxSubsystemCount, so only such a cluster lacks it. Its storage-node pods
 // read other settings, and could not start with those that Ballast would write.
 func CheckClusterVersion(cluster *v1alpha1.StorageCluster) error {
 	if cluster.Spec.MaxSubsystemCount > 0 {
