@@ -177,7 +177,7 @@ func (p *pass) users(ctx context.Context, state *storage.State) ([]string, error
 	}
 	consumers, err := volumes.CachedConsumers(ctx, p.Client, pvcs)
 	if err == nil && len(consumers) == 0 {
-		consumers, err = new(volumes.LivePods).Consumers(ctx, p.Live, pvcs)
+		consumers, err = volumes.NewLivePods().Consumers(ctx, p.Live, pvcs)
 	}
 	if err != nil || len(consumers) == 0 {
 		return nil, err
