@@ -25,7 +25,16 @@ type clusterTest func(t *testing.T, env *sim.Env, nodes []v1alpha1.StorageNode)
 // runUnderLoad runs a test on the example cluster, with a volume in use on each of its four nodes.
 func runUnderLoad(t *testing.T, test clusterTest) {
 	t.Helper()
-	sim.Run(t, sim.WithVolumes(4), underLoad(test))
+	sim.Run(t, sim.WithVolumes(4), underLoad(losingPaths(test)))
+}
+
+// losingPaths has the workers give up on a dead path before its node has restarted, as they do when a
+// restart takes more than a minute. Ballast must then connect the path again.
+func losingPaths(test clusterTest) clusterTest {
+	return func(t *testing.T, env *sim.Env, nodes []v1alpha1.StorageNode) {
+		env.Testbed.Workers.SpeedUpPathLoss(4)
+		test(t, env, nodes)
+	}
 }
 
 // underLoad writes to the example's volumes throughout a test. No write may fail or get lost, and no

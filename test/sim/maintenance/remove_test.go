@@ -23,7 +23,7 @@ import (
 // runRemoval runs a test under load. Volumes 0 and 4 are on the first node.
 func runRemoval(t *testing.T, test clusterTest) {
 	t.Helper()
-	sim.Run(t, sim.WithVolumes(5), underLoad(test))
+	sim.Run(t, sim.WithVolumes(5), underLoad(losingPaths(test)))
 }
 
 func annotate(env *sim.Env, volume harness.Volume, key, value string) {
