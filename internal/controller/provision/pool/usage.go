@@ -55,7 +55,7 @@ func (s *poolScope) readUsage(ctx context.Context, live bool) (use usage, err er
 		}
 	}
 	if live {
-		use.pods, err = new(volumes.LivePods).Consumers(ctx, s.Live, pvcs)
+		use.pods, err = volumes.NewLivePods().Consumers(ctx, s.Live, pvcs)
 	} else {
 		use.pods, err = volumes.CachedConsumers(ctx, s.Client, pvcs)
 	}
