@@ -13,7 +13,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/clock"
 
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/internal/sandbox/s3"
@@ -33,8 +32,6 @@ type Options struct {
 	Workers int
 	// Timing is a list such as "restart=2s,settle=1s".
 	Timing string
-	// Clock is the backend's for snapshots, backups and their policies. Default: real time.
-	Clock clock.PassiveClock
 	// S3 is where the example cluster keeps its backups. Default: the embedded server.
 	S3 s3.Target
 	// NoOperator leaves out the operator and its webhooks.

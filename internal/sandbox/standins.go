@@ -28,7 +28,7 @@ func (s *Sandbox) startStandIns(ctx context.Context) error {
 	s.S3 = s.options.S3
 	err = s.Assemble(ctx, mgr, Parts{
 		Dir:     s.state(""),
-		Backend: backend.Config{Timing: s.timing.backend, Clock: s.options.Clock},
+		Backend: backend.Config{Timing: s.timing.backend},
 		Workers: worker.Config{Count: s.options.Workers, Launch: s.launch, Kube: s.kube, LeftToKubelet: s.options.LeftToKubelet},
 		Serve:   func(handler http.Handler) (string, error) { return s.serve(handler, nil) },
 	})

@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"net/http"
 	"path"
@@ -10,8 +11,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	clocktesting "k8s.io/utils/clock/testing"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/internal/sandbox/s3"
@@ -28,10 +31,9 @@ func TestBackupsOnSeaweedFS(t *testing.T) {
 	backUpAndRestore(t, harness.SeaweedFS(t))
 }
 
-// backUpAndRestore drives the backend by hand. The operator only passes the S3 settings on.
+// backUpAndRestore drives the backend by hand, and then through the operator.
 func backUpAndRestore(t *testing.T, target s3.Target) {
-	clock := clocktesting.NewFakeClock(time.Now())
-	env := harness.Start(t, harness.Options{Example: true, Sandbox: sandbox.Options{Workers: sandbox.MinExampleWorkers, S3: target, Clock: clock}})
+	env := harness.Start(t, harness.Options{Example: true, Sandbox: sandbox.Options{Workers: sandbox.MinExampleWorkers, S3: target}})
 	b := newBackupRig(t, env)
 	a := bytes.Repeat([]byte("a"), 4*s3.ChunkSize)
 	ab := append([]byte("b"), a[1:]...)
@@ -39,7 +41,7 @@ func backUpAndRestore(t *testing.T, target s3.Target) {
 	first := b.request("first", a)
 	b.await(first, "completed")
 	full := env.Backend.Stats().S3BytesUploaded
-	clock.Step(2 * time.Hour)
+	awaitNextSecond(env)
 	env.Backend.SetS3Down(true)
 	second := b.request("second", ab)
 	b.await(b.cluster+"/tasks/"+b.lastID(b.cluster+"/tasks/")+"/", "suspended")
@@ -50,7 +52,7 @@ func backUpAndRestore(t *testing.T, target s3.Target) {
 	assert.Equal(t, ab, b.read(b.restore(second, "ab", "online"), len(a)))
 
 	var policies []struct{ ID string }
-	env.REST(http.MethodPost, b.cluster+"/backups/backup-policies/", body{"name": "hour", "age": "1h"}, nil)
+	env.REST(http.MethodPost, b.cluster+"/backups/backup-policies/", body{"name": "one", "versions": 1}, nil)
 	env.REST(http.MethodGet, b.cluster+"/backups/backup-policies/", nil, &policies)
 	env.REST(http.MethodPost, b.cluster+"/backups/backup-policies/"+policies[0].ID+"/attach", body{"target_type": "lvol", "target_id": b.volume}, nil)
 	b.await(first, "merged")
@@ -58,6 +60,28 @@ func backUpAndRestore(t *testing.T, target s3.Target) {
 
 	require.NoError(t, env.Backend.CorruptBackup(t.Context(), path.Base(second)))
 	b.restore(second, "corrupt", "restore_failed")
+
+	volume := env.AddVolume("db", harness.VolumeOptions{NoPod: true})
+	env.Write(volume, 0, a)
+	older := env.BackUp("older", volume)
+	env.Write(volume, 0, ab[:s3.ChunkSize])
+	restores := []*v1alpha1.BackupRestore{harness.Restore("older", older), harness.Restore("newer", env.BackUp("newer", volume))}
+	env.Delete(harness.PVC(volume))
+	env.WaitGone(&corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: volume.PV}})
+	env.Create(restores[0], restores[1])
+	env.RequireData(env.Restored(restores[0]), a)
+	env.RequireData(env.Restored(restores[1]), ab)
+}
+
+// awaitNextSecond lets the backend order the next snapshot after the last, since it dates them in whole seconds.
+func awaitNextSecond(env *harness.Env) {
+	second := time.Now().Unix()
+	env.Eventually(func() error {
+		if time.Now().Unix() == second {
+			return errors.New("the second has not ended")
+		}
+		return nil
+	})
 }
 
 type backupRig struct {

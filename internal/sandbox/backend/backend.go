@@ -19,8 +19,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"k8s.io/utils/clock"
-
 	"github.com/ballast-storage/ballast/internal/sandbox/s3"
 )
 
@@ -32,8 +30,6 @@ type Config struct {
 	Dir      string // holds the volumes' sparse files
 	Timing   Timing
 	Platform Platform
-	// Clock dates snapshots and backups, and rules policies and the timeout of transfers. Default: real time.
-	Clock clock.PassiveClock
 	// S3 serves the clusters whose backup_config names no endpoint.
 	S3 s3.Target
 	// S3Transport carries all requests to S3. Default: the network, without a proxy.
@@ -48,7 +44,6 @@ type Backend struct {
 	dir      string
 	platform Platform
 	reports  chan Report
-	clock    clock.PassiveClock
 
 	defaultS3   s3.Target
 	s3Transport http.RoundTripper
@@ -82,17 +77,14 @@ type Backend struct {
 // New returns an empty control plane. Call Run to bring it to life.
 func New(config Config) *Backend {
 	life, end := context.WithCancel(context.Background())
-	if config.Clock == nil {
-		config.Clock = clock.RealClock{}
-	}
 	if config.S3Transport == nil {
 		network := &http.Transport{ResponseHeaderTimeout: time.Minute, MaxIdleConnsPerHost: 16}
 		context.AfterFunc(life, network.CloseIdleConnections)
 		config.S3Transport = network
 	}
 	return &Backend{
-		seeded: seededSource(config.Seed),
-		clock:  config.Clock, defaultS3: config.S3, s3Transport: config.S3Transport,
+		seeded:    seededSource(config.Seed),
+		defaultS3: config.S3, s3Transport: config.S3Transport,
 		dir: config.Dir, platform: config.Platform, timing: config.Timing,
 		life: life, end: end,
 		reports:     make(chan Report, 1024),

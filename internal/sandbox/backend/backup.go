@@ -143,7 +143,7 @@ func (b *Backend) addBackup(s *snapshot, v *volume, previous *backup) error {
 	b.scanBackups(1)
 	return b.startBackup(&backup{
 		id: b.newID(), link: link, cluster: n.cluster, snapshot: s, volume: v, volumeName: v.name, node: n,
-		previous: previous, status: backupPending, hosts: v.allowedHosts(), created: b.clock.Now(),
+		previous: previous, status: backupPending, hosts: v.allowedHosts(), created: time.Now(),
 	})
 }
 
@@ -240,7 +240,7 @@ func (b *Backend) startBackup(k *backup) error {
 				b.effect("backup.fail")
 				return
 			}
-			k.status, k.completed = backupCompleted, b.clock.Now()
+			k.status, k.completed = backupCompleted, time.Now()
 			b.effect("backup.complete")
 		},
 	})

@@ -10,7 +10,7 @@ import (
 
 // applyPolicies is the periodic pass. It never reaches the backups of a deleted volume.
 func (b *Backend) applyPolicies() {
-	now := b.clock.Now()
+	now := time.Now()
 	for _, c := range b.clusters {
 		for _, pool := range c.pools {
 			for _, v := range pool.volumes {

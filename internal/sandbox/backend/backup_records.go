@@ -48,7 +48,7 @@ func (b *Backend) AddOldBackups(clusterID string, count int) error {
 	if c == nil || len(c.nodes) == 0 {
 		return fmt.Errorf("no cluster with nodes has the id %q", clusterID)
 	}
-	v, first, now := &volume{id: b.newID(), name: "long-gone"}, c.nextLink(), b.clock.Now()
+	v, first, now := &volume{id: b.newID(), name: "long-gone"}, c.nextLink(), time.Now()
 	c.backups = slices.Grow(c.backups, count)
 	for link := first; link < first+count; link++ {
 		s := &snapshot{id: b.newID(), name: fmt.Sprint("old-", link), volume: v, status: statusInDeletion}

@@ -15,7 +15,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	clocktesting "k8s.io/utils/clock/testing"
 
 	"github.com/ballast-storage/ballast/internal/sandbox/s3"
 )
@@ -91,11 +90,11 @@ func (r *rig) attachNewPolicy(m *mount, settings string) {
 	r.must(http.MethodPost, r.cluster+"backups/backup-policies/"+id+"/attach", `{"target_type": "lvol", "target_id": %q}`, path.Base(m.path))
 }
 
-// stopClock gives the backend a clock that moves only through the returned function.
-func (r *rig) stopClock() (step func(time.Duration)) {
-	clock := clocktesting.NewFakeClock(time.Now())
-	r.locked(func() { r.clock = clock })
-	return clock.Step
+// slowCycles makes hours cheap to pass.
+func (r *rig) slowCycles() {
+	timing := r.Timing()
+	timing.Monitor, timing.Health, timing.AgentWait, timing.BackupPass = 5*time.Second, time.Minute, time.Hour, time.Minute
+	r.SetTiming(timing)
 }
 
 func TestBackupsAreIncrementalAndOutliveTheirVolumeAndNode(t *testing.T) {
@@ -124,12 +123,12 @@ func TestBackupsAreIncrementalAndOutliveTheirVolumeAndNode(t *testing.T) {
 func TestSnapshotsOfOneSecondAreLinkedBackwards(t *testing.T) {
 	for pause, want := range map[time.Duration]string{time.Second: "abc.", 0: "aac."} {
 		withRig(t, layout{}, func(r *rig) {
-			step, m := r.stopClock(), r.mountOn(0)
+			m := r.mountOn(0)
 			r.backUpAfter(m, "aa")
-			step(time.Minute)
+			r.pass(time.Until(time.Now().Truncate(time.Second).Add(time.Second)))
 			r.fill(m, " b")
 			r.snapshotOf(m)
-			step(pause)
+			r.pass(pause)
 			assert.Equal(r.t, want, r.restored(r.backUpAfter(m, "  c")))
 		})
 	}
@@ -137,7 +136,8 @@ func TestSnapshotsOfOneSecondAreLinkedBackwards(t *testing.T) {
 
 func TestAFoldKeepsTheNextBackupAndFailsARestoreThatOverlapsIt(t *testing.T) {
 	withRig(t, layout{}, func(r *rig) {
-		step, m := r.stopClock(), r.mountOn(0)
+		r.slowCycles()
+		m := r.mountOn(0)
 		first, second, third := r.backUpAfter(m, "aaaa"), r.backUpAfter(m, " b."), r.backUpAfter(m, "c")
 		r.attachNewPolicy(m, `"age": "1h"`)
 		r.HoldRestores(true)
@@ -146,8 +146,7 @@ func TestAFoldKeepsTheNextBackupAndFailsARestoreThatOverlapsIt(t *testing.T) {
 		require.Equal(r.t, statusRestoring, r.pattern(overlapping))
 		require.Equal(r.t, backupCompleted, r.backupStatus(first))
 
-		step(61 * time.Minute)
-		r.settle()
+		r.pass(65 * time.Minute)
 		r.HoldRestores(false)
 		r.settle()
 		assert.Equal(r.t, statusRestoreFailed, r.pattern(overlapping))
@@ -208,11 +207,11 @@ func TestABackupThatBuildsOnAFailingOneCannotBeRestored(t *testing.T) {
 
 func TestAHeldBackupTimesOutAfterFourHours(t *testing.T) {
 	withRig(t, layout{}, func(r *rig) {
-		step := r.stopClock()
+		r.slowCycles()
 		r.HoldBackups(true)
 		held := r.backUpAfter(r.mountOn(0), "a")
 		require.Equal(r.t, backupInProgress, r.backupStatus(held))
-		step(4*time.Hour + time.Second)
+		r.pass(4*time.Hour + time.Second)
 		r.settle()
 		assert.Equal(r.t, backupFailed, r.backupStatus(held))
 	})
@@ -243,17 +242,16 @@ func TestDeletingBackupsTakesAllOfOneVolumeFromS3(t *testing.T) {
 func TestTheBackendsOwnScheduleKeepsElevenQuarterHours(t *testing.T) {
 	withRig(t, layout{}, func(r *rig) {
 		const runs = 30
-		step, m := r.stopClock(), r.mountOn(0)
+		r.slowCycles()
+		m := r.mountOn(0)
 		r.attachNewPolicy(m, `"schedule": "15m,4 60m,11 24h,7"`)
-		for range runs {
-			step(15 * time.Minute)
-			r.pass(time.Second)
-		}
+		r.pass((runs-1)*15*time.Minute + 5*time.Minute)
 		var kept []int
-		for _, k := range read[[]backupView](r, m.path+"backups") {
+		newestFirst := read[[]backupView](r, m.path+"backups")
+		for _, k := range newestFirst {
 			assert.Equal(r.t, fmt.Sprintf("auto_v0_%d", k.Created), k.SnapshotName)
 			if k.Status == backupCompleted {
-				kept = append(kept, int(r.clock.Now().Unix()-k.Created)/60)
+				kept = append(kept, int(newestFirst[0].Created-k.Created)/60)
 			}
 		}
 		assert.Equal(r.t, []int{0, 15, 30, 45, 60, 75, 90, 105, 120, 135, 150}, kept)

@@ -76,7 +76,7 @@ func (t transfer) setRunning(on bool) {
 }
 
 func (b *Backend) startTransfer(t transfer) {
-	expiry := b.clock.Now().Add(transferTimeout)
+	expiry := time.Now().Add(transferTimeout)
 	b.later(t.duration, func(deadline time.Time) {
 		if t.task.open() {
 			t.setRunning(true)
@@ -84,7 +84,7 @@ func (b *Backend) startTransfer(t transfer) {
 		}
 		for t.task.open() {
 			wait := b.attempt(t)
-			if t.task.open() && b.clock.Now().After(expiry) {
+			if t.task.open() && time.Now().After(expiry) {
 				t.task.finish("timeout")
 			}
 			if t.task.open() {
