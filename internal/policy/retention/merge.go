@@ -110,6 +110,12 @@ func StillSafe(attached, wanted time.Duration) bool {
 	return wanted > 0 && attached > wanted-ScheduledMargin/6
 }
 
+// Outdated reports whether the age of the attached policy is well beyond the age that is wanted now, as it is after
+// the oldest restore point has expired. Such a policy is safe, but its merge would never catch up.
+func Outdated(attached, wanted time.Duration) bool {
+	return attached > wanted+ScheduledMargin/6
+}
+
 // live returns the backups that hold data, oldest first.
 func live(backups []storage.Backup) []storage.Backup {
 	backups = slices.DeleteFunc(slices.Clone(backups), func(b storage.Backup) bool { return !b.Live() })

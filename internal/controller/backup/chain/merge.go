@@ -84,8 +84,10 @@ func (s *chainScope) merge(ctx context.Context) error {
 		return s.stopMerging(ctx, "another backend policy applies to the volume")
 	}
 	s.writer.RequeueAfter(min(mergePolls*s.Timing.IdlePoll, retention.ScheduledMargin/6))
-	if ours && s.status.FoldAge != nil && retention.StillSafe(s.status.FoldAge.Duration, age) {
-		return nil
+	if attached := s.status.FoldAge; ours && attached != nil {
+		if retention.StillSafe(attached.Duration, age) && !retention.Outdated(attached.Duration, age) {
+			return nil
+		}
 	}
 	return s.startMerging(ctx, age)
 }
