@@ -21,7 +21,10 @@ const (
 	AnnotationOverrideReason = "ballast.simplyblock.io/override-reason"
 )
 
-// ConditionWorkersProtected is false on a StorageCluster while a disruption budget would not
+// AnnotationClosedAfter is on a worker's PodDisruptionBudget. It holds the start time of the last drain after which Ballast closed it.
+const AnnotationClosedAfter = "ballast.simplyblock.io/closed-after-drain"
+
+// ConditionWorkersProtected is false on a StorageCluster while a PodDisruptionBudget would not
 // hold a storage worker, or somebody else's would hold it for good.
 const ConditionWorkersProtected = "WorkersProtected"
 

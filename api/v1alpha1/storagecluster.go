@@ -198,6 +198,12 @@ type StorageCluster struct {
 // Standard returns the conditions and the observed generation.
 func (o *StorageCluster) Standard() *StandardStatus { return &o.Status.StandardStatus }
 
+// ActiveOps points at the name of the operation that holds the object's lock.
+func (o *StorageCluster) ActiveOps() *string { return &o.Status.ActiveOpsRef }
+
+// Fulfilled points at the operations from Git that have been carried out on the object.
+func (o *StorageCluster) Fulfilled() *[]FulfilledRequest { return &o.Status.FulfilledRequests }
+
 // StorageClusterList is a list of StorageCluster objects.
 // +kubebuilder:object:root=true
 type StorageClusterList struct {

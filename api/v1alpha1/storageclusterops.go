@@ -91,6 +91,12 @@ func (o *StorageClusterOps) Standard() *StandardStatus { return &o.Status.Standa
 // Ops returns what all one-shot operations have in their status.
 func (o *StorageClusterOps) Ops() *OpsStatus { return &o.Status.OpsStatus }
 
+// Action returns spec.action.
+func (o *StorageClusterOps) Action() string { return string(o.Spec.Action) }
+
+// TargetName returns the name of the StorageCluster that the operation acts on.
+func (o *StorageClusterOps) TargetName() string { return o.Spec.ClusterRef }
+
 // DeadlineSeconds returns spec.activeDeadlineSeconds.
 func (o *StorageClusterOps) DeadlineSeconds() *int64 { return o.Spec.ActiveDeadlineSeconds }
 

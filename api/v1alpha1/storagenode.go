@@ -113,6 +113,12 @@ type StorageNode struct {
 // Standard returns the conditions and the observed generation.
 func (o *StorageNode) Standard() *StandardStatus { return &o.Status.StandardStatus }
 
+// ActiveOps points at the name of the operation that holds the object's lock.
+func (o *StorageNode) ActiveOps() *string { return &o.Status.ActiveOpsRef }
+
+// Fulfilled points at the operations from Git that have been carried out on the object.
+func (o *StorageNode) Fulfilled() *[]FulfilledRequest { return &o.Status.FulfilledRequests }
+
 // StorageNodeList is a list of StorageNode objects.
 // +kubebuilder:object:root=true
 type StorageNodeList struct {

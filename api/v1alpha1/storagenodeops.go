@@ -1,6 +1,10 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"cmp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // NodeAction is what a StorageNodeOps does.
 // +kubebuilder:validation:Enum=shutdown;restart;suspend;resume;remove;migrate
@@ -115,6 +119,14 @@ func (o *StorageNodeOps) Standard() *StandardStatus { return &o.Status.StandardS
 
 // Ops returns what all one-shot operations have in their status.
 func (o *StorageNodeOps) Ops() *OpsStatus { return &o.Status.OpsStatus }
+
+// Action returns spec.action.
+func (o *StorageNodeOps) Action() string { return string(o.Spec.Action) }
+
+// TargetName returns the name of the StorageNode that the operation acts on, as far as it is resolved.
+func (o *StorageNodeOps) TargetName() string {
+	return cmp.Or(o.Status.StorageNode, o.Spec.StorageNodeRef)
+}
 
 // DeadlineSeconds returns spec.activeDeadlineSeconds.
 func (o *StorageNodeOps) DeadlineSeconds() *int64 { return o.Spec.ActiveDeadlineSeconds }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 )
 
 func (p *plugin) cancelCommand() *cobra.Command {
@@ -121,6 +121,6 @@ func (a *acting) awaitCancellation(ctx context.Context, s *session, obj client.O
 
 // restoring reports whether the operation's status tells of its end, not of the work that is cancelled.
 func restoring(obj client.Object) bool {
-	op, ok := obj.(operation.Request)
+	op, ok := obj.(kinds.Operation)
 	return ok && (op.Ops().Cancellation != nil || op.Ops().Step == string(v1alpha1.SubPhaseRemoving))
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
 	"github.com/ballast-storage/ballast/internal/disruption"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 )
 
 type overrideOptions struct {
@@ -55,7 +55,7 @@ func (o *overrideOptions) run(ctx context.Context, s *session, args []string) er
 	if !o.clear {
 		now := time.Now()
 		until := now.Add(o.length).UTC().Format(time.RFC3339)
-		if _, err := operation.OverrideIn(map[string]string{v1alpha1.AnnotationOverrideUntil: until}, now); err != nil {
+		if _, err := disruption.OverrideIn(map[string]string{v1alpha1.AnnotationOverrideUntil: until}, now); err != nil {
 			return fmt.Errorf("--for is %s; give between 1s and 24h", o.length)
 		}
 		if strings.TrimSpace(o.reason) == "" {
@@ -95,7 +95,7 @@ func (o *overrideOptions) run(ctx context.Context, s *session, args []string) er
 			o.log(s).Item(bullet(2, screen.Warn), plain(blocker))
 		}
 	}
-	if _, isOperation := obj.(operation.Request); isOperation && o.following() && !o.clear {
+	if _, isOperation := obj.(kinds.Operation); isOperation && o.following() && !o.clear {
 		err = o.follow(ctx, s, obj)
 	}
 	return cmp.Or(o.print(s, obj), err)
@@ -111,7 +111,7 @@ func (d *directory) overridable(obj client.Object) (blockers []string, err error
 			}
 		}
 		return blockers, nil
-	case operation.Request:
+	case kinds.Operation:
 		if phase := obj.Ops().Phase; phase.Final() {
 			return nil, fmt.Errorf("%s has ended %s already, so there is nothing to override", d.Ref(obj), phase)
 		}

@@ -22,6 +22,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/drain"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/guard"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/nodeops"
+	"github.com/ballast-storage/ballast/internal/controller/maintenance/pdb"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/review"
 	"github.com/ballast-storage/ballast/internal/controller/provision/cluster"
 	"github.com/ballast-storage/ballast/internal/controller/provision/controlplane"
@@ -83,6 +84,7 @@ func All(env deps.Env, backend *simplyblock.Client, o Options) []Controller {
 		&nodeops.Reconciler{Env: env, Backend: backend},
 		&clusterops.Reconciler{Env: env, Backend: backend},
 		&drain.Reconciler{Env: env, Backend: backend},
+		&pdb.Reconciler{Env: env},
 		&guard.Reconciler{Env: env, Image: o.AgentImage},
 		&review.Reconciler{Env: env},
 

@@ -4,6 +4,8 @@ package deps
 import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/status"
 )
@@ -27,4 +29,9 @@ type Env struct {
 // StatusConfig returns what status.NewWriter needs.
 func (e Env) StatusConfig() status.Config {
 	return status.Config{Client: e.Client, Events: e.Events, Retry: e.Timing.Retry}
+}
+
+// Claimant returns a holder's side of a cluster's safety budget. progress is where the holder's status stores its claim.
+func (e Env) Claimant(cluster *v1alpha1.StorageCluster, holder v1alpha1.Holder, progress *v1alpha1.Progress) disruption.Claimant {
+	return disruption.Claimant{Cache: e.Client, Live: e.Live, Sync: e.Timing.Sync(), Cluster: cluster, Holder: holder, Progress: progress}
 }

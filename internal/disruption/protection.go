@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -19,9 +20,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
-// Protection is a namespace's guarded pods and disruption budgets.
+// Protection is a namespace's guarded pods and PDBs.
 type Protection struct {
-	Budgets []policyv1.PodDisruptionBudget
+	PDBs []policyv1.PodDisruptionBudget
 
 	// pods are the cache's own, by worker.
 	pods  map[string][]*corev1.Pod
@@ -30,19 +31,19 @@ type Protection struct {
 
 // ReadProtection reads them from the cache.
 func ReadProtection(ctx context.Context, cache client.Reader, namespace string) (Protection, error) {
-	var budgets policyv1.PodDisruptionBudgetList
+	var pdbs policyv1.PodDisruptionBudgetList
 	var pods corev1.PodList
 	var nodes v1alpha1.StorageNodeList
 	in := client.InNamespace(namespace)
 	if err := errors.Join(
-		cache.List(ctx, &budgets, in),
+		cache.List(ctx, &pdbs, in),
 		cache.List(ctx, &pods, in, client.UnsafeDisableDeepCopy),
 		cache.List(ctx, &nodes, in, client.UnsafeDisableDeepCopy),
 	); err != nil {
-		return Protection{}, fmt.Errorf("listing guarded pods and their budgets: %w", err)
+		return Protection{}, fmt.Errorf("listing guarded pods and their PDBs: %w", err)
 	}
-	protection := Protection{Budgets: budgets.Items, pods: map[string][]*corev1.Pod{}, nodes: nodes.Items}
-	slices.SortFunc(protection.Budgets, func(a, b policyv1.PodDisruptionBudget) int { return strings.Compare(a.Name, b.Name) })
+	protection := Protection{PDBs: pdbs.Items, pods: map[string][]*corev1.Pod{}, nodes: nodes.Items}
+	slices.SortFunc(protection.PDBs, func(a, b policyv1.PodDisruptionBudget) int { return strings.Compare(a.Name, b.Name) })
 	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	for i := range pods.Items {
 		if pod := &pods.Items[i]; manifest.Guarded(pod) {
@@ -60,20 +61,20 @@ func WorkerOf(pod *corev1.Pod) string {
 // On returns a worker's guarded pods.
 func (p Protection) On(worker string) []*corev1.Pod { return p.pods[worker] }
 
-// Conflicts names other people's budgets on a worker's guarded pods. Kubernetes refuses to evict
-// a pod that two budgets select.
+// Conflicts names other people's PDBs on a worker's guarded pods. Kubernetes refuses to evict
+// a pod that two PDBs select.
 func (p Protection) Conflicts(worker string) []string {
 	var conflicts []string
-	for _, budget := range p.Budgets {
-		if budget.Labels[manifest.LabelWorker] != "" {
+	for _, pdb := range p.PDBs {
+		if pdb.Labels[manifest.LabelWorker] != "" {
 			continue
 		}
-		if i := slices.IndexFunc(p.pods[worker], func(pod *corev1.Pod) bool { return Selects(budget, pod) }); i >= 0 {
+		if i := slices.IndexFunc(p.pods[worker], func(pod *corev1.Pod) bool { return Selects(pdb, pod) }); i >= 0 {
 			conflicts = append(
 				conflicts,
 				fmt.Sprintf(
 					"PodDisruptionBudget %s also selects pod %s on %s and can make its eviction fail for good; narrow its selector or delete it",
-					budget.Name,
+					pdb.Name,
 					p.pods[worker][i].Name,
 					worker,
 				),
@@ -83,7 +84,7 @@ func (p Protection) Conflicts(worker string) []string {
 	return conflicts
 }
 
-// Gaps names the pods of a worker that no budget can hold.
+// Gaps names the pods of a worker that no PDB can hold.
 func (p Protection) Gaps(worker string) []string {
 	var gaps []string
 	for _, pod := range p.pods[worker] {
@@ -104,8 +105,13 @@ func (p Protection) PortsShared(worker topology.Worker) bool {
 	})
 }
 
-// Selects reports whether a disruption budget covers a pod.
-func Selects(budget policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
-	selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector)
+// Selects reports whether a PDB covers a pod.
+func Selects(pdb policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
+	selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector)
 	return err == nil && selector.Matches(labels.Set(pod.Labels))
+}
+
+// ClosingMark is the value of AnnotationClosedAfter that tells of this drain.
+func ClosingMark(drain *v1alpha1.WorkerDrain) string {
+	return drain.StartedAt.UTC().Format(time.RFC3339)
 }

@@ -12,7 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/disruption"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
@@ -59,26 +60,16 @@ type work struct {
 	completedAt         *metav1.Time
 }
 
-func requestWork(request operation.Request, kind, action string) work {
-	status := request.Ops()
-	return work{request, kind, action, string(status.Phase), status.Phase.Final(), status.CompletedAt}
-}
-
 func (s scrape) operations(ctx context.Context) error {
-	var nodeOps v1alpha1.StorageNodeOpsList
-	var clusterOps v1alpha1.StorageClusterOpsList
+	ops, opsErr := kinds.List(ctx, s.cache, client.UnsafeDisableDeepCopy)
 	var migrations v1alpha1.VolumeMigrationList
-	err := errors.Join(s.list(ctx, &nodeOps), s.list(ctx, &clusterOps), s.list(ctx, &migrations))
+	err := errors.Join(opsErr, s.list(ctx, &migrations))
 	var all []work
-	for i := range nodeOps.Items {
-		all = append(all, requestWork(&nodeOps.Items[i], "StorageNodeOps", string(nodeOps.Items[i].Spec.Action)))
-	}
-	for i := range clusterOps.Items {
-		all = append(all, requestWork(&clusterOps.Items[i], "StorageClusterOps", string(clusterOps.Items[i].Spec.Action)))
-	}
-	for _, w := range all {
-		if !w.final {
-			s.override(w.kind, w)
+	for _, op := range ops {
+		kind, phase := kinds.Of(op).Name, op.Ops().Phase
+		all = append(all, work{op, kind, op.Action(), string(phase), phase.Final(), op.Ops().CompletedAt})
+		if !phase.Final() {
+			s.override(kind, op)
 		}
 	}
 	for i := range migrations.Items {
@@ -124,7 +115,7 @@ func (s scrape) workers(ctx context.Context) error {
 
 // override also shows one that has not been used yet, since the next drain would use it.
 func (s scrape) override(kind string, obj client.Object) {
-	if override, _ := operation.OverrideIn(obj.GetAnnotations(), s.now); override != nil {
+	if override, _ := disruption.OverrideIn(obj.GetAnnotations(), s.now); override != nil {
 		s.gauge(overrideExpiry, float64(override.Until.Unix()), obj.GetNamespace(), kind, obj.GetName())
 	}
 }

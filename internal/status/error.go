@@ -56,10 +56,7 @@ func Progressing(format string, args ...any) *Error {
 
 // Blocked is Waiting for blockers to clear. Without any, it is Progressing.
 func Blocked(message string, blockers ...string) *Error {
-	if len(blockers) == 0 {
-		return Progressing("%s", message)
-	}
-	return &Error{Reason: v1alpha1.ReasonBlocked, Message: message, Blockers: blockers}
+	return Progressing("%s", message).BlockedBy(blockers...)
 }
 
 // Stalled returns an error that needs a person.
@@ -97,6 +94,14 @@ func BackendError(doing string, err error) *Error {
 // Retried sets Retry.
 func (e *Error) Retried() *Error {
 	e.Retry = true
+	return e
+}
+
+// BlockedBy names what stands in the way of a wait. Without blockers it changes nothing.
+func (e *Error) BlockedBy(blockers ...string) *Error {
+	if len(blockers) > 0 {
+		e.Reason, e.Blockers = v1alpha1.ReasonBlocked, blockers
+	}
 	return e
 }
 

@@ -24,7 +24,6 @@ import (
 	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -168,8 +167,8 @@ func (e evictions) explain(ctx context.Context, a *attempt, notes []string) stri
 		return join(fmt.Sprintf("Ballast holds %s: the backend cannot be read; nothing is granted until it can", a.worker.Name), notes)
 	}
 	notes = append(notes, safety.Warnings(a.state, a.worker.Nodes)...)
-	if blockers := disruption.Verdict(a.worker, a.cluster, a.state, e.Timing.Sync()); len(blockers) > 0 {
-		return join(fmt.Sprintf("Ballast holds %s: %s", a.worker.Name, operation.BudgetWait(blockers)), notes)
+	if blockers := disruption.WorkerBlockers(a.worker, a.cluster, a.state, e.Timing.Sync()); len(blockers) > 0 {
+		return join(fmt.Sprintf("Ballast holds %s: %s", a.worker.Name, disruption.Waiting(blockers...)), notes)
 	}
 	return join(fmt.Sprintf("%s is safe to drain; Ballast stops its storage first, and then lets the eviction through",
 		a.worker.Name), notes)

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 )
 
@@ -33,14 +33,14 @@ func (e *Env) Run(op *v1alpha1.StorageNodeOps) {
 }
 
 // OpEnds waits for an operation to end, and requires the given phase.
-func (e *Env) OpEnds(op operation.Request, phase v1alpha1.OpsPhase) {
+func (e *Env) OpEnds(op kinds.Operation, phase v1alpha1.OpsPhase) {
 	e.t.Helper()
 	e.WaitFor(op, func() bool { return op.Ops().Phase.Final() && len(op.GetFinalizers()) == 0 })
 	require.Equal(e.t, phase, op.Ops().Phase, op.Ops().Message)
 }
 
 // OpSays waits until an operation's message holds all the texts.
-func (e *Env) OpSays(op operation.Request, texts ...string) {
+func (e *Env) OpSays(op kinds.Operation, texts ...string) {
 	e.t.Helper()
 	e.WaitFor(op, func() bool { return op.Ops().Phase.Final() || ContainsAll(op.Ops().Message, texts...) })
 	require.True(e.t, ContainsAll(op.Ops().Message, texts...), "%q lacks one of %q", op.Ops().Message, texts)

@@ -9,7 +9,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/cli/kube"
 	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -86,7 +86,7 @@ func (w *World) leftAlone(cause *Cause, node kube.Node) {
 		op := &w.NodeOps[i]
 		if op.Status.StorageNode == node.Name && op.Status.Phase == v1alpha1.OpsSucceeded &&
 			(last == nil || last.Status.CompletedAt.Before(op.Status.CompletedAt) ||
-				last.Status.CompletedAt.Equal(op.Status.CompletedAt) && operation.ArrivalOf(last, last.Status.CreationRevision).Compare(operation.ArrivalOf(op, op.Status.CreationRevision)) < 0) {
+				last.Status.CompletedAt.Equal(op.Status.CompletedAt) && kinds.ArrivalOf(last, last.Status.CreationRevision).Compare(kinds.ArrivalOf(op, op.Status.CreationRevision)) < 0) {
 			last = op
 		}
 	}

@@ -23,43 +23,41 @@ func revoke(budget *v1alpha1.Budget, idle []bool, state *storage.State) {
 	}
 }
 
-// grant answers the claims, oldest first. One that must wait holds up no later one.
-func grant(budget *v1alpha1.Budget, in Input) {
-	for i := range budget.Claims {
-		claim := &budget.Claims[i]
-		var blockers []string
-		switch {
-		case in.State == nil:
-			blockers = []string{Unreadable(in.ReadError)}
-		case claim.Intent == v1alpha1.IntentStart:
-			continue
-		case !claim.Granted:
-			blockers = judge(*budget, *claim, in.State, in.Rules)
-			claim.Granted = len(blockers) == 0
-		// What has gone wrong since the grant can be overridden too.
-		case claim.Intent == v1alpha1.IntentStop && !claim.Overridden && len(budget.Migrations) == 0:
-			blockers = lastWord(*budget, *claim, in.State)
-		}
-		if len(blockers) > 0 && !claim.Overridden && mayOverride(*budget, *claim, in.Now) {
-			override(budget, claim, blockers, in.Now)
-		}
-		switch {
-		case !claim.Granted || in.State == nil:
-			claim.Blockers = blockers
-		// A removal checks for itself, since its own migrations come between grant and call.
-		case claim.Intent != v1alpha1.IntentRemove:
-			claim.Blockers = lastWord(*budget, *claim, in.State)
-		}
+// grant answers one claim. Claims are answered oldest first, and one that must wait holds up no later one.
+func grant(budget *v1alpha1.Budget, i int, state *storage.State, in Input) {
+	claim := &budget.Claims[i]
+	var blockers []string
+	switch {
+	case state == nil:
+		blockers = []string{NoState(in.ReadError)}
+	case claim.Intent == v1alpha1.IntentStart:
+		return
+	case !claim.Granted:
+		blockers = check(*budget, *claim, state, in.Rules)
+		claim.Granted = len(blockers) == 0
+	// What has gone wrong since the grant can be overridden too.
+	case claim.Intent == v1alpha1.IntentStop && !claim.Overridden && len(budget.Migrations) == 0:
+		blockers = revalidate(*budget, *claim, state)
+	}
+	if len(blockers) > 0 && !claim.Overridden && mayOverride(*budget, *claim, in.Now) {
+		override(budget, claim, blockers, in.Now)
+	}
+	switch {
+	case !claim.Granted || state == nil:
+		claim.Blockers = blockers
+	// A removal revalidates for itself, since its own migrations come between grant and call.
+	case claim.Intent != v1alpha1.IntentRemove:
+		claim.Blockers = revalidate(*budget, *claim, state)
 	}
 }
 
-// Unreadable is the blocker for a reading that failed.
-func Unreadable(cause error) string {
+// NoState is the blocker that every claim has while the backend cannot be read.
+func NoState(cause error) string {
 	return fmt.Sprintf("the backend cannot be read (%v); nothing is granted until it can", cause)
 }
 
-// judge says why a claim cannot be granted.
-func judge(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State, rules Rules) []string {
+// check says why a claim cannot be granted.
+func check(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State, rules Rules) []string {
 	blockers := conflicts(budget, claim)
 	if budget.Realigning {
 		blockers = append(blockers, realigning+"; wait for it")
@@ -90,8 +88,8 @@ func outageOf(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage
 	}
 }
 
-// lastWord is the check between a grant and its use.
-func lastWord(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State) []string {
+// revalidate says why a granted claim must not be acted on yet: migrations are still running, or the safety rules no longer hold.
+func revalidate(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State) []string {
 	switch {
 	case len(budget.Migrations) > 0:
 	// An override cannot make the backend take a shutdown that it would drop.

@@ -26,21 +26,58 @@ type Request struct {
 	InFlight bool
 }
 
-// Input is all that the next ledger depends on.
+// Input is what the next ledger depends on, besides the last one and the cluster state.
 type Input struct {
-	// State is nil when the reading failed with ReadError.
-	State     *storage.State
+	// ReadError says why there is no cluster state, if there is none.
 	ReadError error
 	Requests  []Request
 	// Migrations are the unfinished ones, oldest first.
 	Migrations []Migration
+	// Finished tells, for each migration that has ended, whether it moved its volume.
+	Finished map[types.UID]bool
 	Rules
 	// Now tells whether overrides have expired.
 	Now time.Time
 }
 
-// Next returns the ledger that follows the given one, and how soon time alone will change it, or zero.
-func Next(last v1alpha1.Budget, in Input) (v1alpha1.Budget, time.Duration) {
+// Next returns the ledger that follows the given one, and how soon time alone will change it, or zero. It is the only way to a new
+// grant. fresh holds no state if the backend could not be read.
+func Next(last v1alpha1.Budget, fresh storage.Fresh, in Input) (v1alpha1.Budget, time.Duration) {
+	return advance(last, fresh.State, in)
+}
+
+// Refresh is Next on cached data, for the changes that no safety decision rests on. For any other it returns no ledger, and the
+// caller must read everything anew and call Next.
+func Refresh(last v1alpha1.Budget, cached *storage.State, in Input) (next v1alpha1.Budget, recheck time.Duration, ok bool) {
+	next, recheck = advance(last, cached, in)
+	if needsFreshState(last, next, in.Finished) {
+		return v1alpha1.Budget{}, 0, false
+	}
+	return next, recheck, true
+}
+
+// needsFreshState reports whether the change gives or ends a grant, lets a shutdown be sent, or
+// frees the place of a migration that is not known to have finished.
+func needsFreshState(last, next v1alpha1.Budget, finished map[types.UID]bool) bool {
+	for _, claim := range next.Claims {
+		old := Answer(last, claim.Holder.UID, claim.Claim)
+		gainsTurn := claim.Turn && !old.Turn
+		if claim.Granted && (!old.Granted || claim.Overridden != old.Overridden || gainsTurn) {
+			return true
+		}
+	}
+	for _, old := range last.Claims {
+		if claim := Answer(next, old.Holder.UID, old.Claim); old.Granted && !claim.Granted {
+			return true
+		}
+	}
+	return slices.ContainsFunc(last.Migrations, func(m v1alpha1.AdmittedMigration) bool {
+		_, ended := finished[m.UID]
+		return !Admits(next, m.UID) && !ended
+	})
+}
+
+func advance(last v1alpha1.Budget, state *storage.State, in Input) (v1alpha1.Budget, time.Duration) {
 	next := v1alpha1.Budget{
 		Charges: last.Charges, Routes: last.Routes, Overrides: last.Overrides, ReadAt: last.ReadAt, Realigning: last.Realigning,
 		Outages: last.Outages, Migrations: kept(last, in.Migrations),
@@ -61,14 +98,16 @@ func Next(last v1alpha1.Budget, in Input) (v1alpha1.Budget, time.Duration) {
 	}
 
 	var recheck time.Duration
-	if in.State != nil {
-		next.Charges, recheck = track(last, in.State, in.Sync)
-		next.Outages = timeOutages(last, next.Charges, in.State)
-		revoke(&next, idle, in.State)
+	if state != nil {
+		next.Charges, recheck = track(last, state, in.Sync)
+		next.Outages = timeOutages(last, next.Charges, state)
+		revoke(&next, idle, state)
 	}
-	grant(&next, in)
-	giveTurn(&next, last, requests, in.State)
-	admit(&next, in)
+	for i := range next.Claims {
+		grant(&next, i, state, in)
+	}
+	giveTurn(&next, last, requests, state)
+	admit(&next, state, in)
 	return next, recheck
 }
 
@@ -83,14 +122,15 @@ func Answer(budget v1alpha1.Budget, holder types.UID, claim v1alpha1.Claim) v1al
 	return v1alpha1.ClaimStatus{}
 }
 
-// Holds tells a claim that occupies the budget from one that waits for it. A start needs no grant,
-// and keeps others off its nodes, so it waits only while one of them queues for a turn.
+// Holds reports whether a claim occupies the budget, as opposed to waiting for it. A start needs no grant, so it holds unless it is
+// queued for the turn.
 func Holds(claim v1alpha1.ClaimStatus) bool {
-	return claim.Granted || claim.Turn || claim.Intent == v1alpha1.IntentStart && len(claim.Blockers) == 0
+	unqueuedStart := claim.Intent == v1alpha1.IntentStart && len(claim.Blockers) == 0
+	return claim.Granted || claim.Turn || unqueuedStart
 }
 
-// Engaged tells a claim that other work must keep clear of. Unlike Holds, it counts a queued start
-// too, because bringing a node back goes first.
+// Engaged reports whether other work must keep clear of a claim. Unlike Holds, it counts a queued start too, because bringing a
+// node back goes first.
 func Engaged(claim v1alpha1.ClaimStatus) bool {
 	return claim.Granted || claim.Intent == v1alpha1.IntentStart
 }
@@ -105,13 +145,7 @@ func Charges(budget v1alpha1.Budget, state *storage.State, sync safety.Sync) []v
 func Recheck(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State, sync safety.Sync) []string {
 	budget.Charges = Charges(budget, state, sync)
 	claim.Overridden = claim.Overridden && overrides(claim, state.ReadAt)
-	return lastWord(budget, claim, state)
-}
-
-// Preview says why a claim would not be granted now, by the very rules that would answer it.
-func Preview(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State, rules Rules) []string {
-	budget.Charges = Charges(budget, state, rules.Sync)
-	return judge(budget, claim, state, rules)
+	return revalidate(budget, claim, state)
 }
 
 // Granted returns the nodes that holders other than the given one may take down.

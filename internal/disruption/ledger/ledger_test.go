@@ -29,8 +29,7 @@ type world struct {
 func newWorld(parity int) *world {
 	state := storagetest.Cluster(1, parity, "a", "b", "c", "d", "e")
 	return &world{Builder: state, Input: ledger.Input{
-		State: state.State,
-		Now:   storagetest.Now,
+		Now: storagetest.Now,
 		Rules: ledger.Rules{
 			Limits:     queue.Limits{Cluster: 4, Node: 4},
 			Sync:       safety.Sync{MinUptime: time.Minute, Settle: time.Second},
@@ -63,7 +62,7 @@ func (w *world) migrate(name, source string) *world {
 type outcome struct{ granted, turn, admitted string }
 
 func (w *world) next() (o outcome) {
-	w.budget, _ = ledger.Next(w.budget, w.Input)
+	w.budget, _ = ledger.Next(w.budget, storage.Fresh{State: w.State}, w.Input)
 	for _, claim := range w.budget.Claims {
 		if claim.Granted {
 			o.granted += claim.Holder.Name
@@ -155,16 +154,16 @@ func TestARemovalRunsAloneButForItsOwnMigrations(t *testing.T) {
 func TestAFailedReadingMeansNo(t *testing.T) {
 	w := newWorld(2).claim(v1alpha1.IntentStop, "a")
 	w.next()
-	w.Input.State, w.ReadError = nil, errors.New("timeout")
+	w.State, w.ReadError = nil, errors.New("timeout")
 	assert.Equal(t, outcome{granted: "a"}, w.claim(v1alpha1.IntentStop, "c").migrate("1", "b").next())
 }
 
 func TestRecheckSeesWhatHappenedSinceTheGrant(t *testing.T) {
 	w := newWorld(1).claim(v1alpha1.IntentStop, "a")
 	w.next()
-	assert.Empty(t, ledger.Recheck(w.budget, w.budget.Claims[0], w.Input.State, w.Sync))
+	assert.Empty(t, ledger.Recheck(w.budget, w.budget.Claims[0], w.State, w.Sync))
 	w.With("c", func(n *storage.Node) { n.Uptime = time.Second })
-	assert.NotEmpty(t, ledger.Recheck(w.budget, w.budget.Claims[0], w.Input.State, w.Sync))
+	assert.NotEmpty(t, ledger.Recheck(w.budget, w.budget.Claims[0], w.State, w.Sync))
 }
 
 func (w *world) drain(node string) *world {

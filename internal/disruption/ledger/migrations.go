@@ -62,8 +62,9 @@ func kept(last v1alpha1.Budget, migrations []Migration) []v1alpha1.AdmittedMigra
 	return entries
 }
 
-func admit(budget *v1alpha1.Budget, in Input) {
-	reason, evacuating := pause(*budget, in.State)
+// admit gives waiting migrations a place, within the limits and unless maintenance has paused them.
+func admit(budget *v1alpha1.Budget, state *storage.State, in Input) {
+	reason, evacuating := pause(*budget, state)
 	moves := make([]queue.Move, len(in.Migrations))
 	for i, migration := range in.Migrations {
 		move := migration.Move
@@ -75,10 +76,10 @@ func admit(budget *v1alpha1.Budget, in Input) {
 		}
 		moves[i] = move
 	}
-	if in.State != nil && len(moves) > 0 {
-		room := placement.NewRoom(in.State)
+	if state != nil && len(moves) > 0 {
+		room := placement.NewRoom(state)
 		in.Limits.Free = map[string]int{}
-		for _, node := range in.State.Nodes {
+		for _, node := range state.Nodes {
 			in.Limits.Free[node.ID] = room.Free(node)
 		}
 	}

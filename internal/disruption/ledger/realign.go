@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -13,18 +11,17 @@ import (
 
 const realigning = "a data realignment is starting"
 
-// Moved counts the moves of the migrations that the next ledger drops. Stored in the same write,
-// each counts once. finished tells whether an ended migration moved its volume; for one that was
-// deleted before anyone saw its end, the reading tells.
-func Moved(last, next v1alpha1.Budget, in Input, finished map[types.UID]bool) int64 {
+// Moved counts the volumes that were moved by the migrations which the next ledger drops. The count is stored in the same write, so
+// each counts once. For a migration that was deleted before anyone saw its end, the cluster state tells.
+func Moved(last, next v1alpha1.Budget, state *storage.State, in Input) int64 {
 	var count int64
 	for _, entry := range last.Migrations {
 		if Admits(next, entry.UID) {
 			continue
 		}
-		moved, ended := finished[entry.UID]
+		moved, ended := in.Finished[entry.UID]
 		if !ended && !slices.ContainsFunc(in.Migrations, func(m Migration) bool { return m.ID == string(entry.UID) }) {
-			moved = entry.Source != entry.Target && mayHaveArrived(entry, in.State)
+			moved = entry.Source != entry.Target && mayHaveArrived(entry, state)
 		}
 		if moved {
 			count++

@@ -37,10 +37,10 @@ func TestMayReactivate(t *testing.T) {
 
 func TestAClusterThatFellBackToUnreadyIsNotInSync(t *testing.T) {
 	b := oneParity().Edit(func(s *storage.State) { s.Cluster.Status = storage.ClusterUnready })
-	assert.Equal(t, "the cluster is unready", safety.Unrest(b.Nodes[0], b.State))
+	assert.Equal(t, "the cluster is unready", safety.NotInSyncReason(b.Nodes[0], b.State))
 	assert.NotEmpty(t, safety.MayStop(b.State, safety.Outage{Nodes: []string{"a"}}))
 	b.Edit(neverActivated)
-	assert.Empty(t, safety.Unrest(b.Nodes[0], b.State), "a new cluster has nothing to sync")
+	assert.Empty(t, safety.NotInSyncReason(b.Nodes[0], b.State), "a new cluster has nothing to sync")
 }
 
 func TestAHalfStoppedWorkerDoesNotWaitForAResyncThatWaitsForIt(t *testing.T) {

@@ -40,7 +40,7 @@ func (s Sync) Track(charges []Charge, lastRead time.Time, state *storage.State) 
 		switch {
 		case s.young(node):
 			wait = s.MinUptime - node.Uptime
-		case Unrest(node, state) == "":
+		case NotInSyncReason(node, state) == "":
 			charge.CalmSince = state.ReadAt
 			if i >= 0 && !charges[i].CalmSince.IsZero() && !startedAfter(charges[i].CalmSince, node, state) {
 				charge.CalmSince = charges[i].CalmSince
@@ -66,8 +66,8 @@ func startedAfter(when time.Time, node storage.Node, state *storage.State) bool 
 	return !when.IsZero() && state.OnlineAfter(node, when)
 }
 
-// Unrest says what keeps a node from looking in sync, or nothing.
-func Unrest(node storage.Node, state *storage.State) string {
+// NotInSyncReason says what keeps a node from looking in sync, or nothing.
+func NotInSyncReason(node storage.Node, state *storage.State) string {
 	switch cluster := state.Cluster; {
 	case !node.Serving():
 		return fmt.Sprintf("%s is %s", node, node.Status)

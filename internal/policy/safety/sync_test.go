@@ -61,6 +61,6 @@ func TestUnrestNamesItsCause(t *testing.T) {
 		"the backend is rebalancing": oneParity().Edit(rebalancing),
 	} {
 		node, _ := state.Node("a")
-		assert.Contains(t, safety.Unrest(node, state.State), cause)
+		assert.Contains(t, safety.NotInSyncReason(node, state.State), cause)
 	}
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/policy/retention"
 )
 
@@ -98,8 +98,8 @@ func containsUID(objects []v1alpha1.StorageBackup, uid types.UID) bool {
 }
 
 // arrival returns a backup's place in the queue. It ignores the resource version, which changes while a backup waits.
-func arrival(backup *v1alpha1.StorageBackup) operation.Arrival {
-	return operation.ArrivalOf(backup, "0")
+func arrival(backup *v1alpha1.StorageBackup) kinds.Arrival {
+	return kinds.ArrivalOf(backup, "0")
 }
 
 func started(backup *v1alpha1.StorageBackup) bool {

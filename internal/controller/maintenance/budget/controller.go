@@ -3,30 +3,30 @@
 package budget
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storageclusters;storagenodeops;volumemigrations,verbs=get;list;watch
@@ -48,84 +48,122 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	inNamespace := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
 		return watch.All(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
 	})
-	return ctrl.NewControllerManagedBy(manager).Named("budget").
+	b := ctrl.NewControllerManagedBy(manager).Named("budget").
 		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
-		For(&v1alpha1.StorageCluster{}).
-		Watches(&v1alpha1.StorageNodeOps{}, inNamespace).
-		Watches(&v1alpha1.StorageClusterOps{}, inNamespace).
+		For(&v1alpha1.StorageCluster{})
+	for _, kind := range kinds.All {
+		b = b.Watches(kind.New(), inNamespace)
+	}
+	return b.
 		Watches(&v1alpha1.VolumeMigration{}, inNamespace).
 		Watches(&v1alpha1.StorageNodeSet{}, inNamespace, builder.WithPredicates(watch.AgentUpdateChanges())).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)
 }
 
-// Reconcile works the ledger out from cached data. If that moves anything that others rely on for
-// safety, it works it out again from the API server and a fresh reading, and stores only that.
+// update is a new ledger with what it was worked out from.
+type update struct {
+	next v1alpha1.Budget
+	// recheck is how soon time alone will change it, or zero.
+	recheck time.Duration
+	// state is nil if the backend could not be read.
+	state *storage.State
+	in    ledger.Input
+}
+
+// Reconcile works the ledger out from cached data. If that would change anything that others rely on for safety, such as a grant, it
+// works it out again from the API server and fresh cluster state, and stores only that.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	var cluster v1alpha1.StorageCluster
-	if err := r.Client.Get(ctx, request.NamespacedName, &cluster); err != nil || cluster.Status.UUID == "" {
+	cluster := &v1alpha1.StorageCluster{}
+	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	last := cluster.Status.Budget
-
-	in, err := r.gather(ctx, r.Client, &cluster)
+	u, enough, err := r.fromCache(ctx, cluster)
+	if err == nil && !enough {
+		u, err = r.fromFresh(ctx, cluster)
+	}
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	in.State, in.ReadError = r.Observer.Cached(ctx, &cluster)
-	if in.State != nil && (settling(last) || last.ReadAt != nil && in.State.ReadAt.Before(last.ReadAt.Time)) {
-		in.State, in.ReadError = r.Observer.Read(ctx, &cluster, observer.Nodes)
-	}
-	next, recheck := ledger.Next(last, in.Input)
+	r.awaitSync(cluster, u.next, u.state)
 
-	if consequential(last, next, in.finished) || r.readmits(ctx, &cluster, next) {
-		if in, err = r.gather(ctx, r.Live, &cluster); err != nil {
-			return reconcile.Result{}, err
-		}
-		in.State, in.ReadError = r.Observer.Read(ctx, &cluster, observer.Everything)
-		next, recheck = ledger.Next(last, in.Input)
+	writer := status.NewWriter(r.StatusConfig(), cluster, status.Shared)
+	writer.RequeueAfter(u.recheck)
+	if len(u.next.Claims) > 0 {
+		writer.RequeueAfter(r.Timing.Retry) // A turn lapses by time alone.
 	}
-	r.awaitSync(&cluster, next, in)
-	if len(next.Claims) > 0 && (recheck == 0 || recheck > r.Timing.Retry) {
-		recheck = r.Timing.Retry // A turn lapses by time alone.
+	if onlyRecounts(cluster.Status.Budget, u.next) && !r.recounts.Allow() {
+		writer.RequeueAfter(recountPause)
+	} else if err := store(ctx, writer, cluster, u); err != nil {
+		return status.Result(0, client.IgnoreNotFound(err))
 	}
-	if onlyRecounts(last, next) && !r.recounts.Allow() {
-		return status.Result(min(cmp.Or(recheck, recountPause), recountPause), nil)
-	}
-	return status.Result(recheck, r.store(ctx, &cluster, next, in))
+	return writer.Finish(ctx, nil)
 }
 
-func (r *Reconciler) store(ctx context.Context, cluster *v1alpha1.StorageCluster, next v1alpha1.Budget, in input) error {
-	firstReading := next.ReadAt == nil && in.State != nil
-	if !firstReading && equality.Semantic.DeepEqual(cluster.Status.Budget, next) {
+// fromCache reports whether cached data is enough for the update.
+func (r *Reconciler) fromCache(ctx context.Context, cluster *v1alpha1.StorageCluster) (u update, enough bool, err error) {
+	if u.in, err = r.gather(ctx, r.Client, cluster); err != nil {
+		return u, false, err
+	}
+	last := cluster.Status.Budget
+	u.state, u.in.ReadError = r.Observer.Cached(ctx, cluster)
+	if u.state != nil && (settling(last) || predates(u.state, last)) {
+		u.state, u.in.ReadError = r.Observer.Read(ctx, cluster, observer.Nodes)
+	}
+	u.next, u.recheck, enough = ledger.Refresh(last, u.state, u.in)
+	return u, enough && !r.readmits(ctx, cluster, u.next), nil
+}
+
+// fromFresh is where every grant is made.
+func (r *Reconciler) fromFresh(ctx context.Context, cluster *v1alpha1.StorageCluster) (update, error) {
+	in, err := r.gather(ctx, r.Live, cluster)
+	if err != nil {
+		return update{}, err
+	}
+	var fresh storage.Fresh
+	fresh, in.ReadError = r.Observer.Fresh(ctx, cluster)
+	next, recheck := ledger.Next(cluster.Status.Budget, fresh, in)
+	return update{next: next, recheck: recheck, state: fresh.State, in: in}, nil
+}
+
+// store writes the ledger under the optimistic lock, unless it is unchanged.
+func store(ctx context.Context, writer *status.Writer[*v1alpha1.StorageCluster], cluster *v1alpha1.StorageCluster, u update) error {
+	last, next := cluster.Status.Budget, u.next
+	firstState := next.ReadAt == nil && u.state != nil
+	if !firstState && equality.Semantic.DeepEqual(last, next) {
 		return nil
 	}
-	if in.State != nil {
-		next.ReadAt = new(metav1.NewMicroTime(in.State.ReadAt))
+	if u.state != nil {
+		next.ReadAt = new(metav1.NewMicroTime(u.state.ReadAt))
 	}
-	recorded := cluster.Status.Budget.Overrides
-	cluster.Status.VolumeMoveGeneration += ledger.Moved(cluster.Status.Budget, next, in.Input, in.finished)
+	cluster.Status.VolumeMoveGeneration += ledger.Moved(last, next, u.state, u.in)
 	cluster.Status.Budget = next
-	if err := r.Client.Status().Update(ctx, cluster.DeepCopy()); err != nil {
-		return client.IgnoreNotFound(fmt.Errorf("saving the ledger: %w", err))
-	}
 	for _, record := range next.Overrides {
-		if !slices.ContainsFunc(recorded, func(old v1alpha1.OverrideRecord) bool { return equality.Semantic.DeepEqual(old, record) }) {
-			r.Events.Emit(operation.Overridden(record), cluster)
+		if !slices.ContainsFunc(last.Overrides, func(old v1alpha1.OverrideRecord) bool { return equality.Semantic.DeepEqual(old, record) }) {
+			writer.Event(disruption.OverrideEvent(record))
 		}
 	}
+	if err := writer.Save(ctx); err != nil {
+		return err
+	}
+	logDecisions(log.FromContext(ctx), last, next)
 	return nil
 }
 
+// predates reports whether the state is older than the one that the ledger was last worked out from.
+func predates(state *storage.State, budget v1alpha1.Budget) bool {
+	return budget.ReadAt != nil && state.ReadAt.Before(budget.ReadAt.Time)
+}
+
 // awaitSync has the cluster polled briskly while somebody waits for a node to recover.
-func (r *Reconciler) awaitSync(cluster *v1alpha1.StorageCluster, budget v1alpha1.Budget, in input) {
+func (r *Reconciler) awaitSync(cluster *v1alpha1.StorageCluster, budget v1alpha1.Budget, state *storage.State) {
 	var since time.Time
 	for _, charge := range budget.Charges {
-		if in.State == nil {
+		if state == nil {
 			break
 		}
-		if node, ok := in.State.Node(charge.Node); ok && charge.Resyncing && node.Uptime > 0 {
-			if started := in.State.ReadAt.Add(-node.Uptime); started.After(since) {
+		if node, ok := state.Node(charge.Node); ok && charge.Resyncing && node.Uptime > 0 {
+			if started := state.ReadAt.Add(-node.Uptime); started.After(since) {
 				since = started
 			}
 		}
@@ -146,26 +184,6 @@ func onlyRecounts(last, next v1alpha1.Budget) bool {
 // settling reports whether a charge may end with the passing of time, which only a new reading shows.
 func settling(budget v1alpha1.Budget) bool {
 	return slices.ContainsFunc(budget.Charges, func(c v1alpha1.Charge) bool { return c.Resyncing })
-}
-
-// consequential reports whether the change gives or ends a grant, lets a shutdown be sent, or
-// frees the place of a migration that is not known to have finished.
-func consequential(last, next v1alpha1.Budget, finished map[types.UID]bool) bool {
-	for _, claim := range next.Claims {
-		old := ledger.Answer(last, claim.Holder.UID, claim.Claim)
-		if claim.Granted && (!old.Granted || claim.Overridden != old.Overridden || claim.Turn && !old.Turn) {
-			return true
-		}
-	}
-	for _, old := range last.Claims {
-		if claim := ledger.Answer(next, old.Holder.UID, old.Claim); old.Granted && !claim.Granted {
-			return true
-		}
-	}
-	return slices.ContainsFunc(last.Migrations, func(m v1alpha1.AdmittedMigration) bool {
-		_, ended := finished[m.UID]
-		return !ledger.Admits(next, m.UID) && !ended
-	})
 }
 
 // readmits reports whether a stale cache may be giving a place to a migration that has ended,

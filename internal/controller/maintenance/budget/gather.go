@@ -11,45 +11,38 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/disruption/queue"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-type input struct {
-	ledger.Input
-
-	// finished tells, for each migration that has ended, whether it moved its volume.
-	finished map[types.UID]bool
-}
-
 // gather collects the claims and migrations that draw on a cluster's budget.
-func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1alpha1.StorageCluster) (input, error) {
-	in := input{Input: ledger.Input{Rules: ledger.RulesOf(cluster, r.Timing.Sync()), Now: time.Now()}, finished: map[types.UID]bool{}}
-	for _, drain := range cluster.Status.Drains {
-		in.add(disruption.DrainHolder(drain.Worker), drain.Progress, r.Timing)
-	}
-
-	var ops v1alpha1.StorageNodeOpsList
-	if err := from.List(ctx, &ops, client.InNamespace(cluster.Namespace)); err != nil {
-		return in, fmt.Errorf("listing node operations: %w", err)
-	}
-	for _, op := range ops.Items {
-		if op.Status.ClusterUUID == cluster.Status.UUID {
-			in.add(v1alpha1.Holder{Kind: "StorageNodeOps", Name: op.Name, UID: op.UID}, op.Status.Progress, r.Timing)
+func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1alpha1.StorageCluster) (ledger.Input, error) {
+	in := ledger.Input{Rules: ledger.RulesOf(cluster, r.Timing.Sync()), Now: time.Now(), Finished: map[types.UID]bool{}}
+	add := func(holder v1alpha1.Holder, progress v1alpha1.Progress) {
+		if progress.Claim == nil {
+			return
 		}
+		request := ledger.Request{Claim: *progress.Claim, Holder: holder, InFlight: r.Timing.InFlight(progress.Call)}
+		if progress.Call != nil {
+			request.LastCall = progress.Call.SentAt.Time
+		}
+		in.Requests = append(in.Requests, request)
 	}
 
-	var clusterOps v1alpha1.StorageClusterOpsList
-	if err := from.List(ctx, &clusterOps, client.InNamespace(cluster.Namespace)); err != nil {
-		return in, fmt.Errorf("listing cluster operations: %w", err)
+	for _, drain := range cluster.Status.Drains {
+		add(disruption.DrainHolder(drain.Worker), drain.Progress)
 	}
-	for _, op := range clusterOps.Items {
-		if op.Status.ClusterUUID == cluster.Status.UUID {
-			in.add(v1alpha1.Holder{Kind: "StorageClusterOps", Name: op.Name, UID: op.UID}, op.Status.Progress, r.Timing)
+
+	ops, err := kinds.List(ctx, from, client.InNamespace(cluster.Namespace))
+	if err != nil {
+		return in, err
+	}
+	for _, op := range ops {
+		if op.Ops().ClusterUUID == cluster.Status.UUID {
+			add(kinds.Holder(op), op.Ops().Progress)
 		}
 	}
 
@@ -59,7 +52,7 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 	}
 	for i := range sets.Items {
 		if set := &sets.Items[i]; set.Spec.ClusterName == cluster.Name && set.Status.AgentUpdate != nil {
-			in.add(disruption.AgentUpdateHolder(set), set.Status.AgentUpdate.Progress, r.Timing)
+			add(disruption.AgentUpdateHolder(set), set.Status.AgentUpdate.Progress)
 		}
 	}
 
@@ -68,13 +61,13 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 		return in, fmt.Errorf("listing volume migrations: %w", err)
 	}
 	slices.SortFunc(migrations.Items, func(a, b v1alpha1.VolumeMigration) int {
-		return operation.ArrivalOf(&a, a.Status.CreationRevision).Compare(operation.ArrivalOf(&b, b.Status.CreationRevision))
+		return kinds.ArrivalOf(&a, a.Status.CreationRevision).Compare(kinds.ArrivalOf(&b, b.Status.CreationRevision))
 	})
 	for i := range migrations.Items {
 		switch m := &migrations.Items[i]; {
 		case m.Status.Phase.Final():
 			target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
-			in.finished[m.UID] = m.Status.Phase == v1alpha1.MigrationCompleted && m.Status.SourceNodeUUID != target
+			in.Finished[m.UID] = m.Status.Phase == v1alpha1.MigrationCompleted && m.Status.SourceNodeUUID != target
 		// One that is not resolved yet still holds its place in the order.
 		case cmp.Or(m.Status.ClusterUUID, cluster.Status.UUID) == cluster.Status.UUID:
 			in.Migrations = append(in.Migrations, queued(m))
@@ -83,22 +76,11 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 	return in, nil
 }
 
-func (in *input) add(holder v1alpha1.Holder, progress v1alpha1.Progress, timing deps.Timing) {
-	if progress.Claim == nil {
-		return
-	}
-	request := ledger.Request{Claim: *progress.Claim, Holder: holder, InFlight: timing.InFlight(progress.Call)}
-	if progress.Call != nil {
-		request.LastCall = progress.Call.SentAt.Time
-	}
-	in.Requests = append(in.Requests, request)
-}
-
 func queued(m *v1alpha1.VolumeMigration) ledger.Migration {
 	status := m.Status
 	target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
-	begun := status.Phase == v1alpha1.MigrationValidating || status.Phase == v1alpha1.MigrationRunning ||
-		status.Rollback != nil || status.Prepare != nil && status.Queued
+	prepared := status.Prepare != nil && status.Queued
+	begun := status.Phase == v1alpha1.MigrationValidating || status.Phase == v1alpha1.MigrationRunning || status.Rollback != nil || prepared
 	move := queue.Move{
 		ID: string(m.UID), PV: m.Spec.PVName, Subsystem: status.SubsystemNQN, Source: status.SourceNodeUUID, Target: target,
 		Priority: queue.Requested, Admitted: begun, Ready: status.Queued,

@@ -10,63 +10,55 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/prose"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // refreshAgents replaces the storage-node pods of the wave's workers while their nodes are down.
-func (p *pass) refreshAgents(ctx context.Context) (*operation.Wait, error) {
-	if options := p.op.Spec.NodeRollingRestart; options == nil || !options.RefreshSNodeAPI {
-		return nil, nil
+func (o *clusterOperation) refreshAgents(ctx context.Context) error {
+	if options := o.op.Spec.NodeRollingRestart; options == nil || !options.RefreshSNodeAPI {
+		return nil
 	}
-	if p.op.Status.Claim != nil {
+	if o.op.Status.Claim != nil {
 		// The step's start must be stored before pods are judged by it.
-		p.op.Status.Claim = nil
-		if err := p.Save(ctx); err != nil {
-			return nil, err
+		o.seq.Release()
+		if err := o.runner.Save(ctx); err != nil {
+			return err
 		}
 	}
-	workers, err := topology.StorageWorkers(ctx, p.Client, p.Steps.Cluster, nil)
+	workers, err := topology.StorageWorkers(ctx, o.env.Client, o.seq.Cluster, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var pods corev1.PodList
-	if err := p.Live.List(
-		ctx,
-		&pods,
-		client.InNamespace(p.op.Namespace),
-		client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp},
-	); err != nil {
-		return nil, fmt.Errorf("listing storage-node pods: %w", err)
+	if err := o.env.Live.List(ctx, &pods, client.InNamespace(o.op.Namespace), client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp}); err != nil {
+		return fmt.Errorf("listing storage-node pods: %w", err)
 	}
 	var waiting []string
 	for _, worker := range workers {
-		if !slices.ContainsFunc(
-			worker.Nodes,
-			func(id string) bool { return slices.Contains(p.op.Status.NodeRollingRestartStatus.CurrentNodes, id) },
-		) {
+		if !slices.ContainsFunc(worker.Nodes, func(id string) bool { return slices.Contains(o.op.Status.NodeRollingRestartStatus.CurrentNodes, id) }) {
 			continue
 		}
-		switch ready, err := p.refreshAgent(ctx, worker.Name, pods.Items); {
+		switch ready, err := o.refreshAgent(ctx, worker.Name, pods.Items); {
 		case err != nil:
-			return nil, err
+			return err
 		case !ready:
 			waiting = append(waiting, worker.Name)
 		}
 	}
 	if len(waiting) > 0 {
-		return operation.Waiting("waiting for a new storage-node pod on %s", prose.List(waiting)), nil
+		return status.Progressing("waiting for a new storage-node pod on %s", prose.List(waiting))
 	}
-	return nil, nil
+	return nil
 }
 
-func (p *pass) refreshAgent(ctx context.Context, worker string, pods []corev1.Pod) (ready bool, err error) {
+func (o *clusterOperation) refreshAgent(ctx context.Context, worker string, pods []corev1.Pod) (ready bool, err error) {
 	for i := range pods {
 		switch pod := &pods[i]; {
 		case pod.Spec.NodeName != worker || pod.DeletionTimestamp != nil:
-		case pod.CreationTimestamp.Time.Before(p.op.Status.StepStartedAt.Truncate(time.Second)):
-			return false, client.IgnoreNotFound(p.Client.Delete(ctx, pod))
+		case pod.CreationTimestamp.Time.Before(o.op.Status.StepStartedAt.Truncate(time.Second)):
+			return false, client.IgnoreNotFound(o.env.Client.Delete(ctx, pod))
 		default:
 			ready = topology.PodReady(pod)
 		}

@@ -4,15 +4,15 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/expansion"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/prose"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/internal/volumes"
@@ -34,74 +34,78 @@ func running(state *storage.State) bool {
 
 // recordNodes has the backend note its present nodes, since it would not activate the cluster again
 // with one that joined by expansion and was never noted. The backend does not show which it has.
-func (p *pass) recordNodes(ctx context.Context) (*operation.Wait, error) {
-	state, err := p.read(ctx, observer.Nodes)
-	switch call := p.op.Status.Call; {
+func (o *clusterOperation) recordNodes(ctx context.Context) error {
+	state, err := o.read(ctx, observer.Nodes)
+	switch call := o.op.Status.Call; {
 	case err != nil:
-		return nil, err
+		return err
 	case state.Cluster.Status == storage.ClusterInExpansion:
-		return operation.Waiting("the cluster is in_expansion"), nil
-	case p.Timing.InFlight(call):
-		return p.Steps.Pending("request to record the nodes"), nil
+		return status.Progressing("the cluster is in_expansion")
+	case o.env.Timing.InFlight(call):
+		return o.seq.Pending("request to record the nodes")
 	case call != nil && call.Accepted:
-		return nil, nil
+		return nil
 	case !expansion.MayRecord(state):
-		return nil, nil // The next step waits for the nodes that are known to be unrecorded.
-	case len(ledger.Granted(p.Steps.Cluster.Status.Budget, "")) > 0:
-		return operation.Waiting("waiting for a granted operation to stop its node"), nil
+		return nil // The next step waits for the nodes that are known to be unrecorded.
+	case len(ledger.Granted(o.seq.Cluster.Status.Budget, "")) > 0:
+		return status.Progressing("waiting for a granted operation to stop its node")
 	}
-	return p.Steps.Call(ctx, "request to record the nodes", func(ctx context.Context) error {
-		return p.Backend.ExpandCluster(ctx, p.op.Status.ClusterUUID)
+	return o.seq.Call(ctx, "request to record the nodes", func(ctx context.Context) error {
+		return o.backend.ExpandCluster(ctx, o.op.Status.ClusterUUID)
 	})
 }
 
 // stopCluster shuts the nodes down one by one, once no pod uses a volume.
-func (p *pass) stopCluster(ctx context.Context) (*operation.Wait, error) {
-	state, err := p.read(ctx, observer.Volumes)
+func (o *clusterOperation) stopCluster(ctx context.Context) error {
+	state, err := o.read(ctx, observer.Volumes)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if busy := state.NodesWhere(storage.Node.InTransition); len(busy) > 0 {
-		return operation.Waiting("%s is %s", busy[0], busy[0].Status), nil
+		return status.Progressing("%s is %s", busy[0], busy[0].Status)
 	}
-	remaining, err := p.stillUp(ctx, state)
+	remaining, err := o.stillUp(ctx, state)
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case len(remaining) == 0 && state.Cluster.Whole():
-		return operation.Waiting("the nodes are down; waiting for the backend to suspend the cluster"), nil
+		return status.Progressing("the nodes are down; waiting for the backend to suspend the cluster")
 	case len(remaining) == 0:
-		p.op.Status.Claim = nil
-		p.noteUnconfirmed(state)
-		return nil, nil
+		o.seq.Release()
+		o.noteUnconfirmed(state)
+		return nil
 	}
 	next := remaining[0]
-	if p.op.Status.CallNode == next.ID && p.Timing.UntilDue(p.op.Status.Call) > 0 {
-		return p.Steps.Pending("shutdown request"), nil
+	if o.op.Status.CallNode == next.ID && o.env.Timing.UntilDue(o.op.Status.Call) > 0 {
+		return o.seq.Pending("shutdown request")
 	}
 	// Once the cluster has visibly stopped serving, there is nobody left to spare.
-	if begun := len(p.op.Status.Disrupted) > 0 && !running(state); !begun {
-		if wait, err := p.awaitConsent(ctx, state); wait != nil || err != nil {
-			return wait, err
+	if begun := len(o.op.Status.Disrupted) > 0 && !running(state); !begun {
+		if err := o.awaitConsent(ctx, state); err != nil {
+			return err
 		}
 	}
 	nodes := ids(state.Members())
-	if answer := p.Steps.Claim(v1alpha1.IntentStopCluster, nodes, false); !answer.Turn {
-		return operation.BudgetWait(answer.Blockers), nil
+	if answer := o.seq.Request(v1alpha1.IntentStopCluster, nodes, false); !answer.Turn {
+		return disruption.Waiting(answer.Blockers...)
 	}
-	if wait, err := p.Steps.Recheck(ctx, state); wait != nil || err != nil {
-		return wait, err
+	fresh, err := o.seq.Fresh(ctx)
+	if err != nil {
+		return err
 	}
-	p.op.Status.Disrupted = nodes
-	return p.Steps.CallFor(ctx, next.ID, "shutdown request", func(ctx context.Context) error {
-		return p.Backend.ShutdownNode(ctx, p.op.Status.ClusterUUID, next.ID, true)
+	if err := o.seq.Confirm(ctx, fresh); err != nil {
+		return err
+	}
+	o.op.Status.Disrupted = nodes
+	return o.seq.CallFor(ctx, next.ID, "shutdown request", func(ctx context.Context) error {
+		return o.backend.ShutdownNode(ctx, o.op.Status.ClusterUUID, next.ID, true)
 	})
 }
 
 // stillUp returns the nodes that have yet to be stopped. It leaves out those that do not serve on a
 // dead worker: the backend would keep trying to reach them, and might stop them much later.
-func (p *pass) stillUp(ctx context.Context, state *storage.State) ([]storage.Node, error) {
-	workers, err := topology.StorageWorkers(ctx, p.Client, p.Steps.Cluster, state)
+func (o *clusterOperation) stillUp(ctx context.Context, state *storage.State) ([]storage.Node, error) {
+	workers, err := topology.StorageWorkers(ctx, o.env.Client, o.seq.Cluster, state)
 	return slices.DeleteFunc(state.Members(), func(node storage.Node) bool {
 		i := slices.IndexFunc(workers, func(w topology.Worker) bool { return slices.Contains(w.Nodes, node.ID) })
 		onDeadWorker := !node.Serving() && (i < 0 || workers[i].Dead(state))
@@ -110,56 +114,56 @@ func (p *pass) stillUp(ctx context.Context, state *storage.State) ([]storage.Nod
 }
 
 // noteUnconfirmed keeps a shutdown from claiming that the nodes of dead workers are offline.
-func (p *pass) noteUnconfirmed(state *storage.State) {
+func (o *clusterOperation) noteUnconfirmed(state *storage.State) {
 	silent := slices.DeleteFunc(state.Members(), func(n storage.Node) bool { return n.Status == storage.NodeOffline })
-	if len(silent) > 0 && p.op.Spec.Action == v1alpha1.ClusterShutdown {
-		p.outcome = fmt.Sprintf("all nodes are offline, except %s, whose worker is dead", prose.Names(silent))
+	if len(silent) > 0 && o.op.Spec.Action == v1alpha1.ClusterShutdown {
+		o.outcome = fmt.Sprintf("all nodes are offline, except %s, whose worker is dead", prose.Names(silent))
 	}
 }
 
 // awaitConsent holds a stop that would cut pods off, or after which the cluster could not start
 // again. An override accepts the first, and for a shutdown also the second.
-func (p *pass) awaitConsent(ctx context.Context, state *storage.State) (*operation.Wait, error) {
-	inUse, err := p.users(ctx, state)
+func (o *clusterOperation) awaitConsent(ctx context.Context, state *storage.State) error {
+	inUse, err := o.users(ctx, state)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	unrecorded, err := p.unrecorded(ctx)
+	unrecorded, err := o.unrecorded(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	stuck := append(safety.MayReactivate(state), unrecorded...)
-	override, invalid := operation.OverrideIn(p.op.Annotations, time.Now())
+	override, invalid := o.seq.Override()
 	if len(inUse) > 0 && override == nil {
 		if invalid != nil {
 			inUse = append(inUse, invalid.Error())
 		}
-		p.op.Status.Claim = nil
-		return operation.Blocked("waiting until no volume is in use", inUse...), nil
+		o.seq.Release()
+		return status.Blocked("waiting until no volume is in use", inUse...)
 	}
-	restart := p.op.Spec.Action == v1alpha1.ClusterRestart
+	restart := o.op.Spec.Action == v1alpha1.ClusterRestart
 	if restart {
-		unfit, err := p.unfitWorkers(ctx, state, ids(state.Members()))
+		unfit, err := o.unfitWorkers(ctx, state, ids(state.Members()))
 		if err != nil {
-			return nil, err
+			return err
 		}
 		stuck = append(stuck, unfit...)
 	}
 	if len(stuck) > 0 && (restart || override == nil) {
-		p.op.Status.Claim = nil
-		return operation.Blocked("the cluster could not start again", stuck...), nil
+		o.seq.Release()
+		return status.Blocked("the cluster could not start again", stuck...)
 	}
 	if waived := slices.Concat(inUse, stuck); len(waived) > 0 {
-		return nil, p.Steps.RecordOverride(ctx, *override, waived...)
+		return o.seq.UseOverride(ctx, *override, waived...)
 	}
-	return nil, nil
+	return nil
 }
 
 // unrecorded names the nodes that Ballast has added by expansion and has yet to have recorded.
-func (p *pass) unrecorded(ctx context.Context) ([]string, error) {
-	roster, err := topology.ReadNodeInventory(ctx, p.Client, p.op.Namespace)
+func (o *clusterOperation) unrecorded(ctx context.Context) ([]string, error) {
+	inventory, err := topology.ReadNodeInventory(ctx, o.env.Client, o.op.Namespace)
 	var blockers []string
-	for _, node := range roster.InCluster(p.op.Spec.ClusterRef) {
+	for _, node := range inventory.InCluster(o.op.Spec.ClusterRef) {
 		add := node.Status.Add
 		if add != nil && add.Expansion && !add.Failed && !node.Status.ExpansionRecorded {
 			blockers = append(blockers, fmt.Sprintf("the backend has yet to record StorageNode %s, which joins by expansion; "+
@@ -170,32 +174,28 @@ func (p *pass) unrecorded(ctx context.Context) ([]string, error) {
 }
 
 // users names the pods that a stop of the cluster would cut off, as a blocker.
-func (p *pass) users(ctx context.Context, state *storage.State) ([]string, error) {
-	pvcs, err := volumes.PVCsOf(ctx, p.Client, state.Volumes)
+func (o *clusterOperation) users(ctx context.Context, state *storage.State) ([]string, error) {
+	pvcs, err := volumes.PVCsOf(ctx, o.env.Client, state.Volumes)
 	if err != nil {
 		return nil, err
 	}
-	consumers, err := volumes.CachedConsumers(ctx, p.Client, pvcs)
+	consumers, err := volumes.CachedConsumers(ctx, o.env.Client, pvcs)
 	if err == nil && len(consumers) == 0 {
-		consumers, err = volumes.NewLivePods().Consumers(ctx, p.Live, pvcs)
+		consumers, err = volumes.NewLivePods().Consumers(ctx, o.env.Live, pvcs)
 	}
 	if err != nil || len(consumers) == 0 {
 		return nil, err
 	}
 	return []string{
-		fmt.Sprintf(
-			"pods use the cluster's volumes (%s); stop them, or annotate this operation with %s",
-			prose.Names(consumers),
-			v1alpha1.AnnotationOverrideUntil,
-		),
+		fmt.Sprintf("pods use the cluster's volumes (%s); stop them, or annotate this operation with %s", prose.Names(consumers), v1alpha1.AnnotationOverrideUntil),
 	}, nil
 }
 
 // awaitStop lets a node that is stopping get to offline, before a shutdown is undone.
-func (p *pass) awaitStop(ctx context.Context) (*operation.Wait, error) {
-	state, err := p.read(ctx, observer.Nodes)
+func (o *clusterOperation) awaitStop(ctx context.Context) error {
+	state, err := o.read(ctx, observer.Nodes)
 	if err != nil || len(state.NodesWhere(storage.Node.InTransition)) == 0 {
-		return nil, err
+		return err
 	}
-	return operation.Waiting("the backend is stopping a node"), nil
+	return status.Progressing("the backend is stopping a node")
 }

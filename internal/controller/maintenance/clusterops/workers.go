@@ -4,19 +4,20 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/nodepower"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // unfitWorkers says why some of the nodes could not start on their workers.
-func (p *pass) unfitWorkers(ctx context.Context, state *storage.State, nodes []string) ([]string, error) {
-	workers, err := topology.StorageWorkers(ctx, p.Client, p.Steps.Cluster, state)
+func (o *clusterOperation) unfitWorkers(ctx context.Context, state *storage.State, nodes []string) ([]string, error) {
+	workers, err := topology.StorageWorkers(ctx, o.env.Client, o.seq.Cluster, state)
 	var blockers []string
 	for _, worker := range workers {
 		if err == nil && slices.ContainsFunc(worker.Nodes, func(id string) bool { return slices.Contains(nodes, id) }) {
 			var unable []string
-			unable, err = p.Steps.CannotStartOn(ctx, worker.Name)
+			unable, err = nodepower.CheckWorker(ctx, o.seq.Claimant, worker.Name)
 			blockers = append(blockers, unable...)
 		}
 	}
@@ -24,10 +25,10 @@ func (p *pass) unfitWorkers(ctx context.Context, state *storage.State, nodes []s
 }
 
 // startOnWorkers starts nodes worker by worker. One that cannot have them holds up no other.
-func (p *pass) startOnWorkers(ctx context.Context, state *storage.State, nodes []string) (*operation.Wait, error) {
-	workers, err := topology.StorageWorkers(ctx, p.Client, p.Steps.Cluster, state)
+func (o *clusterOperation) startOnWorkers(ctx context.Context, state *storage.State, nodes []string) error {
+	workers, err := topology.StorageWorkers(ctx, o.env.Client, o.seq.Cluster, state)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var blockers []string
 	for _, worker := range workers {
@@ -35,19 +36,21 @@ func (p *pass) startOnWorkers(ctx context.Context, state *storage.State, nodes [
 		if !slices.ContainsFunc(mine, func(id string) bool { return !slices.Contains(worker.Serving(state), id) }) {
 			continue
 		}
-		unable, err := p.Steps.CannotStartOn(ctx, worker.Name)
+		unable, err := nodepower.CheckWorker(ctx, o.seq.Claimant, worker.Name)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if blockers = append(blockers, unable...); len(unable) > 0 {
+		if len(unable) > 0 {
+			blockers = append(blockers, unable...)
 			continue
 		}
-		if wait, err := p.Steps.Start(ctx, p.Backend, operation.Start{Nodes: mine, Worker: worker.Name}); wait != nil || err != nil {
-			return wait, err
+		if err := nodepower.Start(ctx, o.seq, o.backend, nodepower.StartOptions{Nodes: mine, Worker: worker.Name}); err != nil {
+			return err
 		}
 	}
-	if p.op.Status.Claim = nil; len(blockers) > 0 {
-		return operation.Blocked("waiting for workers", blockers...), nil
+	o.seq.Release()
+	if len(blockers) > 0 {
+		return status.Blocked("waiting for workers", blockers...)
 	}
-	return nil, nil
+	return nil
 }

@@ -3,60 +3,73 @@ package drain
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption"
+	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/nodepower"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
+// The steps of a drain. The names are stored, so they must never change.
 const (
-	stepStopping = "Stopping"
-	stepReleased = "Released"
-	stepStarting = "Starting"
+	stepStopping   = "Stopping"
+	stepReleased   = "Released"
+	stepStarting   = "Starting"
+	stepSuspending = "Suspending"
+	stepResyncing  = "Resyncing"
 )
 
-// drain is one worker's drain during a pass. It works on a copy of its entry, since saving
-// reloads the list that the entry is in.
+// drain is one worker's drain, during one reconcile. It changes its entry in the cluster's status in place.
 type drain struct {
-	v1alpha1.WorkerDrain
+	*v1alpha1.WorkerDrain
 
-	pass      *pass
-	worker    topology.Worker
+	all    *clusterDrains
+	worker topology.Worker
+	// requested means that somebody is asking for the worker now.
 	requested bool
-	steps     *operation.Run
+	seq       *operation.Sequence
 }
 
-func (p *pass) newDrain(entry v1alpha1.WorkerDrain) *drain {
-	d := &drain{WorkerDrain: *entry.DeepCopy(), pass: p}
-	if i := slices.IndexFunc(p.workers, func(w topology.Worker) bool { return w.Name == entry.Worker }); i >= 0 {
-		d.worker = p.workers[i]
-	}
-	d.requested = disruption.Requested(d.worker.Node, p.Timing.DrainLapse)
-	d.steps = &operation.Run{
-		Env:      p.Env,
-		Cluster:  p.cluster,
-		Holder:   disruption.DrainHolder(entry.Worker),
-		Worker:   entry.Worker,
-		Progress: &d.Progress,
-		Notify:   d.notify,
-		Save: func(ctx context.Context) error {
-			d.store()
-			return p.save(ctx)
-		},
-	}
+func (c *clusterDrains) newDrain(entry *v1alpha1.WorkerDrain) *drain {
+	d := &drain{WorkerDrain: entry, all: c, worker: c.worker(entry.Worker)}
+	d.requested = disruption.Requested(d.worker.Node, c.Timing.DrainLapse)
+
+	claimant := c.Claimant(c.cluster, disruption.DrainHolder(entry.Worker), &entry.Progress)
+	claimant.Worker = entry.Worker
+	claimant.Notify = func(event status.Event) { c.notify(d.worker, event) }
 	if node := d.worker.Node; node != nil {
-		d.steps.Annotations = node.Annotations
+		claimant.Annotations = node.Annotations
 	}
+	d.seq = operation.NewSequence(c.Env, claimant, func(ctx context.Context) error {
+		d.setPhase()
+		return c.save(ctx)
+	})
 	return d
 }
 
-func (d *drain) store() {
+func (d *drain) steps() []operation.Step {
+	return []operation.Step{
+		{Name: stepStopping, Do: d.stop},
+		{Name: stepReleased, Do: d.awaitReturn},
+		{Name: stepStarting, Do: d.start},
+		{Name: stepSuspending, Do: d.suspendAgain},
+		{Name: stepResyncing, Do: d.awaitSync},
+	}
+}
+
+// setPhase derives the phase from the step. Phase draining is the release: the pdb controller and the eviction webhook go by it.
+func (d *drain) setPhase() {
 	switch {
 	case d.Step == stepReleased:
 		d.Phase = v1alpha1.DrainDraining
@@ -67,13 +80,12 @@ func (d *drain) store() {
 	default:
 		d.Phase = v1alpha1.DrainDetected
 	}
-	*disruption.DrainOf(d.pass.cluster, d.Worker) = *d.DeepCopy()
 }
 
 // advance moves the drain on, and reports whether it is over.
 func (d *drain) advance(ctx context.Context) (bool, error) {
 	if len(d.worker.Nodes) == 0 {
-		return d.pass.state != nil, nil // Its nodes have been removed or relocated.
+		return d.all.state != nil, nil // Its nodes have been removed or relocated.
 	}
 	d.Vanished = d.worker.Node == nil
 	d.Cordoned = !d.Vanished && disruption.Cordoned(d.worker.Node)
@@ -84,95 +96,87 @@ func (d *drain) advance(ctx context.Context) (bool, error) {
 		}
 		return true, nil
 	}
-	steps := []operation.Step{
-		{Name: stepStopping, Do: d.stop},
-		{Name: stepReleased, Do: d.awaitReturn},
-		{Name: stepStarting, Do: d.start},
-		{Name: "Suspending", Do: d.suspendAgain},
-		{Name: "Resyncing", Do: d.awaitSync},
-	}
-	if d.Step != "" && !operation.HasStep(steps, d.Step) {
-		return d.holdUnknown(), nil
+	if err := d.seq.CheckStep(d.steps()); err != nil {
+		return d.holdUnknown(err), nil
 	}
 	// A worker that is asked for anew while it recovers must not wait for itself.
-	if d.Phase == v1alpha1.DrainRestartCalled && d.requested && !d.pass.Timing.InFlight(d.Call) {
-		d.again()
+	if d.Phase == v1alpha1.DrainRestartCalled && d.requested && !d.all.Timing.InFlight(d.Call) {
+		d.startOver()
 	}
-	wait, err := d.steps.Advance(ctx, steps)
-	if failure, ok := errors.AsType[*operation.FailureError](err); ok {
-		wait, err = operation.Waiting("%s", failure.Cause), nil // The next reading drops that node.
-	}
-	switch {
-	case err != nil:
-		return false, err
-	case wait == nil:
+	err := d.seq.Advance(ctx, d.steps())
+	if err == nil {
 		d.say(false, v1alpha1.EventWorkerRestored, "%s is back, and its storage is as it was", d.Worker)
 		return true, nil
 	}
-	d.report(wait)
-	return false, nil
+	// A failure is only a wait here. It means that a node has been removed, and the next cluster state drops that node.
+	if wait, ok := errors.AsType[*status.Error](err); ok {
+		d.report(wait)
+		return false, nil
+	}
+	return false, err
 }
 
-// holdUnknown touches nothing for a drain that a later version began, and reports whether it is
-// over: once the worker's nodes all serve, there is nothing left of it to finish.
-func (d *drain) holdUnknown() bool {
-	d.Claim = nil
-	if state := d.pass.state; state != nil && len(d.worker.Serving(state)) == len(d.worker.Nodes) {
+// holdUnknown touches nothing for a drain that a later version began, and reports whether it is over: once the worker's nodes all
+// serve, there is nothing left of it to finish.
+func (d *drain) holdUnknown(cause error) bool {
+	d.seq.Release()
+	if state := d.all.state; state != nil && len(d.worker.Serving(state)) == len(d.worker.Nodes) {
 		return true
 	}
-	wait := operation.Blocked("the drain cannot go on", operation.UnknownStep(d.Progress).Error()+"; start them with action restart")
-	wait.Overdue = true
-	d.report(wait)
+	d.report(status.Blocked("the drain cannot go on", cause.Error()+"; start them with action restart"))
 	return false
 }
 
-func (d *drain) again() {
-	d.steps.Enter(stepStopping)
-	d.Claim, d.Serving, d.StartedAt = nil, nil, metav1.Now().Rfc3339Copy()
+// startOver goes back to the first step, at the end of the line.
+func (d *drain) startOver() {
+	d.seq.Enter(stepStopping)
+	d.seq.Release()
+	d.Serving, d.StartedAt = nil, metav1.Now().Rfc3339Copy()
 }
 
-// stop takes the worker's storage down, if the budget allows, and ends by releasing the worker.
-func (d *drain) stop(ctx context.Context) (*operation.Wait, error) {
-	wait, err := d.stopNodes(ctx)
-	if wait == nil && err == nil {
-		d.Claim, d.Warnings = nil, nil
-		if d.requested {
-			d.say(false, v1alpha1.EventWorkerReleased, "%s is released; its pods may be evicted", d.Worker)
-		}
+// stop takes the worker's storage down, once the budget grants that. When it is done, the worker is released.
+func (d *drain) stop(ctx context.Context) error {
+	if err := d.stopNodes(ctx); err != nil {
+		return err
 	}
-	return wait, err
+	d.seq.Release() // The ledger now charges the nodes by observation.
+	d.Warnings = nil
+	if d.requested {
+		d.say(false, v1alpha1.EventWorkerReleased, "%s is released; its pods may be evicted", d.Worker)
+	}
+	return nil
 }
 
-func (d *drain) stopNodes(ctx context.Context) (*operation.Wait, error) {
-	p := d.pass
-	if removal := disruption.BeingRemoved(d.worker, p.cluster); removal != "" {
-		d.Claim = nil
-		return operation.BudgetWait([]string{removal}), nil
+func (d *drain) stopNodes(ctx context.Context) error {
+	c := d.all
+	if removal := disruption.BeingRemoved(d.worker, c.cluster.Status.Budget); removal != "" {
+		d.seq.Release()
+		return disruption.Waiting(removal)
 	}
-	if p.state == nil {
+	if c.state == nil {
 		// Only an override gets a grant now, and then the nodes cannot be stopped first.
-		if answer := d.steps.Claim(v1alpha1.IntentStop, d.worker.Nodes, false); !answer.Overridden {
-			return operation.BudgetWait(answer.Blockers), nil
+		if answer := d.seq.Request(v1alpha1.IntentStop, d.worker.Nodes, false); !answer.Overridden {
+			return disruption.Waiting(answer.Blockers...)
 		}
 		for _, id := range d.worker.Nodes {
-			if !slices.ContainsFunc(p.cluster.Status.Budget.Charges, func(c v1alpha1.Charge) bool { return c.Node == id && !c.Resyncing }) {
-				d.steps.Disrupt(id)
+			if !slices.ContainsFunc(c.cluster.Status.Budget.Charges, func(charge v1alpha1.Charge) bool { return charge.Node == id && !charge.Resyncing }) {
+				d.seq.Disrupt(id)
 			}
 		}
-		return nil, nil
+		return nil
 	}
-	d.noteLoss(p.state)
-	if d.worker.Dead(p.state) {
-		return nil, nil
+	d.noteLoss(c.state)
+	if d.worker.Dead(c.state) {
+		return nil
 	}
-	if d.abandoned(p.state) {
+	if d.abandoned(c.state) {
 		// Bring back what was stopped, and stop no more.
-		d.steps.Enter(stepStarting)
-		d.Claim = nil
-		return operation.Waiting("the drain was abandoned"), nil
+		d.seq.Enter(stepStarting)
+		d.seq.Release()
+		return status.Progressing("the drain was abandoned")
 	}
 	for _, id := range d.worker.Nodes {
-		if node, _ := p.state.Node(id); node.Serving() && !slices.Contains(d.Disrupted, id) {
+		if node, _ := c.state.Node(id); node.Serving() && !slices.Contains(d.Disrupted, id) {
 			d.Suspended = slices.DeleteFunc(d.Suspended, func(other string) bool { return other == id })
 			if node.Status == storage.NodeSuspended {
 				d.Suspended = append(d.Suspended, id)
@@ -180,7 +184,7 @@ func (d *drain) stopNodes(ctx context.Context) (*operation.Wait, error) {
 		}
 	}
 	slices.Sort(d.Suspended)
-	return d.steps.Stop(ctx, p.Backend, operation.Stop{Nodes: d.worker.Nodes, ForceSilent: true})
+	return nodepower.Stop(ctx, d.seq, c.backend, nodepower.StopOptions{Nodes: d.worker.Nodes, ForceSilent: true})
 }
 
 // abandoned reports whether nobody asks for the worker any more, halfway through its stop. Silence
@@ -191,80 +195,95 @@ func (d *drain) abandoned(state *storage.State) bool {
 		node, _ := state.Node(id)
 		return node.Status != storage.NodeOffline
 	})
-	changing := d.pass.Timing.InFlight(d.Call) || len(state.NodesWhere(storage.Node.InTransition)) > 0
+	changing := d.all.Timing.InFlight(d.Call) || len(state.NodesWhere(storage.Node.InTransition)) > 0
 	return !d.requested && !changing && (!stopped || !d.Cordoned)
 }
 
-// awaitReturn holds the worker released until it is back and nobody asks for it.
-func (d *drain) awaitReturn(ctx context.Context) (*operation.Wait, error) {
-	p := d.pass
+// awaitReturn keeps the worker released until it is back and nobody asks for it.
+func (d *drain) awaitReturn(ctx context.Context) error {
+	c := d.all
 	if d.Vanished {
-		return operation.Blocked(
-			"waiting for the worker",
-			"its Node has been deleted; bring it back under the same name, or relocate its nodes with action migrate",
-		), nil
+		return status.Blocked("waiting for the worker",
+			"its Node has been deleted; bring it back under the same name, or relocate its nodes with action migrate")
 	}
-	if d.requested && p.state != nil && len(d.worker.Serving(p.state)) > 0 {
-		d.again()
-		return operation.Waiting("a storage node of the worker is up again"), nil
+	serving := c.state != nil && len(d.worker.Serving(c.state)) > 0
+	if d.requested && serving {
+		d.startOver()
+		return status.Progressing("a storage node of the worker is up again")
 	}
-	agentMissing, err := topology.StorageNodePodBlocker(ctx, p.Client, p.cluster.Namespace, d.Worker)
+	// A worker whose storage serves again needs its PDB at once, in whatever state its Node is.
+	nothingToStart := len(d.Disrupted) == 0 && !d.Cordoned
+	if !d.requested && (serving || nothingToStart) {
+		return nil
+	}
 	switch node := d.worker.Node; {
-	case err != nil:
-		return nil, err
-	case !d.requested && (len(d.Disrupted) == 0 && !d.Cordoned || p.state != nil && len(d.worker.Serving(p.state)) > 0):
 	case !topology.WorkerReady(node):
-		return operation.Waiting("released; waiting for the worker to be Ready again"), nil
+		return status.Progressing("released; waiting for the worker to be Ready again")
 	case d.Cordoned:
-		return operation.Waiting("released; its storage starts again when it is uncordoned"), nil
+		return status.Progressing("released; its storage starts again when it is uncordoned")
 	case disruption.AskedByAnnotation(node):
-		return operation.Waiting("released; its storage starts again when %s is removed", v1alpha1.AnnotationRelease), nil
+		return status.Progressing("released; its storage starts again when %s is removed", v1alpha1.AnnotationRelease)
 	case d.requested:
-		return operation.Waiting("released; its storage starts again %s after the last eviction attempt", p.Timing.DrainLapse), nil
-	case agentMissing != "":
-		return operation.Blocked("released; waiting for the worker", agentMissing), nil
+		return status.Progressing("released; its storage starts again %s after the last eviction attempt", c.Timing.DrainLapse)
 	}
-	return nil, nil
+	blocker, err := topology.StorageNodePodBlocker(ctx, c.Client, c.cluster.Namespace, d.Worker)
+	if err != nil || blocker == "" {
+		return err
+	}
+	return status.Blocked("released; waiting for the worker", blocker)
 }
 
 // start brings back the nodes that the drain stopped. Those that were down before stay down.
-func (d *drain) start(ctx context.Context) (*operation.Wait, error) {
+func (d *drain) start(ctx context.Context) error {
 	if len(d.Disrupted) == 0 {
-		return nil, nil
+		return nil
 	}
-	if closed, err := d.pass.closed(ctx, d.Worker); !closed || err != nil {
-		return operation.Waiting("closing the worker's disruption budget"), err
+	if err := d.awaitClosedPDB(ctx); err != nil {
+		return err
 	}
-	wait, err := d.steps.Start(ctx, d.pass.Backend, operation.Start{Nodes: d.Disrupted, Worker: d.Worker})
-	if wait == nil && err == nil {
-		d.Claim = nil
+	if err := nodepower.Start(ctx, d.seq, d.all.backend, nodepower.StartOptions{Nodes: d.Disrupted, Worker: d.Worker}); err != nil {
+		return err
 	}
-	return wait, err
+	d.seq.Release()
+	return nil
 }
 
-func (d *drain) suspendAgain(ctx context.Context) (*operation.Wait, error) {
-	if len(d.Suspended) == 0 {
-		return nil, nil
+// awaitClosedPDB waits until the pdb controller has closed the worker's PDB after this drain. That the PDB exists is not enough: after
+// a short release, that controller may still be about to delete it.
+func (d *drain) awaitClosedPDB(ctx context.Context) error {
+	var pdb policyv1.PodDisruptionBudget
+	key := client.ObjectKeyFromObject(manifest.WorkerPDB(d.all.cluster, d.Worker, nil, false))
+	if err := d.all.Live.Get(ctx, key, &pdb); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("reading PDB %s: %w", key.Name, err)
 	}
-	state, err := d.steps.Read(ctx, observer.Volumes)
+	if pdb.Annotations[v1alpha1.AnnotationClosedAfter] != disruption.ClosingMark(d.WorkerDrain) {
+		return status.Progressing("closing the worker's disruption budget")
+	}
+	return nil
+}
+
+// suspendAgain suspends the nodes that were suspended before the drain.
+func (d *drain) suspendAgain(ctx context.Context) error {
+	if len(d.Suspended) == 0 {
+		return nil
+	}
+	state, err := d.seq.Read(ctx, observer.Volumes)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, id := range d.Suspended {
 		if node, _ := state.Node(id); node.Status == storage.NodeOnline && slices.Contains(d.Disrupted, id) {
-			return d.steps.Suspend(ctx, d.pass.Backend, state, id, false)
+			return nodepower.Suspend(ctx, d.seq, d.all.backend, state, id, false)
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 // awaitSync keeps the worker's place among maxConcurrentWorkerRestarts until redundancy is back.
-func (d *drain) awaitSync(context.Context) (*operation.Wait, error) {
-	if slices.ContainsFunc(
-		d.pass.cluster.Status.Budget.Charges,
-		func(c v1alpha1.Charge) bool { return slices.Contains(d.Disrupted, c.Node) },
-	) {
-		return operation.Waiting("its nodes have been started; waiting until they are back in sync"), nil
+func (d *drain) awaitSync(context.Context) error {
+	stoppedByDrain := func(c v1alpha1.Charge) bool { return slices.Contains(d.Disrupted, c.Node) }
+	if slices.ContainsFunc(d.all.cluster.Status.Budget.Charges, stoppedByDrain) {
+		return status.Progressing("its nodes have been started; waiting until they are back in sync")
 	}
-	return nil, nil
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/storage/storagetest"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -22,7 +23,7 @@ func TestADrainThatHasStoppedEverythingIsNotAbandoned(t *testing.T) {
 		"the worker was uncordoned": {second: storage.NodeOffline, abandoned: true},
 	} {
 		state := storagetest.Cluster(1, 1, "a1", "a2", "b", "c").Is("a1", storage.NodeOffline).Is("a2", tc.second).State
-		d := &drain{pass: &pass{Reconciler: &Reconciler{}}, worker: topology.Worker{Nodes: []string{"a1", "a2"}}, requested: tc.requested}
+		d := &drain{WorkerDrain: &v1alpha1.WorkerDrain{}, all: &clusterDrains{}, worker: topology.Worker{Nodes: []string{"a1", "a2"}}, requested: tc.requested}
 		d.Cordoned = tc.cordoned
 		assert.Equal(t, tc.abandoned, d.abandoned(state), name)
 	}

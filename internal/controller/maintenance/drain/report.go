@@ -10,7 +10,6 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -20,26 +19,23 @@ import (
 // warnAtPercent of the platform's deadline leaves a person time to act.
 const warnAtPercent = 75
 
-func (d *drain) notify(event status.Event) {
-	d.pass.events = append(d.pass.events, workerEvent{event, d.worker.Node})
-}
-
 func (d *drain) say(warning bool, reason, format string, args ...any) {
-	d.notify(status.Event{Warning: warning, Reason: reason, Message: fmt.Sprintf(format, args...)})
+	d.seq.Notify(status.Event{Warning: warning, Reason: reason, Message: fmt.Sprintf(format, args...)})
 }
 
-func (d *drain) report(wait *operation.Wait) {
+func (d *drain) report(wait *status.Error) {
 	if d.Step == stepStopping && len(d.Blockers) == 0 && len(wait.Blockers) > 0 {
 		d.say(false, v1alpha1.EventDrainHeld, "%s is held: %s", d.Worker, wait)
 	}
-	d.Message, d.Blockers = wait.String(), wait.Blockers
+	d.Message, d.Blockers = wait.Error(), wait.Blockers
 
 	var warnings []string
-	if d.pass.state != nil {
-		warnings = safety.Warnings(d.pass.state, d.worker.Nodes)
+	if d.all.state != nil {
+		warnings = safety.Warnings(d.all.state, d.worker.Nodes)
 	}
 	if reason, warning := d.deadline(); warning != "" && d.Step == stepStopping {
-		if warnings = append(warnings, warning); !slices.Contains(d.Warnings, warning) {
+		warnings = append(warnings, warning)
+		if !slices.Contains(d.Warnings, warning) {
 			d.say(true, reason, "%s: %s. It is %s", d.Worker, warning, wait)
 		}
 	}
@@ -47,7 +43,7 @@ func (d *drain) report(wait *operation.Wait) {
 }
 
 func (d *drain) deadline() (reason, warning string) {
-	seconds := d.pass.cluster.Spec.DrainDeadlineSeconds
+	seconds := d.all.cluster.Spec.DrainDeadlineSeconds
 	if seconds == nil {
 		return "", ""
 	}
@@ -55,15 +51,9 @@ func (d *drain) deadline() (reason, warning string) {
 	at := d.StartedAt.Add(limit).UTC().Format(time.RFC3339)
 	switch waited := time.Since(d.StartedAt.Time); {
 	case waited >= limit:
-		return v1alpha1.EventDrainDeadlinePast, fmt.Sprintf(
-			"the platform's drain deadline passed at %s, so it may fail the upgrade or take the worker anyway; Ballast still holds it",
-			at,
-		)
+		return v1alpha1.EventDrainDeadlinePast, fmt.Sprintf("the platform's drain deadline passed at %s, so it may fail the upgrade or take the worker anyway; Ballast still holds it", at)
 	case waited >= limit/100*warnAtPercent:
-		return v1alpha1.EventDrainDeadlineNear, fmt.Sprintf(
-			"the platform's drain deadline is at %s; clear the blockers, pause the upgrade or override",
-			at,
-		)
+		return v1alpha1.EventDrainDeadlineNear, fmt.Sprintf("the platform's drain deadline is at %s; clear the blockers, pause the upgrade or override", at)
 	}
 	return "", ""
 }
@@ -72,45 +62,36 @@ func (d *drain) deadline() (reason, warning string) {
 // them by observation, like any node that is down.
 func (d *drain) noteLoss(state *storage.State) {
 	lost := state.NodesWhere(func(n storage.Node) bool {
-		byOthers := slices.ContainsFunc(
-			d.pass.cluster.Status.Budget.Claims,
-			func(c v1alpha1.ClaimStatus) bool { return c.Granted && slices.Contains(c.Nodes, n.ID) },
-		)
+		byOthers := slices.ContainsFunc(d.all.cluster.Status.Budget.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Granted && slices.Contains(c.Nodes, n.ID) })
 		return slices.Contains(d.Serving, n.ID) && !n.Serving() && !n.InTransition() && !slices.Contains(d.Disrupted, n.ID) && !byOthers
 	})
 	if len(lost) > 0 {
-		d.say(
-			true,
-			v1alpha1.EventWorkerLost,
-			"%s went down although %s had not been released; it counts against the safety budget until it is back in sync",
-			prose.Names(lost),
-			d.Worker,
-		)
+		d.say(true, v1alpha1.EventWorkerLost, "%s went down although %s had not been released; it counts against the safety budget until it is back in sync", prose.Names(lost), d.Worker)
 	}
 	d.Serving = d.worker.Serving(state)
 }
 
 // mirror keeps status.drainCoordination of the cluster's sets, where existing tools look.
-func (p *pass) mirror(ctx context.Context) error {
+func (c *clusterDrains) mirror(ctx context.Context) error {
 	var sets v1alpha1.StorageNodeSetList
-	if err := p.Client.List(ctx, &sets, client.InNamespace(p.cluster.Namespace)); err != nil {
+	if err := c.Client.List(ctx, &sets, client.InNamespace(c.cluster.Namespace)); err != nil {
 		return fmt.Errorf("listing StorageNodeSets: %w", err)
 	}
 	for i := range sets.Items {
 		set := &sets.Items[i]
-		if set.Spec.ClusterName != p.cluster.Name {
+		if set.Spec.ClusterName != c.cluster.Name {
 			continue
 		}
 		before := set.DeepCopy()
 		set.Status.DrainCoordination = nil
-		for _, worker := range p.workers {
-			if d := disruption.DrainOf(p.cluster, worker.Name); d != nil && worker.Set == set.Name {
+		for _, worker := range c.workers {
+			if d := disruption.DrainOf(c.cluster, worker.Name); d != nil && worker.Set == set.Name {
 				set.Status.DrainCoordination = append(set.Status.DrainCoordination, v1alpha1.DrainCoordination{
 					Hostname: d.Worker, Phase: d.Phase, StartedAt: d.StartedAt, Message: d.Message, ActiveNodeUUID: d.CallNode,
 				})
 			}
 		}
-		if err := status.SaveStatus(ctx, p.Client, set, before); client.IgnoreNotFound(err) != nil {
+		if err := status.SaveStatus(ctx, c.Client, set, before); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}

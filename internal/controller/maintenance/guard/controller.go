@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -63,75 +64,84 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Complete(r)
 }
 
-// pass is one look at one cluster.
-type pass struct {
-	*Reconciler
+// clusterGuards is the guards of one cluster, during one reconcile.
+type clusterGuards struct {
+	deps.Env
+
+	image string
 
 	// cluster is nil if it has been deleted, and options are nil unless it wants guards.
 	cluster *v1alpha1.StorageCluster
 	options *string
 	// state is nil if the backend could not be read.
-	state *storage.State
-	posts []post
+	state   *storage.State
+	workers []workerGuards
 }
 
 // Reconcile brings a cluster's guards in line with its workers and their verdicts.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	p, err := r.look(ctx, r.Client, request.NamespacedName, false)
+	c, err := r.get(ctx, r.Client, request.NamespacedName, false)
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	plans := planAll(p.posts)
+	plans := planAll(c.workers)
 	if slices.ContainsFunc(plans, plan.changesPods) {
 		// A release cannot be taken back, and a stale cache would have a pod made twice.
-		if p, err = r.look(ctx, r.Live, request.NamespacedName, slices.ContainsFunc(plans, plan.restsOnVerdict)); err != nil {
+		if c, err = r.get(ctx, r.Live, request.NamespacedName, slices.ContainsFunc(plans, plan.restsOnVerdict)); err != nil {
 			return reconcile.Result{}, err
 		}
-		plans = planAll(p.posts)
+		plans = planAll(c.workers)
 	}
-	if err := p.recordOverrides(ctx, plans); err != nil {
+	if err := c.recordOverrides(ctx, plans); err != nil {
 		return status.Result(0, err)
 	}
-	failed := p.ensureRights(ctx)
-	var result reconcile.Result
+	failed := c.ensurePermissions(ctx)
+	var again time.Duration
 	for i, plan := range plans {
-		failed = errors.Join(failed, p.carryOut(ctx, p.posts[i], plan))
-		if plan.request || plan.lookAgain {
-			result.RequeueAfter = min(r.Timing.Retry, r.Timing.DrainLapse/requestsPerLapse)
+		failed = errors.Join(failed, c.apply(ctx, c.workers[i], plan))
+		if plan.request || plan.requeue {
+			again = min(r.Timing.Retry, r.Timing.DrainLapse/requestsPerLapse)
 		}
 	}
-	return status.Result(result.RequeueAfter, errors.Join(failed, p.report(ctx, failed)))
+	if c.cluster == nil {
+		return status.Result(again, failed)
+	}
+	writer := status.NewWriter(r.StatusConfig(), c.cluster, status.Shared)
+	writer.RequeueAfter(again)
+	c.report(failed)
+	return writer.Finish(ctx, failed)
 }
 
 // requestsPerLapse keeps a terminating guard's request for its worker from lapsing.
 const requestsPerLapse = 3
 
-func (r *Reconciler) look(ctx context.Context, reader client.Reader, key client.ObjectKey, freshReading bool) (*pass, error) {
-	p := &pass{Reconciler: r, cluster: &v1alpha1.StorageCluster{}}
-	switch err := reader.Get(ctx, key, p.cluster); {
+func (r *Reconciler) get(ctx context.Context, reader client.Reader, key client.ObjectKey, needsFresh bool) (*clusterGuards, error) {
+	c := &clusterGuards{Env: r.Env, image: r.Image, cluster: &v1alpha1.StorageCluster{}}
+	switch err := reader.Get(ctx, key, c.cluster); {
 	case apierrors.IsNotFound(err):
-		p.cluster = nil
+		c.cluster = nil
 	case err != nil:
 		return nil, fmt.Errorf("reading the cluster: %w", err)
-	case p.cluster.DeletionTimestamp == nil && p.cluster.Spec.NodeManagerFeatures != nil:
-		p.options = p.cluster.Spec.NodeManagerFeatures.NodeGuard
+	case c.cluster.DeletionTimestamp == nil && c.cluster.Spec.NodeManagerFeatures != nil:
+		c.options = c.cluster.Spec.NodeManagerFeatures.NodeGuard
 	}
-	if p.options != nil && p.cluster.Status.UUID != "" {
-		if freshReading {
-			p.state, _ = r.Observer.Read(ctx, p.cluster, observer.Everything)
+	if c.options != nil && c.cluster.Status.UUID != "" {
+		if needsFresh {
+			fresh, _ := r.Observer.Fresh(ctx, c.cluster)
+			c.state = fresh.State
 		} else {
-			p.state, _ = r.Observer.Cached(ctx, p.cluster)
+			c.state, _ = r.Observer.Cached(ctx, c.cluster)
 		}
 	}
 	guards, err := guardsOf(ctx, reader, key)
 	if err != nil {
 		return nil, err
 	}
-	workers, err := p.workers(ctx, guards)
+	workers, err := c.findWorkers(ctx, guards)
 	for _, worker := range workers {
-		p.posts = append(p.posts, p.postOf(worker, guards[worker.Name]))
+		c.workers = append(c.workers, c.guardsOn(worker, guards[worker.Name]))
 	}
-	return p, err
+	return c, err
 }
 
 // guardsOf returns a cluster's guards by worker, oldest first.
@@ -157,10 +167,10 @@ func guardsOf(ctx context.Context, reader client.Reader, cluster client.ObjectKe
 	return guards, nil
 }
 
-// workers returns those that should have a guard, and those that have one, sorted by name.
-func (p *pass) workers(ctx context.Context, guards map[string][]*corev1.Pod) (workers []topology.Worker, err error) {
-	if p.options != nil {
-		if workers, err = topology.StorageWorkers(ctx, p.Client, p.cluster, p.state); err != nil {
+// findWorkers returns those that should have a guard, and those that have one, sorted by name.
+func (c *clusterGuards) findWorkers(ctx context.Context, guards map[string][]*corev1.Pod) (workers []topology.Worker, err error) {
+	if c.options != nil {
+		if workers, err = topology.StorageWorkers(ctx, c.Client, c.cluster, c.state); err != nil {
 			return nil, err
 		}
 	}
@@ -169,7 +179,7 @@ func (p *pass) workers(ctx context.Context, guards map[string][]*corev1.Pod) (wo
 			continue
 		}
 		node := &corev1.Node{}
-		if err := p.Client.Get(ctx, client.ObjectKey{Name: name}, node); apierrors.IsNotFound(err) {
+		if err := c.Client.Get(ctx, client.ObjectKey{Name: name}, node); apierrors.IsNotFound(err) {
 			node = nil
 		} else if err != nil {
 			return nil, fmt.Errorf("reading worker %s: %w", name, err)

@@ -21,10 +21,10 @@ type plan struct {
 	// deletions are graceful. purges are not, and need nothing to run on the worker.
 	deletions, purges []*corev1.Pod
 	create            bool
-	// request asks the drain gate for the worker.
+	// request asks for the worker, as an eviction would.
 	request bool
-	// lookAgain is set when time alone will change the plan.
-	lookAgain bool
+	// requeue is set when time alone will change the plan.
+	requeue bool
 }
 
 type release struct {
@@ -42,52 +42,52 @@ func (p plan) releasesBecause(why string) bool {
 
 func (p plan) restsOnVerdict() bool { return p.releasesBecause(whySafe) }
 
-// planAll decides for each post. A safe verdict is about losing that worker alone, so it lets
+// planAll decides for each worker. A safe verdict is about losing that worker alone, so it lets
 // guards go on one worker at a time.
-func planAll(posts []post) []plan {
-	plans := make([]plan, len(posts))
-	for i, at := range posts {
+func planAll(workers []workerGuards) []plan {
+	plans := make([]plan, len(workers))
+	for i, w := range workers {
 		othersBusy := slices.ContainsFunc(plans, plan.restsOnVerdict) ||
-			slices.ContainsFunc(posts, func(other post) bool { return other.Name != at.Name && other.changingGuard() })
-		plans[i] = at.plan(!othersBusy)
+			slices.ContainsFunc(workers, func(other workerGuards) bool { return other.Name != w.Name && other.changingGuard() })
+		plans[i] = w.plan(!othersBusy)
 	}
 	return plans
 }
 
-func (at post) plan(itsTurn bool) plan {
+func (w workerGuards) plan(itsTurn bool) plan {
 	var p plan
-	current := at.current()
+	current := w.current()
 	var holding bool
-	for _, pod := range at.pods {
-		why := at.whyRelease(pod, current, itsTurn)
+	for _, pod := range w.pods {
+		why := w.whyRelease(pod, current, itsTurn)
 		if why != "" && !released(pod) {
 			p.releases = append(p.releases, release{pod, why})
 		}
 		free := why != "" || released(pod)
 		switch {
-		// A guard's rights go with its cluster, so it may never learn of that release.
-		case !at.ready && (free || !running(pod)) || at.unwanted == whyDeleted:
+		// A guard's permissions go with its cluster, so it may never learn of that release.
+		case w.unwanted == whyDeleted, !w.ready && (free || !running(pod)):
 			p.purges = append(p.purges, pod)
 		case terminating(pod):
 			holding = holding || !free
-		case ended(pod) && !free && pod.CreationTimestamp.After(at.retryBefore):
-			p.lookAgain = true // A kubelet that rejects the pod would reject the next at once.
+		case ended(pod) && !free && pod.CreationTimestamp.After(w.retryBefore):
+			p.requeue = true // A kubelet that rejects the pod would reject the next at once.
 		// A released guard on an open worker is left for the drain to evict.
-		case ended(pod) || free && !at.open:
+		case ended(pod), free && !w.open:
 			p.deletions = append(p.deletions, pod)
 		}
 	}
-	p.request = holding && at.cordoned && at.needsGuard()
-	p.create = current == nil && at.needsGuard() && at.ready && !holding && !p.lookAgain
+	p.request = holding && w.cordoned && w.needsGuard()
+	p.create = current == nil && w.needsGuard() && w.ready && !holding && !p.requeue
 	return p
 }
 
 // whyRelease says why a pod need hold no longer, or returns "".
-func (at post) whyRelease(pod, current *corev1.Pod, itsTurn bool) string {
+func (w workerGuards) whyRelease(pod, current *corev1.Pod, itsTurn bool) string {
 	switch {
-	case at.unwanted != "":
-		return at.unwanted
-	case at.open:
+	case w.unwanted != "":
+		return w.unwanted
+	case w.open:
 		return whyOpen
 	case released(pod) || ended(pod) || pod == current:
 		return ""
@@ -95,12 +95,12 @@ func (at post) whyRelease(pod, current *corev1.Pod, itsTurn bool) string {
 		if current != nil && (running(current) || !running(pod)) {
 			return whyReplaced
 		}
-	case len(at.blockers) > 0:
-		if at.override != nil {
+	case len(w.blockers) > 0:
+		if w.override != nil {
 			return whyOverridden
 		}
 	// On a cordoned worker a deletion is a drain that skipped the eviction API, and needs a grant.
-	case itsTurn && !at.cordoned:
+	case itsTurn && !w.cordoned:
 		return whySafe
 	}
 	return ""

@@ -14,10 +14,10 @@ import (
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
-// postWith builds a post from words. A pod is named by its states, such as "old-pending".
-func postWith(name, states string, pods ...string) post {
+// postWith builds a workerGuards from words. A pod is named by its states, such as "old-pending".
+func postWith(name, states string, pods ...string) workerGuards {
 	is := func(state string) bool { return strings.Contains(states, state) }
-	at := post{
+	w := workerGuards{
 		Worker:      topology.Worker{Name: name, Nodes: []string{name}},
 		ready:       !is("unready"),
 		cordoned:    is("cordoned"),
@@ -25,16 +25,16 @@ func postWith(name, states string, pods ...string) post {
 		retryBefore: time.Unix(1, 0),
 	}
 	if is("held") {
-		at.blockers = []string{"a peer is offline"}
+		w.blockers = []string{"a peer is offline"}
 	}
 	if is("override") {
-		at.override = &v1alpha1.Override{}
+		w.override = &v1alpha1.Override{}
 	}
 	if is("off") {
-		at.unwanted = "off"
+		w.unwanted = "off"
 	}
 	for _, pod := range pods {
-		at.pods = append(at.pods, podWith(pod))
+		w.pods = append(w.pods, podWith(pod))
 	}
 	return at
 }
@@ -85,7 +85,7 @@ func describe(p plan) string {
 
 func TestPlan(t *testing.T) {
 	for name, tc := range map[string]struct {
-		at   post
+		at   workerGuards
 		want string
 	}{
 		"a bare worker gets a guard":                   {postWith("a", "held"), "create"},
@@ -111,31 +111,31 @@ func TestPlan(t *testing.T) {
 		"a silent kubelet's storage stays guarded":     {postWith("a", "held unready", "terminating"), ""},
 		"switching off removes the guard":              {postWith("a", "off", "g"), "release g, delete g"},
 	} {
-		t.Run(name, func(t *testing.T) { assert.Equal(t, tc.want, describe(planAll([]post{tc.at})[0])) })
+		t.Run(name, func(t *testing.T) { assert.Equal(t, tc.want, describe(planAll([]workerGuards{tc.at})[0])) })
 	}
 }
 
 func TestOneWorkerAtATime(t *testing.T) {
 	for name, tc := range map[string]struct {
-		other post
+		other workerGuards
 		goes  bool
 	}{
-		"another goes in the same pass": {postWith("a", "", "terminating"), false},
-		"another is still leaving":      {postWith("a", "", "released-terminating", "g"), false},
-		"its replacement is starting":   {postWith("a", "", "pending"), false},
-		"its replacement cannot start":  {postWith("a", "", "unpullable"), true},
-		"its replacement runs":          {postWith("a", "", "g"), true},
-		"another is held":               {postWith("a", "held", "terminating"), true},
+		"another goes in the same clusterGuards": {postWith("a", "", "terminating"), false},
+		"another is still leaving":               {postWith("a", "", "released-terminating", "g"), false},
+		"its replacement is starting":            {postWith("a", "", "pending"), false},
+		"its replacement cannot start":           {postWith("a", "", "unpullable"), true},
+		"its replacement runs":                   {postWith("a", "", "g"), true},
+		"another is held":                        {postWith("a", "held", "terminating"), true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			assert.Equal(t, tc.goes, planAll([]post{tc.other, postWith("b", "", "terminating")})[1].restsOnVerdict())
+			assert.Equal(t, tc.goes, planAll([]workerGuards{tc.other, postWith("b", "", "terminating")})[1].restsOnVerdict())
 		})
 	}
 }
 
 func TestCheckPods(t *testing.T) {
 	for _, tc := range []struct {
-		at              post
+		at              workerGuards
 		reason, message string
 	}{
 		{postWith("a", "held", "g"), v1alpha1.ReasonGuarding, ""},
@@ -145,7 +145,7 @@ func TestCheckPods(t *testing.T) {
 		{postWith("a", "", "failed"), v1alpha1.ReasonGuardsCannotRun, "pod failed has ended"},
 		{postWith("a", "unready", "g"), v1alpha1.ReasonGuardsCannotRun, "a is not Ready"},
 	} {
-		reason, message := checkPods([]post{tc.at}, nil)
+		reason, message := checkPods([]workerGuards{tc.at}, nil)
 		assert.Equal(t, tc.reason, reason)
 		assert.Contains(t, message, tc.message)
 	}

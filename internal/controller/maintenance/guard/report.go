@@ -1,13 +1,11 @@
 package guard
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
@@ -15,67 +13,64 @@ import (
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
-// report keeps the cluster's NodeGuard condition. failed is what this pass could not write.
-func (p *pass) report(ctx context.Context, failed error) error {
-	if p.cluster == nil {
-		return nil
-	}
-	before := p.cluster.DeepCopy()
-	if p.options == nil {
-		meta.RemoveStatusCondition(&p.cluster.Status.Conditions, v1alpha1.ConditionNodeGuard)
+// report sets the cluster's NodeGuard condition. failed is what this reconcile could not write.
+func (c *clusterGuards) report(failed error) {
+	if c.options == nil {
+		meta.RemoveStatusCondition(&c.cluster.Status.Conditions, v1alpha1.ConditionNodeGuard)
 	} else {
-		reason, message := p.checkOptions()
+		reason, message := c.checkOptions()
 		if reason == "" {
-			reason, message = checkPods(p.posts, failed)
+			reason, message = checkPods(c.workers, failed)
 		}
-		status.SetCondition(p.cluster, v1alpha1.ConditionNodeGuard, reason == v1alpha1.ReasonGuarding, reason, message)
+		status.SetCondition(c.cluster, v1alpha1.ConditionNodeGuard, reason == v1alpha1.ReasonGuarding, reason, message)
 	}
-	return client.IgnoreNotFound(status.SaveStatus(ctx, p.Client, p.cluster, before))
 }
 
 // checkOptions returns no reason if the options can be met.
-func (p *pass) checkOptions() (reason, message string) {
-	rule, err := safety.ParseGuard(*p.options)
-	last := meta.FindStatusCondition(p.cluster.Status.Conditions, v1alpha1.ConditionNodeGuard)
+func (c *clusterGuards) checkOptions() (reason, message string) {
+	rule, err := safety.ParseGuard(*c.options)
+	last := meta.FindStatusCondition(c.cluster.Status.Conditions, v1alpha1.ConditionNodeGuard)
 	switch {
 	case err != nil:
 		return v1alpha1.ReasonInvalidGuardOptions, fmt.Sprintf(
 			"no worker is released while spec.nodeManagerFeatures.nodeGuard is invalid: %v",
 			err,
 		)
-	case p.state == nil || p.state.ClusterUnreadable:
+	case c.state == nil || c.state.ClusterUnreadable:
 		// The parity is the backend's word, and does not change while it is silent.
-		if last != nil && last.Reason == v1alpha1.ReasonMinimumAboveParity && last.ObservedGeneration == p.cluster.Generation {
+		if last != nil && last.Reason == v1alpha1.ReasonMinimumAboveParity && last.ObservedGeneration == c.cluster.Generation {
 			return last.Reason, last.Message
 		}
-	case rule.MinimumReplicas > p.state.Cluster.Parity:
+	case rule.MinimumReplicas > c.state.Cluster.Parity:
 		return v1alpha1.ReasonMinimumAboveParity, fmt.Sprintf(
 			"MINIMUM_REPLICAS=%d is above the cluster's parity of %d, so no volume can meet it and its workers are held for good; lower it in spec.nodeManagerFeatures.nodeGuard",
 			rule.MinimumReplicas,
-			p.state.Cluster.Parity,
+			c.state.Cluster.Parity,
 		)
 	}
 	return "", ""
 }
 
-func checkPods(posts []post, failed error) (reason, message string) {
+func checkPods(workers []workerGuards, failed error) (reason, message string) {
 	var troubles, starting []string
 	if failed != nil {
 		troubles = append(troubles, failed.Error())
 	}
-	for _, at := range slices.DeleteFunc(slices.Clone(posts), func(at post) bool { return !at.needsGuard() }) {
+	for _, w := range slices.DeleteFunc(slices.Clone(workers), func(w workerGuards) bool { return !w.needsGuard() }) {
 		guarded := false
-		for _, pod := range at.pods {
-			guarded = guarded || running(pod) && !released(pod)
+		for _, pod := range w.pods {
+			if running(pod) && !released(pod) {
+				guarded = true
+			}
 			if why := trouble(pod); why != "" && !terminating(pod) {
 				troubles = append(troubles, fmt.Sprintf("pod %s %s", pod.Name, why))
 			}
 		}
 		switch {
-		case !at.ready:
-			troubles = append(troubles, at.Name+" is not Ready; bring its kubelet back")
+		case !w.ready:
+			troubles = append(troubles, w.Name+" is not Ready; bring its kubelet back")
 		case !guarded:
-			starting = append(starting, at.Name)
+			starting = append(starting, w.Name)
 		}
 	}
 	switch {

@@ -6,128 +6,74 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// action returns the steps of the operation's action, and none for one that this build does not know.
-func (p *pass) action() action {
-	settle := operation.Step{Name: "Settling", Do: func(ctx context.Context) (*operation.Wait, error) { return p.Steps.Settle(ctx) }}
-	startAgain := []operation.Step{settle, {Name: "StartingAgain", Do: p.startDisrupted}}
-	resumeAgain := operation.Step{Name: "ResumingAgain", Do: p.resumeDisrupted}
+func (o *nodeOperation) nodes() []string { return []string{o.op.Status.NodeUUID} }
 
-	switch p.op.Spec.Action {
-	case v1alpha1.ActionShutdown:
-		return action{success: "the node is offline", undo: startAgain, steps: []operation.Step{{Name: "Stopping", Do: p.stop}}}
-	case v1alpha1.ActionRestart:
-		// The backend's restart only starts a node, unless it is forced past every safety check.
-		return action{success: "the node has restarted and is online", undo: startAgain, steps: []operation.Step{
-			{Name: "Stopping", Do: p.stop}, {Name: "Starting", Do: p.start},
-		}}
-	case v1alpha1.ActionMigrate:
-		return relocation{p}.action(settle)
-	case v1alpha1.ActionSuspend:
-		return action{
-			success: "the node is suspended",
-			undo:    []operation.Step{settle, resumeAgain},
-			steps:   []operation.Step{{Name: "Suspending", Do: p.suspend}},
-		}
-	case v1alpha1.ActionResume:
-		return action{success: "the node is online", undo: []operation.Step{settle}, steps: []operation.Step{{Name: "Resuming", Do: p.resume}}}
-	case v1alpha1.ActionRemove:
-		return action{success: "the node has been removed", steps: p.removal(), undo: []operation.Step{
-			settle, {Name: "Recalling", Do: p.recallMigrations}, resumeAgain,
-		}}
+func (o *nodeOperation) stop(ctx context.Context) error {
+	stop := nodepower.StopOptions{Nodes: o.nodes(), Force: isTrue(o.op.Spec.Force)}
+	if o.op.Spec.Action == v1alpha1.ActionRestart {
+		stop.RestartOn = o.op.Status.WorkerNode
 	}
-	return action{}
+	return nodepower.Stop(ctx, o.seq, o.backend, stop)
 }
 
-func (p *pass) nodes() []string { return []string{p.op.Status.NodeUUID} }
-
-func (p *pass) stop(ctx context.Context) (*operation.Wait, error) {
-	stop := operation.Stop{Nodes: p.nodes(), Force: isTrue(p.op.Spec.Force)}
-	if p.op.Spec.Action == v1alpha1.ActionRestart {
-		stop.RestartOn = p.op.Status.WorkerNode
-	}
-	return p.Steps.Stop(ctx, p.Backend, stop)
-}
-
-func (p *pass) start(ctx context.Context) (*operation.Wait, error) {
-	return p.Steps.Start(ctx, p.Backend, operation.Start{
-		Nodes: p.nodes(), Worker: p.op.Status.WorkerNode,
-		Restart: storage.Restart{Force: isTrue(p.op.Spec.Force), ReattachVolume: isTrue(p.op.Spec.ReattachVolume)},
+func (o *nodeOperation) start(ctx context.Context) error {
+	return nodepower.Start(ctx, o.seq, o.backend, nodepower.StartOptions{
+		Nodes: o.nodes(), Worker: o.op.Status.WorkerNode,
+		Restart: storage.Restart{Force: isTrue(o.op.Spec.Force), ReattachVolume: isTrue(o.op.Spec.ReattachVolume)},
 	})
 }
 
-func (p *pass) startDisrupted(ctx context.Context) (*operation.Wait, error) {
-	if len(p.op.Status.Disrupted) == 0 {
-		return nil, nil
-	}
-	return p.Steps.Start(ctx, p.Backend, operation.Start{Nodes: p.op.Status.Disrupted, Worker: p.op.Status.WorkerNode})
+func (o *nodeOperation) startAgain(ctx context.Context) error {
+	return nodepower.Start(ctx, o.seq, o.backend, nodepower.StartOptions{Nodes: o.op.Status.Disrupted, Worker: o.op.Status.WorkerNode})
 }
 
-// read returns a fresh reading and the operation's node in it.
-func (p *pass) read(ctx context.Context, scope observer.Scope) (*storage.State, storage.Node, error) {
-	state, err := p.Steps.Read(ctx, scope)
-	if err != nil {
-		return nil, storage.Node{}, err
-	}
-	node, ok := state.Node(p.op.Status.NodeUUID)
-	if !ok {
-		// Some versions of the backend drop a removed node's record.
-		node = storage.Node{ID: p.op.Status.NodeUUID, Status: storage.NodeRemoved}
-	}
-	return state, node, nil
-}
-
-func (p *pass) suspend(ctx context.Context) (*operation.Wait, error) {
-	state, node, err := p.read(ctx, observer.Volumes)
+func (o *nodeOperation) suspend(ctx context.Context) error {
+	state, node, err := o.read(ctx, observer.Volumes)
 	if err != nil || node.Status == storage.NodeSuspended {
-		return nil, err
+		return err
 	}
 	if node.Status != storage.NodeOnline {
-		return p.unfit(node, "suspended")
+		return o.unfit(node, "suspended")
 	}
-	return p.Steps.Suspend(ctx, p.Backend, state, node.ID, isTrue(p.op.Spec.Force) && p.op.Spec.Action == v1alpha1.ActionSuspend)
+	return nodepower.Suspend(ctx, o.seq, o.backend, state, node.ID, isTrue(o.op.Spec.Force) && o.op.Spec.Action == v1alpha1.ActionSuspend)
 }
 
-func (p *pass) resume(ctx context.Context) (*operation.Wait, error) {
-	_, node, err := p.read(ctx, observer.Nodes)
+func (o *nodeOperation) resume(ctx context.Context) error {
+	_, node, err := o.read(ctx, observer.Nodes)
 	if err != nil || node.Status == storage.NodeOnline {
-		return nil, err
+		return err
 	}
 	if node.Status != storage.NodeSuspended {
-		return p.unfit(node, "resumed")
+		return o.unfit(node, "resumed")
 	}
-	return p.Steps.Call(ctx, "resume request", func(ctx context.Context) error {
-		return p.Backend.ResumeNode(ctx, p.op.Status.ClusterUUID, node.ID)
+	return o.seq.Call(ctx, "resume request", func(ctx context.Context) error {
+		return o.backend.ResumeNode(ctx, o.op.Status.ClusterUUID, node.ID)
 	})
 }
 
-func (p *pass) resumeDisrupted(ctx context.Context) (*operation.Wait, error) {
-	if len(p.op.Status.Disrupted) == 0 {
-		return nil, nil
+func (o *nodeOperation) resumeAgain(ctx context.Context) error {
+	if err := o.resume(ctx); err != nil {
+		return err
 	}
-	wait, err := p.resume(ctx)
-	if wait == nil && err == nil {
-		p.Notify(status.Event{Reason: v1alpha1.EventNodeResumed, Message: "the node is back in service"})
-	}
-	return wait, err
+	o.runner.Notify(status.Event{Reason: v1alpha1.EventNodeResumed, Message: "the node is back in service"})
+	return nil
 }
 
-// unfit fails where waiting would hold the lock against the very restart that is needed.
-func (p *pass) unfit(node storage.Node, verb string) (*operation.Wait, error) {
+// unfit answers for a node whose status allows no suspend or resume. It waits if the node may recover by itself. It fails for an
+// offline one, because the restart that it needs would wait for this operation's lock.
+func (o *nodeOperation) unfit(node storage.Node, verb string) error {
 	switch node.Status {
 	case storage.NodeRemoved:
-		return nil, operation.Fail("%s has been removed from the cluster", node)
+		return status.Failed("%s has been removed from the cluster", node)
 	case storage.NodeOffline:
-		return nil, operation.Fail("%s is offline and cannot be %s; start it with action restart", node, verb)
+		return status.Failed("%s is offline and cannot be %s; start it with action restart", node, verb)
 	default:
-		p.Steps.Await(observer.Nodes)
-		return operation.Blocked(
-			"waiting for the node",
-			fmt.Sprintf("%s is %s and cannot be %s; wait for it to recover, or delete this operation and restart it", node, node.Status, verb),
-		), nil
+		o.seq.Await(observer.Nodes)
+		return status.Blocked("waiting for the node", fmt.Sprintf("%s is %s and cannot be %s; wait for it to recover, or delete this operation and restart it", node, node.Status, verb))
 	}
 }

@@ -2,86 +2,46 @@ package nodeops
 
 import (
 	"context"
-	"fmt"
-
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/status"
 )
 
 // begin checks a new operation, and starts it once it has its node's lock.
-func (p *pass) begin(ctx context.Context) (*operation.Wait, error) {
-	if err := p.validate(); err != nil {
-		return nil, err
-	}
-	status := &p.op.Status
-	status.StorageNode = p.node.Name
-	if p.SkipFulfilled(p.node.Status.FulfilledRequests, string(p.op.Spec.Action)) {
-		return nil, nil
-	}
-	cluster, wait, err := p.findCluster(ctx)
-	if wait == nil && err == nil {
-		wait, err = p.lock(ctx)
-	}
-	if wait != nil || err != nil {
-		return wait, err
-	}
-	p.Begin(cluster)
-	status.NodeUUID, status.WorkerNode = p.node.Status.UUID, p.node.Spec.WorkerNode
-	return nil, nil
-}
-
-func (p *pass) validate() error {
-	if cause := p.Cancelled(); cause != "" {
-		return operation.Fail("%s", cause)
-	}
-	if _, err := systemVolumes(p.op.Spec); err != nil {
+func (o *nodeOperation) begin(ctx context.Context) error {
+	if err := o.validate(); err != nil {
 		return err
 	}
-	switch {
-	case p.node == nil:
-		return operation.Fail(
-			"spec.storageNodeRef: no StorageNode %q in namespace %s; take a name from `kubectl get storagenodes`",
-			p.op.Spec.StorageNodeRef,
-			p.op.Namespace,
-		)
-	case p.op.Spec.Action == v1alpha1.ActionRemove && p.node.Status.UUID == "" && p.node.Status.PostedAt == nil:
-		return operation.Fail(
-			"StorageNode %s is not known to the backend, so there is nothing to remove; drop its worker from the set, or delete the StorageNode",
-			p.node.Name,
-		)
+	o.op.Status.StorageNode = o.node.Name
+	if o.runner.SkipFulfilled() {
+		return nil
 	}
+	cluster, err := o.findCluster(ctx)
+	if err != nil {
+		return err
+	}
+	if err := o.runner.Lock(ctx, o.onSameNode); err != nil {
+		return err
+	}
+	o.runner.Begin(cluster)
+	o.op.Status.NodeUUID, o.op.Status.WorkerNode = o.node.Status.UUID, o.node.Spec.WorkerNode
 	return nil
 }
 
-func (p *pass) findCluster(ctx context.Context) (*v1alpha1.StorageCluster, *operation.Wait, error) {
-	const message = "waiting for the node"
-	var set v1alpha1.StorageNodeSet
-	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.op.Namespace, Name: p.node.Spec.StorageNodeSetRef}, &set); err != nil {
-		return nil, operation.Blocked(
-				message,
-				fmt.Sprintf("its StorageNodeSet %s does not exist; apply it again", p.node.Spec.StorageNodeSetRef),
-			), client.IgnoreNotFound(
-				err,
-			)
+func (o *nodeOperation) validate() error {
+	if err := o.runner.FailIfCancelled(); err != nil {
+		return err
 	}
-	var cluster v1alpha1.StorageCluster
-	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.op.Namespace, Name: set.Spec.ClusterName}, &cluster); err != nil {
-		return nil, operation.Blocked(
-				message,
-				fmt.Sprintf("its StorageCluster %s does not exist; apply it again", set.Spec.ClusterName),
-			), client.IgnoreNotFound(
-				err,
-			)
+	if _, err := systemVolumes(o.op.Spec); err != nil {
+		return err
 	}
-	if cluster.Status.UUID == "" || p.node.Status.UUID == "" {
-		return nil, operation.Blocked(
-			message,
-			fmt.Sprintf("StorageNode %s has not joined the cluster yet; its Ready condition says why", p.node.Name),
-		), nil
+	switch {
+	case o.node == nil:
+		return status.Failed("spec.storageNodeRef: no StorageNode %q in namespace %s; take a name from `kubectl get storagenodes`", o.op.Spec.StorageNodeRef, o.op.Namespace)
+	case o.op.Spec.Action == v1alpha1.ActionRemove && o.node.Status.UUID == "" && o.node.Status.PostedAt == nil:
+		return status.Failed("StorageNode %s is not known to the backend, so there is nothing to remove; drop its worker from the set, or delete the StorageNode", o.node.Name)
 	}
-	return &cluster, nil, nil
+	return nil
 }
 
 // ineffective names the fields that the action does not use.

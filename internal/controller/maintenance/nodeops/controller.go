@@ -3,12 +3,10 @@ package nodeops
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,6 +22,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
@@ -34,8 +33,8 @@ import (
 
 // Backend is what node operations ask of the control plane.
 type Backend interface {
-	operation.Power
-	operation.Suspender
+	nodepower.Backend
+	nodepower.Suspender
 	ResumeNode(ctx context.Context, cluster, node string) error
 	PromoteNode(ctx context.Context, cluster, node string) error
 	RemoveNode(ctx context.Context, cluster, node string) error
@@ -75,7 +74,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		}))).
 		Watches(&v1alpha1.StorageNodeOps{}, pending).
 		Watches(&v1alpha1.StorageNode{}, pending).
-		Watches(&v1alpha1.StorageNode{}, handler.EnqueueRequestsFromMapFunc(lockHolder)).
+		Watches(&v1alpha1.StorageNode{}, handler.EnqueueRequestsFromMapFunc(operation.LockHolder)).
 		Watches(&v1alpha1.StorageCluster{}, inNamespace(func(*v1alpha1.StorageNodeOps) bool { return true })).
 		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, worker client.Object) []reconcile.Request {
 			return unfinished(ctx, "", func(op *v1alpha1.StorageNodeOps) bool {
@@ -94,45 +93,17 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Complete(r)
 }
 
-// lockHolder makes sure that a lock whose holder is gone is noticed.
-func lockHolder(_ context.Context, obj client.Object) []reconcile.Request {
-	if node, ok := obj.(*v1alpha1.StorageNode); ok && node.Status.ActiveOpsRef != "" {
-		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: node.Namespace, Name: node.Status.ActiveOpsRef}}}
-	}
-	return nil
-}
-
 func notCreated() predicate.Predicate {
 	return predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }}
 }
 
-// Reconcile makes one pass over an operation. It reads the operation from the API server, since
-// a stale copy could hide a request that was already sent.
+// Reconcile takes an operation as far as it can go now.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	op := &v1alpha1.StorageNodeOps{}
-	err := r.Client.Get(ctx, request.NamespacedName, op)
-	if err == nil && !op.Status.Phase.Final() {
-		op = &v1alpha1.StorageNodeOps{}
-		err = r.Live.Get(ctx, request.NamespacedName, op)
-	}
-	switch {
-	case apierrors.IsNotFound(err):
-		return status.Result(0, r.unlock(ctx, request.NamespacedName))
-	case err != nil:
-		return reconcile.Result{}, fmt.Errorf("reading the operation: %w", err)
-	case op.Status.Phase.Final():
-		return status.Result(0, r.cleanUp(ctx, op))
-	}
-	p := &pass{Reconciler: r, OneShot: operation.NewOneShot(r.Env, op, ineffective(op.Spec)), op: op}
-	wait, err := p.progress(ctx)
-	return status.Result(p.Conclude(ctx, wait, err))
+	return operation.Reconcile(ctx, r.Env, request.NamespacedName, r.work)
 }
 
-// cleanUp lets go of what a finished operation holds. The operation itself is never deleted.
-func (r *Reconciler) cleanUp(ctx context.Context, op *v1alpha1.StorageNodeOps) error {
-	operation.Finished(r.Env, op)
-	if err := r.unlock(ctx, client.ObjectKeyFromObject(op)); err != nil {
-		return err
-	}
-	return status.SetFinalizer(ctx, r.Client, op, v1alpha1.FinalizerOperation, false)
+func (r *Reconciler) work(ctx context.Context, runner *operation.Runner, op *v1alpha1.StorageNodeOps) error {
+	status.MarkIneffective(op, ineffective(op.Spec))
+	o := &nodeOperation{env: r.Env, backend: r.Backend, runner: runner, seq: runner.Sequence, op: op}
+	return o.run(ctx)
 }

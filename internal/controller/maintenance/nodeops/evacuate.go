@@ -48,43 +48,43 @@ func systemVolumes(spec v1alpha1.StorageNodeOpsSpec) (*regexp.Regexp, error) {
 	}
 	filter, err := regexp.Compile(pattern)
 	if err != nil {
-		return nil, operation.Fail("spec.drain.systemVolumeFilterRegex: %v; write it in Go's regular expression syntax", err)
+		return nil, status.Failed("spec.drain.systemVolumeFilterRegex: %v; write it in Go's regular expression syntax", err)
 	}
 	return filter, nil
 }
 
 // plan works out what is left to do, and updates the operation's counters.
-func (p *pass) plan(ctx context.Context, from client.Reader, state *storage.State, node storage.Node) (evacuation, error) {
+func (o *nodeOperation) plan(ctx context.Context, from client.Reader, state *storage.State, node storage.Node) (evacuation, error) {
 	e := evacuation{finished: map[string]*v1alpha1.VolumeMigration{}}
 	request := removal.Request{Node: node, Underway: map[string]string{}, Failed: map[string]string{}}
 	var err error
-	if request.SystemVolumes, err = systemVolumes(p.op.Spec); err != nil {
+	if request.SystemVolumes, err = systemVolumes(o.op.Spec); err != nil {
 		return e, err
 	}
-	if request.Bindings, err = volumes.Bindings(ctx, p.Client, state.VolumesOn(node.ID)); err != nil {
+	if request.Bindings, err = volumes.Bindings(ctx, o.env.Client, state.VolumesOn(node.ID)); err != nil {
 		return e, err
 	}
 	var migrations v1alpha1.VolumeMigrationList
-	if err := from.List(ctx, &migrations, client.InNamespace(p.op.Namespace)); err != nil {
+	if err := from.List(ctx, &migrations, client.InNamespace(o.op.Namespace)); err != nil {
 		return e, fmt.Errorf("listing volume migrations: %w", err)
 	}
 	for i := range migrations.Items {
-		p.account(ctx, &migrations.Items[i], state, &e, &request)
+		o.account(ctx, &migrations.Items[i], state, &e, &request)
 	}
 	e.Plan = removal.Evacuate(state, request)
-	if disabled := ledger.MigrationsDisabled(p.Steps.Cluster); disabled != "" && e.Pending > 0 {
+	if disabled := ledger.MigrationsDisabled(o.seq.Cluster); disabled != "" && e.Pending > 0 {
 		e.Blockers = append(e.Blockers, removal.Blocker{Kind: removal.Paused, Message: disabled})
 	}
-	p.op.Status.VolumesPending, p.op.Status.VolumesMigrated = new(e.Pending), new(e.migrated)
+	o.op.Status.VolumesPending, o.op.Status.VolumesMigrated = new(e.Pending), new(e.migrated)
 	return e, nil
 }
 
 // account enters one VolumeMigration into the evacuation and into the request for a plan.
-func (p *pass) account(ctx context.Context, m *v1alpha1.VolumeMigration, state *storage.State, e *evacuation, request *removal.Request) {
+func (o *nodeOperation) account(ctx context.Context, m *v1alpha1.VolumeMigration, state *storage.State, e *evacuation, request *removal.Request) {
 	target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
-	volume, known := p.volumeOf(ctx, m, state)
+	volume, known := o.volumeOf(ctx, m, state)
 	onNode := known && volume.NodeID == request.Node.ID
-	own := metav1.IsControlledBy(m, p.op)
+	own := metav1.IsControlledBy(m, o.op)
 	if own && known && !onNode {
 		e.migrated += max(m.Status.MemberCount, 1)
 	}
@@ -101,16 +101,16 @@ func (p *pass) account(ctx context.Context, m *v1alpha1.VolumeMigration, state *
 		if own || onNode {
 			e.unfinished = append(e.unfinished, m)
 		}
-	case own || target == request.Node.ID && m.Status.Phase == v1alpha1.MigrationRunning:
+	case own, target == request.Node.ID && m.Status.Phase == v1alpha1.MigrationRunning:
 		e.unfinished = append(e.unfinished, m)
 	}
 }
 
 // volumeOf also works for a migration that has not been resolved yet.
-func (p *pass) volumeOf(ctx context.Context, m *v1alpha1.VolumeMigration, state *storage.State) (storage.Volume, bool) {
+func (o *nodeOperation) volumeOf(ctx context.Context, m *v1alpha1.VolumeMigration, state *storage.State) (storage.Volume, bool) {
 	id := m.Status.VolumeUUID
 	var pv corev1.PersistentVolume
-	if id == "" && p.Client.Get(ctx, client.ObjectKey{Name: m.Spec.PVName}, &pv) == nil {
+	if id == "" && o.env.Client.Get(ctx, client.ObjectKey{Name: m.Spec.PVName}, &pv) == nil {
 		handle, _ := volumes.HandleOf(&pv)
 		id = handle.VolumeID
 	}
@@ -118,35 +118,35 @@ func (p *pass) volumeOf(ctx context.Context, m *v1alpha1.VolumeMigration, state 
 }
 
 // evacuate keeps one VolumeMigration going for each subsystem on the node, until none is left.
-func (p *pass) evacuate(ctx context.Context) (*operation.Wait, error) {
-	state, err := p.Observer.Cached(ctx, p.Steps.Cluster)
+func (o *nodeOperation) evacuate(ctx context.Context) error {
+	state, err := o.env.Observer.Cached(ctx, o.seq.Cluster)
 	if err != nil {
-		return nil, operation.Unreadable(err)
+		return status.Unreadable(err)
 	}
-	node, _ := state.Node(p.op.Status.NodeUUID)
-	movedBefore := p.op.Status.VolumesMigrated
-	e, err := p.plan(ctx, p.Client, state, node)
+	node, _ := state.Node(o.op.Status.NodeUUID)
+	movedBefore := o.op.Status.VolumesMigrated
+	e, err := o.plan(ctx, o.env.Client, state, node)
 	// What is cached is enough to keep waiting, but not to act or to move on.
 	if err == nil && (len(e.Moves) > 0 || len(e.unfinished) == 0) {
-		if state, node, err = p.read(ctx, observer.Volumes); err == nil {
-			e, err = p.plan(ctx, p.Live, state, node)
+		if state, node, err = o.read(ctx, observer.Volumes); err == nil {
+			e, err = o.plan(ctx, o.env.Live, state, node)
 		}
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if node.Status == storage.NodeOnline {
-		return p.backTo(v1alpha1.SubPhaseSuspending, "the node is no longer suspended")
+		return o.backTo(v1alpha1.SubPhaseSuspending, "the node is no longer suspended")
 	}
 	if e.Pending == 0 && len(e.unfinished) == 0 {
-		return nil, nil
+		return nil
 	}
 	if movedBefore != nil && *movedBefore < e.migrated {
-		p.op.Status.StepStartedAt = new(operation.Now()) // Progress puts off Stalled.
+		o.op.Status.StepStartedAt = new(operation.Now()) // Progress puts off Stalled.
 	}
-	troubles, err := p.launch(ctx, e)
+	troubles, err := o.launch(ctx, e)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	message := fmt.Sprintf("moving volumes off the node: %d done, %d to go", e.migrated, e.Pending)
 	for _, refusal := range removal.Refusals(state, node) {
@@ -155,39 +155,39 @@ func (p *pass) evacuate(ctx context.Context) (*operation.Wait, error) {
 		}
 	}
 	if len(e.Blockers) > 0 {
-		return p.blocked(message, e.Blockers), nil
+		return o.blocked(message, e.Blockers)
 	}
-	p.Observer.Release(string(p.op.UID)) // The migrations do their own waiting.
-	return operation.Blocked(message, troubles...), nil
+	o.env.Observer.Release(string(o.op.UID)) // The migrations do their own waiting.
+	return status.Blocked(message, troubles...)
 }
 
 // launch creates the planned migrations. It returns what holds migrations up, for people.
-func (p *pass) launch(ctx context.Context, e evacuation) ([]string, error) {
+func (o *nodeOperation) launch(ctx context.Context, e evacuation) ([]string, error) {
 	var troubles []string
 	var due []*v1alpha1.VolumeMigration
 	for _, move := range e.Moves {
-		migration := manifest.Evacuation(p.op, move.PV, move.Target)
+		migration := manifest.Evacuation(o.op, move.PV, move.Target)
 		if old := e.finished[migration.Name]; old != nil {
 			outcome := fmt.Sprintf("VolumeMigration/%s ended %s: %s", old.Name, old.Status.Phase, old.Status.Message)
-			if old.Status.Hopeless && metav1.IsControlledBy(old, p.op) {
-				return nil, operation.Fail("%s", outcome)
+			if old.Status.Hopeless && metav1.IsControlledBy(old, o.op) {
+				return nil, status.Failed("%s", outcome)
 			}
 			// The pause grows for as long as no volume moves.
-			pause := min(max(time.Since(p.op.Status.StepStartedAt.Time)/4, p.Timing.Retry), maxRetryPause)
+			pause := min(max(time.Since(o.op.Status.StepStartedAt.Time)/4, o.env.Timing.Retry), maxRetryPause)
 			if done := old.Status.CompletedAt; done != nil && time.Since(done.Time) < pause {
 				troubles = append(troubles, outcome+"; it will be tried again")
 				continue
 			}
-			if err := p.Client.Delete(ctx, old, client.Preconditions{UID: &old.UID}); client.IgnoreNotFound(err) != nil {
+			if err := o.env.Client.Delete(ctx, old, client.Preconditions{UID: &old.UID}); client.IgnoreNotFound(err) != nil {
 				return nil, fmt.Errorf("deleting %s: %w", old.Name, err)
 			}
-			p.Notify(status.Event{Warning: true, Reason: v1alpha1.EventMigrationRetry, Message: outcome})
+			o.runner.Notify(status.Event{Warning: true, Reason: v1alpha1.EventMigrationRetry, Message: outcome})
 		}
 		due = append(due, migration)
 	}
 	// Those that can start now arrive together, and so share their readings. The rest must not crowd them.
-	first := min(len(due), ledger.Limits(p.Steps.Cluster.Spec.VolumeMigrationSettings).Node)
-	if err := errors.Join(p.create(ctx, due[:first], parallelCreations), p.create(ctx, due[first:], 1)); err != nil {
+	first := min(len(due), ledger.Limits(o.seq.Cluster.Spec.VolumeMigrationSettings).Node)
+	if err := errors.Join(o.create(ctx, due[:first], parallelCreations), o.create(ctx, due[first:], 1)); err != nil {
 		return nil, err
 	}
 	for _, m := range e.unfinished {
@@ -201,12 +201,12 @@ func (p *pass) launch(ctx context.Context, e evacuation) ([]string, error) {
 	return troubles[:min(len(troubles), maxBlockers)], nil
 }
 
-func (p *pass) create(ctx context.Context, migrations []*v1alpha1.VolumeMigration, atOnce int) error {
+func (o *nodeOperation) create(ctx context.Context, migrations []*v1alpha1.VolumeMigration, atOnce int) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	for _, migration := range migrations {
 		group.Go(func() error {
-			if err := p.Client.Create(ctx, migration); client.IgnoreAlreadyExists(err) != nil {
+			if err := o.env.Client.Create(ctx, migration); client.IgnoreAlreadyExists(err) != nil {
 				return fmt.Errorf("creating %s: %w", migration.Name, err)
 			}
 			return nil
@@ -217,22 +217,17 @@ func (p *pass) create(ctx context.Context, migrations []*v1alpha1.VolumeMigratio
 
 // recallMigrations withdraws a cancelled removal's migrations. Those already copying finish on
 // their own, and the queue keeps shutdowns away until they have.
-func (p *pass) recallMigrations(ctx context.Context) (*operation.Wait, error) {
+func (o *nodeOperation) recallMigrations(ctx context.Context) error {
 	var migrations v1alpha1.VolumeMigrationList
-	if err := p.Live.List(
-		ctx,
-		&migrations,
-		client.InNamespace(p.op.Namespace),
-		client.MatchingLabels{v1alpha1.LabelDrainNode: p.op.Status.NodeUUID},
-	); err != nil {
-		return nil, fmt.Errorf("listing volume migrations: %w", err)
+	if err := o.env.Live.List(ctx, &migrations, client.InNamespace(o.op.Namespace), client.MatchingLabels{v1alpha1.LabelDrainNode: o.op.Status.NodeUUID}); err != nil {
+		return fmt.Errorf("listing volume migrations: %w", err)
 	}
 	for i := range migrations.Items {
-		if m := &migrations.Items[i]; metav1.IsControlledBy(m, p.op) && !m.Status.Phase.Final() && m.DeletionTimestamp == nil {
-			if err := p.Client.Delete(ctx, m); client.IgnoreNotFound(err) != nil {
-				return nil, fmt.Errorf("deleting %s: %w", m.Name, err)
+		if m := &migrations.Items[i]; metav1.IsControlledBy(m, o.op) && !m.Status.Phase.Final() && m.DeletionTimestamp == nil {
+			if err := o.env.Client.Delete(ctx, m); client.IgnoreNotFound(err) != nil {
+				return fmt.Errorf("deleting %s: %w", m.Name, err)
 			}
 		}
 	}
-	return nil, nil
+	return nil
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
+	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -19,142 +21,143 @@ import (
 // maxReturns ends a relocation that keeps failing, since every round stops a healthy node.
 const maxReturns = 3
 
-// relocation is a pass over action migrate.
-type relocation struct{ *pass }
+// relocation is an operation with action migrate, which takes a node to another worker.
+type relocation struct{ *nodeOperation }
 
-func (r relocation) action(settle operation.Step) action {
-	return action{
-		success: "the node is online on " + r.target(),
-		steps: []operation.Step{
-			r.subPhaseStep(v1alpha1.SubPhasePreparing, r.prepare),
-			r.subPhaseStep(v1alpha1.SubPhaseMigrating, r.leave),
-			{Name: string(v1alpha1.SubPhaseRestarting), Do: r.restartOnTarget},
-			r.subPhaseStep(v1alpha1.SubPhasePromoting, r.promote),
-			{Name: "Repointing", Do: r.updateTopology},
-			{Name: "Completing", Do: r.complete},
+func (r relocation) action() operation.Action {
+	return operation.Action{
+		Steps: operation.Steps{
+			kinds.Preparing: r.asSubPhase(r.prepare),
+			kinds.Migrating: r.asSubPhase(r.leave),
+			// The sub-phase follows only once the restart has been sent; see noteStart.
+			kinds.Restarting: r.restartOnTarget,
+			kinds.Promoting:  r.asSubPhase(r.promote),
+			kinds.Repointing: r.updateTopology,
+			kinds.Completing: r.complete,
+
+			kinds.RepointingAnyway: r.ifMoved(r.updateTopology, nil),
+			kinds.StartingAgain:    r.ifMoved(r.startOnTarget, r.seq.IfDisrupted(r.startAgain)),
+			kinds.PromotingAnyway:  r.ifMoved(r.sendPromote, nil),
+			kinds.CompletingAnyway: r.ifMoved(r.completeCancelled, nil),
 		},
-		// The topology comes first, so that it is true even if the node never starts.
-		undo: []operation.Step{
-			settle,
-			{Name: "RepointingAnyway", Do: r.ifMoved(r.updateTopology, nil)},
-			{Name: "StartingAgain", Do: r.ifMoved(r.startOnTarget, r.startDisrupted)},
-			{Name: "PromotingAnyway", Do: r.ifMoved(r.sendPromote, nil)},
-			{Name: "CompletingAnyway", Do: r.ifMoved(r.completeCancelled, nil)},
-		},
+		Succeeded: operation.Says("the node is online on " + r.target()),
 	}
 }
 
 func (r relocation) source() string { return r.op.Status.WorkerNode }
 func (r relocation) target() string { return r.op.Spec.TargetWorkerNode }
 
-// record is never kept across a save, which replaces it.
+// record is nil until the target has passed its checks.
 func (r relocation) record() *v1alpha1.Relocation { return r.op.Status.Relocation }
 
-// moved goes by the address that the backend has stored, which is where it would start the node.
+// moved reports whether the backend has stored the target's address for the node, which is where it would start it.
 func (r relocation) moved(node storage.Node) bool {
 	return r.record() != nil && r.record().TargetIP != "" && node.Host == r.record().TargetIP
 }
 
 // leave stops the node under the budget, since a forced restart checks no fault tolerance. One that
 // is surely dead is charged already, and the cluster may never be healthy until it has moved.
-func (r relocation) leave(ctx context.Context) (*operation.Wait, error) {
+func (r relocation) leave(ctx context.Context) error {
 	state, node, err := r.read(ctx, observer.Nodes)
 	if err != nil || r.moved(node) || node.Status == storage.NodeOffline || node.Status == storage.NodeSchedulable ||
 		node.Status == storage.NodeInRestart {
-		return nil, err
+		return err
 	}
 	// On a live worker, a node that the backend cannot reach may still carry I/O.
-	if alive, err := topology.WorkerAlive(
-		ctx,
-		r.Client,
-		r.source(),
-	); err != nil ||
-		!alive && !node.Serving() && node.Status != storage.NodeInShutdown {
-		return nil, err
+	alive, err := topology.WorkerAlive(ctx, r.env.Client, r.source())
+	if err != nil {
+		return err
 	}
-	if node.Serving() && !r.Timing.InFlight(r.op.Status.Call) {
-		if wait, err := r.awaitTarget(ctx, state); wait != nil || err != nil {
-			return wait, err
+	if !alive && !node.Serving() && node.Status != storage.NodeInShutdown {
+		return nil
+	}
+	if node.Serving() && !r.env.Timing.InFlight(r.op.Status.Call) {
+		if err := r.awaitTarget(ctx, state); err != nil {
+			return err
 		}
-		if wait, err := r.awaitSiblings(ctx, state, node); wait != nil || err != nil {
-			return wait, err
+		if err := r.awaitSiblings(ctx, state, node); err != nil {
+			return err
 		}
 		// The budget's grant implies this check. An override must not stop a node that cannot move.
 		if _, overridden := r.op.Annotations[v1alpha1.AnnotationOverrideUntil]; overridden {
-			if wait, err := r.awaitRebuildable(ctx); wait != nil || err != nil {
-				return wait, err
+			if err := r.awaitRebuildable(ctx); err != nil {
+				return err
 			}
 		}
 	}
-	return r.Steps.Stop(ctx, r.Backend, operation.Stop{Nodes: r.nodes(), RestartOn: r.target(), ForceSilent: ptr.Deref(r.op.Spec.Force, true)})
+	return nodepower.Stop(ctx, r.seq, r.backend, nodepower.StopOptions{Nodes: r.nodes(), RestartOn: r.target(), ForceSilent: ptr.Deref(r.op.Spec.Force, true)})
 }
 
-func (r relocation) restartOnTarget(ctx context.Context) (*operation.Wait, error) {
+func (r relocation) restartOnTarget(ctx context.Context) error {
 	state, node, err := r.read(ctx, observer.Nodes)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	r.noteStart()
 	switch {
 	case node.Serving() && r.moved(node):
-		return nil, nil
+		return nil
 	case node.InTransition():
-		r.Steps.Await(observer.Nodes)
-		wait := operation.Waiting("%s is %s", node, node.Status)
-		blocker, err := r.oldPodBlocker(ctx, node)
-		if blocker != "" {
-			wait.Blockers = []string{blocker}
-		}
-		return wait, err
+		r.seq.Await(observer.Nodes)
+		return r.awaitTransition(ctx, node)
 	case r.moved(node):
-	case r.Timing.InFlight(r.op.Status.Call):
-		return r.Steps.Pending("restart request"), nil
+		// The backend has the new address already, so it is too late for the checks below.
+	case r.env.Timing.InFlight(r.op.Status.Call):
+		return r.seq.Pending("restart request")
 	case node.Serving():
-		return r.goRoundAgain()
+		return r.retryFromSource()
 	default:
-		if wait, err := r.awaitTarget(ctx, state); wait != nil || err != nil {
-			return wait, err
+		if err := r.awaitTarget(ctx, state); err != nil {
+			return err
 		}
-		if wait, err := r.awaitRebuildable(ctx); wait != nil || err != nil {
-			return wait, err
+		if err := r.awaitRebuildable(ctx); err != nil {
+			return err
 		}
-		if wait, err := r.awaitConsent(ctx, state); wait != nil || err != nil {
-			return wait, err
+		if err := r.awaitConsent(ctx, state); err != nil {
+			return err
 		}
 	}
-	wait, err := r.startOnTarget(ctx)
+	err = r.startOnTarget(ctx)
+	r.noteStart()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if r.noteStart(); wait == nil {
-		// It has come up since the reading above, and only the next one tells where.
-		return r.restartOnTarget(ctx)
-	}
-	return wait, nil
+	// The node has come up since the state above was read, and only a newer one tells where.
+	return r.restartOnTarget(ctx)
 }
 
-func (r relocation) startOnTarget(ctx context.Context) (*operation.Wait, error) {
+// awaitTransition waits for a node that is stopping or starting, and names the old pod if that is what holds it.
+func (r relocation) awaitTransition(ctx context.Context, node storage.Node) error {
+	wait := status.Progressing("%s is %s", node, node.Status)
+	blocker, err := r.oldPodBlocker(ctx, node)
+	if err != nil {
+		return err
+	}
+	if blocker != "" {
+		return wait.BlockedBy(blocker)
+	}
+	return wait
+}
+
+func (r relocation) startOnTarget(ctx context.Context) error {
 	spec := r.op.Spec
 	force := ptr.Deref(spec.Force, true)
 	_, node, err := r.read(ctx, observer.Nodes)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if node.Dead() && !r.Timing.InFlight(r.op.Status.Call) {
+	if node.Dead() && !r.env.Timing.InFlight(r.op.Status.Call) {
 		if !force && node.Status != storage.NodeOffline {
-			return r.standAside(
-				"cannot start the node",
-				fmt.Sprintf("%s is %s, and an unforced restart takes only an offline node; remove spec.force", node, node.Status),
-			), nil
+			return r.waitWithoutClaim("cannot start the node", fmt.Sprintf("%s is %s, and an unforced restart takes only an offline node; remove spec.force", node, node.Status))
 		}
 		switch blocker, err := r.oldPodBlocker(ctx, node); {
 		case err != nil:
-			return nil, err
+			return err
 		case blocker != "":
-			return r.standAside("cannot start the node", blocker), nil
+			return r.waitWithoutClaim("cannot start the node", blocker)
 		}
 	}
-	return r.Steps.Start(ctx, r.Backend, operation.Start{Nodes: r.nodes(), Worker: r.target(), Revive: true, Restart: storage.Restart{
+	return nodepower.Start(ctx, r.seq, r.backend, nodepower.StartOptions{Nodes: r.nodes(), Worker: r.target(), Revive: true, Restart: storage.Restart{
 		Force: force, ReattachVolume: isTrue(spec.ReattachVolume),
 		Address: manifest.NodeAPIAddress(r.op.Namespace, r.target()), NewDevices: topology.NewDevices(r.op),
 	}})
@@ -166,76 +169,67 @@ func (r relocation) noteStart() {
 		return
 	}
 	r.record().Started, r.op.Status.SubPhase = true, v1alpha1.SubPhaseRestarting
-	r.Notify(status.Event{Reason: v1alpha1.EventMigrateStarted, Message: "restarting the node on " + r.target()})
+	r.runner.Notify(status.Event{Reason: v1alpha1.EventMigrateStarted, Message: "restarting the node on " + r.target()})
 }
 
-// goRoundAgain follows a node that is up on its old worker. The backend retries a failed restart
-// at the address that it had stored.
-func (r relocation) goRoundAgain() (*operation.Wait, error) {
+// retryFromSource goes back to stopping the node, which has come up on its old worker. That happens because the backend retries a
+// failed restart at the address that it had stored.
+func (r relocation) retryFromSource() error {
 	record := r.record()
-	record.Started, r.op.Status.Claim = false, nil
-	if record.Returns++; record.Returns >= maxReturns {
-		return nil, operation.Fail(
-			"the node came back on %s %d times, and stays there; check that %s has its devices and data interfaces, and read the control plane's log",
-			r.source(),
-			record.Returns,
-			r.target(),
-		)
+	r.seq.Release()
+	record.Started = false
+	record.Returns++
+	if record.Returns >= maxReturns {
+		return status.Failed("the node came back on %s %d times, and stays there; check that %s has its devices and data interfaces, and read the control plane's log", r.source(), record.Returns, r.target())
 	}
-	message := fmt.Sprintf(
-		"the backend brought the node back on %s instead of %s; trying again under the safety budget",
-		r.source(),
-		r.target(),
-	)
-	r.Notify(status.Event{Warning: true, Reason: v1alpha1.EventMigrateReturned, Message: message})
+	message := fmt.Sprintf("the backend brought the node back on %s instead of %s; trying again under the safety budget", r.source(), r.target())
+	r.runner.Notify(status.Event{Warning: true, Reason: v1alpha1.EventMigrateReturned, Message: message})
 	r.keepWarning(message)
 	return r.backTo(v1alpha1.SubPhaseMigrating, message)
 }
 
-func (r relocation) complete(ctx context.Context) (*operation.Wait, error) {
-	if wait, err := r.awaitPlane(ctx); wait != nil || err != nil {
-		return wait, err
+func (r relocation) complete(ctx context.Context) error {
+	if err := r.awaitPlane(ctx); err != nil {
+		return err
 	}
-	r.Notify(
-		status.Event{Reason: v1alpha1.EventMigrateCompleted, Message: fmt.Sprintf("the node has moved from %s to %s", r.source(), r.target())},
-	)
-	return nil, nil
+	r.runner.Notify(status.Event{Reason: v1alpha1.EventMigrateCompleted, Message: fmt.Sprintf("the node has moved from %s to %s", r.source(), r.target())})
+	return nil
 }
 
-func (r relocation) completeCancelled(ctx context.Context) (*operation.Wait, error) {
-	if wait, err := r.complete(ctx); wait != nil || err != nil {
-		return wait, err
+func (r relocation) completeCancelled(ctx context.Context) error {
+	if err := r.complete(ctx); err != nil {
+		return err
 	}
-	return nil, operation.Fail("the node had already moved, and is online on %s", r.target())
+	return status.Failed("the node had already moved, and is online on %s", r.target())
 }
 
 // ifMoved picks a step of the undo by the worker that the node has ended up on.
-func (r relocation) ifMoved(onTarget, onSource stepFunc) stepFunc {
-	return func(ctx context.Context) (*operation.Wait, error) {
+func (r relocation) ifMoved(onTarget, onSource operation.StepFunc) operation.StepFunc {
+	return func(ctx context.Context) error {
 		if r.record() == nil || r.record().TargetIP == "" {
-			return nil, nil
+			return nil
 		}
 		_, node, err := r.read(ctx, observer.Nodes)
 		switch {
 		case err != nil:
-			return nil, err
+			return err
 		case r.moved(node):
 			return onTarget(ctx)
 		case node.InTransition():
-			r.Steps.Await(observer.Nodes)
-			return operation.Waiting("%s is %s", node, node.Status), nil
+			r.seq.Await(observer.Nodes)
+			return status.Progressing("%s is %s", node, node.Status)
 		case onSource == nil:
-			return nil, nil
+			return nil
 		}
 		return onSource(ctx)
 	}
 }
 
-// standAside waits without a claim, so as to hold up nobody else.
-func (r relocation) standAside(message string, blockers ...string) *operation.Wait {
-	r.op.Status.Claim = nil
-	r.Steps.Await(observer.Nodes)
-	return operation.Blocked(message, blockers...)
+// waitWithoutClaim waits without a claim, so as to hold up nobody else.
+func (r relocation) waitWithoutClaim(message string, blockers ...string) *status.Error {
+	r.seq.Release()
+	r.seq.Await(observer.Nodes)
+	return status.Blocked(message, blockers...)
 }
 
 // keepWarning adds a warning to the status, once.

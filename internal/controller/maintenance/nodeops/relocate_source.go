@@ -10,8 +10,6 @@ import (
 
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
@@ -20,28 +18,29 @@ import (
 
 // awaitRebuildable holds the relocation until the other nodes could rebuild the disks that stay
 // behind on the source. Ballast cannot see beforehand whether any come along.
-func (r relocation) awaitRebuildable(ctx context.Context) (*operation.Wait, error) {
-	state, node, err := r.read(ctx, observer.Everything)
+func (r relocation) awaitRebuildable(ctx context.Context) error {
+	fresh, err := r.seq.Fresh(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	state, node := fresh.State, r.nodeIn(fresh.State)
 	if !r.moved(node) {
-		r.record().LeftAt = ledger.DownSince(r.Steps.Charges(state), node.ID)
+		r.record().LeftAt = ledger.DownSince(r.seq.Charges(state), node.ID)
 	}
-	s, err := r.survey(ctx, r.Client)
+	s, err := r.readScope(ctx, r.env.Client)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	blockers, err := r.writeOffBlockers(ctx, state, s.sharedSource(state), r.record().LeftAt)
+	blockers, err := r.writeOffBlockers(ctx, fresh, s.sharedSource(state), r.record().LeftAt)
 	if err != nil || len(blockers) == 0 {
-		return nil, err
+		return err
 	}
-	return r.standAside("cannot give up the node's disks", blockers...), nil
+	return r.waitWithoutClaim("cannot give up the node's disks", blockers...)
 }
 
 // sharedSource returns the node's siblings that are still on the source, or have gone ahead to the
 // target and serve there. All that they can have lost was in the source.
-func (s site) sharedSource(state *storage.State) []string {
+func (s relocationScope) sharedSource(state *storage.State) []string {
 	var siblings []string
 	for _, other := range s.nodes {
 		peer, listed := state.Node(other.Status.UUID)
@@ -49,7 +48,8 @@ func (s site) sharedSource(state *storage.State) []string {
 			continue
 		}
 		onTarget := peer.Host == s.Op.Status.Relocation.TargetIP
-		if onTarget && peer.Serving() || !onTarget && other.Spec.WorkerNode == s.Op.Status.WorkerNode {
+		onSource := !onTarget && other.Spec.WorkerNode == s.Op.Status.WorkerNode
+		if onSource || (onTarget && peer.Serving()) {
 			siblings = append(siblings, peer.ID)
 		}
 	}
@@ -61,7 +61,7 @@ func (s site) sharedSource(state *storage.State) []string {
 // ended, so Ballast forces the deletion only where Kubernetes itself takes the worker to be off.
 func (r relocation) oldPodBlocker(ctx context.Context, node storage.Node) (string, error) {
 	var pods corev1.PodList
-	if err := r.Client.List(ctx, &pods, client.InNamespace(r.op.Namespace), client.MatchingLabels{
+	if err := r.env.Client.List(ctx, &pods, client.InNamespace(r.op.Namespace), client.MatchingLabels{
 		manifest.LabelRole: manifest.SPDKRole, manifest.LabelApp: manifest.SPDKApp(node.RPCPort),
 	}); err != nil {
 		return "", fmt.Errorf("listing SPDK pods: %w", err)
@@ -71,7 +71,7 @@ func (r relocation) oldPodBlocker(ctx context.Context, node storage.Node) (strin
 		return "", nil
 	}
 	pod, worker := &pods.Items[i], &corev1.Node{}
-	err := r.Live.Get(ctx, client.ObjectKey{Name: r.source()}, worker)
+	err := r.env.Live.Get(ctx, client.ObjectKey{Name: r.source()}, worker)
 	if client.IgnoreNotFound(err) != nil {
 		return "", fmt.Errorf("reading worker %s: %w", r.source(), err)
 	}
@@ -80,7 +80,7 @@ func (r relocation) oldPodBlocker(ctx context.Context, node storage.Node) (strin
 	case topology.WorkerReady(worker):
 		return "", nil
 	case deleted || slices.ContainsFunc(worker.Spec.Taints, isOutOfService):
-		err := r.Client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
+		err := r.env.Client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
 		return "", client.IgnoreNotFound(err)
 	}
 	return fmt.Sprintf("pod %s cannot end while worker %s is not Ready, and the new pod needs its name; make sure that the "+

@@ -14,119 +14,108 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
-// site is what Kubernetes knows around one relocation. Its Node and set are nil once deleted.
-type site struct {
+// relocationScope is what Kubernetes knows around one relocation. Its Node and set are nil once deleted.
+type relocationScope struct {
 	topology.Relocation
 
-	set     *v1alpha1.StorageNodeSet
-	nodes   []*v1alpha1.StorageNode
-	moves   topology.Relocations
-	workers map[string]*corev1.Node
+	set         *v1alpha1.StorageNodeSet
+	nodes       []*v1alpha1.StorageNode
+	relocations topology.Relocations
+	workers     map[string]*corev1.Node
 }
 
-func (r relocation) survey(ctx context.Context, from client.Reader) (site, error) {
-	roster, err := topology.ReadNodeInventory(ctx, from, r.op.Namespace)
+func (r relocation) readScope(ctx context.Context, from client.Reader) (relocationScope, error) {
+	inventory, err := topology.ReadNodeInventory(ctx, from, r.op.Namespace)
 	if err != nil {
-		return site{}, err
+		return relocationScope{}, err
 	}
-	s := site{Relocation: topology.Relocation{Op: r.op}, nodes: roster.Nodes}
-	for _, node := range roster.Nodes {
+	s := relocationScope{Relocation: topology.Relocation{Op: r.op}, nodes: inventory.Nodes}
+	for _, node := range inventory.Nodes {
 		if node.Name == r.op.Status.StorageNode {
-			s.Node, s.set = node, roster.Sets[node.Spec.StorageNodeSetRef]
+			s.Node, s.set = node, inventory.Sets[node.Spec.StorageNodeSetRef]
 		}
 	}
-	if s.moves, err = topology.ReadRelocations(ctx, from, r.op.Namespace, roster.Nodes); err != nil {
-		return site{}, err
+	if s.relocations, err = topology.ReadRelocations(ctx, from, r.op.Namespace, inventory.Nodes); err != nil {
+		return relocationScope{}, err
 	}
 	s.workers, err = topology.ReadWorkers(ctx, from)
 	return s, err
 }
 
 // prepare checks the target, which has the set's controller draw it into the storage plane.
-func (r relocation) prepare(ctx context.Context) (*operation.Wait, error) {
+func (r relocation) prepare(ctx context.Context) error {
 	state, _, err := r.read(ctx, observer.Volumes)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	return r.awaitTarget(ctx, state)
 }
 
 // awaitTarget holds while the node could be started on the target. It fails on a target that is
 // unfit, also one that has become so since the last look.
-func (r relocation) awaitTarget(ctx context.Context, state *storage.State) (*operation.Wait, error) {
-	s, err := r.survey(ctx, r.Client)
+func (r relocation) awaitTarget(ctx context.Context, state *storage.State) error {
+	s, err := r.readScope(ctx, r.env.Client)
 	if err == nil && s.refusal(state) != "" {
-		s, err = r.survey(ctx, r.Live) // A stale cache must not fail the operation.
+		s, err = r.readScope(ctx, r.env.Live) // A stale cache must not fail the operation.
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if cause := s.refusal(state); cause != "" {
-		return nil, operation.Fail("%s", cause)
+		return status.Failed("%s", cause)
 	}
 	if r.record() == nil {
 		r.op.Status.Relocation = &v1alpha1.Relocation{}
 	}
-	wait, err := r.awaitAgent(ctx, s)
-	if wait != nil || err != nil {
-		r.op.Status.Claim = nil
-		return wait, err
+	if err := r.awaitAgent(ctx, s); err != nil {
+		r.seq.Release()
+		return err
 	}
 	r.record().TargetIP = topology.WorkerIP(s.workers[r.target()])
-	return nil, nil
+	return nil
 }
 
-func (r relocation) awaitAgent(ctx context.Context, s site) (*operation.Wait, error) {
-	worker, arrivals := s.workers[r.target()], s.moves.To(r.target())
+func (r relocation) awaitAgent(ctx context.Context, s relocationScope) error {
+	worker, arrivals := s.workers[r.target()], s.relocations.To(r.target())
 	if !arrivals.Has(s.Node) || worker.Labels[manifest.LabelSet] != s.set.Name ||
-		worker.Annotations[v1alpha1.AnnotationAgentConfig] != manifest.WorkerConfigRevision(
-			s.set,
-			manifest.WorkerConfig(r.Steps.Cluster, arrivals.Settings(s.set)),
-		) {
-		return operation.Waiting(
-			"waiting for StorageNodeSet %s to configure and label %s; if this lasts, its Ready condition says why",
-			s.set.Name,
-			worker.Name,
-		), nil
+		worker.Annotations[v1alpha1.AnnotationAgentConfig] != manifest.WorkerConfigRevision(s.set, manifest.WorkerConfig(r.seq.Cluster, arrivals.Settings(s.set))) {
+		return status.Progressing("waiting for StorageNodeSet %s to configure and label %s; if this lasts, its Ready condition says why", s.set.Name, worker.Name)
 	}
 	if !r.record().Labeled {
 		r.record().Labeled = true
-		r.Notify(status.Event{Reason: v1alpha1.EventTargetWorkerLabeled, Message: worker.Name + " was labeled into the storage plane"})
+		r.runner.Notify(status.Event{Reason: v1alpha1.EventTargetWorkerLabeled, Message: worker.Name + " was labeled into the storage plane"})
 	}
 	var pods corev1.PodList
 	var endpoints discoveryv1.EndpointSliceList
 	namespace := client.InNamespace(r.op.Namespace)
-	blockers, err := topology.CannotStartOn(ctx, r.Client, worker.Name)
+	blockers, err := topology.CannotStartOn(ctx, r.env.Client, worker.Name)
 	switch err := errors.Join(err,
-		r.Client.List(ctx, &pods, namespace, client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp, manifest.LabelSet: s.set.Name}),
-		r.Client.List(ctx, &endpoints, namespace, client.MatchingLabels{discoveryv1.LabelServiceName: manifest.NodeAPIServiceName}),
+		r.env.Client.List(ctx, &pods, namespace, client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp, manifest.LabelSet: s.set.Name}),
+		r.env.Client.List(ctx, &endpoints, namespace, client.MatchingLabels{discoveryv1.LabelServiceName: manifest.NodeAPIServiceName}),
 	); {
 	case err != nil:
-		return nil, fmt.Errorf("looking for the agent of %s: %w", worker.Name, err)
+		return fmt.Errorf("looking for the agent of %s: %w", worker.Name, err)
 	case len(blockers) > 0:
-		return operation.Blocked("waiting for the worker", blockers...), nil
+		return status.Blocked("waiting for the worker", blockers...)
 	case !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName == worker.Name && topology.PodReady(&pod) }):
-		return operation.Waiting(
-			"waiting for storage-node-api pod on %s; if there is none, compare the worker's taints with the set's tolerations",
-			worker.Name,
-		), nil
+		return status.Progressing("waiting for storage-node-api pod on %s; if there is none, compare the worker's taints with the set's tolerations", worker.Name)
 	case !slices.ContainsFunc(endpoints.Items, func(slice discoveryv1.EndpointSlice) bool {
 		return manifest.Publishes(&slice, worker.Name, topology.WorkerIP(worker))
 	}):
-		return operation.Waiting("waiting for the DNS name of %s to be published", worker.Name), nil
+		return status.Progressing("waiting for the DNS name of %s to be published", worker.Name)
 	}
-	return nil, nil
+	return nil
 }
 
 // refusal says why the node must not go to the target, or returns "".
-func (s site) refusal(state *storage.State) string {
+func (s relocationScope) refusal(state *storage.State) string {
 	node, listed := state.Node(s.Op.Status.NodeUUID)
 	switch {
 	case s.Node == nil || s.set == nil || s.set.DeletionTimestamp != nil:
@@ -135,15 +124,11 @@ func (s site) refusal(state *storage.State) string {
 		return fmt.Sprintf("node %s has been removed from the cluster", state.NodeName(s.Op.Status.NodeUUID))
 	}
 	if denied := s.Denied(s.set); len(denied) > 0 {
-		return fmt.Sprintf(
-			"spec.newSsdPcie: the pcieDenyList of StorageNodeSet %s excludes %s; take it off that list",
-			s.set.Name,
-			prose.List(denied),
-		)
+		return fmt.Sprintf("spec.newSsdPcie: the pcieDenyList of StorageNodeSet %s excludes %s; take it off that list", s.set.Name, prose.List(denied))
 	}
 	cause := s.unfitWorker()
 	if cause == "" {
-		cause = s.unfitCompany(state, node)
+		cause = s.unfitNeighbors(state, node)
 	}
 	if cause == "" {
 		return ""
@@ -151,7 +136,7 @@ func (s site) refusal(state *storage.State) string {
 	return fmt.Sprintf("spec.targetWorkerNode: %s %s", s.Op.Spec.TargetWorkerNode, cause)
 }
 
-func (s site) unfitWorker() string {
+func (s relocationScope) unfitWorker() string {
 	target := s.Op.Spec.TargetWorkerNode
 	switch worker := s.workers[target]; {
 	case target == s.Op.Status.WorkerNode:
@@ -175,7 +160,7 @@ func (s site) unfitWorker() string {
 }
 
 // namesInUse holds the workers that the control plane may dial.
-func (s site) namesInUse() map[string]bool {
+func (s relocationScope) namesInUse() map[string]bool {
 	names := map[string]bool{}
 	for _, node := range s.nodes {
 		names[node.Spec.WorkerNode] = true
@@ -188,35 +173,26 @@ func (s site) namesInUse() map[string]bool {
 	return names
 }
 
-// unfitCompany lets only the nodes of one multi-socket worker share a target, as they shared the
+// unfitNeighbors lets only the nodes of one multi-socket worker share a target, as they shared the
 // source. Any others would lose two copies of a stripe, or both paths of a volume, with one host.
-func (s site) unfitCompany(state *storage.State, node storage.Node) string {
-	company := s.company(state)
-	for _, other := range company {
+func (s relocationScope) unfitNeighbors(state *storage.State, node storage.Node) string {
+	nodesOnTarget := s.nodesOnTarget(state)
+	for _, other := range nodesOnTarget {
 		peer, _ := state.Node(other.Status.UUID)
 		switch {
 		case other.Status.UUID == "" || topology.Retired(other):
-			return fmt.Sprintf(
-				"is held by StorageNode %s, which runs no node; drop the worker from its set's workerNodes, and delete that StorageNode",
-				other.Name,
-			)
+			return fmt.Sprintf("is held by StorageNode %s, which runs no node; drop the worker from its set's workerNodes, and delete that StorageNode", other.Name)
 		case standsBy(state, peer, node):
-			return fmt.Sprintf(
-				"carries the node's standby, StorageNode %s, so one host would hold both paths of its volumes; name a worker without storage",
-				other.Name,
-			)
+			return fmt.Sprintf("carries the node's standby, StorageNode %s, so one host would hold both paths of its volumes; name a worker without storage", other.Name)
 		case standsBy(state, node, peer):
-			return fmt.Sprintf(
-				"carries StorageNode %s, which the node stands by for, so one host would hold both paths of its volumes; name a worker without storage",
-				other.Name,
-			)
+			return fmt.Sprintf("carries StorageNode %s, which the node stands by for, so one host would hold both paths of its volumes; name a worker without storage", other.Name)
 		case !topology.Siblings(s.Node, other) || peer.Domain != node.Domain:
 			return fmt.Sprintf("carries, or is about to get, StorageNode %s; name a worker without storage", other.Name)
 		}
 	}
 	ip := topology.WorkerIP(s.workers[s.Op.Spec.TargetWorkerNode])
 	for _, peer := range state.Members() {
-		known := slices.ContainsFunc(company, func(other *v1alpha1.StorageNode) bool { return other.Status.UUID == peer.ID })
+		known := slices.ContainsFunc(nodesOnTarget, func(other *v1alpha1.StorageNode) bool { return other.Status.UUID == peer.ID })
 		// A new machine may have been given the address of the source, with its dead siblings.
 		if peer.Host == ip && peer.Host != node.Host && !known {
 			return fmt.Sprintf("has the address of storage node %s; name a worker without storage", peer)
@@ -225,23 +201,23 @@ func (s site) unfitCompany(state *storage.State, node storage.Node) string {
 	return ""
 }
 
-// company returns the other nodes that are on the target, or that go there first. Of two
+// nodesOnTarget returns the other nodes that are on the target, or that go there first. Of two
 // relocations that passed their checks at once, the later gives way while it still prepares.
-func (s site) company(state *storage.State) []*v1alpha1.StorageNode {
+func (s relocationScope) nodesOnTarget(state *storage.State) []*v1alpha1.StorageNode {
 	target := s.Op.Spec.TargetWorkerNode
-	company := slices.DeleteFunc(slices.Clone(s.nodes), func(node *v1alpha1.StorageNode) bool {
+	nodesOnTarget := slices.DeleteFunc(slices.Clone(s.nodes), func(node *v1alpha1.StorageNode) bool {
 		return node.Spec.WorkerNode != target || node.Name == s.Node.Name
 	})
 	prepared := func(op *v1alpha1.StorageNodeOps) bool {
 		return op.Status.Relocation != nil && op.Status.Relocation.TargetIP != ""
 	}
-	for _, move := range s.moves.To(target) {
+	for _, move := range s.relocations.To(target) {
 		peer, _ := state.Node(move.Node.Status.UUID)
 		if move.Op.UID != s.Op.UID && (goesFirst(move.Op, s.Op, prepared) || peer.Host == topology.WorkerIP(s.workers[target])) {
-			company = append(company, move.Node)
+			nodesOnTarget = append(nodesOnTarget, move.Node)
 		}
 	}
-	return company
+	return nodesOnTarget
 }
 
 // goesFirst orders two operations by whether they have got somewhere, and then by age.
@@ -249,7 +225,7 @@ func goesFirst(a, b *v1alpha1.StorageNodeOps, ahead func(*v1alpha1.StorageNodeOp
 	if ahead(a) != ahead(b) {
 		return ahead(a)
 	}
-	return operation.ArrivalOf(a, a.Status.CreationRevision).Compare(operation.ArrivalOf(b, b.Status.CreationRevision)) < 0
+	return kinds.CompareArrival(a, b) < 0
 }
 
 func standsBy(state *storage.State, standby, primary storage.Node) bool {

@@ -14,7 +14,7 @@ import (
 )
 
 // plainSite moves node a from worker old.x to the empty new.x. Node b runs on other.x.
-func plainSite() (site, *storage.State) {
+func plainSite() (relocationScope, *storage.State) {
 	node := func(name, worker string) *v1alpha1.StorageNode {
 		return &v1alpha1.StorageNode{
 			ObjectMeta: metav1.ObjectMeta{
@@ -26,7 +26,7 @@ func plainSite() (site, *storage.State) {
 	}
 	op := &v1alpha1.StorageNodeOps{Spec: v1alpha1.StorageNodeOpsSpec{TargetWorkerNode: "new.x"}}
 	op.Status.NodeUUID, op.Status.WorkerNode = "a", "old.x"
-	s := site{
+	s := relocationScope{
 		Relocation: topology.Relocation{Op: op, Node: node("a", "old.x")},
 		set:        &v1alpha1.StorageNodeSet{Spec: v1alpha1.StorageNodeSetSpec{WorkerNodes: []string{"old.x", "other.x"}}},
 		workers: map[string]*corev1.Node{"new.x": {Status: corev1.NodeStatus{
@@ -41,29 +41,31 @@ func plainSite() (site, *storage.State) {
 }
 
 func TestRefusalOfATarget(t *testing.T) {
-	onTarget := func(s site) { s.nodes[1].Spec.WorkerNode = "new.x" }
-	sibling := func(s site) {
+	onTarget := func(s relocationScope) { s.nodes[1].Spec.WorkerNode = "new.x" }
+	sibling := func(s relocationScope) {
 		onTarget(s)
 		s.nodes[1].Spec.SocketIndex, s.nodes[1].Annotations = new(int32(1)), map[string]string{v1alpha1.AnnotationWorkers: "old.x,new.x"}
 	}
 	for name, tc := range map[string]struct {
-		edit func(site, *storage.State)
+		edit func(relocationScope, *storage.State)
 		want string
 	}{
-		"an empty worker":  {func(site, *storage.State) {}, "^$"},
-		"a sibling's":      {func(s site, _ *storage.State) { sibling(s) }, "^$"},
-		"a stranger's":     {func(s site, _ *storage.State) { onTarget(s) }, "StorageNode b"},
-		"another domain's": {func(s site, state *storage.State) { sibling(s); state.Nodes[1].Domain = 1 }, "StorageNode b"},
-		"its primary's":    {func(s site, state *storage.State) { sibling(s); state.Nodes[1].SecondaryID = "a" }, "stands by for"},
-		"its tertiary's": {func(s site, state *storage.State) {
+		"an empty worker":  {func(relocationScope, *storage.State) {}, "^$"},
+		"a sibling's":      {func(s relocationScope, _ *storage.State) { sibling(s) }, "^$"},
+		"a stranger's":     {func(s relocationScope, _ *storage.State) { onTarget(s) }, "StorageNode b"},
+		"another domain's": {func(s relocationScope, state *storage.State) { sibling(s); state.Nodes[1].Domain = 1 }, "StorageNode b"},
+		"its primary's":    {func(s relocationScope, state *storage.State) { sibling(s); state.Nodes[1].SecondaryID = "a" }, "stands by for"},
+		"its tertiary's": {func(s relocationScope, state *storage.State) {
 			sibling(s)
 			state.Volumes = []storage.Volume{{NodeID: "a", TertiaryID: "b"}}
 		}, "the node's standby"},
-		"another set's":         {func(s site, _ *storage.State) { s.workers["new.x"].Labels = map[string]string{manifest.LabelSet: "x"} }, "another StorageNodeSet"},
-		"a name taken in DNS":   {func(s site, _ *storage.State) { s.nodes[1].Spec.WorkerNode = "new.y" }, "same name as new.y"},
-		"a node without object": {func(_ site, state *storage.State) { state.Nodes[1].Host = "192.0.2.9" }, "address of storage node b"},
-		"one being enrolled":    {func(s site, _ *storage.State) { onTarget(s); s.nodes[1].Status.UUID = "" }, "runs no node"},
-		"a denied device": {func(s site, _ *storage.State) {
+		"another set's": {func(s relocationScope, _ *storage.State) {
+			s.workers["new.x"].Labels = map[string]string{manifest.LabelSet: "x"}
+		}, "another StorageNodeSet"},
+		"a name taken in DNS":   {func(s relocationScope, _ *storage.State) { s.nodes[1].Spec.WorkerNode = "new.y" }, "same name as new.y"},
+		"a node without object": {func(_ relocationScope, state *storage.State) { state.Nodes[1].Host = "192.0.2.9" }, "address of storage node b"},
+		"one being enrolled":    {func(s relocationScope, _ *storage.State) { onTarget(s); s.nodes[1].Status.UUID = "" }, "runs no node"},
+		"a denied device": {func(s relocationScope, _ *storage.State) {
 			s.set.Spec.PCIeDenyList, s.Op.Spec.NewSSDPCIe = []string{"0000:0a:00.0"}, []string{"0A:00.0"}
 		}, "^spec.newSsdPcie"},
 	} {

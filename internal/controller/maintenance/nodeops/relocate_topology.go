@@ -13,7 +13,6 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -23,49 +22,51 @@ import (
 
 // updateTopology edits the specs. The StorageNode goes first, so that the set never lists the
 // target with a vacant slot.
-func (r relocation) updateTopology(ctx context.Context) (*operation.Wait, error) {
+func (r relocation) updateTopology(ctx context.Context) error {
 	if r.record().Relisted {
-		return nil, nil
+		return nil
 	}
-	s, err := r.survey(ctx, r.Live)
+	s, err := r.readScope(ctx, r.env.Live)
 	if err != nil || s.Node == nil {
-		return nil, err
+		return err
 	}
 	if err := r.patch(ctx, s.Node, s.repoint); err != nil {
-		return nil, err
+		return err
 	}
-	if r.node = s.Node; s.set == nil {
-		return nil, nil
+	r.node, r.runner.Target = s.Node, s.Node
+	if s.set == nil {
+		return nil
 	}
 	// Read anew: of two siblings that move at once, one must see that it is the last to leave.
-	if s, err = r.survey(ctx, r.Live); err != nil || s.set == nil {
-		return nil, err
+	if s, err = r.readScope(ctx, r.env.Live); err != nil || s.set == nil {
+		return err
 	}
 	if s.set.Annotations[v1alpha1.AnnotationRelistedBy] != string(r.op.UID) {
 		if err := r.patch(ctx, s.set, s.relist); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if err := r.recordDevices(ctx, s); err != nil {
-		return nil, err
+		return err
 	}
 	r.record().Relisted = true
-	return nil, r.Save(ctx)
+	return r.runner.Save(ctx)
 }
 
 func (r relocation) patch(ctx context.Context, obj client.Object, edit func()) error {
 	before, _ := obj.DeepCopyObject().(client.Object)
-	if edit(); equality.Semantic.DeepEqual(obj, before) {
+	edit()
+	if equality.Semantic.DeepEqual(obj, before) {
 		return nil
 	}
-	if err := r.Client.Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := r.env.Client.Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})); err != nil {
 		return fmt.Errorf("pointing %s at worker %s: %w", obj.GetName(), r.target(), err)
 	}
 	return nil
 }
 
 // repoint edits the StorageNode. Its set's controller then refreshes its worker label.
-func (s site) repoint() {
+func (s relocationScope) repoint() {
 	node := s.Node
 	if s.set != nil {
 		node.Spec.Overrides, _ = s.Overrides(s.set)
@@ -77,15 +78,13 @@ func (s site) repoint() {
 }
 
 // relist edits the set. The source keeps its entries for as long as a sibling runs there.
-func (s site) relist() {
+func (s relocationScope) relist() {
 	spec, source, target := &s.set.Spec, s.Op.Status.WorkerNode, s.Op.Spec.TargetWorkerNode
 	before := spec.DeepCopy()
 	// The worker of a hand-made node need not be listed.
-	if i := slices.Index(
-		spec.WorkerNodes,
-		source,
-	); !slices.Contains(spec.WorkerNodes, target) &&
-		(i >= 0 || metav1.IsControlledBy(s.Node, s.set)) {
+	i := slices.Index(spec.WorkerNodes, source)
+	listed := i >= 0 || metav1.IsControlledBy(s.Node, s.set)
+	if listed && !slices.Contains(spec.WorkerNodes, target) {
 		spec.WorkerNodes = slices.Insert(spec.WorkerNodes, i+1, target)
 	}
 	if overrides, entry := s.Overrides(s.set); entry && slices.Contains(spec.WorkerNodes, target) {
@@ -107,19 +106,19 @@ func (s site) relist() {
 	}
 }
 
-func (s site) sourceInUse() bool {
+func (s relocationScope) sourceInUse() bool {
 	return slices.ContainsFunc(s.nodes, func(node *v1alpha1.StorageNode) bool {
 		return node.Spec.WorkerNode == s.Op.Status.WorkerNode && node.Name != s.Node.Name && !topology.Retired(node)
 	})
 }
 
 // recordDevices keeps the PCIe list that newSsdPcie changed from being reported as without effect.
-func (r relocation) recordDevices(ctx context.Context, s site) error {
+func (r relocation) recordDevices(ctx context.Context, s relocationScope) error {
 	for _, node := range s.nodes {
 		if add := node.Status.Add; add != nil && node.Spec.WorkerNode == r.target() && len(r.op.Spec.NewSSDPCIe) > 0 {
 			before := node.DeepCopy()
 			add.Settings = topology.Record(add.Settings).WithPCIe(topology.Relocations{s.Relocation}.Settings(s.set))
-			if err := status.SaveStatus(ctx, r.Client, node, before); err != nil {
+			if err := status.SaveStatus(ctx, r.env.Client, node, before); err != nil {
 				return err
 			}
 		}
@@ -128,32 +127,32 @@ func (r relocation) recordDevices(ctx context.Context, s site) error {
 }
 
 // awaitPlane waits for the set's controller to follow the edits with its status and labels.
-func (r relocation) awaitPlane(ctx context.Context) (*operation.Wait, error) {
-	s, err := r.survey(ctx, r.Client)
+func (r relocation) awaitPlane(ctx context.Context) error {
+	s, err := r.readScope(ctx, r.env.Client)
 	if err != nil || s.set == nil || s.set.DeletionTimestamp != nil {
-		return nil, err
+		return err
 	}
 	state, _, err := r.read(ctx, observer.Nodes)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if missing := s.unfinished(state); missing != "" {
-		return operation.Waiting("waiting for StorageNodeSet %s to %s; if this lasts, its Ready condition says why", s.set.Name, missing), nil
+		return status.Progressing("waiting for StorageNodeSet %s to %s; if this lasts, its Ready condition says why", s.set.Name, missing)
 	}
-	return nil, nil
+	return nil
 }
 
-func (s site) unfinished(state *storage.State) string {
-	status := s.Op.Status
-	source, target := s.workers[status.WorkerNode], s.workers[s.Op.Spec.TargetWorkerNode]
-	sourceNeeded := s.sourceInUse() || len(s.moves.To(status.WorkerNode)) > 0 ||
+func (s relocationScope) unfinished(state *storage.State) string {
+	st := s.Op.Status
+	source, target := s.workers[st.WorkerNode], s.workers[s.Op.Spec.TargetWorkerNode]
+	sourceNeeded := s.sourceInUse() || len(s.relocations.To(st.WorkerNode)) > 0 ||
 		slices.ContainsFunc(state.Members(), func(node storage.Node) bool { return node.Host == topology.WorkerIP(source) })
 	switch {
 	case !topology.Retired(s.Node) && !slices.ContainsFunc(s.set.Status.Nodes, func(entry v1alpha1.NodeSummary) bool {
-		return entry.UUID == status.NodeUUID && entry.Hostname == s.Op.Spec.TargetWorkerNode
+		return entry.UUID == st.NodeUUID && entry.Hostname == s.Op.Spec.TargetWorkerNode
 	}):
 		return "list the node on its new worker"
-	case target != nil && target.Labels[manifest.NodeUUIDLabel(status.ClusterUUID, topology.Index(s.Node))] != status.NodeUUID:
+	case target != nil && target.Labels[manifest.NodeUUIDLabel(st.ClusterUUID, topology.Index(s.Node))] != st.NodeUUID:
 		return "label " + target.Name + " with the node"
 	case source != nil && source.Labels[manifest.LabelSet] == s.set.Name && !sourceNeeded:
 		return "release " + source.Name

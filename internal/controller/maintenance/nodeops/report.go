@@ -6,7 +6,6 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/removal"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -28,35 +27,35 @@ var blockerEvents = []struct {
 }
 
 // blocked turns a removal's blockers into a wait, with an event for those that are new.
-func (p *pass) blocked(message string, blockers []removal.Blocker) *operation.Wait {
-	p.Steps.Await(observer.Nodes)
+func (o *nodeOperation) blocked(message string, blockers []removal.Blocker) *status.Error {
+	o.seq.Await(observer.Nodes)
 	// Pins sort last, so that a flood of them hides nothing else.
 	slices.SortStableFunc(blockers, func(a, b removal.Blocker) int { return int(a.Kind) - int(b.Kind) })
-	wait := operation.Blocked(message)
+	var messages []string
 	shown := blockers[:min(len(blockers), maxBlockers)]
 	for _, blocker := range shown {
-		wait.Blockers = append(wait.Blockers, blocker.Message)
+		messages = append(messages, blocker.Message)
 	}
 	if hidden := len(blockers) - len(shown); hidden > 0 {
-		wait.Blockers = append(wait.Blockers, prose.AndMore(hidden))
+		messages = append(messages, prose.AndMore(hidden))
 	}
 	for _, event := range blockerEvents {
 		var fresh []string
 		for _, blocker := range shown {
-			if slices.Contains(event.kinds, blocker.Kind) && !slices.Contains(p.op.Status.Blockers, blocker.Message) {
+			if slices.Contains(event.kinds, blocker.Kind) && !slices.Contains(o.op.Status.Blockers, blocker.Message) {
 				fresh = append(fresh, blocker.Message)
 			}
 		}
 		if len(fresh) > 0 {
-			p.Notify(status.Event{Warning: true, Reason: event.reason, Message: strings.Join(fresh, " | ")})
+			o.runner.Notify(status.Event{Warning: true, Reason: event.reason, Message: strings.Join(fresh, " | ")})
 		}
 	}
-	return wait
+	return status.Blocked(message, messages...)
 }
 
-func (p *pass) warn(warnings []string) {
-	if len(warnings) > 0 && !slices.Equal(warnings, p.op.Status.Warnings) {
-		p.Notify(status.Event{Warning: true, Reason: v1alpha1.EventRemovalWarning, Message: strings.Join(warnings, " | ")})
+func (o *nodeOperation) warn(warnings []string) {
+	if len(warnings) > 0 && !slices.Equal(warnings, o.op.Status.Warnings) {
+		o.runner.Notify(status.Event{Warning: true, Reason: v1alpha1.EventRemovalWarning, Message: strings.Join(warnings, " | ")})
 	}
-	p.op.Status.Warnings = warnings
+	o.op.Status.Warnings = warnings
 }

@@ -4,40 +4,33 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // writeOffBlockers says why the node's disks must not be given up. An override of the budget
 // accepts an outage, which ends. Lost data stays lost, so that takes a consent of its own.
-// The reading must be fresh and full, and disksOut is when the disks stopped taking writes, or nil.
-func (p *pass) writeOffBlockers(
-	ctx context.Context,
-	state *storage.State,
-	siblings []string,
-	disksOut *metav1.MicroTime,
-) ([]string, error) {
-	node := p.op.Status.NodeUUID
-	stale := ledger.Stale(p.Steps.Charges(state), disksOut, p.Timing.Sync())
+// disksOut is when the disks stopped taking writes, or nil.
+func (o *nodeOperation) writeOffBlockers(ctx context.Context, fresh storage.Fresh, siblings []string, disksOut *metav1.MicroTime) ([]string, error) {
+	state, node := fresh.State, o.op.Status.NodeUUID
+	stale := ledger.Stale(o.seq.Charges(state), disksOut, o.env.Timing.Sync())
 	risk := safety.MayWriteOff(state, safety.WriteOff{Node: node, Siblings: siblings, Stale: stale})
 	if risk == "" {
 		return nil, nil
 	}
-	override, invalid := operation.OverrideIn(p.op.Annotations, time.Now())
-	consent, given := p.op.Annotations[v1alpha1.AnnotationAcceptDataLoss]
+	override, invalid := o.seq.Override()
+	consent, given := o.op.Annotations[v1alpha1.AnnotationAcceptDataLoss]
 	accepted := strings.EqualFold(strings.TrimSpace(consent), node)
 	if override != nil && accepted {
-		return nil, p.Steps.RecordOverride(ctx, *override, risk)
+		return nil, o.seq.UseOverride(ctx, *override, risk)
 	}
 	blockers := []string{fmt.Sprintf("%s; bring the workers back, and keep this node's disks until all are in sync. "+
-		"Only if that data is gone for good, run `kubectl ballast override %s --accept-data-loss --reason TEXT`", risk, p.op.Name)}
+		"Only if that data is gone for good, run `kubectl ballast override %s --accept-data-loss --reason TEXT`", risk, o.op.Name)}
 	if given && !accepted {
 		blockers = append(blockers, fmt.Sprintf("annotation %s does not count: it is %.40q; write the node's UUID, %s",
 			v1alpha1.AnnotationAcceptDataLoss, consent, node))

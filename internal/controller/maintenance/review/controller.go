@@ -61,17 +61,17 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{RequeueAfter: left}, nil
 	}
 
-	err := r.answer(ctx, review)
-	if hold, refused := errors.AsType[*status.Error](err); refused {
-		status.MarkStalled(review, hold.Reason, hold.Message)
-	} else if err != nil {
-		return status.Result(0, err)
+	writer := status.NewWriter(r.StatusConfig(), review)
+	writer.RequeueAfter(left)
+	err := r.answer(ctx, review, writer.Save)
+	if _, refused := errors.AsType[*status.Error](err); err != nil && !refused {
+		return status.Result(0, err) // Any condition would pass for the answer.
 	}
-	return status.Result(left, client.IgnoreNotFound(r.Client.Status().Update(ctx, review)))
+	return writer.Finish(ctx, err)
 }
 
-func (r *Reconciler) answer(ctx context.Context, review *v1alpha1.StorageReview) error {
-	w, err := r.look(ctx, review)
+func (r *Reconciler) answer(ctx context.Context, review *v1alpha1.StorageReview, save func(context.Context) error) error {
+	w, err := r.newView(ctx, review, save)
 	if err != nil {
 		return err
 	}
@@ -96,10 +96,10 @@ func (r *Reconciler) answer(ctx context.Context, review *v1alpha1.StorageReview)
 	return nil
 }
 
-// look reads the ledger before the backend, so that a grant that ends in between shows as a node
+// newView gathers what the answer rests on. It reads the ledger before the backend, so that a grant that ends in between shows as a node
 // that is down.
-func (r *Reconciler) look(ctx context.Context, review *v1alpha1.StorageReview) (*world, error) {
-	w := &world{Env: r.Env, cluster: &v1alpha1.StorageCluster{}}
+func (r *Reconciler) newView(ctx context.Context, review *v1alpha1.StorageReview, save func(context.Context) error) (*clusterView, error) {
+	w := &clusterView{Env: r.Env, cluster: &v1alpha1.StorageCluster{}}
 	key := client.ObjectKey{Namespace: review.Namespace, Name: review.Spec.ClusterName}
 	err := r.Client.Get(ctx, key, w.cluster) // The cache takes any text for a name.
 	if err == nil {
@@ -108,22 +108,13 @@ func (r *Reconciler) look(ctx context.Context, review *v1alpha1.StorageReview) (
 	}
 	switch {
 	case apierrors.IsNotFound(err):
-		return nil, status.Stalled(
-			v1alpha1.ReasonInvalidCluster,
-			"spec.clusterName: no StorageCluster %q in namespace %s; take a name from `kubectl get storageclusters`",
-			key.Name,
-			key.Namespace,
-		)
+		return nil, status.Stalled(v1alpha1.ReasonInvalidCluster, "spec.clusterName: no StorageCluster %q in namespace %s; take a name from `kubectl get storageclusters`", key.Name, key.Namespace)
 	case err != nil:
 		return nil, fmt.Errorf("reading the cluster: %w", err)
 	case w.cluster.Status.UUID == "":
-		return nil, status.Stalled(
-			v1alpha1.ReasonInvalidCluster,
-			"StorageCluster %s does not exist in the backend yet; its Ready condition says why",
-			key.Name,
-		)
+		return nil, status.Stalled(v1alpha1.ReasonInvalidCluster, "StorageCluster %s does not exist in the backend yet; its Ready condition says why", key.Name)
 	}
-	if err := r.read(ctx, review, w); err != nil {
+	if err := r.read(ctx, review, w, save); err != nil {
 		return nil, err
 	}
 	if w.workers, err = topology.StorageWorkers(ctx, r.Client, w.cluster, w.state); err != nil {
@@ -133,19 +124,19 @@ func (r *Reconciler) look(ctx context.Context, review *v1alpha1.StorageReview) (
 	return w, nil
 }
 
-func (r *Reconciler) read(ctx context.Context, review *v1alpha1.StorageReview, w *world) error {
+func (r *Reconciler) read(ctx context.Context, review *v1alpha1.StorageReview, w *clusterView, save func(context.Context) error) error {
 	var state *storage.State
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		state, err = r.reading(ctx, w.cluster, review.Spec)
+		state, err = r.stateFor(ctx, w.cluster, review.Spec)
 		done <- err
 	}()
 	select {
 	case w.readError = <-done:
 	case <-time.After(promptly):
 		status.MarkWaiting(review, v1alpha1.ReasonProgressing, "reading the backend")
-		if err := r.Client.Status().Update(ctx, review); err != nil {
+		if err := save(ctx); err != nil {
 			return fmt.Errorf("acknowledging the review: %w", err)
 		}
 		w.readError = <-done
@@ -154,12 +145,8 @@ func (r *Reconciler) read(ctx context.Context, review *v1alpha1.StorageReview, w
 	return nil
 }
 
-// reading fetches no more than the question needs.
-func (r *Reconciler) reading(
-	ctx context.Context,
-	cluster *v1alpha1.StorageCluster,
-	spec v1alpha1.StorageReviewSpec,
-) (*storage.State, error) {
+// stateFor reads no more than the question needs.
+func (r *Reconciler) stateFor(ctx context.Context, cluster *v1alpha1.StorageCluster, spec v1alpha1.StorageReviewSpec) (*storage.State, error) {
 	switch {
 	case spec.After != "": // The first page has just caused a reading.
 		return r.Observer.Cached(ctx, cluster)

@@ -11,19 +11,17 @@ import (
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
-func (w *world) overview(ctx context.Context) (*v1alpha1.Overview, error) {
+func (w *clusterView) overview(ctx context.Context) (*v1alpha1.Overview, error) {
 	var chains v1alpha1.BackupChainList
 	if err := w.Client.List(ctx, &chains, client.InNamespace(w.cluster.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("listing backup chains: %w", err)
 	}
 	cluster, spent := w.state.Cluster, w.spent()
 	overview := &v1alpha1.Overview{
-		Status:      string(cluster.Status),
-		Rebalancing: cluster.Rebalancing,
-		Scheme:      fmt.Sprintf("%d+%d", cluster.Data, cluster.Parity),
-		Volumes: len(
-			w.state.Volumes,
-		),
+		Status:         string(cluster.Status),
+		Rebalancing:    cluster.Rebalancing,
+		Scheme:         fmt.Sprintf("%d+%d", cluster.Data, cluster.Parity),
+		Volumes:        len(w.state.Volumes),
 		Nodes:          w.nodeFacts(w.state, spent.Resyncing),
 		OverdueBackups: status.FirstNames(v1alpha1.OverdueBackups(chains.Items, w.cluster.Name)),
 	}

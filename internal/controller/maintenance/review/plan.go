@@ -28,14 +28,14 @@ type draft struct {
 	v1alpha1.Plan
 }
 
-func (w *world) plan(ctx context.Context, spec v1alpha1.StorageReviewSpec) (*v1alpha1.Plan, error) {
+func (w *clusterView) plan(ctx context.Context, spec v1alpha1.StorageReviewSpec) (*v1alpha1.Plan, error) {
 	var d draft
 	var err error
 	switch {
 	case spec.Question == v1alpha1.AskDrain:
 		err = w.planDrain(ctx, &d, spec.Workers)
 	case w.state == nil:
-		d.block("", ledger.Unreadable(w.readError))
+		d.block("", ledger.NoState(w.readError))
 	case spec.Question == v1alpha1.AskRestart:
 		err = w.planRestart(ctx, &d, spec.Nodes, spec.Force)
 	case spec.Question == v1alpha1.AskRemove:
@@ -43,11 +43,7 @@ func (w *world) plan(ctx context.Context, spec v1alpha1.StorageReviewSpec) (*v1a
 	case spec.Question == v1alpha1.AskUpgrade:
 		err = w.planUpgrade(ctx, &d)
 	default:
-		err = status.Stalled(
-			v1alpha1.ReasonInvalidSpec,
-			"spec.question: %q is unknown to this version of Ballast; upgrade the operator",
-			spec.Question,
-		)
+		err = status.Stalled(v1alpha1.ReasonInvalidSpec, "spec.question: %q is unknown to this version of Ballast; upgrade the operator", spec.Question)
 	}
 	if err != nil {
 		return nil, err
@@ -91,15 +87,11 @@ func (d *draft) finish() *v1alpha1.Plan {
 	return &d.Plan
 }
 
-func (w *world) node(id string) (storage.Node, error) {
+func (w *clusterView) node(id string) (storage.Node, error) {
 	uuid, _ := storage.ParseUUID(id)
 	node, ok := w.state.Node(uuid)
 	if !ok {
-		return node, status.Stalled(
-			v1alpha1.ReasonInvalidSpec,
-			"spec.nodes: the backend lists no node %q in this cluster; take a UUID from `kubectl get storagenodes`",
-			id,
-		)
+		return node, status.Stalled(v1alpha1.ReasonInvalidSpec, "spec.nodes: the backend lists no node %q in this cluster; take a UUID from `kubectl get storagenodes`", id)
 	}
 	return node, nil
 }
@@ -110,8 +102,8 @@ type locks struct {
 	ops   []v1alpha1.StorageNodeOps
 }
 
-func (w *world) readLocks(ctx context.Context) (locks, error) {
-	roster, err := topology.ReadNodeInventory(ctx, w.Client, w.cluster.Namespace)
+func (w *clusterView) readLocks(ctx context.Context) (locks, error) {
+	inventory, err := topology.ReadNodeInventory(ctx, w.Client, w.cluster.Namespace)
 	if err != nil {
 		return locks{}, err
 	}
@@ -119,18 +111,18 @@ func (w *world) readLocks(ctx context.Context) (locks, error) {
 	if err := w.Live.List(ctx, &ops, client.InNamespace(w.cluster.Namespace)); err != nil {
 		return locks{}, fmt.Errorf("listing node operations: %w", err)
 	}
-	return locks{roster.InCluster(w.cluster.Name), ops.Items}, nil
+	return locks{inventory.InCluster(w.cluster.Name), ops.Items}, nil
 }
 
 // on names the operations that a new one on the node would wait for.
 func (l locks) on(node string) []string {
 	i := slices.IndexFunc(l.nodes, func(n *v1alpha1.StorageNode) bool { return n.Status.UUID == node })
 	if i < 0 {
-		return []string{"no StorageNode stands for this node, so no operation can name it; apply its StorageNodeSet again"}
+		return []string{"this node has no StorageNode, so no operation can name it; apply its StorageNodeSet again"}
 	}
 	var blockers []string
 	for _, op := range l.ops {
-		if !op.Status.Phase.Final() && cmp.Or(op.Status.StorageNode, op.Spec.StorageNodeRef) == l.nodes[i].Name {
+		if !op.Status.Phase.Final() && op.TargetName() == l.nodes[i].Name {
 			blockers = append(blockers, operation.ComesFirst(&op))
 		}
 	}

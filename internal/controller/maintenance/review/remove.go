@@ -11,7 +11,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/policy/removal"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -20,7 +20,7 @@ import (
 
 var systemVolumes = regexp.MustCompile(removal.DefaultSystemVolumes)
 
-func (w *world) planRemoval(ctx context.Context, d *draft, id string) error {
+func (w *clusterView) planRemoval(ctx context.Context, d *draft, id string) error {
 	node, err := w.node(id)
 	if err != nil {
 		return err
@@ -56,10 +56,10 @@ func (w *world) planRemoval(ctx context.Context, d *draft, id string) error {
 		d.block(name, disabled)
 	}
 	holder := planned(v1alpha1.ActionRemove, name)
-	w.rehearse(d).
+	w.newDryRun(d).
 		claim(name, v1alpha1.ClaimStatus{Holder: holder, Claim: v1alpha1.Claim{Intent: v1alpha1.IntentRemove, Nodes: []string{node.ID}}})
 	if node.Status == storage.NodeOnline {
-		d.block(name, operation.MaySuspend(w.cluster.Status.Budget, holder.UID, w.state, node.ID)...)
+		d.block(name, nodepower.CheckSuspend(w.cluster.Status.Budget, holder.UID, w.state, node.ID)...)
 	}
 	if agentMissing != "" {
 		d.block(name, agentMissing)
@@ -69,7 +69,7 @@ func (w *world) planRemoval(ctx context.Context, d *draft, id string) error {
 	return nil
 }
 
-func (w *world) removalRequest(ctx context.Context, node storage.Node) (request removal.Request, err error) {
+func (w *clusterView) removalRequest(ctx context.Context, node storage.Node) (request removal.Request, err error) {
 	request = removal.Request{Node: node, SystemVolumes: systemVolumes, Underway: map[string]string{}}
 	if request.Bindings, err = volumes.Bindings(ctx, w.Client, w.state.VolumesOn(node.ID)); err != nil {
 		return request, err
@@ -89,7 +89,7 @@ func (w *world) removalRequest(ctx context.Context, node storage.Node) (request 
 }
 
 // place lists each volume's destination, and describes the cluster as the removal would leave it.
-func (w *world) place(d *draft, request removal.Request, evacuation removal.Plan) {
+func (w *clusterView) place(d *draft, request removal.Request, evacuation removal.Plan) {
 	targets := request.Underway
 	for _, move := range evacuation.Moves {
 		targets[move.Subsystem] = move.Target

@@ -89,7 +89,7 @@ func TestTheFirstDrainOfAnUpgrade(t *testing.T) {
 	state := storagetest.Cluster(1, 1, "a", "b", "c", "d").State
 	worker := topology.Worker{Name: "a", Node: &corev1.Node{}, Nodes: []string{state.Nodes[0].ID}}
 	blockers := func(budget v1alpha1.Budget) string {
-		w := &world{cluster: &v1alpha1.StorageCluster{Status: v1alpha1.StorageClusterStatus{Budget: budget}}, state: state}
+		w := &clusterView{cluster: &v1alpha1.StorageCluster{Status: v1alpha1.StorageClusterStatus{Budget: budget}}, state: state}
 		return strings.Join(w.asFirst(worker, state), "\n")
 	}
 	assert.Empty(t, blockers(v1alpha1.Budget{}))

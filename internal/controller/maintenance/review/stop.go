@@ -14,7 +14,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -22,28 +22,37 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
-// rehearsal puts claims to a copy of the ledger, each while those before it hold their grants.
-type rehearsal struct {
+// dryRun puts claims to a copy of the ledger, each while those before it hold their grants.
+type dryRun struct {
 	*draft
+	state        *storage.State
 	in           ledger.Input
 	start, after v1alpha1.Budget
-	// crowded are the claims that only the others of the rehearsal stand against.
+	// crowded are the claims that only the others of the dry run stand against.
 	crowded []string
 }
 
-func (w *world) rehearse(d *draft) *rehearsal {
-	return &rehearsal{draft: d, in: w.input(), start: w.cluster.Status.Budget, after: w.cluster.Status.Budget}
+func (w *clusterView) newDryRun(d *draft) *dryRun {
+	return &dryRun{draft: d, state: w.state, in: w.input(), start: w.cluster.Status.Budget, after: w.cluster.Status.Budget}
 }
 
-func (r *rehearsal) claim(name string, claim v1alpha1.ClaimStatus) {
-	after, answer := ledger.Rehearse(r.after, claim, r.in)
-	// Without a reading, an overridden drain is released with its storage running.
-	if answer.Overridden && r.in.State == nil {
+// claim tries the claim of an operation on the named node.
+func (r *dryRun) claim(name string, claim v1alpha1.ClaimStatus) {
+	r.try(name, func(budget v1alpha1.Budget) (v1alpha1.Budget, v1alpha1.ClaimStatus) {
+		return ledger.DryRun(budget, claim, r.state, r.in)
+	})
+}
+
+// try adds to the plan what ask would be answered. A grant stays in the copy of the ledger, for those that follow.
+func (r *dryRun) try(name string, ask func(v1alpha1.Budget) (v1alpha1.Budget, v1alpha1.ClaimStatus)) {
+	after, answer := ask(r.after)
+	// Without cluster state, an overridden drain is released with its storage running.
+	if answer.Overridden && r.state == nil {
 		answer.Blockers = nil
 	}
 	r.block(name, answer.Blockers...)
 	if !answer.Granted {
-		if _, alone := ledger.Rehearse(r.start, claim, r.in); alone.Granted {
+		if _, alone := ask(r.start); alone.Granted {
 			r.crowded = append(r.crowded, name)
 		}
 		return
@@ -54,7 +63,7 @@ func (r *rehearsal) claim(name string, claim v1alpha1.ClaimStatus) {
 	}
 	var waived []string
 	for _, record := range after.Overrides {
-		if record.Holder == claim.Holder {
+		if record.Holder == answer.Holder {
 			waived = record.Waived
 		}
 	}
@@ -62,27 +71,24 @@ func (r *rehearsal) claim(name string, claim v1alpha1.ClaimStatus) {
 		name, answer.Override.Until.UTC().Format(time.RFC3339), strings.Join(waived, " | ")))
 }
 
-func (r *rehearsal) end() {
+func (r *dryRun) end() {
 	if len(r.crowded) > 0 {
-		r.note(
-			"%s could go alone, but not together with the rest; if you ask for all at once, Ballast takes them in turn",
-			prose.List(r.crowded),
-		)
+		r.note("%s could go alone, but not together with the rest; if you ask for all at once, Ballast takes them in turn", prose.List(r.crowded))
 	}
 }
 
-func (w *world) planDrain(ctx context.Context, d *draft, names []string) error {
+func (w *clusterView) planDrain(ctx context.Context, d *draft, names []string) error {
 	protection, err := disruption.ReadProtection(ctx, w.Client, w.cluster.Namespace)
 	if err != nil {
 		return err
 	}
-	r := w.rehearse(d)
+	r := w.newDryRun(d)
 	var nodes []string
 	for _, name := range names {
 		// Only a reading tells what runs on a worker, and whether that is down already.
 		unknown := w.state == nil && !w.overridden(ctx, name)
 		if unknown {
-			d.block(name, ledger.Unreadable(w.readError))
+			d.block(name, ledger.NoState(w.readError))
 		}
 		switch i := slices.IndexFunc(w.workers, func(worker topology.Worker) bool { return worker.Name == name }); {
 		case i >= 0:
@@ -98,39 +104,40 @@ func (w *world) planDrain(ctx context.Context, d *draft, names []string) error {
 }
 
 // overridden reports whether the worker is known to bear an override that is valid now.
-func (w *world) overridden(ctx context.Context, worker string) bool {
+func (w *clusterView) overridden(ctx context.Context, worker string) bool {
 	var node corev1.Node
 	if w.Client.Get(ctx, types.NamespacedName{Name: worker}, &node) != nil {
 		return false
 	}
-	override, invalid := operation.OverrideIn(node.Annotations, time.Now())
+	override, invalid := disruption.OverrideIn(node.Annotations, time.Now())
 	return invalid == nil && override != nil
 }
 
-func (w *world) drain(r *rehearsal, worker topology.Worker) {
-	switch removal := disruption.BeingRemoved(worker, w.cluster); {
-	case disruption.Released(w.cluster, worker.Name):
+func (w *clusterView) drain(r *dryRun, worker topology.Worker) {
+	if disruption.Released(w.cluster, worker.Name) {
 		r.note("%s has been released already", worker.Name)
-	case removal != "":
-		r.block(worker.Name, removal)
-	case worker.AlreadyDown(w.state):
-		r.note("the storage on %s is down already, so draining it costs nothing more", worker.Name)
-	default:
-		claim := disruption.DrainClaim(worker)
+		return
+	}
+	var override *v1alpha1.Override
+	if !worker.AlreadyDown(w.state) {
 		var invalid error
-		if claim.Override, invalid = operation.OverrideIn(worker.Node.Annotations, r.in.Now); invalid != nil {
+		if override, invalid = disruption.OverrideIn(worker.Node.Annotations, r.in.Now); invalid != nil {
 			r.note("on %s, %v", worker.Name, invalid)
 		}
-		r.claim(worker.Name, claim)
+	} else if disruption.BeingRemoved(worker, r.start) == "" {
+		r.note("the storage on %s is down already, so draining it costs nothing more", worker.Name)
 	}
+	r.try(worker.Name, func(budget v1alpha1.Budget) (v1alpha1.Budget, v1alpha1.ClaimStatus) {
+		return disruption.JudgeWorker(worker, override, budget, r.state, r.in)
+	})
 }
 
-func (w *world) planRestart(ctx context.Context, d *draft, ids []string, force bool) error {
+func (w *clusterView) planRestart(ctx context.Context, d *draft, ids []string, force bool) error {
 	locks, err := w.readLocks(ctx)
 	if err != nil {
 		return err
 	}
-	r := w.rehearse(d)
+	r := w.newDryRun(d)
 	var nodes []string
 	for _, id := range ids {
 		node, err := w.node(id)
@@ -151,31 +158,27 @@ func (w *world) planRestart(ctx context.Context, d *draft, ids []string, force b
 	return w.failOver(ctx, d, nodes)
 }
 
-func (w *world) restart(ctx context.Context, r *rehearsal, node storage.Node, force bool) error {
+func (w *clusterView) restart(ctx context.Context, r *dryRun, node storage.Node, force bool) error {
 	name := w.name(node.ID)
-	unfit, err := (&operation.Run{Env: w.Env, Cluster: w.cluster}).CannotStartOn(ctx, w.workerOf[node.ID])
+	holder := planned(v1alpha1.ActionRestart, name)
+	unfit, err := nodepower.CheckWorker(ctx, w.Claimant(w.cluster, holder, nil), w.workerOf[node.ID])
 	if err != nil {
 		return err
 	}
 	r.block(name, unfit...)
-	switch {
-	case node.Status == storage.NodeOffline && w.state.Cluster.Status == storage.ClusterInActivation:
-		r.block(name, operation.InActivation)
-	case node.Status == storage.NodeOffline:
-		r.note("%s is offline, so it only needs to be started", name)
-	case node.InTransition() || node.Status == storage.NodeInCreation:
-		r.block(name, fmt.Sprintf("%s is %s; wait for it", node, node.Status))
-	case !force && operation.Ungraceful(node) != "":
-		r.block(name, operation.Ungraceful(node))
-	default:
-		r.claim(name, v1alpha1.ClaimStatus{
-			Holder: planned(
-				v1alpha1.ActionRestart,
-				name,
-			),
-			Claim: v1alpha1.Claim{Intent: v1alpha1.IntentStop, Nodes: []string{node.ID}, Force: force},
-		})
+	if node.Status == storage.NodeOffline {
+		blockers := nodepower.CheckStart(w.state, node, false)
+		r.block(name, blockers...)
+		if len(blockers) == 0 {
+			r.note("%s is offline, so it only needs to be started", name)
+		}
+		return nil
 	}
+	if blockers := nodepower.CheckStop(node, force); len(blockers) > 0 {
+		r.block(name, blockers...)
+		return nil
+	}
+	r.claim(name, v1alpha1.ClaimStatus{Holder: holder, Claim: v1alpha1.Claim{Intent: v1alpha1.IntentStop, Nodes: []string{node.ID}, Force: force}})
 	return nil
 }
 
@@ -185,7 +188,7 @@ func planned(action v1alpha1.NodeAction, node string) v1alpha1.Holder {
 }
 
 // failOver lists who would serve the nodes' volumes while they are down.
-func (w *world) failOver(ctx context.Context, d *draft, nodes []string) error {
+func (w *clusterView) failOver(ctx context.Context, d *draft, nodes []string) error {
 	if w.state == nil || len(nodes) == 0 {
 		return nil
 	}
@@ -199,7 +202,8 @@ func (w *world) failOver(ctx context.Context, d *draft, nodes []string) error {
 	}
 	// A volume whose primary is down already is affected if this takes its last standby.
 	vols := w.state.VolumesWhere(func(v storage.Volume) bool {
-		return !v.Deleting && (slices.Contains(nodes, v.NodeID) || before.Paths(v) > 0 && after.Paths(v) == 0)
+		cutOff := before.Paths(v) > 0 && after.Paths(v) == 0
+		return !v.Deleting && (slices.Contains(nodes, v.NodeID) || cutOff)
 	})
 	bindings, err := volumes.Bindings(ctx, w.Client, vols)
 	for _, v := range vols {

@@ -17,7 +17,7 @@ import (
 )
 
 // planUpgrade is blocked unless each worker could be the first to go.
-func (w *world) planUpgrade(ctx context.Context, d *draft) error {
+func (w *clusterView) planUpgrade(ctx context.Context, d *draft) error {
 	protection, err := disruption.ReadProtection(ctx, w.Client, w.cluster.Namespace)
 	if err != nil {
 		return err
@@ -48,30 +48,18 @@ func (w *world) planUpgrade(ctx context.Context, d *draft) error {
 	}
 	d.Estimate, d.DeadlineSeconds = estimate(w.cluster.Status.Budget.Outages, len(d.Waves)), w.cluster.Spec.DrainDeadlineSeconds
 	if e, limit := d.Estimate, d.DeadlineSeconds; e != nil && limit != nil && len(d.Waves) > 1 && e.LongestSeconds > int64(*limit) {
-		d.Warnings = append(d.Warnings, fmt.Sprintf(
-			"a worker may be held for %s while the one before it recovers, and the platform waits only %s; raise its drain timeout, or pause between workers",
-			time.Duration(e.LongestSeconds)*time.Second,
-			time.Duration(*limit)*time.Second,
-		))
+		d.Warnings = append(d.Warnings, fmt.Sprintf("a worker may be held for %s while the one before it recovers, and the platform waits only %s; raise its drain timeout, or pause between workers", time.Duration(e.LongestSeconds)*time.Second, time.Duration(*limit)*time.Second))
 	}
 	return nil
 }
 
 // asFirst says what would hold the worker's drain if it began now, without an override.
-func (w *world) asFirst(worker topology.Worker, state *storage.State) []string {
-	if removal := disruption.BeingRemoved(worker, w.cluster); removal != "" {
-		return []string{removal}
-	}
-	if worker.AlreadyDown(state) {
-		return nil
-	}
-	budget, claim, in := w.cluster.Status.Budget, disruption.DrainClaim(worker), w.input()
-	budget.Claims = slices.DeleteFunc(
-		slices.Clone(budget.Claims),
-		func(c v1alpha1.ClaimStatus) bool { return c.Holder == claim.Holder && c.Overridden },
-	)
-	in.State = state
-	_, answer := ledger.Rehearse(budget, claim, in)
+func (w *clusterView) asFirst(worker topology.Worker, state *storage.State) []string {
+	budget := w.cluster.Status.Budget
+	budget.Claims = slices.DeleteFunc(slices.Clone(budget.Claims), func(c v1alpha1.ClaimStatus) bool {
+		return c.Holder == disruption.DrainHolder(worker.Name) && c.Overridden
+	})
+	_, answer := disruption.JudgeWorker(worker, nil, budget, state, w.input())
 	return answer.Blockers
 }
 
@@ -104,17 +92,20 @@ func waves(state *storage.State, workers []topology.Worker, rules ledger.Rules) 
 		var budget v1alpha1.Budget
 		var later []topology.Worker
 		for _, worker := range workers {
-			switch claim := disruption.DrainClaim(worker); {
-			case len(wave.Workers) < limit && len(ledger.Preview(budget, claim, state, rules)) == 0:
-				claim.Granted = true
-				budget.Claims, wave.Workers = append(budget.Claims, claim), append(wave.Workers, worker.Name)
-			case len(wave.Workers) == 0:
+			if len(wave.Workers) < limit {
+				if after, answer := ledger.DryRun(budget, disruption.DrainClaim(worker), state, ledger.Input{Rules: rules}); answer.Granted {
+					budget.Claims, wave.Workers = after.Claims, append(wave.Workers, worker.Name)
+					continue
+				}
+			}
+			if len(wave.Workers) == 0 {
 				held = append(held, worker.Name)
-			default:
+			} else {
 				later = append(later, worker)
 			}
 		}
-		if workers = later; len(wave.Workers) > 0 {
+		workers = later
+		if len(wave.Workers) > 0 {
 			planned = append(planned, wave)
 		}
 	}
@@ -137,9 +128,7 @@ func estimate(outages []v1alpha1.Outage, waves int) *v1alpha1.Estimate {
 	slices.Sort(seconds)
 	median := seconds[len(seconds)/2]
 	return &v1alpha1.Estimate{
-		Samples: len(
-			seconds,
-		),
+		Samples:        len(seconds),
 		FromDrains:     fromDrains,
 		WaveSeconds:    median,
 		LongestSeconds: slices.Max(seconds),

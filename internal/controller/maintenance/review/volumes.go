@@ -31,7 +31,7 @@ func page(state *storage.State, spec v1alpha1.StorageReviewSpec) (volumes []stor
 	return volumes, ""
 }
 
-func (w *world) volumes(ctx context.Context, spec v1alpha1.StorageReviewSpec) ([]v1alpha1.VolumeFacts, string, error) {
+func (w *clusterView) volumes(ctx context.Context, spec v1alpha1.StorageReviewSpec) ([]v1alpha1.VolumeFacts, string, error) {
 	vols, next := page(w.state, spec)
 	bindings, err := volumes.Bindings(ctx, w.Client, vols)
 	if err != nil {
@@ -67,7 +67,7 @@ func maxPaths(volume storage.Volume) int {
 	return 3
 }
 
-func (w *world) pin(volume storage.Volume, pin placement.Pin) string {
+func (w *clusterView) pin(volume storage.Volume, pin placement.Pin) string {
 	switch {
 	case pin.Key == "":
 		return ""

@@ -21,7 +21,6 @@ import (
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -160,7 +159,7 @@ func (s *updateScope) replaceUnused(ctx context.Context) (replaced bool, err err
 		}
 	}
 	if update := s.set.Status.AgentUpdate; replaced && update != nil && update.Call == nil {
-		update.Claim = nil // It may be for a pod that has just gone.
+		s.claimant(update).Release() // It may be for a pod that has just gone.
 	}
 	return replaced, err
 }
@@ -216,7 +215,7 @@ func (s *updateScope) awaitSuccessor(update *v1alpha1.AgentUpdate) bool {
 		}
 	}
 	if _, nodes, known := s.nodesOn(update.Worker); known && !slices.ContainsFunc(nodes, storage.Node.Serving) {
-		update.Claim = nil
+		s.claimant(update).Release()
 	}
 	return true
 }
@@ -229,10 +228,10 @@ func (s *updateScope) replace(ctx context.Context, pod *corev1.Pod, update *v1al
 	running := slices.ContainsFunc(nodes, runs)
 	switch {
 	case !known:
-		update.Claim = nil
+		s.claimant(update).Release()
 		return waiting + "the backend can be read", nil
 	case changing || len(w.arrivals) > 0 || !running:
-		update.Claim = nil
+		s.claimant(update).Release()
 		return waiting + "the work on its nodes has ended", nil
 	}
 	var ids []string
@@ -240,20 +239,21 @@ func (s *updateScope) replace(ctx context.Context, pod *corev1.Pod, update *v1al
 		ids = append(ids, node.ID)
 	}
 	slices.Sort(ids)
-	run := operation.Run{
-		Env: s.Env, Cluster: s.cluster, Holder: disruption.AgentUpdateHolder(s.set),
-		Progress: &update.Progress, Annotations: s.set.Annotations,
-	}
-	answer := run.Claim(v1alpha1.IntentStop, ids, false)
+	claimant := s.claimant(update)
+	answer := claimant.Request(v1alpha1.IntentStop, ids, false)
 	if !answer.Turn {
 		return strings.Join(append([]string{waiting + "the safety budget allows"}, answer.Blockers...), "; "), nil
 	}
-	state, err := s.Observer.Read(ctx, s.cluster, observer.Everything)
+	fresh, err := s.Observer.Fresh(ctx, s.cluster)
 	if err != nil {
 		return "", err
 	}
-	if wait, err := run.Recheck(ctx, state); wait != nil || err != nil {
-		return waiting + "the safety budget allows", err
+	err = claimant.Confirm(ctx, fresh)
+	if _, blocked := status.AsWait(err); blocked {
+		return waiting + "the safety budget allows", nil
+	}
+	if err != nil {
+		return "", err
 	}
 	now := operation.Now()
 	update.Call = &v1alpha1.Call{FirstSentAt: now, SentAt: now}
@@ -262,6 +262,12 @@ func (s *updateScope) replace(ctx context.Context, pod *corev1.Pod, update *v1al
 		return s.delete(ctx, pod, "the safety budget has granted it")
 	})
 	return update.Message, cmp.Or(err, outcome)
+}
+
+func (s *updateScope) claimant(update *v1alpha1.AgentUpdate) *disruption.Claimant {
+	claimant := s.Claimant(s.cluster, disruption.AgentUpdateHolder(s.set), &update.Progress)
+	claimant.Annotations = s.set.Annotations
+	return &claimant
 }
 
 func (s *updateScope) delete(ctx context.Context, pod *corev1.Pod, reason string) error {

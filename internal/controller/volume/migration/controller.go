@@ -173,7 +173,7 @@ func (r *Reconciler) get(ctx context.Context, key client.ObjectKey) (*v1alpha1.V
 // cleanUp removes the finalizer and the Jobs of a finished migration.
 func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) error {
 	r.Observer.Release(string(m.UID))
-	r.Observer.Forget(client.ObjectKeyFromObject(operation.StandIn(m.Namespace, m.Status.ClusterUUID)))
+	r.Observer.Forget(client.ObjectKeyFromObject(operation.PlaceholderCluster(m.Namespace, m.Status.ClusterUUID)))
 	// Make one write per reconcile. Each write triggers the next reconcile, which would repeat the other write if its
 	// cache were stale.
 	if slices.Contains(m.Finalizers, v1alpha1.FinalizerOperation) {

@@ -24,7 +24,7 @@ const adviceInterval = pathjob.CtrlLossSeconds * time.Second
 //
 // The warning goes on the StorageCluster, since an evacuation deletes its migrations.
 func (r *Reconciler) adviseDriverRestart(cluster *v1alpha1.StorageCluster, jobs []v1alpha1.ValidationJob) {
-	if cluster == nil || operation.IsStandIn(cluster) {
+	if cluster == nil || operation.IsPlaceholder(cluster) {
 		return
 	}
 	for _, job := range jobs {

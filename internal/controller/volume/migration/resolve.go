@@ -44,7 +44,7 @@ func (s *migrationScope) resolve(ctx context.Context) error {
 	case cluster != nil || err != nil:
 		return err
 	case s.begun():
-		s.cluster = operation.StandIn(s.m.Namespace, st.ClusterUUID)
+		s.cluster = operation.PlaceholderCluster(s.m.Namespace, st.ClusterUUID)
 		return nil
 	case uuidPending:
 		return status.Blocked("waiting for the cluster", "a StorageCluster of this namespace has no UUID yet; its Ready condition says why")

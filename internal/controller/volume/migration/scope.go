@@ -99,7 +99,7 @@ func (s *migrationScope) stopRequested() string {
 		return "the VolumeMigration was deleted"
 	case s.m.Spec.Abort:
 		return "aborted by spec.abort"
-	case s.cluster != nil && operation.IsStandIn(s.cluster):
+	case s.cluster != nil && operation.IsPlaceholder(s.cluster):
 		return "the StorageCluster was deleted"
 	}
 	return ""

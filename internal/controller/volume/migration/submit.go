@@ -13,6 +13,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
@@ -144,7 +145,7 @@ func (s *migrationScope) inQueue(ctx context.Context) error {
 	var earlier []string
 	for _, request := range unfinished(ctx, s.Client, s.m.Namespace, func(other *v1alpha1.VolumeMigration) bool {
 		return other.UID != s.m.UID && other.Status.SubsystemNQN == st.SubsystemNQN &&
-			operation.ArrivalOf(other, other.Status.CreationRevision).Compare(operation.ArrivalOf(s.m, st.CreationRevision)) < 0
+			kinds.ArrivalOf(other, other.Status.CreationRevision).Compare(kinds.ArrivalOf(s.m, st.CreationRevision)) < 0
 	}) {
 		earlier = append(earlier, request.Name)
 	}

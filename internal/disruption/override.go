@@ -1,4 +1,4 @@
-package operation
+package disruption
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
@@ -44,8 +45,8 @@ func OverrideIn(annotations map[string]string, now time.Time) (*v1alpha1.Overrid
 	}, nil
 }
 
-// Overridden is the event for the use of an override.
-func Overridden(record v1alpha1.OverrideRecord) status.Event {
+// OverrideEvent is the event for the use of an override.
+func OverrideEvent(record v1alpha1.OverrideRecord) status.Event {
 	return status.Event{
 		Warning: true,
 		Reason:  v1alpha1.EventBudgetOverridden,
@@ -54,16 +55,23 @@ func Overridden(record v1alpha1.OverrideRecord) status.Event {
 	}
 }
 
-// RecordOverride keeps the use of an override in the ledger, before the step that relies on it.
-func (r *Run) RecordOverride(ctx context.Context, override v1alpha1.Override, waived ...string) error {
-	before, budget := r.Cluster.DeepCopy(), &r.Cluster.Status.Budget
-	budget.Overrides = ledger.Record(budget.Overrides, r.Holder, override, waived, time.Now())
+// Override returns the holder's override, if it has a valid one, or says why the one that it has does not count.
+func (c *Claimant) Override() (*v1alpha1.Override, error) {
+	return OverrideIn(c.Annotations, time.Now())
+}
+
+// UseOverride records in the ledger that the override sets the blockers aside. It is for checks outside the ledger, which records its
+// own uses. Call it before the action that relies on it, so that no crash can hide the use.
+func (c *Claimant) UseOverride(ctx context.Context, override v1alpha1.Override, waived ...string) error {
+	before, budget := c.Cluster.DeepCopy(), &c.Cluster.Status.Budget
+	budget.Overrides = ledger.Record(budget.Overrides, c.Holder, override, waived, time.Now())
 	if equality.Semantic.DeepEqual(before.Status.Budget.Overrides, budget.Overrides) {
 		return nil
 	}
-	if err := status.SaveStatus(ctx, r.Client, r.Cluster, before); err != nil {
+	if err := status.SaveStatus(ctx, c.Cache, c.Cluster, before); err != nil {
 		return err
 	}
-	r.Notify(Overridden(v1alpha1.OverrideRecord{Override: override, Holder: r.Holder, Waived: waived}))
+	log.FromContext(ctx).Info("Used an override", "holder", c.Holder.String(), "reason", override.Reason, "waived", waived)
+	c.Notify(OverrideEvent(v1alpha1.OverrideRecord{Override: override, Holder: c.Holder, Waived: waived}))
 	return nil
 }

@@ -35,7 +35,7 @@ func TestARehearsalAnswersAsTheLedgerThenDoes(t *testing.T) {
 		}
 
 		before := w.budget.DeepCopy()
-		_, rehearsed := ledger.Rehearse(w.budget, v1alpha1.ClaimStatus{Claim: request.Claim, Holder: request.Holder}, w.Input)
+		_, rehearsed := ledger.DryRun(w.budget, v1alpha1.ClaimStatus{Claim: request.Claim, Holder: request.Holder}, w.State, w.Input)
 		require.Equal(t, *before, w.budget)
 		w.next()
 		answer := ledger.Answer(w.budget, request.Holder.UID, request.Claim)

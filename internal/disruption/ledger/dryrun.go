@@ -8,10 +8,10 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// Rehearse puts a claim at the end of the line, unless its holder stands in it already, and answers
-// as Next would. It returns the ledger that would result, in which a further claim can be rehearsed.
-// Of the input, it ignores the requests and migrations.
-func Rehearse(last v1alpha1.Budget, claim v1alpha1.ClaimStatus, in Input) (v1alpha1.Budget, v1alpha1.ClaimStatus) {
+// DryRun puts a claim at the end of the line, unless its holder stands in it already, and answers as Next would. It returns the ledger
+// that would result, in which a further claim can be tried. That ledger must never be stored. DryRun ignores the input's requests and
+// migrations.
+func DryRun(last v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State, in Input) (v1alpha1.Budget, v1alpha1.ClaimStatus) {
 	next := last
 	next.Claims = slices.Clone(last.Claims)
 	i := slices.IndexFunc(next.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Holder == claim.Holder })
@@ -21,10 +21,15 @@ func Rehearse(last v1alpha1.Budget, claim v1alpha1.ClaimStatus, in Input) (v1alp
 		next.Claims[i] = claim
 	}
 	next.Claims[i].Override, next.Claims[i].Blockers = claim.Override, nil
-	if in.State != nil {
-		next.Charges = Charges(last, in.State, in.Sync)
+	if state != nil {
+		next.Charges = Charges(last, state, in.Sync)
 	}
-	grant(&next, in)
+	for j := range next.Claims {
+		// Answering a claim that is granted already changes nothing for the others.
+		if j == i || !next.Claims[j].Granted {
+			grant(&next, j, state, in)
+		}
+	}
 	return next, next.Claims[i]
 }
 

@@ -8,35 +8,34 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-const stepTakingOver = "taking-over"
-
-// inherit rewrites the progress that simplyblock's operator left into Ballast's own.
-func (p *pass) inherit() {
-	p.Inherit()
-	switch status := &p.op.Status; {
+// inheritStep turns the progress that simplyblock's operator left into a step of Ballast's.
+func inheritStep(op *v1alpha1.StorageClusterOps) {
+	switch st := &op.Status; {
 	// That operator keeps a restart's step in the message.
-	case p.op.Spec.Action == v1alpha1.ClusterRestart && status.Message == stepStarting:
-		status.Step = stepStarting
-	case status.NodeRollingRestartStatus != nil:
-		status.Step, status.Call = stepTakingOver, operation.InheritedCall(status.StepStartedAt.Time)
+	case op.Spec.Action == v1alpha1.ClusterRestart && st.Message == kinds.ClusterStarting:
+		st.Step = kinds.ClusterStarting
+	case st.NodeRollingRestartStatus != nil:
+		st.Step, st.Call = kinds.WaveTakingOver, operation.InheritedCall(st.StepStartedAt.Time)
 	}
 }
 
 // findWave asks the backend which node a rolling restart had in hand, once all is still. Left
 // down, that node would hold up the others for good; left pending, it would restart twice.
-func (p *pass) findWave(ctx context.Context) (*operation.Wait, error) {
-	state, err := p.read(ctx, observer.Nodes)
+func (o *clusterOperation) findWave(ctx context.Context) error {
+	state, err := o.read(ctx, observer.Nodes)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	status, rolling := &p.op.Status, p.op.Status.NodeRollingRestartStatus
-	if p.Timing.InFlight(status.Call) || len(state.NodesWhere(storage.Node.InTransition)) > 0 {
-		return operation.Waiting("waiting for the last request of simplyblock's operator to take effect or lapse"), nil
+	st, rolling := &o.op.Status, o.op.Status.NodeRollingRestartStatus
+	if o.env.Timing.InFlight(st.Call) || len(state.NodesWhere(storage.Node.InTransition)) > 0 {
+		return status.Progressing("waiting for the last request of simplyblock's operator to take effect or lapse")
 	}
-	started := cmp.Or(status.StartedAt, &p.op.CreationTimestamp).Time
+	started := cmp.Or(st.StartedAt, &o.op.CreationTimestamp).Time
 	restarting := rolling.NodePhase == "restarting" || rolling.NodePhase == "rebalancing"
 	var back *storage.Node
 	for _, node := range state.NodesWhere(func(n storage.Node) bool { return slices.Contains(rolling.PendingNodes, n.ID) }) {
@@ -47,9 +46,10 @@ func (p *pass) findWave(ctx context.Context) (*operation.Wait, error) {
 			back = &node
 		}
 	}
-	if status.Disrupted = slices.Clone(rolling.CurrentNodes); len(status.Disrupted) == 0 && back != nil {
+	st.Disrupted = slices.Clone(rolling.CurrentNodes)
+	if len(st.Disrupted) == 0 && back != nil {
 		rolling.ProcessedNodes = append(rolling.ProcessedNodes, back.ID)
 		rolling.PendingNodes = slices.DeleteFunc(rolling.PendingNodes, func(id string) bool { return id == back.ID })
 	}
-	return nil, nil
+	return nil
 }

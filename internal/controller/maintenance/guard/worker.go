@@ -9,12 +9,11 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
-// post is a worker with its guards, and all that decides what becomes of them.
-type post struct {
+// workerGuards is a worker with its guards, and all that decides what becomes of them.
+type workerGuards struct {
 	topology.Worker
 
 	pods            []*corev1.Pod
@@ -31,53 +30,55 @@ type post struct {
 	retryBefore time.Time
 }
 
-func (p *pass) postOf(worker topology.Worker, pods []*corev1.Pod) post {
-	at := post{Worker: worker, pods: pods, retryBefore: time.Now().Add(-p.Timing.Retry)}
+func (c *clusterGuards) guardsOn(worker topology.Worker, pods []*corev1.Pod) workerGuards {
+	w := workerGuards{Worker: worker, pods: pods, retryBefore: time.Now().Add(-c.Timing.Retry)}
 	var badOverride error
 	if node := worker.Node; node != nil {
-		at.ready, at.cordoned = topology.WorkerReady(node), disruption.Cordoned(node)
-		at.override, badOverride = operation.OverrideIn(node.Annotations, time.Now())
+		w.ready, w.cordoned = topology.WorkerReady(node), disruption.Cordoned(node)
+		w.override, badOverride = disruption.OverrideIn(node.Annotations, time.Now())
 	}
 	switch {
-	case p.cluster == nil || p.cluster.DeletionTimestamp != nil:
-		at.unwanted = whyDeleted
-	case p.options == nil:
-		at.unwanted = "Node Guard has been switched off"
-	case len(worker.Nodes) == 0 && p.state != nil:
-		at.unwanted = "the worker has no storage any more"
-	case disruption.Evictable(worker, p.cluster, p.state):
-		at.open = true
-	case p.state == nil:
-		at.blockers = []string{"the backend cannot be read; wait until it can, or set " + v1alpha1.AnnotationOverrideUntil + " on the Node"}
+	case c.cluster == nil || c.cluster.DeletionTimestamp != nil:
+		w.unwanted = whyDeleted
+	case c.options == nil:
+		w.unwanted = "Node Guard has been switched off"
+	case len(worker.Nodes) == 0 && c.state != nil:
+		w.unwanted = "the worker has no storage any more"
+	case disruption.Evictable(worker, c.cluster, c.state):
+		w.open = true
+	case c.state == nil:
+		w.blockers = []string{"the backend cannot be read; wait until it can, or set " + v1alpha1.AnnotationOverrideUntil + " on the Node"}
 	default:
-		at.blockers = disruption.Verdict(worker, p.cluster, p.state, p.Timing.Sync())
+		w.blockers = disruption.WorkerBlockers(worker, c.cluster, c.state, c.Timing.Sync())
 	}
-	if badOverride != nil && len(at.blockers) > 0 {
-		at.blockers = append(at.blockers, badOverride.Error())
+	if badOverride != nil && len(w.blockers) > 0 {
+		w.blockers = append(w.blockers, badOverride.Error())
 	}
-	if at.unwanted == "" {
-		at.revision = manifest.GuardRevision(p.cluster, p.Image)
+	if w.unwanted == "" {
+		w.revision = manifest.GuardRevision(c.cluster, c.image)
 	}
-	return at
+	return w
 }
 
 // needsGuard reports whether the worker has storage to protect.
-func (at post) needsGuard() bool { return at.unwanted == "" && !at.open && len(at.Nodes) > 0 }
+func (w workerGuards) needsGuard() bool { return w.unwanted == "" && !w.open && len(w.Nodes) > 0 }
 
 // current returns the pod that is to stay, or nil.
-func (at post) current() *corev1.Pod {
-	if i := slices.IndexFunc(at.pods, func(pod *corev1.Pod) bool {
-		return !released(pod) && !terminating(pod) && !ended(pod) && pod.Annotations[manifest.AnnotationGuardRevision] == at.revision
+func (w workerGuards) current() *corev1.Pod {
+	if i := slices.IndexFunc(w.pods, func(pod *corev1.Pod) bool {
+		return !released(pod) && !terminating(pod) && !ended(pod) && pod.Annotations[manifest.AnnotationGuardRevision] == w.revision
 	}); i >= 0 {
-		return at.pods[i]
+		return w.pods[i]
 	}
 	return nil
 }
 
 // changingGuard reports whether a guard is on its way out, or its successor on its way in.
-func (at post) changingGuard() bool {
-	return at.needsGuard() && at.ready && slices.ContainsFunc(at.pods, func(pod *corev1.Pod) bool {
-		return released(pod) && terminating(pod) || !terminating(pod) && !running(pod) && trouble(pod) == ""
+func (w workerGuards) changingGuard() bool {
+	return w.needsGuard() && w.ready && slices.ContainsFunc(w.pods, func(pod *corev1.Pod) bool {
+		leaving := released(pod) && terminating(pod)
+		arriving := !terminating(pod) && !running(pod) && trouble(pod) == ""
+		return leaving || arriving
 	})
 }
 

@@ -18,11 +18,11 @@ func InheritedCall(since time.Time) *v1alpha1.Call {
 
 // Inherit takes a request over, and turns that operator's flag triggered into a recorded call. It
 // must come before the first save, which overwrites the flag.
-func (o *OneShot) Inherit() {
-	ops := o.request.Ops()
-	ops.CreationRevision, ops.StepStartedAt = o.request.GetResourceVersion(), new(Now())
+func (r *Runner) Inherit() {
+	ops := r.op.Ops()
+	ops.CreationRevision, ops.StepStartedAt = r.op.GetResourceVersion(), new(Now())
 	if ops.Triggered {
-		ops.Call = InheritedCall(cmp.Or(ops.StartedAt, new(o.request.GetCreationTimestamp())).Time)
+		ops.Call = InheritedCall(cmp.Or(ops.StartedAt, new(r.op.GetCreationTimestamp())).Time)
 	}
-	o.Notify(status.Event{Reason: v1alpha1.EventTakenOver, Message: "continuing what simplyblock's operator began, under the safety budget"})
+	r.Notify(status.Event{Reason: v1alpha1.EventTakenOver, Message: "continuing what simplyblock's operator began, under the safety budget"})
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
-// world is what one answer rests on.
-type world struct {
+// clusterView is one cluster as a review sees it: all that one answer rests on.
+type clusterView struct {
 	deps.Env
 	cluster *v1alpha1.StorageCluster
 	// state is nil if the reading failed with readError.
@@ -28,7 +28,7 @@ type world struct {
 	names, workerOf map[string]string
 }
 
-func (w *world) nameNodes() {
+func (w *clusterView) nameNodes() {
 	w.names, w.workerOf = map[string]string{}, map[string]string{}
 	for _, worker := range w.workers {
 		for _, id := range worker.Nodes {
@@ -37,18 +37,20 @@ func (w *world) nameNodes() {
 	}
 }
 
-func (w *world) name(node string) string { return cmp.Or(w.names[node], fmt.Sprintf("%.8s", node)) }
-
-func (w *world) input() ledger.Input {
-	return ledger.Input{State: w.state, ReadError: w.readError, Rules: ledger.RulesOf(w.cluster, w.Timing.Sync()), Now: time.Now()}
+func (w *clusterView) name(node string) string {
+	return cmp.Or(w.names[node], fmt.Sprintf("%.8s", node))
 }
 
-func (w *world) spent() safety.Outage {
+func (w *clusterView) input() ledger.Input {
+	return ledger.Input{ReadError: w.readError, Rules: ledger.RulesOf(w.cluster, w.Timing.Sync()), Now: time.Now()}
+}
+
+func (w *clusterView) spent() safety.Outage {
 	return ledger.Spent(w.cluster.Status.Budget, w.state, w.Timing.Sync())
 }
 
 // nodeFacts describes the members of a reading, by failure domain and name.
-func (w *world) nodeFacts(state *storage.State, resyncing []string) []v1alpha1.NodeFacts {
+func (w *clusterView) nodeFacts(state *storage.State, resyncing []string) []v1alpha1.NodeFacts {
 	room, volumes := placement.NewRoom(state), map[string]int{}
 	for _, volume := range state.Volumes {
 		volumes[volume.NodeID]++
