@@ -52,8 +52,8 @@ func (a *acting) bindCreating(command *cobra.Command) {
 	command.Flags().StringVar(&a.name, "name", "", "name of the resource to create (default: generated)")
 }
 
-func (a *acting) rehearsing() bool { return a.dryRun.value != "none" }
-func (a *acting) following() bool  { return a.wait && !a.rehearsing() }
+func (a *acting) isDryRun() bool  { return a.dryRun.value != "none" }
+func (a *acting) following() bool { return a.wait && !a.isDryRun() }
 
 // log is where words for people go.
 func (a *acting) log(s *session) *screen.Screen {
@@ -138,7 +138,7 @@ func (a *acting) patch(ctx context.Context, s *session, obj client.Object, patch
 
 func (a *acting) announce(s *session, obj client.Object, outcome string) {
 	switch {
-	case !a.rehearsing():
+	case !a.isDryRun():
 		a.log(s).Printf("%s %s", s.Ref(obj), outcome)
 	case !a.forPrograms():
 		s.out.Printf("%s %s (%s dry run)", s.Ref(obj), outcome, a.dryRun.value)
@@ -161,7 +161,7 @@ func (a *acting) print(s *session, obj client.Object) error {
 	manifest := unstructured.Unstructured{Object: fields}
 	manifest.SetGroupVersionKind(kind)
 	manifest.SetManagedFields(nil)
-	if a.rehearsing() {
+	if a.isDryRun() {
 		delete(fields, "status")
 		for _, field := range []string{"uid", "resourceVersion", "creationTimestamp", "generation", "generateName", "finalizers"} {
 			unstructured.RemoveNestedField(fields, "metadata", field)

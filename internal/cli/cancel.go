@@ -28,7 +28,7 @@ func (p *plugin) cancelCommand() *cobra.Command {
 
 func cancellable(obj client.Object) bool {
 	switch obj.(type) {
-	case *v1alpha1.StorageNodeOps, *v1alpha1.StorageClusterOps, *v1alpha1.VolumeMigration, *v1alpha1.BackupRestore:
+	case kinds.Operation, *v1alpha1.VolumeMigration, *v1alpha1.BackupRestore:
 		return obj.GetDeletionTimestamp() == nil
 	}
 	return false
@@ -83,7 +83,7 @@ func (a *acting) abort(ctx context.Context, s *session, m *v1alpha1.VolumeMigrat
 
 func (a *acting) withdraw(ctx context.Context, s *session, op client.Object) error {
 	options := []client.DeleteOption{client.Preconditions{UID: new(op.GetUID())}}
-	if a.rehearsing() {
+	if a.isDryRun() {
 		options = append(options, client.DryRunAll)
 	}
 	if a.dryRun.value != "client" {
@@ -122,5 +122,5 @@ func (a *acting) awaitCancellation(ctx context.Context, s *session, obj client.O
 // restoring reports whether the operation's status tells of its end, not of the work that is cancelled.
 func restoring(obj client.Object) bool {
 	op, ok := obj.(kinds.Operation)
-	return ok && (op.Ops().Cancellation != nil || op.Ops().Step == string(v1alpha1.SubPhaseRemoving))
+	return ok && (op.Ops().Cancellation != nil || op.Ops().Step == kinds.Removing)
 }

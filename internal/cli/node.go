@@ -95,7 +95,7 @@ func (o *nodeOptions) run(ctx context.Context, s *session, args []string) error 
 	case o.action == v1alpha1.ActionMigrate:
 		op.Spec.Force = &o.force // Left out, it would mean true.
 		op.Spec.TargetWorkerNode, err = o.targetWorker(ctx, s, args)
-	case o.action == v1alpha1.ActionRemove && !o.rehearsing():
+	case o.action == v1alpha1.ActionRemove && !o.isDryRun():
 		err = o.confirmRemoval(ctx, s, node)
 	}
 	if err != nil {

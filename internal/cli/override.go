@@ -80,7 +80,8 @@ func (o *overrideOptions) run(ctx context.Context, s *session, args []string) er
 	annotations[v1alpha1.AnnotationAcceptDataLoss] = nil
 	if o.dataLoss {
 		op, isNodeOp := obj.(*v1alpha1.StorageNodeOps)
-		if !isNodeOp || op.Status.NodeUUID == "" || op.Spec.Action != v1alpha1.ActionMigrate && op.Spec.Action != v1alpha1.ActionRemove {
+		givesUpDisks := isNodeOp && (op.Spec.Action == v1alpha1.ActionMigrate || op.Spec.Action == v1alpha1.ActionRemove)
+		if !givesUpDisks || op.Status.NodeUUID == "" {
 			return fmt.Errorf("--accept-data-loss applies only to a running relocation or removal, which %s is not; leave it out", d.Ref(obj))
 		}
 		annotations[v1alpha1.AnnotationAcceptDataLoss] = &op.Status.NodeUUID
@@ -117,5 +118,9 @@ func (d *directory) overridable(obj client.Object) (blockers []string, err error
 		}
 		return obj.Ops().Blockers, nil
 	}
-	return nil, fmt.Errorf("%s takes no override; name a worker, for its drain, or a StorageNodeOps or StorageClusterOps", d.Ref(obj))
+	var names []string
+	for _, kind := range kinds.All {
+		names = append(names, kind.Name)
+	}
+	return nil, fmt.Errorf("%s takes no override; name a worker, for its drain, or a %s", d.Ref(obj), strings.Join(names, " or "))
 }

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/why"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 )
 
 // progress is how any kind of operation stands.
@@ -24,13 +24,6 @@ type progress struct {
 // stageNew is that of a request that the operator has not taken up.
 const stageNew = "New"
 
-// steps are the operator's, in order. One that is not listed counts as the first.
-var steps = map[v1alpha1.NodeAction][]string{
-	v1alpha1.ActionRestart: {"Stopping", "Starting"},
-	v1alpha1.ActionRemove:  {"Validating", "Suspending", "Migrating", "Verifying", "Removing"},
-	v1alpha1.ActionMigrate: {"Preparing", "Migrating", "Restarting", "Promoting", "Repointing", "Completing"},
-}
-
 // shareOf places a stage among all, of which it has done the given part.
 func shareOf[S comparable](stage S, part float64, all ...S) float64 {
 	return (float64(max(slices.Index(all, stage), 0)) + part) / float64(max(len(all), 1))
@@ -39,17 +32,11 @@ func shareOf[S comparable](stage S, part float64, all ...S) float64 {
 func progressOf(obj client.Object) progress {
 	var p progress
 	switch obj := obj.(type) {
-	case *v1alpha1.StorageNodeOps:
-		p = opsProgress(obj.Status.OpsStatus)
-		moved, pending := ptr.Deref(obj.Status.VolumesMigrated, 0), ptr.Deref(obj.Status.VolumesPending, 0)
-		p.share = shareOf(obj.Status.Step, 0, steps[obj.Spec.Action]...)
-		if obj.Spec.Action == v1alpha1.ActionRemove && obj.Status.SubPhase == v1alpha1.SubPhaseMigrating {
-			p.share = shareOf(obj.Status.Step, float64(moved)/float64(max(moved+pending, 1)), steps[obj.Spec.Action]...)
-		}
-	case *v1alpha1.StorageClusterOps:
-		p = opsProgress(obj.Status.OpsStatus)
-		if rolling := obj.Status.NodeRollingRestartStatus; rolling != nil {
-			p.share = float64(len(rolling.ProcessedNodes)) / float64(max(len(rolling.ProcessedNodes)+len(rolling.PendingNodes), 1))
+	case kinds.Operation:
+		ops := obj.Ops()
+		p = progress{
+			stage: cmp.Or(ops.Step, string(ops.Phase)), message: ops.Message, blockers: ops.Blockers, share: kinds.Of(obj).Summarize(obj).Done,
+			done: ops.Phase.Final(), failed: ops.Phase != v1alpha1.OpsSucceeded,
 		}
 	case *v1alpha1.VolumeMigration:
 		status := obj.Status
@@ -91,11 +78,4 @@ func progressOf(obj client.Object) progress {
 		p.stage, p.message = cmp.Or(p.stage, stageNew), why.Headline(p.message, p.blockers)
 	}
 	return p
-}
-
-func opsProgress(status v1alpha1.OpsStatus) progress {
-	return progress{
-		stage: cmp.Or(status.Step, string(status.Phase)), message: status.Message, blockers: status.Blockers,
-		done: status.Phase.Final(), failed: status.Phase != v1alpha1.OpsSucceeded,
-	}
 }

@@ -133,7 +133,7 @@ func (o *restoreOptions) template(
 			name,
 		)
 	}
-	if name != "" && !o.rehearsing() &&
+	if name != "" && !o.isDryRun() &&
 		s.Get(ctx, client.ObjectKey{Namespace: backup.Namespace, Name: name}, &corev1.PersistentVolumeClaim{}) == nil {
 		return v1alpha1.PVCTemplate{}, fmt.Errorf(
 			"PVC %s/%s exists, and a restore overwrites nothing; choose another name",

@@ -17,6 +17,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/cli/kube"
 	"github.com/ballast-storage/ballast/internal/cli/why"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
@@ -102,7 +103,7 @@ func (s *session) clusterStatus(ctx context.Context, cluster *v1alpha1.StorageCl
 	problem(unlisted)
 	status.addBudget(cluster)
 	status.addWork(cluster, work)
-	s.nameMoves(ctx, status.Moves, work.Moves)
+	s.nameMigrations(ctx, status.Moves, work.Migrations)
 	return status
 }
 
@@ -202,18 +203,14 @@ func (c *clusterStatus) addWork(cluster *v1alpha1.StorageCluster, work kube.Work
 			Blockers: slices.Concat(drain.Blockers, drain.Warnings),
 		})
 	}
-	for _, op := range work.ClusterOps {
-		if op.Spec.ClusterRef == cluster.Name {
-			add(&c.Operations, "StorageClusterOps", &op, string(op.Spec.Action))
-		}
-	}
-	for _, op := range work.NodeOps {
-		if cmp.Or(op.Status.ClusterName, cluster.Name) == cluster.Name {
-			add(&c.Operations, "StorageNodeOps", &op, string(op.Spec.Action)+" "+cmp.Or(op.Status.WorkerNode, op.Spec.StorageNodeRef))
+	for _, op := range work.Operations {
+		kind := kinds.Of(op)
+		if summary := kind.Summarize(op); cmp.Or(summary.Cluster, cluster.Name) == cluster.Name {
+			add(&c.Operations, kind.Name, op, summary.What)
 		}
 	}
 	slices.SortStableFunc(c.Operations, func(a, b activity) int { return a.Since.Compare(b.Since.Time) })
-	for _, m := range work.Moves {
+	for _, m := range work.Migrations {
 		if cmp.Or(m.Status.ClusterUUID, cluster.Status.UUID) == cluster.Status.UUID {
 			add(&c.Moves, "VolumeMigration", &m, "to "+c.nodeName(m.Spec.TargetNodeUUID))
 		}
@@ -221,8 +218,8 @@ func (c *clusterStatus) addWork(cluster *v1alpha1.StorageCluster, work kube.Work
 	slices.SortStableFunc(c.Moves, func(a, b activity) int { return cmp.Compare(b.share, a.share) })
 }
 
-// nameMoves names the volumes of the moves that fit on a screen by their PVCs, and the rest by their PVs.
-func (s *session) nameMoves(ctx context.Context, moves []activity, objects []v1alpha1.VolumeMigration) {
+// nameMigrations names the volumes of the moves that fit on a screen by their PVCs, and the rest by their PVs.
+func (s *session) nameMigrations(ctx context.Context, moves []activity, objects []v1alpha1.VolumeMigration) {
 	pvs := map[string]string{}
 	for _, m := range objects {
 		pvs[m.Name] = m.Spec.PVName
@@ -232,7 +229,7 @@ func (s *session) nameMoves(ctx context.Context, moves []activity, objects []v1a
 		reading.Go(func() {
 			name := pvs[moves[i].Name]
 			var pv corev1.PersistentVolume
-			if i < maxShownMoves && s.Get(ctx, client.ObjectKey{Name: name}, &pv) == nil && pv.Spec.ClaimRef != nil {
+			if i < maxShownMigrations && s.Get(ctx, client.ObjectKey{Name: name}, &pv) == nil && pv.Spec.ClaimRef != nil {
 				name = pv.Spec.ClaimRef.Namespace + "/" + pv.Spec.ClaimRef.Name
 			}
 			moves[i].What = name + " " + moves[i].What

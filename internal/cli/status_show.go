@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	barWidth      = 10
-	maxShownMoves = 10
+	barWidth           = 10
+	maxShownMigrations = 10
 	// nearlyFull is the percentage from which a capacity bar warns.
 	nearlyFull = 80
 )
@@ -56,7 +56,7 @@ func showCluster(to *screen.Screen, c clusterStatus, wide bool) {
 	if wide {
 		showActivities(to, "Moves", c.Moves, len(c.Moves))
 	} else {
-		showActivities(to, "Moves", c.Moves, maxShownMoves)
+		showActivities(to, "Moves", c.Moves, maxShownMigrations)
 	}
 	if c.OverdueBackups.Count > 0 {
 		to.Heading("Overdue backups")

@@ -13,18 +13,24 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 )
 
 // kindWords are the prefixes that say what a name means, as in pvc/data-0.
-var kindWords = map[string][]string{
+var kindWords = withOperations(map[string][]string{
 	"Node":                  {"worker", "node", "nodes"},
 	"StorageNode":           {"storagenode", "storagenodes", "sn", "node"},
 	"PersistentVolumeClaim": {"pvc", "persistentvolumeclaim", "persistentvolumeclaims"},
-	"StorageNodeOps":        {"storagenodeops", "snops", "op"},
-	"StorageClusterOps":     {"storageclusterops", "scops", "op"},
 	"VolumeMigration":       {"volumemigration", "volumemigrations", "vmig", "op"},
 	"StorageBackup":         {"storagebackup", "storagebackups", "backup", "op"},
 	"BackupRestore":         {"backuprestore", "backuprestores", "br", "op"},
+})
+
+func withOperations(words map[string][]string) map[string][]string {
+	for _, kind := range kinds.All {
+		words[kind.Name] = slices.Concat(kind.Aliases, []string{"op"})
+	}
+	return words
 }
 
 // directory holds everything that why, cancel and override can be about.
@@ -39,7 +45,7 @@ type directory struct {
 }
 
 // directory leaves out the workers, PVCs and backups that the caller may not list.
-func (s *session) directory(ctx context.Context, withClaims bool) (*directory, error) {
+func (s *session) directory(ctx context.Context, withPVCs bool) (*directory, error) {
 	d := &directory{session: s, work: map[string]kube.Work{}}
 	var err error
 	if d.clusters, err = s.AllClusters(ctx); err != nil {
@@ -63,11 +69,11 @@ func (s *session) directory(ctx context.Context, withClaims bool) (*directory, e
 	for _, worker := range workers {
 		d.entries = append(d.entries, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: worker}})
 	}
-	kinds := []client.Object{&v1alpha1.StorageBackup{}, &v1alpha1.BackupRestore{}}
-	if withClaims {
-		kinds = append(kinds, &corev1.PersistentVolumeClaim{})
+	listed := []client.Object{&v1alpha1.StorageBackup{}, &v1alpha1.BackupRestore{}}
+	if withPVCs {
+		listed = append(listed, &corev1.PersistentVolumeClaim{})
 	}
-	for _, kind := range kinds {
+	for _, kind := range listed {
 		keys, err := s.Names(ctx, kind)
 		if err != nil && !apierrors.IsForbidden(err) {
 			return nil, err
@@ -101,8 +107,8 @@ func (d *directory) find(what, typed string) (client.Object, error) {
 		}
 		_, worker := entry.(*corev1.Node)
 		known = append(known, d.spell(entry))
-		if entry.GetName() == name || client.ObjectKeyFromObject(entry).String() == name ||
-			worker && len(kube.MatchWorkers([]string{entry.GetName()}, name)) > 0 {
+		namesWorker := worker && len(kube.MatchWorkers([]string{entry.GetName()}, name)) > 0
+		if entry.GetName() == name || client.ObjectKeyFromObject(entry).String() == name || namesWorker {
 			matches = append(matches, entry)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
 	"github.com/ballast-storage/ballast/internal/cli/why"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
@@ -29,43 +30,41 @@ func (d *inquiry) explain(ctx context.Context, obj client.Object) (why.Cause, er
 	if err := d.List(ctx, &workers); err != nil {
 		return why.Cause{}, fmt.Errorf("listing workers: %w", err)
 	}
-	world := func(match func(v1alpha1.StorageCluster) bool) *why.World {
-		return d.world(obj.GetNamespace(), workers.Items, match)
+	view := func(match func(v1alpha1.StorageCluster) bool) *why.ClusterView {
+		return d.view(obj.GetNamespace(), workers.Items, match)
 	}
-	named := func(name string) *why.World {
-		return world(func(c v1alpha1.StorageCluster) bool { return c.Namespace == obj.GetNamespace() && c.Name == name })
+	named := func(name string) *why.ClusterView {
+		return view(func(c v1alpha1.StorageCluster) bool { return c.Namespace == obj.GetNamespace() && c.Name == name })
 	}
-	withUUID := func(uuid string) *why.World {
-		return world(func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == uuid })
+	withUUID := func(uuid string) *why.ClusterView {
+		return view(func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == uuid })
 	}
 	switch obj := obj.(type) {
-	case *v1alpha1.StorageNodeOps:
-		return named(obj.Status.ClusterName).NodeOp(obj), nil
-	case *v1alpha1.StorageClusterOps:
-		return named(obj.Spec.ClusterRef).ClusterOp(obj), nil
+	case kinds.Operation:
+		return named(kinds.Of(obj).Summarize(obj).Cluster).Operation(obj), nil
 	case *v1alpha1.VolumeMigration:
-		return withUUID(obj.Status.ClusterUUID).Move(obj), nil
+		return withUUID(obj.Status.ClusterUUID).Migration(obj), nil
 	case *v1alpha1.StorageNode:
 		node := d.nodes[slices.IndexFunc(d.nodes, func(n kube.Node) bool { return n.UID == obj.UID })]
 		return named(node.Cluster.Name).StorageNode(node), nil
 	case *corev1.Node:
 		return d.explainWorker(ctx, obj.Name, workers.Items), nil
 	case *corev1.PersistentVolumeClaim:
-		return d.explainClaim(ctx, obj, withUUID)
+		return d.explainPVC(ctx, obj, withUUID)
 	}
 	p := progressOf(obj)
 	return why.Cause{Subject: d.Ref(obj), State: fmt.Sprintf("is %s: %s", p.stage, p.message), Waiting: !p.done}, nil
 }
 
-// world is that of the cluster that matches. An operation that has not begun names none, and gets
+// view is that of the cluster that matches. An operation that has not begun names none, and gets
 // the first of its namespace.
-func (d *inquiry) world(namespace string, workers []corev1.Node, match func(v1alpha1.StorageCluster) bool) *why.World {
+func (d *inquiry) view(namespace string, workers []corev1.Node, match func(v1alpha1.StorageCluster) bool) *why.ClusterView {
 	i := slices.IndexFunc(d.clusters, match)
 	if i < 0 {
 		i = max(slices.IndexFunc(d.clusters, func(c v1alpha1.StorageCluster) bool { return c.Namespace == namespace }), 0)
 	}
 	d.subjectCluster = i
-	w := &why.World{Cluster: &d.clusters[i], Work: d.work[d.clusters[i].Namespace], Workers: map[string]*corev1.Node{}}
+	w := &why.ClusterView{Cluster: &d.clusters[i], Work: d.work[d.clusters[i].Namespace], Workers: map[string]*corev1.Node{}}
 	w.Nodes = slices.DeleteFunc(slices.Clone(d.nodes), func(n kube.Node) bool { return n.Cluster != w.Cluster })
 	for i := range workers {
 		w.Workers[workers[i].Name] = &workers[i]
@@ -77,7 +76,7 @@ func (d *inquiry) world(namespace string, workers []corev1.Node, match func(v1al
 func (d *inquiry) explainWorker(ctx context.Context, name string, workers []corev1.Node) why.Cause {
 	cause := why.Cause{Subject: "worker " + name, State: "has no storage node, so Ballast never holds it"}
 	for i := range d.clusters {
-		w := d.world("", workers, func(c v1alpha1.StorageCluster) bool { return c.UID == d.clusters[i].UID })
+		w := d.view("", workers, func(c v1alpha1.StorageCluster) bool { return c.UID == d.clusters[i].UID })
 		if cause.Waiting ||
 			!slices.ContainsFunc(w.Nodes, func(n kube.Node) bool { return n.Spec.WorkerNode == name && !topology.Retired(n.StorageNode) }) {
 			continue
@@ -89,15 +88,15 @@ func (d *inquiry) explainWorker(ctx context.Context, name string, workers []core
 		if d.asked, d.unanswered = true, err; err != nil {
 			break
 		}
-		cause = w.Rehearsed(name, answer.Plan)
+		cause = w.PlannedDrain(name, answer.Plan)
 	}
 	return cause
 }
 
-func (d *inquiry) explainClaim(
+func (d *inquiry) explainPVC(
 	ctx context.Context,
 	pvc *corev1.PersistentVolumeClaim,
-	world func(uuid string) *why.World,
+	view func(uuid string) *why.ClusterView,
 ) (why.Cause, error) {
 	if pvc.Spec.VolumeName == "" {
 		return d.explainUnbound(ctx, pvc)
@@ -115,7 +114,7 @@ func (d *inquiry) explainClaim(
 	if err := d.Get(ctx, client.ObjectKey{Namespace: volume.Cluster.Namespace, Name: volume.UUID}, &chain); client.IgnoreNotFound(err) != nil {
 		d.warn("its backups are unknown: %v", err)
 	}
-	return world(volume.Cluster.Status.UUID).Volume(volume, known, chain), nil
+	return view(volume.Cluster.Status.UUID).Volume(volume, known, chain), nil
 }
 
 // explainUnbound quotes the PVC's latest event, since binding is the work of Kubernetes and the CSI driver.

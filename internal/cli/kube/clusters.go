@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
@@ -125,38 +126,39 @@ func (c *Client) Nodes(ctx context.Context, clusters []v1alpha1.StorageCluster) 
 
 // Work is the operations and volume migrations of a namespace, finished or not.
 type Work struct {
-	NodeOps    []v1alpha1.StorageNodeOps
-	ClusterOps []v1alpha1.StorageClusterOps
-	Moves      []v1alpha1.VolumeMigration
+	Operations []kinds.Operation
+	Migrations []v1alpha1.VolumeMigration
 }
 
 // Work lists the work of a namespace. After an error it holds what could be read.
 func (c *Client) Work(ctx context.Context, namespace string) (Work, error) {
-	var nodeOps v1alpha1.StorageNodeOpsList
-	var clusterOps v1alpha1.StorageClusterOpsList
-	var moves v1alpha1.VolumeMigrationList
+	var migrations v1alpha1.VolumeMigrationList
+	byKind := make([][]kinds.Operation, len(kinds.All))
 	var lists errgroup.Group
-	for _, list := range []client.ObjectList{&nodeOps, &clusterOps, &moves} {
-		lists.Go(func() error { return c.List(ctx, list, client.InNamespace(namespace)) })
+	for i, kind := range kinds.All {
+		lists.Go(func() (err error) {
+			byKind[i], err = kind.Operations(ctx, c, client.InNamespace(namespace))
+			return err
+		})
 	}
+	lists.Go(func() error {
+		if err := c.List(ctx, &migrations, client.InNamespace(namespace)); err != nil {
+			return fmt.Errorf("listing volume migrations: %w", err)
+		}
+		return nil
+	})
 	err := lists.Wait()
-	if err != nil {
-		err = fmt.Errorf("listing operations: %w", err)
-	}
-	return Work{nodeOps.Items, clusterOps.Items, moves.Items}, err
+	return Work{slices.Concat(byKind...), migrations.Items}, err
 }
 
 // Objects returns all of the work.
 func (w Work) Objects() []client.Object {
 	var objects []client.Object
-	for i := range w.NodeOps {
-		objects = append(objects, &w.NodeOps[i])
+	for _, op := range w.Operations {
+		objects = append(objects, op)
 	}
-	for i := range w.ClusterOps {
-		objects = append(objects, &w.ClusterOps[i])
-	}
-	for i := range w.Moves {
-		objects = append(objects, &w.Moves[i])
+	for i := range w.Migrations {
+		objects = append(objects, &w.Migrations[i])
 	}
 	return objects
 }

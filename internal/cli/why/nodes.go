@@ -16,7 +16,7 @@ import (
 )
 
 // Node explains the storage node with the given UUID.
-func (w *World) Node(uuid string) Cause {
+func (w *ClusterView) Node(uuid string) Cause {
 	if i := slices.IndexFunc(w.Nodes, func(n kube.Node) bool { return n.Status.UUID == uuid }); i >= 0 && uuid != "" {
 		return w.StorageNode(w.Nodes[i])
 	}
@@ -24,7 +24,7 @@ func (w *World) Node(uuid string) Cause {
 }
 
 // StorageNode explains a storage node.
-func (w *World) StorageNode(node kube.Node) Cause {
+func (w *ClusterView) StorageNode(node kube.Node) Cause {
 	if !w.first("StorageNode/" + node.Name) {
 		return Cause{}
 	}
@@ -38,7 +38,8 @@ func (w *World) StorageNode(node kube.Node) Cause {
 		cause.because(w.machine(worker))
 		return cause
 	case current == storage.NodeRemoved:
-		if cause.Waiting = charged >= 0; cause.Waiting {
+		cause.Waiting = charged >= 0
+		if cause.Waiting {
 			cause.State += ", and its data is being rebuilt"
 		}
 		return cause
@@ -53,13 +54,9 @@ func (w *World) StorageNode(node kube.Node) Cause {
 		return cause
 	}
 
-	for i := range w.NodeOps {
-		if op := &w.NodeOps[i]; op.Status.StorageNode == node.Name && op.Status.Phase == v1alpha1.OpsRunning {
-			cause.because(w.NodeOp(op))
-		}
-	}
+	cause.because(w.running(kinds.NodeOps, node.Name)...)
 	if !cause.Waiting {
-		return cause.wellButFor(", but busy")
+		return cause.markWaitingIfCaused(", but busy")
 	}
 	for _, claim := range w.Cluster.Status.Budget.Claims {
 		if slices.Contains(claim.Nodes, node.Status.UUID) && ledger.Engaged(claim) {
@@ -80,13 +77,12 @@ func (w *World) StorageNode(node kube.Node) Cause {
 }
 
 // leftAlone tells who took a node out of service, and how to bring it back.
-func (w *World) leftAlone(cause *Cause, node kube.Node) {
+func (w *ClusterView) leftAlone(cause *Cause, node kube.Node) {
 	var last *v1alpha1.StorageNodeOps
-	for i := range w.NodeOps {
-		op := &w.NodeOps[i]
-		if op.Status.StorageNode == node.Name && op.Status.Phase == v1alpha1.OpsSucceeded &&
-			(last == nil || last.Status.CompletedAt.Before(op.Status.CompletedAt) ||
-				last.Status.CompletedAt.Equal(op.Status.CompletedAt) && kinds.ArrivalOf(last, last.Status.CreationRevision).Compare(kinds.ArrivalOf(op, op.Status.CreationRevision)) < 0) {
+	for _, candidate := range w.Operations {
+		op, ok := candidate.(*v1alpha1.StorageNodeOps)
+		succeeded := ok && op.Status.StorageNode == node.Name && op.Status.Phase == v1alpha1.OpsSucceeded
+		if succeeded && (last == nil || endedBefore(last, op)) {
 			last = op
 		}
 	}
@@ -103,8 +99,15 @@ func (w *World) leftAlone(cause *Cause, node kube.Node) {
 	cause.Remedy = fmt.Sprintf("kubectl ballast node %s %s", remedy, node.Label)
 }
 
+func endedBefore(a, b *v1alpha1.StorageNodeOps) bool {
+	if a.Status.CompletedAt.Equal(b.Status.CompletedAt) {
+		return kinds.CompareArrival(a, b) < 0
+	}
+	return a.Status.CompletedAt.Before(b.Status.CompletedAt)
+}
+
 // machine explains a worker on which no storage node can start. It does not wait if one can.
-func (w *World) machine(name string) Cause {
+func (w *ClusterView) machine(name string) Cause {
 	cause := Cause{Subject: "worker " + name, Waiting: true}
 	relocate := fmt.Sprintf("or relocate its storage: kubectl ballast node migrate %s --to WORKER", name)
 	switch worker := w.Workers[name]; {
@@ -128,7 +131,7 @@ func (w *World) machine(name string) Cause {
 	return cause
 }
 
-func (w *World) drain(worker string) Cause {
+func (w *ClusterView) drain(worker string) Cause {
 	drain := disruption.DrainOf(w.Cluster, worker)
 	if drain == nil || !w.first("drain/"+worker) {
 		return Cause{}
@@ -160,7 +163,7 @@ func DrainState(drain v1alpha1.WorkerDrain) string {
 }
 
 // Worker explains a worker's drain, or else its storage nodes.
-func (w *World) Worker(name string) Cause {
+func (w *ClusterView) Worker(name string) Cause {
 	if drain := w.drain(name); drain.Waiting {
 		return drain
 	}
@@ -170,11 +173,11 @@ func (w *World) Worker(name string) Cause {
 			cause.because(w.StorageNode(node))
 		}
 	}
-	return cause.wellButFor(", but its storage is not at rest")
+	return cause.markWaitingIfCaused(", but its storage is not at rest")
 }
 
-// Rehearsed explains the plan of a drain that nobody has asked for.
-func (w *World) Rehearsed(worker string, plan *v1alpha1.Plan) Cause {
+// PlannedDrain explains the plan of a drain that nobody has asked for.
+func (w *ClusterView) PlannedDrain(worker string, plan *v1alpha1.Plan) Cause {
 	cause := Cause{Subject: "worker " + worker, State: "is not being drained, and could be now"}
 	if plan.Verdict == v1alpha1.VerdictBlocked {
 		cause.State, cause.Waiting = "is not being drained, and would be held", true
@@ -182,7 +185,7 @@ func (w *World) Rehearsed(worker string, plan *v1alpha1.Plan) Cause {
 			cause.Blockers = append(cause.Blockers, blocker.Message)
 		}
 		cause.because(w.Budget()...)
-		cause.because(w.moves(w.admitted)...)
+		cause.because(w.migrations(w.admitted)...)
 	}
 	return cause
 }

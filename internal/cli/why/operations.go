@@ -6,78 +6,74 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-func operationCause(subject string, status v1alpha1.OpsStatus) Cause {
-	if status.Phase.Final() {
-		return Cause{Subject: subject, State: "has ended " + string(status.Phase) + ": " + status.Message}
-	}
-	return Cause{
-		Subject:  subject,
-		State:    progress(string(status.Phase), status.Message, status.Blockers),
-		Blockers: status.Blockers,
-		Waiting:  true,
-	}
-}
-
-// NodeOp explains an operation on a node.
-func (w *World) NodeOp(op *v1alpha1.StorageNodeOps) Cause {
-	subject, status := "StorageNodeOps/"+op.Name, op.Status
-	if !w.first(subject) {
-		return Cause{}
-	}
-	cause := operationCause(subject, status.OpsStatus)
+// Operation explains an operation of any kind by the lock or the claim that it waits for. Two kinds have further causes.
+func (w *ClusterView) Operation(op kinds.Operation) Cause {
+	holder, ops := kinds.Holder(op), op.Ops()
+	subject := holder.String()
 	switch {
-	case !cause.Waiting:
-	case status.Phase != v1alpha1.OpsRunning:
-		for i := range w.NodeOps {
-			if other := &w.NodeOps[i]; other.Status.Phase == v1alpha1.OpsRunning && other.Status.StorageNode == status.StorageNode {
-				cause.because(w.NodeOp(other))
-			}
-		}
-	case status.Claim == nil && len(status.Blockers) > 0 && op.Spec.Action == v1alpha1.ActionRemove:
-		// A removal needs every other node online before it asks the budget.
-		cause.because(w.Budget(status.NodeUUID)...)
-	default:
-		cause.because(w.claim(status.Claim, v1alpha1.Holder{UID: op.UID})...)
-		cause.because(w.moves(func(m *v1alpha1.VolumeMigration) bool {
-			return metav1.IsControlledBy(m, op) && (w.admitted(m) || !m.Status.Queued)
-		})...)
-		if len(status.Blockers) > 0 && status.Claim == nil && op.Spec.Action != v1alpha1.ActionMigrate {
-			cause.because(w.machine(status.WorkerNode))
-		}
-	}
-	return cause
-}
-
-// ClusterOp explains an operation on a whole cluster.
-func (w *World) ClusterOp(op *v1alpha1.StorageClusterOps) Cause {
-	subject, status := "StorageClusterOps/"+op.Name, op.Status
-	if !w.first(subject) {
+	case !w.first(subject):
 		return Cause{}
+	case ops.Phase.Final():
+		return Cause{Subject: subject, State: "has ended " + string(ops.Phase) + ": " + ops.Message}
 	}
-	cause := operationCause(subject, status.OpsStatus)
-	switch rolling := status.NodeRollingRestartStatus; {
-	case !cause.Waiting:
-	case status.Phase != v1alpha1.OpsRunning:
-		for i := range w.ClusterOps {
-			if other := &w.ClusterOps[i]; other.Status.Phase == v1alpha1.OpsRunning && other.Spec.ClusterRef == op.Spec.ClusterRef {
-				cause.because(w.ClusterOp(other))
-			}
-		}
-	case status.Claim == nil && rolling != nil:
-		for _, node := range rolling.CurrentNodes {
-			cause.because(w.Node(node))
-		}
-	default:
-		cause.because(w.claim(status.Claim, v1alpha1.Holder{UID: op.UID})...)
+	cause := Cause{Subject: subject, State: progress(string(ops.Phase), ops.Message, ops.Blockers), Blockers: ops.Blockers, Waiting: true}
+	if ops.Phase != v1alpha1.OpsRunning {
+		cause.because(w.running(kinds.Of(op), op.TargetName())...)
+		return cause
+	}
+	cause.because(w.claim(ops.Claim, holder)...)
+	switch op := op.(type) {
+	case *v1alpha1.StorageNodeOps:
+		cause.because(w.nodeOperationCauses(op)...)
+	case *v1alpha1.StorageClusterOps:
+		cause.because(w.waveCauses(op)...)
 	}
 	return cause
 }
 
-// Move explains a volume migration.
-func (w *World) Move(m *v1alpha1.VolumeMigration) Cause {
+// running explains the operations of a kind that are at work on the named target.
+func (w *ClusterView) running(kind *kinds.Kind, target string) []Cause {
+	var causes []Cause
+	for _, op := range w.Operations {
+		if kinds.Of(op) == kind && op.Ops().Phase == v1alpha1.OpsRunning && op.TargetName() == target {
+			causes = append(causes, w.Operation(op))
+		}
+	}
+	return causes
+}
+
+func (w *ClusterView) nodeOperationCauses(op *v1alpha1.StorageNodeOps) []Cause {
+	blockedWithoutClaim := op.Status.Claim == nil && len(op.Status.Blockers) > 0
+	if blockedWithoutClaim && op.Spec.Action == v1alpha1.ActionRemove {
+		// A removal needs every other node online before it asks the budget.
+		return w.Budget(op.Status.NodeUUID)
+	}
+	causes := w.migrations(func(m *v1alpha1.VolumeMigration) bool {
+		return metav1.IsControlledBy(m, op) && (w.admitted(m) || !m.Status.Queued)
+	})
+	if blockedWithoutClaim && op.Spec.Action != v1alpha1.ActionMigrate {
+		causes = append(causes, w.machine(op.Status.WorkerNode))
+	}
+	return causes
+}
+
+// waveCauses explains the nodes that a rolling restart has in hand, while it has no claim.
+func (w *ClusterView) waveCauses(op *v1alpha1.StorageClusterOps) []Cause {
+	var causes []Cause
+	if rolling := op.Status.NodeRollingRestartStatus; rolling != nil && op.Status.Claim == nil {
+		for _, node := range rolling.CurrentNodes {
+			causes = append(causes, w.Node(node))
+		}
+	}
+	return causes
+}
+
+// Migration explains a volume migration.
+func (w *ClusterView) Migration(m *v1alpha1.VolumeMigration) Cause {
 	subject, status := "VolumeMigration/"+m.Name, m.Status
 	switch {
 	case !w.first(subject):
@@ -94,7 +90,7 @@ func (w *World) Move(m *v1alpha1.VolumeMigration) Cause {
 	switch target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID); {
 	case !status.Queued || w.admitted(m):
 		if len(status.Blockers) > 0 {
-			cause.because(w.moves(func(other *v1alpha1.VolumeMigration) bool {
+			cause.because(w.migrations(func(other *v1alpha1.VolumeMigration) bool {
 				return w.admitted(other) && other.Status.SubsystemNQN == status.SubsystemNQN
 			})...)
 			cause.because(w.Node(target))
@@ -105,16 +101,16 @@ func (w *World) Move(m *v1alpha1.VolumeMigration) Cause {
 	case w.Cluster.Status.Budget.MigrationsPaused != "":
 		cause.because(w.Budget()...)
 	default:
-		cause.because(w.moves(w.admitted)...)
+		cause.because(w.migrations(w.admitted)...)
 	}
 	return cause
 }
 
-func (w *World) moves(match func(*v1alpha1.VolumeMigration) bool) []Cause {
+func (w *ClusterView) migrations(match func(*v1alpha1.VolumeMigration) bool) []Cause {
 	var all Cause
-	for i := range w.Moves {
-		if m := &w.Moves[i]; !m.Status.Phase.Final() && match(m) {
-			all.because(w.Move(m))
+	for i := range w.Migrations {
+		if m := &w.Migrations[i]; !m.Status.Phase.Final() && match(m) {
+			all.because(w.Migration(m))
 		}
 	}
 	return all.Causes

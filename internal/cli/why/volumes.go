@@ -13,7 +13,7 @@ import (
 )
 
 // Volume explains a bound PVC. facts is nil if the operator did not answer.
-func (w *World) Volume(volume kube.Volume, facts *v1alpha1.VolumeFacts, chain v1alpha1.BackupChain) Cause {
+func (w *ClusterView) Volume(volume kube.Volume, facts *v1alpha1.VolumeFacts, chain v1alpha1.BackupChain) Cause {
 	cause := Cause{Subject: "PVC " + volume.String(), State: "is bound"}
 	if facts != nil {
 		cause.State = fmt.Sprintf("is on %s, with %d of %d paths", facts.Node, facts.Paths, facts.MaxPaths)
@@ -34,7 +34,7 @@ func (w *World) Volume(volume kube.Volume, facts *v1alpha1.VolumeFacts, chain v1
 	if conflict := annotations[v1alpha1.AnnotationPinConflict]; conflict != "" {
 		cause.because(Cause{Subject: "its pin", State: "cannot be followed", Blockers: []string{conflict}, Waiting: true})
 	}
-	cause.because(w.moves(func(m *v1alpha1.VolumeMigration) bool { return m.Spec.PVName == volume.PVC.Spec.VolumeName })...)
+	cause.because(w.migrations(func(m *v1alpha1.VolumeMigration) bool { return m.Spec.PVName == volume.PVC.Spec.VolumeName })...)
 	if overdue := meta.FindStatusCondition(
 		chain.Status.Conditions,
 		v1alpha1.ConditionOverdue,
@@ -42,5 +42,5 @@ func (w *World) Volume(volume kube.Volume, facts *v1alpha1.VolumeFacts, chain v1
 		overdue.Status == metav1.ConditionTrue {
 		cause.because(Cause{Subject: "its backup", State: "is overdue", Blockers: []string{overdue.Message}, Waiting: true})
 	}
-	return cause.wellButFor(", but waits")
+	return cause.markWaitingIfCaused(", but waits")
 }

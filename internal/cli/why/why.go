@@ -13,6 +13,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/kube"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 )
 
 // Cause is one link of a chain.
@@ -40,8 +41,8 @@ func (c Cause) Roots() []Cause {
 	return roots
 }
 
-// World is one cluster, as Kubernetes knows it.
-type World struct {
+// ClusterView is one cluster, as Kubernetes knows it.
+type ClusterView struct {
 	Cluster *v1alpha1.StorageCluster
 	Nodes   []kube.Node
 	kube.Work
@@ -53,7 +54,7 @@ type World struct {
 }
 
 // first reports whether this is the first mention of a subject.
-func (w *World) first(subject string) bool {
+func (w *ClusterView) first(subject string) bool {
 	if w.told == nil {
 		w.told = map[string]bool{}
 	}
@@ -71,8 +72,8 @@ func (c *Cause) because(causes ...Cause) {
 	}
 }
 
-// wellButFor finishes a subject that waits only if something else does.
-func (c Cause) wellButFor(contrast string) Cause {
+// markWaitingIfCaused marks a subject that is itself well as waiting if it has causes, and adds the contrast to its state.
+func (c Cause) markWaitingIfCaused(contrast string) Cause {
 	if !c.Waiting && len(c.Causes) > 0 {
 		c.Waiting, c.State = true, c.State+contrast
 	}
@@ -80,12 +81,9 @@ func (c Cause) wellButFor(contrast string) Cause {
 }
 
 // Holder explains whoever stands in the ledger.
-func (w *World) Holder(holder v1alpha1.Holder) Cause {
-	if i := slices.IndexFunc(w.NodeOps, func(op v1alpha1.StorageNodeOps) bool { return op.UID == holder.UID }); i >= 0 {
-		return w.NodeOp(&w.NodeOps[i])
-	}
-	if i := slices.IndexFunc(w.ClusterOps, func(op v1alpha1.StorageClusterOps) bool { return op.UID == holder.UID }); i >= 0 {
-		return w.ClusterOp(&w.ClusterOps[i])
+func (w *ClusterView) Holder(holder v1alpha1.Holder) Cause {
+	if i := slices.IndexFunc(w.Operations, func(op kinds.Operation) bool { return op.GetUID() == holder.UID }); i >= 0 {
+		return w.Operation(w.Operations[i])
 	}
 	if holder.Kind == "Node" {
 		return w.drain(holder.Name)
@@ -94,7 +92,7 @@ func (w *World) Holder(holder v1alpha1.Holder) Cause {
 }
 
 // Budget explains all that uses up the safety budget, apart from the given nodes.
-func (w *World) Budget(except ...string) []Cause {
+func (w *ClusterView) Budget(except ...string) []Cause {
 	var all Cause
 	budget := w.Cluster.Status.Budget
 	for _, charge := range budget.Charges {
@@ -122,7 +120,7 @@ func (w *World) Budget(except ...string) []Cause {
 }
 
 // claim explains what keeps a claim from its grant, or from using it.
-func (w *World) claim(claim *v1alpha1.Claim, holder v1alpha1.Holder) []Cause {
+func (w *ClusterView) claim(claim *v1alpha1.Claim, holder v1alpha1.Holder) []Cause {
 	if claim == nil {
 		return nil
 	}
@@ -132,7 +130,7 @@ func (w *World) claim(claim *v1alpha1.Claim, holder v1alpha1.Holder) []Cause {
 		switch {
 		case answer.Holder.UID != holder.UID || len(answer.Blockers) == 0:
 		case answer.Granted && len(budget.Migrations) > 0:
-			all.because(w.moves(w.admitted)...)
+			all.because(w.migrations(w.admitted)...)
 		default:
 			all.because(w.Budget(claim.Nodes...)...)
 		}
@@ -140,7 +138,7 @@ func (w *World) claim(claim *v1alpha1.Claim, holder v1alpha1.Holder) []Cause {
 	return all.Causes
 }
 
-func (w *World) admitted(m *v1alpha1.VolumeMigration) bool {
+func (w *ClusterView) admitted(m *v1alpha1.VolumeMigration) bool {
 	return slices.ContainsFunc(w.Cluster.Status.Budget.Migrations, func(a v1alpha1.AdmittedMigration) bool { return a.UID == m.UID })
 }
 

@@ -17,7 +17,7 @@ import (
 )
 
 // All lists every kind of operation.
-var All = []*Kind{ClusterOps, NodeOps}
+var All = []*Kind{NodeOps, ClusterOps}
 
 // Operation is an object of one of the kinds.
 type Operation interface {

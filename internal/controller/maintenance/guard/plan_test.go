@@ -14,8 +14,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
-// postWith builds a workerGuards from words. A pod is named by its states, such as "old-pending".
-func postWith(name, states string, pods ...string) workerGuards {
+// workerWith builds a workerGuards from words. A pod is named by its states, such as "old-pending".
+func workerWith(name, states string, pods ...string) workerGuards {
 	is := func(state string) bool { return strings.Contains(states, state) }
 	w := workerGuards{
 		Worker:      topology.Worker{Name: name, Nodes: []string{name}},
@@ -36,7 +36,7 @@ func postWith(name, states string, pods ...string) workerGuards {
 	for _, pod := range pods {
 		w.pods = append(w.pods, podWith(pod))
 	}
-	return at
+	return w
 }
 
 func podWith(states string) *corev1.Pod {
@@ -88,28 +88,28 @@ func TestPlan(t *testing.T) {
 		at   workerGuards
 		want string
 	}{
-		"a bare worker gets a guard":                   {postWith("a", "held"), "create"},
-		"but not while it is open":                     {postWith("a", "open"), ""},
-		"nor while it is not Ready":                    {postWith("a", "unready"), ""},
-		"a cordon alone changes nothing":               {postWith("a", "cordoned", "g"), ""},
-		"nor does an override, which would outlast it": {postWith("a", "held override", "g"), ""},
-		"a deleted guard holds":                        {postWith("a", "held", "terminating"), ""},
-		"until its worker is safe":                     {postWith("a", "", "terminating"), "release terminating, create"},
-		"or overridden":                                {postWith("a", "held override", "terminating"), "release terminating, create"},
-		"on a cordoned worker it asks for a grant":     {postWith("a", "cordoned", "terminating"), "request"},
-		"a released one asks for nothing":              {postWith("a", "cordoned", "g", "released-terminating"), ""},
-		"the drain evicts a released guard":            {postWith("a", "open", "g"), "release g"},
-		"one that it left behind is replaced":          {postWith("a", "", "released"), "delete released, create"},
-		"a new revision is made first":                 {postWith("a", "held", "old"), "create"},
-		"the old guard stays until that runs":          {postWith("a", "", "old", "unpullable"), ""},
-		"and then goes":                                {postWith("a", "held", "old", "g"), "release old, delete old"},
-		"a revision that never ran goes at once":       {postWith("a", "", "old-unpullable", "pending"), "release old-unpullable, delete old-unpullable"},
-		"a failed guard is replaced":                   {postWith("a", "held", "failed"), "delete failed, create"},
-		"but not in a tight loop":                      {postWith("a", "", "young-failed"), ""},
-		"H09 a dead worker's guard is purged":          {postWith("a", "open unready", "terminating"), "release terminating, purge terminating"},
-		"H09 and one that cannot start":                {postWith("a", "held unready", "pending"), "purge pending"},
-		"a silent kubelet's storage stays guarded":     {postWith("a", "held unready", "terminating"), ""},
-		"switching off removes the guard":              {postWith("a", "off", "g"), "release g, delete g"},
+		"a bare worker gets a guard":                   {workerWith("a", "held"), "create"},
+		"but not while it is open":                     {workerWith("a", "open"), ""},
+		"nor while it is not Ready":                    {workerWith("a", "unready"), ""},
+		"a cordon alone changes nothing":               {workerWith("a", "cordoned", "g"), ""},
+		"nor does an override, which would outlast it": {workerWith("a", "held override", "g"), ""},
+		"a deleted guard holds":                        {workerWith("a", "held", "terminating"), ""},
+		"until its worker is safe":                     {workerWith("a", "", "terminating"), "release terminating, create"},
+		"or overridden":                                {workerWith("a", "held override", "terminating"), "release terminating, create"},
+		"on a cordoned worker it asks for a grant":     {workerWith("a", "cordoned", "terminating"), "request"},
+		"a released one asks for nothing":              {workerWith("a", "cordoned", "g", "released-terminating"), ""},
+		"the drain evicts a released guard":            {workerWith("a", "open", "g"), "release g"},
+		"one that it left behind is replaced":          {workerWith("a", "", "released"), "delete released, create"},
+		"a new revision is made first":                 {workerWith("a", "held", "old"), "create"},
+		"the old guard stays until that runs":          {workerWith("a", "", "old", "unpullable"), ""},
+		"and then goes":                                {workerWith("a", "held", "old", "g"), "release old, delete old"},
+		"a revision that never ran goes at once":       {workerWith("a", "", "old-unpullable", "pending"), "release old-unpullable, delete old-unpullable"},
+		"a failed guard is replaced":                   {workerWith("a", "held", "failed"), "delete failed, create"},
+		"but not in a tight loop":                      {workerWith("a", "", "young-failed"), ""},
+		"H09 a dead worker's guard is purged":          {workerWith("a", "open unready", "terminating"), "release terminating, purge terminating"},
+		"H09 and one that cannot start":                {workerWith("a", "held unready", "pending"), "purge pending"},
+		"a silent kubelet's storage stays guarded":     {workerWith("a", "held unready", "terminating"), ""},
+		"switching off removes the guard":              {workerWith("a", "off", "g"), "release g, delete g"},
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, tc.want, describe(planAll([]workerGuards{tc.at})[0])) })
 	}
@@ -120,15 +120,15 @@ func TestOneWorkerAtATime(t *testing.T) {
 		other workerGuards
 		goes  bool
 	}{
-		"another goes in the same clusterGuards": {postWith("a", "", "terminating"), false},
-		"another is still leaving":               {postWith("a", "", "released-terminating", "g"), false},
-		"its replacement is starting":            {postWith("a", "", "pending"), false},
-		"its replacement cannot start":           {postWith("a", "", "unpullable"), true},
-		"its replacement runs":                   {postWith("a", "", "g"), true},
-		"another is held":                        {postWith("a", "held", "terminating"), true},
+		"another goes in the same clusterGuards": {workerWith("a", "", "terminating"), false},
+		"another is still leaving":               {workerWith("a", "", "released-terminating", "g"), false},
+		"its replacement is starting":            {workerWith("a", "", "pending"), false},
+		"its replacement cannot start":           {workerWith("a", "", "unpullable"), true},
+		"its replacement runs":                   {workerWith("a", "", "g"), true},
+		"another is held":                        {workerWith("a", "held", "terminating"), true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			assert.Equal(t, tc.goes, planAll([]workerGuards{tc.other, postWith("b", "", "terminating")})[1].restsOnVerdict())
+			assert.Equal(t, tc.goes, planAll([]workerGuards{tc.other, workerWith("b", "", "terminating")})[1].restsOnVerdict())
 		})
 	}
 }
@@ -138,12 +138,12 @@ func TestCheckPods(t *testing.T) {
 		at              workerGuards
 		reason, message string
 	}{
-		{postWith("a", "held", "g"), v1alpha1.ReasonGuarding, ""},
-		{postWith("a", "open unready"), v1alpha1.ReasonGuarding, ""},
-		{postWith("a", "", "pending"), v1alpha1.ReasonGuardsStarting, "guards of a"},
-		{postWith("a", "", "old", "unpullable"), v1alpha1.ReasonGuardsCannotRun, "pod unpullable is in ErrImagePull"},
-		{postWith("a", "", "failed"), v1alpha1.ReasonGuardsCannotRun, "pod failed has ended"},
-		{postWith("a", "unready", "g"), v1alpha1.ReasonGuardsCannotRun, "a is not Ready"},
+		{workerWith("a", "held", "g"), v1alpha1.ReasonGuarding, ""},
+		{workerWith("a", "open unready"), v1alpha1.ReasonGuarding, ""},
+		{workerWith("a", "", "pending"), v1alpha1.ReasonGuardsStarting, "guards of a"},
+		{workerWith("a", "", "old", "unpullable"), v1alpha1.ReasonGuardsCannotRun, "pod unpullable is in ErrImagePull"},
+		{workerWith("a", "", "failed"), v1alpha1.ReasonGuardsCannotRun, "pod failed has ended"},
+		{workerWith("a", "unready", "g"), v1alpha1.ReasonGuardsCannotRun, "a is not Ready"},
 	} {
 		reason, message := checkPods([]workerGuards{tc.at}, nil)
 		assert.Equal(t, tc.reason, reason)
