@@ -60,8 +60,8 @@ func (t Timing) Describe(call *v1alpha1.Call, request string) string {
 	return request + " sent, waiting for its effect"
 }
 
-// NextPass returns how long a waiting operation may go without a look, if nothing wakes it.
-func (t Timing) NextPass(calls ...*v1alpha1.Call) time.Duration {
+// NextReconcile returns how long a waiting operation may go without a reconcile, if nothing wakes it.
+func (t Timing) NextReconcile(calls ...*v1alpha1.Call) time.Duration {
 	next := t.Retry
 	for _, call := range calls {
 		if due := t.UntilDue(call); due > 0 {

@@ -66,7 +66,7 @@ func (r *Runner) finish(ctx context.Context, err error) (reconcile.Result, error
 	} else if wait, waiting := status.AsWait(err); waiting {
 		wait.StalledIf(ops.Phase == v1alpha1.OpsPending && time.Since(r.op.GetCreationTimestamp().Time) > r.env.Timing.Stall)
 		ops.Message, ops.Blockers = wait.Error(), wait.Blockers
-		r.writer.RequeueAfter(r.env.Timing.NextPass(ops.Call))
+		r.writer.RequeueAfter(r.env.Timing.NextReconcile(ops.Call))
 		if left, limited := r.timeLeft(); limited {
 			r.writer.RequeueAfter(left)
 		}

@@ -29,11 +29,6 @@ func MarkWaiting(obj Object, reason, message string) {
 	mark(obj, metav1.ConditionFalse, v1alpha1.ConditionReconciling, reason, message)
 }
 
-// MarkUnknown says that the object's state could not be read.
-func MarkUnknown(obj Object, err error) {
-	mark(obj, metav1.ConditionUnknown, v1alpha1.ConditionReconciling, v1alpha1.ReasonBackendUnavailable, err.Error())
-}
-
 // MarkStalled says that work on the object failed, needs a person, or takes longer than expected.
 func MarkStalled(obj Object, reason, message string) {
 	mark(obj, metav1.ConditionFalse, v1alpha1.ConditionStalled, reason, message)

@@ -66,7 +66,7 @@ func (c *clusterDrains) advanceAll(ctx context.Context) error {
 			over = append(over, d.Worker)
 			c.Observer.Release(string(d.seq.Holder.UID))
 		} else {
-			c.writer.RequeueAfter(c.Timing.NextPass(d.Call))
+			c.writer.RequeueAfter(c.Timing.NextReconcile(d.Call))
 		}
 	}
 	isOver := func(d v1alpha1.WorkerDrain) bool { return slices.Contains(over, d.Worker) }

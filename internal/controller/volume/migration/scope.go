@@ -48,7 +48,7 @@ func (s *migrationScope) run(ctx context.Context) error {
 		s.report(wait)
 	}
 	if err != nil {
-		s.writer.RequeueAfter(s.Timing.NextPass(s.m.Status.Prepare, s.m.Status.Continue))
+		s.writer.RequeueAfter(s.Timing.NextReconcile(s.m.Status.Prepare, s.m.Status.Continue))
 	}
 	return err
 }
