@@ -44,7 +44,7 @@ ifdef SEED
 	go test ./test/sim/soak -count 1 -v $(TESTFLAGS) -run TestSoak -seed $(SEED) -sim.log
 else
 	go test ./test/sim/soak -count 1 -v -timeout 1h $(TESTFLAGS) -all
-	go test ./test/sim/backup -count 1 -timeout 20m $(TESTFLAGS) -run TenDays -all
+	go test ./test/sim/backup -count 1 -timeout 20m $(TESTFLAGS) -run DocumentedSchedule -all
 	go test -tags nightly ./test/nightly -count 1 -v -timeout 1h
 	hack/fuzz $(FUZZTIME)
 endif
