@@ -196,7 +196,7 @@ func TestMigrationTakesASharedSubsystemWhole(t *testing.T) {
 		snapshot, clone := cloneInBackend(env, one, "snap", "stowaway")
 		back := harness.Migration("shared-back", two, nodes[0].Status.UUID)
 		env.Create(back)
-		env.MigrationSays(back, "no PV stands for stowaway")
+		env.MigrationSays(back, "no PV for stowaway")
 		env.REST(http.MethodDelete, clone, nil, nil)
 		env.REST(http.MethodDelete, snapshot, nil, nil)
 		env.MigrationEnds(back, v1alpha1.MigrationCompleted)

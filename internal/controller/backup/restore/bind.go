@@ -15,6 +15,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // bind creates the PVC and then the PV, and waits until they are bound. In that order the PV can name the PVC by its
@@ -71,11 +72,7 @@ func (s *restoreScope) ownPVC(ctx context.Context) (*corev1.PersistentVolumeClai
 
 // createPVC grows the volume to the requested size, and creates the PVC.
 func (s *restoreScope) createPVC(ctx context.Context) error {
-	class, err := s.poolClass(ctx)
-	if err != nil {
-		return err
-	}
-	volume, err := s.volume(ctx)
+	class, volume, err := s.classAndVolume(ctx)
 	if err != nil {
 		return err
 	}
@@ -98,11 +95,7 @@ func (s *restoreScope) createPVC(ctx context.Context) error {
 }
 
 func (s *restoreScope) createPV(ctx context.Context, pvc *corev1.PersistentVolumeClaim) error {
-	class, err := s.poolClass(ctx)
-	if err != nil {
-		return err
-	}
-	volume, err := s.volume(ctx)
+	class, volume, err := s.classAndVolume(ctx)
 	if err != nil {
 		return err
 	}
@@ -119,10 +112,16 @@ func (s *restoreScope) createPV(ctx context.Context, pvc *corev1.PersistentVolum
 	return nil
 }
 
-func (s *restoreScope) poolClass(ctx context.Context) (*storagev1.StorageClass, error) {
+// classAndVolume returns what both the PVC and the PV are built from: the pool's StorageClass, and the restored volume.
+func (s *restoreScope) classAndVolume(ctx context.Context) (*storagev1.StorageClass, storage.Volume, error) {
 	cluster, err := s.cluster(ctx)
 	if err != nil {
-		return nil, err
+		return nil, storage.Volume{}, err
 	}
-	return s.class(ctx, cluster)
+	class, err := s.class(ctx, cluster)
+	if err != nil {
+		return nil, storage.Volume{}, err
+	}
+	volume, err := s.volume(ctx)
+	return class, volume, err
 }

@@ -34,7 +34,7 @@ func (s *migrationScope) obstacles(ctx context.Context, state *storage.State, vo
 		blockers = append(
 			blockers,
 			fmt.Sprintf(
-				"no PV stands for %s in the same subsystem, so its users would lose it at the cutover; give it a PV, or delete it",
+				"there is no PV for %s in the same subsystem, so its users would lose it at the cutover; give it a PV, or delete it",
 				prose.Names(unmanaged),
 			),
 		)

@@ -49,7 +49,7 @@ func (s *migrationScope) resolve(ctx context.Context) error {
 	case uuidPending:
 		return status.Blocked("waiting for the cluster", "a StorageCluster of this namespace has no UUID yet; its Ready condition says why")
 	}
-	return status.Failed("spec.pvName: PV %s belongs to cluster %s, which no StorageCluster in namespace %s stands for; "+
+	return status.Failed("spec.pvName: PV %s belongs to cluster %s, which has no StorageCluster in namespace %s; "+
 		"create the VolumeMigration in its StorageCluster's namespace", s.m.Spec.PVName, st.ClusterUUID, s.m.Namespace)
 }
 
