@@ -73,7 +73,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	switch {
 	case waiting:
 		policy.Status.Phase, policy.Status.Message = v1alpha1.PolicyPending, wait.Error()
-		wait.Retried()
+		err = wait.Retried()
 	case err == nil:
 		err = r.report(ctx, policy, cluster)
 	}

@@ -128,7 +128,7 @@ func (s *restoreScope) report(err error) error {
 		s.status.Phase = v1alpha1.RestorePending
 	}
 	if wait, waiting := status.AsWait(err); waiting && len(wait.Blockers) > 0 && s.status.StartedAt != nil {
-		wait.StalledIf(time.Since(s.status.StartedAt.Time) > s.Timing.Stall)
+		err = wait.StalledIf(time.Since(s.status.StartedAt.Time) > s.Timing.Stall)
 	}
 	s.status.Message = status.Shorten(err.Error(), status.MaxMessage)
 	s.writer.RequeueAfter(backupchain.PollInterval(s.Timing.Retry, s.status.StartedAt, err))

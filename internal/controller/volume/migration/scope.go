@@ -45,7 +45,7 @@ func (s *migrationScope) run(ctx context.Context) error {
 		return s.finish(v1alpha1.MigrationFailed, "deleted while the backend could not be read, so the outcome is unknown")
 	}
 	if wait, waiting := status.AsWait(err); waiting {
-		s.report(wait)
+		err = s.report(wait)
 	}
 	if err != nil {
 		s.writer.RequeueAfter(s.Timing.NextReconcile(s.m.Status.Prepare, s.m.Status.Continue))
@@ -78,8 +78,9 @@ func known(phase v1alpha1.MigrationPhase) bool {
 		phase == v1alpha1.MigrationRunning
 }
 
-// report puts a wait into the message and the blockers, and turns it into a stall if the migration has taken too long.
-func (s *migrationScope) report(wait *status.Error) {
+// report puts a wait into the message and the blockers. It returns the wait, as a stall if the migration has taken too
+// long.
+func (s *migrationScope) report(wait *status.Error) error {
 	st := &s.m.Status
 	since := cmp.Or(st.StartedAt, &s.m.CreationTimestamp)
 	// Waiting in a queue that advances is not a stall.
@@ -88,8 +89,8 @@ func (s *migrationScope) report(wait *status.Error) {
 	if overdue && !meta.IsStatusConditionTrue(st.Conditions, v1alpha1.ConditionStalled) {
 		s.warn(v1alpha1.EventMigrationStuck, "not finished after %s: %s", s.Timing.Stall, wait)
 	}
-	wait.StalledIf(overdue)
 	st.Message, st.Blockers = wait.Error(), wait.Blockers
+	return wait.StalledIf(overdue)
 }
 
 // stopRequested says why the migration should end early, or returns "".

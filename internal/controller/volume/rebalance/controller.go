@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -33,7 +32,7 @@ type Reconciler struct {
 
 	Backend load.Backend
 	// PrometheusTransport, if set, carries the queries in place of the network.
-	PrometheusTransport http.RoundTripper
+	PrometheusTransport load.Transport
 }
 
 // SetupWithManager registers the controller.
@@ -65,7 +64,7 @@ type clusterScope struct {
 	deps.Env
 
 	backend    load.Backend
-	prometheus http.RoundTripper
+	prometheus load.Transport
 
 	writer  *status.Writer[*v1alpha1.StorageCluster]
 	cluster *v1alpha1.StorageCluster

@@ -17,12 +17,15 @@ import (
 
 const queryTimeout = 15 * time.Second
 
+// Transport carries the queries to Prometheus. Nil means the network.
+type Transport interface{ http.RoundTripper }
+
 // Prometheus reads the control plane's lvol_* gauges from a server that scrapes them.
 type Prometheus struct {
 	URL     string
 	Weights rebalance.Weights
 	// Transport, if set, carries the queries in place of the network.
-	Transport http.RoundTripper
+	Transport Transport
 }
 
 // Scores rates the cluster's volumes with two queries, however many there are.
