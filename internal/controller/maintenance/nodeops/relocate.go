@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/utils/ptr"
 
@@ -20,6 +21,9 @@ import (
 
 // maxReturns ends a relocation that keeps failing, since every round stops a healthy node.
 const maxReturns = 3
+
+// recoveryRetries is how many retry intervals the backend gets to start the nodes of a suspended cluster.
+const recoveryRetries = 12
 
 // relocation is an operation with action migrate, which takes a node to another worker.
 type relocation struct{ *nodeOperation }
@@ -100,6 +104,8 @@ func (r relocation) restartOnTarget(ctx context.Context) error {
 	case node.InTransition():
 		r.seq.Await(observer.Nodes)
 		return r.awaitTransition(ctx, node)
+	case r.moved(node) && r.leftToBackend(state):
+		return r.waitWithoutClaim("the cluster is suspended; waiting for the backend to start its nodes")
 	case r.moved(node):
 		// The backend has the new address already, so it is too late for the checks below.
 	case r.env.Timing.InFlight(r.op.Status.Call):
@@ -124,6 +130,16 @@ func (r relocation) restartOnTarget(ctx context.Context) error {
 	}
 	// The node has come up since the state above was read, and only a newer one tells where.
 	return r.restartOnTarget(ctx)
+}
+
+// leftToBackend holds for a while after the node was last started or seen up, if the cluster is suspended. The backend then stops
+// every node that comes up, until it sees all of them down at once. A prompt restart would keep it from ever seeing that.
+func (r relocation) leftToBackend(state *storage.State) bool {
+	since := r.op.Status.StepStartedAt.Time
+	if call := r.op.Status.Call; call != nil {
+		since = call.SentAt.Time
+	}
+	return state.Cluster.Status == storage.ClusterSuspended && time.Since(since) < recoveryRetries*r.env.Timing.Retry
 }
 
 // awaitTransition waits for a node that is stopping or starting, and names the old pod if that is what holds it.
