@@ -480,3 +480,32 @@ func TestRelocationOfBothSocketsAtOnceGoesThereAndBack(t *testing.T) {
 		assert.Equal(t, map[string]int{"node.shutdown": 4, "node.restart": 4, "node.promote": 4}, effects())
 	}))
 }
+
+func TestRelocationThatSplitsADeadWorkerNeedsAnOverride(t *testing.T) {
+	sim.Run(t, twoSockets(), func(t *testing.T, env *sim.Env) {
+		nodes := env.StorageNodes()
+		env.Timeout = 20 * time.Minute // If the operator fights the recovery, the nodes restart without end.
+		env.KillWorker(harness.Worker(3))
+		declareOff(t, env, 3)
+		for _, node := range nodes[4:6] {
+			env.WaitFor(&node, func() bool { return node.Status.Status == "unreachable" })
+		}
+		effects := env.Effects()
+		ops := []*v1alpha1.StorageNodeOps{relocation("dead-0", nodes[4], 5), relocation("dead-1", nodes[5], 5)}
+		env.Create(ops[0], ops[1])
+		for _, op := range ops {
+			env.OpSays(op, "would suspend the cluster", v1alpha1.AnnotationOverrideUntil)
+		}
+		// An outage that begins within the minimum uptime of the death may have begun before it, for all that Ballast can tell.
+		env.Pass(2 * time.Minute)
+		assert.Empty(t, effects())
+		override(env, ops[0], time.Hour)
+		for _, op := range ops {
+			env.OpEnds(op, v1alpha1.OpsSucceeded)
+		}
+		env.WaitForEvent(ops[0], v1alpha1.EventBudgetOverridden)
+		env.WaitIdle()
+		assertRunsOn(t, env, nodes[4], 5)
+		assertRunsOn(t, env, nodes[5], 5)
+	})
+}
