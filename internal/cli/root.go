@@ -9,13 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/client-go/rest"
-	"k8s.io/klog/v2"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/internal/cli/kube"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
@@ -40,8 +37,11 @@ type plugin struct {
 }
 
 // Command returns the plugin's root command, with all the others below it.
-func Command() *cobra.Command {
-	p := &plugin{kubectl: genericclioptions.NewConfigFlags(true)}
+func Command() *cobra.Command { return CommandWith(genericclioptions.NewConfigFlags(true)) }
+
+// CommandWith is Command for a caller that has its own way to reach the API server.
+func CommandWith(kubectl *genericclioptions.ConfigFlags) *cobra.Command {
+	p := &plugin{kubectl: kubectl}
 	root := &cobra.Command{
 		Use:   "kubectl-ballast",
 		Short: "See simplyblock storage, plan its maintenance, and ask why something waits",
@@ -81,8 +81,6 @@ func Command() *cobra.Command {
 
 // Run executes the root command with a program's arguments, and returns its exit code.
 func Run(ctx context.Context, root *cobra.Command, args []string) int {
-	ctrllog.SetLogger(logr.Discard())
-	klog.SetLogger(logr.Discard())
 	program, args := filepath.Base(args[0]), args[1:]
 	// kubectl completes a plugin's arguments through a program of this name.
 	if strings.HasPrefix(program, "kubectl_complete-") {
