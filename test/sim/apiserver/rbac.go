@@ -3,20 +3,21 @@ package apiserver
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// Denials returns the requests that RBAC has refused.
+// Denials returns the service accounts' requests that RBAC has refused.
 func (s *Server) Denials() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.denials)
 }
 
-// authorize checks a service account's request against the stored roles and bindings.
+// authorize checks a request against the stored roles and bindings.
 func (s *Server) authorize(r *request) error {
 	if r.user == "" {
 		return nil
@@ -33,12 +34,17 @@ func (s *Server) authorize(r *request) error {
 	}
 	denial := fmt.Errorf("User %q cannot %s resource %q in API group %q in the namespace %q", //nolint:staticcheck // These are Kubernetes' words.
 		r.user, r.verb, r.path(), r.resource.Group, r.key.Namespace)
-	s.denials = append(s.denials, denial.Error())
+	if strings.HasPrefix(r.user, "system:serviceaccount:") {
+		s.denials = append(s.denials, denial.Error())
+	}
 	return apierrors.NewForbidden(r.resource.groupResource(), r.key.Name, denial)
 }
 
 func (s *Server) grants(binding *rbacv1.RoleBinding, r *request) bool {
 	isUser := func(subject rbacv1.Subject) bool {
+		if subject.Kind == rbacv1.UserKind {
+			return r.user == subject.Name
+		}
 		return r.user == "system:serviceaccount:"+subject.Namespace+":"+subject.Name
 	}
 	role := s.objects[resourceNamed(rbacv1.GroupName, "clusterroles")][types.NamespacedName{Name: binding.RoleRef.Name}]

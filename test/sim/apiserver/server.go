@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -32,7 +33,8 @@ type Config struct {
 	Webhooks http.RoundTripper
 }
 
-// Server is an http.Handler. A request's bearer token is its user's name; one without is an administrator's.
+// Server is an http.Handler. A request's bearer token is its user's name; one without is an administrator's,
+// who may impersonate a user.
 type Server struct {
 	config Config
 
@@ -124,6 +126,9 @@ func (s *Server) serve(w http.ResponseWriter, r *request) (err error) {
 
 func parse(httpRequest *http.Request) (*request, error) {
 	r := &request{Request: httpRequest, user: strings.TrimPrefix(httpRequest.Header.Get("Authorization"), "Bearer ")}
+	if r.user == "" {
+		r.user = r.Header.Get(authenticationv1.ImpersonateUserHeader)
+	}
 	parts := strings.Split(strings.Trim(r.URL.Path, "/"), "/")
 	if parts[0] == "api" {
 		parts = append([]string{"apis", ""}, parts[1:]...)
