@@ -10,7 +10,9 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -19,46 +21,55 @@ import (
 	"github.com/ballast-storage/ballast/test/prereq"
 )
 
-var (
-	binDir string
-	builds sync.Map // from a program's name to its func() error
-)
+// builds maps a program's name to its func() error.
+var builds sync.Map
 
-// Main runs a package's tests. Call it from TestMain.
+// Main runs a package's tests once the Kubernetes programs are there. Call it from TestMain.
 func Main(m *testing.M) {
-	_, err := kubebin.Find(context.Background(), os.Stderr)
-	if err == nil {
-		binDir, err = os.MkdirTemp("", "ballast-bin-")
-	}
-	if err != nil {
+	if _, err := kubebin.Find(context.Background(), os.Stderr); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	defer func() { _ = os.RemoveAll(binDir) }()
 	m.Run()
 }
 
-// Program builds cmd/<name> once, with the race detector if the tests have it, and returns its
-// path. All programs share a folder.
+// Program builds cmd/<name>, with the race detector if the tests have it, and returns its path. All programs
+// share a folder below bin/. It outlives the tests, so that Go links a program again only after a change.
 func Program(t testing.TB, name string) string {
 	t.Helper()
 	once, _ := builds.LoadOrStore(name, sync.OnceValue(func() error { return build(name) }))
 	require.NoError(t, once.(func() error)())
-	return filepath.Join(binDir, name)
+	return filepath.Join(binDir(), name)
+}
+
+func binDir() string {
+	if hasRaceDetector() {
+		return filepath.Join(prereq.Root(), "bin", "test-race")
+	}
+	return filepath.Join(prereq.Root(), "bin", "test")
+}
+
+func hasRaceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
 func build(name string) error {
-	if binDir == "" {
-		return errors.New("call harness.Main from TestMain")
-	}
-	if err := touchSources(); err != nil {
+	if err := errors.Join(touchSources(), os.MkdirAll(binDir(), 0o750)); err != nil {
 		return err
 	}
-	args := []string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(binDir, name)}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		args = append(args, "-race")
+	// Another package's tests may be building the same program.
+	target := filepath.Join(binDir(), name)
+	lock, err := os.Create(target + ".lock")
+	if err != nil {
+		return err
 	}
-	cmd := exec.CommandContext(context.Background(), "go", append(args, "./cmd/"+name)...)
+	defer func() { _ = lock.Close() }()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return fmt.Errorf("lock %s: %w", lock.Name(), err)
+	}
+	cmd := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-ldflags=-s -w",
+		"-race="+strconv.FormatBool(hasRaceDetector()), "-o", target, "./cmd/"+name)
 	cmd.Dir = prereq.Root()
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build %s: %w\n%s", name, err, output)
