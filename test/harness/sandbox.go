@@ -89,3 +89,13 @@ func (e *Env) kubectlWithin(limit time.Duration, args []string) (string, error) 
 	output, err := cmd.CombinedOutput()
 	return string(output), err
 }
+
+// PluginEnvironment builds the plugin, and returns the variables with which kubectl finds it and the sandbox.
+func (e *Env) PluginEnvironment() []string {
+	e.t.Helper()
+	plugins := filepath.Dir(Program(e.t, "kubectl-ballast"))
+	return []string{
+		"PATH=" + e.Sandbox.KubeBin + string(os.PathListSeparator) + plugins,
+		"KUBECONFIG=" + e.Sandbox.Kubeconfig, "KUBECACHEDIR=" + e.Sandbox.KubectlCache(), "GORACE=atexit_sleep_ms=0",
+	}
+}

@@ -1,6 +1,6 @@
 //go:build nightly
 
-package fault_test
+package nightly_test
 
 import (
 	"encoding/json"

@@ -1,5 +1,4 @@
-// Package sandbox_test checks the sandbox itself: its command line, its stand-ins, and that it
-// catches an operator's mistakes.
+// Package sandbox_test checks Ballast against real servers other than Kubernetes.
 package sandbox_test
 
 import (
@@ -9,3 +8,5 @@ import (
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
+
+type body map[string]any
