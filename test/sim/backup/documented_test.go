@@ -3,6 +3,7 @@ package backup_test
 import (
 	"flag"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -14,23 +15,26 @@ import (
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
-var tenDays = flag.Bool("all", false, "run the documented schedule for ten days instead of two")
+var tenDays = flag.Bool("all", false, "run the documented schedule for ten days instead of fifteen hours")
 
-// Two days fill the first two tiers, and show that the third keeps one backup a day. Only ten fill that one too.
+// Fifteen hours across a midnight fill the first two tiers, and show that the third keeps the first backup of each day.
+// Only the ten days fill that tier too, and have the backend merge what it drops.
 func TestPolicyKeepsTheDocumentedSchedule(t *testing.T) {
-	const interval, runsPerDay = 15 * time.Minute, 96
-	days, dailies, links := 2, 2, 2*runsPerDay
+	const interval, h = 15 * time.Minute, time.Hour
+	begin, span, dailyGaps, keptInS3 := 23*h, 15*h, []time.Duration{2 * h, h}, 15*h
 	if *tenDays {
-		days, dailies, links = 10, 7, 7*runsPerDay+int(retention.ScheduledMargin/interval)
+		begin, span, dailyGaps = day, 10*day, []time.Duration{12 * h, day, day, day, day, day, day}
+		keptInS3 = 7*day + retention.ScheduledMargin
 	}
+	runs, dailies := int(span/interval), len(dailyGaps)
 	sim.Run(t, longRun(), func(t *testing.T, env *sim.Env) {
 		volume := env.AddVolume("documented", harness.VolumeOptions{NoPod: true})
 		s := newSchedule(t, env, volume)
-		_, start := retention.Slot(volume.ID, interval, time.Now().Truncate(day).Add(day-time.Second)) // The first run of a day.
+		_, start := retention.Slot(volume.ID, interval, time.Now().Truncate(day).Add(begin-time.Second))
 		s.skip(time.Until(start) - time.Minute)
 		env.Create(backupPolicy("documented", "15m,4 60m,11 24h,7"))
 		env.Pass(time.Until(start))
-		for run := range days * runsPerDay {
+		for run := range runs {
 			env.Write(volume, 0, harness.Pattern(run, block))
 			if run == 0 {
 				s.follow("documented")
@@ -42,8 +46,8 @@ func TestPolicyKeepsTheDocumentedSchedule(t *testing.T) {
 		env.WaitFor(chain, func() bool { return int(chain.Status.RestorePoints) == len(points) && chain.Status.FoldAge == nil })
 		tiers := []v1alpha1.BackupTier{{Interval: "15m", Kept: 4}, {Interval: "60m", Kept: 11}, {Interval: "24h", Kept: int32(dailies)}}
 		assert.Equal(t, tiers, chain.Status.Tiers)
-		assert.InDelta(t, links, len(completedBackups(env, volume)), 4, "all since the oldest restore point, and the margin before it")
-		assert.Equal(t, days*runsPerDay, env.Backend.Stats().Effects["backup.create"])
+		assert.InDelta(t, int(keptInS3/interval), len(completedBackups(env, volume)), 4)
+		assert.Equal(t, runs, env.Backend.Stats().Effects["backup.create"])
 		awaitSnapshots(env, volume, points[0].Status.SnapshotName)
 		s.follow("") // No further run may drop a restore point below.
 
@@ -57,9 +61,8 @@ func TestPolicyKeepsTheDocumentedSchedule(t *testing.T) {
 			restores[i].Spec.TargetNode = nodes[i%len(nodes)].Status.UUID
 			env.Create(restores[i])
 		}
-		const q, h = interval, time.Hour
-		want := []time.Duration{q, q, q, h, h, h, h, h, h, h, h, h, h, h, 12 * h, day, day, day, day, day, day}
-		assert.Equal(t, want[:len(points)-1], gaps)
+		want := slices.Concat(slices.Repeat([]time.Duration{interval}, 3), slices.Repeat([]time.Duration{h}, 11), dailyGaps)
+		assert.Equal(t, want, gaps)
 		for i, restore := range restores {
 			env.RequireData(env.Restored(restore), harness.Pattern(int(points[i].Status.CreatedAt.Sub(start)/interval), block))
 		}
