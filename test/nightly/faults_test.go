@@ -1,0 +1,114 @@
+//go:build nightly
+
+// Package nightly_test checks the tests themselves: it plants faults in the operator's safety rules, and
+// requires that the tests of `make test` catch each. That takes a build for each fault, so `make soak` runs it.
+package nightly_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/ballast-storage/ballast/test/prereq"
+)
+
+// plantedFault replaces one piece of text in one file below internal/.
+type plantedFault struct {
+	name, file, sound, broken string
+	// The tests of the package that match run must fail. They are a part of `make test` that sees the fault early.
+	pkg, run string
+}
+
+var plantedFaults = []plantedFault{
+	{
+		name: "budget: parity is not counted", file: "policy/safety/stop.go",
+		sound: "loss.dataBlockers(),", broken: "nil,", pkg: "internal/policy/safety",
+	},
+	{
+		name: "budget: others' grants are not counted", file: "disruption/ledger/grant.go",
+		sound: "Granted: Granted(budget, claim.Holder.UID),", broken: "", pkg: "test/sim/maintenance", run: "ThreeNodes|Upgrade",
+	},
+	{
+		name: "budget: a grant is not checked again before its use", file: "disruption/claimant.go",
+		sound: "return c.StillBlocked(ctx, fresh.State)", broken: "return nil", pkg: "test/sim/maintenance", run: "AfterTheGrant",
+	},
+	{
+		name: "paths: a migration connects no new paths", file: "controller/volume/migration/jobs.go",
+		sound:  "consumers consumers) (pathjob.Checks, error) {",
+		broken: "consumers consumers) (pathjob.Checks, error) { consumers = nil", pkg: "test/sim/volume", run: "MigrationOfAVolumeInUse",
+	},
+	{
+		name: "paths: a volume's last path may be stopped", file: "policy/safety/stop.go",
+		sound: "loss.pathBlockers(),", broken: "nil,", pkg: "test/sim/maintenance", run: "LastPath",
+	},
+	{
+		name: "removal: the backend's refusals are not foreseen", file: "policy/removal/removal.go",
+		sound: "hostShortfall(state *storage.State, others []storage.Node) []Blocker {",
+		broken: "hostShortfall(state *storage.State, others []storage.Node) []Blocker { if true { return nil }", pkg: "internal/policy/removal",
+	},
+	{
+		name: "removal: a pinned volume is migrated away", file: "policy/removal/pins.go",
+		sound:  "room *placement.Room) (string, []Blocker) {",
+		broken: `room *placement.Room) (string, []Blocker) { if true { return "", nil }`, pkg: "test/sim/maintenance", run: "RemovalNames",
+	},
+	{
+		name: "retention: the newest backup may expire", file: "policy/retention/keep.go",
+		sound: "young := 1", broken: "young := 0", pkg: "internal/policy/retention",
+	},
+	{
+		name: "retention: a restore point may be merged", file: "policy/retention/merge.go",
+		sound: "func Horizon(points []Point) (horizon time.Time) {",
+		broken: "func Horizon(points []Point) (horizon time.Time) { if true { return time.Now() }", pkg: "test/sim/backup", run: "PolicyRetention",
+	},
+	{
+		name: "resumption: a call is sent before it is recorded", file: "operation/call.go",
+		sound: "if err := save(ctx); err != nil {", broken: "if err := ctx.Err(); err != nil {", pkg: "test/sim/soak", run: "Fault",
+	},
+	{
+		name: "resumption: a call without an answer is repeated without a look", file: "operation/call.go",
+		sound:  "\tattempt.SentAt, attempt.Refused, attempt.Error =",
+		broken: "if outcome != nil { <-time.After(time.Minute); outcome = send(ctx) }\n\tattempt.SentAt, attempt.Refused, attempt.Error =",
+		pkg:    "test/sim/maintenance", run: "LostReplies",
+	},
+	{
+		name: "resumption: a stored step is renamed", file: "operation/kinds/nodeops.go",
+		sound: `"Starting"`, broken: `"Booting"`, pkg: "test/sim/stored", run: "LastRelease/.*restart",
+	},
+}
+
+var failedTest = regexp.MustCompile(`--- FAIL: (\S+)`)
+
+func TestTheTestsCatchAPlantedFault(t *testing.T) {
+	for _, fault := range plantedFaults {
+		t.Run(fault.name, func(t *testing.T) {
+			tests := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-failfast", "-count=1",
+				"-overlay", fault.overlay(t), "-run", fault.run, "./"+fault.pkg)
+			tests.Dir = prereq.Root()
+			output, _ := tests.CombinedOutput() // A build that fails must not count, so the output decides.
+			failure := failedTest.FindSubmatch(output)
+			require.NotNil(t, failure, "no test failed:\n%s", output)
+			t.Logf("caught by %s", failure[1])
+		})
+	}
+}
+
+// overlay lays the broken file over the tree, which stays as it is.
+func (f plantedFault) overlay(t *testing.T) string {
+	path := filepath.Join(prereq.Root(), "internal", f.file)
+	source, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Equal(t, 1, strings.Count(string(source), f.sound), "%q in %s", f.sound, f.file)
+	dir := t.TempDir()
+	broken, overlay := filepath.Join(dir, "broken.go"), filepath.Join(dir, "overlay.json")
+	replace, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{path: broken}})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(broken, []byte(strings.Replace(string(source), f.sound, f.broken, 1)), 0o600))
+	require.NoError(t, os.WriteFile(overlay, replace, 0o600))
+	return overlay
+}
