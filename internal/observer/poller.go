@@ -61,7 +61,11 @@ func (p *poller) run(ctx context.Context) {
 	var good *storage.State
 	past := history{idle: time.Now()}
 	for {
-		<-time.After(gatherPause)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(gatherPause):
+		}
 		requests, scope, wait := p.next(past)
 		if wait > 0 {
 			select {

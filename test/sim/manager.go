@@ -50,7 +50,7 @@ func (m seededManager) Add(runnable manager.Runnable) error {
 	}
 	fields := reflect.ValueOf(runnable).Elem()
 	inner, _ := fields.FieldByName("Do").Interface().(reconcile.Reconciler)
-	name := m.process + fields.FieldByName("Name").String()
+	name := m.process + " " + fields.FieldByName("Name").String() + " "
 	newQueue := func(_ string, limiter rateLimiter) rateLimitingQueue {
 		return &queue{
 			TypedInterface: workqueue.NewTyped[reconcile.Request](), limiter: limiter, due: map[reconcile.Request]alarm{},

@@ -86,6 +86,12 @@ func (n *network) link(life context.Context, process string, server http.Handler
 // callerKey marks the context of a reconcile, so that two reconciles that make the same request get different delays.
 type callerKey struct{}
 
+// Caller names the reconcile that makes a request, or returns "".
+func Caller(request *http.Request) string {
+	caller, _ := request.Context().Value(callerKey{}).(string)
+	return caller
+}
+
 type link struct {
 	network *network
 	life    context.Context //nolint:containedctx // It is the process's, and outlives each request.
@@ -110,8 +116,7 @@ func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Query().Get("watch") == "true" {
 		return l.stream(received)
 	}
-	caller, _ := request.Context().Value(callerKey{}).(string)
-	what := l.process + caller + request.Method + request.URL.String() + string(objectName.Find(body))
+	what := l.process + Caller(request) + request.Method + request.URL.String() + string(objectName.Find(body))
 	if err := l.travel(request, what); err != nil {
 		return nil, err
 	}

@@ -41,7 +41,8 @@ func (r *recorder) wrap(next http.Handler) http.Handler {
 		// client-go sends events on the side, and nothing reads them back.
 		if !strings.Contains(request.URL.Path, "/events") {
 			r.mu.Lock()
-			r.lines = append(r.lines, fmt.Sprintln(time.Now().UTC().Format("15:04:05.000000000"), request.Method, request.URL.Path))
+			instant := time.Now().UTC().Format("15:04:05.000000000")
+			r.lines = append(r.lines, fmt.Sprintln(instant, sim.Caller(request), request.Method, request.URL.Path))
 			r.mu.Unlock()
 		}
 		next.ServeHTTP(w, request)
