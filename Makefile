@@ -20,6 +20,8 @@ RELEASE_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)'
 
 # Extra flags for go test, such as -race or -run.
 TESTFLAGS ?=
+# These packages start sandboxes. They run after the others, which would take the processor from their timers.
+SANDBOX_TESTS = ./test/integration ./test/manual
 # How long make soak runs each fuzzer.
 FUZZTIME ?= 10s
 
@@ -31,9 +33,9 @@ build: ## Put the programs in bin/.
 demo: build ## Move a volume, hold a drain and retire a node under checksummed writes, in a sandbox.
 	bin/ballast-sandbox demo
 
-test: kubernetes ## Run all tests. The packages under test/ start sandboxes, so they run one at a time.
-	go test $(TESTFLAGS) $$(go list ./... | grep -v /test/)
-	go test -p 1 -timeout 40m $(TESTFLAGS) ./test/...
+test: kubernetes ## Run the unit tests, the simulation and the short layer on real Kubernetes.
+	go test -timeout 20m $(TESTFLAGS) $$(go list ./... | grep -v -x -F "$$(go list $(SANDBOX_TESTS))")
+	go test -timeout 20m -parallel 4 $(TESTFLAGS) $(SANDBOX_TESTS)
 
 e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) ## Test the packages, the chart on real kubelets, and the agents on real NVMe/TCP. Needs root.
 	PATH="$(dir $(HELM)):$(NODE_TOOLS):$(NVME_TOOLS):$$PATH" BALLAST_TEST_NO_SKIP=1 \

@@ -141,6 +141,7 @@ func (p *poller) finish(result outcome, good *storage.State, requests []request)
 	p.mu.Unlock()
 	for _, r := range requests {
 		r.reply <- result
+		<-time.After(time.Nanosecond) // This yields, so that the callers go on in the order in which they asked.
 	}
 	var change Change
 	if result.err == nil && good != nil {

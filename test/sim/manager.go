@@ -29,7 +29,7 @@ func (n *network) newManager(config *rest.Config, options manager.Options) (mana
 	options.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return apiserver.Mapper(), nil }
 	options.NewCache = func(config *rest.Config, options cache.Options) (cache.Cache, error) {
 		inner, err := cache.New(config, options)
-		return seededCache{inner}, err
+		return seededCache{Cache: inner, network: n}, err
 	}
 	inner, err := manager.New(config, options)
 	return seededManager{Manager: inner, network: n, process: config.UserAgent}, err
@@ -70,7 +70,20 @@ func (m seededManager) Add(runnable manager.Runnable) error {
 
 // seededCache lists objects in the order of their UIDs, where the real cache has that of a Go map. The
 // seed decides the UIDs, so the order is arbitrary and yet replays.
-type seededCache struct{ cache.Cache }
+type seededCache struct {
+	cache.Cache
+
+	network *network
+}
+
+// Get takes a moment in a reconcile. Several can have been waiting for the cache to show the same write, and
+// this makes them go on one after the other.
+func (c seededCache) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+	if caller, inReconcile := ctx.Value(callerKey{}).(string); inReconcile {
+		<-time.After(c.network.delay(caller) / 100)
+	}
+	return c.Cache.Get(ctx, key, object, options...)
+}
 
 func (c seededCache) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
 	if err := c.Cache.List(ctx, list, options...); err != nil || meta.LenList(list) < 2 {
