@@ -60,7 +60,7 @@ func (c *Client) ShutdownNode(ctx context.Context, cluster, node string, force b
 
 // StartNode asks an offline node to start. The backend may accept the call and do nothing. With
 // Force it also stops a running node, with no check of fault tolerance.
-func (c *Client) StartNode(ctx context.Context, cluster, node string, options storage.Restart) error {
+func (c *Client) StartNode(ctx context.Context, cluster, node string, options Restart) error {
 	path := clusterRoute("{}/storage-nodes/{}/restart", cluster, node)
 	return c.call(ctx, http.MethodPost, path, restartRequest(options), nil)
 }

@@ -61,3 +61,12 @@ type NewPool struct {
 type Restore struct {
 	BackupID, VolumeName, PoolID, NodeID string
 }
+
+// Restart holds the options of starting a node.
+type Restart struct {
+	Force, ReattachVolume bool
+	// Address relocates the node to another worker's storage-node pod.
+	Address string
+	// NewDevices are PCIe addresses.
+	NewDevices []string
+}

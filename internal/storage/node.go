@@ -88,15 +88,6 @@ func (n Node) RemovedDevices() []Device {
 	return filter(n.Devices, func(d Device) bool { return d.Status == DeviceRemoved })
 }
 
-// Restart holds the options of starting a node.
-type Restart struct {
-	Force, ReattachVolume bool
-	// Address relocates the node to another worker's storage-node pod.
-	Address string
-	// NewDevices are PCIe addresses.
-	NewDevices []string
-}
-
 // DeviceStatus is the backend's word for a device's state.
 type DeviceStatus string
 

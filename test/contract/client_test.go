@@ -46,7 +46,7 @@ func clientCalls(ctx context.Context, c *simplyblock.Client) map[string]func() (
 		SPDKMemory: "4G", JournalPercent: one, JournalCopies: one, Format4K: true, Domain: one, Expand: true,
 	}
 	pool := simplyblock.NewPool{Owner: owner, DHCHAP: true, Limits: storage.PoolLimits{MaxSize: 1, VolumeMaxSize: 1, QoS: qos}}
-	restart := storage.Restart{Force: true, ReattachVolume: true, Address: "w:5000", NewDevices: []string{"0000:01:00.0"}}
+	restart := simplyblock.Restart{Force: true, ReattachVolume: true, Address: "w:5000", NewDevices: []string{"0000:01:00.0"}}
 	return map[string]func() (any, error){
 		"Ready":           func() (any, error) { return nil, c.Ready(ctx) },
 		"Clusters":        func() (any, error) { return c.Clusters(ctx) },

@@ -8,6 +8,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -15,7 +16,7 @@ import (
 
 // StartOptions describe a start.
 type StartOptions struct {
-	Restart storage.Restart
+	Restart simplyblock.Restart
 	Nodes   []string
 	Worker  string
 	// Revive lets a forced start also take a node that is dead but not offline, such as one whose worker is gone. The budget already

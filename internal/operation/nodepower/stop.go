@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -19,7 +20,7 @@ import (
 // Backend is the part of the control plane that stops and starts nodes.
 type Backend interface {
 	ShutdownNode(ctx context.Context, cluster, node string, force bool) error
-	StartNode(ctx context.Context, cluster, node string, options storage.Restart) error
+	StartNode(ctx context.Context, cluster, node string, options simplyblock.Restart) error
 }
 
 // StopOptions describe a shutdown.

@@ -7,6 +7,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation/nodepower"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -24,7 +25,7 @@ func (o *nodeOperation) stop(ctx context.Context) error {
 func (o *nodeOperation) start(ctx context.Context) error {
 	return nodepower.Start(ctx, o.seq, o.backend, nodepower.StartOptions{
 		Nodes: o.nodes(), Worker: o.op.Status.WorkerNode,
-		Restart: storage.Restart{Force: isTrue(o.op.Spec.Force), ReattachVolume: isTrue(o.op.Spec.ReattachVolume)},
+		Restart: simplyblock.Restart{Force: isTrue(o.op.Spec.Force), ReattachVolume: isTrue(o.op.Spec.ReattachVolume)},
 	})
 }
 

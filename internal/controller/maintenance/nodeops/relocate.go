@@ -14,6 +14,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/operation/nodepower"
+	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -173,7 +174,7 @@ func (r relocation) startOnTarget(ctx context.Context) error {
 			return r.waitWithoutClaim("cannot start the node", blocker)
 		}
 	}
-	return nodepower.Start(ctx, r.seq, r.backend, nodepower.StartOptions{Nodes: r.nodes(), Worker: r.target(), Revive: true, Restart: storage.Restart{
+	return nodepower.Start(ctx, r.seq, r.backend, nodepower.StartOptions{Nodes: r.nodes(), Worker: r.target(), Revive: true, Restart: simplyblock.Restart{
 		Force: force, ReattachVolume: isTrue(spec.ReattachVolume),
 		Address: manifest.NodeAPIAddress(r.op.Namespace, r.target()), NewDevices: topology.NewDevices(r.op),
 	}})

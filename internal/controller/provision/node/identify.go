@@ -61,7 +61,7 @@ func (s *nodesScope) decide() {
 	s.toRecord = s.unrecorded(hosts)
 }
 
-// identify finds a member's node, and stores the UUID once that will last.
+// identify finds a member's node, and stores its UUID once the backend has finished creating it.
 func (s *nodesScope) identify(h *host, m *member, taken sets.Set[string]) (storage.Node, bool) {
 	node, found := s.state.Node(m.Status.UUID)
 	if m.Status.UUID == "" {
@@ -95,7 +95,7 @@ func (s *nodesScope) startOver(m *member, ip string) {
 	}
 }
 
-// checkReady marks a member whose node exists Ready, or says why it is not.
+// checkReady marks the member Ready if its node is, or says why it is not.
 func (s *nodesScope) checkReady(m *member, node storage.Node) error {
 	// Only a node that was just added is awaited here. Operations await the nodes that they restart.
 	awaitNewcomer := func() {

@@ -222,7 +222,7 @@ func (s *setScope) finalize(ctx context.Context) error {
 	}
 	log.FromContext(ctx).Info("Deleting the set's storage plane", "reason", "the set is deleted, and no node runs")
 	for _, obj := range plane {
-		// Where Ballast may not write, it has made nothing.
+		// Forbidden means that Ballast has no Role in this namespace, and so has created nothing here.
 		if err := s.Client.Delete(ctx, obj); client.IgnoreNotFound(err) != nil && !apierrors.IsForbidden(err) {
 			return fmt.Errorf("deleting %s: %w", obj.GetName(), err)
 		}
