@@ -134,7 +134,8 @@ func listsClones(_ *testing.T, env *harness.Env) {
 	snapshot := env.REST(http.MethodPost, volumes+volume.ID+"/snapshots", body{"name": "golden"}, nil)
 	env.REST(http.MethodPost, volumes, body{"name": "clone", "snapshot_id": path.Base(snapshot)}, nil)
 	env.Eventually(func() error {
-		clones := env.Kubectl("get", "simplyblocklvol", "cluster-volumes", "-o", `jsonpath={.status.lvols[?(@.clonedFromSnapshot!="")].lvolName}`)
+		clones := env.Kubectl("get", "simplyblocklvol", "cluster-volumes", "-o",
+			`jsonpath={.status.lvols[?(@.clonedFromSnapshot!="")].lvolName}`)
 		if clones != "clone" {
 			return fmt.Errorf("the clones are %q", clones)
 		}

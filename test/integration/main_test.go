@@ -72,7 +72,8 @@ spec:
   group: %[1]s
   scope: Namespaced
   names: {kind: %[3]s, plural: %[4]s}
-  versions: [{name: %[2]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]
+  versions:
+    - {name: %[2]s, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
 `, group, version, kind, plural))
 	env.Eventually(func() error {
 		_, err := env.Client.RESTMapper().RESTMapping(schema.GroupKind{Group: group, Kind: kind}, version)

@@ -22,7 +22,8 @@ func TestSandboxCommandUpServesUntilDown(t *testing.T) {
 	s.Refuses("already up", "up")
 
 	assert.Equal(t, "Bound Bound", s.Script(`kubectl -n simplyblock get pvc data-0 data-1 -o 'jsonpath={.items[*].status.phase}'`))
-	assert.Regexp(t, `^http://127.0.0.1:\d+ \w+ nbd://127.0.0.1:\d+\n$`, s.Script(`echo $SIMPLYBLOCK_WEBAPI_BASE_URL $SIMPLYBLOCK_TOKEN $BALLAST_NBD`))
+	assert.Regexp(t, `^http://127.0.0.1:\d+ \w+ nbd://127.0.0.1:\d+\n$`,
+		s.Script(`echo $SIMPLYBLOCK_WEBAPI_BASE_URL $SIMPLYBLOCK_TOKEN $BALLAST_NBD`))
 
 	s.Run("load", "data-0", "--iops", "1000")
 	s.Refuses("not found", "load", "default/data-0", "--iops", "1000")
@@ -56,7 +57,8 @@ func TestSandboxCommandDownAfterTheSandboxWasKilled(t *testing.T) {
 	t.Parallel()
 	s := harness.NewSandboxCLI(t)
 	s.Run("up", "--no-operator", "--workers", "2")
-	assert.Equal(t, "node/worker-1.example.com\nnode/worker-2.example.com\n", s.Script("kubectl get nodes,validatingwebhookconfigurations -o name"))
+	assert.Equal(t, "node/worker-1.example.com\nnode/worker-2.example.com\n",
+		s.Script("kubectl get nodes,validatingwebhookconfigurations -o name"))
 	s.Refuses("without the operator", "fault", "kill-operator")
 
 	owner, err := sandbox.Owner(s.Dir)

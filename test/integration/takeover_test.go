@@ -85,7 +85,8 @@ metadata: {namespace: simplyblock, name: east, finalizers: [storage.simplyblock.
 		failover.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("ReplicationOps"))
 		failover.SetName("failover")
 		failover.SetNamespace(sandbox.Namespace)
-		if err := env.Client.Create(t.Context(), failover, client.DryRunAll); !strings.Contains(fmt.Sprint(err), "does not serve replication") {
+		err := env.Client.Create(t.Context(), failover, client.DryRunAll)
+		if !strings.Contains(fmt.Sprint(err), "does not serve replication") {
 			return fmt.Errorf("the answer is: %w", err)
 		}
 		return nil

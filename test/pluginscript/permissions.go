@@ -40,7 +40,8 @@ func DocumentedPermissions(t testing.TB) map[string][]rbacv1.PolicyRule {
 			allowed := strings.Split(verbs, ", ")
 			rules = append(rules, rbacv1.PolicyRule{APIGroups: []string{"*"}, Verbs: allowed, Resources: inQuotes(resources)})
 			if strings.Contains(resources, "all of Ballast's kinds") {
-				rules = append(rules, rbacv1.PolicyRule{APIGroups: []string{"storage.simplyblock.io"}, Verbs: allowed, Resources: []string{"*"}})
+				rules = append(rules,
+					rbacv1.PolicyRule{APIGroups: []string{"storage.simplyblock.io"}, Verbs: allowed, Resources: []string{"*"}})
 			}
 		}
 		sets[row[1]] = rules

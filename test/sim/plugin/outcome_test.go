@@ -45,7 +45,8 @@ func TestThePlanIsWhatTheOperatorDoes(t *testing.T) {
 				w := &walk{t: t, env: env, plugin: newPlugin(t, env), nodes: env.StorageNodes(), seen: map[string]int{}}
 				w.random = rand.New(rand.NewPCG(*seed, uint64(parity)))
 				for i, node := range w.nodes {
-					env.Volumes = append(env.Volumes, env.AddVolume(fmt.Sprint("data-", i), harness.VolumeOptions{StorageNode: node.Status.UUID, NoPod: true}))
+					env.Volumes = append(env.Volumes,
+						env.AddVolume(fmt.Sprint("data-", i), harness.VolumeOptions{StorageNode: node.Status.UUID, NoPod: true}))
 				}
 				for range *rounds {
 					w.round()
@@ -83,16 +84,19 @@ func (w *walk) round() {
 	disturbed = disturbed[:2]
 	// Only the first disturbance takes a node away, since the budget might not allow another.
 	undoFirst := pick(w, []disturbance{w.nothing, w.nothing, w.shutDown, w.suspend, w.drain})(disturbed[0])
-	undoSecond := pick(w, []disturbance{w.nothing, w.cordon, w.pin, w.lonelyVolume, w.fill, w.switchMigrationOff, w.allowTwoDrains})(disturbed[1])
+	undoSecond := pick(w,
+		[]disturbance{w.nothing, w.cordon, w.pin, w.lonelyVolume, w.fill, w.switchMigrationOff, w.allowTwoDrains})(disturbed[1])
 
 	// Whatever goes ahead changes the state, so it comes last.
 	var last func()
 	for range questionsPerState {
 		action, node := pick(w, []string{"drain", "restart", "remove"}), pick(w, slices.Concat(w.nodes, disturbed, disturbed))
+		isDisturbed := slices.ContainsFunc(disturbed, func(n v1alpha1.StorageNode) bool { return n.UID == node.UID })
+		canSpare := len(w.nodes) > 4 && !isDisturbed
 		switch plan := w.plan(action, node); {
 		case plan.Verdict == v1alpha1.VerdictBlocked:
 			w.expectHeld(action, node, plan)
-		case action != "remove" || len(w.nodes) > 4 && !slices.ContainsFunc(disturbed, func(n v1alpha1.StorageNode) bool { return n.UID == node.UID }):
+		case action != "remove" || canSpare:
 			last = func() { w.expectDone(action, node, plan) }
 		}
 	}
@@ -190,7 +194,8 @@ func (w *walk) awaitLoss() {
 	cluster := w.env.Cluster()
 	w.env.WaitFor(cluster, func() bool {
 		down := len(cluster.Status.Budget.Charges)
-		return down > 0 && len(cluster.Status.Budget.Claims) == 0 && (down < int(*cluster.Spec.Stripe.ParityChunks) || cluster.Status.Status == "degraded")
+		return down > 0 && len(cluster.Status.Budget.Claims) == 0 &&
+			(down < int(*cluster.Spec.Stripe.ParityChunks) || cluster.Status.Status == "degraded")
 	})
 }
 
@@ -243,7 +248,8 @@ func (w *walk) pin(node v1alpha1.StorageNode) func() {
 func (w *walk) lonelyVolume(node v1alpha1.StorageNode) func() {
 	w.t.Log("creating a volume without a standby on", node.Spec.WorkerNode)
 	volumes := "/clusters/" + w.env.Volumes[0].ClusterID + "/storage-pools/" + w.env.Volumes[0].Pool + "/volumes/"
-	volume := volumes + path.Base(w.env.REST(http.MethodPost, volumes, map[string]string{"name": w.name(), "size": "1G", "ha_type": "single", "host_id": node.Status.UUID}, nil)) + "/"
+	request := map[string]string{"name": w.name(), "size": "1G", "ha_type": "single", "host_id": node.Status.UUID}
+	volume := volumes + path.Base(w.env.REST(http.MethodPost, volumes, request, nil)) + "/"
 	return func() {
 		w.env.REST(http.MethodDelete, volume, nil, nil)
 		w.env.Eventually(func() error {

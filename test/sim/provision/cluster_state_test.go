@@ -50,7 +50,8 @@ func awaitNoEffect(env *sim.Env, obj status.Object, texts ...string) {
 func awaitAllReady(env *sim.Env, objects ...status.Object) {
 	for _, obj := range objects {
 		env.WaitFor(obj, func() bool {
-			return obj.Standard().ObservedGeneration == obj.GetGeneration() && meta.IsStatusConditionTrue(obj.Standard().Conditions, v1alpha1.ConditionReady)
+			return obj.Standard().ObservedGeneration == obj.GetGeneration() &&
+				meta.IsStatusConditionTrue(obj.Standard().Conditions, v1alpha1.ConditionReady)
 		})
 	}
 }
@@ -60,7 +61,9 @@ func plainCluster(name string) *v1alpha1.StorageCluster {
 }
 
 func plainSet(workers ...int) *v1alpha1.StorageNodeSet {
-	set := &v1alpha1.StorageNodeSet{ObjectMeta: harness.Meta(sandbox.ExampleSet), Spec: v1alpha1.StorageNodeSetSpec{ClusterName: sandbox.ExampleCluster}}
+	set := &v1alpha1.StorageNodeSet{
+		ObjectMeta: harness.Meta(sandbox.ExampleSet), Spec: v1alpha1.StorageNodeSetSpec{ClusterName: sandbox.ExampleCluster},
+	}
 	for _, n := range workers {
 		set.Spec.WorkerNodes = append(set.Spec.WorkerNodes, harness.Worker(n))
 	}
@@ -96,7 +99,8 @@ func awaitPlane(env *sim.Env, n int, member bool) {
 	env.WaitFor(config, func() bool { return (config.Data[worker.Name] != "") == member })
 	slice := &discoveryv1.EndpointSlice{ObjectMeta: harness.Meta(sandbox.ExampleSet + "-storage-node-api-endpoints")}
 	env.WaitFor(slice, func() bool {
-		return slices.ContainsFunc(slice.Endpoints, func(e discoveryv1.Endpoint) bool { return *e.Hostname == manifest.ShortHost(worker.Name) }) == member
+		return slices.ContainsFunc(slice.Endpoints,
+			func(e discoveryv1.Endpoint) bool { return *e.Hostname == manifest.ShortHost(worker.Name) }) == member
 	})
 }
 

@@ -82,7 +82,8 @@ func TestBringUpSurvivesAKillAtEveryCall(t *testing.T) {
 		pool.Spec.QoS = &v1alpha1.PoolQoS{IOPS: 1000}
 		env.Create(pool, set, cluster)
 		awaitAllReady(env, cluster, set, pool)
-		assert.Equal(t, map[string]int{"cluster.create": 1, "node.add": 3, "cluster.activate": 1, "pool.create": 1}, env.Backend.Stats().Effects)
+		assert.Equal(t, map[string]int{"cluster.create": 1, "node.add": 3, "cluster.activate": 1, "pool.create": 1},
+			env.Backend.Stats().Effects)
 	})
 }
 
@@ -99,7 +100,8 @@ func TestClusterRepairsItsStoragePlaneAndSecret(t *testing.T) {
 		env.Get(set)
 		env.Edit(service, func() {
 			service.Labels = nil
-			service.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(set, v1alpha1.GroupVersion.WithKind("StorageNodeSet"))}
+			service.OwnerReferences =
+				[]metav1.OwnerReference{*metav1.NewControllerRef(set, v1alpha1.GroupVersion.WithKind("StorageNodeSet"))}
 		})
 		env.WaitFor(service, func() bool { return len(service.OwnerReferences) == 0 })
 
@@ -118,7 +120,9 @@ func TestBadInputIsNamedAndNothingIsSent(t *testing.T) {
 		cluster, pool, set := plainCluster("bad"), plainPool("bad"), plainSet(5)
 		cluster.Spec.MaxHugePagesSize, pool.Spec.CapacityLimit = "lots", "10 terabytes"
 		set.Name, set.Spec.Expand, set.Spec.PCIeAllowList = "bad", new(true), []string{"0000:01:00.0; reboot"}
-		for field, obj := range map[string]status.Object{"spec.maxHugePagesSize": cluster, "spec.capacityLimit": pool, "spec.pcieAllowList": set} {
+		for field, obj := range map[string]status.Object{
+			"spec.maxHugePagesSize": cluster, "spec.capacityLimit": pool, "spec.pcieAllowList": set,
+		} {
 			env.Create(obj)
 			awaitStalled(env, obj, v1alpha1.ReasonInvalidSpec, field)
 			assert.Equal(t, kstatus.FailedStatus, env.KStatus(obj))
@@ -143,7 +147,8 @@ func TestEditsWithoutEffectAreNamed(t *testing.T) {
 		awaitCondition(env, cluster, v1alpha1.ConditionSpecApplied, v1alpha1.ReasonApplied)
 
 		env.Edit(set, func() {
-			set.Spec.NodeConfigs = map[string]v1alpha1.NodeOverrides{harness.Worker(1): {NodeSettings: v1alpha1.NodeSettings{SPDKSystemMemory: "2G"}}}
+			set.Spec.NodeConfigs =
+				map[string]v1alpha1.NodeOverrides{harness.Worker(1): {NodeSettings: v1alpha1.NodeSettings{SPDKSystemMemory: "2G"}}}
 		})
 		env.WaitFor(node, func() bool { return node.Spec.Overrides != nil })
 		awaitNoEffect(env, set, "spdkSystemMemory", harness.Worker(1))
@@ -188,7 +193,8 @@ func TestKStatusReadsTheTrueState(t *testing.T) {
 func TestClusterLeavesOtherEntriesOfTheCSISecretAlone(t *testing.T) {
 	sim.Run(t, sim.Options{Workers: 2}, func(t *testing.T, env *sim.Env) {
 		const foreign = `{"clusters":[{"cluster_id":"theirs","cluster_secret":"s","weight":12345678901234567890}],"version":2}`
-		env.Apply("{apiVersion: v1, kind: Secret, metadata: {name: simplyblock-csi-secret-v2, namespace: simplyblock}, stringData: {secret.json: '" + foreign + "'}}")
+		env.Apply("{apiVersion: v1, kind: Secret, metadata: {name: simplyblock-csi-secret-v2}, " +
+			"stringData: {secret.json: '" + foreign + "'}}")
 		cluster := plainCluster("brief")
 		cluster.Spec.DeletionPolicy = v1alpha1.DeletionDelete
 		env.Create(cluster)

@@ -19,7 +19,9 @@ func TestDeletingObjectsWithoutABackendCounterpartWorks(t *testing.T) {
 	sim.Run(t, sim.WithVolumes(0), func(_ *testing.T, env *sim.Env) {
 		env.Backend.SetUnreachable(true)
 		cluster, pool, set := plainCluster("never"), plainPool("never"), plainSet(5)
-		node := &v1alpha1.StorageNode{ObjectMeta: harness.Meta("never"), Spec: v1alpha1.StorageNodeSpec{StorageNodeSetRef: "none", WorkerNode: harness.Worker(5)}}
+		node := &v1alpha1.StorageNode{
+			ObjectMeta: harness.Meta("never"), Spec: v1alpha1.StorageNodeSpec{StorageNodeSetRef: "none", WorkerNode: harness.Worker(5)},
+		}
 		node.Finalizers = []string{v1alpha1.FinalizerNode}
 		cluster.Spec.DeletionPolicy, pool.Spec.DeletionPolicy = v1alpha1.DeletionDelete, v1alpha1.DeletionDelete
 		pool.Spec.ClusterName, set.Name, set.Spec.ClusterName = "none", "never", "none"

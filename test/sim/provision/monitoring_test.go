@@ -74,9 +74,12 @@ func TestMonitoringExportsWhatTheAlertsTheDashboardAndTheManualName(t *testing.T
 		}
 
 		t.Log("probes, the rebalancer and a backup policy")
-		env.Create(&v1alpha1.BackupPolicy{ObjectMeta: harness.Meta("daily"), Spec: v1alpha1.BackupPolicySpec{ClusterName: sandbox.ExampleCluster, Schedule: "24h,7"}})
+		env.Create(&v1alpha1.BackupPolicy{
+			ObjectMeta: harness.Meta("daily"), Spec: v1alpha1.BackupPolicySpec{ClusterName: sandbox.ExampleCluster, Schedule: "24h,7"},
+		})
 		env.Annotate(&corev1.PersistentVolumeClaim{ObjectMeta: harness.Meta(env.Volumes[0].Name)}, v1alpha1.AnnotationBackupPolicy, "daily")
-		shows("ballast_leader 1\n", "ballast_cluster_status{"+ofCluster+`,status="active"} 1`, "ballast_backup_overdue{", "simplyblock_rebalancer_node_latency_deviation_pct{")
+		shows("ballast_leader 1\n", "ballast_cluster_status{"+ofCluster+`,status="active"} 1`, "ballast_backup_overdue{",
+			"simplyblock_rebalancer_node_latency_deviation_pct{")
 
 		t.Log("a migration completes, an operation fails, and a node goes down")
 		migration := harness.Migration("move", env.Volumes[1], nodes[2].Status.UUID)
@@ -98,7 +101,8 @@ func TestMonitoringExportsWhatTheAlertsTheDashboardAndTheManualName(t *testing.T
 			"ballast_budget_claims{"+ofCluster+`,state="waiting"} 2`,
 			"ballast_drain_held_seconds{"+ofCluster+`,worker="`+harness.Worker(2),
 			"ballast_drain_deadline_seconds{"+ofCluster+"} 900\n",
-			fmt.Sprintf(`ballast_override_expiry_timestamp_seconds{kind="Node",name=%q,resource_namespace=""} %g`, harness.Worker(4), float64(until.Unix())),
+			fmt.Sprintf(`ballast_override_expiry_timestamp_seconds{kind="Node",name=%q,resource_namespace=""} %g`, harness.Worker(4),
+				float64(until.Unix())),
 			`ballast_backend_requests_total{code="202",method="POST",route="/clusters/{}/storage-nodes/{}/shutdown"} `,
 		)
 		assert.NotRegexp(t, uuidInRoute, text)

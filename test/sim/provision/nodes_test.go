@@ -35,7 +35,8 @@ func expandToWorker5(env *sim.Env) {
 	set := plainSet()
 	env.Edit(set, func() {
 		set.Spec.WorkerNodes = append(set.Spec.WorkerNodes, harness.Worker(5))
-		set.Spec.NodeConfigs = map[string]v1alpha1.NodeOverrides{harness.Worker(5): {NodeSettings: v1alpha1.NodeSettings{Expand: new(true)}}}
+		set.Spec.NodeConfigs =
+			map[string]v1alpha1.NodeOverrides{harness.Worker(5): {NodeSettings: v1alpha1.NodeSettings{Expand: new(true)}}}
 	})
 	node := nodeOnWorker(env, 5)
 	env.WaitFor(node, func() bool { return node.Status.ExpansionRecorded })
@@ -54,7 +55,9 @@ func removeBehindTheOperator(env *sim.Env, n int) *v1alpha1.StorageNode {
 func TestNodesThatJoinNeedExpandAndGoOneAtATime(t *testing.T) {
 	sim.Run(t, withSpareWorkers(), func(t *testing.T, env *sim.Env) {
 		set := plainSet()
-		handMade := &v1alpha1.StorageNode{ObjectMeta: harness.Meta("by-hand"), Spec: v1alpha1.StorageNodeSpec{StorageNodeSetRef: set.Name, WorkerNode: harness.Worker(6)}}
+		handMade := &v1alpha1.StorageNode{
+			ObjectMeta: harness.Meta("by-hand"), Spec: v1alpha1.StorageNodeSpec{StorageNodeSetRef: set.Name, WorkerNode: harness.Worker(6)},
+		}
 		env.Create(handMade)
 		env.Edit(set, func() { set.Spec.WorkerNodes = append(set.Spec.WorkerNodes, harness.Worker(5)) })
 		awaitStalled(env, handMade, v1alpha1.ReasonExpandRequired, "expand: true")
@@ -78,7 +81,8 @@ func TestNodesThatJoinNeedExpandAndGoOneAtATime(t *testing.T) {
 		assert.Equal(t, 4, mutations(env)[routeAddHost], "the backend would fail the add")
 		env.Backend.HoldBackups(false)
 		env.Edit(set, func() {
-			set.Spec.NodeConfigs = map[string]v1alpha1.NodeOverrides{harness.Worker(5): {NodeSettings: v1alpha1.NodeSettings{Expand: new(true)}}}
+			set.Spec.NodeConfigs =
+				map[string]v1alpha1.NodeOverrides{harness.Worker(5): {NodeSettings: v1alpha1.NodeSettings{Expand: new(true)}}}
 		})
 		awaitAllReady(env, handMade, set, env.Cluster())
 		env.WaitGone(&before.Items[0])
@@ -113,7 +117,8 @@ func TestNodeThatIsRetiredStaysRetired(t *testing.T) {
 		awaitPlane(env, 5, false)
 		worker := workerNode(5)
 		env.Get(worker)
-		assert.Subset(t, worker.Labels, map[string]string{manifest.NodeUUIDLabel(env.Cluster().Status.UUID, 0): ""}, "the CSI driver has registered the key")
+		assert.Subset(t, worker.Labels, map[string]string{manifest.NodeUUIDLabel(env.Cluster().Status.UUID, 0): ""},
+			"the CSI driver has registered the key")
 
 		env.Delete(node)
 		env.WaitFor(node, func() bool { return node.UID != old.UID && node.Status.Status == "removed" })
@@ -221,7 +226,8 @@ func TestNodeWhoseAddFailedIsExplainedAndTriedAgainAfterAnEdit(t *testing.T) {
 func TestNodesInFailureDomainsWithTwoOnEachWorker(t *testing.T) {
 	sim.Run(t, sim.Options{Workers: 4}, func(t *testing.T, env *sim.Env) {
 		cluster, set := plainCluster(sandbox.ExampleCluster), plainSet(1, 2, 3)
-		cluster.Spec.EnableFailureDomains, set.Spec.SocketsToUse, set.Spec.MaxParallelNodeAdds = new(true), []string{"0", "1"}, new(int32(2))
+		cluster.Spec.EnableFailureDomains, set.Spec.SocketsToUse, set.Spec.MaxParallelNodeAdds =
+			new(true), []string{"0", "1"}, new(int32(2))
 		set.Spec.NodeFailureDomains = map[string]int32{harness.Worker(1): 0, harness.Worker(2): 1}
 		env.Create(set, cluster)
 

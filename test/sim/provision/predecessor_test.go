@@ -70,7 +70,8 @@ func (p predecessor) setStatus(object client.Object, change func()) {
 func (p predecessor) begin(op *v1alpha1.StorageNodeOps, subPhase v1alpha1.SubPhase) {
 	p.Create(op)
 	p.setStatus(op, func() {
-		op.Status.SubPhase, op.Status.OpsStatus = subPhase, v1alpha1.OpsStatus{Phase: v1alpha1.OpsRunning, StartedAt: new(metav1.Now()), Triggered: true}
+		op.Status.SubPhase, op.Status.OpsStatus =
+			subPhase, v1alpha1.OpsStatus{Phase: v1alpha1.OpsRunning, StartedAt: new(metav1.Now()), Triggered: true}
 	})
 	node := &v1alpha1.StorageNode{ObjectMeta: harness.Meta(op.Spec.StorageNodeRef)}
 	p.setStatus(node, func() { node.Status.ActiveOpsRef = op.Name })
@@ -116,18 +117,22 @@ func (p predecessor) leavePlane() {
 	createPDB := func(name string, labels, selects map[string]string) {
 		p.Create(&policyv1.PodDisruptionBudget{
 			ObjectMeta: metav1.ObjectMeta{Namespace: sandbox.Namespace, Name: name, Labels: labels},
-			Spec:       policyv1.PodDisruptionBudgetSpec{MaxUnavailable: new(intstr.FromInt32(0)), Selector: &metav1.LabelSelector{MatchLabels: selects}},
+			Spec: policyv1.PodDisruptionBudgetSpec{
+				MaxUnavailable: new(intstr.FromInt32(0)), Selector: &metav1.LabelSelector{MatchLabels: selects},
+			},
 		})
 	}
 	createPDB("simplyblock-operator-self", nil, map[string]string{"app": "simplyblock-operator"})
 	for _, worker := range set.Spec.WorkerNodes {
 		pod := p.SPDKPod(worker)
 		p.Edit(pod, func() { pod.Labels["simplyblock.io/drain-node"] = worker })
-		createPDB("simplyblock-drain-"+worker, map[string]string{"simplyblock.io/managed-by": "drain-coordinator"}, map[string]string{"simplyblock.io/drain-node": worker})
+		createPDB("simplyblock-drain-"+worker, map[string]string{"simplyblock.io/managed-by": "drain-coordinator"},
+			map[string]string{"simplyblock.io/drain-node": worker})
 	}
 	p.WaitFor(agents, func() bool {
 		status := agents.Status
-		return status.ObservedGeneration == agents.Generation && status.UpdatedNumberScheduled == 4 && status.NumberReady == 4 && len(p.storagePods()) == 8
+		return status.ObservedGeneration == agents.Generation && status.UpdatedNumberScheduled == 4 && status.NumberReady == 4 &&
+			len(p.storagePods()) == 8
 	})
 }
 

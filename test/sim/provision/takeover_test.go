@@ -127,7 +127,8 @@ func TestTakeoverStartsADrainedWorkersNodeAgain(t *testing.T) {
 		env.Cordon(worker)
 		p.stop(node)
 		p.setStatus(set, func() {
-			set.Status.DrainCoordination = []v1alpha1.DrainCoordination{{Hostname: worker, Phase: v1alpha1.DrainDraining, StartedAt: metav1.Now()}}
+			set.Status.DrainCoordination =
+				[]v1alpha1.DrainCoordination{{Hostname: worker, Phase: v1alpha1.DrainDraining, StartedAt: metav1.Now()}}
 		})
 		effects := p.handOver()
 
@@ -148,7 +149,8 @@ func TestTakeoverContinuesARollingRestartFromTheNodeThatIsDown(t *testing.T) {
 			op.Status.OpsStatus = v1alpha1.OpsStatus{Phase: v1alpha1.OpsRunning, StartedAt: new(metav1.Now())}
 			op.Status.NodeRollingRestartStatus = &v1alpha1.NodeRollingRestartStatus{
 				NodePhase: "shutting-down", PhaseTriggered: true,
-				ProcessedNodes: []string{nodes[0].Status.UUID, nodes[1].Status.UUID}, PendingNodes: []string{nodes[3].Status.UUID, nodes[2].Status.UUID},
+				ProcessedNodes: []string{nodes[0].Status.UUID, nodes[1].Status.UUID},
+				PendingNodes:   []string{nodes[3].Status.UUID, nodes[2].Status.UUID},
 			}
 		})
 		effects := p.handOver()
@@ -165,11 +167,13 @@ func TestTakeoverPromotesARelocationAndDoesNotRepeatIt(t *testing.T) {
 		config := &corev1.ConfigMap{ObjectMeta: harness.Meta(sandbox.ExampleSet + "-per-node-config")}
 		env.Edit(config, func() { config.Data[target.Name] = config.Data[node.Spec.WorkerNode] })
 		env.Edit(target, func() {
-			target.Labels[manifest.LabelSet], target.Labels[manifest.LabelNodeType] = sandbox.ExampleSet, manifest.NodeType(sandbox.ExampleCluster)
+			target.Labels[manifest.LabelSet], target.Labels[manifest.LabelNodeType] =
+				sandbox.ExampleSet, manifest.NodeType(sandbox.ExampleCluster)
 		})
 		names := &discoveryv1.EndpointSlice{ObjectMeta: harness.Meta(sandbox.ExampleSet + "-storage-node-api-endpoints")}
 		env.Edit(names, func() {
-			names.Endpoints = append(names.Endpoints, discoveryv1.Endpoint{Addresses: []string{topology.WorkerIP(target)}, Hostname: new(manifest.ShortHost(target.Name))})
+			names.Endpoints = append(names.Endpoints,
+				discoveryv1.Endpoint{Addresses: []string{topology.WorkerIP(target)}, Hostname: new(manifest.ShortHost(target.Name))})
 		})
 		agents := exampleAgents()
 		env.WaitFor(agents, func() bool { return agents.Status.NumberReady == 5 })
@@ -206,7 +210,8 @@ func TestTakeoverFinishesARemovalAndItsRunningMigration(t *testing.T) {
 		env.Delete(&nodes[0])
 		env.Edit(migration, func() {
 			migration.Finalizers, migration.Labels = nil, map[string]string{v1alpha1.LabelDrainNode: nodes[0].Status.UUID}
-			migration.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(op, v1alpha1.GroupVersion.WithKind("StorageNodeOps"))}
+			migration.OwnerReferences =
+				[]metav1.OwnerReference{*metav1.NewControllerRef(op, v1alpha1.GroupVersion.WithKind("StorageNodeOps"))}
 		})
 		p.setStatus(migration, func() {
 			status := &migration.Status
