@@ -63,7 +63,19 @@ func buildFromModules(ctx context.Context, scratch, bin string) error {
 		ldflags = append(ldflags, fmt.Sprintf("-X %[1]s.gitVersion=v%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s", pkg, version, minor))
 	}
 	const binary = "kubernetes"
-	_, err := run(ctx, scratch, "go", "build", "-mod=mod", "-buildvcs=false", "-ldflags", strings.Join(ldflags, " "), "-o", filepath.Join(bin, binary), ".")
+	_, err := run(
+		ctx,
+		scratch,
+		"go",
+		"build",
+		"-mod=mod",
+		"-buildvcs=false",
+		"-ldflags",
+		strings.Join(ldflags, " "),
+		"-o",
+		filepath.Join(bin, binary),
+		".",
+	)
 	if err != nil {
 		return err
 	}
