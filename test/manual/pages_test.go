@@ -60,7 +60,12 @@ func readPage(t *testing.T, path string) string {
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	t.Parallel()
-	for _, page := range pages(t, "*.md", "docs/*.md", "docs/reference/*.md") {
+	all := pages(t, "*.md", "docs/*.md", "docs/reference/*.md")
+	anchorsOf := map[string]map[string]bool{}
+	for _, page := range all {
+		anchorsOf[page] = anchors(readPage(t, page))
+	}
+	for _, page := range all {
 		for _, match := range link.FindAllStringSubmatch(fencedBlock.ReplaceAllString(readPage(t, page), ""), -1) {
 			file, anchor, _ := strings.Cut(match[1], "#")
 			target := page
@@ -69,7 +74,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s links to %s, which does not exist", filepath.Base(page), file)
-			} else if anchor != "" && !anchors(readPage(t, target))[anchor] {
+			} else if anchor != "" && !anchorsOf[target][anchor] {
 				t.Errorf("%s links to %s, which has no such heading", filepath.Base(page), match[1])
 			}
 		}
