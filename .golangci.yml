@@ -13,10 +13,12 @@ linters:
     - durationcheck
     - errname
     - errorlint
+    - exhaustive
     - forbidigo
     - gocognit
     - gocritic
     - godox
+    - lll
     - modernize
     - nilerr
     - nolintlint
@@ -29,6 +31,10 @@ linters:
   settings:
     gocognit:
       min-complexity: 30
+    lll:
+      line-length: 140
+    exhaustive:
+      default-signifies-exhaustive: true
     forbidigo:
       forbid:
         - pattern: ^time\.Sleep$
@@ -75,8 +81,44 @@ linters:
           deny:
             - pkg: github.com/ballast-storage/ballast/internal/controller
               desc: controllers do not import each other
+        only-the-operator-links-controllers:
+          files: ["**/internal/**", "!**/internal/controller/**", "!**/internal/operator/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/ballast-storage/ballast/internal/controller
+              desc: shared code lives outside internal/controller
+        the-registry-imports-only-the-api:
+          files: ["**/internal/operation/kinds/*.go", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/ballast-storage/ballast/internal
+              desc: the plugin, the metrics and the budget all use the registry
+        # The plugin and what it links. A test in cmd/kubectl-ballast covers indirect imports.
+        the-plugin-reaches-no-backend:
+          files: ["**/internal/{cli,disruption,manifest,status,topology}/**", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: github.com/ballast-storage/ballast/internal/simplyblock
+              desc: the plugin asks the operator, with a StorageReview
+            - pkg: github.com/ballast-storage/ballast/internal/observer
+              desc: the plugin asks the operator, with a StorageReview
+            - pkg: github.com/ballast-storage/ballast/internal/deps
+              desc: deps links the observer
+        the-ledger-is-pure:
+          files: ["**/internal/disruption/{ledger,queue}/*.go", "!$test"]
+          list-mode: lax
+          deny:
+            - pkg: sigs.k8s.io
+              desc: the ledger does no I/O
+            - pkg: k8s.io/client-go
+              desc: the ledger does no I/O
         only-the-client-speaks-rest:
-          files: ["**/internal/{controller,disruption,observer,operation,policy,status,storage,manifest,topology,volumes}/**", "!**/rebalance/load/**", "!$test"]
+          files:
+            - "**/internal/{controller,disruption,observer,operation,policy,status,storage,manifest,topology,volumes}/**"
+            # The rebalancer asks Prometheus, with a transport that the list of controllers hands it.
+            - "!**/rebalance/load/**"
+            - "!**/controller/controllers.go"
+            - "!$test"
           list-mode: lax
           deny:
             - pkg: net/http
@@ -95,6 +137,11 @@ linters:
           deny:
             - pkg: github.com/ballast-storage/ballast/internal
               desc: one mistake must not pass on both sides
+  exclusions:
+    rules:
+      # A marker cannot be broken across lines.
+      - linters: [lll]
+        source: '^\s*// \+kubebuilder:'
 
 formatters:
   enable: [gofmt, goimports, golines]

@@ -40,11 +40,8 @@ func (d *DataRealignment) Period() (time.Duration, error) {
 	}
 	interval, err := time.ParseDuration(d.Interval)
 	if err != nil || interval <= 0 {
-		return DefaultRealignmentInterval, fmt.Errorf(
-			"%.64q is not a duration above zero, so %s applies; write it like 10m or 1h30m",
-			d.Interval,
-			DefaultRealignmentInterval,
-		)
+		return DefaultRealignmentInterval, fmt.Errorf("%.64q is not a duration above zero, so %s applies; write it like 10m or 1h30m",
+			d.Interval, DefaultRealignmentInterval)
 	}
 	return interval, nil
 }

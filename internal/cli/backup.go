@@ -73,11 +73,8 @@ func (s *session) backups(ctx context.Context) ([]v1alpha1.StorageBackup, error)
 	}
 	backups := slices.DeleteFunc(list.Items, func(b v1alpha1.StorageBackup) bool { return s.Cluster != "" && b.Spec.ClusterName != s.Cluster })
 	slices.SortFunc(backups, func(a, b v1alpha1.StorageBackup) int {
-		return cmp.Or(
-			prose.CompareNames(sourceOf(a).String(), sourceOf(b).String()),
-			takenAt(b).Compare(takenAt(a)),
-			cmp.Compare(b.Status.S3ID, a.Status.S3ID),
-		)
+		return cmp.Or(prose.CompareNames(sourceOf(a).String(), sourceOf(b).String()), takenAt(b).Compare(takenAt(a)),
+			cmp.Compare(b.Status.S3ID, a.Status.S3ID))
 	})
 	return backups, nil
 }
@@ -101,11 +98,13 @@ func backupsOf(backups []v1alpha1.StorageBackup, pvc string) ([]v1alpha1.Storage
 		if source.Name == "" {
 			continue
 		}
-		if all = append(all, source.String()); source.Name == pvc || source.String() == pvc {
+		all = append(all, source.String())
+		if source.Name == pvc || source.String() == pvc {
 			matches, same = append(matches, backup), append(same, source.String())
 		}
 	}
-	switch same = slices.Compact(same); len(same) {
+	same = slices.Compact(same)
+	switch len(same) {
 	case 0:
 		return nil, kube.Unknown("PVC with backups", pvc, all)
 	case 1:
@@ -153,17 +152,8 @@ func (o *output) listBackups(ctx context.Context, s *session, args []string) err
 		if status.VerifiedAt != nil {
 			verified = age(status.VerifiedAt.Time)
 		}
-		table.Add(
-			source,
-			plain(backup.Name),
-			phase,
-			plain(bytes),
-			plain(age(takenAt(backup))),
-			plain(verified),
-			plain(backup.Namespace),
-			plain(status.BackupID),
-			plain(status.Message),
-		)
+		table.Add(source, plain(backup.Name), phase, plain(bytes), plain(age(takenAt(backup))), plain(verified), plain(backup.Namespace),
+			plain(status.BackupID), plain(status.Message))
 	}
 	s.out.Table(table)
 	return nil

@@ -48,10 +48,8 @@ func (a *acting) cancel(ctx context.Context, s *session, args []string) error {
 	}
 	switch obj := obj.(type) {
 	case *corev1.Node, *v1alpha1.StorageNode:
-		return fmt.Errorf(
-			"%s is no operation; take a name from `kubectl ballast status`, or to end a drain, stop it and uncordon the worker",
-			args[0],
-		)
+		return fmt.Errorf("%s is no operation; take a name from `kubectl ballast status`, or to end a drain, stop it and uncordon the worker",
+			args[0])
 	case *v1alpha1.StorageBackup:
 		return fmt.Errorf("the backend cannot stop a backup; let %s end", s.Ref(obj))
 	case *v1alpha1.VolumeMigration:
@@ -101,7 +99,7 @@ func (a *acting) awaitCancellation(ctx context.Context, s *session, obj client.O
 	}
 	_, err := a.watch(ctx, s, obj, func(gone bool) (progress, error) {
 		p := progressOf(obj)
-		if done := gone || p.done && !untilGone; done || !restoring(obj) {
+		if done := gone || (p.done && !untilGone); done || !restoring(obj) {
 			return progress{stage: stageNew, message: "cancelling", done: done}, nil
 		}
 		return p, nil

@@ -61,12 +61,8 @@ func (m *meter) show(p progress) {
 		}
 	}
 	m.last = p
-	m.to.Live(
-		screen.Dim.Sprintf("%4s", age(m.started)),
-		screen.Good.Of(m.to.Bar(p.share, 2*barWidth)),
-		screen.Plain.Sprintf("%3.0f%%", 100*p.share),
-		plain(p.message),
-	)
+	m.to.Live(screen.Dim.Sprintf("%4s", age(m.started)), screen.Good.Of(m.to.Bar(p.share, 2*barWidth)),
+		screen.Plain.Sprintf("%3.0f%%", 100*p.share), plain(p.message))
 }
 
 // watch shows an object's progress until it is done. If the watching ends first, it says that the

@@ -63,6 +63,7 @@ func (p *plugin) nodeAction(action v1alpha1.NodeAction, short string) *cobra.Com
 		fallthrough
 	case v1alpha1.ActionShutdown:
 		flags.BoolVar(&o.force, "force", action == v1alpha1.ActionMigrate, "set the backend's force flag; the safety budget still applies")
+	default: // The other actions have no flags of their own.
 	}
 	return command
 }

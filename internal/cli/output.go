@@ -54,7 +54,8 @@ func (o *output) forPrograms() bool { return o.value != "" && !o.wide() }
 
 func (o *output) encode(to *screen.Screen, data any) error {
 	text, err := json.MarshalIndent(data, "", "    ")
-	if text = append(text, '\n'); err == nil && o.value == "yaml" {
+	text = append(text, '\n')
+	if err == nil && o.value == "yaml" {
 		text, err = yaml.JSONToYAML(text)
 	}
 	if err == nil {

@@ -110,10 +110,7 @@ func (r planReport) outcome() error {
 
 // established leaves out the clusters that the backend does not know yet, unless that is all.
 func established(clusters []v1alpha1.StorageCluster) []v1alpha1.StorageCluster {
-	if known := slices.DeleteFunc(
-		slices.Clone(clusters),
-		func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == "" },
-	); len(
+	if known := slices.DeleteFunc(slices.Clone(clusters), func(c v1alpha1.StorageCluster) bool { return c.Status.UUID == "" }); len(
 		known,
 	) > 0 {
 		return known
@@ -143,11 +140,8 @@ func drainQuestions(ctx context.Context, s *session, names []string) ([]question
 		}
 		owned := slices.ContainsFunc(nodes, func(n kube.Node) bool { return n.Spec.WorkerNode == worker && !topology.Retired(n.StorageNode) })
 		if view.Limit != "" && !owned {
-			return nil, fmt.Errorf(
-				"no cluster in view has a storage node on %s, but another may: %s; plan with all clusters in view, or with the worker's own",
-				worker,
-				view.Limit,
-			)
+			return nil, fmt.Errorf("no cluster in view has a storage node on %s, but another may: %s; plan with all clusters in view, "+
+				"or with the worker's own", worker, view.Limit)
 		}
 		if !slices.Contains(workers, worker) {
 			workers = append(workers, worker)

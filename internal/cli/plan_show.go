@@ -42,9 +42,7 @@ func showFindings(to *screen.Screen, plan clusterPlan) {
 	}
 	for _, blocker := range plan.Blockers {
 		text := []screen.Text{plain(blocker.Message)}
-		if held := prose.List(
-			blocker.Holds,
-		); held != "" &&
+		if held := prose.List(blocker.Holds); held != "" &&
 			(!strings.HasSuffix(plan.Subject, " "+held) || strings.Contains(plan.Subject, ",")) {
 			text = slices.Insert(text, 0, screen.Bold.Sprintf("%s:", held))
 		}
@@ -68,11 +66,9 @@ func showDestinations(to *screen.Screen, plan *v1alpha1.Plan, wide bool) {
 	fates := map[v1alpha1.Fate]screen.Text{
 		v1alpha1.FateMove:     plain("move"),
 		v1alpha1.FateFailOver: plain("fail over"),
-		v1alpha1.FateDelete: screen.Dim.Of(
-			"be deleted",
-		),
-		v1alpha1.FateStuck:  screen.Bad.Of("be stuck"),
-		v1alpha1.FateCutOff: screen.Bad.Of("be cut off"),
+		v1alpha1.FateDelete:   screen.Dim.Of("be deleted"),
+		v1alpha1.FateStuck:    screen.Bad.Of("be stuck"),
+		v1alpha1.FateCutOff:   screen.Bad.Of("be cut off"),
 	}
 	for _, v := range plan.Volumes {
 		table.Add(plain(v.Name), plain(size(v.SizeBytes)), plain(v.From), fates[v.Fate], plain(v.To))
@@ -125,14 +121,8 @@ func showEstimate(to *screen.Screen, plan *v1alpha1.Plan) {
 	case e == nil:
 		say(screen.Plain, "No estimate yet: no node of this cluster has been drained or restarted.")
 	case e.FromDrains:
-		say(
-			screen.Plain,
-			"About %s: %s of %s, the median of %s.",
-			seconds(e.TotalSeconds),
-			count(len(plan.Waves), "wave"),
-			seconds(e.WaveSeconds),
-			count(e.Samples, "past drain"),
-		)
+		say(screen.Plain, "About %s: %s of %s, the median of %s.", seconds(e.TotalSeconds), count(len(plan.Waves), "wave"),
+			seconds(e.WaveSeconds), count(e.Samples, "past drain"))
 	default:
 		say(screen.Plain, "About %s plus the workers' reboots: %s of %s, the median of %s.",
 			seconds(e.TotalSeconds), count(len(plan.Waves), "wave"), seconds(e.WaveSeconds), count(e.Samples, "past restart"))
@@ -143,18 +133,10 @@ func showEstimate(to *screen.Screen, plan *v1alpha1.Plan) {
 	case e == nil:
 		say(screen.Plain, "The platform waits %s for each drain.", seconds(int64(*limit)))
 	case e.LongestSeconds > int64(*limit):
-		say(
-			screen.Bad,
-			"The platform waits %s for each drain, and a wave has taken up to %s: too short.",
-			seconds(int64(*limit)),
-			seconds(e.LongestSeconds),
-		)
+		say(screen.Bad, "The platform waits %s for each drain, and a wave has taken up to %s: too short.", seconds(int64(*limit)),
+			seconds(e.LongestSeconds))
 	default:
-		say(
-			screen.Good,
-			"The platform waits %s for each drain, and a wave has taken up to %s: enough, if it asks for one wave at a time.",
-			seconds(int64(*limit)),
-			seconds(e.LongestSeconds),
-		)
+		say(screen.Good, "The platform waits %s for each drain, and a wave has taken up to %s: enough, if it asks for one wave at a time.",
+			seconds(int64(*limit)), seconds(e.LongestSeconds))
 	}
 }

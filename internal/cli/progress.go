@@ -46,13 +46,8 @@ func progressOf(obj client.Object) progress {
 			stage:    string(status.Phase),
 			message:  cmp.Or(status.ErrorMessage, status.Message),
 			blockers: status.Blockers,
-			share: shareOf(
-				status.Phase,
-				0.9*copied/max(total, 1),
-				v1alpha1.MigrationPending,
-				v1alpha1.MigrationValidating,
-				v1alpha1.MigrationRunning,
-			),
+			share: shareOf(status.Phase, 0.9*copied/max(total, 1), v1alpha1.MigrationPending, v1alpha1.MigrationValidating,
+				v1alpha1.MigrationRunning),
 			done:   status.Phase.Final(),
 			failed: status.Phase != v1alpha1.MigrationCompleted,
 		}
@@ -65,9 +60,7 @@ func progressOf(obj client.Object) progress {
 	case *v1alpha1.BackupRestore:
 		phase := obj.Status.Phase
 		p = progress{
-			stage: string(
-				phase,
-			),
+			stage:   string(phase),
 			message: obj.Status.Message,
 			share:   shareOf(phase, 0, v1alpha1.RestorePending, v1alpha1.RestoreInProgress, v1alpha1.RestorePVCBinding),
 			done:    phase.Final(),

@@ -34,11 +34,8 @@ func (o *restoreOptions) run(ctx context.Context, s *session, args []string) err
 		return err
 	}
 	if backup.Status.Phase != v1alpha1.BackupDone {
-		return fmt.Errorf(
-			"StorageBackup/%s is %s, and only one that is Done can be restored; see `kubectl ballast backup list`",
-			backup.Name,
-			progressOf(backup).stage,
-		)
+		return fmt.Errorf("StorageBackup/%s is %s, and only one that is Done can be restored; see `kubectl ballast backup list`",
+			backup.Name, progressOf(backup).stage)
 	}
 	template, err := o.template(ctx, s, backup, name)
 	if err != nil {
@@ -60,9 +57,7 @@ func (o *restoreOptions) run(ctx context.Context, s *session, args []string) err
 func (s *session) findBackup(ctx context.Context, name string) (*v1alpha1.StorageBackup, error) {
 	backup := &v1alpha1.StorageBackup{}
 	notFound := s.Find(ctx, "backup", name, backup)
-	if _, misnamed := errors.AsType[*kube.NameError](
-		notFound,
-	); !misnamed &&
+	if _, misnamed := errors.AsType[*kube.NameError](notFound); !misnamed &&
 		(notFound != nil || backup.Namespace == s.Home || strings.Contains(name, "/")) {
 		return backup, notFound
 	}
@@ -114,10 +109,7 @@ func newestGood(backups []v1alpha1.StorageBackup, pvc string) (*v1alpha1.Storage
 
 // template makes the new PVC like the backup's, as far as that still exists.
 func (o *restoreOptions) template(
-	ctx context.Context,
-	s *session,
-	backup *v1alpha1.StorageBackup,
-	name string,
+	ctx context.Context, s *session, backup *v1alpha1.StorageBackup, name string,
 ) (v1alpha1.PVCTemplate, error) {
 	request := *resource.NewQuantity(backup.Status.Size, resource.BinarySI)
 	if o.size != "" {
@@ -128,18 +120,13 @@ func (o *restoreOptions) template(
 		request = asked
 	}
 	if name != "" && len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return v1alpha1.PVCTemplate{}, fmt.Errorf(
-			"%q cannot name a PVC; give a name without a namespace, of lower-case letters, digits, - and . only",
-			name,
-		)
+		return v1alpha1.PVCTemplate{}, fmt.Errorf("%q cannot name a PVC; give a name without a namespace, of lower-case letters, digits, "+
+			"- and . only", name)
 	}
 	if name != "" && !o.isDryRun() &&
 		s.Get(ctx, client.ObjectKey{Namespace: backup.Namespace, Name: name}, &corev1.PersistentVolumeClaim{}) == nil {
-		return v1alpha1.PVCTemplate{}, fmt.Errorf(
-			"PVC %s/%s exists, and a restore overwrites nothing; choose another name",
-			backup.Namespace,
-			name,
-		)
+		return v1alpha1.PVCTemplate{}, fmt.Errorf("PVC %s/%s exists, and a restore overwrites nothing; choose another name",
+			backup.Namespace, name)
 	}
 	template := v1alpha1.PVCTemplate{Metadata: v1alpha1.PVCMetadata{Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
 		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},

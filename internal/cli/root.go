@@ -30,10 +30,10 @@ var errBlocked = errors.New("blocked")
 
 // plugin holds the flags that all commands share.
 type plugin struct {
-	kubectl       *genericclioptions.ConfigFlags
-	cluster       string
-	allNamespaces bool
-	patience      time.Duration
+	kubectl         *genericclioptions.ConfigFlags
+	cluster         string
+	allNamespaces   bool
+	operatorTimeout time.Duration
 }
 
 // Command returns the plugin's root command, with all the others below it.
@@ -56,7 +56,8 @@ func CommandWith(kubectl *genericclioptions.ConfigFlags) *cobra.Command {
 	p.kubectl.AddFlags(flags)
 	flags.StringVar(&p.cluster, "storage-cluster", "", "consider only this StorageCluster")
 	flags.BoolVarP(&p.allNamespaces, "all-namespaces", "A", false, "search all namespaces, as without -n")
-	flags.DurationVar(&p.patience, "operator-timeout", 10*time.Second, "how long the operator may take to react before it counts as down")
+	flags.DurationVar(&p.operatorTimeout, "operator-timeout", 10*time.Second,
+		"how long the operator may take to react before it counts as down")
 
 	for _, section := range []struct {
 		title    string
@@ -119,14 +120,15 @@ type session struct {
 }
 
 func (p *plugin) connect(command *cobra.Command) (*session, error) {
-	if p.patience <= 0 {
-		return nil, fmt.Errorf("--operator-timeout is %s; it must be above zero", p.patience)
+	if p.operatorTimeout <= 0 {
+		return nil, fmt.Errorf("--operator-timeout is %s; it must be above zero", p.operatorTimeout)
 	}
 	client, err := kube.Connect(p.kubectl, rest.NewWarningWriter(command.ErrOrStderr(), rest.WarningWriterOptions{Deduplicate: true}))
 	if err != nil {
 		return nil, err
 	}
-	if client.Cluster, client.OperatorTimeout = p.cluster, p.patience; p.allNamespaces {
+	client.Cluster, client.OperatorTimeout = p.cluster, p.operatorTimeout
+	if p.allNamespaces {
 		client.Namespace = ""
 	}
 	return &session{Client: client, out: screen.New(command.OutOrStdout()), err: screen.New(command.ErrOrStderr()), command: command}, nil

@@ -93,7 +93,7 @@ func (s *session) clusterStatus(ctx context.Context, cluster *v1alpha1.StorageCl
 		problem(err)
 	}
 	for _, condition := range cluster.Status.Conditions {
-		// The table of nodes tells what an impaired cluster lacks, and a realignment follows every move.
+		// The table of nodes tells what an impaired cluster lacks, and a realignment follows every migration.
 		routine := condition.Reason == v1alpha1.ReasonClusterImpaired || condition.Type == v1alpha1.ConditionDataAligned
 		if condition.Status == metav1.ConditionFalse && !routine && condition.Message != "" {
 			status.Problems = append(status.Problems, "not "+condition.Type+": "+condition.Message)
@@ -191,15 +191,12 @@ func (c *clusterStatus) addWork(cluster *v1alpha1.StorageCluster, work kube.Work
 	}
 	for _, drain := range cluster.Status.Drains {
 		c.Operations = append(c.Operations, activity{
-			Kind:  "Node",
-			Name:  drain.Worker,
-			What:  "drain",
-			Stage: why.DrainState(drain),
-			Since: drain.StartedAt,
-			Message: strings.TrimPrefix(
-				why.Headline(drain.Message, drain.Blockers),
-				"released; ",
-			),
+			Kind:     "Node",
+			Name:     drain.Worker,
+			What:     "drain",
+			Stage:    why.DrainState(drain),
+			Since:    drain.StartedAt,
+			Message:  strings.TrimPrefix(why.Headline(drain.Message, drain.Blockers), "released; "),
 			Blockers: slices.Concat(drain.Blockers, drain.Warnings),
 		})
 	}
@@ -218,7 +215,7 @@ func (c *clusterStatus) addWork(cluster *v1alpha1.StorageCluster, work kube.Work
 	slices.SortStableFunc(c.Moves, func(a, b activity) int { return cmp.Compare(b.share, a.share) })
 }
 
-// nameMigrations names the volumes of the moves that fit on a screen by their PVCs, and the rest by their PVs.
+// nameMigrations names the volumes of the migrations that fit on a screen by their PVCs, and the rest by their PVs.
 func (s *session) nameMigrations(ctx context.Context, moves []activity, objects []v1alpha1.VolumeMigration) {
 	pvs := map[string]string{}
 	for _, m := range objects {

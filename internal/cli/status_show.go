@@ -91,17 +91,8 @@ func nodeTable(to *screen.Screen, nodes []v1alpha1.NodeFacts, wide bool) *screen
 		if wide {
 			id = plain(node.UUID)
 		}
-		table.Add(
-			plain(domain),
-			plain(node.Worker),
-			id,
-			nodeState(node),
-			capacityBar(to, node),
-			plain(strconv.Itoa(node.Volumes)),
-			plain(used),
-			plain(total),
-			plain(slots),
-		)
+		table.Add(plain(domain), plain(node.Worker), id, nodeState(node), capacityBar(to, node), plain(strconv.Itoa(node.Volumes)), plain(used),
+			plain(total), plain(slots))
 	}
 	return table
 }

@@ -13,14 +13,10 @@ const helpWidth = 80
 
 // shortUsage keeps kubectl's two dozen flags out of each command's help, as kubectl does.
 func shortUsage(template string) string {
-	return strings.NewReplacer(
-		"Global Flags:\n{{.InheritedFlags.FlagUsages | trimTrailingWhitespaces}}",
-		`See "kubectl ballast options" for the flags that all commands take.`,
-		".HasAvailableLocalFlags",
-		"and .HasParent .HasAvailableLocalFlags",
-		".LocalFlags.FlagUsages",
-		fmt.Sprintf(".LocalFlags.FlagUsagesWrapped %d", helpWidth),
-	).Replace(template)
+	return strings.NewReplacer("Global Flags:\n{{.InheritedFlags.FlagUsages | trimTrailingWhitespaces}}",
+		`See "kubectl ballast options" for the flags that all commands take.`, ".HasAvailableLocalFlags",
+		"and .HasParent .HasAvailableLocalFlags", ".LocalFlags.FlagUsages",
+		fmt.Sprintf(".LocalFlags.FlagUsagesWrapped %d", helpWidth)).Replace(template)
 }
 
 func optionsCommand() *cobra.Command {

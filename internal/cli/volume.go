@@ -149,7 +149,7 @@ func (s *session) pinProgress(ctx context.Context, volume kube.Volume, node kube
 	case annotations[v1alpha1.AnnotationPinConflict] != "":
 		return progress{}, errors.New("the pin is set, but cannot be followed: " + annotations[v1alpha1.AnnotationPinConflict])
 	}
-	// The move only adds detail, so a failure to list it is none of the command's.
+	// The migration only adds detail, so a failure to list it is none of the command's.
 	var moves v1alpha1.VolumeMigrationList
 	_ = s.List(ctx, &moves, client.InNamespace(volume.Cluster.Namespace), client.HasLabels{v1alpha1.LabelPinnedPV})
 	for _, m := range moves.Items {

@@ -110,15 +110,7 @@ func volumeTable(volumes []listedVolume, wide bool) *screen.Table {
 		{Title: "CLUSTER", Wide: true}, {Title: "POOL", Wide: true}, {Title: "UUID", Wide: true},
 	}}
 	for _, v := range volumes {
-		name, node, paths, pin, backup := plain(
-			v.PVC,
-		), plain(
-			v.Node,
-		), screen.Plain.Sprintf(
-			"%d/%d",
-			v.Paths,
-			v.MaxPaths,
-		), plain(
+		name, node, paths, pin, backup := plain(v.PVC), plain(v.Node), screen.Plain.Sprintf("%d/%d", v.Paths, v.MaxPaths), plain(
 			v.Pin,
 		), screen.Text{}
 		if v.PVC == "" {

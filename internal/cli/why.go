@@ -54,10 +54,8 @@ func (o *output) why(ctx context.Context, s *session, args []string) error {
 	if d.unanswered != nil {
 		s.warn("this is the last known state: %v", d.unanswered)
 		if cause.Waiting && !apierrors.IsForbidden(d.unanswered) {
-			cause.Causes = append(
-				cause.Causes,
-				why.Cause{Subject: "the operator", State: "gives no fresh reading", Blockers: []string{d.unanswered.Error()}, Waiting: true},
-			)
+			cause.Causes = append(cause.Causes,
+				why.Cause{Subject: "the operator", State: "gives no fresh reading", Blockers: []string{d.unanswered.Error()}, Waiting: true})
 		}
 	}
 	if o.forPrograms() {

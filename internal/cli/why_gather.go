@@ -81,11 +81,13 @@ func (d *inquiry) explainWorker(ctx context.Context, name string, workers []core
 			!slices.ContainsFunc(w.Nodes, func(n kube.Node) bool { return n.Spec.WorkerNode == name && !topology.Retired(n.StorageNode) }) {
 			continue
 		}
-		if cause = w.Worker(name); cause.Waiting {
+		cause = w.Worker(name)
+		if cause.Waiting {
 			break
 		}
 		answer, err := d.Ask(ctx, w.Cluster, v1alpha1.StorageReviewSpec{Question: v1alpha1.AskDrain, Workers: []string{name}})
-		if d.asked, d.unanswered = true, err; err != nil {
+		d.asked, d.unanswered = true, err
+		if err != nil {
 			break
 		}
 		cause = w.PlannedDrain(name, answer.Plan)
@@ -94,9 +96,7 @@ func (d *inquiry) explainWorker(ctx context.Context, name string, workers []core
 }
 
 func (d *inquiry) explainPVC(
-	ctx context.Context,
-	pvc *corev1.PersistentVolumeClaim,
-	view func(uuid string) *why.ClusterView,
+	ctx context.Context, pvc *corev1.PersistentVolumeClaim, view func(uuid string) *why.ClusterView,
 ) (why.Cause, error) {
 	if pvc.Spec.VolumeName == "" {
 		return d.explainUnbound(ctx, pvc)
@@ -107,7 +107,8 @@ func (d *inquiry) explainPVC(
 	}
 	var known *v1alpha1.VolumeFacts
 	facts, err := d.Facts(ctx, volume)
-	if d.asked, d.unanswered = true, err; err == nil {
+	d.asked, d.unanswered = true, err
+	if err == nil {
 		known = &facts
 	}
 	var chain v1alpha1.BackupChain
@@ -131,10 +132,8 @@ func (d *inquiry) explainUnbound(ctx context.Context, pvc *corev1.PersistentVolu
 	}
 	if len(events.Items) > 0 {
 		latest := slices.MinFunc(events.Items, func(a, b corev1.Event) int {
-			return cmp.Or(
-				rank(a.Type == corev1.EventTypeWarning)-rank(b.Type == corev1.EventTypeWarning),
-				b.LastTimestamp.Compare(a.LastTimestamp.Time),
-			)
+			return cmp.Or(rank(a.Type == corev1.EventTypeWarning)-rank(b.Type == corev1.EventTypeWarning),
+				b.LastTimestamp.Compare(a.LastTimestamp.Time))
 		})
 		cause.Blockers = []string{latest.Reason + ": " + latest.Message}
 	}

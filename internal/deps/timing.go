@@ -16,7 +16,7 @@ type Timing struct {
 	MinUptime time.Duration
 	// Retry is the pause before a refused or dropped request is sent again.
 	Retry time.Duration
-	// IdlePoll is the pause between readings of a cluster where nothing is awaited.
+	// IdlePoll is the pause between reads of a cluster where nothing is awaited.
 	IdlePoll time.Duration
 	// DrainLapse is the silence after which eviction attempts no longer ask for a worker.
 	DrainLapse time.Duration
@@ -52,10 +52,8 @@ func (t Timing) Describe(call *v1alpha1.Call, request string) string {
 	case call.Error != "":
 		return fmt.Sprintf("%s sent without an answer (%s); looking before trying again", request, call.Error)
 	case call.SentAt.Sub(call.FirstSentAt.Time) >= t.Retry && call.Refusals == 0:
-		return fmt.Sprintf(
-			"%s sent again, since the backend showed no effect; if this lasts, check the worker, its storage-node pod and the control plane's log",
-			request,
-		)
+		return fmt.Sprintf("%s sent again, since the backend showed no effect; if this lasts, check the worker, "+
+			"its storage-node pod and the control plane's log", request)
 	}
 	return request + " sent, waiting for its effect"
 }

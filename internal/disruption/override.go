@@ -29,11 +29,8 @@ func OverrideIn(annotations map[string]string, now time.Time) (*v1alpha1.Overrid
 	until, err := time.Parse(time.RFC3339, strings.TrimSpace(text))
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf(
-			"the override does not count: %s is %.40q; write a time such as 2030-01-31T23:00:00Z",
-			v1alpha1.AnnotationOverrideUntil,
-			text,
-		)
+		return nil, fmt.Errorf("the override does not count: %s is %.40q; write a time such as 2030-01-31T23:00:00Z",
+			v1alpha1.AnnotationOverrideUntil, text)
 	case !until.After(now):
 		return nil, fmt.Errorf("the override expired at %s; renew or remove %s", text, v1alpha1.AnnotationOverrideUntil)
 	case until.Sub(now) > longestOverride:

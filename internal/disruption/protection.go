@@ -72,12 +72,8 @@ func (p Protection) Conflicts(worker string) []string {
 		if i := slices.IndexFunc(p.pods[worker], func(pod *corev1.Pod) bool { return Selects(pdb, pod) }); i >= 0 {
 			conflicts = append(
 				conflicts,
-				fmt.Sprintf(
-					"PodDisruptionBudget %s also selects pod %s on %s and can make its eviction fail for good; narrow its selector or delete it",
-					pdb.Name,
-					p.pods[worker][i].Name,
-					worker,
-				),
+				fmt.Sprintf("PodDisruptionBudget %s also selects pod %s on %s and can make its eviction fail for good; "+
+					"narrow its selector or delete it", pdb.Name, p.pods[worker][i].Name, worker),
 			)
 		}
 	}

@@ -64,7 +64,7 @@ func (r *Runner) finish(ctx context.Context, err error) (reconcile.Result, error
 		r.end(v1alpha1.OpsFailed, failure.Message)
 		r.Notify(status.Event{Warning: true, Reason: v1alpha1.EventOpsFailed, Message: failure.Message})
 	} else if wait, waiting := status.AsWait(err); waiting {
-		wait.StalledIf(ops.Phase == v1alpha1.OpsPending && time.Since(r.op.GetCreationTimestamp().Time) > r.env.Timing.Stall)
+		err = wait.StalledIf(ops.Phase == v1alpha1.OpsPending && time.Since(r.op.GetCreationTimestamp().Time) > r.env.Timing.Stall)
 		ops.Message, ops.Blockers = wait.Error(), wait.Blockers
 		r.writer.RequeueAfter(r.env.Timing.NextReconcile(ops.Call))
 		if left, limited := r.timeLeft(); limited {

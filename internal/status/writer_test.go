@@ -93,7 +93,8 @@ func TestFinishDerivesConditionsAndTheRequeue(t *testing.T) {
 			err: overdue.StalledIf(true), conditions: "Ready=Unknown/BackendUnavailable Stalled=True/BackendUnavailable", requeue: retry,
 		},
 		"a cluster that the backend lacks": {
-			err: status.Unreadable(storage.ErrClusterNotFound), conditions: "Ready=False/MissingInBackend Stalled=True/MissingInBackend", requeue: retry,
+			err: status.Unreadable(storage.ErrClusterNotFound), conditions: "Ready=False/MissingInBackend " +
+				"Stalled=True/MissingInBackend", requeue: retry,
 		},
 		"a refused call": {
 			err:        status.BackendError("trying", storage.ErrRefused),

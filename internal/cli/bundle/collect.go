@@ -32,9 +32,7 @@ type filter func(unstructured.Unstructured) bool
 // AddObjects adds what Ballast works with in the given namespaces, and the workers, volumes and backups.
 func (b *Bundle) AddObjects(ctx context.Context, c *kube.Client, namespaces []string) {
 	kinds := []schema.GroupVersionKind{
-		c.Kind(
-			&corev1.Pod{},
-		),
+		c.Kind(&corev1.Pod{}),
 		c.Kind(&corev1.Event{}),
 		c.Kind(&appsv1.DaemonSet{}),
 		c.Kind(&batchv1.Job{}),

@@ -57,7 +57,9 @@ var domain = regexp.MustCompile(`\.[^/ ]+`)
 func (s *Screen) Table(t *Table) {
 	var columns []*laidOut
 	for i, column := range t.Columns {
-		if column.Wide && !t.Wide || column.Optional && !slices.ContainsFunc(t.rows, func(row []Text) bool { return row[i].Value != "" }) {
+		tooWide := column.Wide && !t.Wide
+		unused := column.Optional && !slices.ContainsFunc(t.rows, func(row []Text) bool { return row[i].Value != "" })
+		if tooWide || unused {
 			continue
 		}
 		laid := &laidOut{Column: column, cells: []Text{Dim.Of(column.Title)}}

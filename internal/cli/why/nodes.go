@@ -92,6 +92,7 @@ func (w *ClusterView) leftAlone(cause *Cause, node kube.Node) {
 		by, remedy = v1alpha1.ActionSuspend, v1alpha1.ActionResume
 	case storage.NodeInShutdown, storage.NodeInRestart, storage.NodeInCreation:
 		return
+	default:
 	}
 	if last != nil && last.Spec.Action == by {
 		cause.State += ", as StorageNodeOps/" + last.Name + " left it"
@@ -120,11 +121,8 @@ func (w *ClusterView) machine(name string) Cause {
 	case worker.Spec.Unschedulable:
 		cause.State, cause.Remedy = "is cordoned", "when its maintenance is over: kubectl uncordon "+name
 	case disruption.AskedByAnnotation(worker):
-		cause.State, cause.Remedy = "is asked for by an annotation", fmt.Sprintf(
-			"when its maintenance is over: kubectl annotate node %s %s-",
-			name,
-			v1alpha1.AnnotationRelease,
-		)
+		cause.State, cause.Remedy = "is asked for by an annotation", fmt.Sprintf("when its maintenance is over: kubectl annotate node %s %s-",
+			name, v1alpha1.AnnotationRelease)
 	default:
 		return Cause{}
 	}
@@ -158,7 +156,8 @@ func (w *ClusterView) drain(worker string) Cause {
 // DrainState words a drain's phase.
 func DrainState(drain v1alpha1.WorkerDrain) string {
 	return cmp.Or(map[v1alpha1.DrainPhase]string{
-		v1alpha1.DrainDetected: "held", v1alpha1.DrainShutdownCalled: "stopping", v1alpha1.DrainDraining: "released", v1alpha1.DrainRestartCalled: "returning",
+		v1alpha1.DrainDetected: "held", v1alpha1.DrainShutdownCalled: "stopping",
+		v1alpha1.DrainDraining: "released", v1alpha1.DrainRestartCalled: "returning",
 	}[drain.Phase], string(drain.Phase))
 }
 

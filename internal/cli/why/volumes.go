@@ -35,10 +35,7 @@ func (w *ClusterView) Volume(volume kube.Volume, facts *v1alpha1.VolumeFacts, ch
 		cause.because(Cause{Subject: "its pin", State: "cannot be followed", Blockers: []string{conflict}, Waiting: true})
 	}
 	cause.because(w.migrations(func(m *v1alpha1.VolumeMigration) bool { return m.Spec.PVName == volume.PVC.Spec.VolumeName })...)
-	if overdue := meta.FindStatusCondition(
-		chain.Status.Conditions,
-		v1alpha1.ConditionOverdue,
-	); overdue != nil &&
+	if overdue := meta.FindStatusCondition(chain.Status.Conditions, v1alpha1.ConditionOverdue); overdue != nil &&
 		overdue.Status == metav1.ConditionTrue {
 		cause.because(Cause{Subject: "its backup", State: "is overdue", Blockers: []string{overdue.Message}, Waiting: true})
 	}

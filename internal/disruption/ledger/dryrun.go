@@ -33,7 +33,7 @@ func DryRun(last v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.Sta
 	return next, next.Claims[i]
 }
 
-// Spent returns what the ledger adds to a reading: who is granted, resyncing and connected.
+// Spent returns what the ledger adds to a cluster state: who is granted, resyncing and connected.
 func Spent(budget v1alpha1.Budget, state *storage.State, sync safety.Sync) safety.Outage {
 	budget.Charges = Charges(budget, state, sync)
 	return outageOf(budget, v1alpha1.ClaimStatus{}, state)

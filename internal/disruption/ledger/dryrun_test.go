@@ -19,9 +19,10 @@ func TestARehearsalAnswersAsTheLedgerThenDoes(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		w := newWorld(rapid.IntRange(0, 2).Draw(t, "parity"))
 		nodes := rapid.Permutation([]string{"a", "b", "c", "d", "e"}).Draw(t, "nodes")
+		statuses := rapid.SampledFrom([]storage.NodeStatus{"online", "online", "online", "online", "online", "offline", "suspended"})
 		for _, node := range nodes {
 			w.Holds(node, "on-"+node).
-				Is(node, rapid.SampledFrom([]storage.NodeStatus{"online", "online", "online", "online", "online", "offline", "suspended"}).Draw(t, "status"))
+				Is(node, statuses.Draw(t, "status"))
 		}
 		intents := rapid.SampledFrom([]v1alpha1.Intent{v1alpha1.IntentStop, v1alpha1.IntentStop, v1alpha1.IntentRemove})
 		for _, node := range nodes[1:rapid.IntRange(1, 3).Draw(t, "claims")] {

@@ -135,7 +135,7 @@ func Engaged(claim v1alpha1.ClaimStatus) bool {
 	return claim.Granted || claim.Intent == v1alpha1.IntentStart
 }
 
-// Charges returns what the budget would be charged with after the given reading.
+// Charges returns what the budget would be charged with in the given state.
 func Charges(budget v1alpha1.Budget, state *storage.State, sync safety.Sync) []v1alpha1.Charge {
 	charges, _ := track(budget, state, sync)
 	return charges
@@ -195,7 +195,7 @@ func timeOf(t *metav1.MicroTime) time.Time {
 }
 
 // Routes returns the recorded routes by node, without the hosts that have been away since, even if
-// no reading saw them go.
+// no poll saw them go.
 func Routes(budget v1alpha1.Budget, state *storage.State) map[string]v1alpha1.Route {
 	routes := make(map[string]v1alpha1.Route, len(budget.Routes))
 	if len(budget.Routes) == 0 {

@@ -52,10 +52,8 @@ func (w *world) claim(intent v1alpha1.Intent, node string) *world {
 }
 
 func (w *world) migrate(name, source string) *world {
-	w.Migrations = append(
-		w.Migrations,
-		ledger.Migration{Name: name, Move: queue.Move{ID: name, PV: name, Subsystem: name, Source: source, Target: "e", Ready: true}},
-	)
+	w.Migrations = append(w.Migrations,
+		ledger.Migration{Name: name, Migration: queue.Migration{ID: name, PV: name, Subsystem: name, Source: source, Target: "e", Ready: true}})
 	return w
 }
 

@@ -12,10 +12,10 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// Migration is an unfinished VolumeMigration. Its Move's ID is its UID, and Admitted means that
+// Migration is an unfinished VolumeMigration. Its ID is its UID, and Admitted means that
 // it has something in the backend, whatever the ledger says.
 type Migration struct {
-	queue.Move
+	queue.Migration
 
 	Name string
 	// Volume is the volume's UUID.
@@ -55,7 +55,8 @@ func MigrationsDisabled(cluster *v1alpha1.StorageCluster) string {
 func kept(last v1alpha1.Budget, migrations []Migration) []v1alpha1.AdmittedMigration {
 	var entries []v1alpha1.AdmittedMigration
 	for _, migration := range migrations {
-		if migration.Admitted || migration.Ready && Admits(last, types.UID(migration.ID)) {
+		keepsPlace := migration.Ready && Admits(last, types.UID(migration.ID))
+		if migration.Admitted || keepsPlace {
 			entries = append(entries, migration.entry())
 		}
 	}
@@ -65,30 +66,30 @@ func kept(last v1alpha1.Budget, migrations []Migration) []v1alpha1.AdmittedMigra
 // admit gives waiting migrations a place, within the limits and unless maintenance has paused them.
 func admit(budget *v1alpha1.Budget, state *storage.State, in Input) {
 	reason, evacuating := pause(*budget, state)
-	moves := make([]queue.Move, len(in.Migrations))
+	queued := make([]queue.Migration, len(in.Migrations))
 	for i, migration := range in.Migrations {
-		move := migration.Move
-		move.Admitted = Admits(*budget, types.UID(move.ID))
-		if slices.Contains(evacuating, move.Source) {
-			move.Priority = queue.Evacuation
+		entry := migration.Migration
+		entry.Admitted = Admits(*budget, types.UID(entry.ID))
+		if slices.Contains(evacuating, entry.Source) {
+			entry.Priority = queue.Evacuation
 		} else if reason != "" {
-			move.Ready = false
+			entry.Ready = false
 		}
-		moves[i] = move
+		queued[i] = entry
 	}
-	if state != nil && len(moves) > 0 {
+	if state != nil && len(queued) > 0 {
 		room := placement.NewRoom(state)
 		in.Limits.Free = map[string]int{}
 		for _, node := range state.Nodes {
 			in.Limits.Free[node.ID] = room.Free(node)
 		}
 	}
-	started := queue.Admit(moves, in.Limits)
+	started := queue.Admit(queued, in.Limits)
 
 	budget.Migrations = nil
 	for i, migration := range in.Migrations {
 		switch {
-		case moves[i].Admitted || slices.Contains(started, migration.ID):
+		case queued[i].Admitted || slices.Contains(started, migration.ID):
 			budget.Migrations = append(budget.Migrations, migration.entry())
 		case migration.Ready:
 			budget.QueuedMigrations++

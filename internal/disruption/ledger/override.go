@@ -28,20 +28,14 @@ func override(budget *v1alpha1.Budget, claim *v1alpha1.ClaimStatus, waived []str
 
 // Record adds the use of an override to the records, once, and forgets the oldest.
 func Record(
-	records []v1alpha1.OverrideRecord,
-	holder v1alpha1.Holder,
-	used v1alpha1.Override,
-	waived []string,
-	now time.Time,
+	records []v1alpha1.OverrideRecord, holder v1alpha1.Holder, used v1alpha1.Override, waived []string, now time.Time,
 ) []v1alpha1.OverrideRecord {
 	if slices.ContainsFunc(records, func(r v1alpha1.OverrideRecord) bool {
 		return r.Holder == holder && r.Until.Equal(&used.Until) && slices.Equal(r.Waived, waived)
 	}) {
 		return records
 	}
-	records = append(
-		slices.Clone(records),
-		v1alpha1.OverrideRecord{Override: used, Holder: holder, UsedAt: metav1.NewTime(now), Waived: waived},
-	)
+	records = append(slices.Clone(records),
+		v1alpha1.OverrideRecord{Override: used, Holder: holder, UsedAt: metav1.NewTime(now), Waived: waived})
 	return records[max(len(records)-maxOverrideRecords, 0):]
 }

@@ -30,7 +30,8 @@ func Moved(last, next v1alpha1.Budget, state *storage.State, in Input) int64 {
 	return count
 }
 
-// mayHaveArrived says yes without a reading: a needless realignment is better than a missed one.
+// mayHaveArrived reports whether the volume is on its target. It says yes without cluster state, since a needless realignment is better
+// than a missed one.
 func mayHaveArrived(entry v1alpha1.AdmittedMigration, state *storage.State) bool {
 	if state == nil {
 		return true

@@ -28,7 +28,7 @@ func TestMovedCountsWhatTheLedgerDrops(t *testing.T) {
 		"still admitted":          {next: last, state: on("b")},
 		"completed":               {finished: map[types.UID]bool{"m": true}, want: 1},
 		"failed":                  {finished: map[types.UID]bool{"m": false}},
-		"back to waiting":         {in: ledger.Input{Migrations: []ledger.Migration{{Move: queue.Move{ID: "m"}}}}},
+		"back to waiting":         {in: ledger.Input{Migrations: []ledger.Migration{{Migration: queue.Migration{ID: "m"}}}}},
 		"deleted after the move":  {state: on("b"), want: 1},
 		"deleted before the move": {state: on("a")},
 		"deleted, and no reading": {want: 1},
@@ -46,7 +46,7 @@ func TestRealignmentAndMaintenanceExcludeEachOther(t *testing.T) {
 		},
 	}
 	in.Limits = ledger.Limits(nil)
-	in.Migrations = []ledger.Migration{{Move: queue.Move{ID: "m", Subsystem: "v", Source: "a", Target: "b", Ready: true}}}
+	in.Migrations = []ledger.Migration{{Migration: queue.Migration{ID: "m", Subsystem: "v", Source: "a", Target: "b", Ready: true}}}
 
 	held, _ := ledger.Next(v1alpha1.Budget{Realigning: true}, fresh, in)
 	assert.False(t, held.Claims[0].Granted)

@@ -10,7 +10,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 )
 
-// date carries a charge's times over from the last ledger, or begins them at this reading.
+// date carries a charge's times over from the last ledger, or begins them at this read.
 func date(charge *v1alpha1.Charge, last v1alpha1.Budget, readAt time.Time) {
 	now := new(metav1.NewMicroTime(readAt.Truncate(time.Microsecond)))
 	old, known := chargeOf(last.Charges, charge.Node)

@@ -37,10 +37,8 @@ func giveTurn(budget *v1alpha1.Budget, last v1alpha1.Budget, requests []Request,
 	}
 	if holder >= 0 {
 		budget.Claims[holder].Turn = true
-		blocker = fmt.Sprintf(
-			"the backend stops or starts one node at a time, and it is the turn of %s; wait for it",
-			budget.Claims[holder].Holder,
-		)
+		blocker = fmt.Sprintf("the backend stops or starts one node at a time, and it is the turn of %s; wait for it",
+			budget.Claims[holder].Holder)
 	}
 	for _, i := range waiting {
 		if i != holder {

@@ -19,68 +19,68 @@ const (
 	Optimisation
 )
 
-// Move is a migration that has not finished.
-type Move struct {
+// Migration is a volume migration that has not finished.
+type Migration struct {
 	ID             string
 	PV, Subsystem  string
 	Source, Target string
 	Priority       Priority
-	// Admitted moves keep their place. Ready ones wait only for one.
+	// Admitted migrations keep their place. Ready ones wait only for one.
 	Admitted, Ready bool
 }
 
-// Limits bound the moves that run at once.
+// Limits bound the migrations that run at once.
 type Limits struct {
 	Cluster int
-	// Node counts the moves that have the node as source or as target.
+	// Node counts the migrations that have the node as source or as target.
 	Node int
 	// Free holds the nodes' free subsystem slots, where they are known.
 	Free map[string]int
 }
 
-// Admit returns the IDs of the moves that may start, given all moves in the order of their
-// creation. One subsystem's moves run one at a time and in that order, so that the last request wins.
-func Admit(moves []Move, limits Limits) []string {
+// Admit returns the IDs of the migrations that may start, given all migrations in the order of their
+// creation. One subsystem's migrations run one at a time and in that order, so that the last request wins.
+func Admit(migrations []Migration, limits Limits) []string {
 	running, perNode, arriving := 0, map[string]int{}, map[string]int{}
-	take := func(move Move) {
+	take := func(migration Migration) {
 		running++
-		perNode[move.Source]++
-		perNode[move.Target]++
-		arriving[move.Target]++
+		perNode[migration.Source]++
+		perNode[migration.Target]++
+		arriving[migration.Target]++
 	}
-	for _, move := range moves {
-		if move.Admitted {
-			take(move)
+	for _, migration := range migrations {
+		if migration.Admitted {
+			take(migration)
 		}
 	}
 	var admitted []string
-	for _, move := range candidates(moves) {
-		free, known := limits.Free[move.Target]
-		fits := !known || arriving[move.Target] < free || move.Source == move.Target
-		if fits && running < limits.Cluster && perNode[move.Source] < limits.Node && perNode[move.Target] < limits.Node {
-			take(move)
-			admitted = append(admitted, move.ID)
+	for _, migration := range candidates(migrations) {
+		free, known := limits.Free[migration.Target]
+		fits := !known || arriving[migration.Target] < free || migration.Source == migration.Target
+		if fits && running < limits.Cluster && perNode[migration.Source] < limits.Node && perNode[migration.Target] < limits.Node {
+			take(migration)
+			admitted = append(admitted, migration.ID)
 		}
 	}
 	return admitted
 }
 
-// candidates returns the ready moves that are next for their subsystem, most urgent first.
-func candidates(moves []Move) []Move {
+// candidates returns the ready migrations that are next for their subsystem, most urgent first.
+func candidates(migrations []Migration) []Migration {
 	pvs, subsystems := sets.New[string](), sets.New[string]()
-	for _, move := range moves {
-		if move.Admitted {
-			subsystems.Insert(move.Subsystem)
+	for _, migration := range migrations {
+		if migration.Admitted {
+			subsystems.Insert(migration.Subsystem)
 		}
 	}
-	var next []Move
-	for _, move := range moves {
-		if move.Ready && !move.Admitted && !pvs.Has(move.PV) && !subsystems.Has(move.Subsystem) {
-			next = append(next, move)
+	var next []Migration
+	for _, migration := range migrations {
+		if migration.Ready && !migration.Admitted && !pvs.Has(migration.PV) && !subsystems.Has(migration.Subsystem) {
+			next = append(next, migration)
 		}
-		pvs.Insert(move.PV)
-		subsystems.Insert(move.Subsystem)
+		pvs.Insert(migration.PV)
+		subsystems.Insert(migration.Subsystem)
 	}
-	slices.SortStableFunc(next, func(a, b Move) int { return cmp.Compare(a.Priority, b.Priority) })
+	slices.SortStableFunc(next, func(a, b Migration) int { return cmp.Compare(a.Priority, b.Priority) })
 	return next
 }

@@ -20,11 +20,8 @@ func ArrivalOf(obj metav1.Object, recordedRevision string) Arrival {
 
 // Compare orders arrivals, earliest first.
 func (a Arrival) Compare(b Arrival) int {
-	return cmp.Or(
-		a.created.Compare(b.created.Time),
-		cmp.Compare(len(a.revision), len(b.revision)), cmp.Compare(a.revision, b.revision),
-		cmp.Compare(a.name, b.name),
-	)
+	return cmp.Or(a.created.Compare(b.created.Time), cmp.Compare(len(a.revision), len(b.revision)), cmp.Compare(a.revision, b.revision),
+		cmp.Compare(a.name, b.name))
 }
 
 // CompareArrival orders operations by creation, earliest first.

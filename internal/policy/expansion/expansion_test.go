@@ -20,16 +20,18 @@ func TestImpossible(t *testing.T) {
 		worker expansion.Worker
 		want   string
 	}{
-		"one node a worker":            {six(1), single, ""},
-		"a worker with two nodes":      {six(1), expansion.Worker{Host: "x", Nodes: 2}, "would run 2 nodes"},
-		"a member with two nodes":      {storagetest.Cluster(1, 1, "a1", "a2", "b", "c"), single, "several nodes"},
-		"whose second one is removed":  {storagetest.Cluster(1, 1, "a1", "a2", "b", "c").Is("a2", storage.NodeRemoved), single, ""},
-		"a second node for a member":   {six(1), expansion.Worker{Host: "a", Nodes: 1}, "several nodes"},
-		"one parity with two domains":  {six(1).Domains("ace", "bdf"), single, "no layout"},
-		"one parity with three":        {six(1).Domains("ad", "be", "cf"), single, ""},
-		"a third domain beside two":    {six(1).Domains("ace", "bdf"), expansion.Worker{Host: "x", Domain: 2, Nodes: 1}, ""},
-		"two parities with two":        {six(2).Domains("ace", "bdf"), single, ""},
-		"standbys that form two rings": {six(2).Domains("ace", "bdf").With("d", func(n *storage.Node) { n.SecondaryID = "a" }), single, "no single ring"},
+		"one node a worker":           {six(1), single, ""},
+		"a worker with two nodes":     {six(1), expansion.Worker{Host: "x", Nodes: 2}, "would run 2 nodes"},
+		"a member with two nodes":     {storagetest.Cluster(1, 1, "a1", "a2", "b", "c"), single, "several nodes"},
+		"whose second one is removed": {storagetest.Cluster(1, 1, "a1", "a2", "b", "c").Is("a2", storage.NodeRemoved), single, ""},
+		"a second node for a member":  {six(1), expansion.Worker{Host: "a", Nodes: 1}, "several nodes"},
+		"one parity with two domains": {six(1).Domains("ace", "bdf"), single, "no layout"},
+		"one parity with three":       {six(1).Domains("ad", "be", "cf"), single, ""},
+		"a third domain beside two":   {six(1).Domains("ace", "bdf"), expansion.Worker{Host: "x", Domain: 2, Nodes: 1}, ""},
+		"two parities with two":       {six(2).Domains("ace", "bdf"), single, ""},
+		"standbys that form two rings": {
+			six(2).Domains("ace", "bdf").With("d", func(n *storage.Node) { n.SecondaryID = "a" }), single, "no single ring",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if cause := expansion.Impossible(tc.state.State, tc.worker); tc.want == "" {

@@ -136,12 +136,9 @@ func (p *Plan) spread(request Request, subsystems []subsystem, room *placement.R
 		p.move(s, target.ID, room)
 	}
 	if short > 0 {
-		p.Blockers = append(p.Blockers, blocker(
-			Shortfall,
-			"the other online nodes are %d subsystem slots short, leaving no place for %s; add a node or delete volumes first",
-			short,
-			prose.Names(homeless),
-		))
+		p.Blockers = append(p.Blockers, blocker(Shortfall,
+			"the other online nodes are %d subsystem slots short, leaving no place for %s; add a node or delete volumes first", short,
+			prose.Names(homeless)))
 	}
 }
 

@@ -27,7 +27,8 @@ func Leftovers(state *storage.State, node storage.Node) (blockers []Blocker, sus
 		case cloned && (parentNode == node.ID || !hasParent && cloneHere):
 			blockers = append(blockers, blocker(
 				Snapshot,
-				"snapshot %s has clones (%s), so it would stay on this node and the backend would refuse the removal; copy the clones' data to new volumes, then delete the clones and the snapshot",
+				"snapshot %s has clones (%s), so it would stay on this node and the backend would refuse the removal; "+
+					"copy the clones' data to new volumes, then delete the clones and the snapshot",
 				snapshot.Name,
 				prose.Names(clones[snapshot.ID]),
 			))
@@ -42,10 +43,8 @@ func Leftovers(state *storage.State, node storage.Node) (blockers []Blocker, sus
 func Warnings(state *storage.State, node storage.Node) []string {
 	var warnings []string
 	if _, suspects := Leftovers(state, node); len(suspects) > 0 {
-		warnings = append(warnings, fmt.Sprintf(
-			"snapshots that have clones or have lost their volume do not migrate (%s); if one is recorded on this node, the backend will refuse the last step until it is deleted",
-			prose.List(suspects),
-		))
+		warnings = append(warnings, fmt.Sprintf("snapshots that have clones or have lost their volume do not migrate (%s); "+
+			"if one is recorded on this node, the backend will refuse the last step until it is deleted", prose.List(suspects)))
 	}
 	var tied []string
 	for _, pool := range state.Pools {
@@ -54,10 +53,8 @@ func Warnings(state *storage.State, node storage.Node) []string {
 		}
 	}
 	if len(tied) > 0 {
-		warnings = append(warnings, fmt.Sprintf(
-			"the backend ties each pool with QoS (%s) to one node and does not say which; if it is this one, that pool can create no more volumes, and a new pool must take its place",
-			prose.List(tied),
-		))
+		warnings = append(warnings, fmt.Sprintf("the backend ties each pool with QoS (%s) to one node and does not say which; "+
+			"if it is this one, that pool can create no more volumes, and a new pool must take its place", prose.List(tied)))
 	}
 	return warnings
 }

@@ -37,30 +37,24 @@ func pinnedTarget(state *storage.State, request Request, s subsystem, room *plac
 		case id == request.Node.ID:
 			blockers = append(blockers, blocker(Pinned, "%s is pinned to this node by %s; %s", binding, pin.Key, remedy))
 		case placement.CheckTarget(state, id) != nil:
-			blockers = append(
-				blockers,
-				blocker(InvalidPin, "%s has %s=%.64q, which is no storage node of this cluster; %s", binding, pin.Key, pin.Value, remedy),
-			)
+			blockers = append(blockers,
+				blocker(InvalidPin, "%s has %s=%.64q, which is no storage node of this cluster; %s", binding, pin.Key, pin.Value, remedy))
 		default:
-			conflict = conflict || target != "" && target != id
+			if target != "" && target != id {
+				conflict = true
+			}
 			target, pinned = id, append(pinned, binding)
 		}
 	}
 	switch node, ok := state.Node(target); {
 	case conflict:
-		blockers = append(
-			blockers,
-			blocker(Pinned, "%s share a subsystem and move together, but are pinned to different nodes; pin them to one", prose.Names(pinned)),
-		)
+		blockers = append(blockers,
+			blocker(Pinned, "%s share a subsystem and move together, but are pinned to different nodes; pin them to one", prose.Names(pinned)))
 	case ok && (!placement.CanReceive(node) || room.Free(node) == 0):
 		blockers = append(
 			blockers,
-			blocker(
-				Pinned,
-				"%s is pinned to %s, which is not online or has no free subsystem slot; pin it elsewhere, or make room",
-				prose.Names(pinned),
-				node,
-			),
+			blocker(Pinned, "%s is pinned to %s, which is not online or has no free subsystem slot; pin it elsewhere, or make room",
+				prose.Names(pinned), node),
 		)
 	}
 	return target, blockers

@@ -105,10 +105,8 @@ func Refusals(state *storage.State, node storage.Node) []Blocker {
 	others := state.NodesWhere(func(n storage.Node) bool { return n.ID != node.ID && n.Status != storage.NodeRemoved })
 	for _, other := range others {
 		if other.Status != storage.NodeOnline {
-			blockers = append(
-				blockers,
-				blocker(Paused, "%s is %s, and the backend removes a node only while all others are online; resume or restart it", other, other.Status),
-			)
+			blockers = append(blockers,
+				blocker(Paused, "%s is %s, and the backend removes a node only while all others are online; resume or restart it", other, other.Status))
 		}
 	}
 	return slices.Concat(blockers, hostShortfall(state, others), domainShortfall(state, others), dataShortfall(state, node, others))
@@ -122,15 +120,8 @@ func hostShortfall(state *storage.State, others []storage.Node) []Blocker {
 	// Two hosts are also the least that lets every node keep a secondary elsewhere.
 	if need := max(state.Cluster.Data+state.Cluster.Parity, 2); len(hosts) < need {
 		return []Blocker{
-			blocker(
-				Shortfall,
-				"%d hosts would remain, and %d+%d needs %d; add %d first",
-				len(hosts),
-				state.Cluster.Data,
-				state.Cluster.Parity,
-				need,
-				need-len(hosts),
-			),
+			blocker(Shortfall, "%d hosts would remain, and %d+%d needs %d; add %d first", len(hosts), state.Cluster.Data, state.Cluster.Parity, need,
+				need-len(hosts)),
 		}
 	}
 	return nil
@@ -154,14 +145,9 @@ func domainShortfall(state *storage.State, others []storage.Node) []Blocker {
 	var blockers []Blocker
 	for _, domain := range slices.Sorted(maps.Keys(hosts)) {
 		if have := len(hosts[domain]); have < need {
-			blockers = append(blockers, blocker(
-				Shortfall,
-				"failure domain %d would have %d hosts and needs %d (at least 2, and within 1 of the largest domain); add %d to it first",
-				domain,
-				have,
-				need,
-				need-have,
-			))
+			blockers = append(blockers, blocker(Shortfall,
+				"failure domain %d would have %d hosts and needs %d (at least 2, and within 1 of the largest domain); add %d to it first", domain, have,
+				need, need-have))
 		}
 	}
 	return blockers
@@ -184,7 +170,8 @@ func dataShortfall(state *storage.State, node storage.Node, others []storage.Nod
 		return []Blocker{
 			blocker(
 				Shortfall,
-				"the remaining nodes take %s before the cluster turns read-only at %d%%, about %s less than its data; add capacity or delete data first",
+				"the remaining nodes take %s before the cluster turns read-only at %d%%, about %s less than its data; "+
+					"add capacity or delete data first",
 				bytesize.Format(room),
 				critical,
 				bytesize.Format(used-room),

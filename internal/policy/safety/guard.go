@@ -26,7 +26,8 @@ func ParseGuard(options string) (Guard, error) {
 		name, value, _ := strings.Cut(option, "=")
 		value = strings.ToLower(strings.TrimSpace(value))
 		number, notNumber := strconv.ParseUint(value, 10, 16)
-		switch name = strings.TrimSpace(name); {
+		name = strings.TrimSpace(name)
+		switch {
 		case strings.TrimSpace(option) == "":
 		case name == "MINIMUM_REPLICAS" && notNumber == nil:
 			guard.MinimumReplicas = int(number)
@@ -71,10 +72,8 @@ func (g Guard) Blockers(state *storage.State, outage Outage, drained []string) [
 		blockers = append(blockers, fmt.Sprintf("Node Guard: no replica is left of %s; %s", prose.Names(bare), remedy))
 	}
 	if len(few) > 0 {
-		blockers = append(
-			blockers,
-			fmt.Sprintf("Node Guard: fewer than MINIMUM_REPLICAS=%d are left of %s; %s", g.MinimumReplicas, prose.Names(few), remedy),
-		)
+		blockers = append(blockers,
+			fmt.Sprintf("Node Guard: fewer than MINIMUM_REPLICAS=%d are left of %s; %s", g.MinimumReplicas, prose.Names(few), remedy))
 	}
 	return blockers
 }

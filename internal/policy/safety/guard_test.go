@@ -75,27 +75,45 @@ func TestGuardBlockers(t *testing.T) {
 		drained []string
 		blocked string
 	}{
-		"a whole cluster has a replica":              {guard: one, state: oneParity().Holds("a", "db")},
-		"no volumes, nothing to guard":               {guard: twoEverywhere, state: oneParity().Is("c", storage.NodeOffline)},
-		"a dead peer takes the replica":              {guard: one, state: oneParity().Holds("a", "db").Is("c", storage.NodeOffline), blocked: bare},
-		"so does a grant":                            {guard: one, state: oneParity().Holds("a", "db"), outage: safety.Outage{Granted: []string{"c"}}, blocked: bare},
-		"so does a resync":                           {guard: one, state: oneParity().Holds("a", "db"), outage: safety.Outage{Resyncing: []string{"c"}}, blocked: bare},
-		"so does a path that is not connected":       {guard: one, state: oneParity().Holds("a", "db"), outage: safety.Outage{Connected: map[string][]string{"a": {"a"}}}, blocked: bare},
+		"a whole cluster has a replica": {guard: one, state: oneParity().Holds("a", "db")},
+		"no volumes, nothing to guard":  {guard: twoEverywhere, state: oneParity().Is("c", storage.NodeOffline)},
+		"a dead peer takes the replica": {
+			guard: one, state: oneParity().Holds("a", "db").Is("c", storage.NodeOffline), blocked: bare,
+		},
+		"so does a grant": {
+			guard: one, state: oneParity().Holds("a", "db"), outage: safety.Outage{Granted: []string{"c"}}, blocked: bare,
+		},
+		"so does a resync": {
+			guard: one, state: oneParity().Holds("a", "db"), outage: safety.Outage{Resyncing: []string{"c"}}, blocked: bare,
+		},
+		"so does a path that is not connected": {
+			guard: one, state: oneParity().Holds("a", "db"), outage: safety.Outage{Connected: map[string][]string{"a": {"a"}}}, blocked: bare,
+		},
 		"a bare volume anywhere holds, at minimum 0": {state: oneParity().Holds("c", "db", single), blocked: bare},
-		"unless it is being deleted":                 {guard: one, state: oneParity().Holds("c", "db", single, func(v *storage.Volume) { v.Deleting = true })},
-		"the minimum applies to its own volumes":     {guard: two, state: oneParity().Holds("a", "db"), blocked: few},
-		"and to those it stands by for":              {guard: two, state: oneParity().Holds("d", "db"), blocked: few},
-		"but not to others":                          {guard: two, state: oneParity().Holds("b", "db")},
-		"unconfirmed paths hold their own nodes":     {guard: one, state: oneParity().Holds("a", "db"), outage: unconfirmed("a"), blocked: bare},
-		"and no others":                              {guard: one, state: oneParity().Holds("b", "db"), outage: unconfirmed("b")},
-		"unless all are watched":                     {guard: twoEverywhere, state: oneParity().Holds("b", "db"), blocked: few},
-		"two parities and three paths make two":      {guard: two, state: twoParities().Holds("a", "db", thirdPath)},
-		"the lesser counts: paths":                   {guard: two, state: twoParities().Holds("a", "db", func(v *storage.Volume) { v.TertiaryID = "" }), blocked: few},
-		"the lesser counts: parity":                  {guard: two, state: twoParities().Holds("a", "db", thirdPath).Is("e", storage.NodeOffline), blocked: few},
-		"the lesser counts: the volume's own parity": {guard: two, state: twoParities().Holds("a", "db", thirdPath, func(v *storage.Volume) { v.Data, v.Parity = 1, 1 }), blocked: few},
-		"a drained domain is judged once":            {guard: one, state: domains().Is("b", storage.NodeOffline), drained: []string{"b"}},
-		"a failure in the domain is no drain":        {guard: one, state: domains().Is("b", storage.NodeOffline), blocked: bare},
-		"another domain's drain holds":               {guard: one, state: domains().Is("d", storage.NodeOffline), drained: []string{"d"}, blocked: bare},
+		"unless it is being deleted": {
+			guard: one, state: oneParity().Holds("c", "db", single, func(v *storage.Volume) { v.Deleting = true }),
+		},
+		"the minimum applies to its own volumes": {guard: two, state: oneParity().Holds("a", "db"), blocked: few},
+		"and to those it stands by for":          {guard: two, state: oneParity().Holds("d", "db"), blocked: few},
+		"but not to others":                      {guard: two, state: oneParity().Holds("b", "db")},
+		"unconfirmed paths hold their own nodes": {guard: one, state: oneParity().Holds("a", "db"), outage: unconfirmed("a"), blocked: bare},
+		"and no others":                          {guard: one, state: oneParity().Holds("b", "db"), outage: unconfirmed("b")},
+		"unless all are watched":                 {guard: twoEverywhere, state: oneParity().Holds("b", "db"), blocked: few},
+		"two parities and three paths make two":  {guard: two, state: twoParities().Holds("a", "db", thirdPath)},
+		"the lesser counts: paths": {
+			guard: two, state: twoParities().Holds("a", "db", func(v *storage.Volume) { v.TertiaryID = "" }), blocked: few,
+		},
+		"the lesser counts: parity": {
+			guard: two, state: twoParities().Holds("a", "db", thirdPath).Is("e", storage.NodeOffline), blocked: few,
+		},
+		"the lesser counts: the volume's own parity": {
+			guard: two, state: twoParities().Holds("a", "db", thirdPath, func(v *storage.Volume) { v.Data, v.Parity = 1, 1 }), blocked: few,
+		},
+		"a drained domain is judged once":     {guard: one, state: domains().Is("b", storage.NodeOffline), drained: []string{"b"}},
+		"a failure in the domain is no drain": {guard: one, state: domains().Is("b", storage.NodeOffline), blocked: bare},
+		"another domain's drain holds": {
+			guard: one, state: domains().Is("d", storage.NodeOffline), drained: []string{"d"}, blocked: bare,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tc.outage.Nodes = []string{"a"}

@@ -25,7 +25,7 @@ type loss struct {
 	proposed []string
 	// causes explain the hosts that are lost whether or not the outage happens.
 	causes []string
-	// alreadyImpaired is set when the reading itself shows a host that is not whole.
+	// alreadyImpaired is set when the cluster state itself shows a host that is not whole.
 	alreadyImpaired bool
 }
 
@@ -101,18 +101,16 @@ func (l loss) dataBlockers() []string {
 	if len(weak) > 0 {
 		blockers = append(
 			blockers,
-			fmt.Sprintf(
-				"the lower parity of %s does not cover this; wait for other outages to end, or copy the data to volumes with the cluster's parity",
-				prose.Names(weak),
-			),
+			fmt.Sprintf("the lower parity of %s does not cover this; wait for other outages to end, "+
+				"or copy the data to volumes with the cluster's parity", prose.Names(weak)),
 		)
 	}
 	nodes, devices := l.remaining()
-	if width := cluster.Data + cluster.Parity; devices < width || cluster.AntiAffinity && nodes < width {
-		blockers = append(
-			blockers,
-			fmt.Sprintf("%d nodes with %d working devices would remain, too few for a stripe of %d; add a node first", nodes, devices, width),
-		)
+	width := cluster.Data + cluster.Parity
+	tooFewNodes := cluster.AntiAffinity && nodes < width
+	if devices < width || tooFewNodes {
+		blockers = append(blockers,
+			fmt.Sprintf("%d nodes with %d working devices would remain, too few for a stripe of %d; add a node first", nodes, devices, width))
 	}
 	return blockers
 }
@@ -120,7 +118,10 @@ func (l loss) dataBlockers() []string {
 // covered reports whether data with the given parity survives. Stripes avoid failure domains only
 // where there are more domains than parities.
 func (l loss) covered(parity int) bool {
-	return len(l.hosts) <= parity || l.domainCount() > l.state.Cluster.Parity && l.fitsDomains(parity)
+	if len(l.hosts) <= parity {
+		return true
+	}
+	return l.domainCount() > l.state.Cluster.Parity && l.fitsDomains(parity)
 }
 
 // monitorSuspends reports whether the backend would suspend the cluster. With failure domains it
@@ -198,10 +199,8 @@ func (l loss) pathBlockers() []string {
 	}
 	var blockers []string
 	if len(stranded) > 0 {
-		blockers = append(
-			blockers,
-			fmt.Sprintf("no path would lead to %s; wait until their standby nodes are online, or move them", prose.Names(stranded)),
-		)
+		blockers = append(blockers,
+			fmt.Sprintf("no path would lead to %s; wait until their standby nodes are online, or move them", prose.Names(stranded)))
 	}
 	if len(unconnected) > 0 {
 		blockers = append(blockers, fmt.Sprintf("the workers that use %s have yet to connect their new paths; "+

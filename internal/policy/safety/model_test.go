@@ -56,7 +56,8 @@ func drawModel(t *rapid.T) *model {
 }
 
 func (m *model) drawTrouble(t *rapid.T) {
-	for _, node := range rapid.SliceOfNDistinct(rapid.SampledFrom(m.Nodes), 0, 2, func(n storage.Node) string { return n.ID }).Draw(t, "troubled") {
+	troubled := rapid.SliceOfNDistinct(rapid.SampledFrom(m.Nodes), 0, 2, func(n storage.Node) string { return n.ID })
+	for _, node := range troubled.Draw(t, "troubled") {
 		if rapid.Bool().Draw(t, "dead") {
 			m.Is(node.ID, rapid.SampledFrom([]storage.NodeStatus{storage.NodeOffline, storage.NodeUnreachable}).Draw(t, "status"))
 			m.down = append(m.down, node.ID)

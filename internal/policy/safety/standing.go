@@ -13,7 +13,7 @@ import (
 // Standing is the redundancy that a cluster has left during an outage.
 type Standing struct{ loss loss }
 
-// StandingOf judges a reading by the same two layers as MayStop.
+// StandingOf judges a cluster state by the same two layers as MayStop.
 func StandingOf(state *storage.State, outage Outage) Standing { return Standing{assess(state, outage)} }
 
 // Hosts returns how many more hosts the data can lose, whichever they are.
@@ -65,7 +65,7 @@ func (s Standing) Standby(volume storage.Volume) string {
 }
 
 // Condense keeps one of each group of volumes that no rule of this package tells apart. Every
-// verdict on the result is the same as on the reading, and much quicker; only its wording names
+// verdict on the result is the same as on the whole state, and much quicker; only its wording names
 // fewer volumes.
 func Condense(state *storage.State) *storage.State {
 	type likeness struct {

@@ -1,4 +1,4 @@
-// Package safety decides, from one reading, which storage nodes may go down. Every answer is a
+// Package safety decides, from one cluster state, which storage nodes may go down. Every answer is a
 // list of blockers for people, each with its remedy. An empty list means yes.
 package safety
 
@@ -10,7 +10,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// Outage is a proposal to take nodes down, with what the reading alone does not show.
+// Outage is a proposal to take nodes down, with what the cluster state alone does not show.
 type Outage struct {
 	Nodes []string
 	// Granted are the nodes that others may take down at any moment.
@@ -42,15 +42,8 @@ func MayStop(state *storage.State, outage Outage) []string {
 		return nil // A cluster that was never activated holds no data.
 	}
 	loss := assess(state, outage)
-	return slices.Concat(
-		clusterBlockers(state, loss),
-		RevivedBlockers(state),
-		newcomerBlockers(state, outage.Nodes),
-		loss.dataBlockers(),
-		loss.pathBlockers(),
-		rebalanceBlockers(state, outage, loss),
-		suspendedBlockers(state, outage),
-	)
+	return slices.Concat(clusterBlockers(state, loss), RevivedBlockers(state), newcomerBlockers(state, outage.Nodes), loss.dataBlockers(),
+		loss.pathBlockers(), rebalanceBlockers(state, outage, loss), suspendedBlockers(state, outage))
 }
 
 // MaySuspend says why a node must not be suspended yet. The backend does not fail over to a
@@ -78,8 +71,8 @@ func clusterBlockers(state *storage.State, loss loss) []string {
 	case !loss.alreadyImpaired:
 		blockers = append(blockers, "the cluster is degraded although all nodes are up, as during a journal copy; wait until it is active")
 	}
-	if blind := state.NodesWhere(func(n storage.Node) bool { return n.DevicesUnreadable && !loss.down.Has(n.ID) }); len(blind) > 0 {
-		blockers = append(blockers, fmt.Sprintf("the backend does not list the devices of %s; wait until it does", prose.Names(blind)))
+	if unlisted := state.NodesWhere(func(n storage.Node) bool { return n.DevicesUnreadable && !loss.down.Has(n.ID) }); len(unlisted) > 0 {
+		blockers = append(blockers, fmt.Sprintf("the backend does not list the devices of %s; wait until it does", prose.Names(unlisted)))
 	}
 	return blockers
 }
@@ -99,10 +92,8 @@ func Warnings(state *storage.State, nodes []string) []string {
 		return nil
 	}
 	return []string{
-		fmt.Sprintf(
-			"the resync afterwards will wait for %s, which is down; bring it back, or relocate it with action migrate",
-			prose.Names(dead),
-		),
+		fmt.Sprintf("the resync afterwards will wait for %s, which is down; bring it back, or relocate it with action migrate",
+			prose.Names(dead)),
 	}
 }
 
@@ -120,15 +111,13 @@ func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string 
 	}
 	blocker := "the cluster is rebalancing; wait for it to end"
 	if dead := deadNodes(state); len(dead) > 0 {
-		blocker = fmt.Sprintf(
-			"the cluster is rebalancing, which can wait for ever on %s; bring it back, or relocate it with action migrate",
-			prose.Names(dead),
-		)
+		blocker = fmt.Sprintf("the cluster is rebalancing, which can wait for ever on %s; bring it back, or relocate it with action migrate",
+			prose.Names(dead))
 	}
 	return []string{blocker}
 }
 
-// halfStopped holds when each host of the outage has one of the outage's nodes offline already. A
+// halfStopped reports whether each host of the outage has one of the outage's nodes offline already. A
 // resync that began since waits for that node, so the rest of the host must not wait for the resync.
 // A rebalance that no known resync explains is not excused: some host may be behind without counting as out.
 func halfStopped(outage Outage, loss loss) bool {
@@ -141,8 +130,8 @@ func halfStopped(outage Outage, loss loss) bool {
 		!slices.ContainsFunc(outage.Nodes, func(id string) bool { return !begun(id) })
 }
 
-// mayOverlapResync holds with two parities, when the rebalance is explained by hosts that are
-// already counted as lost, and the backend has a node to spare for it.
+// mayOverlapResync reports whether a stop may overlap a resync. That is so with two parities, when the rebalance is explained by hosts
+// that are already counted as lost, and the backend has a node to spare for it.
 func mayOverlapResync(state *storage.State, outage Outage, loss loss) bool {
 	cluster := state.Cluster
 	spare := len(state.Members()) - (cluster.Data + cluster.Parity)

@@ -39,43 +39,82 @@ func TestMayStop(t *testing.T) {
 		// blocked is part of the expected blocker, or empty for a yes.
 		blocked string
 	}{
-		"a whole cluster spares a node":             {oneParity().Holds("a", "db"), a, ""},
-		"a dead peer spends the budget":             {oneParity().Is("c", storage.NodeOffline), a, "c is offline (restart it, or relocate it with action migrate)"},
-		"a drained peer needs an uncordon":          {oneParity().Is("c", storage.NodeOffline), with(func(o *safety.Outage) { o.Drained = []string{"c"} }), "uncordon its worker"},
-		"force does not skip the budget":            {oneParity().Is("c", storage.NodeOffline), with(func(o *safety.Outage) { o.Force = true }), "2 hosts would be out"},
-		"so does a grant not yet acted on":          {oneParity(), with(func(o *safety.Outage) { o.Granted = []string{"c"} }), "c is being taken down"},
-		"so does a peer that is not in sync":        {oneParity(), with(func(o *safety.Outage) { o.Resyncing = []string{"c"} }), "c is not yet back in sync"},
-		"so does a failed device":                   {oneParity().With("c", failedDevice), a, "c has a device out of service"},
-		"so does a removed node, until rebuilt":     {oneParity().Is("c", storage.NodeRemoved).With("c", failedDevice), a, "still being rebuilt"},
-		"a rebuilt one does not":                    {oneParity().Is("c", storage.NodeRemoved).With("c", rebuilt), a, ""},
-		"a node is not counted twice":               {oneParity().Is("a", storage.NodeDown), a, ""},
-		"nodes of one host count once":              {storagetest.Cluster(1, 1, "a", "a2", "b", "c").Is("a2", storage.NodeOffline), a, ""},
-		"a suspended peer is named":                 {oneParity().Is("c", storage.NodeSuspended), a, "suspended nodes as away (c)"},
-		"force passes a healthy suspended peer":     {oneParity().Is("c", storage.NodeSuspended), with(func(o *safety.Outage) { o.Force = true }), ""},
-		"but not as the only standby":               {oneParity().Is("b", storage.NodeSuspended).Holds("a", "db"), with(func(o *safety.Outage) { o.Force = true }), "no path would lead to db"},
-		"a suspended peer may be dead":              {oneParity().Is("c", storage.NodeSuspended).With("c", func(n *storage.Node) { n.Healthy = false }), a, "fails its health check"},
-		"a standby that workers have not connected": {oneParity().Holds("a", "db"), with(func(o *safety.Outage) { o.Connected = map[string][]string{"a": {"a", "z"}} }), "yet to connect"},
-		"a volume without a standby":                {oneParity().Holds("a", "db", func(v *storage.Volume) { v.HA = false }), a, "only one node serves db"},
-		"a volume with less parity":                 {oneParity().Holds("c", "db", func(v *storage.Volume) { v.Data = 1 }), a, "lower parity of db"},
-		"no parity":                                 {storagetest.Cluster(1, 0, "a", "b"), a, "no parity"},
-		"too few devices":                           {storagetest.Cluster(4, 1, "a", "b", "c"), a, "too few for a stripe of 5"},
-		"an unreadable cluster":                     {oneParity().Edit(func(s *storage.State) { s.ClusterUnreadable = true }), a, "does not report"},
-		"unreadable devices":                        {oneParity().With("c", func(n *storage.Node) { n.DevicesUnreadable = true }), a, "devices of c"},
-		"an unknown node":                           {oneParity(), safety.Outage{Nodes: []string{"z"}}, "does not list node z"},
-		"degraded for no visible reason":            {oneParity().Edit(status(storage.ClusterDegraded)), a, "journal copy"},
-		"an expansion":                              {oneParity().Edit(status(storage.ClusterInExpansion)), a, "in_expansion"},
-		"a cluster that was never activated":        {oneParity().Is("c", storage.NodeOffline).Edit(neverActivated), a, ""},
-		"a rebalance":                               {oneParity().Edit(rebalancing), a, "rebalancing"},
-		"a migration":                               {oneParity().Holds("c", "db", migrating), a, "volumes migrate (db)"},
-		"a migration does not hold up the grant":    {oneParity().Holds("c", "db", migrating).Edit(rebalancing), with(func(o *safety.Outage) { o.ExcuseMigrations = true }), ""},
-		"two parities cover a dead peer":            {twoParities().Is("d", storage.NodeOffline).Holds("a", "db"), a, ""},
-		"but not two":                               {twoParities().Is("d", storage.NodeOffline).Is("e", storage.NodeUnreachable), a, "3 hosts would be out"},
-		"two parities overlap a known resync":       {twoParities().Edit(rebalancing), with(func(o *safety.Outage) { o.Resyncing = []string{"d"} }), ""},
-		"but not an unexplained rebalance":          {twoParities().Edit(rebalancing), a, "rebalancing"},
-		"a whole domain may go":                     {storagetest.Cluster(1, 1, "a", "c", "b", "d").Domains("ab", "cd").Is("b", storage.NodeOffline).Holds("a", "db"), a, ""},
-		"but not hosts of two":                      {oneParity().Domains("ab", "cd").Is("c", storage.NodeOffline), a, "2 hosts would be out"},
-		"too few domains to trust":                  {twoParities().Domains("abc", "def").Is("b", storage.NodeOffline).Is("c", storage.NodeOffline), a, "3 hosts would be out"},
-		"domains stricter than parity":              {storagetest.Cluster(4, 2, "a", "b", "c", "d", "e", "f").Domains("ab", "cd", "ef").Is("c", storage.NodeOffline), a, "2 hosts would be out"},
+		"a whole cluster spares a node": {oneParity().Holds("a", "db"), a, ""},
+		"a dead peer spends the budget": {oneParity().Is("c", storage.NodeOffline), a, "c is offline (restart it, " +
+			"or relocate it with action migrate)"},
+		"a drained peer needs an uncordon": {
+			oneParity().Is("c", storage.NodeOffline), with(func(o *safety.Outage) { o.Drained = []string{"c"} }), "uncordon its worker",
+		},
+		"force does not skip the budget": {
+			oneParity().Is("c", storage.NodeOffline), with(func(o *safety.Outage) { o.Force = true }), "2 hosts would be out",
+		},
+		"so does a grant not yet acted on": {
+			oneParity(), with(func(o *safety.Outage) { o.Granted = []string{"c"} }), "c is being taken down",
+		},
+		"so does a peer that is not in sync": {
+			oneParity(), with(func(o *safety.Outage) { o.Resyncing = []string{"c"} }), "c is not yet back in sync",
+		},
+		"so does a failed device":               {oneParity().With("c", failedDevice), a, "c has a device out of service"},
+		"so does a removed node, until rebuilt": {oneParity().Is("c", storage.NodeRemoved).With("c", failedDevice), a, "still being rebuilt"},
+		"a rebuilt one does not":                {oneParity().Is("c", storage.NodeRemoved).With("c", rebuilt), a, ""},
+		"a node is not counted twice":           {oneParity().Is("a", storage.NodeDown), a, ""},
+		"nodes of one host count once":          {storagetest.Cluster(1, 1, "a", "a2", "b", "c").Is("a2", storage.NodeOffline), a, ""},
+		"a suspended peer is named":             {oneParity().Is("c", storage.NodeSuspended), a, "suspended nodes as away (c)"},
+		"force passes a healthy suspended peer": {
+			oneParity().Is("c", storage.NodeSuspended), with(func(o *safety.Outage) { o.Force = true }), "",
+		},
+		"but not as the only standby": {
+			oneParity().Is("b", storage.NodeSuspended).Holds("a", "db"),
+			with(func(o *safety.Outage) { o.Force = true }), "no path would lead to db",
+		},
+		"a suspended peer may be dead": {
+			oneParity().Is("c", storage.NodeSuspended).With("c", func(n *storage.Node) { n.Healthy = false }), a, "fails its health check",
+		},
+		"a standby that workers have not connected": {
+			oneParity().Holds("a", "db"), with(func(o *safety.Outage) { o.Connected = map[string][]string{"a": {"a", "z"}} }), "yet to connect",
+		},
+		"a volume without a standby": {
+			oneParity().Holds("a", "db", func(v *storage.Volume) { v.HA = false }), a, "only one node serves db",
+		},
+		"a volume with less parity": {
+			oneParity().Holds("c", "db", func(v *storage.Volume) { v.Data = 1 }), a, "lower parity of db",
+		},
+		"no parity":       {storagetest.Cluster(1, 0, "a", "b"), a, "no parity"},
+		"too few devices": {storagetest.Cluster(4, 1, "a", "b", "c"), a, "too few for a stripe of 5"},
+		"an unreadable cluster": {
+			oneParity().Edit(func(s *storage.State) { s.ClusterUnreadable = true }), a, "does not report",
+		},
+		"unreadable devices": {
+			oneParity().With("c", func(n *storage.Node) { n.DevicesUnreadable = true }), a, "devices of c",
+		},
+		"an unknown node":                    {oneParity(), safety.Outage{Nodes: []string{"z"}}, "does not list node z"},
+		"degraded for no visible reason":     {oneParity().Edit(status(storage.ClusterDegraded)), a, "journal copy"},
+		"an expansion":                       {oneParity().Edit(status(storage.ClusterInExpansion)), a, "in_expansion"},
+		"a cluster that was never activated": {oneParity().Is("c", storage.NodeOffline).Edit(neverActivated), a, ""},
+		"a rebalance":                        {oneParity().Edit(rebalancing), a, "rebalancing"},
+		"a migration":                        {oneParity().Holds("c", "db", migrating), a, "volumes migrate (db)"},
+		"a migration does not hold up the grant": {
+			oneParity().Holds("c", "db", migrating).Edit(rebalancing), with(func(o *safety.Outage) { o.ExcuseMigrations = true }), "",
+		},
+		"two parities cover a dead peer": {twoParities().Is("d", storage.NodeOffline).Holds("a", "db"), a, ""},
+		"but not two": {
+			twoParities().Is("d", storage.NodeOffline).Is("e", storage.NodeUnreachable), a, "3 hosts would be out",
+		},
+		"two parities overlap a known resync": {
+			twoParities().Edit(rebalancing), with(func(o *safety.Outage) { o.Resyncing = []string{"d"} }), "",
+		},
+		"but not an unexplained rebalance": {twoParities().Edit(rebalancing), a, "rebalancing"},
+		"a whole domain may go": {
+			storagetest.Cluster(1, 1, "a", "c", "b", "d").Domains("ab", "cd").Is("b", storage.NodeOffline).Holds("a", "db"), a, "",
+		},
+		"but not hosts of two": {oneParity().Domains("ab", "cd").Is("c", storage.NodeOffline), a, "2 hosts would be out"},
+		"too few domains to trust": {
+			twoParities().Domains("abc", "def").Is("b", storage.NodeOffline).Is("c", storage.NodeOffline), a, "3 hosts would be out",
+		},
+		"domains stricter than parity": {
+			storagetest.Cluster(4, 2,
+				"a", "b", "c", "d", "e", "f").Domains("ab", "cd", "ef").Is("c", storage.NodeOffline), a, "2 hosts would be out",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			blockers := safety.MayStop(tc.state.State, tc.outage)

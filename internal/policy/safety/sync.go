@@ -12,7 +12,7 @@ import (
 type Charge struct {
 	Node      string
 	Resyncing bool
-	// CalmSince is the first of an unbroken run of readings in which the node looked in sync.
+	// CalmSince is the first of an unbroken run of reads in which the node looked in sync.
 	CalmSince time.Time
 }
 
@@ -22,7 +22,7 @@ type Sync struct {
 	MinUptime, Settle time.Duration
 }
 
-// Track carries the charges from the reading taken at lastRead forward to this one. It also
+// Track carries the charges from the state read at lastRead forward to this one. It also
 // returns how soon they will change with no change in the backend, or zero.
 func (s Sync) Track(charges []Charge, lastRead time.Time, state *storage.State) (next []Charge, recheck time.Duration) {
 	for _, node := range state.Nodes {
@@ -45,7 +45,8 @@ func (s Sync) Track(charges []Charge, lastRead time.Time, state *storage.State) 
 			if i >= 0 && !charges[i].CalmSince.IsZero() && !startedAfter(charges[i].CalmSince, node, state) {
 				charge.CalmSince = charges[i].CalmSince
 			}
-			if wait = s.Settle - state.ReadAt.Sub(charge.CalmSince); wait <= 0 {
+			wait = s.Settle - state.ReadAt.Sub(charge.CalmSince)
+			if wait <= 0 {
 				continue
 			}
 		}
@@ -61,7 +62,7 @@ func (s Sync) young(node storage.Node) bool {
 	return node.Status == storage.NodeOnline && node.Uptime < s.MinUptime
 }
 
-// startedAfter catches an outage that fell between two readings.
+// startedAfter reports whether the node came online after the given time. That catches an outage that fell between two reads.
 func startedAfter(when time.Time, node storage.Node, state *storage.State) bool {
 	return !when.IsZero() && state.OnlineAfter(node, when)
 }

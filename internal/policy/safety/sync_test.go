@@ -30,11 +30,13 @@ func TestTrack(t *testing.T) {
 		after    []safety.Charge
 		recheck  time.Duration
 	}{
-		"a steady cluster has no charges":      {nil, time.Second, oneParity(), nil, 0},
-		"a node that is down is charged":       {nil, time.Second, oneParity().Is("a", storage.NodeUnreachable), down, 0},
-		"online is not in sync":                {down, time.Second, upFor(20 * time.Second), resyncing, 40 * time.Second},
-		"nor is a rebalance":                   {resyncing, time.Second, oneParity().Edit(rebalancing), resyncing, 0},
-		"nor an unknown health":                {resyncing, time.Second, oneParity().With("a", func(n *storage.Node) { n.Healthy = false }), resyncing, 0},
+		"a steady cluster has no charges": {nil, time.Second, oneParity(), nil, 0},
+		"a node that is down is charged":  {nil, time.Second, oneParity().Is("a", storage.NodeUnreachable), down, 0},
+		"online is not in sync":           {down, time.Second, upFor(20 * time.Second), resyncing, 40 * time.Second},
+		"nor is a rebalance":              {resyncing, time.Second, oneParity().Edit(rebalancing), resyncing, 0},
+		"nor an unknown health": {
+			resyncing, time.Second, oneParity().With("a", func(n *storage.Node) { n.Healthy = false }), resyncing, 0,
+		},
 		"one calm reading starts the settling": {resyncing, time.Second, oneParity(), calmFor(0), 10 * time.Second},
 		"a second too soon does not end it":    {calmFor(4 * time.Second), time.Second, oneParity(), calmFor(4 * time.Second), 6 * time.Second},
 		"a late flag starts it anew":           {calmFor(9 * time.Second), time.Second, oneParity().Edit(rebalancing), resyncing, 0},
@@ -52,9 +54,11 @@ func TestTrack(t *testing.T) {
 
 func TestUnrestNamesItsCause(t *testing.T) {
 	for cause, state := range map[string]storagetest.Builder{
-		"is offline":                 oneParity().Is("a", storage.NodeOffline),
-		"fails its health check":     oneParity().With("a", func(n *storage.Node) { n.Healthy = false }),
-		"has an unavailable device":  oneParity().With("a", func(n *storage.Node) { n.Devices = []storage.Device{{Status: storage.DeviceUnavailable}} }),
+		"is offline":             oneParity().Is("a", storage.NodeOffline),
+		"fails its health check": oneParity().With("a", func(n *storage.Node) { n.Healthy = false }),
+		"has an unavailable device": oneParity().With("a", func(n *storage.Node) {
+			n.Devices = []storage.Device{{Status: storage.DeviceUnavailable}}
+		}),
 		"the devices of":             oneParity().With("a", func(n *storage.Node) { n.DevicesUnreadable = true }),
 		"status cannot be read":      oneParity().Edit(func(s *storage.State) { s.ClusterUnreadable = true }),
 		"the cluster is degraded":    oneParity().Edit(func(s *storage.State) { s.Cluster.Status = storage.ClusterDegraded }),

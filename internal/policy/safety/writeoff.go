@@ -18,7 +18,7 @@ type WriteOff struct {
 	Stale []string
 }
 
-// MayWriteOff says why the other nodes could not rebuild the data, or returns "". The reading must
+// MayWriteOff says why the other nodes could not rebuild the data, or returns "". The state must
 // be fresh and have the devices.
 func MayWriteOff(state *storage.State, proposal WriteOff) string {
 	if state.NeverActivated() {

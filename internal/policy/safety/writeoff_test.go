@@ -27,16 +27,20 @@ func TestMayWriteOff(t *testing.T) {
 		proposal safety.WriteOff
 		want     string
 	}{
-		"one dead node":                   {oneParity().Is("a", dead), a, ""},
-		"two, with one parity":            {oneParity().Is("a", dead).Is("b", dead).Holds("c", "db"), a, "loses data (db): b is unreachable"},
-		"two, with two parities":          {twoParities().Is("a", dead).Is("b", dead), a, ""},
-		"two of one failure domain":       {oneParity().Domains("ab", "cd").Is("a", dead).Is("b", dead), a, ""},
-		"a survivor that is not in sync":  {oneParity(), safety.WriteOff{Node: "a", Stale: []string{"c"}}, "c is not in sync"},
-		"a disk that is still rebuilt":    {oneParity().Is("b", storage.NodeRemoved).With("b", firstDevice(storage.DeviceFailed)), a, "b has a device"},
-		"a disk that has been rebuilt":    {oneParity().With("b", firstDevice(storage.DeviceMigrated)), a, ""},
-		"disks that cannot be seen":       {oneParity().With("b", func(n *storage.Node) { n.DevicesUnreadable = true }), a, "cannot be read"},
-		"no parity":                       {storagetest.Cluster(1, 0, "a", "b"), a, "no parity"},
-		"a volume with less parity":       {twoParities().Is("b", dead).Holds("c", "db", func(v *storage.Volume) { v.Data, v.Parity = 1, 1 }), a, "b is unreachable"},
+		"one dead node":                  {oneParity().Is("a", dead), a, ""},
+		"two, with one parity":           {oneParity().Is("a", dead).Is("b", dead).Holds("c", "db"), a, "loses data (db): b is unreachable"},
+		"two, with two parities":         {twoParities().Is("a", dead).Is("b", dead), a, ""},
+		"two of one failure domain":      {oneParity().Domains("ab", "cd").Is("a", dead).Is("b", dead), a, ""},
+		"a survivor that is not in sync": {oneParity(), safety.WriteOff{Node: "a", Stale: []string{"c"}}, "c is not in sync"},
+		"a disk that is still rebuilt": {
+			oneParity().Is("b", storage.NodeRemoved).With("b", firstDevice(storage.DeviceFailed)), a, "b has a device",
+		},
+		"a disk that has been rebuilt": {oneParity().With("b", firstDevice(storage.DeviceMigrated)), a, ""},
+		"disks that cannot be seen":    {oneParity().With("b", func(n *storage.Node) { n.DevicesUnreadable = true }), a, "cannot be read"},
+		"no parity":                    {storagetest.Cluster(1, 0, "a", "b"), a, "no parity"},
+		"a volume with less parity": {
+			twoParities().Is("b", dead).Holds("c", "db", func(v *storage.Volume) { v.Data, v.Parity = 1, 1 }), a, "b is unreachable",
+		},
 		"a dead node of the old host":     {sockets(), safety.WriteOff{Node: "a", Siblings: []string{"a2"}}, ""},
 		"the same node as another's host": {sockets(), a, "a2 is unreachable"},
 	} {

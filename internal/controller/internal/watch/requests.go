@@ -13,11 +13,7 @@ import (
 // Requests asks to reconcile the cached objects of a namespace that match. An empty namespace
 // means all. match sees the cache's own objects and must not change them.
 func Requests[T client.Object](
-	ctx context.Context,
-	cache client.Reader,
-	list client.ObjectList,
-	namespace string,
-	match func(T) bool,
+	ctx context.Context, cache client.Reader, list client.ObjectList, namespace string, match func(T) bool,
 ) []reconcile.Request {
 	var requests []reconcile.Request
 	err := cache.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)

@@ -155,7 +155,7 @@ func predates(state *storage.State, budget v1alpha1.Budget) bool {
 	return budget.ReadAt != nil && state.ReadAt.Before(budget.ReadAt.Time)
 }
 
-// awaitSync has the cluster polled briskly while somebody waits for a node to recover.
+// awaitSync has the cluster polled quickly while somebody waits for a node to recover.
 func (r *Reconciler) awaitSync(cluster *v1alpha1.StorageCluster, budget v1alpha1.Budget, state *storage.State) {
 	var since time.Time
 	for _, charge := range budget.Charges {
@@ -181,7 +181,7 @@ func onlyRecounts(last, next v1alpha1.Budget) bool {
 	return differs && equality.Semantic.DeepEqual(last, next)
 }
 
-// settling reports whether a charge may end with the passing of time, which only a new reading shows.
+// settling reports whether a charge may end with the passing of time, which only newly read state shows.
 func settling(budget v1alpha1.Budget) bool {
 	return slices.ContainsFunc(budget.Charges, func(c v1alpha1.Charge) bool { return c.Resyncing })
 }

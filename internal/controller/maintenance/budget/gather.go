@@ -81,15 +81,15 @@ func queued(m *v1alpha1.VolumeMigration) ledger.Migration {
 	target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
 	prepared := status.Prepare != nil && status.Queued
 	begun := status.Phase == v1alpha1.MigrationValidating || status.Phase == v1alpha1.MigrationRunning || status.Rollback != nil || prepared
-	move := queue.Move{
+	entry := queue.Migration{
 		ID: string(m.UID), PV: m.Spec.PVName, Subsystem: status.SubsystemNQN, Source: status.SourceNodeUUID, Target: target,
 		Priority: queue.Requested, Admitted: begun, Ready: status.Queued,
 	}
 	switch {
 	case m.Labels[v1alpha1.LabelDrainNode] != "":
-		move.Priority = queue.Evacuation
+		entry.Priority = queue.Evacuation
 	case m.Labels[v1alpha1.LabelRebalancer] != "":
-		move.Priority = queue.Optimisation
+		entry.Priority = queue.Optimisation
 	}
-	return ledger.Migration{Move: move, Name: m.Name, Volume: status.VolumeUUID}
+	return ledger.Migration{Migration: entry, Name: m.Name, Volume: status.VolumeUUID}
 }

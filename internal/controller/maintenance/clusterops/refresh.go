@@ -32,12 +32,14 @@ func (o *clusterOperation) refreshAgents(ctx context.Context) error {
 		return err
 	}
 	var pods corev1.PodList
-	if err := o.env.Live.List(ctx, &pods, client.InNamespace(o.op.Namespace), client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp}); err != nil {
+	labels := client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp}
+	if err := o.env.Live.List(ctx, &pods, client.InNamespace(o.op.Namespace), labels); err != nil {
 		return fmt.Errorf("listing storage-node pods: %w", err)
 	}
 	var waiting []string
 	for _, worker := range workers {
-		if !slices.ContainsFunc(worker.Nodes, func(id string) bool { return slices.Contains(o.op.Status.NodeRollingRestartStatus.CurrentNodes, id) }) {
+		inWave := func(id string) bool { return slices.Contains(o.op.Status.NodeRollingRestartStatus.CurrentNodes, id) }
+		if !slices.ContainsFunc(worker.Nodes, inWave) {
 			continue
 		}
 		switch ready, err := o.refreshAgent(ctx, worker.Name, pods.Items); {

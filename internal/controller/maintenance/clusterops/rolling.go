@@ -68,7 +68,8 @@ func (o *clusterOperation) shortenWave(ctx context.Context) error {
 	if len(st.Disrupted) == 0 || st.Claim == nil {
 		return nil
 	}
-	rest := slices.DeleteFunc(slices.Clone(st.NodeRollingRestartStatus.CurrentNodes), func(id string) bool { return slices.Contains(st.Disrupted, id) })
+	disrupted := func(id string) bool { return slices.Contains(st.Disrupted, id) }
+	rest := slices.DeleteFunc(slices.Clone(st.NodeRollingRestartStatus.CurrentNodes), disrupted)
 	unfit, err := o.unfitWorkers(ctx, nil, rest)
 	if o.seq.Queued() || len(unfit) > 0 {
 		st.NodeRollingRestartStatus.CurrentNodes = slices.Clone(st.Disrupted)

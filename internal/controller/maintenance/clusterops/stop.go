@@ -26,7 +26,7 @@ func stopped(state *storage.State) bool {
 	return !slices.ContainsFunc(state.Members(), func(n storage.Node) bool { return n.Serving() || n.InTransition() })
 }
 
-// running holds for a cluster that serves I/O. Its status alone can lag behind a shutdown.
+// running reports whether the cluster serves I/O. Its status alone can lag behind a shutdown.
 func running(state *storage.State) bool {
 	down := []storage.ClusterStatus{storage.ClusterSuspended, storage.ClusterInActivation, storage.ClusterUnready}
 	return !slices.Contains(down, state.Cluster.Status) && !stopped(state)
@@ -187,7 +187,8 @@ func (o *clusterOperation) users(ctx context.Context, state *storage.State) ([]s
 		return nil, err
 	}
 	return []string{
-		fmt.Sprintf("pods use the cluster's volumes (%s); stop them, or annotate this operation with %s", prose.Names(consumers), v1alpha1.AnnotationOverrideUntil),
+		fmt.Sprintf("pods use the cluster's volumes (%s); stop them, or annotate this operation with %s",
+			prose.Names(consumers), v1alpha1.AnnotationOverrideUntil),
 	}, nil
 }
 

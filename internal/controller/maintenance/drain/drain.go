@@ -82,7 +82,7 @@ func (d *drain) setPhase() {
 	}
 }
 
-// advance moves the drain on, and reports whether it is over.
+// advance takes the drain as far as it can go now, and reports whether it is over.
 func (d *drain) advance(ctx context.Context) (bool, error) {
 	if len(d.worker.Nodes) == 0 {
 		return d.all.state != nil, nil // Its nodes have been removed or relocated.
@@ -159,7 +159,8 @@ func (d *drain) stopNodes(ctx context.Context) error {
 			return disruption.Waiting(answer.Blockers...)
 		}
 		for _, id := range d.worker.Nodes {
-			if !slices.ContainsFunc(c.cluster.Status.Budget.Charges, func(charge v1alpha1.Charge) bool { return charge.Node == id && !charge.Resyncing }) {
+			alreadyDown := func(charge v1alpha1.Charge) bool { return charge.Node == id && !charge.Resyncing }
+			if !slices.ContainsFunc(c.cluster.Status.Budget.Charges, alreadyDown) {
 				d.seq.Disrupt(id)
 			}
 		}

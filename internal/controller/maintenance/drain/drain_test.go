@@ -8,7 +8,6 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/storage/storagetest"
-	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 func TestADrainThatHasStoppedEverythingIsNotAbandoned(t *testing.T) {
@@ -23,7 +22,8 @@ func TestADrainThatHasStoppedEverythingIsNotAbandoned(t *testing.T) {
 		"the worker was uncordoned": {second: storage.NodeOffline, abandoned: true},
 	} {
 		state := storagetest.Cluster(1, 1, "a1", "a2", "b", "c").Is("a1", storage.NodeOffline).Is("a2", tc.second).State
-		d := &drain{WorkerDrain: &v1alpha1.WorkerDrain{}, all: &clusterDrains{}, worker: topology.Worker{Nodes: []string{"a1", "a2"}}, requested: tc.requested}
+		d := &drain{WorkerDrain: &v1alpha1.WorkerDrain{}, all: &clusterDrains{}, requested: tc.requested}
+		d.worker.Nodes = []string{"a1", "a2"}
 		d.Cordoned = tc.cordoned
 		assert.Equal(t, tc.abandoned, d.abandoned(state), name)
 	}

@@ -51,9 +51,11 @@ func (d *drain) deadline() (reason, warning string) {
 	at := d.StartedAt.Add(limit).UTC().Format(time.RFC3339)
 	switch waited := time.Since(d.StartedAt.Time); {
 	case waited >= limit:
-		return v1alpha1.EventDrainDeadlinePast, fmt.Sprintf("the platform's drain deadline passed at %s, so it may fail the upgrade or take the worker anyway; Ballast still holds it", at)
+		return v1alpha1.EventDrainDeadlinePast, fmt.Sprintf("the platform's drain deadline passed at %s, "+
+			"so it may fail the upgrade or take the worker anyway; Ballast still holds it", at)
 	case waited >= limit/100*warnAtPercent:
-		return v1alpha1.EventDrainDeadlineNear, fmt.Sprintf("the platform's drain deadline is at %s; clear the blockers, pause the upgrade or override", at)
+		return v1alpha1.EventDrainDeadlineNear, fmt.Sprintf("the platform's drain deadline is at %s; clear the blockers, "+
+			"pause the upgrade or override", at)
 	}
 	return "", ""
 }
@@ -62,11 +64,13 @@ func (d *drain) deadline() (reason, warning string) {
 // them by observation, like any node that is down.
 func (d *drain) noteLoss(state *storage.State) {
 	lost := state.NodesWhere(func(n storage.Node) bool {
-		byOthers := slices.ContainsFunc(d.all.cluster.Status.Budget.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Granted && slices.Contains(c.Nodes, n.ID) })
+		grantsNode := func(c v1alpha1.ClaimStatus) bool { return c.Granted && slices.Contains(c.Nodes, n.ID) }
+		byOthers := slices.ContainsFunc(d.all.cluster.Status.Budget.Claims, grantsNode)
 		return slices.Contains(d.Serving, n.ID) && !n.Serving() && !n.InTransition() && !slices.Contains(d.Disrupted, n.ID) && !byOthers
 	})
 	if len(lost) > 0 {
-		d.say(true, v1alpha1.EventWorkerLost, "%s went down although %s had not been released; it counts against the safety budget until it is back in sync", prose.Names(lost), d.Worker)
+		d.say(true, v1alpha1.EventWorkerLost, "%s went down although %s had not been released; "+
+			"it counts against the safety budget until it is back in sync", prose.Names(lost), d.Worker)
 	}
 	d.Serving = d.worker.Serving(state)
 }

@@ -29,11 +29,8 @@ func TestAnInheritedDrainIsReleasedOnlyWhenItsNodesAreDown(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			state := storagetest.Cluster(1, 1, "a", "b", "c").Is("a", tc.a).Is("b", tc.b).State
-			drain := inheritedDrain(
-				v1alpha1.DrainCoordination{Phase: tc.phase, ActiveNodeUUID: tc.active},
-				topology.Worker{Nodes: []string{"a", "b"}},
-				state,
-			)
+			drain := inheritedDrain(v1alpha1.DrainCoordination{Phase: tc.phase, ActiveNodeUUID: tc.active},
+				topology.Worker{Nodes: []string{"a", "b"}}, state)
 			assert.Equal(t, tc.step, drain.Step)
 			assert.Equal(t, tc.disrupted, drain.Disrupted)
 			assert.Equal(t, tc.active != "", drain.Call != nil)

@@ -103,13 +103,15 @@ func TestPlan(t *testing.T) {
 		"a new revision is made first":                 {workerWith("a", "held", "old"), "create"},
 		"the old guard stays until that runs":          {workerWith("a", "", "old", "unpullable"), ""},
 		"and then goes":                                {workerWith("a", "held", "old", "g"), "release old, delete old"},
-		"a revision that never ran goes at once":       {workerWith("a", "", "old-unpullable", "pending"), "release old-unpullable, delete old-unpullable"},
-		"a failed guard is replaced":                   {workerWith("a", "held", "failed"), "delete failed, create"},
-		"but not in a tight loop":                      {workerWith("a", "", "young-failed"), ""},
-		"H09 a dead worker's guard is purged":          {workerWith("a", "open unready", "terminating"), "release terminating, purge terminating"},
-		"H09 and one that cannot start":                {workerWith("a", "held unready", "pending"), "purge pending"},
-		"a silent kubelet's storage stays guarded":     {workerWith("a", "held unready", "terminating"), ""},
-		"switching off removes the guard":              {workerWith("a", "off", "g"), "release g, delete g"},
+		"a revision that never ran goes at once": {workerWith("a", "", "old-unpullable", "pending"), "release old-unpullable, " +
+			"delete old-unpullable"},
+		"a failed guard is replaced": {workerWith("a", "held", "failed"), "delete failed, create"},
+		"but not in a tight loop":    {workerWith("a", "", "young-failed"), ""},
+		"H09 a dead worker's guard is purged": {workerWith("a", "open unready", "terminating"), "release terminating, " +
+			"purge terminating"},
+		"H09 and one that cannot start":            {workerWith("a", "held unready", "pending"), "purge pending"},
+		"a silent kubelet's storage stays guarded": {workerWith("a", "held unready", "terminating"), ""},
+		"switching off removes the guard":          {workerWith("a", "off", "g"), "release g, delete g"},
 	} {
 		t.Run(name, func(t *testing.T) { assert.Equal(t, tc.want, describe(planAll([]workerGuards{tc.at})[0])) })
 	}

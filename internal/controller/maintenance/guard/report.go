@@ -32,21 +32,17 @@ func (c *clusterGuards) checkOptions() (reason, message string) {
 	last := meta.FindStatusCondition(c.cluster.Status.Conditions, v1alpha1.ConditionNodeGuard)
 	switch {
 	case err != nil:
-		return v1alpha1.ReasonInvalidGuardOptions, fmt.Sprintf(
-			"no worker is released while spec.nodeManagerFeatures.nodeGuard is invalid: %v",
-			err,
-		)
+		return v1alpha1.ReasonInvalidGuardOptions, fmt.Sprintf("no worker is released while spec.nodeManagerFeatures.nodeGuard is invalid: %v",
+			err)
 	case c.state == nil || c.state.ClusterUnreadable:
 		// The parity is the backend's word, and does not change while it is silent.
 		if last != nil && last.Reason == v1alpha1.ReasonMinimumAboveParity && last.ObservedGeneration == c.cluster.Generation {
 			return last.Reason, last.Message
 		}
 	case rule.MinimumReplicas > c.state.Cluster.Parity:
-		return v1alpha1.ReasonMinimumAboveParity, fmt.Sprintf(
-			"MINIMUM_REPLICAS=%d is above the cluster's parity of %d, so no volume can meet it and its workers are held for good; lower it in spec.nodeManagerFeatures.nodeGuard",
-			rule.MinimumReplicas,
-			c.state.Cluster.Parity,
-		)
+		return v1alpha1.ReasonMinimumAboveParity, fmt.Sprintf("MINIMUM_REPLICAS=%d is above the cluster's parity of %d, "+
+			"so no volume can meet it and its workers are held for good; lower it in spec.nodeManagerFeatures.nodeGuard",
+			rule.MinimumReplicas, c.state.Cluster.Parity)
 	}
 	return "", ""
 }

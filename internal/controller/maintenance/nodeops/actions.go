@@ -75,6 +75,7 @@ func (o *nodeOperation) unfit(node storage.Node, verb string) error {
 		return status.Failed("%s is offline and cannot be %s; start it with action restart", node, verb)
 	default:
 		o.seq.Await(observer.Nodes)
-		return status.Blocked("waiting for the node", fmt.Sprintf("%s is %s and cannot be %s; wait for it to recover, or delete this operation and restart it", node, node.Status, verb))
+		return status.Blocked("waiting for the node", fmt.Sprintf("%s is %s and cannot be %s; wait for it to recover, "+
+			"or delete this operation and restart it", node, node.Status, verb))
 	}
 }

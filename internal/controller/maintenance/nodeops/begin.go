@@ -37,9 +37,11 @@ func (o *nodeOperation) validate() error {
 	}
 	switch {
 	case o.node == nil:
-		return status.Failed("spec.storageNodeRef: no StorageNode %q in namespace %s; take a name from `kubectl get storagenodes`", o.op.Spec.StorageNodeRef, o.op.Namespace)
+		return status.Failed("spec.storageNodeRef: no StorageNode %q in namespace %s; take a name from `kubectl get storagenodes`",
+			o.op.Spec.StorageNodeRef, o.op.Namespace)
 	case o.op.Spec.Action == v1alpha1.ActionRemove && o.node.Status.UUID == "" && o.node.Status.PostedAt == nil:
-		return status.Failed("StorageNode %s is not known to the backend, so there is nothing to remove; drop its worker from the set, or delete the StorageNode", o.node.Name)
+		return status.Failed("StorageNode %s is not known to the backend, so there is nothing to remove; drop its worker from the set, "+
+			"or delete the StorageNode", o.node.Name)
 	}
 	return nil
 }

@@ -80,7 +80,9 @@ func (o *nodeOperation) plan(ctx context.Context, from client.Reader, state *sto
 }
 
 // account enters one VolumeMigration into the evacuation and into the request for a plan.
-func (o *nodeOperation) account(ctx context.Context, m *v1alpha1.VolumeMigration, state *storage.State, e *evacuation, request *removal.Request) {
+func (o *nodeOperation) account(
+	ctx context.Context, m *v1alpha1.VolumeMigration, state *storage.State, e *evacuation, request *removal.Request,
+) {
 	target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
 	volume, known := o.volumeOf(ctx, m, state)
 	onNode := known && volume.NodeID == request.Node.ID
@@ -106,7 +108,7 @@ func (o *nodeOperation) account(ctx context.Context, m *v1alpha1.VolumeMigration
 	}
 }
 
-// volumeOf also works for a migration that has not been resolved yet.
+// volumeOf returns the volume that a migration moves. It also works for a migration that has not been resolved yet.
 func (o *nodeOperation) volumeOf(ctx context.Context, m *v1alpha1.VolumeMigration, state *storage.State) (storage.Volume, bool) {
 	id := m.Status.VolumeUUID
 	var pv corev1.PersistentVolume
@@ -185,7 +187,7 @@ func (o *nodeOperation) launch(ctx context.Context, e evacuation) ([]string, err
 		}
 		due = append(due, migration)
 	}
-	// Those that can start now arrive together, and so share their readings. The rest must not crowd them.
+	// Those that can start now arrive together, and so share their reads of the backend. The rest must not crowd them.
 	first := min(len(due), ledger.Limits(o.seq.Cluster.Spec.VolumeMigrationSettings).Node)
 	if err := errors.Join(o.create(ctx, due[:first], parallelCreations), o.create(ctx, due[first:], 1)); err != nil {
 		return nil, err
@@ -219,7 +221,8 @@ func (o *nodeOperation) create(ctx context.Context, migrations []*v1alpha1.Volum
 // their own, and the queue keeps shutdowns away until they have.
 func (o *nodeOperation) recallMigrations(ctx context.Context) error {
 	var migrations v1alpha1.VolumeMigrationList
-	if err := o.env.Live.List(ctx, &migrations, client.InNamespace(o.op.Namespace), client.MatchingLabels{v1alpha1.LabelDrainNode: o.op.Status.NodeUUID}); err != nil {
+	offNode := client.MatchingLabels{v1alpha1.LabelDrainNode: o.op.Status.NodeUUID}
+	if err := o.env.Live.List(ctx, &migrations, client.InNamespace(o.op.Namespace), offNode); err != nil {
 		return fmt.Errorf("listing volume migrations: %w", err)
 	}
 	for i := range migrations.Items {

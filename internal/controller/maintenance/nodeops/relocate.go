@@ -83,14 +83,15 @@ func (r relocation) leave(ctx context.Context) error {
 		if err := r.awaitSiblings(ctx, state, node); err != nil {
 			return err
 		}
-		// The budget's grant implies this check. An override must not stop a node that cannot move.
+		// The budget's grant implies this check. An override must not stop a node that cannot be relocated.
 		if _, overridden := r.op.Annotations[v1alpha1.AnnotationOverrideUntil]; overridden {
 			if err := r.awaitRebuildable(ctx); err != nil {
 				return err
 			}
 		}
 	}
-	return nodepower.Stop(ctx, r.seq, r.backend, nodepower.StopOptions{Nodes: r.nodes(), RestartOn: r.target(), ForceSilent: ptr.Deref(r.op.Spec.Force, true)})
+	options := nodepower.StopOptions{Nodes: r.nodes(), RestartOn: r.target(), ForceSilent: ptr.Deref(r.op.Spec.Force, true)}
+	return nodepower.Stop(ctx, r.seq, r.backend, options)
 }
 
 func (r relocation) restartOnTarget(ctx context.Context) error {
@@ -165,7 +166,8 @@ func (r relocation) startOnTarget(ctx context.Context) error {
 	}
 	if node.Dead() && !r.env.Timing.InFlight(r.op.Status.Call) {
 		if !force && node.Status != storage.NodeOffline {
-			return r.waitWithoutClaim("cannot start the node", fmt.Sprintf("%s is %s, and an unforced restart takes only an offline node; remove spec.force", node, node.Status))
+			return r.waitWithoutClaim("cannot start the node", fmt.Sprintf("%s is %s, and an unforced restart takes only an offline node; "+
+				"remove spec.force", node, node.Status))
 		}
 		switch blocker, err := r.oldPodBlocker(ctx, node); {
 		case err != nil:
@@ -174,10 +176,11 @@ func (r relocation) startOnTarget(ctx context.Context) error {
 			return r.waitWithoutClaim("cannot start the node", blocker)
 		}
 	}
-	return nodepower.Start(ctx, r.seq, r.backend, nodepower.StartOptions{Nodes: r.nodes(), Worker: r.target(), Revive: true, Restart: simplyblock.Restart{
+	options := nodepower.StartOptions{Nodes: r.nodes(), Worker: r.target(), Revive: true, Restart: simplyblock.Restart{
 		Force: force, ReattachVolume: isTrue(spec.ReattachVolume),
 		Address: manifest.NodeAPIAddress(r.op.Namespace, r.target()), NewDevices: topology.NewDevices(r.op),
-	}})
+	}}
+	return nodepower.Start(ctx, r.seq, r.backend, options)
 }
 
 // noteStart ends sub-phase Migrating once the restart may have been sent.
@@ -197,9 +200,11 @@ func (r relocation) retryFromSource() error {
 	record.Started = false
 	record.Returns++
 	if record.Returns >= maxReturns {
-		return status.Failed("the node came back on %s %d times, and stays there; check that %s has its devices and data interfaces, and read the control plane's log", r.source(), record.Returns, r.target())
+		return status.Failed("the node came back on %s %d times, and stays there; check that %s has its devices and data interfaces, "+
+			"and read the control plane's log", r.source(), record.Returns, r.target())
 	}
-	message := fmt.Sprintf("the backend brought the node back on %s instead of %s; trying again under the safety budget", r.source(), r.target())
+	message := fmt.Sprintf("the backend brought the node back on %s instead of %s; trying again under the safety budget",
+		r.source(), r.target())
 	r.runner.Notify(status.Event{Warning: true, Reason: v1alpha1.EventMigrateReturned, Message: message})
 	r.keepWarning(message)
 	return r.backTo(v1alpha1.SubPhaseMigrating, message)
@@ -209,7 +214,8 @@ func (r relocation) complete(ctx context.Context) error {
 	if err := r.awaitPlane(ctx); err != nil {
 		return err
 	}
-	r.runner.Notify(status.Event{Reason: v1alpha1.EventMigrateCompleted, Message: fmt.Sprintf("the node has moved from %s to %s", r.source(), r.target())})
+	message := fmt.Sprintf("the node has moved from %s to %s", r.source(), r.target())
+	r.runner.Notify(status.Event{Reason: v1alpha1.EventMigrateCompleted, Message: message})
 	return nil
 }
 

@@ -72,7 +72,8 @@ func (r relocation) requestPromotion(ctx context.Context) error {
 	var unsupported bool
 	err = r.seq.Call(ctx, "promote request", func(ctx context.Context) error {
 		err := r.backend.PromoteNode(ctx, r.op.Status.ClusterUUID, r.op.Status.NodeUUID)
-		if unsupported = simplyblock.IsUnsupported(err); unsupported {
+		unsupported = simplyblock.IsUnsupported(err)
+		if unsupported {
 			return nil
 		}
 		return err

@@ -37,7 +37,8 @@ func (s relocationScope) siblingBlockers(state *storage.State, node storage.Node
 		case i >= 0 && goesFirst(s.relocations[i].Op, s.Op, stopped):
 			blockers = append(blockers, fmt.Sprintf("StorageNodeOps/%s goes first; wait for it", s.relocations[i].Op.Name))
 		case !peer.Serving():
-			blockers = append(blockers, fmt.Sprintf("%s is %s, so two hosts would be out after the move; restart it, or relocate it first", peer, peer.Status))
+			blockers = append(blockers, fmt.Sprintf("%s is %s, so two hosts would be out after the move; restart it, "+
+				"or relocate it first", peer, peer.Status))
 		}
 	}
 	return blockers
@@ -54,7 +55,8 @@ func (r relocation) awaitConsent(ctx context.Context, state *storage.State) erro
 		r.keepWarning(disruption.OverrideEvent(v1alpha1.OverrideRecord{Override: *override, Holder: r.seq.Holder, Waived: blockers}).Message)
 		return r.seq.UseOverride(ctx, *override, blockers...)
 	}
-	blockers[0] += "; bring the worker back, or ask to relocate each of its nodes and accept the outage with annotation " + v1alpha1.AnnotationOverrideUntil
+	blockers[0] += "; bring the worker back, or ask to relocate each of its nodes and accept the outage with annotation " +
+		v1alpha1.AnnotationOverrideUntil
 	if invalid != nil {
 		blockers = append(blockers, invalid.Error())
 	}

@@ -58,8 +58,8 @@ func (r relocation) prepare(ctx context.Context) error {
 	return r.awaitTarget(ctx, state)
 }
 
-// awaitTarget holds while the node could be started on the target. It fails on a target that is
-// unfit, also one that has become so since the last look.
+// awaitTarget returns nil if the node could be started on the target. It fails on a target that is
+// unfit, also one that has become so since the last reconcile.
 func (r relocation) awaitTarget(ctx context.Context, state *storage.State) error {
 	s, err := r.readScope(ctx, r.env.Client)
 	if err == nil && s.refusal(state) != "" {
@@ -84,9 +84,11 @@ func (r relocation) awaitTarget(ctx context.Context, state *storage.State) error
 
 func (r relocation) awaitAgent(ctx context.Context, s relocationScope) error {
 	worker, arrivals := s.workers[r.target()], s.relocations.To(r.target())
+	revision := manifest.WorkerConfigRevision(s.set, manifest.WorkerConfig(r.seq.Cluster, arrivals.Settings(s.set)))
 	if !arrivals.Has(s.Node) || worker.Labels[manifest.LabelSet] != s.set.Name ||
-		worker.Annotations[v1alpha1.AnnotationAgentConfig] != manifest.WorkerConfigRevision(s.set, manifest.WorkerConfig(r.seq.Cluster, arrivals.Settings(s.set))) {
-		return status.Progressing("waiting for StorageNodeSet %s to configure and label %s; if this lasts, its Ready condition says why", s.set.Name, worker.Name)
+		worker.Annotations[v1alpha1.AnnotationAgentConfig] != revision {
+		return status.Progressing("waiting for StorageNodeSet %s to configure and label %s; if this lasts, "+
+			"its Ready condition says why", s.set.Name, worker.Name)
 	}
 	if !r.record().Labeled {
 		r.record().Labeled = true
@@ -94,10 +96,11 @@ func (r relocation) awaitAgent(ctx context.Context, s relocationScope) error {
 	}
 	var pods corev1.PodList
 	var endpoints discoveryv1.EndpointSliceList
+	ofSet := client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp, manifest.LabelSet: s.set.Name}
 	namespace := client.InNamespace(r.op.Namespace)
 	blockers, err := topology.CannotStartOn(ctx, r.env.Client, worker.Name)
 	switch err := errors.Join(err,
-		r.env.Client.List(ctx, &pods, namespace, client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp, manifest.LabelSet: s.set.Name}),
+		r.env.Client.List(ctx, &pods, namespace, ofSet),
 		r.env.Client.List(ctx, &endpoints, namespace, client.MatchingLabels{discoveryv1.LabelServiceName: manifest.NodeAPIServiceName}),
 	); {
 	case err != nil:
@@ -105,7 +108,8 @@ func (r relocation) awaitAgent(ctx context.Context, s relocationScope) error {
 	case len(blockers) > 0:
 		return status.Blocked("waiting for the worker", blockers...)
 	case !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName == worker.Name && topology.PodReady(&pod) }):
-		return status.Progressing("waiting for storage-node-api pod on %s; if there is none, compare the worker's taints with the set's tolerations", worker.Name)
+		return status.Progressing("waiting for storage-node-api pod on %s; if there is none, "+
+			"compare the worker's taints with the set's tolerations", worker.Name)
 	case !slices.ContainsFunc(endpoints.Items, func(slice discoveryv1.EndpointSlice) bool {
 		return manifest.Publishes(&slice, worker.Name, topology.WorkerIP(worker))
 	}):
@@ -124,7 +128,8 @@ func (s relocationScope) refusal(state *storage.State) string {
 		return fmt.Sprintf("node %s has been removed from the cluster", state.NodeName(s.Op.Status.NodeUUID))
 	}
 	if denied := s.Denied(s.set); len(denied) > 0 {
-		return fmt.Sprintf("spec.newSsdPcie: the pcieDenyList of StorageNodeSet %s excludes %s; take it off that list", s.set.Name, prose.List(denied))
+		return fmt.Sprintf("spec.newSsdPcie: the pcieDenyList of StorageNodeSet %s excludes %s; take it off that list",
+			s.set.Name, prose.List(denied))
 	}
 	cause := s.unfitWorker()
 	if cause == "" {
@@ -159,7 +164,7 @@ func (s relocationScope) unfitWorker() string {
 	return ""
 }
 
-// namesInUse holds the workers that the control plane may dial.
+// namesInUse returns the workers that the control plane may dial.
 func (s relocationScope) namesInUse() map[string]bool {
 	names := map[string]bool{}
 	for _, node := range s.nodes {
@@ -181,11 +186,14 @@ func (s relocationScope) unfitNeighbors(state *storage.State, node storage.Node)
 		peer, _ := state.Node(other.Status.UUID)
 		switch {
 		case other.Status.UUID == "" || topology.Retired(other):
-			return fmt.Sprintf("is held by StorageNode %s, which runs no node; drop the worker from its set's workerNodes, and delete that StorageNode", other.Name)
+			return fmt.Sprintf("is held by StorageNode %s, which runs no node; drop the worker from its set's workerNodes, "+
+				"and delete that StorageNode", other.Name)
 		case standsBy(state, peer, node):
-			return fmt.Sprintf("carries the node's standby, StorageNode %s, so one host would hold both paths of its volumes; name a worker without storage", other.Name)
+			return fmt.Sprintf("carries the node's standby, StorageNode %s, so one host would hold both paths of its volumes; "+
+				"name a worker without storage", other.Name)
 		case standsBy(state, node, peer):
-			return fmt.Sprintf("carries StorageNode %s, which the node stands by for, so one host would hold both paths of its volumes; name a worker without storage", other.Name)
+			return fmt.Sprintf("carries StorageNode %s, which the node stands by for, so one host would hold both paths of its volumes; "+
+				"name a worker without storage", other.Name)
 		case !topology.Siblings(s.Node, other) || peer.Domain != node.Domain:
 			return fmt.Sprintf("carries, or is about to get, StorageNode %s; name a worker without storage", other.Name)
 		}

@@ -62,9 +62,11 @@ func TestRefusalOfATarget(t *testing.T) {
 		"another set's": {func(s relocationScope, _ *storage.State) {
 			s.workers["new.x"].Labels = map[string]string{manifest.LabelSet: "x"}
 		}, "another StorageNodeSet"},
-		"a name taken in DNS":   {func(s relocationScope, _ *storage.State) { s.nodes[1].Spec.WorkerNode = "new.y" }, "same name as new.y"},
-		"a node without object": {func(_ relocationScope, state *storage.State) { state.Nodes[1].Host = "192.0.2.9" }, "address of storage node b"},
-		"one being enrolled":    {func(s relocationScope, _ *storage.State) { onTarget(s); s.nodes[1].Status.UUID = "" }, "runs no node"},
+		"a name taken in DNS": {func(s relocationScope, _ *storage.State) { s.nodes[1].Spec.WorkerNode = "new.y" }, "same name as new.y"},
+		"a node without object": {
+			func(_ relocationScope, state *storage.State) { state.Nodes[1].Host = "192.0.2.9" }, "address of storage node b",
+		},
+		"one being enrolled": {func(s relocationScope, _ *storage.State) { onTarget(s); s.nodes[1].Status.UUID = "" }, "runs no node"},
 		"a denied device": {func(s relocationScope, _ *storage.State) {
 			s.set.Spec.PCIeDenyList, s.Op.Spec.NewSSDPCIe = []string{"0000:0a:00.0"}, []string{"0A:00.0"}
 		}, "^spec.newSsdPcie"},

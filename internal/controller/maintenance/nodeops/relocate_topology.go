@@ -37,7 +37,7 @@ func (r relocation) updateTopology(ctx context.Context) error {
 	if s.set == nil {
 		return nil
 	}
-	// Read anew: of two siblings that move at once, one must see that it is the last to leave.
+	// Read anew: of two siblings that are relocated at once, one must see that it is the last to leave.
 	if s, err = r.readScope(ctx, r.env.Live); err != nil || s.set == nil {
 		return err
 	}

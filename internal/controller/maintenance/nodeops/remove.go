@@ -81,8 +81,8 @@ func (o *nodeOperation) validateRemoval(ctx context.Context) error {
 	return nil
 }
 
-// standsInLine reports whether the claim has no grant yet and the last reading shows nothing else
-// in the way. That spares the backend. Only a new reading may fail the removal or cost it its place.
+// standsInLine reports whether the claim has no grant yet and the cached state shows nothing else
+// in the way. That spares the backend. Only newly read state may fail the removal or cost it its place.
 func (o *nodeOperation) standsInLine(ctx context.Context) bool {
 	if !o.seq.Queued() {
 		return false
@@ -178,7 +178,9 @@ func (o *nodeOperation) requestRemoval(ctx context.Context) error {
 	case len(state.VolumesOn(node.ID)) > 0:
 		return o.backTo(v1alpha1.SubPhaseVerifying, "more volumes have arrived on the node")
 	case call != nil && call.Refused && call.Refusals >= maxRemovalRefusals:
-		return status.Failed("the backend refused the removal %d times (%s). The node holds no volumes and stays in the cluster. Likely causes: %s. The control plane's log has the reason", call.Refusals, call.Error, strings.Join(removal.LikelyCauses(state, node), "; "))
+		return status.Failed("the backend refused the removal %d times (%s). The node holds no volumes and stays in the cluster. "+
+			"Likely causes: %s. The control plane's log has the reason",
+			call.Refusals, call.Error, strings.Join(removal.LikelyCauses(state, node), "; "))
 	}
 	blockers := removal.Refusals(state, node)
 	switch silent, err := topology.StorageNodePodBlocker(ctx, o.env.Client, o.op.Namespace, o.op.Status.WorkerNode); {
@@ -205,8 +207,8 @@ func (o *nodeOperation) requestRemoval(ctx context.Context) error {
 	})
 }
 
-// stillAwaitsBudget returns a wait if the last reading shows only the budget in the way, as while the
-// paths of the moved volumes are being checked. That spares the backend a full reading for each Job.
+// stillAwaitsBudget returns a wait if the cached state shows only the budget in the way, as while the
+// paths of the moved volumes are being checked. That spares the backend a full read for each Job.
 func (o *nodeOperation) stillAwaitsBudget(ctx context.Context) error {
 	state, node, member := o.cached(ctx)
 	if !member || o.op.Status.Call != nil || len(state.VolumesOn(node.ID)) > 0 || len(removal.Refusals(state, node)) > 0 {

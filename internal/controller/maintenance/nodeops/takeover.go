@@ -14,7 +14,7 @@ import (
 )
 
 // inherit rewrites the progress that simplyblock's operator left into Ballast's own. Most steps
-// look before they act, so it only records what the backend cannot tell.
+// read the backend before they act, so it only records what the backend cannot tell.
 func (o *nodeOperation) inherit(ctx context.Context) error {
 	o.runner.Inherit()
 	st, id := &o.op.Status, o.node.Status.UUID
@@ -49,7 +49,8 @@ func (o *nodeOperation) inheritRelocation(ctx context.Context) error {
 	}
 	if promoting && st.WorkerNode == target {
 		// The old worker's name is lost, so the set cannot be checked for it.
-		o.runner.Succeed(v1alpha1.ReasonSucceeded, fmt.Sprintf("simplyblock's operator had moved the node to %s; check that its set lists that worker and not the old one", target))
+		o.runner.Succeed(v1alpha1.ReasonSucceeded, fmt.Sprintf("simplyblock's operator had moved the node to %s; "+
+			"check that its set lists that worker and not the old one", target))
 		return nil
 	}
 	var worker corev1.Node

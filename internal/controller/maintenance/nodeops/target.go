@@ -24,7 +24,8 @@ func (o *nodeOperation) findNode(ctx context.Context) error {
 		if err := from.List(ctx, &nodes, client.InNamespace(o.op.Namespace)); err != nil {
 			return fmt.Errorf("listing storage nodes: %w", err)
 		}
-		if o.node = resolve(o.op, nodes.Items); o.node != nil {
+		o.node = resolve(o.op, nodes.Items)
+		if o.node != nil {
 			o.runner.Target = o.node
 			break
 		}
@@ -32,7 +33,7 @@ func (o *nodeOperation) findNode(ctx context.Context) error {
 	return nil
 }
 
-// resolve prefers the name recorded earlier, then an exact name, then the long form.
+// resolve finds the StorageNode that an operation names: by the name recorded earlier, else by its exact name, else by the long form.
 func resolve(op *v1alpha1.StorageNodeOps, nodes []v1alpha1.StorageNode) *v1alpha1.StorageNode {
 	for _, matches := range []func(v1alpha1.StorageNode) bool{
 		func(n v1alpha1.StorageNode) bool {

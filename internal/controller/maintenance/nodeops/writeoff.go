@@ -16,7 +16,9 @@ import (
 // writeOffBlockers says why the node's disks must not be given up. An override of the budget
 // accepts an outage, which ends. Lost data stays lost, so that takes a consent of its own.
 // disksOut is when the disks stopped taking writes, or nil.
-func (o *nodeOperation) writeOffBlockers(ctx context.Context, fresh storage.Fresh, siblings []string, disksOut *metav1.MicroTime) ([]string, error) {
+func (o *nodeOperation) writeOffBlockers(
+	ctx context.Context, fresh storage.Fresh, siblings []string, disksOut *metav1.MicroTime,
+) ([]string, error) {
 	state, node := fresh.State, o.op.Status.NodeUUID
 	stale := ledger.Stale(o.seq.Charges(state), disksOut, o.env.Timing.Sync())
 	risk := safety.MayWriteOff(state, safety.WriteOff{Node: node, Siblings: siblings, Stale: stale})

@@ -52,7 +52,9 @@ func (c *clusterPDBs) protect(ctx context.Context) error {
 }
 
 // apply takes away before it adds, so that no pod is ever under two of Ballast's PDBs. Kubernetes refuses to evict such a pod.
-func (c *clusterPDBs) apply(ctx context.Context, existing []policyv1.PodDisruptionBudget, wanted map[string]*policyv1.PodDisruptionBudget) error {
+func (c *clusterPDBs) apply(
+	ctx context.Context, existing []policyv1.PodDisruptionBudget, wanted map[string]*policyv1.PodDisruptionBudget,
+) error {
 	var growing []*policyv1.PodDisruptionBudget
 	for i := range existing {
 		pdb := &existing[i]
@@ -152,5 +154,6 @@ func (c *clusterPDBs) markProtection(guarded disruption.Protection, failed error
 	case len(gaps) > 0:
 		reason = v1alpha1.ReasonUnprotected
 	}
-	status.SetCondition(c.cluster, v1alpha1.ConditionWorkersProtected, reason == v1alpha1.ReasonProtected, reason, strings.Join(slices.Concat(conflicts, gaps), "; "))
+	message := strings.Join(slices.Concat(conflicts, gaps), "; ")
+	status.SetCondition(c.cluster, v1alpha1.ConditionWorkersProtected, reason == v1alpha1.ReasonProtected, reason, message)
 }

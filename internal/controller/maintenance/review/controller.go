@@ -29,9 +29,9 @@ import (
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storagereviews/status,verbs=update
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backupchains,verbs=get;list;watch
 
-// A reading that takes longer than promptly is announced, so that the asker can tell a slow backend
+// A read that takes longer than this is announced, so that the asker can tell a slow backend
 // from an operator that is down.
-const promptly = time.Second
+const announceAfter = time.Second
 
 // Reconciler answers each review once.
 type Reconciler struct {
@@ -42,7 +42,7 @@ type Reconciler struct {
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(manager).Named("review").
 		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
-		// Announcing a slow reading must not cause a second one.
+		// Announcing a slow read must not cause a second one.
 		For(&v1alpha1.StorageReview{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Complete(r)
 }
@@ -108,11 +108,13 @@ func (r *Reconciler) newView(ctx context.Context, review *v1alpha1.StorageReview
 	}
 	switch {
 	case apierrors.IsNotFound(err):
-		return nil, status.Stalled(v1alpha1.ReasonInvalidCluster, "spec.clusterName: no StorageCluster %q in namespace %s; take a name from `kubectl get storageclusters`", key.Name, key.Namespace)
+		return nil, status.Stalled(v1alpha1.ReasonInvalidCluster, "spec.clusterName: no StorageCluster %q in namespace %s; "+
+			"take a name from `kubectl get storageclusters`", key.Name, key.Namespace)
 	case err != nil:
 		return nil, fmt.Errorf("reading the cluster: %w", err)
 	case w.cluster.Status.UUID == "":
-		return nil, status.Stalled(v1alpha1.ReasonInvalidCluster, "StorageCluster %s does not exist in the backend yet; its Ready condition says why", key.Name)
+		return nil, status.Stalled(v1alpha1.ReasonInvalidCluster, "StorageCluster %s does not exist in the backend yet; "+
+			"its Ready condition says why", key.Name)
 	}
 	if err := r.read(ctx, review, w, save); err != nil {
 		return nil, err
@@ -134,7 +136,7 @@ func (r *Reconciler) read(ctx context.Context, review *v1alpha1.StorageReview, w
 	}()
 	select {
 	case w.readError = <-done:
-	case <-time.After(promptly):
+	case <-time.After(announceAfter):
 		status.MarkWaiting(review, v1alpha1.ReasonProgressing, "reading the backend")
 		if err := save(ctx); err != nil {
 			return fmt.Errorf("acknowledging the review: %w", err)
@@ -146,9 +148,11 @@ func (r *Reconciler) read(ctx context.Context, review *v1alpha1.StorageReview, w
 }
 
 // stateFor reads no more than the question needs.
-func (r *Reconciler) stateFor(ctx context.Context, cluster *v1alpha1.StorageCluster, spec v1alpha1.StorageReviewSpec) (*storage.State, error) {
+func (r *Reconciler) stateFor(
+	ctx context.Context, cluster *v1alpha1.StorageCluster, spec v1alpha1.StorageReviewSpec,
+) (*storage.State, error) {
 	switch {
-	case spec.After != "": // The first page has just caused a reading.
+	case spec.After != "": // The first page has just caused a read.
 		return r.Observer.Cached(ctx, cluster)
 	case spec.Question == v1alpha1.AskOverview || spec.Question == v1alpha1.AskVolumes:
 		return r.Observer.Read(ctx, cluster, observer.Volumes)

@@ -43,7 +43,8 @@ func (w *clusterView) plan(ctx context.Context, spec v1alpha1.StorageReviewSpec)
 	case spec.Question == v1alpha1.AskUpgrade:
 		err = w.planUpgrade(ctx, &d)
 	default:
-		err = status.Stalled(v1alpha1.ReasonInvalidSpec, "spec.question: %q is unknown to this version of Ballast; upgrade the operator", spec.Question)
+		err = status.Stalled(v1alpha1.ReasonInvalidSpec, "spec.question: %q is unknown to this version of Ballast; "+
+			"upgrade the operator", spec.Question)
 	}
 	if err != nil {
 		return nil, err
@@ -91,7 +92,8 @@ func (w *clusterView) node(id string) (storage.Node, error) {
 	uuid, _ := storage.ParseUUID(id)
 	node, ok := w.state.Node(uuid)
 	if !ok {
-		return node, status.Stalled(v1alpha1.ReasonInvalidSpec, "spec.nodes: the backend lists no node %q in this cluster; take a UUID from `kubectl get storagenodes`", id)
+		return node, status.Stalled(v1alpha1.ReasonInvalidSpec, "spec.nodes: the backend lists no node %q in this cluster; "+
+			"take a UUID from `kubectl get storagenodes`", id)
 	}
 	return node, nil
 }

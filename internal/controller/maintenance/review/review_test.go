@@ -28,13 +28,17 @@ func TestWaves(t *testing.T) {
 		rules       ledger.Rules
 		waves, held string
 	}{
-		"the limit binds":         {six(2, 2), ledger.Rules{MaxWorkers: 1}, "a b c d e f", ""},
-		"the parity binds":        {six(2, 2), ledger.Rules{MaxWorkers: 6}, "ab cd ef", ""},
-		"a domain goes together":  {six(1, 1).Domains("ace", "bdf"), ledger.Rules{MaxWorkers: 6}, "ace bdf", ""},
-		"paths part a domain":     {six(1, 1).Domains("abc", "def").Holds("a", "data"), ledger.Rules{MaxWorkers: 6}, "ac b def", ""},
-		"Node Guard binds":        {six(2, 2).Holds("a", "data"), ledger.Rules{MaxWorkers: 6, Guard: new("MINIMUM_REPLICAS=2,WATCH_ALL_VOLUMES=true")}, "a b c d e f", ""},
+		"the limit binds":        {six(2, 2), ledger.Rules{MaxWorkers: 1}, "a b c d e f", ""},
+		"the parity binds":       {six(2, 2), ledger.Rules{MaxWorkers: 6}, "ab cd ef", ""},
+		"a domain goes together": {six(1, 1).Domains("ace", "bdf"), ledger.Rules{MaxWorkers: 6}, "ace bdf", ""},
+		"paths part a domain":    {six(1, 1).Domains("abc", "def").Holds("a", "data"), ledger.Rules{MaxWorkers: 6}, "ac b def", ""},
+		"Node Guard binds": {
+			six(2, 2).Holds("a", "data"), ledger.Rules{MaxWorkers: 6, Guard: new("MINIMUM_REPLICAS=2,WATCH_ALL_VOLUMES=true")}, "a b c d e f", "",
+		},
 		"a dead node is restored": {six(1, 1).Is("c", storage.NodeOffline), ledger.Rules{MaxWorkers: 6}, "a b c d e f", ""},
-		"a volume holds its node": {six(1, 1).Holds("b", "data", func(v *storage.Volume) { v.HA = false }), ledger.Rules{MaxWorkers: 1}, "a c d e f", "b"},
+		"a volume holds its node": {
+			six(1, 1).Holds("b", "data", func(v *storage.Volume) { v.HA = false }), ledger.Rules{MaxWorkers: 1}, "a c d e f", "b",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var workers []topology.Worker

@@ -85,7 +85,7 @@ func (w *clusterView) planDrain(ctx context.Context, d *draft, names []string) e
 	r := w.newDryRun(d)
 	var nodes []string
 	for _, name := range names {
-		// Only a reading tells what runs on a worker, and whether that is down already.
+		// Only cluster state tells what runs on a worker, and whether that is down already.
 		unknown := w.state == nil && !w.overridden(ctx, name)
 		if unknown {
 			d.block(name, ledger.NoState(w.readError))
@@ -178,7 +178,8 @@ func (w *clusterView) restart(ctx context.Context, r *dryRun, node storage.Node,
 		r.block(name, blockers...)
 		return nil
 	}
-	r.claim(name, v1alpha1.ClaimStatus{Holder: holder, Claim: v1alpha1.Claim{Intent: v1alpha1.IntentStop, Nodes: []string{node.ID}, Force: force}})
+	claim := v1alpha1.Claim{Intent: v1alpha1.IntentStop, Nodes: []string{node.ID}, Force: force}
+	r.claim(name, v1alpha1.ClaimStatus{Holder: holder, Claim: claim})
 	return nil
 }
 

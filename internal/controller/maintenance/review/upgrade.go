@@ -25,7 +25,7 @@ func (w *clusterView) planUpgrade(ctx context.Context, d *draft) error {
 	workers := slices.Clone(w.workers)
 	slices.SortFunc(workers, func(a, b topology.Worker) int { return prose.CompareNames(a.Name, b.Name) })
 	condensed := safety.Condense(w.state)
-	// Naming the volumes takes the whole reading, so workers that are held alike share one wording.
+	// Naming the volumes takes the whole cluster state, so workers that are held alike share one wording.
 	worded := map[string][]string{"": nil}
 	for _, worker := range workers {
 		d.block(worker.Name, protection.Conflicts(worker.Name)...)
@@ -43,12 +43,15 @@ func (w *clusterView) planUpgrade(ctx context.Context, d *draft) error {
 	rules := ledger.RulesOf(w.cluster, safety.Sync{})
 	rules.Drained = nil
 	var held []string
-	if d.Waves, held = waves(recovered(condensed), workers, rules); len(held) > 0 {
+	d.Waves, held = waves(recovered(condensed), workers, rules)
+	if len(held) > 0 {
 		d.note("no wave has room for %s, even once every node is back in sync", prose.List(held))
 	}
 	d.Estimate, d.DeadlineSeconds = estimate(w.cluster.Status.Budget.Outages, len(d.Waves)), w.cluster.Spec.DrainDeadlineSeconds
 	if e, limit := d.Estimate, d.DeadlineSeconds; e != nil && limit != nil && len(d.Waves) > 1 && e.LongestSeconds > int64(*limit) {
-		d.Warnings = append(d.Warnings, fmt.Sprintf("a worker may be held for %s while the one before it recovers, and the platform waits only %s; raise its drain timeout, or pause between workers", time.Duration(e.LongestSeconds)*time.Second, time.Duration(*limit)*time.Second))
+		d.Warnings = append(d.Warnings, fmt.Sprintf("a worker may be held for %s while the one before it recovers, "+
+			"and the platform waits only %s; raise its drain timeout, or pause between workers",
+			time.Duration(e.LongestSeconds)*time.Second, time.Duration(*limit)*time.Second))
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ import (
 type clusterView struct {
 	deps.Env
 	cluster *v1alpha1.StorageCluster
-	// state is nil if the reading failed with readError.
+	// state is nil if the read failed with readError.
 	state     *storage.State
 	readError error
 	workers   []topology.Worker
@@ -49,7 +49,7 @@ func (w *clusterView) spent() safety.Outage {
 	return ledger.Spent(w.cluster.Status.Budget, w.state, w.Timing.Sync())
 }
 
-// nodeFacts describes the members of a reading, by failure domain and name.
+// nodeFacts describes the members of a cluster state, by failure domain and name.
 func (w *clusterView) nodeFacts(state *storage.State, resyncing []string) []v1alpha1.NodeFacts {
 	room, volumes := placement.NewRoom(state), map[string]int{}
 	for _, volume := range state.Volumes {

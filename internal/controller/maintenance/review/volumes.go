@@ -20,7 +20,7 @@ import (
 // pageSize keeps a review below what etcd takes for one object, even with the longest names.
 const pageSize = 1000
 
-// page relies on a reading's volumes being sorted by UUID.
+// page relies on a cluster state's volumes being sorted by UUID.
 func page(state *storage.State, spec v1alpha1.StorageReviewSpec) (volumes []storage.Volume, next string) {
 	volumes = state.VolumesWhere(func(v storage.Volume) bool {
 		return v.ID > spec.After && (spec.Volume == "" || strings.EqualFold(spec.Volume, v.ID))
