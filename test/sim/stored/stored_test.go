@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/test/harness"
@@ -40,6 +41,27 @@ func TestOperationsOfTheLastReleaseFinish(t *testing.T) {
 			}
 		} else if len(moments) > 0 {
 			t.Run(recorded.name, func(t *testing.T) { finishFrom(t, s, recorded.Legend, moments...) })
+		}
+	}
+}
+
+// A cancelled operation also goes away if its step is unknown, and the backend may then come right by itself. So the
+// simulations alone could miss a renamed step of an undo.
+func TestEveryStoredStepIsStillKnown(t *testing.T) {
+	t.Parallel()
+	for _, recorded := range readRecordings(t) {
+		for _, m := range recorded.Moments {
+			op, isOperation := m.written().(kinds.Operation)
+			// The step taking-over belongs to no action. Its simulation checks its name.
+			if !isOperation || op.Ops().Step == "" || op.Ops().Step == "taking-over" {
+				continue
+			}
+			action := kinds.Of(op).Actions[op.Action()]
+			known := action.Steps
+			if op.Ops().Cancellation != nil {
+				known = action.Undo
+			}
+			assert.Contains(t, known, op.Ops().Step, recorded.name)
 		}
 	}
 }
