@@ -84,9 +84,12 @@ func (r relocation) awaitTarget(ctx context.Context, state *storage.State) error
 
 func (r relocation) awaitAgent(ctx context.Context, s relocationScope) error {
 	worker, arrivals := s.workers[r.target()], s.relocations.To(r.target())
-	revision := manifest.WorkerConfigRevision(s.set, manifest.WorkerConfig(r.seq.Cluster, arrivals.Settings(s.set)))
-	if !arrivals.Has(s.Node) || worker.Labels[manifest.LabelSet] != s.set.Name ||
-		worker.Annotations[v1alpha1.AnnotationAgentConfig] != revision {
+	configured := func() bool {
+		revision := manifest.WorkerConfigRevision(s.set, manifest.WorkerConfig(r.seq.Cluster, arrivals.Settings(s.set)))
+		return worker.Annotations[v1alpha1.AnnotationAgentConfig] == revision
+	}
+	// The target has settings only once this relocation is among its arrivals.
+	if !arrivals.Has(s.Node) || worker.Labels[manifest.LabelSet] != s.set.Name || !configured() {
 		return status.Progressing("waiting for StorageNodeSet %s to configure and label %s; if this lasts, "+
 			"its Ready condition says why", s.set.Name, worker.Name)
 	}
