@@ -33,7 +33,7 @@ func (r *Runner) Lock(ctx context.Context, onTarget func(kinds.Operation) bool) 
 	// The finalizer comes before the lock, so that the lock cannot outlive its holder. The status comes before both, because it records
 	// the resource version that gives the operation its place in line.
 	if !controllerutil.ContainsFinalizer(r.op, kind.Finalizer) {
-		if status.Ready(r.op).Reason != v1alpha1.ReasonForbidden {
+		if status.Ready(r.op).Reason == "" {
 			status.MarkWaiting(r.op, v1alpha1.ReasonProgressing, "starting")
 		}
 		if err := r.Save(ctx); err != nil {

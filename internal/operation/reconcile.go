@@ -72,7 +72,10 @@ func (r *Runner) finish(ctx context.Context, err error) (reconcile.Result, error
 		}
 	} else if err != nil {
 		// The work broke off halfway, so only the error is reported, on the operation as it is stored.
-		return status.NewWriter(r.env.StatusConfig(), r.writer.Saved()).Finish(ctx, err)
+		stored := r.writer.Saved()
+		writer := status.NewWriter(r.env.StatusConfig(), stored)
+		takePlaceInLine(stored)
+		return writer.Finish(ctx, err)
 	}
 	ops.Triggered = ops.Call != nil
 	return r.writer.Finish(ctx, err)

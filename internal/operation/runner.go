@@ -46,14 +46,18 @@ type Runner struct {
 
 func newRunner(env deps.Env, op kinds.Operation) *Runner {
 	r := &Runner{env: env, op: op, writer: status.NewWriter(env.StatusConfig(), op)}
-	ops := op.Ops()
-	if ops.Phase == "" {
-		ops.Phase, ops.CreationRevision = v1alpha1.OpsPending, op.GetResourceVersion()
-	}
-	claimant := env.Claimant(nil, kinds.Holder(op), &ops.Progress)
+	takePlaceInLine(op)
+	claimant := env.Claimant(nil, kinds.Holder(op), &op.Ops().Progress)
 	claimant.Annotations, claimant.Notify = op.GetAnnotations(), r.Notify
 	r.Sequence = NewSequence(env, claimant, r.Save)
 	return r
+}
+
+// takePlaceInLine records the resource version of a new operation, which orders those of one second. The first write changes it.
+func takePlaceInLine(op kinds.Operation) {
+	if ops := op.Ops(); ops.Phase == "" {
+		ops.Phase, ops.CreationRevision = v1alpha1.OpsPending, op.GetResourceVersion()
+	}
 }
 
 // Begin marks the operation as running on a cluster. It must hold its lock.

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -156,7 +157,9 @@ func (w *Writer[T]) report(err error) error {
 	if !expected {
 		e, expected = explain(err, w.obj.GetNamespace())
 	}
-	if ownsReady {
+	// A passing error says nothing about a stall, so it leaves one standing.
+	stalled := meta.IsStatusConditionTrue(w.obj.Standard().Conditions, v1alpha1.ConditionStalled)
+	if ownsReady && (expected || !stalled) {
 		Mark(w.obj, e)
 	}
 	if e.Retry {
@@ -172,10 +175,11 @@ func (w *Writer[T]) report(err error) error {
 func explain(err error, namespace string) (e *Error, known bool) {
 	switch {
 	case apierrors.IsForbidden(err):
-		const format = "%v; add namespace %s to clusterNamespaces in the values of Ballast's chart"
+		const format = "%v; if Ballast lacks a permission and namespace %s holds a StorageCluster, " +
+			"add it to clusterNamespaces in the values of Ballast's chart"
 		return Stalled(v1alpha1.ReasonForbidden, format, err, namespace).Retried(), true
 	case apierrors.IsInvalid(err):
-		return Stalled(v1alpha1.ReasonInvalidSpec, "%v", err), true
+		return Stalled(v1alpha1.ReasonInvalidSpec, "%v", err).Retried(), true // An admission policy answers so too, and may change.
 	}
 	return Progressing("%v", err), false
 }

@@ -102,7 +102,7 @@ func TestFinishDerivesConditionsAndTheRequeue(t *testing.T) {
 		},
 		"a missing permission": {
 			err: apierrors.NewForbidden(secrets, "s", down), conditions: "Ready=False/Forbidden Stalled=True/Forbidden",
-			says: "add namespace storage to clusterNamespaces", requeue: retry,
+			says: "namespace storage holds a StorageCluster, add it to clusterNamespaces", requeue: retry,
 		},
 		"a lost lock":     {err: apierrors.NewConflict(secrets, "s", down), requeue: 20 * time.Millisecond},
 		"any other error": {err: down, conditions: "Ready=False/Progressing Reconciling=True/Progressing", returned: true},

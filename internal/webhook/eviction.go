@@ -60,7 +60,11 @@ func (e evictions) Handle(ctx context.Context, request admission.Request) admiss
 		return admission.Allowed("")
 	}
 	response := e.decide(ctx, request, &pod, guarded)
-	log.FromContext(ctx).Info("Answered an eviction", "pod", client.ObjectKeyFromObject(&pod), "worker", disruption.WorkerOf(&pod),
+	logger := log.FromContext(ctx)
+	if !response.Allowed {
+		logger = logger.V(1) // kubectl tries again every five seconds, and the drain logs why it waits.
+	}
+	logger.Info("Answered an eviction", "pod", client.ObjectKeyFromObject(&pod), "worker", disruption.WorkerOf(&pod),
 		"allowed", response.Allowed, "dryRun", dryRun(request), "reason", response.Result.Message)
 	return response
 }

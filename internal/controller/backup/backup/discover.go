@@ -69,7 +69,8 @@ func (d *Discoverer) Reconcile(ctx context.Context, request reconcile.Request) (
 	if len(records) > 0 {
 		err = errors.Join(err, backupchain.EndUnwatchedMerges(ctx, d.Live, d.Backend, cluster))
 	}
-	if err != nil {
+	// The cluster's status tells of a backend that cannot be read.
+	if err != nil && !status.IsUnreadable(err) {
 		log.FromContext(ctx).Info("Cannot compare the backend's backups with their objects", "reason", err.Error())
 	}
 	return reconcile.Result{RequeueAfter: min(d.Timing.IdlePoll*time.Duration(2+len(records)/recordsPerIdlePoll), maxDiscoveryInterval)}, nil

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"context"
-	"fmt"
 
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -20,6 +19,9 @@ func (r *Reconciler) takeOver(
 	inherited := policy.Status.PolicyID != "" || controllerutil.ContainsFinalizer(policy, v1alpha1.FinalizerPolicy)
 	// That operator served no other namespace, and a tenant must not reach a backend policy by its name.
 	if inherited && policy.Namespace == cluster.Namespace {
+		if _, err := backupchain.Rules(policy.Spec); err != nil && policy.DeletionTimestamp == nil {
+			return status.Stalled(v1alpha1.ReasonInvalidSpec, "the backend's own schedule goes on until this is corrected: %v", err)
+		}
 		if err := r.deleteBackendPolicy(ctx, policy, cluster); err != nil {
 			return status.Waiting(v1alpha1.ReasonBackendUnavailable, "waiting to stop the backend's own schedule: %v", err)
 		}
@@ -28,9 +30,6 @@ func (r *Reconciler) takeOver(
 }
 
 func (r *Reconciler) deleteBackendPolicy(ctx context.Context, policy *v1alpha1.BackupPolicy, cluster *v1alpha1.StorageCluster) error {
-	if _, err := backupchain.Rules(policy.Spec); err != nil && policy.DeletionTimestamp == nil {
-		return fmt.Errorf("it goes on until this is corrected: %w", err)
-	}
 	if err := backupchain.DeletePolicies(ctx, r.Backend, cluster.Status.UUID, policy.Status.PolicyID, policy.Name); err != nil {
 		return err
 	}

@@ -89,17 +89,26 @@ func (o *clusterOperation) stopCluster(ctx context.Context) error {
 	if answer := o.seq.Request(v1alpha1.IntentStopCluster, nodes, false); !answer.Turn {
 		return disruption.Waiting(answer.Blockers...)
 	}
-	fresh, err := o.seq.Fresh(ctx)
-	if err != nil {
-		return err
-	}
-	if err := o.seq.Confirm(ctx, fresh); err != nil {
+	if err := o.confirmStop(ctx, state); err != nil {
 		return err
 	}
 	o.op.Status.Disrupted = nodes
 	return o.seq.CallFor(ctx, next.ID, "shutdown request", func(ctx context.Context) error {
 		return o.backend.ShutdownNode(ctx, o.op.Status.ClusterUUID, next.ID, true)
 	})
+}
+
+// confirmStop reads everything anew before the first node. The later ones need only the nodes and volumes that have just been read,
+// so that a failing list of something else cannot leave the cluster half stopped.
+func (o *clusterOperation) confirmStop(ctx context.Context, state *storage.State) error {
+	if len(o.op.Status.Disrupted) > 0 {
+		return o.seq.StillBlocked(ctx, state)
+	}
+	fresh, err := o.seq.Fresh(ctx)
+	if err != nil {
+		return err
+	}
+	return o.seq.Confirm(ctx, fresh)
 }
 
 // stillUp returns the nodes that have yet to be stopped. It leaves out those that do not serve on a

@@ -106,8 +106,6 @@ func (r relocation) restartOnTarget(ctx context.Context) error {
 	case node.InTransition():
 		r.seq.Await(observer.Nodes)
 		return r.awaitTransition(ctx, node)
-	case r.moved(node) && r.leftToBackend(state):
-		return r.waitWithoutClaim("the cluster is suspended; waiting for the backend to start its nodes")
 	case r.moved(node):
 		// The backend has the new address already, so it is too late for the checks below.
 	case r.env.Timing.InFlight(r.op.Status.Call):
@@ -138,7 +136,7 @@ func (r relocation) restartOnTarget(ctx context.Context) error {
 // every node that comes up, until it sees all of them down at once. A prompt restart would keep it from ever seeing that.
 func (r relocation) leftToBackend(state *storage.State) bool {
 	since := r.op.Status.StepStartedAt.Time
-	if call := r.op.Status.Call; call != nil {
+	if call := r.op.Status.Call; call != nil && !call.Refused {
 		since = call.SentAt.Time
 	}
 	return state.Cluster.Status == storage.ClusterSuspended && time.Since(since) < recoveryRetries*r.env.Timing.Retry
@@ -160,9 +158,13 @@ func (r relocation) awaitTransition(ctx context.Context, node storage.Node) erro
 func (r relocation) startOnTarget(ctx context.Context) error {
 	spec := r.op.Spec
 	force := ptr.Deref(spec.Force, true)
-	_, node, err := r.read(ctx, observer.Nodes)
+	state, node, err := r.read(ctx, observer.Nodes)
 	if err != nil {
 		return err
+	}
+	down := !node.Serving() && !node.InTransition()
+	if down && r.moved(node) && r.leftToBackend(state) && !r.env.Timing.InFlight(r.op.Status.Call) {
+		return r.waitWithoutClaim("the cluster is suspended; waiting for the backend to start its nodes")
 	}
 	if node.Dead() && !r.env.Timing.InFlight(r.op.Status.Call) {
 		if !force && node.Status != storage.NodeOffline {

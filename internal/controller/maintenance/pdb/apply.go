@@ -63,7 +63,9 @@ func (c *clusterPDBs) apply(
 		var err error
 		switch {
 		case want == nil && metav1.IsControlledBy(pdb, c.cluster) && c.knowsOpen(pdb):
-			err = logged(ctx, "Opened a worker by deleting its PDB", pdb, c.Client.Delete(ctx, pdb))
+			// The precondition spares a PDB that another leader has closed again meanwhile.
+			asSeen := client.Preconditions{UID: &pdb.UID, ResourceVersion: &pdb.ResourceVersion}
+			err = logged(ctx, "Opened a worker by deleting its PDB", pdb, c.Client.Delete(ctx, pdb, asSeen))
 		case want == nil || c.upToDate(pdb, want):
 			continue
 		case size(want) < size(pdb):
@@ -72,12 +74,12 @@ func (c *clusterPDBs) apply(
 			growing = append(growing, updated(pdb, want))
 		}
 		if client.IgnoreNotFound(err) != nil {
-			return fmt.Errorf("changing disruption budget %s: %w", pdb.Name, err)
+			return fmt.Errorf("changing PDB %s: %w", pdb.Name, err)
 		}
 	}
 	var errs []error
 	for _, pdb := range growing {
-		errs = append(errs, logged(ctx, "Updated a worker's PDB", pdb, c.Client.Update(ctx, pdb)))
+		errs = append(errs, client.IgnoreNotFound(logged(ctx, "Updated a worker's PDB", pdb, c.Client.Update(ctx, pdb))))
 	}
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
 		err := logged(ctx, "Closed a worker by creating its PDB", wanted[name], c.Client.Create(ctx, wanted[name]))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -64,7 +65,7 @@ func apply(ctx context.Context, env deps.Env, want client.Object) error {
 		return fmt.Errorf("writing %s: %w", key.Name, err)
 	}
 	log.FromContext(ctx).Info("Applied an object of the storage plane", "kind", kind, "object", key)
-	return nil
+	return restoreMetadata(ctx, env.Client, stored, desired)
 }
 
 // applyConfiguration returns the fields of want that Ballast owns, with their fingerprint.
@@ -102,7 +103,23 @@ func upToDate(stored client.Object, desired *unstructured.Unstructured) bool {
 		return false
 	}
 	fields["apiVersion"], fields["kind"] = desired.GetAPIVersion(), desired.GetKind()
-	return equality.Semantic.DeepDerivative(desired.Object, fields)
+	return equality.Semantic.DeepDerivative(desired.Object, fields) && !hasExtraEntries(fields, desired.Object)
+}
+
+// hasExtraEntries reports whether somebody has added to a list or map that is wholly Ballast's, such as the endpoints in DNS.
+func hasExtraEntries(stored, desired map[string]any) bool {
+	entries := func(object map[string]any, path []string) int {
+		switch value, _, _ := unstructured.NestedFieldNoCopy(object, path...); value := value.(type) {
+		case []any:
+			return len(value)
+		case map[string]any:
+			return len(value)
+		}
+		return 0
+	}
+	return slices.ContainsFunc([][]string{{"endpoints"}, {"ports"}, {"data"}, {"spec", "ports"}}, func(path []string) bool {
+		return entries(stored, path) > entries(desired, path)
+	})
 }
 
 // applyDaemonSet is apply, but leaves the pod template of simplyblock's operator until the set changes.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -51,6 +52,23 @@ func takeOver(ctx context.Context, c client.Client, stored client.Object) error 
 		return fmt.Errorf("taking over the fields of %s: %w", stored.GetName(), err)
 	}
 	return removeOwners(ctx, c, stored)
+}
+
+// restoreMetadata puts back the labels and annotations that an apply has removed. takeOver can only take all of a manager's
+// fields, and with them whatever that manager had added for another purpose.
+func restoreMetadata(ctx context.Context, c client.Client, before client.Object, applied *unstructured.Unstructured) error {
+	restored := applied.DeepCopy()
+	if all := labels.Merge(before.GetLabels(), applied.GetLabels()); len(all) > len(applied.GetLabels()) {
+		restored.SetLabels(all)
+	}
+	restored.SetAnnotations(labels.Merge(before.GetAnnotations(), applied.GetAnnotations()))
+	if equality.Semantic.DeepEqual(restored, applied) {
+		return nil
+	}
+	if err := c.Patch(ctx, restored, client.MergeFrom(applied)); err != nil {
+		return fmt.Errorf("restoring the labels and annotations of %s: %w", applied.GetName(), err)
+	}
+	return nil
 }
 
 // contentManagers names the field managers that wrote an object's content. Those that only added a

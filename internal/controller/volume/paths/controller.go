@@ -196,7 +196,8 @@ func (r *Reconciler) syncJobs(
 	// One event covers all routes, since the recorder would keep only the first message of several.
 	if len(problems) > 0 {
 		message := strings.Join(problems, "; ")
-		writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventPathsNotReady, Message: message})
+		// This repeats while the problem lasts, so it bypasses the writer, which would log it each time.
+		r.Events.Emit(status.Event{Warning: true, Reason: v1alpha1.EventPathsNotReady, Message: message}, cluster)
 	}
 	writer.RequeueAfter(r.Timing.Retry)
 	return nil
