@@ -21,7 +21,7 @@ RELEASE_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)'
 # Extra flags for go test, such as -race or -run.
 TESTFLAGS ?=
 # These packages start sandboxes. They run after the others, which would take the processor from their timers.
-SANDBOX_TESTS = ./test/integration ./test/manual
+SANDBOX_TESTS = ./test/integration ./test/manual ./test/sandbox
 # How long make soak runs each fuzzer.
 FUZZTIME ?= 10s
 
@@ -41,7 +41,7 @@ e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) ## Test the packages, the ch
 	PATH="$(dir $(HELM)):$(NODE_TOOLS):$(NVME_TOOLS):$$PATH" BALLAST_TEST_NO_SKIP=1 \
 		go test -tags e2e -p 1 -count 1 -timeout 40m $(TESTFLAGS) ./test/e2e/...
 
-soak: ## Try every fault at every point, 200 random seeds, broken safeguards and the fuzzers. SEED=7 replays one seed.
+soak: kubernetes ## Try every fault at every point, 200 random seeds, broken safeguards and the fuzzers. SEED=7 replays one seed.
 ifdef SEED
 	go test ./test/sim/soak -count 1 -v $(TESTFLAGS) -run TestSoak -seed $(SEED) -sim.log
 else
