@@ -139,9 +139,11 @@ func (p *poller) finish(result outcome, good *storage.State, requests []request)
 	before := p.last
 	p.last = &result
 	p.mu.Unlock()
-	for _, r := range requests {
+	for i, r := range requests {
+		if i > 0 {
+			<-time.After(time.Nanosecond) // This yields, so that the callers go on in the order in which they asked.
+		}
 		r.reply <- result
-		<-time.After(time.Nanosecond) // This yields, so that the callers go on in the order in which they asked.
 	}
 	var change Change
 	if result.err == nil && good != nil {
