@@ -33,8 +33,9 @@ build: ## Put the programs in bin/.
 demo: build ## Move a volume, hold a drain and retire a node under checksummed writes, in a sandbox.
 	bin/ballast-sandbox demo
 
+# A simulation does one thing at a time, so it is quickest on one core. Packages still run side by side.
 test: kubernetes ## Run the unit tests, the simulation and the short layer on real Kubernetes.
-	go test -timeout 20m $(TESTFLAGS) $$(go list ./... | grep -v -x -F "$$(go list $(SANDBOX_TESTS))")
+	go test -timeout 20m -cpu 1 $(TESTFLAGS) $$(go list ./... | grep -v -x -F "$$(go list $(SANDBOX_TESTS))")
 	go test -timeout 20m -parallel 4 $(TESTFLAGS) $(SANDBOX_TESTS)
 
 e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) ## Test the packages, the chart on real kubelets, and the agents on real NVMe/TCP. Needs root.
