@@ -96,7 +96,9 @@ func TestTheIndexListsEveryPage(t *testing.T) {
 	for _, page := range pages(t, "docs/*.md", "docs/reference/*.md") {
 		path, err := filepath.Rel(prereq.Root(), page)
 		require.NoError(t, err)
-		assert.True(t, strings.Contains(index, "]("+path+")"), "README.md does not list %s", path) //nolint:testifylint // It would print the page.
+		if !strings.Contains(index, "]("+path+")") {
+			t.Errorf("README.md does not list %s", path)
+		}
 	}
 }
 

@@ -152,7 +152,8 @@ func (u *terminal) guard() {
 	managers := func(want int) (pods corev1.PodList) {
 		u.env.WaitFor(u.env.Cluster(), func() bool {
 			require.NoError(u.t, u.env.Client.List(u.t.Context(), &pods, client.MatchingLabels{"role": "ballast-node-manager"}))
-			return len(pods.Items) == want && !slices.ContainsFunc(pods.Items, func(p corev1.Pod) bool { return p.Status.Phase != corev1.PodRunning })
+			starting := slices.ContainsFunc(pods.Items, func(p corev1.Pod) bool { return p.Status.Phase != corev1.PodRunning })
+			return len(pods.Items) == want && !starting
 		})
 		return pods
 	}

@@ -154,7 +154,8 @@ func (r *reader) migrateVolumes(volume harness.Volume) {
 	settings, err := yaml.YAMLToJSON([]byte(r.pages.take("volume-migration", "volumeMigrationSettings:")))
 	require.NoError(r.t, err)
 	require.NoError(r.t, r.Client.Patch(r.t.Context(), cluster, client.RawPatch(types.MergePatchType, settings)))
-	r.pages.names["pvc-968cff4f-a199-4964-88f0-7cfccb5251d9"], r.pages.names["4e53efdd-86c9-424f-940c-e437eb6a2e95"] = volume.PV, nodes[1].Status.UUID
+	r.pages.names["pvc-968cff4f-a199-4964-88f0-7cfccb5251d9"] = volume.PV
+	r.pages.names["4e53efdd-86c9-424f-940c-e437eb6a2e95"] = nodes[1].Status.UUID
 	manifest := hereDocument.ReplaceAllString(r.pages.take("volume-migration", "kind: VolumeMigration"), "$1")
 	migration := &v1alpha1.VolumeMigration{ObjectMeta: harness.Meta("migrate-pvc-968cff4f")}
 

@@ -69,5 +69,6 @@ func poolPath(volume harness.Volume) string {
 
 // addStrayVolume creates a volume that has no PV, and returns its location.
 func addStrayVolume(env *harness.Env, beside harness.Volume, node v1alpha1.StorageNode) string {
-	return env.REST(http.MethodPost, poolPath(beside)+"/volumes/", map[string]any{"name": "stray", "size": 1 << 30, "host_id": node.Status.UUID}, nil)
+	stray := map[string]any{"name": "stray", "size": 1 << 30, "host_id": node.Status.UUID}
+	return env.REST(http.MethodPost, poolPath(beside)+"/volumes/", stray, nil)
 }

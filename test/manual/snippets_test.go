@@ -86,7 +86,8 @@ func (s shell) command(ctx context.Context, script string) *exec.Cmd {
 // run repeats a command until it succeeds and prints every wanted text. With none wanted, it runs once.
 func (s shell) run(t *testing.T, script string, wants ...string) {
 	t.Helper()
-	if fields := " " + strings.Join(strings.Fields(script), " ") + " "; strings.Contains(fields, " -w ") || strings.Contains(fields, " --watch ") {
+	words := strings.Fields(script)
+	if slices.Contains(words, "-w") || slices.Contains(words, "--watch") {
 		s.watch(t, script, wants)
 		return
 	}
@@ -153,5 +154,6 @@ func asCommand(yaml, flags string) string {
 	if strings.HasPrefix(yaml, "node") {
 		yaml = "spec:\n  " + strings.ReplaceAll(yaml, "\n", "\n  ")
 	}
-	return fmt.Sprintf("kubectl patch -n simplyblock %s --type merge --warnings-as-errors %s --patch-file /dev/stdin"+body, target, flags, yaml)
+	const patch = "kubectl patch -n simplyblock %s --type merge --warnings-as-errors %s --patch-file /dev/stdin"
+	return fmt.Sprintf(patch+body, target, flags, yaml)
 }

@@ -126,7 +126,8 @@ func position(object client.Object) string {
 }
 
 func opsPosition(status *v1alpha1.OpsStatus) []string {
-	return []string{cmp.Or(status.Step, string(status.Phase)), callPosition("call", status.Call), wordIf(status.Cancellation != nil, "undoing")}
+	step := cmp.Or(status.Step, string(status.Phase))
+	return []string{step, callPosition("call", status.Call), wordIf(status.Cancellation != nil, "undoing")}
 }
 
 func callPosition(name string, call *v1alpha1.Call) string {

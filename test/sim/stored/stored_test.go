@@ -52,12 +52,11 @@ func TestEveryStoredStepIsStillKnown(t *testing.T) {
 	for _, recorded := range readRecordings(t) {
 		for _, m := range recorded.Moments {
 			op, isOperation := m.written().(kinds.Operation)
-			// The step taking-over belongs to no action. Its simulation checks its name.
-			if !isOperation || op.Ops().Step == "" || op.Ops().Step == "taking-over" {
+			if !isOperation || op.Ops().Step == "" {
 				continue
 			}
 			action := kinds.Of(op).Actions[op.Action()]
-			known := action.Steps
+			known := append([]string{action.Takeover}, action.Steps...)
 			if op.Ops().Cancellation != nil {
 				known = action.Undo
 			}

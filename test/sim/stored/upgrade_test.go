@@ -166,7 +166,8 @@ func (u *upgrade) overwrite(m *moment) {
 	overwriteObject(u, m.Restore)
 	if m.Cluster != nil {
 		cluster := u.env.Cluster()
-		cluster.Status.Budget, cluster.Status.Drains, cluster.Status.ActiveOpsRef = m.Cluster.Budget, m.Cluster.Drains, m.Cluster.ActiveOpsRef
+		cluster.Status.Budget, cluster.Status.Drains = m.Cluster.Budget, m.Cluster.Drains
+		cluster.Status.ActiveOpsRef = m.Cluster.ActiveOpsRef
 		u.updateStatus(cluster)
 	}
 	for _, node := range u.env.StorageNodes() {
