@@ -113,7 +113,7 @@ func observe(t *testing.T, test func(*testing.T, *observer.Observer, *backend)) 
 
 func TestAnIdleClusterIsPolledSlowlyAndWakesNobody(t *testing.T) {
 	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
-		polls, changes := b.pass(10*idle + idle/2)
+		polls, changes := b.pass(10 * idle)
 		assert.Equal(t, 10, polls)
 		assert.Empty(t, changes)
 

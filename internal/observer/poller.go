@@ -72,7 +72,7 @@ func (p *poller) run(ctx context.Context) {
 			case <-ctx.Done():
 				return
 			case <-p.nudge:
-			case <-time.After(wait):
+			case <-time.After(wait - gatherPause):
 			}
 			continue
 		}
