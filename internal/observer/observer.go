@@ -17,7 +17,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// Scope says how much a reading fetches anew. The rest is carried over from the one before.
+// Scope says how much a read fetches anew. The rest is carried over from the one before.
 type Scope int
 
 // The scopes are sets of bits.
@@ -60,7 +60,7 @@ func New(ctx context.Context, backend Backend, idle time.Duration) *Observer {
 	return &Observer{lifetime: ctx, backend: backend, idle: idle, pollers: map[pollerKey]*poller{}}
 }
 
-// Read returns a reading that began after this call. Concurrent callers share one.
+// Read returns the cluster state from a read that began after this call. Concurrent callers share one.
 func (o *Observer) Read(ctx context.Context, cluster *v1alpha1.StorageCluster, scope Scope) (*storage.State, error) {
 	return o.poller(cluster).read(ctx, scope)
 }
@@ -71,7 +71,7 @@ func (o *Observer) Fresh(ctx context.Context, cluster *v1alpha1.StorageCluster) 
 	return storage.Fresh{State: state}, err
 }
 
-// Cached returns the outcome of the last reading, and reads only if there has been none. It is
+// Cached returns the outcome of the last read, and reads only if there has been none. It is
 // good for reporting and for waiting. Decide to act on a fresh Read.
 func (o *Observer) Cached(ctx context.Context, cluster *v1alpha1.StorageCluster) (*storage.State, error) {
 	p := o.poller(cluster)
@@ -92,8 +92,8 @@ func (o *Observer) Current(ctx context.Context, cluster *v1alpha1.StorageCluster
 	return p.read(ctx, Nodes)
 }
 
-// ConfirmLive returns nil once two readings show the backend's time passing. One that is stale
-// fails a reading within two seconds.
+// ConfirmLive returns nil once two reads show the backend's time passing. One that is stale
+// fails a read within two seconds.
 func (o *Observer) ConfirmLive(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
 	first, err := o.Read(ctx, cluster, Nodes)
 	if err != nil {

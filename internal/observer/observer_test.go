@@ -174,7 +174,7 @@ func TestNodesAreReadEverySecondWhileOnlyVolumesAreAwaited(t *testing.T) {
 	})
 }
 
-func TestACurrentReadingCostsNothingOnlyDuringBriskPolling(t *testing.T) {
+func TestACurrentReadCostsNothingOnlyDuringBriskPolling(t *testing.T) {
 	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
 		cost := func(after time.Duration) (polls int) {
 			b.pass(after)
@@ -226,7 +226,7 @@ func TestEmptyListsNeverPassForAClusterWithoutVolumes(t *testing.T) {
 	})
 }
 
-func TestAFirstReadingWithoutNodesFailsEvenWhileDegraded(t *testing.T) {
+func TestAFirstReadWithoutNodesFailsEvenWhileDegraded(t *testing.T) {
 	b := &backend{Builder: storagetest.Cluster(1, 1)}
 	b.State.Cluster.Status = storage.ClusterDegraded
 	_, err := observer.New(t.Context(), b, idle).Cached(t.Context(), cluster)
@@ -257,7 +257,7 @@ func TestOnlyABackendWhoseTimePassesIsLive(t *testing.T) {
 	})
 }
 
-func TestACrowdSharesItsReadings(t *testing.T) {
+func TestACrowdSharesItsReads(t *testing.T) {
 	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
 		for i := range 50 {
 			o.Await(cluster, fmt.Sprint(i), observer.Volumes, time.Now())
@@ -283,7 +283,7 @@ func TestNodesAreObservedWhileClusterReadsFail(t *testing.T) {
 	})
 }
 
-func TestAnswersThatCannotBeTrueFailTheReading(t *testing.T) {
+func TestAnswersThatCannotBeTrueFailTheRead(t *testing.T) {
 	for want, fault := range map[string]func(*backend){
 		"lists no nodes": func(b *backend) { b.State.Nodes = nil },
 		"stale":          func(b *backend) { b.frozen = true },

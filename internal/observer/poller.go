@@ -30,7 +30,7 @@ type interest struct {
 	since, expires time.Time
 }
 
-// poller takes one cluster's readings, one at a time, so that they never go back in time.
+// poller reads one cluster's state, one read at a time, so that it never goes back in time.
 type poller struct {
 	reader  reader
 	idle    time.Duration
@@ -43,7 +43,7 @@ type poller struct {
 	requests  []request
 	interests map[string]interest
 	last      *outcome
-	// doubted is when someone last made do with a reading that may be behind.
+	// doubted is when someone last made do with a cluster state that may be behind.
 	doubted time.Time
 }
 

@@ -48,7 +48,8 @@ func claimFolder(dir string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = errors.Join(os.Chmod(dir, 0o700), clearFolder(dir), os.Mkdir(filepath.Join(dir, stateDir), 0o700)) //nolint:gosec // A folder needs its x bit.
+	//nolint:gosec // A folder needs its x bit.
+	err = errors.Join(os.Chmod(dir, 0o700), clearFolder(dir), os.Mkdir(filepath.Join(dir, stateDir), 0o700))
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("prepare the sandbox's folder: %w", err), lock.Close())
 	}

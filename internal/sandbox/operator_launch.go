@@ -25,7 +25,7 @@ import (
 
 const operatorAccount = "simplyblock-operator"
 
-// launchOperator starts the operator with no more rights than its service account has.
+// launchOperator starts the operator with no more permissions than its service account has.
 func (s *Sandbox) launchOperator(ctx context.Context) error {
 	if s.options.NoOperator {
 		return nil
@@ -51,8 +51,9 @@ func (s *Sandbox) launchOperator(ctx context.Context) error {
 		spec: process.Spec{
 			Path: s.options.Ballast,
 			Args: slices.Concat(args, s.timing.operatorFlags, s.options.OperatorArgs),
-			Env:  append([]string{"KUBECONFIG=" + kubeconfig, "SIMPLYBLOCK_WEBAPI_BASE_URL=" + backendURL, worker.NoRaceDelay}, s.options.OperatorEnv...),
-			Log:  filepath.Join(s.Dir, OperatorLog),
+			Env: append([]string{"KUBECONFIG=" + kubeconfig, "SIMPLYBLOCK_WEBAPI_BASE_URL=" + backendURL, worker.NoRaceDelay},
+				s.options.OperatorEnv...),
+			Log: filepath.Join(s.Dir, OperatorLog),
 		},
 	}
 	s.onStop(func() { _ = s.changeOperator((*operator).close) })

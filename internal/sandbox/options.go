@@ -37,7 +37,7 @@ type Options struct {
 	// NoOperator leaves out the operator and its webhooks.
 	NoOperator bool
 	// RealPods prepares for an installation from the chart. It leaves out the operator, its CRDs, its
-	// rights and the ControlPlane, and runs what pods and Services need of Kubernetes.
+	// permissions and the ControlPlane, and runs what pods and Services need of Kubernetes.
 	RealPods bool
 	// LeftToKubelet picks the pods that the workers ignore, since a real kubelet runs them.
 	LeftToKubelet func(*corev1.Pod) bool

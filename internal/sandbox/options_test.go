@@ -13,5 +13,7 @@ func TestTimingIsSplitBetweenBackendAndOperator(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 2*time.Second, got.backend.Restart)
 	assert.Equal(t, 4*time.Second, got.backend.Retry)
-	assert.Equal(t, []string{"--settle-time=5s", "--drain-lapse=12s", "--min-uptime=300ms", "--retry-interval=3s", "--idle-poll-interval=2s", "--baseline-pause=10ms"}, got.operatorFlags)
+	assert.Equal(t, []string{
+		"--settle-time=5s", "--drain-lapse=12s", "--min-uptime=300ms", "--retry-interval=3s", "--idle-poll-interval=2s", "--baseline-pause=10ms",
+	}, got.operatorFlags)
 }

@@ -35,7 +35,7 @@ func idle(b *testing.B, nodes int, requestTarget float64) float64 {
 	r.WaitIdle()
 	r.BudgetsAre(nodes)
 	// A new process has not been through the bring-up. The first window takes in its start, and puts
-	// the second one between two readings.
+	// the second one between two reads.
 	require.NoError(b, r.Sandbox.KillOperator())
 	for _, window := range []time.Duration{45 * time.Second, time.Minute} {
 		r.traffic.Reset()

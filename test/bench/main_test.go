@@ -25,7 +25,8 @@ const (
 )
 
 // timing leaves the operator its production interval for an idle cluster.
-var timing = fmt.Sprintf("shutdown=%ds,restart=%ds,sync=%ds,migration=%ds,settle=%ds,remove=%vs,idle=30s", shutdown, restart, resync, migration, settle, removal)
+var timing = fmt.Sprintf("shutdown=%ds,restart=%ds,sync=%ds,migration=%ds,settle=%ds,remove=%vs,idle=30s",
+	shutdown, restart, resync, migration, settle, removal)
 
 // rig is a sandbox whose operator's requests are counted.
 type rig struct {

@@ -23,7 +23,7 @@ const (
 	largeVolumes = 5000
 )
 
-// BenchmarkAnswers times whole commands, from kubectl's start to its exit, with a fresh reading of
+// BenchmarkAnswers times whole commands, from kubectl's start to its exit, with a fresh read of
 // the backend in each. The volumes have no PVCs, which neither status nor plan upgrade reads.
 func BenchmarkAnswers(b *testing.B) {
 	env := harness.Start(b, harness.Options{Sandbox: sandbox.Options{Workers: largeNodes + 1, Timing: "idle=30s,monitor=1s,health=1s"}})

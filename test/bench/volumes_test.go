@@ -33,7 +33,9 @@ func BenchmarkMove(b *testing.B) {
 func BenchmarkRemove(b *testing.B) {
 	b.Run("50 mounted, limits lifted", func(b *testing.B) {
 		r := start(b, harness.Options{EditCluster: func(cluster *v1alpha1.StorageCluster) {
-			cluster.Spec.VolumeMigrationSettings = &v1alpha1.VolumeMigrationSettings{MaxConcurrent: new(int32(subsystems)), MaxConcurrentPerNode: new(int32(subsystems))}
+			cluster.Spec.VolumeMigrationSettings = &v1alpha1.VolumeMigrationSettings{
+				MaxConcurrent: new(int32(subsystems)), MaxConcurrentPerNode: new(int32(subsystems)),
+			}
 		}})
 		reportTime(b, r.fillAndRemove(b, subsystems, true), migration+removal, 8)
 		writes, requests := r.traffic.Counts()

@@ -44,7 +44,9 @@ var (
 		"metrics.readers[0].namespace=monitoring", "metrics.readers[0].name=prometheus", "controlPlane.tokenSecret=token",
 		"probeImage=probe:1", "priorityClassName=high", "tolerations[0].operator=Exists", "extraEnv[0].name=A", "extraArgs={--stall-time=1h}",
 	}
-	openShift = []string{"tls.enabled=true", "tls.provider=openshift", "podSecurityContext.runAsUser=null", "podSecurityContext.runAsGroup=null"}
+	openShift = []string{
+		"tls.enabled=true", "tls.provider=openshift", "podSecurityContext.runAsUser=null", "podSecurityContext.runAsGroup=null",
+	}
 )
 
 func helm(t *testing.T, values []string, args ...string) ([]byte, error) {
@@ -117,7 +119,10 @@ func (all objects) named(t *testing.T, kind, name string) objects {
 
 func pods(t *testing.T, all objects) []corev1.PodTemplateSpec {
 	t.Helper()
-	return []corev1.PodTemplateSpec{ofKind[appsv1.Deployment](t, all, "Deployment")[0].Spec.Template, ofKind[batchv1.Job](t, all, "Job")[0].Spec.Template}
+	return []corev1.PodTemplateSpec{
+		ofKind[appsv1.Deployment](t, all, "Deployment")[0].Spec.Template,
+		ofKind[batchv1.Job](t, all, "Job")[0].Spec.Template,
+	}
 }
 
 func TestEveryConfigurationIsLeastPrivileged(t *testing.T) {
@@ -218,7 +223,8 @@ func TestTLSReachesTheOperatorAndTheUninstall(t *testing.T) {
 				assert.Subset(t, container.Env, []corev1.EnvVar{
 					{Name: "SB_TLS_SERVE", Value: "true"}, {Name: "SB_TLS_PROVIDER", Value: tc.provider}, {Name: "SB_TLS_CONNECT", Value: tc.connect},
 				})
-				assert.Contains(t, container.VolumeMounts, corev1.VolumeMount{Name: pod.Spec.Volumes[0].Name, MountPath: "/etc/simplyblock/tls", ReadOnly: true})
+				assert.Contains(t, container.VolumeMounts,
+					corev1.VolumeMount{Name: pod.Spec.Volumes[0].Name, MountPath: "/etc/simplyblock/tls", ReadOnly: true})
 				volume, err := json.Marshal(pod.Spec.Volumes[0])
 				require.NoError(t, err)
 				assert.Contains(t, string(volume), tc.source)

@@ -38,7 +38,7 @@ func TestAnOlderAPIIsRefusedBeforeAnyCRDIsReplaced(t *testing.T) {
 	}
 }
 
-func TestTheChartAndNotTheOperatorGivesAgentsTheirRights(t *testing.T) {
+func TestTheChartAndNotTheOperatorGivesAgentsTheirPermissions(t *testing.T) {
 	t.Parallel()
 	all := render(t, everything...)
 	for _, rule := range ofKind[rbacv1.ClusterRole](t, all.named(t, "ClusterRole", "ballast"), "ClusterRole")[0].Rules {

@@ -74,7 +74,8 @@ func TestBackendReplaysTheRecording(t *testing.T) {
 
 	synctest.Test(t, func(t *testing.T) {
 		world := replayStart(t)
-		unused := slices.Concat(slices.Collect(maps.Keys(replayUnserved)), slices.Collect(maps.Keys(replayExceptions)), slices.Collect(maps.Keys(replaySetUp)))
+		unused := slices.Concat(slices.Collect(maps.Keys(replayUnserved)),
+			slices.Collect(maps.Keys(replayExceptions)), slices.Collect(maps.Keys(replaySetUp)))
 		use := func(entry string) {
 			unused = slices.DeleteFunc(unused, func(other string) bool { return other == entry })
 		}

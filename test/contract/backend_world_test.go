@@ -151,7 +151,8 @@ func (w *replayWorld) settle() { w.pass(4 * time.Minute) }
 // addNodes adds one node for each alias, at consecutive addresses.
 func (w *replayWorld) addNodes(cluster string, firstAddress int, aliases ...string) {
 	for i, alias := range aliases {
-		w.post(cluster+"storage-nodes/", fmt.Sprintf(`{"node_address": "127.0.0.%d:5000", "interface_name": "eth0", "cr_namespace": "storage"}`, firstAddress+i))
+		w.post(cluster+"storage-nodes/",
+			fmt.Sprintf(`{"node_address": "127.0.0.%d:5000", "interface_name": "eth0", "cr_namespace": "storage"}`, firstAddress+i))
 		w.pass(15 * time.Second)
 		w.nameLast(cluster+"storage-nodes/", alias)
 	}

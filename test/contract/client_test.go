@@ -167,7 +167,9 @@ func TestClientRequestsAreValidByOpenAPI(t *testing.T) {
 var variableSegment = regexp.MustCompile(`/(nqn[^/]*|[0-9a-f-]{36})|\?.*`)
 
 func routeOf(method, path string) string {
-	return method + " " + variableSegment.ReplaceAllStringFunc(path, func(s string) string { return strings.Repeat("/*", strings.Count(s, "/")) })
+	return method + " " + variableSegment.ReplaceAllStringFunc(path, func(s string) string {
+		return strings.Repeat("/*", strings.Count(s, "/"))
+	})
 }
 
 // decodeRecording plays each recorded reply to the client method that uses its route.
@@ -250,7 +252,8 @@ func TestClientDecodesTheRecording(t *testing.T) {
 	backup := decoded["backup.get.completed"].(storage.Backup)
 	assert.Equal(t, decoded["backup.create"], backup.ID)
 	assert.Equal(t, decoded["backup.list.includes-ancestor"].([]storage.Backup)[1].ID, backup.PreviousID)
-	assert.Equal(t, []int64{2, 1 << 30, 1798176361, 1798176362}, []int64{backup.Number, backup.Size, backup.CreatedAt.Unix(), backup.CompletedAt.Unix()})
+	assert.Equal(t, []int64{2, 1 << 30, 1798176361, 1798176362},
+		[]int64{backup.Number, backup.Size, backup.CreatedAt.Unix(), backup.CompletedAt.Unix()})
 	assert.Equal(t, decoded["snapshot.create"], decoded["snapshot.list"].([]storage.Snapshot)[0].ID)
 	assert.Equal(t, decoded["policy.create"], decoded["policy.list"].([]storage.BackupPolicy)[0].ID)
 	assert.Equal(t, decoded["backup.restore"], decoded["volume.get.restoring"].(storage.Volume).ID)
@@ -261,5 +264,8 @@ func TestClientDecodesTheRecording(t *testing.T) {
 	assert.False(t, simplyblock.IsRepeat(decoded["backup.restore.incomplete"].(*simplyblock.Error)))
 
 	path := decoded["migration.create"].(storage.Migration).Paths[0]
-	assert.Equal(t, storage.Path{NQN: path.NQN, Transport: "tcp", IP: "127.0.0.13", Port: 4426, IOQueues: 3, ReconnectDelay: 2, FastIOFailTimeout: 8, KeepAliveTimeout: 4, LossTimeout: 3600}, path)
+	assert.Equal(t, storage.Path{
+		NQN: path.NQN, Transport: "tcp", IP: "127.0.0.13", Port: 4426, IOQueues: 3,
+		ReconnectDelay: 2, FastIOFailTimeout: 8, KeepAliveTimeout: 4, LossTimeout: 3600,
+	}, path)
 }

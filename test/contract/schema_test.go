@@ -68,7 +68,8 @@ func TestKindsKeepTheirNamesAndColumns(t *testing.T) {
 		}
 		for i, column := range strings.FieldsFunc(row[4], func(r rune) bool { return r == ';' }) {
 			name, _, _ := strings.Cut(column, "=")
-			assert.Contains(t, columns, fmt.Sprint(column, " ", strings.Split(row[5], ";")[i], " ", slices.Contains(strings.Split(row[6], ";"), name)), row[0])
+			assert.Contains(t, columns,
+				fmt.Sprint(column, " ", strings.Split(row[5], ";")[i], " ", slices.Contains(strings.Split(row[6], ";"), name)), row[0])
 		}
 	}
 }
@@ -126,10 +127,13 @@ func TestStoredObjectsStayValid(t *testing.T) {
 			values = append(values, strings.Trim(string(value.Raw), `"`))
 		}
 		assert.Equal(t, row[5], strings.Join(values, ","), id)
-		assert.Equal(t, strings.Contains(validation, "pattern="+field.Pattern) && field.Pattern != "", strings.HasPrefix(validation, "pattern="), "%s: pattern", id)
+		assert.Equal(t, strings.Contains(validation, "pattern="+field.Pattern) && field.Pattern != "",
+			strings.HasPrefix(validation, "pattern="), "%s: pattern", id)
 
 		frozen := slices.ContainsFunc(field.XValidations, func(r apiextensions.ValidationRule) bool { return r.Rule == "self == oldSelf" })
-		kept := slices.ContainsFunc(parent.XValidations, func(r apiextensions.ValidationRule) bool { return strings.HasPrefix(r.Rule, "!has(oldSelf."+name+")") })
+		kept := slices.ContainsFunc(parent.XValidations, func(r apiextensions.ValidationRule) bool {
+			return strings.HasPrefix(r.Rule, "!has(oldSelf."+name+")")
+		})
 		assert.Equal(t, strings.Contains(validation, "immutable") && loosened[id] == "", frozen, "%s: immutable", id)
 		assert.Equal(t, strings.Contains(validation, "set") && frozen, kept, "%s: cannot be unset", id)
 	}

@@ -82,7 +82,9 @@ func build(name string) error {
 func touchSources() error {
 	var err error
 	for _, folder := range []string{"cmd", "internal"} {
-		err = errors.Join(err, filepath.WalkDir(filepath.Join(prereq.Root(), folder), func(_ string, _ fs.DirEntry, err error) error { return err }))
+		err = errors.Join(err, filepath.WalkDir(filepath.Join(prereq.Root(), folder), func(_ string, _ fs.DirEntry, err error) error {
+			return err
+		}))
 	}
 	return err
 }

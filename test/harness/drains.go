@@ -34,7 +34,8 @@ func (e *Env) SPDKPod(worker string) *corev1.Pod {
 	e.t.Helper()
 	var pods corev1.PodList
 	e.Eventually(func() error {
-		err := e.Client.List(e.t.Context(), &pods, client.InNamespace(sandbox.Namespace), client.MatchingLabels{"role": "simplyblock-storage-node"},
+		err := e.Client.List(e.t.Context(), &pods, client.InNamespace(sandbox.Namespace),
+			client.MatchingLabels{"role": "simplyblock-storage-node"},
 			client.MatchingFields{"spec.nodeName": worker, "status.phase": "Running"})
 		if err == nil && len(pods.Items) == 0 {
 			err = errors.New("no SPDK pod runs on " + worker)
@@ -93,7 +94,7 @@ func (e *Env) DrainIs(worker string, phase v1alpha1.DrainPhase, texts ...string)
 	})
 }
 
-// BudgetsAre waits until that many disruption budgets stand, and Kubernetes has taken them in.
+// BudgetsAre waits until that many PDBs stand, and Kubernetes has taken them in.
 func (e *Env) BudgetsAre(count int) []policyv1.PodDisruptionBudget {
 	e.t.Helper()
 	var budgets policyv1.PodDisruptionBudgetList

@@ -48,7 +48,10 @@ func (e *Env) OpSays(op kinds.Operation, texts ...string) {
 
 // ClusterOp returns a StorageClusterOps on the example cluster to create.
 func ClusterOp(name string, action v1alpha1.ClusterAction) *v1alpha1.StorageClusterOps {
-	return &v1alpha1.StorageClusterOps{ObjectMeta: Meta(name), Spec: v1alpha1.StorageClusterOpsSpec{ClusterRef: sandbox.ExampleCluster, Action: action}}
+	return &v1alpha1.StorageClusterOps{
+		ObjectMeta: Meta(name),
+		Spec:       v1alpha1.StorageClusterOpsSpec{ClusterRef: sandbox.ExampleCluster, Action: action},
+	}
 }
 
 // MigrationEnds waits for a migration to end, and requires the given phase.

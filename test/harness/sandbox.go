@@ -84,7 +84,8 @@ func (e *Env) TryKubectl(args ...string) (string, error) {
 func (e *Env) kubectlWithin(limit time.Duration, args []string) (string, error) {
 	ctx, cancel := context.WithTimeout(e.t.Context(), limit)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, filepath.Join(e.Sandbox.KubeBin, "kubectl"), append([]string{"--namespace", sandbox.Namespace}, args...)...)
+	cmd := exec.CommandContext(ctx, filepath.Join(e.Sandbox.KubeBin, "kubectl"),
+		append([]string{"--namespace", sandbox.Namespace}, args...)...)
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+e.Sandbox.Kubeconfig, "KUBECACHEDIR="+filepath.Join(e.Sandbox.Dir, "kubectl-cache"))
 	output, err := cmd.CombinedOutput()
 	return string(output), err

@@ -92,7 +92,8 @@ func (p *probe) locks() {
 	p.note("a stale update of the status", p.Client.Status().Update(ctx, stale.DeepCopy()))
 	labelled := stale.DeepCopy()
 	labelled.Labels = map[string]string{"c": "d"}
-	p.note("a stale locked patch", p.Client.Patch(ctx, labelled.DeepCopy(), client.MergeFromWithOptions(stale, client.MergeFromWithOptimisticLock{})))
+	p.note("a stale locked patch",
+		p.Client.Patch(ctx, labelled.DeepCopy(), client.MergeFromWithOptions(stale, client.MergeFromWithOptimisticLock{})))
 	p.note("a stale plain patch", p.Client.Patch(ctx, labelled, client.MergeFrom(stale)), labelled.Annotations, labelled.Labels)
 	p.note("an update without a version", p.Client.Update(ctx, parityOp("locked")))
 	p.Delete(op)
@@ -226,7 +227,10 @@ func (p *probe) builtIns() {
 }
 
 func parityPod(name string) *corev1.Pod {
-	pod := &corev1.Pod{ObjectMeta: harness.Meta(name), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "example.com/app"}}}}
+	pod := &corev1.Pod{
+		ObjectMeta: harness.Meta(name),
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "example.com/app"}}},
+	}
 	pod.Labels = map[string]string{"app": name}
 	return pod
 }

@@ -33,11 +33,13 @@ func TestArgoHealth(t *testing.T) {
 		mark            func(status.Object)
 		health, message string
 	}{
-		"new":        {func(status.Object) {}, "Progressing", unseen},
-		"ready":      {func(o status.Object) { status.MarkReady(o, "R", "done") }, "Healthy", "done"},
-		"waiting":    {func(o status.Object) { status.MarkWaiting(o, "R", "queued") }, "Progressing", "queued"},
-		"unreadable": {func(o status.Object) { status.Mark(o, status.BackendError("reading", errors.New("silence"))) }, "Progressing", "reading: silence"},
-		"stalled":    {func(o status.Object) { status.MarkStalled(o, "R", "refused") }, "Degraded", "refused"},
+		"new":     {func(status.Object) {}, "Progressing", unseen},
+		"ready":   {func(o status.Object) { status.MarkReady(o, "R", "done") }, "Healthy", "done"},
+		"waiting": {func(o status.Object) { status.MarkWaiting(o, "R", "queued") }, "Progressing", "queued"},
+		"unreadable": {
+			func(o status.Object) { status.Mark(o, status.BackendError("reading", errors.New("silence"))) }, "Progressing", "reading: silence",
+		},
+		"stalled": {func(o status.Object) { status.MarkStalled(o, "R", "refused") }, "Degraded", "refused"},
 		"edited since it was ready": {func(o status.Object) {
 			status.MarkReady(o, "R", "done")
 			o.SetGeneration(2)

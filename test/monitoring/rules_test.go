@@ -39,7 +39,8 @@ func TestEachAlertHasARunbookEntry(t *testing.T) {
 	var alerts, entries []string
 	for _, alert := range harness.Alerts(t) {
 		alerts = append(alerts, alert.Alert)
-		assert.True(t, strings.HasSuffix(alert.Annotations.RunbookURL, "/docs/runbook.md#"+strings.ToLower(alert.Alert)), alert.Annotations.RunbookURL)
+		assert.True(t, strings.HasSuffix(alert.Annotations.RunbookURL, "/docs/runbook.md#"+strings.ToLower(alert.Alert)),
+			alert.Annotations.RunbookURL)
 	}
 	for _, heading := range regexp.MustCompile(`(?m)^## (\w+)\n\n[^#\n]`).FindAllSubmatch(harness.ReadFile(t, "docs/runbook.md"), -1) {
 		entries = append(entries, string(heading[1]))

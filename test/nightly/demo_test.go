@@ -24,7 +24,8 @@ func TestDemo(t *testing.T) {
 	output := s.Run("demo")
 	assert.Regexp(t, `(?s)Blocked: drain worker-3.*Root cause\n  worker worker-2.example.com is cordoned.*Done: the node has been removed`,
 		output)
-	assert.Regexp(t, `(?s)Ballast holds worker-3.example.com: [^\n]*worker-2.*worker-2.example.com is back.*node/worker-3.example.com drained.*worker-3.example.com is back`, output)
+	assert.Regexp(t, `(?s)Ballast holds worker-3.example.com: [^\n]*worker-2.*worker-2.example.com is back.*`+
+		`node/worker-3.example.com drained.*worker-3.example.com is back`, output)
 	assert.Regexp(t, `worker-1.example.com +removed +no volumes`, output)
 	assert.Regexp(t, `Bytes verified: [1-9]\d* .*\nMismatches: +0\nI/O errors: +0\n`, output)
 	assert.Empty(t, s.Processes())

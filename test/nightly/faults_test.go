@@ -49,7 +49,7 @@ var plantedFaults = []plantedFault{
 	},
 	{
 		name: "removal: the backend's refusals are not foreseen", file: "policy/removal/removal.go",
-		sound: "hostShortfall(state *storage.State, others []storage.Node) []Blocker {",
+		sound:  "hostShortfall(state *storage.State, others []storage.Node) []Blocker {",
 		broken: "hostShortfall(state *storage.State, others []storage.Node) []Blocker { if true { return nil }", pkg: "internal/policy/removal",
 	},
 	{
@@ -63,8 +63,9 @@ var plantedFaults = []plantedFault{
 	},
 	{
 		name: "retention: a restore point may be merged", file: "policy/retention/merge.go",
-		sound: "func Horizon(points []Point) (horizon time.Time) {",
-		broken: "func Horizon(points []Point) (horizon time.Time) { if true { return time.Now() }", pkg: "test/sim/backup", run: "PolicyRetention",
+		sound:  "func Horizon(points []Point) (horizon time.Time) {",
+		broken: "func Horizon(points []Point) (horizon time.Time) { if true { return time.Now() }",
+		pkg:    "test/sim/backup", run: "PolicyRetention",
 	},
 	{
 		name: "resumption: a call is sent before it is recorded", file: "operation/call.go",

@@ -54,7 +54,8 @@ func backUpAndRestore(t *testing.T, target s3.Target) {
 	var policies []struct{ ID string }
 	env.REST(http.MethodPost, b.cluster+"/backups/backup-policies/", body{"name": "one", "versions": 1}, nil)
 	env.REST(http.MethodGet, b.cluster+"/backups/backup-policies/", nil, &policies)
-	env.REST(http.MethodPost, b.cluster+"/backups/backup-policies/"+policies[0].ID+"/attach", body{"target_type": "lvol", "target_id": b.volume}, nil)
+	env.REST(http.MethodPost, b.cluster+"/backups/backup-policies/"+policies[0].ID+"/attach",
+		body{"target_type": "lvol", "target_id": b.volume}, nil)
 	b.await(first, "merged")
 	assert.Equal(t, ab, b.read(b.restore(second, "folded", "online"), len(a)))
 
@@ -135,7 +136,8 @@ func (b *backupRig) restore(backup, name, outcome string) (volume string) {
 	var reply struct {
 		ID string `json:"lvol_id"`
 	}
-	b.REST(http.MethodPost, b.cluster+"/backups/restore", body{"backup_id": path.Base(backup), "lvol_name": name, "pool": path.Base(b.pool)}, &reply)
+	b.REST(http.MethodPost, b.cluster+"/backups/restore",
+		body{"backup_id": path.Base(backup), "lvol_name": name, "pool": path.Base(b.pool)}, &reply)
 	b.await(b.pool+"/volumes/"+reply.ID+"/", outcome)
 	return reply.ID
 }

@@ -157,7 +157,8 @@ func (o *operatorRuns) start() (*operatorRun, error) {
 }
 
 // redundantFields are random, or repeat the object's name.
-var redundantFields = regexp.MustCompile(` "(reconcileID|controllerGroup|controllerKind|namespace)"="[^"]*"| "[A-Z]\w+"=\{[^}]*\}|"level"=0 `)
+var redundantFields = regexp.MustCompile(` "(reconcileID|controllerGroup|controllerKind|namespace)"="[^"]*"|` +
+	` "[A-Z]\w+"=\{[^}]*\}|"level"=0 `)
 
 // record leaves out controller-runtime's own chatter.
 func (o *operatorRuns) record(life context.Context, line string) {

@@ -149,7 +149,7 @@ func TestARemovalRunsAloneButForItsOwnMigrations(t *testing.T) {
 	assert.Equal(t, 1, w.budget.QueuedMigrations)
 }
 
-func TestAFailedReadingMeansNo(t *testing.T) {
+func TestAFailedReadMeansNo(t *testing.T) {
 	w := newWorld(2).claim(v1alpha1.IntentStop, "a")
 	w.next()
 	w.State, w.ReadError = nil, errors.New("timeout")

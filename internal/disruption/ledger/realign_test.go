@@ -25,13 +25,13 @@ func TestMovedCountsWhatTheLedgerDrops(t *testing.T) {
 		finished map[types.UID]bool
 		want     int64
 	}{
-		"still admitted":          {next: last, state: on("b")},
-		"completed":               {finished: map[types.UID]bool{"m": true}, want: 1},
-		"failed":                  {finished: map[types.UID]bool{"m": false}},
-		"back to waiting":         {in: ledger.Input{Migrations: []ledger.Migration{{Migration: queue.Migration{ID: "m"}}}}},
-		"deleted after the move":  {state: on("b"), want: 1},
-		"deleted before the move": {state: on("a")},
-		"deleted, and no reading": {want: 1},
+		"still admitted":                {next: last, state: on("b")},
+		"completed":                     {finished: map[types.UID]bool{"m": true}, want: 1},
+		"failed":                        {finished: map[types.UID]bool{"m": false}},
+		"back to waiting":               {in: ledger.Input{Migrations: []ledger.Migration{{Migration: queue.Migration{ID: "m"}}}}},
+		"deleted after the move":        {state: on("b"), want: 1},
+		"deleted before the move":       {state: on("a")},
+		"deleted, and no cluster state": {want: 1},
 	} {
 		tc.in.Finished = tc.finished
 		assert.Equal(t, tc.want, ledger.Moved(last, tc.next, tc.state, tc.in), name)

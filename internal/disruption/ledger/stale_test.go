@@ -15,10 +15,10 @@ import (
 
 func TestOnlyANodeThatWasOutBeforeTheDisksIsStale(t *testing.T) {
 	sync := safety.Sync{MinUptime: time.Minute, Settle: time.Second}
-	// Each history lists the nodes that are down in readings an hour apart, while no resync ends.
+	// Each history lists the nodes that are down in reads an hour apart, while no resync ends.
 	for name, tc := range map[string]struct {
 		history, stale []string
-		// shutdown is the number of readings for which a cluster shutdown holds a grant.
+		// shutdown is the number of reads for which a cluster shutdown holds a grant.
 		shutdown int
 	}{
 		"both stop in a cluster shutdown": {[]string{"b", "ab", "a"}, nil, 2},

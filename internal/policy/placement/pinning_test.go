@@ -63,7 +63,7 @@ func TestJudge(t *testing.T) {
 		"an invalid sibling has no say": {
 			pvcs: pvcs{pinned("x", b), pinned("y", gone)}, want: placement.PinVerdict{Target: b, Migrate: true},
 		},
-		"the reading lacks the volume": {pvcs: pvcs{pinned("z", b)}, want: placement.PinVerdict{Target: b}},
+		"the cluster state lacks the volume": {pvcs: pvcs{pinned("z", b)}, want: placement.PinVerdict{Target: b}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := placement.JudgePins(siblings(), tc.pvcs, tc.work)[0]

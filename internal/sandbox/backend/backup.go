@@ -34,7 +34,7 @@ type backup struct {
 	created, completed time.Time
 	// index serves only to find what the next backup must upload. No restore reads it.
 	index s3.Index
-	// task is the upload, or the last fold into the next backup.
+	// task is the upload, or the last merge into the next backup.
 	task *task
 }
 
@@ -57,7 +57,7 @@ func (v *volume) backups(statuses ...backupStatus) []*backup {
 	})
 }
 
-// backedUp is false during a fold of its backup, as with the real backend.
+// backedUp is false during a merge of its backup, as with the real backend.
 func (s *snapshot) backedUp() bool {
 	return s.backup != nil && !s.backup.is(backupFailed, backupMerging)
 }

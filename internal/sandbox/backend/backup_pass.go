@@ -40,8 +40,8 @@ func (b *Backend) schedule(v *volume, p *policy, now time.Time) {
 	}
 }
 
-// retain starts at most one fold, always of the oldest backup, whoever made it. It asks neither whether
-// the next one builds on it nor, except for a schedule's tiers, whether an earlier fold is still open.
+// retain starts at most one merge, always of the oldest backup, whoever made it. It asks neither whether
+// the next one builds on it nor, except for a schedule's tiers, whether an earlier merge is still open.
 func (b *Backend) retain(v *volume, p *policy, now time.Time) {
 	done := v.backups(backupCompleted)
 	idle := len(v.backups(backupMerging)) == 0

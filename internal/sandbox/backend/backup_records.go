@@ -26,7 +26,7 @@ func scansFor(c *call) int {
 }
 
 // scanBackups takes the time of so many scans, without the lock. The records of all clusters count,
-// folded ones too.
+// merged ones too.
 func (b *Backend) scanBackups(scans int) {
 	records := 0
 	for _, c := range b.clusters {
@@ -40,7 +40,7 @@ func (b *Backend) scanBackups(scans int) {
 }
 
 // AddOldBackups gives a cluster the records that a long schedule leaves behind: those of a deleted
-// volume's backups, all folded. They have no objects in S3.
+// volume's backups, all merged. They have no objects in S3.
 func (b *Backend) AddOldBackups(clusterID string, count int) error {
 	b.mu.Lock()
 	defer b.unlock()

@@ -86,7 +86,7 @@ func (k *backup) chain() (links []int, incomplete []string) {
 	return links, incomplete
 }
 
-// startRestore fixes the chain but does not lock it, so a fold or a deletion can take a link away.
+// startRestore fixes the chain but does not lock it, so a merge or a deletion can take a link away.
 func (b *Backend) startRestore(k *backup, chain []int, v *volume) {
 	v.status = statusRestoring
 	n := v.subsystem.node

@@ -134,7 +134,7 @@ func TestSnapshotsOfOneSecondAreLinkedBackwards(t *testing.T) {
 	}
 }
 
-func TestAFoldKeepsTheNextBackupAndFailsARestoreThatOverlapsIt(t *testing.T) {
+func TestAMergeKeepsTheNextBackupAndFailsARestoreThatOverlapsIt(t *testing.T) {
 	withRig(t, layout{}, func(r *rig) {
 		r.slowCycles()
 		m := r.mountOn(0)
@@ -291,7 +291,7 @@ func TestTheBackupsOfACloneAndItsParentLeaveDataOut(t *testing.T) {
 	})
 }
 
-func TestBackupsMadeOnARemovedNodeAreNeverFolded(t *testing.T) {
+func TestBackupsMadeOnARemovedNodeAreNeverMerged(t *testing.T) {
 	withRig(t, layout{}, func(r *rig) {
 		m := r.mountOn(0)
 		for range 2 {

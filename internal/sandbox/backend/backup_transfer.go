@@ -53,7 +53,7 @@ func (l s3Link) RoundTrip(r *http.Request) (*http.Response, error) {
 	return nil, errS3Down
 }
 
-// transfer is a task that works on S3: a backup, a restore or a fold.
+// transfer is a task that works on S3: a backup, a restore or a merge.
 type transfer struct {
 	task     *task
 	duration time.Duration

@@ -17,18 +17,24 @@ func TestIOWithNodesDown(t *testing.T) {
 		hostsDown int
 		status    clusterStatus
 	}{
-		"the secondary stands in":                     {layout{}, []int{0}, nil, 1, clusterDegraded},
-		"primary and secondary leave no path":         {layout{}, []int{0, 1}, ErrNoPath, 2, clusterSuspended},
-		"any two hosts are beyond one parity":         {layout{}, []int{2, 3}, ErrBeyondParity, 2, clusterSuspended},
-		"two nodes of a host count once":              {layout{slots: 2}, []int{0, 1}, nil, 1, clusterDegraded},
-		"two parities hide one loss":                  {layout{hosts: 5, twoParities: true}, []int{0}, nil, 1, clusterActive},
-		"the tertiary stands in":                      {layout{hosts: 5, twoParities: true}, []int{0, 1}, nil, 2, clusterDegraded},
-		"three hosts are beyond two parities":         {layout{hosts: 5, twoParities: true}, []int{2, 3, 4}, ErrBeyondParity, 3, clusterSuspended},
-		"a whole domain may go":                       {layout{hosts: 6, domains: 3}, []int{0, 3}, nil, 2, clusterDegraded},
-		"one parity does not cover two domains":       {layout{hosts: 6, domains: 3}, []int{1, 2}, ErrBeyondParity, 2, clusterSuspended},
-		"two parities cover a domain and a host":      {layout{hosts: 6, domains: 3, twoParities: true}, []int{1, 4, 2}, nil, 3, clusterDegraded},
-		"two parities do not cover two whole domains": {layout{hosts: 6, domains: 3, twoParities: true}, []int{1, 4, 2, 5}, ErrBeyondParity, 4, clusterSuspended},
-		"too few domains fool the monitor":            {layout{hosts: 6, domains: 2, twoParities: true}, []int{1, 3, 5}, ErrBeyondParity, 3, clusterDegraded},
+		"the secondary stands in":             {layout{}, []int{0}, nil, 1, clusterDegraded},
+		"primary and secondary leave no path": {layout{}, []int{0, 1}, ErrNoPath, 2, clusterSuspended},
+		"any two hosts are beyond one parity": {layout{}, []int{2, 3}, ErrBeyondParity, 2, clusterSuspended},
+		"two nodes of a host count once":      {layout{slots: 2}, []int{0, 1}, nil, 1, clusterDegraded},
+		"two parities hide one loss":          {layout{hosts: 5, twoParities: true}, []int{0}, nil, 1, clusterActive},
+		"the tertiary stands in":              {layout{hosts: 5, twoParities: true}, []int{0, 1}, nil, 2, clusterDegraded},
+		"three hosts are beyond two parities": {
+			layout{hosts: 5, twoParities: true}, []int{2, 3, 4}, ErrBeyondParity, 3, clusterSuspended,
+		},
+		"a whole domain may go":                  {layout{hosts: 6, domains: 3}, []int{0, 3}, nil, 2, clusterDegraded},
+		"one parity does not cover two domains":  {layout{hosts: 6, domains: 3}, []int{1, 2}, ErrBeyondParity, 2, clusterSuspended},
+		"two parities cover a domain and a host": {layout{hosts: 6, domains: 3, twoParities: true}, []int{1, 4, 2}, nil, 3, clusterDegraded},
+		"two parities do not cover two whole domains": {
+			layout{hosts: 6, domains: 3, twoParities: true}, []int{1, 4, 2, 5}, ErrBeyondParity, 4, clusterSuspended,
+		},
+		"too few domains fool the monitor": {
+			layout{hosts: 6, domains: 2, twoParities: true}, []int{1, 3, 5}, ErrBeyondParity, 3, clusterDegraded,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withRig(t, tc.layout, func(r *rig) {

@@ -81,7 +81,9 @@ func TestFullClusterTurnsReadOnly(t *testing.T) {
 
 func TestBodiesAreAsStrictAsTheRealOnes(t *testing.T) {
 	withRig(t, layout{}, func(r *rig) {
-		for _, body := range []string{``, `[]`, `{"Name": "p"}`, `{"name": null}`, `{"name": "p", "pool_max": -1}`, `{"name": "p", "dhchap": 3}`} {
+		for _, body := range []string{
+			``, `[]`, `{"Name": "p"}`, `{"name": null}`, `{"name": "p", "pool_max": -1}`, `{"name": "p", "dhchap": 3}`,
+		} {
 			assert.Equal(r.t, http.StatusUnprocessableEntity, r.send(http.MethodPost, r.cluster+"storage-pools/", "%s", body).Code, body)
 		}
 	})

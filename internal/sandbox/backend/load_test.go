@@ -29,7 +29,8 @@ func TestLoadShowsInStatsAndGauges(t *testing.T) {
 		assert.Equal(r.t, queueLatency(1000), r.Latency(view.NQN))
 
 		record := read[[]ioRecord](r, volume+"iostats?history=1d2h")[0]
-		assert.Equal(r.t, []int64{700, 300, 700 * ioSize, 600 * ioSize}, []int64{record.ReadRate, record.WriteRate, record.ReadBytesRate, record.WriteBytesRate})
+		assert.Equal(r.t, []int64{700, 300, 700 * ioSize, 600 * ioSize},
+			[]int64{record.ReadRate, record.WriteRate, record.ReadBytesRate, record.WriteBytesRate})
 		assert.Equal(r.t, http.StatusInternalServerError, r.send(http.MethodGet, volume+"iostats?history=30s", "").Code)
 
 		cluster := r.clusterView()

@@ -19,7 +19,9 @@ func TestAutomaticRecovery(t *testing.T) {
 		"not without cr_namespace":         {layout{withoutResource: true}, func(r *rig) { r.losePod(0) }, nodeOffline},
 		"not after a stop through the API": {layout{}, func(r *rig) { r.stopNodes(0) }, nodeOffline},
 		"a dead host is unreachable":       {layout{}, func(r *rig) { r.SetHostAlive("w1", false) }, nodeUnreachable},
-		"so is one with a silent agent":    {layout{}, func(r *rig) { r.workers.change(func() { r.workers.silent["w1"] = true }) }, nodeUnreachable},
+		"so is one with a silent agent": {
+			layout{}, func(r *rig) { r.workers.change(func() { r.workers.silent["w1"] = true }) }, nodeUnreachable,
+		},
 		"a revived host gets its node back": {layout{}, func(r *rig) {
 			r.SetHostAlive("w1", false)
 			r.settle()

@@ -84,7 +84,12 @@ func withRig(t *testing.T, shape layout, test func(r *rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		platform := &workers{slots: max(shape.slots, 1), cordoned: map[string]bool{}, silent: map[string]bool{}, pods: map[string]SPDKPod{}}
 		store := s3.NewServer()
-		r := &rig{Backend: New(Config{Dir: t.TempDir(), Timing: DefaultTiming(), Platform: platform, S3: store.At("http://s3.invalid"), S3Transport: store}), t: t, workers: platform}
+		r := &rig{
+			Backend: New(Config{
+				Dir: t.TempDir(), Timing: DefaultTiming(), Platform: platform, S3: store.At("http://s3.invalid"), S3Transport: store,
+			}),
+			t: t, workers: platform,
+		}
 		go func() { assert.NoError(t, r.Run(t.Context())) }()
 		r.build(shape)
 		test(r)
@@ -196,7 +201,8 @@ type mount struct {
 }
 
 func (r *rig) mountOn(i int) *mount {
-	return r.mount(r.create(r.pool+"volumes/", `{"name": "v%d", "size": "1GiB", "host_id": %q}`, r.Stats().Effects["volume.create"], r.nodeIDs[i]))
+	return r.mount(r.create(r.pool+"volumes/", `{"name": "v%d", "size": "1GiB", "host_id": %q}`,
+		r.Stats().Effects["volume.create"], r.nodeIDs[i]))
 }
 
 func (r *rig) mount(volumePath string) *mount {

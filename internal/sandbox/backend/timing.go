@@ -20,7 +20,7 @@ type Timing struct {
 	Delete    time.Duration // how long a volume or snapshot stays in_deletion
 	Backup    time.Duration // from the 201 to the upload
 	Restore   time.Duration // from the 202 to the download
-	Merge     time.Duration // from merging to the fold
+	Merge     time.Duration // from the status "merging" to the merge itself
 
 	Lag     time.Duration // from a 202 to the first change of status
 	Monitor time.Duration // the cycle that notices dead nodes and sets the cluster's status

@@ -25,7 +25,8 @@ func Command() *cobra.Command {
 	}
 	dir := root.PersistentFlags().String("dir", ".sandbox", "the sandbox's private folder")
 	root.AddCommand(
-		upCommand(dir), envCommand(dir), faultCommand(dir), loadCommand(dir), statsCommand(dir), downCommand(dir), demoCommand(dir), fetchCommand(),
+		upCommand(dir), envCommand(dir), faultCommand(dir), loadCommand(dir), statsCommand(dir),
+		downCommand(dir), demoCommand(dir), fetchCommand(),
 	)
 	return root
 }

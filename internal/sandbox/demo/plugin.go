@@ -53,7 +53,9 @@ func (d *demo) runPlugin(ctx context.Context, out io.Writer, want int, args []st
 		return fmt.Errorf("find the plugin (`make build` puts it beside the sandbox): %w", err)
 	}
 	cmd := exec.CommandContext(ctx, filepath.Join(d.box.KubeBin, "kubectl"), append([]string{"ballast"}, args...)...)
-	cmd.Env = []string{"KUBECONFIG=" + d.box.Kubeconfig, "PATH=" + filepath.Dir(self), "TERM=" + os.Getenv("TERM"), "NO_COLOR=" + os.Getenv("NO_COLOR")}
+	cmd.Env = []string{
+		"KUBECONFIG=" + d.box.Kubeconfig, "PATH=" + filepath.Dir(self), "TERM=" + os.Getenv("TERM"), "NO_COLOR=" + os.Getenv("NO_COLOR"),
+	}
 	cmd.Stdout, cmd.Stderr = out, out
 	err = cmd.Run()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {

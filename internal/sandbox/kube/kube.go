@@ -34,7 +34,7 @@ var controllers = []string{
 
 // ControlPlane is etcd, the API server and, after StartControllers, the controller manager and the scheduler.
 type ControlPlane struct {
-	// Config has an administrator's rights and no rate limit.
+	// Config has an administrator's permissions and no rate limit.
 	Config    *rest.Config
 	Clientset kubernetes.Interface
 	PKI       *PKI

@@ -33,5 +33,7 @@ func (f *Fleet) mountToken(ctx context.Context, w *worker, pod *corev1.Pod) erro
 }
 
 func projectsToken(volume corev1.Volume) bool {
-	return volume.Projected != nil && slices.ContainsFunc(volume.Projected.Sources, func(s corev1.VolumeProjection) bool { return s.ServiceAccountToken != nil })
+	return volume.Projected != nil && slices.ContainsFunc(volume.Projected.Sources, func(s corev1.VolumeProjection) bool {
+		return s.ServiceAccountToken != nil
+	})
 }

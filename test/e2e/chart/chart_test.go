@@ -81,7 +81,8 @@ func TestChart(t *testing.T) {
 		})
 		if !passed {
 			log := c.system.logs("ballast-*")
-			t.Fatalf("%s\n%s\n%s", c.Kubectl("get", "nodes,pods", "-o", "wide"), c.Kubectl("get", "events", "--field-selector=type=Warning,reason!=MissingClusterDNS"), log[max(0, len(log)-3000):])
+			t.Fatalf("%s\n%s\n%s", c.Kubectl("get", "nodes,pods", "-o", "wide"),
+				c.Kubectl("get", "events", "--field-selector=type=Warning,reason!=MissingClusterDNS"), log[max(0, len(log)-3000):])
 		}
 	}
 
@@ -203,7 +204,8 @@ func (c cluster) install() {
 }
 
 func (c cluster) webhooksAnswer() {
-	output, err := c.TryKubectl("patch", "storagenode", c.StorageNodes()[0].Name, "--type=merge", "--patch", `{"spec":{"workerNode":"elsewhere"}}`)
+	output, err := c.TryKubectl("patch", "storagenode", c.StorageNodes()[0].Name,
+		"--type=merge", "--patch", `{"spec":{"workerNode":"elsewhere"}}`)
 	require.Error(c.t, err)
 	assert.Contains(c.t, output, `admission webhook "worker.storagenode.ballast.simplyblock.io" denied`)
 	output, err = c.TryKubectl("annotate", "--overwrite", "pvc", c.Volumes[0].Name, v1alpha1.AnnotationSelectedNode+"=nowhere")
@@ -297,7 +299,9 @@ func (c cluster) killLeader() {
 // uids lists objects, so that one that was made anew shows as a difference.
 func (c cluster) uids(args ...string) string {
 	c.t.Helper()
-	return c.Kubectl(append([]string{"get", "-o", "custom-columns=:.kind,:.metadata.name,:.metadata.uid,:.metadata.deletionTimestamp"}, args...)...)
+	return c.Kubectl(append([]string{
+		"get", "-o", "custom-columns=:.kind,:.metadata.name,:.metadata.uid,:.metadata.deletionTimestamp",
+	}, args...)...)
 }
 
 func (c cluster) storagePods() string {
@@ -365,7 +369,8 @@ func (c cluster) takeOver() {
 		"meta.helm.sh/release-name=simplyblock", "--overwrite")
 	c.Kubectl("patch", "clusterrole", "simplyblock-storage-node-role", "--type=json", "--patch", `[{"op": "remove", "path": "/rules/0"}]`)
 	c.Kubectl("create", "serviceaccount", "simplyblock-operator")
-	c.helm("install", "ballast", chartArchive(), "--values", c.valuesFile, "--take-ownership", "--force-conflicts", "--set", "serviceAccount.create=false")
+	c.helm("install", "ballast", chartArchive(), "--values", c.valuesFile,
+		"--take-ownership", "--force-conflicts", "--set", "serviceAccount.create=false")
 	c.webhooksAnswer()
 	c.leavesCleanly(func() { c.helm("uninstall", "ballast") })
 	c.Kubectl("get", "serviceaccount", "simplyblock-operator")
@@ -377,8 +382,10 @@ func (c cluster) pointed(file string) string {
 	content, err := os.ReadFile(dist(file))
 	require.NoError(c.t, err)
 	write(c.t, dist("edited-"+file), strings.NewReplacer(
-		`nodeSelector: {"kubernetes.io/os":"linux"}`, "nodeSelector: {kubernetes.io/hostname: system}\n      tolerations: [{key: system, operator: Exists}]",
-		"- name: BALLAST_IMAGE\n", fmt.Sprintf("- {name: SIMPLYBLOCK_WEBAPI_BASE_URL, value: %q}\n            - name: BALLAST_IMAGE\n", c.backendURL),
+		`nodeSelector: {"kubernetes.io/os":"linux"}`,
+		"nodeSelector: {kubernetes.io/hostname: system}\n      tolerations: [{key: system, operator: Exists}]",
+		"- name: BALLAST_IMAGE\n",
+		fmt.Sprintf("- {name: SIMPLYBLOCK_WEBAPI_BASE_URL, value: %q}\n            - name: BALLAST_IMAGE\n", c.backendURL),
 	).Replace(string(content)))
 	return dist("edited-" + file)
 }

@@ -100,13 +100,16 @@ func dist(file string) string { return filepath.Join(os.Getenv(distEnv), file) }
 func buildPause(t *testing.T) {
 	t.Helper()
 	run(t, "env", "CGO_ENABLED=0", "go", "build", "-trimpath", "-o", dist("pause"), "./testdata/pause")
-	run(t, "go", "run", "../../../hack/image", "-binary", dist("pause"), "-arch", runtime.GOARCH, "-tag", "pause:e2e", "-output", dist("pause.tar"))
+	run(t, "go", "run", "../../../hack/image",
+		"-binary", dist("pause"), "-arch", runtime.GOARCH, "-tag", "pause:e2e", "-output", dist("pause.tar"))
 }
 
 func (n node) start(t *testing.T, program string, args ...string) {
 	t.Helper()
 	log := filepath.Join(n.dir, program+".log")
-	child, err := process.Start(process.Spec{Path: prereq.Program(t, program), Args: args, Env: []string{"PATH=" + os.Getenv("PATH")}, Log: log})
+	child, err := process.Start(process.Spec{
+		Path: prereq.Program(t, program), Args: args, Env: []string{"PATH=" + os.Getenv("PATH")}, Log: log,
+	})
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		child.Kill()
@@ -164,6 +167,7 @@ func guardsOnly(t *testing.T, env *harness.Env) string {
 	t.Cleanup(server.Close)
 	path := filepath.Join(t.TempDir(), "kubeconfig")
 	write(t, path, fmt.Sprintf(`{"apiVersion": "v1", "kind": "Config", "current-context": "proxy",
-		"clusters": [{"name": "proxy", "cluster": {"server": %q}}], "contexts": [{"name": "proxy", "context": {"cluster": "proxy"}}]}`, server.URL))
+		"clusters": [{"name": "proxy", "cluster": {"server": %q}}], `+
+		`"contexts": [{"name": "proxy", "context": {"cluster": "proxy"}}]}`, server.URL))
 	return path
 }

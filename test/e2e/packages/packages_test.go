@@ -78,7 +78,8 @@ func removeANode(t *testing.T, bin, version string) {
 	t.Cleanup(func() { shell("ballast-sandbox down") })
 	const inSandbox = `eval "$(ballast-sandbox env)"; `
 	shell(inSandbox + "kubectl ballast node remove worker-1.example.com -n simplyblock --yes --timeout 3m")
-	assert.Equal(t, "remove Succeeded", shell(inSandbox+"kubectl -n simplyblock get storagenodeops -o jsonpath='{.items[*].spec.action} {.items[*].status.phase}'"))
+	assert.Equal(t, "remove Succeeded",
+		shell(inSandbox+"kubectl -n simplyblock get storagenodeops -o jsonpath='{.items[*].spec.action} {.items[*].status.phase}'"))
 
 	var stats struct{ Effects map[string]int }
 	require.NoError(t, json.Unmarshal([]byte(shell("ballast-sandbox stats")), &stats))

@@ -80,7 +80,8 @@ func (s *Server) callWebhooks(r *request, configurations string, old, next *obje
 			return apierrors.NewInternalError(fmt.Errorf("failed calling webhook %q: %w", hook.Name, err))
 		case !response.Allowed:
 			status := *response.Result
-			status.Status, status.Message = metav1.StatusFailure, fmt.Sprintf("admission webhook %q denied the request: %s", hook.Name, status.Message)
+			status.Status, status.Message = metav1.StatusFailure, fmt.Sprintf("admission webhook %q denied the request: %s",
+				hook.Name, status.Message)
 			return &apierrors.StatusError{ErrStatus: status}
 		case response.Patch != nil:
 			if err := mutate(next, response.Patch); err != nil {
@@ -139,7 +140,10 @@ func (s *Server) review(
 ) (*admissionv1.AdmissionResponse, error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(ptr.Deref(hook.TimeoutSeconds, 10))*time.Second)
 	defer cancel()
-	review := admissionv1.AdmissionReview{TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}, Request: question}
+	review := admissionv1.AdmissionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},
+		Request:  question,
+	}
 	service := hook.ClientConfig.Service
 	call, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+service.Name+*service.Path, bytes.NewReader(encode(review)))
 	if err != nil {

@@ -87,7 +87,8 @@ func mergeApplied(r *request, old, applied *object) (*object, error) {
 	if r.resource.schema == nil {
 		converter = builtInTypes()
 	}
-	manager, err := managedfields.NewDefaultFieldManager(converter, oneVersion{}, oneVersion{}, oneVersion{}, kind, kind.GroupVersion(), "", nil)
+	manager, err := managedfields.NewDefaultFieldManager(converter, oneVersion{}, oneVersion{}, oneVersion{},
+		kind, kind.GroupVersion(), "", nil)
 	if err != nil {
 		return nil, err
 	}

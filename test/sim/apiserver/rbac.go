@@ -32,7 +32,8 @@ func (s *Server) authorize(r *request) error {
 			}
 		}
 	}
-	denial := fmt.Errorf("User %q cannot %s resource %q in API group %q in the namespace %q", //nolint:staticcheck // These are Kubernetes' words.
+	//nolint:staticcheck // These are Kubernetes' words.
+	denial := fmt.Errorf("User %q cannot %s resource %q in API group %q in the namespace %q",
 		r.user, r.verb, r.path(), r.resource.Group, r.key.Namespace)
 	if strings.HasPrefix(r.user, "system:serviceaccount:") {
 		s.denials = append(s.denials, denial.Error())

@@ -39,7 +39,8 @@ func (c pvcBinder) Reconcile(ctx context.Context, pvc *corev1.PersistentVolumeCl
 	if err := c.Get(ctx, client.ObjectKey{Name: ptr.Deref(pvc.Spec.StorageClassName, "")}, &class); err != nil {
 		return done(err)
 	}
-	placed := *class.VolumeBindingMode == storagev1.VolumeBindingImmediate || metav1.HasAnnotation(pvc.ObjectMeta, csi.AnnotationSelectedWorker)
+	placed := *class.VolumeBindingMode == storagev1.VolumeBindingImmediate ||
+		metav1.HasAnnotation(pvc.ObjectMeta, csi.AnnotationSelectedWorker)
 	if !placed || pvc.Spec.VolumeName != "" || metav1.HasAnnotation(pvc.ObjectMeta, annotationProvisioner) {
 		return done(nil)
 	}

@@ -13,7 +13,8 @@ import (
 func TestNodeSetRemovesAnEndpointThatSomebodyAddedAndKeepsTheirAnnotation(t *testing.T) {
 	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
 		var slices discoveryv1.EndpointSliceList
-		require.NoError(t, env.Client.List(t.Context(), &slices, client.MatchingLabels{discoveryv1.LabelServiceName: "simplyblock-storage-node-api"}))
+		require.NoError(t, env.Client.List(t.Context(), &slices,
+			client.MatchingLabels{discoveryv1.LabelServiceName: "simplyblock-storage-node-api"}))
 		slice := &slices.Items[0]
 		own := len(slice.Endpoints)
 		env.Edit(slice, func() {

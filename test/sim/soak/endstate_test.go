@@ -90,7 +90,8 @@ func endState(t *testing.T, env *sim.Env) []string {
 			snapshots, _, _ := unstructured.NestedSlice(object.Object, "status", "snapshots")
 			moved, _, _ := unstructured.NestedInt64(object.Object, "status", "volumesMigrated")
 			lines = append(lines, fmt.Sprintf("%s is %s%s and %s, finalizers %v, workers %v, %d snapshots, %d volumes migrated",
-				kind, statusOf(&object, "phase"), statusOf(&object, "status"), env.KStatus(&object), object.GetFinalizers(), workers, len(snapshots), moved))
+				kind, statusOf(&object, "phase"), statusOf(&object, "status"), env.KStatus(&object),
+				object.GetFinalizers(), workers, len(snapshots), moved))
 		}
 	}
 	for _, kind := range []schema.GroupVersionKind{
@@ -121,7 +122,8 @@ func unfinished(t *testing.T, env *sim.Env) error {
 	for _, kind := range requestKinds {
 		for _, request := range objects(t, env, v1alpha1.GroupVersion.WithKind(kind)) {
 			phase := statusOf(&request, "phase")
-			if !slices.Contains(finalPhases, phase) || request.GetDeletionTimestamp() != nil || slices.Contains(request.GetFinalizers(), v1alpha1.FinalizerOperation) {
+			if !slices.Contains(finalPhases, phase) || request.GetDeletionTimestamp() != nil ||
+				slices.Contains(request.GetFinalizers(), v1alpha1.FinalizerOperation) {
 				open = append(open, fmt.Errorf("%s/%s is %s: %s", kind, request.GetName(), phase, statusOf(&request, "message")))
 			}
 		}
@@ -138,7 +140,8 @@ func leftovers(t *testing.T, env *sim.Env) error {
 	status := env.Cluster().Status
 	if budget := status.Budget; budget.ReadAt == nil || len(status.Drains)+len(budget.Claims)+len(budget.Migrations) > 0 ||
 		slices.ContainsFunc(budget.Charges, func(c v1alpha1.Charge) bool { return c.Resyncing }) {
-		left = append(left, fmt.Errorf("drains %+v, claims %+v, charges %+v, migrations %+v", status.Drains, budget.Claims, budget.Charges, budget.Migrations))
+		left = append(left, fmt.Errorf("drains %+v, claims %+v, charges %+v, migrations %+v",
+			status.Drains, budget.Claims, budget.Charges, budget.Migrations))
 	}
 	if status.RealignedGeneration < status.VolumeMoveGeneration {
 		left = append(left, errors.New("the data of migrated volumes has not been realigned"))

@@ -34,7 +34,8 @@ const (
 var faults = []fault{killBefore, killAfter, lostReply, conflict, bare500, staleCache}
 
 // noise is what differs between two attempts at the same write.
-var noise = regexp.MustCompile(`"\d{4}-\d\d-\d\dT[^"]*"|"(resourceVersion|message|error)":"(\\.|[^"])*"|"(refusals|attempts)":\d+|"managedFields":\[.*?\}\]`)
+var noise = regexp.MustCompile(`"\d{4}-\d\d-\d\dT[^"]*"|"(resourceVersion|message|error)":"(\\.|[^"])*"|` +
+	`"(refusals|attempts)":\d+|"managedFields":\[.*?\}\]`)
 
 // point is one of the operator's Kubernetes writes or backend calls. Its retries are the same point,
 // and so are all reads of one route.

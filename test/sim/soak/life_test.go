@@ -36,7 +36,9 @@ const (
 )
 
 var stages = []stage{
-	{"bring-up", (*life).bringUp, []string{"POST /clusters/", "POST /clusters/*/storage-nodes/", "POST /clusters/*/activate", "POST /clusters/*/storage-pools/"}},
+	{"bring-up", (*life).bringUp, []string{
+		"POST /clusters/", "POST /clusters/*/storage-nodes/", "POST /clusters/*/activate", "POST /clusters/*/storage-pools/",
+	}},
 	{"suspend", func(l *life) { l.operate("suspend", v1alpha1.ActionSuspend) }, []string{nodeCall + "suspend"}},
 	{"resume", func(l *life) { l.operate("resume", v1alpha1.ActionResume) }, []string{nodeCall + "resume"}},
 	{"shutdown", func(l *life) { l.operate("shutdown", v1alpha1.ActionShutdown) }, []string{nodeCall + "shutdown"}},
@@ -45,11 +47,17 @@ var stages = []stage{
 	{"migration", func(l *life) { l.migrate(l.env.Volumes[0]) }, []string{migrationCall, migrationCall + "*/continue"}},
 	{"unmounted migration", func(l *life) { l.migrate(l.archive) }, []string{migrationCall, migrationCall + "*/continue"}},
 	{"drain", (*life).drain, []string{nodeCall + "shutdown", nodeCall + "restart"}},
-	{"backup", (*life).backUp, []string{"POST /clusters/*/storage-pools/*/volumes/*/snapshots", "POST /clusters/*/backups/", "DELETE /clusters/*/storage-pools/*/snapshots/*/"}},
+	{"backup", (*life).backUp, []string{
+		"POST /clusters/*/storage-pools/*/volumes/*/snapshots", "POST /clusters/*/backups/", "DELETE /clusters/*/storage-pools/*/snapshots/*/",
+	}},
 	{"restore", (*life).restore, []string{"POST /clusters/*/backups/restore"}},
-	{"rolling restart", func(l *life) { l.succeed(harness.ClusterOp("roll", v1alpha1.ClusterRollingRestart)) }, []string{nodeCall + "shutdown", nodeCall + "restart"}},
+	{"rolling restart", func(l *life) { l.succeed(harness.ClusterOp("roll", v1alpha1.ClusterRollingRestart)) }, []string{
+		nodeCall + "shutdown", nodeCall + "restart",
+	}},
 	{"relocation", (*life).relocate, []string{nodeCall + "shutdown", nodeCall + "restart", nodeCall + "promote"}},
-	{"removal", func(l *life) { l.succeed(harness.Op("retire", v1alpha1.ActionRemove, l.nodes[1])) }, []string{nodeCall + "suspend", migrationCall, "DELETE /clusters/*/storage-nodes/*/"}},
+	{"removal", func(l *life) { l.succeed(harness.Op("retire", v1alpha1.ActionRemove, l.nodes[1])) }, []string{
+		nodeCall + "suspend", migrationCall, "DELETE /clusters/*/storage-nodes/*/",
+	}},
 }
 
 // consumers is the worker of all the pods. It never goes down.
@@ -63,7 +71,8 @@ func (l *life) bringUp() {
 // fill leaves the last node empty, so that a removal has one best target.
 func (l *life) fill() {
 	for i, node := range l.nodes[:2] {
-		l.env.Volumes = append(l.env.Volumes, l.env.AddVolume(fmt.Sprint("data-", i), harness.VolumeOptions{StorageNode: node.Status.UUID, Worker: consumers}))
+		l.env.Volumes = append(l.env.Volumes, l.env.AddVolume(fmt.Sprint("data-", i),
+			harness.VolumeOptions{StorageNode: node.Status.UUID, Worker: consumers}))
 	}
 	l.archive = l.env.AddVolume("archive", harness.VolumeOptions{StorageNode: l.nodes[0].Status.UUID, NoPod: true})
 }

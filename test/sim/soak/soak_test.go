@@ -174,7 +174,8 @@ func (s *soak) bringNodesBack() {
 	for _, op := range s.endings.take() {
 		s.phases = append(s.phases, statusOf(op, "phase"))
 		if !reshapes(s.seed) {
-			assert.NotRegexp(s.t, "has been removed|(not|no longer) knows?|volume has been deleted", statusOf(op, "message"), "nothing was removed or lost")
+			assert.NotRegexp(s.t, "has been removed|(not|no longer) knows?|volume has been deleted", statusOf(op, "message"),
+				"nothing was removed or lost")
 		}
 		node, exists := nodes[statusOf(op, "nodeUUID")]
 		switch action, _, _ := unstructured.NestedString(op.Object, "spec", "action"); {

@@ -107,9 +107,9 @@ func TestPlan(t *testing.T) {
 			"delete old-unpullable"},
 		"a failed guard is replaced": {workerWith("a", "held", "failed"), "delete failed, create"},
 		"but not in a tight loop":    {workerWith("a", "", "young-failed"), ""},
-		"H09 a dead worker's guard is purged": {workerWith("a", "open unready", "terminating"), "release terminating, " +
+		"a dead worker's guard is purged": {workerWith("a", "open unready", "terminating"), "release terminating, " +
 			"purge terminating"},
-		"H09 and one that cannot start":            {workerWith("a", "held unready", "pending"), "purge pending"},
+		"and one that cannot start":                {workerWith("a", "held unready", "pending"), "purge pending"},
 		"a silent kubelet's storage stays guarded": {workerWith("a", "held unready", "terminating"), ""},
 		"switching off removes the guard":          {workerWith("a", "off", "g"), "release g, delete g"},
 	} {
