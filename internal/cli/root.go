@@ -108,7 +108,7 @@ func complain(to *screen.Screen, err error) {
 		fmt.Fprintln(to.Out, strings.TrimRight(screen.Plain.Of(line).Value, " "))
 	}
 	if apierrors.IsForbidden(err) {
-		to.Printf("Ballast's docs/plugin.md lists the rights that each command needs.")
+		to.Printf("Ballast's docs/plugin.md lists the permissions that each command needs.")
 	}
 }
 

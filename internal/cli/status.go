@@ -30,7 +30,7 @@ func (p *plugin) statusCommand() *cobra.Command {
 	}
 	o.bind(command)
 	command.Flags().BoolVarP(&o.watch, "watch", "w", false, "keep the screen up to date")
-	command.Flags().DurationVar(&o.interval, "interval", 2*time.Second, "pause between the readings of --watch")
+	command.Flags().DurationVar(&o.interval, "interval", 2*time.Second, "pause between the updates of --watch")
 	return command
 }
 

@@ -55,7 +55,7 @@ func (o *output) why(ctx context.Context, s *session, args []string) error {
 		s.warn("this is the last known state: %v", d.unanswered)
 		if cause.Waiting && !apierrors.IsForbidden(d.unanswered) {
 			cause.Causes = append(cause.Causes,
-				why.Cause{Subject: "the operator", State: "gives no fresh reading", Blockers: []string{d.unanswered.Error()}, Waiting: true})
+				why.Cause{Subject: "the operator", State: "gives no fresh cluster state", Blockers: []string{d.unanswered.Error()}, Waiting: true})
 		}
 	}
 	if o.forPrograms() {

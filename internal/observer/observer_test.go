@@ -31,7 +31,9 @@ type backend struct {
 	sync.Mutex
 	storagetest.Builder
 
-	started            time.Time
+	started time.Time
+	// running is what the uptimes have grown by. It stands still while the backend is frozen.
+	running            time.Duration
 	frozen             bool
 	clusterErr         error
 	polls, volumePolls int
@@ -55,10 +57,11 @@ func (b *backend) Nodes(context.Context, string) (nodes []storage.Node, _ error)
 	b.do(func() {
 		b.polls++
 		nodes = slices.Clone(b.State.Nodes)
+		if !b.frozen {
+			b.running = time.Since(b.started)
+		}
 		for i := range nodes {
-			if !b.frozen {
-				nodes[i].Uptime += time.Since(b.started)
-			}
+			nodes[i].Uptime += b.running
 		}
 	})
 	return nodes, nil
