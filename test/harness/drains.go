@@ -3,11 +3,13 @@ package harness
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -111,4 +113,35 @@ func (e *Env) BudgetsAre(count int) []policyv1.PodDisruptionBudget {
 		return nil
 	})
 	return budgets.Items
+}
+
+// WatchPDBs returns a check that no worker's PDB has been deleted, changed or opened since.
+func (e *Env) WatchPDBs() func() {
+	t := e.t
+	t.Helper()
+	var before policyv1.PodDisruptionBudgetList
+	require.NoError(t, e.Client.List(t.Context(), &before))
+	require.Len(t, before.Items, 4)
+	since := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: before.ResourceVersion}}
+	changes, err := e.Client.Watch(t.Context(), &policyv1.PodDisruptionBudgetList{}, since)
+	require.NoError(t, err)
+	t.Cleanup(changes.Stop)
+	return func() {
+		// The watch is in order, so this PDB's arrival shows that nothing earlier was missed.
+		last := &policyv1.PodDisruptionBudget{ObjectMeta: Meta("end-of-watch")}
+		e.Create(last)
+		defer e.Delete(last)
+		for change := range changes.ResultChan() {
+			pdb, ok := change.Object.(*policyv1.PodDisruptionBudget)
+			require.True(t, ok, change.Object)
+			if pdb.Name == last.Name {
+				return
+			}
+			i := slices.IndexFunc(before.Items, func(b policyv1.PodDisruptionBudget) bool { return b.UID == pdb.UID })
+			require.Equal(t, watch.Modified, change.Type, pdb.Name)
+			require.Equal(t, before.Items[i].Spec, pdb.Spec)
+			require.Zero(t, pdb.Status.DisruptionsAllowed, pdb.Name)
+		}
+		require.Fail(t, "the watch ended early")
+	}
 }

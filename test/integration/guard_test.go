@@ -1,19 +1,14 @@
 package integration_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -55,7 +50,7 @@ func guardsOn(t *testing.T, env *harness.Env, worker int) []corev1.Pod {
 
 func replacesGuardsBehindClosedPDBs(t *testing.T, env *harness.Env) {
 	enableGuards(t, env, nil)
-	stayedClosed := watchPDBs(t, env)
+	stayedClosed := env.WatchPDBs()
 	enableGuards(t, env, new(int64(600)))
 	stayedClosed()
 }
@@ -78,35 +73,4 @@ func evictsTheGuard(t *testing.T, env *harness.Env) {
 	assert.Equal(t, "online", env.BackendStatus(node))
 	enableGuards(t, env, new(int64(600)))
 	workload.Verify()
-}
-
-// watchPDBs returns a check that no worker's PDB has been deleted, changed or opened since.
-func watchPDBs(t *testing.T, env *harness.Env) func() {
-	t.Helper()
-	var before policyv1.PodDisruptionBudgetList
-	require.NoError(t, env.Client.List(t.Context(), &before))
-	require.Len(t, before.Items, 4)
-	ctx, cancel := context.WithTimeout(t.Context(), 5*harness.Timeout)
-	t.Cleanup(cancel)
-	since := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: before.ResourceVersion}}
-	changes, err := env.Client.Watch(ctx, &policyv1.PodDisruptionBudgetList{}, since)
-	require.NoError(t, err)
-	return func() {
-		// The watch is in order, so this PDB's arrival shows that nothing earlier was missed.
-		last := &policyv1.PodDisruptionBudget{ObjectMeta: harness.Meta("end-of-watch")}
-		env.Create(last)
-		defer env.Delete(last)
-		for change := range changes.ResultChan() {
-			pdb, ok := change.Object.(*policyv1.PodDisruptionBudget)
-			require.True(t, ok, change.Object)
-			if pdb.Name == last.Name {
-				return
-			}
-			i := slices.IndexFunc(before.Items, func(b policyv1.PodDisruptionBudget) bool { return b.UID == pdb.UID })
-			require.Equal(t, watch.Modified, change.Type, pdb.Name)
-			require.Equal(t, before.Items[i].Spec, pdb.Spec)
-			require.Zero(t, pdb.Status.DisruptionsAllowed, pdb.Name)
-		}
-		require.Fail(t, "the watch ended early")
-	}
 }

@@ -9,10 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -116,7 +114,7 @@ func TestGuardHoldsWhileTheBackendCannotBeReadUntilAnOverride(t *testing.T) {
 func TestGuardSettingsChangeWithoutAGapInThePDBs(t *testing.T) {
 	sim.Run(t, withGuards(4), underLoad(func(t *testing.T, env *sim.Env, _ []v1alpha1.StorageNode) {
 		before := guardNames(t, env)
-		assertPDBsStood := watchPDBs(t, env)
+		assertPDBsStood := env.WatchPDBs()
 
 		setGuard(env, &v1alpha1.NodeManagerFeatures{NodeGuard: new("MINIMUM_REPLICAS=2,WATCH_ALL_VOLUMES=true")})
 		flagged := waitForCondition(env, v1alpha1.ConditionNodeGuard, v1alpha1.ReasonMinimumAboveParity)
@@ -285,34 +283,4 @@ func uncordonGuarded(t *testing.T, env *sim.Env, worker int, node v1alpha1.Stora
 	env.WaitFor(cluster, func() bool { return len(cluster.Status.Drains) == 0 })
 	assert.Equal(t, "online", env.BackendStatus(node))
 	readyGuard(t, env, worker)
-}
-
-// watchPDBs returns a check that no worker's PDB has been deleted, changed or opened since.
-func watchPDBs(t *testing.T, env *sim.Env) func() {
-	t.Helper()
-	var before policyv1.PodDisruptionBudgetList
-	require.NoError(t, env.Client.List(t.Context(), &before))
-	require.Len(t, before.Items, 4)
-	since := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: before.ResourceVersion}}
-	changes, err := env.Client.Watch(t.Context(), &policyv1.PodDisruptionBudgetList{}, since)
-	require.NoError(t, err)
-	t.Cleanup(changes.Stop)
-	return func() {
-		// The watch is in order, so this PDB's arrival shows that nothing earlier was missed.
-		last := &policyv1.PodDisruptionBudget{ObjectMeta: harness.Meta("end-of-watch")}
-		env.Create(last)
-		defer env.Delete(last)
-		for change := range changes.ResultChan() {
-			pdb, ok := change.Object.(*policyv1.PodDisruptionBudget)
-			require.True(t, ok, change.Object)
-			if pdb.Name == last.Name {
-				return
-			}
-			i := slices.IndexFunc(before.Items, func(b policyv1.PodDisruptionBudget) bool { return b.UID == pdb.UID })
-			require.Equal(t, watch.Modified, change.Type, pdb.Name)
-			require.Equal(t, before.Items[i].Spec, pdb.Spec)
-			require.Zero(t, pdb.Status.DisruptionsAllowed, pdb.Name)
-		}
-		require.Fail(t, "the watch ended early")
-	}
 }
