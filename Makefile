@@ -22,6 +22,8 @@ RELEASE_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)'
 TESTFLAGS ?=
 # These packages start sandboxes. They run after the others, which would take the processor from their timers.
 SANDBOX_TESTS = ./test/integration ./test/manual ./test/sandbox
+# Packages that make test runs without the race detector, even if TESTFLAGS has -race.
+WITHOUT_RACE ?=
 # How long make soak runs each fuzzer.
 FUZZTIME ?= 10s
 
@@ -35,7 +37,8 @@ demo: build ## Move a volume, hold a drain and retire a node under checksummed w
 
 # A simulation does one thing at a time, so it is quickest on one core. Packages still run side by side.
 test: kubernetes ## Run the unit tests, the simulation and the short layer on real Kubernetes.
-	go test -timeout 20m -cpu 1 $(TESTFLAGS) $$(go list ./... | grep -v -x -F "$$(go list $(SANDBOX_TESTS))")
+	go test -timeout 20m -cpu 1 $(TESTFLAGS) $$(go list ./... | grep -v -x -F "$$(go list $(SANDBOX_TESTS) $(WITHOUT_RACE))")
+	$(if $(WITHOUT_RACE),go test -timeout 20m -cpu 1 $(filter-out -race,$(TESTFLAGS)) $(WITHOUT_RACE))
 	go test -timeout 20m -parallel 4 $(TESTFLAGS) $(SANDBOX_TESTS)
 
 e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) ## Test the packages, the chart on real kubelets, and the agents on real NVMe/TCP. Needs root.

@@ -16,7 +16,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [soak, bench]
+        target: [soak, bench, 'test TESTFLAGS="-race -timeout 2h"']
     env:
       BALLAST_TEST_NO_SKIP: "1"
     steps:

@@ -63,20 +63,20 @@ func (r *rig) fillAndRemove(b *testing.B, volumes int, mounted bool) float64 {
 	})
 	// Checking the new mounts, and deleting the Jobs that did it, is no part of the removal.
 	r.WaitForPaths()
-	r.awaitNoJobs(b, "paths-connect")
+	r.awaitNoJobs("paths-connect")
 	r.WaitIdle()
 	before := cpuSeconds(b)
 	seconds := r.run(b, "StorageNodeOps", harness.Op("retire", v1alpha1.ActionRemove, r.nodes[0]))
 	used := cpuSeconds(b).since(before)
 	r.BudgetsAre(len(r.nodes) - 1) // The counts include the cleaning up.
-	r.awaitNoJobs(b, "vmig-validate")
+	r.awaitNoJobs("vmig-validate")
 	writes, requests := r.traffic.Counts()
 	b.Logf("processor seconds: %s\nwrites: %v\nrequests: %v", used, writes, requests)
 	require.Equal(b, subsystems, r.Backend.Stats().Effects["migration.create"])
 	return seconds
 }
 
-func (r *rig) awaitNoJobs(b *testing.B, prefix string) {
+func (r *rig) awaitNoJobs(prefix string) {
 	r.Eventually(func() error {
 		if jobs := r.Kubectl("get", "jobs", "-o", "name"); strings.Contains(jobs, prefix) {
 			return errors.New(jobs)

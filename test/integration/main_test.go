@@ -62,7 +62,7 @@ func awaitSilence(env *harness.Env, traffic *harness.Traffic) {
 }
 
 // installCRD installs a stand-in for somebody else's CRD.
-func installCRD(t *testing.T, env *harness.Env, apiVersion, kind, plural string) {
+func installCRD(env *harness.Env, apiVersion, kind, plural string) {
 	group, version, _ := strings.Cut(apiVersion, "/")
 	env.Apply(fmt.Sprintf(`
 apiVersion: apiextensions.k8s.io/v1

@@ -135,7 +135,7 @@ func checkTokens(t *testing.T, h *handmade) {
 	require.ErrorContains(t, list("default"), "status 401")
 }
 
-func checkStatusWrites(t *testing.T, h *handmade) {
+func checkStatusWrites(_ *testing.T, h *handmade) {
 	cluster := &v1alpha1.StorageCluster{ObjectMeta: harness.Meta("handmade")}
 	h.WaitFor(cluster, func() bool { return cluster.Status.Status == "active" })
 }

@@ -48,8 +48,8 @@ func standsBy(t *testing.T, env *harness.Env) {
 }
 
 func reportsUnservedKinds(t *testing.T, env *harness.Env, metricsAddress string) {
-	installCRD(t, env, v1alpha1.GroupVersion.String(), "ReplicationPair", "replicationpairs")
-	installCRD(t, env, v1alpha1.GroupVersion.String(), "ReplicationOps", "replicationops")
+	installCRD(env, v1alpha1.GroupVersion.String(), "ReplicationPair", "replicationpairs")
+	installCRD(env, v1alpha1.GroupVersion.String(), "ReplicationOps", "replicationops")
 	env.Apply(`{apiVersion: storage.simplyblock.io/v1alpha1, kind: ReplicationPair,
 metadata: {namespace: simplyblock, name: east, finalizers: [storage.simplyblock.io/replicationpair-finalizer]}}`)
 	cluster := env.Cluster()

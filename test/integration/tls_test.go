@@ -66,7 +66,7 @@ func TestMutualTLSInTheStoragePlane(t *testing.T) {
 	set.Spec.ClusterName, set.Spec.WorkerNodes = sandbox.ExampleCluster, []string{harness.Worker(1)}
 	env.Create(&v1alpha1.StorageCluster{ObjectMeta: harness.Meta(set.Spec.ClusterName), Spec: spec}, set)
 	says(set, "install cert-manager")
-	installCRD(t, env, "cert-manager.io/v1", "Certificate", "certificates")
+	installCRD(env, "cert-manager.io/v1", "Certificate", "certificates")
 	says(set, "waiting for Secret simplyblock-storage-node-api-tls")
 	assert.JSONEq(t, `{
 		"secretName": "simplyblock-spdk-proxy-tls",

@@ -152,7 +152,7 @@ func checkCommand(t *testing.T, page, command string) {
 		dryRun := exec.CommandContext(t.Context(), prereq.Program(t, "make"), append([]string{"--dry-run"}, words[1:]...)...)
 		dryRun.Dir = prereq.Root()
 		output, err := dryRun.CombinedOutput()
-		assert.NoError(t, err, "%s: %s\n%s", page, command, output)
+		require.NoError(t, err, "%s: %s\n%s", page, command, output)
 	case "bin/ballast-sandbox":
 		subcommand, args, err := sandboxcli.Command().Find(words[1:])
 		require.NoError(t, err, "%s: %s", page, command)

@@ -49,7 +49,7 @@ func (m seededManager) Add(runnable manager.Runnable) error {
 		return m.Manager.Add(runnable)
 	}
 	fields := reflect.ValueOf(runnable).Elem()
-	inner, _ := fields.FieldByName("Do").Interface().(reconcile.Reconciler)
+	inner, _ := reflect.TypeAssert[reconcile.Reconciler](fields.FieldByName("Do"))
 	name := m.process + " " + fields.FieldByName("Name").String() + " "
 	newQueue := func(_ string, limiter rateLimiter) rateLimitingQueue {
 		return &queue{

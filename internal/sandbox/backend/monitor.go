@@ -107,6 +107,7 @@ func (b *Backend) drainCluster(c *cluster) {
 			b.spawn(func() { b.shutDown(n, true, time.Now().Add(b.timing.Shutdown)) })
 		case nodeUnreachable:
 			b.setStatus(n, nodeOffline)
+		default:
 		}
 		c.drained = c.drained && n.is(nodeOffline, nodeSuspended)
 	}

@@ -79,7 +79,7 @@ func TestBackupWithABadSpecChangesNothing(t *testing.T) {
 	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
 		data := harness.Pattern(1, mebibyte)
 		home := filledVolume(env, "home", data)
-		shop := filledVolumeIn(env, "shop", "db", data)
+		shop := filledVolumeIn(env, "shop", data)
 		good := env.BackUp("good", shop)
 		effects := env.Effects()
 		for _, bad := range []struct {
@@ -113,7 +113,7 @@ func TestBackupsAreBoundedAndAVolumeHasOneAtATime(t *testing.T) {
 	sim.Run(t, options, func(_ *testing.T, env *sim.Env) {
 		data := harness.Pattern(1, mebibyte)
 		home := filledVolume(env, "home", data)
-		shop := filledVolumeIn(env, "shop", "db", data)
+		shop := filledVolumeIn(env, "shop", data)
 		marker := filledVolume(env, "marker", data)
 		env.Backend.HoldBackups(true)
 		runs := []*v1alpha1.StorageBackup{

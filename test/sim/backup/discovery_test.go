@@ -69,7 +69,7 @@ func TestBackupThatWasPrunedIsAdoptedButAReusedNameGetsNewData(t *testing.T) {
 func TestBackupsAreFoundAgainAfterTheirNamespaceIsLost(t *testing.T) {
 	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
 		data := harness.Pattern(1, mebibyte)
-		volume := filledVolumeIn(env, "lost", "db", data)
+		volume := filledVolumeIn(env, "lost", data)
 		found := &v1alpha1.StorageBackup{ObjectMeta: harness.Meta(env.BackUp("gone", volume).Status.BackupID)}
 		env.Delete(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: volume.Namespace}})
 		env.BackupEnds(found, v1alpha1.BackupDone)

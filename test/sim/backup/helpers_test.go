@@ -59,10 +59,10 @@ func filledVolume(env *sim.Env, name string, data []byte) harness.Volume {
 	return volume
 }
 
-// filledVolumeIn is filledVolume in a new namespace.
-func filledVolumeIn(env *sim.Env, namespace, name string, data []byte) harness.Volume {
+// filledVolumeIn is filledVolume for a PVC named db in a new namespace.
+func filledVolumeIn(env *sim.Env, namespace string, data []byte) harness.Volume {
 	env.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
-	volume := env.AddVolume(name, harness.VolumeOptions{Namespace: namespace, NoPod: true})
+	volume := env.AddVolume("db", harness.VolumeOptions{Namespace: namespace, NoPod: true})
 	env.Write(volume, 0, data)
 	return volume
 }

@@ -29,7 +29,7 @@ func classOf(pool *v1alpha1.StoragePool) string {
 func TestRestoreWithABadSpecChangesNothing(t *testing.T) {
 	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
 		data := harness.Pattern(1, mebibyte)
-		shop := filledVolumeIn(env, "shop", "db", data)
+		shop := filledVolumeIn(env, "shop", data)
 		good := env.BackUp("good", shop)
 		effects := env.Effects()
 		for _, bad := range []struct {
@@ -59,7 +59,7 @@ func TestRestoreWithABadSpecChangesNothing(t *testing.T) {
 func TestRestoreGoesToThePoolNodeAndSizeAskedFor(t *testing.T) {
 	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
 		data := harness.Pattern(1, mebibyte)
-		shop := filledVolumeIn(env, "shop", "db", data)
+		shop := filledVolumeIn(env, "shop", data)
 		pool := newPool("spare")
 		env.Create(pool)
 		env.WaitFor(pool, func() bool { return pool.Status.UUID != "" })

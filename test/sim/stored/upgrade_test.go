@@ -107,7 +107,7 @@ func (u *upgrade) triggeredBy(object client.Object) (due []*trigger) {
 func (u *upgrade) stopAt(wanted string) (wait func()) {
 	stopped := make(chan struct{})
 	u.after(at(wanted), func() {
-		assert.NoError(u.t, u.env.Operator.StopOperator())
+		assert.NoError(u.t, u.env.Operator.StopOperator()) //nolint:testifylint // This is not the test's goroutine.
 		close(stopped)
 	})
 	return func() {
