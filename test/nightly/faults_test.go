@@ -48,7 +48,7 @@ var plantedFaults = []plantedFault{
 		sound: "loss.pathBlockers(),", broken: "nil,", pkg: "test/sim/maintenance", run: "LastPath",
 	},
 	{
-		name: "removal: the backend's refusals are not foreseen", file: "policy/removal/removal.go",
+		name: "removal: too few hosts may remain", file: "policy/removal/removal.go",
 		sound:  "hostShortfall(state *storage.State, others []storage.Node) []Blocker {",
 		broken: "hostShortfall(state *storage.State, others []storage.Node) []Blocker { if true { return nil }", pkg: "internal/policy/removal",
 	},
