@@ -105,7 +105,6 @@ func Run(t *testing.T, options Options, test func(t *testing.T, env *Env)) {
 // Simulate is Run for a test that needs several simulations, one after the other.
 func Simulate(t *testing.T, options Options, test func(t *testing.T, env *Env)) {
 	t.Helper()
-	prepareProcess()
 	options.Seed, options.Workers = cmp.Or(options.Seed, *defaultSeed), cmp.Or(options.Workers, sandbox.DefaultWorkers)
 	synctest.Test(t, func(t *testing.T) {
 		env := &Env{t: t, options: options, network: newNetwork(options.Seed)}
@@ -122,14 +121,14 @@ func Simulate(t *testing.T, options Options, test func(t *testing.T, env *Env)) 
 	})
 }
 
-// prepareProcess silences the global loggers, since each simulation has its own. The default error
-// handlers would also sleep under a global lock.
-var prepareProcess = sync.OnceFunc(func() {
+// init silences the global loggers, since each simulation has its own. The default error handlers would
+// also sleep under a global lock. These globals have no lock, so they must be set before any test starts.
+func init() {
 	ctrllog.SetLogger(logr.Discard())
 	klog.SetLogger(logr.Discard())
 	utilruntime.ErrorHandlers = nil
 	debug.SetGCPercent(800) // A simulation holds little and allocates much.
-})
+}
 
 // start brings up all but the operator.
 func (e *Env) start() {
