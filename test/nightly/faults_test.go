@@ -1,21 +1,12 @@
 //go:build nightly
 
-// Package nightly_test checks the tests themselves: it plants faults in the operator's safety rules, and
-// requires that the tests of `make test` catch each. That takes a build for each fault, so `make soak` runs it.
 package nightly_test
 
 import (
-	"encoding/json"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/ballast-storage/ballast/test/prereq"
 )
 
 // plantedFault replaces one piece of text in one file below internal/.
@@ -88,28 +79,11 @@ var failedTest = regexp.MustCompile(`--- FAIL: (\S+)`)
 func TestTheTestsCatchAPlantedFault(t *testing.T) {
 	for _, fault := range plantedFaults {
 		t.Run(fault.name, func(t *testing.T) {
-			tests := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-failfast", "-count=1",
-				"-overlay", fault.overlay(t), "-run", fault.run, "./"+fault.pkg)
-			tests.Dir = prereq.Root()
-			output, _ := tests.CombinedOutput() // A build that fails must not count, so the output decides.
-			failure := failedTest.FindSubmatch(output)
+			plant := []edit{{"internal/" + fault.file, fault.sound, fault.broken}}
+			output, _ := testWith(t, plant, "-run", fault.run, "./"+fault.pkg) // A build that fails must not count, so the output decides.
+			failure := failedTest.FindStringSubmatch(output)
 			require.NotNil(t, failure, "no test failed:\n%s", output)
 			t.Logf("caught by %s", failure[1])
 		})
 	}
-}
-
-// overlay lays the broken file over the tree, which stays as it is.
-func (f plantedFault) overlay(t *testing.T) string {
-	path := filepath.Join(prereq.Root(), "internal", f.file)
-	source, err := os.ReadFile(path)
-	require.NoError(t, err)
-	require.Equal(t, 1, strings.Count(string(source), f.sound), "%q in %s", f.sound, f.file)
-	dir := t.TempDir()
-	broken, overlay := filepath.Join(dir, "broken.go"), filepath.Join(dir, "overlay.json")
-	replace, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{path: broken}})
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(broken, []byte(strings.Replace(string(source), f.sound, f.broken, 1)), 0o600))
-	require.NoError(t, os.WriteFile(overlay, replace, 0o600))
-	return overlay
 }
