@@ -23,7 +23,7 @@ var plantedFaults = []plantedFault{
 	},
 	{
 		name: "budget: others' grants are not counted", file: "disruption/ledger/grant.go",
-		sound: "Granted: Granted(budget, claim.Holder.UID),", broken: "", pkg: "test/sim/maintenance", run: "ThreeNodes|Upgrade",
+		sound: "Granted: Granted(budget, claim.Holder.UID),", broken: "", pkg: "internal/disruption/ledger",
 	},
 	{
 		name: "budget: a grant is not checked again before its use", file: "disruption/claimant.go",

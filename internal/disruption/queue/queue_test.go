@@ -16,7 +16,7 @@ func migration(id, source, target string, priority queue.Priority) queue.Migrati
 	return queue.Migration{ID: id, PV: id, Subsystem: id, Source: source, Target: target, Priority: priority, Ready: true}
 }
 
-func TestH18EvacuationGoesAheadOfOptimisation(t *testing.T) {
+func TestEvacuationGoesAheadOfOptimisation(t *testing.T) {
 	migrations := []queue.Migration{
 		migration("auto", "a", "b", queue.Optimisation), migration("manual", "a", "b", queue.Requested),
 		migration("drain-1", "c", "d", queue.Evacuation), migration("drain-2", "c", "d", queue.Evacuation),

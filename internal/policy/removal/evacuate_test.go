@@ -130,7 +130,7 @@ func TestAFailedTargetIsTheLastResort(t *testing.T) {
 	}
 }
 
-func TestH12APlanExistsExactlyWhenEverythingFitsTogether(t *testing.T) {
+func TestAPlanExistsExactlyWhenEverythingFitsTogether(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		held := rapid.SliceOfN(rapid.IntRange(0, 10), 3, 3).Draw(t, "volumes")
 		state := three().HoldsMany(leaving, held[0]).HoldsMany(second, held[1]).HoldsMany(third, held[2])

@@ -22,7 +22,7 @@ func assertBlocked(t *testing.T, blockers []removal.Blocker, want string) {
 	}
 }
 
-func TestH12Refusals(t *testing.T) {
+func TestRefusals(t *testing.T) {
 	six := func() storagetest.Builder { return storagetest.Cluster(1, 1, "a", "b", "c", "d", "e", "f") }
 	used := func(bytes int64) func(*storage.State) {
 		return func(s *storage.State) {

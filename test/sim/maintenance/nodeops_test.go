@@ -98,6 +98,10 @@ func TestNodeOpsRepeatNoStepAfterLostReplies(t *testing.T) {
 		env.Backend.LoseReplies(2, "POST")
 		env.Run(harness.Op("lost", v1alpha1.ActionRestart, nodes[1]))
 		assert.Equal(t, oneRestart, effects())
+		// The backend drops most repeated calls without an effect, so the calls are counted too.
+		_, requests := env.Traffic.Counts()
+		assert.Equal(t, 1, requests["POST /clusters/*/storage-nodes/*/shutdown"])
+		assert.Equal(t, 1, requests["POST /clusters/*/storage-nodes/*/restart"])
 	})
 }
 
