@@ -105,6 +105,9 @@ func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string 
 	if moving := MigrationBlockers(state); len(moving) > 0 && !outage.ExcuseMigrations {
 		return moving
 	}
+	if rebuilding := rebuildBlockers(state, outage, loss); len(rebuilding) > 0 {
+		return rebuilding
+	}
 	// Running migrations raise the flag too.
 	if !state.Cluster.Rebalancing || outage.ExcuseMigrations || mayOverlapResync(state, outage, loss) || halfStopped(outage, loss) {
 		return nil

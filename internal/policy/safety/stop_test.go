@@ -104,6 +104,16 @@ func TestMayStop(t *testing.T) {
 			twoParities().Edit(rebalancing), with(func(o *safety.Outage) { o.Resyncing = []string{"d"} }), "",
 		},
 		"but not an unexplained rebalance": {twoParities().Edit(rebalancing), a, "rebalancing"},
+		"nor a rebuild, which a shutdown cancels": {
+			twoParities().With("d", failedDevice).Edit(rebalancing), a, "cancel the rebuild for good; wait for it to end",
+		},
+		"even before the backend shows the rebuild": {twoParities().With("d", failedDevice), a, "shows no work on it"},
+		"a rebuild that waits for a dead node names it": {
+			twoParities().Is("d", storage.NodeUnreachable).With("d", failedDevice), a, "it waits for d, so bring that back",
+		},
+		"and does not hold that node": {
+			twoParities().Is("a", storage.NodeUnreachable).With("d", failedDevice).Edit(rebalancing), a, "",
+		},
 		"a whole domain may go": {
 			storagetest.Cluster(1, 1, "a", "c", "b", "d").Domains("ab", "cd").Is("b", storage.NodeOffline).Holds("a", "db"), a, "",
 		},

@@ -35,6 +35,8 @@ type drive struct {
 	index  int
 	ip     string // of the host that it was found in
 	status deviceStatus
+	// cancelledOn are the nodes whose share of this failed drive's rebuild has been cancelled.
+	cancelledOn []*node
 }
 
 func (n *node) plugDrives(status deviceStatus) {

@@ -84,6 +84,7 @@ func (n *node) dropsShutdown(force bool) bool {
 
 func (b *Backend) shutDown(n *node, force bool, deadline time.Time) {
 	b.setStatus(n, nodeInShutdown)
+	b.cancelRebuilds(n)
 	b.kill(n)
 	if !force {
 		n.moveDevices(deviceOnline, deviceUnavailable)

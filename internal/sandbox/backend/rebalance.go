@@ -2,6 +2,7 @@ package backend
 
 import (
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -36,7 +37,7 @@ func (b *Backend) queueRebalance(c *cluster, name string) {
 		}
 		for _, n := range c.nodes {
 			n.absence = nil
-			n.moveDevices(deviceFailed, deviceMigrated)
+			n.finishRebuilds()
 		}
 		t.finish("done")
 		b.touched = true
@@ -46,4 +47,27 @@ func (b *Backend) queueRebalance(c *cluster, name string) {
 func (c *cluster) mayRebalance() bool {
 	down := find(c.nodes, func(n *node) bool { return n.hasStore && !n.serving })
 	return down == nil && len(c.migrations) == 0 && !c.expansion.open()
+}
+
+// cancelRebuilds drops a node's share of every rebuild, as its shutdown does. Nothing queues that share again.
+func (b *Backend) cancelRebuilds(stopping *node) {
+	for _, n := range stopping.cluster.nodes {
+		for _, d := range n.devices {
+			if d.status == deviceFailed && stopping.hasStore && !slices.Contains(d.cancelledOn, stopping) {
+				d.cancelledOn = append(d.cancelledOn, stopping)
+				b.effect("rebuild.cancel")
+			}
+		}
+	}
+}
+
+// finishRebuilds calls a failed device rebuilt as soon as no share is open, even if some were cancelled.
+// Only a share that ends does so. With all of them cancelled, the device stays failed for ever.
+func (n *node) finishRebuilds() {
+	for _, d := range n.devices {
+		finishes := func(peer *node) bool { return peer.hasStore && !slices.Contains(d.cancelledOn, peer) }
+		if d.status == deviceFailed && slices.ContainsFunc(n.cluster.nodes, finishes) {
+			d.status = deviceMigrated
+		}
+	}
 }

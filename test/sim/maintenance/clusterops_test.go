@@ -115,6 +115,45 @@ func TestClusterOpsRestartPastPodsOnlyWithAnOverride(t *testing.T) {
 	})
 }
 
+// removeANodeSlowly leaves a cluster without pods, and with a rebuild that takes an hour.
+func removeANodeSlowly(env *sim.Env) {
+	nodes := env.StorageNodes()
+	env.AddVolume("unused", harness.VolumeOptions{NoPod: true, StorageNode: nodes[0].Status.UUID})
+	env.SetTiming(func(timing *backend.Timing) { timing.Sync = time.Hour })
+	env.Run(harness.Op("retire", v1alpha1.ActionRemove, nodes[2]))
+}
+
+func TestClusterOpsStopNoNodeWhileARemovedNodesDataIsRebuilt(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+		removeANodeSlowly(env)
+		effects := env.Effects()
+		op := harness.ClusterOp("restart", v1alpha1.ClusterRestart)
+		env.Create(op)
+		env.OpSays(op, "worker-3", "would cancel the rebuild for good")
+		env.Backend.SetTiming(backend.RealTiming())
+		env.OpEnds(op, v1alpha1.OpsSucceeded)
+		assert.Zero(t, effects()["rebuild.cancel"])
+		assert.Equal(t, 3, effects()["node.shutdown"])
+	})
+}
+
+func TestClusterOpsCancelARebuildOnlyWithAnOverrideAndTheClusterStaysDegraded(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+		removeANodeSlowly(env)
+		op := harness.ClusterOp("restart", v1alpha1.ClusterRestart)
+		env.Create(op)
+		env.OpSays(op, "would cancel the rebuild for good")
+		env.Backend.SetTiming(backend.RealTiming())
+		override(env, op, time.Hour)
+		env.OpSays(op, "delete this operation to stop waiting")
+		env.Pass(90 * time.Minute)
+		env.OpSays(op, "the cluster is degraded")
+		records := env.Cluster().Status.Budget.Overrides
+		require.Len(t, records, 1)
+		assert.Contains(t, strings.Join(records[0].Waived, "\n"), "rebuild")
+	})
+}
+
 func TestClusterOpsShutDownAfterThePodsAndStartPastALateWorker(t *testing.T) {
 	sim.Run(t, sim.WithVolumes(1), func(t *testing.T, env *sim.Env) {
 		nodes := env.StorageNodes()

@@ -130,8 +130,8 @@ func (o *clusterOperation) noteUnconfirmed(state *storage.State) {
 	}
 }
 
-// awaitConsent holds a stop that would cut pods off, or after which the cluster could not start
-// again. An override accepts the first, and for a shutdown also the second.
+// awaitConsent holds a stop that would cut pods off, that would cancel a rebuild, or after which the cluster
+// could not start again. An override accepts the first two, and for a shutdown also the third.
 func (o *clusterOperation) awaitConsent(ctx context.Context, state *storage.State) error {
 	inUse, err := o.users(ctx, state)
 	if err != nil {
@@ -150,6 +150,14 @@ func (o *clusterOperation) awaitConsent(ctx context.Context, state *storage.Stat
 		o.seq.Release()
 		return status.Blocked("waiting until no volume is in use", inUse...)
 	}
+	rebuilding, err := o.rebuilding(ctx, state)
+	if err != nil {
+		return err
+	}
+	if len(rebuilding) > 0 && override == nil {
+		o.seq.Release()
+		return status.Blocked("waiting for a rebuild", rebuilding...)
+	}
 	restart := o.op.Spec.Action == v1alpha1.ClusterRestart
 	if restart {
 		unfit, err := o.unfitWorkers(ctx, state, ids(state.Members()))
@@ -162,10 +170,22 @@ func (o *clusterOperation) awaitConsent(ctx context.Context, state *storage.Stat
 		o.seq.Release()
 		return status.Blocked("the cluster could not start again", stuck...)
 	}
-	if waived := slices.Concat(inUse, stuck); len(waived) > 0 {
+	if waived := slices.Concat(inUse, rebuilding, stuck); len(waived) > 0 {
 		return o.seq.UseOverride(ctx, *override, waived...)
 	}
 	return nil
+}
+
+// rebuilding names the rebuild that the stop would cancel. None can go on once a node has been stopped or the cluster is suspended.
+func (o *clusterOperation) rebuilding(ctx context.Context, state *storage.State) ([]string, error) {
+	if len(o.op.Status.Disrupted) > 0 || !running(state) {
+		return nil, nil
+	}
+	withDevices, err := o.read(ctx, observer.Devices)
+	if err != nil {
+		return nil, err
+	}
+	return safety.RebuildBlockers(withDevices), nil
 }
 
 // unrecorded names the nodes that Ballast has added by expansion and has yet to have recorded.
