@@ -111,6 +111,10 @@ func activating(request *v1alpha1.ActivationRequest) error {
 
 // checkActivation returns an error that names what keeps the cluster from being activated.
 func (s *clusterScope) checkActivation(inventory topology.NodeInventory, state *storage.State) error {
+	if deadEnd := standbyDeadEnd(state); deadEnd != "" {
+		s.cluster.Status.Activation = nil
+		return status.Stalled(v1alpha1.ReasonActivating, "%s", deadEnd)
+	}
 	blockers := activationBlockers(pendingWorkers(inventory, s.cluster.Name), state)
 	if len(blockers) == 0 {
 		return nil
