@@ -28,6 +28,7 @@ func TestDemo(t *testing.T) {
 		`node/worker-3.example.com drained.*worker-3.example.com is back`, output)
 	assert.Regexp(t, `worker-1.example.com +removed +no volumes`, output)
 	assert.Regexp(t, `Bytes verified: [1-9]\d* .*\nMismatches: +0\nI/O errors: +0\n`, output)
+	assert.NoDirExists(t, ".kube", "kubectl's cache belongs in the sandbox's folder")
 	assert.Empty(t, s.Processes())
 	assert.NoDirExists(t, s.Dir)
 }

@@ -54,7 +54,8 @@ func (d *demo) runPlugin(ctx context.Context, out io.Writer, want int, args []st
 	}
 	cmd := exec.CommandContext(ctx, filepath.Join(d.box.KubeBin, "kubectl"), append([]string{"ballast"}, args...)...)
 	cmd.Env = []string{
-		"KUBECONFIG=" + d.box.Kubeconfig, "PATH=" + filepath.Dir(self), "TERM=" + os.Getenv("TERM"), "NO_COLOR=" + os.Getenv("NO_COLOR"),
+		"KUBECONFIG=" + d.box.Kubeconfig, "KUBECACHEDIR=" + d.box.KubectlCache(), "PATH=" + filepath.Dir(self),
+		"TERM=" + os.Getenv("TERM"), "NO_COLOR=" + os.Getenv("NO_COLOR"),
 	}
 	cmd.Stdout, cmd.Stderr = out, out
 	err = cmd.Run()
