@@ -16,20 +16,29 @@ func RebuildBlockers(state *storage.State) []string {
 	if len(owners) == 0 {
 		return nil
 	}
-	remedy := "wait for it to end"
-	if dead := deadNodes(state); len(dead) > 0 {
-		remedy = fmt.Sprintf("it waits for %s, so bring that back, or relocate it with action migrate", prose.Names(dead))
-	} else if !state.Cluster.Rebalancing {
-		remedy = "the backend shows no work on it, so if this lasts, it has been cancelled already: ask simplyblock's support to start it again"
-	}
 	return []string{fmt.Sprintf("the data of a device of %s has yet to be rebuilt, and a shutdown would cancel the rebuild for good; %s",
-		prose.Names(owners), remedy)}
+		prose.Names(owners), rebuildRemedy(state))}
 }
 
-// rebuildBlockers holds an outage for a rebuild, unless the rebuild is itself waiting for the outage's nodes to come back.
+func rebuildRemedy(state *storage.State) string {
+	suspended := state.NodesWhere(func(n storage.Node) bool { return n.Status == storage.NodeSuspended })
+	switch dead := deadNodes(state); {
+	case len(dead) > 0:
+		return fmt.Sprintf("it waits for %s, so bring that back (end any drain that holds it), or relocate it with action migrate",
+			prose.Names(dead))
+	case len(suspended) > 0:
+		return fmt.Sprintf("it waits for suspended nodes (%s), so resume them", prose.Names(suspended))
+	case !state.Cluster.Rebalancing:
+		return "the backend shows no work on it, so if this lasts, it has been cancelled already: " +
+			"ask simplyblock's support to start it again, or go on with an override"
+	}
+	return "wait for it to end"
+}
+
+// rebuildBlockers holds an outage for a rebuild. Nodes that do not serve may be stopped: the rebuild waits for them,
+// and a shutdown is the first step to starting or relocating them.
 func rebuildBlockers(state *storage.State, outage Outage, loss loss) []string {
-	serving := func(id string) bool { return loss.nodes[id].Serving() }
-	if !slices.ContainsFunc(outage.Nodes, serving) || halfStopped(outage, loss) {
+	if !slices.ContainsFunc(outage.Nodes, func(id string) bool { return loss.nodes[id].Serving() }) {
 		return nil
 	}
 	return RebuildBlockers(state)

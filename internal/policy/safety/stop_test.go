@@ -111,7 +111,14 @@ func TestMayStop(t *testing.T) {
 		"a rebuild that waits for a dead node names it": {
 			twoParities().Is("d", storage.NodeUnreachable).With("d", failedDevice), a, "it waits for d, so bring that back",
 		},
-		"and does not hold that node": {
+		"or a suspended one": {
+			twoParities().Is("d", storage.NodeSuspended).With("e", failedDevice).Edit(rebalancing), a, "suspended nodes (d), so resume",
+		},
+		"a half-stopped worker waits for a rebuild too": {
+			storagetest.Cluster(1, 1, "a", "a2", "b", "c").Is("a2", storage.NodeOffline).With("a", failedDevice).Edit(rebalancing),
+			safety.Outage{Nodes: []string{"a", "a2"}, Resyncing: []string{"a"}}, "cancel the rebuild",
+		},
+		"a rebuild does not hold the dead node itself": {
 			twoParities().Is("a", storage.NodeUnreachable).With("d", failedDevice).Edit(rebalancing), a, "",
 		},
 		"a whole domain may go": {

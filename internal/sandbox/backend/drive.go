@@ -72,11 +72,15 @@ func (n *node) loseDevices(status deviceStatus) {
 	}
 }
 
+// promotionLags is the pause between the two halves of a promotion, during which the call does not answer.
+const promotionLags = 5
+
 // promoteNode takes a moved node's new devices into service, and writes off the removed ones,
 // whether or not the others can rebuild what they held.
 func (b *Backend) promoteNode(c *call) *response {
 	if n := c.node; n.countDevices(deviceNew, deviceRemoved) > 0 {
 		n.moveDevices(deviceNew, deviceOnline)
+		b.sleep(promotionLags * b.timing.Lag)
 		b.writeOff(n)
 		b.queueRebalance(n.cluster, taskBalanceOnAdd)
 		b.touched = true

@@ -16,7 +16,7 @@ func (b *Backend) rebalanceCluster(c *call) *response {
 
 // queueRebalance starts the work that brings restarted nodes back in sync and rebuilds what failed
 // devices held. It waits, if need be for ever, for every node to be up, and for volume migrations
-// and expansions.
+// and expansions. A rebuild waits for suspended nodes too.
 func (b *Backend) queueRebalance(c *cluster, name string) {
 	c.disturbances++
 	if c.rebalance.open() {
@@ -46,7 +46,9 @@ func (b *Backend) queueRebalance(c *cluster, name string) {
 
 func (c *cluster) mayRebalance() bool {
 	down := find(c.nodes, func(n *node) bool { return n.hasStore && !n.serving })
-	return down == nil && len(c.migrations) == 0 && !c.expansion.open()
+	rebuilding := find(c.nodes, func(n *node) bool { return n.countDevices(deviceFailed) > 0 }) != nil
+	heldBySuspension := rebuilding && len(c.nodesThatAre(nodeSuspended)) > 0
+	return down == nil && !heldBySuspension && len(c.migrations) == 0 && !c.expansion.open()
 }
 
 // cancelRebuilds drops a node's share of every rebuild, as its shutdown does. Nothing queues that share again.

@@ -115,11 +115,11 @@ func TestClusterOpsRestartPastPodsOnlyWithAnOverride(t *testing.T) {
 	})
 }
 
-// removeANodeSlowly leaves a cluster without pods, and with a rebuild that takes an hour.
+// removeANodeSlowly leaves the cluster with a rebuild that takes five minutes.
 func removeANodeSlowly(env *sim.Env) {
 	nodes := env.StorageNodes()
 	env.AddVolume("unused", harness.VolumeOptions{NoPod: true, StorageNode: nodes[0].Status.UUID})
-	env.SetTiming(func(timing *backend.Timing) { timing.Sync = time.Hour })
+	env.SetTiming(func(timing *backend.Timing) { timing.Sync = 5 * time.Minute })
 	env.Run(harness.Op("retire", v1alpha1.ActionRemove, nodes[2]))
 }
 
@@ -137,16 +137,30 @@ func TestClusterOpsStopNoNodeWhileARemovedNodesDataIsRebuilt(t *testing.T) {
 	})
 }
 
+func TestClusterOpsWaitForTheRebuildThatARelocationIsAboutToBegin(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+		env.AddVolume("unused", harness.VolumeOptions{NoPod: true})
+		effects := env.Effects()
+		relocate := relocation("relocate", env.StorageNodes()[0], 5)
+		env.Create(relocate)
+		env.WaitFor(relocate, func() bool { return relocate.Status.SubPhase == v1alpha1.SubPhaseRestarting })
+		runClusterOp(env, "restart", v1alpha1.ClusterRestart)
+		env.OpEnds(relocate, v1alpha1.OpsSucceeded)
+		assert.Zero(t, effects()["rebuild.cancel"])
+	})
+}
+
 func TestClusterOpsCancelARebuildOnlyWithAnOverrideAndTheClusterStaysDegraded(t *testing.T) {
 	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
 		removeANodeSlowly(env)
+		env.AddVolume("used", harness.VolumeOptions{})
 		op := harness.ClusterOp("restart", v1alpha1.ClusterRestart)
 		env.Create(op)
-		env.OpSays(op, "would cancel the rebuild for good")
+		env.OpSays(op, "pods use the cluster's volumes", "would cancel the rebuild for good")
 		env.Backend.SetTiming(backend.RealTiming())
 		override(env, op, time.Hour)
 		env.OpSays(op, "delete this operation to stop waiting")
-		env.Pass(90 * time.Minute)
+		env.Pass(10 * time.Minute)
 		env.OpSays(op, "the cluster is degraded")
 		records := env.Cluster().Status.Budget.Overrides
 		require.Len(t, records, 1)

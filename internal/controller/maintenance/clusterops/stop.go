@@ -137,26 +137,26 @@ func (o *clusterOperation) awaitConsent(ctx context.Context, state *storage.Stat
 	if err != nil {
 		return err
 	}
+	rebuilding, err := o.rebuilding(ctx, state)
+	if err != nil {
+		return err
+	}
 	unrecorded, err := o.unrecorded(ctx)
 	if err != nil {
 		return err
 	}
 	stuck := append(safety.MayReactivate(state), unrecorded...)
 	override, invalid := o.seq.Override()
-	if len(inUse) > 0 && override == nil {
+	// An override waives both, so both are shown before anybody is told to give one.
+	if blockers := slices.Concat(inUse, rebuilding); len(blockers) > 0 && override == nil {
 		if invalid != nil {
-			inUse = append(inUse, invalid.Error())
+			blockers = append(blockers, invalid.Error())
 		}
 		o.seq.Release()
-		return status.Blocked("waiting until no volume is in use", inUse...)
-	}
-	rebuilding, err := o.rebuilding(ctx, state)
-	if err != nil {
-		return err
-	}
-	if len(rebuilding) > 0 && override == nil {
-		o.seq.Release()
-		return status.Blocked("waiting for a rebuild", rebuilding...)
+		if len(inUse) == 0 {
+			return status.Blocked("waiting for a rebuild", blockers...)
+		}
+		return status.Blocked("waiting until no volume is in use", blockers...)
 	}
 	restart := o.op.Spec.Action == v1alpha1.ClusterRestart
 	if restart {
@@ -174,18 +174,6 @@ func (o *clusterOperation) awaitConsent(ctx context.Context, state *storage.Stat
 		return o.seq.UseOverride(ctx, *override, waived...)
 	}
 	return nil
-}
-
-// rebuilding names the rebuild that the stop would cancel. None can go on once a node has been stopped or the cluster is suspended.
-func (o *clusterOperation) rebuilding(ctx context.Context, state *storage.State) ([]string, error) {
-	if len(o.op.Status.Disrupted) > 0 || !running(state) {
-		return nil, nil
-	}
-	withDevices, err := o.read(ctx, observer.Devices)
-	if err != nil {
-		return nil, err
-	}
-	return safety.RebuildBlockers(withDevices), nil
 }
 
 // unrecorded names the nodes that Ballast has added by expansion and has yet to have recorded.

@@ -36,6 +36,10 @@ func TestWaves(t *testing.T) {
 			six(2, 2).Holds("a", "data"), ledger.Rules{MaxWorkers: 6, Guard: new("MINIMUM_REPLICAS=2,WATCH_ALL_VOLUMES=true")}, "a b c d e f", "",
 		},
 		"a dead node is restored": {six(1, 1).Is("c", storage.NodeOffline), ledger.Rules{MaxWorkers: 6}, "a b c d e f", ""},
+		"a rebuild has ended": {
+			six(2, 2).With("c", func(n *storage.Node) { n.Devices = append(n.Devices, storage.Device{Status: storage.DeviceFailed}) }),
+			ledger.Rules{MaxWorkers: 6}, "ab cd ef", "",
+		},
 		"a volume holds its node": {
 			six(1, 1).Holds("b", "data", func(v *storage.Volume) { v.HA = false }), ledger.Rules{MaxWorkers: 1}, "a c d e f", "b",
 		},

@@ -66,7 +66,7 @@ func (w *clusterView) asFirst(worker topology.Worker, state *storage.State) []st
 	return answer.Blockers
 }
 
-// recovered is the cluster as it is between two waves: every node is up, and all is in sync.
+// recovered is the cluster as it is between two waves: every node is up, and all is in sync and rebuilt.
 func recovered(state *storage.State) *storage.State {
 	calm := *state
 	calm.ClusterUnreadable, calm.Cluster.Status, calm.Cluster.Rebalancing = false, storage.ClusterActive, false
@@ -75,6 +75,8 @@ func recovered(state *storage.State) *storage.State {
 		if node := &calm.Nodes[i]; !node.Serving() {
 			node.Status, node.DevicesUnreadable = storage.NodeOnline, false
 			node.Devices = slices.Repeat([]storage.Device{{Status: storage.DeviceOnline}}, len(node.Devices))
+		} else {
+			node.Devices = slices.DeleteFunc(slices.Clone(node.Devices), func(d storage.Device) bool { return d.Status == storage.DeviceFailed })
 		}
 	}
 	for i := range calm.Volumes {
