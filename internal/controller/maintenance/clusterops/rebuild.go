@@ -47,8 +47,8 @@ func (o *clusterOperation) unpromoted(ctx context.Context) ([]string, error) {
 	for _, relocation := range relocations {
 		progress := relocation.Op.Status
 		if len(progress.Disrupted) > 0 && progress.Relocation != nil && !progress.Relocation.Promoted {
-			blockers = append(blockers, fmt.Sprintf("StorageNodeOps/%s is about to begin a rebuild, which a shutdown would cancel for good; wait for it",
-				relocation.Op.Name))
+			blockers = append(blockers, fmt.Sprintf(
+				"StorageNodeOps/%s is about to begin a rebuild, which a shutdown would cancel for good; wait for it", relocation.Op.Name))
 		}
 	}
 	return blockers, err
