@@ -47,6 +47,6 @@ func idle(b *testing.B, nodes int, requestTarget float64) float64 {
 	b.Logf("writes: %v\nrequests: %v\nlive heap: %s MiB", writes, requests, collections[len(collections)-1][1])
 	report(b, "requests", float64(requests.Total()), requestTarget)
 	report(b, "writes", float64(writes.Total()), 0)
-	report(b, "MiB", residentMiB(b, r.Sandbox.OperatorPID()), 100)
+	report(b, "peak-MiB", peakMiB(b, r.Sandbox.OperatorPID()), 200)
 	return float64(requests.Total())
 }

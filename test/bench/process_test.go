@@ -42,12 +42,13 @@ func (u usage) since(before usage) string {
 	return strings.Join(parts, ", ")
 }
 
-func residentMiB(b *testing.B, pid int) float64 {
+// peakMiB is the largest that a process's resident set has been, which is what a memory limit must allow.
+func peakMiB(b *testing.B, pid int) float64 {
 	const mib = 1 << 20
 	process, err := procfs.NewProc(pid)
 	require.NoError(b, err)
 	status, err := process.NewStatus()
 	require.NoError(b, err)
 	b.Logf("resident MiB: %d of its own, %d of the program's file, %d at the peak", status.RssAnon/mib, status.RssFile/mib, status.VmHWM/mib)
-	return float64(status.VmRSS) / mib
+	return float64(status.VmHWM) / mib
 }
