@@ -51,6 +51,7 @@ ifdef SEED
 else
 	go test ./test/sim/soak -count 1 -v -timeout 1h $(TESTFLAGS) -all
 	go test ./test/sim/backup -count 1 -timeout 20m $(TESTFLAGS) -run DocumentedSchedule -all
+	go test ./test/sim/maintenance -count 1 -timeout 20m $(TESTFLAGS) -run UpgradeOfEveryWorker -all
 	go test ./test/sim/stored -count 1 -timeout 20m $(TESTFLAGS) -all
 	go test -tags nightly ./test/nightly -count 1 -v -timeout 1h
 	hack/fuzz $(FUZZTIME)

@@ -2,6 +2,7 @@ package maintenance_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"testing"
 	"time"
@@ -34,10 +35,19 @@ func upgrade(ctx context.Context, env *sim.Env, worker string, drained chan<- st
 	return env.Client.Patch(ctx, harness.Machine(worker), client.RawPatch(types.MergePatchType, []byte(`{"spec":{"unschedulable":null}}`)))
 }
 
+var everyUpgrade = flag.Bool("all", false, "upgrade every layout both with and without Node Guard")
+
 func TestUpgradeOfEveryWorkerAtOnce(t *testing.T) {
 	t.Parallel()
-	for _, l := range layouts {
-		t.Run(l.name+", Node Guard off", func(t *testing.T) { l.run(t, nil, l.upgradeAll) })
+	for i, l := range layouts {
+		// These are the dearest simulations, so without -all the layouts take turns at Node Guard.
+		guarded := i%2 == 1
+		if *everyUpgrade || !guarded {
+			t.Run(l.name+", Node Guard off", func(t *testing.T) { l.run(t, nil, l.upgradeAll) })
+		}
+		if !*everyUpgrade && !guarded {
+			continue
+		}
 		t.Run(l.name+", Node Guard on", func(t *testing.T) {
 			l.run(t, new(""), func(t *testing.T, env *sim.Env, nodes []v1alpha1.StorageNode) {
 				for i := range l.workers {
