@@ -137,6 +137,21 @@ func TestClusterOpsStopNoNodeWhileARemovedNodesDataIsRebuilt(t *testing.T) {
 	})
 }
 
+func TestNodeOpsKeepNoLockOnASuspendedNodeThatARebuildWaitsFor(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+		node := env.StorageNodes()[0]
+		removeANodeSlowly(env)
+		env.Run(harness.Op("suspend", v1alpha1.ActionSuspend, node))
+		restart := harness.Op("restart", v1alpha1.ActionRestart, node)
+		env.Create(restart)
+		env.OpEnds(restart, v1alpha1.OpsFailed)
+		assert.Contains(t, restart.Status.Message, "resume the node")
+		env.Run(harness.Op("resume", v1alpha1.ActionResume, node))
+		env.Run(harness.Op("again", v1alpha1.ActionRestart, node))
+		assert.Zero(t, env.Backend.Stats().Effects["rebuild.cancel"])
+	})
+}
+
 func TestClusterOpsWaitForTheRebuildThatARelocationIsAboutToBegin(t *testing.T) {
 	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
 		env.AddVolume("unused", harness.VolumeOptions{NoPod: true})
