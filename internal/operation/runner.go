@@ -23,6 +23,8 @@ type Steps map[string]StepFunc
 // Action is the code behind one spec.action.
 type Action struct {
 	Steps Steps
+	// Check, if set, runs before the current step, whichever that is, but not during an undo. An error ends the reconcile as the step's would.
+	Check StepFunc
 	// Succeeded runs when the last step is done, and returns the final message.
 	Succeeded func() string
 	// Committed, if set, reports whether it is too late to cancel.
@@ -100,7 +102,12 @@ func (r *Runner) Run(ctx context.Context, action Action) error {
 	if ops.Cancellation != nil {
 		return r.restore(ctx, undo)
 	}
-	err = r.Sequence.Advance(ctx, steps)
+	if action.Check != nil {
+		err = action.Check(ctx)
+	}
+	if err == nil {
+		err = r.Sequence.Advance(ctx, steps)
+	}
 	if failure, failed := status.AsFailure(err); failed {
 		r.cancel(failure.Message)
 		return r.restore(ctx, undo)

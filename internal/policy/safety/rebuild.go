@@ -8,11 +8,34 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// RebuildBlockers says why no serving node may be shut down while the data of a written-off device is being rebuilt.
-// A shutdown cancels that node's share of the rebuild, and the backend never starts it again. The state must have the devices.
-func RebuildBlockers(state *storage.State) []string {
+// MayStopCluster says why a stop of all nodes must wait for a rebuild, or for proof that there is none. The state must have the devices.
+func MayStopCluster(state *storage.State) []string {
+	var blockers []string
+	unlisted := state.NodesWhere(func(n storage.Node) bool {
+		return n.DevicesUnreadable && (n.Serving() || n.Status == storage.NodeRemoved)
+	})
+	if len(unlisted) > 0 {
+		blockers = append(blockers, fmt.Sprintf("the backend does not list the devices of %s, so a rebuild could go unseen; wait until it does",
+			prose.Names(unlisted)))
+	}
+	return append(blockers, rebuildBlockers(state)...)
+}
+
+// HoldsUpRebuild reports whether a rebuild waits for the node to be resumed.
+func HoldsUpRebuild(state *storage.State, node storage.Node) bool {
+	return node.Status == storage.NodeSuspended && node.Serving() && len(awaitingRebuild(state)) > 0
+}
+
+// awaitingRebuild returns the nodes that have a written-off device whose data has yet to be rebuilt.
+func awaitingRebuild(state *storage.State) []storage.Node {
 	failed := func(d storage.Device) bool { return d.Status == storage.DeviceFailed }
-	owners := state.NodesWhere(func(n storage.Node) bool { return slices.ContainsFunc(n.Devices, failed) })
+	return state.NodesWhere(func(n storage.Node) bool { return slices.ContainsFunc(n.Devices, failed) })
+}
+
+// rebuildBlockers says why no serving node may be shut down during a rebuild. A shutdown cancels that node's share of it,
+// and the backend never starts it again.
+func rebuildBlockers(state *storage.State) []string {
+	owners := awaitingRebuild(state)
 	if len(owners) == 0 {
 		return nil
 	}
@@ -33,13 +56,4 @@ func rebuildRemedy(state *storage.State) string {
 			"ask simplyblock's support to start it again, or go on with an override"
 	}
 	return "wait for it to end"
-}
-
-// rebuildBlockers holds an outage for a rebuild. Nodes that do not serve may be stopped: the rebuild waits for them,
-// and a shutdown is the first step to starting or relocating them.
-func rebuildBlockers(state *storage.State, outage Outage, loss loss) []string {
-	if !slices.ContainsFunc(outage.Nodes, func(id string) bool { return loss.nodes[id].Serving() }) {
-		return nil
-	}
-	return RebuildBlockers(state)
 }

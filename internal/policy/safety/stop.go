@@ -105,7 +105,9 @@ func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string 
 	if moving := MigrationBlockers(state); len(moving) > 0 && !outage.ExcuseMigrations {
 		return moving
 	}
-	if rebuilding := rebuildBlockers(state, outage, loss); len(rebuilding) > 0 {
+	// A node that does not serve may be stopped: the rebuild waits for it, and a shutdown is the first step to starting or relocating it.
+	stopsServing := slices.ContainsFunc(outage.Nodes, func(id string) bool { return loss.nodes[id].Serving() })
+	if rebuilding := rebuildBlockers(state); stopsServing && len(rebuilding) > 0 {
 		return rebuilding
 	}
 	// Running migrations raise the flag too.

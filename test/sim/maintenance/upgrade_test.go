@@ -39,24 +39,34 @@ var everyUpgrade = flag.Bool("all", false, "upgrade every layout both with and w
 
 func TestUpgradeOfEveryWorkerAtOnce(t *testing.T) {
 	t.Parallel()
-	for i, l := range layouts {
-		// These are the dearest simulations, so without -all the layouts take turns at Node Guard.
-		guarded := i%2 == 1
-		if *everyUpgrade || !guarded {
+	// These are the dearest simulations, so half of them run only with -all.
+	for _, c := range []struct {
+		layout            layout
+		nodeGuard, always bool
+	}{
+		{layout: layouts[0], always: true},
+		{layout: layouts[0], nodeGuard: true},
+		{layout: layouts[1]},
+		{layout: layouts[1], nodeGuard: true, always: true},
+		{layout: layouts[2], always: true},
+		{layout: layouts[2], nodeGuard: true},
+	} {
+		switch l := c.layout; {
+		case !c.always && !*everyUpgrade:
+		case c.nodeGuard:
+			t.Run(l.name+", Node Guard on", func(t *testing.T) { l.run(t, new(""), l.upgradeAllGuarded) })
+		default:
 			t.Run(l.name+", Node Guard off", func(t *testing.T) { l.run(t, nil, l.upgradeAll) })
 		}
-		if !*everyUpgrade && !guarded {
-			continue
-		}
-		t.Run(l.name+", Node Guard on", func(t *testing.T) {
-			l.run(t, new(""), func(t *testing.T, env *sim.Env, nodes []v1alpha1.StorageNode) {
-				for i := range l.workers {
-					readyGuard(t, env, i+1)
-				}
-				l.upgradeAll(t, env, nodes)
-			})
-		})
 	}
+}
+
+// upgradeAllGuarded is upgradeAll, once every worker's guard is ready.
+func (l layout) upgradeAllGuarded(t *testing.T, env *sim.Env, nodes []v1alpha1.StorageNode) {
+	for i := range l.workers {
+		readyGuard(t, env, i+1)
+	}
+	l.upgradeAll(t, env, nodes)
 }
 
 // upgradeAll upgrades every worker at once, beside a restart, a migration and a crash of the operator.

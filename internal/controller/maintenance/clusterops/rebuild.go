@@ -4,21 +4,21 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
-	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // rebuilding names the rebuilds that a stop of the cluster would cancel, those about to begin included. It names none once
 // a node has been stopped or the cluster is suspended: no rebuild could end then, so the wait would not either.
-func (o *clusterOperation) rebuilding(ctx context.Context, state *storage.State) ([]string, error) {
+func (o *clusterOperation) rebuilding(ctx context.Context, state *storage.State, nodes []*v1alpha1.StorageNode) ([]string, error) {
 	if len(o.op.Status.Disrupted) > 0 || !running(state) {
 		return nil, nil
 	}
 	// The relocations are read first, so that a promotion which ends in between shows in the devices.
-	blockers, err := o.unpromoted(ctx)
+	blockers, err := o.unpromoted(ctx, nodes)
 	if err != nil {
 		return nil, err
 	}
@@ -26,23 +26,12 @@ func (o *clusterOperation) rebuilding(ctx context.Context, state *storage.State)
 	if err != nil {
 		return nil, err
 	}
-	unlisted := withDevices.NodesWhere(func(n storage.Node) bool {
-		return n.DevicesUnreadable && (n.Serving() || n.Status == storage.NodeRemoved)
-	})
-	if len(unlisted) > 0 {
-		blockers = append(blockers, fmt.Sprintf("the backend does not list the devices of %s, so a rebuild could go unseen; wait until it does",
-			prose.Names(unlisted)))
-	}
-	return append(blockers, safety.RebuildBlockers(withDevices)...), nil
+	return append(blockers, safety.MayStopCluster(withDevices)...), nil
 }
 
 // unpromoted names the relocations that have stopped their node, and have yet to write its old disks off.
-func (o *clusterOperation) unpromoted(ctx context.Context) ([]string, error) {
-	inventory, err := topology.ReadNodeInventory(ctx, o.env.Client, o.op.Namespace)
-	if err != nil {
-		return nil, err
-	}
-	relocations, err := topology.ReadRelocations(ctx, o.env.Client, o.op.Namespace, inventory.InCluster(o.op.Spec.ClusterRef))
+func (o *clusterOperation) unpromoted(ctx context.Context, nodes []*v1alpha1.StorageNode) ([]string, error) {
+	relocations, err := topology.ReadRelocations(ctx, o.env.Client, o.op.Namespace, nodes)
 	var blockers []string
 	for _, relocation := range relocations {
 		progress := relocation.Op.Status

@@ -137,15 +137,16 @@ func (o *clusterOperation) awaitConsent(ctx context.Context, state *storage.Stat
 	if err != nil {
 		return err
 	}
-	rebuilding, err := o.rebuilding(ctx, state)
+	inventory, err := topology.ReadNodeInventory(ctx, o.env.Client, o.op.Namespace)
 	if err != nil {
 		return err
 	}
-	unrecorded, err := o.unrecorded(ctx)
+	nodes := inventory.InCluster(o.op.Spec.ClusterRef)
+	rebuilding, err := o.rebuilding(ctx, state, nodes)
 	if err != nil {
 		return err
 	}
-	stuck := append(safety.MayReactivate(state), unrecorded...)
+	stuck := append(safety.MayReactivate(state), unrecorded(nodes)...)
 	override, invalid := o.seq.Override()
 	// An override waives both, so both are shown before anybody is told to give one.
 	if blockers := slices.Concat(inUse, rebuilding); len(blockers) > 0 && override == nil {
@@ -177,17 +178,16 @@ func (o *clusterOperation) awaitConsent(ctx context.Context, state *storage.Stat
 }
 
 // unrecorded names the nodes that Ballast has added by expansion and has yet to have recorded.
-func (o *clusterOperation) unrecorded(ctx context.Context) ([]string, error) {
-	inventory, err := topology.ReadNodeInventory(ctx, o.env.Client, o.op.Namespace)
+func unrecorded(nodes []*v1alpha1.StorageNode) []string {
 	var blockers []string
-	for _, node := range inventory.InCluster(o.op.Spec.ClusterRef) {
+	for _, node := range nodes {
 		add := node.Status.Add
 		if add != nil && add.Expansion && !add.Failed && !node.Status.ExpansionRecorded {
 			blockers = append(blockers, fmt.Sprintf("the backend has yet to record StorageNode %s, which joins by expansion; "+
 				"Ballast has it do so once the cluster is active with all nodes up", node.Name))
 		}
 	}
-	return blockers, err
+	return blockers
 }
 
 // users names the pods that a stop of the cluster would cut off, as a blocker.

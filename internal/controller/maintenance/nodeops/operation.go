@@ -41,7 +41,9 @@ func (o *nodeOperation) run(ctx context.Context) error {
 	if err := o.runner.LoadCluster(ctx); err != nil {
 		return err
 	}
-	return o.runner.Run(ctx, o.yieldingToRebuild(o.action()))
+	action := o.action()
+	action.Check = o.yieldToRebuild
+	return o.runner.Run(ctx, action)
 }
 
 // action returns the code of the operation's steps. kinds.NodeOps has their order.

@@ -111,16 +111,15 @@ func activating(request *v1alpha1.ActivationRequest) error {
 
 // checkActivation returns an error that names what keeps the cluster from being activated.
 func (s *clusterScope) checkActivation(inventory topology.NodeInventory, state *storage.State) error {
-	if deadEnd := standbyDeadEnd(state); deadEnd != "" {
-		s.cluster.Status.Activation = nil
-		return status.Stalled(v1alpha1.ReasonActivating, "%s", deadEnd)
-	}
-	blockers := activationBlockers(pendingWorkers(inventory, s.cluster.Name), state)
-	if len(blockers) == 0 {
+	deadEnd, blockers := standbyDeadEnd(state), activationBlockers(pendingWorkers(inventory, s.cluster.Name), state)
+	if deadEnd == "" && len(blockers) == 0 {
 		return nil
 	}
 	// While a request is recorded, the node controller adds no worker.
 	s.cluster.Status.Activation = nil
+	if deadEnd != "" {
+		return status.Stalled(v1alpha1.ReasonActivating, "%s", deadEnd)
+	}
 	return status.Waiting(v1alpha1.ReasonAwaitingNodes, "the cluster cannot be activated yet: %s", prose.Join(blockers, "; "))
 }
 
