@@ -5,8 +5,10 @@ package budget
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,8 +41,11 @@ type Reconciler struct {
 	recounts *rate.Limiter
 }
 
-// recountPause spaces the writes that only change the length of the queue.
-const recountPause = 500 * time.Millisecond
+const (
+	// recountPause spaces the writes that only change the length of the queue.
+	recountPause  = 500 * time.Millisecond
+	parallelReads = 16
+)
 
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
@@ -55,7 +60,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		b = b.Watches(kind.New(), inNamespace)
 	}
 	return b.
-		Watches(&v1alpha1.VolumeMigration{}, inNamespace).
+		Watches(&v1alpha1.VolumeMigration{}, inNamespace, builder.WithPredicates(watch.Updates(bearsOnQueue))).
 		Watches(&v1alpha1.StorageNodeSet{}, inNamespace, builder.WithPredicates(watch.AgentUpdateChanges())).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)
@@ -186,15 +191,24 @@ func settling(budget v1alpha1.Budget) bool {
 	return slices.ContainsFunc(budget.Charges, func(c v1alpha1.Charge) bool { return c.Resyncing })
 }
 
-// readmits reports whether a stale cache may be giving a place to a migration that has ended,
-// whose move would then be counted twice.
+// readmits reports whether a stale cache may be giving a place to a migration that has ended, whose move would then
+// be counted twice. The newly admitted migrations wait for this answer, so they are all read at once.
 func (r *Reconciler) readmits(ctx context.Context, cluster *v1alpha1.StorageCluster, next v1alpha1.Budget) bool {
-	return slices.ContainsFunc(next.Migrations, func(entry v1alpha1.AdmittedMigration) bool {
+	var reads errgroup.Group
+	var doubted atomic.Bool
+	reads.SetLimit(parallelReads)
+	for _, entry := range next.Migrations {
 		if ledger.Admits(cluster.Status.Budget, entry.UID) {
-			return false
+			continue
 		}
-		var m v1alpha1.VolumeMigration
-		err := r.Live.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: entry.Name}, &m)
-		return err != nil || m.UID != entry.UID || m.Status.Phase.Final()
-	})
+		reads.Go(func() error {
+			var m v1alpha1.VolumeMigration
+			err := r.Live.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: entry.Name}, &m)
+			if m.UID != entry.UID || m.Status.Phase.Final() {
+				doubted.Store(true)
+			}
+			return err
+		})
+	}
+	return reads.Wait() != nil || doubted.Load()
 }

@@ -60,9 +60,7 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 	if err := from.List(ctx, &migrations, client.InNamespace(cluster.Namespace)); err != nil {
 		return in, fmt.Errorf("listing volume migrations: %w", err)
 	}
-	slices.SortFunc(migrations.Items, func(a, b v1alpha1.VolumeMigration) int {
-		return kinds.ArrivalOf(&a, a.Status.CreationRevision).Compare(kinds.ArrivalOf(&b, b.Status.CreationRevision))
-	})
+	var unfinished []*v1alpha1.VolumeMigration
 	for i := range migrations.Items {
 		switch m := &migrations.Items[i]; {
 		case m.Status.Phase.Final():
@@ -70,10 +68,22 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 			in.Finished[m.UID] = m.Status.Phase == v1alpha1.MigrationCompleted && m.Status.SourceNodeUUID != target
 		// One that is not resolved yet still holds its place in the order.
 		case cmp.Or(m.Status.ClusterUUID, cluster.Status.UUID) == cluster.Status.UUID:
-			in.Migrations = append(in.Migrations, queued(m))
+			unfinished = append(unfinished, m)
 		}
 	}
+	slices.SortFunc(unfinished, func(a, b *v1alpha1.VolumeMigration) int {
+		return kinds.ArrivalOf(a, a.Status.CreationRevision).Compare(kinds.ArrivalOf(b, b.Status.CreationRevision))
+	})
+	for _, m := range unfinished {
+		in.Migrations = append(in.Migrations, queued(m))
+	}
 	return in, nil
+}
+
+// bearsOnQueue reports whether an update of a migration changes what gather makes of it. Most only record a call or a message.
+func bearsOnQueue(before, after *v1alpha1.VolumeMigration) bool {
+	return queued(before) != queued(after) || before.Status.Phase.Final() != after.Status.Phase.Final() ||
+		before.Status.ClusterUUID != after.Status.ClusterUUID || before.Status.CreationRevision != after.Status.CreationRevision
 }
 
 func queued(m *v1alpha1.VolumeMigration) ledger.Migration {

@@ -56,8 +56,13 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 		}
 	}
 
+	// Without a pin, only the migrations that earlier pins have left matter. An evacuation makes many others.
+	selection := []client.ListOption{client.InNamespace(cluster.Namespace)}
+	if len(in.pins) == 0 {
+		selection = append(selection, client.HasLabels{v1alpha1.LabelPinnedPV})
+	}
 	var list v1alpha1.VolumeMigrationList
-	if err := from.List(ctx, &list, client.InNamespace(cluster.Namespace)); err != nil {
+	if err := from.List(ctx, &list, selection...); err != nil {
 		return in, fmt.Errorf("listing volume migrations: %w", err)
 	}
 	for i := range list.Items {
