@@ -20,6 +20,8 @@ RELEASE_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)'
 
 # Extra flags for go test, such as -race or -run.
 TESTFLAGS ?=
+# LONG=1 adds the tests that run the manual's commands and the sandbox's own, each in a sandbox. CI sets it.
+LONG ?=
 # These packages start sandboxes. They run after the others, which would take the processor from their timers.
 SANDBOX_TESTS = ./test/integration ./test/manual ./test/sandbox
 # Packages that make test runs without the race detector, even if TESTFLAGS has -race.
@@ -39,7 +41,7 @@ demo: build ## Move a volume, hold a drain and retire a node under checksummed w
 test: kubernetes ## Run the unit tests, the simulation and the short layer on real Kubernetes.
 	go test -timeout 20m -cpu 1 $(TESTFLAGS) $$(go list ./... | grep -v -x -F "$$(go list $(SANDBOX_TESTS) $(WITHOUT_RACE))")
 	$(if $(WITHOUT_RACE),go test -timeout 20m -cpu 1 $(filter-out -race,$(TESTFLAGS)) $(WITHOUT_RACE))
-	go test -timeout 20m -parallel 4 $(TESTFLAGS) $(SANDBOX_TESTS)
+	go test -timeout 20m -parallel 4 $(if $(LONG),,-short) $(TESTFLAGS) $(SANDBOX_TESTS)
 
 e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) ## Test the packages, the chart on real kubelets, and the agents on real NVMe/TCP. Needs root.
 	PATH="$(dir $(HELM)):$(NODE_TOOLS):$(NVME_TOOLS):$$PATH" BALLAST_TEST_NO_SKIP=1 \

@@ -13,10 +13,12 @@ import (
 
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 )
 
 func TestSandboxCommandUpServesUntilDown(t *testing.T) {
 	t.Parallel()
+	prereq.Long(t)
 	s := harness.NewSandboxCLI(t)
 	s.Run("up", "--example", "--volumes", "2", "--timing", "shutdown=1s,restart=2s,sync=1s,migration=1s")
 	s.Refuses("already up", "up")
@@ -55,6 +57,7 @@ func TestSandboxCommandUpServesUntilDown(t *testing.T) {
 
 func TestSandboxCommandDownAfterTheSandboxWasKilled(t *testing.T) {
 	t.Parallel()
+	prereq.Long(t)
 	s := harness.NewSandboxCLI(t)
 	s.Run("up", "--no-operator", "--workers", "2")
 	assert.Equal(t, "node/worker-1.example.com\nnode/worker-2.example.com\n",

@@ -34,6 +34,7 @@ var (
 
 func TestTheManualsCommandsWork(t *testing.T) {
 	t.Parallel()
+	prereq.Long(t)
 	prereq.Program(t, "bash")
 	env := harness.Start(t, harness.Options{Example: true, Volumes: 2})
 	sh := shell{env: env, tools: filepath.Dir(harness.Program(t, "kubectl-ballast"))}

@@ -50,6 +50,7 @@ func (u *terminal) rehearse(script string) {
 // outcome a command prints. TestThePublishedManifestsTakeEffect carries out the rest, in the simulation.
 func TestThePublishedCommandsWork(t *testing.T) {
 	t.Parallel()
+	prereq.Long(t)
 	prereq.Program(t, "bash")
 	prereq.Program(t, "jq")
 	u := &terminal{published: readPublished(t)}

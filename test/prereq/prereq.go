@@ -49,6 +49,15 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
+// Long skips a test under -short, which make test passes to stay within five minutes. It is for tests that need
+// a sandbox of their own and guard no safety rule.
+func Long(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		missing(t, "more time than -short allows (use make test LONG=1)")
+	}
+}
+
 func missing(t testing.TB, what string) {
 	t.Helper()
 	if os.Getenv(strictEnv) != "" {
