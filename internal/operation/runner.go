@@ -23,7 +23,8 @@ type Steps map[string]StepFunc
 // Action is the code behind one spec.action.
 type Action struct {
 	Steps Steps
-	// Check, if set, runs before the current step, whichever that is, but not during an undo. An error ends the reconcile as the step's would.
+	// Check, if set, runs once in each reconcile before any step, unless the action is committed or being undone. Its error counts as a
+	// step's would.
 	Check StepFunc
 	// Succeeded runs when the last step is done, and returns the final message.
 	Succeeded func() string
@@ -102,7 +103,7 @@ func (r *Runner) Run(ctx context.Context, action Action) error {
 	if ops.Cancellation != nil {
 		return r.restore(ctx, undo)
 	}
-	if action.Check != nil {
+	if action.Check != nil && !committed {
 		err = action.Check(ctx)
 	}
 	if err == nil {

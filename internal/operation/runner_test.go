@@ -87,7 +87,10 @@ func (f *fixture) steps(outcomes map[string]error, committed bool) work {
 		if err := r.LoadCluster(ctx); err != nil {
 			return err
 		}
-		return r.Run(ctx, operation.Action{Steps: steps, Succeeded: operation.Says("done"), Committed: func() bool { return committed }})
+		return r.Run(ctx, operation.Action{
+			Steps: steps, Succeeded: operation.Says("done"), Committed: func() bool { return committed },
+			Check: func(context.Context) error { return outcomes["Check"] },
+		})
 	}
 }
 
@@ -136,6 +139,13 @@ func TestRunResumesUndoesAndEnds(t *testing.T) {
 			step: "Starting", edit: late, ran: "StartingAgain", phase: failed, says: "activeDeadlineSeconds", stalled: true,
 		},
 		"unless it is too late": {step: "Starting", edit: late, committed: true, ran: "Starting", phase: succeeded},
+		"a failed check undoes, and runs no step": {
+			step: "Starting", outcomes: outcomes{"Check": status.Failed("yield")},
+			ran: "StartingAgain", phase: failed, says: "yield", stalled: true,
+		},
+		"no check fails a committed action": {
+			step: "Starting", outcomes: outcomes{"Check": status.Failed("yield")}, committed: true, ran: "Starting", phase: succeeded,
+		},
 		"a replaced cluster undoes": {
 			step: "Starting", edit: func(op op) { op.Status.ClusterUUID = "former" },
 			ran: "StartingAgain", phase: failed, says: "was deleted", stalled: true,

@@ -8,8 +8,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// MayStopCluster says why a stop of all nodes must wait for a rebuild, or for proof that there is none. The state must have the devices.
-func MayStopCluster(state *storage.State) []string {
+// ClusterStopRebuildBlockers says why a stop of all nodes must wait for a rebuild, or for proof that there is none. The state must
+// have the devices.
+func ClusterStopRebuildBlockers(state *storage.State) []string {
 	var blockers []string
 	unlisted := state.NodesWhere(func(n storage.Node) bool {
 		return n.DevicesUnreadable && (n.Serving() || n.Status == storage.NodeRemoved)

@@ -43,7 +43,8 @@ type Reconciler struct {
 
 const (
 	// recountPause spaces the writes that only change the length of the queue.
-	recountPause  = 500 * time.Millisecond
+	recountPause = 500 * time.Millisecond
+	// parallelReads limits the concurrent API reads in readmits.
 	parallelReads = 16
 )
 

@@ -26,7 +26,7 @@ func (o *clusterOperation) rebuilding(ctx context.Context, state *storage.State,
 	if err != nil {
 		return nil, err
 	}
-	return append(blockers, safety.MayStopCluster(withDevices)...), nil
+	return append(blockers, safety.ClusterStopRebuildBlockers(withDevices)...), nil
 }
 
 // unpromoted names the relocations that have stopped their node, and have yet to write its old disks off.
