@@ -20,7 +20,7 @@ RELEASE_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)'
 
 # Extra flags for go test, such as -race or -run.
 TESTFLAGS ?=
-# LONG=1 adds the tests that run the manual's commands and the sandbox's own, each in a sandbox. CI sets it.
+# LONG=1 adds the tests that need a sandbox for minutes, such as those of the manual's commands. CI sets it.
 LONG ?=
 # These packages start sandboxes. They run after the others, which would take the processor from their timers.
 SANDBOX_TESTS = ./test/integration ./test/manual ./test/sandbox

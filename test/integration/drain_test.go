@@ -15,6 +15,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 )
 
 var one, two = harness.Worker(1), harness.Worker(2)
@@ -32,12 +33,15 @@ func TestWorkerDrains(t *testing.T) {
 	step(t, env, "kubectl drain and its dry run print why a worker is held", drainSaysWhy)
 	step(t, env, "somebody else's PDB is named", namesAForeignPDB)
 	step(t, env, "with the operator stopped, storage stays held and all else stays writable", holdsWithoutTheOperator)
-	step(t, env, "idle guards cause no writes", func(t *testing.T, env *harness.Env) {
-		enableGuards(t, env, nil)
-		awaitSilence(env, &traffic)
+	t.Run("with Node Guard", func(t *testing.T) {
+		prereq.Long(t)
+		step(t, env, "idle guards cause no writes", func(t *testing.T, env *harness.Env) {
+			enableGuards(t, env, nil)
+			awaitSilence(env, &traffic)
+		})
+		step(t, env, "no PDB opens while the guards are replaced", replacesGuardsBehindClosedPDBs)
+		step(t, env, "kubectl drain evicts the guard", evictsTheGuard)
 	})
-	step(t, env, "no PDB opens while the guards are replaced", replacesGuardsBehindClosedPDBs)
-	step(t, env, "kubectl drain evicts the guard", evictsTheGuard)
 	assert.Equal(t, 1, env.Backend.Stats().MaxHostsDown)
 }
 

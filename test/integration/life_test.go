@@ -30,6 +30,7 @@ import (
 // TestAWholeLife takes one path through each controller, with real path Jobs and real bytes. The operator is
 // killed with SIGKILL at its first write to Kubernetes, at its first to the backend, and during a removal.
 func TestAWholeLife(t *testing.T) {
+	prereq.Long(t)
 	t.Parallel()
 	var box atomic.Pointer[sandbox.Sandbox]
 	killAtFirstPost := func(killed *atomic.Bool) sandbox.Middleware {

@@ -15,10 +15,12 @@ import (
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/sandbox/csi"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 )
 
 // TestSandbox checks the stand-ins, and that they punish the mistakes that an operator could make.
 func TestSandbox(t *testing.T) {
+	prereq.Long(t)
 	t.Parallel()
 	cluster := startHandmade(t)
 	run := func(name string, check func(*testing.T, *handmade)) {

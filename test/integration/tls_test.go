@@ -18,10 +18,12 @@ import (
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 )
 
 // The test plays cert-manager. The sandbox's agents speak no TLS, so it checks objects only.
 func TestMutualTLSInTheStoragePlane(t *testing.T) {
+	prereq.Long(t)
 	t.Parallel()
 	certificate, key, err := certutil.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	require.NoError(t, err)

@@ -19,14 +19,17 @@ import (
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/internal/sandbox/s3"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 )
 
 func TestBackupsOnTheEmbeddedS3(t *testing.T) {
+	prereq.Long(t)
 	t.Parallel()
 	backUpAndRestore(t, s3.Target{})
 }
 
 func TestBackupsOnSeaweedFS(t *testing.T) {
+	prereq.Long(t)
 	t.Parallel()
 	backUpAndRestore(t, harness.SeaweedFS(t))
 }
