@@ -20,16 +20,17 @@ RELEASE_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w $(STAMP)'
 
 # Extra flags for go test, such as -race or -run.
 TESTFLAGS ?=
-# LONG=1 adds the tests that need a sandbox for minutes, such as those of the manual's commands. CI sets it.
+# LONG=1 adds the tests that need a sandbox for minutes, such as those of the manual's commands, and more seeds and layouts. CI sets it.
 LONG ?=
-# These packages start sandboxes. They run after the others, which would take the processor from their timers.
+SHORT = $(if $(LONG),,-short)
+# These packages start sandboxes.
 SANDBOX_TESTS = ./test/integration ./test/manual ./test/sandbox
 # Packages that make test runs without the race detector, even if TESTFLAGS has -race.
 WITHOUT_RACE ?=
 # How long make soak runs each fuzzer.
 FUZZTIME ?= 10s
 
-.PHONY: build demo test e2e soak bench image dist kubernetes helm generate lint
+.PHONY: build demo test test-in-process test-in-sandboxes e2e soak bench image dist kubernetes helm generate lint
 
 build: ## Put the programs in bin/.
 	go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
@@ -37,11 +38,17 @@ build: ## Put the programs in bin/.
 demo: build ## Move a volume, hold a drain and retire a node under checksummed writes, in a sandbox.
 	bin/ballast-sandbox demo
 
-# A simulation does one thing at a time, so it is quickest on one core. Packages still run side by side.
 test: kubernetes ## Run the unit tests, the simulation and the short layer on real Kubernetes.
-	go test -timeout 20m -cpu 1 $(TESTFLAGS) $$(go list ./... | grep -v -x -F "$$(go list $(SANDBOX_TESTS) $(WITHOUT_RACE))")
-	$(if $(WITHOUT_RACE),go test -timeout 20m -cpu 1 $(filter-out -race,$(TESTFLAGS)) $(WITHOUT_RACE))
-	go test -timeout 20m -parallel 4 $(if $(LONG),,-short) $(TESTFLAGS) $(SANDBOX_TESTS)
+	@$(MAKE) --no-print-directory -j $(if $(LONG),1,2) test-in-process test-in-sandboxes
+
+# A simulation does one thing at a time, so it is quickest on one core. Packages still run side by side.
+# It keeps virtual time, so it can leave the processor to the sandboxes, whose timers are real.
+test-in-process:
+	nice -n 19 go test -timeout 20m -cpu 1 $(SHORT) $(TESTFLAGS) $$(go list ./... | grep -v -x -F "$$(go list $(SANDBOX_TESTS) $(WITHOUT_RACE))")
+	$(if $(WITHOUT_RACE),go test -timeout 20m -cpu 1 $(SHORT) $(filter-out -race,$(TESTFLAGS)) $(WITHOUT_RACE))
+
+test-in-sandboxes:
+	go test -timeout 20m -parallel 4 $(SHORT) $(TESTFLAGS) $(SANDBOX_TESTS)
 
 e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) ## Test the packages, the chart on real kubelets, and the agents on real NVMe/TCP. Needs root.
 	PATH="$(dir $(HELM)):$(NODE_TOOLS):$(NVME_TOOLS):$$PATH" BALLAST_TEST_NO_SKIP=1 \

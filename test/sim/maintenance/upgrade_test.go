@@ -39,8 +39,8 @@ var everyUpgrade = flag.Bool("all", false, "upgrade every layout both with and w
 
 func TestUpgradeOfEveryWorkerAtOnce(t *testing.T) {
 	t.Parallel()
-	// These are the dearest simulations, so half of them run only with -all.
-	for _, c := range []struct {
+	// These are the dearest simulations, so half of them run only with -all, and only the first with -short.
+	for i, c := range []struct {
 		layout            layout
 		nodeGuard, always bool
 	}{
@@ -52,7 +52,7 @@ func TestUpgradeOfEveryWorkerAtOnce(t *testing.T) {
 		{layout: layouts[2], nodeGuard: true},
 	} {
 		switch l := c.layout; {
-		case !c.always && !*everyUpgrade:
+		case !c.always && !*everyUpgrade, i > 0 && testing.Short():
 		case c.nodeGuard:
 			t.Run(l.name+", Node Guard on", func(t *testing.T) { l.run(t, new(""), l.upgradeAllGuarded) })
 		default:

@@ -25,9 +25,9 @@ import (
 var onlySeed = flag.Int("seed", 0, "soak with this seed alone")
 
 const (
-	sampleSeeds, allSeeds = 10, 200
-	actionsPerSeed        = 12
-	longestPause          = 40 * time.Second
+	shortSeeds, sampleSeeds, allSeeds = 3, 10, 200
+	actionsPerSeed                    = 12
+	longestPause                      = 40 * time.Second
 )
 
 // soak is one seed's run, on a cluster of its own.
@@ -60,6 +60,8 @@ func TestSoak(t *testing.T) {
 		first, last = *onlySeed, *onlySeed
 	} else if *everything {
 		last = allSeeds
+	} else if testing.Short() {
+		last = shortSeeds
 	}
 	var mu sync.Mutex
 	made, ended := harness.Counts{}, harness.Counts{}
