@@ -20,6 +20,12 @@ func Check(t *testing.T, property func(*rapid.T)) {
 				t.Fatal(err)
 			}
 		}
+		// Under -short, rapid tries a fifth of its usual 100 cases. They are quick, and a fifth would miss rare ones.
+		if checks := flag.Lookup("rapid.checks"); testing.Short() && checks.Value.String() == checks.DefValue {
+			if err := checks.Value.Set("500"); err != nil {
+				t.Fatal(err)
+			}
+		}
 	})
 	rapid.Check(t, property)
 }
