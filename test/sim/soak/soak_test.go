@@ -56,11 +56,12 @@ type soak struct {
 func TestSoak(t *testing.T) {
 	t.Parallel()
 	first, last := 1, sampleSeeds
-	if *onlySeed > 0 {
+	switch {
+	case *onlySeed > 0:
 		first, last = *onlySeed, *onlySeed
-	} else if *everything {
+	case *everything:
 		last = allSeeds
-	} else if testing.Short() {
+	case testing.Short():
 		last = shortSeeds
 	}
 	var mu sync.Mutex
