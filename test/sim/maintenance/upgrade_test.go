@@ -40,19 +40,21 @@ var everyUpgrade = flag.Bool("all", false, "upgrade every layout both with and w
 func TestUpgradeOfEveryWorkerAtOnce(t *testing.T) {
 	t.Parallel()
 	// These are the dearest simulations, so half of them run only with -all, and only the first with -short.
-	for i, c := range []struct {
-		layout            layout
-		nodeGuard, always bool
+	long := !testing.Short()
+	all := long && *everyUpgrade
+	for _, c := range []struct {
+		layout          layout
+		nodeGuard, runs bool
 	}{
-		{layout: layouts[0], always: true},
-		{layout: layouts[0], nodeGuard: true},
-		{layout: layouts[1]},
-		{layout: layouts[1], nodeGuard: true, always: true},
-		{layout: layouts[2], always: true},
-		{layout: layouts[2], nodeGuard: true},
+		{layout: layouts[0], runs: true},
+		{layout: layouts[0], nodeGuard: true, runs: all},
+		{layout: layouts[1], runs: all},
+		{layout: layouts[1], nodeGuard: true, runs: long},
+		{layout: layouts[2], runs: long},
+		{layout: layouts[2], nodeGuard: true, runs: all},
 	} {
 		switch l := c.layout; {
-		case !c.always && !*everyUpgrade, i > 0 && testing.Short():
+		case !c.runs:
 		case c.nodeGuard:
 			t.Run(l.name+", Node Guard on", func(t *testing.T) { l.run(t, new(""), l.upgradeAllGuarded) })
 		default:
