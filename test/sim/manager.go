@@ -76,6 +76,15 @@ type seededCache struct {
 	network *network
 }
 
+// WaitForCacheSync ends with a pause, in which a new event handler gets the objects that are already there. A
+// controller asks whether it has them straight afterwards, and if not, again after 100 ms. Without the pause,
+// Go's scheduler would decide which of the two it is.
+func (c seededCache) WaitForCacheSync(ctx context.Context) bool {
+	synced := c.Cache.WaitForCacheSync(ctx)
+	<-time.After(shortestDelay)
+	return synced
+}
+
 // Get takes a moment in a reconcile. Several can have been waiting for the cache to show the same write, and
 // this makes them go on one after the other.
 func (c seededCache) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
