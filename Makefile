@@ -54,9 +54,9 @@ e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) ## Test the packages, the ch
 	PATH="$(dir $(HELM)):$(NODE_TOOLS):$(NVME_TOOLS):$$PATH" BALLAST_TEST_NO_SKIP=1 \
 		go test -tags e2e -p 1 -count 1 -timeout 40m $(TESTFLAGS) ./test/e2e/...
 
-soak: kubernetes ## Try every fault at every point, 200 random seeds, broken safeguards and the fuzzers. SEED=7 replays one seed.
+soak: kubernetes ## Try every fault at every point, 200 random seeds, broken safeguards and the fuzzers. SEED=7 replays one seed, and SEEDS=100 goes on from it.
 ifdef SEED
-	go test ./test/sim/soak -count 1 -v $(TESTFLAGS) -run TestSoak -seed $(SEED) -sim.log
+	go test ./test/sim/soak -count 1 -v $(TESTFLAGS) -run TestSoak $(if $(SEEDS),-timeout 0 -seeds $(SEEDS),-sim.log) -seed $(SEED) -steps '$(STEPS)'
 else
 	go test ./test/sim/soak -count 1 -v -timeout 1h $(TESTFLAGS) -all
 	go test ./test/sim/backup -count 1 -timeout 20m $(TESTFLAGS) -run DocumentedSchedule -all
@@ -92,6 +92,7 @@ helm: $(HELM) ## Fetch Helm, once per user, and print its path.
 
 generate: $(CONTROLLER_GEN) $(CRD_REF_DOCS) ## Rewrite deep copies, CRDs, RBAC and webhook manifests, the chart's copies of them, and docs/reference.
 	$(CONTROLLER_GEN) object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=deploy/crd
+	go run ./hack/crdlimits deploy/crd/*.yaml
 	$(CONTROLLER_GEN) rbac:roleName=ballast webhook \
 		paths=./internal/... \
 		output:rbac:dir=deploy/rbac output:webhook:dir=deploy/webhook

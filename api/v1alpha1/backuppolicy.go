@@ -32,6 +32,8 @@ const (
 
 // BackupPolicySpec says when to back up, and what to keep.
 type BackupPolicySpec struct {
+	Decoding `json:"-"`
+
 	// ClusterName names the StorageCluster: in this namespace, or else in the operator's.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	ClusterName string `json:"clusterName"`

@@ -26,6 +26,8 @@ func (p RestorePhase) Final() bool { return p == RestoreDone || p == RestoreFail
 // BackupRestoreSpec asks for a backup's data in a new PVC.
 // +kubebuilder:validation:XValidation:rule="(has(self.test) && self.test) == (has(oldSelf.test) && oldSelf.test)",message="test is immutable"
 type BackupRestoreSpec struct {
+	Decoding `json:"-"`
+
 	// ClusterName names the StorageCluster: in this namespace, or else in the operator's.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	ClusterName string `json:"clusterName"`

@@ -26,6 +26,7 @@ const (
 	ReasonActivating      = "Activating"
 	ReasonAwaitingNodes   = "AwaitingNodes"
 	ReasonClusterImpaired = "ClusterImpaired"
+	ReasonOutage          = "Outage"
 	ReasonInvalidCluster  = "InvalidClusterReference"
 	ReasonInvalidSet      = "InvalidSetReference"
 	ReasonForbidden       = "Forbidden"
@@ -72,3 +73,12 @@ type ActivationRequest struct {
 	RequestedAt metav1.MicroTime `json:"requestedAt"`
 	Attempts    int32            `json:"attempts"`
 }
+
+// ConditionAgentsAuthenticate is false on a StorageNodeSet whose storage-node pods take commands from anybody who reaches them.
+const ConditionAgentsAuthenticate = "AgentsAuthenticate"
+
+// Reasons of the condition AgentsAuthenticate.
+const (
+	ReasonMutualTLS = "MutualTLS"
+	ReasonOpenPort  = "OpenPort"
+)

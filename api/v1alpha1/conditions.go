@@ -28,8 +28,10 @@ const (
 
 // Condition reasons that several kinds share.
 const (
-	ReasonSucceeded          = "Succeeded"
-	ReasonFailed             = "Failed"
+	ReasonSucceeded = "Succeeded"
+	ReasonFailed    = "Failed"
+	// ReasonNotRestored ends an operation that was cancelled or has failed, and could not put its nodes back in service.
+	ReasonNotRestored        = "NotRestored"
 	ReasonProgressing        = "Progressing"
 	ReasonQueued             = "Queued"
 	ReasonBlocked            = "Blocked"

@@ -19,14 +19,44 @@ const (
 	AnnotationOverrideUntil = "ballast.simplyblock.io/override-until"
 	// AnnotationOverrideReason goes into the record.
 	AnnotationOverrideReason = "ballast.simplyblock.io/override-reason"
+	// AnnotationOverrideRejected is written by Ballast. It holds a time that was too far ahead, so that it does not count once it is near.
+	AnnotationOverrideRejected = "ballast.simplyblock.io/override-rejected"
 )
 
 // AnnotationClosedAfter is on a worker's PodDisruptionBudget. It holds the start time of the last drain after which Ballast closed it.
 const AnnotationClosedAfter = "ballast.simplyblock.io/closed-after-drain"
 
+// AnnotationDeletable on an SPDK pod lets anybody delete it. Ballast sets it while the pod's worker is released or dead, and removes it
+// while the worker is held.
+const AnnotationDeletable = "ballast.simplyblock.io/deletable"
+
+// ConditionWebhookReachable is false on a StorageCluster while the API server cannot call Ballast's webhooks, so that no drain is noticed.
+const ConditionWebhookReachable = "WebhookReachable"
+
+// Reasons of the condition WebhookReachable.
+const (
+	ReasonReachable   = "Reachable"
+	ReasonUnreachable = "Unreachable"
+)
+
 // ConditionWorkersProtected is false on a StorageCluster while a PodDisruptionBudget would not
 // hold a storage worker, or somebody else's would hold it for good.
 const ConditionWorkersProtected = "WorkersProtected"
+
+// EventLastPathResumed tells that Ballast has resumed a node to end an outage.
+const EventLastPathResumed = "LastPathResumed"
+
+// ConditionStorageInSync is on the Node of each storage worker. It is true while the worker's storage nodes serve and are in sync.
+const ConditionStorageInSync = "StorageInSync"
+
+// Reasons of the condition StorageInSync, besides ReasonBackendUnavailable.
+const (
+	ReasonInSync     = "InSync"
+	ReasonNotServing = "NotServing"
+	ReasonResyncing  = "Resyncing"
+	ReasonDraining   = "Draining"
+	ReasonUnmanaged  = "Unmanaged"
+)
 
 // Reasons of the events and conditions of drains.
 const (
@@ -91,6 +121,8 @@ type WorkerDrain struct {
 	Suspended []string `json:"suspended,omitempty"`
 	// Cordoned means that the worker was last seen cordoned, so that an uncordon ends the request.
 	Cordoned bool `json:"cordoned,omitempty"`
+	// Annotated means that the worker was last seen with the release annotation, which keeps it released until that is removed.
+	Annotated bool `json:"annotated,omitempty"`
 	// Vanished means that the worker's Node has been deleted.
 	Vanished bool `json:"vanished,omitempty"`
 }

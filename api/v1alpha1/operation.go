@@ -62,6 +62,8 @@ type Call struct {
 	FirstSentAt metav1.MicroTime `json:"firstSentAt"`
 	// SentAt is the time of the latest attempt.
 	SentAt metav1.MicroTime `json:"sentAt"`
+	// Deadline is set while the latest attempt has no answer. After it, that attempt is no longer sent or waited for.
+	Deadline *metav1.MicroTime `json:"deadline,omitempty"`
 	// Accepted means that the backend acknowledged an attempt, which proves no effect.
 	Accepted bool `json:"accepted,omitempty"`
 	// Refused means that the backend turned the latest attempt down.

@@ -56,6 +56,8 @@ const ReasonAwaitingBackups = "AwaitingBackups"
 
 // StorageBackupSpec asks for one backup of a PVC.
 type StorageBackupSpec struct {
+	Decoding `json:"-"`
+
 	// ClusterName names the StorageCluster: in this namespace, or else in the operator's.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	ClusterName string `json:"clusterName"`

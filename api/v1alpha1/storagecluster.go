@@ -12,6 +12,8 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.snodeApiPort) || has(self.snodeApiPort)",message="snodeApiPort cannot be removed once set",fieldPath=".snodeApiPort"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.stripe) || has(self.stripe)",message="stripe cannot be removed once set",fieldPath=".stripe"
 type StorageClusterSpec struct {
+	Decoding `json:"-"`
+
 	// Stripe is the erasure coding scheme. Default: 1+1.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	Stripe *Stripe `json:"stripe,omitempty"`

@@ -10,6 +10,8 @@ import (
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.socketId) || has(self.socketId)",message="socketId cannot be removed once set",fieldPath=".socketId"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.socketIndex) || has(self.socketIndex)",message="socketIndex cannot be removed once set",fieldPath=".socketIndex"
 type StorageNodeSpec struct {
+	Decoding `json:"-"`
+
 	// StorageNodeSetRef names the StorageNodeSet, in the same namespace.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	StorageNodeSetRef string `json:"storageNodeSetRef"`

@@ -13,6 +13,8 @@ import (
 // +kubebuilder:validation:XValidation:rule="!has(self.nodeFailureDomains) || self.nodeFailureDomains.all(w, self.nodeFailureDomains[w] >= 0)",message="failure domains must be 0 or more",fieldPath=".nodeFailureDomains"
 // +kubebuilder:validation:XValidation:rule="!has(self.nodeConfigs) || self.nodeConfigs.all(w, has(self.workerNodes) && w in self.workerNodes)",message="every key must be listed in workerNodes",fieldPath=".nodeConfigs"
 type StorageNodeSetSpec struct {
+	Decoding `json:"-"`
+
 	// ClusterName names the StorageCluster, in the same namespace.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	ClusterName string `json:"clusterName"`

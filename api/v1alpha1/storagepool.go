@@ -5,6 +5,13 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // AnnotationEnforceLimits on a StoragePool, if "true", enforces the limits in status.unenforcedLimits.
 const AnnotationEnforceLimits = "ballast.simplyblock.io/enforce-limits"
 
+const (
+	// EventPoolTied warns that a new pool with QoS depends on one storage node.
+	EventPoolTied = "PoolTiedToOneNode"
+	// ReasonCannotProvision is why a pool is not Ready while that node is not online.
+	ReasonCannotProvision = "CannotProvision"
+)
+
 // ConditionRestricted is set on a StoragePool that admits only some workers. It is true while the
 // storage nodes demand a listed host and the pool's DH-CHAP key for every volume.
 const ConditionRestricted = "Restricted"
@@ -18,6 +25,8 @@ const (
 // StoragePoolSpec describes a pool and its StorageClass.
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.dhchap) || has(self.dhchap)",message="dhchap cannot be removed once set",fieldPath=".dhchap"
 type StoragePoolSpec struct {
+	Decoding `json:"-"`
+
 	// ClusterName names the StorageCluster, in the same namespace.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	ClusterName string `json:"clusterName"`
@@ -138,7 +147,7 @@ type RestrictedSubsystem struct {
 type PoolQoSStatus struct {
 	PoolQoS `json:",inline"`
 
-	// Host is the node that the pool is tied to, where the backend tells.
+	// Host is the UUID of the storage node on which the backend makes all of the pool's volumes. It is known once the pool has had one.
 	Host string `json:"host,omitempty"`
 }
 

@@ -6,7 +6,7 @@ image:
   pullPolicy: IfNotPresent
 # The full name of the image with fio. Latency probes need it.
 probeImage: ""
-# For the operator's pods only. Guards and Jobs pull with their workers' credentials.
+# For the operator, guards and Jobs. Each Secret must also exist in every namespace of clusterNamespaces.
 imagePullSecrets: []
 
 replicas: 2

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"os"
 
-	_ "golang.org/x/crypto/x509roots/fallback" // The image has no root certificates of its own.
+	_ "golang.org/x/crypto/x509roots/fallback"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"github.com/ballast-storage/ballast/internal/agent/guard"
 	"github.com/ballast-storage/ballast/internal/agent/paths"
+	"github.com/ballast-storage/ballast/internal/agent/pause"
 	"github.com/ballast-storage/ballast/internal/agent/probe"
 	"github.com/ballast-storage/ballast/internal/operator"
 	"github.com/ballast-storage/ballast/internal/version"
@@ -18,7 +19,7 @@ import (
 func main() {
 	command := operator.Command()
 	command.Version = version.String()
-	command.AddCommand(guard.Command(), paths.Command(os.Getenv), probe.Command(), operator.UninstallCommand())
+	command.AddCommand(guard.Command(), paths.Command(os.Getenv), pause.Command(), probe.Command(), operator.UninstallCommand())
 	if err := command.ExecuteContext(ctrl.SetupSignalHandler()); err != nil {
 		fmt.Fprintln(os.Stderr, "ballast:", err)
 		os.Exit(1)

@@ -88,6 +88,7 @@ spec:
                     description: |-
                       SystemVolumeFilterRegex matches the names of volumes to delete instead of move. A volume
                       that has a PV is never deleted. Default: ^sb-fio-baseline-.*
+                    maxLength: 4096
                     type: string
                 type: object
               force:
@@ -98,6 +99,7 @@ spec:
                 description: NewSSDPCIe lists further devices to use on the target
                   worker, such as 0000:01:00.0.
                 items:
+                  maxLength: 4096
                   pattern: ^([0-9a-fA-F]{4,8}:)?[0-9a-fA-F]{2}:[01][0-9a-fA-F]\.[0-7]$
                   type: string
                 maxItems: 256
@@ -108,6 +110,7 @@ spec:
                 type: boolean
               storageNodeRef:
                 description: StorageNodeRef is the name of a StorageNode, or <set>-<worker>-s<socket>-n<index>.
+                maxLength: 4096
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable; create a new request instead
@@ -115,6 +118,7 @@ spec:
               targetWorkerNode:
                 description: TargetWorkerNode is the worker that migrate moves the
                   node to.
+                maxLength: 4096
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable; create a new request instead
@@ -151,6 +155,12 @@ spec:
                     description: Accepted means that the backend acknowledged an attempt,
                       which proves no effect.
                     type: boolean
+                  deadline:
+                    description: Deadline is set while the latest attempt has no answer.
+                      After it, that attempt is no longer sent or waited for.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
                   error:
                     description: Error is the outcome of the latest attempt, if it
                       failed.
@@ -158,11 +168,14 @@ spec:
                   firstSentAt:
                     description: FirstSentAt is the time of the first attempt.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   refusals:
                     description: Refusals counts the attempts that the backend turned
                       down.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   refused:
                     description: Refused means that the backend turned the latest
@@ -171,6 +184,7 @@ spec:
                   sentAt:
                     description: SentAt is the time of the latest attempt.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                 required:
                 - firstSentAt
@@ -188,6 +202,7 @@ spec:
                     type: string
                   since:
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                 required:
                 - cause
@@ -222,6 +237,7 @@ spec:
                         type: string
                       until:
                         format: date-time
+                        pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                         type: string
                     required:
                     - until
@@ -229,6 +245,7 @@ spec:
                   since:
                     description: Since orders the queue.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   worker:
                     description: Worker is set when the nodes go down because their
@@ -249,6 +266,7 @@ spec:
                 type: string
               completedAt:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               conditions:
                 description: Conditions always include Ready. Reconciling and Stalled
@@ -262,6 +280,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -352,6 +371,7 @@ spec:
                     description: LeftAt is when the node was seen to stop serving
                       on its old worker.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   promoted:
                     description: Promoted means that the node's devices on the target
@@ -365,6 +385,8 @@ spec:
                     description: Returns counts the times that the node came back
                       on its old worker instead.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   started:
                     description: Started means that this round's restart on the target
@@ -377,6 +399,7 @@ spec:
                 type: object
               startedAt:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               step:
                 description: Step is the step under way.
@@ -384,6 +407,7 @@ spec:
               stepStartedAt:
                 description: StepStartedAt is when that step began.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               storageNode:
                 description: StorageNode is the name that storageNodeRef resolved

@@ -71,6 +71,8 @@ spec:
               nodeIndex:
                 description: NodeIndex counts the nodes of one socket.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
                 x-kubernetes-validations:
                 - message: is immutable
@@ -82,12 +84,14 @@ spec:
                     description: DeviceNames selects devices by name, such as nvme0n1.
                       It cannot be combined with a model or a size.
                     items:
+                      maxLength: 4096
                       type: string
                     maxItems: 1024
                     type: array
                   driveSizeRange:
                     description: DriveSizeRange selects devices by size, such as 100G-2T,
                       even mounted or partitioned ones.
+                    maxLength: 4096
                     type: string
                   enableCpuTopology:
                     description: EnableCPUTopology is passed to the storage-node pod
@@ -100,6 +104,7 @@ spec:
                   failureDomain:
                     description: FailureDomain is required when the cluster has enableFailureDomains.
                     format: int32
+                    maximum: 2147483647
                     minimum: 0
                     type: integer
                   journalManager:
@@ -109,17 +114,22 @@ spec:
                         description: 'Count is the number of journal copies. Default:
                           what the cluster''s scheme needs.'
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                       percentPerDevice:
                         description: 'PercentPerDevice is the journal''s share of
                           each device. Default: 3.'
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                     type: object
                   pcieAllowList:
                     description: PCIeAllowList names the only devices to use, such
                       as 0000:01:00.0.
                     items:
+                      maxLength: 4096
                       type: string
                     maxItems: 1024
                     type: array
@@ -127,16 +137,19 @@ spec:
                     description: PCIeDenyList names devices to leave alone. It cannot
                       be combined with any other filter.
                     items:
+                      maxLength: 4096
                       type: string
                     maxItems: 1024
                     type: array
                   pcieModel:
                     description: PCIeModel selects devices by their exact model, even
                       mounted or partitioned ones.
+                    maxLength: 4096
                     type: string
                   reservedSystemCPU:
                     description: ReservedSystemCPU lists the CPUs kept for the system,
                       such as 0,1.
+                    maxLength: 4096
                     type: string
                   skipKubeletConfiguration:
                     description: SkipKubeletConfiguration is passed to the storage-node
@@ -145,14 +158,17 @@ spec:
                   spdkImage:
                     description: SPDKImage replaces the backend's choice of SPDK image
                       when a node is added.
+                    maxLength: 4096
                     type: string
                   spdkProxyImage:
                     description: SPDKProxyImage does the same for the SPDK pod's proxy,
                       and needs a tag.
+                    maxLength: 4096
                     type: string
                   spdkSystemMemory:
                     description: SPDKSystemMemory is SPDK's huge-page memory, such
                       as 4G.
+                    maxLength: 4096
                     pattern: ^[0-9]+(G|GI|GB|GiB|M|MI|MB|MiB|g|gi|gb|gib|m|mi|mb|mib)?$
                     type: string
                   ubuntuHost:
@@ -161,6 +177,7 @@ spec:
                 type: object
               socketId:
                 description: SocketID is the NUMA socket.
+                maxLength: 4096
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable
@@ -169,6 +186,8 @@ spec:
                 description: 'SocketIndex counts the nodes of one worker. Default:
                   0.'
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
                 x-kubernetes-validations:
                 - message: is immutable
@@ -176,6 +195,7 @@ spec:
               storageNodeSetRef:
                 description: StorageNodeSetRef names the StorageNodeSet, in the same
                   namespace.
+                maxLength: 4096
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable
@@ -183,6 +203,7 @@ spec:
               workerNode:
                 description: WorkerNode is the Kubernetes Node. Only the operator
                   may change it.
+                maxLength: 4096
                 type: string
             required:
             - storageNodeSetRef
@@ -221,9 +242,11 @@ spec:
                     description: FirstRequestedAt is set once the request has been
                       repeated.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   requestedAt:
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   settings:
                     description: Settings holds what the worker was added with, as
@@ -254,6 +277,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -310,6 +334,8 @@ spec:
                 type: boolean
               failureDomain:
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               formerUUIDs:
                 description: FormerUUIDs are the worker's removed nodes, which this
@@ -329,6 +355,7 @@ spec:
                       type: string
                     completedAt:
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     name:
                       type: string
@@ -356,6 +383,7 @@ spec:
                 properties:
                   baselineMeasuredAt:
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   baselineP50NS:
                     format: int64
@@ -370,6 +398,7 @@ spec:
                   measuredAt:
                     description: MeasuredAt is when the latest probe began.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   nodeUUID:
                     type: string
@@ -392,32 +421,42 @@ spec:
                 properties:
                   lvol:
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   management:
                     description: Management is an IP address.
                     type: string
                   nvmeof:
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   rpc:
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                 type: object
               postedAt:
                 description: PostedAt is when Ballast asked the backend to add the
                   node.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               recordRequestedAt:
                 description: RecordRequestedAt is when the first of the two requests
                   for that was sent.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               resources:
                 description: NodeResources are what a node has and holds.
                 properties:
                   cpu:
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   devices:
                     description: Devices reads <total>/<online>.
@@ -426,6 +465,8 @@ spec:
                     type: string
                   volumes:
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                 type: object
               status:

@@ -69,9 +69,11 @@ spec:
               clusterImage:
                 description: 'ClusterImage is the storage-node image. Default: the
                   ControlPlane''s.'
+                maxLength: 4096
                 type: string
               clusterName:
                 description: ClusterName names the StorageCluster, in the same namespace.
+                maxLength: 4096
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable
@@ -98,16 +100,19 @@ spec:
                             Name must match the name of one entry in pod.spec.resourceClaims of
                             the Pod where this field is used. It makes that resource available
                             inside a container.
+                          maxLength: 4096
                           type: string
                         request:
                           description: |-
                             Request is the name chosen for a request in the referenced claim.
                             If empty, everything from the claim is made available, otherwise
                             only the result of this request.
+                          maxLength: 4096
                           type: string
                       required:
                       - name
                       type: object
+                    maxItems: 1024
                     type: array
                     x-kubernetes-list-map-keys:
                     - name
@@ -117,29 +122,32 @@ spec:
                       anyOf:
                       - type: integer
                       - type: string
-                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      pattern: ^[+-]?([0-9]{1,30}(\.[0-9]{0,30})?|\.[0-9]{1,30})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     description: |-
                       Limits describes the maximum amount of compute resources allowed.
                       More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    maxProperties: 1024
                     type: object
                   requests:
                     additionalProperties:
                       anyOf:
                       - type: integer
                       - type: string
-                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      pattern: ^[+-]?([0-9]{1,30}(\.[0-9]{0,30})?|\.[0-9]{1,30})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     description: |-
                       Requests describes the minimum amount of compute resources required.
                       If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
                       otherwise to an implementation-defined value. Requests cannot exceed Limits.
                       More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    maxProperties: 1024
                     type: object
                 type: object
               dataIfname:
                 description: DataIfname lists the interfaces for storage traffic.
                 items:
+                  maxLength: 4096
                   type: string
                 maxItems: 64
                 type: array
@@ -147,12 +155,14 @@ spec:
                 description: DeviceNames selects devices by name, such as nvme0n1.
                   It cannot be combined with a model or a size.
                 items:
+                  maxLength: 4096
                   type: string
                 maxItems: 1024
                 type: array
               driveSizeRange:
                 description: DriveSizeRange selects devices by size, such as 100G-2T,
                   even mounted or partitioned ones.
+                maxLength: 4096
                 type: string
               enableCpuTopology:
                 description: EnableCPUTopology is passed to the storage-node pod as
@@ -204,16 +214,19 @@ spec:
                             Name must match the name of one entry in pod.spec.resourceClaims of
                             the Pod where this field is used. It makes that resource available
                             inside a container.
+                          maxLength: 4096
                           type: string
                         request:
                           description: |-
                             Request is the name chosen for a request in the referenced claim.
                             If empty, everything from the claim is made available, otherwise
                             only the result of this request.
+                          maxLength: 4096
                           type: string
                       required:
                       - name
                       type: object
+                    maxItems: 1024
                     type: array
                     x-kubernetes-list-map-keys:
                     - name
@@ -223,24 +236,26 @@ spec:
                       anyOf:
                       - type: integer
                       - type: string
-                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      pattern: ^[+-]?([0-9]{1,30}(\.[0-9]{0,30})?|\.[0-9]{1,30})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     description: |-
                       Limits describes the maximum amount of compute resources allowed.
                       More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    maxProperties: 1024
                     type: object
                   requests:
                     additionalProperties:
                       anyOf:
                       - type: integer
                       - type: string
-                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      pattern: ^[+-]?([0-9]{1,30}(\.[0-9]{0,30})?|\.[0-9]{1,30})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                       x-kubernetes-int-or-string: true
                     description: |-
                       Requests describes the minimum amount of compute resources required.
                       If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
                       otherwise to an implementation-defined value. Requests cannot exceed Limits.
                       More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                    maxProperties: 1024
                     type: object
                 type: object
               journalManager:
@@ -250,11 +265,15 @@ spec:
                     description: 'Count is the number of journal copies. Default:
                       what the cluster''s scheme needs.'
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   percentPerDevice:
                     description: 'PercentPerDevice is the journal''s share of each
                       device. Default: 3.'
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                 type: object
               maxParallelNodeAdds:
@@ -262,10 +281,12 @@ spec:
                 description: MaxParallelNodeAdds is the number of workers that are
                   added at once.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               mgmtIfname:
                 description: MgmtIfname is the interface for management traffic.
+                maxLength: 4096
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable
@@ -279,12 +300,14 @@ spec:
                       description: DeviceNames selects devices by name, such as nvme0n1.
                         It cannot be combined with a model or a size.
                       items:
+                        maxLength: 4096
                         type: string
                       maxItems: 1024
                       type: array
                     driveSizeRange:
                       description: DriveSizeRange selects devices by size, such as
                         100G-2T, even mounted or partitioned ones.
+                      maxLength: 4096
                       type: string
                     enableCpuTopology:
                       description: EnableCPUTopology is passed to the storage-node
@@ -298,6 +321,7 @@ spec:
                       description: FailureDomain is required when the cluster has
                         enableFailureDomains.
                       format: int32
+                      maximum: 2147483647
                       minimum: 0
                       type: integer
                     journalManager:
@@ -307,17 +331,22 @@ spec:
                           description: 'Count is the number of journal copies. Default:
                             what the cluster''s scheme needs.'
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                         percentPerDevice:
                           description: 'PercentPerDevice is the journal''s share of
                             each device. Default: 3.'
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                       type: object
                     pcieAllowList:
                       description: PCIeAllowList names the only devices to use, such
                         as 0000:01:00.0.
                       items:
+                        maxLength: 4096
                         type: string
                       maxItems: 1024
                       type: array
@@ -325,16 +354,19 @@ spec:
                       description: PCIeDenyList names devices to leave alone. It cannot
                         be combined with any other filter.
                       items:
+                        maxLength: 4096
                         type: string
                       maxItems: 1024
                       type: array
                     pcieModel:
                       description: PCIeModel selects devices by their exact model,
                         even mounted or partitioned ones.
+                      maxLength: 4096
                       type: string
                     reservedSystemCPU:
                       description: ReservedSystemCPU lists the CPUs kept for the system,
                         such as 0,1.
+                      maxLength: 4096
                       type: string
                     skipKubeletConfiguration:
                       description: SkipKubeletConfiguration is passed to the storage-node
@@ -343,14 +375,17 @@ spec:
                     spdkImage:
                       description: SPDKImage replaces the backend's choice of SPDK
                         image when a node is added.
+                      maxLength: 4096
                       type: string
                     spdkProxyImage:
                       description: SPDKProxyImage does the same for the SPDK pod's
                         proxy, and needs a tag.
+                      maxLength: 4096
                       type: string
                     spdkSystemMemory:
                       description: SPDKSystemMemory is SPDK's huge-page memory, such
                         as 4G.
+                      maxLength: 4096
                       pattern: ^[0-9]+(G|GI|GB|GiB|M|MI|MB|MiB|g|gi|gb|gib|m|mi|mb|mib)?$
                       type: string
                     ubuntuHost:
@@ -364,6 +399,8 @@ spec:
               nodeFailureDomains:
                 additionalProperties:
                   format: int32
+                  maximum: 2147483647
+                  minimum: -2147483648
                   type: integer
                 description: NodeFailureDomains maps workers to failure domains.
                 maxProperties: 1024
@@ -371,6 +408,8 @@ spec:
               nodesPerSocket:
                 description: NodesPerSocket is 1 (the default) or 2.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
                 x-kubernetes-validations:
                 - message: is immutable
@@ -382,11 +421,13 @@ spec:
               openShiftMachineConfigPool:
                 description: OpenShiftMachineConfigPool is passed to the storage-node
                   pods as OPENSHIFT_MCP. It needs openShiftCluster.
+                maxLength: 4096
                 type: string
               pcieAllowList:
                 description: PCIeAllowList names the only devices to use, such as
                   0000:01:00.0.
                 items:
+                  maxLength: 4096
                   type: string
                 maxItems: 1024
                 type: array
@@ -394,16 +435,19 @@ spec:
                 description: PCIeDenyList names devices to leave alone. It cannot
                   be combined with any other filter.
                 items:
+                  maxLength: 4096
                   type: string
                 maxItems: 1024
                 type: array
               pcieModel:
                 description: PCIeModel selects devices by their exact model, even
                   mounted or partitioned ones.
+                maxLength: 4096
                 type: string
               reservedSystemCPU:
                 description: ReservedSystemCPU lists the CPUs kept for the system,
                   such as 0,1.
+                maxLength: 4096
                 type: string
               skipKubeletConfiguration:
                 description: SkipKubeletConfiguration is passed to the storage-node
@@ -413,20 +457,24 @@ spec:
                 description: 'SocketsToUse lists NUMA sockets by number. Default:
                   ["0"].'
                 items:
+                  maxLength: 4096
                   type: string
                 maxItems: 64
                 type: array
               spdkImage:
                 description: SPDKImage replaces the backend's choice of SPDK image
                   when a node is added.
+                maxLength: 4096
                 type: string
               spdkProxyImage:
                 description: SPDKProxyImage does the same for the SPDK pod's proxy,
                   and needs a tag.
+                maxLength: 4096
                 type: string
               spdkSystemMemory:
                 description: SPDKSystemMemory is SPDK's huge-page memory, such as
                   4G.
+                maxLength: 4096
                 pattern: ^[0-9]+(G|GI|GB|GiB|M|MI|MB|MiB|g|gi|gb|gib|m|mi|mb|mib)?$
                 type: string
               tolerations:
@@ -441,11 +489,13 @@ spec:
                       description: |-
                         Effect indicates the taint effect to match. Empty means match all taint effects.
                         When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                      maxLength: 4096
                       type: string
                     key:
                       description: |-
                         Key is the taint key that the toleration applies to. Empty means match all taint keys.
                         If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                      maxLength: 4096
                       type: string
                     operator:
                       description: |-
@@ -454,6 +504,7 @@ spec:
                         Exists is equivalent to wildcard for value, so that a pod can
                         tolerate all taints of a particular category.
                         Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                      maxLength: 4096
                       type: string
                     tolerationSeconds:
                       description: |-
@@ -467,6 +518,7 @@ spec:
                       description: |-
                         Value is the taint value the toleration matches to.
                         If the operator is Exists, the value should be empty, otherwise just a regular string.
+                      maxLength: 4096
                       type: string
                   type: object
                 maxItems: 256
@@ -478,6 +530,7 @@ spec:
                 description: WorkerNodes are Kubernetes Node names. Dropping one never
                   removes its storage nodes.
                 items:
+                  maxLength: 4096
                   type: string
                 maxItems: 200
                 type: array
@@ -523,6 +576,13 @@ spec:
                         description: Accepted means that the backend acknowledged
                           an attempt, which proves no effect.
                         type: boolean
+                      deadline:
+                        description: Deadline is set while the latest attempt has
+                          no answer. After it, that attempt is no longer sent or waited
+                          for.
+                        format: date-time
+                        pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                        type: string
                       error:
                         description: Error is the outcome of the latest attempt, if
                           it failed.
@@ -530,11 +590,14 @@ spec:
                       firstSentAt:
                         description: FirstSentAt is the time of the first attempt.
                         format: date-time
+                        pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                         type: string
                       refusals:
                         description: Refusals counts the attempts that the backend
                           turned down.
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                       refused:
                         description: Refused means that the backend turned the latest
@@ -543,6 +606,7 @@ spec:
                       sentAt:
                         description: SentAt is the time of the latest attempt.
                         format: date-time
+                        pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                         type: string
                     required:
                     - firstSentAt
@@ -582,6 +646,7 @@ spec:
                             type: string
                           until:
                             format: date-time
+                            pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                             type: string
                         required:
                         - until
@@ -589,6 +654,7 @@ spec:
                       since:
                         description: Since orders the queue.
                         format: date-time
+                        pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                         type: string
                       worker:
                         description: Worker is set when the nodes go down because
@@ -617,6 +683,7 @@ spec:
                   stepStartedAt:
                     description: StepStartedAt is when that step began.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   worker:
                     type: string
@@ -636,6 +703,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -709,6 +777,7 @@ spec:
                       type: string
                     startedAt:
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                   required:
                   - hostname
@@ -723,6 +792,7 @@ spec:
                   properties:
                     baselineMeasuredAt:
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     baselineP50NS:
                       format: int64
@@ -737,6 +807,7 @@ spec:
                     measuredAt:
                       description: MeasuredAt is when the latest probe began.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     nodeUUID:
                       type: string
@@ -758,12 +829,16 @@ spec:
                   properties:
                     cpu:
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     devices:
                       description: Devices reads <total>/<online>.
                       type: string
                     failureDomain:
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     health:
                       type: boolean
@@ -772,6 +847,8 @@ spec:
                       type: string
                     lvolPort:
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     memory:
                       type: string
@@ -779,12 +856,17 @@ spec:
                       type: string
                     nvmfPort:
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     postedAt:
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     rpcPort:
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     status:
                       type: string
@@ -794,6 +876,8 @@ spec:
                       type: string
                     volumes:
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                   type: object
                 type: array
@@ -809,6 +893,7 @@ spec:
               pendingNodeAdds:
                 additionalProperties:
                   format: date-time
+                  pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                   type: string
                 type: object
               removedNodes:

@@ -8,6 +8,7 @@ rules:
   - ""
   resources:
   - configmaps
+  - events
   - serviceaccounts
   - services
   verbs:
@@ -28,6 +29,12 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - ""
+  resources:
+  - nodes/status
+  verbs:
+  - patch
 - apiGroups:
   - ""
   resources:
@@ -63,7 +70,9 @@ rules:
   - mutatingwebhookconfigurations
   verbs:
   - get
+  - list
   - update
+  - watch
 - apiGroups:
   - admissionregistration.k8s.io
   resourceNames:
@@ -72,7 +81,9 @@ rules:
   - validatingwebhookconfigurations
   verbs:
   - get
+  - list
   - update
+  - watch
 - apiGroups:
   - apps
   resources:
@@ -284,6 +295,14 @@ rules:
   - create
   - delete
   - patch
+- apiGroups:
+  - ""
+  resourceNames:
+  - ballast-webhook-probe
+  resources:
+  - pods/eviction
+  verbs:
+  - create
 - apiGroups:
   - ""
   resources:

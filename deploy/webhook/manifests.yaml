@@ -10,6 +10,38 @@ webhooks:
     service:
       name: simplyblock-operator-webhook-service
       namespace: simplyblock
+      path: /mutate-v1-pod-deletion
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: has(oldObject.status.phase) && oldObject.status.phase == 'Running'
+      && !has(oldObject.metadata.deletionTimestamp) && !(has(oldObject.metadata.annotations)
+      && 'ballast.simplyblock.io/deletable' in oldObject.metadata.annotations)
+    name: pod-serves
+  - expression: '!(''system:nodes'' in request.userInfo.groups) && !(request.userInfo.username
+      in [''system:serviceaccount:'' + request.namespace + '':simplyblock-storage-node-sa'',
+      ''system:serviceaccount:kube-system:pod-garbage-collector''])'
+    name: by-an-outsider
+  name: deletion.ballast.simplyblock.io
+  objectSelector:
+    matchLabels:
+      role: simplyblock-storage-node
+  rules:
+  - apiGroups:
+    - ""
+    apiVersions:
+    - v1
+    operations:
+    - DELETE
+    resources:
+    - pods
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: simplyblock-operator-webhook-service
+      namespace: simplyblock
       path: /mutate-v1-pvc-simplyblock-placement
   failurePolicy: Ignore
   name: placement.ballast.simplyblock.io

@@ -1,6 +1,6 @@
 # The configuration of crd-ref-docs.
 processor:
-  ignoreTypes: ["List$"]
-  ignoreFields: ["TypeMeta$", "ObjectMeta$", "metadata$"]
+  ignoreTypes: ["List$", "Decoding$"]
+  ignoreFields: ["TypeMeta$", "ObjectMeta$", "metadata$", "Decoding$"]
 render:
   kubernetesVersion: "1.34"

@@ -21,7 +21,7 @@ func (p *plugin) backupCommand() *cobra.Command {
 	var creating acting
 	create := &cobra.Command{
 		Use: "create PVC", Short: "Back a volume up now",
-		Example: "  kubectl ballast backup create data-0",
+		Example: "  kubectl ballast backup create shop/data-0",
 		Args:    between(1, 1), ValidArgsFunction: p.completes(false, pvcNames), RunE: p.runs(creating.backUp),
 	}
 	creating.bindCreating(create)
@@ -37,7 +37,7 @@ func (p *plugin) backupCommand() *cobra.Command {
 	restore := &cobra.Command{
 		Use: "restore BACKUP [--to PVC]", Short: "Restore a backup into a new PVC",
 		Long:    "Restore a backup into a new PVC, in the backup's namespace.\nName a PVC instead of a BACKUP to restore its newest good one.",
-		Example: "  kubectl ballast backup restore data-0 --to data-0-copy",
+		Example: "  kubectl ballast backup restore shop/data-0 --to data-0-copy",
 		Args:    between(1, 2), ValidArgsFunction: p.completes(false, backupNames), RunE: p.runs(restoring.run),
 	}
 	restoring.bindCreating(restore)
@@ -51,7 +51,7 @@ func (p *plugin) backupCommand() *cobra.Command {
 }
 
 func (a *acting) backUp(ctx context.Context, s *session, args []string) error {
-	volume, err := s.FindVolume(ctx, args[0])
+	volume, err := s.FindVolume(ctx, s.InHome(args[0]))
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
 	"github.com/ballast-storage/ballast/internal/operation/kinds"
+	"github.com/ballast-storage/ballast/internal/status"
 )
 
 func (p *plugin) cancelCommand() *cobra.Command {
@@ -109,6 +110,8 @@ func (a *acting) awaitCancellation(ctx context.Context, s *session, obj client.O
 		return err
 	case last.done && !last.failed:
 		return fmt.Errorf("too late: %s has succeeded: %s", s.Ref(obj), last.message)
+	case leftOutOfService(obj):
+		return fmt.Errorf("%s is gone, but its nodes may not be back in service: %s; see `kubectl ballast status`", s.Ref(obj), last.message)
 	case last.done:
 		a.log(s).Line(screen.Good.Of("Cancelled:"), plain(last.message))
 	default:
@@ -121,4 +124,10 @@ func (a *acting) awaitCancellation(ctx context.Context, s *session, obj client.O
 func restoring(obj client.Object) bool {
 	op, ok := obj.(kinds.Operation)
 	return ok && (op.Ops().Cancellation != nil || op.Ops().Step == kinds.Removing)
+}
+
+// leftOutOfService reports whether an operation failed to restore service, or was last seen before it had.
+func leftOutOfService(obj client.Object) bool {
+	op, ok := obj.(kinds.Operation)
+	return ok && (status.Ready(op).Reason == v1alpha1.ReasonNotRestored || len(op.Ops().Disrupted) > 0)
 }

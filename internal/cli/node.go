@@ -54,6 +54,7 @@ func (p *plugin) nodeAction(action v1alpha1.NodeAction, short string) *cobra.Com
 		flags.BoolVar(&o.queue, "queue", false, "create the removal even if it is blocked; it begins once it can")
 	case v1alpha1.ActionMigrate:
 		command.Use, command.Args, command.Example = "migrate NODE --to WORKER", between(1, 2), command.Example+" --to worker-5"
+		flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 		flags.StringVar(&o.to, "to", "", "a Ready worker without storage")
 		flags.StringSliceVar(&o.devices, "new-ssd", nil, "PCIe addresses of further devices on that worker")
 		p.completesFlag(command, "to", workerNames)
@@ -96,6 +97,9 @@ func (o *nodeOptions) run(ctx context.Context, s *session, args []string) error 
 	case o.action == v1alpha1.ActionMigrate:
 		op.Spec.Force = &o.force // Left out, it would mean true.
 		op.Spec.TargetWorkerNode, err = o.targetWorker(ctx, s, args)
+		if err == nil && !o.isDryRun() {
+			err = o.confirmRelocation(ctx, s, node, op.Spec.TargetWorkerNode)
+		}
 	case o.action == v1alpha1.ActionRemove && !o.isDryRun():
 		err = o.confirmRemoval(ctx, s, node)
 	}
@@ -143,10 +147,22 @@ func (o *nodeOptions) confirmRemoval(ctx context.Context, s *session, node kube.
 		s.err.Printf("Nothing was created. Clear the blockers, or pass --queue to let the removal wait for that.")
 		return errBlocked
 	}
+	return o.confirm(ctx, s, fmt.Sprintf("Remove the node on %s for good?", node.Label))
+}
+
+// confirmRelocation says what a relocation does. The safety budget and the check of the disks come later, on fresh state.
+func (o *nodeOptions) confirmRelocation(ctx context.Context, s *session, node kube.Node, target string) error {
+	o.log(s).Printf("The node on %s will be stopped once the safety budget allows, and started on %s. The disks that stay behind "+
+		"are then given up for good, and their data is rebuilt from the other nodes.", node.Label, target)
+	return o.confirm(ctx, s, fmt.Sprintf("Relocate the node to %s?", target))
+}
+
+// confirm asks before a step that cannot be undone, unless --yes is given.
+func (o *nodeOptions) confirm(ctx context.Context, s *session, question string) error {
 	if o.yes {
 		return nil
 	}
-	fmt.Fprintf(s.err.Out, "Remove the node on %s for good? [y/N] ", node.Label)
+	fmt.Fprint(s.err.Out, plain(question).Value+" [y/N] ")
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(s.command.InOrStdin()).ReadString('\n') // No input means no.

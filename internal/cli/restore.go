@@ -53,19 +53,20 @@ func (o *restoreOptions) run(ctx context.Context, s *session, args []string) err
 	})
 }
 
-// findBackup takes a backup's name, or else a PVC's. Either goes first in the current namespace.
+// findBackup takes a backup's name, or else a PVC's. Without a namespace, it looks only in the current one.
 func (s *session) findBackup(ctx context.Context, name string) (*v1alpha1.StorageBackup, error) {
+	name = s.InHome(name)
 	backup := &v1alpha1.StorageBackup{}
 	notFound := s.Find(ctx, "backup", name, backup)
-	if _, misnamed := errors.AsType[*kube.NameError](notFound); !misnamed &&
-		(notFound != nil || backup.Namespace == s.Home || strings.Contains(name, "/")) {
+	if _, misnamed := errors.AsType[*kube.NameError](notFound); !misnamed {
 		return backup, notFound
 	}
 	backups, err := s.backups(ctx)
 	if err != nil {
 		return nil, err
 	}
-	pvc := client.ObjectKey{Namespace: s.Home, Name: name}
+	var pvc client.ObjectKey
+	pvc.Namespace, pvc.Name, _ = strings.Cut(name, "/")
 	if slices.ContainsFunc(backups, func(b v1alpha1.StorageBackup) bool { return sourceOf(b) == pvc }) {
 		return newestGood(backups, pvc.String())
 	}
@@ -74,18 +75,13 @@ func (s *session) findBackup(ctx context.Context, name string) (*v1alpha1.Storag
 		return nil, err
 	case exists:
 		return nil, fmt.Errorf("PVC %s has no backups; name a backup or PVC of another namespace as NAMESPACE/NAME", pvc)
-	case !kube.IsUnknown(notFound):
-		return backup, notFound
 	}
-	if backup, err = newestGood(backups, name); kube.IsUnknown(err) {
-		return nil, notFound
-	}
-	return backup, err
+	return nil, notFound
 }
 
 // pvcExists denies a PVC that the caller may not see.
 func (s *session) pvcExists(ctx context.Context, pvc client.ObjectKey) (bool, error) {
-	if len(validation.IsDNS1123Subdomain(pvc.Name)) > 0 {
+	if pvc.Namespace == "" || len(validation.IsDNS1123Subdomain(pvc.Name)) > 0 {
 		return false, nil
 	}
 	err := s.Get(ctx, pvc, &corev1.PersistentVolumeClaim{})

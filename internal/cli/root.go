@@ -47,7 +47,7 @@ func CommandWith(kubectl *genericclioptions.ConfigFlags) *cobra.Command {
 		Short: "See simplyblock storage, plan its maintenance, and ask why something waits",
 		Long: "See simplyblock storage, plan its maintenance, and ask why something waits.\n\n" +
 			"A NODE is named by its resource, its worker, or its UUID or a prefix of that.\n" +
-			"A PVC is NAME or NAMESPACE/NAME. Without -n, all namespaces are searched.",
+			"A PVC is NAME or NAMESPACE/NAME. Without -n, commands that only look search all namespaces.",
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl ballast"},
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -64,7 +64,9 @@ func CommandWith(kubectl *genericclioptions.ConfigFlags) *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Look:", []*cobra.Command{p.statusCommand(), p.volumesCommand(), p.planCommand(), p.whyCommand(), p.reportCommand()}},
-		{"Act:", []*cobra.Command{p.nodeCommand(), p.volumeCommand(), p.backupCommand(), p.cancelCommand(), p.overrideCommand()}},
+		{"Act:", []*cobra.Command{
+			p.maintenanceCommand(), p.nodeCommand(), p.volumeCommand(), p.backupCommand(), p.cancelCommand(), p.overrideCommand(),
+		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
 		for _, command := range section.commands {

@@ -27,7 +27,7 @@ func (p *plugin) volumeCommand() *cobra.Command {
 	var moving, pinning, unpinning volumeOptions
 	move := &cobra.Command{
 		Use: "move PVC --to NODE", Short: "Move a volume to another storage node while it stays in use",
-		Example: "  kubectl ballast volume move data-0 --to worker-2",
+		Example: "  kubectl ballast volume move shop/data-0 --to worker-2",
 		Args:    between(1, 2), ValidArgsFunction: p.completes(false, pvcNames, nodeNames), RunE: p.runs(moving.move),
 	}
 	moving.bindCreating(move)
@@ -36,7 +36,7 @@ func (p *plugin) volumeCommand() *cobra.Command {
 
 	pin := &cobra.Command{
 		Use: "pin PVC [--to NODE]", Short: "Keep a volume on a storage node, and move it there first",
-		Example: "  kubectl ballast volume pin data-0 --to worker-2",
+		Example: "  kubectl ballast volume pin shop/data-0 --to worker-2",
 		Args:    between(1, 2), ValidArgsFunction: p.completes(false, pvcNames, nodeNames), RunE: p.runs(pinning.pin),
 	}
 	pinning.bind(pin)
@@ -75,7 +75,7 @@ func (o *volumeOptions) move(ctx context.Context, s *session, args []string) err
 	if to == "" {
 		return errors.New("--to is missing; name the storage node to move the volume to")
 	}
-	volume, err := s.FindVolume(ctx, args[0])
+	volume, err := s.FindVolume(ctx, s.InHome(args[0]))
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (o *volumeOptions) pin(ctx context.Context, s *session, args []string) erro
 	if err != nil {
 		return err
 	}
-	volume, err := s.FindVolume(ctx, args[0])
+	volume, err := s.FindVolume(ctx, s.InHome(args[0]))
 	if err != nil {
 		return err
 	}
@@ -170,7 +170,7 @@ func (s *session) pinProgress(ctx context.Context, volume kube.Volume, node kube
 
 func (o *volumeOptions) unpin(ctx context.Context, s *session, args []string) error {
 	pvc := &corev1.PersistentVolumeClaim{}
-	if err := s.Find(ctx, "PVC", args[0], pvc); err != nil {
+	if err := s.Find(ctx, "PVC", s.InHome(args[0]), pvc); err != nil {
 		return err
 	}
 	if volumes.Pins(pvc.Annotations).Preferred.Key == "" {

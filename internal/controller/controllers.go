@@ -21,14 +21,18 @@ import (
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/clusterops"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/drain"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/guard"
+	"github.com/ballast-storage/ballast/internal/controller/maintenance/insync"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/nodeops"
+	"github.com/ballast-storage/ballast/internal/controller/maintenance/outage"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/pdb"
+	"github.com/ballast-storage/ballast/internal/controller/maintenance/reachability"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/review"
 	"github.com/ballast-storage/ballast/internal/controller/provision/cluster"
 	"github.com/ballast-storage/ballast/internal/controller/provision/controlplane"
 	"github.com/ballast-storage/ballast/internal/controller/provision/node"
 	"github.com/ballast-storage/ballast/internal/controller/provision/nodeset"
 	"github.com/ballast-storage/ballast/internal/controller/provision/pool"
+	"github.com/ballast-storage/ballast/internal/controller/provision/undecodable"
 	"github.com/ballast-storage/ballast/internal/controller/takeover"
 	"github.com/ballast-storage/ballast/internal/controller/takeover/replication"
 	"github.com/ballast-storage/ballast/internal/controller/volume/migration"
@@ -45,7 +49,7 @@ import (
 
 // Options are the settings that only single controllers need.
 type Options struct {
-	// AgentImage is Ballast's own image, which guards and path Jobs run.
+	// AgentImage is Ballast's own image, which guards, drain gates and path Jobs run.
 	AgentImage string
 	// ProbeImage is the image of the latency probes.
 	ProbeImage string
@@ -75,16 +79,22 @@ func All(env deps.Env, backend *simplyblock.Client, o Options) []Controller {
 		// provision: build a cluster, and keep it as its resources describe.
 		&controlplane.Reconciler{Env: env, Backend: backend},
 		&cluster.Reconciler{Env: env, Backend: backend, Resolver: o.Resolver},
+		&cluster.Forgetter{Env: env},
 		&nodeset.Reconciler{Env: env, TLS: o.PlaneTLS},
 		&node.Reconciler{Env: env, Backend: backend},
 		&pool.Reconciler{Env: env, Backend: backend},
+		&undecodable.Reconciler{Env: env},
 
 		// maintenance: take nodes down and bring them back, within the safety budget.
 		&budget.Reconciler{Env: env},
 		&nodeops.Reconciler{Env: env, Backend: backend},
 		&clusterops.Reconciler{Env: env, Backend: backend},
 		&drain.Reconciler{Env: env, Backend: backend},
-		&pdb.Reconciler{Env: env},
+		&pdb.Reconciler{Env: env, Image: o.AgentImage},
+		&pdb.OrphanReconciler{Env: env},
+		&outage.Reconciler{Env: env, Backend: backend},
+		&reachability.Reconciler{Env: env},
+		&insync.Reconciler{Env: env},
 		&guard.Reconciler{Env: env, Image: o.AgentImage},
 		&review.Reconciler{Env: env},
 

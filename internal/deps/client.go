@@ -1,6 +1,7 @@
 package deps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -51,7 +52,7 @@ func (c cachedClient) writerFor(obj client.Object) client.Writer {
 	return c.Client
 }
 
-// Get turns to the API server if the cache lags for long.
+// Get turns to the API server if the cache lags for long. It fails for an object whose spec could not be decoded.
 func (c cachedClient) Get(ctx context.Context, key client.ObjectKey, obj client.Object, options ...client.GetOption) error {
 	if !tracked(obj) {
 		return c.Client.Get(ctx, key, obj, options...)
@@ -59,9 +60,9 @@ func (c cachedClient) Get(ctx context.Context, key client.ObjectKey, obj client.
 	limited, cancel := context.WithTimeout(ctx, cacheTimeout)
 	defer cancel()
 	if err := c.consistent.Get(limited, key, obj, options...); err == nil || limited.Err() == nil {
-		return err
+		return cmp.Or(err, refuseUndecodable(obj))
 	}
-	return c.live.Get(ctx, key, obj, options...)
+	return cmp.Or(c.live.Get(ctx, key, obj, options...), refuseUndecodable(obj))
 }
 
 func (c cachedClient) Create(ctx context.Context, obj client.Object, options ...client.CreateOption) error {

@@ -2,6 +2,7 @@
 package deps
 
 import (
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -22,6 +23,8 @@ type Env struct {
 	Timing   Timing
 	// Namespace is the operator's own.
 	Namespace string
+	// PullSecrets go into every pod that runs Ballast's own images.
+	PullSecrets []corev1.LocalObjectReference
 	// LatencyP99 judges nodes by the 99th percentile of their latency instead of the median.
 	LatencyP99 bool
 }

@@ -1,6 +1,7 @@
 package deps
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -16,6 +17,8 @@ type Timing struct {
 	MinUptime time.Duration
 	// Retry is the pause before a refused or dropped request is sent again.
 	Retry time.Duration
+	// Call is how long a request to the backend may take.
+	Call time.Duration
 	// IdlePoll is the pause between reads of a cluster where nothing is awaited.
 	IdlePoll time.Duration
 	// DrainLapse is the silence after which eviction attempts no longer ask for a worker.
@@ -32,11 +35,12 @@ func (t Timing) Sync() safety.Sync {
 }
 
 // UntilDue returns how long it is until a call may be sent again. It is zero for a first attempt.
+// The pause follows the answer, or the deadline of a call whose answer was never saved.
 func (t Timing) UntilDue(call *v1alpha1.Call) time.Duration {
 	if call == nil {
 		return 0
 	}
-	return max(t.Retry-time.Since(call.SentAt.Time), 0)
+	return max(t.Retry-time.Since(cmp.Or(call.Deadline, &call.SentAt).Time), 0)
 }
 
 // InFlight reports whether a call may still take effect although nothing shows it yet.

@@ -2,12 +2,14 @@ package disruption
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -19,6 +21,9 @@ const (
 	longestOverride   = 24 * time.Hour
 	maxOverrideReason = 256
 )
+
+var errTooFarAhead = fmt.Errorf("the override does not count: %s was set more than a day ahead; set another time, at most a day ahead",
+	v1alpha1.AnnotationOverrideUntil)
 
 // OverrideIn returns the override that the annotations hold, if any, or says why it does not count.
 func OverrideIn(annotations map[string]string, now time.Time) (*v1alpha1.Override, error) {
@@ -33,13 +38,32 @@ func OverrideIn(annotations map[string]string, now time.Time) (*v1alpha1.Overrid
 			v1alpha1.AnnotationOverrideUntil, text)
 	case !until.After(now):
 		return nil, fmt.Errorf("the override expired at %s; renew or remove %s", text, v1alpha1.AnnotationOverrideUntil)
-	case until.Sub(now) > longestOverride:
-		return nil, fmt.Errorf("the override does not count: %s is more than a day ahead; bring it nearer", v1alpha1.AnnotationOverrideUntil)
+	case until.Sub(now) > longestOverride || annotations[v1alpha1.AnnotationOverrideRejected] == text:
+		return nil, errTooFarAhead
 	}
 	return &v1alpha1.Override{
 		Until:  metav1.NewTime(until.Truncate(time.Second)),
 		Reason: status.Shorten(annotations[v1alpha1.AnnotationOverrideReason], maxOverrideReason),
 	}, nil
+}
+
+// RejectEarlyOverride marks an override that is too far ahead. It would otherwise take effect days later, when nobody expects it.
+// It leaves obj as it is.
+func RejectEarlyOverride(ctx context.Context, c client.Client, obj client.Object) error {
+	annotations := obj.GetAnnotations()
+	until := annotations[v1alpha1.AnnotationOverrideUntil]
+	if _, err := OverrideIn(annotations, time.Now()); !errors.Is(err, errTooFarAhead) || annotations[v1alpha1.AnnotationOverrideRejected] == until {
+		return nil
+	}
+	marked, _ := obj.DeepCopyObject().(client.Object)
+	annotations = marked.GetAnnotations()
+	annotations[v1alpha1.AnnotationOverrideRejected] = until
+	marked.SetAnnotations(annotations)
+	if err := c.Patch(ctx, marked, client.MergeFrom(obj)); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("marking the override of %s as rejected: %w", obj.GetName(), err)
+	}
+	log.FromContext(ctx).Info("Rejected an override", "object", obj.GetName(), "reason", "it is more than a day ahead")
+	return nil
 }
 
 // OverrideEvent is the event for the use of an override.

@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -84,7 +85,13 @@ func (p Protection) Conflicts(worker string) []string {
 func (p Protection) Gaps(worker string) []string {
 	var gaps []string
 	for _, pod := range p.pods[worker] {
-		if pod.Status.Phase == corev1.PodPending && pod.DeletionTimestamp == nil {
+		switch problem := topology.PodProblem(pod); {
+		case pod.DeletionTimestamp != nil:
+		case pod.Labels[manifest.LabelRole] == manifest.GateRole:
+			if problem != "" && pod.Status.Phase != corev1.PodRunning {
+				gaps = append(gaps, fmt.Sprintf("pod %s does not run (%s), so a drain that skips ownerless pods may pass %s", pod.Name, problem, worker))
+			}
+		case pod.Status.Phase == corev1.PodPending:
 			gaps = append(gaps, fmt.Sprintf("pod %s on %s is Pending, so no budget holds it, only Ballast's webhook", pod.Name, worker))
 		}
 	}
@@ -105,6 +112,22 @@ func (p Protection) PortsShared(worker topology.Worker) bool {
 func Selects(pdb policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
 	selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector)
 	return err == nil && selector.Matches(labels.Set(pod.Labels))
+}
+
+// Orphaned reports whether a PDB is a worker's, and its StorageCluster has been deleted.
+func Orphaned(ctx context.Context, cache client.Reader, pdb *policyv1.PodDisruptionBudget) (bool, error) {
+	name := pdb.Annotations[manifest.AnnotationPDBCluster]
+	if name == "" || pdb.Labels[manifest.LabelWorker] == "" {
+		return false, nil
+	}
+	err := cache.Get(ctx, client.ObjectKey{Namespace: pdb.Namespace, Name: name}, &v1alpha1.StorageCluster{})
+	return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
+}
+
+// OrphanBlocker says why an orphaned PDB holds its worker.
+func OrphanBlocker(pdb *policyv1.PodDisruptionBudget) string {
+	return fmt.Sprintf("StorageCluster %s has been deleted, but its storage still runs; apply it again, or annotate the Node with %s",
+		pdb.Annotations[manifest.AnnotationPDBCluster], v1alpha1.AnnotationOverrideUntil)
 }
 
 // ClosingMark is the value of AnnotationClosedAfter that tells of this drain.

@@ -106,7 +106,7 @@ func GetForDrains(ctx context.Context, cache, live client.Reader, key client.Obj
 		cluster = &v1alpha1.StorageCluster{}
 		err = live.Get(ctx, key, cluster)
 	}
-	if err != nil || cluster.Status.UUID == "" || cluster.DeletionTimestamp != nil {
+	if err != nil || cluster.Status.UUID == "" {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return cluster, nil

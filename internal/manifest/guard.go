@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
@@ -19,12 +18,14 @@ const (
 	AnnotationGuardRevision = "ballast.simplyblock.io/revision"
 
 	defaultGuardGraceSeconds = 24 * 60 * 60
-	nonRootUser              = 65532
 )
 
 // GuardRevision changes with what only a new pod can change. The options are not part of it,
 // since the operator does the judging.
-func GuardRevision(cluster *v1alpha1.StorageCluster, image string) string {
+func GuardRevision(cluster *v1alpha1.StorageCluster, image string, pullSecrets []corev1.LocalObjectReference) string {
+	for _, secret := range pullSecrets {
+		image += " " + secret.Name
+	}
 	return Fingerprint(fmt.Sprintln(cluster.UID, image, guardGraceSeconds(cluster)))
 }
 
@@ -57,18 +58,21 @@ func GuardBinding(cluster *v1alpha1.StorageCluster) *rbacv1.RoleBinding {
 }
 
 // GuardPod is a worker's Node Manager pod. It belongs to no DaemonSet, which a drain would skip.
-func GuardPod(cluster *v1alpha1.StorageCluster, worker, image string) *corev1.Pod {
+func GuardPod(cluster *v1alpha1.StorageCluster, worker, image string, pullSecrets []corev1.LocalObjectReference) *corev1.Pod {
 	account := guardMeta(cluster)
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: cluster.Namespace, GenerateName: fmt.Sprintf("%s-%.36s-", GuardRole, ShortHost(worker)),
 			Labels: GuardLabels(worker), OwnerReferences: account.OwnerReferences,
-			Annotations: map[string]string{AnnotationGuardCluster: cluster.Name, AnnotationGuardRevision: GuardRevision(cluster, image)},
+			Annotations: map[string]string{
+				AnnotationGuardCluster: cluster.Name, AnnotationGuardRevision: GuardRevision(cluster, image, pullSecrets),
+			},
 		},
 		Spec: corev1.PodSpec{
 			NodeName: worker,
 			// Naming the node gets past NoSchedule. Tolerating that too would make Karpenter skip the pod.
 			Tolerations:                   []corev1.Toleration{{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute}},
+			ImagePullSecrets:              pullSecrets,
 			ServiceAccountName:            account.Name,
 			TerminationGracePeriodSeconds: new(guardGraceSeconds(cluster)),
 			ReadinessGates:                []corev1.PodReadinessGate{{ConditionType: v1alpha1.PodConditionSafeToLose}},
@@ -84,14 +88,7 @@ func guardContainer(image string) corev1.Container {
 	return corev1.Container{
 		Name: "node-guard", Image: image, ImagePullPolicy: corev1.PullIfNotPresent,
 		Command: []string{"/ballast"}, Args: []string{"guard"},
-		Env: []corev1.EnvVar{field("POD_NAMESPACE", "metadata.namespace"), field("POD_NAME", "metadata.name")},
-		// No CPU is requested: a kubelet whose CPU is fully booked would reject the pod.
-		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("32Mi")}},
-		SecurityContext: &corev1.SecurityContext{
-			RunAsNonRoot: new(true), RunAsUser: new(int64(nonRootUser)), ReadOnlyRootFilesystem: new(true),
-			AllowPrivilegeEscalation: new(false),
-			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-			SeccompProfile:           &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
-		},
+		Env:       []corev1.EnvVar{field("POD_NAMESPACE", "metadata.namespace"), field("POD_NAME", "metadata.name")},
+		Resources: agentResources("32Mi", "128Mi"), SecurityContext: unprivileged(),
 	}
 }

@@ -9,7 +9,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -47,6 +46,7 @@ type PathJob struct {
 	// Occasion tells Jobs for the same subject and worker apart.
 	Occasion      string
 	Worker, Image string
+	PullSecrets   []corev1.LocalObjectReference
 	Subsystem     string
 	Connections   []v1alpha1.Connection
 	// Continued means that the migration may have cut over.
@@ -116,6 +116,7 @@ func (j PathJob) pod(env []corev1.EnvVar) corev1.PodSpec {
 		// Naming the node skips the scheduler, so that cordoned and tainted workers are served too.
 		NodeName:                     j.Worker,
 		Tolerations:                  []corev1.Toleration{{Operator: corev1.TolerationOpExists}},
+		ImagePullSecrets:             j.PullSecrets,
 		HostNetwork:                  true,
 		RestartPolicy:                corev1.RestartPolicyNever,
 		AutomountServiceAccountToken: new(false),
@@ -124,9 +125,8 @@ func (j PathJob) pod(env []corev1.EnvVar) corev1.PodSpec {
 			Command: []string{"/ballast"}, Args: []string{"paths", string(j.Action)}, Env: env,
 			TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
 			SecurityContext:          &corev1.SecurityContext{Privileged: new(true), RunAsUser: new(int64(0))},
-			// No CPU is requested: a kubelet whose CPU is fully booked would reject the pod.
-			Resources:    corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("16Mi")}},
-			VolumeMounts: []corev1.VolumeMount{{Name: "sys", MountPath: "/host/sys"}, {Name: "dev", MountPath: "/host/dev"}},
+			Resources:                agentResources("16Mi", "256Mi"),
+			VolumeMounts:             []corev1.VolumeMount{{Name: "sys", MountPath: "/host/sys"}, {Name: "dev", MountPath: "/host/dev"}},
 		}},
 		Volumes: []corev1.Volume{
 			{Name: "sys", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/sys"}}},

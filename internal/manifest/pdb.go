@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -14,9 +15,14 @@ import (
 const (
 	// LabelWorker holds a WorkerKey, on a worker's PDB and on pods that it selects.
 	LabelWorker = "ballast.simplyblock.io/worker"
+	// AnnotationPDBCluster and AnnotationPDBWorker name the StorageCluster and the Node that a worker's PDB stands for.
+	AnnotationPDBCluster = "ballast.simplyblock.io/protects-cluster"
+	AnnotationPDBWorker  = "ballast.simplyblock.io/protects-worker"
 	// GuardRole is the LabelRole of Node Manager pods.
 	GuardRole = "ballast-node-manager"
 
+	// GateRole is the LabelRole of drain gates.
+	GateRole = "ballast-drain-gate"
 	// unreachableMinimum is above any pod count. With a lower one, Kubernetes would evict a pod
 	// that is not ready; and for pods without an owner it takes no other form of PDB.
 	unreachableMinimum = 1000
@@ -34,7 +40,7 @@ func GuardLabels(worker string) map[string]string {
 
 // Guarded reports whether a pod is one that a storage worker's PDB is there to hold.
 func Guarded(pod *corev1.Pod) bool {
-	return pod.Labels[LabelRole] == SPDKRole || pod.Labels[LabelRole] == GuardRole
+	return slices.Contains([]string{SPDKRole, GuardRole, GateRole}, pod.Labels[LabelRole])
 }
 
 // SPDKApp is the label LabelApp of the SPDK pod of the node with this RPC port.
@@ -43,6 +49,7 @@ func SPDKApp(rpcPort int) string { return fmt.Sprint("spdk-app-", rpcPort) }
 // WorkerPDB is the closed PDB of a storage worker. It selects SPDK pods by the
 // label that they are born with, so that it holds them even while Ballast is down. That label is
 // the RPC port: where another cluster uses the same one, byWorker tells the pods apart.
+// It has no owner, since the storage goes on running when its StorageCluster is deleted.
 func WorkerPDB(cluster *v1alpha1.StorageCluster, worker string, rpcPorts []int, byWorker bool) *policyv1.PodDisruptionBudget {
 	apps := []string{GuardLabels(worker)[LabelApp]}
 	for _, port := range rpcPorts {
@@ -57,9 +64,21 @@ func WorkerPDB(cluster *v1alpha1.StorageCluster, worker string, rpcPorts []int, 
 	return &policyv1.PodDisruptionBudget{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: cluster.Namespace, Name: "ballast-" + WorkerKey(worker),
-			Labels:          map[string]string{LabelManagedBy: Manager, LabelWorker: WorkerKey(worker)},
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(cluster, v1alpha1.GroupVersion.WithKind("StorageCluster"))},
+			Labels:      map[string]string{LabelManagedBy: Manager, LabelWorker: WorkerKey(worker)},
+			Annotations: map[string]string{AnnotationPDBCluster: cluster.Name, AnnotationPDBWorker: worker},
 		},
 		Spec: policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt32(unreachableMinimum)), Selector: selector},
 	}
+}
+
+// SetPDBOpen makes a worker's PDB allow every eviction, or none.
+func SetPDBOpen(pdb *policyv1.PodDisruptionBudget, open bool) {
+	if pdb.Spec.MinAvailable = new(intstr.FromInt32(unreachableMinimum)); open {
+		pdb.Spec.MinAvailable = new(intstr.FromInt32(0))
+	}
+}
+
+// PDBIsOpen reports what SetPDBOpen has set.
+func PDBIsOpen(pdb *policyv1.PodDisruptionBudget) bool {
+	return pdb.Spec.MinAvailable != nil && pdb.Spec.MinAvailable.IntValue() == 0
 }

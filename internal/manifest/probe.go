@@ -6,6 +6,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -29,15 +30,17 @@ type ProbeJob struct {
 	Path     v1alpha1.Connection
 	Baseline bool
 	// Pause separates the samples of a baseline.
-	Pause time.Duration
-	Began time.Time
+	Pause       time.Duration
+	Began       time.Time
+	PullSecrets []corev1.LocalObjectReference
 }
 
 // Build returns the Job. All probes of a node bear one name, since two at once spoil each other.
 func (p ProbeJob) Build() (*batchv1.Job, error) {
 	job, err := PathJob{
 		Owner: p.Node, OwnerKind: "StorageNode", Subject: p.Node.Status.UUID,
-		Worker: p.Node.Spec.WorkerNode, Image: p.Image, Subsystem: p.Path.NQN, Connections: []v1alpha1.Connection{p.Path},
+		Worker: p.Node.Spec.WorkerNode, Image: p.Image, PullSecrets: p.PullSecrets,
+		Subsystem: p.Path.NQN, Connections: []v1alpha1.Connection{p.Path},
 	}.Build()
 	if err != nil {
 		return nil, fmt.Errorf("building a probe: %w", err)
@@ -49,6 +52,7 @@ func (p ProbeJob) Build() (*batchv1.Job, error) {
 
 	container := &job.Spec.Template.Spec.Containers[0]
 	container.Name, container.Args = "probe", []string{"probe", "--termination-log=" + corev1.TerminationMessagePathDefault}
+	container.Resources.Limits[corev1.ResourceCPU] = resource.MustParse("2") // A throttled fio would measure the throttling.
 	container.Env = append(container.Env, corev1.EnvVar{Name: "VMIG_VALIDATE_RETRY_DELAY", Value: "10s"})
 	if p.Baseline {
 		job.Annotations[annotationBaseline] = "true"

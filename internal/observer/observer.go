@@ -43,6 +43,7 @@ func (s Scope) covers(other Scope) bool { return s&other == other }
 type Observer struct {
 	lifetime context.Context //nolint:containedctx // Pollers outlive the calls that start them.
 	backend  Backend
+	witness  Witness
 	idle     time.Duration
 
 	mu          sync.Mutex
@@ -56,8 +57,8 @@ type pollerKey struct {
 }
 
 // New returns an observer that polls idle clusters at the given interval, until ctx ends.
-func New(ctx context.Context, backend Backend, idle time.Duration) *Observer {
-	return &Observer{lifetime: ctx, backend: backend, idle: idle, pollers: map[pollerKey]*poller{}}
+func New(ctx context.Context, backend Backend, witness Witness, idle time.Duration) *Observer {
+	return &Observer{lifetime: ctx, backend: backend, witness: witness, idle: idle, pollers: map[pollerKey]*poller{}}
 }
 
 // Read returns the cluster state from a read that began after this call. Concurrent callers share one.
@@ -181,7 +182,9 @@ func (o *Observer) poller(cluster *v1alpha1.StorageCluster) *poller {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.pollers[key] == nil {
-		o.pollers[key] = startPoller(o.lifetime, reader{o.backend, key.uuid}, o.idle, func(change Change) {
+		object := &v1alpha1.StorageCluster{}
+		object.Namespace, object.Name, object.Status.UUID = cluster.Namespace, cluster.Name, key.uuid
+		o.pollers[key] = startPoller(o.lifetime, reader{o.backend, o.witness, key.uuid, object}, o.idle, func(change Change) {
 			change.Cluster = key.object
 			o.publish(change)
 		})

@@ -2,6 +2,7 @@ package observer_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -84,6 +85,18 @@ func (b *backend) Volumes(context.Context, string, string) (volumes []storage.Vo
 	return volumes, nil
 }
 
+func (*backend) Volume(context.Context, string, string, string) (storage.Volume, error) {
+	return storage.Volume{}, errors.New("no PV is bound, so no volume is asked for")
+}
+
+func (*backend) BoundVolumes(context.Context, *v1alpha1.StorageCluster) (map[string]storage.Handle, error) {
+	return map[string]storage.Handle{}, nil
+}
+
+func (*backend) NodesOnDownWorkers(context.Context, *v1alpha1.StorageCluster, *storage.State) ([]string, error) {
+	return nil, nil
+}
+
 func (*backend) Snapshots(context.Context, string, string) ([]storage.Snapshot, error) {
 	return nil, nil
 }
@@ -101,7 +114,7 @@ func observe(t *testing.T, test func(*testing.T, *observer.Observer, *backend)) 
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		b := &backend{Builder: storagetest.Cluster(1, 1, "a", "b"), started: time.Now()}
-		o := observer.New(t.Context(), b, idle)
+		o := observer.New(t.Context(), b, b, idle)
 		var queue workqueue.TypedRateLimitingInterface[reconcile.Request]
 		require.NoError(t, o.Source(func(_ context.Context, change observer.Change) []reconcile.Request {
 			b.do(func() { b.changes = append(b.changes, change) })
@@ -232,7 +245,7 @@ func TestEmptyListsNeverPassForAClusterWithoutVolumes(t *testing.T) {
 func TestAFirstReadWithoutNodesFailsEvenWhileDegraded(t *testing.T) {
 	b := &backend{Builder: storagetest.Cluster(1, 1)}
 	b.State.Cluster.Status = storage.ClusterDegraded
-	_, err := observer.New(t.Context(), b, idle).Cached(t.Context(), cluster)
+	_, err := observer.New(t.Context(), b, b, idle).Cached(t.Context(), cluster)
 	assert.ErrorContains(t, err, "lists no nodes")
 }
 
@@ -241,13 +254,13 @@ func TestARemovedNodeThatTheBackendRevivesIsNoMember(t *testing.T) {
 	b.Is("b", storage.NodeOffline).Is("c", storage.NodeOffline).With("c", func(n *storage.Node) {
 		n.SecondaryID, n.Devices = "", []storage.Device{{Status: storage.DeviceMigrated}, {Status: storage.DeviceJournal}}
 	})
-	state, err := observer.New(t.Context(), b, idle).Cached(t.Context(), cluster)
+	state, err := observer.New(t.Context(), b, b, idle).Cached(t.Context(), cluster)
 	require.NoError(t, err)
 	assert.Len(t, state.Members(), 2)
 	assert.Equal(t, storage.NodeOffline, state.Nodes[2].RevivedAs)
 
 	b = &backend{Builder: b.Edit(func(s *storage.State) { s.Cluster.HA = false })}
-	state, err = observer.New(t.Context(), b, idle).Cached(t.Context(), cluster)
+	state, err = observer.New(t.Context(), b, b, idle).Cached(t.Context(), cluster)
 	require.NoError(t, err)
 	assert.Len(t, state.Members(), 3, "without standbys, it may be a member whose disks have failed")
 }

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -31,13 +32,17 @@ type Backend interface {
 	Devices(ctx context.Context, cluster, node string) ([]storage.Device, error)
 	Pools(ctx context.Context, cluster string) ([]storage.Pool, error)
 	Volumes(ctx context.Context, cluster, pool string) ([]storage.Volume, error)
+	Volume(ctx context.Context, cluster, pool, volume string) (storage.Volume, error)
 	Snapshots(ctx context.Context, cluster, pool string) ([]storage.Snapshot, error)
 }
 
 // reader turns a cluster's lists into one State, and rejects answers that cannot be true.
 type reader struct {
 	backend Backend
+	witness Witness
+	// cluster is the UUID, and object a StorageCluster with only its name and that UUID.
 	cluster string
+	object  *v1alpha1.StorageCluster
 }
 
 func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) (*storage.State, error) {
@@ -72,6 +77,9 @@ func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) 
 			return nil, errFrozen
 		}
 		state.ReadAt = previous.ReadAt
+	}
+	if err := r.markDownWorkers(ctx, &state, previous, scope); err != nil {
+		return nil, err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.readDevices(ctx, &state, previous, scope) })
@@ -149,12 +157,18 @@ func devicesSteady(old, node storage.Node) bool {
 }
 
 func (r reader) readPools(ctx context.Context, state *storage.State, scope Scope) error {
-	var err error
+	bound, err := r.witness.BoundVolumes(ctx, r.object)
+	if err != nil {
+		return err
+	}
 	if state.Pools, err = r.backend.Pools(ctx, r.cluster); err != nil {
 		return err
 	}
 	slices.SortFunc(state.Pools, func(a, b storage.Pool) int { return strings.Compare(a.ID, b.ID) })
 	if err := r.readVolumes(ctx, state); err != nil {
+		return err
+	}
+	if err := r.checkUnlisted(ctx, state, bound, scope); err != nil {
 		return err
 	}
 	if scope.covers(Snapshots) {

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 )
 
@@ -28,18 +29,27 @@ func RecordThenSend(ctx context.Context, request string, save, send func(context
 
 // Send is RecordThenSend for an intent that is recorded as a Call. The outcome is noted in the call for the caller's next save; the
 // error returned is only that of saving.
-func Send(ctx context.Context, request string, call **v1alpha1.Call, save, send func(context.Context) error) error {
+//
+// The deadline is saved with the call. So a leader that was paused after saving sends nothing that its successor has given up on.
+func Send(ctx context.Context, timing deps.Timing, request string, call **v1alpha1.Call, save, send func(context.Context) error) error {
 	attempt := v1alpha1.Call{FirstSentAt: Now()}
 	if *call != nil {
 		attempt = **call
 	}
 	attempt.SentAt, attempt.Refused = Now(), false
+	deadline := attempt.SentAt.Add(timing.Call)
+	attempt.Deadline = new(metav1.NewMicroTime(deadline))
 	*call = new(attempt)
-	outcome, err := RecordThenSend(ctx, request, save, send)
+	outcome, err := RecordThenSend(ctx, request, save, func(ctx context.Context) error {
+		ctx, cancel := context.WithDeadline(ctx, deadline)
+		defer cancel()
+		return send(ctx)
+	})
 	if err != nil {
 		return err
 	}
 	attempt.SentAt, attempt.Refused, attempt.Error = Now(), simplyblock.IsRefused(outcome), ""
+	attempt.Deadline = nil
 	if attempt.Refused {
 		attempt.Refusals++
 	}

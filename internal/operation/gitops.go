@@ -18,9 +18,8 @@ const maxFulfilled = 100
 // it again whenever somebody cleans it up.
 func FromGit(obj metav1.Object) bool {
 	labels, annotations := obj.GetLabels(), obj.GetAnnotations()
-	// Argo CD's older default is a label that Helm sets too, along with this annotation.
-	argoLabel := labels["app.kubernetes.io/instance"] != "" && annotations["meta.helm.sh/release-name"] == ""
-	return argoLabel || annotations["argocd.argoproj.io/tracking-id"] != "" || labels["argocd.argoproj.io/instance"] != "" ||
+	// Argo CD's older default, the label app.kubernetes.io/instance, proves nothing: scripts and charts set it too.
+	return annotations["argocd.argoproj.io/tracking-id"] != "" || labels["argocd.argoproj.io/instance"] != "" ||
 		labels["kustomize.toolkit.fluxcd.io/name"] != "" || labels["helm.toolkit.fluxcd.io/name"] != ""
 }
 

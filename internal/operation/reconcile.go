@@ -11,6 +11,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/status"
 )
@@ -37,7 +38,14 @@ func Reconcile[O kinds.Operation](
 	case op.Ops().Phase.Final():
 		return status.Result(0, cleanUp(ctx, env, kind, op))
 	}
+	if err := disruption.RejectEarlyOverride(ctx, env.Client, op); err != nil {
+		return reconcile.Result{}, err
+	}
 	r := newRunner(env, op)
+	// One that is running must finish, or undo its work.
+	if err := FailIfRestored(op); err != nil && op.Ops().Phase != v1alpha1.OpsRunning {
+		return r.finish(ctx, err)
+	}
 	if _, known := kind.Actions[op.Action()]; !known {
 		// The CRD of a later version has let it in.
 		return r.finish(ctx, status.Failed("spec.action: %q is unknown to this version of Ballast, so nothing was done; "+

@@ -158,17 +158,24 @@ func (r *Runner) restore(ctx context.Context, undo []Step) error {
 		return status.Failed("%s", cancellation.Cause)
 	}
 	if failure, failed := status.AsFailure(err); failed {
-		return status.Failed("%s; %s", cancellation.Cause, failure.Message)
+		return notRestored("%s; %s", cancellation.Cause, failure.Message)
 	}
 	wait, waiting := status.AsWait(err)
 	if !waiting {
 		return err
 	}
 	if time.Since(cancellation.Since.Time) > limit {
-		return status.Failed("%s; service could not be restored within %s (%s), so check the nodes", cancellation.Cause, limit, wait)
+		return notRestored("%s; service could not be restored within %s (%s), so check the nodes", cancellation.Cause, limit, wait)
 	}
 	wait.Message = "restoring service before ending: " + wait.Message
 	return wait
+}
+
+// notRestored is the failure of an undo.
+func notRestored(format string, args ...any) error {
+	failure := status.Failed(format, args...)
+	failure.Reason = v1alpha1.ReasonNotRestored
+	return failure
 }
 
 // FailIfCancelled is for an operation that has not begun, and so has nothing to undo.

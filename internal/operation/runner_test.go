@@ -42,8 +42,8 @@ func newFixture(t *testing.T, ops ...*v1alpha1.StorageNodeOps) *fixture {
 	}
 	c := fake.NewClientBuilder().WithScheme(scheme).WithObjects(objects...).WithStatusSubresource(objects...).Build()
 	return &fixture{env: deps.Env{
-		Client: c, Live: c, Events: status.Events{Recorder: &events.FakeRecorder{}}, Observer: observer.New(t.Context(), nil, time.Hour),
-		Timing: deps.Timing{Retry: time.Minute, Stall: time.Hour},
+		Client: c, Live: c, Events: status.Events{Recorder: &events.FakeRecorder{}}, Observer: observer.New(t.Context(), nil, nil, time.Hour),
+		Timing: deps.Timing{Retry: time.Minute, Call: time.Minute, Stall: time.Hour},
 	}}
 }
 
@@ -189,7 +189,7 @@ func TestACallIsRecordedBeforeItIsSentAndNotRepeatedAtOnce(t *testing.T) {
 		if f.env.Timing.UntilDue(op.Status.Call) > 0 {
 			return status.Progressing("in flight")
 		}
-		require.NoError(t, operation.Send(ctx, "request", &op.Status.Call, r.Save, func(context.Context) error {
+		require.NoError(t, operation.Send(ctx, deps.Timing{Call: time.Minute}, "request", &op.Status.Call, r.Save, func(context.Context) error {
 			sent++
 			assert.NotNil(t, get(t, f, "op", &v1alpha1.StorageNodeOps{}).Status.Call)
 			return errors.New("no answer")
@@ -207,7 +207,7 @@ func TestACallIsRecordedBeforeItIsSentAndNotRepeatedAtOnce(t *testing.T) {
 func TestNothingIsSentIfTheRecordCannotBeSaved(t *testing.T) {
 	var call *v1alpha1.Call
 	lost := errors.New("lost the lock")
-	err := operation.Send(t.Context(), "request", &call, func(context.Context) error { return lost }, func(context.Context) error {
+	err := operation.Send(t.Context(), deps.Timing{Call: time.Minute}, "request", &call, func(context.Context) error { return lost }, func(context.Context) error {
 		t.Error("the request was sent")
 		return nil
 	})

@@ -125,7 +125,7 @@ func (s *Sequence) Await(scope observer.Scope) {
 // nothing, so the step goes on waiting until it sees the effect.
 func (s *Sequence) Call(ctx context.Context, request string, send func(context.Context) error) error {
 	if s.Timing.UntilDue(s.Progress.Call) == 0 {
-		if err := Send(ctx, request, &s.Progress.Call, s.Save, send); err != nil {
+		if err := Send(ctx, s.Timing, request, &s.Progress.Call, s.Save, send); err != nil {
 			return err
 		}
 		if call := s.Progress.Call; call.Refused && call.Refusals == 1 {

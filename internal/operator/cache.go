@@ -3,11 +3,14 @@ package operator
 import (
 	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -15,6 +18,8 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/topology"
+	"github.com/ballast-storage/ballast/internal/webhook/cert"
 )
 
 // cacheOptions keep other people's objects out of memory. What trim has been through is incomplete,
@@ -24,13 +29,17 @@ func cacheOptions() cache.Options {
 	return cache.Options{
 		DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
-			&batchv1.Job{}:                  {Label: labelled(v1alpha1.LabelPathsFor)},
-			&appsv1.DaemonSet{}:             {Label: labelled(manifest.LabelSet)},
-			&corev1.ConfigMap{}:             ours,
-			&corev1.Service{}:               ours,
-			&corev1.ServiceAccount{}:        ours,
-			&discoveryv1.EndpointSlice{}:    ours,
-			&rbacv1.RoleBinding{}:           ours,
+			&batchv1.Job{}:               {Label: labelled(v1alpha1.LabelPathsFor)},
+			&appsv1.DaemonSet{}:          {Label: labelled(manifest.LabelSet)},
+			&corev1.ConfigMap{}:          ours,
+			&corev1.Service{}:            ours,
+			&corev1.ServiceAccount{}:     ours,
+			&discoveryv1.EndpointSlice{}: ours,
+			&rbacv1.RoleBinding{}:        ours,
+			&corev1.Event{}:              {Field: fields.OneTermEqualSelector("reason", topology.EventFailedCreate)},
+			// The operator may list no other webhook configuration.
+			&admissionv1.MutatingWebhookConfiguration{}:   {Field: fields.OneTermEqualSelector(metav1.ObjectNameField, cert.Mutating)},
+			&admissionv1.ValidatingWebhookConfiguration{}: {Field: fields.OneTermEqualSelector(metav1.ObjectNameField, cert.Validating)},
 			&corev1.Pod{}:                   {Transform: trim},
 			&corev1.Node{}:                  {Transform: trim},
 			&corev1.PersistentVolume{}:      {Transform: trim},
@@ -56,7 +65,11 @@ func trim(obj any) (any, error) {
 		obj.Spec.Resources, obj.Status = corev1.VolumeResourceRequirements{}, corev1.PersistentVolumeClaimStatus{Phase: obj.Status.Phase}
 	case *corev1.Pod:
 		obj.ManagedFields = nil
+		if obj.Spec.NodeName != "" {
+			obj.Spec.Affinity = nil
+		}
 		obj.Spec = corev1.PodSpec{
+			Affinity:     obj.Spec.Affinity,
 			NodeName:     obj.Spec.NodeName,
 			NodeSelector: obj.Spec.NodeSelector,
 			Volumes: slices.Clone(slices.DeleteFunc(obj.Spec.Volumes, func(v corev1.Volume) bool {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -46,6 +47,12 @@ func run(ctx context.Context, o *Options) error {
 		o.serving.runKeeper(manager, keeper),
 		manager.AddHealthzCheck("ping", healthz.Ping),
 		manager.AddReadyzCheck("webhooks", manager.GetWebhookServer().StartedChecker()),
+		manager.AddReadyzCheck("cache", func(r *http.Request) error {
+			if !manager.GetCache().WaitForCacheSync(r.Context()) {
+				return errors.New("the cache has not been filled yet")
+			}
+			return nil
+		}),
 	); err != nil {
 		return fmt.Errorf("setting up: %w", err)
 	}
@@ -55,6 +62,7 @@ func run(ctx context.Context, o *Options) error {
 // SetupWithManager adds the controllers, the metrics and the webhooks to a manager that was made from ManagerOptions.
 func (o *Options) SetupWithManager(ctx context.Context, manager ctrl.Manager, registry prometheus.Registerer) error {
 	o.backend.Report, o.backend.Transport = metrics.CountCall, o.Transport
+	o.timing.Call = o.backend.Timeout
 	backend, err := simplyblock.New(o.backend)
 	if err != nil {
 		return err
@@ -68,13 +76,14 @@ func (o *Options) SetupWithManager(ctx context.Context, manager ctrl.Manager, re
 		return err
 	}
 	env := deps.Env{
-		Client:     cached,
-		Live:       manager.GetAPIReader(),
-		Events:     status.Events{Recorder: manager.GetEventRecorder("ballast")},
-		Observer:   observer.New(ctx, backend, o.timing.IdlePoll),
-		Timing:     o.timing,
-		Namespace:  o.namespace,
-		LatencyP99: o.percentile == "p99",
+		Client:      cached,
+		Live:        manager.GetAPIReader(),
+		Events:      status.Events{Recorder: manager.GetEventRecorder("ballast")},
+		Observer:    observer.New(ctx, backend, deps.Witness{Cache: cached}, o.timing.IdlePoll),
+		Timing:      o.timing,
+		Namespace:   o.namespace,
+		PullSecrets: o.imagePullSecrets(),
+		LatencyP99:  o.percentile == "p99",
 	}
 	return errors.Join(
 		controller.SetupWithManager(ctx, manager, env, backend, o.controllerOptions(registry)),

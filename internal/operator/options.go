@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/manifest"
@@ -25,6 +26,7 @@ type Options struct {
 	namespace      string
 	serviceAccount string
 	agentImage     string
+	pullSecrets    string
 	leaderElect    bool
 	probeAddress   string
 	percentile     string
@@ -72,6 +74,8 @@ func (o *Options) bind(flags *pflag.FlagSet, getenv func(string) string) {
 		"the operator's service account, which alone may change a StorageNode's worker")
 	flags.StringVar(&o.agentImage, "agent-image", cmp.Or(getenv("BALLAST_IMAGE"), "ballast"),
 		"Ballast's own image, which its Jobs run (env BALLAST_IMAGE)")
+	flags.StringVar(&o.pullSecrets, "image-pull-secrets", getenv("BALLAST_IMAGE_PULL_SECRETS"),
+		"Secrets in each cluster's namespace with which Jobs and guards pull, separated by commas (env BALLAST_IMAGE_PULL_SECRETS)")
 	flags.BoolVar(&o.leaderElect, "leader-elect", false, "run only while holding the leader lease")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz")
 	flags.StringVar(&o.percentile, "latency-percentile", "p50", "the latency that rebalancing and placement judge nodes by: p50 or p99")
@@ -124,4 +128,12 @@ func (o *latencyOptions) bind(flags *pflag.FlagSet, getenv func(string) string) 
 	flags.StringVar(&o.image, "probe-image", getenv("BALLAST_PROBE_IMAGE"),
 		"image of the latency probes, with /ballast and fio (env BALLAST_PROBE_IMAGE; default: the agent image)")
 	flags.DurationVar(&o.pause, "baseline-pause", 15*time.Second, "pause between the samples of a latency baseline")
+}
+
+// imagePullSecrets reads the flag of that name.
+func (o *Options) imagePullSecrets() (secrets []corev1.LocalObjectReference) {
+	for name := range strings.FieldsSeq(strings.ReplaceAll(o.pullSecrets, ",", " ")) {
+		secrets = append(secrets, corev1.LocalObjectReference{Name: name})
+	}
+	return secrets
 }

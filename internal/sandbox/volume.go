@@ -70,18 +70,7 @@ func (s *Testbed) checkBound(ctx context.Context, pvc *corev1.PersistentVolumeCl
 
 // AddPod runs a pod that uses a PVC, on the given worker or on any. It returns the worker.
 func (s *Testbed) AddPod(ctx context.Context, name string, claim client.ObjectKey, worker string) (string, error) {
-	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: name},
-		Spec: corev1.PodSpec{
-			Containers: []corev1.Container{{
-				Name: "app", Image: "example.com/app", VolumeMounts: []corev1.VolumeMount{{Name: "data", MountPath: "/data"}},
-			}},
-			Volumes: []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
-				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
-			}}},
-			NodeName: worker,
-		},
-	}
+	pod := Consumer(name, claim, worker)
 	if err := s.Client.Create(ctx, pod); err != nil {
 		return "", fmt.Errorf("create pod %s: %w", name, err)
 	}
@@ -95,6 +84,22 @@ func (s *Testbed) AddPod(ctx context.Context, name string, claim client.ObjectKe
 		return nil
 	})
 	return pod.Spec.NodeName, err
+}
+
+// Consumer returns a pod that mounts a PVC on a worker.
+func Consumer(name string, claim client.ObjectKey, worker string) *corev1.Pod {
+	return &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: claim.Namespace, Name: name},
+		Spec: corev1.PodSpec{
+			Containers: []corev1.Container{{
+				Name: "app", Image: "example.com/app", VolumeMounts: []corev1.VolumeMount{{Name: "data", MountPath: "/data"}},
+			}},
+			Volumes: []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
+				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
+			}}},
+			NodeName: worker,
+		},
+	}
 }
 
 // newClaim names the first consumer's worker itself, which spares a second of the scheduler's polling.

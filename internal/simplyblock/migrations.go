@@ -50,6 +50,7 @@ type continueRequest struct {
 // migrationReply covers both the single and the batch shape.
 type migrationReply struct {
 	ID              string      `json:"id"`
+	SourceID        string      `json:"source_node_id"`
 	TargetID        string      `json:"target_node_id"`
 	Status          string      `json:"status"`
 	Phase           string      `json:"phase"`
@@ -77,7 +78,7 @@ func (r pathReply) plain() storage.Path { return storage.Path(r) }
 
 func (r migrationReply) plain() storage.Migration {
 	migration := storage.Migration{
-		ID: r.ID, TargetID: r.TargetID, State: r.state(), Phase: r.Phase,
+		ID: r.ID, SourceID: r.SourceID, TargetID: r.TargetID, State: r.state(), Phase: r.Phase,
 		SnapshotsCopied: r.SnapshotsCopied, SnapshotsTotal: r.SnapshotsTotal, Error: r.Error,
 	}
 	for _, path := range r.Paths {

@@ -21,9 +21,9 @@ const (
 
 // Migration is the move of one NVMe subsystem between nodes.
 type Migration struct {
-	ID       string
-	TargetID string
-	State    MigrationState
+	ID                 string
+	SourceID, TargetID string
+	State              MigrationState
 	// Phase is the backend's word for the stage of the work.
 	Phase                           string
 	SnapshotsCopied, SnapshotsTotal int

@@ -35,6 +35,9 @@ type Node struct {
 	// RevivedAs is the status that the backend shows for a removed node that a forced shutdown has
 	// made a member again. Status then stays NodeRemoved.
 	RevivedAs NodeStatus
+	// WorkerDown means that Kubernetes shows the node's worker as not Ready, or as gone. The backend can take
+	// minutes to notice that.
+	WorkerDown bool
 	// Healthy is false when the backend does not know. A true can be half a minute old.
 	Healthy bool
 	// Uptime is zero unless the node is online.

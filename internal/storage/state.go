@@ -19,6 +19,8 @@ type State struct {
 	Pools             []Pool
 	Volumes           []Volume
 	Snapshots         []Snapshot
+	// Vanished names the bound PVs whose volumes the backend neither lists nor finds by their UUID.
+	Vanished []string
 }
 
 // Node finds a node by UUID. Removed nodes stay listed.

@@ -9,7 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/api/v1alpha1"
 )
 
 // WorkerReady reports whether a worker's kubelet is alive and can run pods.
@@ -18,6 +18,23 @@ func WorkerReady(worker *corev1.Node) bool {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	})
 }
+
+// InSyncCondition returns a worker's condition StorageInSync, which is empty if it has none.
+func InSyncCondition(worker *corev1.Node) corev1.NodeCondition {
+	if i := slices.IndexFunc(worker.Status.Conditions, isInSyncCondition); i >= 0 {
+		return worker.Status.Conditions[i]
+	}
+	return corev1.NodeCondition{}
+}
+
+// WithoutInSyncCondition returns a copy of the worker that lacks that condition.
+func WithoutInSyncCondition(worker *corev1.Node) *corev1.Node {
+	changed := worker.DeepCopy()
+	changed.Status.Conditions = slices.DeleteFunc(changed.Status.Conditions, isInSyncCondition)
+	return changed
+}
+
+func isInSyncCondition(c corev1.NodeCondition) bool { return c.Type == v1alpha1.ConditionStorageInSync }
 
 // CannotStartOn says why a storage node could not start on a worker, or returns nothing. The
 // backend would wait nine minutes on a cordoned one, and drop every other restart meanwhile.
@@ -34,32 +51,6 @@ func CannotStartOn(ctx context.Context, cache client.Reader, name string) ([]str
 		return []string{fmt.Sprintf("worker %s is cordoned, and no storage node can start there; uncordon it", name)}, nil
 	}
 	return nil, nil
-}
-
-// StorageNodePodBlocker is the blocker for a worker whose storage-node pod is not ready, or "". The backend
-// stops, starts and removes nodes through that pod.
-func StorageNodePodBlocker(ctx context.Context, cache client.Reader, namespace, worker string) (string, error) {
-	var pods corev1.PodList
-	if err := cache.List(
-		ctx,
-		&pods,
-		client.InNamespace(namespace),
-		client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp},
-		client.UnsafeDisableDeepCopy,
-	); err != nil {
-		return "", fmt.Errorf("listing storage-node pods: %w", err)
-	}
-	if slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName == worker && PodReady(&pod) }) {
-		return "", nil
-	}
-	return fmt.Sprintf("the storage-node pod on %s is not Ready; wait for it, or see its log", worker), nil
-}
-
-// PodReady reports whether a pod is ready and is not on its way out.
-func PodReady(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-	})
 }
 
 // WorkerAlive reports whether a worker exists and is alive.

@@ -21,6 +21,7 @@ import (
 // +kubebuilder:webhook:name=pin.ballast.simplyblock.io,path=/validate-v1-pvc-pinned-volume,mutating=false,failurePolicy=ignore,sideEffects=None,timeoutSeconds=5,groups="",resources=persistentvolumeclaims,verbs=create;update,versions=v1,admissionReviewVersions=v1,serviceName=simplyblock-operator-webhook-service,serviceNamespace=simplyblock,patch=`{"matchConditions":[{"name":"pin-changes","expression":"has(object.metadata.annotations) && ['simplyblock.io/selected-storage-node', 'simplyblock.io/pinned-volume', 'simplyblock.io/host-id', 'simplybk/host-id'].exists(k, k in object.metadata.annotations && (oldObject == null || !has(oldObject.metadata.annotations) || !(k in oldObject.metadata.annotations) || oldObject.metadata.annotations[k] != object.metadata.annotations[k]))"}]}`
 
 // pinCheck refuses a new pin that names no node. One that is already stored never blocks a write.
+// It lets a PVC through when it cannot tell.
 type pinCheck struct{ deps.Env }
 
 func (c pinCheck) ValidateCreate(ctx context.Context, pvc *corev1.PersistentVolumeClaim) (admission.Warnings, error) {

@@ -7,26 +7,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/utils/ptr"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
 // +kubebuilder:rbac:groups=storage.k8s.io,resources=storageclasses,verbs=get;list;watch
-
-// servePVCs adds the webhooks that check a PVC's pin and place its volume. Both let a PVC
-// through when they cannot tell, or are down.
-func servePVCs(manager ctrl.Manager, env deps.Env) {
-	server, scheme := manager.GetWebhookServer(), manager.GetScheme()
-	server.Register("/validate-v1-pvc-pinned-volume", admission.WithValidator(scheme, pinCheck{env}))
-	placer := &placer{Env: env, recent: map[string]recentHint{}}
-	server.Register("/mutate-v1-pvc-simplyblock-placement", admission.WithDefaulter(scheme, placer))
-}
 
 // clustersOf returns the clusters that may hold a PVC's volume. ours is false unless the volume
 // is known to be simplyblock's.

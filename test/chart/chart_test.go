@@ -22,6 +22,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -183,13 +184,32 @@ func TestTheChartShipsWhatIsInDeploy(t *testing.T) {
 	}
 
 	service := ofKind[corev1.Service](t, all.named(t, "Service", "simplyblock-operator-webhook-service"), "Service")[0]
-	for _, object := range shipped(t, "webhook/*.yaml") {
+	storage := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
+		{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: []string{namespace, "east"}},
+	}}
+	const policyKind, policyName = "ValidatingAdmissionPolicy", "ballast-storage-pods"
+	policy := ofKind[admissionv1.ValidatingAdmissionPolicy](t, shipped(t, "webhook/policy.yaml"), policyKind)[0]
+	policy.Spec.MatchConstraints.NamespaceSelector = storage
+	assert.Equal(t, policy.Spec, ofKind[admissionv1.ValidatingAdmissionPolicy](t, all.named(t, policyKind, policyName), policyKind)[0].Spec)
+	assert.Len(t, all.named(t, policyKind+"Binding", policyName), 1)
+	for _, object := range shipped(t, "webhook/manifests.yaml") {
 		// The validating type has every field that the mutating webhooks use.
 		kind := object.GetKind()
 		want := ofKind[admissionv1.ValidatingWebhookConfiguration](t, objects{object}, kind)[0]
-		for _, webhook := range want.Webhooks {
+		for i, webhook := range want.Webhooks {
 			assert.Equal(t, service.Name, webhook.ClientConfig.Service.Name, webhook.Name)
 			webhook.ClientConfig.Service.Namespace = service.Namespace
+			switch kind, _, _ := strings.Cut(webhook.Name, "."); kind {
+			case "deletion":
+				assert.Equal(t, policy.Spec.MatchConditions, webhook.MatchConditions)
+				assert.Equal(t, policy.Spec.MatchConstraints.ObjectSelector, webhook.ObjectSelector)
+				fallthrough
+			case "eviction":
+				want.Webhooks[i].NamespaceSelector = storage
+				fallthrough
+			case "pin", "placement":
+				webhook.ClientConfig.Service.Path = nil
+			}
 		}
 		have := ofKind[admissionv1.ValidatingWebhookConfiguration](t, all.named(t, kind, want.Name), kind)[0]
 		assert.Equal(t, want.Webhooks, have.Webhooks, stale)

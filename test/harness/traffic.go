@@ -51,7 +51,7 @@ func (t *Traffic) Watch(options sandbox.Options) sandbox.Options {
 	t.Reset()
 	options.WrapBackend = t.counting(options.WrapBackend, func(r *http.Request) { t.requests[Route(r)]++ })
 	options.WrapKubernetes = t.counting(options.WrapKubernetes, func(r *http.Request) {
-		if resource, subresource := Resource(r); r.Method != http.MethodGet {
+		if resource, subresource := Resource(r); r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") {
 			t.writes[r.Method+" "+resource+subresource]++
 		}
 	})

@@ -99,7 +99,7 @@ func namesAForeignPDB(t *testing.T, env *harness.Env) {
 	env.Delete(foreign)
 	protection(env, v1alpha1.ReasonProtected)
 	for _, pdb := range env.BudgetsAre(4) {
-		env.WaitFor(&pdb, func() bool { return pdb.Status.ExpectedPods == 1 })
+		env.WaitFor(&pdb, func() bool { return pdb.Status.ExpectedPods == 2 })
 	}
 }
 
@@ -121,6 +121,7 @@ func holdsWithoutTheOperator(t *testing.T, env *harness.Env) {
 	env.StopOperator()
 
 	require.ErrorContains(t, env.Evict(unready), "disruption budget")
+	env.Annotate(unready, v1alpha1.AnnotationDeletable, "true")
 	env.Delete(unready)
 	for i := range env.StorageNodes() {
 		require.ErrorContains(t, env.Evict(env.SPDKPod(harness.Worker(i+1))), "disruption budget")

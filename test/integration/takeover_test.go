@@ -71,7 +71,8 @@ metadata: {namespace: simplyblock, name: east, finalizers: [storage.simplyblock.
 	hooks.Name = "simplyblock-operator-validating-webhook-configuration"
 	env.Edit(hooks, func() {
 		config := hooks.Webhooks[0].ClientConfig
-		config.URL = new((*config.URL)[:strings.LastIndex(*config.URL, "/")] + "/validate-storage-simplyblock-io-v1alpha1-replicationops")
+		server, _, _ := strings.Cut(*config.URL, "/validate")
+		config.URL = new(server + "/validate-storage-simplyblock-io-v1alpha1-replicationops")
 		hooks.Webhooks = append(hooks.Webhooks, admissionv1.ValidatingWebhook{
 			Name: "replicationops.simplyblock.io", ClientConfig: config,
 			SideEffects: new(admissionv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},

@@ -14,6 +14,8 @@ type plantedFault struct {
 	name, file, sound, broken string
 	// The tests of the package that match run must fail. They are a part of `make test` that sees the fault early.
 	pkg, run string
+	// soak leaves it to the random soak instead.
+	soak bool
 }
 
 var plantedFaults = []plantedFault{
@@ -72,6 +74,18 @@ var plantedFaults = []plantedFault{
 		name: "resumption: a stored step is renamed", file: "operation/kinds/nodeops.go",
 		sound: `"Starting"`, broken: `"Booting"`, pkg: "test/sim/stored", run: "LastRelease/.*restart",
 	},
+	{
+		name: "bad day: the PDBs open when their cluster is deleted", file: "controller/maintenance/pdb/orphans.go",
+		sound: "open := override != nil || len(storagePods) == 0", broken: "override = &v1alpha1.Override{}; open := true", soak: true,
+	},
+	{
+		name: "bad day: a removal ignores the death of a node", file: "controller/maintenance/nodeops/recover.go",
+		sound: "begun && member {", broken: "begun && member && false {", soak: true,
+	},
+	{
+		name: "bad day: an empty list of volumes is believed", file: "observer/witness.go",
+		sound: "listed := sets.New[string]()", broken: "listed := sets.New[string](); clear(bound)", soak: true,
+	},
 }
 
 var failedTest = regexp.MustCompile(`--- FAIL: (\S+)`)
@@ -80,7 +94,11 @@ func TestTheTestsCatchAPlantedFault(t *testing.T) {
 	for _, fault := range plantedFaults {
 		t.Run(fault.name, func(t *testing.T) {
 			plant := []edit{{"internal/" + fault.file, fault.sound, fault.broken}}
-			output, _ := testWith(t, plant, "-run", fault.run, "./"+fault.pkg) // A build that fails must not count, so the output decides.
+			args := []string{"-run", fault.run, "./" + fault.pkg}
+			if fault.soak {
+				args = []string{"-run", "TestSoak$", "-failfast", "./test/sim/soak", "-seeds=500"}
+			}
+			output, _ := testWith(t, plant, args...) // A build that fails must not count, so the output decides.
 			failure := failedTest.FindStringSubmatch(output)
 			require.NotNil(t, failure, "no test failed:\n%s", output)
 			t.Logf("caught by %s", failure[1])

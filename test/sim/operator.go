@@ -31,6 +31,8 @@ const startupTime = time.Second
 // operatorRuns is the operator over all its runs. It is a harness.Operator, and serves the webhooks.
 type operatorRuns struct {
 	env *Env
+	// firewalled keeps the API server from the webhooks.
+	firewalled atomic.Bool
 
 	mu sync.Mutex
 	// current is nil while the operator is stopped.
@@ -100,11 +102,17 @@ func (o *operatorRuns) ReadOperatorLog() string {
 // ServeHTTP answers the API server's calls to the webhooks.
 func (o *operatorRuns) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	run := o.running()
-	if run == nil || !run.webhooks.started.Load() {
+	if run == nil || o.firewalled.Load() || !run.webhooks.started.Load() {
 		panic(http.ErrAbortHandler)
 	}
 	run.webhooks.WebhookMux().ServeHTTP(w, r)
 }
+
+// Webhooks is the operator's webhook port, which any pod can reach.
+func (e *Env) Webhooks() http.Handler { return e.operator }
+
+// BlockWebhooks puts a firewall before that port, or takes it away.
+func (e *Env) BlockWebhooks(blocked bool) { e.operator.firewalled.Store(blocked) }
 
 // Metrics returns the metrics of the running operator, but for the counters that all simulations share.
 func (e *Env) Metrics() prometheus.Gatherer { return e.operator.running().metrics }

@@ -74,6 +74,10 @@ env:
     valueFrom:
       resourceFieldRef: {resource: limits.memory, divisor: "1"}
   {{- end }}
+  {{- with .Values.imagePullSecrets }}
+  - name: BALLAST_IMAGE_PULL_SECRETS
+    value: "{{ range $i, $secret := . }}{{ if $i }},{{ end }}{{ $secret.name }}{{ end }}"
+  {{- end }}
   {{- with .Values.probeImage }}
   - name: BALLAST_PROBE_IMAGE
     value: {{ quote . }}

@@ -8,9 +8,25 @@ spec:
   selector: {{- include "ballast.selector" . | nindent 4 }}
   ports:
     - {name: webhooks, port: 443, targetPort: webhooks}
+{{- $namespaces := prepend .Values.clusterNamespaces .Release.Namespace | uniq }}
+{{- $storage := dict "matchExpressions" (list (dict "key" "kubernetes.io/metadata.name" "operator" "In" "values" $namespaces)) }}
+{{- range include "ballast.generated" (list . "webhook/policy.yaml") | fromJsonArray }}
+{{- with .spec.matchConstraints }}
+{{- $_ := set . "namespaceSelector" $storage }}
+{{- end }}
+---
+{{ toYaml . }}
+{{- end }}
 {{- range include "ballast.generated" (list . "webhook/manifests.yaml") | fromJsonArray }}
 {{- range .webhooks }}
 {{- $_ := set .clientConfig.service "namespace" $.Release.Namespace }}
+{{- /* The operator writes these paths, each with a secret. Naming them here would make GitOps tools take the secrets out. */}}
+{{- if eq .failurePolicy "Ignore" }}
+{{- $_ := unset .clientConfig.service "path" }}
+{{- end }}
+{{- if hasPrefix "pods" (first (first .rules).resources) }}
+{{- $_ := set . "namespaceSelector" $storage }}
+{{- end }}
 {{- end }}
 {{- if $.Values.webhook.certManager.enabled }}
 {{- $_ := set .metadata "annotations" (dict "cert-manager.io/inject-ca-from" (printf "%s/ballast-serving" $.Release.Namespace)) }}

@@ -80,6 +80,15 @@ func (c *Client) Find(ctx context.Context, what, name string, into client.Object
 	return Unknown(what, key.Name, all)
 }
 
+// InHome puts the current namespace before a name that has none. Commands that change something use it, so that they never take
+// another namespace's object of the same name.
+func (c *Client) InHome(name string) string {
+	if strings.Contains(name, "/") {
+		return name
+	}
+	return c.Home + "/" + name
+}
+
 // Volume is a bound PVC of simplyblock's driver.
 type Volume struct {
 	PVC     *corev1.PersistentVolumeClaim

@@ -23,6 +23,8 @@ const (
 	Resuming      = "Resuming"
 	ResumingAgain = "ResumingAgain"
 
+	// Recovering has work only when a removal comes back to it, after a node has failed.
+	Recovering = "Recovering"
 	Validating = string(v1alpha1.SubPhaseValidating)
 	Migrating  = string(v1alpha1.SubPhaseMigrating)
 	Verifying  = string(v1alpha1.SubPhaseVerifying)
@@ -59,7 +61,7 @@ var nodeActions = map[string]Action{
 	string(v1alpha1.ActionSuspend): {Steps: []string{Suspending}, Undo: []string{Settling, ResumingAgain}},
 	string(v1alpha1.ActionResume):  {Steps: []string{Resuming}, Undo: []string{Settling}},
 	string(v1alpha1.ActionRemove): {
-		Steps: []string{Validating, Suspending, Migrating, Verifying, Removing},
+		Steps: []string{Recovering, Validating, Suspending, Migrating, Verifying, Removing},
 		Undo:  []string{Settling, Recalling, ResumingAgain},
 	},
 	string(v1alpha1.ActionMigrate): {

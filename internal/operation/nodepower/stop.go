@@ -74,6 +74,9 @@ func Stop(ctx context.Context, seq *operation.Sequence, backend Backend, options
 	if !answer.Turn {
 		return disruption.Waiting(answer.Blockers...)
 	}
+	if err := awaitSuspensions(ctx, seq); err != nil {
+		return err
+	}
 	fresh, err := seq.Fresh(ctx)
 	if err != nil {
 		return err

@@ -2,14 +2,19 @@ package nodepower
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -33,6 +38,9 @@ func CheckSuspend(budget v1alpha1.Budget, holder types.UID, state *storage.State
 }
 
 // Suspend asks the backend to suspend an online node. The state must just have been read, with its volumes.
+//
+// A suspension has no claim. It is ordered against stops like this: it records its call and then reads the stored ledger, while a stop
+// has its grant stored and then looks for recorded calls, in awaitSuspensions. So at least one of them sees the other.
 func Suspend(ctx context.Context, seq *operation.Sequence, backend Suspender, state *storage.State, node string, force bool) error {
 	if blockers := CheckSuspend(seq.Cluster.Status.Budget, seq.Holder.UID, state, node); len(blockers) > 0 {
 		seq.Await(observer.Nodes)
@@ -40,6 +48,34 @@ func Suspend(ctx context.Context, seq *operation.Sequence, backend Suspender, st
 	}
 	seq.Disrupt(node)
 	return seq.CallFor(ctx, node, "suspend request", func(ctx context.Context) error {
+		var stored v1alpha1.StorageCluster
+		if err := seq.Live.Get(ctx, client.ObjectKeyFromObject(seq.Cluster), &stored); err != nil {
+			return fmt.Errorf("not sent, since the safety budget could not be read: %w", err)
+		}
+		if blockers := CheckSuspend(stored.Status.Budget, seq.Holder.UID, state, node); len(blockers) > 0 {
+			return errors.New("not sent after all: " + strings.Join(blockers, "; "))
+		}
 		return backend.SuspendNode(ctx, seq.Cluster.Status.UUID, node, force)
 	})
+}
+
+// awaitSuspensions waits while a suspension may be on its way to the backend. The state that a stop is confirmed on must be read after it.
+func awaitSuspensions(ctx context.Context, seq *operation.Sequence) error {
+	var cluster v1alpha1.StorageCluster
+	if err := seq.Live.Get(ctx, client.ObjectKeyFromObject(seq.Cluster), &cluster); err != nil {
+		return fmt.Errorf("reading the cluster's drains: %w", err)
+	}
+	ops, err := kinds.NodeOps.Operations(ctx, seq.Live, client.InNamespace(cluster.Namespace))
+	if err != nil {
+		return err
+	}
+	suspending := func(p v1alpha1.Progress) bool { return p.Step == kinds.Suspending && seq.Timing.InFlight(p.Call) }
+	byOperation := func(op kinds.Operation) bool {
+		return op.Ops().ClusterUUID == cluster.Status.UUID && suspending(op.Ops().Progress)
+	}
+	byDrain := func(drain v1alpha1.WorkerDrain) bool { return suspending(drain.Progress) }
+	if slices.ContainsFunc(ops, byOperation) || slices.ContainsFunc(cluster.Status.Drains, byDrain) {
+		return status.Progressing("waiting until another node's suspension has taken effect")
+	}
+	return nil
 }

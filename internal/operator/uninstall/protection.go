@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // clearWorkersProtected takes back WorkersProtected. The condition also tells the next operator that
@@ -27,6 +30,25 @@ func (u *Uninstaller) clearWorkersProtected(ctx context.Context) error {
 		}
 		if err := status.SaveStatus(ctx, u.Client, cluster, before); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// clearStorageInSync takes away a condition that nobody would keep true.
+func (u *Uninstaller) clearStorageInSync(ctx context.Context) error {
+	var workers corev1.NodeList
+	if err := u.Client.List(ctx, &workers); err != nil {
+		return fmt.Errorf("listing the workers: %w", err)
+	}
+	for i := range workers.Items {
+		worker := &workers.Items[i]
+		if topology.InSyncCondition(worker).Type == "" {
+			continue
+		}
+		err := u.Client.Status().Patch(ctx, topology.WithoutInSyncCondition(worker), client.StrategicMergeFrom(worker))
+		if client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("clearing the condition of worker %s: %w", worker.Name, err)
 		}
 	}
 	return nil

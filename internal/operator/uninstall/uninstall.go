@@ -86,7 +86,9 @@ func (u *Uninstaller) stopAndClear(ctx context.Context, operator *appsv1.Deploym
 		}
 		u.Log.Print("forced past this: ", err)
 	}
-	for _, remove := range []func(context.Context) error{u.removeFinalizers, u.removeGuards, u.clearWorkersProtected, u.removePDBs} {
+	for _, remove := range []func(context.Context) error{
+		u.removeFinalizers, u.removeGuards, u.clearWorkersProtected, u.clearStorageInSync, u.removePDBs,
+	} {
 		if err := remove(ctx); err != nil {
 			return err
 		}

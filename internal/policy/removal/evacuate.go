@@ -25,6 +25,8 @@ type Request struct {
 	Underway map[string]string
 	// Failed maps subsystems to a target that did not work, and is chosen only for want of another.
 	Failed map[string]string
+	// PoolHosts maps the UUIDs of pools with QoS to the nodes that they are tied to, as far as that is known.
+	PoolHosts map[string]string
 }
 
 // Move sends one subsystem to a target.
@@ -42,6 +44,8 @@ type Plan struct {
 	// System volumes are to be deleted. Deleting ones only need to be waited for.
 	System, Deleting []storage.Volume
 	Blockers         []Blocker
+	// Ties stand against beginning the removal. A suspended node gets no new ones.
+	Ties []Blocker
 }
 
 type subsystem struct {
@@ -52,7 +56,7 @@ type subsystem struct {
 
 // Evacuate places all of a node's subsystems together, pinned ones first.
 func Evacuate(state *storage.State, request Request) Plan {
-	var plan Plan
+	plan := Plan{Ties: ties(state, request)}
 	subsystems, unmanaged := plan.classify(state, request)
 	room := placement.NewRoom(state)
 	for nqn, target := range request.Underway {

@@ -46,16 +46,6 @@ func Warnings(state *storage.State, node storage.Node) []string {
 		warnings = append(warnings, fmt.Sprintf("snapshots that have clones or have lost their volume do not migrate (%s); "+
 			"if one is recorded on this node, the backend will refuse the last step until it is deleted", prose.List(suspects)))
 	}
-	var tied []string
-	for _, pool := range state.Pools {
-		if pool.QoS != (storage.QoS{}) {
-			tied = append(tied, pool.Name)
-		}
-	}
-	if len(tied) > 0 {
-		warnings = append(warnings, fmt.Sprintf("the backend ties each pool with QoS (%s) to one node and does not say which; "+
-			"if it is this one, that pool can create no more volumes, and a new pool must take its place", prose.List(tied)))
-	}
 	return warnings
 }
 
@@ -66,4 +56,20 @@ func LikelyCauses(state *storage.State, node storage.Node) []string {
 		snapshots += fmt.Sprintf(" (delete whichever of %s it is)", prose.List(suspects))
 	}
 	return []string{snapshots, "a backend task is still open on it", "no other node can take over its role as a secondary"}
+}
+
+// ties names the pools that could never make a volume again without the node.
+func ties(state *storage.State, request Request) (blockers []Blocker) {
+	for _, pool := range state.Pools {
+		switch host := request.PoolHosts[pool.ID]; {
+		case pool.QoS == (storage.QoS{}):
+		case host == request.Node.ID:
+			blockers = append(blockers, blocker(Shortfall, "pool %s has QoS, and can make volumes only on %s; relocate the node with action "+
+				"migrate instead, or copy the pool's data to another pool and delete it", pool.Name, request.Node))
+		case host == "":
+			blockers = append(blockers, blocker(Shortfall, "pool %s has QoS, and so depends on one node, which the backend does not name; "+
+				"create a PVC of its StoragePool, which shows the node, or delete the pool", pool.Name))
+		}
+	}
+	return blockers
 }

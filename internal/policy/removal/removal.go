@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ballast-storage/ballast/internal/bytesize"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -86,7 +87,7 @@ func hasHeir(state *storage.State, leaving, primary storage.Node) bool {
 // Obstacles lists all that keeps a possible removal from asking the safety budget.
 func Obstacles(state *storage.State, node storage.Node, evacuation Plan) []Blocker {
 	leftovers, _ := Leftovers(state, node)
-	return slices.Concat(Refusals(state, node), evacuation.Blockers, leftovers)
+	return slices.Concat(Refusals(state, node), evacuation.Blockers, evacuation.Ties, leftovers)
 }
 
 // Refusals lists the conditions of the cluster, apart from the node's own volumes, that stand
@@ -96,6 +97,9 @@ func Refusals(state *storage.State, node storage.Node) []Blocker {
 		return []Blocker{blocker(Paused, "the backend does not report the cluster's state, as during another removal; wait for it to end")}
 	}
 	var blockers []Blocker
+	for _, doubt := range safety.NoVolumesBlockers(state) {
+		blockers = append(blockers, blocker(Paused, "%s", doubt))
+	}
 	if state.Cluster.Status != storage.ClusterActive {
 		blockers = append(blockers, blocker(Paused, "the cluster is %s; wait until it is active", state.Cluster.Status))
 	}
@@ -110,6 +114,20 @@ func Refusals(state *storage.State, node storage.Node) []Blocker {
 		}
 	}
 	return slices.Concat(blockers, hostShortfall(state, others), domainShortfall(state, others), dataShortfall(state, node, others))
+}
+
+// Interruption says why a removal that has begun must put its node back in service, or returns "". While any node is out, the suspended
+// one may be some volume's last path, to which the backend would not fail over. And the backend does not notice if that one dies itself.
+func Interruption(state *storage.State) string {
+	for _, node := range state.Members() {
+		switch {
+		case node.WorkerDown:
+			return fmt.Sprintf("the worker of %s is not Ready", node)
+		case !node.Serving():
+			return fmt.Sprintf("%s is %s and not serving", node, node.Status)
+		}
+	}
+	return ""
 }
 
 func hostShortfall(state *storage.State, others []storage.Node) []Blocker {

@@ -50,7 +50,7 @@ func assess(state *storage.State, outage Outage) loss {
 		if node.Status == storage.NodeOffline && slices.Contains(outage.Drained, node.ID) {
 			cause = fmt.Sprintf("%s is down for a drain (finish it and uncordon its worker)", node)
 		}
-		if granted || proposed || !node.Serving() {
+		if granted || proposed || !node.Serving() || node.WorkerDown {
 			l.down.Insert(node.ID)
 		}
 		if proposed || cause != "" {
@@ -79,6 +79,8 @@ func impairment(node storage.Node, resyncing bool) string {
 		return fmt.Sprintf("%s is suspended and fails its health check (resume or restart it)", node)
 	case !node.Serving():
 		return fmt.Sprintf("%s is %s (restart it, or relocate it with action migrate)", node, node.Status)
+	case node.WorkerDown:
+		return fmt.Sprintf("the worker of %s is not Ready, or is gone (bring it back, or relocate the node with action migrate)", node)
 	case resyncing:
 		return fmt.Sprintf("%s is not yet back in sync (wait for it)", node)
 	case lostDevice:

@@ -43,7 +43,26 @@ func MayStop(state *storage.State, outage Outage) []string {
 	}
 	loss := assess(state, outage)
 	return slices.Concat(clusterBlockers(state, loss), RevivedBlockers(state), newcomerBlockers(state, outage.Nodes), loss.dataBlockers(),
-		loss.pathBlockers(), rebalanceBlockers(state, outage, loss), suspendedBlockers(state, outage))
+		loss.pathBlockers(), rebalanceBlockers(state, outage, loss), suspendedBlockers(state, outage), NoVolumesBlockers(state))
+}
+
+// NoVolumesBlockers doubts a backend that knows no volume at all while PVs are bound. Every rule about volumes would pass on that.
+func NoVolumesBlockers(state *storage.State) []string {
+	if len(state.Volumes) > 0 || len(state.Vanished) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("the backend knows no volumes, although PVs are bound (%s); check the control plane, "+
+		"or delete those PVs if their volumes are really gone", prose.List(state.Vanished))}
+}
+
+// Stranded returns the volumes to which no node offers a path, by the backend's own account.
+func Stranded(state *storage.State) []storage.Volume {
+	loss := assess(state, Outage{})
+	// A worker that is not Ready may have lost only its kubelet.
+	for _, node := range state.NodesWhere(storage.Node.Serving) {
+		loss.down.Delete(node.ID)
+	}
+	return state.VolumesWhere(func(v storage.Volume) bool { return !v.Deleting && loss.paths(v) == 0 })
 }
 
 // MaySuspend says why a node must not be suspended yet. The backend does not fail over to a

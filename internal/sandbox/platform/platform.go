@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -36,6 +37,8 @@ type Platform struct {
 	Config
 	cached client.Reader
 	log    logr.Logger
+	// agent returns a client that Kubernetes takes for the storage-node pods of a namespace.
+	agent func(namespace string) (client.Client, error)
 	// spdkPods holds the UID of each running SPDK pod, by namespace and name.
 	spdkPods sync.Map
 }
@@ -45,6 +48,13 @@ var _ backend.Platform = (*Platform)(nil)
 // New returns a Platform that works once mgr's cache has synced.
 func New(ctx context.Context, mgr manager.Manager, cfg Config) (*Platform, error) {
 	p := &Platform{Config: cfg, cached: mgr.GetCache(), log: mgr.GetLogger().WithName("platform")}
+	p.agent = func(namespace string) (client.Client, error) {
+		config := rest.CopyConfig(mgr.GetConfig())
+		config.Impersonate = rest.ImpersonationConfig{
+			UserName: "system:serviceaccount:" + namespace + ":" + agentAccount, Groups: []string{"system:masters"},
+		}
+		return client.New(config, client.Options{Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
+	}
 	// Agent must not have to wait for a watch to start.
 	for _, kind := range []client.Object{&corev1.Node{}, &corev1.Service{}, &discoveryv1.EndpointSlice{}} {
 		if _, err := mgr.GetCache().GetInformer(ctx, kind); err != nil {

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	spdkPoll    = 20 * time.Millisecond
-	spdkTimeout = time.Minute
+	agentAccount = "simplyblock-storage-node-sa"
+	spdkPoll     = 20 * time.Millisecond
+	spdkTimeout  = time.Minute
 )
 
 // StartSPDK replaces any pod of the same name, and waits until the new one is ready.
@@ -51,7 +52,10 @@ func (p *Platform) StopSPDK(ctx context.Context, spdk backend.SPDKPod) error {
 	pod := spdkPod(spdk)
 	key := client.ObjectKeyFromObject(pod)
 	p.spdkPods.Delete(key)
-	err := p.Client.Delete(ctx, pod)
+	agent, err := p.agent(pod.Namespace)
+	if err == nil {
+		err = agent.Delete(ctx, pod)
+	}
 	if err == nil {
 		err = wait.PollUntilContextTimeout(ctx, spdkPoll, spdkTimeout, false, func(ctx context.Context) (bool, error) {
 			if err := p.Client.Get(ctx, key, pod); err != nil || p.Alive(pod.Spec.NodeName) {
@@ -85,7 +89,7 @@ func spdkPod(spdk backend.SPDKPod) *corev1.Pod {
 			Labels: map[string]string{"role": "simplyblock-storage-node", "app": "spdk-app-" + port},
 		},
 		Spec: corev1.PodSpec{
-			ServiceAccountName: "simplyblock-storage-node-sa",
+			ServiceAccountName: agentAccount,
 			RestartPolicy:      corev1.RestartPolicyNever,
 			HostNetwork:        true,
 			NodeSelector:       map[string]string{corev1.LabelHostname: spdk.Worker},

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -38,8 +39,9 @@ type container struct {
 	stopping   bool
 }
 
+// reallyRuns is true of Ballast's own program, unless all that it does is wait.
 func reallyRuns(spec corev1.Container) bool {
-	return len(spec.Command) > 0 && path.Base(spec.Command[0]) == "ballast"
+	return len(spec.Command) > 0 && path.Base(spec.Command[0]) == "ballast" && !slices.Contains(spec.Args, "pause")
 }
 
 func (c *container) log() string { return filepath.Join(c.dir, c.spec.Name+".log") }

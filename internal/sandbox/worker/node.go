@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -101,7 +102,9 @@ func (f *Fleet) reportReadiness(ctx context.Context, w *worker) error {
 				return nil
 			}
 		}
-		node.Status.Conditions, node.Status.NodeInfo.BootID = conditions, fmt.Sprint("boot-", w.boots.Load())
+		// A kubelet leaves others' conditions alone.
+		others := slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
+		node.Status.Conditions, node.Status.NodeInfo.BootID = append(conditions, others...), fmt.Sprint("boot-", w.boots.Load())
 		return f.Client.Status().Update(ctx, &node)
 	}))
 }

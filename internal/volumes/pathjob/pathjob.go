@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -18,8 +17,8 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
-	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // +kubebuilder:rbac:groups="",resources=nodes;pods,verbs=get;list;watch
@@ -30,7 +29,6 @@ const (
 	// CtrlLossSeconds matches the CSI driver. The backend suggests an hour, which would keep a
 	// dead path around for that long.
 	CtrlLossSeconds = 60
-	maxJobOutput    = 400
 )
 
 // Connections returns the paths as a Job takes them, with the settings that the CSI driver gives
@@ -82,7 +80,10 @@ func (checks *Checks) Inspect(
 		slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded }) {
 		return true, nil
 	}
-	detail := podProblem(pods.Items)
+	detail, err := Problem(ctx, c, job, pods.Items)
+	if err != nil {
+		return false, err
+	}
 	if failure := failureOf(job); failure != nil {
 		checks.fail(action, worker, fmt.Sprintf("%s (Job %s)", cmp.Or(detail, failure.Message), job.Name))
 		return false, nil
@@ -136,20 +137,21 @@ func (checks *Checks) fail(action manifest.PathAction, worker, cause string) {
 	checks.Failures = append(checks.Failures, fmt.Sprintf("could not %s the new paths on %s: %s", action, worker, cause))
 }
 
-// podProblem returns what a Job's pods say went wrong, or "".
-func podProblem(pods []corev1.Pod) string {
-	for _, pod := range pods {
-		for _, container := range pod.Status.ContainerStatuses {
-			if ended := container.State.Terminated; ended != nil && ended.Message != "" {
-				lines := strings.Split(strings.TrimSpace(ended.Message), "\n")
-				return status.Shorten(lines[len(lines)-1], maxJobOutput)
+// Problem says why a Job's pod does not run or has failed, or returns "". pods may include those of other Jobs.
+func Problem(ctx context.Context, c client.Reader, job *batchv1.Job, pods []corev1.Pod) (string, error) {
+	var hasPod bool
+	for i := range pods {
+		if pod := &pods[i]; pod.Labels[batchv1.ControllerUidLabel] == string(job.UID) && pod.DeletionTimestamp == nil {
+			if problem := topology.PodProblem(pod); problem != "" {
+				return problem, nil
 			}
-			if waiting := container.State.Waiting; waiting != nil && waiting.Message != "" {
-				return status.Shorten(waiting.Reason+": "+waiting.Message, maxJobOutput)
-			}
+			hasPod = true
 		}
 	}
-	return ""
+	if hasPod {
+		return "", nil
+	}
+	return topology.RefusedPod(ctx, c, job.Namespace, job.UID)
 }
 
 // List returns an owner's Jobs.

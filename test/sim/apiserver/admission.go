@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -14,23 +15,32 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/utils/ptr"
 )
 
-// matchConditions stand in for the CEL expressions of the shipped webhooks, by name.
-var matchConditions = map[string]func(old, next *object) bool{
-	"worker-changes": func(old, next *object) bool {
+// matchConditions stand in for the CEL expressions of the shipped webhooks and policies, by name.
+var matchConditions = map[string]func(r *request, old, next *object) bool{
+	"worker-changes": func(_ *request, old, next *object) bool {
 		before, _, _ := unstructured.NestedString(old.Object, "spec", "workerNode")
 		after, _, _ := unstructured.NestedString(next.Object, "spec", "workerNode")
 		return before != after
 	},
-	"pin-changes": func(old, next *object) bool {
+	"pod-serves": func(_ *request, old, _ *object) bool {
+		pod := typed[corev1.Pod](old)
+		return pod.Status.Phase == corev1.PodRunning && pod.DeletionTimestamp == nil &&
+			!metav1.HasAnnotation(pod.ObjectMeta, "ballast.simplyblock.io/deletable")
+	},
+	"by-an-outsider": func(r *request, _, _ *object) bool {
+		return r.user != "system:serviceaccount:"+r.key.Namespace+":simplyblock-storage-node-sa"
+	},
+	"pin-changes": func(_ *request, old, next *object) bool {
 		keys := []string{"simplyblock.io/selected-storage-node", "simplyblock.io/pinned-volume", "simplyblock.io/host-id", "simplybk/host-id"}
 		return slices.ContainsFunc(keys, func(key string) bool {
 			value, set := next.GetAnnotations()[key]
@@ -64,10 +74,11 @@ func (s *Server) callWebhooks(r *request, configurations string, old, next *obje
 	operation := admissionv1.Update
 	if old == nil {
 		operation = admissionv1.Create
+	} else if next == nil {
+		operation = admissionv1.Delete
 	}
 	for _, hook := range s.webhooks(configurations) {
-		if !applies(hook, r, operation) ||
-			slices.ContainsFunc(hook.MatchConditions, func(c registrationv1.MatchCondition) bool { return !matchConditions[c.Name](old, next) }) {
+		if !applies(hook.Rules, r, operation) || !matches(hook.ObjectSelector, hook.MatchConditions, r, old, next) {
 			continue
 		}
 		response, err := s.review(r.Context(), hook, reviewOf(r, operation, old, next))
@@ -111,8 +122,31 @@ func (s *Server) webhooks(configurations string) (hooks []registrationv1.Validat
 	return hooks
 }
 
-func applies(hook registrationv1.ValidatingWebhook, r *request, operation admissionv1.Operation) bool {
-	return slices.ContainsFunc(hook.Rules, func(rule registrationv1.RuleWithOperations) bool {
+// admitDeletion asks the mutating webhooks, and then the policies. Of those it knows only the kind that refuses all that it matches.
+func (s *Server) admitDeletion(r *request, old *object) error {
+	if err := s.callWebhooks(r, "mutatingwebhookconfigurations", old, nil); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, o := range s.all(resourceNamed(registrationv1.GroupName, "validatingadmissionpolicies"), everything) {
+		policy := remembered[registrationv1.ValidatingAdmissionPolicy](o).Spec
+		rules := []registrationv1.RuleWithOperations{policy.MatchConstraints.ResourceRules[0].RuleWithOperations}
+		if applies(rules, r, admissionv1.Delete) && matches(policy.MatchConstraints.ObjectSelector, policy.MatchConditions, r, old, nil) {
+			return apierrors.NewForbidden(r.resource.groupResource(), old.GetName(), errors.New(policy.Validations[0].Message))
+		}
+	}
+	return nil
+}
+
+func matches(objects *metav1.LabelSelector, conditions []registrationv1.MatchCondition, r *request, old, next *object) bool {
+	selector, err := metav1.LabelSelectorAsSelector(cmp.Or(objects, &metav1.LabelSelector{}))
+	return err == nil && selector.Matches(labels.Set(cmp.Or(next, old).GetLabels())) &&
+		!slices.ContainsFunc(conditions, func(c registrationv1.MatchCondition) bool { return !matchConditions[c.Name](r, old, next) })
+}
+
+func applies(rules []registrationv1.RuleWithOperations, r *request, operation admissionv1.Operation) bool {
+	return slices.ContainsFunc(rules, func(rule registrationv1.RuleWithOperations) bool {
 		return slices.Contains(rule.APIGroups, r.resource.Group) && slices.Contains(rule.Resources, r.path()) &&
 			slices.Contains(rule.Operations, registrationv1.OperationType(operation))
 	})
@@ -122,12 +156,15 @@ func applies(hook registrationv1.ValidatingWebhook, r *request, operation admiss
 func (r *request) path() string { return strings.TrimSuffix(r.resource.plural+"/"+r.subresource, "/") }
 
 func reviewOf(r *request, operation admissionv1.Operation, old, next *object) *admissionv1.AdmissionRequest {
+	subject := cmp.Or(next, old)
 	review := &admissionv1.AdmissionRequest{
-		UID: next.GetUID(), Operation: operation, Namespace: r.key.Namespace, Name: next.GetName(), SubResource: r.subresource,
-		Kind:     metav1.GroupVersionKind(next.GroupVersionKind()),
+		UID: subject.GetUID(), Operation: operation, Namespace: r.key.Namespace, Name: r.key.Name, SubResource: r.subresource,
+		Kind:     metav1.GroupVersionKind(subject.GroupVersionKind()),
 		Resource: metav1.GroupVersionResource(r.resource.GroupVersion().WithResource(r.resource.plural)),
 		UserInfo: authenticationv1.UserInfo{Username: cmp.Or(r.user, "admin")}, DryRun: new(r.dryRun()),
-		Object: runtime.RawExtension{Raw: encode(next.Object)},
+	}
+	if next != nil {
+		review.Name, review.Object.Raw = next.GetName(), encode(next.Object)
 	}
 	if old != nil {
 		review.OldObject.Raw = old.json

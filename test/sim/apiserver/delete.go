@@ -25,6 +25,11 @@ func (s *Server) delete(r *request) (*object, error) {
 	if err != nil {
 		return nil, err
 	}
+	if seen, err := s.get(r.resource, r.key); err == nil {
+		if err := s.admitDeletion(r, seen); err != nil {
+			return nil, err
+		}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	old := s.objects[r.resource][r.key]
@@ -39,6 +44,14 @@ func (s *Server) deleteCollection(w http.ResponseWriter, r *request) error {
 	matches, selectorErr := selectorOf(r)
 	if err := errors.Join(optionsErr, selectorErr); err != nil {
 		return err
+	}
+	s.mu.Lock()
+	selected := s.all(r.resource, matches)
+	s.mu.Unlock()
+	for _, old := range selected {
+		if err := s.admitDeletion(r, old); err != nil {
+			return err
+		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -62,7 +62,8 @@ func builtIns() []*resource {
 	add("", namespaced, "ConfigMap", "Event", "Secret", "ServiceAccount")
 	add("", namespaced|status, "PersistentVolumeClaim", "Service")
 	add("", namespaced|status|generation, "Pod")
-	add("admissionregistration.k8s.io", generation, "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+	add("admissionregistration.k8s.io", generation, "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration",
+		"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
 	add("apps", namespaced|status|generation, "DaemonSet", "Deployment", "StatefulSet")
 	add("batch", namespaced|status|generation, "Job")
 	add("coordination.k8s.io", namespaced, "Lease")

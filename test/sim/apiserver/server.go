@@ -10,6 +10,7 @@ package apiserver
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -179,6 +180,9 @@ func writeError(w http.ResponseWriter, err error) {
 
 func writeStatus(w http.ResponseWriter, status metav1.Status) {
 	status.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}
+	if details := status.Details; details != nil && details.RetryAfterSeconds > 0 {
+		w.Header().Set("Retry-After", fmt.Sprint(details.RetryAfterSeconds))
+	}
 	w.WriteHeader(int(status.Code))
 	_, _ = w.Write(encode(status))
 }

@@ -2,11 +2,13 @@ package kubecontrollers
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -87,5 +89,13 @@ func (c clients) createPod(ctx context.Context, owner client.Object, template *c
 	if err := controllerutil.SetControllerReference(owner, pod, c.Scheme()); err != nil {
 		return err
 	}
-	return c.Create(ctx, pod)
+	err := c.Create(ctx, pod)
+	if apierrors.IsForbidden(err) {
+		return errors.Join(err, c.Create(ctx, &corev1.Event{
+			ObjectMeta:     metav1.ObjectMeta{Namespace: pod.Namespace, GenerateName: pod.GenerateName},
+			InvolvedObject: corev1.ObjectReference{Namespace: pod.Namespace, Name: owner.GetName(), UID: owner.GetUID()},
+			Reason:         "FailedCreate", Message: "Error creating: " + err.Error(), LastTimestamp: metav1.Now(),
+		}))
+	}
+	return err
 }

@@ -67,7 +67,14 @@ func (c nodes) podsOn(ctx context.Context, node string) (pods []corev1.Pod, err 
 	return pods, err
 }
 
+// forceDelete marks the pod as failed first, as Kubernetes' collector does.
 func (c nodes) forceDelete(ctx context.Context, pod *corev1.Pod) error {
+	if pod.Status.Phase == corev1.PodRunning {
+		pod.Status.Phase = corev1.PodFailed
+		if err := c.Status().Update(ctx, pod); err != nil {
+			return client.IgnoreNotFound(err)
+		}
+	}
 	return client.IgnoreNotFound(c.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID}))
 }
 

@@ -19,7 +19,7 @@ type scheduler struct{ clients }
 
 // Reconcile puts a pod on the first Node that suits it and its volumes.
 func (c scheduler) Reconcile(ctx context.Context, pod *corev1.Pod) (reconcile.Result, error) {
-	if pod.Spec.NodeName != "" {
+	if pod.Spec.NodeName != "" || len(pod.Spec.SchedulingGates) > 0 {
 		return done(nil)
 	}
 	candidates, err := c.sortedNodes(ctx)

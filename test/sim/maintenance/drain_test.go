@@ -233,7 +233,7 @@ func TestDrainNamesSomebodyElsesPDB(t *testing.T) {
 		require.NoError(t, env.Client.List(t.Context(), &pods))
 		for _, pdb := range env.BudgetsAre(4) {
 			covered := slices.DeleteFunc(slices.Clone(pods.Items), func(pod corev1.Pod) bool { return !apiserver.Selects(&pdb, &pod) })
-			assert.Len(t, covered, 1, pdb.Name)
+			assert.Len(t, covered, 2, "%s covers an SPDK pod and a drain gate", pdb.Name)
 		}
 	})
 }
@@ -266,6 +266,7 @@ func TestDrainIsHeldAndAllElseIsWritableWhileTheOperatorIsStopped(t *testing.T) 
 		env.StopOperator()
 
 		require.ErrorContains(t, env.Evict(unready), "disruption budget")
+		env.Annotate(unready, v1alpha1.AnnotationDeletable, "true")
 		env.Delete(unready)
 		for i := range nodes {
 			require.ErrorContains(t, env.Evict(env.SPDKPod(harness.Worker(i+1))), "disruption budget")

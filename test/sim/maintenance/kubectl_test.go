@@ -32,6 +32,8 @@ type kubectlDrain struct {
 	timeout time.Duration
 	// dryRun is --dry-run=server.
 	dryRun []string
+	// disableEviction deletes the pods instead. skipOwnerless leaves pods without a controller alone, as Talos does.
+	disableEviction, skipOwnerless bool
 }
 
 // drain drains a worker, and returns the messages of the refusals on the way.
@@ -73,7 +75,7 @@ func (k kubectlDrain) run(ctx context.Context, worker string) (string, error) {
 	}
 	pods := slices.DeleteFunc(list.Items, func(pod corev1.Pod) bool {
 		owner := metav1.GetControllerOf(&pod)
-		return owner != nil && owner.Kind == "DaemonSet"
+		return owner != nil && owner.Kind == "DaemonSet" || owner == nil && k.skipOwnerless
 	})
 	var evictions errgroup.Group
 	refusals := make([][]string, len(pods))
@@ -89,6 +91,9 @@ func (k kubectlDrain) run(ctx context.Context, worker string) (string, error) {
 
 func (k kubectlDrain) evict(ctx context.Context, pod *corev1.Pod) (refusals []string, err error) {
 	err = wait.PollUntilContextCancel(ctx, evictionRetry, true, func(ctx context.Context) (bool, error) {
+		if k.disableEviction {
+			return true, client.IgnoreNotFound(k.client.Delete(ctx, pod)) // kubectl gives up at a refusal.
+		}
 		eviction := &policyv1.Eviction{DeleteOptions: &metav1.DeleteOptions{DryRun: k.dryRun}}
 		err := k.client.SubResource("eviction").Create(ctx, pod, eviction)
 		if apierrors.IsTooManyRequests(err) {

@@ -2,50 +2,61 @@ package soak_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
-	"time"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
 // dice are an action's random choices: two indexes of nodes or volumes, and a number for the rest.
 type dice struct{ node, other, number int }
 
-// An action reports false if it does not apply at the moment. The more often it is listed, the likelier it is.
-var actions = []struct {
-	name string
-	make func(*soak, dice) bool
-}{
-	{"restart", (*soak).restart},
-	{"restart", (*soak).restart},
-	{"shutdown", func(s *soak, d dice) bool { return s.ask(harness.Op("", v1alpha1.ActionShutdown, s.nodes[d.node])) }},
-	{"suspend", (*soak).suspend},
-	{"removal or relocation", (*soak).reshape},
-	{"removal or relocation", (*soak).reshape},
-	{"removal or relocation", (*soak).reshape},
-	{"rolling restart", func(s *soak, d dice) bool {
-		return d.number%4 == 0 && s.ask(harness.ClusterOp("", v1alpha1.ClusterRollingRestart))
-	}},
-	{"migration", (*soak).migrate},
-	{"migration", (*soak).migrate},
-	{"backup", func(s *soak, d dice) bool { return s.ask(harness.Backup("", s.env.Volumes[d.node])) }},
-	{"drain", (*soak).drain},
-	{"drain", (*soak).drain},
-	{"end of a drain", (*soak).endDrain},
-	{"cancellation", (*soak).cancel},
-	{"cancellation", (*soak).cancel},
-	{"worker death", (*soak).killWorker},
-	{"worker death", (*soak).killWorker},
-	{"worker revival", (*soak).reviveWorker},
-	{"backend fault", (*soak).breakBackend},
-	{"backend fault", (*soak).breakBackend},
-	{"backend recovery", func(s *soak, _ dice) bool { s.env.Backend.ClearFaults(); return true }},
-	{"operator kill", func(s *soak, _ dice) bool { return assert.NoError(s.t, s.env.Operator.KillOperator()) }},
-	{"second leader", (*soak).startRival},
+// An action reports false if it does not apply at the moment.
+type action struct {
+	name   string
+	weight int
+	make   func(*soak, dice) bool
+}
+
+var actions = []action{
+	{"restart", 2, (*soak).restart},
+	{"shutdown", 1, func(s *soak, d dice) bool { return s.ask(harness.Op("", v1alpha1.ActionShutdown, s.nodes[d.node])) }},
+	{"suspension", 1, (*soak).suspend},
+	{"removal, relocation or expansion", 5, (*soak).reshape},
+	{"cluster operation", 1, (*soak).operateCluster},
+	{"migration", 2, (*soak).migrate},
+	{"backup", 1, func(s *soak, d dice) bool { return s.ask(harness.Backup("", s.env.Volumes[d.node])) }},
+	{"restore", 2, (*soak).restore},
+	{"drain", 2, (*soak).drain},
+	{"end of a drain", 1, (*soak).endDrain},
+	{"cancellation", 2, (*soak).cancel},
+	{"consumer move", 2, (*soak).moveConsumer},
+	{"consumer death", 1, func(s *soak, d dice) bool { return s.stopConsumer(d.node) }},
+	{"eviction and deletion of pods", 1, (*soak).grabPods},
+	{"deletion of the cluster", 1, (*soak).deleteCluster},
+	{"worker death", 4, (*soak).killWorker},
+	{"worker reboot", 1, func(s *soak, d dice) bool { return s.killWorker(d) && s.reviveWorker(d) }},
+	{"worker revival", 2, (*soak).reviveWorker},
+	{"backend fault", 4, (*soak).breakBackend},
+	{"backend recovery", 1, func(s *soak, _ dice) bool { s.mendBackend(); return true }},
+	{"API server fault", 2, (*soak).breakAPIServer},
+	{"operator kill", 1, func(s *soak, _ dice) bool { return assert.NoError(s.t, s.env.Operator.KillOperator()) }},
+	{"second leader", 1, (*soak).startRival},
+}
+
+// drawAction picks an action by its weight.
+func drawAction(random *rand.Rand) action {
+	var urn []action
+	for _, a := range actions {
+		urn = append(urn, slices.Repeat([]action{a}, a.weight)...)
+	}
+	return urn[random.IntN(len(urn))]
 }
 
 func (s *soak) ask(request client.Object) bool {
@@ -64,28 +75,57 @@ func (s *soak) restart(d dice) bool {
 
 // suspend happens once: two suspended nodes can block each other until a person steps in.
 func (s *soak) suspend(d dice) bool {
-	if !s.maySuspend {
+	if s.hasSuspended {
 		return false
 	}
-	s.maySuspend = false
+	s.hasSuspended = true
 	return s.ask(harness.Op("", v1alpha1.ActionSuspend, s.nodes[d.node]))
 }
 
 // reshape happens once, since there is one spare worker, and one node to spare.
 func (s *soak) reshape(d dice) bool {
-	if !s.mayReshape {
+	if s.hasReshaped {
 		return false
 	}
-	s.mayReshape = false
+	s.hasReshaped = true
 	op := harness.Op("", v1alpha1.ActionRemove, s.nodes[d.node])
-	if s.parity > 1 || d.number%3 == 0 {
+	switch d.number % 6 {
+	case 0:
+		set := &v1alpha1.StorageNodeSet{ObjectMeta: harness.Meta(sandbox.ExampleSet)}
+		s.env.Edit(set, func() { set.Spec.WorkerNodes, set.Spec.Expand = append(set.Spec.WorkerNodes, s.spare), new(true) })
+		return true
+	case 1, 2:
 		op.Spec.Action, op.Spec.TargetWorkerNode = v1alpha1.ActionMigrate, s.spare
+	}
+	return s.ask(op)
+}
+
+// operateCluster also asks for stops, which must never happen, since a pod always uses a volume.
+func (s *soak) operateCluster(d dice) bool {
+	choices := []v1alpha1.ClusterAction{
+		v1alpha1.ClusterRollingRestart, v1alpha1.ClusterRollingRestart, v1alpha1.ClusterStart,
+		v1alpha1.ClusterActivate, v1alpha1.ClusterShutdown, v1alpha1.ClusterRestart,
+	}
+	op := harness.ClusterOp("", choices[d.number%len(choices)])
+	if op.Spec.Action == v1alpha1.ClusterShutdown || op.Spec.Action == v1alpha1.ClusterRestart {
+		op.Spec.ActiveDeadlineSeconds = new(int64(120))
 	}
 	return s.ask(op)
 }
 
 func (s *soak) migrate(d dice) bool {
 	return s.ask(harness.Migration("", s.env.Volumes[d.node], s.nodes[d.other].Status.UUID))
+}
+
+// restore takes the newest backup that was asked for, finished or not.
+func (s *soak) restore(dice) bool {
+	for _, request := range slices.Backward(s.requests) {
+		if backup, ok := request.(*v1alpha1.StorageBackup); ok && s.env.Client.Get(s.t.Context(), client.ObjectKeyFromObject(backup), backup) == nil {
+			restore := harness.Restore(fmt.Sprintf("%s-copy-%d", backup.Spec.PVCRef.Name, len(s.requests)), backup)
+			return s.ask(restore)
+		}
+	}
+	return false
 }
 
 // cancel deletes one of the last three requests, which are the likeliest to be at work.
@@ -96,15 +136,15 @@ func (s *soak) cancel(d dice) bool {
 	return s.env.Client.Delete(s.t.Context(), s.requests[len(s.requests)-1-d.number%min(len(s.requests), 3)]) == nil
 }
 
+// drain asks for a worker by its annotation, or as kubectl does.
 func (s *soak) drain(d dice) bool {
-	worker := harness.Machine(s.nodes[d.node].Spec.WorkerNode)
-	s.env.Edit(worker, func() {
-		worker.Spec.Unschedulable = true
-		if worker.Annotations == nil {
-			worker.Annotations = map[string]string{}
-		}
-		worker.Annotations[v1alpha1.AnnotationRelease] = "true"
-	})
+	worker := s.nodes[d.node].Spec.WorkerNode
+	s.env.Cordon(worker)
+	if d.number%2 == 0 {
+		s.env.Release(worker, true)
+	} else {
+		s.takePodsOf(worker)
+	}
 	return true
 }
 
@@ -125,59 +165,23 @@ func (s *soak) endDrainOf(name string) {
 	})
 }
 
-// killWorker strikes only where the cluster can stand it, and shows the death before the operator
-// reads on. So any excess of hosts down, and any I/O error, is the operator's doing.
-func (s *soak) killWorker(d dice) bool {
-	if s.dead != "" || !s.mortal {
-		return false
-	}
-	s.env.Backend.ClearFaults()
-	defer s.backend.close()()
-	granted := slices.DeleteFunc(s.env.Cluster().Status.Budget.Claims, func(c v1alpha1.ClaimStatus) bool { return !c.Granted })
-	if len(granted)+s.env.Backend.Stats().HostsDown >= s.parity {
-		return false
-	}
-	node := s.nodes[d.node]
-	s.dead = node.Spec.WorkerNode
-	s.env.KillWorker(s.dead)
-	s.env.Eventually(func() error {
-		if s.env.BackendStatus(node) == "online" {
-			return fmt.Errorf("the backend has not noticed the death of %s", s.dead)
-		}
-		return nil
-	})
-	return true
+// consumer names a volume's present pod.
+func (s *soak) consumer(volume int) *corev1.Pod {
+	return &corev1.Pod{ObjectMeta: harness.Meta(fmt.Sprint("consumer-", volume, "-", s.moves[volume]))}
 }
 
-func (s *soak) reviveWorker(dice) bool {
-	if s.dead == "" {
-		return false
-	}
-	s.env.ReviveWorker(s.dead)
-	s.dead = ""
-	return true
+// stopConsumer spares the first volume's pod, which keeps the cluster from being stopped.
+func (s *soak) stopConsumer(volume int) bool {
+	return volume > 0 && s.env.Client.Delete(s.t.Context(), s.consumer(volume), client.GracePeriodSeconds(0)) == nil
 }
 
-func (s *soak) breakBackend(d dice) bool {
-	b := s.env.Backend
-	breaks := []func(){
-		func() { b.SetUnreachable(true) },
-		func() { b.SetSlow(4 * time.Second) },
-		func() { b.SetEmptyHanded(true) },
-		func() { b.SetStale(true) },
-		func() { b.LoseReplies(3, "") },
-		func() { b.Refuse(3, "POST") },
-		func() { b.FailMigrations(1) },
-	}
-	b.ClearFaults()
-	breaks[d.number%len(breaks)]()
-	return true
-}
-
-func (s *soak) startRival(dice) bool {
-	if s.killRival != nil {
+// moveConsumer replaces a volume's pod by one on a storage worker, which may die or be dead.
+func (s *soak) moveConsumer(d dice) bool {
+	if d.node == 0 {
 		return false
 	}
-	s.killRival = s.env.StartRival()
+	s.stopConsumer(d.node)
+	s.moves[d.node]++
+	s.env.Create(sandbox.Consumer(s.consumer(d.node).Name, client.ObjectKeyFromObject(harness.PVC(s.env.Volumes[d.node])), s.nodes[d.other].Spec.WorkerNode))
 	return true
 }

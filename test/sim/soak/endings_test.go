@@ -21,19 +21,19 @@ type endings struct {
 	fresh []*unstructured.Unstructured
 }
 
-// watch fails the test if a request fails without saying why, or changes its final phase.
-func (e *endings) watch(t *testing.T, env *sim.Env) {
+// watch fails the test if a request fails without saying why, or changes its final phase. It passes each success to judge.
+func (e *endings) watch(t *testing.T, env *sim.Env, judge func(*unstructured.Unstructured)) {
 	for _, kind := range requestKinds {
 		watcher, err := env.Client.Watch(t.Context(), listOf(v1alpha1.GroupVersion.WithKind(kind)))
 		require.NoError(t, err)
 		env.Go(func() {
-			e.follow(t, watcher)
+			e.follow(t, watcher, judge)
 			assert.Error(t, t.Context().Err(), "the watch of %s ended early", kind)
 		})
 	}
 }
 
-func (e *endings) follow(t *testing.T, watcher watch.Interface) {
+func (e *endings) follow(t *testing.T, watcher watch.Interface, judge func(*unstructured.Unstructured)) {
 	final := map[types.UID]string{}
 	for event := range watcher.ResultChan() {
 		request, ok := event.Object.(*unstructured.Unstructured)
@@ -47,6 +47,9 @@ func (e *endings) follow(t *testing.T, watcher watch.Interface) {
 			final[request.GetUID()] = phase
 			if phase == "Failed" && assert.NotEmpty(t, message, "why %s failed", request.GetName()) {
 				t.Logf("%s %s failed: %s", request.GetKind(), request.GetName(), message)
+			}
+			if phase != "Failed" && phase != "Aborted" {
+				judge(request)
 			}
 			e.mu.Lock()
 			e.fresh = append(e.fresh, request)

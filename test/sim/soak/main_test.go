@@ -14,10 +14,10 @@ import (
 var everything = flag.Bool("all", false, "try every fault at every point and 200 seeds, instead of a sample")
 
 // requireSafe checks what must hold at all times, whatever has happened to the operator.
-func requireSafe(t *testing.T, env *sim.Env, parity int) {
+func requireSafe(t *testing.T, env *sim.Env, parity, excusedErrors int) {
 	t.Helper()
 	stats := env.Backend.Stats()
 	require.LessOrEqual(t, stats.MaxHostsDown, parity, "hosts down at once")
-	require.Zero(t, stats.IOErrors, "I/O errors")
+	require.Equal(t, excusedErrors, stats.IOErrors, "I/O errors")
 	require.Zero(t, stats.VolumesLost, "volumes lost")
 }

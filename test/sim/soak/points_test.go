@@ -59,7 +59,7 @@ func live(t *testing.T, choose func(point) fault, want []outcome) (outcomes []ou
 			t.Logf("%s: %d points struck", stage.name, struck.Total())
 
 			outcomes = append(outcomes, outcome{countOnce(effects(), "cluster.rebalance"), endState(t, env)})
-			requireSafe(t, env, 1)
+			requireSafe(t, env, 1, 0)
 			if want != nil {
 				require.Equal(t, want[i].state, outcomes[i].state, "the end state")
 				require.Equal(t, want[i].effects, outcomes[i].effects, "the backend's effects")

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -22,11 +23,15 @@ import (
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
-var onlySeed = flag.Int("seed", 0, "soak with this seed alone")
+var (
+	onlySeed  = flag.Int("seed", 0, "soak with this seed alone")
+	seedCount = flag.Int("seeds", 0, "soak with this many seeds, from -seed or else from 1")
+	onlySteps = flag.String("steps", "", "take only these steps of the seed, as in 0,4,7")
+)
 
 const (
 	shortSeeds, sampleSeeds, allSeeds = 3, 10, 200
-	actionsPerSeed                    = 12
+	stepsPerSeed                      = 16
 	longestPause                      = 40 * time.Second
 )
 
@@ -40,48 +45,65 @@ type soak struct {
 	// spare runs the consumers, and is where a node can be relocated to.
 	spare   string
 	backend barrier
-	endings endings
-	// Workers die only where nodes are neither suspended nor relocated. The backend fails over to no
-	// suspended node, nor along a path that has only just changed, whatever the operator does.
-	mortal, maySuspend, mayReshape bool
+	// emptyList is the end of the path of a list that comes back empty, or "".
+	emptyList atomic.Value
+	apiServer apiServerFault
+	endings   endings
+	history   history
+
+	hasSuspended, hasReshaped, hasDeletedCluster bool
 
 	requests []client.Object
 	// phases are those in which they have ended.
-	phases    []string
+	phases []string
+	// moves counts those of each volume's consumer.
+	moves     map[int]int
 	killRival func()
 	// dead is a worker's name, and suspended a node's UUID.
 	dead, suspended string
+	// gaps counts the deaths after which volumes briefly had no path, and excusedErrors the I/O that fell into them.
+	gaps, excusedErrors int
 }
 
 func TestSoak(t *testing.T) {
 	t.Parallel()
-	first, last := 1, sampleSeeds
+	first, count := max(*onlySeed, 1), sampleSeeds
 	switch {
+	case *seedCount > 0:
+		count = *seedCount
 	case *onlySeed > 0:
-		first, last = *onlySeed, *onlySeed
+		count = 1
 	case *everything:
-		last = allSeeds
+		count = allSeeds
 	case testing.Short():
-		last = shortSeeds
+		count = shortSeeds
 	}
+	var shrinkOnce sync.Once
+	gaps := 0
 	var mu sync.Mutex
 	made, ended := harness.Counts{}, harness.Counts{}
 	t.Cleanup(func() {
-		t.Logf("%d actions were taken: %v\n%d requests ended: %v", made.Total(), made, ended.Total(), ended)
+		t.Logf("%d actions were taken: %v\n%d requests ended: %v\n%d deaths left a brief gap", made.Total(), made, ended.Total(), ended, gaps)
 		// An operator that refused everything would be safe too. One seed has too few requests to tell.
-		if first < last {
+		if count > 1 {
 			assert.Less(t, ended["Failed"]+ended["Aborted"], ended.Total()/4, "most requests must end well")
 		}
 	})
-	for seed := first; seed <= last; seed++ {
+	for seed := first; seed < first+count; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s := newSoak(seed)
+			t.Cleanup(func() {
+				if t.Failed() && *onlySteps == "" {
+					shrinkOnce.Do(func() { logShortest(t, seed) })
+				}
+			})
 			sim.Run(t, s.options(), func(t *testing.T, env *sim.Env) {
 				t.Logf("replay with: make soak SEED=%d", seed)
 				s.t, s.env = t, env
 				names := s.run(rand.New(rand.NewPCG(uint64(seed), 0)))
 				mu.Lock()
 				defer mu.Unlock()
+				gaps += s.gaps
 				for _, name := range names {
 					made[name]++
 				}
@@ -93,22 +115,19 @@ func TestSoak(t *testing.T) {
 	}
 }
 
-// newSoak goes through the kinds of run with the seed: five with one parity, then five with two.
+// newSoak gives every third seed two parities.
 func newSoak(seed int) *soak {
-	place, parity := seed%5, 1+(seed-1)/5%2
-	return &soak{
-		seed: seed, parity: parity, spare: harness.Worker(2*parity + 3),
-		mortal: place%2 == 1, maySuspend: place%2 == 0, mayReshape: reshapes(seed),
+	parity := 1
+	if seed%3 == 0 {
+		parity = 2
 	}
+	return &soak{seed: seed, parity: parity, spare: harness.Worker(3*parity + 2), moves: map[int]int{}}
 }
 
-// reshapes reports whether a seed may remove or relocate a node.
-func reshapes(seed int) bool { return seed%5 == 0 }
-
 func (s *soak) options() sim.Options {
-	workers, chunks := 2*s.parity+3, int32(s.parity)
+	workers, chunks := 3*s.parity+2, int32(s.parity)
 	return sim.Options{
-		Seed: uint64(s.seed), Workers: workers, WrapBackend: s.backend.wrap,
+		Seed: uint64(s.seed), Workers: workers, WrapBackend: s.wrapBackend, WrapKubernetes: s.apiServer.wrap,
 		Example: &sandbox.Example{
 			EditCluster: func(cluster *v1alpha1.StorageCluster) {
 				cluster.Spec.Stripe = &v1alpha1.Stripe{DataChunks: &chunks, ParityChunks: &chunks}
@@ -121,43 +140,63 @@ func (s *soak) options() sim.Options {
 
 // run returns the names of the actions that were taken.
 func (s *soak) run(random *rand.Rand) (made []string) {
-	s.nodes = s.env.StorageNodes()
-	for i, node := range s.nodes {
-		options := harness.VolumeOptions{StorageNode: node.Status.UUID, Worker: s.spare, NoPod: i == 0}
-		s.env.Volumes = append(s.env.Volumes, s.env.AddVolume(fmt.Sprint("data-", i), options))
-	}
+	s.addVolumes()
 	workload := s.env.StartWorkload()
-	s.endings.watch(s.t, s.env)
-	for range actionsPerSeed {
-		// All is drawn beforehand, so that an action that does not apply does not shift the later ones.
-		action := actions[random.IntN(len(actions))]
-		d := dice{random.IntN(len(s.nodes)), random.IntN(len(s.nodes)), random.IntN(1 << 16)}
+	s.env.Go(func() { s.history.record(s.t.Context(), s.env.Backend) })
+	s.endings.watch(s.t, s.env, s.checkSuccess)
+
+	for step := range stepsPerSeed {
+		// All is drawn beforehand, so that a step that is left out does not shift the later ones.
+		action, d := drawAction(random), dice{random.IntN(len(s.nodes)), random.IntN(len(s.nodes)), random.IntN(1 << 16)}
 		// Squaring makes short pauses likelier, in which actions overlap most.
 		pause := time.Duration(math.Pow(random.Float64(), 2) * float64(longestPause))
-		if action.make(s, d) {
-			s.t.Log(time.Now().UTC().Format("15:04:05.000"), action.name, d)
+		began := time.Now().UTC().Format("15:04:05.000")
+		if isWanted(step) && action.make(s, d) {
+			s.t.Logf("%s step %d: %s %v", began, step, action.name, d)
 			made = append(made, action.name)
 		}
 		s.env.Pass(pause)
+		s.requireSafe()
+		s.checkWaits()
 	}
+
 	s.endFaults()
 	s.env.Eventually(func() error {
-		requireSafe(s.t, s.env, s.parity)
+		s.requireSafe()
+		s.checkWaits()
 		s.bringNodesBack()
 		if err := s.absentees(); err != nil {
-			return fmt.Errorf("%w; the claims are %+v", err, s.env.Cluster().Status.Budget.Claims)
+			return fmt.Errorf("%w; the claims are %+v", errors.Join(err, unfinished(s.t, s.env)), s.env.Cluster().Status.Budget.Claims)
 		}
 		return settled(s.t, s.env)
 	})
 	awaitSilence(s.env)
-	requireSafe(s.t, s.env, s.parity)
-	workload.Verify()
+	s.requireSafe()
+	report, _ := workload.Stop() // Its error would also count the excused I/O.
+	require.Zero(s.t, report.Mismatches, "damaged blocks")
+	require.Positive(s.t, report.BytesWritten)
+	require.Equal(s.t, report.BytesWritten, report.BytesVerified)
+	s.checkRestores()
 	s.bringNodesBack()
 	return made
 }
 
+// addVolumes puts one on each node. All but the last have a pod on the spare worker.
+func (s *soak) addVolumes() {
+	s.nodes = s.env.StorageNodes()
+	for i, node := range s.nodes {
+		volume := s.env.AddVolume(fmt.Sprint("data-", i), harness.VolumeOptions{StorageNode: node.Status.UUID, NoPod: true})
+		s.env.Volumes = append(s.env.Volumes, volume)
+		s.env.Write(volume, markOffset, mark(volume.Name))
+		if i < len(s.nodes)-1 {
+			s.env.AddPod(s.consumer(i).Name, volume, s.spare)
+		}
+	}
+}
+
 func (s *soak) endFaults() {
-	s.env.Backend.ClearFaults()
+	s.mendBackend()
+	s.apiServer.mend()
 	if s.killRival != nil {
 		s.killRival()
 	}
@@ -172,11 +211,13 @@ func (s *soak) endFaults() {
 func (s *soak) bringNodesBack() {
 	nodes := map[string]v1alpha1.StorageNode{}
 	for _, node := range s.env.StorageNodes() {
-		nodes[node.Status.UUID] = node
+		if node.Status.UUID != "" {
+			nodes[node.Status.UUID] = node
+		}
 	}
 	for _, op := range s.endings.take() {
 		s.phases = append(s.phases, statusOf(op, "phase"))
-		if !reshapes(s.seed) {
+		if !s.hasReshaped {
 			assert.NotRegexp(s.t, "has been removed|(not|no longer) knows?|volume has been deleted", statusOf(op, "message"),
 				"nothing was removed or lost")
 		}

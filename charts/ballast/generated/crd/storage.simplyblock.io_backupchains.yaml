@@ -69,6 +69,7 @@ spec:
             properties:
               clusterName:
                 description: ClusterName names the StorageCluster, in the same namespace.
+                maxLength: 4096
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable
@@ -84,6 +85,7 @@ spec:
             properties:
               attachedAt:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               conditions:
                 description: Conditions always include Ready. Reconciling and Stalled
@@ -97,6 +99,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -176,6 +179,7 @@ spec:
                     oldest:
                       description: Oldest is when the first of them was made.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     to:
                       format: int64
@@ -189,6 +193,7 @@ spec:
               foldAge:
                 description: FoldAge is set while the backend is told to fold the
                   backups older than this.
+                pattern: ^(1?\d{1,6}h)?(\d{1,2}m)?\d{1,3}(\.\d+)?[mµn]?s$
                 type: string
               foreignPolicy:
                 description: ForeignPolicy names a policy of the backend's own that
@@ -206,9 +211,11 @@ spec:
                 description: LastRunAt and LastTestAt are when the schedule last began
                   a backup and a test restore.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               lastTestAt:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               lastVerifiedBackup:
                 description: LastVerifiedBackup is that of the newest backup that
@@ -232,6 +239,8 @@ spec:
               restorePoints:
                 description: RestorePoints counts the backups that are Done.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               snapshots:
                 description: Snapshots are those that Ballast will delete, once a
@@ -261,9 +270,11 @@ spec:
                   properties:
                     createdAt:
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     deletedAt:
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     s3ID:
                       format: int64
@@ -284,6 +295,8 @@ spec:
                       type: string
                     kept:
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                   required:
                   - interval

@@ -68,11 +68,13 @@ spec:
                   ActiveDeadlineSeconds fails a scheduled backup that has run for this long, so that the
                   schedule goes on. Default: four hours.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               clusterName:
                 description: 'ClusterName names the StorageCluster: in this namespace,
                   or else in the operator''s.'
+                maxLength: 4096
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable
@@ -157,6 +159,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-

@@ -63,6 +63,7 @@ spec:
                 description: BackupRef names a StorageBackup in this namespace.
                 properties:
                   name:
+                    maxLength: 4096
                     type: string
                 required:
                 - name
@@ -73,6 +74,7 @@ spec:
               clusterName:
                 description: 'ClusterName names the StorageCluster: in this namespace,
                   or else in the operator''s.'
+                maxLength: 4096
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable
@@ -87,14 +89,19 @@ spec:
                     properties:
                       annotations:
                         additionalProperties:
+                          maxLength: 4096
                           type: string
+                        maxProperties: 1024
                         type: object
                       labels:
                         additionalProperties:
+                          maxLength: 4096
                           type: string
+                        maxProperties: 1024
                         type: object
                       name:
                         description: Name defaults to <restore>-restored.
+                        maxLength: 4096
                         type: string
                     type: object
                   spec:
@@ -107,7 +114,9 @@ spec:
                           accessModes contains the desired access modes the volume should have.
                           More info: https://kubernetes.io/docs/concepts/storage/persistent-volumes#access-modes-1
                         items:
+                          maxLength: 4096
                           type: string
+                        maxItems: 1024
                         type: array
                         x-kubernetes-list-type: atomic
                       dataSource:
@@ -126,12 +135,15 @@ spec:
                               APIGroup is the group for the resource being referenced.
                               If APIGroup is not specified, the specified Kind must be in the core API group.
                               For any other third-party types, APIGroup is required.
+                            maxLength: 4096
                             type: string
                           kind:
                             description: Kind is the type of resource being referenced
+                            maxLength: 4096
                             type: string
                           name:
                             description: Name is the name of resource being referenced
+                            maxLength: 4096
                             type: string
                         required:
                         - kind
@@ -168,18 +180,22 @@ spec:
                               APIGroup is the group for the resource being referenced.
                               If APIGroup is not specified, the specified Kind must be in the core API group.
                               For any other third-party types, APIGroup is required.
+                            maxLength: 4096
                             type: string
                           kind:
                             description: Kind is the type of resource being referenced
+                            maxLength: 4096
                             type: string
                           name:
                             description: Name is the name of resource being referenced
+                            maxLength: 4096
                             type: string
                           namespace:
                             description: |-
                               Namespace is the namespace of resource being referenced
                               Note that when a namespace is specified, a gateway.networking.k8s.io/ReferenceGrant object is required in the referent namespace to allow that namespace's owner to accept the reference. See the ReferenceGrant documentation for details.
                               (Alpha) This field requires the CrossNamespaceVolumeDataSource feature gate to be enabled.
+                            maxLength: 4096
                             type: string
                         required:
                         - kind
@@ -198,24 +214,26 @@ spec:
                               anyOf:
                               - type: integer
                               - type: string
-                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              pattern: ^[+-]?([0-9]{1,30}(\.[0-9]{0,30})?|\.[0-9]{1,30})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                               x-kubernetes-int-or-string: true
                             description: |-
                               Limits describes the maximum amount of compute resources allowed.
                               More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                            maxProperties: 1024
                             type: object
                           requests:
                             additionalProperties:
                               anyOf:
                               - type: integer
                               - type: string
-                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              pattern: ^[+-]?([0-9]{1,30}(\.[0-9]{0,30})?|\.[0-9]{1,30})([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                               x-kubernetes-int-or-string: true
                             description: |-
                               Requests describes the minimum amount of compute resources required.
                               If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
                               otherwise to an implementation-defined value. Requests cannot exceed Limits.
                               More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                            maxProperties: 1024
                             type: object
                         type: object
                       selector:
@@ -233,11 +251,13 @@ spec:
                                 key:
                                   description: key is the label key that the selector
                                     applies to.
+                                  maxLength: 4096
                                   type: string
                                 operator:
                                   description: |-
                                     operator represents a key's relationship to a set of values.
                                     Valid operators are In, NotIn, Exists and DoesNotExist.
+                                  maxLength: 4096
                                   type: string
                                 values:
                                   description: |-
@@ -246,22 +266,27 @@ spec:
                                     the values array must be empty. This array is replaced during a strategic
                                     merge patch.
                                   items:
+                                    maxLength: 4096
                                     type: string
+                                  maxItems: 1024
                                   type: array
                                   x-kubernetes-list-type: atomic
                               required:
                               - key
                               - operator
                               type: object
+                            maxItems: 1024
                             type: array
                             x-kubernetes-list-type: atomic
                           matchLabels:
                             additionalProperties:
+                              maxLength: 4096
                               type: string
                             description: |-
                               matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
                               map is equivalent to an element of matchExpressions, whose key field is "key", the
                               operator is "In", and the values array contains only "value". The requirements are ANDed.
+                            maxProperties: 1024
                             type: object
                         type: object
                         x-kubernetes-map-type: atomic
@@ -269,6 +294,7 @@ spec:
                         description: |-
                           storageClassName is the name of the StorageClass required by the claim.
                           More info: https://kubernetes.io/docs/concepts/storage/persistent-volumes#class-1
+                        maxLength: 4096
                         type: string
                       volumeAttributesClassName:
                         description: |-
@@ -282,15 +308,18 @@ spec:
                           set to a Pending state, as reflected by the modifyVolumeStatus field, until such as a resource
                           exists.
                           More info: https://kubernetes.io/docs/concepts/storage/volume-attributes-classes/
+                        maxLength: 4096
                         type: string
                       volumeMode:
                         description: |-
                           volumeMode defines what type of volume is required by the claim.
                           Value of Filesystem is implied when not included in claim spec.
+                        maxLength: 4096
                         type: string
                       volumeName:
                         description: volumeName is the binding reference to the PersistentVolume
                           backing this claim.
+                        maxLength: 4096
                         type: string
                     type: object
                 required:
@@ -298,10 +327,12 @@ spec:
                 type: object
               targetNode:
                 description: TargetNode is the UUID of an online storage node.
+                maxLength: 4096
                 type: string
               targetPool:
                 description: 'TargetPool is a pool''s name or UUID. Default: the backup''s
                   pool.'
+                maxLength: 4096
                 type: string
               test:
                 description: |-
@@ -326,11 +357,14 @@ spec:
               chainLength:
                 description: ChainLength is how many backups the restore reads.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               clusterUUID:
                 type: string
               completedAt:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               conditions:
                 description: Conditions always include Ready. Reconciling and Stalled
@@ -344,6 +378,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -426,6 +461,12 @@ spec:
                     description: Accepted means that the backend acknowledged an attempt,
                       which proves no effect.
                     type: boolean
+                  deadline:
+                    description: Deadline is set while the latest attempt has no answer.
+                      After it, that attempt is no longer sent or waited for.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
                   error:
                     description: Error is the outcome of the latest attempt, if it
                       failed.
@@ -433,11 +474,14 @@ spec:
                   firstSentAt:
                     description: FirstSentAt is the time of the first attempt.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   refusals:
                     description: Refusals counts the attempts that the backend turned
                       down.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   refused:
                     description: Refused means that the backend turned the latest
@@ -446,6 +490,7 @@ spec:
                   sentAt:
                     description: SentAt is the time of the latest attempt.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                 required:
                 - firstSentAt
@@ -465,6 +510,7 @@ spec:
                 type: string
               startedAt:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               volumeMode:
                 type: string

@@ -52,6 +52,7 @@ spec:
               image:
                 description: Image is the storage-node image of every StorageNodeSet
                   that names none.
+                maxLength: 4096
                 type: string
             type: object
           status:
@@ -72,6 +73,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -125,6 +127,7 @@ spec:
                 description: LastChecked is the time of the last check whose result
                   differed from the one before.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               message:
                 type: string

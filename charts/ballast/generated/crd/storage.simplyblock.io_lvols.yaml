@@ -58,10 +58,12 @@ spec:
               clusterName:
                 description: 'ClusterName names a StorageCluster in the same namespace.
                   Default: all of them.'
+                maxLength: 4096
                 type: string
               poolName:
                 description: 'PoolName names a pool of the backend. Default: all of
                   them.'
+                maxLength: 4096
                 type: string
             type: object
           status:
@@ -84,6 +86,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -188,6 +191,7 @@ spec:
               updatedAt:
                 description: UpdatedAt is when this status last changed.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
             type: object
         type: object

@@ -67,11 +67,13 @@ spec:
                 description: 'ActiveDeadlineSeconds fails a backup that has run for
                   this long. Default: four hours.'
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               clusterName:
                 description: 'ClusterName names the StorageCluster: in this namespace,
                   or else in the operator''s.'
+                maxLength: 4096
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable
@@ -89,10 +91,12 @@ spec:
                   the backup starts.
                 properties:
                   name:
+                    maxLength: 4096
                     type: string
                   namespace:
                     description: Namespace defaults to the object's. Only an object
                       in the cluster's namespace may name another.
+                    maxLength: 4096
                     type: string
                 required:
                 - name
@@ -101,10 +105,12 @@ spec:
                 description: |-
                   SnapshotName names the snapshot to take. If the volume has one of that name, it is backed
                   up instead. Default: backup-<name>.
+                maxLength: 4096
                 type: string
               sourceClusterUUID:
                 description: SourceClusterUUID marks an object that a BackupImport
                   made. Nothing is created or deleted for it.
+                maxLength: 4096
                 type: string
             required:
             - clusterName
@@ -130,6 +136,7 @@ spec:
                 type: string
               completedAt:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               conditions:
                 description: Conditions always include Ready. Reconciling and Stalled
@@ -143,6 +150,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -194,6 +202,7 @@ spec:
                 x-kubernetes-list-type: map
               createdAt:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               fsType:
                 type: string
@@ -245,23 +254,27 @@ spec:
                   SnapshotTakenAt is when Ballast learnt that its own snapshot exists. It is cleared when that
                   snapshot is given up, to be taken again.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               sourceClusterUUID:
                 type: string
               startedAt:
                 description: StartedAt is when the backup left the queue.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               unansweredAt:
                 description: |-
                   UnansweredAt is set while the backend may be working on a request for this backup that it has
                   not answered. No other backup of the cluster is asked for meanwhile.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               verifiedAt:
                 description: VerifiedAt is when a test restore of this backup last
                   succeeded.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               volumeMode:
                 description: VolumeMode is the source PV's, and the default of a restore.

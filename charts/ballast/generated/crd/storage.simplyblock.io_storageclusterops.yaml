@@ -80,6 +80,7 @@ spec:
                 type: integer
               clusterRef:
                 description: ClusterRef names the StorageCluster, in the same namespace.
+                maxLength: 4096
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable; create a new request instead
@@ -106,6 +107,7 @@ spec:
                 description: BackendBusyAt is about when a start last saw the backend
                   at work on a node.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               blockers:
                 description: Blockers name everything that the operation waits for,
@@ -121,6 +123,12 @@ spec:
                     description: Accepted means that the backend acknowledged an attempt,
                       which proves no effect.
                     type: boolean
+                  deadline:
+                    description: Deadline is set while the latest attempt has no answer.
+                      After it, that attempt is no longer sent or waited for.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
                   error:
                     description: Error is the outcome of the latest attempt, if it
                       failed.
@@ -128,11 +136,14 @@ spec:
                   firstSentAt:
                     description: FirstSentAt is the time of the first attempt.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   refusals:
                     description: Refusals counts the attempts that the backend turned
                       down.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   refused:
                     description: Refused means that the backend turned the latest
@@ -141,6 +152,7 @@ spec:
                   sentAt:
                     description: SentAt is the time of the latest attempt.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                 required:
                 - firstSentAt
@@ -158,6 +170,7 @@ spec:
                     type: string
                   since:
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                 required:
                 - cause
@@ -192,6 +205,7 @@ spec:
                         type: string
                       until:
                         format: date-time
+                        pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                         type: string
                     required:
                     - until
@@ -199,6 +213,7 @@ spec:
                   since:
                     description: Since orders the queue.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   worker:
                     description: Worker is set when the nodes go down because their
@@ -219,6 +234,7 @@ spec:
                 type: string
               completedAt:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               conditions:
                 description: Conditions always include Ready. Reconciling and Stalled
@@ -232,6 +248,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -336,6 +353,7 @@ spec:
                 type: string
               startedAt:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               startedNodes:
                 description: |-
@@ -350,6 +368,7 @@ spec:
               stepStartedAt:
                 description: StepStartedAt is when that step began.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               triggered:
                 description: Triggered means that the current step's request may have

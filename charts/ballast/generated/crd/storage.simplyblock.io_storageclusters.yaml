@@ -73,12 +73,14 @@ spec:
                       access_key_id and secret_access_key.
                     properties:
                       name:
+                        maxLength: 4096
                         type: string
                     required:
                     - name
                     type: object
                   localEndpoint:
                     description: LocalEndpoint is the URL of the S3 store.
+                    maxLength: 4096
                     pattern: ^https?://[a-zA-Z0-9.-]+(:[0-9]{1,5})?(/.*)?$
                     type: string
                   localTesting:
@@ -87,6 +89,8 @@ spec:
                   secondaryTarget:
                     description: SecondaryTarget is passed on as secondary_target.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   snapshotBackups:
                     description: SnapshotBackups is passed on as snapshot_backups.
@@ -100,6 +104,7 @@ spec:
               clientDataIfname:
                 description: ClientDataIfname is the interface that clients use for
                   data.
+                maxLength: 4096
                 type: string
               criticalThreshold:
                 description: CriticalThreshold is the usage at which the backend refuses
@@ -108,11 +113,15 @@ spec:
                   capacity:
                     description: Capacity applies to the bytes in use.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   provisionedCapacity:
                     description: ProvisionedCapacity applies to the sum of volume
                       sizes, and may exceed 100.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                 type: object
               deletionPolicy:
@@ -127,6 +136,7 @@ spec:
                   DrainDeadlineSeconds is how long the platform waits for a drain before it fails the upgrade
                   or takes the worker anyway. Ballast warns before that, but does not give way.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               enableFailureDomains:
@@ -144,6 +154,7 @@ spec:
                   rule: self == oldSelf
               fabricType:
                 description: 'FabricType is the NVMe-oF transport. Default: tcp.'
+                maxLength: 4096
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable
@@ -154,6 +165,7 @@ spec:
                 properties:
                   baseURL:
                     description: BaseURL must use https; the backend refuses http.
+                    maxLength: 4096
                     pattern: ^https?://[a-zA-Z0-9.-]+(:[0-9]{1,5})?(/.*)?$
                     type: string
                 type: object
@@ -165,11 +177,13 @@ spec:
                   MaxConcurrentWorkerRestarts is the number of workers that drains may have down or
                   resyncing at once. Default: 1. It never lifts what the safety budget allows.
                 format: int32
+                maximum: 2147483647
                 minimum: 1
                 type: integer
               maxHugePagesSize:
                 description: MaxHugePagesSize is the huge-page memory of each node,
                   such as 16Gi. A bare number means GB.
+                maxLength: 4096
                 type: string
               maxSubsystemCount:
                 description: MaxSubsystemCount is the number of NVMe-oF subsystems
@@ -215,6 +229,8 @@ spec:
                 description: 'NVMfBasePort is the first port for NVMe-oF. Default:
                   4420.'
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
                 x-kubernetes-validations:
                 - message: is immutable
@@ -223,6 +239,8 @@ spec:
                 description: 'RPCBasePort is the first port for SPDK''s RPC. Default:
                   8080.'
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
                 x-kubernetes-validations:
                 - message: is immutable
@@ -231,6 +249,8 @@ spec:
                 description: 'SNodeAPIPort is passed to the backend, but the storage-node
                   pod listens on 5000 regardless. Default: 50001.'
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
                 x-kubernetes-validations:
                 - message: is immutable
@@ -242,11 +262,15 @@ spec:
                     description: 'DataChunks is the number of data chunks in a stripe.
                       Default: 1.'
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   parityChunks:
                     description: ParityChunks is the number of hosts that the cluster
                       can lose at once.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                 type: object
                 x-kubernetes-validations:
@@ -259,6 +283,7 @@ spec:
               vcpuCount:
                 description: VCPUCount is the number of SPDK cores of each node.
                 format: int32
+                maximum: 2147483647
                 minimum: 6
                 type: integer
               volumeAutoPlacement:
@@ -268,6 +293,8 @@ spec:
                     description: 'DefaultCoolDownSeconds is how long a volume stays
                       after a migration. Default: 600.'
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   enabled:
                     description: 'Enabled switches rebalancing on. It needs latencyBenchmarkEnabled.
@@ -276,11 +303,14 @@ spec:
                   evaluationInterval:
                     description: 'EvaluationInterval is the time between cycles. Default:
                       60s.'
+                    maxLength: 4096
                     type: string
                   imbalanceThreshold:
                     description: 'ImbalanceThreshold is the percentage above its baseline
                       latency at which a node is hot. Default: 80.'
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   iopsWeight:
                     description: 'IOPSWeight is what one operation a second adds to
@@ -293,11 +323,14 @@ spec:
                   latencyBenchmarkInterval:
                     description: 'LatencyBenchmarkInterval is the time between a node''s
                       probes. Default: 5m.'
+                    maxLength: 4096
                     type: string
                   maxVolumeMigrationsPerCycle:
                     description: 'MaxVolumeMigrationsPerCycle counts each volume of
                       a shared subsystem. Default: 10.'
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   metricsBackend:
                     description: 'MetricsBackend is where the volumes'' I/O is read.
@@ -315,14 +348,19 @@ spec:
                     description: 'MinHotColdDifferencePct is how many points a target
                       must be below the source. Default: 20.'
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   prometheusURL:
                     description: PrometheusURL is required for the prometheus backend.
+                    maxLength: 4096
                     type: string
                   storageNodeCandidateCount:
                     description: 'StorageNodeCandidateCount is how many of the hottest
                       nodes a cycle tries to relieve. Default: 3.'
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   throughputWeight:
                     description: 'ThroughputWeight is what one MB a second adds to
@@ -344,11 +382,13 @@ spec:
                       interval:
                         description: 'Interval is the least time between two of them.
                           Default: 10m.'
+                        maxLength: 4096
                         type: string
                       minMoves:
                         description: 'MinMoves is how many volume moves call for one.
                           Default: 1.'
                         format: int32
+                        maximum: 2147483647
                         minimum: 1
                         type: integer
                     type: object
@@ -360,17 +400,20 @@ spec:
                     description: 'MaxConcurrent is the number of migrations that may
                       run in the cluster. Default: 16.'
                     format: int32
+                    maximum: 2147483647
                     minimum: 1
                     type: integer
                   maxConcurrentPerNode:
                     description: 'MaxConcurrentPerNode is the number that may have
                       one node as source or target. Default: 8.'
                     format: int32
+                    maximum: 2147483647
                     minimum: 1
                     type: integer
                   rebalancerImage:
                     description: RebalancerImage names simplyblock's helper image.
                       Ballast's Jobs run Ballast's own.
+                    maxLength: 4096
                     type: string
                 type: object
               warningThreshold:
@@ -379,11 +422,15 @@ spec:
                   capacity:
                     description: Capacity applies to the bytes in use.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   provisionedCapacity:
                     description: ProvisionedCapacity applies to the sum of volume
                       sizes, and may exceed 100.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                 type: object
             required:
@@ -443,6 +490,7 @@ spec:
                     type: boolean
                   updatedAt:
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   volumesMigrated:
                     type: integer
@@ -454,9 +502,12 @@ spec:
                 properties:
                   attempts:
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   requestedAt:
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                 required:
                 - attempts
@@ -480,11 +531,13 @@ spec:
                           description: CalmSince is when the node first looked in
                             sync. The charge ends a settle time later.
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                         downSince:
                           description: DownSince is when the node was last seen to
                             stop serving.
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                         idle:
                           description: Idle means that the node went down in a cluster
@@ -499,6 +552,7 @@ spec:
                         since:
                           description: Since is when the node was first seen out.
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                       required:
                       - node
@@ -568,6 +622,7 @@ spec:
                               type: string
                             until:
                               format: date-time
+                              pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                               type: string
                           required:
                           - until
@@ -575,6 +630,7 @@ spec:
                         since:
                           description: Since orders the queue.
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                         turn:
                           description: Turn means that the holder may send its call
@@ -637,10 +693,12 @@ spec:
                           type: string
                         since:
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                         until:
                           description: Until is when the node was back in sync.
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                       required:
                       - node
@@ -674,9 +732,11 @@ spec:
                           type: string
                         until:
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                         usedAt:
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                         waived:
                           description: Waived are the blockers that it set aside.
@@ -696,6 +756,7 @@ spec:
                     description: ReadAt is the time of the backend reading behind
                       the last change to this ledger.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   realigning:
                     description: |-
@@ -722,6 +783,7 @@ spec:
                             host. One that turned online later has to be connected
                             again.
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                         connected:
                           description: Connected are the hosts that every mount in
@@ -764,6 +826,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -817,6 +880,7 @@ spec:
                 type: boolean
               created:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               createdWith:
                 description: |-
@@ -831,6 +895,11 @@ spec:
                 items:
                   description: WorkerDrain is the progress of one worker's drain.
                   properties:
+                    annotated:
+                      description: Annotated means that the worker was last seen with
+                        the release annotation, which keeps it released until that
+                        is removed.
+                      type: boolean
                     blockers:
                       description: Blockers name everything that the drain waits for,
                         each with its remedy.
@@ -845,6 +914,13 @@ spec:
                           description: Accepted means that the backend acknowledged
                             an attempt, which proves no effect.
                           type: boolean
+                        deadline:
+                          description: Deadline is set while the latest attempt has
+                            no answer. After it, that attempt is no longer sent or
+                            waited for.
+                          format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                          type: string
                         error:
                           description: Error is the outcome of the latest attempt,
                             if it failed.
@@ -852,11 +928,14 @@ spec:
                         firstSentAt:
                           description: FirstSentAt is the time of the first attempt.
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                         refusals:
                           description: Refusals counts the attempts that the backend
                             turned down.
                           format: int32
+                          maximum: 2147483647
+                          minimum: -2147483648
                           type: integer
                         refused:
                           description: Refused means that the backend turned the latest
@@ -865,6 +944,7 @@ spec:
                         sentAt:
                           description: SentAt is the time of the latest attempt.
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                       required:
                       - firstSentAt
@@ -904,6 +984,7 @@ spec:
                               type: string
                             until:
                               format: date-time
+                              pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                               type: string
                           required:
                           - until
@@ -911,6 +992,7 @@ spec:
                         since:
                           description: Since orders the queue.
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                         worker:
                           description: Worker is set when the nodes go down because
@@ -951,6 +1033,7 @@ spec:
                       type: array
                     startedAt:
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     step:
                       description: Step is the step under way.
@@ -958,6 +1041,7 @@ spec:
                     stepStartedAt:
                       description: StepStartedAt is when that step began.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     suspended:
                       description: Suspended are the nodes to suspend again afterwards.
@@ -995,6 +1079,7 @@ spec:
                       type: string
                     completedAt:
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     name:
                       type: string
@@ -1013,19 +1098,27 @@ spec:
                 type: array
               lastDataRealignmentAt:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               lastUpdated:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               maxConcurrentWorkerRestarts:
                 description: MaxConcurrentWorkerRestarts is the limit in force.
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               maxFaultTolerance:
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               mgmtNodes:
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               nodeRecycleStatus:
                 description: NodeRecycleStatus is that operator's progress in a node-recycle.
@@ -1077,6 +1170,13 @@ spec:
                         description: Accepted means that the backend acknowledged
                           an attempt, which proves no effect.
                         type: boolean
+                      deadline:
+                        description: Deadline is set while the latest attempt has
+                          no answer. After it, that attempt is no longer sent or waited
+                          for.
+                        format: date-time
+                        pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                        type: string
                       error:
                         description: Error is the outcome of the latest attempt, if
                           it failed.
@@ -1084,11 +1184,14 @@ spec:
                       firstSentAt:
                         description: FirstSentAt is the time of the first attempt.
                         format: date-time
+                        pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                         type: string
                       refusals:
                         description: Refusals counts the attempts that the backend
                           turned down.
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                       refused:
                         description: Refused means that the backend turned the latest
@@ -1097,6 +1200,7 @@ spec:
                       sentAt:
                         description: SentAt is the time of the latest attempt.
                         format: date-time
+                        pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                         type: string
                     required:
                     - firstSentAt
@@ -1106,6 +1210,7 @@ spec:
                     description: PendingSince starts the interval of a cluster that
                       has never been realigned.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   servedTrigger:
                     description: |-
@@ -1128,6 +1233,7 @@ spec:
                     properties:
                       at:
                         format: date-time
+                        pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                         type: string
                       number:
                         description: Number counts the cycles since rebalancing was
@@ -1205,9 +1311,11 @@ spec:
                     type: number
                   lastEvaluatedAt:
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   lastMigrationAt:
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   maxDeviationPct:
                     type: number
@@ -1217,6 +1325,7 @@ spec:
                       properties:
                         lastUpdated:
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                         latencyDeviationPct:
                           type: number
@@ -1240,6 +1349,7 @@ spec:
                       properties:
                         endedAt:
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                         rebalanced:
                           description: Rebalanced is true if the rebalancer asked
@@ -1278,6 +1388,8 @@ spec:
                 type: string
               storageNodes:
                 format: int32
+                maximum: 2147483647
+                minimum: -2147483648
                 type: integer
               subPhase:
                 description: SubPhase is "creating" until the UUID is known.

@@ -54,21 +54,25 @@ spec:
             properties:
               action:
                 description: Action is accepted for compatibility and has no effect.
+                maxLength: 4096
                 type: string
               allowedNodes:
                 description: |-
                   AllowedNodes are the workers that may use the pool's volumes. It needs dhchap. A worker
                   that is taken off the list keeps its access until no pod there uses the pool.
                 items:
+                  maxLength: 4096
                   type: string
                 maxItems: 5000
                 type: array
               capacityLimit:
                 description: 'CapacityLimit bounds the sum of volume sizes, such as
                   10T or 500GiB. Default: unlimited.'
+                maxLength: 4096
                 type: string
               clusterName:
                 description: ClusterName names the StorageCluster, in the same namespace.
+                maxLength: 4096
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable
@@ -90,6 +94,7 @@ spec:
               logicalVolumeMaxSize:
                 description: LogicalVolumeMaxSize bounds each volume. After creation
                   it can be removed, but not set or changed.
+                maxLength: 4096
                 type: string
               qos:
                 description: |-
@@ -98,23 +103,32 @@ spec:
                 properties:
                   iops:
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   throughput:
                     description: Throughput holds limits in megabytes a second.
                     properties:
                       read:
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                       readWrite:
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                       write:
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                     type: object
                 type: object
               status:
                 description: Status is accepted for compatibility and has no effect.
+                maxLength: 4096
                 type: string
               storageClassParameters:
                 default: {}
@@ -123,6 +137,7 @@ spec:
                 properties:
                   compression:
                     default: "False"
+                    maxLength: 4096
                     type: string
                   encryption:
                     default: false
@@ -131,6 +146,7 @@ spec:
                     default: tcp
                     description: Fabric is the NVMe-oF transport of new volumes. If
                       the cluster lacks it, the cluster's is used.
+                    maxLength: 4096
                     type: string
                   filesystem:
                     default: xfs
@@ -141,29 +157,35 @@ spec:
                     type: string
                   lvolPriorityClass:
                     default: "0"
+                    maxLength: 4096
                     type: string
                   maxNamespacePerSubsys:
                     default: "1"
                     description: MaxNamespacePerSubsys above 1 makes volumes share
                       a subsystem, and so migrate together.
+                    maxLength: 4096
                     type: string
                   qosRMbytes:
                     default: "0"
                     description: QoSRMBytes limits reads, in megabytes a second.
+                    maxLength: 4096
                     type: string
                   qosRwIops:
                     default: "0"
                     description: QoSRWIOPS limits operations a second. 0 means unlimited,
                       here and in the other limits.
+                    maxLength: 4096
                     type: string
                   qosRwMbytes:
                     default: "0"
                     description: QoSRWMBytes limits reads and writes together, in
                       megabytes a second.
+                    maxLength: 4096
                     type: string
                   qosWMbytes:
                     default: "0"
                     description: QoSWMBytes limits writes, in megabytes a second.
+                    maxLength: 4096
                     type: string
                   replicate:
                     default: false
@@ -171,6 +193,7 @@ spec:
                   tune2fsReservedBlocks:
                     description: Tune2fsReservedBlocks is a percentage for ext4. Empty
                       skips the tuning.
+                    maxLength: 4096
                     type: string
                 type: object
             required:
@@ -202,6 +225,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -260,23 +284,32 @@ spec:
                 description: QoS holds the limits in force.
                 properties:
                   host:
-                    description: Host is the node that the pool is tied to, where
-                      the backend tells.
+                    description: Host is the UUID of the storage node on which the
+                      backend makes all of the pool's volumes. It is known once the
+                      pool has had one.
                     type: string
                   iops:
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   throughput:
                     description: Throughput holds limits in megabytes a second.
                     properties:
                       read:
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                       readWrite:
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                       write:
                         format: int32
+                        maximum: 2147483647
+                        minimum: -2147483648
                         type: integer
                     type: object
                 type: object
@@ -287,6 +320,7 @@ spec:
                   admittedAt:
                     additionalProperties:
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     description: AdmittedAt holds, by name, the workers that were
                       admitted after some volume was made.
@@ -302,6 +336,7 @@ spec:
                           description: CreatedAt is absent if the subsystem's age
                             is not known.
                           format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
                         nodes:
                           description: Nodes are the UUIDs of the storage nodes that

@@ -139,6 +139,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -308,6 +309,8 @@ spec:
                   deadlineSeconds:
                     description: DeadlineSeconds is the cluster's spec.drainDeadlineSeconds.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   estimate:
                     description: Estimate is absent until a node has been restarted
@@ -455,6 +458,7 @@ spec:
               readAt:
                 description: ReadAt is when the reading behind the answer began.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               volumes:
                 description: Volumes are one page, in the order of their UUIDs.
@@ -465,6 +469,7 @@ spec:
                       type: boolean
                     lastBackup:
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     maxPaths:
                       type: integer

@@ -51,6 +51,7 @@ spec:
             properties:
               clusterName:
                 description: ClusterName names the StorageCluster, in the same namespace.
+                maxLength: 4096
                 type: string
               subtasks:
                 description: Subtasks has no effect, since the backend lists none.
@@ -58,6 +59,7 @@ spec:
               taskID:
                 description: TaskID narrows the list to one task, which is shown whatever
                   its outcome.
+                maxLength: 4096
                 type: string
             required:
             - clusterName
@@ -79,6 +81,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -148,11 +151,14 @@ spec:
                       type: string
                     retried:
                       format: int32
+                      maximum: 2147483647
+                      minimum: -2147483648
                       type: integer
                     startedAt:
                       description: StartedAt stays empty, since the backend does not
                         report it.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     taskResult:
                       type: string

@@ -74,6 +74,7 @@ spec:
               pvName:
                 description: PVName names a PersistentVolume of simplyblock's CSI
                   driver.
+                maxLength: 4096
                 minLength: 1
                 type: string
                 x-kubernetes-validations:
@@ -82,6 +83,7 @@ spec:
               targetNodeUUID:
                 description: TargetNodeUUID is the UUID of the storage node to move
                   to.
+                maxLength: 4096
                 minLength: 1
                 type: string
                 x-kubernetes-validations:
@@ -107,6 +109,7 @@ spec:
                 type: string
               completedAt:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               conditions:
                 description: Conditions always include Ready. Reconciling and Stalled
@@ -120,6 +123,7 @@ spec:
                         lastTransitionTime is the last time the condition transitioned from one status to another.
                         This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
                       format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                       type: string
                     message:
                       description: |-
@@ -207,6 +211,12 @@ spec:
                     description: Accepted means that the backend acknowledged an attempt,
                       which proves no effect.
                     type: boolean
+                  deadline:
+                    description: Deadline is set while the latest attempt has no answer.
+                      After it, that attempt is no longer sent or waited for.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
                   error:
                     description: Error is the outcome of the latest attempt, if it
                       failed.
@@ -214,11 +224,14 @@ spec:
                   firstSentAt:
                     description: FirstSentAt is the time of the first attempt.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   refusals:
                     description: Refusals counts the attempts that the backend turned
                       down.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   refused:
                     description: Refused means that the backend turned the latest
@@ -227,6 +240,7 @@ spec:
                   sentAt:
                     description: SentAt is the time of the latest attempt.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                 required:
                 - firstSentAt
@@ -240,6 +254,7 @@ spec:
                 description: DeferredSince is when the backend first turned the migration
                   down for the time being.
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               errorMessage:
                 description: ErrorMessage says why it failed.
@@ -281,6 +296,12 @@ spec:
                     description: Accepted means that the backend acknowledged an attempt,
                       which proves no effect.
                     type: boolean
+                  deadline:
+                    description: Deadline is set while the latest attempt has no answer.
+                      After it, that attempt is no longer sent or waited for.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
                   error:
                     description: Error is the outcome of the latest attempt, if it
                       failed.
@@ -288,11 +309,14 @@ spec:
                   firstSentAt:
                     description: FirstSentAt is the time of the first attempt.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                   refusals:
                     description: Refusals counts the attempts that the backend turned
                       down.
                     format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
                     type: integer
                   refused:
                     description: Refused means that the backend turned the latest
@@ -301,6 +325,7 @@ spec:
                   sentAt:
                     description: SentAt is the time of the latest attempt.
                     format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
                 required:
                 - firstSentAt
@@ -338,6 +363,7 @@ spec:
                 type: string
               startedAt:
                 format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               subsystemNQN:
                 type: string

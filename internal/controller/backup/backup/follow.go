@@ -11,6 +11,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -167,8 +168,8 @@ func (s *backupScope) updateChain(ctx context.Context, change func(*v1alpha1.Bac
 func (s *backupScope) handSnapshotToChain(chain *v1alpha1.BackupChainStatus, outcome v1alpha1.BackupPhase) {
 	st := s.status
 	// An adopted backup may be of a snapshot that a user took, which must not be deleted.
-	adoptedFromGit := st.StartedAt == nil && s.reapplied() && s.writer.Saved().Status.Phase.Open()
-	adopted := backupchain.Imported(s.backup) || adoptedFromGit
+	adoptedByName := st.StartedAt == nil && (s.reapplied() || operation.Restored(s.backup)) && s.writer.Saved().Status.Phase.Open()
+	adopted := backupchain.Imported(s.backup) || adoptedByName
 	mayBeUsers := adopted && !backupchain.ScheduledSnapshot(st.SnapshotName)
 	if st.SnapshotID == "" || st.PoolUUID == "" || st.SnapshotBorrowed || mayBeUsers {
 		return

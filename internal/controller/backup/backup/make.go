@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -36,6 +37,9 @@ func (s *backupScope) start(ctx context.Context) error {
 		return err
 	}
 	name := cmp.Or(s.backup.Spec.SnapshotName, s.defaultSnapshotName())
+	if operation.Restored(s.backup) {
+		return s.adoptOriginal(ctx, name)
+	}
 	// Git recreates a pruned object, and means the backup that it had before.
 	if s.reapplied() {
 		earlier, err := s.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotName == name && b.Status == storage.BackupCompleted })
@@ -63,6 +67,28 @@ func (s *backupScope) start(ctx context.Context) error {
 	s.status.Phase, s.status.Message = v1alpha1.BackupInProgress, "taking the snapshot"
 	status.MarkWaiting(s.backup, v1alpha1.ReasonProgressing, s.status.Message)
 	return s.writer.Save(ctx)
+}
+
+// adoptOriginal points an object that a backup tool has restored at the data that it had. It never takes a new backup, which would
+// pass today's data off as that.
+func (s *backupScope) adoptOriginal(ctx context.Context, snapshot string) error {
+	candidate := func(b storage.Backup) bool {
+		return b.Status == storage.BackupCompleted && (b.SnapshotName == snapshot || strings.HasPrefix(b.SnapshotName, snapshot+"_"))
+	}
+	original, err := s.findBackup(ctx, candidate)
+	if err != nil {
+		return err
+	}
+	other, err := s.findBackup(ctx, func(b storage.Backup) bool { return candidate(b) && b.ID != original.ID })
+	if err != nil {
+		return err
+	}
+	if original.ID == "" || other.ID != "" {
+		return status.Failed("this object was restored from a backup, and its volume has no backup of that name, or more than one; " +
+			"find the data with `kubectl ballast backup list`")
+	}
+	s.status.BackupID = original.ID
+	return nil
 }
 
 // reapplied reports whether the object comes from Git, which recreates a pruned object and means the same backup. A

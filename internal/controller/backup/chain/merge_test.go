@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
@@ -51,6 +52,10 @@ func (*madeOnA) Pools(context.Context, string) ([]storage.Pool, error) {
 }
 func (*madeOnA) Devices(context.Context, string, string) ([]storage.Device, error) { return nil, nil }
 func (*madeOnA) Volumes(context.Context, string, string) ([]storage.Volume, error) { return nil, nil }
+func (*madeOnA) Volume(context.Context, string, string, string) (storage.Volume, error) {
+	return storage.Volume{}, nil
+}
+
 func (*madeOnA) Snapshots(context.Context, string, string) ([]storage.Snapshot, error) {
 	return nil, nil
 }
@@ -59,6 +64,7 @@ func TestOnlyAMergeThatWouldBeginReadsAFreshState(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		now, scheme := time.Now(), runtime.NewScheme()
 		require.NoError(t, v1alpha1.AddToScheme(scheme))
+		require.NoError(t, corev1.AddToScheme(scheme))
 		old := storage.Backup{
 			ID:        "old",
 			VolumeID:  "v",
@@ -75,8 +81,9 @@ func TestOnlyAMergeThatWouldBeginReadsAFreshState(t *testing.T) {
 			stop()
 			<-time.After(time.Second) // The observer's poller may be in a pause, and must end before the bubble does.
 		}()
+		c := fake.NewClientBuilder().WithScheme(scheme).Build()
 		env := deps.Env{
-			Client: fake.NewClientBuilder().WithScheme(scheme).Build(), Observer: observer.New(ctx, backend, time.Hour),
+			Client: c, Observer: observer.New(ctx, backend, deps.Witness{Cache: c}, time.Hour),
 			Timing: deps.Timing{IdlePoll: time.Hour},
 		}
 		chain := &v1alpha1.BackupChain{ObjectMeta: metav1.ObjectMeta{Name: "v"}}

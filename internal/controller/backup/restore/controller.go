@@ -2,6 +2,7 @@
 package restore
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -100,7 +102,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := s.writer.SetFinalizer(ctx, v1alpha1.FinalizerRestore, true); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
-	err = s.advance(ctx)
+	if err = operation.FailIfRestored(restore); err == nil || cmp.Or(restore.Status.Phase, v1alpha1.RestorePending) != v1alpha1.RestorePending {
+		err = s.advance(ctx)
+	}
 	if failure, failed := status.AsFailure(err); failed {
 		s.finish(v1alpha1.RestoreFailed, failure.Message)
 		err = nil

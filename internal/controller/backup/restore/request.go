@@ -52,7 +52,7 @@ func (s *restoreScope) requestRestore(ctx context.Context, cluster *v1alpha1.Sto
 		return err
 	}
 	s.status.ChainLength = int32(len(chain))
-	err = operation.Send(ctx, "restore request", &s.status.Request, s.writer.Save, func(ctx context.Context) (err error) {
+	err = operation.Send(ctx, s.Timing, "restore request", &s.status.Request, s.writer.Save, func(ctx context.Context) (err error) {
 		s.status.RestoredLvolID, err = s.backend.RestoreBackup(ctx, s.status.ClusterUUID, simplyblock.Restore{
 			BackupID: s.status.BackupID, VolumeName: manifest.RestoredName(s.restore), PoolID: s.status.PoolUUID, NodeID: node,
 		})

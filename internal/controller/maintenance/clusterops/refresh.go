@@ -36,7 +36,7 @@ func (o *clusterOperation) refreshAgents(ctx context.Context) error {
 	if err := o.env.Live.List(ctx, &pods, client.InNamespace(o.op.Namespace), labels); err != nil {
 		return fmt.Errorf("listing storage-node pods: %w", err)
 	}
-	var waiting []string
+	var waiting, blockers []string
 	for _, worker := range workers {
 		inWave := func(id string) bool { return slices.Contains(o.op.Status.NodeRollingRestartStatus.CurrentNodes, id) }
 		if !slices.ContainsFunc(worker.Nodes, inWave) {
@@ -47,10 +47,13 @@ func (o *clusterOperation) refreshAgents(ctx context.Context) error {
 			return err
 		case !ready:
 			waiting = append(waiting, worker.Name)
+			if why, _ := topology.StorageNodePodBlocker(ctx, o.env.Client, o.op.Namespace, worker.Name); why != "" {
+				blockers = append(blockers, why)
+			}
 		}
 	}
 	if len(waiting) > 0 {
-		return status.Progressing("waiting for a new storage-node pod on %s", prose.List(waiting))
+		return status.Blocked("waiting for a new storage-node pod on "+prose.List(waiting), blockers...)
 	}
 	return nil
 }

@@ -79,6 +79,9 @@ func (c *clusterDrains) begin(ctx context.Context, worker *topology.Worker) (err
 	if worker.Node == nil {
 		return nil
 	}
+	if err := disruption.RejectEarlyOverride(ctx, c.Client, worker.Node); err != nil {
+		return err
+	}
 	drain := disruption.DrainOf(c.cluster, worker.Name)
 	uncordoned := drain != nil && drain.Cordoned && !disruption.Cordoned(worker.Node)
 	if uncordoned || !disruption.Requested(worker.Node, c.Timing.DrainLapse) {

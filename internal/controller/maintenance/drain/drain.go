@@ -15,6 +15,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -26,7 +27,7 @@ const (
 	stepStopping   = "Stopping"
 	stepReleased   = "Released"
 	stepStarting   = "Starting"
-	stepSuspending = "Suspending"
+	stepSuspending = kinds.Suspending
 	stepResyncing  = "Resyncing"
 )
 
@@ -89,6 +90,7 @@ func (d *drain) advance(ctx context.Context) (bool, error) {
 	}
 	d.Vanished = d.worker.Node == nil
 	d.Cordoned = !d.Vanished && disruption.Cordoned(d.worker.Node)
+	d.Annotated = !d.Vanished && disruption.AskedByAnnotation(d.worker.Node)
 	d.Disrupted = slices.DeleteFunc(d.Disrupted, func(id string) bool { return !slices.Contains(d.worker.Nodes, id) })
 	if !d.requested && len(d.Disrupted) == 0 && d.Step != stepReleased {
 		if d.Phase == v1alpha1.DrainDetected {

@@ -70,7 +70,7 @@ func (c *clusterGuards) apply(ctx context.Context, w workerGuards, plan plan) er
 	}
 	var errs []error
 	if plan.create {
-		errs = append(errs, c.Client.Create(ctx, manifest.GuardPod(c.cluster, w.Name, c.image)))
+		errs = append(errs, c.Client.Create(ctx, manifest.GuardPod(c.cluster, w.Name, c.image, c.PullSecrets)))
 	}
 	if plan.request {
 		errs = append(errs, disruption.RecordEviction(ctx, c.Client, w.Node, c.Timing.DrainLapse))

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -55,7 +56,7 @@ func (c *clusterGuards) guardsOn(worker topology.Worker, pods []*corev1.Pod) wor
 		w.blockers = append(w.blockers, badOverride.Error())
 	}
 	if w.unwanted == "" {
-		w.revision = manifest.GuardRevision(c.cluster, c.image)
+		w.revision = manifest.GuardRevision(c.cluster, c.image, c.PullSecrets)
 	}
 	return w
 }
@@ -100,16 +101,11 @@ func running(pod *corev1.Pod) bool {
 
 // trouble says why a pod does not run, unless it is merely starting.
 func trouble(pod *corev1.Pod) string {
-	if ended(pod) {
-		return "has ended: " + pod.Status.Reason + " " + pod.Status.Message
-	}
-	for _, container := range pod.Status.ContainerStatuses {
-		switch state := container.State; {
-		case state.Waiting != nil && state.Waiting.Reason != "ContainerCreating":
-			return "is in " + state.Waiting.Reason + ": " + state.Waiting.Message
-		case state.Terminated != nil:
-			return "has stopped: " + state.Terminated.Reason
-		}
+	switch problem := topology.PodProblem(pod); {
+	case ended(pod):
+		return "has ended: " + cmp.Or(problem, string(pod.Status.Phase))
+	case problem != "":
+		return "does not run: " + problem
 	}
 	return ""
 }

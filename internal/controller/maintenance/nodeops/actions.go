@@ -58,8 +58,20 @@ func (o *nodeOperation) resume(ctx context.Context) error {
 }
 
 func (o *nodeOperation) resumeAgain(ctx context.Context) error {
+	// A node that has failed is not suspended any more. Waiting for it would keep the lock that its restart needs.
+	_, node, err := o.read(ctx, observer.Nodes)
+	if err != nil {
+		return err
+	}
+	if node.Dead() && node.Status != storage.NodeSuspended {
+		return status.Failed("%s is %s; start it with action restart, or relocate it with action migrate", node, node.Status)
+	}
 	if err := o.resume(ctx); err != nil {
 		return err
+	}
+	// A node that is resumed while dead shows as online for a moment.
+	if node.WorkerDown {
+		return status.Failed("%s is resumed, but its worker is not Ready; bring that back, or relocate the node with action migrate", node)
 	}
 	o.runner.Notify(status.Event{Reason: v1alpha1.EventNodeResumed, Message: "the node is back in service"})
 	return nil

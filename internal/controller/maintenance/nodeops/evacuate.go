@@ -22,6 +22,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/policy/removal"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
@@ -62,6 +63,9 @@ func (o *nodeOperation) plan(ctx context.Context, from client.Reader, state *sto
 		return e, err
 	}
 	if request.Bindings, err = volumes.Bindings(ctx, o.env.Client, state.VolumesOn(node.ID)); err != nil {
+		return e, err
+	}
+	if request.PoolHosts, err = topology.PoolHosts(ctx, o.env.Client, o.op.Namespace); err != nil {
 		return e, err
 	}
 	var migrations v1alpha1.VolumeMigrationList
@@ -159,7 +163,7 @@ func (o *nodeOperation) evacuate(ctx context.Context) error {
 	if len(e.Blockers) > 0 {
 		return o.blocked(message, e.Blockers)
 	}
-	o.env.Observer.Release(string(o.op.UID)) // The migrations do their own waiting.
+	o.watchNodes() // The migrations do their own waiting.
 	return status.Blocked(message, troubles...)
 }
 

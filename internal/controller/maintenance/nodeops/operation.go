@@ -42,7 +42,9 @@ func (o *nodeOperation) run(ctx context.Context) error {
 		return err
 	}
 	action := o.action()
-	action.Check = o.yieldToRebuild
+	if action.Check == nil {
+		action.Check = o.yieldToRebuild
+	}
 	return o.runner.Run(ctx, action)
 }
 

@@ -1,6 +1,7 @@
 package nodeops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -111,8 +112,9 @@ func (r relocation) awaitAgent(ctx context.Context, s relocationScope) error {
 	case len(blockers) > 0:
 		return status.Blocked("waiting for the worker", blockers...)
 	case !slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.Spec.NodeName == worker.Name && topology.PodReady(&pod) }):
-		return status.Progressing("waiting for storage-node-api pod on %s; if there is none, "+
-			"compare the worker's taints with the set's tolerations", worker.Name)
+		why, err := topology.StorageNodePodBlocker(ctx, r.env.Client, r.op.Namespace, worker.Name)
+		return cmp.Or[error](err, status.Progressing("waiting for storage-node-api pod on %s (%s); if there is none, "+
+			"compare the worker's taints with the set's tolerations", worker.Name, cmp.Or(why, "another set's pod runs there")))
 	case !slices.ContainsFunc(endpoints.Items, func(slice discoveryv1.EndpointSlice) bool {
 		return manifest.Publishes(&slice, worker.Name, topology.WorkerIP(worker))
 	}):

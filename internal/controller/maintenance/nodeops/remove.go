@@ -31,6 +31,7 @@ func (o *nodeOperation) removal() operation.Action {
 	const removed = "the node has been removed"
 	return operation.Action{
 		Steps: operation.Steps{
+			kinds.Recovering: o.seq.IfDisrupted(o.recoverService),
 			kinds.Validating: o.asSubPhase(o.validateRemoval),
 			// Validating disrupts nothing if the node was removed already.
 			kinds.Suspending: o.asSubPhase(o.seq.IfDisrupted(o.suspend)),
@@ -41,6 +42,7 @@ func (o *nodeOperation) removal() operation.Action {
 			kinds.Recalling:     o.recallMigrations,
 			kinds.ResumingAgain: o.seq.IfDisrupted(o.resumeAgain),
 		},
+		Check:     o.checkRemoval,
 		Committed: o.removalCommitted,
 		Succeeded: func() string {
 			o.runner.Notify(status.Event{Reason: v1alpha1.EventNodeRemoved, Message: removed})

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -32,7 +31,8 @@ func (c *clusterPDBs) protect(ctx context.Context) error {
 	wanted := map[string]*policyv1.PodDisruptionBudget{}
 	var errs []error
 	for _, worker := range c.workers {
-		if disruption.Evictable(worker, c.cluster, c.state) {
+		open := disruption.Evictable(worker, c.cluster, c.state)
+		if errs = append(errs, markDeletable(ctx, c.Client, guarded.On(worker.Name), open)); open {
 			continue
 		}
 		sharedPorts := guarded.PortsShared(worker)
@@ -45,6 +45,7 @@ func (c *clusterPDBs) protect(ctx context.Context) error {
 			metav1.SetMetaDataAnnotation(&pdb.ObjectMeta, v1alpha1.AnnotationClosedAfter, disruption.ClosingMark(drain))
 		}
 		wanted[pdb.Name] = pdb
+		errs = append(errs, c.keepGate(ctx, guarded, worker, pdb.Name))
 	}
 	failed := errors.Join(append(errs, c.retireInherited(ctx, guarded), c.apply(ctx, guarded.PDBs, wanted))...)
 	c.markProtection(guarded, failed)
@@ -62,11 +63,11 @@ func (c *clusterPDBs) apply(
 		delete(wanted, pdb.Name)
 		var err error
 		switch {
-		case want == nil && metav1.IsControlledBy(pdb, c.cluster) && c.knowsOpen(pdb):
+		case want == nil && c.keeps(pdb) && c.knowsOpen(pdb):
 			// The precondition spares a PDB that another leader has closed again meanwhile.
 			asSeen := client.Preconditions{UID: &pdb.UID, ResourceVersion: &pdb.ResourceVersion}
 			err = logged(ctx, "Opened a worker by deleting its PDB", pdb, c.Client.Delete(ctx, pdb, asSeen))
-		case want == nil || c.upToDate(pdb, want):
+		case want == nil || upToDate(pdb, want):
 			continue
 		case size(want) < size(pdb):
 			err = logged(ctx, "Updated a worker's PDB", pdb, c.Client.Update(ctx, updated(pdb, want)))
@@ -88,10 +89,14 @@ func (c *clusterPDBs) apply(
 	return errors.Join(errs...)
 }
 
-func (c *clusterPDBs) upToDate(pdb, want *policyv1.PodDisruptionBudget) bool {
-	mark, needsMark := want.Annotations[v1alpha1.AnnotationClosedAfter]
-	marked := !needsMark || pdb.Annotations[v1alpha1.AnnotationClosedAfter] == mark
-	return marked && equality.Semantic.DeepEqual(pdb.Spec, want.Spec) && metav1.IsControlledBy(pdb, c.cluster)
+func upToDate(pdb, want *policyv1.PodDisruptionBudget) bool {
+	annotated := equality.Semantic.DeepDerivative(want.Annotations, pdb.Annotations)
+	return annotated && equality.Semantic.DeepEqual(pdb.Spec, want.Spec) && len(pdb.OwnerReferences) == 0
+}
+
+// keeps reports whether a PDB is this cluster's. Earlier releases made the cluster its owner.
+func (c *clusterPDBs) keeps(pdb *policyv1.PodDisruptionBudget) bool {
+	return pdb.Annotations[manifest.AnnotationPDBCluster] == c.cluster.Name || metav1.IsControlledBy(pdb, c.cluster)
 }
 
 func updated(pdb, want *policyv1.PodDisruptionBudget) *policyv1.PodDisruptionBudget {
@@ -125,23 +130,10 @@ func size(pdb *policyv1.PodDisruptionBudget) (values int) {
 	return values
 }
 
-func (c *clusterPDBs) labelPods(ctx context.Context, pods []*corev1.Pod, worker string) error {
-	for _, pod := range pods {
-		if pod.Labels[manifest.LabelWorker] == "" {
-			changed := pod.DeepCopy()
-			changed.Labels[manifest.LabelWorker] = manifest.WorkerKey(worker)
-			if err := c.Client.Patch(ctx, changed, client.MergeFrom(pod)); client.IgnoreNotFound(err) != nil {
-				return fmt.Errorf("labelling pod %s: %w", pod.Name, err)
-			}
-		}
-	}
-	return nil
-}
-
 func (c *clusterPDBs) markProtection(guarded disruption.Protection, failed error) {
 	var conflicts, gaps []string
 	if failed != nil && !apierrors.IsConflict(failed) {
-		gaps = append(gaps, fmt.Sprintf("the workers' disruption budgets cannot be written: %v", failed))
+		gaps = append(gaps, fmt.Sprintf("what protects the workers cannot be written: %v", failed))
 	}
 	for _, worker := range c.workers {
 		conflicts = append(conflicts, guarded.Conflicts(worker.Name)...)

@@ -30,11 +30,12 @@ import (
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storageclusters/status;storageclusters/finalizers,verbs=update
 // +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch
 // +kubebuilder:rbac:groups=policy,namespace=simplyblock,resources=poddisruptionbudgets,verbs=create;update;delete
-// +kubebuilder:rbac:groups="",namespace=simplyblock,resources=pods,verbs=patch
 
 // Reconciler keeps the PDBs of each cluster's workers, and its WorkersProtected condition.
 type Reconciler struct {
 	deps.Env
+	// Image is what the drain gates run.
+	Image string
 }
 
 // SetupWithManager registers the controller.
@@ -86,6 +87,9 @@ type clusterPDBs struct {
 	// state is the cached cluster state, or nil if the backend could not be read.
 	state   *storage.State
 	workers []topology.Worker
+	image   string
+	// requeue is set when time alone will change what is to be done.
+	requeue bool
 }
 
 // Reconcile makes the PDBs match the drains as they are stored.
@@ -94,7 +98,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if cluster == nil {
 		return reconcile.Result{}, err
 	}
-	c := &clusterPDBs{Env: r.Env, cluster: cluster}
+	c := &clusterPDBs{Env: r.Env, cluster: cluster, image: r.Image}
 	c.state, _ = r.Observer.Cached(ctx, cluster)
 	if c.workers, err = topology.StorageWorkers(ctx, r.Client, cluster, c.state); err != nil {
 		return reconcile.Result{}, err
@@ -104,5 +108,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return status.Result(r.Timing.Retry, err)
 	}
 	writer := status.NewWriter(r.StatusConfig(), cluster, status.Shared)
-	return writer.Finish(ctx, c.protect(ctx))
+	if err = c.protect(ctx); c.requeue {
+		writer.RequeueAfter(r.Timing.Retry)
+	}
+	return writer.Finish(ctx, err)
 }

@@ -74,6 +74,9 @@ func (w *clusterView) removalRequest(ctx context.Context, node storage.Node) (re
 	if request.Bindings, err = volumes.Bindings(ctx, w.Client, w.state.VolumesOn(node.ID)); err != nil {
 		return request, err
 	}
+	if request.PoolHosts, err = topology.PoolHosts(ctx, w.Client, w.cluster.Namespace); err != nil {
+		return request, err
+	}
 	var migrations v1alpha1.VolumeMigrationList
 	if err := w.Client.List(ctx, &migrations, client.InNamespace(w.cluster.Namespace)); err != nil {
 		return request, fmt.Errorf("listing volume migrations: %w", err)

@@ -82,7 +82,7 @@ func (w *clusterView) planDrain(ctx context.Context, d *draft, names []string) e
 	if err != nil {
 		return err
 	}
-	r := w.newDryRun(d)
+	r, unheard := w.newDryRun(d), w.webhookBlockers(ctx)
 	var nodes []string
 	for _, name := range names {
 		// Only cluster state tells what runs on a worker, and whether that is down already.
@@ -93,6 +93,9 @@ func (w *clusterView) planDrain(ctx context.Context, d *draft, names []string) e
 		switch i := slices.IndexFunc(w.workers, func(worker topology.Worker) bool { return worker.Name == name }); {
 		case i >= 0:
 			d.block(name, protection.Conflicts(name)...)
+			if !disruption.Released(w.cluster, name) {
+				d.block(name, unheard...)
+			}
 			w.drain(r, w.workers[i])
 			nodes = append(nodes, w.workers[i].Nodes...)
 		case !unknown:
@@ -101,6 +104,14 @@ func (w *clusterView) planDrain(ctx context.Context, d *draft, names []string) e
 	}
 	r.end()
 	return w.failOver(ctx, d, nodes)
+}
+
+// webhookBlockers has a blocker if Ballast is known not to hear of evictions.
+func (w *clusterView) webhookBlockers(ctx context.Context) []string {
+	if reachable, err := disruption.ProbeWebhook(ctx, w.Client, w.Namespace); err == nil && !reachable {
+		return []string{disruption.WebhookUnreachable}
+	}
+	return nil
 }
 
 // overridden reports whether the worker is known to bear an override that is valid now.

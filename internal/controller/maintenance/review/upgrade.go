@@ -40,6 +40,7 @@ func (w *clusterView) planUpgrade(ctx context.Context, d *draft) error {
 		d.block("", safety.Warnings(w.state, nil)...)
 	}
 
+	d.block("", w.webhookBlockers(ctx)...)
 	rules := ledger.RulesOf(w.cluster, safety.Sync{})
 	rules.Drained = nil
 	var held []string

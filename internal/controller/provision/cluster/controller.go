@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -96,9 +95,6 @@ func needsReconcile(before, after *v1alpha1.StorageCluster) bool {
 func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
 	cluster := &v1alpha1.StorageCluster{}
 	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil {
-		if apierrors.IsNotFound(err) {
-			r.Observer.Forget(request.NamespacedName)
-		}
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	writer := status.NewWriter(r.StatusConfig(), cluster, status.Announce)
@@ -149,6 +145,11 @@ func (s *clusterScope) run(ctx context.Context) error {
 	}
 	s.cluster.Status.Activation = nil
 	s.Observer.Release(s.observerKey())
+	// A suspended cluster serves no volume, and says so itself.
+	if stranded := safety.Stranded(state); len(stranded) > 0 && state.Cluster.Status != storage.ClusterSuspended {
+		return status.Stalled(v1alpha1.ReasonOutage, "no path leads to %s: %s; bring a node back, or resume a suspended standby",
+			prose.Names(stranded), prose.Join(notOnline(state), ", "))
+	}
 	if !state.Cluster.Whole() {
 		return impaired(state)
 	}

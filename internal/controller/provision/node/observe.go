@@ -35,6 +35,8 @@ type nodesScope struct {
 	// dialable holds the workers whose storage-node pod is ready and in DNS, and databases those that
 	// run FoundationDB. Both are read only while a node is still to be added.
 	dialable, databases sets.Set[string]
+	// agentProblems say, by worker, why a storage-node pod does not run.
+	agentProblems map[string]string
 	// relocations are those under way. They too are read only while a node is to be added.
 	relocations topology.Relocations
 	// tasks are the add tasks, by UUID. They are read only with a fresh state, and before it.
@@ -159,6 +161,12 @@ func (r *Reconciler) readPods(ctx context.Context, s *nodesScope) error {
 			return manifest.Publishes(&slice, worker, topology.WorkerIP(s.workers[worker]))
 		}) {
 			s.dialable.Insert(worker)
+		}
+	}
+	s.agentProblems = map[string]string{}
+	for name := range s.workers {
+		if !s.dialable.Has(name) {
+			s.agentProblems[name], _ = topology.StorageNodePodProblem(ctx, r.Client, s.cluster.Namespace, name, nodePods.Items) // It only explains.
 		}
 	}
 	for _, pod := range databases.Items {

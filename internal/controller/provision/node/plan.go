@@ -109,6 +109,9 @@ func (s *nodesScope) checkWorker(h *host) error {
 		return status.Waiting(v1alpha1.ReasonBlocked, "worker %s has no internal IPv4 address", h.name)
 	case h.worker.Spec.Unschedulable:
 		return status.Waiting(v1alpha1.ReasonBlocked, "worker %s is cordoned, so its storage node could not start; uncordon it", h.name)
+	case s.agentProblems[h.name] != "":
+		return status.Waiting(v1alpha1.ReasonAwaitingAgent, "the storage-node pod on worker %s does not run: %s",
+			h.name, s.agentProblems[h.name]).Retried()
 	case !s.dialable.Has(h.name) || h.worker.Annotations[v1alpha1.AnnotationAgentConfig] != revision:
 		return status.Waiting(
 			v1alpha1.ReasonAwaitingAgent,

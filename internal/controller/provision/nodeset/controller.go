@@ -21,6 +21,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -102,6 +103,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	set := &v1alpha1.StorageNodeSet{}
 	if err := r.Client.Get(ctx, request.NamespacedName, set); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	if err := disruption.RejectEarlyOverride(ctx, r.Client, set); err != nil {
+		return ctrl.Result{}, err
 	}
 	writer := status.NewWriter(r.StatusConfig(), set, status.Announce)
 	s := &setScope{Env: r.Env, observed: observed{set: set}, tls: r.TLS}

@@ -35,6 +35,7 @@ func (s *setScope) summarise() {
 	st.CreatingNodes = counts[storage.NodeInCreation] + counts[""]
 	st.OfflineNodes = st.TotalNodes - st.OnlineNodes - st.SuspendedNodes - st.RemovedNodes - st.CreatingNodes
 	status.MarkIneffective(s.set, s.ineffective())
+	s.reportExposure()
 }
 
 func summary(node *v1alpha1.StorageNode) v1alpha1.NodeSummary {

@@ -106,3 +106,15 @@ func sameTLS(have, want *corev1.PodTemplateSpec) bool {
 		return !strings.EqualFold(setting(have, name), setting(want, name))
 	})
 }
+
+// reportExposure tells whether the storage-node pods check who calls them. They use the host's network, where no NetworkPolicy applies,
+// and a client certificate is the only credential that the control plane can show.
+func (s *setScope) reportExposure() {
+	if s.tls.Mutual {
+		status.SetCondition(s.set, v1alpha1.ConditionAgentsAuthenticate, true, v1alpha1.ReasonMutualTLS, "")
+		return
+	}
+	status.SetCondition(s.set, v1alpha1.ConditionAgentsAuthenticate, false, v1alpha1.ReasonOpenPort,
+		"whoever reaches TCP port 5000 of a storage worker can stop its storage node and partition its disks; turn on mutual TLS "+
+			"in simplyblock's chart and in Ballast's, or let only the control plane's pods reach that port")
+}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -90,6 +91,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if message := lapseMessage(pool); message != "" && lapseMessage(writer.Saved()) == "" {
 		writer.Event(status.Event{Warning: true, Reason: v1alpha1.ReasonRestrictionLapsed, Message: message})
 	}
+	if pool.Status.QoS != nil && writer.Saved().Status.QoS == nil {
+		writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventPoolTied, Message: tieWarning})
+	}
 	return writer.Finish(ctx, err)
 }
 
@@ -142,12 +146,12 @@ func (s *poolScope) finish(ctx context.Context, backendErr error) error {
 	pool.Status.UnenforcedLimits = s.next.unenforced
 	served, classNotes := asServed(pool, s.cluster, s.state, s.next)
 	status.MarkIneffective(pool, slices.Concat(ignoredFields(pool), s.next.notes, classNotes))
-	restrictionErr := s.checkRestriction(ctx, admittedBefore)
+	restrictionErr, hostErr := s.checkRestriction(ctx, admittedBefore), s.findHost(ctx)
 	if have.Status != statusActive {
 		return status.Waiting(v1alpha1.ReasonBlocked, "the backend's pool is %s", have.Status)
 	}
 	labelErr := s.relabel(ctx, pool, s.workers, labelled(served, s.workers, s.next))
-	if err := cmp.Or(labelErr, s.ensureClass(ctx, served, s.cluster), backendErr, restrictionErr); err != nil {
+	if err := cmp.Or(labelErr, s.ensureClass(ctx, served, s.cluster), backendErr, restrictionErr, hostErr, s.checkHost()); err != nil {
 		return err
 	}
 	if len(s.want.unknown) > 0 {
@@ -155,11 +159,11 @@ func (s *poolScope) finish(ctx context.Context, backendErr error) error {
 			"spec.allowedNodes: Kubernetes has no Node %s; correct the list. Until then no worker loses its "+
 				"access", prose.Join(s.want.unknown, ", "))
 	}
-	message := "the pool is active"
-	if meta.IsStatusConditionFalse(pool.Status.Conditions, v1alpha1.ConditionRestricted) {
-		message += ", but not restricted as asked; see the condition " + v1alpha1.ConditionRestricted
+	if restricted := meta.FindStatusCondition(pool.Status.Conditions, v1alpha1.ConditionRestricted); restricted != nil &&
+		restricted.Status == metav1.ConditionFalse {
+		return status.Stalled(restricted.Reason, "the pool serves volumes, but is not restricted as spec.allowedNodes asks: %s", restricted.Message)
 	}
-	status.MarkReady(pool, v1alpha1.ReasonActive, message)
+	status.MarkReady(pool, v1alpha1.ReasonActive, "the pool is active")
 	return nil
 }
 

@@ -173,9 +173,13 @@ func volumesIn(state *storage.State, pool storage.Pool) []storage.Volume {
 //nolint:gosec // The limits came from 32-bit fields.
 func mirror(pool *v1alpha1.StoragePool, have storage.Pool, workers map[string]*corev1.Node) {
 	st := &pool.Status
+	var host string
+	if st.QoS != nil && st.UUID == have.ID {
+		host = st.QoS.Host
+	}
 	st.UUID, st.Status, st.QoS, st.AllowedNodes = have.ID, have.Status, nil, nil
 	if qos := have.QoS; limited(qos) {
-		st.QoS = &v1alpha1.PoolQoSStatus{PoolQoS: v1alpha1.PoolQoS{
+		st.QoS = &v1alpha1.PoolQoSStatus{Host: host, PoolQoS: v1alpha1.PoolQoS{
 			IOPS:       int32(qos.IOPS),
 			Throughput: &v1alpha1.Throughput{ReadWrite: int32(qos.ReadWriteMB), Read: int32(qos.ReadMB), Write: int32(qos.WriteMB)},
 		}}

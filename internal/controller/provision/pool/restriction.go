@@ -39,7 +39,8 @@ func (s *poolScope) checkRestriction(ctx context.Context, admittedBefore []strin
 			meta.RemoveStatusCondition(&pool.Status.Conditions, v1alpha1.ConditionRestricted)
 		} else {
 			status.SetCondition(pool, v1alpha1.ConditionRestricted, false, v1alpha1.ReasonNoEffect,
-				"the backend admits any host; the conditions Ready and SpecApplied say why")
+				"the backend admits any host. It restricts only a pool that was created with dhchap: true, and that has its hosts; "+
+					"use a new pool, or remove spec.allowedNodes")
 		}
 		return nil
 	}

@@ -19,7 +19,7 @@ func (s *migrationScope) job(action manifest.PathAction, worker, occasion string
 	st := s.m.Status
 	return manifest.PathJob{
 		Action: action, Owner: s.m, OwnerKind: "VolumeMigration", Subject: st.MigrationUUID, Occasion: occasion,
-		Worker: worker, Image: s.image, Subsystem: st.SubsystemNQN, Connections: st.Connections,
+		Worker: worker, Image: s.image, PullSecrets: s.PullSecrets, Subsystem: st.SubsystemNQN, Connections: st.Connections,
 		Continued: st.Phase == v1alpha1.MigrationRunning,
 	}
 }

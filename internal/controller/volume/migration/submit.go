@@ -29,6 +29,9 @@ func (s *migrationScope) submit(ctx context.Context) error {
 	if cause := s.stopRequested(); cause != "" {
 		return s.rollBackTo(ctx, v1alpha1.MigrationAborted, cause)
 	}
+	if err := operation.FailIfRestored(s.m); err != nil {
+		return err
+	}
 	if s.Timing.UntilDue(st.Prepare) > 0 {
 		return s.preparing()
 	}
@@ -165,7 +168,7 @@ func (s *migrationScope) prepare(ctx context.Context, state *storage.State, volu
 	}
 	var prepared storage.Migration
 	var answer error
-	if err := operation.Send(ctx, "migration request", &st.Prepare, s.writer.Save, func(ctx context.Context) error {
+	if err := operation.Send(ctx, s.Timing, "migration request", &st.Prepare, s.writer.Save, func(ctx context.Context) error {
 		prepared, answer = s.backend.PrepareMigration(ctx, st.ClusterUUID, volume.NQN, s.target, volume.AnyAllowedHost())
 		return answer
 	}); err != nil {

@@ -127,7 +127,7 @@ func (s *migrationScope) startCopy(ctx context.Context, state *storage.State) er
 		return s.rollBackTo(ctx, v1alpha1.MigrationPending, fmt.Sprintf("the backend dropped migration %s before it began", migration.ID))
 	}
 	st.MemberCount = len(state.Subsystem(volume.NQN))
-	if err := operation.Send(ctx, "continue request", &st.Continue, s.writer.Save, func(ctx context.Context) error {
+	if err := operation.Send(ctx, s.Timing, "continue request", &st.Continue, s.writer.Save, func(ctx context.Context) error {
 		// A process that was paused in between must not send it late.
 		ctx, cancel := context.WithDeadline(ctx, s.continueDeadline().Add(storage.PrepareWindow-continueWithin).Add(-s.Timing.Retry))
 		defer cancel()

@@ -97,7 +97,8 @@ func (r *Reconciler) startJobs(ctx context.Context, cluster *v1alpha1.StorageClu
 			return fmt.Errorf("encoding a Job's check: %w", err)
 		}
 		if err := w.checks.Create(ctx, r.Client, manifest.PathJob{
-			Action: manifest.ConnectPaths, Owner: cluster, OwnerKind: "StorageCluster", Subject: w.route.Node,
+			PullSecrets: r.PullSecrets,
+			Action:      manifest.ConnectPaths, Owner: cluster, OwnerKind: "StorageCluster", Subject: w.route.Node,
 			Occasion: strings.Join(slices.Concat(c.Hosts, c.Mounts), ","), Check: string(encoded),
 			Worker: worker, Image: r.Image, Connections: connections,
 		}); err != nil {

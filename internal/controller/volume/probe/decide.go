@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	agent "github.com/ballast-storage/ballast/internal/agent/probe"
@@ -109,16 +109,11 @@ func outcomeOf(job *batchv1.Job, pods []corev1.Pod) outcome {
 		if pod.Labels[batchv1.ControllerUidLabel] != string(job.UID) {
 			continue
 		}
-		for _, container := range pod.Status.ContainerStatuses {
-			switch ended, waiting := container.State.Terminated, container.State.Waiting; {
-			case ended != nil && ended.ExitCode == 0 && pod.Status.Phase == corev1.PodSucceeded:
-				return parseMessage(ended.Message)
-			case ended != nil && ended.ExitCode != 0 && pod.DeletionTimestamp == nil:
-				lines := strings.Split(strings.TrimSpace(ended.Message), "\n")
-				o.problem = lines[len(lines)-1]
-			case waiting != nil && waiting.Message != "":
-				o.problem = waiting.Reason + ": " + waiting.Message
-			}
+		if containers := pod.Status.ContainerStatuses; pod.Status.Phase == corev1.PodSucceeded && len(containers) > 0 {
+			return parseMessage(ptr.Deref(containers[0].State.Terminated, corev1.ContainerStateTerminated{}).Message)
+		}
+		if pod.DeletionTimestamp == nil {
+			o.problem = cmp.Or(topology.PodProblem(&pod), o.problem)
 		}
 	}
 	for _, condition := range job.Status.Conditions {

@@ -33,7 +33,7 @@ func (s *clusterScope) probe(ctx context.Context, node *v1alpha1.StorageNode) (s
 	var finished *batchv1.Job
 	switch i := slices.IndexFunc(s.jobs, func(job batchv1.Job) bool { return metav1.IsControlledBy(&job, node) }); {
 	case i >= 0:
-		if job := &s.jobs[i]; skipped != "" || job.Annotations[manifest.AnnotationSubject] != node.Status.UUID || s.follow(node, job) {
+		if job := &s.jobs[i]; skipped != "" || job.Annotations[manifest.AnnotationSubject] != node.Status.UUID || s.follow(ctx, node, job) {
 			finished = job
 		}
 	case skipped == "" && s.ready(node):
@@ -52,8 +52,11 @@ func (s *clusterScope) probe(ctx context.Context, node *v1alpha1.StorageNode) (s
 
 // follow stores a Job's outcome in the node, and reports whether the Job can be deleted. A failed one stays, with its
 // log, until the next is due.
-func (s *clusterScope) follow(node *v1alpha1.StorageNode, job *batchv1.Job) bool {
+func (s *clusterScope) follow(ctx context.Context, node *v1alpha1.StorageNode, job *batchv1.Job) bool {
 	o, began := outcomeOf(job, s.pods), manifest.ProbeBegan(job)
+	if refusal, _ := pathjob.Problem(ctx, s.Client, job, s.pods); o.result == nil && refusal != "" {
+		o.problem = refusal
+	}
 	if o.problem != "" {
 		markFailed(node, o.problem)
 	}
@@ -97,6 +100,7 @@ func (s *clusterScope) start(ctx context.Context, node *v1alpha1.StorageNode) er
 		return fmt.Errorf("the backend lists no path to %s", volume)
 	}
 	job, err := manifest.ProbeJob{
+		PullSecrets: s.PullSecrets,
 		// The primary's path comes first.
 		Node: node, Cluster: s.cluster.UID, Image: s.image, Path: pathjob.Connections(paths)[0],
 		Baseline: !hasBaseline(node.Status.LatencyMetrics), Pause: s.pause, Began: time.Now(),

@@ -136,7 +136,7 @@ func (r *Reconciler) start(ctx context.Context, writer *status.Writer[*v1alpha1.
 	if cluster.Status.Realignment.Call == nil {
 		status.SetCondition(cluster, v1alpha1.ConditionDataAligned, false, v1alpha1.ReasonProgressing, "requesting a realignment")
 	}
-	err := operation.Send(ctx, requestName, &cluster.Status.Realignment.Call, writer.Save,
+	err := operation.Send(ctx, r.Timing, requestName, &cluster.Status.Realignment.Call, writer.Save,
 		func(ctx context.Context) error { return r.Backend.RealignCluster(ctx, cluster.Status.UUID) })
 	if err != nil {
 		return fmt.Errorf("recording the %s: %w", requestName, err)

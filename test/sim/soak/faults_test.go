@@ -1,0 +1,197 @@
+package soak_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/sim/apiserver"
+)
+
+// killWorker strikes only where parity covers it, and shows the death before the operator
+// reads on. So any excess of hosts down is the operator's doing.
+func (s *soak) killWorker(d dice) bool {
+	if s.dead != "" {
+		return false
+	}
+	s.mendBackend()
+	s.apiServer.mend()
+	node := s.nodes[d.node]
+	if !s.killIfCovered(node) {
+		return false
+	}
+	s.excuseFailover()
+	return true
+}
+
+func (s *soak) killIfCovered(node v1alpha1.StorageNode) bool {
+	defer s.backend.close()()
+	worker := s.env.Backend.Truth().Nodes[node.Status.UUID].Worker
+	if worker == s.spare || s.promisedHosts()+s.env.Backend.Stats().HostsDown >= s.parity {
+		return false
+	}
+	s.dead = worker
+	s.env.KillWorker(worker)
+	s.env.Eventually(func() error {
+		if s.env.Backend.Truth().Nodes[node.Status.UUID].Status == "online" {
+			return fmt.Errorf("the backend has not noticed the death of %s", s.dead)
+		}
+		return nil
+	})
+	return true
+}
+
+// promisedHosts counts the grants under which a stop may already be on its way. A removal holds its
+// grant while it only migrates volumes, and must then stand a death.
+func (s *soak) promisedHosts() (count int) {
+	for _, claim := range s.env.Cluster().Status.Budget.Claims {
+		op := &v1alpha1.StorageNodeOps{}
+		_ = s.env.Client.Get(s.t.Context(), client.ObjectKey{Namespace: sandbox.Namespace, Name: claim.Holder.Name}, op) // Others stay blank.
+		if claim.Granted && (op.Spec.Action != v1alpha1.ActionRemove || op.Status.SubPhase != v1alpha1.SubPhaseMigrating) {
+			count++
+		}
+	}
+	return count
+}
+
+func (s *soak) reviveWorker(dice) bool {
+	if s.dead == "" {
+		return false
+	}
+	s.env.ReviveWorker(s.dead)
+	s.dead = ""
+	return true
+}
+
+func (s *soak) breakBackend(d dice) bool {
+	b := s.env.Backend
+	breaks := []func(){
+		func() { b.SetUnreachable(true) },
+		func() { b.SetSlow(4 * time.Second) },
+		func() { b.SetEmptyHanded(true) },
+		func() { s.emptyList.Store("/volumes/") },
+		func() { s.emptyList.Store("/storage-pools/") },
+		func() { b.SetStale(true) },
+		func() { b.LoseReplies(3, "") },
+		func() { b.Refuse(3, "POST") },
+		func() { b.FailMigrations(1) },
+		func() { b.HoldMigrations(true) },
+	}
+	s.mendBackend()
+	breaks[d.number%len(breaks)]()
+	return true
+}
+
+func (s *soak) mendBackend() {
+	s.env.Backend.ClearFaults()
+	s.emptyList.Store("")
+}
+
+// wrapBackend empties the one list that emptyList names, and judges each removal as it is sent.
+func (s *soak) wrapBackend(next http.Handler) http.Handler {
+	return s.backend.wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if list, _ := s.emptyList.Load().(string); list != "" && r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, list) {
+			_, _ = io.WriteString(w, "[]")
+			return
+		}
+		if harness.Route(r) == "DELETE /clusters/*/storage-nodes/*/" {
+			s.checkRemoval(path.Base(r.URL.Path))
+		}
+		next.ServeHTTP(w, r)
+	}))
+}
+
+// apiServerFault makes the API server slow or absent for the operator, until a time.
+type apiServerFault struct {
+	current atomic.Pointer[apiServerSpell]
+	watches laggingWatches
+}
+
+type apiServerSpell struct {
+	until  time.Time
+	absent bool
+}
+
+func (f *apiServerFault) mend() { f.current.Store(nil) }
+
+func (f *apiServerFault) wrap(next http.Handler) http.Handler {
+	return f.watches.wrap(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// client-go holds a mutex during these, under which virtual time cannot pass.
+		timeless := apiserver.IsDiscovery(r.URL.Path) || strings.HasPrefix(r.URL.Path, "/apis/events.k8s.io/")
+		if spell := f.current.Load(); spell != nil && time.Now().Before(spell.until) && !timeless {
+			if spell.absent {
+				panic(http.ErrAbortHandler)
+			}
+			<-time.After(2 * time.Second)
+		}
+		next.ServeHTTP(w, r)
+	}))
+}
+
+// breakAPIServer lasts up to a minute. The operator's caches fall behind meanwhile.
+func (s *soak) breakAPIServer(d dice) bool {
+	if spell := s.apiServer.current.Load(); spell != nil && time.Since(spell.until) < time.Minute {
+		return false // An operator that cannot fill its caches for two minutes exits, and the simulation has no kubelet for it.
+	}
+	s.apiServer.current.Store(&apiServerSpell{until: time.Now().Add(time.Duration(1+d.number%60) * time.Second), absent: d.other%2 == 0})
+	s.apiServer.watches.hold("")
+	return true
+}
+
+func (s *soak) startRival(dice) bool {
+	if s.killRival != nil {
+		return false
+	}
+	s.killRival = s.env.StartRival()
+	return true
+}
+
+// grabPods is a descheduler, or a script that deletes pods.
+func (s *soak) grabPods(dice) bool {
+	for _, worker := range s.env.Testbed.Workers.Names() {
+		s.takePodsOf(worker)
+	}
+	return true
+}
+
+// takePodsOf tries to evict and to delete a worker's SPDK pods. Ballast decides, and the backend judges that.
+func (s *soak) takePodsOf(worker string) {
+	var pods corev1.PodList
+	require.NoError(s.t, s.env.Client.List(s.t.Context(), &pods, client.MatchingLabels{manifest.LabelRole: manifest.SPDKRole},
+		client.MatchingFields{"spec.nodeName": worker, "status.phase": "Running"}))
+	for _, pod := range pods.Items {
+		if s.env.Evict(&pod) != nil {
+			_ = s.env.Client.Delete(s.t.Context(), &pod, client.Preconditions{UID: &pod.UID})
+		}
+	}
+}
+
+// deleteCluster deletes the StorageCluster, has pods grabbed while it is gone, and applies it again.
+func (s *soak) deleteCluster(d dice) bool {
+	if s.hasDeletedCluster {
+		return false
+	}
+	s.hasDeletedCluster = true
+	s.mendBackend()
+	cluster := s.env.Cluster()
+	again := &v1alpha1.StorageCluster{ObjectMeta: harness.Meta(cluster.Name), Spec: cluster.Spec}
+	s.env.Delete(cluster)
+	s.env.WaitGone(cluster)
+	s.env.Pass(time.Duration(d.number%60) * time.Second)
+	s.grabPods(d)
+	s.env.Create(again)
+	s.env.WaitFor(again, func() bool { return again.Status.Budget.ReadAt != nil })
+	return true
+}
