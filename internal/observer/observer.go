@@ -82,6 +82,12 @@ func (o *Observer) Cached(ctx context.Context, cluster *v1alpha1.StorageCluster)
 	return p.read(ctx, Nodes)
 }
 
+// LastGood returns the state from the last read that succeeded, however old, or nil. It is for noticing a failed node, which
+// must work even while the volumes cannot be read. Decide to act on a fresh Read.
+func (o *Observer) LastGood(cluster *v1alpha1.StorageCluster) *storage.State {
+	return o.poller(cluster).lastGood()
+}
+
 // Current is for reporting what a status is suspected to know better. It reads the nodes anew, unless
 // they are being polled briskly anyway. Then one more poll is sure to follow.
 func (o *Observer) Current(ctx context.Context, cluster *v1alpha1.StorageCluster) (*storage.State, error) {

@@ -34,10 +34,10 @@ type backend struct {
 
 	started time.Time
 	// running is what the uptimes have grown by. It stands still while the backend is frozen.
-	running            time.Duration
-	frozen             bool
-	clusterErr         error
-	polls, volumePolls int
+	running                time.Duration
+	frozen                 bool
+	clusterErr, volumesErr error
+	polls, volumePolls     int
 	// deviceReads names the node of each.
 	deviceReads []string
 	changes     []observer.Change
@@ -80,9 +80,9 @@ func (*backend) Pools(context.Context, string) ([]storage.Pool, error) {
 	return []storage.Pool{{ID: "pool"}}, nil
 }
 
-func (b *backend) Volumes(context.Context, string, string) (volumes []storage.Volume, _ error) {
-	b.do(func() { volumes, b.volumePolls = slices.Clone(b.State.Volumes), b.volumePolls+1 })
-	return volumes, nil
+func (b *backend) Volumes(context.Context, string, string) (volumes []storage.Volume, err error) {
+	b.do(func() { volumes, err, b.volumePolls = slices.Clone(b.State.Volumes), b.volumesErr, b.volumePolls+1 })
+	return volumes, err
 }
 
 func (*backend) Volume(context.Context, string, string, string) (storage.Volume, error) {
@@ -313,4 +313,32 @@ func TestAnswersThatCannotBeTrueFailTheRead(t *testing.T) {
 			assert.True(t, changes[0].Reachability)
 		})
 	}
+}
+
+func TestAFailureLastsUntilWhatFailedHasBeenRead(t *testing.T) {
+	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
+		b.do(func() { b.volumesErr = errors.New("no volumes today") })
+		_, err := o.Read(t.Context(), cluster, observer.Volumes)
+		require.Error(t, err)
+		synctest.Wait()
+
+		o.Await(cluster, "test", observer.Nodes, time.Now())
+		_, changes := b.pass(10 * time.Second)
+		assert.Empty(t, changes, "polls of the nodes are no recovery")
+		b.do(func() { assert.LessOrEqual(t, b.volumePolls, 10) })
+		_, err = o.Cached(t.Context(), cluster)
+		require.ErrorContains(t, err, "no volumes today")
+
+		b.do(func() { b.Is("a", storage.NodeOffline) })
+		_, changes = b.pass(time.Second)
+		assert.Len(t, changes, 1, "a failed node is still noticed")
+		assert.Equal(t, storage.NodeOffline, o.LastGood(cluster).Nodes[0].Status)
+
+		b.do(func() { b.volumesErr = nil })
+		_, changes = b.pass(2 * time.Second)
+		require.Len(t, changes, 1)
+		assert.True(t, changes[0].Reachability)
+		_, err = o.Cached(t.Context(), cluster)
+		require.NoError(t, err)
+	})
 }

@@ -16,16 +16,30 @@ const (
 	gatherPause = 50 * time.Microsecond
 	// Whatever is awaited, a poll also reads the nodes if they were last read this long ago.
 	nodePollBesideVolumes = time.Second
+
+	// retryPause is the least time between two tries of a read that fails while smaller ones succeed.
+	retryPause = time.Second
 )
 
 // history tells when each part of a cluster was last read, well or not.
 type history struct {
 	nodes, volumes, idle time.Time
 	volumesTook          time.Duration
+	// failed is the scope of the reads that have failed and not succeeded since, and failedAt the time of the last.
+	failed   Scope
+	failedAt time.Time
 }
 
-func (h *history) note(scope Scope, began time.Time) {
+// mayHaveRecovered reports whether the backend has answered since a read failed, though only to a smaller one.
+func (h *history) mayHaveRecovered() bool { return h.failed != 0 && h.nodes.After(h.failedAt) }
+
+func (h *history) note(scope Scope, began time.Time, err error) {
 	now := time.Now()
+	if err != nil {
+		h.failed, h.failedAt = h.failed|scope, now
+	} else if scope.covers(h.failed) {
+		h.failed = 0
+	}
 	if scope.covers(Nodes) {
 		h.nodes = now
 	}

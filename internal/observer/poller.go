@@ -42,7 +42,11 @@ type poller struct {
 	mu        sync.Mutex
 	requests  []request
 	interests map[string]interest
-	last      *outcome
+	// last is the outcome of the last read, except that a failure stays until all that failed has been read again.
+	// Otherwise a backend that lists its nodes but not its volumes would pass for well after each poll of the nodes.
+	last *outcome
+	// good is the state from the last read that succeeded.
+	good *storage.State
 	// doubted is when someone last made do with a cluster state that may be behind.
 	doubted time.Time
 }
@@ -58,7 +62,6 @@ func startPoller(ctx context.Context, reader reader, idle time.Duration, publish
 }
 
 func (p *poller) run(ctx context.Context) {
-	var good *storage.State
 	past := history{idle: time.Now()}
 	for {
 		select {
@@ -76,7 +79,7 @@ func (p *poller) run(ctx context.Context) {
 			}
 			continue
 		}
-		began := time.Now()
+		began, good := time.Now(), p.lastGood()
 		if good == nil || began.Sub(past.idle) >= p.idle {
 			scope, past.idle = scope|Snapshots, began
 		}
@@ -90,10 +93,8 @@ func (p *poller) run(ctx context.Context) {
 		if ctx.Err() != nil {
 			return
 		}
-		past.note(scope, began)
-		if p.finish(outcome{state, err}, good, requests); err == nil {
-			good = state
-		}
+		past.note(scope, began, err)
+		p.finish(outcome{state, err}, past.failed != 0, requests)
 	}
 }
 
@@ -122,6 +123,11 @@ func (p *poller) next(past history) (requests []request, scope Scope, wait time.
 			scope |= Nodes
 		}
 	}
+	if left := past.failedAt.Add(retryPause).Sub(now); past.mayHaveRecovered() {
+		if wait = min(wait, left); left <= 0 {
+			return nil, past.failed, 0 // It goes alone, so that it does not fail the smaller reads with it.
+		}
+	}
 	for _, r := range p.requests {
 		scope, wait = scope|r.scope, 0
 	}
@@ -134,10 +140,16 @@ func (p *poller) next(past history) (requests []request, scope Scope, wait time.
 	return requests, scope, wait
 }
 
-func (p *poller) finish(result outcome, good *storage.State, requests []request) {
+// finish answers the requests, and tells the subscribers what has changed.
+func (p *poller) finish(result outcome, failing bool, requests []request) {
 	p.mu.Lock()
-	before := p.last
-	p.last = &result
+	before, good := p.last, p.good
+	if result.err != nil || !failing {
+		p.last = &result
+	}
+	if result.err == nil {
+		p.good = result.state
+	}
 	p.mu.Unlock()
 	for i, r := range requests {
 		if i > 0 {
@@ -149,7 +161,7 @@ func (p *poller) finish(result outcome, good *storage.State, requests []request)
 	if result.err == nil && good != nil {
 		change = diff(good, result.state)
 	}
-	if before == nil || (before.err == nil) != (result.err == nil) {
+	if before == nil || (before.err != nil) != failing {
 		change.Reachability = true
 	}
 	if change.any() {
@@ -180,6 +192,12 @@ func (p *poller) latest() (outcome, bool) {
 		return outcome{}, false
 	}
 	return *p.last, true
+}
+
+func (p *poller) lastGood() *storage.State {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.good
 }
 
 func (p *poller) await(who string, scope Scope, since time.Time) {

@@ -92,10 +92,15 @@ func TestLeftoverSnapshots(t *testing.T) {
 	}
 }
 
-func TestPoolsWithQoSAreWarnedOf(t *testing.T) {
+func TestAPoolWithQoSKeepsTheNodeThatItIsTiedTo(t *testing.T) {
 	state := cluster().State
-	state.Pools = []storage.Pool{{Name: "plain"}}
-	assert.Empty(t, removal.Warnings(state, state.Nodes[0]))
-	state.Pools = append(state.Pools, storage.Pool{Name: "gold", PoolLimits: storage.PoolLimits{QoS: storage.QoS{IOPS: 1}}})
-	assert.Contains(t, fmt.Sprint(removal.Warnings(state, state.Nodes[0])), "QoS (gold)")
+	state.Pools = []storage.Pool{{ID: "p", Name: "plain"}, {ID: "g", Name: "gold", PoolLimits: storage.PoolLimits{QoS: storage.QoS{IOPS: 1}}}}
+	for host, want := range map[string]string{
+		"a": "pool gold has QoS, and can make volumes only on",
+		"":  "pool gold has QoS, and so depends on one node, which the backend does not name",
+		"b": "",
+	} {
+		plan := removal.Evacuate(state, removal.Request{Node: state.Nodes[0], PoolHosts: map[string]string{"g": host}})
+		assertBlocked(t, plan.Ties, want)
+	}
 }

@@ -143,7 +143,7 @@ func TestCheckPods(t *testing.T) {
 		{workerWith("a", "held", "g"), v1alpha1.ReasonGuarding, ""},
 		{workerWith("a", "open unready"), v1alpha1.ReasonGuarding, ""},
 		{workerWith("a", "", "pending"), v1alpha1.ReasonGuardsStarting, "guards of a"},
-		{workerWith("a", "", "old", "unpullable"), v1alpha1.ReasonGuardsCannotRun, "pod unpullable is in ErrImagePull"},
+		{workerWith("a", "", "old", "unpullable"), v1alpha1.ReasonGuardsCannotRun, "pod unpullable does not run: ErrImagePull"},
 		{workerWith("a", "", "failed"), v1alpha1.ReasonGuardsCannotRun, "pod failed has ended"},
 		{workerWith("a", "unready", "g"), v1alpha1.ReasonGuardsCannotRun, "a is not Ready"},
 	} {

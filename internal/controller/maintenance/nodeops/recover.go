@@ -25,7 +25,7 @@ func (o *nodeOperation) watchNodes() {
 // checkRemoval sends a removal that has begun back to its start if any node fails.
 func (o *nodeOperation) checkRemoval(ctx context.Context) error {
 	begun := len(o.op.Status.Disrupted) > 0 && o.op.Status.Step != kinds.Recovering
-	if state, _, member := o.cached(ctx); begun && member {
+	if state := o.env.Observer.LastGood(o.seq.Cluster); begun && state != nil && o.nodeIn(state).Status != storage.NodeRemoved {
 		// A call in flight may yet suspend the node, so it must not be forgotten.
 		if cause := removal.Interruption(state); cause != "" && !o.env.Timing.InFlight(o.op.Status.Call) {
 			o.seq.Enter(kinds.Recovering)

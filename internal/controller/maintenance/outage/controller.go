@@ -50,7 +50,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	// The cluster's Ready tells if the backend cannot be read, and the observer wakes this controller when it can.
-	state, _ := r.Observer.Cached(ctx, cluster)
+	state := r.Observer.LastGood(cluster)
 	if state == nil || !slices.ContainsFunc(state.Nodes, func(n storage.Node) bool { return n.Status == storage.NodeSuspended }) {
 		return reconcile.Result{}, nil
 	}
