@@ -52,7 +52,11 @@ func OverrideIn(annotations map[string]string, now time.Time) (*v1alpha1.Overrid
 func RejectEarlyOverride(ctx context.Context, c client.Client, obj client.Object) error {
 	annotations := obj.GetAnnotations()
 	until := annotations[v1alpha1.AnnotationOverrideUntil]
-	if _, err := OverrideIn(annotations, time.Now()); !errors.Is(err, errTooFarAhead) || annotations[v1alpha1.AnnotationOverrideRejected] == until {
+	if _, err := OverrideIn(
+		annotations,
+		time.Now(),
+	); !errors.Is(err, errTooFarAhead) ||
+		annotations[v1alpha1.AnnotationOverrideRejected] == until {
 		return nil
 	}
 	marked, _ := obj.DeepCopyObject().(client.Object)

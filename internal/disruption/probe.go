@@ -15,7 +15,8 @@ import (
 
 const (
 	// ProbePod is a pod that does not exist. The webhook refuses its eviction with ProbeAnswer.
-	ProbePod    = "ballast-webhook-probe"
+	ProbePod = "ballast-webhook-probe"
+	// ProbeAnswer is what only the webhook says.
 	ProbeAnswer = "Ballast's webhook is reachable"
 	// WebhookUnreachable is the blocker of a drain that Ballast would not hear of.
 	WebhookUnreachable = "the API server cannot reach Ballast's webhook, so an eviction is refused without Ballast ever hearing of it; " +

@@ -89,7 +89,10 @@ func (p Protection) Gaps(worker string) []string {
 		case pod.DeletionTimestamp != nil:
 		case pod.Labels[manifest.LabelRole] == manifest.GateRole:
 			if problem != "" && pod.Status.Phase != corev1.PodRunning {
-				gaps = append(gaps, fmt.Sprintf("pod %s does not run (%s), so a drain that skips ownerless pods may pass %s", pod.Name, problem, worker))
+				gaps = append(
+					gaps,
+					fmt.Sprintf("pod %s does not run (%s), so a drain that skips ownerless pods may pass %s", pod.Name, problem, worker),
+				)
 			}
 		case pod.Status.Phase == corev1.PodPending:
 			gaps = append(gaps, fmt.Sprintf("pod %s on %s is Pending, so no budget holds it, only Ballast's webhook", pod.Name, worker))

@@ -15,9 +15,10 @@ import (
 const (
 	// LabelWorker holds a WorkerKey, on a worker's PDB and on pods that it selects.
 	LabelWorker = "ballast.simplyblock.io/worker"
-	// AnnotationPDBCluster and AnnotationPDBWorker name the StorageCluster and the Node that a worker's PDB stands for.
+	// AnnotationPDBCluster names the StorageCluster that a worker's PDB stands for.
 	AnnotationPDBCluster = "ballast.simplyblock.io/protects-cluster"
-	AnnotationPDBWorker  = "ballast.simplyblock.io/protects-worker"
+	// AnnotationPDBWorker names its Node.
+	AnnotationPDBWorker = "ballast.simplyblock.io/protects-worker"
 	// GuardRole is the LabelRole of Node Manager pods.
 	GuardRole = "ballast-node-manager"
 

@@ -207,10 +207,17 @@ func TestACallIsRecordedBeforeItIsSentAndNotRepeatedAtOnce(t *testing.T) {
 func TestNothingIsSentIfTheRecordCannotBeSaved(t *testing.T) {
 	var call *v1alpha1.Call
 	lost := errors.New("lost the lock")
-	err := operation.Send(t.Context(), deps.Timing{Call: time.Minute}, "request", &call, func(context.Context) error { return lost }, func(context.Context) error {
-		t.Error("the request was sent")
-		return nil
-	})
+	err := operation.Send(
+		t.Context(),
+		deps.Timing{Call: time.Minute},
+		"request",
+		&call,
+		func(context.Context) error { return lost },
+		func(context.Context) error {
+			t.Error("the request was sent")
+			return nil
+		},
+	)
 	assert.ErrorIs(t, err, lost)
 }
 

@@ -31,7 +31,8 @@ func PodReady(pod *corev1.Pod) bool {
 	})
 }
 
-// PodProblem says why a pod does not run, in Kubernetes' words or its own. It is "" for one that runs, is merely starting, or has succeeded.
+// PodProblem says why a pod does not run, in Kubernetes' words or its own. It is "" for one that runs, is merely starting,
+// or has succeeded.
 func PodProblem(pod *corev1.Pod) string { return status.Shorten(podProblem(pod), maxProblem) }
 
 func podProblem(pod *corev1.Pod) string {
@@ -111,7 +112,8 @@ func StorageNodePodProblem(ctx context.Context, cache client.Reader, namespace, 
 // boundFor returns the worker of a DaemonSet's pod, which its affinity names until it has been scheduled.
 func boundFor(pod *corev1.Pod) string {
 	if affinity := pod.Spec.Affinity; pod.Spec.NodeName == "" && affinity != nil && affinity.NodeAffinity != nil {
-		for _, term := range ptr.Deref(affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution, corev1.NodeSelector{}).NodeSelectorTerms {
+		required := ptr.Deref(affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution, corev1.NodeSelector{})
+		for _, term := range required.NodeSelectorTerms {
 			if fields := term.MatchFields; len(fields) == 1 && len(fields[0].Values) == 1 {
 				return fields[0].Values[0]
 			}

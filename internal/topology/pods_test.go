@@ -17,8 +17,10 @@ func TestPodProblem(t *testing.T) {
 		"":                          in(corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}}),
 		"ErrImagePull: denied":      in(corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: "denied"}}),
 		"OOMKilled (exit code 137)": in(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "OOMKilled", ExitCode: 137}}),
-		"no route":                  in(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Message: "dialling\nno route\n", ExitCode: 1}}),
-		"OutOfcpu: too little":      {Reason: "OutOfcpu", Message: "too little"},
+		"no route": in(corev1.ContainerState{
+			Terminated: &corev1.ContainerStateTerminated{Message: "dialling\nno route\n", ExitCode: 1},
+		}),
+		"OutOfcpu: too little": {Reason: "OutOfcpu", Message: "too little"},
 		"Unschedulable: tainted": {Conditions: []corev1.PodCondition{
 			{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: "Unschedulable", Message: "tainted"},
 		}},

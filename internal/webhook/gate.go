@@ -82,7 +82,9 @@ func (g gate) judge(ctx context.Context, pod *corev1.Pod, dryRun bool) verdict {
 		return held(name, fmt.Sprintf("the request for it could not be recorded: %v", err))
 	}
 	if !guarded {
-		return verdict{message: fmt.Sprintf("this pod is needed to stop the storage on %s, and may go once Ballast has released that worker", name)}
+		return verdict{
+			message: fmt.Sprintf("this pod is needed to stop the storage on %s, and may go once Ballast has released that worker", name),
+		}
 	}
 	if drain := disruption.DrainOf(a.cluster, name); hasProgress(drain) {
 		v := held(name, join(drain.Message, append(g.conflicts(ctx, a), drain.Warnings...)))

@@ -22,13 +22,35 @@ import (
 
 // awkward are JSON values at and beyond the edges of Go's types.
 var awkward = []string{
-	`2147483647`, `2147483648`, `-2147483649`, `9999999999`, `1e30`, `0.5`, `true`, `""`, `"soon"`, `"1Gi"`, `"1e1.5"`, `"1e-.5"`, `"1.5.Gi"`,
-	`"2026-01-02T03:04:05Z"`, `"2026-01-02t03:04:05z"`, `"2026-01-02T03:04:05+99:99"`, `"2026-01-02T03:04:05.123456Z"`, `"2026-02-30T03:04:05Z"`,
-	`"90s"`, `"99999999999h"`,
+	`2147483647`,
+	`2147483648`,
+	`-2147483649`,
+	`9999999999`,
+	`1e30`,
+	`0.5`,
+	`true`,
+	`""`,
+	`"soon"`,
+	`"1Gi"`,
+	`"1e1.5"`,
+	`"1e-.5"`,
+	`"1.5.Gi"`,
+	`"2026-01-02T03:04:05Z"`,
+	`"2026-01-02t03:04:05z"`,
+	`"2026-01-02T03:04:05+99:99"`,
+	`"2026-01-02T03:04:05.123456Z"`,
+	`"2026-02-30T03:04:05Z"`,
+	`"90s"`,
+	`"99999999999h"`,
 }
 
 // walk visits every field. wrap turns a value for the field into a whole object.
-func walk(field apiextensions.JSONSchemaProps, path string, wrap func(string) string, visit func(apiextensions.JSONSchemaProps, string, func(string) string)) {
+func walk(
+	field apiextensions.JSONSchemaProps,
+	path string,
+	wrap func(string) string,
+	visit func(apiextensions.JSONSchemaProps, string, func(string) string),
+) {
 	visit(field, path, wrap)
 	for name, child := range field.Properties {
 		walk(child, path+"."+name, func(value string) string { return wrap(fmt.Sprintf(`{%q:%s}`, name, value)) }, visit)
@@ -55,24 +77,29 @@ func TestWhatASchemaAdmitsCanBeDecoded(t *testing.T) {
 	require.NoError(t, v1alpha1.AddToScheme(scheme))
 	for kind, crd := range shippedCRDs(t) {
 		same := func(value string) string { return value }
-		walk(*crd.Versions[0].Schema.OpenAPIV3Schema, kind, same, func(field apiextensions.JSONSchemaProps, path string, wrap func(string) string) {
-			if field.Type == "object" || field.Type == "array" {
-				return
-			}
-			for _, value := range awkward {
-				object, err := scheme.New(v1alpha1.GroupVersion.WithKind(kind))
-				require.NoError(t, err)
-				err = json.Unmarshal([]byte(wrap(value)), object)
-				decodable, tolerant := object.(deps.Decodable)
-				if admits(t, field, value) {
-					assert.True(t, err == nil && (!tolerant || decodable.SpecProblem() == ""), "%s admits %s: %v", path, value, err)
+		walk(
+			*crd.Versions[0].Schema.OpenAPIV3Schema,
+			kind,
+			same,
+			func(field apiextensions.JSONSchemaProps, path string, wrap func(string) string) {
+				if field.Type == "object" || field.Type == "array" {
+					return
 				}
-				// An earlier schema admitted any number and any quantity.
-				if (field.Format == "int32" || field.XIntOrString) && strings.HasPrefix(path, kind+".spec") {
-					assert.NoError(t, err, "%s holds %s, and fails every list", path, value)
+				for _, value := range awkward {
+					object, err := scheme.New(v1alpha1.GroupVersion.WithKind(kind))
+					require.NoError(t, err)
+					err = json.Unmarshal([]byte(wrap(value)), object)
+					decodable, tolerant := object.(deps.Decodable)
+					if admits(t, field, value) {
+						assert.True(t, err == nil && (!tolerant || decodable.SpecProblem() == ""), "%s admits %s: %v", path, value, err)
+					}
+					// An earlier schema admitted any number and any quantity.
+					if (field.Format == "int32" || field.XIntOrString) && strings.HasPrefix(path, kind+".spec") {
+						assert.NoError(t, err, "%s holds %s, and fails every list", path, value)
+					}
 				}
-			}
-		})
+			},
+		)
 	}
 }
 

@@ -22,14 +22,14 @@ import (
 )
 
 // newManager returns a real manager that opens no port, and whose controllers have seeded queues.
-func (n *network) newManager(config *rest.Config, options manager.Options) (manager.Manager, error) {
+func (n *network) newManager(life context.Context, config *rest.Config, options manager.Options) (manager.Manager, error) {
 	options.Metrics, options.HealthProbeBindAddress = metricsserver.Options{BindAddress: "0"}, "0"
 	options.Controller.SkipNameValidation = new(true) // The names are global, and simulations share a process.
 	options.Cache.SyncPeriod = new(time.Duration(0))  // Resyncs come at random times, and would hide a missing watch.
 	options.MapperProvider = func(*rest.Config, *http.Client) (meta.RESTMapper, error) { return apiserver.Mapper(), nil }
 	options.NewCache = func(config *rest.Config, options cache.Options) (cache.Cache, error) {
 		inner, err := cache.New(config, options)
-		return seededCache{Cache: inner, network: n}, err
+		return seededCache{Cache: inner, network: n, life: life}, err
 	}
 	inner, err := manager.New(config, options)
 	return seededManager{Manager: inner, network: n, process: config.UserAgent}, err
@@ -73,16 +73,26 @@ func (m seededManager) Add(runnable manager.Runnable) error {
 type seededCache struct {
 	cache.Cache
 
+	life    context.Context //nolint:containedctx // It is the process's, and outlives each call.
 	network *network
 }
 
 // WaitForCacheSync ends with a pause, in which a new event handler gets the objects that are already there. A
 // controller asks whether it has them straight afterwards, and if not, again after 100 ms. Without the pause,
 // Go's scheduler would decide which of the two it is.
+//
+// It also ends with the process. A manager that is stopped while it waits for its cache spins until the wait ends, and virtual
+// time would stand still.
 func (c seededCache) WaitForCacheSync(ctx context.Context) bool {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(c.life, cancel)()
 	synced := c.Cache.WaitForCacheSync(ctx)
-	<-time.After(shortestDelay)
-	return synced
+	select {
+	case <-time.After(shortestDelay):
+	case <-ctx.Done():
+	}
+	return synced || c.life.Err() != nil
 }
 
 // Get takes a moment in a reconcile. Several can have been waiting for the cache to show the same write, and

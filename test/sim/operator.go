@@ -149,7 +149,7 @@ func (o *operatorRuns) start() (*operatorRun, error) {
 	settings.WebhookServer = run.webhooks
 	settings.Logger = funcr.New(func(_, line string) { o.record(life, line) }, funcr.Options{})
 	settings.BaseContext = func() context.Context { return logr.NewContext(context.Background(), settings.Logger) }
-	if run.manager, err = e.network.newManager(config, settings); err != nil {
+	if run.manager, err = e.network.newManager(life, config, settings); err != nil {
 		return nil, err
 	}
 	if err := options.SetupWithManager(life, run.manager, run.metrics); err != nil {

@@ -147,7 +147,7 @@ func (e *Env) start() {
 	require.NoError(e.t, err)
 	e.install(testbed)
 
-	standIns, err := e.network.newManager(e.network.kubeConfig(ctx, "stand-ins", e.api),
+	standIns, err := e.network.newManager(ctx, e.network.kubeConfig(ctx, "stand-ins", e.api),
 		manager.Options{Scheme: scheme, Logger: logr.Discard()})
 	require.NoError(e.t, err)
 	timing := backend.RealTiming()

@@ -104,7 +104,7 @@ func (f *Fleet) reportReadiness(ctx context.Context, w *worker) error {
 		}
 		// A kubelet leaves others' conditions alone.
 		others := slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
-		node.Status.Conditions, node.Status.NodeInfo.BootID = append(conditions, others...), fmt.Sprint("boot-", w.boots.Load())
+		node.Status.Conditions, node.Status.NodeInfo.BootID = slices.Concat(conditions, others), fmt.Sprint("boot-", w.boots.Load())
 		return f.Client.Status().Update(ctx, &node)
 	}))
 }

@@ -179,7 +179,7 @@ func TestDrainShowsAllReasonsTogetherAndLeavesNoTraceWhenAbandoned(t *testing.T)
 		effects := env.Effects()
 		reasons := []string{"worker-3", "is offline (restart it", "data-0", "only one node serves scratch"}
 		beforehand := dryRunDrain(t, env, one)
-		output := drainInVain(t, env, one, time.Minute)
+		output := drainInVain(t, env, one)
 		for _, reason := range reasons {
 			assert.Contains(t, beforehand, reason)
 			assert.Contains(t, output, reason)
@@ -271,7 +271,7 @@ func TestDrainIsHeldAndAllElseIsWritableWhileTheOperatorIsStopped(t *testing.T) 
 		for i := range nodes {
 			require.ErrorContains(t, env.Evict(env.SPDKPod(harness.Worker(i+1))), "disruption budget")
 		}
-		assert.Contains(t, drainInVain(t, env, two, time.Minute), "disruption budget")
+		assert.Contains(t, drainInVain(t, env, two), "disruption budget")
 		env.Uncordon(two)
 		node := harness.Machine(one)
 		env.Edit(node, func() { node.Labels["team"] = "db" })

@@ -42,7 +42,7 @@ func primaryBehind(t *testing.T, env *sim.Env, standby v1alpha1.StorageNode) v1a
 }
 
 func TestRemovalResumesItsNodeWhenThatIsTheLastPathAndGoesOnLater(t *testing.T) {
-	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+	sim.Run(t, sim.WithVolumes(0), func(_ *testing.T, env *sim.Env) {
 		leaving := env.StorageNodes()[0]
 		primary := primaryBehind(t, env, leaving)
 		env.AddVolume("leaving", harness.VolumeOptions{StorageNode: leaving.Status.UUID, Worker: harness.Worker(5)})

@@ -44,10 +44,10 @@ func drain(t *testing.T, env *sim.Env, worker string) string {
 	return refusals
 }
 
-// drainInVain requires that a drain is still refused after the timeout, and returns the refusals.
-func drainInVain(t *testing.T, env *sim.Env, worker string, timeout time.Duration) string {
+// drainInVain requires that a drain is still refused after a minute, and returns the refusals.
+func drainInVain(t *testing.T, env *sim.Env, worker string) string {
 	t.Helper()
-	refusals, err := kubectlDrain{client: env.Client, timeout: timeout}.run(t.Context(), worker)
+	refusals, err := kubectlDrain{client: env.Client, timeout: time.Minute}.run(t.Context(), worker)
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 	return refusals
 }

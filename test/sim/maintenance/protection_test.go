@@ -141,7 +141,7 @@ func TestAWebhookThatTheAPIServerCannotReachIsNamed(t *testing.T) {
 	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
 		waitForCondition(env, v1alpha1.ConditionWebhookReachable, v1alpha1.ReasonReachable)
 		env.BlockWebhooks(true)
-		drainInVain(t, env, one, time.Minute)
+		drainInVain(t, env, one)
 		assert.Contains(t, waitForCondition(env, v1alpha1.ConditionWebhookReachable, v1alpha1.ReasonUnreachable).Message, "port 9443")
 		env.BlockWebhooks(false)
 		waitForCondition(env, v1alpha1.ConditionWebhookReachable, v1alpha1.ReasonReachable)
@@ -169,7 +169,10 @@ func TestAForgedAdmissionReviewLearnsAndChangesNothing(t *testing.T) {
 		// The same review counts at the path that only the API server knows.
 		configuration := &admissionregistrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: cert.Validating}}
 		env.Get(configuration)
-		i := slices.IndexFunc(configuration.Webhooks, func(w admissionregistrationv1.ValidatingWebhook) bool { return strings.HasPrefix(w.Name, "eviction.") })
+		i := slices.IndexFunc(
+			configuration.Webhooks,
+			func(w admissionregistrationv1.ValidatingWebhook) bool { return strings.HasPrefix(w.Name, "eviction.") },
+		)
 		require.Equal(t, http.StatusOK, post(*configuration.Webhooks[i].ClientConfig.Service.Path))
 		env.DrainIs(one, v1alpha1.DrainDraining)
 	})

@@ -102,7 +102,7 @@ func TestAWorkerThatAHealthCheckHasFencedHoldsTheNextDrain(t *testing.T) {
 		env.KillWorker(fenced)
 		outOfService := corev1.Taint{Key: corev1.TaintNodeOutOfService, Value: "nodeshutdown", Effect: corev1.TaintEffectNoExecute}
 		setTaint(t, env, fenced, outOfService, true)
-		assert.Contains(t, drainInVain(t, env, one, time.Minute), "worker-3")
+		assert.Contains(t, drainInVain(t, env, one), "worker-3")
 		env.ReviveWorker(fenced)
 		setTaint(t, env, fenced, outOfService, false)
 		drain(t, env, one)

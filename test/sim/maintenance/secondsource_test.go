@@ -58,7 +58,9 @@ func TestRemovalBelievesNoListThatLacksABoundVolume(t *testing.T) {
 	}{
 		"no volumes are listed": {map[string]int{pools + "*/volumes/": http.StatusOK}, "lists are incomplete"},
 		"no pools are listed":   {map[string]int{pools: http.StatusOK}, "lists are incomplete"},
-		"nor is any found":      {map[string]int{pools + "*/volumes/": http.StatusOK, pools + "*/volumes/*/": http.StatusNotFound}, "knows no volumes"},
+		"nor is any found": {
+			map[string]int{pools + "*/volumes/": http.StatusOK, pools + "*/volumes/*/": http.StatusNotFound}, "knows no volumes",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var wrong atomic.Bool

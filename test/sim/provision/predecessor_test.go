@@ -164,7 +164,8 @@ func (p predecessor) storagePods() (uids []types.UID) {
 	var pods corev1.PodList
 	require.NoError(p.t, p.Client.List(p.t.Context(), &pods, client.InNamespace(sandbox.Namespace)))
 	for _, pod := range pods.Items {
-		if pod.Labels[manifest.LabelApp] == manifest.StorageNodeApp || manifest.Guarded(&pod) && pod.Labels[manifest.LabelRole] != manifest.GateRole {
+		if pod.Labels[manifest.LabelApp] == manifest.StorageNodeApp ||
+			manifest.Guarded(&pod) && pod.Labels[manifest.LabelRole] != manifest.GateRole {
 			uids = append(uids, pod.UID)
 		}
 	}

@@ -66,6 +66,13 @@ func (s *soak) ask(request client.Object) bool {
 	return true
 }
 
+// askInVain makes a request that must be refused.
+func (s *soak) askInVain(request client.Object) bool {
+	s.ask(request)
+	s.doomed = append(s.doomed, request.GetName())
+	return true
+}
+
 // restart is forced half of the time, which leaves the budget as the only check.
 func (s *soak) restart(d dice) bool {
 	op := harness.Op("", v1alpha1.ActionRestart, s.nodes[d.node])
@@ -96,6 +103,10 @@ func (s *soak) reshape(d dice) bool {
 		return true
 	case 1, 2:
 		op.Spec.Action, op.Spec.TargetWorkerNode = v1alpha1.ActionMigrate, s.spare
+	default:
+		if s.parity == 2 {
+			return s.askInVain(op) // The backend removes no node from such a cluster.
+		}
 	}
 	return s.ask(op)
 }
@@ -109,6 +120,7 @@ func (s *soak) operateCluster(d dice) bool {
 	op := harness.ClusterOp("", choices[d.number%len(choices)])
 	if op.Spec.Action == v1alpha1.ClusterShutdown || op.Spec.Action == v1alpha1.ClusterRestart {
 		op.Spec.ActiveDeadlineSeconds = new(int64(120))
+		return s.askInVain(op)
 	}
 	return s.ask(op)
 }
@@ -120,7 +132,8 @@ func (s *soak) migrate(d dice) bool {
 // restore takes the newest backup that was asked for, finished or not.
 func (s *soak) restore(dice) bool {
 	for _, request := range slices.Backward(s.requests) {
-		if backup, ok := request.(*v1alpha1.StorageBackup); ok && s.env.Client.Get(s.t.Context(), client.ObjectKeyFromObject(backup), backup) == nil {
+		if backup, ok := request.(*v1alpha1.StorageBackup); ok &&
+			s.env.Client.Get(s.t.Context(), client.ObjectKeyFromObject(backup), backup) == nil {
 			restore := harness.Restore(fmt.Sprintf("%s-copy-%d", backup.Spec.PVCRef.Name, len(s.requests)), backup)
 			return s.ask(restore)
 		}
@@ -133,7 +146,9 @@ func (s *soak) cancel(d dice) bool {
 	if len(s.requests) == 0 {
 		return false
 	}
-	return s.env.Client.Delete(s.t.Context(), s.requests[len(s.requests)-1-d.number%min(len(s.requests), 3)]) == nil
+	request := s.requests[len(s.requests)-1-d.number%min(len(s.requests), 3)]
+	s.doomed = append(s.doomed, request.GetName())
+	return s.env.Client.Delete(s.t.Context(), request) == nil
 }
 
 // drain asks for a worker by its annotation, or as kubectl does.
@@ -182,6 +197,12 @@ func (s *soak) moveConsumer(d dice) bool {
 	}
 	s.stopConsumer(d.node)
 	s.moves[d.node]++
-	s.env.Create(sandbox.Consumer(s.consumer(d.node).Name, client.ObjectKeyFromObject(harness.PVC(s.env.Volumes[d.node])), s.nodes[d.other].Spec.WorkerNode))
+	s.env.Create(
+		sandbox.Consumer(
+			s.consumer(d.node).Name,
+			client.ObjectKeyFromObject(harness.PVC(s.env.Volumes[d.node])),
+			s.nodes[d.other].Spec.WorkerNode,
+		),
+	)
 	return true
 }

@@ -154,6 +154,7 @@ func (s *soak) startRival(dice) bool {
 	if s.killRival != nil {
 		return false
 	}
+	s.pace.twoLeaders.Store(true)
 	s.killRival = s.env.StartRival()
 	return true
 }

@@ -100,7 +100,15 @@ func (s *soak) checkSuccess(request *unstructured.Unstructured) {
 			return truth.Volumes[s.env.Volumes[i].ID].Node == spec("targetNodeUUID")
 		})
 	}
-	assert.True(s.t, happened, "%s %s %s is a false success: %s", request.GetKind(), request.GetName(), spec("action"), statusOf(request, "message"))
+	assert.True(
+		s.t,
+		happened,
+		"%s %s %s is a false success: %s",
+		request.GetKind(),
+		request.GetName(),
+		spec("action"),
+		statusOf(request, "message"),
+	)
 }
 
 // checkRemoval requires that a node is empty when its removal is sent. The backend would refuse, but must not be relied on.

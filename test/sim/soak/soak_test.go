@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -48,13 +49,16 @@ type soak struct {
 	// emptyList is the end of the path of a list that comes back empty, or "".
 	emptyList atomic.Value
 	apiServer apiServerFault
+	pace      writePace
 	endings   endings
 	history   history
 
 	hasSuspended, hasReshaped, hasDeletedCluster bool
 
 	requests []client.Object
-	// phases are those in which they have ended.
+	// doomed names those that were cancelled, or that must be refused.
+	doomed []string
+	// phases are those in which the others have ended.
 	phases []string
 	// moves counts those of each volume's consumer.
 	moves     map[int]int
@@ -91,7 +95,7 @@ func TestSoak(t *testing.T) {
 	})
 	for seed := first; seed < first+count; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			s := newSoak(seed)
+			s := newSoak(t, seed)
 			t.Cleanup(func() {
 				if t.Failed() && *onlySteps == "" {
 					shrinkOnce.Do(func() { logShortest(t, seed) })
@@ -116,18 +120,22 @@ func TestSoak(t *testing.T) {
 }
 
 // newSoak gives every third seed two parities.
-func newSoak(seed int) *soak {
+func newSoak(t *testing.T, seed int) *soak {
 	parity := 1
 	if seed%3 == 0 {
 		parity = 2
 	}
-	return &soak{seed: seed, parity: parity, spare: harness.Worker(3*parity + 2), moves: map[int]int{}}
+	return &soak{
+		seed: seed, parity: parity, spare: harness.Worker(3*parity + 2), moves: map[int]int{},
+		pace: writePace{t: t, objects: map[string]*objectPace{}},
+	}
 }
 
 func (s *soak) options() sim.Options {
 	workers, chunks := 3*s.parity+2, int32(s.parity)
 	return sim.Options{
-		Seed: uint64(s.seed), Workers: workers, WrapBackend: s.wrapBackend, WrapKubernetes: s.apiServer.wrap,
+		Seed: uint64(s.seed), Workers: workers, WrapBackend: s.wrapBackend,
+		WrapKubernetes: func(next http.Handler) http.Handler { return s.apiServer.wrap(s.pace.wrap(next)) },
 		Example: &sandbox.Example{
 			EditCluster: func(cluster *v1alpha1.StorageCluster) {
 				cluster.Spec.Stripe = &v1alpha1.Stripe{DataChunks: &chunks, ParityChunks: &chunks}
@@ -199,6 +207,7 @@ func (s *soak) endFaults() {
 	s.apiServer.mend()
 	if s.killRival != nil {
 		s.killRival()
+		s.pace.twoLeaders.Store(false)
 	}
 	s.reviveWorker(dice{})
 	for _, node := range s.nodes {
@@ -216,7 +225,9 @@ func (s *soak) bringNodesBack() {
 		}
 	}
 	for _, op := range s.endings.take() {
-		s.phases = append(s.phases, statusOf(op, "phase"))
+		if !slices.Contains(s.doomed, op.GetName()) {
+			s.phases = append(s.phases, statusOf(op, "phase"))
+		}
 		if !s.hasReshaped {
 			assert.NotRegexp(s.t, "has been removed|(not|no longer) knows?|volume has been deleted", statusOf(op, "message"),
 				"nothing was removed or lost")

@@ -102,7 +102,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := s.writer.SetFinalizer(ctx, v1alpha1.FinalizerRestore, true); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
-	if err = operation.FailIfRestored(restore); err == nil || cmp.Or(restore.Status.Phase, v1alpha1.RestorePending) != v1alpha1.RestorePending {
+	if err = operation.FailIfRestored(
+		restore,
+	); err == nil ||
+		cmp.Or(restore.Status.Phase, v1alpha1.RestorePending) != v1alpha1.RestorePending {
 		err = s.advance(ctx)
 	}
 	if failure, failed := status.AsFailure(err); failed {

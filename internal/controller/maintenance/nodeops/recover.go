@@ -14,12 +14,12 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// aboutEverySecond is the length of a wait at which the observer polls once a second.
-const aboutEverySecond = 32 * time.Second
+// briskWaitAge is the length of a wait at which the observer polls once a second.
+const briskWaitAge = 32 * time.Second
 
 // watchNodes keeps the nodes polled while one is suspended, so that a failure is answered before consumers give up.
 func (o *nodeOperation) watchNodes() {
-	o.env.Observer.Await(o.seq.Cluster, string(o.op.UID), observer.Nodes, time.Now().Add(-aboutEverySecond))
+	o.env.Observer.Await(o.seq.Cluster, string(o.op.UID), observer.Nodes, time.Now().Add(-briskWaitAge))
 }
 
 // checkRemoval sends a removal that has begun back to its start if any node fails.

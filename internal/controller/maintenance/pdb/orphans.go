@@ -41,13 +41,20 @@ func (r *OrphanReconciler) SetupWithManager(manager ctrl.Manager) error {
 	}
 	return ctrl.NewControllerManagedBy(manager).Named("orphaned-pdb").
 		For(&policyv1.PodDisruptionBudget{}, builder.WithPredicates(predicate.AnnotationChangedPredicate{})).
-		Watches(&v1alpha1.StorageCluster{}, naming(manifest.AnnotationPDBCluster), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&v1alpha1.StorageCluster{}, naming(manifest.AnnotationPDBCluster),
+			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&corev1.Node{}, naming(manifest.AnnotationPDBWorker), builder.WithPredicates(predicate.AnnotationChangedPredicate{})).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, pod client.Object) []reconcile.Request {
-			return watch.Requests(ctx, r.Client, &policyv1.PodDisruptionBudgetList{}, pod.GetNamespace(), func(pdb *policyv1.PodDisruptionBudget) bool {
-				orphaned, _ := disruption.Orphaned(ctx, r.Client, pdb)
-				return orphaned
-			})
+			return watch.Requests(
+				ctx,
+				r.Client,
+				&policyv1.PodDisruptionBudgetList{},
+				pod.GetNamespace(),
+				func(pdb *policyv1.PodDisruptionBudget) bool {
+					orphaned, _ := disruption.Orphaned(ctx, r.Client, pdb)
+					return orphaned
+				},
+			)
 		}), builder.WithPredicates(watch.Labelled(manifest.LabelRole, manifest.SPDKRole))).
 		Complete(r)
 }
@@ -64,7 +71,9 @@ func (r *OrphanReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	var worker corev1.Node
 	switch err := r.Live.Get(ctx, client.ObjectKey{Name: pdb.Annotations[manifest.AnnotationPDBWorker]}, &worker); {
 	case apierrors.IsNotFound(err):
-		return reconcile.Result{}, client.IgnoreNotFound(logged(ctx, "Deleted the PDB of a worker that is gone", &pdb, r.Client.Delete(ctx, &pdb)))
+		return reconcile.Result{}, client.IgnoreNotFound(
+			logged(ctx, "Deleted the PDB of a worker that is gone", &pdb, r.Client.Delete(ctx, &pdb)),
+		)
 	case err != nil:
 		return reconcile.Result{}, fmt.Errorf("reading the PDB's worker: %w", err)
 	}
@@ -79,7 +88,12 @@ func (r *OrphanReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	return status.Result(expiry, r.protect(ctx, &pdb, &worker, override))
 }
 
-func (r *OrphanReconciler) protect(ctx context.Context, pdb *policyv1.PodDisruptionBudget, worker *corev1.Node, override *v1alpha1.Override) error {
+func (r *OrphanReconciler) protect(
+	ctx context.Context,
+	pdb *policyv1.PodDisruptionBudget,
+	worker *corev1.Node,
+	override *v1alpha1.Override,
+) error {
 	guarded, err := disruption.ReadProtection(ctx, r.Client, pdb.Namespace)
 	if err != nil {
 		return err

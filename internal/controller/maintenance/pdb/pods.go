@@ -22,7 +22,8 @@ import (
 // markDeletable tells the admission policy whether a worker's SPDK pods may be deleted.
 func markDeletable(ctx context.Context, c client.Client, pods []*corev1.Pod, deletable bool) error {
 	for _, pod := range pods {
-		if pod.Labels[manifest.LabelRole] != manifest.SPDKRole || metav1.HasAnnotation(pod.ObjectMeta, v1alpha1.AnnotationDeletable) == deletable {
+		if pod.Labels[manifest.LabelRole] != manifest.SPDKRole ||
+			metav1.HasAnnotation(pod.ObjectMeta, v1alpha1.AnnotationDeletable) == deletable {
 			continue
 		}
 		changed := pod.DeepCopy()

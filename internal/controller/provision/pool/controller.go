@@ -161,7 +161,11 @@ func (s *poolScope) finish(ctx context.Context, backendErr error) error {
 	}
 	if restricted := meta.FindStatusCondition(pool.Status.Conditions, v1alpha1.ConditionRestricted); restricted != nil &&
 		restricted.Status == metav1.ConditionFalse {
-		return status.Stalled(restricted.Reason, "the pool serves volumes, but is not restricted as spec.allowedNodes asks: %s", restricted.Message)
+		return status.Stalled(
+			restricted.Reason,
+			"the pool serves volumes, but is not restricted as spec.allowedNodes asks: %s",
+			restricted.Message,
+		)
 	}
 	status.MarkReady(pool, v1alpha1.ReasonActive, "the pool is active")
 	return nil
