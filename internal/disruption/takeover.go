@@ -32,7 +32,11 @@ func InheritedDrains(
 			begun := set.Spec.ClusterName == cluster.Name && left.Phase != v1alpha1.DrainDetected && left.Phase != "complete"
 			hasStorage := state == nil || slices.ContainsFunc(workers, func(w topology.Worker) bool { return w.Name == left.Hostname })
 			listed := slices.ContainsFunc(inherited, func(other v1alpha1.DrainCoordination) bool { return other.Hostname == left.Hostname })
-			if begun && hasStorage && !listed && DrainOf(cluster, left.Hostname) == nil {
+			// A StorageCluster that was deleted and applied again lacks the condition too. Ballast's own drains are noted on their Nodes.
+			own := slices.ContainsFunc(workers, func(w topology.Worker) bool {
+				return w.Name == left.Hostname && w.Node != nil && len(Stopped(w.Node)) > 0
+			})
+			if begun && hasStorage && !own && !listed && DrainOf(cluster, left.Hostname) == nil {
 				inherited = append(inherited, left)
 			}
 		}

@@ -17,7 +17,7 @@ const (
 	writesPerSecond, longestBurst = 5, 150
 	// Two leaders that have read different things overwrite each other's status until both have read again.
 	// Past a burst, the API server throttles them, which keeps such a quarrel cheap to simulate.
-	quarrelPerSecond, quarrelBurst = 1, 15
+	quarrelPerSecond, quarrelBurst = 2, 40
 )
 
 // writePace fails the test if a lone operator writes an object in a hot loop.

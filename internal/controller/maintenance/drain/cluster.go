@@ -101,7 +101,7 @@ func (c *clusterDrains) begin(ctx context.Context, worker *topology.Worker) (err
 		return client.IgnoreNotFound(err)
 	}
 	entry := v1alpha1.WorkerDrain{Worker: worker.Name, Phase: v1alpha1.DrainDetected, StartedAt: metav1.Now().Rfc3339Copy()}
-	entry.Disrupted = disruption.Stopped(&live)
+	entry.Message, entry.Disrupted = "the drain has been noticed", disruption.Stopped(&live)
 	if len(entry.Disrupted) > 0 {
 		entry.Step, entry.StepStartedAt = stepReleased, new(operation.Now())
 	}

@@ -23,9 +23,10 @@ func (c *clusterDrains) inheritDrains(ctx context.Context) error {
 	}
 	for _, left := range inherited {
 		worker := c.worker(left.Hostname)
-		c.cluster.Status.Drains = append(c.cluster.Status.Drains, inheritedDrain(left, worker, c.state))
-		message := "continuing the drain of " + left.Hostname + " that simplyblock's operator began"
-		c.notify(worker, status.Event{Reason: v1alpha1.EventTakenOver, Message: message})
+		drain := inheritedDrain(left, worker, c.state)
+		drain.Message = "continuing the drain of " + left.Hostname + " that simplyblock's operator began"
+		c.cluster.Status.Drains = append(c.cluster.Status.Drains, drain)
+		c.notify(worker, status.Event{Reason: v1alpha1.EventTakenOver, Message: drain.Message})
 	}
 	return c.save(ctx)
 }
