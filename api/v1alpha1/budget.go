@@ -75,6 +75,8 @@ type Budget struct {
 	// Realigning holds grants and migrations back while a data realignment has been requested, but
 	// may not show in the backend yet.
 	Realigning bool `json:"realigning,omitempty"`
+	// UnknownResync is set while a rebalance lasts that began before this budget did, so that nodes may be behind without a charge.
+	UnknownResync bool `json:"unknownResync,omitempty"`
 	// Routes list, for each node, the hosts that the users of its volumes hold paths to.
 	Routes []Route `json:"routes,omitempty"`
 	// Overrides are the last ten that were used.

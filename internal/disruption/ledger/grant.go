@@ -84,7 +84,8 @@ func outageOf(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage
 	}
 	return safety.Outage{
 		Nodes: claim.Nodes, Force: claim.Force,
-		Granted: Granted(budget, claim.Holder.UID), Resyncing: resyncing(budget), Connected: connected,
+		Granted: Granted(budget, claim.Holder.UID), Resyncing: resyncing(budget), UnknownResync: budget.UnknownResync,
+		Connected: connected,
 	}
 }
 

@@ -80,7 +80,7 @@ func needsFreshState(last, next v1alpha1.Budget, finished map[types.UID]bool) bo
 func advance(last v1alpha1.Budget, state *storage.State, in Input) (v1alpha1.Budget, time.Duration) {
 	next := v1alpha1.Budget{
 		Charges: last.Charges, Routes: last.Routes, Overrides: last.Overrides, ReadAt: last.ReadAt, Realigning: last.Realigning,
-		Outages: last.Outages, Migrations: kept(last, in.Migrations),
+		Outages: last.Outages, UnknownResync: last.UnknownResync, Migrations: kept(last, in.Migrations),
 	}
 	requests := slices.SortedFunc(slices.Values(in.Requests), func(a, b Request) int {
 		return cmp.Or(a.Since.Compare(b.Since.Time), cmp.Compare(a.Holder.String(), b.Holder.String()))
@@ -101,6 +101,8 @@ func advance(last v1alpha1.Budget, state *storage.State, in Input) (v1alpha1.Bud
 	if state != nil {
 		next.Charges, recheck = track(last, state, in.Sync)
 		next.Outages = timeOutages(last, next.Charges, state)
+		// A new budget, as after a takeover or the deletion of the StorageCluster, has not seen who was away.
+		next.UnknownResync = (last.UnknownResync || last.ReadAt == nil) && (state.Cluster.Rebalancing || state.ClusterUnreadable)
 		revoke(&next, idle, state)
 	}
 	for i := range next.Claims {

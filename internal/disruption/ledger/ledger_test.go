@@ -228,3 +228,17 @@ func TestAPathDoesNotCountAfterAnOutageThatNobodySaw(t *testing.T) {
 		assert.Equal(t, granted, w.next().granted, "the nodes have been up for an hour")
 	}
 }
+
+func TestANewBudgetOverlapsNoResyncThatItDidNotSeeBegin(t *testing.T) {
+	w := newWorld(2).claim(v1alpha1.IntentStop, "c")
+	w.Is("a", storage.NodeOffline).State.Cluster.Rebalancing = true
+	assert.Empty(t, w.next().granted, "any other node may be behind, which would make three")
+	w.budget.ReadAt = new(metav1.NewMicroTime(storagetest.Now))
+	assert.Empty(t, w.next().granted)
+
+	requests := w.Requests
+	w.Requests, w.State.Cluster.Rebalancing = nil, false
+	w.next()
+	w.Requests, w.State.Cluster.Rebalancing = requests, true
+	assert.Equal(t, "c", w.next().granted, "the charges explain a later one")
+}

@@ -17,6 +17,8 @@ type Outage struct {
 	Granted []string
 	// Resyncing are the nodes that are up, but not yet back in sync.
 	Resyncing []string
+	// UnknownResync means that a rebalance may be bringing other nodes than those back in sync.
+	UnknownResync bool
 	// Drained are the nodes that drains have stopped, which changes only the remedy.
 	Drained []string
 	// Connected maps nodes to the hosts that the users of their volumes hold paths to. A node
@@ -159,7 +161,7 @@ func halfStopped(outage Outage, loss loss) bool {
 func mayOverlapResync(state *storage.State, outage Outage, loss loss) bool {
 	cluster := state.Cluster
 	spare := len(state.Members()) - (cluster.Data + cluster.Parity)
-	return cluster.Parity > 1 && loss.alreadyImpaired && spare > len(othersAway(state, outage.Nodes...))
+	return cluster.Parity > 1 && loss.alreadyImpaired && !outage.UnknownResync && spare > len(othersAway(state, outage.Nodes...))
 }
 
 // suspendedBlockers names suspended nodes where they alone make the backend refuse.

@@ -97,3 +97,15 @@ func (c *cluster) crossesDomains(ring []*node) bool {
 	}
 	return true
 }
+
+// CancelExpansions ends the open expansions, as `sbctl cluster cancel-task` does. The REST API has no such route.
+func (b *Backend) CancelExpansions() {
+	b.locked(func() {
+		for _, c := range b.clusters {
+			if c.expansion.open() {
+				c.expansion.finish("canceled")
+				b.touched = true
+			}
+		}
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -43,6 +44,9 @@ func (s *soak) killIfCovered(node v1alpha1.StorageNode) bool {
 		return false
 	}
 	s.dead = worker
+	s.diedInExpansion = s.diedInExpansion || slices.ContainsFunc(s.env.StorageNodes(), func(n v1alpha1.StorageNode) bool {
+		return n.Status.Add != nil && n.Status.Add.Expansion && !n.Status.ExpansionRecorded
+	})
 	s.env.KillWorker(worker)
 	s.env.Eventually(func() error {
 		if s.env.Backend.Truth().Nodes[node.Status.UUID].Status == "online" {

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -65,6 +67,8 @@ type soak struct {
 	killRival func()
 	// dead is a worker's name, and suspended a node's UUID.
 	dead, suspended string
+	// diedInExpansion means that a worker died while another was joining, and abandoned that the expansion was given up.
+	diedInExpansion, abandoned bool
 	// gaps counts the deaths after which volumes briefly had no path, and excusedErrors the I/O that fell into them.
 	gaps, excusedErrors int
 }
@@ -173,6 +177,7 @@ func (s *soak) run(random *rand.Rand) (made []string) {
 		s.requireSafe()
 		s.checkWaits()
 		s.bringNodesBack()
+		s.abandonExpansion()
 		if err := s.absentees(); err != nil {
 			return fmt.Errorf("%w; the claims are %+v", errors.Join(err, unfinished(s.t, s.env)), s.env.Cluster().Status.Budget.Claims)
 		}
@@ -244,6 +249,19 @@ func (s *soak) bringNodesBack() {
 	// This may take more than one request, since a drain suspends again what it found suspended.
 	if node, exists := nodes[s.suspended]; exists && s.env.BackendStatus(node) == "suspended" && !s.resuming() {
 		s.ask(harness.Op("", v1alpha1.ActionResume, node))
+	}
+}
+
+// abandonExpansion follows the advice that Ballast gives for an expansion that cannot end. Only a death may bring that about: its resync
+// and the expansion then wait for each other in the backend.
+func (s *soak) abandonExpansion() {
+	for _, node := range s.env.StorageNodes() {
+		if ready := meta.FindStatusCondition(node.Status.Conditions, v1alpha1.ConditionReady); ready != nil &&
+			strings.Contains(ready.Message, "cancel-task") && !s.abandoned {
+			require.True(s.t, s.diedInExpansion, "the expansion is stuck, although no worker died during it")
+			s.env.Backend.CancelExpansions()
+			s.abandoned = s.ask(harness.Op("", v1alpha1.ActionRemove, node))
+		}
 	}
 }
 

@@ -811,6 +811,11 @@ spec:
                       - node
                       type: object
                     type: array
+                  unknownResync:
+                    description: UnknownResync is set while a rebalance lasts that
+                      began before this budget did, so that nodes may be behind without
+                      a charge.
+                    type: boolean
                 type: object
               clusterName:
                 type: string

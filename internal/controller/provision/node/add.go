@@ -41,6 +41,11 @@ func (r *Reconciler) add(ctx context.Context, s *nodesScope, h *host) error {
 	log.FromContext(ctx).Info("Adding a worker", "worker", h.name, "nodes", len(h.pending()),
 		"expansion", add.Expansion, "repeat", add.FirstRequestedAt != nil)
 	outcome, err := operation.RecordThenSend(ctx, "add request", saveAll, func(ctx context.Context) (err error) {
+		if add.Expansion {
+			if err := r.confirmNoStop(ctx, s.cluster); err != nil {
+				return err
+			}
+		}
 		add.Task, err = r.Backend.AddHost(ctx, s.cluster.Status.UUID, h.request(s.state))
 		return err
 	})

@@ -2,10 +2,12 @@ package node
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -27,6 +29,11 @@ func (s *nodesScope) checkExpansion(h *host) error {
 		blockers = append(blockers, "a node is about to go down")
 		s.requeueAfter = s.timing.Retry
 	}
+	// The backend's flag shows a resync only after a while, and an expansion that meets one never ends.
+	if len(blockers) == 0 && len(s.cluster.Status.Budget.Charges) > 0 {
+		blockers = append(blockers, "a node is not yet back in sync")
+		s.requeueAfter = s.timing.Retry
+	}
 	if len(blockers) == 0 {
 		return nil
 	}
@@ -34,6 +41,19 @@ func (s *nodesScope) checkExpansion(h *host) error {
 		s.await(since)
 	}
 	return status.Waiting(v1alpha1.ReasonBlocked, "the cluster cannot be expanded yet: %s", prose.Join(blockers, "; "))
+}
+
+// confirmNoStop reads the stored ledger after an add has been recorded. A stop has its grant stored and then looks for recorded adds,
+// so at least one of them sees the other.
+func (r *Reconciler) confirmNoStop(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
+	var stored v1alpha1.StorageCluster
+	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(cluster), &stored); err != nil {
+		return fmt.Errorf("not sent, since the safety budget could not be read: %w", err)
+	}
+	if len(ledger.Granted(stored.Status.Budget, "")) > 0 {
+		return errors.New("not sent after all, since a node is about to go down")
+	}
+	return nil
 }
 
 // expansionBlockers names everything that would make the backend fail to take the newcomer in.
