@@ -12,9 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
 
-// conflictPause lets the cache learn of the write that won.
-const conflictPause = 20 * time.Millisecond
-
 // SaveStatus writes the object's status under an optimistic lock, unless it equals before.
 func SaveStatus(ctx context.Context, c client.Client, obj, before client.Object) error {
 	if equality.Semantic.DeepEqual(obj, before) {
@@ -44,11 +41,18 @@ func SetFinalizer(ctx context.Context, c client.Client, obj client.Object, final
 	return nil
 }
 
-// Result ends a reconcile. A lost optimistic lock is routine, and is retried without an error.
+// backOff asks for another reconcile after a pause that doubles each time, as an error does, but logs nothing.
+var backOff = reconcile.Result{Requeue: true} //nolint:staticcheck // Nothing else reaches the queue's rate limiter.
+
+// Conflicted reports whether a result stands for a lost optimistic lock.
+func Conflicted(result reconcile.Result) bool { return result == backOff }
+
+// Result ends a reconcile. A lost optimistic lock is routine, and is retried without an error. The retries slow down, since a cache
+// that lags makes each of them fail.
 func Result(requeueAfter time.Duration, err error) (reconcile.Result, error) {
 	switch {
 	case apierrors.IsConflict(err):
-		return reconcile.Result{RequeueAfter: conflictPause}, nil
+		return backOff, nil
 	case err != nil:
 		return reconcile.Result{}, err
 	}

@@ -104,7 +104,7 @@ func TestFinishDerivesConditionsAndTheRequeue(t *testing.T) {
 			err: apierrors.NewForbidden(secrets, "s", down), conditions: "Ready=False/Forbidden Stalled=True/Forbidden",
 			says: "namespace storage holds a StorageCluster, add it to clusterNamespaces", requeue: retry,
 		},
-		"a lost lock":     {err: apierrors.NewConflict(secrets, "s", down), requeue: 20 * time.Millisecond},
+		"a lost lock":     {err: apierrors.NewConflict(secrets, "s", down)},
 		"any other error": {err: down, conditions: "Ready=False/Progressing Reconciling=True/Progressing", returned: true},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -115,6 +115,7 @@ func TestFinishDerivesConditionsAndTheRequeue(t *testing.T) {
 			result, err := w.Finish(t.Context(), tc.err)
 			assert.Equal(t, tc.returned, err != nil)
 			assert.Equal(t, tc.requeue, result.RequeueAfter)
+			assert.Equal(t, apierrors.IsConflict(tc.err), status.Conflicted(result))
 			assert.Equal(t, tc.conditions, summary(f.stored(t)))
 			assert.Contains(t, status.Ready(f.stored(t)).Message, tc.says)
 		})

@@ -80,7 +80,7 @@ var plantedFaults = []plantedFault{
 	},
 	{
 		name: "bad day: a removal ignores the death of a node", file: "controller/maintenance/nodeops/recover.go",
-		sound: "begun && member {", broken: "begun && member && false {", soak: true,
+		sound: "begun && state != nil", broken: "false && begun && state != nil", soak: true,
 	},
 	{
 		name: "bad day: an empty list of volumes is believed", file: "observer/witness.go",

@@ -103,10 +103,17 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	var errs []error
 	s.requeueAfter = r.pace(request, s)
+	var retry ctrl.Result
 	for _, m := range s.members {
 		result, err := r.finish(ctx, m)
+		if status.Conflicted(result) {
+			retry = result
+		}
 		s.requeueWithin(result.RequeueAfter)
 		errs = append(errs, err)
+	}
+	if status.Conflicted(retry) && errors.Join(errs...) == nil {
+		return retry, nil
 	}
 	return status.Result(s.requeueAfter, errors.Join(errs...))
 }
