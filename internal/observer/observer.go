@@ -79,10 +79,10 @@ func (o *Observer) Cached(ctx context.Context, cluster *v1alpha1.StorageCluster)
 	if last, ok := p.latest(); ok {
 		return last.state, last.err
 	}
-	return p.read(ctx, Nodes)
+	return p.read(ctx, Snapshots)
 }
 
-// LastGood returns the state from the last read that succeeded, however old, or nil. It is for noticing a failed node, which
+// LastGood returns the state from the last read that got the nodes, however old, or nil. It is for noticing a failed node, which
 // must work even while the volumes cannot be read. Decide to act on a fresh Read.
 func (o *Observer) LastGood(cluster *v1alpha1.StorageCluster) *storage.State {
 	return o.poller(cluster).lastGood()
@@ -96,7 +96,10 @@ func (o *Observer) Current(ctx context.Context, cluster *v1alpha1.StorageCluster
 		p.followUp()
 		return last.state, nil
 	}
-	return p.read(ctx, Nodes)
+	if _, err := p.read(ctx, Nodes); err != nil {
+		return nil, err
+	}
+	return o.Cached(ctx, cluster) // It fails while the volumes cannot be read.
 }
 
 // ConfirmLive returns nil once two reads show the backend's time passing. One that is stale

@@ -329,9 +329,10 @@ func TestAFailureLastsUntilWhatFailedHasBeenRead(t *testing.T) {
 		_, err = o.Cached(t.Context(), cluster)
 		require.ErrorContains(t, err, "no volumes today")
 
+		o.Await(cluster, "test", observer.Volumes, time.Now())
 		b.do(func() { b.Is("a", storage.NodeOffline) })
 		_, changes = b.pass(time.Second)
-		assert.Len(t, changes, 1, "a failed node is still noticed")
+		assert.Len(t, changes, 1, "a failed node is noticed even by polls that fail")
 		assert.Equal(t, storage.NodeOffline, o.LastGood(cluster).Nodes[0].Status)
 
 		b.do(func() { b.volumesErr = nil })

@@ -1,6 +1,7 @@
 package observer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +46,7 @@ type poller struct {
 	// last is the outcome of the last read, except that a failure stays until all that failed has been read again.
 	// Otherwise a backend that lists its nodes but not its volumes would pass for well after each poll of the nodes.
 	last *outcome
-	// good is the state from the last read that succeeded.
+	// good is the state from the last read that got at least the nodes.
 	good *storage.State
 	// doubted is when someone last made do with a cluster state that may be behind.
 	doubted time.Time
@@ -125,7 +126,7 @@ func (p *poller) next(past history) (requests []request, scope Scope, wait time.
 	}
 	if left := past.failedAt.Add(retryPause).Sub(now); past.mayHaveRecovered() {
 		if wait = min(wait, left); left <= 0 {
-			return nil, past.failed, 0 // It goes alone, so that it does not fail the smaller reads with it.
+			scope |= past.failed
 		}
 	}
 	for _, r := range p.requests {
@@ -140,25 +141,32 @@ func (p *poller) next(past history) (requests []request, scope Scope, wait time.
 	return requests, scope, wait
 }
 
-// finish answers the requests, and tells the subscribers what has changed.
+// finish answers the requests, and tells the subscribers what has changed. A result that has both a state and an error is good
+// enough for those who asked only for the nodes.
 func (p *poller) finish(result outcome, failing bool, requests []request) {
+	whole := result
+	if result.err != nil {
+		whole.state = nil
+	}
 	p.mu.Lock()
 	before, good := p.last, p.good
 	if result.err != nil || !failing {
-		p.last = &result
+		p.last = &whole
 	}
-	if result.err == nil {
-		p.good = result.state
-	}
+	p.good = cmp.Or(result.state, good)
 	p.mu.Unlock()
 	for i, r := range requests {
 		if i > 0 {
 			<-time.After(time.Nanosecond) // This yields, so that the callers go on in the order in which they asked.
 		}
-		r.reply <- result
+		if r.scope == Nodes && result.state != nil {
+			r.reply <- outcome{state: result.state}
+		} else {
+			r.reply <- whole
+		}
 	}
 	var change Change
-	if result.err == nil && good != nil {
+	if result.state != nil && good != nil {
 		change = diff(good, result.state)
 	}
 	if before == nil || (before.err != nil) != failing {

@@ -45,6 +45,7 @@ type reader struct {
 	object  *v1alpha1.StorageCluster
 }
 
+// read may return both a state and an error. Then the nodes have been read, and the volumes are those of the previous state.
 func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) (*storage.State, error) {
 	if previous == nil {
 		previous = &storage.State{}
@@ -81,16 +82,20 @@ func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) 
 	if err := r.markDownWorkers(ctx, &state, previous, scope); err != nil {
 		return nil, err
 	}
-	group, ctx := errgroup.WithContext(ctx)
+	var group errgroup.Group
 	group.Go(func() error { return r.readDevices(ctx, &state, previous, scope) })
+	withVolumes := state
 	if scope.covers(Volumes) {
-		group.Go(func() error { return r.readPools(ctx, &state, scope) })
+		err = r.readPools(ctx, &withVolumes, scope)
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	keepRemoved(&state)
-	return &state, nil
+	keepRemoved(&state) // Both states share their nodes.
+	if err != nil {
+		return &state, err
+	}
+	return &withVolumes, nil
 }
 
 // keepRemoved keeps removed nodes from passing for members. The backend's own cluster shutdown

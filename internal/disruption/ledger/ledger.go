@@ -101,8 +101,7 @@ func advance(last v1alpha1.Budget, state *storage.State, in Input) (v1alpha1.Bud
 	if state != nil {
 		next.Charges, recheck = track(last, state, in.Sync)
 		next.Outages = timeOutages(last, next.Charges, state)
-		// A new budget, as after a takeover or the deletion of the StorageCluster, has not seen who was away.
-		next.UnknownResync = (last.UnknownResync || last.ReadAt == nil) && (state.Cluster.Rebalancing || state.ClusterUnreadable)
+		next.UnknownResync = unknownResync(last, state)
 		revoke(&next, idle, state)
 	}
 	for i := range next.Claims {
@@ -137,15 +136,29 @@ func Engaged(claim v1alpha1.ClaimStatus) bool {
 	return claim.Granted || claim.Intent == v1alpha1.IntentStart
 }
 
-// Charges returns what the budget would be charged with in the given state.
+// Charges returns what the budget would be charged with in the given state. During a resync of unknown nodes, that is every node.
 func Charges(budget v1alpha1.Budget, state *storage.State, sync safety.Sync) []v1alpha1.Charge {
 	charges, _ := track(budget, state, sync)
+	if unknownResync(budget, state) {
+		for _, node := range state.Members() {
+			if !charged(charges, node.ID) {
+				charges = append(charges, v1alpha1.Charge{Node: node.ID, Resyncing: true})
+			}
+		}
+	}
 	return charges
+}
+
+// unknownResync reports whether a rebalance lasts that began before the budget did. A new budget, as after a takeover or the deletion
+// of the StorageCluster, has not seen who was away.
+func unknownResync(last v1alpha1.Budget, state *storage.State) bool {
+	return (last.UnknownResync || last.ReadAt == nil) && (state.Cluster.Rebalancing || state.ClusterUnreadable)
 }
 
 // Recheck says why a holder must not act on its grant at this moment.
 func Recheck(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State, sync safety.Sync) []string {
-	budget.Charges = Charges(budget, state, sync)
+	budget.Charges, _ = track(budget, state, sync)
+	budget.UnknownResync = unknownResync(budget, state)
 	claim.Overridden = claim.Overridden && overrides(claim, state.ReadAt)
 	return revalidate(budget, claim, state)
 }

@@ -235,6 +235,8 @@ func TestANewBudgetOverlapsNoResyncThatItDidNotSeeBegin(t *testing.T) {
 	assert.Empty(t, w.next().granted, "any other node may be behind, which would make three")
 	w.budget.ReadAt = new(metav1.NewMicroTime(storagetest.Now))
 	assert.Empty(t, w.next().granted)
+	assert.Equal(t, []string{"b", "c", "d", "e"}, ledger.Stale(ledger.Charges(w.budget, w.State, w.Sync), nil, w.Sync),
+		"no disks may be written off either")
 
 	requests := w.Requests
 	w.Requests, w.State.Cluster.Rebalancing = nil, false

@@ -58,6 +58,9 @@ func MayRealign(budget v1alpha1.Budget, state *storage.State) []string {
 	if away := state.NodesWhere(storage.Node.Away); len(away) > 0 {
 		blockers = append(blockers, fmt.Sprintf("not every node is online; bring back %s", prose.Names(away)))
 	}
+	if newcomers := state.Newcomers(); len(newcomers) > 0 {
+		blockers = append(blockers, fmt.Sprintf("the cluster has not taken in %s yet; wait for it", prose.Names(newcomers)))
+	}
 	switch {
 	case state.ClusterUnreadable:
 		blockers = append(blockers, "the backend does not report the cluster's state, as during a node removal; wait for it")

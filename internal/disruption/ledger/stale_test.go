@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
@@ -30,7 +31,7 @@ func TestOnlyANodeThatWasOutBeforeTheDisksIsStale(t *testing.T) {
 		"a takes writes while b is away":  {[]string{"a", "b", "a"}, []string{"b"}, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var budget v1alpha1.Budget
+			budget := v1alpha1.Budget{ReadAt: &metav1.MicroTime{}} // It is older than the rebalance.
 			for hour, down := range tc.history {
 				b := storagetest.Cluster(1, 1, "a", "b", "c")
 				b.ReadAt, b.Cluster.Rebalancing = b.ReadAt.Add(time.Duration(hour)*time.Hour), true

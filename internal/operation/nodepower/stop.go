@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption"
@@ -16,7 +15,6 @@ import (
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
-	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // Backend is the part of the control plane that stops and starts nodes.
@@ -79,8 +77,10 @@ func Stop(ctx context.Context, seq *operation.Sequence, backend Backend, options
 	if err := awaitSuspensions(ctx, seq); err != nil {
 		return err
 	}
-	if err := awaitExpansion(ctx, seq); err != nil {
-		return err
+	if node.Serving() && !answer.Overridden {
+		if err := operation.AwaitExpansion(ctx, seq.Live, seq.Timing, seq.Cluster); err != nil {
+			return err
+		}
 	}
 	fresh, err := seq.Fresh(ctx)
 	if err != nil {
@@ -91,27 +91,18 @@ func Stop(ctx context.Context, seq *operation.Sequence, backend Backend, options
 	}
 
 	// The backend does not restart a node that has died while suspended, so waiting would not help that one.
-	forcedAsSilent := (options.ForceSilent || node.Status == storage.NodeSuspended) && !node.Serving()
+	now, _ := fresh.Node(node.ID)
+	forcedAsSilent := (options.ForceSilent || now.Status == storage.NodeSuspended) && !now.Serving()
+	if forcedAsSilent && !options.Force && !options.ForceSilent && !now.WorkerDown && safety.Rebuilding(fresh.State) {
+		seq.Release()
+		return status.Blocked("cannot stop the node gracefully", fmt.Sprintf("%s fails its health check, but may still hold a share of "+
+			"a rebuild, which a shutdown would cancel; resume it, or set spec.force", now))
+	}
 	force := options.Force || answer.Overridden || forcedAsSilent || safety.NeedsForce(fresh.State, node.ID)
 	seq.Disrupt(node.ID)
 	return seq.CallFor(ctx, node.ID, "shutdown request", func(ctx context.Context) error {
 		return backend.ShutdownNode(ctx, seq.Cluster.Status.UUID, node.ID, force)
 	})
-}
-
-// awaitExpansion waits while a request to add a worker may be on its way to the backend. A resync that begins before the worker has
-// joined waits for the expansion, which in turn waits for the resync. The add is ordered against stops as a suspension is.
-func awaitExpansion(ctx context.Context, seq *operation.Sequence) error {
-	inventory, err := topology.ReadNodeInventory(ctx, seq.Live, seq.Cluster.Namespace)
-	if err != nil {
-		return err
-	}
-	for _, node := range inventory.InCluster(seq.Cluster.Name) {
-		if add := node.Status.Add; add != nil && add.Expansion && topology.Adding(node) && time.Since(add.RequestedAt.Time) < seq.Timing.Retry {
-			return status.Progressing("waiting until the request to add worker %s has taken effect", node.Spec.WorkerNode).Retried()
-		}
-	}
-	return nil
 }
 
 // stateForStop reads the nodes anew, unless the claim only stands in line and its nodes all serve. That spares the backend when a

@@ -22,9 +22,12 @@ func ClusterStopRebuildBlockers(state *storage.State) []string {
 	return append(blockers, rebuildBlockers(state)...)
 }
 
+// Rebuilding reports whether the data of some device has yet to be rebuilt.
+func Rebuilding(state *storage.State) bool { return len(awaitingRebuild(state)) > 0 }
+
 // HoldsUpRebuild reports whether a rebuild waits for the node to be resumed.
 func HoldsUpRebuild(state *storage.State, node storage.Node) bool {
-	return node.Status == storage.NodeSuspended && node.Serving() && len(awaitingRebuild(state)) > 0
+	return node.Status == storage.NodeSuspended && node.Serving() && Rebuilding(state)
 }
 
 // awaitingRebuild returns the nodes that have a written-off device whose data has yet to be rebuilt.

@@ -108,14 +108,19 @@ func MigrationBlockers(state *storage.State) []string {
 
 // Warnings name the risks of an outage that MayStop allows.
 func Warnings(state *storage.State, nodes []string) []string {
-	dead := slices.DeleteFunc(deadNodes(state), func(n storage.Node) bool { return slices.Contains(nodes, n.ID) })
-	if len(dead) == 0 {
-		return nil
+	var warnings []string
+	if dead := slices.DeleteFunc(deadNodes(state), func(n storage.Node) bool { return slices.Contains(nodes, n.ID) }); len(dead) > 0 {
+		warnings = append(warnings, fmt.Sprintf("the resync afterwards will wait for %s, which is down; "+
+			"bring it back, or relocate it with action migrate", prose.Names(dead)))
 	}
-	return []string{
-		fmt.Sprintf("the resync afterwards will wait for %s, which is down; bring it back, or relocate it with action migrate",
-			prose.Names(dead)),
+	silent := state.NodesWhere(func(n storage.Node) bool {
+		return slices.Contains(nodes, n.ID) && !n.Serving() && n.Status != storage.NodeOffline
+	})
+	if owners := awaitingRebuild(state); len(owners) > 0 && len(silent) > 0 {
+		warnings = append(warnings, fmt.Sprintf("the data of a device of %s has yet to be rebuilt, and the shutdown of %s cancels its share "+
+			"of that for good; if its worker can come back, wait for it instead", prose.Names(owners), prose.Names(silent)))
 	}
+	return warnings
 }
 
 func deadNodes(state *storage.State) []storage.Node {
@@ -152,7 +157,7 @@ func halfStopped(outage Outage, loss loss) bool {
 			return loss.nodes[other].Status == storage.NodeOffline && loss.nodes[other].Host == loss.nodes[id].Host
 		})
 	}
-	return len(outage.Resyncing) > 0 && NeedsForce(loss.state) &&
+	return len(outage.Resyncing) > 0 && !outage.UnknownResync && NeedsForce(loss.state) &&
 		!slices.ContainsFunc(outage.Nodes, func(id string) bool { return !begun(id) })
 }
 

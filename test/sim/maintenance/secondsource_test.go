@@ -3,6 +3,7 @@ package maintenance_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/test/harness"
 	"github.com/ballast-storage/ballast/test/sim"
@@ -92,4 +94,28 @@ func TestRemovalBelievesNoListThatLacksABoundVolume(t *testing.T) {
 func requestsOf(env *sim.Env) harness.Counts {
 	_, requests := env.Traffic.Counts()
 	return requests
+}
+
+func TestADrainedWorkersNodeStartsWhileVolumesCannotBeListed(t *testing.T) {
+	var broken atomic.Bool
+	options := sim.WithVolumes(1)
+	options.WrapBackend = func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if broken.Load() && strings.HasSuffix(r.URL.Path, "/volumes/") {
+				w.WriteHeader(http.StatusInternalServerError)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+	}
+	sim.Run(t, options, func(t *testing.T, env *sim.Env) {
+		node := env.StorageNodes()[0]
+		env.Release(one, true)
+		env.Eventually(func() error { return complainUnless(env.BackendStatus(node) == "offline", "the node runs") })
+		broken.Store(true)
+		env.KillOperator()
+		env.Release(one, false)
+		env.Eventually(func() error { return complainUnless(env.BackendStatus(node) == "online", "the node is down") })
+		assert.Equal(t, v1alpha1.ReasonBackendUnavailable, status.Ready(env.Cluster()).Reason)
+	})
 }

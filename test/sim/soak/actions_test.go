@@ -147,7 +147,9 @@ func (s *soak) cancel(d dice) bool {
 		return false
 	}
 	request := s.requests[len(s.requests)-1-d.number%min(len(s.requests), 3)]
-	s.doomed = append(s.doomed, request.GetName())
+	if !s.endings.has(request.GetName()) {
+		s.doomed = append(s.doomed, request.GetName())
+	}
 	return s.env.Client.Delete(s.t.Context(), request) == nil
 }
 

@@ -65,3 +65,10 @@ func (e *endings) take() (ended []*unstructured.Unstructured) {
 	ended, e.fresh = e.fresh, nil
 	return ended
 }
+
+// has reports whether a request has ended since the last take.
+func (e *endings) has(name string) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.ContainsFunc(e.fresh, func(request *unstructured.Unstructured) bool { return request.GetName() == name })
+}

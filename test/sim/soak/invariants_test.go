@@ -94,6 +94,8 @@ func (s *soak) checkSuccess(request *unstructured.Unstructured) {
 		}
 	case "StorageClusterOps shutdown", "StorageClusterOps restart":
 		happened = false // A pod has used a volume throughout.
+	case "StorageClusterOps start":
+		happened = strings.HasPrefix(statusOf(request, "message"), "nothing to do") // The cluster has run throughout.
 	case "VolumeMigration ":
 		i := slices.IndexFunc(s.env.Volumes, func(v harness.Volume) bool { return v.PV == spec("pvName") })
 		happened = i < 0 || s.history.passedThrough(request.GetCreationTimestamp().Time, func(truth backend.Truth) bool {
@@ -149,6 +151,9 @@ func (s *soak) checkWaits() {
 	}
 	for _, drain := range s.env.Cluster().Status.Drains {
 		require.NotEmpty(s.t, drain.Message, "the drain of %s does not explain itself", drain.Worker)
+		if time.Since(drain.StartedAt.Time) > 3*time.Minute {
+			require.NotContains(s.t, drain.Message, "has been noticed", "the drain of %s has only its first message", drain.Worker)
+		}
 	}
 }
 

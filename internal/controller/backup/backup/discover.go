@@ -45,6 +45,7 @@ type Discoverer struct {
 // SetupWithManager registers the controller.
 func (d *Discoverer) SetupWithManager(manager ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(manager).Named("backup-discovery").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageCluster{}, builder.WithPredicates(watch.ClusterIdentified())).
 		Complete(d)
 }

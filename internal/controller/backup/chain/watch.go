@@ -21,6 +21,7 @@ import (
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	mapped := handler.EnqueueRequestsFromMapFunc
 	return ctrl.NewControllerManagedBy(manager).Named("chain").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.BackupChain{}, watch.OnChangeOf(func(c *v1alpha1.BackupChain) int { return len(c.Status.Damaged) })).
 		Watches(&v1alpha1.StorageBackup{}, mapped(r.ofBackup), watch.OnChangeOf(func(b *v1alpha1.StorageBackup) backupSummary {
 			ended := !b.Status.Phase.Open()

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -78,7 +77,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		For(&v1alpha1.BackupRestore{}).
 		Watches(&v1alpha1.StorageBackup{}, waitingFor(func(r *v1alpha1.BackupRestore) string { return r.Spec.BackupRef.Name })).
 		Watches(&corev1.PersistentVolumeClaim{}, waitingFor(func(r *v1alpha1.BackupRestore) string { return r.Status.PVCName })).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		WithOptions(watch.Options(workers)).
 		Complete(r)
 }
 

@@ -41,6 +41,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		return r.inNamespace(ctx, cluster.GetNamespace())
 	})
 	return ctrl.NewControllerManagedBy(manager).Named("lvol").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.Lvol{}).
 		Watches(&v1alpha1.StorageCluster{}, forCluster, builder.WithPredicates(watch.ClusterIdentified())).
 		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {

@@ -56,6 +56,7 @@ type listing struct {
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	r.lists = map[string]listing{}
 	return ctrl.NewControllerManagedBy(manager).Named("task").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.Task{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
 			return watch.Requests(ctx, r.Client, &v1alpha1.TaskList{}, change.Cluster.Namespace, func(t *v1alpha1.Task) bool {

@@ -15,7 +15,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -55,7 +54,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		return watch.All(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
 	})
 	b := ctrl.NewControllerManagedBy(manager).Named("budget").
-		WithOptions(controller.Options{MaxConcurrentReconciles: 4}).
+		WithOptions(watch.Options(4)).
 		For(&v1alpha1.StorageCluster{})
 	for _, kind := range kinds.All {
 		b = b.Watches(kind.New(), inNamespace)
@@ -113,7 +112,9 @@ func (r *Reconciler) fromCache(ctx context.Context, cluster *v1alpha1.StorageClu
 	}
 	last := cluster.Status.Budget
 	u.state, u.in.ReadError = r.Observer.Cached(ctx, cluster)
-	if u.state != nil && (settling(last) || predates(u.state, last)) {
+	// A start needs only the nodes, and must get its turn even while the volumes cannot be read.
+	starting := slices.ContainsFunc(u.in.Requests, func(r ledger.Request) bool { return r.Intent == v1alpha1.IntentStart })
+	if u.state == nil && starting || u.state != nil && (settling(last) || predates(u.state, last)) {
 		u.state, u.in.ReadError = r.Observer.Read(ctx, cluster, observer.Nodes)
 	}
 	u.next, u.recheck, enough = ledger.Refresh(last, u.state, u.in)

@@ -50,6 +50,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		return append(unfinished(ctx, obj.GetNamespace()), operation.LockHolder(ctx, obj)...)
 	})
 	return ctrl.NewControllerManagedBy(manager).Named("clusterops").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageClusterOps{}).
 		Watches(&v1alpha1.StorageCluster{}, neighbours).
 		Watches(&corev1.Node{}, neighbours, builder.WithPredicates(watch.WorkerChanges())).

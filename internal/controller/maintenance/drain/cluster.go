@@ -2,10 +2,12 @@ package drain
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -35,47 +37,47 @@ func (c *clusterDrains) run(ctx context.Context) error {
 	if err := c.inheritDrains(ctx); err != nil {
 		return err
 	}
+	// An error for one worker, such as a policy that rejects changes to its Node, must not hold the others' drains.
+	var errs []error
 	for i := range c.workers {
-		if err := c.begin(ctx, &c.workers[i]); err != nil {
-			return err
-		}
+		errs = append(errs, c.begin(ctx, &c.workers[i]))
 	}
-	if err := c.advanceAll(ctx); err != nil {
-		return err
+	over, err := c.advanceAll(ctx)
+	if apierrors.IsConflict(err) {
+		return err // The cluster's status is stale.
 	}
-	if err := c.recordStopped(ctx); err != nil {
-		return err
-	}
+	errs = append(errs, err, c.endDrains(ctx, over))
 	if err := c.save(ctx); err != nil {
 		return err
 	}
-	return c.mirror(ctx)
+	return errors.Join(append(errs, c.mirror(ctx))...)
 }
 
-// advanceAll advances each drain, and drops those that are over.
-func (c *clusterDrains) advanceAll(ctx context.Context) error {
-	var over []string
+// advanceAll advances each drain, and returns the workers of those that are over.
+func (c *clusterDrains) advanceAll(ctx context.Context) (over []string, _ error) {
+	var errs []error
 	for i := range c.cluster.Status.Drains {
 		d := c.newDrain(&c.cluster.Status.Drains[i])
 		done, err := d.advance(ctx)
-		if err != nil {
-			return fmt.Errorf("drain of %s: %w", d.Worker, err)
+		if apierrors.IsConflict(err) {
+			return nil, err
 		}
 		d.setPhase()
-		if done {
+		switch {
+		case err != nil:
+			errs = append(errs, fmt.Errorf("drain of %s: %w", d.Worker, err))
+		case done:
 			over = append(over, d.Worker)
 			c.Observer.Release(string(d.seq.Holder.UID))
-		} else {
+		default:
 			c.writer.RequeueAfter(c.Timing.NextReconcile(d.Call))
 		}
 	}
-	isOver := func(d v1alpha1.WorkerDrain) bool { return slices.Contains(over, d.Worker) }
-	c.cluster.Status.Drains = slices.DeleteFunc(c.cluster.Status.Drains, isOver)
-	return nil
+	return over, errors.Join(errs...)
 }
 
 // begin adds a drain for a worker that is asked for, and clears away a request that is over.
-func (c *clusterDrains) begin(ctx context.Context, worker *topology.Worker) (err error) {
+func (c *clusterDrains) begin(ctx context.Context, worker *topology.Worker) error {
 	if worker.Node == nil {
 		return nil
 	}
@@ -85,9 +87,11 @@ func (c *clusterDrains) begin(ctx context.Context, worker *topology.Worker) (err
 	drain := disruption.DrainOf(c.cluster, worker.Name)
 	uncordoned := drain != nil && drain.Cordoned && !disruption.Cordoned(worker.Node)
 	if uncordoned || !disruption.Requested(worker.Node, c.Timing.DrainLapse) {
-		if worker.Node, err = disruption.ForgetEvictions(ctx, c.Client, worker.Node); err != nil {
+		node, err := disruption.ForgetEvictions(ctx, c.Client, worker.Node)
+		if err != nil {
 			return err
 		}
+		worker.Node = node
 	}
 	wanted := func(node *corev1.Node) bool {
 		return disruption.Requested(node, c.Timing.DrainLapse) || len(disruption.Stopped(node)) > 0
@@ -109,21 +113,26 @@ func (c *clusterDrains) begin(ctx context.Context, worker *topology.Worker) (err
 	return nil
 }
 
-// recordStopped notes on each worker's Node which storage nodes its drain has stopped. It must run before the end of a drain is saved,
-// or the note would begin that drain again.
-func (c *clusterDrains) recordStopped(ctx context.Context) error {
+// endDrains notes on each worker's Node which storage nodes its drain has stopped, and drops the drains that are over. One whose note
+// could not be cleared stays, since the note would begin it again.
+func (c *clusterDrains) endDrains(ctx context.Context, over []string) error {
+	var errs []error
 	for _, worker := range c.workers {
 		var stopped []string
-		if drain := disruption.DrainOf(c.cluster, worker.Name); drain != nil {
+		if drain := disruption.DrainOf(c.cluster, worker.Name); drain != nil && !slices.Contains(over, worker.Name) {
 			stopped = drain.Disrupted
 		}
-		if worker.Node != nil {
-			if err := disruption.RecordStopped(ctx, c.Client, worker.Node, stopped); err != nil {
-				return err
-			}
+		if worker.Node == nil {
+			continue
+		}
+		if err := disruption.RecordStopped(ctx, c.Client, worker.Node, stopped); err != nil {
+			errs = append(errs, err)
+			over = slices.DeleteFunc(over, func(name string) bool { return name == worker.Name })
 		}
 	}
-	return nil
+	isOver := func(d v1alpha1.WorkerDrain) bool { return slices.Contains(over, d.Worker) }
+	c.cluster.Status.Drains = slices.DeleteFunc(c.cluster.Status.Drains, isOver)
+	return errors.Join(errs...)
 }
 
 // worker returns an empty Worker for one that has no storage any more.

@@ -49,6 +49,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		return watch.All(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
 	})
 	return ctrl.NewControllerManagedBy(manager).Named("drain").
+		WithOptions(watch.Options(4)).
 		For(&v1alpha1.StorageCluster{}).
 		Watches(&v1alpha1.StorageNode{}, clusters).
 		Watches(&policyv1.PodDisruptionBudget{}, clusters, builder.WithPredicates(predicate.AnnotationChangedPredicate{})).

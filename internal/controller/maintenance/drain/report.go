@@ -42,9 +42,15 @@ func (d *drain) report(wait *status.Error) {
 	d.Warnings = warnings
 }
 
+// impatientPlatform is when to warn if no deadline is set: a minute before the shortest one that a platform ships with.
+const impatientPlatform = 4 * time.Minute
+
 func (d *drain) deadline() (reason, warning string) {
 	seconds := d.all.cluster.Spec.DrainDeadlineSeconds
-	if seconds == nil {
+	if seconds == nil && time.Since(d.StartedAt.Time) >= impatientPlatform {
+		return v1alpha1.EventDrainDeadlineNear, "some platforms fail the upgrade or take the worker after five minutes; " +
+			"set drainDeadlineSeconds to how long yours waits"
+	} else if seconds == nil {
 		return "", ""
 	}
 	limit := time.Duration(*seconds) * time.Second

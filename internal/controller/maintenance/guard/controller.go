@@ -51,6 +51,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: pod.GetNamespace(), Name: name}}}
 	})
 	return ctrl.NewControllerManagedBy(manager).Named("guard").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageCluster{}).
 		Owns(&corev1.ServiceAccount{}).
 		Owns(&rbacv1.RoleBinding{}).

@@ -41,6 +41,7 @@ var everyWorker = []reconcile.Request{{NamespacedName: client.ObjectKey{Name: "w
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	wake := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []reconcile.Request { return everyWorker })
 	return ctrl.NewControllerManagedBy(manager).Named("insync").
+		WithOptions(watch.Options(1)).
 		Watches(&v1alpha1.StorageCluster{}, wake, watch.OnChangeOf(inputsOf)).
 		Watches(&v1alpha1.StorageNode{}, wake, watch.OnChangeOf(func(node *v1alpha1.StorageNode) [2]string {
 			return [2]string{node.Status.UUID, node.Spec.WorkerNode}

@@ -10,7 +10,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -67,7 +66,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		return unfinished(ctx, "", func(op *v1alpha1.StorageNodeOps) bool { return running(op) && op.Spec.Action == v1alpha1.ActionRemove })
 	})
 	return ctrl.NewControllerManagedBy(manager).Named("nodeops").
-		WithOptions(controller.Options{MaxConcurrentReconciles: 8}).
+		WithOptions(watch.Options(8)).
 		For(&v1alpha1.StorageNodeOps{}).
 		Owns(&v1alpha1.VolumeMigration{}, builder.WithPredicates(watch.Updates(func(before, after *v1alpha1.VolumeMigration) bool {
 			return before.Status.Phase.Final() != after.Status.Phase.Final() || !slices.Equal(before.Status.Blockers, after.Status.Blockers)

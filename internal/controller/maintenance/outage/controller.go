@@ -38,6 +38,7 @@ type Reconciler struct {
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(manager).Named("outage").
+		WithOptions(watch.Options(4)).
 		For(&v1alpha1.StorageCluster{}, builder.WithPredicates(watch.ClusterIdentified())).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)

@@ -50,6 +50,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	})
 	edited := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
 	return ctrl.NewControllerManagedBy(manager).Named("pdb").
+		WithOptions(watch.Options(4)).
 		For(&v1alpha1.StorageCluster{}, watch.OnChangeOf(inputsOf)).
 		Watches(&v1alpha1.StorageNode{}, clusters).
 		Watches(&policyv1.PodDisruptionBudget{}, clusters, builder.WithPredicates(edited)).

@@ -40,6 +40,7 @@ func (r *OrphanReconciler) SetupWithManager(manager ctrl.Manager) error {
 		})
 	}
 	return ctrl.NewControllerManagedBy(manager).Named("orphaned-pdb").
+		WithOptions(watch.Options(1)).
 		For(&policyv1.PodDisruptionBudget{}, builder.WithPredicates(predicate.AnnotationChangedPredicate{})).
 		Watches(&v1alpha1.StorageCluster{}, naming(manifest.AnnotationPDBCluster),
 			builder.WithPredicates(predicate.GenerationChangedPredicate{})).

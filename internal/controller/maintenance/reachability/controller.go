@@ -43,6 +43,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		return !disruption.Cordoned(before) && disruption.Cordoned(after)
 	})
 	return ctrl.NewControllerManagedBy(manager).Named("webhook-reachability").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageCluster{}, builder.WithPredicates(watch.ClusterIdentified())).
 		Watches(&corev1.Node{}, clusters, builder.WithPredicates(cordoned)).
 		Watches(&admissionv1.ValidatingWebhookConfiguration{}, clusters).

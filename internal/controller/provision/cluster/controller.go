@@ -69,6 +69,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		return watch.All(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
 	})
 	return ctrl.NewControllerManagedBy(manager).
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageCluster{}, builder.WithPredicates(watch.Updates(needsReconcile))).
 		Watches(&v1alpha1.StorageNodeSet{}, neighbours, builder.WithPredicates(watch.SpecChanges())).
 		Watches(&v1alpha1.StorageNode{}, neighbours, builder.WithPredicates(watch.Updates(func(before, after *v1alpha1.StorageNode) bool {

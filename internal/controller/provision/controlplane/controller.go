@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/status"
 )
@@ -30,7 +31,9 @@ type Reconciler struct {
 
 // SetupWithManager adds the controller to the manager.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
-	return ctrl.NewControllerManagedBy(manager).For(&v1alpha1.ControlPlane{}).Complete(r)
+	return ctrl.NewControllerManagedBy(manager).
+		WithOptions(watch.Options(1)).
+		For(&v1alpha1.ControlPlane{}).Complete(r)
 }
 
 // Reconcile asks the control plane whether it is ready, and reports the answer.

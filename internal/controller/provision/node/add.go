@@ -41,8 +41,11 @@ func (r *Reconciler) add(ctx context.Context, s *nodesScope, h *host) error {
 	log.FromContext(ctx).Info("Adding a worker", "worker", h.name, "nodes", len(h.pending()),
 		"expansion", add.Expansion, "repeat", add.FirstRequestedAt != nil)
 	outcome, err := operation.RecordThenSend(ctx, "add request", saveAll, func(ctx context.Context) (err error) {
+		// A leader that was paused after saving must send nothing that a stop no longer waits for.
+		ctx, cancel := context.WithDeadline(ctx, add.RequestedAt.Add(s.timing.Call))
+		defer cancel()
 		if add.Expansion {
-			if err := r.confirmNoStop(ctx, s.cluster); err != nil {
+			if err := r.confirmBudget(ctx, s.cluster); err != nil {
 				return err
 			}
 		}

@@ -51,6 +51,7 @@ type Reconciler struct {
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	inNamespace := handler.EnqueueRequestsFromMapFunc(r.clusters)
 	return ctrl.NewControllerManagedBy(manager).Named("storagenode").
+		WithOptions(watch.Options(1)).
 		Watches(&v1alpha1.StorageNode{}, inNamespace).
 		Watches(&v1alpha1.StorageNodeSet{}, inNamespace, builder.WithPredicates(watch.SpecChanges())).
 		Watches(&v1alpha1.StorageCluster{}, inNamespace, builder.WithPredicates(watch.ClusterChanges())).

@@ -25,14 +25,8 @@ func (h *host) domain() int { return int(ptr.Deref(h.settings.FailureDomain, sto
 // checkExpansion says what a worker waits for before it can join an active cluster.
 func (s *nodesScope) checkExpansion(h *host) error {
 	blockers := expansionBlockers(s.state, storage.Node{Host: h.ip, Domain: h.domain()})
-	if len(ledger.Granted(s.cluster.Status.Budget, "")) > 0 {
-		blockers = append(blockers, "a node is about to go down")
-		s.requeueAfter = s.timing.Retry
-	}
-	// The backend's flag shows a resync only after a while, and an expansion that meets one never ends.
-	if len(blockers) == 0 && len(s.cluster.Status.Budget.Charges) > 0 {
-		blockers = append(blockers, "a node is not yet back in sync")
-		s.requeueAfter = s.timing.Retry
+	if blocker := budgetBlocker(s.cluster.Status.Budget); blocker != "" && len(blockers) == 0 {
+		blockers, s.requeueAfter = []string{blocker}, s.timing.Retry
 	}
 	if len(blockers) == 0 {
 		return nil
@@ -43,15 +37,28 @@ func (s *nodesScope) checkExpansion(h *host) error {
 	return status.Waiting(v1alpha1.ReasonBlocked, "the cluster cannot be expanded yet: %s", prose.Join(blockers, "; "))
 }
 
-// confirmNoStop reads the stored ledger after an add has been recorded. A stop has its grant stored and then looks for recorded adds,
-// so at least one of them sees the other.
-func (r *Reconciler) confirmNoStop(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
+// budgetBlocker names a rebalance that is coming, or returns "". The backend shows one only after a while, and an expansion that meets
+// one never ends.
+func budgetBlocker(budget v1alpha1.Budget) string {
+	switch {
+	case len(ledger.Granted(budget, "")) > 0:
+		return "a node is about to go down"
+	case len(budget.Charges) > 0:
+		return "a node is not yet back in sync"
+	case budget.Realigning:
+		return "a data realignment is starting"
+	}
+	return ""
+}
+
+// confirmBudget reads the stored ledger after an add has been recorded. operation.AwaitExpansion is its counterpart.
+func (r *Reconciler) confirmBudget(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
 	var stored v1alpha1.StorageCluster
 	if err := r.Live.Get(ctx, client.ObjectKeyFromObject(cluster), &stored); err != nil {
 		return fmt.Errorf("not sent, since the safety budget could not be read: %w", err)
 	}
-	if len(ledger.Granted(stored.Status.Budget, "")) > 0 {
-		return errors.New("not sent after all, since a node is about to go down")
+	if blocker := budgetBlocker(stored.Status.Budget); blocker != "" {
+		return errors.New("not sent after all, since " + blocker)
 	}
 	return nil
 }

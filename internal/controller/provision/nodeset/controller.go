@@ -59,6 +59,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	})
 	everywhere := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request { return sets(ctx, "") })
 	return errors.Join(setupProxies(manager, r.Env), setupPodUpdates(manager, r.Env), ctrl.NewControllerManagedBy(manager).
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageNodeSet{}).
 		Watches(&v1alpha1.StorageNode{}, gatherUpdates(sets)).
 		Watches(&v1alpha1.StorageNodeOps{}, inNamespace, builder.WithPredicates(watch.RelocationChanges())).

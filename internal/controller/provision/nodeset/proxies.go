@@ -36,6 +36,7 @@ func setupProxies(manager ctrl.Manager, env deps.Env) error {
 		return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: obj.GetNamespace()}}}
 	})
 	return ctrl.NewControllerManagedBy(manager).Named("spdkproxy").
+		WithOptions(watch.Options(1)).
 		Watches(&corev1.Pod{}, namespace, builder.WithPredicates(watch.Labelled(manifest.LabelRole, manifest.SPDKRole))).
 		Watches(&discoveryv1.EndpointSlice{}, namespace,
 			builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.ProxyServiceName))).

@@ -55,6 +55,7 @@ func setupPodUpdates(manager ctrl.Manager, env deps.Env) error {
 		return !equality.Semantic.DeepEqual(before.Status.Budget.Claims, after.Status.Budget.Claims)
 	})
 	return ctrl.NewControllerManagedBy(manager).Named("agentupdate").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageNodeSet{}).
 		Watches(&appsv1.DaemonSet{}, sets).
 		Watches(&corev1.Pod{}, sets, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.StorageNodeApp))).

@@ -60,6 +60,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		return pools(ctx, obj.GetNamespace())
 	})
 	return ctrl.NewControllerManagedBy(manager).
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StoragePool{}).
 		Watches(&v1alpha1.StorageCluster{}, inNamespace, builder.WithPredicates(watch.ClusterChanges())).
 		Watches(&corev1.Node{}, inNamespace, builder.WithPredicates(watch.WorkerChanges())).

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/status"
 )
@@ -36,7 +37,9 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	for _, kind := range slices.Sorted(maps.Keys(types)) {
 		blank := func() (deps.Decodable, bool) { return reflect.TypeAssert[deps.Decodable](reflect.New(types[kind])) }
 		if example, ok := blank(); ok {
-			errs = append(errs, ctrl.NewControllerManagedBy(manager).Named("undecodable-"+strings.ToLower(kind)).
+			errs = append(errs, ctrl.NewControllerManagedBy(manager).
+				WithOptions(watch.Options(1)).
+				Named("undecodable-"+strings.ToLower(kind)).
 				For(example, builder.WithPredicates(broken)).
 				Complete(reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 					obj, _ := blank()

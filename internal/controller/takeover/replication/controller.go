@@ -52,6 +52,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		return before.Status.UUID != after.Status.UUID
 	})
 	return ctrl.NewControllerManagedBy(manager).Named("replication").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageCluster{}, builder.WithPredicates(newCluster)).
 		Watches(&corev1.PersistentVolumeClaim{}, handler.EnqueueRequestsFromMapFunc(r.ifAsking)).
 		Watches(&storagev1.StorageClass{}, handler.EnqueueRequestsFromMapFunc(r.ifAsking)).

@@ -21,6 +21,7 @@ import (
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	r.batches = batches{}
 	return ctrl.NewControllerManagedBy(manager).Named("routes").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageCluster{}, watch.OnChangeOf(summaryOf)).
 		Owns(&batchv1.Job{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forJobPod)).

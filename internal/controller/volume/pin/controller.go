@@ -64,6 +64,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		return hasPinAnnotation(update.ObjectOld) || hasPinAnnotation(update.ObjectNew)
 	}
 	return ctrl.NewControllerManagedBy(manager).Named("pin").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageCluster{}).
 		Watches(&corev1.PersistentVolumeClaim{}, everyCluster, builder.WithPredicates(isOrWasPinned)).
 		Watches(&corev1.PersistentVolume{}, everyCluster).

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/policy/placement"
@@ -39,6 +40,7 @@ type staleHint struct {
 func (r *HintReconciler) SetupWithManager(manager ctrl.Manager) error {
 	hinted := predicate.NewPredicateFuncs(func(pvc client.Object) bool { return len(volumes.OpenHint(pvc)) > 0 })
 	return ctrl.NewControllerManagedBy(manager).Named("hint").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageCluster{}).
 		Watches(&corev1.PersistentVolumeClaim{}, enqueueClusters(r.Client), builder.WithPredicates(hinted)).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).

@@ -67,6 +67,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) (err error) {
 		return r.clusters(ctx, obj, func(c *v1alpha1.StorageCluster) bool { return string(c.UID) == uid })
 	})
 	return ctrl.NewControllerManagedBy(manager).Named("probe").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageCluster{}).
 		Watches(&batchv1.Job{}, labelled).
 		Watches(&corev1.Pod{}, labelled).

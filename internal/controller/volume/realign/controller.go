@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/observer"
@@ -42,6 +43,7 @@ type Reconciler struct {
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(manager).Named("realign").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageCluster{}).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)
@@ -137,7 +139,12 @@ func (r *Reconciler) start(ctx context.Context, writer *status.Writer[*v1alpha1.
 		status.SetCondition(cluster, v1alpha1.ConditionDataAligned, false, v1alpha1.ReasonProgressing, "requesting a realignment")
 	}
 	err := operation.Send(ctx, r.Timing, requestName, &cluster.Status.Realignment.Call, writer.Save,
-		func(ctx context.Context) error { return r.Backend.RealignCluster(ctx, cluster.Status.UUID) })
+		func(ctx context.Context) error {
+			if err := operation.AwaitExpansion(ctx, r.Live, r.Timing, cluster); err != nil {
+				return fmt.Errorf("not sent: %w", err)
+			}
+			return r.Backend.RealignCluster(ctx, cluster.Status.UUID)
+		})
 	if err != nil {
 		return fmt.Errorf("recording the %s: %w", requestName, err)
 	}

@@ -44,6 +44,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		return len(maintenance(before)) == 0 && len(maintenance(after)) > 0
 	})
 	return ctrl.NewControllerManagedBy(manager).Named("rebalance").
+		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageCluster{}, builder.WithPredicates(watch.ClusterChanges())).
 		Watches(&v1alpha1.StorageCluster{}, &handler.EnqueueRequestForObject{}, builder.WithPredicates(maintenanceBegan)).
 		Watches(&v1alpha1.VolumeMigration{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, m client.Object) []reconcile.Request {
