@@ -88,7 +88,11 @@ var plantedFaults = []plantedFault{
 	},
 }
 
-var failedTest = regexp.MustCompile(`--- FAIL: (\S+)`)
+var (
+	failedTest = regexp.MustCompile(`--- FAIL: (\S+)`)
+	shrunkSeed = regexp.MustCompile(`make soak SEED=\d+ STEPS=.*(\n.* step \d+: .*)*`)
+	firstError = regexp.MustCompile(`Error: .*\n.*\n.*`)
+)
 
 func TestTheTestsCatchAPlantedFault(t *testing.T) {
 	for _, fault := range plantedFaults {
@@ -96,12 +100,17 @@ func TestTheTestsCatchAPlantedFault(t *testing.T) {
 			plant := []edit{{"internal/" + fault.file, fault.sound, fault.broken}}
 			args := []string{"-run", fault.run, "./" + fault.pkg}
 			if fault.soak {
-				args = []string{"-run", "TestSoak$", "-failfast", "./test/sim/soak", "-seeds=500"}
+				args = []string{"-run", "TestSoak$", "-timeout=30m", "./test/sim/soak", "-seeds=200"}
 			}
 			output, _ := testWith(t, plant, args...) // A build that fails must not count, so the output decides.
 			failure := failedTest.FindStringSubmatch(output)
 			require.NotNil(t, failure, "no test failed:\n%s", output)
 			t.Logf("caught by %s", failure[1])
+			if fault.soak {
+				shrunk := shrunkSeed.FindString(output)
+				require.NotEmpty(t, shrunk, "no seed failed:\n%s", output)
+				t.Log(shrunk, "\n", firstError.FindString(output))
+			}
 		})
 	}
 }

@@ -12,6 +12,8 @@ type NodeTruth struct {
 	Worker, Status string
 	// Serving can be false for a while before Status shows it.
 	Serving bool
+	// Standbys are UUIDs.
+	Standbys []string
 }
 
 // VolumeTruth is one volume.
@@ -26,7 +28,11 @@ func (b *Backend) Truth() Truth {
 	defer b.unlock()
 	truth := Truth{Nodes: map[string]NodeTruth{}, Volumes: map[string]VolumeTruth{}}
 	for _, n := range b.allNodes() {
-		truth.Nodes[n.id] = NodeTruth{Worker: n.worker, Status: string(n.status), Serving: n.serving}
+		node := NodeTruth{Worker: n.worker, Status: string(n.status), Serving: n.serving}
+		for _, standby := range n.standbys {
+			node.Standbys = append(node.Standbys, standby.id)
+		}
+		truth.Nodes[n.id] = node
 	}
 	for id, v := range b.volumes {
 		truth.Volumes[id] = VolumeTruth{Node: v.subsystem.node.id}

@@ -41,6 +41,7 @@ var actions = []action{
 	{"eviction and deletion of pods", 1, (*soak).grabPods},
 	{"deletion of the cluster", 1, (*soak).deleteCluster},
 	{"worker death", 4, (*soak).killWorker},
+	{"death at the worst moment", 2, (*soak).ambush},
 	{"worker reboot", 1, func(s *soak, d dice) bool { return s.killWorker(d) && s.reviveWorker(d) }},
 	{"worker revival", 2, (*soak).reviveWorker},
 	{"backend fault", 4, (*soak).breakBackend},

@@ -37,6 +37,27 @@ func (s *soak) killWorker(d dice) bool {
 	return true
 }
 
+// ambush asks for a removal, relocation or expansion. The moment that this takes its node out of service, a worker dies: mostly one
+// that the node stands by for. Chance alone would rarely hit that moment.
+func (s *soak) ambush(d dice) bool {
+	if !s.reshape(d) {
+		return false
+	}
+	leaving := s.nodes[d.node].Status.UUID
+	for began := time.Now(); time.Since(began) < longestPause && s.env.Backend.Truth().Nodes[leaving].Status == "online"; {
+		s.env.Pass(time.Second)
+	}
+	s.env.Pass(time.Duration(d.number%4000) * time.Millisecond)
+	truth, victim := s.env.Backend.Truth(), dice{node: d.other}
+	for i, node := range s.nodes {
+		if slices.Contains(truth.Nodes[node.Status.UUID].Standbys, leaving) && d.other != d.node {
+			victim.node = i
+		}
+	}
+	s.killWorker(victim)
+	return true
+}
+
 func (s *soak) killIfCovered(node v1alpha1.StorageNode) bool {
 	defer s.backend.close()()
 	worker := s.env.Backend.Truth().Nodes[node.Status.UUID].Worker

@@ -86,7 +86,7 @@ func TestSoak(t *testing.T) {
 	case testing.Short():
 		count = shortSeeds
 	}
-	var shrinkOnce sync.Once
+	var failed atomic.Bool
 	gaps := 0
 	var mu sync.Mutex
 	made, ended := harness.Counts{}, harness.Counts{}
@@ -99,13 +99,17 @@ func TestSoak(t *testing.T) {
 	})
 	for seed := first; seed < first+count; seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			// -failfast would not stop parallel tests that are only waiting for their turn.
+			if flag.Lookup("test.failfast").Value.String() != "true" {
+				t.Parallel()
+			}
 			s := newSoak(t, seed)
 			t.Cleanup(func() {
-				if t.Failed() && *onlySteps == "" {
-					shrinkOnce.Do(func() { logShortest(t, seed) })
+				if t.Failed() && !failed.Swap(true) && *onlySteps == "" {
+					logShortest(t, seed)
 				}
 			})
-			sim.Run(t, s.options(), func(t *testing.T, env *sim.Env) {
+			sim.Simulate(t, s.options(), func(t *testing.T, env *sim.Env) {
 				t.Logf("replay with: make soak SEED=%d", seed)
 				s.t, s.env = t, env
 				names := s.run(rand.New(rand.NewPCG(uint64(seed), 0)))
