@@ -49,8 +49,8 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
-// Long skips a test under -short, which make test passes to stay within five minutes. It is for tests in a
-// sandbox whose safety rules the simulation also covers.
+// Long skips a test under -short, which make test passes to stay within five minutes. It is for slow tests
+// whose safety rules quicker ones also cover.
 func Long(t testing.TB) {
 	t.Helper()
 	if testing.Short() {

@@ -146,3 +146,14 @@ func TestNodeOpsNeverStopAPrimaryWhileItsStandbyIsBeingSuspended(t *testing.T) {
 		workload.Verify()
 	})
 }
+
+func TestANodeThatDiedWhileSuspendedRestartsWithoutForce(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(_ *testing.T, env *sim.Env) {
+		node := env.StorageNodes()[0]
+		env.Run(harness.Op("suspend", v1alpha1.ActionSuspend, node))
+		env.KillWorker(one)
+		env.Pass(2 * time.Minute)
+		env.ReviveWorker(one)
+		env.Run(harness.Op("restart", v1alpha1.ActionRestart, node))
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -185,5 +186,54 @@ func TestADrainThatSkipsOwnerlessPodsMeetsTheGate(t *testing.T) {
 		assert.Equal(t, "offline", env.BackendStatus(env.StorageNodes()[0]))
 		require.False(t, tryDrain(t, env, two, talos))
 		env.DrainIs(two, v1alpha1.DrainDetected, "2 hosts would be out")
+	})
+}
+
+func TestADrainOutlivesTheClusterAsBallastsOwn(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+		env.Release(one, true)
+		env.DrainIs(one, v1alpha1.DrainDraining)
+		env.Pass(time.Second)
+		cluster := env.Cluster()
+		env.Delete(cluster)
+		env.WaitGone(cluster)
+		again := &v1alpha1.StorageCluster{ObjectMeta: harness.Meta(cluster.Name), Spec: cluster.Spec}
+		env.Create(again)
+		env.DrainIs(one, v1alpha1.DrainDraining, "released")
+		env.Release(one, false)
+		env.DrainIs(one, v1alpha1.DrainRestartCalled, "back in sync")
+		assert.Empty(t, env.Events(again, v1alpha1.EventTakenOver))
+	})
+}
+
+func TestAWorkerWhoseNodeCannotBePatchedHoldsNoOtherDrain(t *testing.T) {
+	var refusing atomic.Bool
+	options := sim.WithVolumes(0)
+	options.WrapKubernetes = func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if refusing.Load() && r.Method == http.MethodPatch && r.URL.Path == "/api/v1/nodes/"+harness.Worker(2) {
+				http.Error(w, "a policy forbids it", http.StatusUnprocessableEntity)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})
+	}
+	sim.Run(t, options, func(t *testing.T, env *sim.Env) {
+		refusing.Store(true)
+		stuck := harness.Machine(harness.Worker(2))
+		env.Edit(stuck, func() {
+			metav1.SetMetaDataAnnotation(&stuck.ObjectMeta, v1alpha1.AnnotationEvictionAttempt, "1999-01-01T00:00:00Z")
+		})
+		env.Release(one, true)
+		env.DrainIs(one, v1alpha1.DrainDraining)
+		assert.Regexp(t, `Reconciler error.*worker-2.*"controller"="drain"`, env.OperatorLog())
+	})
+}
+
+func TestAHeldDrainWarnsOfThePlatformEvenWithoutADeadline(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(_ *testing.T, env *sim.Env) {
+		env.KillWorker(harness.Worker(3))
+		env.Release(one, true)
+		env.WaitForEvent(env.Cluster(), v1alpha1.EventDrainDeadlineNear)
 	})
 }

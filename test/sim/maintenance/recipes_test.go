@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
@@ -71,6 +72,7 @@ func TestRecipesRebootWorkersInTurnWithoutAnOutage(t *testing.T) {
 	t.Parallel()
 	for name, clearWorker := range recipes {
 		t.Run(name, func(t *testing.T) {
+			prereq.Long(t)
 			options := sim.WithVolumes(0)
 			// The second worker is held for longer than any of these tools waits in one try.
 			options.Timing = func(timing *backend.Timing) { timing.Sync = 11 * time.Minute }
