@@ -17,11 +17,16 @@ import (
 )
 
 func TestARemovalOutlastsDeathsAndAnEmptyList(t *testing.T) {
-	var empty atomic.Bool
+	var empty, refusing atomic.Bool
 	env := start(t, sandbox.Options{WrapBackend: func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if empty.Load() && r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, "/volumes/") {
 				_, _ = io.WriteString(w, "[]")
+				return
+			}
+			// This keeps the removal in Migrating. A migration that hung in the backend would hold up each resync as well.
+			if refusing.Load() && r.Method == http.MethodPost && strings.Contains(r.URL.Path, "/migrations") {
+				w.WriteHeader(http.StatusInternalServerError)
 				return
 			}
 			next.ServeHTTP(w, r)
@@ -36,7 +41,7 @@ func TestARemovalOutlastsDeathsAndAnEmptyList(t *testing.T) {
 			env.RequireData(volume, harness.Pattern(i, 4096))
 		}
 	}
-	env.Backend.HoldMigrations(true)
+	refusing.Store(true)
 	op := harness.Op("retire", v1alpha1.ActionRemove, leaving)
 	env.Create(op)
 
@@ -59,7 +64,7 @@ func TestARemovalOutlastsDeathsAndAnEmptyList(t *testing.T) {
 	env.Kubectl("wait", "storagecluster", "--all", "--for=condition=Ready=Unknown", "--timeout=90s")
 	assert.Zero(t, env.Backend.Stats().Requests["DELETE /api/v2/clusters/{cluster_id}/storage-nodes/{storage_node_id}/"])
 	empty.Store(false)
-	env.Backend.HoldMigrations(false)
+	refusing.Store(false)
 	env.OpEnds(op, v1alpha1.OpsSucceeded)
 	assert.Equal(t, 1, env.Backend.Stats().Requests["DELETE /api/v2/clusters/{cluster_id}/storage-nodes/{storage_node_id}/"])
 	requireData()
