@@ -231,7 +231,7 @@ func TestAPathDoesNotCountAfterAnOutageThatNobodySaw(t *testing.T) {
 
 func TestANewBudgetOverlapsNoResyncThatItDidNotSeeBegin(t *testing.T) {
 	w := newWorld(2).claim(v1alpha1.IntentStop, "c")
-	w.Is("a", storage.NodeOffline).State.Cluster.Rebalancing = true
+	w.Is("a", storage.NodeOffline).Cluster.Rebalancing = true
 	assert.Empty(t, w.next().granted, "any other node may be behind, which would make three")
 	w.budget.ReadAt = new(metav1.NewMicroTime(storagetest.Now))
 	assert.Empty(t, w.next().granted)
@@ -239,8 +239,8 @@ func TestANewBudgetOverlapsNoResyncThatItDidNotSeeBegin(t *testing.T) {
 		"no disks may be written off either")
 
 	requests := w.Requests
-	w.Requests, w.State.Cluster.Rebalancing = nil, false
+	w.Requests, w.Cluster.Rebalancing = nil, false
 	w.next()
-	w.Requests, w.State.Cluster.Rebalancing = requests, true
+	w.Requests, w.Cluster.Rebalancing = requests, true
 	assert.Equal(t, "c", w.next().granted, "the charges explain a later one")
 }

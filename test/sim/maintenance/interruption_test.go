@@ -66,7 +66,7 @@ func TestRemovalResumesItsNodeWhenThatIsTheLastPathAndGoesOnLater(t *testing.T) 
 }
 
 func TestRemovalGoesOnAfterItsOwnWorkerHasDiedAndReturned(t *testing.T) {
-	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+	sim.Run(t, sim.WithVolumes(0), func(_ *testing.T, env *sim.Env) {
 		volume := env.AddVolume("data", harness.VolumeOptions{StorageNode: env.StorageNodes()[0].Status.UUID, Worker: harness.Worker(5)})
 		workload, op := env.StartWorkload(volume), removeSlowly(env)
 		env.KillWorker(one)
