@@ -32,6 +32,8 @@ var (
 	errCutOff = errors.New("connection reset by peer")
 	// objectName finds what tells two concurrent requests to one path apart.
 	objectName = regexp.MustCompile(`"(name|generateName)":"[^"]*"`)
+	// webhookSecret ends a webhook's path. The seed does not decide it, so it must not decide a delay.
+	webhookSecret = regexp.MustCompile(`/[a-z2-7]{26}\b`)
 )
 
 // network carries HTTP without sockets, which virtual time could not wait for.
@@ -116,7 +118,8 @@ func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Query().Get("watch") == "true" {
 		return l.stream(received)
 	}
-	what := l.process + Caller(request) + request.Method + request.URL.String() + string(objectName.Find(body))
+	url := webhookSecret.ReplaceAllString(request.URL.String(), "")
+	what := l.process + Caller(request) + request.Method + url + string(objectName.Find(body))
 	if err := l.travel(request, what); err != nil {
 		return nil, err
 	}

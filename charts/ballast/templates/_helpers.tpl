@@ -123,3 +123,11 @@ env:
   {{- end }}
 {{- end }}
 {{- end }}
+
+{{/* A selector of the namespaces in which storage may run. */}}
+{{- define "ballast.storageNamespaces" -}}
+matchExpressions:
+  - key: kubernetes.io/metadata.name
+    operator: In
+    values: {{ prepend .Values.clusterNamespaces .Release.Namespace | uniq | toJson }}
+{{- end }}

@@ -8,15 +8,7 @@ spec:
   selector: {{- include "ballast.selector" . | nindent 4 }}
   ports:
     - {name: webhooks, port: 443, targetPort: webhooks}
-{{- $namespaces := prepend .Values.clusterNamespaces .Release.Namespace | uniq }}
-{{- $storage := dict "matchExpressions" (list (dict "key" "kubernetes.io/metadata.name" "operator" "In" "values" $namespaces)) }}
-{{- range include "ballast.generated" (list . "webhook/policy.yaml") | fromJsonArray }}
-{{- with .spec.matchConstraints }}
-{{- $_ := set . "namespaceSelector" $storage }}
-{{- end }}
----
-{{ toYaml . }}
-{{- end }}
+{{- $storage := include "ballast.storageNamespaces" . | fromYaml }}
 {{- range include "ballast.generated" (list . "webhook/manifests.yaml") | fromJsonArray }}
 {{- range .webhooks }}
 {{- $_ := set .clientConfig.service "namespace" $.Release.Namespace }}

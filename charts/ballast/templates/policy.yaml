@@ -1,0 +1,7 @@
+{{- range include "ballast.generated" (list . "webhook/policy.yaml") | fromJsonArray }}
+{{- with .spec.matchConstraints }}
+{{- $_ := set . "namespaceSelector" (include "ballast.storageNamespaces" $ | fromYaml) }}
+{{- end }}
+---
+{{ toYaml . }}
+{{- end }}
