@@ -14,8 +14,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -56,7 +58,11 @@ func (k *Keeper) SetupWithManager(manager ctrl.Manager) error {
 	return errors.Join(
 		manager.AddReadyzCheck("webhook-paths", k.ready),
 		ctrl.NewControllerManagedBy(manager).Named("webhook-paths").
-			WithOptions(controller.Options{NeedLeaderElection: new(false)}).
+			WithOptions(controller.Options{
+				NeedLeaderElection: new(false),
+				// No drain is heard of until the paths are written, so the pause between tries must stay short.
+				RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](5*time.Millisecond, 10*time.Second),
+			}).
 			Watches(&admissionv1.MutatingWebhookConfiguration{}, both).
 			Watches(&admissionv1.ValidatingWebhookConfiguration{}, both).
 			Complete(k),
