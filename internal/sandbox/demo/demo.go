@@ -82,7 +82,7 @@ func (d *demo) play(ctx context.Context) (err error) {
 // maintain moves a volume onto the node that it then retires, so that one volume moves twice.
 func (d *demo) maintain(ctx context.Context) error {
 	retiree := d.nodes[0]
-	if err := d.operate(ctx, "volume", "move", d.volumes[1].Name, "--to", retiree.Spec.WorkerNode); err != nil {
+	if err := d.operate(ctx, "volume", "move", sandbox.Namespace+"/"+d.volumes[1].Name, "--to", retiree.Spec.WorkerNode); err != nil {
 		return err
 	}
 	if err := d.upgrade(ctx, d.nodes[1], d.nodes[2]); err != nil {
