@@ -7,6 +7,7 @@ GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 HELM ?= $(TOOLS)/helm-$(HELM_VERSION)/bin/helm
 NODE_TOOLS := $(TOOLS)/node-$(KUBELET_VERSION)
 NVME_TOOLS := $(TOOLS)/nvme-vm
+MACHINE_TOOLS := $(TOOLS)/machines-$(CLUSTER_API_VERSION)-$(KARPENTER_VERSION)
 
 # The latest tag of the form v1.2.3, with what has happened since.
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || echo v0.0.0-devel)
@@ -50,8 +51,8 @@ test-in-process:
 test-in-sandboxes:
 	go test -timeout 20m -parallel 4 $(SHORT) $(TESTFLAGS) $(SANDBOX_TESTS)
 
-e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) ## Test the packages, the chart on real kubelets, and the agents on real NVMe/TCP. Needs root.
-	PATH="$(dir $(HELM)):$(NODE_TOOLS):$(NVME_TOOLS):$$PATH" BALLAST_TEST_NO_SKIP=1 \
+e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) $(MACHINE_TOOLS) ## Test the packages, real kubelets, NVMe/TCP, Cluster API and Karpenter. Needs root.
+	PATH="$(dir $(HELM)):$(NODE_TOOLS):$(NVME_TOOLS):$(MACHINE_TOOLS):$$PATH" BALLAST_TEST_NO_SKIP=1 \
 		go test -tags e2e -p 1 -count 1 -timeout 40m $(TESTFLAGS) ./test/e2e/...
 
 soak: kubernetes ## Try every fault at every point, 200 random seeds, broken safeguards and the fuzzers. SEED=7 replays one seed, and SEEDS=100 goes on from it.
@@ -124,6 +125,9 @@ $(NODE_TOOLS):
 
 $(NVME_TOOLS):
 	hack/fetch-nvme-tools $@
+
+$(MACHINE_TOOLS):
+	hack/build-machine-tools $@ $(CLUSTER_API_VERSION) $(KARPENTER_VERSION)
 
 $(GOLANGCI_LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

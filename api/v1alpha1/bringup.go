@@ -58,6 +58,8 @@ type AddRequest struct {
 	FirstRequestedAt *metav1.MicroTime `json:"firstRequestedAt,omitempty"`
 	// Settings holds what the worker was added with, as field=value.
 	Settings []string `json:"settings,omitempty"`
+	// FailureDomain is the number that the worker was added with.
+	FailureDomain *int32 `json:"failureDomain,omitempty"`
 	// Expansion means that the cluster was active already.
 	Expansion bool `json:"expansion,omitempty"`
 	// Task is the UUID of the backend's task, once its reply has arrived.

@@ -175,6 +175,8 @@ type StorageClusterStatus struct {
 	FulfilledRequests []FulfilledRequest `json:"fulfilledRequests,omitempty"`
 	// Drains are the workers that have been asked for, until they are back in sync.
 	Drains []WorkerDrain `json:"drains,omitempty"`
+	// Replacements are the workers that have gone or are going, and whose storage nodes have yet to move.
+	Replacements []WorkerReplacement `json:"replacements,omitempty"`
 	// Budget is the ledger of who may disrupt the cluster now, and who waits.
 	// +optional
 	Budget Budget `json:"budget,omitzero"`

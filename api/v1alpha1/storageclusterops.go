@@ -3,7 +3,7 @@ package v1alpha1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // ClusterAction is what a StorageClusterOps does.
-// +kubebuilder:validation:Enum=activate;expand;shutdown;start;restart;node-rolling-restart
+// +kubebuilder:validation:Enum=activate;expand;shutdown;start;restart;node-rolling-restart;upgrade
 type ClusterAction string
 
 // The actions on a cluster.
@@ -14,6 +14,7 @@ const (
 	ClusterStart          ClusterAction = "start"
 	ClusterRestart        ClusterAction = "restart"
 	ClusterRollingRestart ClusterAction = "node-rolling-restart"
+	ClusterUpgrade        ClusterAction = "upgrade"
 )
 
 // StorageClusterOpsSpec asks for one action on a whole cluster.
@@ -50,16 +51,18 @@ type StorageClusterOpsStatus struct {
 	BackendBusyAt *metav1.MicroTime `json:"backendBusyAt,omitempty"`
 
 	NodeRollingRestartStatus *NodeRollingRestartStatus `json:"nodeRollingRestartStatus,omitempty"`
+	// EngineChanges are the images that an upgrade gives each node, as the sets named them when it began.
+	EngineChanges []EngineChange `json:"engineChanges,omitempty"`
 }
 
-// NodeRollingRestartStatus is the progress of a rolling restart. Nodes are UUIDs.
+// NodeRollingRestartStatus is the progress of a rolling restart or an upgrade. Nodes are UUIDs.
 type NodeRollingRestartStatus struct {
 	// PendingNodes include the current ones.
 	PendingNodes []string `json:"pendingNodes,omitempty"`
 	// CurrentNodes go down together.
 	CurrentNodes   []string `json:"currentNodes,omitempty"`
 	ProcessedNodes []string `json:"processedNodes,omitempty"`
-	// NodePhase is shutting-down, snode-refresh, restarting or rebalancing.
+	// NodePhase is shutting-down, snode-refresh, restarting, verifying or rebalancing.
 	NodePhase string `json:"nodePhase,omitempty"`
 	// PhaseTriggered means that the phase's request may have been sent.
 	PhaseTriggered bool `json:"phaseTriggered,omitempty"`

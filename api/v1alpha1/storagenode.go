@@ -42,6 +42,10 @@ type StorageNodeStatus struct {
 	Hostname      string `json:"hostname,omitempty"`
 	FailureDomain *int32 `json:"failureDomain,omitempty"`
 	Uptime        string `json:"uptime,omitempty"`
+	// Zone is the value of the set's failureDomainLabel, or else of topology.kubernetes.io/zone, that the worker last had.
+	Zone string `json:"zone,omitempty"`
+	// Engine is what the node's SPDK pod last ran.
+	Engine Engine `json:"engine,omitzero"`
 	// PostedAt is when Ballast asked the backend to add the node.
 	PostedAt       *metav1.Time    `json:"postedAt,omitempty"`
 	Resources      *NodeResources  `json:"resources,omitempty"`
@@ -70,6 +74,8 @@ type NodeResources struct {
 	Volumes *int32 `json:"volumes,omitempty"`
 	// Devices reads <total>/<online>.
 	Devices string `json:"devices,omitempty"`
+	// FailedDevices counts the disks that have failed or gone missing, and whose data has not been rebuilt.
+	FailedDevices int32 `json:"failedDevices,omitempty"`
 }
 
 // NodePorts are where a node listens.

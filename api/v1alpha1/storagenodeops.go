@@ -7,7 +7,7 @@ import (
 )
 
 // NodeAction is what a StorageNodeOps does.
-// +kubebuilder:validation:Enum=shutdown;restart;suspend;resume;remove;migrate
+// +kubebuilder:validation:Enum=shutdown;restart;suspend;resume;remove;migrate;remove-device;replace-device
 type NodeAction string
 
 // The actions on a node.
@@ -18,6 +18,9 @@ const (
 	ActionResume   NodeAction = "resume"
 	ActionRemove   NodeAction = "remove"
 	ActionMigrate  NodeAction = "migrate"
+
+	ActionRemoveDevice  NodeAction = "remove-device"
+	ActionReplaceDevice NodeAction = "replace-device"
 )
 
 // SubPhase is a stage of remove or migrate.
@@ -52,7 +55,12 @@ type StorageNodeOpsSpec struct {
 	// TargetWorkerNode is the worker that migrate moves the node to.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable; create a new request instead"
 	TargetWorkerNode string `json:"targetWorkerNode,omitempty"`
-	// NewSSDPCIe lists further devices to use on the target worker, such as 0000:01:00.0.
+	// Device is a disk for remove-device or replace-device to take out even if it still works: its UUID, serial number or PCIe
+	// address. Both actions also write off every disk of the node that has failed.
+	// +kubebuilder:validation:MaxLength=128
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable; create a new request instead"
+	Device string `json:"device,omitempty"`
+	// NewSSDPCIe lists further devices to use after migrate or replace-device, such as 0000:01:00.0.
 	// +kubebuilder:validation:items:Pattern=`^([0-9a-fA-F]{4,8}:)?[0-9a-fA-F]{2}:[01][0-9a-fA-F]\.[0-7]$`
 	// +kubebuilder:validation:MaxItems=256
 	NewSSDPCIe []string `json:"newSsdPcie,omitempty"`
@@ -87,6 +95,8 @@ type StorageNodeOpsStatus struct {
 	NodeUUID string `json:"nodeUUID,omitempty"`
 	// Relocation is set once the target of a migrate has passed its checks.
 	Relocation *Relocation `json:"relocation,omitempty"`
+	// DeviceChange is set once remove-device or replace-device has looked at the node's disks.
+	DeviceChange *DeviceChange `json:"deviceChange,omitempty"`
 	// WorkerNode is where the node ran when the operation began.
 	WorkerNode string `json:"workerNode,omitempty"`
 	// Warnings name risks that do not stop the operation.

@@ -28,6 +28,11 @@ type StorageNodeSetSpec struct {
 	// NodeFailureDomains maps workers to failure domains.
 	// +kubebuilder:validation:MaxProperties=1024
 	NodeFailureDomains map[string]int32 `json:"nodeFailureDomains,omitempty"`
+	// FailureDomainLabel is the Node label whose values are the failure domains, such as topology.kubernetes.io/zone.
+	// +kubebuilder:validation:MaxLength=317
+	FailureDomainLabel string `json:"failureDomainLabel,omitempty"`
+	// Replacement, if set, has Ballast move a storage node to a spare worker when its own is removed for good, or is gone.
+	Replacement *Replacement `json:"replacement,omitempty"`
 	// MaxParallelNodeAdds is the number of workers that are added at once.
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=1
@@ -75,7 +80,7 @@ type StorageNodeSetSpec struct {
 
 // NodeSettings are the fields of a set that a single node can override.
 type NodeSettings struct {
-	// SPDKImage replaces the backend's choice of SPDK image when a node is added.
+	// SPDKImage is the storage engine's image. Default: the backend's choice. A running node gets it from the cluster operation upgrade.
 	SPDKImage string `json:"spdkImage,omitempty"`
 	// SPDKProxyImage does the same for the SPDK pod's proxy, and needs a tag.
 	SPDKProxyImage string `json:"spdkProxyImage,omitempty"`
@@ -147,6 +152,8 @@ type StorageNodeSetStatus struct {
 	LatencyMetrics          []LatencyMetrics       `json:"latencyMetrics,omitempty"`
 	PendingNodeAdds         map[string]metav1.Time `json:"pendingNodeAdds,omitempty"`
 	SchedulingFailedWorkers map[string]bool        `json:"schedulingFailedWorkers,omitempty"`
+	// OutdatedWorkers have a node that does not run its spdkImage or spdkProxyImage yet.
+	OutdatedWorkers []string `json:"outdatedWorkers,omitempty"`
 	// AgentUpdate is set while storage-node pods run with outdated settings.
 	AgentUpdate *AgentUpdate `json:"agentUpdate,omitempty"`
 }
@@ -213,6 +220,7 @@ type LatencyMetrics struct {
 // +kubebuilder:printcolumn:name="Total",type=integer,JSONPath=`.status.totalNodes`
 // +kubebuilder:printcolumn:name="Online",type=integer,JSONPath=`.status.onlineNodes`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Outdated",type=string,JSONPath=`.status.outdatedWorkers`,priority=1
 // +kubebuilder:printcolumn:name="Offline",type=integer,JSONPath=`.status.offlineNodes`,priority=1
 // +kubebuilder:printcolumn:name="Suspended",type=integer,JSONPath=`.status.suspendedNodes`,priority=1
 // +kubebuilder:printcolumn:name="Creating",type=integer,JSONPath=`.status.creatingNodes`,priority=1

@@ -3,17 +3,19 @@ package v1alpha1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Question is what a StorageReview asks.
-// +kubebuilder:validation:Enum=Overview;Volumes;Drain;Restart;Remove;Upgrade
+// +kubebuilder:validation:Enum=Overview;Volumes;Devices;Drain;Restart;Remove;Upgrade;EngineUpgrade
 type Question string
 
-// The questions. The last four are answered with a Plan.
+// The questions. The last five are answered with a Plan.
 const (
-	AskOverview Question = "Overview"
-	AskVolumes  Question = "Volumes"
-	AskDrain    Question = "Drain"
-	AskRestart  Question = "Restart"
-	AskRemove   Question = "Remove"
-	AskUpgrade  Question = "Upgrade"
+	AskOverview      Question = "Overview"
+	AskVolumes       Question = "Volumes"
+	AskDevices       Question = "Devices"
+	AskDrain         Question = "Drain"
+	AskRestart       Question = "Restart"
+	AskRemove        Question = "Remove"
+	AskUpgrade       Question = "Upgrade"
+	AskEngineUpgrade Question = "EngineUpgrade"
 )
 
 // ReasonAnswered is the reason of a ready StorageReview.
@@ -65,7 +67,11 @@ type StorageReviewStatus struct {
 	Volumes []VolumeFacts `json:"volumes,omitempty"`
 	// Next is set if another page follows.
 	Next string `json:"next,omitempty"`
-	Plan *Plan  `json:"plan,omitempty"`
+	// Devices are ordered by node.
+	Devices []DeviceFacts `json:"devices,omitempty"`
+	// UnlistedDevices names the nodes whose disks the backend does not list.
+	UnlistedDevices []string `json:"unlistedDevices,omitempty"`
+	Plan            *Plan    `json:"plan,omitempty"`
 }
 
 // Overview is a cluster's health.
@@ -82,6 +88,8 @@ type Overview struct {
 	Exposed Names       `json:"exposed,omitzero"`
 	Volumes int         `json:"volumes"`
 	Nodes   []NodeFacts `json:"nodes,omitempty"`
+	// Outdated names the nodes that do not run their spdkImage yet.
+	Outdated Names `json:"outdated,omitzero"`
 	// OverdueBackups names the PVCs whose backups are overdue.
 	OverdueBackups Names `json:"overdueBackups,omitzero"`
 }
@@ -100,11 +108,16 @@ type NodeFacts struct {
 	Name   string `json:"name"`
 	Worker string `json:"worker,omitempty"`
 	Domain *int   `json:"domain,omitempty"`
+	// Zone is as in the StorageNode's status.
+	Zone string `json:"zone,omitempty"`
 	// Status is the backend's word for the node.
 	Status    string `json:"status"`
 	Healthy   bool   `json:"healthy"`
 	Resyncing bool   `json:"resyncing,omitempty"`
 	Volumes   int    `json:"volumes"`
+	// Devices counts the disks in use, of which FailedDevices have failed and are not rebuilt yet.
+	Devices       int `json:"devices,omitempty"`
+	FailedDevices int `json:"failedDevices,omitempty"`
 	// FreeSlots is the number of further subsystems that the node can serve.
 	FreeSlots int `json:"freeSlots,omitempty"`
 	// UsedBytes and TotalBytes are absent without a sample.

@@ -82,6 +82,9 @@ nodeSelector: {}
 tolerations: []
 affinity: {}
 podAnnotations: {}
+machines:
+  # A Secret whose key "value" is a kubeconfig of Cluster API's management cluster, if the Machines are not in this one.
+  kubeconfigSecret: ""
 # Further flags and variables of the operator.
 extraArgs: []
 extraEnv: []

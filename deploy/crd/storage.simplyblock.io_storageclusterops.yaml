@@ -66,6 +66,7 @@ spec:
                 - start
                 - restart
                 - node-rolling-restart
+                - upgrade
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable; create a new request instead
@@ -308,12 +309,42 @@ spec:
                 items:
                   type: string
                 type: array
+              engineChanges:
+                description: EngineChanges are the images that an upgrade gives each
+                  node, as the sets named them when it began.
+                items:
+                  description: EngineChange is the upgrade of one node.
+                  properties:
+                    from:
+                      description: From is empty if it was not known.
+                      properties:
+                        spdkImage:
+                          type: string
+                        spdkProxyImage:
+                          type: string
+                      type: object
+                    node:
+                      description: Node is a UUID.
+                      type: string
+                    to:
+                      description: Engine is the images of a storage node's SPDK pod.
+                      properties:
+                        spdkImage:
+                          type: string
+                        spdkProxyImage:
+                          type: string
+                      type: object
+                  required:
+                  - node
+                  - to
+                  type: object
+                type: array
               message:
                 description: Message says what the operation is doing or waits for.
                 type: string
               nodeRollingRestartStatus:
                 description: NodeRollingRestartStatus is the progress of a rolling
-                  restart. Nodes are UUIDs.
+                  restart or an upgrade. Nodes are UUIDs.
                 properties:
                   currentNodes:
                     description: CurrentNodes go down together.
@@ -321,8 +352,8 @@ spec:
                       type: string
                     type: array
                   nodePhase:
-                    description: NodePhase is shutting-down, snode-refresh, restarting
-                      or rebalancing.
+                    description: NodePhase is shutting-down, snode-refresh, restarting,
+                      verifying or rebalancing.
                     type: string
                   pendingNodes:
                     description: PendingNodes include the current ones.

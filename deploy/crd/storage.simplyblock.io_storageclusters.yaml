@@ -1134,8 +1134,8 @@ spec:
                       type: string
                     type: array
                   nodePhase:
-                    description: NodePhase is shutting-down, snode-refresh, restarting
-                      or rebalancing.
+                    description: NodePhase is shutting-down, snode-refresh, restarting,
+                      verifying or rebalancing.
                     type: string
                   pendingNodes:
                     description: PendingNodes include the current ones.
@@ -1387,6 +1387,31 @@ spec:
                 - imbalancePercent
                 - maxDeviationPct
                 type: object
+              replacements:
+                description: Replacements are the workers that have gone or are going,
+                  and whose storage nodes have yet to move.
+                items:
+                  description: WorkerReplacement is how the replacement of one worker
+                    stands.
+                  properties:
+                    message:
+                      description: Message says what is happening, or what is awaited.
+                      type: string
+                    phase:
+                      description: ReplacementPhase is the stage of a worker's replacement.
+                      type: string
+                    spare:
+                      description: Spare is the worker that takes over, once there
+                        is one.
+                      type: string
+                    worker:
+                      type: string
+                  required:
+                  - message
+                  - phase
+                  - worker
+                  type: object
+                type: array
               status:
                 description: Status is the backend's word for the cluster, such as
                   active or degraded.

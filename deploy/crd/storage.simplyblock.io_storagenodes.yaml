@@ -156,8 +156,9 @@ spec:
                       pod as SKIP_KUBELET_CONFIGURATION.
                     type: boolean
                   spdkImage:
-                    description: SPDKImage replaces the backend's choice of SPDK image
-                      when a node is added.
+                    description: 'SPDKImage is the storage engine''s image. Default:
+                      the backend''s choice. A running node gets it from the cluster
+                      operation upgrade.'
                     maxLength: 4096
                     type: string
                   spdkProxyImage:
@@ -238,6 +239,13 @@ spec:
                     description: Failed means that the request has ended without making
                       the node.
                     type: boolean
+                  failureDomain:
+                    description: FailureDomain is the number that the worker was added
+                      with.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
                   firstRequestedAt:
                     description: FirstRequestedAt is set once the request has been
                       repeated.
@@ -327,6 +335,14 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              engine:
+                description: Engine is what the node's SPDK pod last ran.
+                properties:
+                  spdkImage:
+                    type: string
+                  spdkProxyImage:
+                    type: string
+                type: object
               expansionRecorded:
                 description: |-
                   ExpansionRecorded means that the backend was asked to record this node, which joined by
@@ -461,6 +477,13 @@ spec:
                   devices:
                     description: Devices reads <total>/<online>.
                     type: string
+                  failedDevices:
+                    description: FailedDevices counts the disks that have failed or
+                      gone missing, and whose data has not been rebuilt.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
                   memory:
                     type: string
                   volumes:
@@ -476,6 +499,10 @@ spec:
               uptime:
                 type: string
               uuid:
+                type: string
+              zone:
+                description: Zone is the value of the set's failureDomainLabel, or
+                  else of topology.kubernetes.io/zone, that the worker last had.
                 type: string
             type: object
         type: object

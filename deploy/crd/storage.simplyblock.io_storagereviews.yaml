@@ -81,10 +81,12 @@ spec:
                 enum:
                 - Overview
                 - Volumes
+                - Devices
                 - Drain
                 - Restart
                 - Remove
                 - Upgrade
+                - EngineUpgrade
                 type: string
               volume:
                 description: Volume narrows the list to the volume with this UUID.
@@ -189,6 +191,46 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              devices:
+                description: Devices are ordered by node.
+                items:
+                  description: DeviceFacts describe one disk.
+                  properties:
+                    failed:
+                      description: Failed means that it holds data that cannot be
+                        read, although its node serves.
+                      type: boolean
+                    model:
+                      type: string
+                    node:
+                      description: Node is named as in NodeFacts.
+                      type: string
+                    nodeUUID:
+                      type: string
+                    pcieAddress:
+                      type: string
+                    serial:
+                      type: string
+                    sizeBytes:
+                      format: int64
+                      type: integer
+                    status:
+                      description: Status is the backend's word for the disk.
+                      type: string
+                    usedBytes:
+                      description: UsedBytes is absent without a sample.
+                      format: int64
+                      type: integer
+                    uuid:
+                      type: string
+                  required:
+                  - node
+                  - nodeUUID
+                  - sizeBytes
+                  - status
+                  - uuid
+                  type: object
+                type: array
               next:
                 description: Next is set if another page follows.
                 type: string
@@ -220,7 +262,13 @@ spec:
                     items:
                       description: NodeFacts describe one storage node.
                       properties:
+                        devices:
+                          description: Devices counts the disks in use, of which FailedDevices
+                            have failed and are not rebuilt yet.
+                          type: integer
                         domain:
+                          type: integer
+                        failedDevices:
                           type: integer
                         freeSlots:
                           description: FreeSlots is the number of further subsystems
@@ -251,6 +299,9 @@ spec:
                           type: integer
                         worker:
                           type: string
+                        zone:
+                          description: Zone is as in the StorageNode's status.
+                          type: string
                       required:
                       - healthy
                       - name
@@ -259,6 +310,17 @@ spec:
                       - volumes
                       type: object
                     type: array
+                  outdated:
+                    description: Outdated names the nodes that do not run their spdkImage
+                      yet.
+                    properties:
+                      count:
+                        type: integer
+                      first:
+                        items:
+                          type: string
+                        type: array
+                    type: object
                   overdueBackups:
                     description: OverdueBackups names the PVCs whose backups are overdue.
                     properties:
@@ -355,7 +417,13 @@ spec:
                     items:
                       description: NodeFacts describe one storage node.
                       properties:
+                        devices:
+                          description: Devices counts the disks in use, of which FailedDevices
+                            have failed and are not rebuilt yet.
+                          type: integer
                         domain:
+                          type: integer
+                        failedDevices:
                           type: integer
                         freeSlots:
                           description: FreeSlots is the number of further subsystems
@@ -385,6 +453,9 @@ spec:
                         volumes:
                           type: integer
                         worker:
+                          type: string
+                        zone:
+                          description: Zone is as in the StorageNode's status.
                           type: string
                       required:
                       - healthy
@@ -460,6 +531,12 @@ spec:
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
+              unlistedDevices:
+                description: UnlistedDevices names the nodes whose disks the backend
+                  does not list.
+                items:
+                  type: string
+                type: array
               volumes:
                 description: Volumes are one page, in the order of their UUIDs.
                 items:

@@ -81,6 +81,13 @@ groups:
         annotations:
           summary: "A {{ $labels.kind }} ({{ $labels.action }}) in {{ $labels.resource_namespace }} failed within the last hour."
           runbook_url: https://github.com/ballast-storage/ballast/blob/main/docs/runbook.md#ballastoperationfailed
+      - alert: BallastDeviceFailed
+        expr: max by (resource_namespace, worker) (ballast_node_failed_devices) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A disk of {{ $labels.worker }} has failed, and its data has not been rebuilt."
+          runbook_url: https://github.com/ballast-storage/ballast/blob/main/docs/runbook.md#ballastdevicefailed
       - alert: BallastResourceStalled
         expr: max by (resource_namespace, kind, name) (ballast_resource_stalled) == 1
         for: 15m

@@ -21,19 +21,21 @@ type nodeOptions struct {
 	acting
 	action                      v1alpha1.NodeAction
 	force, reattach, yes, queue bool
-	to                          string
+	to, device                  string
 	devices                     []string
 	deadline                    time.Duration
 }
 
 func (p *plugin) nodeCommand() *cobra.Command {
-	return group("node", "Restart, shut down, suspend, resume, remove or relocate a node",
+	return group("node", "Restart, stop, suspend, remove or relocate a node, or change its disks",
 		p.nodeAction(v1alpha1.ActionRestart, "Restart a node, or start one that is offline"),
 		p.nodeAction(v1alpha1.ActionShutdown, "Shut a node down until it is restarted"),
 		p.nodeAction(v1alpha1.ActionSuspend, "Keep new volumes off a node"),
 		p.nodeAction(v1alpha1.ActionResume, "Put a suspended node back in service"),
 		p.nodeAction(v1alpha1.ActionRemove, "Move a node's volumes away and remove it for good"),
 		p.nodeAction(v1alpha1.ActionMigrate, "Relocate a node to another worker"),
+		p.nodeAction(v1alpha1.ActionRemoveDevice, "Rebuild the data of a node's failed disks on the other disks"),
+		p.nodeAction(v1alpha1.ActionReplaceDevice, "Rebuild the data of a node's failed disks, and take in new ones"),
 	)
 }
 
@@ -52,6 +54,12 @@ func (p *plugin) nodeAction(action v1alpha1.NodeAction, short string) *cobra.Com
 	case v1alpha1.ActionRemove:
 		flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 		flags.BoolVar(&o.queue, "queue", false, "create the removal even if it is blocked; it begins once it can")
+	case v1alpha1.ActionReplaceDevice:
+		flags.StringSliceVar(&o.devices, "new-ssd", nil, "PCIe addresses of new disks that are not in an old one's slot")
+		fallthrough
+	case v1alpha1.ActionRemoveDevice:
+		flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
+		flags.StringVar(&o.device, "device", "", "also take this disk out, by its serial number, address or UUID")
 	case v1alpha1.ActionMigrate:
 		command.Use, command.Args, command.Example = "migrate NODE --to WORKER", between(1, 2), command.Example+" --to worker-5"
 		flags.BoolVarP(&o.yes, "yes", "y", false, "do not ask")
@@ -88,6 +96,7 @@ func (o *nodeOptions) run(ctx context.Context, s *session, args []string) error 
 			Force:          ifSet(o.force),
 			ReattachVolume: ifSet(o.reattach),
 			NewSSDPCIe:     o.devices,
+			Device:         o.device,
 		},
 	}
 	if o.deadline > 0 {
@@ -102,6 +111,8 @@ func (o *nodeOptions) run(ctx context.Context, s *session, args []string) error 
 		}
 	case o.action == v1alpha1.ActionRemove && !o.isDryRun():
 		err = o.confirmRemoval(ctx, s, node)
+	case (o.action == v1alpha1.ActionRemoveDevice || o.action == v1alpha1.ActionReplaceDevice) && !o.isDryRun():
+		err = o.confirmDevices(ctx, s, node)
 	}
 	if err != nil {
 		return err
@@ -155,6 +166,20 @@ func (o *nodeOptions) confirmRelocation(ctx context.Context, s *session, node ku
 	o.log(s).Printf("The node on %s will be stopped once the safety budget allows, and started on %s. The disks that stay behind "+
 		"are then given up for good, and their data is rebuilt from the other nodes.", node.Label, target)
 	return o.confirm(ctx, s, fmt.Sprintf("Relocate the node to %s?", target))
+}
+
+// confirmDevices says what becomes of the disks. The check that the others can rebuild them comes later, on fresh state.
+func (o *nodeOptions) confirmDevices(ctx context.Context, s *session, node kube.Node) error {
+	disks := "the failed disks"
+	if o.device != "" {
+		disks = fmt.Sprintf("disk %s and any failed ones", o.device)
+	}
+	o.log(s).Printf("The data of %s on %s will be rebuilt from the other nodes, and any new disk that the node has found is overwritten.",
+		disks, node.Label)
+	if o.action == v1alpha1.ActionReplaceDevice {
+		o.log(s).Printf("Unless it has found one already, the node then restarts to look for it, once the safety budget allows.")
+	}
+	return o.confirm(ctx, s, "Give those disks up for good?")
 }
 
 // confirm asks before a step that cannot be undone, unless --yes is given.

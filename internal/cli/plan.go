@@ -83,6 +83,9 @@ func (p *plugin) planCommand() *cobra.Command {
 		planner(&cobra.Command{
 			Use: "upgrade", Short: "Preview draining every storage worker, in waves, with a time estimate", Args: between(0, 0),
 		}, upgradeQuestions),
+		planner(&cobra.Command{
+			Use: "engine-upgrade", Short: "Preview bringing every storage node to its spdkImage, in waves", Args: between(0, 0),
+		}, engineUpgradeQuestions),
 	)
 }
 

@@ -28,7 +28,7 @@ func showPlans(to *screen.Screen, report planReport, wide bool) {
 		}
 		if len(plan.Waves) > 0 {
 			showWaves(to, plan.Plan)
-			showEstimate(to, plan.Plan)
+			showEstimate(to, plan)
 		}
 	}
 }
@@ -111,7 +111,7 @@ func showWaves(to *screen.Screen, plan *v1alpha1.Plan) {
 	}
 }
 
-func showEstimate(to *screen.Screen, plan *v1alpha1.Plan) {
+func showEstimate(to *screen.Screen, plan clusterPlan) {
 	say := func(style screen.Style, format string, args ...any) {
 		to.Item(margin(2), style.Sprintf(format, args...))
 	}
@@ -120,6 +120,9 @@ func showEstimate(to *screen.Screen, plan *v1alpha1.Plan) {
 	switch {
 	case e == nil:
 		say(screen.Plain, "No estimate yet: no node of this cluster has been drained or restarted.")
+	case plan.Subject == engineUpgrade:
+		say(screen.Plain, "About %s: %s of %s, the median of %s.", seconds(e.TotalSeconds), count(len(plan.Waves), "wave"),
+			seconds(e.WaveSeconds), count(e.Samples, "past restart"))
 	case e.FromDrains:
 		say(screen.Plain, "About %s: %s of %s, the median of %s.", seconds(e.TotalSeconds), count(len(plan.Waves), "wave"),
 			seconds(e.WaveSeconds), count(e.Samples, "past drain"))
@@ -128,6 +131,7 @@ func showEstimate(to *screen.Screen, plan *v1alpha1.Plan) {
 			seconds(e.TotalSeconds), count(len(plan.Waves), "wave"), seconds(e.WaveSeconds), count(e.Samples, "past restart"))
 	}
 	switch {
+	case plan.Subject == engineUpgrade: // No platform waits for it.
 	case limit == nil:
 		say(screen.Dim, "Set spec.drainDeadlineSeconds to compare this with the platform's deadline.")
 	case e == nil:

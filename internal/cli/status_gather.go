@@ -120,6 +120,7 @@ func (s *session) lastKnown(ctx context.Context, cluster *v1alpha1.StorageCluste
 			UUID:    status.UUID,
 			Name:    node.Label,
 			Worker:  node.Spec.WorkerNode,
+			Zone:    status.Zone,
 			Status:  cmp.Or(status.Status, "unknown"),
 			Healthy: ptr.Deref(status.Health, false),
 			Resyncing: slices.ContainsFunc(
@@ -131,7 +132,7 @@ func (s *session) lastKnown(ctx context.Context, cluster *v1alpha1.StorageCluste
 			facts.Domain = new(int(domain))
 		}
 		if status.Resources != nil {
-			facts.Volumes = int(ptr.Deref(status.Resources.Volumes, 0))
+			facts.Volumes, facts.FailedDevices = int(ptr.Deref(status.Resources.Volumes, 0)), int(status.Resources.FailedDevices)
 		}
 		overview.Nodes, overview.Volumes = append(overview.Nodes, facts), overview.Volumes+facts.Volumes
 	}

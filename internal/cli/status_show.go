@@ -43,6 +43,14 @@ func showCluster(to *screen.Screen, c clusterStatus, wide bool) {
 	if c.Exposed.Count > 0 {
 		to.Line(screen.Warn.Of("These volumes can lose fewer:"), plain(listed(c.Exposed)))
 	}
+	for _, node := range c.Nodes {
+		if node.FailedDevices > 0 {
+			to.Item(screen.Bad.Of("! "), screen.Plain.Sprintf("%s has %s; see `kubectl ballast devices`", node.Name, count(node.FailedDevices, "failed disk")))
+		}
+	}
+	if c.Outdated.Count > 0 {
+		to.Line(screen.Warn.Of("These nodes do not run their spdkImage yet:"), plain(listed(c.Outdated)))
+	}
 	for _, problem := range c.Problems {
 		to.Item(screen.Warn.Of("! "), plain(problem))
 	}
@@ -67,6 +75,7 @@ func showCluster(to *screen.Screen, c clusterStatus, wide bool) {
 func nodeTable(to *screen.Screen, nodes []v1alpha1.NodeFacts, wide bool) *screen.Table {
 	table := &screen.Table{Wide: wide, Columns: []screen.Column{
 		{Title: "DOMAIN", Optional: true},
+		{Title: "ZONE", Optional: true},
 		{Title: "WORKER", Hosts: true},
 		{Title: "NODE"},
 		{Title: "STATUS"},
@@ -91,8 +100,8 @@ func nodeTable(to *screen.Screen, nodes []v1alpha1.NodeFacts, wide bool) *screen
 		if wide {
 			id = plain(node.UUID)
 		}
-		table.Add(plain(domain), plain(node.Worker), id, nodeState(node), capacityBar(to, node), plain(strconv.Itoa(node.Volumes)), plain(used),
-			plain(total), plain(slots))
+		table.Add(plain(domain), plain(node.Zone), plain(node.Worker), id, nodeState(node), capacityBar(to, node),
+			plain(strconv.Itoa(node.Volumes)), plain(used), plain(total), plain(slots))
 	}
 	return table
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/controller/backup/backup"
@@ -22,10 +23,12 @@ import (
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/drain"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/guard"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/insync"
+	"github.com/ballast-storage/ballast/internal/controller/maintenance/machine"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/nodeops"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/outage"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/pdb"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/reachability"
+	"github.com/ballast-storage/ballast/internal/controller/maintenance/replace"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/review"
 	"github.com/ballast-storage/ballast/internal/controller/provision/cluster"
 	"github.com/ballast-storage/ballast/internal/controller/provision/controlplane"
@@ -63,6 +66,8 @@ type Options struct {
 	Resolver cluster.Resolver
 	// PrometheusTransport, if set, carries the rebalancer's queries in place of the network.
 	PrometheusTransport http.RoundTripper
+	// Machines reaches those of Cluster API.
+	Machines client.Client
 	// Metrics gets the controllers' own metrics.
 	Metrics prometheus.Registerer
 }
@@ -97,6 +102,8 @@ func All(env deps.Env, backend *simplyblock.Client, o Options) []Controller {
 		&insync.Reconciler{Env: env},
 		&guard.Reconciler{Env: env, Image: o.AgentImage},
 		&review.Reconciler{Env: env},
+		&replace.Reconciler{Env: env, Image: o.AgentImage},
+		&machine.Reconciler{Env: env, Machines: o.Machines},
 
 		// volume: keep volumes connected, and on the right nodes.
 		&paths.Reconciler{Env: env, Backend: backend, Image: o.AgentImage},

@@ -38,6 +38,16 @@ func AskedByAnnotation(node *corev1.Node) bool {
 	return asked
 }
 
+// AskFor asks for a worker's release by its annotation. It does nothing for a worker that is gone.
+func AskFor(ctx context.Context, c client.Client, node *corev1.Node) error {
+	if node == nil || AskedByAnnotation(node) {
+		return nil
+	}
+	changed := node.DeepCopy()
+	metav1.SetMetaDataAnnotation(&changed.ObjectMeta, v1alpha1.AnnotationRelease, "true")
+	return patch(ctx, c, node, changed)
+}
+
 func lastAttempt(node *corev1.Node) time.Time {
 	at, _ := time.Parse(time.RFC3339Nano, node.Annotations[v1alpha1.AnnotationEvictionAttempt])
 	return at

@@ -32,10 +32,14 @@ func DrainGate(pdb *policyv1.PodDisruptionBudget, image string, pullSecrets []co
 			ImagePullSecrets:              pullSecrets,
 			AutomountServiceAccountToken:  new(false),
 			TerminationGracePeriodSeconds: new(int64(0)),
-			Containers: []corev1.Container{{
-				Name: "pause", Image: image, ImagePullPolicy: corev1.PullIfNotPresent, Command: []string{"/ballast"}, Args: []string{"pause"},
-				Resources: agentResources("16Mi", "64Mi"), SecurityContext: unprivileged(),
-			}},
+			Containers:                    []corev1.Container{pauseContainer(image)},
 		},
+	}
+}
+
+func pauseContainer(image string) corev1.Container {
+	return corev1.Container{
+		Name: "pause", Image: image, ImagePullPolicy: corev1.PullIfNotPresent, Command: []string{"/ballast"}, Args: []string{"pause"},
+		Resources: agentResources("16Mi", "64Mi"), SecurityContext: unprivileged(),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"net/netip"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -42,8 +43,11 @@ func NodeUUIDLabel(clusterUUID string, slot int32) string {
 	return fmt.Sprintf("%s%s.%d", LabelNodeUUIDPrefix, clusterUUID, slot)
 }
 
-// ShortHost is a worker's name in DNS.
+// ShortHost is a worker's name in DNS. A name that is an IPv4 address is kept whole, since its first number tells no workers apart.
 func ShortHost(worker string) string {
+	if ip, err := netip.ParseAddr(worker); err == nil && ip.Is4() {
+		return strings.ReplaceAll(worker, ".", "-")
+	}
 	host, _, _ := strings.Cut(worker, ".")
 	return host
 }

@@ -44,7 +44,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), cacheTimeout)
 	defer cancel()
 	s := scrape{cache: c.cache, out: out, now: time.Now()}
-	if err := errors.Join(s.clusters(ctx), s.operations(ctx), s.workers(ctx), s.resources(ctx)); err != nil {
+	if err := errors.Join(s.clusters(ctx), s.operations(ctx), s.workers(ctx), s.nodes(ctx), s.resources(ctx)); err != nil {
 		out <- prometheus.NewInvalidMetric(prometheus.NewInvalidDesc(err), err)
 	}
 }

@@ -2,6 +2,7 @@ package observer
 
 import (
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -34,8 +35,9 @@ func diff(before, after *storage.State) Change {
 		Record: before.Cluster != after.Cluster || before.ClusterUnreadable != after.ClusterUnreadable,
 		Nodes: changed(before.Nodes, after.Nodes, func(n storage.Node) string { return n.ID }, func(old, node storage.Node) bool {
 			restarted := node.Uptime < old.Uptime
-			old.Uptime, old.Capacity = node.Uptime, node.Capacity
-			return !restarted && reflect.DeepEqual(old, node)
+			sameDevices := slices.EqualFunc(old.Devices, node.Devices, func(a, b storage.Device) bool { return a.ID == b.ID && a.Status == b.Status })
+			old.Uptime, old.Capacity, old.Devices = node.Uptime, node.Capacity, node.Devices
+			return !restarted && sameDevices && reflect.DeepEqual(old, node)
 		}),
 		Volumes: changed(before.Volumes, after.Volumes, volumeID, func(old, volume storage.Volume) bool {
 			return reflect.DeepEqual(old, volume)

@@ -72,6 +72,7 @@ func trim(obj any) (any, error) {
 			Affinity:     obj.Spec.Affinity,
 			NodeName:     obj.Spec.NodeName,
 			NodeSelector: obj.Spec.NodeSelector,
+			Containers:   engineImages(obj),
 			Volumes: slices.Clone(slices.DeleteFunc(obj.Spec.Volumes, func(v corev1.Volume) bool {
 				return v.PersistentVolumeClaim == nil && v.Ephemeral == nil
 			})),
@@ -83,6 +84,16 @@ func trim(obj any) (any, error) {
 		}
 	}
 	return obj, nil
+}
+
+// engineImages keeps the names and images of an SPDK pod's containers, and nothing of any other pod's.
+func engineImages(pod *corev1.Pod) (kept []corev1.Container) {
+	if pod.Labels[manifest.LabelRole] == manifest.SPDKRole {
+		for _, container := range pod.Spec.Containers {
+			kept = append(kept, corev1.Container{Name: container.Name, Image: container.Image})
+		}
+	}
+	return kept
 }
 
 func labelled(key string) labels.Selector {

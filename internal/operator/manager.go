@@ -24,6 +24,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/metrics"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/simplyblock/sbctl"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/webhook"
 	"github.com/ballast-storage/ballast/internal/webhook/cert"
@@ -62,6 +63,7 @@ func run(ctx context.Context, o *Options) error {
 // SetupWithManager adds the controllers, the metrics and the webhooks to a manager that was made from ManagerOptions.
 func (o *Options) SetupWithManager(ctx context.Context, manager ctrl.Manager, registry prometheus.Registerer) error {
 	o.backend.Report, o.backend.Transport = metrics.CountCall, o.Transport
+	o.backend.CommandLine = sbctl.Pods{Writer: manager.GetClient(), Live: manager.GetAPIReader(), Namespace: o.namespace}
 	o.timing.Call = o.backend.Timeout
 	backend, err := simplyblock.New(o.backend)
 	if err != nil {
@@ -85,8 +87,13 @@ func (o *Options) SetupWithManager(ctx context.Context, manager ctrl.Manager, re
 		PullSecrets: o.imagePullSecrets(),
 		LatencyP99:  o.percentile == "p99",
 	}
+	options := o.controllerOptions(registry)
+	local := client.Options{HTTPClient: manager.GetHTTPClient(), Mapper: manager.GetRESTMapper()}
+	if options.Machines, err = machineClient(o.machinesKubeconfig, manager.GetConfig(), local); err != nil {
+		return err
+	}
 	return errors.Join(
-		controller.SetupWithManager(ctx, manager, env, backend, o.controllerOptions(registry)),
+		controller.SetupWithManager(ctx, manager, env, backend, options),
 		metrics.SetupWithManager(manager, registry),
 		webhook.SetupWithManager(manager, env, o.serviceAccount),
 	)

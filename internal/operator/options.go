@@ -37,6 +37,8 @@ type Options struct {
 	checkEndpoints bool
 	timing         deps.Timing
 	latency        latencyOptions
+
+	machinesKubeconfig string
 }
 
 // ParseOptions reads the operator's own flags and variables. Whatever they leave out has its shipped default.
@@ -80,6 +82,7 @@ func (o *Options) bind(flags *pflag.FlagSet, getenv func(string) string) {
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz")
 	flags.StringVar(&o.percentile, "latency-percentile", "p50", "the latency that rebalancing and placement judge nodes by: p50 or p99")
 
+	bindMachines(flags, &o.machinesKubeconfig)
 	o.serving.bind(flags)
 	bindBackend(flags, &o.backend)
 	flags.BoolVar(&o.checkEndpoints, "check-endpoints", true,

@@ -19,6 +19,7 @@ import (
 func UninstallCommand() *cobra.Command {
 	var u uninstall.Uninstaller
 	var backend simplyblock.Config
+	var machinesKubeconfig string
 	command := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Stop the operator, and remove its budgets, guards and finalizers; all data stays",
@@ -37,6 +38,9 @@ func UninstallCommand() *cobra.Command {
 			if u.Client, err = client.New(config, client.Options{Scheme: scheme}); err != nil {
 				return err
 			}
+			if u.Machines, err = machineClient(machinesKubeconfig, config, client.Options{}); err != nil {
+				return err
+			}
 			u.Log = log.New(command.OutOrStdout(), "", log.LstdFlags|log.LUTC)
 			return u.Run(command.Context())
 		},
@@ -46,5 +50,6 @@ func UninstallCommand() *cobra.Command {
 	flags.StringVar(&u.Deployment.Name, "deployment", "ballast", "the operator's Deployment")
 	flags.DurationVar(&u.Timeout, "wait", 2*time.Minute, "how long to wait for operations and drains to end")
 	bindBackend(flags, &backend)
+	bindMachines(flags, &machinesKubeconfig)
 	return command
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -55,11 +56,23 @@ func (s *Testbed) CreateNamespace(ctx context.Context) error {
 	return s.Client.Create(ctx, &corev1.Secret{ObjectMeta: objectMeta(csi.SecretName)})
 }
 
-// CreateControlPlane creates the ControlPlane object, as simplyblock's chart does.
+// CreateControlPlane creates the ControlPlane object and the Deployment with the command line, as simplyblock's chart does.
 func (s *Testbed) CreateControlPlane(ctx context.Context) error {
+	const image = "docker.io/simplyblock/simplyblock:sandbox"
+	labels := map[string]string{"app": "simplyblock-admin-control"}
+	admin := &appsv1.Deployment{ObjectMeta: objectMeta(labels["app"]), Spec: appsv1.DeploymentSpec{
+		Replicas: new(int32(0)), Selector: &metav1.LabelSelector{MatchLabels: labels},
+		Template: corev1.PodTemplateSpec{
+			ObjectMeta: metav1.ObjectMeta{Labels: labels},
+			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "simplyblock-control", Image: image}}},
+		},
+	}}
+	if err := s.Client.Create(ctx, admin); err != nil {
+		return err
+	}
 	return s.Client.Create(ctx, &v1alpha1.ControlPlane{
 		ObjectMeta: objectMeta(v1alpha1.ControlPlaneName),
-		Spec:       v1alpha1.ControlPlaneSpec{Image: "docker.io/simplyblock/simplyblock:sandbox"},
+		Spec:       v1alpha1.ControlPlaneSpec{Image: image},
 	})
 }
 

@@ -20,6 +20,7 @@ type Client struct {
 	http     *http.Client
 	token    func() (string, error)
 	report   func(Outcome)
+	commands CommandLine
 }
 
 // New returns a client for the configured control plane.
@@ -32,7 +33,7 @@ func New(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{endpoint: endpoint, token: config.token, report: config.Report, http: &http.Client{
+	return &Client{endpoint: endpoint, token: config.token, report: config.Report, commands: config.CommandLine, http: &http.Client{
 		Transport: transport,
 		Timeout:   config.Timeout,
 		// A redirect means a wrong path, and following it would hand the token to its target.

@@ -41,6 +41,8 @@ type Config struct {
 	Timeout time.Duration
 	// Transport, if set, carries all calls in place of the network. The TLS files are then not read.
 	Transport http.RoundTripper
+	// CommandLine is for what the REST API cannot do.
+	CommandLine CommandLine
 	// Report, if set, is told of every call.
 	Report func(Outcome)
 

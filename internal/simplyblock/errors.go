@@ -35,7 +35,9 @@ func (e *Error) Error() string {
 }
 
 // Is makes a refusal match storage.ErrRefused.
-func (e *Error) Is(target error) bool { return target == storage.ErrRefused && IsRefused(e) }
+func (e *Error) Is(target error) bool {
+	return target == storage.ErrRefused && e.Status <= http.StatusInternalServerError
+}
 
 func newError(status int, body []byte) *Error {
 	var reply struct {
@@ -82,10 +84,7 @@ func transportError(err error) error {
 
 // IsRefused reports whether the backend itself turned the call down. After any other error, such
 // as a timeout or a proxy's 502, the call may still take effect.
-func IsRefused(err error) bool {
-	answer, ok := errors.AsType[*Error](err)
-	return ok && answer.Status <= http.StatusInternalServerError
-}
+func IsRefused(err error) bool { return errors.Is(err, storage.ErrRefused) }
 
 // IsNotFound reports whether the backend knows the route but not the object.
 func IsNotFound(err error) bool {

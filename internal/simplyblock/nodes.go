@@ -13,11 +13,6 @@ func (c *Client) Nodes(ctx context.Context, cluster string) ([]storage.Node, err
 	return list[nodeReply](ctx, c, clusterRoute("{}/storage-nodes/", cluster))
 }
 
-// Devices lists a node's devices. It fails with a bare 500 while one of them has no address.
-func (c *Client) Devices(ctx context.Context, cluster, node string) ([]storage.Device, error) {
-	return list[deviceReply](ctx, c, clusterRoute("{}/storage-nodes/{}/devices/", cluster, node))
-}
-
 // Addresses lists a node's data interfaces.
 func (c *Client) Addresses(ctx context.Context, cluster, node string) ([]storage.Interface, error) {
 	return list[nicReply](ctx, c, clusterRoute("{}/storage-nodes/{}/nics", cluster, node))
@@ -61,8 +56,14 @@ func (c *Client) ShutdownNode(ctx context.Context, cluster, node string, force b
 // StartNode asks an offline node to start. The backend may accept the call and do nothing. With
 // Force it also stops a running node, with no check of fault tolerance.
 func (c *Client) StartNode(ctx context.Context, cluster, node string, options Restart) error {
+	if options.SPDKImage != "" || options.SPDKProxyImage != "" {
+		return c.restartWithImages(ctx, cluster, node, options)
+	}
+	request := restartRequest{
+		Force: options.Force, ReattachVolume: options.ReattachVolume, Address: options.Address, NewDevices: options.NewDevices,
+	}
 	path := clusterRoute("{}/storage-nodes/{}/restart", cluster, node)
-	return c.call(ctx, http.MethodPost, path, restartRequest(options), nil)
+	return c.call(ctx, http.MethodPost, path, request, nil)
 }
 
 // RemoveNode queues the removal of an empty node. A repeat is harmless while it is queued.
@@ -135,12 +136,3 @@ type nicReply struct {
 }
 
 func (r nicReply) plain() storage.Interface { return storage.Interface(r) }
-
-type deviceReply struct {
-	ID     string `json:"id"`
-	Status string `json:"status"`
-}
-
-func (r deviceReply) plain() storage.Device {
-	return storage.Device{ID: r.ID, Status: storage.DeviceStatus(r.Status)}
-}

@@ -69,4 +69,6 @@ type Restart struct {
 	Address string
 	// NewDevices are PCIe addresses.
 	NewDevices []string
+	// SPDKImage and SPDKProxyImage, if set, replace the node's for good. They cannot be combined with the other options.
+	SPDKImage, SPDKProxyImage string
 }

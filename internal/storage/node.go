@@ -91,6 +91,30 @@ func (n Node) RemovedDevices() []Device {
 	return filter(n.Devices, func(d Device) bool { return d.Status == DeviceRemoved })
 }
 
+// FailedDevices returns the devices whose data is missing and not rebuilt yet. Those that are merely away with their node are left out.
+func (n Node) FailedDevices() []Device {
+	return filter(n.Devices, func(d Device) bool { return d.Lost() && (d.Status != DeviceUnavailable || n.Serving()) })
+}
+
+// FailedDeviceCount counts the FailedDevices. A blank node has lost at least one, even if the backend lists none.
+func (n Node) FailedDeviceCount() int {
+	if n.Blank() {
+		return max(len(n.FailedDevices()), 1)
+	}
+	return len(n.FailedDevices())
+}
+
+// HasNewDevice reports whether a start has found a disk that is not in service yet. The backend lists no devices while such a disk
+// has no address.
+func (n Node) HasNewDevice() bool {
+	return n.DevicesUnreadable || len(filter(n.Devices, func(d Device) bool { return d.Status == DeviceNew })) > 0
+}
+
+// Blank reports whether the node has come up on other disks than it had, as after its worker was rebuilt under the same name.
+func (n Node) Blank() bool {
+	return n.Status == NodeOnline && n.DeviceCount > 0 && n.OnlineDevices == 0 && n.HasNewDevice()
+}
+
 // DeviceStatus is the backend's word for a device's state.
 type DeviceStatus string
 
@@ -111,6 +135,18 @@ const (
 type Device struct {
 	ID     string
 	Status DeviceStatus
+
+	Model, Serial, PCIeAddress string
+	Size                       int64
+	Capacity                   Capacity
+}
+
+// String names the device as somebody at the machine would look for it.
+func (d Device) String() string {
+	if d.Serial == "" {
+		return d.ID
+	}
+	return fmt.Sprintf("%s at %s", d.Serial, d.PCIeAddress)
 }
 
 // Working reports whether the device serves data.

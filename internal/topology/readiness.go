@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -60,4 +62,24 @@ func WorkerAlive(ctx context.Context, cache client.Reader, name string) (bool, e
 		return false, fmt.Errorf("reading worker %s: %w", name, err)
 	}
 	return WorkerReady(&worker), nil
+}
+
+// OutOfService reports whether somebody has told Kubernetes that a worker's machine is off, and its kubelet does not contradict that.
+func OutOfService(worker *corev1.Node) bool {
+	return !WorkerReady(worker) && slices.ContainsFunc(worker.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
+}
+
+// Leaving reports whether a worker's machine is about to go for good.
+func Leaving(worker *corev1.Node) bool {
+	_, marked := worker.Labels[v1alpha1.LabelLeaving]
+	return marked || worker.DeletionTimestamp != nil
+}
+
+// SelectedAsSpare reports whether a set's replacement.workerSelector picks the worker.
+func SelectedAsSpare(set *v1alpha1.StorageNodeSet, worker *corev1.Node) bool {
+	if set.Spec.Replacement == nil {
+		return false
+	}
+	selector, err := metav1.LabelSelectorAsSelector(&set.Spec.Replacement.WorkerSelector)
+	return err == nil && !selector.Empty() && selector.Matches(labels.Set(worker.Labels))
 }

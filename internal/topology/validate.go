@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
@@ -25,7 +27,9 @@ var (
 	deviceName   = regexp.MustCompile(`^[\w./:-]+$`)
 	cpuList      = regexp.MustCompile(`^\d+(-\d+)?(,\d+(-\d+)?)*$`)
 	socketNumber = regexp.MustCompile(`^(0|[1-9]\d{0,2})$`)
-	taggedImage  = regexp.MustCompile(`:[^/:]+$`)
+	// The backend pastes an image into the YAML of a pod, so nothing else may pass for one.
+	imageName   = regexp.MustCompile(`^[A-Za-z0-9][\w./:@-]*$`)
+	taggedImage = regexp.MustCompile(`:[^/:]+$`)
 )
 
 // Problems collects what is wrong with a spec. Each entry starts with the field's path.
@@ -78,6 +82,14 @@ func ValidateSet(set *v1alpha1.StorageNodeSet) error {
 	if n := set.Spec.NodesPerSocket; n != nil && *n != 1 && *n != 2 {
 		p.Addf("spec.nodesPerSocket", "is %d; the storage-node image takes only 1 or 2", *n)
 	}
+	if problems := validation.IsQualifiedName(ZoneLabel(set)); len(problems) > 0 {
+		p.Addf("spec.failureDomainLabel", "%q is no label key; write it like %s", ZoneLabel(set), corev1.LabelTopologyZone)
+	}
+	if replacement := set.Spec.Replacement; replacement != nil {
+		if _, err := metav1.LabelSelectorAsSelector(&replacement.WorkerSelector); err != nil {
+			p.Addf("spec.replacement.workerSelector", "%v; write it as any Kubernetes label selector", err)
+		}
+	}
 	p.settings("spec", set.Spec.NodeSettings)
 	for _, worker := range slices.Sorted(maps.Keys(set.Spec.NodeConfigs)) {
 		p.settings("spec.nodeConfigs["+worker+"]", set.Spec.NodeConfigs[worker].NodeSettings)
@@ -108,7 +120,11 @@ func (p *Problems) settings(path string, s v1alpha1.NodeSettings) {
 	if s.ReservedSystemCPU != "" {
 		p.match(path+".reservedSystemCPU", cpuList, "a list of CPUs; write it like 0,1 or 0-3", s.ReservedSystemCPU)
 	}
+	if s.SPDKImage != "" {
+		p.match(path+".spdkImage", imageName, "an image; write it like simplyblock/spdk:26.3", s.SPDKImage)
+	}
 	if s.SPDKProxyImage != "" {
+		p.match(path+".spdkProxyImage", imageName, "an image; write it like simplyblock/simplyblock:26.3", s.SPDKProxyImage)
 		p.match(path+".spdkProxyImage", taggedImage, "an image with a tag, which the backend needs", s.SPDKProxyImage)
 	}
 	if s.DriveSizeRange != "" {

@@ -110,6 +110,19 @@ env:
 {{- end }}
 {{- end }}
 
+{{- define "ballast.machinesMount" -}}
+{{- if .Values.machines.kubeconfigSecret -}}
+- {name: machines, mountPath: /etc/ballast/machines, readOnly: true}
+{{- end }}
+{{- end }}
+
+{{- define "ballast.machinesVolume" -}}
+{{- with .Values.machines.kubeconfigSecret -}}
+- name: machines
+  secret: {secretName: {{ quote . }}}
+{{- end }}
+{{- end }}
+
 {{- define "ballast.backendVolume" -}}
 {{- if .Values.tls.enabled -}}
 - name: backend-tls

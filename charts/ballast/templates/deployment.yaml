@@ -50,6 +50,9 @@ spec:
             - --metrics-cert-path=/etc/ballast/tls
             {{- end }}
             {{- end }}
+            {{- if .Values.machines.kubeconfigSecret }}
+            - --machines-kubeconfig=/etc/ballast/machines/value
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -75,14 +78,16 @@ spec:
             # Webhooks go on being answered until the Service has dropped this pod.
             preStop:
               sleep: {seconds: 3}
-          {{- if or $certManager .Values.tls.enabled }}
+          {{- if or $certManager .Values.tls.enabled .Values.machines.kubeconfigSecret }}
           volumeMounts:
             {{- include "ballast.backendMount" . | nindent 12 }}
+            {{- include "ballast.machinesMount" . | nindent 12 }}
             {{- if $certManager }}
             - {name: serving-tls, mountPath: /etc/ballast/tls, readOnly: true}
             {{- end }}
       volumes:
         {{- include "ballast.backendVolume" . | nindent 8 }}
+        {{- include "ballast.machinesVolume" . | nindent 8 }}
         {{- if $certManager }}
         - name: serving-tls
           secret: {secretName: ballast-serving-tls}

@@ -46,8 +46,17 @@ spec:
       containers:
         - name: uninstall
           {{- include "ballast.container" . | nindent 10 }}
-          args: [uninstall, --wait={{ int .Values.uninstall.waitSeconds }}s]
-      {{- if .Values.tls.enabled }}
-          volumeMounts: {{- include "ballast.backendMount" . | nindent 12 }}
-      volumes: {{- include "ballast.backendVolume" . | nindent 8 }}
+          args:
+            - uninstall
+            - --wait={{ int .Values.uninstall.waitSeconds }}s
+            {{- if .Values.machines.kubeconfigSecret }}
+            - --machines-kubeconfig=/etc/ballast/machines/value
+            {{- end }}
+      {{- if or .Values.tls.enabled .Values.machines.kubeconfigSecret }}
+          volumeMounts:
+            {{- include "ballast.backendMount" . | nindent 12 }}
+            {{- include "ballast.machinesMount" . | nindent 12 }}
+      volumes:
+        {{- include "ballast.backendVolume" . | nindent 8 }}
+        {{- include "ballast.machinesVolume" . | nindent 8 }}
       {{- end }}

@@ -24,6 +24,10 @@ const (
 	WaveRefreshing = "snode-refresh"
 	WaveStarting   = "restarting"
 	WaveSyncing    = "rebalancing"
+
+	UpgradePreparing      = "preparing"
+	WaveVerifying         = "verifying"
+	UpgradeEndingCommands = "EndingCommands"
 )
 
 // ClusterOps is StorageClusterOps.
@@ -41,6 +45,10 @@ var ClusterOps = &Kind{
 		string(v1alpha1.ClusterShutdown): {Steps: stopCluster, Undo: undoStopCluster},
 		string(v1alpha1.ClusterStart):    {Steps: startCluster, Undo: []string{Settling}},
 		string(v1alpha1.ClusterRestart):  {Steps: slices.Concat(stopCluster, startCluster), Undo: undoStopCluster},
+		string(v1alpha1.ClusterUpgrade): {
+			Steps: []string{UpgradePreparing, WaveStopping, WaveStarting, WaveVerifying},
+			Undo:  []string{Settling, StartingAgain, UpgradeEndingCommands},
+		},
 		string(v1alpha1.ClusterRollingRestart): {
 			Takeover: WaveTakingOver,
 			Steps:    []string{WaveStopping, WaveRefreshing, WaveStarting, WaveSyncing},

@@ -31,6 +31,13 @@ const (
 	Removing   = string(v1alpha1.SubPhaseRemoving)
 	Recalling  = "Recalling"
 
+	TakingOut       = "TakingOut"
+	WritingOff      = "WritingOff"
+	Rebuilding      = "Rebuilding"
+	RefreshingAgent = "RefreshingAgent"
+	Adopting        = "Adopting"
+	Resyncing       = "Resyncing"
+
 	Preparing        = string(v1alpha1.SubPhasePreparing)
 	Restarting       = string(v1alpha1.SubPhaseRestarting)
 	Promoting        = string(v1alpha1.SubPhasePromoting)
@@ -63,6 +70,11 @@ var nodeActions = map[string]Action{
 	string(v1alpha1.ActionRemove): {
 		Steps: []string{Recovering, Validating, Suspending, Migrating, Verifying, Removing},
 		Undo:  []string{Settling, Recalling, ResumingAgain},
+	},
+	string(v1alpha1.ActionRemoveDevice): {Steps: []string{TakingOut, WritingOff, Rebuilding}, Undo: []string{Settling}},
+	string(v1alpha1.ActionReplaceDevice): {
+		Steps: []string{TakingOut, WritingOff, Rebuilding, Stopping, RefreshingAgent, Starting, Adopting, Resyncing},
+		Undo:  []string{Settling, StartingAgain},
 	},
 	string(v1alpha1.ActionMigrate): {
 		Steps: []string{Preparing, Migrating, Restarting, Promoting, Repointing, Completing},

@@ -22,6 +22,8 @@ type StartOptions struct {
 	// Revive lets a forced start also take a node that is dead but not offline, such as one whose worker is gone. The budget already
 	// counts it as down.
 	Revive bool
+	// Engines gives nodes other images, by their UUID.
+	Engines map[string]v1alpha1.Engine
 }
 
 // CheckStart says why the backend would not start the node now.
@@ -90,6 +92,8 @@ func Start(ctx context.Context, seq *operation.Sequence, backend Backend, option
 	if !answer.Turn && !operation.IsPlaceholder(seq.Cluster) {
 		return disruption.Waiting(answer.Blockers...)
 	}
+	engine := options.Engines[node.ID]
+	options.Restart.SPDKImage, options.Restart.SPDKProxyImage = engine.SPDKImage, engine.SPDKProxyImage
 	return seq.CallFor(ctx, node.ID, "restart request", func(ctx context.Context) error {
 		return backend.StartNode(ctx, seq.Cluster.Status.UUID, node.ID, options.Restart)
 	})

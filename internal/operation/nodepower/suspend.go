@@ -40,7 +40,7 @@ func CheckSuspend(budget v1alpha1.Budget, holder types.UID, state *storage.State
 // Suspend asks the backend to suspend an online node. The state must just have been read, with its volumes.
 //
 // A suspension has no claim. It is ordered against stops like this: it records its call and then reads the stored ledger, while a stop
-// has its grant stored and then looks for recorded calls, in awaitSuspensions. So at least one of them sees the other.
+// has its grant stored and then looks for recorded calls, in awaitUngrantedCalls. So at least one of them sees the other.
 func Suspend(ctx context.Context, seq *operation.Sequence, backend Suspender, state *storage.State, node string, force bool) error {
 	if blockers := CheckSuspend(seq.Cluster.Status.Budget, seq.Holder.UID, state, node); len(blockers) > 0 {
 		seq.Await(observer.Nodes)
@@ -59,8 +59,9 @@ func Suspend(ctx context.Context, seq *operation.Sequence, backend Suspender, st
 	})
 }
 
-// awaitSuspensions waits while a suspension may be on its way to the backend. The state that a stop is confirmed on must be read after it.
-func awaitSuspensions(ctx context.Context, seq *operation.Sequence) error {
+// awaitUngrantedCalls waits while a suspension or the start of a rebuild may be on its way to the backend. The state that a stop is
+// confirmed on must be read after it.
+func awaitUngrantedCalls(ctx context.Context, seq *operation.Sequence) error {
 	var cluster v1alpha1.StorageCluster
 	if err := seq.Live.Get(ctx, client.ObjectKeyFromObject(seq.Cluster), &cluster); err != nil {
 		return fmt.Errorf("reading the cluster's drains: %w", err)
@@ -69,13 +70,15 @@ func awaitSuspensions(ctx context.Context, seq *operation.Sequence) error {
 	if err != nil {
 		return err
 	}
-	suspending := func(p v1alpha1.Progress) bool { return p.Step == kinds.Suspending && seq.Timing.InFlight(p.Call) }
-	byOperation := func(op kinds.Operation) bool {
-		return op.Ops().ClusterUUID == cluster.Status.UUID && suspending(op.Ops().Progress)
+	calling := func(p v1alpha1.Progress) bool {
+		return slices.Contains([]string{kinds.Suspending, kinds.WritingOff, kinds.Adopting}, p.Step) && seq.Timing.InFlight(p.Call)
 	}
-	byDrain := func(drain v1alpha1.WorkerDrain) bool { return suspending(drain.Progress) }
+	byOperation := func(op kinds.Operation) bool {
+		return op.Ops().ClusterUUID == cluster.Status.UUID && calling(op.Ops().Progress)
+	}
+	byDrain := func(drain v1alpha1.WorkerDrain) bool { return calling(drain.Progress) }
 	if slices.ContainsFunc(ops, byOperation) || slices.ContainsFunc(cluster.Status.Drains, byDrain) {
-		return status.Progressing("waiting until another node's suspension has taken effect")
+		return status.Progressing("waiting until another node's suspension or rebuild has taken effect")
 	}
 	return nil
 }

@@ -2,13 +2,16 @@ package uninstall
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/machines"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
@@ -52,4 +55,20 @@ func (u *Uninstaller) clearStorageInSync(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// removeMachineHooks takes away hooks that nobody would release.
+func (u *Uninstaller) removeMachineHooks(ctx context.Context) error {
+	workers, err := topology.ReadWorkers(ctx, u.Client)
+	if err != nil {
+		return err
+	}
+	all, err := machines.ListMachines(ctx, u.Machines, workers)
+	if meta.IsNoMatchError(err) || apierrors.IsForbidden(err) {
+		return nil // Ballast could not have set any.
+	}
+	for _, machine := range all {
+		err = errors.Join(err, machine.SetHooks(ctx, u.Machines, machines.Hooks{}))
+	}
+	return err
 }

@@ -36,7 +36,9 @@ const (
 // Uninstaller runs once, with the operator's permissions and that to scale its Deployment.
 type Uninstaller struct {
 	// Client must not read from a cache.
-	Client     client.Client
+	Client client.Client
+	// Machines reaches those of Cluster API.
+	Machines   client.Client
 	Backend    backupchain.PolicyBackend
 	Deployment client.ObjectKey
 	// Timeout is how long work in progress is waited for.
@@ -87,7 +89,7 @@ func (u *Uninstaller) stopAndClear(ctx context.Context, operator *appsv1.Deploym
 		u.Log.Print("forced past this: ", err)
 	}
 	for _, remove := range []func(context.Context) error{
-		u.removeFinalizers, u.removeGuards, u.clearWorkersProtected, u.clearStorageInSync, u.removePDBs,
+		u.removeFinalizers, u.removeGuards, u.clearWorkersProtected, u.clearStorageInSync, u.removeMachineHooks, u.removePDBs,
 	} {
 		if err := remove(ctx); err != nil {
 			return err

@@ -44,10 +44,11 @@ func rebuildBlockers(state *storage.State) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("the data of a device of %s has yet to be rebuilt, and a shutdown would cancel the rebuild for good; %s",
-		prose.Names(owners), rebuildRemedy(state))}
+		prose.Names(owners), RebuildRemedy(state))}
 }
 
-func rebuildRemedy(state *storage.State) string {
+// RebuildRemedy says what a rebuild waits for.
+func RebuildRemedy(state *storage.State) string {
 	suspended := state.NodesWhere(func(n storage.Node) bool { return n.Status == storage.NodeSuspended })
 	switch dead := deadNodes(state); {
 	case len(dead) > 0:

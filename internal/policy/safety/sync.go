@@ -76,6 +76,10 @@ func NotInSyncReason(node storage.Node, state *storage.State) string {
 		return fmt.Sprintf("%s fails its health check", node)
 	case slices.ContainsFunc(node.Devices, func(d storage.Device) bool { return d.Status == storage.DeviceUnavailable }):
 		return fmt.Sprintf("%s has an unavailable device", node)
+	case node.Blank():
+		return fmt.Sprintf("%s has come back without its disks", node)
+	case len(node.RemovedDevices()) > 0:
+		return fmt.Sprintf("%s has lost a device, whose data has not been rebuilt", node)
 	case node.DevicesUnreadable:
 		return fmt.Sprintf("the devices of %s cannot be read", node)
 	case state.ClusterUnreadable:

@@ -29,3 +29,15 @@ func NextWave(state *storage.State, workers [][]string, maxWorkers int) []string
 	}
 	return wave
 }
+
+// NextUpgradeWave is NextWave for an upgrade. Until some node has proved the new image, only one node gets it.
+func NextUpgradeWave(state *storage.State, workers [][]string, maxWorkers int, proved bool) []string {
+	wave := NextWave(state, workers, maxWorkers)
+	if proved || len(wave) == 0 {
+		return wave
+	}
+	if away := state.NodesWhere(func(n storage.Node) bool { return n.Away() && slices.Contains(wave, n.ID) }); len(away) > 0 {
+		return []string{away[0].ID}
+	}
+	return wave[:1]
+}

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/ballast-storage/ballast/internal/bytesize"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -79,18 +82,51 @@ func (s Sync) MissedWrites(nodeOut, disksOut time.Time) bool {
 	return nodeOut.IsZero() || disksOut.IsZero() || nodeOut.Sub(disksOut) <= s.MinUptime
 }
 
-// DeviceRemedy explains a node's removed devices, and advises to write them off only where the
-// other nodes can rebuild them. It returns "" for a node that has none.
-func DeviceRemedy(state *storage.State, node storage.Node, stale []string) string {
-	removed := node.RemovedDevices()
-	if len(removed) == 0 {
+// DeviceRemedy explains a node's failed devices, and advises to write them off only where the other nodes can rebuild them. It returns
+// "" for a node that has none to write off. name is what the plugin calls the node.
+func DeviceRemedy(state *storage.State, node storage.Node, name string, stale []string) string {
+	var finding, remedy string
+	switch removed := node.RemovedDevices(); {
+	case node.Blank():
+		finding = "the node has come back on blank disks, and holds none of its data"
+		remedy = fmt.Sprintf("run `kubectl ballast node replace-device %s` to rebuild it on them", name)
+	case len(removed) > 0:
+		finding = fmt.Sprintf("device %s has failed or is missing, and the backend starts no rebuild by itself; "+
+			"if it works again, run `sbctl storage-node restart-device %s` in the control plane", prose.Names(removed), removed[0].ID)
+		remedy = fmt.Sprintf("or else run `kubectl ballast node remove-device %s` to rebuild its data", name)
+	default:
 		return ""
 	}
-	id := removed[0].ID
-	remedy := fmt.Sprintf("device %s has failed or is missing, and the backend starts no rebuild by itself; "+
-		"if it works again, run `sbctl storage-node restart-device %s` in the control plane", id, id)
 	if risk := MayWriteOff(state, WriteOff{Node: node.ID, Stale: stale}); risk != "" {
-		return remedy + ". Do not write it off now: " + risk
+		return finding + ". Do not write it off now: " + risk
 	}
-	return remedy + fmt.Sprintf(", or else `sbctl storage-node set-failed-device %s` to rebuild its data", id)
+	return finding + "; " + remedy
+}
+
+// NoRoomToRebuild says why the working devices could not take the data of the given ones, or returns "". The backend would try all
+// the same, until the cluster turns read-only.
+func NoRoomToRebuild(state *storage.State, leaving []storage.Device) string {
+	var used, total int64
+	devices, nodes := 0, sets.New[string]()
+	for _, device := range leaving {
+		used += device.Capacity.Used
+	}
+	for _, node := range state.Members() {
+		for _, device := range node.Devices {
+			stays := !slices.ContainsFunc(leaving, func(d storage.Device) bool { return d.ID == device.ID })
+			if stays && (device.Working() || device.Status == storage.DeviceUnavailable) {
+				used, total, devices = used+device.Capacity.Used, total+device.Size, devices+1
+				nodes.Insert(node.ID)
+			}
+		}
+	}
+	cluster := state.Cluster
+	if width := cluster.Data + cluster.Parity; devices < width || nodes.Len() < width {
+		return fmt.Sprintf("%d nodes with %d devices would remain, too few for a stripe of %d", nodes.Len(), devices, width)
+	}
+	if room := int64(float64(total) * float64(cluster.Critical.Used) / 100); used >= room {
+		return fmt.Sprintf("the remaining devices take %s before the cluster turns read-only, and its data is %s",
+			bytesize.Format(room), bytesize.Format(used))
+	}
+	return ""
 }

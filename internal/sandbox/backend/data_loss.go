@@ -25,9 +25,17 @@ func (b *Backend) writeOff(n *node) {
 	if n.countDevices(deviceRemoved) == 0 {
 		return
 	}
+	b.countLosses(n)
+	n.moveDevices(deviceRemoved, deviceFailed)
+}
+
+// countLosses marks the volumes that cannot do without the node's removed devices and the disks of the given hosts.
+func (b *Backend) countLosses(n *node, hosts ...string) {
 	c := n.cluster
 	loss := b.lossWithout(n)
-	n.moveDevices(deviceRemoved, deviceFailed)
+	for _, ip := range hosts {
+		loss.hosts[ip] = n.domain
+	}
 	for _, v := range b.volumes {
 		if n.hasStore && v.pool.cluster == c && !c.lostVolumes[v.id] && !loss.covered(v.data, min(v.parity, c.Parity)) {
 			c.lostVolumes[v.id] = true
@@ -43,7 +51,7 @@ func (b *Backend) lossWithout(n *node) outage {
 	loss := outage{hosts: map[string]int{}, domains: c.outage.domains}
 	for _, other := range c.nodes {
 		for _, d := range other.devices {
-			if d.status == deviceRemoved || d.status == deviceFailed {
+			if d.status == deviceRemoved || d.status == deviceFailed || d.pulled && d.status != deviceMigrated {
 				loss.hosts[d.ip] = other.domain
 			}
 		}

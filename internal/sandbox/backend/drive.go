@@ -30,9 +30,12 @@ var deviceStatuses = []deviceStatus{
 
 // drive is an NVMe disk, which the API calls a device.
 type drive struct {
-	id     string
-	node   *node
-	index  int
+	id    string
+	node  *node
+	index int
+	slot  int
+	// pulled means that it is no longer in its host, which the node finds out at its next start.
+	pulled bool
 	ip     string // of the host that it was found in
 	status deviceStatus
 	// cancelledOn are the nodes whose share of this failed drive's rebuild has been cancelled.
@@ -40,9 +43,45 @@ type drive struct {
 }
 
 func (n *node) plugDrives(status deviceStatus) {
-	for range drivesPerNode {
-		n.devices = append(n.devices, &drive{id: n.cluster.newID(), node: n, index: len(n.devices), ip: n.ip, status: status})
+	for slot := range drivesPerNode {
+		n.addDrive(slot, status)
 	}
+}
+
+func (n *node) addDrive(slot int, status deviceStatus) {
+	n.devices = append(n.devices, &drive{id: n.cluster.newID(), node: n, index: len(n.devices), slot: slot, ip: n.ip, status: status})
+}
+
+// findDrives is the part of a start that compares the host's disks with the node's record.
+func (n *node) findDrives() {
+	for _, d := range n.devices {
+		if d.pulled && !d.retired() {
+			d.status = deviceRemoved
+		}
+	}
+	for _, slot := range n.plugged {
+		n.addDrive(slot, deviceNew)
+	}
+	n.plugged = nil
+}
+
+func (d *drive) retired() bool { return d.status == deviceFailed || d.status == deviceMigrated }
+
+// swap puts a blank disk in its place.
+func (d *drive) swap() {
+	if !d.pulled && d.ip == d.node.ip {
+		d.pulled, d.node.plugged = true, append(d.node.plugged, d.slot)
+	}
+}
+
+// removeDevice checks no fault tolerance, and starts no rebuild.
+func (b *Backend) removeDevice(c *call) *response {
+	if d := c.device; d.retired() || d.status == deviceRemoved || d.status == deviceNew || !c.node.serving {
+		return bare500()
+	}
+	c.device.status, b.touched = deviceRemoved, true
+	b.effect("device.remove")
+	return empty(http.StatusNoContent)
 }
 
 func (n *node) countDevices(statuses ...deviceStatus) int {
@@ -66,7 +105,7 @@ func (n *node) moveDevices(from, to deviceStatus) {
 // loseDevices gives the status to every device that has not been retired already.
 func (n *node) loseDevices(status deviceStatus) {
 	for _, d := range n.devices {
-		if d.status != deviceFailed && d.status != deviceMigrated {
+		if !d.retired() {
 			d.status = status
 		}
 	}
@@ -81,7 +120,9 @@ func (b *Backend) promoteNode(c *call) *response {
 	if n := c.node; n.countDevices(deviceNew, deviceRemoved) > 0 {
 		n.moveDevices(deviceNew, deviceOnline)
 		b.sleep(promotionLags * b.timing.Lag)
-		b.writeOff(n)
+		if len(n.cluster.migrations) == 0 { // During one, the write-off is skipped in silence.
+			b.writeOff(n)
+		}
 		b.queueRebalance(n.cluster, taskBalanceOnAdd)
 		b.touched = true
 		b.effect("node.promote")
@@ -132,9 +173,14 @@ type deviceView struct {
 
 func (d *drive) view() deviceView {
 	n := d.node
+	var use capacity
+	if d.status == deviceOnline {
+		use = sample(&node{totalBytes: driveSize, usedBytes: int64(float64(n.usedBytes) / float64(max(n.totalBytes, 1)) * driveSize)})
+	}
 	return deviceView{
-		ID: d.id, ClusterID: n.cluster.id, NodeID: n.id, Model: "Sandbox NVMe", Serial: "SN" + d.id[:8],
-		Controller: fmt.Sprintf("nvme_%d", d.index), PCIeAddress: fmt.Sprintf("0000:%02x:00.0", d.index+1),
+		Capacity: use,
+		ID:       d.id, ClusterID: n.cluster.id, NodeID: n.id, Model: "Sandbox NVMe", Serial: "SN" + d.id[:8],
+		Controller: fmt.Sprintf("nvme_%d", d.index), PCIeAddress: fmt.Sprintf("0000:%02x:00.0", d.slot+1),
 		Status: d.status, Health: true, Size: driveSize, Order: n.number*drivesPerNode + d.index,
 		IPs: []string{n.ip}, NQN: fmt.Sprintf("%s:dev:%d", n.hostNQN, d.index), Port: n.nvmfPort(),
 	}

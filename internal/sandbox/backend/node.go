@@ -32,6 +32,7 @@ type node struct {
 
 	address, worker, ip string
 	hostname, hostNQN   string
+	engine              engine
 	pod                 SPDKPod // the last one started, until it is deleted
 
 	// What the control plane believes.
@@ -54,6 +55,8 @@ type node struct {
 	standbys   []*node // the store's secondary, then its tertiary
 	subsystems []*subsystem
 	devices    []*drive
+	// plugged are the slots of the blank disks that the next start will find.
+	plugged []int
 
 	totalBytes, usedBytes, provisionedBytes int64
 }

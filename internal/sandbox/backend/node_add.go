@@ -110,7 +110,7 @@ func (b *Backend) createNodes(c *cluster, params addParams, host Host, deadline 
 		return host.Slots > 0
 	}
 	for _, n := range made {
-		if !b.startPod(n) {
+		if !b.startPod(n, engine{valueOf(n.added.Image), valueOf(n.added.ProxyImage)}) {
 			break
 		}
 	}

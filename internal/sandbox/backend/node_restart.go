@@ -12,6 +12,8 @@ type restartParams struct {
 	Address        *string  `json:"node_address"`
 	ReattachDrives bool     `json:"reattach_volume"`
 	NewDrives      []string `json:"new_ssd_pcie"`
+	// engine can be set only by the command line.
+	engine engine
 }
 
 // restartNode always accepts, and opens a task even for a call that it then drops.
@@ -59,7 +61,8 @@ func (b *Backend) restart(n *node, params restartParams, deadline time.Time) boo
 	address := cmp.Or(valueOf(params.Address), n.address)
 	if host, answers := b.agent(address); answers {
 		n.settleOn(address, host, params.ReattachDrives)
-		if b.startPod(n) {
+		if b.startPod(n, params.engine) {
+			n.findDrives()
 			n.moveDevices(deviceUnavailable, deviceOnline)
 			b.sleepUntil(deadline)
 		}
@@ -85,6 +88,7 @@ func (n *node) settleOn(address string, host Host, reattach bool) {
 	drivesFollow := host.IP == n.ip || (reattach && n.added.Partitions == 0)
 	n.address, n.worker, n.ip, n.hostname = address, host.Name, host.IP, shortName(host.Name)
 	if !drivesFollow {
+		n.plugged = nil
 		n.loseDevices(deviceRemoved)
 		n.plugDrives(deviceNew)
 	}

@@ -29,10 +29,11 @@ type Host struct {
 
 // SPDKPod is the pod that one storage node runs in.
 type SPDKPod struct {
-	Namespace string
-	Name      string
-	Worker    string
-	RPCPort   int
+	Namespace         string
+	Name              string
+	Worker            string
+	RPCPort           int
+	Image, ProxyImage string
 }
 
 // Resource is the object named by the cr_* fields of a request.

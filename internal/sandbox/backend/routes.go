@@ -62,6 +62,7 @@ var routes = []*route{
 	on(http.MethodPost, nodeRoute+"promote", (*Backend).promoteNode),
 	on(http.MethodGet, nodeRoute+"devices/", (*Backend).listDevices),
 	on(http.MethodGet, deviceRoute, (*Backend).getDevice),
+	on(http.MethodPost, deviceRoute+"remove", (*Backend).removeDevice),
 
 	on(http.MethodGet, clusterRoute+"storage-pools/", (*Backend).listPools),
 	on(http.MethodPost, clusterRoute+"storage-pools/", (*Backend).createPool),

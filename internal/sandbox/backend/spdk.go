@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -29,16 +30,28 @@ func (b *Backend) uncordoned(address string) bool {
 	}
 }
 
-// startPod replaces whatever pod the node had.
-func (b *Backend) startPod(n *node) bool {
+// startPod replaces whatever pod the node had. The images that engine names are stored once the pod runs, whether or not SPDK then works.
+func (b *Backend) startPod(n *node, engine engine) bool {
 	if !b.stopPod(n) || !b.uncordoned(n.address) {
 		return false
 	}
 	n.pod = SPDKPod{
 		Namespace: n.added.PodNamespace, Name: fmt.Sprintf("snode-spdk-pod-%d-%s", n.rpcPort(), n.cluster.id[:6]),
 		Worker: n.worker, RPCPort: n.rpcPort(),
+		Image: cmp.Or(engine.image, n.engine.image, defaultImage), ProxyImage: cmp.Or(engine.proxyImage, n.engine.proxyImage, defaultImage),
+	}
+	if hasTag(n.pod, missingTag) {
+		b.sleep(b.timing.Restart)
+		return false
 	}
 	n.podRuns = b.askPlatform(b.platform.StartSPDK, n.pod) && !b.deadHosts[n.worker]
+	if n.podRuns {
+		n.engine = engineOf(n.pod)
+	}
+	if hasTag(n.pod, brokenTag) {
+		b.sleep(b.timing.Restart)
+		b.stopPod(n)
+	}
 	return n.podRuns
 }
 

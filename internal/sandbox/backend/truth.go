@@ -12,6 +12,10 @@ type NodeTruth struct {
 	Worker, Status string
 	// Serving can be false for a while before Status shows it.
 	Serving bool
+	// Image is that of its last SPDK pod.
+	Image string
+	// Disks counts those in service, and LostDisks those whose data has yet to be rebuilt.
+	Disks, LostDisks int
 	// Standbys are UUIDs.
 	Standbys []string
 }
@@ -28,7 +32,8 @@ func (b *Backend) Truth() Truth {
 	defer b.unlock()
 	truth := Truth{Nodes: map[string]NodeTruth{}, Volumes: map[string]VolumeTruth{}}
 	for _, n := range b.allNodes() {
-		node := NodeTruth{Worker: n.worker, Status: string(n.status), Serving: n.serving}
+		node := NodeTruth{Worker: n.worker, Status: string(n.status), Serving: n.serving, Image: n.pod.Image}
+		node.Disks, node.LostDisks = n.countDevices(deviceOnline), n.countDevices(deviceRemoved, deviceFailed)
 		for _, standby := range n.standbys {
 			node.Standbys = append(node.Standbys, standby.id)
 		}

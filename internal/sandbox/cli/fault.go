@@ -30,6 +30,9 @@ var faults = []fault{
 	{"kill-worker WORKER", "cut a worker's power", onWorker((*worker.Fleet).Kill)},
 	{"revive-worker WORKER", "boot a killed worker", onWorker((*worker.Fleet).Revive)},
 	{"reboot-worker WORKER", "cut a worker's power and boot it again", onWorker((*worker.Fleet).Reboot)},
+	{"wipe-worker WORKER", "cut a worker's power and give it blank disks", onWorker((*worker.Fleet).Wipe)},
+	{"fail-device WORKER", "make one of a worker's disks fail", onDisks((*backend.Backend).FailDevice)},
+	{"swap-device WORKER", "put blank disks in the place of a worker's failed ones", onDisks((*backend.Backend).SwapDevices)},
 	{"silence-worker WORKER [on|off]", "cut a worker's kubelet off, while its pods go on", silenceWorker},
 	{"kill-operator", "kill -9 the operator and start it again", thenReady((*sandbox.Sandbox).KillOperator)},
 	{"stop-operator", "kill -9 the operator and leave it down", stopOperator},
@@ -101,6 +104,12 @@ func injectFault(ctx context.Context, box *sandbox.Sandbox, words []string) erro
 func onWorker(change func(*worker.Fleet, context.Context, string) error) injector {
 	return func(ctx context.Context, box *sandbox.Sandbox, args []string) error {
 		return change(box.Workers, ctx, args[0])
+	}
+}
+
+func onDisks(change func(*backend.Backend, string) error) injector {
+	return func(_ context.Context, box *sandbox.Sandbox, args []string) error {
+		return change(box.Backend, args[0])
 	}
 }
 

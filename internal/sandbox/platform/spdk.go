@@ -72,14 +72,14 @@ func (p *Platform) StopSPDK(ctx context.Context, spdk backend.SPDKPod) error {
 
 func spdkPod(spdk backend.SPDKPod) *corev1.Pod {
 	port := strconv.Itoa(spdk.RPCPort)
-	container := func(name string) corev1.Container {
+	container := func(name, image string) corev1.Container {
 		return corev1.Container{
-			Name: name, Image: "simplyblock/spdk:sandbox",
+			Name: name, Image: image,
 			Env:             []corev1.EnvVar{{Name: "RPC_PORT", Value: port}},
 			SecurityContext: &corev1.SecurityContext{Privileged: new(true)},
 		}
 	}
-	engine := container("spdk-container")
+	engine := container("spdk-container", spdk.Image)
 	engine.Resources.Limits = corev1.ResourceList{
 		corev1.ResourceMemory: resource.MustParse("4Gi"), "hugepages-2Mi": resource.MustParse("4Gi"),
 	}
@@ -97,7 +97,7 @@ func spdkPod(spdk backend.SPDKPod) *corev1.Pod {
 				{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule},
 				{Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute},
 			},
-			Containers: []corev1.Container{engine, container("spdk-proxy-container")},
+			Containers: []corev1.Container{engine, container("spdk-proxy-container", spdk.ProxyImage)},
 			Volumes: []corev1.Volume{
 				{Name: "dev-vol", VolumeSource: corev1.VolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/dev"}}},
 				{Name: "socket-dir", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}},

@@ -26,7 +26,7 @@ const (
 	exitKilled     = 137
 )
 
-// container runs a process only if its command is `ballast`. Any other just counts as running.
+// container runs a process only if its command is `ballast` or `sbctl`. Any other just counts as running.
 type container struct {
 	spec corev1.Container
 	dir  string
@@ -39,9 +39,9 @@ type container struct {
 	stopping   bool
 }
 
-// reallyRuns is true of Ballast's own program, unless all that it does is wait.
+// reallyRuns is true of the control plane's command line, and of Ballast's own program unless all that it does is wait.
 func reallyRuns(spec corev1.Container) bool {
-	return len(spec.Command) > 0 && path.Base(spec.Command[0]) == "ballast" && !slices.Contains(spec.Args, "pause")
+	return runsCommandLine(spec) || len(spec.Command) > 0 && path.Base(spec.Command[0]) == "ballast" && !slices.Contains(spec.Args, "pause")
 }
 
 func (c *container) log() string { return filepath.Join(c.dir, c.spec.Name+".log") }

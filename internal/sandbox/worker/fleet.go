@@ -7,12 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -64,11 +67,14 @@ type Program interface {
 // Fleet is all the workers of a sandbox.
 type Fleet struct {
 	Config
-	workers []*worker
-	cached  client.Reader
-	log     logr.Logger
-	logs    *local.Server
-	queue   atomic.Pointer[workqueue.TypedRateLimitingInterface[reconcile.Request]]
+	// joining guards changes of workers. Readers take the list as it is.
+	joining   sync.Mutex
+	addresses atomic.Int64
+	workers   atomic.Pointer[[]*worker]
+	cached    client.Reader
+	log       logr.Logger
+	logs      *local.Server
+	queue     atomic.Pointer[workqueue.TypedRateLimitingInterface[reconcile.Request]]
 }
 
 // Name returns the name of the nth worker, counting from 1.
@@ -92,12 +98,7 @@ func (f *Fleet) setUp(ctx context.Context, mgr manager.Manager) (err error) {
 		}
 	}
 	for n := 1; n <= f.Count; n++ {
-		w, err := f.register(ctx, n)
-		if err != nil {
-			return fmt.Errorf("register %s: %w", Name(n), err)
-		}
-		f.workers = append(f.workers, w)
-		if err := w.installPrograms(); err != nil {
+		if err := f.Join(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: Name(n)}}); err != nil {
 			return err
 		}
 	}
@@ -116,7 +117,7 @@ func (f *Fleet) Close() {
 	if f.logs != nil {
 		f.logs.Close()
 	}
-	for _, w := range f.workers {
+	for _, w := range f.all() {
 		f.report(w.powerOff())
 		w.kernel.Close()
 	}
@@ -124,9 +125,9 @@ func (f *Fleet) Close() {
 
 // Names returns the workers' names in order.
 func (f *Fleet) Names() []string {
-	names := make([]string, len(f.workers))
-	for i, w := range f.workers {
-		names[i] = w.name
+	var names []string
+	for _, w := range f.all() {
+		names = append(names, w.name)
 	}
 	return names
 }
@@ -161,6 +162,15 @@ func (f *Fleet) Revive(ctx context.Context, name string) error {
 	return f.announce(ctx, w)
 }
 
+// Wipe cuts a worker's power, and replaces its disks by blank ones.
+func (f *Fleet) Wipe(ctx context.Context, name string) error {
+	if err := f.Kill(ctx, name); err != nil {
+		return err
+	}
+	f.Backend.WipeHost(name)
+	return nil
+}
+
 // SetSilent cuts a worker's kubelet off, or lets it speak again. Meanwhile the Node is not Ready and
 // starts no pod, but those that run go on with their I/O.
 func (f *Fleet) SetSilent(ctx context.Context, name string, silent bool) error {
@@ -174,7 +184,7 @@ func (f *Fleet) SetSilent(ctx context.Context, name string, silent bool) error {
 
 // SpeedUpPathLoss makes the workers give up on a dead path that many times sooner than Linux does.
 func (f *Fleet) SpeedUpPathLoss(factor int) {
-	for _, w := range f.workers {
+	for _, w := range f.all() {
 		w.kernel.SpeedUpLoss(factor)
 	}
 }
@@ -209,7 +219,7 @@ func (f *Fleet) Connected(volumeID string) func() (paths []backend.Path, mounted
 	var turn atomic.Int64
 	return func() ([]backend.Path, bool) {
 		var consumers [][]backend.Path
-		for _, w := range f.workers {
+		for _, w := range f.all() {
 			if paths, mounted := w.kernel.Paths(volumeID); mounted {
 				consumers = append(consumers, paths)
 			}
@@ -226,7 +236,7 @@ func (f *Fleet) followPaths(ctx context.Context) error {
 	for {
 		changed := f.Backend.Changed()
 		var expiry <-chan time.Time
-		for _, w := range f.workers {
+		for _, w := range f.all() {
 			f.report(w.kernel.Sync())
 			if expiry == nil && w.kernel.Reconnecting() {
 				expiry = time.After(expiryPoll)
@@ -242,12 +252,15 @@ func (f *Fleet) followPaths(ctx context.Context) error {
 	}
 }
 
+func (f *Fleet) all() []*worker { return ptr.Deref(f.workers.Load(), nil) }
+
 func (f *Fleet) find(name string) (*worker, error) {
-	i := slices.IndexFunc(f.workers, func(w *worker) bool { return w.name == name })
+	workers := f.all()
+	i := slices.IndexFunc(workers, func(w *worker) bool { return w.name == name })
 	if i < 0 {
 		return nil, fmt.Errorf("there is no worker %q: use %s to %s", name, Name(1), Name(f.Count))
 	}
-	return f.workers[i], nil
+	return workers[i], nil
 }
 
 // wake has a pod looked at again. Before the loop has started there is no need.

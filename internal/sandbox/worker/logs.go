@@ -60,7 +60,7 @@ func (f *Fleet) Log(pod client.ObjectKey, container string) string {
 }
 
 func (f *Fleet) findLog(pod client.ObjectKey, name string) (path string, child Program, found bool) {
-	for _, w := range f.workers {
+	for _, w := range f.all() {
 		w.mu.Lock()
 		if run := w.pods[pod]; run != nil && w.alive.Load() {
 			for _, c := range run.containers {

@@ -2,6 +2,8 @@ package worker
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -12,6 +14,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -25,25 +29,67 @@ const (
 	leaseInterval = 10 * time.Second
 )
 
-func (f *Fleet) register(ctx context.Context, n int) (*worker, error) {
+// Join boots a new machine, as a kubelet registers one: it creates the Node with the given metadata and taints, or takes over one that a
+// provider has created.
+func (f *Fleet) Join(ctx context.Context, template *corev1.Node) error {
+	w, err := f.reserve(template.Name)
+	if err == nil {
+		err = f.register(ctx, w, template)
+	}
+	if err != nil {
+		return fmt.Errorf("register %s: %w", template.Name, err)
+	}
+	f.joining.Lock()
+	f.workers.Store(new(append(slices.Clone(f.all()), w)))
+	f.joining.Unlock()
+	if f.queue.Load() == nil {
+		return nil
+	}
+	return f.announce(ctx, w) // Pods may have been bound to it meanwhile.
+}
+
+func (f *Fleet) reserve(name string) (*worker, error) {
+	if _, err := f.find(name); err == nil {
+		return nil, errors.New("there is a worker of that name")
+	}
+	n := f.addresses.Add(1)
+	if n > MaxWorkers {
+		return nil, fmt.Errorf("all %d addresses are taken", MaxWorkers)
+	}
 	// EndpointSlices refuse loopback, so the address is one of those kept for documentation.
-	w := &worker{name: Name(n), ip: fmt.Sprint("192.0.2.", 10+n), pods: map[client.ObjectKey]*podRun{}}
-	w.root = filepath.Join(f.Dir, w.name)
+	w := &worker{name: name, ip: fmt.Sprint("192.0.2.", 10+n), root: filepath.Join(f.Dir, name), pods: map[client.ObjectKey]*podRun{}}
 	w.alive.Store(true)
+	return w, nil
+}
+
+func (f *Fleet) register(ctx context.Context, w *worker, template *corev1.Node) (err error) {
 	node := w.node()
+	node.Labels, node.Annotations, node.Spec = labels.Merge(template.Labels, node.Labels), template.Annotations, template.Spec
 	if f.logs != nil {
 		node.Status.DaemonEndpoints.KubeletEndpoint.Port = int32(f.logs.Port) //nolint:gosec // A port fits.
 	}
-	err := f.Client.Create(ctx, node)
+	if template.UID == "" {
+		err = f.Client.Create(ctx, node)
+	} else {
+		node, template.Status = template, node.Status
+		err = f.Client.Status().Patch(ctx, node, client.RawPatch(types.MergePatchType, statusPatch(node.Status)))
+	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	w.hostNQN = csi.HostNQN(node.UID)
 	if err := f.Client.Create(ctx, w.lease()); err != nil {
-		return nil, err
+		return err
 	}
-	w.kernel, err = kernel.New(w.root, kernel.Identity{NQN: w.hostNQN, ID: string(node.UID)}, f.Backend)
-	return w, err
+	if w.kernel, err = kernel.New(w.root, kernel.Identity{NQN: w.hostNQN, ID: string(node.UID)}, f.Backend); err != nil {
+		return err
+	}
+	return w.installPrograms()
+}
+
+func statusPatch(status corev1.NodeStatus) []byte {
+	patch, _ := json.Marshal(corev1.Node{Status: status}) // A Node always encodes.
+	return patch
 }
 
 func (w *worker) node() *corev1.Node {
@@ -117,7 +163,7 @@ func (f *Fleet) renewLeases(ctx context.Context) error {
 			return nil
 		case <-time.After(leaseInterval):
 		}
-		for _, w := range f.workers {
+		for _, w := range f.all() {
 			if w.reports() {
 				f.report(f.Client.Patch(ctx, w.lease(), client.Merge))
 				f.report(f.reportReadiness(ctx, w))

@@ -30,7 +30,7 @@ func (f *Fleet) reconcilePod(ctx context.Context, request reconcile.Request) (re
 	if err != nil || f.LeftToKubelet != nil && f.LeftToKubelet(&pod) {
 		return reconcile.Result{}, err
 	}
-	for _, w := range f.workers {
+	for _, w := range f.all() {
 		err = errors.Join(err, w.forget(request.NamespacedName, pod.UID))
 		if w.name == pod.Spec.NodeName && !w.silent.Load() {
 			err = errors.Join(err, f.syncPod(ctx, w, &pod))
@@ -159,7 +159,11 @@ func (f *Fleet) startContainers(w *worker, pod *corev1.Pod, run *podRun) {
 			time.AfterFunc(wait, func() { f.wake(key) })
 			continue
 		}
-		if child := c.start(f.Launch, w, pod); child != nil {
+		launch := f.Launch
+		if runsCommandLine(c.spec) {
+			launch = f.launchCommand
+		}
+		if child := c.start(launch, w, pod); child != nil {
 			go f.supervise(w, key, c, child)
 		} else if c.state.Terminated != nil {
 			f.wake(key)

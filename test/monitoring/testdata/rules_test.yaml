@@ -194,6 +194,22 @@ tests:
               summary: "StoragePool sb/bad needs a person."
               runbook_url: https://github.com/ballast-storage/ballast/blob/main/docs/runbook.md#ballastresourcestalled
 
+  - name: a disk fails, and is rebuilt
+    interval: 1m
+    input_series:
+      - series: 'ballast_node_failed_devices{resource_namespace="sb", node="n", worker="w1"}'
+        values: 0x5 1x10 0x5
+    alert_rule_test:
+      - {eval_time: 9m, alertname: BallastDeviceFailed}
+      - eval_time: 12m
+        alertname: BallastDeviceFailed
+        exp_alerts:
+          - exp_labels: {resource_namespace: sb, worker: w1, severity: warning}
+            exp_annotations:
+              summary: "A disk of w1 has failed, and its data has not been rebuilt."
+              runbook_url: https://github.com/ballast-storage/ballast/blob/main/docs/runbook.md#ballastdevicefailed
+      - {eval_time: 20m, alertname: BallastDeviceFailed}
+
   - name: backups fall behind, and a test restore fails
     interval: 1m
     input_series:

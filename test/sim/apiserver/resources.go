@@ -66,6 +66,8 @@ func builtIns() []*resource {
 		"ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding")
 	add("apps", namespaced|status|generation, "DaemonSet", "Deployment", "StatefulSet")
 	add("batch", namespaced|status|generation, "Job")
+	add("cluster.x-k8s.io", namespaced|status, "Machine")
+	add("karpenter.sh", status, "NodeClaim")
 	add("coordination.k8s.io", namespaced, "Lease")
 	add("discovery.k8s.io", namespaced|generation, "EndpointSlice")
 	add("events.k8s.io", namespaced, "Event")

@@ -30,6 +30,9 @@ var actions = []action{
 	{"suspension", 1, (*soak).suspend},
 	{"removal, relocation or expansion", 5, (*soak).reshape},
 	{"cluster operation", 1, (*soak).operateCluster},
+	{"engine upgrade", 2, (*soak).upgradeEngine},
+	{"disk failure", 2, (*soak).failDisk},
+	{"machine replacement", 2, (*soak).replaceMachine},
 	{"migration", 2, (*soak).migrate},
 	{"backup", 1, func(s *soak, d dice) bool { return s.ask(harness.Backup("", s.env.Volumes[d.node])) }},
 	{"restore", 2, (*soak).restore},
@@ -157,6 +160,9 @@ func (s *soak) cancel(d dice) bool {
 // drain asks for a worker by its annotation, or as kubectl does.
 func (s *soak) drain(d dice) bool {
 	worker := s.nodes[d.node].Spec.WorkerNode
+	if worker == s.destroyed {
+		return false
+	}
 	s.env.Cordon(worker)
 	if d.number%2 == 0 {
 		s.env.Release(worker, true)
@@ -176,6 +182,9 @@ func (s *soak) endDrain(d dice) bool {
 }
 
 func (s *soak) endDrainOf(name string) {
+	if name == s.destroyed {
+		return
+	}
 	worker := harness.Machine(name)
 	s.env.Edit(worker, func() {
 		worker.Spec.Unschedulable = false

@@ -61,7 +61,7 @@ func (s *soak) ambush(d dice) bool {
 func (s *soak) killIfCovered(node v1alpha1.StorageNode) bool {
 	defer s.backend.close()()
 	worker := s.env.Backend.Truth().Nodes[node.Status.UUID].Worker
-	if worker == s.spare || s.promisedHosts()+s.env.Backend.Stats().HostsDown >= s.parity {
+	if worker == s.spare || worker == s.destroyed || s.promisedHosts()+s.env.Backend.Stats().HostsDown >= s.parity {
 		return false
 	}
 	s.dead = worker

@@ -88,6 +88,18 @@ func (s *soak) checkSuccess(request *unstructured.Unstructured) {
 		happened = now.Nodes[node].Status == "removed"
 	case "StorageNodeOps migrate":
 		happened = now.Nodes[node].Worker == spec("targetWorkerNode") && passed(node, "in_restart", "online")
+	case "StorageNodeOps replace-device":
+		happened = s.history.passedThrough(request.GetCreationTimestamp().Time, func(truth backend.Truth) bool {
+			return truth.Nodes[node].Disks == 2 && truth.Nodes[node].LostDisks == 0
+		})
+	case "StorageClusterOps upgrade":
+		for _, n := range s.nodes {
+			truth := now.Nodes[n.Status.UUID]
+			happened = happened && (truth.Worker == s.spare || truth.Status == "removed" || s.history.passedThrough(time.Time{},
+				func(past backend.Truth) bool {
+					return past.Nodes[n.Status.UUID].Serving && past.Nodes[n.Status.UUID].Image == s.image
+				}))
+		}
 	case "StorageClusterOps node-rolling-restart":
 		for _, n := range s.nodes {
 			happened = happened && (passed(n.Status.UUID, "in_restart", "online") || now.Nodes[n.Status.UUID].Status == "removed")

@@ -67,6 +67,8 @@ type soak struct {
 	killRival func()
 	// dead is a worker's name, and suspended a node's UUID.
 	dead, suspended string
+	// failedDisk is a node's UUID, replaced and destroyed are workers' names, and image is that of the upgrade.
+	failedDisk, replaced, destroyed, image string
 	// diedInExpansion means that a worker died while another was joining, and abandoned that the expansion was given up.
 	diedInExpansion, abandoned bool
 	// gaps counts the deaths after which volumes briefly had no path, and excusedErrors the I/O that fell into them.
@@ -92,8 +94,8 @@ func TestSoak(t *testing.T) {
 	made, ended := harness.Counts{}, harness.Counts{}
 	t.Cleanup(func() {
 		t.Logf("%d actions were taken: %v\n%d requests ended: %v\n%d deaths left a brief gap", made.Total(), made, ended.Total(), ended, gaps)
-		// An operator that refused everything would be safe too. One seed has too few requests to tell.
-		if count > 1 {
+		// An operator that refused everything would be safe too. A few seeds have too few requests to tell.
+		if ended.Total() >= 100 {
 			assert.Less(t, ended["Failed"]+ended["Aborted"], ended.Total()/4, "most requests must end well")
 		}
 	})
@@ -182,7 +184,8 @@ func (s *soak) run(random *rand.Rand) (made []string) {
 		s.checkWaits()
 		s.bringNodesBack()
 		s.abandonExpansion()
-		if err := s.absentees(); err != nil {
+		s.mendDisk()
+		if err := errors.Join(s.absentees(), s.unreplaced()); err != nil {
 			return fmt.Errorf("%w; the claims are %+v", errors.Join(err, unfinished(s.t, s.env)), s.env.Cluster().Status.Budget.Claims)
 		}
 		return settled(s.t, s.env)
@@ -251,7 +254,7 @@ func (s *soak) bringNodesBack() {
 		}
 	}
 	// This may take more than one request, since a drain suspends again what it found suspended.
-	if node, exists := nodes[s.suspended]; exists && s.env.BackendStatus(node) == "suspended" && !s.resuming() {
+	if node, exists := nodes[s.suspended]; exists && s.env.BackendStatus(node) == "suspended" && !s.underWay(v1alpha1.ActionResume) {
 		s.ask(harness.Op("", v1alpha1.ActionResume, node))
 	}
 }
@@ -269,11 +272,11 @@ func (s *soak) abandonExpansion() {
 	}
 }
 
-func (s *soak) resuming() bool {
+func (s *soak) underWay(action v1alpha1.NodeAction) bool {
 	var ops v1alpha1.StorageNodeOpsList
 	require.NoError(s.t, s.env.Client.List(s.t.Context(), &ops))
 	return slices.ContainsFunc(ops.Items, func(op v1alpha1.StorageNodeOps) bool {
-		return op.Spec.Action == v1alpha1.ActionResume && !op.Status.Phase.Final()
+		return op.Spec.Action == action && !op.Status.Phase.Final()
 	})
 }
 

@@ -69,6 +69,8 @@ spec:
                 - resume
                 - remove
                 - migrate
+                - remove-device
+                - replace-device
                 type: string
                 x-kubernetes-validations:
                 - message: is immutable; create a new request instead
@@ -81,6 +83,15 @@ spec:
                 maximum: 2147483647
                 minimum: 1
                 type: integer
+              device:
+                description: |-
+                  Device is a disk for remove-device or replace-device to take out even if it still works: its UUID, serial number or PCIe
+                  address. Both actions also write off every disk of the node that has failed.
+                maxLength: 128
+                type: string
+                x-kubernetes-validations:
+                - message: is immutable; create a new request instead
+                  rule: self == oldSelf
               drain:
                 description: Drain tunes remove.
                 properties:
@@ -96,8 +107,8 @@ spec:
                   safety budget.
                 type: boolean
               newSsdPcie:
-                description: NewSSDPCIe lists further devices to use on the target
-                  worker, such as 0000:01:00.0.
+                description: NewSSDPCIe lists further devices to use after migrate
+                  or replace-device, such as 0000:01:00.0.
                 items:
                   maxLength: 4096
                   pattern: ^([0-9a-fA-F]{4,8}:)?[0-9a-fA-F]{2}:[01][0-9a-fA-F]\.[0-7]$
@@ -334,6 +345,28 @@ spec:
                 description: CreationRevision orders requests that were created in
                   the same second.
                 type: string
+              deviceChange:
+                description: DeviceChange is set once remove-device or replace-device
+                  has looked at the node's disks.
+                properties:
+                  adopted:
+                    description: Adopted means that it was asked to take a new disk
+                      into service.
+                    type: boolean
+                  kept:
+                    description: Kept counts the node's other disks that worked at
+                      the start.
+                    type: integer
+                  uuid:
+                    description: UUID is the disk that spec.device names.
+                    type: string
+                  writtenOff:
+                    description: WrittenOff means that the backend was asked to rebuild
+                      a disk's data.
+                    type: boolean
+                required:
+                - kept
+                type: object
               disrupted:
                 description: Disrupted lists the nodes that the operation may have
                   stopped or suspended.

@@ -24,6 +24,10 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .status.outdatedWorkers
+      name: Outdated
+      priority: 1
+      type: string
     - jsonPath: .status.offlineNodes
       name: Offline
       priority: 1
@@ -179,6 +183,11 @@ spec:
                 description: Expand marks nodes that join a cluster which is already
                   active.
                 type: boolean
+              failureDomainLabel:
+                description: FailureDomainLabel is the Node label whose values are
+                  the failure domains, such as topology.kubernetes.io/zone.
+                maxLength: 317
+                type: string
               forceFormat4K:
                 description: ForceFormat4K reformats the devices with 4 KiB blocks,
                   which erases them.
@@ -373,8 +382,9 @@ spec:
                         pod as SKIP_KUBELET_CONFIGURATION.
                       type: boolean
                     spdkImage:
-                      description: SPDKImage replaces the backend's choice of SPDK
-                        image when a node is added.
+                      description: 'SPDKImage is the storage engine''s image. Default:
+                        the backend''s choice. A running node gets it from the cluster
+                        operation upgrade.'
                       maxLength: 4096
                       type: string
                     spdkProxyImage:
@@ -444,6 +454,74 @@ spec:
                   mounted or partitioned ones.
                 maxLength: 4096
                 type: string
+              replacement:
+                description: Replacement, if set, has Ballast move a storage node
+                  to a spare worker when its own is removed for good, or is gone.
+                properties:
+                  workerSelector:
+                    description: WorkerSelector picks the workers that may take over.
+                      Each needs disks that pass the set's filters, and those are
+                      overwritten.
+                    properties:
+                      matchExpressions:
+                        description: matchExpressions is a list of label selector
+                          requirements. The requirements are ANDed.
+                        items:
+                          description: |-
+                            A label selector requirement is a selector that contains values, a key, and an operator that
+                            relates the key and values.
+                          properties:
+                            key:
+                              description: key is the label key that the selector
+                                applies to.
+                              maxLength: 4096
+                              type: string
+                            operator:
+                              description: |-
+                                operator represents a key's relationship to a set of values.
+                                Valid operators are In, NotIn, Exists and DoesNotExist.
+                              maxLength: 4096
+                              type: string
+                            values:
+                              description: |-
+                                values is an array of string values. If the operator is In or NotIn,
+                                the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                the values array must be empty. This array is replaced during a strategic
+                                merge patch.
+                              items:
+                                maxLength: 4096
+                                type: string
+                              maxItems: 1024
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - operator
+                          type: object
+                        maxItems: 1024
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      matchLabels:
+                        additionalProperties:
+                          maxLength: 4096
+                          type: string
+                        description: |-
+                          matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                          map is equivalent to an element of matchExpressions, whose key field is "key", the
+                          operator is "In", and the values array contains only "value". The requirements are ANDed.
+                        maxProperties: 1024
+                        type: object
+                    type: object
+                    x-kubernetes-map-type: atomic
+                    x-kubernetes-validations:
+                    - message: is empty, which would let Ballast overwrite the disks
+                        of any worker; name a label that only storage machines have
+                      rule: (has(self.matchLabels) && size(self.matchLabels) > 0)
+                        || (has(self.matchExpressions) && size(self.matchExpressions)
+                        > 0)
+                required:
+                - workerSelector
+                type: object
               reservedSystemCPU:
                 description: ReservedSystemCPU lists the CPUs kept for the system,
                   such as 0,1.
@@ -462,8 +540,9 @@ spec:
                 maxItems: 64
                 type: array
               spdkImage:
-                description: SPDKImage replaces the backend's choice of SPDK image
-                  when a node is added.
+                description: 'SPDKImage is the storage engine''s image. Default: the
+                  backend''s choice. A running node gets it from the cluster operation
+                  upgrade.'
                 maxLength: 4096
                 type: string
               spdkProxyImage:
@@ -890,6 +969,12 @@ spec:
                 type: integer
               onlineNodes:
                 type: integer
+              outdatedWorkers:
+                description: OutdatedWorkers have a node that does not run its spdkImage
+                  or spdkProxyImage yet.
+                items:
+                  type: string
+                type: array
               pendingNodeAdds:
                 additionalProperties:
                   format: date-time

@@ -112,6 +112,13 @@ rules:
   - list
   - watch
 - apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines
+  verbs:
+  - list
+  - patch
+- apiGroups:
   - discovery.k8s.io
   resources:
   - endpointslices
@@ -125,6 +132,12 @@ rules:
   verbs:
   - create
   - patch
+- apiGroups:
+  - karpenter.sh
+  resources:
+  - nodeclaims
+  verbs:
+  - list
 - apiGroups:
   - policy
   resources:
@@ -196,7 +209,6 @@ rules:
   - backuppolicies
   - storageclusterops
   - storageclusters
-  - storagenodeops
   - storagenodesets
   - storagepools
   - tasks
@@ -210,6 +222,7 @@ rules:
   resources:
   - backuprestores
   - storagebackups
+  - storagenodeops
   - storagenodes
   - volumemigrations
   verbs:
@@ -335,6 +348,14 @@ rules:
   - delete
   - get
   - patch
+- apiGroups:
+  - apps
+  resourceNames:
+  - simplyblock-admin-control
+  resources:
+  - deployments
+  verbs:
+  - get
 - apiGroups:
   - batch
   resources:

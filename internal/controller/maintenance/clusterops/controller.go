@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -18,18 +19,20 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/nodepower"
+	"github.com/ballast-storage/ballast/internal/simplyblock/sbctl"
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storageclusterops,verbs=get;list;watch;patch
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storageclusterops/status;storageclusters/status,verbs=update
-// +kubebuilder:rbac:groups="",namespace=simplyblock,resources=pods,verbs=delete
 
 // Backend is what cluster operations ask of the control plane.
 type Backend interface {
 	nodepower.Backend
 	ActivateCluster(ctx context.Context, id string) error
 	ExpandCluster(ctx context.Context, id string) error
+	TryCommandLine(ctx context.Context, cluster string) (bool, error)
+	EndCommands(ctx context.Context, cluster string) (bool, error)
 }
 
 // Reconciler runs cluster operations.
@@ -55,6 +58,9 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Watches(&v1alpha1.StorageCluster{}, neighbours).
 		Watches(&corev1.Node{}, neighbours, builder.WithPredicates(watch.WorkerChanges())).
 		Watches(&corev1.Pod{}, neighbours, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.StorageNodeApp))).
+		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []reconcile.Request {
+			return unfinished(ctx, "")
+		}), builder.WithPredicates(predicate.NewPredicateFuncs(sbctl.IsCommand))).
 		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
 			return unfinished(ctx, change.Cluster.Namespace)
 		})).

@@ -108,6 +108,8 @@ func (o *clusterOperation) action() operation.Action {
 		return action("the cluster has restarted, and is active and in sync", power)
 	case v1alpha1.ClusterRollingRestart:
 		return action("all nodes have restarted and are in sync", o.rolling())
+	case v1alpha1.ClusterUpgrade:
+		return action("all nodes run their images and are in sync", o.upgrade())
 	}
 	return operation.Action{}
 }

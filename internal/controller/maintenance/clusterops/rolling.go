@@ -117,7 +117,12 @@ func (o *clusterOperation) chooseWave(ctx context.Context) error {
 			candidates = append(candidates, pending)
 		}
 	}
-	rolling.CurrentNodes = safety.NextWave(state, candidates, ledger.RulesOf(o.seq.Cluster, o.env.Timing.Sync()).MaxWorkers)
+	maxWorkers := ledger.RulesOf(o.seq.Cluster, o.env.Timing.Sync()).MaxWorkers
+	if o.op.Spec.Action == v1alpha1.ClusterUpgrade {
+		rolling.CurrentNodes = safety.NextUpgradeWave(state, candidates, maxWorkers, len(rolling.ProcessedNodes) > 0)
+	} else {
+		rolling.CurrentNodes = safety.NextWave(state, candidates, maxWorkers)
+	}
 	if len(rolling.CurrentNodes) > 0 || len(rolling.PendingNodes) == 0 {
 		return nil
 	}
@@ -143,13 +148,18 @@ func (o *clusterOperation) startCurrent(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return o.startOnWorkers(ctx, state, o.op.Status.NodeRollingRestartStatus.CurrentNodes)
+	return o.startOnWorkers(ctx, state, o.op.Status.NodeRollingRestartStatus.CurrentNodes, nil)
 }
 
 func (o *clusterOperation) startWave(ctx context.Context) error {
 	if err := o.startCurrent(ctx); err != nil {
 		return err
 	}
+	return o.nextWave()
+}
+
+// nextWave counts the wave as done, and goes back for another if nodes are left.
+func (o *clusterOperation) nextWave() error {
 	rolling := o.op.Status.NodeRollingRestartStatus
 	rolling.ProcessedNodes = append(rolling.ProcessedNodes, rolling.CurrentNodes...)
 	rolling.PendingNodes = slices.DeleteFunc(rolling.PendingNodes, func(id string) bool { return slices.Contains(rolling.CurrentNodes, id) })

@@ -68,7 +68,7 @@ func (o *clusterOperation) awaitStart(ctx context.Context) error {
 	case len(moving) > 0:
 		return status.Progressing("the backend is starting the nodes; %s is %s", moving[0], moving[0].Status)
 	case len(due) > 0:
-		if err := o.startOnWorkers(ctx, state, due); err != nil {
+		if err := o.startOnWorkers(ctx, state, due, nil); err != nil {
 			return err
 		}
 		return status.Progressing("the backend is starting the nodes")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -25,7 +26,7 @@ func (o *clusterOperation) unfitWorkers(ctx context.Context, state *storage.Stat
 }
 
 // startOnWorkers starts nodes worker by worker. One that cannot have them holds up no other.
-func (o *clusterOperation) startOnWorkers(ctx context.Context, state *storage.State, nodes []string) error {
+func (o *clusterOperation) startOnWorkers(ctx context.Context, state *storage.State, nodes []string, engines map[string]v1alpha1.Engine) error {
 	workers, err := topology.StorageWorkers(ctx, o.env.Client, o.seq.Cluster, state)
 	if err != nil {
 		return err
@@ -44,7 +45,7 @@ func (o *clusterOperation) startOnWorkers(ctx context.Context, state *storage.St
 			blockers = append(blockers, unable...)
 			continue
 		}
-		if err := nodepower.Start(ctx, o.seq, o.backend, nodepower.StartOptions{Nodes: mine, Worker: worker.Name}); err != nil {
+		if err := nodepower.Start(ctx, o.seq, o.backend, nodepower.StartOptions{Nodes: mine, Worker: worker.Name, Engines: engines}); err != nil {
 			return err
 		}
 	}

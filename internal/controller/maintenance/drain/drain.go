@@ -17,6 +17,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/operation/nodepower"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -206,6 +207,9 @@ func (d *drain) abandoned(state *storage.State) bool {
 func (d *drain) awaitReturn(ctx context.Context) error {
 	c := d.all
 	if d.Vanished {
+		if i := slices.IndexFunc(c.cluster.Status.Replacements, func(r v1alpha1.WorkerReplacement) bool { return r.Worker == d.Worker }); i >= 0 {
+			return status.Progressing("its Node has been deleted; %s", c.cluster.Status.Replacements[i].Message)
+		}
 		return status.Blocked("waiting for the worker",
 			"its Node has been deleted; bring it back under the same name, or relocate its nodes with action migrate")
 	}
@@ -285,8 +289,16 @@ func (d *drain) suspendAgain(ctx context.Context) error {
 // awaitSync keeps the worker's place among maxConcurrentWorkerRestarts until redundancy is back.
 func (d *drain) awaitSync(context.Context) error {
 	stoppedByDrain := func(c v1alpha1.Charge) bool { return slices.Contains(d.Disrupted, c.Node) }
-	if slices.ContainsFunc(d.all.cluster.Status.Budget.Charges, stoppedByDrain) {
-		return status.Progressing("its nodes have been started; waiting until they are back in sync")
+	if !slices.ContainsFunc(d.all.cluster.Status.Budget.Charges, stoppedByDrain) {
+		return nil
 	}
-	return nil
+	var lost []string
+	if state := d.all.state; state != nil {
+		for _, id := range d.Disrupted {
+			if node, _ := state.Node(id); node.Blank() || len(node.RemovedDevices()) > 0 {
+				lost = append(lost, safety.NotInSyncReason(node, state)+"; its StorageNode says what to do")
+			}
+		}
+	}
+	return status.Blocked("its nodes have been started; waiting until they are back in sync", lost...)
 }

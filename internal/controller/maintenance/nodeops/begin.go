@@ -60,7 +60,10 @@ func ineffective(spec v1alpha1.StorageNodeOpsSpec) []string {
 		"spec.force changes only shutdown, restart and migrate")
 	note(isTrue(spec.ReattachVolume), migrate || action == v1alpha1.ActionRestart, "spec.reattachVolume applies only to restart and migrate")
 	note(spec.TargetWorkerNode != "", migrate, "spec.targetWorkerNode applies only to migrate")
-	note(len(spec.NewSSDPCIe) > 0, migrate, "spec.newSsdPcie applies only to migrate")
+	note(len(spec.NewSSDPCIe) > 0, migrate || action == v1alpha1.ActionReplaceDevice,
+		"spec.newSsdPcie applies only to migrate and replace-device")
+	note(spec.Device != "", action == v1alpha1.ActionRemoveDevice || action == v1alpha1.ActionReplaceDevice,
+		"spec.device applies only to remove-device and replace-device")
 	note(spec.Drain != nil, action == v1alpha1.ActionRemove, "spec.drain applies only to remove")
 	return notes
 }

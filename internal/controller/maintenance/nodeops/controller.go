@@ -36,6 +36,7 @@ type Backend interface {
 	nodepower.Suspender
 	ResumeNode(ctx context.Context, cluster, node string) error
 	PromoteNode(ctx context.Context, cluster, node string) error
+	RemoveDevice(ctx context.Context, cluster, node, device string) error
 	RemoveNode(ctx context.Context, cluster, node string) error
 	DeleteVolume(ctx context.Context, cluster, pool, volume string) error
 }

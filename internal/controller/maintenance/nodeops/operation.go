@@ -72,6 +72,8 @@ func (o *nodeOperation) action() operation.Action {
 		return o.removal()
 	case v1alpha1.ActionMigrate:
 		return relocation{o}.action()
+	case v1alpha1.ActionRemoveDevice, v1alpha1.ActionReplaceDevice:
+		return deviceChange{o}.action()
 	}
 	return operation.Action{}
 }

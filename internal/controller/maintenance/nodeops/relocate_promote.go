@@ -3,7 +3,6 @@ package nodeops
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
@@ -89,9 +88,7 @@ func (r relocation) requestPromotion(ctx context.Context) error {
 	return r.runner.Save(ctx)
 }
 
-// awaitsPromotion reports whether the node's devices changed with its host. The backend lists none
-// while a new one has no address.
+// awaitsPromotion reports whether the node has devices to take into service, or to write off.
 func awaitsPromotion(node storage.Node) bool {
-	isNew := func(d storage.Device) bool { return d.Status == storage.DeviceNew }
-	return node.DevicesUnreadable || len(node.RemovedDevices()) > 0 || slices.ContainsFunc(node.Devices, isNew)
+	return node.HasNewDevice() || len(node.RemovedDevices()) > 0
 }

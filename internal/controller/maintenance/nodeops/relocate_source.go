@@ -79,7 +79,7 @@ func (r relocation) oldPodBlocker(ctx context.Context, node storage.Node) (strin
 	switch {
 	case topology.WorkerReady(worker):
 		return "", nil
-	case deleted || slices.ContainsFunc(worker.Spec.Taints, isOutOfService):
+	case deleted || topology.OutOfService(worker):
 		err := r.env.Client.Delete(ctx, pod, client.GracePeriodSeconds(0), client.Preconditions{UID: &pod.UID})
 		return "", client.IgnoreNotFound(err)
 	}
@@ -87,5 +87,3 @@ func (r relocation) oldPodBlocker(ctx context.Context, node storage.Node) (strin
 		"machine is off, then run `kubectl taint node %s %s=nodeshutdown:NoExecute`",
 		pod.Name, worker.Name, worker.Name, corev1.TaintNodeOutOfService), nil
 }
-
-func isOutOfService(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeOutOfService }

@@ -26,8 +26,10 @@ import (
 type relocationScope struct {
 	topology.Relocation
 
-	set         *v1alpha1.StorageNodeSet
-	nodes       []*v1alpha1.StorageNode
+	set   *v1alpha1.StorageNodeSet
+	nodes []*v1alpha1.StorageNode
+	// members are those of the nodes that belong to the same cluster.
+	members     []*v1alpha1.StorageNode
 	relocations topology.Relocations
 	workers     map[string]*corev1.Node
 }
@@ -37,7 +39,7 @@ func (r relocation) readScope(ctx context.Context, from client.Reader) (relocati
 	if err != nil {
 		return relocationScope{}, err
 	}
-	s := relocationScope{Relocation: topology.Relocation{Op: r.op}, nodes: inventory.Nodes}
+	s := relocationScope{Relocation: topology.Relocation{Op: r.op}, nodes: inventory.Nodes, members: inventory.InCluster(r.op.Status.ClusterName)}
 	for _, node := range inventory.Nodes {
 		if node.Name == r.op.Status.StorageNode {
 			s.Node, s.set = node, inventory.Sets[node.Spec.StorageNodeSetRef]
@@ -138,7 +140,7 @@ func (s relocationScope) refusal(state *storage.State) string {
 	}
 	cause := s.unfitWorker()
 	if cause == "" {
-		cause = s.unfitNeighbors(state, node)
+		cause = cmp.Or(s.unfitNeighbors(state, node), s.unfitZone())
 	}
 	if cause == "" {
 		return ""
@@ -155,6 +157,8 @@ func (s relocationScope) unfitWorker() string {
 		return "is not a Node of this cluster; take a name from `kubectl get nodes`"
 	case !topology.WorkerReady(worker):
 		return "is not Ready; bring it up, or name another worker"
+	case topology.Leaving(worker):
+		return "is about to go for good; name another worker"
 	case topology.WorkerIP(worker) == "":
 		return "has no internal IPv4 address; name another worker"
 	case worker.Labels[manifest.LabelSet] != "" &&
@@ -165,6 +169,13 @@ func (s relocationScope) unfitWorker() string {
 		if other != target && manifest.ShortHost(other) == manifest.ShortHost(target) {
 			return fmt.Sprintf("has the same name as %s up to the first dot, which is their name in DNS; name another worker", other)
 		}
+	}
+	return ""
+}
+
+func (s relocationScope) unfitZone() string {
+	if cause, remedy := topology.ZoneRefusal(s.set, s.members, s.Node, s.workers[s.Op.Spec.TargetWorkerNode]); cause != "" {
+		return cause + "; " + remedy
 	}
 	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -77,12 +78,14 @@ func (r *Reconciler) answer(ctx context.Context, review *v1alpha1.StorageReview,
 	}
 	st := &review.Status
 	switch question := review.Spec.Question; {
-	case question != v1alpha1.AskOverview && question != v1alpha1.AskVolumes:
+	case !slices.Contains([]v1alpha1.Question{v1alpha1.AskOverview, v1alpha1.AskVolumes, v1alpha1.AskDevices}, question):
 		st.Plan, err = w.plan(ctx, review.Spec)
 	case w.state == nil:
 		err = status.Stalled(v1alpha1.ReasonBackendUnavailable, "the backend cannot be read: %v", w.readError)
 	case question == v1alpha1.AskOverview:
 		st.Overview, err = w.overview(ctx)
+	case question == v1alpha1.AskDevices:
+		st.Devices, st.UnlistedDevices = w.devices()
 	default:
 		st.Volumes, st.Next, err = w.volumes(ctx, review.Spec)
 	}
@@ -120,6 +123,9 @@ func (r *Reconciler) newView(ctx context.Context, review *v1alpha1.StorageReview
 		return nil, err
 	}
 	if w.workers, err = topology.StorageWorkers(ctx, r.Client, w.cluster, w.state); err != nil {
+		return nil, err
+	}
+	if w.inventory, err = topology.ReadNodeInventory(ctx, r.Client, review.Namespace); err != nil {
 		return nil, err
 	}
 	w.nameNodes()

@@ -23,6 +23,7 @@ func (w *clusterView) overview(ctx context.Context) (*v1alpha1.Overview, error) 
 		Scheme:         fmt.Sprintf("%d+%d", cluster.Data, cluster.Parity),
 		Volumes:        len(w.state.Volumes),
 		Nodes:          w.nodeFacts(w.state, spent.Resyncing),
+		Outdated:       status.FirstNames(w.outdated()),
 		OverdueBackups: status.FirstNames(v1alpha1.OverdueBackups(chains.Items, w.cluster.Name)),
 	}
 	if w.state.ClusterUnreadable {

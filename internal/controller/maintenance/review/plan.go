@@ -14,7 +14,6 @@ import (
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
-	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // The limits keep a review below what etcd takes for one object.
@@ -42,6 +41,8 @@ func (w *clusterView) plan(ctx context.Context, spec v1alpha1.StorageReviewSpec)
 		err = w.planRemoval(ctx, &d, spec.Nodes[0])
 	case spec.Question == v1alpha1.AskUpgrade:
 		err = w.planUpgrade(ctx, &d)
+	case spec.Question == v1alpha1.AskEngineUpgrade:
+		err = w.planEngineUpgrade(ctx, &d)
 	default:
 		err = status.Stalled(v1alpha1.ReasonInvalidSpec, "spec.question: %q is unknown to this version of Ballast; "+
 			"upgrade the operator", spec.Question)
@@ -105,15 +106,11 @@ type locks struct {
 }
 
 func (w *clusterView) readLocks(ctx context.Context) (locks, error) {
-	inventory, err := topology.ReadNodeInventory(ctx, w.Client, w.cluster.Namespace)
-	if err != nil {
-		return locks{}, err
-	}
 	var ops v1alpha1.StorageNodeOpsList
 	if err := w.Live.List(ctx, &ops, client.InNamespace(w.cluster.Namespace)); err != nil {
 		return locks{}, fmt.Errorf("listing node operations: %w", err)
 	}
-	return locks{inventory.InCluster(w.cluster.Name), ops.Items}, nil
+	return locks{w.inventory.InCluster(w.cluster.Name), ops.Items}, nil
 }
 
 // on names the operations that a new one on the node would wait for.

@@ -41,6 +41,10 @@ func (w *clusterView) planUpgrade(ctx context.Context, d *draft) error {
 	}
 
 	d.block("", w.webhookBlockers(ctx)...)
+	if outdated := w.outdated(); len(outdated) > 0 {
+		d.note("drains leave the storage engine as it is, and %s do not run their spdkImage yet; see `kubectl ballast plan engine-upgrade`",
+			prose.List(outdated))
+	}
 	rules := ledger.RulesOf(w.cluster, safety.Sync{})
 	rules.Drained = nil
 	var held []string

@@ -24,6 +24,7 @@ type clusterView struct {
 	state     *storage.State
 	readError error
 	workers   []topology.Worker
+	inventory topology.NodeInventory
 	// names and workerOf are keyed by node UUID.
 	names, workerOf map[string]string
 }
@@ -55,6 +56,10 @@ func (w *clusterView) nodeFacts(state *storage.State, resyncing []string) []v1al
 	for _, volume := range state.Volumes {
 		volumes[volume.NodeID]++
 	}
+	zones := map[string]string{}
+	for _, node := range w.inventory.Nodes {
+		zones[node.Status.UUID] = node.Status.Zone
+	}
 	members := state.Members()
 	slices.SortFunc(members, func(a, b storage.Node) int {
 		return cmp.Or(cmp.Compare(a.Domain, b.Domain), prose.CompareNames(w.name(a.ID), w.name(b.ID)))
@@ -63,7 +68,9 @@ func (w *clusterView) nodeFacts(state *storage.State, resyncing []string) []v1al
 	for i, node := range members {
 		facts[i] = v1alpha1.NodeFacts{
 			UUID: node.ID, Name: w.name(node.ID), Worker: w.workerOf[node.ID], Status: string(node.Status),
-			Healthy: node.Healthy && !slices.ContainsFunc(node.Devices, storage.Device.Lost), Resyncing: slices.Contains(resyncing, node.ID),
+			Healthy:   node.Healthy && !node.Blank() && !slices.ContainsFunc(node.Devices, storage.Device.Lost),
+			Resyncing: slices.Contains(resyncing, node.ID), Zone: zones[node.ID],
+			Devices: devicesInUse(node), FailedDevices: node.FailedDeviceCount(),
 			Volumes: volumes[node.ID], FreeSlots: room.Free(node), UsedBytes: node.Capacity.Used, TotalBytes: node.Capacity.Total,
 		}
 		if node.Domain != storage.NoDomain {

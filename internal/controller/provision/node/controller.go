@@ -57,6 +57,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Watches(&v1alpha1.StorageCluster{}, inNamespace, builder.WithPredicates(watch.ClusterChanges())).
 		Watches(&corev1.Node{}, inNamespace, builder.WithPredicates(watch.WorkerChanges())).
 		Watches(&corev1.Pod{}, inNamespace, builder.WithPredicates(watch.Labelled(manifest.LabelApp, manifest.StorageNodeApp))).
+		Watches(&corev1.Pod{}, inNamespace, builder.WithPredicates(watch.Labelled(manifest.LabelRole, manifest.SPDKRole),
+			watch.Updates(func(before, after *corev1.Pod) bool { return before.Status.Phase != after.Status.Phase }))).
 		Watches(&discoveryv1.EndpointSlice{}, inNamespace,
 			builder.WithPredicates(watch.Labelled(discoveryv1.LabelServiceName, manifest.NodeAPIServiceName))).
 		WatchesRawSource(r.Observer.ReportSource(observer.TheCluster)).

@@ -20,7 +20,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
-func (h *host) domain() int { return int(ptr.Deref(h.settings.FailureDomain, storage.NoDomain)) }
+func (h *host) domain() int { return int(ptr.Deref(h.joinsDomain, storage.NoDomain)) }
 
 // checkExpansion says what a worker waits for before it can join an active cluster.
 func (s *nodesScope) checkExpansion(h *host) error {

@@ -23,6 +23,8 @@ type host struct {
 	settings v1alpha1.NodeOverrides
 	slots    int
 	members  []*member
+	// joinsDomain is the failure domain that the worker would be added with.
+	joinsDomain *int32
 }
 
 func newHost(first *member, worker *corev1.Node) *host {
@@ -97,12 +99,18 @@ func (h *host) request(state *storage.State) simplyblock.NewHost {
 		Expand: activated(state),
 	}
 	if state.Cluster.FailureDomains {
-		request.Domain = h.settings.FailureDomain
+		request.Domain = h.joinsDomain
 	}
 	return request
 }
 
-// record lists the settings that count only when the worker is added.
+// These settings can be changed later, by an upgrade.
+const (
+	fieldSPDKImage  = "spdkImage"
+	fieldProxyImage = "spdkProxyImage"
+)
+
+// record lists the settings that the worker is added with.
 func (h *host) record() topology.Record {
 	var r topology.Record
 	settings, spec, journal := h.settings, h.set.Spec, ptr.Deref(h.settings.JournalManager, v1alpha1.JournalManager{})
@@ -111,8 +119,8 @@ func (h *host) record() topology.Record {
 	topology.Put(&r, "enableJournalDevice", ptr.Deref(spec.EnableJournalDevice, false))
 	topology.Put(&r, "forceFormat4K", ptr.Deref(spec.ForceFormat4K, false))
 	topology.Put(&r, "socketsToUse", strings.Join(spec.SocketsToUse, ","))
-	topology.Put(&r, "spdkImage", settings.SPDKImage)
-	topology.Put(&r, "spdkProxyImage", settings.SPDKProxyImage)
+	topology.Put(&r, fieldSPDKImage, settings.SPDKImage)
+	topology.Put(&r, fieldProxyImage, settings.SPDKProxyImage)
 	topology.Put(&r, "spdkSystemMemory", settings.SPDKSystemMemory)
 	topology.Put(&r, "journalManager.count", ptr.Deref(journal.Count, 0))
 	topology.Put(&r, "journalManager.percentPerDevice", ptr.Deref(journal.PercentPerDevice, 0))
@@ -129,8 +137,16 @@ func (s *nodesScope) ineffective(h *host, m *member, node storage.Node) []string
 	notes := shadowedFilters(h.settings.NodeSettings)
 	if add := m.Status.Add; add != nil && m.Status.UUID != "" && !topology.Retired(m.StorageNode) {
 		for _, field := range topology.Changed(add.Settings, h.record()) {
-			notes.Addf(field, "was changed, but counts only when a worker is added")
+			if field != fieldSPDKImage && field != fieldProxyImage {
+				notes.Addf(field, "was changed, but counts only when a worker is added")
+			}
 		}
+	}
+	if topology.Outdated(h.set, m.StorageNode) {
+		notes.Addf("spdkImage or spdkProxyImage", "is not what the node runs; roll it out with `kubectl ballast cluster upgrade`")
+	}
+	if h.set.Spec.FailureDomainLabel != "" && s.state.Cluster.ID != "" && !s.state.Cluster.FailureDomains {
+		notes.Addf("failureDomainLabel", "the cluster was created without enableFailureDomains")
 	}
 	switch domain := h.settings.FailureDomain; {
 	case domain == nil || s.state.Cluster.ID == "":

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -41,9 +42,11 @@ func (s *nodesScope) decide() {
 	for _, h := range hosts {
 		for _, m := range h.members {
 			node, found := s.identify(h, m, taken)
+			m.Status.Zone = cmp.Or(topology.ZoneOf(h.set, h.worker), m.Status.Zone)
 			switch {
 			case found:
 				mirror(m.StorageNode, node, volumes[node.ID])
+				m.Status.Engine = cmp.Or(s.engines.Of(m.StorageNode), m.Status.Engine)
 				m.notReady = s.checkReady(m, node)
 			case m.Status.UUID != "":
 				m.notReady = status.Stalled(
@@ -103,10 +106,10 @@ func (s *nodesScope) checkReady(m *member, node storage.Node) error {
 			s.await(add.RequestedAt.Time)
 		}
 	}
-	// A relocation or a removal writes its node's devices off by itself.
-	if len(node.RemovedDevices()) > 0 && m.Status.ActiveOpsRef == "" {
+	// A relocation, a removal or a change of devices writes its node's devices off by itself.
+	if (len(node.RemovedDevices()) > 0 || node.Blank()) && m.Status.ActiveOpsRef == "" {
 		stale := ledger.Stale(ledger.Charges(s.cluster.Status.Budget, s.state, s.timing.Sync()), nil, s.timing.Sync())
-		return status.Stalled(v1alpha1.ReasonDeviceLost, "%s", safety.DeviceRemedy(s.state, node, stale))
+		return status.Stalled(v1alpha1.ReasonDeviceLost, "%s", safety.DeviceRemedy(s.state, node, m.Name, stale))
 	}
 	switch {
 	case node.RevivedAs != "":
@@ -124,6 +127,8 @@ func (s *nodesScope) checkReady(m *member, node storage.Node) error {
 	case activated(s.state) && s.state.IsNewcomer(node):
 		awaitNewcomer()
 		return s.awaitIntegration(m, node)
+	case node.FailedDeviceCount() > 0:
+		return status.Waiting(v1alpha1.ReasonDeviceLost, "the node is online, but a device is out of service, or its data is being rebuilt")
 	case !node.Healthy:
 		awaitNewcomer()
 		return status.Waiting(v1alpha1.ReasonNotOnline, "the node is online, but has not passed its health check")
@@ -151,7 +156,7 @@ func mirror(obj *v1alpha1.StorageNode, node storage.Node, volumes int) {
 	}
 	st.Resources = &v1alpha1.NodeResources{
 		CPU: count(node.SPDKCores), Memory: bytesize.Format(node.SPDKMemory), Volumes: count(volumes),
-		Devices: fmt.Sprintf("%d/%d", node.DeviceCount, node.OnlineDevices),
+		Devices: fmt.Sprintf("%d/%d", node.DeviceCount, node.OnlineDevices), FailedDevices: *count(node.FailedDeviceCount()),
 	}
 	st.Ports = &v1alpha1.NodePorts{
 		Management: node.Host,

@@ -32,6 +32,7 @@ type nodesScope struct {
 	// readErr says why there is no state.
 	readErr error
 	workers map[string]*corev1.Node
+	engines topology.Engines
 	// dialable holds the workers whose storage-node pod is ready and in DNS, and databases those that
 	// run FoundationDB. Both are read only while a node is still to be added.
 	dialable, databases sets.Set[string]
@@ -107,6 +108,9 @@ func (r *Reconciler) observe(ctx context.Context, cluster client.ObjectKey, fres
 		return s, nil //nolint:nilerr // The members report it.
 	}
 	if s.workers, err = topology.ReadWorkers(ctx, r.Client); err != nil {
+		return nil, err
+	}
+	if s.engines, err = topology.ReadEngines(ctx, r.Client, cluster.Namespace); err != nil {
 		return nil, err
 	}
 	if fresh {

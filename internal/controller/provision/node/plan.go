@@ -16,6 +16,7 @@ import (
 
 // plan follows the adds under way, and picks the workers to add next.
 func (s *nodesScope) plan(hosts []*host) {
+	s.assignDomains(hosts)
 	var busy, waiting []*host
 	for _, h := range hosts {
 		switch {
@@ -56,13 +57,6 @@ func (s *nodesScope) checkSettings(h *host) error {
 			h.members[retired].Name,
 			v1alpha1.AnnotationEnrollAgain,
 		)
-	case cluster.FailureDomains && h.settings.FailureDomain == nil:
-		return status.Stalled(
-			v1alpha1.ReasonFailureDomainMissing,
-			"the cluster has failure domains, but worker %s has none; "+
-				"set failureDomain in nodeConfigs or in overrides, or use nodeFailureDomains",
-			h.name,
-		)
 	case needsMoreJournals && journal.Count != nil && *journal.Count <= topology.MinJournalCopies:
 		return status.Stalled(
 			v1alpha1.ReasonInvalidSpec,
@@ -72,8 +66,9 @@ func (s *nodesScope) checkSettings(h *host) error {
 		)
 	case h.worker == nil:
 		return status.Stalled(v1alpha1.ReasonWorkerNotFound, "Kubernetes has no Node %q; correct the name, or let the worker join", h.name)
-	case !activated(s.state):
-		return nil
+	}
+	if err := s.checkDomain(h); err != nil || !activated(s.state) {
+		return err
 	}
 	if cause := expansion.Impossible(s.state, expansion.Worker{Host: h.ip, Domain: h.domain(), Nodes: h.slots}); cause != "" {
 		return status.Stalled(v1alpha1.ReasonCannotExpand, "worker %s cannot join, and should be taken off the list: %s", h.name, cause)

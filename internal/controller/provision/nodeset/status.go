@@ -20,11 +20,14 @@ import (
 // summarise counts and lists the set's nodes.
 func (s *setScope) summarise() {
 	st := &s.set.Status
-	st.Nodes, st.PendingNodeAdds = nil, nil
+	st.Nodes, st.PendingNodeAdds, st.OutdatedWorkers = nil, nil, nil
 	counts := map[storage.NodeStatus]int{}
 	for _, node := range s.nodes {
 		entry := summary(node)
 		counts[storage.NodeStatus(entry.Status)]++
+		if topology.Outdated(s.set, node) && !slices.Contains(st.OutdatedWorkers, node.Spec.WorkerNode) {
+			st.OutdatedWorkers = append(st.OutdatedWorkers, node.Spec.WorkerNode)
+		}
 		// The control plane takes a removed node off the list itself.
 		if !topology.Retired(node) {
 			st.Nodes = append(st.Nodes, entry)
