@@ -29,3 +29,9 @@ type DeviceChange struct {
 	// Adopted means that it was asked to take a new disk into service.
 	Adopted bool `json:"adopted,omitempty"`
 }
+
+// ConditionJournalsRestored is false on a StorageCluster while a node that has lost disks may be running without its journal.
+const ConditionJournalsRestored = "JournalsRestored"
+
+// ReasonJournalMissing is the reason of that condition, which is absent otherwise.
+const ReasonJournalMissing = "JournalMissing"

@@ -45,7 +45,7 @@ const (
 	// LeavingDrifted means that Karpenter would replace the machine, if its storage did not hold it.
 	LeavingDrifted = "machine-drifted"
 
-	// LabelReplacement marks the StorageNodeOps that Ballast makes to replace a worker or its disks. It holds the cluster's name.
+	// LabelReplacement marks the StorageNodeOps that Ballast makes to replace a worker. It holds the cluster's name.
 	LabelReplacement = "ballast.simplyblock.io/replacement"
 	// AnnotationCause says why Ballast has made a request of its own.
 	AnnotationCause = "ballast.simplyblock.io/cause"

@@ -44,6 +44,8 @@ type StorageNodeStatus struct {
 	Uptime        string `json:"uptime,omitempty"`
 	// Zone is the value of the set's failureDomainLabel, or else of topology.kubernetes.io/zone, that the worker last had.
 	Zone string `json:"zone,omitempty"`
+	// DeviceLostAt is when the latest of its failed disks was first seen so.
+	DeviceLostAt *metav1.MicroTime `json:"deviceLostAt,omitempty"`
 	// Engine is what the node's SPDK pod last ran.
 	Engine Engine `json:"engine,omitzero"`
 	// PostedAt is when Ballast asked the backend to add the node.

@@ -3204,6 +3204,10 @@ func (in *StorageNodeStatus) DeepCopyInto(out *StorageNodeStatus) {
 		*out = new(int32)
 		**out = **in
 	}
+	if in.DeviceLostAt != nil {
+		in, out := &in.DeviceLostAt, &out.DeviceLostAt
+		*out = (*in).DeepCopy()
+	}
 	out.Engine = in.Engine
 	if in.PostedAt != nil {
 		in, out := &in.PostedAt, &out.PostedAt

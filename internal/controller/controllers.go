@@ -23,6 +23,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/drain"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/guard"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/insync"
+	"github.com/ballast-storage/ballast/internal/controller/maintenance/journal"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/machine"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/nodeops"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/outage"
@@ -98,6 +99,7 @@ func All(env deps.Env, backend *simplyblock.Client, o Options) []Controller {
 		&pdb.Reconciler{Env: env, Image: o.AgentImage},
 		&pdb.OrphanReconciler{Env: env},
 		&outage.Reconciler{Env: env, Backend: backend},
+		&journal.Reconciler{Env: env, Backend: backend},
 		&reachability.Reconciler{Env: env},
 		&insync.Reconciler{Env: env},
 		&guard.Reconciler{Env: env, Image: o.AgentImage},

@@ -2,6 +2,7 @@ package simplyblock
 
 import (
 	"context"
+	"strings"
 )
 
 // CommandLine runs the control plane's own command line, sbctl. Package sbctl has the one that does so in Kubernetes.
@@ -34,4 +35,15 @@ func (c *Client) restartWithImages(ctx context.Context, cluster, node string, op
 	}
 	_, err := c.commands.Run(ctx, cluster, "restart-"+node, append(args, node)...)
 	return err
+}
+
+// RestoreJournal reports whether a node's journal is in service. Call it again until it is. The backend drops a journal at a start that
+// finds only one of its partitions, and the REST API neither shows that nor undoes it.
+func (c *Client) RestoreJournal(ctx context.Context, node string) (bool, error) {
+	// A journal has its node's UUID. The command belongs to no cluster, so that the end of an upgrade leaves it alone.
+	done, err := c.commands.Run(ctx, "", "journal-"+node, "storage-node", "restart-jm-device", node)
+	if IsRefused(err) && strings.Contains(err.Error(), "device is online") {
+		return true, nil
+	}
+	return done, err
 }

@@ -25,11 +25,12 @@ type deviceReply struct {
 	PCIeAddress string        `json:"pcie_address"`
 	Size        int64         `json:"size"`
 	Capacity    capacityReply `json:"capacity"`
+	Partition   bool          `json:"is_partition"`
 }
 
 func (r deviceReply) plain() storage.Device {
 	return storage.Device{
 		ID: r.ID, Status: storage.DeviceStatus(r.Status), Model: r.Model, Serial: r.Serial, PCIeAddress: r.PCIeAddress,
-		Size: r.Size, Capacity: storage.Capacity(r.Capacity),
+		Size: r.Size, Capacity: storage.Capacity(r.Capacity), SharesJournal: r.Partition,
 	}
 }

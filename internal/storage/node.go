@@ -115,6 +115,18 @@ func (n Node) Blank() bool {
 	return n.Status == NodeOnline && n.DeviceCount > 0 && n.OnlineDevices == 0 && n.HasNewDevice()
 }
 
+// JournalDisks counts the disks that were given a partition of the journal, and those of them that are left.
+func (n Node) JournalDisks() (given, left int) {
+	shares := filter(n.Devices, func(d Device) bool { return d.SharesJournal })
+	return len(shares), len(filter(shares, func(d Device) bool { return d.Working() || d.Status == DeviceUnavailable }))
+}
+
+// MustRelocate reports whether the node has lost every disk of its journal. The backend makes a new journal only on another worker.
+func (n Node) MustRelocate() bool {
+	given, left := n.JournalDisks()
+	return n.Blank() || given > 0 && left == 0
+}
+
 // DeviceStatus is the backend's word for a device's state.
 type DeviceStatus string
 
@@ -139,6 +151,8 @@ type Device struct {
 	Model, Serial, PCIeAddress string
 	Size                       int64
 	Capacity                   Capacity
+	// SharesJournal means that the disk also has a partition of the node's journal. One that was put in later has none.
+	SharesJournal bool
 }
 
 // String names the device as somebody at the machine would look for it.

@@ -4,7 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // The storage-node image applies one kind of disk filter, and silently ignores the others. The first
@@ -55,4 +58,12 @@ func WithoutOverridingFilters(s v1alpha1.NodeSettings) v1alpha1.NodeSettings {
 		s.DeviceNames = nil
 	}
 	return s
+}
+
+// DeviceLostAt returns a time by which all of a node's failed disks had stopped taking writes, or nil if its StorageNode is behind.
+func DeviceLostAt(object *v1alpha1.StorageNode, node storage.Node) *metav1.MicroTime {
+	if object == nil || object.Status.Resources == nil || int(object.Status.Resources.FailedDevices) != node.FailedDeviceCount() {
+		return nil
+	}
+	return object.Status.DeviceLostAt
 }

@@ -29,7 +29,7 @@ var elsewhere = map[string]string{
 var (
 	carriedOut    = regexp.MustCompile(`examples/migrate-node.yaml|ballast backup create`)
 	changes       = regexp.MustCompile(`^kubectl (-n \S+ )?(apply|annotate|label|patch|delete|uncordon|drain) `)
-	pluginChanges = regexp.MustCompile(`^kubectl ballast (node \w+|volume \w+|backup restore) `)
+	pluginChanges = regexp.MustCompile(`^kubectl ballast (node [\w-]+|cluster upgrade|volume \w+|backup restore)( |$)`)
 )
 
 func TestTheManualsCommandsWork(t *testing.T) {
@@ -82,7 +82,7 @@ func try(t *testing.T, sh shell, s *snippet, script string) {
 	case changes.MatchString(script) && !carriedOut.MatchString(script):
 		script = changes.ReplaceAllString(script, "$0--dry-run=server ")
 	case pluginChanges.MatchString(script) && !strings.Contains(script, "--dry-run"):
-		script = pluginChanges.ReplaceAllString(script, "$0--dry-run=server ")
+		script = pluginChanges.ReplaceAllString(script, "$0 --dry-run=server ")
 	}
 	sh.run(t, script)
 }

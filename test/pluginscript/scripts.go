@@ -146,6 +146,10 @@ func (s *Scripts) sandbox(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(box.Workers.Kill(ctx, args[1]))
 	case "revive-worker":
 		ts.Check(box.Workers.Revive(ctx, args[1]))
+	case "fail-device":
+		ts.Check(box.Backend.FailDevice(args[1]))
+	case "swap-device":
+		ts.Check(box.Backend.SwapDevices(args[1]))
 	case "stop-operator":
 		ts.Check(operator.StopOperator())
 	case "start-operator":

@@ -21,7 +21,7 @@ func BeginRebuild(ctx context.Context, seq *operation.Sequence, request string, 
 	}
 	return seq.Call(ctx, request, func(ctx context.Context) error {
 		var stored v1alpha1.StorageCluster
-		if err := seq.Live.Get(ctx, client.ObjectKeyFromObject(seq.Cluster), &stored); err != nil {
+		if err := seq.Live.Get(ctx, client.ObjectKeyFromObject(seq.Cluster), &stored); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("not sent, since the safety budget could not be read: %w", err)
 		}
 		if blockers := stopsUnderWay(&stored); len(blockers) > 0 {

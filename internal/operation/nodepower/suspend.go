@@ -71,7 +71,8 @@ func awaitUngrantedCalls(ctx context.Context, seq *operation.Sequence) error {
 		return err
 	}
 	calling := func(p v1alpha1.Progress) bool {
-		return slices.Contains([]string{kinds.Suspending, kinds.WritingOff, kinds.Adopting}, p.Step) && seq.Timing.InFlight(p.Call)
+		steps := []string{kinds.Suspending, kinds.WritingOff, kinds.Adopting, kinds.Promoting, kinds.PromotingAnyway}
+		return slices.Contains(steps, p.Step) && seq.Timing.InFlight(p.Call)
 	}
 	byOperation := func(op kinds.Operation) bool {
 		return op.Ops().ClusterUUID == cluster.Status.UUID && calling(op.Ops().Progress)

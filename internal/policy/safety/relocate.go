@@ -27,3 +27,15 @@ func MayRelocate(state *storage.State, node, host string) []string {
 	}
 	return nil
 }
+
+// MustLeaveAlive reports whether a worker's nodes could not be relocated without an outage once all of them are down.
+func MustLeaveAlive(state *storage.State, nodes []string) bool {
+	stopped := *state
+	stopped.Nodes = slices.Clone(state.Nodes)
+	for i := range stopped.Nodes {
+		if slices.Contains(nodes, stopped.Nodes[i].ID) {
+			stopped.Nodes[i].Status = storage.NodeOffline
+		}
+	}
+	return len(nodes) > 1 && len(MayRelocate(&stopped, nodes[0], "a spare")) > 0
+}

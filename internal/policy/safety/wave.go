@@ -30,14 +30,18 @@ func NextWave(state *storage.State, workers [][]string, maxWorkers int) []string
 	return wave
 }
 
-// NextUpgradeWave is NextWave for an upgrade. Until some node has proved the new image, only one node gets it.
+// NextUpgradeWave is NextWave for an upgrade. Until some node has proved the new image, only one node gets it. A node that is down or
+// unhealthy goes first and alone, since it would hold up the others, and its image may be the cause.
 func NextUpgradeWave(state *storage.State, workers [][]string, maxWorkers int, proved bool) []string {
+	pending := slices.Concat(workers...)
+	for _, troubled := range []func(storage.Node) bool{storage.Node.Away, func(n storage.Node) bool { return !n.Healthy }} {
+		if first := state.NodesWhere(func(n storage.Node) bool { return troubled(n) && slices.Contains(pending, n.ID) }); len(first) > 0 {
+			return []string{first[0].ID}
+		}
+	}
 	wave := NextWave(state, workers, maxWorkers)
-	if proved || len(wave) == 0 {
-		return wave
+	if !proved && len(wave) > 0 {
+		return wave[:1]
 	}
-	if away := state.NodesWhere(func(n storage.Node) bool { return n.Away() && slices.Contains(wave, n.ID) }); len(away) > 0 {
-		return []string{away[0].ID}
-	}
-	return wave[:1]
+	return wave
 }

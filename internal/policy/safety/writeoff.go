@@ -87,9 +87,9 @@ func (s Sync) MissedWrites(nodeOut, disksOut time.Time) bool {
 func DeviceRemedy(state *storage.State, node storage.Node, name string, stale []string) string {
 	var finding, remedy string
 	switch removed := node.RemovedDevices(); {
-	case node.Blank():
-		finding = "the node has come back on blank disks, and holds none of its data"
-		remedy = fmt.Sprintf("run `kubectl ballast node replace-device %s` to rebuild it on them", name)
+	case node.MustRelocate():
+		finding = "the node has lost all disks of its journal, as when its worker comes back blank, and the backend makes a new one only elsewhere"
+		remedy = fmt.Sprintf("run `kubectl ballast node migrate %s --to WORKER`", name)
 	case len(removed) > 0:
 		finding = fmt.Sprintf("device %s has failed or is missing, and the backend starts no rebuild by itself; "+
 			"if it works again, run `sbctl storage-node restart-device %s` in the control plane", prose.Names(removed), removed[0].ID)

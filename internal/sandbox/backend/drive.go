@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -36,8 +37,10 @@ type drive struct {
 	slot  int
 	// pulled means that it is no longer in its host, which the node finds out at its next start.
 	pulled bool
-	ip     string // of the host that it was found in
-	status deviceStatus
+	// partitioned means that it also has a part of the journal. Only an add and a move to another host make those.
+	partitioned bool
+	ip          string // of the host that it was found in
+	status      deviceStatus
 	// cancelledOn are the nodes whose share of this failed drive's rebuild has been cancelled.
 	cancelledOn []*node
 }
@@ -45,6 +48,7 @@ type drive struct {
 func (n *node) plugDrives(status deviceStatus) {
 	for slot := range drivesPerNode {
 		n.addDrive(slot, status)
+		n.devices[len(n.devices)-1].partitioned, n.journalParts = n.added.Partitions > 0, drivesPerNode
 	}
 }
 
@@ -63,6 +67,25 @@ func (n *node) findDrives() {
 		n.addDrive(slot, deviceNew)
 	}
 	n.plugged = nil
+	// A journal of several partitions is dropped unless two are found. Nothing in the API shows that.
+	n.journalLost = n.added.Partitions > 0 && n.journalPartsFound() < min(n.journalParts, 2)
+}
+
+func (n *node) journalPartsFound() int {
+	return len(filter(n.devices, func(d *drive) bool { return d.partitioned && !d.retired() && d.status != deviceRemoved }))
+}
+
+// restartJournal makes the journal anew on the partitions that are left. With none, it succeeds and does nothing.
+func (n *node) restartJournal() error {
+	switch {
+	case n == nil || !n.serving:
+		return errors.New("the node cannot be reached")
+	case !n.journalLost:
+		return errors.New("device is online")
+	case n.journalPartsFound() > 0:
+		n.journalParts, n.journalLost = n.journalPartsFound(), false
+	}
+	return nil
 }
 
 func (d *drive) retired() bool { return d.status == deviceFailed || d.status == deviceMigrated }
@@ -178,8 +201,8 @@ func (d *drive) view() deviceView {
 		use = sample(&node{totalBytes: driveSize, usedBytes: int64(float64(n.usedBytes) / float64(max(n.totalBytes, 1)) * driveSize)})
 	}
 	return deviceView{
-		Capacity: use,
-		ID:       d.id, ClusterID: n.cluster.id, NodeID: n.id, Model: "Sandbox NVMe", Serial: "SN" + d.id[:8],
+		Capacity: use, Partition: d.partitioned,
+		ID: d.id, ClusterID: n.cluster.id, NodeID: n.id, Model: "Sandbox NVMe", Serial: "SN" + d.id[:8],
 		Controller: fmt.Sprintf("nvme_%d", d.index), PCIeAddress: fmt.Sprintf("0000:%02x:00.0", d.slot+1),
 		Status: d.status, Health: true, Size: driveSize, Order: n.number*drivesPerNode + d.index,
 		IPs: []string{n.ip}, NQN: fmt.Sprintf("%s:dev:%d", n.hostNQN, d.index), Port: n.nvmfPort(),

@@ -27,8 +27,8 @@ func hasTag(pod SPDKPod, tag string) bool {
 	return strings.Contains(pod.Image, tag) || strings.Contains(pod.ProxyImage, tag)
 }
 
-// Command runs sbctl, the control plane's command line, of which the sandbox has the listing and the restart of nodes. Like the real one,
-// it returns only once the restart has ended.
+// Command runs sbctl, the control plane's command line, of which the sandbox has the listing of nodes and the restart of a node or its journal.
+// Like the real one, it returns only once the restart has ended.
 func (b *Backend) Command(ctx context.Context, args []string) error {
 	flags := pflag.NewFlagSet("sbctl", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
@@ -46,6 +46,8 @@ func (b *Backend) Command(ctx context.Context, args []string) error {
 			outcome <- errors.New("the database cannot be reached")
 		case words == "storage-node list" && find(b.clusters, func(c *cluster) bool { return c.id == *clusterID }) != nil:
 			outcome <- nil
+		case strings.HasPrefix(words, "storage-node restart-jm-device "):
+			outcome <- find(b.allNodes(), func(n *node) bool { return n.id == flags.Arg(2) }).restartJournal()
 		case !strings.HasPrefix(words, "storage-node restart ") || params.engine != (engine{}) && !*developer:
 			outcome <- fmt.Errorf("unrecognized arguments: %s", strings.Join(args, " "))
 		default:

@@ -57,6 +57,9 @@ type node struct {
 	devices    []*drive
 	// plugged are the slots of the blank disks that the next start will find.
 	plugged []int
+	// journalParts is how many partitions the journal was made on.
+	journalParts int
+	journalLost  bool
 
 	totalBytes, usedBytes, provisionedBytes int64
 }

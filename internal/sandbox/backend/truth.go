@@ -16,6 +16,7 @@ type NodeTruth struct {
 	Image string
 	// Disks counts those in service, and LostDisks those whose data has yet to be rebuilt.
 	Disks, LostDisks int
+	JournalLost      bool
 	// Standbys are UUIDs.
 	Standbys []string
 }
@@ -32,7 +33,7 @@ func (b *Backend) Truth() Truth {
 	defer b.unlock()
 	truth := Truth{Nodes: map[string]NodeTruth{}, Volumes: map[string]VolumeTruth{}}
 	for _, n := range b.allNodes() {
-		node := NodeTruth{Worker: n.worker, Status: string(n.status), Serving: n.serving, Image: n.pod.Image}
+		node := NodeTruth{Worker: n.worker, Status: string(n.status), Serving: n.serving, Image: n.pod.Image, JournalLost: n.journalLost}
 		node.Disks, node.LostDisks = n.countDevices(deviceOnline), n.countDevices(deviceRemoved, deviceFailed)
 		for _, standby := range n.standbys {
 			node.Standbys = append(node.Standbys, standby.id)

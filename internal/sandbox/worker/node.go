@@ -71,8 +71,7 @@ func (f *Fleet) register(ctx context.Context, w *worker, template *corev1.Node) 
 	if template.UID == "" {
 		err = f.Client.Create(ctx, node)
 	} else {
-		node, template.Status = template, node.Status
-		err = f.Client.Status().Patch(ctx, node, client.RawPatch(types.MergePatchType, statusPatch(node.Status)))
+		err = f.takeOver(ctx, node)
 	}
 	if err != nil {
 		return err
@@ -87,9 +86,14 @@ func (f *Fleet) register(ctx context.Context, w *worker, template *corev1.Node) 
 	return w.installPrograms()
 }
 
-func statusPatch(status corev1.NodeStatus) []byte {
-	patch, _ := json.Marshal(corev1.Node{Status: status}) // A Node always encodes.
-	return patch
+// takeOver gives an existing Node the labels and the status that a kubelet would.
+func (f *Fleet) takeOver(ctx context.Context, node *corev1.Node) error {
+	patch, err := json.Marshal(corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: node.Labels}, Status: node.Status})
+	if err != nil {
+		return err
+	}
+	merge := client.RawPatch(types.MergePatchType, patch)
+	return errors.Join(f.Client.Patch(ctx, node, merge), f.Client.Status().Patch(ctx, node, merge))
 }
 
 func (w *worker) node() *corev1.Node {
@@ -104,7 +108,7 @@ func (w *worker) node() *corev1.Node {
 			corev1.LabelHostname: w.name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: runtime.GOARCH,
 		}},
 		Status: corev1.NodeStatus{
-			Capacity: capacity, Allocatable: capacity, Conditions: w.conditions(),
+			Capacity: capacity, Allocatable: capacity, Conditions: append(w.conditions(), noPressure()...),
 			Addresses: []corev1.NodeAddress{
 				{Type: corev1.NodeInternalIP, Address: w.ip},
 				{Type: corev1.NodeExternalIP, Address: local.Host},
@@ -124,6 +128,14 @@ func (w *worker) conditions() []corev1.NodeCondition {
 		ready.Status, ready.Reason = corev1.ConditionUnknown, "NodeStatusUnknown"
 	}
 	return []corev1.NodeCondition{ready}
+}
+
+// noPressure is what else a kubelet reports. Cluster API calls no machine healthy without it.
+func noPressure() (conditions []corev1.NodeCondition) {
+	for _, kind := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
+		conditions = append(conditions, corev1.NodeCondition{Type: kind, Status: corev1.ConditionFalse})
+	}
+	return conditions
 }
 
 func (w *worker) lease() *coordinationv1.Lease {

@@ -7,11 +7,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -29,6 +31,7 @@ const (
 	labelCluster = "ballast.simplyblock.io/command-for"
 	// deadlineSeconds outlasts a restart whose pod never comes up, after which the backend cleans up by itself.
 	deadlineSeconds = 1800
+	silenceLimit    = time.Minute
 )
 
 // Pods is a simplyblock.CommandLine.
@@ -41,7 +44,7 @@ type Pods struct {
 }
 
 // IsCommand reports whether a pod runs a command.
-func IsCommand(pod client.Object) bool { return pod.GetLabels()[labelCluster] != "" }
+func IsCommand(pod client.Object) bool { return labels.Set(pod.GetLabels()).Has(labelCluster) }
 
 // Run begins a command, or tells how it has ended.
 func (p Pods) Run(ctx context.Context, cluster, name string, args ...string) (done bool, err error) {
@@ -53,20 +56,40 @@ func (p Pods) Run(ctx context.Context, cluster, name string, args ...string) (do
 		return false, fmt.Errorf("reading pod %s: %w", key, err)
 	}
 	same := slices.Equal(pod.Spec.Containers[0].Args, args)
-	switch phase := pod.Status.Phase; {
-	case topology.PodReady(pod):
+	switch ended, failed := outcome(pod); {
+	case runs(pod):
 		return false, nil
-	case !same || phase == corev1.PodRunning || pod.DeletionTimestamp != nil:
+	case !same || pod.DeletionTimestamp != nil || !ended && pod.Status.Phase == corev1.PodRunning:
 		return false, p.remove(ctx, pod)
-	case phase == corev1.PodSucceeded:
-		return true, p.remove(ctx, pod)
-	case phase == corev1.PodFailed:
+	case failed:
 		return false, cmp.Or(p.remove(ctx, pod), fmt.Errorf("%w: sbctl ended with: %s", storage.ErrRefused, topology.PodProblem(pod)))
+	case ended:
+		err := p.remove(ctx, pod)
+		return err == nil, err
 	}
 	if problem := topology.PodProblem(pod); problem != "" {
 		return false, fmt.Errorf("pod %s does not run: %s", key, problem)
 	}
 	return false, nil
+}
+
+// outcome goes by the container too, since a pod stays Running for a moment after that has ended.
+func outcome(pod *corev1.Pod) (ended, failed bool) {
+	for _, container := range pod.Status.ContainerStatuses {
+		if end := container.State.Terminated; end != nil {
+			return true, end.ExitCode != 0
+		}
+	}
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed, pod.Status.Phase == corev1.PodFailed
+}
+
+// runs reports whether a command is under way. The pod on a dead worker stays Running for ever, but is not Ready.
+func runs(pod *corev1.Pod) bool {
+	silent := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReady && c.Status != corev1.ConditionTrue && time.Since(c.LastTransitionTime.Time) > silenceLimit
+	})
+	ended, _ := outcome(pod)
+	return pod.Status.Phase == corev1.PodRunning && !ended && !silent
 }
 
 // End deletes a cluster's pods, but for those that run.
@@ -77,8 +100,7 @@ func (p Pods) End(ctx context.Context, cluster string) (bool, error) {
 	}
 	ended := true
 	for i := range pods.Items {
-		// The command on a dead worker has ended, although its pod stays Running.
-		if pod := &pods.Items[i]; topology.PodReady(pod) {
+		if pod := &pods.Items[i]; runs(pod) {
 			ended = false
 		} else if err := p.remove(ctx, pod); err != nil {
 			return false, err

@@ -88,6 +88,7 @@ spec:
 )
 
 func TestClusterAPIReplacesEveryMachine(t *testing.T) {
+	t.Parallel()
 	for name, surge := range map[string]int{"with a surge": 1, "without a surge": 0} {
 		t.Run(name, func(t *testing.T) {
 			p := start(t)

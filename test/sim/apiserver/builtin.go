@@ -31,6 +31,9 @@ const (
 // normalizeBuiltIn passes an object through its Go type, and fills in the defaults that the controllers read.
 func normalizeBuiltIn(old, next *object) error {
 	value, err := scheme.Scheme.New(next.resource.GroupVersionKind)
+	if runtime.IsNotRegisteredError(err) {
+		return nil // Other projects' kinds, such as Machines, are stored as they come.
+	}
 	if err != nil {
 		return err
 	}

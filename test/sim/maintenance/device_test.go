@@ -48,6 +48,7 @@ func TestAFailedDiskIsShownRebuiltAndReplaced(t *testing.T) {
 		env.Run(harness.Op("replace", v1alpha1.ActionReplaceDevice, node))
 		assert.Equal(t, 2, env.Backend.Truth().Nodes[node.Status.UUID].Disks)
 		assert.Zero(t, env.Backend.Stats().HostsDown, "success means in sync")
+		assert.False(t, env.Backend.Truth().Nodes[node.Status.UUID].JournalLost)
 		requireUnharmed(t, env, workload)
 		assert.Zero(t, env.Backend.Stats().Effects["rebuild.cancel"])
 	})
@@ -82,6 +83,20 @@ func TestNoDiskIsWrittenOffThatTheOthersCannotRebuild(t *testing.T) {
 		env.WaitFor(op, func() bool { return op.Status.Phase.Final() || strings.Contains(op.Status.Message, "cannot rebuild") })
 		env.Pass(5 * time.Minute)
 		assert.Zero(t, env.Backend.Stats().Effects["node.promote"])
+		assert.Zero(t, env.Backend.Stats().VolumesLost)
+	})
+}
+
+func TestADiskThatFailedLongBeforeAnotherWorkersRebootIsRebuilt(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(1), func(t *testing.T, env *sim.Env) {
+		require.NoError(t, env.Backend.FailDevice(harness.Worker(1)))
+		env.Pass(10 * time.Minute)
+		third := env.StorageNodes()[2]
+		restart := harness.Op("restart", v1alpha1.ActionRestart, third)
+		restart.Annotations = map[string]string{v1alpha1.AnnotationOverrideUntil: time.Now().Add(time.Hour).Format(time.RFC3339)}
+		env.Run(restart)
+		env.Pass(10 * time.Minute)
+		env.Run(harness.Op("rebuild", v1alpha1.ActionRemoveDevice, env.StorageNodes()[0]))
 		assert.Zero(t, env.Backend.Stats().VolumesLost)
 	})
 }

@@ -153,11 +153,18 @@ func TestAWorkerThatReturnsOnBlankDisksIsNotInSync(t *testing.T) {
 		env.DrainIs(harness.Worker(3), v1alpha1.DrainDetected, "without its disks")
 		env.Release(harness.Worker(3), false)
 		require.Equal(t, corev1.ConditionFalse, topology.InSyncCondition(machine(env, 1)).Status)
-		env.WaitFor(&node, func() bool { return strings.Contains(status.Ready(&node).Message, "replace-device") })
+		env.WaitFor(&node, func() bool { return strings.Contains(status.Ready(&node).Message, "node migrate") })
+		inPlace := harness.Op("in-place", v1alpha1.ActionReplaceDevice, node)
+		env.Create(inPlace)
+		env.OpEnds(inPlace, v1alpha1.OpsFailed)
+		assert.Contains(t, inPlace.Status.Message, "no disk of its journal")
 
 		env.EditSet(harness.Replace)
+		env.AddSpare("spare-1", nil)
+		movesTo(env, node, "spare-1")
 		requireUnharmed(t, env, workload)
 		assert.Equal(t, 2, env.Backend.Truth().Nodes[node.Status.UUID].Disks)
+		assert.False(t, env.Backend.Truth().Nodes[node.Status.UUID].JournalLost)
 	})
 }
 
@@ -226,6 +233,42 @@ func TestAMachineWithoutASpareIsDestroyedOnlyWhileItsDataCanBeRebuilt(t *testing
 	})
 }
 
+func TestAMachineWhoseStorageIsDownAlreadyGoesFirst(t *testing.T) {
+	replacing(t, func(t *testing.T, env *sim.Env) {
+		first, second := clusterAPIMachine(t, env, 2), clusterAPIMachine(t, env, 1)
+		env.Delete(first)
+		env.WaitFor(first, func() bool { return first.GetAnnotations()[preDrain] == "" })
+		env.Release(harness.Worker(2), true)
+		env.DrainIs(harness.Worker(2), v1alpha1.DrainDraining)
+		env.Delete(second)
+		replacementIs(env, harness.Worker(1), v1alpha1.ReplacementQueued, harness.Worker(2)+" goes first")
+
+		setStatus(t, env, first, `"conditions":[{"type":"Deleting","status":"True","reason":"WaitingForPreTerminateHook"}]`)
+		env.WaitFor(first, func() bool { return first.GetAnnotations()[preTerminate] == "" })
+		env.Get(second)
+		assert.NotEmpty(t, second.GetAnnotations()[preDrain])
+	})
+}
+
+func TestAWorkerWithTwoNodesGoesOnlyAfterBothHaveMoved(t *testing.T) {
+	example := &sandbox.Example{EditSet: func(set *v1alpha1.StorageNodeSet) {
+		harness.Replace(set)
+		set.Spec.SocketsToUse = []string{"0", "1"}
+	}}
+	sim.Run(t, sim.Options{Workers: 4, Example: example}, func(t *testing.T, env *sim.Env) {
+		env.Label(harness.Worker(1), v1alpha1.LabelLeaving, "true")
+		env.Release(harness.Worker(1), true)
+		env.DrainIs(harness.Worker(1), v1alpha1.DrainDetected, "add a spare first")
+		nodes := env.StorageNodes()
+		env.AddSpare("spare-1", nil)
+		env.AddSpare("spare-2", nil)
+		movesTo(env, nodes[0], "spare-1")
+		movesTo(env, nodes[1], "spare-1")
+		env.WaitWhole()
+		assert.Equal(t, 1, env.Backend.Stats().MaxHostsDown)
+	})
+}
+
 func TestDriftedWorkersAreReplacedOneAtATime(t *testing.T) {
 	replacing(t, func(t *testing.T, env *sim.Env) {
 		workload := env.StartWorkload()
@@ -236,7 +279,7 @@ func TestDriftedWorkersAreReplacedOneAtATime(t *testing.T) {
 			setStatus(t, env, claim, fmt.Sprintf(`"nodeName":%q,"conditions":[{"type":"Drifted","status":"True"}]`, harness.Worker(n)))
 			env.Label(harness.Worker(n), "karpenter.sh/nodepool", "storage")
 		}
-		replacementIs(env, harness.Worker(2), v1alpha1.ReplacementQueued, harness.Worker(1)+" is replaced first")
+		replacementIs(env, harness.Worker(2), v1alpha1.ReplacementQueued, harness.Worker(1)+" goes first")
 		for _, spare := range []string{"spare-1", "spare-2", "spare-3"} {
 			env.AddSpare(spare, nil)
 		}

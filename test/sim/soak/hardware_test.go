@@ -84,7 +84,7 @@ func (s *soak) replaceMachine(d dice) bool {
 // unreplaced says whether the worker that has gone or is going still has its node.
 func (s *soak) unreplaced() error {
 	for _, node := range s.env.Backend.Truth().Nodes {
-		if node.Worker == s.replaced || node.LostDisks > 0 {
+		if node.Worker == s.replaced || node.LostDisks > 0 || node.JournalLost {
 			return fmt.Errorf("%+v is not whole; the replacements are %+v", node, s.env.Cluster().Status.Replacements)
 		}
 	}

@@ -335,6 +335,12 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deviceLostAt:
+                description: DeviceLostAt is when the latest of its failed disks was
+                  first seen so.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
               engine:
                 description: Engine is what the node's SPDK pod last ran.
                 properties:

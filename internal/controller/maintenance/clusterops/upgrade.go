@@ -14,6 +14,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -43,6 +44,9 @@ func (o *clusterOperation) prepareUpgrade(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := o.awaitUpgraded(ctx, changes); err != nil {
+		return err
+	}
 	if len(changes) > 0 {
 		switch ran, err := o.backend.TryCommandLine(ctx, o.op.Status.ClusterUUID); {
 		case simplyblock.IsRefused(err):
@@ -60,6 +64,23 @@ func (o *clusterOperation) prepareUpgrade(ctx context.Context) error {
 		rolling.PendingNodes = append(rolling.PendingNodes, change.Node)
 	}
 	o.op.Status.EngineChanges, o.op.Status.NodeRollingRestartStatus = changes, rolling
+	return nil
+}
+
+// awaitUpgraded waits while a node that this upgrade leaves out is unhealthy. An earlier one may have stopped at it, for its image.
+func (o *clusterOperation) awaitUpgraded(ctx context.Context, changes []v1alpha1.EngineChange) error {
+	state, err := o.read(ctx, observer.Nodes)
+	if err != nil {
+		return err
+	}
+	unhealthy := state.NodesWhere(func(n storage.Node) bool {
+		return n.Status == storage.NodeOnline && !n.Healthy &&
+			!slices.ContainsFunc(changes, func(change v1alpha1.EngineChange) bool { return change.Node == n.ID })
+	})
+	if len(unhealthy) > 0 {
+		return status.Blocked("the upgrade cannot begin", prose.Names(unhealthy)+" has its image already, but fails its health check; "+
+			"wait for it, or delete this operation and roll back")
+	}
 	return nil
 }
 

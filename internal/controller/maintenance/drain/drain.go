@@ -179,6 +179,12 @@ func (d *drain) stopNodes(ctx context.Context) error {
 		d.seq.Release()
 		return status.Progressing("the drain was abandoned")
 	}
+	if override, _ := d.seq.Override(); override == nil && len(d.Disrupted) == 0 && len(d.worker.Serving(c.state)) > 0 &&
+		topology.Leaving(d.worker.Node) && safety.MustLeaveAlive(c.state, d.worker.Nodes) {
+		d.seq.Release()
+		return status.Blocked("the worker is going for good", "its nodes must be relocated one by one while it runs, or the backend would "+
+			"suspend the cluster; add a spare first, as a surge does")
+	}
 	for _, id := range d.worker.Nodes {
 		if node, _ := c.state.Node(id); node.Serving() && !slices.Contains(d.Disrupted, id) {
 			d.Suspended = slices.DeleteFunc(d.Suspended, func(other string) bool { return other == id })

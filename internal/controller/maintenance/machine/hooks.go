@@ -14,7 +14,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/machines"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
+	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // standingHook is the value of both hooks until a deletion begins. From then on they say what it waits for.
@@ -106,6 +108,10 @@ func (s *scope) terminationBlocker(ctx context.Context, name string) (string, er
 				message += ": " + drain.Message
 			}
 			return message, disruption.AskFor(ctx, s.Client, worker.Node)
+		}
+		// A second parity allows a second outage, but is no reason to destroy good disks while others may be gone for good.
+		if down := state.NodesWhere(func(n storage.Node) bool { return n.WorkerDown }); len(down) > 0 && !worker.Dead(state) {
+			return fmt.Sprintf("the worker of %s is not Ready, or is gone; it must be back or replaced first", prose.Names(down)), nil
 		}
 		charges := ledger.Charges(cluster.Status.Budget, state, s.Timing.Sync())
 		for _, node := range worker.Nodes {

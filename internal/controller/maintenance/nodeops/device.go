@@ -15,6 +15,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 // deviceChange is an operation with action remove-device or replace-device. Both have the data of failed disks rebuilt. The second then
@@ -83,6 +84,9 @@ func (d deviceChange) takeOut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := d.keepsJournal(node, device); err != nil {
+		return err
+	}
 	d.op.Status.DeviceChange = &v1alpha1.DeviceChange{UUID: device.ID, Kept: node.OnlineDevices}
 	if !device.Working() && device.Status != storage.DeviceUnavailable {
 		d.seq.Release() // The budget now counts the missing device by observation.
@@ -100,6 +104,20 @@ func (d deviceChange) takeOut(ctx context.Context) error {
 	return d.seq.Call(ctx, request, func(ctx context.Context) error {
 		return d.backend.RemoveDevice(ctx, d.op.Status.ClusterUUID, node.ID, device.ID)
 	})
+}
+
+// keepsJournal refuses a change after which the node would run without its journal, which the backend would call healthy.
+func (d deviceChange) keepsJournal(node storage.Node, device storage.Device) error {
+	_, left := node.JournalDisks()
+	ownDisk := slices.ContainsFunc(node.Devices, func(other storage.Device) bool { return other.Status == storage.DeviceJournal })
+	switch {
+	case node.MustRelocate() || left == 1 && device.SharesJournal && device.Working():
+		return status.Failed("%s would be left with no disk of its journal, which the backend makes anew only on another worker; "+
+			"relocate it with action migrate", node)
+	case ownDisk && device.Working() && !d.replaces():
+		return status.Failed("the backend takes the journal of %s out with any disk, until the node restarts; use action replace-device", node)
+	}
+	return nil
 }
 
 // namedDevice returns the zero Device for the empty name.
@@ -173,7 +191,7 @@ func (d deviceChange) promote(ctx context.Context, node storage.Node) error {
 	if err != nil {
 		return err
 	}
-	blockers, err := d.writeOffBlockers(ctx, fresh, nil, nil)
+	blockers, err := d.writeOffBlockers(ctx, fresh, nil, topology.DeviceLostAt(d.node, d.nodeIn(fresh.State)))
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
@@ -73,6 +75,7 @@ func (d deviceChange) awaitWhole(ctx context.Context) error {
 	if err := d.awaitRebuild(ctx); err != nil {
 		return err
 	}
+	journal := meta.FindStatusCondition(d.seq.Cluster.Status.Conditions, v1alpha1.ConditionJournalsRestored)
 	state, node, err := d.read(ctx, observer.Nodes)
 	switch {
 	case err != nil:
@@ -81,6 +84,8 @@ func (d deviceChange) awaitWhole(ctx context.Context) error {
 		return status.Failed("device %s has failed meanwhile; create this request again", prose.Names(node.RemovedDevices()))
 	case slices.ContainsFunc(d.seq.Charges(state), func(c v1alpha1.Charge) bool { return c.Node == node.ID }):
 		return status.Progressing("waiting until the node is back in sync: %s", cmp.Or(safety.NotInSyncReason(node, state), "it is settling"))
+	case journal != nil:
+		return status.Blocked("waiting for a journal", journal.Message)
 	case node.OnlineDevices <= d.record().Kept:
 		return status.Failed("the backend has taken no new disk into service; see the control plane's log")
 	}

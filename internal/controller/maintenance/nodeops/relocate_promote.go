@@ -6,6 +6,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -69,7 +70,7 @@ func (r relocation) requestPromotion(ctx context.Context) error {
 		}
 	}
 	var unsupported bool
-	err = r.seq.Call(ctx, "promote request", func(ctx context.Context) error {
+	err = nodepower.BeginRebuild(ctx, r.seq, "promote request", func(ctx context.Context) error {
 		err := r.backend.PromoteNode(ctx, r.op.Status.ClusterUUID, r.op.Status.NodeUUID)
 		unsupported = simplyblock.IsUnsupported(err)
 		if unsupported {
@@ -77,7 +78,7 @@ func (r relocation) requestPromotion(ctx context.Context) error {
 		}
 		return err
 	})
-	if _, sent := status.AsWait(err); !sent {
+	if _, waiting := status.AsWait(err); !waiting || status.HasReason(err, v1alpha1.ReasonBlocked) {
 		return err
 	}
 	if !unsupported {

@@ -1,4 +1,4 @@
-// Package replace moves storage nodes off workers that go away for good, and rebuilds those that come back on blank disks. It only
+// Package replace moves storage nodes off workers that go away for good, or come back on blank disks. It only
 // creates StorageNodeOps, for one worker at a time. Those ask the safety budget, and check that the other nodes can rebuild the data.
 package replace
 
@@ -56,7 +56,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Watches(&v1alpha1.StorageNode{}, clusters, builder.WithPredicates(watch.SpecChanges())).
 		Watches(&v1alpha1.StorageNodeOps{}, clusters, builder.WithPredicates(predicate.NewPredicateFuncs(func(obj client.Object) bool {
 			op, ok := obj.(*v1alpha1.StorageNodeOps)
-			return ok && (op.Spec.Action == v1alpha1.ActionMigrate || op.Spec.Action == v1alpha1.ActionReplaceDevice)
+			return ok && op.Spec.Action == v1alpha1.ActionMigrate
 		}))).
 		Watches(&corev1.Node{}, clusters, builder.WithPredicates(predicate.Or(watch.WorkerChanges(),
 			watch.Updates(func(before, after *corev1.Node) bool {

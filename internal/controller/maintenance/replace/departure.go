@@ -13,7 +13,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/topology"
 )
 
-// need is why a worker's storage must move or be rebuilt. The lower ones cost redundancy already, and so go first.
+// need is why a worker's storage must move. The lower ones cost redundancy already, and so go first.
 type need int
 
 const (
@@ -21,10 +21,12 @@ const (
 	off need = iota
 	// blank is a machine that has come back without its disks.
 	blank
-	// leaving is a machine that still runs, and is about to go.
-	leaving
+	// stopped is a machine that is about to go, and whose storage is down already.
+	stopped
 	// silent is a machine that may or may not be off.
 	silent
+	// leaving is a machine that is about to go, and still serves.
+	leaving
 )
 
 // departure is a worker in need.
@@ -81,10 +83,16 @@ func needOf(worker *corev1.Node, nodes []storage.Node) (need, string) {
 		return off, "it is out of service"
 	case !topology.WorkerReady(worker) && (!serving || topology.Leaving(worker)):
 		return silent, "it is not Ready"
+	case slices.ContainsFunc(nodes, storage.Node.MustRelocate):
+		return blank, "it has lost its disks"
+	case topology.Leaving(worker) && !serving:
+		return stopped, goingCause(worker)
 	case topology.Leaving(worker):
-		return leaving, fmt.Sprintf("it is about to go (%s)", cmp.Or(worker.Labels[v1alpha1.LabelLeaving], "its Node is being deleted"))
-	case slices.ContainsFunc(nodes, storage.Node.Blank):
-		return blank, "it has come back on blank disks"
+		return leaving, goingCause(worker)
 	}
 	return silent, ""
+}
+
+func goingCause(worker *corev1.Node) string {
+	return fmt.Sprintf("it is about to go (%s)", cmp.Or(worker.Labels[v1alpha1.LabelLeaving], "its Node is being deleted"))
 }

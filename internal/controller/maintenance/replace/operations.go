@@ -16,17 +16,13 @@ import (
 // annotationWorker holds the worker that an operation replaces.
 const annotationWorker = "ballast.simplyblock.io/replaces"
 
-// operation returns the request for one node: a relocation to the target, or without one a change of disks. Its name follows from the
-// situation, so that it is made once, and a failure is remembered until the situation changes.
+// operation returns the relocation of one node. Its name follows from the situation,
+// so that it is made once, and a failure is remembered until the situation changes.
 func (in inputs) operation(d departure, node *v1alpha1.StorageNode, target string) *v1alpha1.StorageNodeOps {
 	spec := v1alpha1.StorageNodeOpsSpec{StorageNodeRef: node.Name, Action: v1alpha1.ActionMigrate, TargetWorkerNode: target}
 	situation := fmt.Sprint(node.Status.UUID, node.Generation)
 	if worker := in.workers[target]; worker != nil {
 		situation += string(worker.UID)
-	}
-	if target == "" {
-		record, _ := in.state.Node(node.Status.UUID)
-		spec.Action, situation = v1alpha1.ActionReplaceDevice, fmt.Sprint(node.Status.UUID, record.DeviceCount)
 	}
 	return &v1alpha1.StorageNodeOps{
 		ObjectMeta: metav1.ObjectMeta{
@@ -58,11 +54,10 @@ func (in inputs) unfinished() []*v1alpha1.StorageNodeOps {
 func (in inputs) missing(d departure, target string) (ops []*v1alpha1.StorageNodeOps) {
 	for _, node := range d.nodes {
 		op := in.operation(d, node, target)
-		record, _ := in.state.Node(node.Status.UUID)
 		existing := in.find(func(other *v1alpha1.StorageNodeOps) bool {
 			return other.Name == op.Name || other.TargetName() == node.Name && changesPlace(other)
 		})
-		if len(existing) == 0 && (target != "" || record.Blank()) {
+		if len(existing) == 0 {
 			ops = append(ops, op)
 		}
 	}
@@ -82,7 +77,7 @@ func (in inputs) failure(d departure, target string) *v1alpha1.StorageNodeOps {
 	return nil
 }
 
-// foreignOperation names somebody's own relocation, removal or change of disks on the worker, or returns "".
+// foreignOperation names somebody's own relocation or removal on the worker, or returns "".
 func (in inputs) foreignOperation(d departure) string {
 	for _, op := range in.find(changesPlace) {
 		if slices.ContainsFunc(d.nodes, func(node *v1alpha1.StorageNode) bool { return node.Name == op.TargetName() }) {
@@ -93,7 +88,7 @@ func (in inputs) foreignOperation(d departure) string {
 }
 
 func changesPlace(op *v1alpha1.StorageNodeOps) bool {
-	actions := []v1alpha1.NodeAction{v1alpha1.ActionMigrate, v1alpha1.ActionRemove, v1alpha1.ActionReplaceDevice}
+	actions := []v1alpha1.NodeAction{v1alpha1.ActionMigrate, v1alpha1.ActionRemove}
 	return slices.Contains(actions, op.Spec.Action) && !op.Status.Phase.Final()
 }
 
@@ -104,13 +99,13 @@ func obsolete(running []*v1alpha1.StorageNodeOps, departures []departure, state 
 		relocation := ptr.Deref(op.Status.Relocation, v1alpha1.Relocation{})
 		node, _ := state.Node(op.Status.NodeUUID)
 		moved := relocation.TargetIP != "" && node.Host == relocation.TargetIP
-		return op.Spec.Action != v1alpha1.ActionMigrate || len(op.Status.Disrupted) > 0 || relocation.Started || moved || op.DeletionTimestamp != nil
+		return len(op.Status.Disrupted) > 0 || relocation.Started || moved || op.DeletionTimestamp != nil
 	}
 	if len(running) == 0 || slices.ContainsFunc(running, begun) {
 		return nil
 	}
 	i := slices.IndexFunc(departures, func(d departure) bool { return d.worker == running[0].Annotations[annotationWorker] })
-	if i < 0 || departures[i].need == silent || departures[i].need == leaving && departures[0].need < leaving {
+	if i < 0 || departures[i].need == silent || departures[i].need == leaving && departures[0].need < silent {
 		return running
 	}
 	return nil

@@ -59,8 +59,8 @@ func (in inputs) plan() plan {
 			entry.Phase, entry.Message = v1alpha1.ReplacementUnconfirmed, unconfirmed(d, in.workers[d.worker])
 		case theirs != "":
 			entry.Message = fmt.Sprintf("%s; StorageNodeOps/%s is at work on it", d.cause, theirs)
-		case first != "" || p.next != nil && d.need == leaving:
-			entry.Message = fmt.Sprintf("%s; %s is replaced first", d.cause, cmp.Or(first, p.nextWorker()))
+		case first != "" || d.need == leaving && d.worker != departures[0].worker:
+			entry.Message = fmt.Sprintf("%s; %s goes first", d.cause, cmp.Or(first, departures[0].worker))
 		default:
 			if entry = in.begin(&p, d); entry.Phase == v1alpha1.ReplacementRunning {
 				first = d.worker
@@ -71,17 +71,8 @@ func (in inputs) plan() plan {
 	return p
 }
 
-func (p *plan) nextWorker() string {
-	if p.next == nil {
-		return ""
-	}
-	return p.next.worker
-}
-
 func (p *plan) follow(d departure, op *v1alpha1.StorageNodeOps) v1alpha1.WorkerReplacement {
-	if op.Spec.TargetWorkerNode != "" {
-		p.next, p.spare = &d, op.Spec.TargetWorkerNode
-	}
+	p.next, p.spare = &d, op.Spec.TargetWorkerNode
 	return v1alpha1.WorkerReplacement{
 		Worker: d.worker, Phase: v1alpha1.ReplacementRunning, Spare: op.Spec.TargetWorkerNode,
 		Message: fmt.Sprintf("%s; StorageNodeOps/%s: %s", d.cause, op.Name, cmp.Or(op.Status.Message, "starting")),
@@ -90,12 +81,8 @@ func (p *plan) follow(d departure, op *v1alpha1.StorageNodeOps) v1alpha1.WorkerR
 
 // begin creates the operations of a departure, or says why it cannot.
 func (in inputs) begin(p *plan, d departure) v1alpha1.WorkerReplacement {
-	var unfit []string
-	targets := []string{""}
-	if d.need != blank {
-		targets, unfit = in.spares(d)
-		p.next = cmp.Or(p.next, &d)
-	}
+	targets, unfit := in.spares(d)
+	p.next = cmp.Or(p.next, &d)
 	entry := v1alpha1.WorkerReplacement{Worker: d.worker, Phase: v1alpha1.ReplacementAwaitingSpare, Message: noSpare(d, unfit)}
 	for _, target := range targets {
 		if failed := in.failure(d, target); failed != nil {
@@ -118,7 +105,7 @@ func unconfirmed(d departure, worker *corev1.Node) string {
 
 func noSpare(d departure, unfit []string) string {
 	message := d.cause + "; waiting for a spare that matches replacement.workerSelector"
-	if d.need == leaving {
+	if d.need == leaving || d.need == stopped {
 		message += ", which some platforms add only after the old worker has been deleted"
 	}
 	if len(unfit) > 0 {

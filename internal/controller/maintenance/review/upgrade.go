@@ -78,7 +78,7 @@ func recovered(state *storage.State) *storage.State {
 	calm.Nodes, calm.Volumes = state.Members(), slices.Clone(state.Volumes)
 	for i := range calm.Nodes {
 		if node := &calm.Nodes[i]; !node.Serving() {
-			node.Status, node.DevicesUnreadable = storage.NodeOnline, false
+			node.Status, node.Healthy, node.DevicesUnreadable = storage.NodeOnline, true, false
 			node.Devices = slices.Repeat([]storage.Device{{Status: storage.DeviceOnline}}, len(node.Devices))
 		} else {
 			node.Devices = slices.DeleteFunc(slices.Clone(node.Devices), func(d storage.Device) bool { return d.Status == storage.DeviceFailed })

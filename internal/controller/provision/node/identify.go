@@ -10,6 +10,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/bytesize"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
+	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -108,7 +109,7 @@ func (s *nodesScope) checkReady(m *member, node storage.Node) error {
 	}
 	// A relocation, a removal or a change of devices writes its node's devices off by itself.
 	if (len(node.RemovedDevices()) > 0 || node.Blank()) && m.Status.ActiveOpsRef == "" {
-		stale := ledger.Stale(ledger.Charges(s.cluster.Status.Budget, s.state, s.timing.Sync()), nil, s.timing.Sync())
+		stale := ledger.Stale(ledger.Charges(s.cluster.Status.Budget, s.state, s.timing.Sync()), m.Status.DeviceLostAt, s.timing.Sync())
 		return status.Stalled(v1alpha1.ReasonDeviceLost, "%s", safety.DeviceRemedy(s.state, node, m.Name, stale))
 	}
 	switch {
@@ -153,6 +154,11 @@ func mirror(obj *v1alpha1.StorageNode, node storage.Node, volumes int) {
 	st.FailureDomain = nil
 	if node.Domain != storage.NoDomain {
 		st.FailureDomain = count(node.Domain)
+	}
+	if failed := node.FailedDeviceCount(); failed == 0 {
+		st.DeviceLostAt = nil
+	} else if topology.DeviceLostAt(obj, node) == nil {
+		st.DeviceLostAt = new(operation.Now())
 	}
 	st.Resources = &v1alpha1.NodeResources{
 		CPU: count(node.SPDKCores), Memory: bytesize.Format(node.SPDKMemory), Volumes: count(volumes),
