@@ -83,3 +83,12 @@ func SelectedAsSpare(set *v1alpha1.StorageNodeSet, worker *corev1.Node) bool {
 	selector, err := metav1.LabelSelectorAsSelector(&set.Spec.Replacement.WorkerSelector)
 	return err == nil && !selector.Empty() && selector.Matches(labels.Set(worker.Labels))
 }
+
+// Misnamed says why no SPDK pod could be scheduled on a worker, or returns "". The backend selects the worker by its hostname label,
+// and takes that to be the Node's name.
+func Misnamed(worker *corev1.Node) string {
+	if label := worker.Labels[corev1.LabelHostname]; label != "" && label != worker.Name {
+		return fmt.Sprintf("has %s=%s, and simplyblock needs that to be the Node's name", corev1.LabelHostname, label)
+	}
+	return ""
+}

@@ -81,8 +81,13 @@ func (p platform) beKubelets(ctx context.Context) error {
 	fleet := p.Testbed.Workers
 	known := fleet.Names()
 	for i := range nodes.Items {
-		if !slices.Contains(known, nodes.Items[i].Name) {
-			errs = append(errs, fleet.Join(ctx, &nodes.Items[i]))
+		switch node := &nodes.Items[i]; {
+		case !slices.Contains(known, node.Name):
+			errs = append(errs, fleet.Join(ctx, node))
+		case node.Labels[corev1.LabelHostname] != node.Name:
+			// The kwok provider puts the NodeClaim's name there, which no kubelet would.
+			node.Labels[corev1.LabelHostname] = node.Name
+			errs = append(errs, p.Client.Update(ctx, node))
 		}
 	}
 	for _, name := range known {

@@ -103,6 +103,10 @@ func TestASpareMayComeAfterTheWorkerHasGone(t *testing.T) {
 		env.DrainIs(harness.Worker(3), v1alpha1.DrainDetected, "2 hosts would be out")
 		env.Release(harness.Worker(3), false)
 
+		env.Label(harness.Worker(5), corev1.LabelHostname, "other")
+		env.Label(harness.Worker(5), harness.SpareLabel, "true")
+		replacementIs(env, gone, v1alpha1.ReplacementAwaitingSpare, "needs that to be the Node's name")
+
 		// Some clouds name their workers by address.
 		env.AddSpare("10.0.0.7", nil)
 		movesTo(env, node, "10.0.0.7")

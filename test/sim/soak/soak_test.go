@@ -29,6 +29,7 @@ import (
 var (
 	onlySeed  = flag.Int("seed", 0, "soak with this seed alone")
 	seedCount = flag.Int("seeds", 0, "soak with this many seeds, from -seed or else from 1")
+	patience  = flag.Duration("patience", 2*time.Hour, "virtual time in which all must settle; less shows a hang sooner")
 	onlySteps = flag.String("steps", "", "take only these steps of the seed, as in 0,4,7")
 )
 
@@ -179,6 +180,7 @@ func (s *soak) run(random *rand.Rand) (made []string) {
 	}
 
 	s.endFaults()
+	s.env.Timeout = *patience
 	s.env.Eventually(func() error {
 		s.requireSafe()
 		s.checkWaits()

@@ -157,6 +157,8 @@ func (s relocationScope) unfitWorker() string {
 		return "is not a Node of this cluster; take a name from `kubectl get nodes`"
 	case !topology.WorkerReady(worker):
 		return "is not Ready; bring it up, or name another worker"
+	case topology.Misnamed(worker) != "":
+		return topology.Misnamed(worker) + "; correct the label"
 	case topology.Leaving(worker):
 		return "is about to go for good; name another worker"
 	case topology.WorkerIP(worker) == "":

@@ -64,6 +64,8 @@ func (in inputs) unfit(d departure, worker *corev1.Node) string {
 	switch {
 	case !topology.WorkerReady(worker) || topology.WorkerIP(worker) == "":
 		return "is not Ready"
+	case topology.Misnamed(worker) != "":
+		return topology.Misnamed(worker)
 	case disruption.Cordoned(worker):
 		return "is cordoned"
 	case slices.Contains(topology.WorkersOf(d.nodes[0]), worker.Name):

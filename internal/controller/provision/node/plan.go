@@ -100,6 +100,8 @@ func (s *nodesScope) checkWorker(h *host) error {
 		)
 	case len(s.relocations.To(h.name)) > 0:
 		return status.Waiting(v1alpha1.ReasonBlocked, "a storage node is being relocated to worker %s, so no new one is made there", h.name)
+	case topology.Misnamed(h.worker) != "":
+		return status.Stalled(v1alpha1.ReasonBlocked, "worker %s %s; correct the label", h.name, topology.Misnamed(h.worker))
 	case h.ip == "":
 		return status.Waiting(v1alpha1.ReasonBlocked, "worker %s has no internal IPv4 address", h.name)
 	case h.worker.Spec.Unschedulable:
