@@ -2,6 +2,7 @@ package storage
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -118,13 +119,24 @@ func (n Node) Blank() bool {
 // JournalDisks counts the disks that were given a partition of the journal, and those of them that are left.
 func (n Node) JournalDisks() (given, left int) {
 	shares := filter(n.Devices, func(d Device) bool { return d.SharesJournal })
-	return len(shares), len(filter(shares, func(d Device) bool { return d.Working() || d.Status == DeviceUnavailable }))
+	return len(shares), len(filter(shares, func(d Device) bool { return d.Working() || d.Status == DeviceUnavailable || d.Status == DeviceNew }))
 }
 
-// MustRelocate reports whether the node has lost every disk of its journal. The backend makes a new journal only on another worker.
+// MustRelocate reports whether the node runs without any disk of its journal. The backend makes a new journal only on another worker.
 func (n Node) MustRelocate() bool {
 	given, left := n.JournalDisks()
-	return n.Blank() || given > 0 && left == 0
+	return n.Blank() || n.Serving() && given > 0 && left == 0
+}
+
+// PhantomDevices returns the working devices at whose address a later disk was found. A move can leave such a record behind.
+func (n Node) PhantomDevices() (phantoms []Device) {
+	working := filter(n.Devices, Device.Working)
+	for i, device := range working {
+		if slices.ContainsFunc(working[i+1:], func(d Device) bool { return d.PCIeAddress == device.PCIeAddress && d.Serial != device.Serial }) {
+			phantoms = append(phantoms, device)
+		}
+	}
+	return phantoms
 }
 
 // DeviceStatus is the backend's word for a device's state.

@@ -77,7 +77,7 @@ var nodeActions = map[string]Action{
 		Undo:  []string{Settling, StartingAgain},
 	},
 	string(v1alpha1.ActionMigrate): {
-		Steps: []string{Preparing, Migrating, Restarting, Promoting, Repointing, Completing},
+		Steps: []string{Preparing, Adopting, Migrating, Restarting, Promoting, Repointing, Completing},
 		// The specs are pointed at the new worker first, so that they are true even if the node never starts.
 		Undo: []string{Settling, RepointingAnyway, StartingAgain, PromotingAnyway, CompletingAnyway},
 	},

@@ -67,8 +67,8 @@ func assess(state *storage.State, outage Outage) loss {
 func impairment(node storage.Node, resyncing bool) string {
 	lostDevice := slices.ContainsFunc(node.Devices, storage.Device.Lost)
 	switch {
-	case node.Blank():
-		return fmt.Sprintf("%s has come back without its disks (its StorageNode says what to do)", node)
+	case node.MustRelocate():
+		return fmt.Sprintf("%s is without the disks of its journal (its StorageNode says what to do)", node)
 	case len(node.RemovedDevices()) > 0 && (node.Serving() || node.Status == storage.NodeRemoved):
 		return fmt.Sprintf("%s has lost a device, and the backend starts no rebuild by itself (its StorageNode says what to do)", node)
 	case node.Status == storage.NodeRemoved && lostDevice:

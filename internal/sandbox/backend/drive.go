@@ -37,6 +37,8 @@ type drive struct {
 	slot  int
 	// pulled means that it is no longer in its host, which the node finds out at its next start.
 	pulled bool
+	// phantom means that it is only a record, which a move has left behind.
+	phantom bool
 	// partitioned means that it also has a part of the journal. Only an add and a move to another host make those.
 	partitioned bool
 	ip          string // of the host that it was found in
@@ -56,18 +58,43 @@ func (n *node) addDrive(slot int, status deviceStatus) {
 	n.devices = append(n.devices, &drive{id: n.cluster.newID(), node: n, index: len(n.devices), slot: slot, ip: n.ip, status: status})
 }
 
+// leaveDrives records that a move has left the node's disks behind. The real backend deletes those that are still new from the list
+// that it walks, and so skips every second. That one stays new, and stands for a disk of the new host until the next start.
+func (n *node) leaveDrives() {
+	var kept []*drive
+	skip := false
+	for _, d := range n.devices {
+		switch {
+		case d.status == deviceNew && !skip:
+			skip = true
+			continue
+		case d.status == deviceNew:
+			d.phantom = true
+		case !d.retired():
+			d.status = deviceRemoved
+		}
+		kept, skip = append(kept, d), false
+	}
+	n.devices = kept
+}
+
 // findDrives is the part of a start that compares the host's disks with the node's record.
 func (n *node) findDrives() {
 	for _, d := range n.devices {
 		if d.pulled && !d.retired() {
 			d.status = deviceRemoved
 		}
+		d.pulled = d.pulled || d.phantom
 	}
 	for _, slot := range n.plugged {
 		n.addDrive(slot, deviceNew)
 	}
 	n.plugged = nil
-	// A journal of several partitions is dropped unless two are found. Nothing in the API shows that.
+	n.checkJournal()
+}
+
+// checkJournal drops a journal of several partitions unless two are left. Nothing in the API shows that.
+func (n *node) checkJournal() {
 	n.journalLost = n.added.Partitions > 0 && n.journalPartsFound() < min(n.journalParts, 2)
 }
 
@@ -103,6 +130,7 @@ func (b *Backend) removeDevice(c *call) *response {
 		return bare500()
 	}
 	c.device.status, b.touched = deviceRemoved, true
+	c.node.checkJournal()
 	b.effect("device.remove")
 	return empty(http.StatusNoContent)
 }

@@ -13,6 +13,7 @@ func (b *Backend) FailDevice(worker string) error {
 		return fmt.Errorf("%q is no worker with a disk in service: name a storage worker whose node is online", worker)
 	}
 	d.status, b.touched = deviceRemoved, true
+	d.node.checkJournal()
 	return nil
 }
 

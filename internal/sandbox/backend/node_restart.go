@@ -89,7 +89,7 @@ func (n *node) settleOn(address string, host Host, reattach bool) {
 	n.address, n.worker, n.ip, n.hostname = address, host.Name, host.IP, shortName(host.Name)
 	if !drivesFollow {
 		n.plugged = nil
-		n.loseDevices(deviceRemoved)
+		n.leaveDrives()
 		n.plugDrives(deviceNew)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,9 +15,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
@@ -31,6 +34,7 @@ const (
 	labelCluster = "ballast.simplyblock.io/command-for"
 	// deadlineSeconds outlasts a restart whose pod never comes up, after which the backend cleans up by itself.
 	deadlineSeconds = 1800
+	maxFailure      = 300
 	silenceLimit    = time.Minute
 )
 
@@ -62,7 +66,7 @@ func (p Pods) Run(ctx context.Context, cluster, name string, args ...string) (do
 	case !same || pod.DeletionTimestamp != nil || !ended && pod.Status.Phase == corev1.PodRunning:
 		return false, p.remove(ctx, pod)
 	case failed:
-		return false, cmp.Or(p.remove(ctx, pod), fmt.Errorf("%w: sbctl ended with: %s", storage.ErrRefused, topology.PodProblem(pod)))
+		return false, cmp.Or(p.remove(ctx, pod), fmt.Errorf("%w: sbctl ended with: %s", storage.ErrRefused, failure(pod)))
 	case ended:
 		err := p.remove(ctx, pod)
 		return err == nil, err
@@ -71,6 +75,18 @@ func (p Pods) Run(ctx context.Context, cluster, name string, args ...string) (do
 		return false, fmt.Errorf("pod %s does not run: %s", key, problem)
 	}
 	return false, nil
+}
+
+// failure returns the last error that a command has logged. Its cleaning up logs more after that.
+func failure(pod *corev1.Pod) string {
+	for _, container := range pod.Status.ContainerStatuses {
+		for _, line := range slices.Backward(strings.Split(ptr.Deref(container.State.Terminated, corev1.ContainerStateTerminated{}).Message, "\n")) {
+			if _, cause, found := strings.Cut(line, "ERROR"); found {
+				return status.Shorten(strings.TrimLeft(cause, ": "), maxFailure)
+			}
+		}
+	}
+	return topology.PodProblem(pod)
 }
 
 // outcome goes by the container too, since a pod stays Running for a moment after that has ended.

@@ -32,3 +32,13 @@ func TestTheContainerDecidesHowACommandStands(t *testing.T) {
 		assert.Equal(t, []bool{c.runs, c.ended, c.failed}, []bool{runs(c.pod), ended, failed}, name)
 	}
 }
+
+func TestAFailureIsTheLastErrorInTheLog(t *testing.T) {
+	for log, want := range map[string]string{
+		"12:00 ERROR first\n12:01: ERROR: Failed to start spdk\n12:02 INFO cleaning up\n": "Failed to start spdk",
+		"usage: sbctl\nunrecognized arguments\n":                                          "unrecognized arguments",
+	} {
+		end := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, Message: log}}
+		assert.Equal(t, want, failure(&corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{State: end}}}}))
+	}
+}

@@ -119,6 +119,45 @@ func TestASpareMayComeAfterTheWorkerHasGone(t *testing.T) {
 	})
 }
 
+func TestAnOperationOnAWorkerThatIsGoneGivesWayToItsReplacement(t *testing.T) {
+	replacing(t, func(t *testing.T, env *sim.Env) {
+		node := env.StorageNodes()[0]
+		env.Destroy(harness.Worker(1))
+		restart := harness.Op("restart", v1alpha1.ActionRestart, node)
+		env.Create(restart)
+		env.WaitFor(restart, func() bool { return restart.Status.Phase == v1alpha1.OpsRunning })
+		env.AddSpare("spare-1", nil)
+		env.OpEnds(restart, v1alpha1.OpsFailed)
+		assert.Contains(t, restart.Status.Message, "relocates its node")
+		movesTo(env, node, "spare-1")
+	})
+}
+
+func TestARecordThatAMoveLeavesBehindIsNotInSync(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(1), func(t *testing.T, env *sim.Env) {
+		node, name := env.StorageNodes()[0], harness.Worker(1)
+		env.Release(name, true)
+		env.DrainIs(name, v1alpha1.DrainDraining)
+		require.NoError(t, env.Testbed.Workers.Wipe(t.Context(), name))
+		env.ReviveWorker(name)
+		env.Release(name, false)
+		env.DrainIs(name, v1alpha1.DrainRestartCalled, "without the disks")
+		env.Destroy(name)
+		env.Pass(2 * time.Minute)
+
+		move := relocation("move", node, 5)
+		env.Run(move)
+		assert.Contains(t, strings.Join(move.Status.Warnings, ""), "which stayed on "+name)
+		env.Pass(5 * time.Minute)
+		assert.Contains(t, topology.InSyncCondition(machine(env, 5)).Message, "a disk of its old worker")
+
+		env.Run(harness.Op("restart", v1alpha1.ActionRestart, node))
+		env.Run(harness.Op("forget", v1alpha1.ActionRemoveDevice, node))
+		env.WaitWhole()
+		assert.Equal(t, 2, env.Backend.Truth().Nodes[node.Status.UUID].Disks)
+	})
+}
+
 func onWorkers(env *sim.Env, workers ...string) error {
 	for _, worker := range workers {
 		if !slices.ContainsFunc(env.StorageNodes(), func(n v1alpha1.StorageNode) bool { return n.Spec.WorkerNode == worker }) {
@@ -151,10 +190,10 @@ func TestAWorkerThatReturnsOnBlankDisksIsNotInSync(t *testing.T) {
 		require.NoError(t, env.Testbed.Workers.Wipe(t.Context(), name))
 		env.ReviveWorker(name)
 		env.Release(name, false)
-		env.DrainIs(name, v1alpha1.DrainRestartCalled, "without its disks")
+		env.DrainIs(name, v1alpha1.DrainRestartCalled, "without the disks of its journal")
 		env.Release(harness.Worker(3), true)
 		env.Pass(10 * time.Minute)
-		env.DrainIs(harness.Worker(3), v1alpha1.DrainDetected, "without its disks")
+		env.DrainIs(harness.Worker(3), v1alpha1.DrainDetected, "without the disks of its journal")
 		env.Release(harness.Worker(3), false)
 		require.Equal(t, corev1.ConditionFalse, topology.InSyncCondition(machine(env, 1)).Status)
 		env.WaitFor(&node, func() bool { return strings.Contains(status.Ready(&node).Message, "node migrate") })

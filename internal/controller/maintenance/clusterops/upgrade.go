@@ -24,6 +24,9 @@ import (
 // maxFailedStarts is how often a node may fail to start on its new image. The backend also drops a start for passing reasons.
 const maxFailedStarts = 2
 
+// longStart tells a start that the backend has dropped, which ends at once, from one that has waited in vain for the engine.
+const longStart = 2 * time.Minute
+
 // upgrade is a rolling restart onto other images. Unlike that, it waits until each wave is in sync before it touches the next.
 func (o *clusterOperation) upgrade() operation.Steps {
 	return operation.Steps{
@@ -107,7 +110,8 @@ func (o *clusterOperation) startOnNewImages(ctx context.Context) error {
 	st := &o.op.Status
 	// A node that was down already must also get its old image back, should the new one fail.
 	st.Disrupted = slices.Clone(st.NodeRollingRestartStatus.CurrentNodes)
-	if call := st.Call; call != nil && call.Refused && call.Refusals >= maxFailedStarts {
+	if call := st.Call; call != nil && call.Refused &&
+		(call.Refusals >= maxFailedStarts || call.SentAt.Sub(call.FirstSentAt.Time) > longStart) {
 		return o.stoppedAt(st.CallNode, fmt.Sprintf("did not start on the new image (%s)", call.Error))
 	}
 	return o.startWaveOn(ctx, func(change v1alpha1.EngineChange) v1alpha1.Engine { return change.To })
@@ -153,7 +157,7 @@ func (o *clusterOperation) verifyNode(ctx context.Context, node storage.Node, ch
 		return status.Progressing("%s is %s", node, node.Status)
 	case !node.Serving():
 		return o.stoppedAt(node.ID, fmt.Sprintf("turned %s before it was in sync", node.Status))
-	case len(node.RemovedDevices()) > 0 || node.Blank():
+	case len(node.RemovedDevices()) > 0 || node.MustRelocate():
 		return o.stoppedAt(node.ID, "has lost a disk")
 	case overdue && (!node.Healthy || node.Uptime < o.env.Timing.MinUptime && node.Status == storage.NodeOnline):
 		return o.stoppedAt(node.ID, fmt.Sprintf("is not steadily healthy after %s", o.env.Timing.Stall))

@@ -301,7 +301,7 @@ func (d *drain) awaitSync(context.Context) error {
 	var lost []string
 	if state := d.all.state; state != nil {
 		for _, id := range d.Disrupted {
-			if node, _ := state.Node(id); node.Blank() || len(node.RemovedDevices()) > 0 {
+			if node, _ := state.Node(id); node.MustRelocate() || len(node.RemovedDevices()) > 0 {
 				lost = append(lost, safety.NotInSyncReason(node, state)+"; its StorageNode says what to do")
 			}
 		}

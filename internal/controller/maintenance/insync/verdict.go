@@ -48,8 +48,8 @@ func judge(worker topology.Worker, cluster *v1alpha1.StorageCluster, state *stor
 			return no(v1alpha1.ReasonNotServing, "the worker is not Ready")
 		case slices.Contains(granted, id):
 			return no(v1alpha1.ReasonDraining, "%s is about to be stopped or removed", node)
-		case node.Blank():
-			return no(v1alpha1.ReasonResyncing, "%s has come back without its disks", node)
+		case node.MustRelocate():
+			return no(v1alpha1.ReasonResyncing, "%s is without the disks of its journal", node)
 		case slices.ContainsFunc(node.Devices, storage.Device.Lost):
 			return no(v1alpha1.ReasonResyncing, "%s has a device out of service", node)
 		case slices.ContainsFunc(charges, func(c v1alpha1.Charge) bool { return c.Node == id }):

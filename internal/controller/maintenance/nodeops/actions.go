@@ -30,6 +30,9 @@ func (o *nodeOperation) start(ctx context.Context) error {
 }
 
 func (o *nodeOperation) startAgain(ctx context.Context) error {
+	if err := o.yieldToRelocation(ctx); err != nil {
+		return err
+	}
 	return nodepower.Start(ctx, o.seq, o.backend, nodepower.StartOptions{Nodes: o.op.Status.Disrupted, Worker: o.op.Status.WorkerNode})
 }
 

@@ -42,8 +42,17 @@ func (o *nodeOperation) run(ctx context.Context) error {
 		return err
 	}
 	action := o.action()
-	if action.Check == nil {
-		action.Check = o.yieldToRebuild
+	check := action.Check
+	if check == nil {
+		check = o.yieldToRebuild
+	}
+	action.Check = func(ctx context.Context) error {
+		if o.op.Spec.Action != v1alpha1.ActionMigrate {
+			if err := o.yieldToRelocation(ctx); err != nil {
+				return err
+			}
+		}
+		return check(ctx)
 	}
 	return o.runner.Run(ctx, action)
 }

@@ -33,6 +33,7 @@ func (r relocation) action() operation.Action {
 	return operation.Action{
 		Steps: operation.Steps{
 			kinds.Preparing: r.asSubPhase(r.prepare),
+			kinds.Adopting:  r.adoptOnSource,
 			kinds.Migrating: r.asSubPhase(r.leave),
 			// The sub-phase follows only once the restart has been sent; see noteStart.
 			kinds.Restarting: r.restartOnTarget,
@@ -77,6 +78,11 @@ func (r relocation) leave(ctx context.Context) error {
 		return nil
 	}
 	if node.Serving() && !r.env.Timing.InFlight(r.op.Status.Call) {
+		if !node.WorkerDown && node.HasNewDevice() {
+			r.seq.Release()
+			r.seq.Enter(kinds.Adopting)
+			return status.Progressing("%s has found new disks", node)
+		}
 		if err := r.awaitTarget(ctx, state); err != nil {
 			return err
 		}

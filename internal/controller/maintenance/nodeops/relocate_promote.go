@@ -7,10 +7,34 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation/nodepower"
+	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
+
+// adoptOnSource takes disks into service that the node has found on its old worker. Of such disks the backend forgets only every second
+// at a move, and would then take the others for disks of the target.
+func (r relocation) adoptOnSource(ctx context.Context) error {
+	_, node, err := r.read(ctx, observer.Nodes)
+	if err != nil {
+		return err
+	}
+	const request = "request to take in the worker's new disks"
+	unfinished := node.HasNewDevice() || r.op.Status.Call != nil && awaitsPromotion(node)
+	if !unfinished || !node.Serving() || node.WorkerDown || r.moved(node) {
+		return nil
+	}
+	if r.env.Timing.UntilDue(r.op.Status.Call) > 0 {
+		return r.seq.Pending(request)
+	}
+	if err := r.awaitRebuildable(ctx); err != nil {
+		return err
+	}
+	return nodepower.BeginRebuild(ctx, r.seq, request, func(ctx context.Context) error {
+		return r.backend.PromoteNode(ctx, r.op.Status.ClusterUUID, node.ID)
+	})
+}
 
 // promote waits for the node to be up on the target: any earlier, its devices would stay unused.
 func (r relocation) promote(ctx context.Context) error {
@@ -47,6 +71,10 @@ func (r relocation) sendPromote(ctx context.Context) error {
 		return r.seq.Pending("promote request").BlockedBy(
 			fmt.Sprintf("%s still has devices that are new or not written off; if this lasts, see the control plane's log", node),
 		)
+	}
+	if phantoms := node.PhantomDevices(); len(phantoms) > 0 {
+		r.keepWarning(fmt.Sprintf("the backend lists device %s, which stayed on %s; restart the node, so that it counts as failed, "+
+			"and then run action remove-device", prose.Names(phantoms), r.source()))
 	}
 	r.runner.Notify(
 		status.Event{

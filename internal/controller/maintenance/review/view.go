@@ -68,7 +68,7 @@ func (w *clusterView) nodeFacts(state *storage.State, resyncing []string) []v1al
 	for i, node := range members {
 		facts[i] = v1alpha1.NodeFacts{
 			UUID: node.ID, Name: w.name(node.ID), Worker: w.workerOf[node.ID], Status: string(node.Status),
-			Healthy:   node.Healthy && !node.Blank() && !slices.ContainsFunc(node.Devices, storage.Device.Lost),
+			Healthy:   node.Healthy && !node.MustRelocate() && !slices.ContainsFunc(node.Devices, storage.Device.Lost),
 			Resyncing: slices.Contains(resyncing, node.ID), Zone: zones[node.ID],
 			Devices: devicesInUse(node), FailedDevices: node.FailedDeviceCount(),
 			Volumes: volumes[node.ID], FreeSlots: room.Free(node), UsedBytes: node.Capacity.Used, TotalBytes: node.Capacity.Total,

@@ -108,7 +108,7 @@ func (s *nodesScope) checkReady(m *member, node storage.Node) error {
 		}
 	}
 	// A relocation, a removal or a change of devices writes its node's devices off by itself.
-	if (len(node.RemovedDevices()) > 0 || node.Blank()) && m.Status.ActiveOpsRef == "" {
+	if (len(node.RemovedDevices()) > 0 || node.MustRelocate()) && m.Status.ActiveOpsRef == "" {
 		stale := ledger.Stale(ledger.Charges(s.cluster.Status.Budget, s.state, s.timing.Sync()), m.Status.DeviceLostAt, s.timing.Sync())
 		return status.Stalled(v1alpha1.ReasonDeviceLost, "%s", safety.DeviceRemedy(s.state, node, m.Name, stale))
 	}
