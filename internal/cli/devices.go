@@ -49,8 +49,10 @@ func (o *output) listDevices(ctx context.Context, s *session, args []string) err
 		list.Unlisted = slices.DeleteFunc(list.Unlisted, func(name string) bool { return name != node.Label })
 	}
 	if len(list.Unlisted) > 0 {
-		s.warn("the backend does not list the disks of %s, as while a new one is not in service; see `kubectl ballast node replace-device --help`",
-			prose.List(list.Unlisted))
+		s.warn(
+			"the backend does not list the disks of %s, as while a new one is not in service; see `kubectl ballast node replace-device --help`",
+			prose.List(list.Unlisted),
+		)
 	}
 	switch {
 	case o.forPrograms():

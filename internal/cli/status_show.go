@@ -45,7 +45,10 @@ func showCluster(to *screen.Screen, c clusterStatus, wide bool) {
 	}
 	for _, node := range c.Nodes {
 		if node.FailedDevices > 0 {
-			to.Item(screen.Bad.Of("! "), screen.Plain.Sprintf("%s has %s; see `kubectl ballast devices`", node.Name, count(node.FailedDevices, "failed disk")))
+			to.Item(
+				screen.Bad.Of("! "),
+				screen.Plain.Sprintf("%s has %s; see `kubectl ballast devices`", node.Name, count(node.FailedDevices, "failed disk")),
+			)
 		}
 	}
 	if c.Outdated.Count > 0 {

@@ -107,7 +107,11 @@ func (m Machine) SetHooks(ctx context.Context, to client.Writer, hooks Hooks) er
 
 // each lists a kind in the version that the API server prefers.
 func each(
-	ctx context.Context, from client.Client, kind schema.GroupKind, visit func(*unstructured.Unstructured, status), options ...client.ListOption,
+	ctx context.Context,
+	from client.Client,
+	kind schema.GroupKind,
+	visit func(*unstructured.Unstructured, status),
+	options ...client.ListOption,
 ) error {
 	mapping, err := from.RESTMapper().RESTMapping(kind)
 	if err != nil {

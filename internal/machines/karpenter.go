@@ -37,7 +37,9 @@ func ListNodeClaims(ctx context.Context, from client.Client, workers map[string]
 	}
 	err = each(ctx, from, schema.GroupKind{Group: "karpenter.sh", Kind: "NodeClaim"}, func(obj *unstructured.Unstructured, s status) {
 		all = append(all, NodeClaim{
-			Worker: s.Status.NodeName, Deleting: obj.GetDeletionTimestamp() != nil, Drifted: meta.IsStatusConditionTrue(s.Status.Conditions, "Drifted"),
+			Worker:   s.Status.NodeName,
+			Deleting: obj.GetDeletionTimestamp() != nil,
+			Drifted:  meta.IsStatusConditionTrue(s.Status.Conditions, "Drifted"),
 		})
 	})
 	return all, err

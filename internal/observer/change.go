@@ -35,7 +35,11 @@ func diff(before, after *storage.State) Change {
 		Record: before.Cluster != after.Cluster || before.ClusterUnreadable != after.ClusterUnreadable,
 		Nodes: changed(before.Nodes, after.Nodes, func(n storage.Node) string { return n.ID }, func(old, node storage.Node) bool {
 			restarted := node.Uptime < old.Uptime
-			sameDevices := slices.EqualFunc(old.Devices, node.Devices, func(a, b storage.Device) bool { return a.ID == b.ID && a.Status == b.Status })
+			sameDevices := slices.EqualFunc(
+				old.Devices,
+				node.Devices,
+				func(a, b storage.Device) bool { return a.ID == b.ID && a.Status == b.Status },
+			)
 			old.Uptime, old.Capacity, old.Devices = node.Uptime, node.Capacity, node.Devices
 			return !restarted && sameDevices && reflect.DeepEqual(old, node)
 		}),

@@ -119,7 +119,11 @@ func (n Node) Blank() bool {
 // JournalDisks counts the disks that were given a partition of the journal, and those of them that are left.
 func (n Node) JournalDisks() (given, left int) {
 	shares := filter(n.Devices, func(d Device) bool { return d.SharesJournal })
-	return len(shares), len(filter(shares, func(d Device) bool { return d.Working() || d.Status == DeviceUnavailable || d.Status == DeviceNew }))
+	return len(
+			shares,
+		), len(
+			filter(shares, func(d Device) bool { return d.Working() || d.Status == DeviceUnavailable || d.Status == DeviceNew }),
+		)
 }
 
 // MustRelocate reports whether the node runs without any disk of its journal. The backend makes a new journal only on another worker.

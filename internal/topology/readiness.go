@@ -66,7 +66,8 @@ func WorkerAlive(ctx context.Context, cache client.Reader, name string) (bool, e
 
 // OutOfService reports whether somebody has told Kubernetes that a worker's machine is off, and its kubelet does not contradict that.
 func OutOfService(worker *corev1.Node) bool {
-	return !WorkerReady(worker) && slices.ContainsFunc(worker.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
+	return !WorkerReady(worker) &&
+		slices.ContainsFunc(worker.Spec.Taints, func(t corev1.Taint) bool { return t.Key == corev1.TaintNodeOutOfService })
 }
 
 // Leaving reports whether a worker's machine is about to go for good.

@@ -52,5 +52,11 @@ func ZoneRefusal(
 	case zone == "" && set.Spec.FailureDomainLabel != "":
 		return fmt.Sprintf("has no label %s, which is the set's failureDomainLabel", ZoneLabel(set)), "label it, or name another worker"
 	}
-	return Layout(nodes).Refusal(zones.Place{Zone: zone, Domain: *domain}), "name a worker in zone " + cmp.Or(node.Status.Zone, "of the old one")
+	return Layout(
+			nodes,
+		).Refusal(zones.Place{Zone: zone, Domain: *domain}),
+		"name a worker in zone " + cmp.Or(
+			node.Status.Zone,
+			"of the old one",
+		)
 }

@@ -11,7 +11,11 @@ import (
 
 func TestTheContainerDecidesHowACommandStands(t *testing.T) {
 	pod := func(phase corev1.PodPhase, unreadyFor time.Duration, end *corev1.ContainerStateTerminated) *corev1.Pod {
-		ready := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.NewTime(time.Now().Add(-unreadyFor))}
+		ready := corev1.PodCondition{
+			Type:               corev1.PodReady,
+			Status:             corev1.ConditionFalse,
+			LastTransitionTime: metav1.NewTime(time.Now().Add(-unreadyFor)),
+		}
 		return &corev1.Pod{Status: corev1.PodStatus{
 			Phase: phase, Conditions: []corev1.PodCondition{ready},
 			ContainerStatuses: []corev1.ContainerStatus{{State: corev1.ContainerState{Terminated: end}}},

@@ -89,7 +89,8 @@ func (p platform) machines() []string {
 // buildStorage makes a cluster on the provider's first machines, with a volume on each node.
 func (p platform) buildStorage() (first []string) {
 	p.Eventually(func() error {
-		if first = p.machines(); len(first) != storageWorkers || slices.ContainsFunc(first, func(name string) bool { return !p.Testbed.Workers.Alive(name) }) {
+		if first = p.machines(); len(first) != storageWorkers ||
+			slices.ContainsFunc(first, func(name string) bool { return !p.Testbed.Workers.Alive(name) }) {
 			return fmt.Errorf("the provider has made %v", first)
 		}
 		return nil

@@ -36,7 +36,10 @@ func replacing(t *testing.T, test func(t *testing.T, env *sim.Env)) {
 func useEachNode(env *sim.Env) {
 	consumer := env.Testbed.Workers.Names()[len(env.StorageNodes())]
 	for i, node := range env.StorageNodes() {
-		env.Volumes = append(env.Volumes, env.AddVolume(fmt.Sprint("data-", i), harness.VolumeOptions{StorageNode: node.Status.UUID, Worker: consumer}))
+		env.Volumes = append(
+			env.Volumes,
+			env.AddVolume(fmt.Sprint("data-", i), harness.VolumeOptions{StorageNode: node.Status.UUID, Worker: consumer}),
+		)
 	}
 	env.WaitForPaths()
 }
@@ -221,7 +224,10 @@ func platformObject(group, kind, namespace, name string) *unstructured.Unstructu
 }
 
 func setStatus(t *testing.T, env *sim.Env, object *unstructured.Unstructured, fields string) {
-	require.NoError(t, env.Client.Status().Patch(t.Context(), object, client.RawPatch(types.MergePatchType, []byte(`{"status":{`+fields+`}}`))))
+	require.NoError(
+		t,
+		env.Client.Status().Patch(t.Context(), object, client.RawPatch(types.MergePatchType, []byte(`{"status":{`+fields+`}}`))),
+	)
 }
 
 const (

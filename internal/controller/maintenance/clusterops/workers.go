@@ -26,7 +26,12 @@ func (o *clusterOperation) unfitWorkers(ctx context.Context, state *storage.Stat
 }
 
 // startOnWorkers starts nodes worker by worker. One that cannot have them holds up no other.
-func (o *clusterOperation) startOnWorkers(ctx context.Context, state *storage.State, nodes []string, engines map[string]v1alpha1.Engine) error {
+func (o *clusterOperation) startOnWorkers(
+	ctx context.Context,
+	state *storage.State,
+	nodes []string,
+	engines map[string]v1alpha1.Engine,
+) error {
 	workers, err := topology.StorageWorkers(ctx, o.env.Client, o.seq.Cluster, state)
 	if err != nil {
 		return err

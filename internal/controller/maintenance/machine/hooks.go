@@ -52,7 +52,10 @@ func (s *scope) setHooks(ctx context.Context, machine machines.Machine, hooks ma
 	if err := machine.SetHooks(ctx, s.Machines, hooks); err != nil || hooks == machine.Hooks || !machine.Deleting {
 		return err
 	}
-	event := status.Event{Reason: v1alpha1.EventMachineHeld, Message: "the machine's deletion is held: " + cmp.Or(hooks.PreDrain, hooks.PreTerminate)}
+	event := status.Event{
+		Reason:  v1alpha1.EventMachineHeld,
+		Message: "the machine's deletion is held: " + cmp.Or(hooks.PreDrain, hooks.PreTerminate),
+	}
 	switch {
 	case hooks == machines.Hooks{}:
 		event = status.Event{Reason: v1alpha1.EventMachineReleased, Message: "the machine may be destroyed"}

@@ -39,7 +39,11 @@ func (r relocation) readScope(ctx context.Context, from client.Reader) (relocati
 	if err != nil {
 		return relocationScope{}, err
 	}
-	s := relocationScope{Relocation: topology.Relocation{Op: r.op}, nodes: inventory.Nodes, members: inventory.InCluster(r.op.Status.ClusterName)}
+	s := relocationScope{
+		Relocation: topology.Relocation{Op: r.op},
+		nodes:      inventory.Nodes,
+		members:    inventory.InCluster(r.op.Status.ClusterName),
+	}
 	for _, node := range inventory.Nodes {
 		if node.Name == r.op.Status.StorageNode {
 			s.Node, s.set = node, inventory.Sets[node.Spec.StorageNodeSetRef]

@@ -155,7 +155,12 @@ func (r *Reconciler) act(ctx context.Context, cluster *v1alpha1.StorageCluster, 
 // askForSpare keeps the one pod that is wanted, or none.
 func (r *Reconciler) askForSpare(ctx context.Context, cluster *v1alpha1.StorageCluster, want *corev1.Pod) error {
 	var pods corev1.PodList
-	if err := r.Client.List(ctx, &pods, client.InNamespace(cluster.Namespace), client.MatchingLabels(manifest.SpareLabels(cluster.Name))); err != nil {
+	if err := r.Client.List(
+		ctx,
+		&pods,
+		client.InNamespace(cluster.Namespace),
+		client.MatchingLabels(manifest.SpareLabels(cluster.Name)),
+	); err != nil {
 		return fmt.Errorf("listing the pods that ask for a spare: %w", err)
 	}
 	for i := range pods.Items {

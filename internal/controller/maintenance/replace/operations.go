@@ -26,9 +26,13 @@ func (in inputs) operation(d departure, node *v1alpha1.StorageNode, target strin
 	}
 	return &v1alpha1.StorageNodeOps{
 		ObjectMeta: metav1.ObjectMeta{
-			Namespace: node.Namespace, Name: fmt.Sprintf("replace-%.30s-%.8s", manifest.ShortHost(d.worker), manifest.Fingerprint(situation)),
-			Labels:      map[string]string{v1alpha1.LabelReplacement: in.cluster},
-			Annotations: map[string]string{annotationWorker: d.worker, v1alpha1.AnnotationCause: "worker " + d.worker + " must be replaced: " + d.cause},
+			Namespace: node.Namespace,
+			Name:      fmt.Sprintf("replace-%.30s-%.8s", manifest.ShortHost(d.worker), manifest.Fingerprint(situation)),
+			Labels:    map[string]string{v1alpha1.LabelReplacement: in.cluster},
+			Annotations: map[string]string{
+				annotationWorker:         d.worker,
+				v1alpha1.AnnotationCause: "worker " + d.worker + " must be replaced: " + d.cause,
+			},
 		},
 		Spec: spec,
 	}

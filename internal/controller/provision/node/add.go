@@ -21,7 +21,12 @@ const likelyCauses = "the backend gives no reason; the usual ones are too few CP
 
 // add records the request on the worker's members, and then sends it.
 func (r *Reconciler) add(ctx context.Context, s *nodesScope, h *host) error {
-	add := &v1alpha1.AddRequest{RequestedAt: operation.Now(), Settings: h.record(), Expansion: activated(s.state), FailureDomain: h.joinsDomain}
+	add := &v1alpha1.AddRequest{
+		RequestedAt:   operation.Now(),
+		Settings:      h.record(),
+		Expansion:     activated(s.state),
+		FailureDomain: h.joinsDomain,
+	}
 	if last := h.lastAdd(); last != nil && !last.Failed {
 		add.Trouble, add.FirstRequestedAt = last.Trouble, cmp.Or(last.FirstRequestedAt, &last.RequestedAt)
 	}
