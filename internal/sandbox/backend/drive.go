@@ -69,7 +69,7 @@ func (n *node) leaveDrives() {
 			skip = true
 			continue
 		case d.status == deviceNew:
-			d.phantom = true
+			d.phantom, d.pulled = true, false
 		case !d.retired():
 			d.status = deviceRemoved
 		}
