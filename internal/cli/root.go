@@ -63,9 +63,12 @@ func CommandWith(kubectl *genericclioptions.ConfigFlags) *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Look:", []*cobra.Command{p.statusCommand(), p.volumesCommand(), p.devicesCommand(), p.planCommand(), p.whyCommand(), p.reportCommand()}},
+		{"Look:", []*cobra.Command{
+			p.statusCommand(), p.volumesCommand(), p.devicesCommand(), p.planCommand(), p.whyCommand(), p.reportCommand(),
+		}},
 		{"Act:", []*cobra.Command{
-			p.maintenanceCommand(), p.nodeCommand(), p.clusterCommand(), p.volumeCommand(), p.backupCommand(), p.cancelCommand(), p.overrideCommand(),
+			p.maintenanceCommand(), p.nodeCommand(), p.clusterCommand(), p.volumeCommand(), p.backupCommand(),
+			p.cancelCommand(), p.overrideCommand(),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})

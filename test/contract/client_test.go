@@ -8,6 +8,7 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -67,6 +68,7 @@ func clientCalls(ctx context.Context, c *simplyblock.Client) map[string]func() (
 		"ShutdownNode":    func() (any, error) { return nil, c.ShutdownNode(ctx, anyID, anyID, true) },
 		"StartNode":       func() (any, error) { return nil, c.StartNode(ctx, anyID, anyID, restart) },
 		"PromoteNode":     func() (any, error) { return nil, c.PromoteNode(ctx, anyID, anyID) },
+		"RemoveDevice":    func() (any, error) { return nil, c.RemoveDevice(ctx, anyID, anyID, anyID) },
 		"RemoveNode":      func() (any, error) { return nil, c.RemoveNode(ctx, anyID, anyID) },
 		"Pools":           func() (any, error) { return c.Pools(ctx, anyID) },
 		"CreatePool":      func() (any, error) { return c.CreatePool(ctx, anyID, pool) },
@@ -122,8 +124,9 @@ func clientAgainst(t *testing.T) (calls map[string]func() (any, error), setHandl
 
 func TestEveryClientMethodIsUnderContract(t *testing.T) {
 	calls := clientCalls(t.Context(), nil)
+	sendsNoRequest := []string{"Endpoint", "TryCommandLine", "EndCommands", "RestoreJournal"}
 	for method := range reflect.TypeFor[*simplyblock.Client]().Methods() {
-		if method.Name != "Endpoint" {
+		if !slices.Contains(sendsNoRequest, method.Name) {
 			assert.Contains(t, calls, method.Name)
 		}
 	}

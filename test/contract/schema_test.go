@@ -105,6 +105,12 @@ func typeOf(field apiextensions.JSONSchemaProps) string {
 	return field.Type
 }
 
+// addedValues are what Ballast's enums have beyond simplyblock's.
+var addedValues = map[string]string{
+	"StorageClusterOps.spec.action": ",upgrade",
+	"StorageNodeOps.spec.action":    ",remove-device,replace-device",
+}
+
 func TestStoredObjectsStayValid(t *testing.T) {
 	crds := shippedCRDs(t)
 	for _, row := range table(t, "crd-fields.tsv") {
@@ -126,7 +132,7 @@ func TestStoredObjectsStayValid(t *testing.T) {
 		for _, value := range field.Enum {
 			values = append(values, strings.Trim(string(value.Raw), `"`))
 		}
-		assert.Equal(t, row[5], strings.Join(values, ","), id)
+		assert.Equal(t, row[5]+addedValues[id], strings.Join(values, ","), id)
 		assert.Equal(t, strings.Contains(validation, "pattern="+field.Pattern) && field.Pattern != "",
 			strings.HasPrefix(validation, "pattern="), "%s: pattern", id)
 

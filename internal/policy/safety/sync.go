@@ -72,14 +72,14 @@ func NotInSyncReason(node storage.Node, state *storage.State) string {
 	switch cluster := state.Cluster; {
 	case !node.Serving():
 		return fmt.Sprintf("%s is %s", node, node.Status)
+	case node.MustRelocate():
+		return fmt.Sprintf("%s is without the disks of its journal", node)
 	case !node.Healthy:
 		return fmt.Sprintf("%s fails its health check", node)
 	case len(node.PhantomDevices()) > 0:
 		return fmt.Sprintf("%s lists a disk of its old worker; restart it, and then run action remove-device", node)
 	case slices.ContainsFunc(node.Devices, func(d storage.Device) bool { return d.Status == storage.DeviceUnavailable }):
 		return fmt.Sprintf("%s has an unavailable device", node)
-	case node.MustRelocate():
-		return fmt.Sprintf("%s is without the disks of its journal", node)
 	case len(node.RemovedDevices()) > 0:
 		return fmt.Sprintf("%s has lost a device, whose data has not been rebuilt", node)
 	case node.DevicesUnreadable:

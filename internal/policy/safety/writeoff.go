@@ -88,7 +88,8 @@ func DeviceRemedy(state *storage.State, node storage.Node, name string, stale []
 	var finding, remedy string
 	switch removed := node.RemovedDevices(); {
 	case node.MustRelocate():
-		finding = "the node has lost all disks of its journal, as when its worker comes back blank, and the backend makes a new one only elsewhere"
+		finding = "the node has lost all disks of its journal, as when its worker comes back blank, " +
+			"and the backend makes a new one only elsewhere"
 		remedy = fmt.Sprintf("run `kubectl ballast node migrate %s --to WORKER`", name)
 	case len(removed) > 0:
 		finding = fmt.Sprintf("device %s has failed or is missing, and the backend starts no rebuild by itself; "+

@@ -90,7 +90,7 @@ func TestMissedWrites(t *testing.T) {
 func TestAFailedDiskIsNotWaitedFor(t *testing.T) {
 	b := oneParity().With("b", firstDevice(storage.DeviceRemoved))
 	assert.Contains(t, fmt.Sprint(safety.MayStop(b.State, safety.Outage{Nodes: []string{"a"}})), "starts no rebuild by itself")
-	assert.Contains(t, safety.DeviceRemedy(b.State, b.Nodes[1], nil), "set-failed-device disk-b")
-	assert.NotContains(t, safety.DeviceRemedy(b.Is("c", storage.NodeOffline).State, b.Nodes[1], nil), "set-failed-device")
-	assert.Empty(t, safety.DeviceRemedy(b.State, b.Nodes[0], nil))
+	assert.Contains(t, safety.DeviceRemedy(b.State, b.Nodes[1], "b", nil), "node remove-device b")
+	assert.NotContains(t, safety.DeviceRemedy(b.Is("c", storage.NodeOffline).State, b.Nodes[1], "b", nil), "remove-device")
+	assert.Empty(t, safety.DeviceRemedy(b.State, b.Nodes[0], "a", nil))
 }

@@ -27,8 +27,8 @@ func hasTag(pod SPDKPod, tag string) bool {
 	return strings.Contains(pod.Image, tag) || strings.Contains(pod.ProxyImage, tag)
 }
 
-// Command runs sbctl, the control plane's command line, of which the sandbox has the listing of nodes and the restart of a node or its journal.
-// Like the real one, it returns only once the restart has ended.
+// Command runs sbctl, the control plane's command line, of which the sandbox has the listing of nodes and the restart of a node or
+// its journal. Like the real one, it returns only once the restart has ended.
 func (b *Backend) Command(ctx context.Context, args []string) error {
 	flags := pflag.NewFlagSet("sbctl", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)

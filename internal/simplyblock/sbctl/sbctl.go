@@ -15,7 +15,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -77,16 +76,21 @@ func (p Pods) Run(ctx context.Context, cluster, name string, args ...string) (do
 	return false, nil
 }
 
-// failure returns the last error that a command has logged. Its cleaning up logs more after that.
+// failure says why a command has failed. A refusal ends the log with a warning. After an error, the cleaning up logs more.
 func failure(pod *corev1.Pod) string {
+	last := topology.PodProblem(pod)
 	for _, container := range pod.Status.ContainerStatuses {
-		for _, line := range slices.Backward(strings.Split(ptr.Deref(container.State.Terminated, corev1.ContainerStateTerminated{}).Message, "\n")) {
+		end := container.State.Terminated
+		if end == nil || strings.Contains(last, "WARNING") {
+			continue
+		}
+		for _, line := range slices.Backward(strings.Split(end.Message, "\n")) {
 			if _, cause, found := strings.Cut(line, "ERROR"); found {
 				return status.Shorten(strings.TrimLeft(cause, ": "), maxFailure)
 			}
 		}
 	}
-	return topology.PodProblem(pod)
+	return last
 }
 
 // outcome goes by the container too, since a pod stays Running for a moment after that has ended.

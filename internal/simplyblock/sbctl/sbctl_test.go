@@ -25,12 +25,14 @@ func TestTheContainerDecidesHowACommandStands(t *testing.T) {
 		pod                 *corev1.Pod
 		runs, ended, failed bool
 	}{
-		"pending":                       {pod: pod(corev1.PodPending, 0, nil)},
-		"just started":                  {pod: pod(corev1.PodRunning, 0, nil), runs: true},
-		"on a dead worker":              {pod: pod(corev1.PodRunning, time.Hour, nil)},
-		"done before its pod says so":   {pod: pod(corev1.PodRunning, 0, &corev1.ContainerStateTerminated{}), ended: true},
-		"failed before its pod says so": {pod: pod(corev1.PodRunning, 0, &corev1.ContainerStateTerminated{ExitCode: 1}), ended: true, failed: true},
-		"rejected by the kubelet":       {pod: pod(corev1.PodFailed, 0, nil), ended: true, failed: true},
+		"pending":                     {pod: pod(corev1.PodPending, 0, nil)},
+		"just started":                {pod: pod(corev1.PodRunning, 0, nil), runs: true},
+		"on a dead worker":            {pod: pod(corev1.PodRunning, time.Hour, nil)},
+		"done before its pod says so": {pod: pod(corev1.PodRunning, 0, &corev1.ContainerStateTerminated{}), ended: true},
+		"failed before its pod says so": {
+			pod: pod(corev1.PodRunning, 0, &corev1.ContainerStateTerminated{ExitCode: 1}), ended: true, failed: true,
+		},
+		"rejected by the kubelet": {pod: pod(corev1.PodFailed, 0, nil), ended: true, failed: true},
 	} {
 		ended, failed := outcome(c.pod)
 		assert.Equal(t, []bool{c.runs, c.ended, c.failed}, []bool{runs(c.pod), ended, failed}, name)
@@ -40,6 +42,7 @@ func TestTheContainerDecidesHowACommandStands(t *testing.T) {
 func TestAFailureIsTheLastErrorInTheLog(t *testing.T) {
 	for log, want := range map[string]string{
 		"12:00 ERROR first\n12:01: ERROR: Failed to start spdk\n12:02 INFO cleaning up\n": "Failed to start spdk",
+		"ERROR passing\nWARNING device is online\n":                                       "WARNING device is online",
 		"usage: sbctl\nunrecognized arguments\n":                                          "unrecognized arguments",
 	} {
 		end := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, Message: log}}

@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
@@ -55,6 +56,7 @@ func TestAFailedDiskIsShownRebuiltAndReplaced(t *testing.T) {
 }
 
 func TestAWorkingDiskIsTakenOutOnlyWithinTheBudget(t *testing.T) {
+	prereq.Long(t)
 	withDisksInUse(t, func(t *testing.T, env *sim.Env, node v1alpha1.StorageNode, workload *harness.Workload) {
 		unknown := harness.Op("unknown", v1alpha1.ActionRemoveDevice, node)
 		unknown.Spec.Device = "nvme9"
@@ -88,6 +90,7 @@ func TestNoDiskIsWrittenOffThatTheOthersCannotRebuild(t *testing.T) {
 }
 
 func TestADiskThatFailedLongBeforeAnotherWorkersRebootIsRebuilt(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, sim.WithVolumes(1), func(t *testing.T, env *sim.Env) {
 		require.NoError(t, env.Backend.FailDevice(harness.Worker(1)))
 		env.Pass(10 * time.Minute)

@@ -22,6 +22,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
@@ -93,6 +94,7 @@ func TestADeadWorkerIsReplacedOnlyOnceItIsSurelyOff(t *testing.T) {
 }
 
 func TestASpareMayComeAfterTheWorkerHasGone(t *testing.T) {
+	prereq.Long(t)
 	replacing(t, func(t *testing.T, env *sim.Env) {
 		node, gone, workload := env.StorageNodes()[0], harness.Worker(1), env.StartWorkload()
 		env.Cordon(gone)
@@ -123,6 +125,7 @@ func TestASpareMayComeAfterTheWorkerHasGone(t *testing.T) {
 }
 
 func TestAnOperationOnAWorkerThatIsGoneGivesWayToItsReplacement(t *testing.T) {
+	prereq.Long(t)
 	replacing(t, func(t *testing.T, env *sim.Env) {
 		node := env.StorageNodes()[0]
 		env.Destroy(harness.Worker(1))
@@ -137,6 +140,7 @@ func TestAnOperationOnAWorkerThatIsGoneGivesWayToItsReplacement(t *testing.T) {
 }
 
 func TestARecordThatAMoveLeavesBehindIsNotInSync(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, sim.WithVolumes(1), func(t *testing.T, env *sim.Env) {
 		node, name := env.StorageNodes()[0], harness.Worker(1)
 		env.Release(name, true)
@@ -263,6 +267,7 @@ func TestAMachineIsHeldUntilItsStorageHasMoved(t *testing.T) {
 }
 
 func TestAMachineWithoutASpareIsDestroyedOnlyWhileItsDataCanBeRebuilt(t *testing.T) {
+	prereq.Long(t)
 	replacing(t, func(t *testing.T, env *sim.Env) {
 		node, m := env.StorageNodes()[0], clusterAPIMachine(t, env, 1)
 		env.Delete(m)
@@ -283,6 +288,7 @@ func TestAMachineWithoutASpareIsDestroyedOnlyWhileItsDataCanBeRebuilt(t *testing
 }
 
 func TestAMachineWhoseStorageIsDownAlreadyGoesFirst(t *testing.T) {
+	prereq.Long(t)
 	replacing(t, func(t *testing.T, env *sim.Env) {
 		first, second := clusterAPIMachine(t, env, 2), clusterAPIMachine(t, env, 1)
 		env.Delete(first)
@@ -300,6 +306,7 @@ func TestAMachineWhoseStorageIsDownAlreadyGoesFirst(t *testing.T) {
 }
 
 func TestAWorkerWithTwoNodesGoesOnlyAfterBothHaveMoved(t *testing.T) {
+	prereq.Long(t)
 	example := &sandbox.Example{EditSet: func(set *v1alpha1.StorageNodeSet) {
 		harness.Replace(set)
 		set.Spec.SocketsToUse = []string{"0", "1"}
@@ -319,6 +326,7 @@ func TestAWorkerWithTwoNodesGoesOnlyAfterBothHaveMoved(t *testing.T) {
 }
 
 func TestDriftedWorkersAreReplacedOneAtATime(t *testing.T) {
+	prereq.Long(t)
 	replacing(t, func(t *testing.T, env *sim.Env) {
 		workload := env.StartWorkload()
 		env.Annotate(machine(env, 3), "karpenter.sh/do-not-disrupt", "true")
@@ -339,6 +347,7 @@ func TestDriftedWorkersAreReplacedOneAtATime(t *testing.T) {
 }
 
 func TestFailureDomainsFollowZones(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, sim.Options{Workers: 7}, func(t *testing.T, env *sim.Env) {
 		for n, zone := range []string{"b", "a", "c", "b", "a", "c", "b"} {
 			env.Label(harness.Worker(n+1), corev1.LabelTopologyZone, zone)

@@ -49,7 +49,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	})
 	return ctrl.NewControllerManagedBy(manager).Named("machine").
 		WithOptions(watch.Options(1)).
-		Watches(&corev1.Node{}, wake, builder.WithPredicates(hasMachine, predicate.Or(watch.WorkerChanges(), predicate.AnnotationChangedPredicate{}))).
+		Watches(&corev1.Node{}, wake, builder.WithPredicates(hasMachine,
+			predicate.Or(watch.WorkerChanges(), predicate.AnnotationChangedPredicate{}))).
 		Watches(&v1alpha1.StorageCluster{}, wake, watch.OnChangeOf(func(c *v1alpha1.StorageCluster) []v1alpha1.WorkerReplacement {
 			return c.Status.Replacements
 		})).

@@ -73,6 +73,9 @@ func (in inputs) plan() plan {
 
 func (p *plan) follow(d departure, op *v1alpha1.StorageNodeOps) v1alpha1.WorkerReplacement {
 	p.next, p.spare = &d, op.Spec.TargetWorkerNode
+	if d.need == silent { // Its storage may serve again because it is on the spare by now.
+		d.cause = "it is being replaced"
+	}
 	return v1alpha1.WorkerReplacement{
 		Worker: d.worker, Phase: v1alpha1.ReplacementRunning, Spare: op.Spec.TargetWorkerNode,
 		Message: fmt.Sprintf("%s; StorageNodeOps/%s: %s", d.cause, op.Name, cmp.Or(op.Status.Message, "starting")),
