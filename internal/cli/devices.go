@@ -104,6 +104,9 @@ func deviceTable(devices []listedDevice, wide bool) *screen.Table {
 func deviceState(d v1alpha1.DeviceFacts) screen.Text {
 	switch storage.DeviceStatus(d.Status) {
 	case storage.DeviceOnline:
+		if d.Failed {
+			return screen.Bad.Of("absent")
+		}
 		return screen.Good.Of("online")
 	case storage.DeviceJournal:
 		return screen.Good.Of("journal")

@@ -152,10 +152,10 @@ func (r reader) readDevices(ctx context.Context, state, previous *storage.State,
 // changes state without moving any of the node's counters, which matters unless the node is down anyway.
 func devicesSteady(old, node storage.Node) bool {
 	unsteady := func(d storage.Device) bool {
-		return d.Lost() || d.Status == storage.DeviceReadOnly || d.Status == storage.DeviceCannotAllocate
+		return d.Lost() || d.Unhealthy && d.Working() || d.Status == storage.DeviceReadOnly || d.Status == storage.DeviceCannotAllocate
 	}
 	down := node.Status == storage.NodeOffline || node.Status == storage.NodeInShutdown
-	sameRun := old.Status == node.Status && old.Uptime <= node.Uptime
+	sameRun := old.Status == node.Status && old.Uptime <= node.Uptime && (node.Healthy || !old.Healthy)
 	sameCounts := old.DeviceCount == node.DeviceCount && old.OnlineDevices == node.OnlineDevices
 	mayChangeUnseen := !down && slices.ContainsFunc(old.Devices, unsteady)
 	return sameRun && sameCounts && !old.DevicesUnreadable && !mayChangeUnseen

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -26,11 +28,12 @@ type deviceReply struct {
 	Size        int64         `json:"size"`
 	Capacity    capacityReply `json:"capacity"`
 	Partition   bool          `json:"is_partition"`
+	Healthy     *bool         `json:"health_check"`
 }
 
 func (r deviceReply) plain() storage.Device {
 	return storage.Device{
 		ID: r.ID, Status: storage.DeviceStatus(r.Status), Model: r.Model, Serial: r.Serial, PCIeAddress: r.PCIeAddress,
-		Size: r.Size, Capacity: storage.Capacity(r.Capacity), SharesJournal: r.Partition,
+		Size: r.Size, Capacity: storage.Capacity(r.Capacity), SharesJournal: r.Partition, Unhealthy: !ptr.Deref(r.Healthy, true),
 	}
 }

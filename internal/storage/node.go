@@ -132,11 +132,13 @@ func (n Node) MustRelocate() bool {
 	return n.Blank() || n.Serving() && given > 0 && left == 0
 }
 
-// PhantomDevices returns the working devices at whose address a later disk was found. A move can leave such a record behind.
+// PhantomDevices returns the devices that are listed as working, but do not answer or have a successor at their address. A move can leave
+// such a record behind, and the backend brings retired disks back into its list when a node recovers from a blocked port.
 func (n Node) PhantomDevices() (phantoms []Device) {
 	working := filter(n.Devices, Device.Working)
 	for i, device := range working {
-		if slices.ContainsFunc(working[i+1:], func(d Device) bool { return d.PCIeAddress == device.PCIeAddress && d.Serial != device.Serial }) {
+		succeeds := func(d Device) bool { return d.PCIeAddress == device.PCIeAddress && d.Serial != device.Serial }
+		if device.Unhealthy && !n.Healthy && n.Status == NodeOnline || slices.ContainsFunc(working[i+1:], succeeds) {
 			phantoms = append(phantoms, device)
 		}
 	}
@@ -169,6 +171,8 @@ type Device struct {
 	Capacity                   Capacity
 	// SharesJournal means that the disk also has a partition of the node's journal. One that was put in later has none.
 	SharesJournal bool
+	// Unhealthy means that it has failed its last health check.
+	Unhealthy bool
 }
 
 // String names the device as somebody at the machine would look for it.

@@ -83,6 +83,8 @@ func impairment(node storage.Node, resyncing bool) string {
 		return fmt.Sprintf("%s is %s (restart it, or relocate it with action migrate)", node, node.Status)
 	case node.WorkerDown:
 		return fmt.Sprintf("the worker of %s is not Ready, or is gone (bring it back, or relocate the node with action migrate)", node)
+	case PhantomRemedy(node) != "":
+		return PhantomRemedy(node)
 	case resyncing:
 		return fmt.Sprintf("%s is not yet back in sync (wait for it)", node)
 	case lostDevice:

@@ -74,10 +74,15 @@ func NotInSyncReason(node storage.Node, state *storage.State) string {
 		return fmt.Sprintf("%s is %s", node, node.Status)
 	case node.MustRelocate():
 		return fmt.Sprintf("%s is without the disks of its journal", node)
+	case PhantomRemedy(node) != "":
+		return PhantomRemedy(node)
 	case !node.Healthy:
+		for _, peer := range state.Members() {
+			if remedy := PhantomRemedy(peer); remedy != "" {
+				return fmt.Sprintf("%s fails its health check, since %s", node, remedy)
+			}
+		}
 		return fmt.Sprintf("%s fails its health check", node)
-	case len(node.PhantomDevices()) > 0:
-		return fmt.Sprintf("%s lists a disk of its old worker; restart it, and then run action remove-device", node)
 	case slices.ContainsFunc(node.Devices, func(d storage.Device) bool { return d.Status == storage.DeviceUnavailable }):
 		return fmt.Sprintf("%s has an unavailable device", node)
 	case len(node.RemovedDevices()) > 0:

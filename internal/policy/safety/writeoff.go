@@ -104,6 +104,16 @@ func DeviceRemedy(state *storage.State, node storage.Node, name string, stale []
 	return finding + "; " + remedy
 }
 
+// PhantomRemedy explains a node's phantom devices, or returns "". Removing one directly would take its successor out of the journal.
+func PhantomRemedy(node storage.Node) string {
+	phantoms := node.PhantomDevices()
+	if len(phantoms) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s lists device %s as working, which is gone or does not answer; restart that node, so that the disk counts as "+
+		"failed, and then run action remove-device", node, prose.Names(phantoms))
+}
+
 // NoRoomToRebuild says why the working devices could not take the data of the given ones, or returns "". The backend would try all
 // the same, until the cluster turns read-only.
 func NoRoomToRebuild(state *storage.State, leaving []storage.Device) string {

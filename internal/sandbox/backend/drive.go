@@ -117,6 +117,9 @@ func (n *node) restartJournal() error {
 
 func (d *drive) retired() bool { return d.status == deviceFailed || d.status == deviceMigrated }
 
+// absent reports whether the disk is listed as online although it has been pulled.
+func (d *drive) absent() bool { return d.status == deviceOnline && d.pulled && !d.phantom }
+
 // swap puts a blank disk in its place.
 func (d *drive) swap() {
 	if !d.pulled && d.ip == d.node.ip {
@@ -232,7 +235,7 @@ func (d *drive) view() deviceView {
 		Capacity: use, Partition: d.partitioned,
 		ID: d.id, ClusterID: n.cluster.id, NodeID: n.id, Model: "Sandbox NVMe", Serial: "SN" + d.id[:8],
 		Controller: fmt.Sprintf("nvme_%d", d.index), PCIeAddress: fmt.Sprintf("0000:%02x:00.0", d.slot+1),
-		Status: d.status, Health: true, Size: driveSize, Order: n.number*drivesPerNode + d.index,
+		Status: d.status, Health: !d.absent(), Size: driveSize, Order: n.number*drivesPerNode + d.index,
 		IPs: []string{n.ip}, NQN: fmt.Sprintf("%s:dev:%d", n.hostNQN, d.index), Port: n.nvmfPort(),
 	}
 }

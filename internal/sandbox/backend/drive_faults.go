@@ -52,3 +52,11 @@ func (b *Backend) drivesIn(worker string) (drives []*drive) {
 	}
 	return drives
 }
+
+// ReadmitDevices lists a node's retired disks as online again. The real backend does so whenever the node recovers from a blocked port.
+func (b *Backend) ReadmitDevices(id string) {
+	b.locked(func() {
+		find(b.allNodes(), func(n *node) bool { return n.id == id }).moveDevices(deviceMigrated, deviceOnline)
+		b.touched = true
+	})
+}

@@ -2,6 +2,7 @@ package backend
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -125,7 +126,9 @@ func (b *Backend) sweepHealth() {
 	for _, n := range b.allNodes() {
 		switch {
 		case n.is(nodeOnline, nodeSuspended):
-			n.health = new(n.serving)
+			// Each node's check covers the disks of all the others.
+			lacksDisk := func(peer *node) bool { return peer.serving && slices.ContainsFunc(peer.devices, (*drive).absent) }
+			n.health = new(n.serving && !slices.ContainsFunc(n.cluster.nodes, lacksDisk))
 		case !n.is(nodeRemoved):
 			n.health = nil
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/sandbox"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/test/harness"
 	"github.com/ballast-storage/ballast/test/prereq"
 	"github.com/ballast-storage/ballast/test/sim"
@@ -101,5 +102,26 @@ func TestADiskThatFailedLongBeforeAnotherWorkersRebootIsRebuilt(t *testing.T) {
 		env.Pass(10 * time.Minute)
 		env.Run(harness.Op("rebuild", v1alpha1.ActionRemoveDevice, env.StorageNodes()[0]))
 		assert.Zero(t, env.Backend.Stats().VolumesLost)
+	})
+}
+
+func TestARetiredDiskThatTheBackendListsAgainIsNamedAndHoldsTheBudget(t *testing.T) {
+	prereq.Long(t)
+	withDisksInUse(t, func(t *testing.T, env *sim.Env, node v1alpha1.StorageNode, workload *harness.Workload) {
+		require.NoError(t, errors.Join(env.Backend.FailDevice(harness.Worker(1)), env.Backend.SwapDevices(harness.Worker(1))))
+		replace := harness.Op("replace", v1alpha1.ActionReplaceDevice, node)
+		env.Pass(time.Minute)
+		env.Run(replace)
+		env.Backend.ReadmitDevices(node.Status.UUID)
+		env.WaitFor(&node, func() bool { return strings.Contains(status.Ready(&node).Message, "which is gone") })
+		held := harness.Op("held", v1alpha1.ActionRestart, env.StorageNodes()[2])
+		env.Create(held)
+		env.OpSays(held, "restart that node")
+		env.Delete(held)
+
+		env.Run(harness.Op("restart", v1alpha1.ActionRestart, node))
+		env.Run(harness.Op("forget", v1alpha1.ActionRemoveDevice, node))
+		requireUnharmed(t, env, workload)
+		assert.Equal(t, 2, env.Backend.Truth().Nodes[node.Status.UUID].Disks)
 	})
 }

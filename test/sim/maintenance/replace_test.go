@@ -154,9 +154,9 @@ func TestARecordThatAMoveLeavesBehindIsNotInSync(t *testing.T) {
 
 		move := relocation("move", node, 5)
 		env.Run(move)
-		assert.Contains(t, strings.Join(move.Status.Warnings, ""), "which stayed on "+name)
+		assert.Contains(t, strings.Join(move.Status.Warnings, ""), "which is gone")
 		env.Pass(5 * time.Minute)
-		assert.Contains(t, topology.InSyncCondition(machine(env, 5)).Message, "a disk of its old worker")
+		assert.Contains(t, topology.InSyncCondition(machine(env, 5)).Message, "which is gone")
 
 		env.Run(harness.Op("restart", v1alpha1.ActionRestart, node))
 		env.Run(harness.Op("forget", v1alpha1.ActionRemoveDevice, node))

@@ -50,6 +50,8 @@ func judge(worker topology.Worker, cluster *v1alpha1.StorageCluster, state *stor
 			return no(v1alpha1.ReasonDraining, "%s is about to be stopped or removed", node)
 		case node.MustRelocate():
 			return no(v1alpha1.ReasonResyncing, "%s is without the disks of its journal", node)
+		case safety.PhantomRemedy(node) != "":
+			return no(v1alpha1.ReasonResyncing, "%s", safety.PhantomRemedy(node))
 		case slices.ContainsFunc(node.Devices, storage.Device.Lost):
 			return no(v1alpha1.ReasonResyncing, "%s has a device out of service", node)
 		case slices.ContainsFunc(charges, func(c v1alpha1.Charge) bool { return c.Node == id }):

@@ -87,6 +87,9 @@ func (d deviceChange) takeOut(ctx context.Context) error {
 	if err := d.keepsJournal(node, device); err != nil {
 		return err
 	}
+	if remedy := safety.PhantomRemedy(node); remedy != "" && (device.ID == "" || slices.Contains(node.PhantomDevices(), device)) {
+		return status.Failed("%s", remedy)
+	}
 	d.op.Status.DeviceChange = &v1alpha1.DeviceChange{UUID: device.ID, Kept: node.OnlineDevices}
 	if !device.Working() && device.Status != storage.DeviceUnavailable {
 		d.seq.Release() // The budget now counts the missing device by observation.

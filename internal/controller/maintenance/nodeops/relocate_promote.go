@@ -7,7 +7,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation/nodepower"
-	"github.com/ballast-storage/ballast/internal/prose"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -72,9 +72,8 @@ func (r relocation) sendPromote(ctx context.Context) error {
 			fmt.Sprintf("%s still has devices that are new or not written off; if this lasts, see the control plane's log", node),
 		)
 	}
-	if phantoms := node.PhantomDevices(); len(phantoms) > 0 {
-		r.keepWarning(fmt.Sprintf("the backend lists device %s, which stayed on %s; restart the node, so that it counts as failed, "+
-			"and then run action remove-device", prose.Names(phantoms), r.source()))
+	if remedy := safety.PhantomRemedy(node); remedy != "" {
+		r.keepWarning(remedy)
 	}
 	r.runner.Notify(
 		status.Event{

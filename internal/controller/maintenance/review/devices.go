@@ -19,7 +19,7 @@ func (w *clusterView) devices() (facts []v1alpha1.DeviceFacts, unlisted []string
 		for _, device := range node.Devices {
 			entry := v1alpha1.DeviceFacts{
 				UUID: device.ID, Node: w.name(node.ID), NodeUUID: node.ID, Status: string(device.Status),
-				Failed: slices.Contains(node.FailedDevices(), device),
+				Failed: slices.Contains(slices.Concat(node.FailedDevices(), node.PhantomDevices()), device),
 				Model:  device.Model, Serial: device.Serial, PCIeAddress: device.PCIeAddress, SizeBytes: device.Size,
 			}
 			if device.Capacity.Total > 0 && device.Working() {

@@ -128,6 +128,8 @@ func (s *nodesScope) checkReady(m *member, node storage.Node) error {
 	case activated(s.state) && s.state.IsNewcomer(node):
 		awaitNewcomer()
 		return s.awaitIntegration(m, node)
+	case safety.PhantomRemedy(node) != "":
+		return status.Stalled(v1alpha1.ReasonDeviceLost, "%s", safety.PhantomRemedy(node))
 	case node.FailedDeviceCount() > 0:
 		return status.Waiting(v1alpha1.ReasonDeviceLost, "the node is online, but a device is out of service, or its data is being rebuilt")
 	case !node.Healthy:
