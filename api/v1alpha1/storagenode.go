@@ -46,6 +46,9 @@ type StorageNodeStatus struct {
 	Zone string `json:"zone,omitempty"`
 	// DeviceLostAt is when the latest of its failed disks was first seen so.
 	DeviceLostAt *metav1.MicroTime `json:"deviceLostAt,omitempty"`
+	// RetiredDevices are the UUIDs of the disks whose data was rebuilt, and that have not worked since. The backend can forget that.
+	// +listType=set
+	RetiredDevices []string `json:"retiredDevices,omitempty"`
 	// Engine is what the node's SPDK pod last ran.
 	Engine Engine `json:"engine,omitzero"`
 	// PostedAt is when Ballast asked the backend to add the node.

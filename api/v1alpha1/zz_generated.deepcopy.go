@@ -3208,6 +3208,11 @@ func (in *StorageNodeStatus) DeepCopyInto(out *StorageNodeStatus) {
 		in, out := &in.DeviceLostAt, &out.DeviceLostAt
 		*out = (*in).DeepCopy()
 	}
+	if in.RetiredDevices != nil {
+		in, out := &in.RetiredDevices, &out.RetiredDevices
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	out.Engine = in.Engine
 	if in.PostedAt != nil {
 		in, out := &in.PostedAt, &out.PostedAt

@@ -67,3 +67,23 @@ func DeviceLostAt(object *v1alpha1.StorageNode, node storage.Node) *metav1.Micro
 	}
 	return object.Status.DeviceLostAt
 }
+
+// RetiredDevices carries forward which of a node's disks hold no data. One that looks well again is dropped, since it may take some.
+func RetiredDevices(known []string, node storage.Node) (retired []string) {
+	if node.DevicesUnreadable {
+		return known
+	}
+	for _, device := range node.Devices {
+		works := device.Working() && !slices.Contains(node.PhantomDevices(), device)
+		if device.Status == storage.DeviceMigrated || slices.Contains(known, device.ID) && !works {
+			retired = append(retired, device.ID)
+		}
+	}
+	return retired
+}
+
+// OnlyRetiredMissing reports whether the node has disks to write off, and none of them holds data.
+func OnlyRetiredMissing(object *v1alpha1.StorageNode, node storage.Node) bool {
+	holdsData := func(d storage.Device) bool { return !slices.Contains(object.Status.RetiredDevices, d.ID) }
+	return object != nil && len(node.RemovedDevices()) > 0 && !slices.ContainsFunc(node.RemovedDevices(), holdsData)
+}

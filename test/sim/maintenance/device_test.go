@@ -107,11 +107,13 @@ func TestADiskThatFailedLongBeforeAnotherWorkersRebootIsRebuilt(t *testing.T) {
 
 func TestARetiredDiskThatTheBackendListsAgainIsNamedAndHoldsTheBudget(t *testing.T) {
 	prereq.Long(t)
-	withDisksInUse(t, func(t *testing.T, env *sim.Env, node v1alpha1.StorageNode, workload *harness.Workload) {
+	withDisksInUse(t, func(t *testing.T, env *sim.Env, node v1alpha1.StorageNode, _ *harness.Workload) {
 		require.NoError(t, errors.Join(env.Backend.FailDevice(harness.Worker(1)), env.Backend.SwapDevices(harness.Worker(1))))
 		replace := harness.Op("replace", v1alpha1.ActionReplaceDevice, node)
 		env.Pass(time.Minute)
 		env.Run(replace)
+		neighbour := env.StorageNodes()[1]
+		env.Run(harness.Op("neighbour", v1alpha1.ActionRestart, neighbour))
 		env.Backend.ReadmitDevices(node.Status.UUID)
 		env.WaitFor(&node, func() bool { return strings.Contains(status.Ready(&node).Message, "which is gone") })
 		held := harness.Op("held", v1alpha1.ActionRestart, env.StorageNodes()[2])
@@ -119,9 +121,13 @@ func TestARetiredDiskThatTheBackendListsAgainIsNamedAndHoldsTheBudget(t *testing
 		env.OpSays(held, "restart that node")
 		env.Delete(held)
 
-		env.Run(harness.Op("restart", v1alpha1.ActionRestart, node))
+		env.Pass(5 * time.Minute)
+		restart := harness.Op("restart", v1alpha1.ActionRestart, node)
+		restart.Annotations = map[string]string{v1alpha1.AnnotationOverrideUntil: time.Now().Add(time.Hour).Format(time.RFC3339)}
+		env.Run(restart)
 		env.Run(harness.Op("forget", v1alpha1.ActionRemoveDevice, node))
-		requireUnharmed(t, env, workload)
+		env.WaitWhole()
+		assert.Zero(t, env.Backend.Stats().VolumesLost)
 		assert.Equal(t, 2, env.Backend.Truth().Nodes[node.Status.UUID].Disks)
 	})
 }

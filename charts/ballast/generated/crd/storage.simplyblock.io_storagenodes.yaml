@@ -498,6 +498,14 @@ spec:
                     minimum: -2147483648
                     type: integer
                 type: object
+              retiredDevices:
+                description: RetiredDevices are the UUIDs of the disks whose data
+                  was rebuilt, and that have not worked since. The backend can forget
+                  that.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: set
               status:
                 description: Status is the backend's word for the node, such as online
                   or removed.

@@ -194,9 +194,11 @@ func (d deviceChange) promote(ctx context.Context, node storage.Node) error {
 	if err != nil {
 		return err
 	}
-	blockers, err := d.writeOffBlockers(ctx, fresh, nil, topology.DeviceLostAt(d.node, d.nodeIn(fresh.State)))
-	if err != nil {
-		return err
+	var blockers []string
+	if now := d.nodeIn(fresh.State); !topology.OnlyRetiredMissing(d.node, now) {
+		if blockers, err = d.writeOffBlockers(ctx, fresh, nil, topology.DeviceLostAt(d.node, now)); err != nil {
+			return err
+		}
 	}
 	if blockers = append(blockers, safety.MigrationBlockers(fresh.State)...); len(blockers) > 0 {
 		return status.Blocked("cannot give up the disk", blockers...)
