@@ -21,6 +21,8 @@ const AnnotationAcceptDataLoss = "ballast.simplyblock.io/accept-data-loss"
 
 // Relocation is what action migrate has done so far.
 type Relocation struct {
+	// Adopted means that the backend was asked to take in disks that the node had found on its old worker.
+	Adopted bool `json:"adopted,omitempty"`
 	// Labeled means that the target has joined the storage plane.
 	Labeled bool `json:"labeled,omitempty"`
 	// TargetIP is the management IP that proves the move. It is set once the target is prepared.

@@ -46,9 +46,8 @@ type StorageNodeStatus struct {
 	Zone string `json:"zone,omitempty"`
 	// DeviceLostAt is when the latest of its failed disks was first seen so.
 	DeviceLostAt *metav1.MicroTime `json:"deviceLostAt,omitempty"`
-	// RetiredDevices are the UUIDs of the disks whose data was rebuilt, and that have not worked since. The backend can forget that.
-	// +listType=set
-	RetiredDevices []string `json:"retiredDevices,omitempty"`
+	// RetiredDevices are the disks whose data was rebuilt, and that have not worked since. The backend can forget that.
+	RetiredDevices []RetiredDevice `json:"retiredDevices,omitempty"`
 	// Engine is what the node's SPDK pod last ran.
 	Engine Engine `json:"engine,omitzero"`
 	// PostedAt is when Ballast asked the backend to add the node.
@@ -139,4 +138,12 @@ type StorageNodeList struct {
 	metav1.ListMeta `json:"metadata,omitempty"`
 
 	Items []StorageNode `json:"items"`
+}
+
+// RetiredDevice is a disk that holds no data.
+type RetiredDevice struct {
+	// UUID is the backend's.
+	UUID string `json:"uuid"`
+	// WorkingSince is set while the disk looks well again. If that lasts, it no longer counts as retired.
+	WorkingSince *metav1.Time `json:"workingSince,omitempty"`
 }

@@ -396,6 +396,10 @@ spec:
                 description: Relocation is set once the target of a migrate has passed
                   its checks.
                 properties:
+                  adopted:
+                    description: Adopted means that the backend was asked to take
+                      in disks that the node had found on its old worker.
+                    type: boolean
                   labeled:
                     description: Labeled means that the target has joined the storage
                       plane.

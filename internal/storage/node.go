@@ -134,15 +134,23 @@ func (n Node) MustRelocate() bool {
 
 // PhantomDevices returns the devices that are listed as working, but do not answer or have a successor at their address. A move can leave
 // such a record behind, and the backend brings retired disks back into its list when a node recovers from a blocked port.
-func (n Node) PhantomDevices() (phantoms []Device) {
-	working := filter(n.Devices, Device.Working)
-	for i, device := range working {
-		succeeds := func(d Device) bool { return d.PCIeAddress == device.PCIeAddress && d.Serial != device.Serial }
-		if device.Unhealthy && !n.Healthy && n.Status == NodeOnline || slices.ContainsFunc(working[i+1:], succeeds) {
-			phantoms = append(phantoms, device)
-		}
-	}
-	return phantoms
+func (n Node) PhantomDevices() []Device {
+	return filter(n.Devices, func(d Device) bool { return d.Working() && (n.silent(d) || n.superseded(d)) })
+}
+
+// HasSilentDevice reports whether a phantom device may hold data. One that has a successor holds none.
+func (n Node) HasSilentDevice() bool {
+	return slices.ContainsFunc(n.PhantomDevices(), func(d Device) bool { return !n.superseded(d) })
+}
+
+func (n Node) silent(device Device) bool {
+	return device.Unhealthy && !n.Healthy && n.Status == NodeOnline
+}
+
+func (n Node) superseded(device Device) bool {
+	return slices.ContainsFunc(n.Devices[slices.Index(n.Devices, device)+1:], func(d Device) bool {
+		return d.Working() && d.PCIeAddress == device.PCIeAddress && d.Serial != device.Serial
+	})
 }
 
 // DeviceStatus is the backend's word for a device's state.

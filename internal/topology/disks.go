@@ -1,8 +1,10 @@
 package topology
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -68,22 +70,33 @@ func DeviceLostAt(object *v1alpha1.StorageNode, node storage.Node) *metav1.Micro
 	return object.Status.DeviceLostAt
 }
 
-// RetiredDevices carries forward which of a node's disks hold no data. One that looks well again is dropped, since it may take some.
-func RetiredDevices(known []string, node storage.Node) (retired []string) {
+// healthLag is how long a disk that is gone can be seen as healthy, since the backend checks it only now and then.
+const healthLag = 2 * time.Minute
+
+// RetiredDevices carries forward which disks hold no data. One that has looked well for long is dropped, since it may take some.
+func RetiredDevices(known []v1alpha1.RetiredDevice, node storage.Node, now time.Time) (retired []v1alpha1.RetiredDevice) {
 	if node.DevicesUnreadable {
 		return known
 	}
 	for _, device := range node.Devices {
-		works := device.Working() && !slices.Contains(node.PhantomDevices(), device)
-		if device.Status == storage.DeviceMigrated || slices.Contains(known, device.ID) && !works {
-			retired = append(retired, device.ID)
+		entry := v1alpha1.RetiredDevice{UUID: device.ID}
+		i := slices.IndexFunc(known, func(r v1alpha1.RetiredDevice) bool { return r.UUID == device.ID })
+		switch {
+		case device.Status == storage.DeviceMigrated:
+		case i < 0, known[i].WorkingSince != nil && now.Sub(known[i].WorkingSince.Time) > healthLag:
+			continue
+		case node.Serving() && device.Working() && !slices.Contains(node.PhantomDevices(), device):
+			entry.WorkingSince = cmp.Or(known[i].WorkingSince, new(metav1.NewTime(now.Truncate(time.Second))))
 		}
+		retired = append(retired, entry)
 	}
 	return retired
 }
 
 // OnlyRetiredMissing reports whether the node has disks to write off, and none of them holds data.
 func OnlyRetiredMissing(object *v1alpha1.StorageNode, node storage.Node) bool {
-	holdsData := func(d storage.Device) bool { return !slices.Contains(object.Status.RetiredDevices, d.ID) }
+	holdsData := func(d storage.Device) bool {
+		return !slices.Contains(object.Status.RetiredDevices, v1alpha1.RetiredDevice{UUID: d.ID})
+	}
 	return object != nil && len(node.RemovedDevices()) > 0 && !slices.ContainsFunc(node.RemovedDevices(), holdsData)
 }

@@ -63,7 +63,7 @@ func cannotRebuild(node storage.Node, stale bool) string {
 		return fmt.Sprintf("%s is %s", node, node.Status)
 	case node.Status != storage.NodeRemoved && node.WorkerDown:
 		return fmt.Sprintf("the worker of %s is not Ready", node)
-	case slices.ContainsFunc(node.Devices, storage.Device.Lost):
+	case slices.ContainsFunc(node.Devices, storage.Device.Lost) || node.HasSilentDevice():
 		return fmt.Sprintf("%s has a device out of service", node)
 	case node.Status == storage.NodeRemoved:
 		return ""

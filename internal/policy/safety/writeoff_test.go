@@ -94,3 +94,8 @@ func TestAFailedDiskIsNotWaitedFor(t *testing.T) {
 	assert.NotContains(t, safety.DeviceRemedy(b.Is("c", storage.NodeOffline).State, b.Nodes[1], "b", nil), "remove-device")
 	assert.Empty(t, safety.DeviceRemedy(b.State, b.Nodes[0], "a", nil))
 }
+
+func TestADiskThatDoesNotAnswerRebuildsNothing(t *testing.T) {
+	b := oneParity().With("b", func(n *storage.Node) { n.Healthy, n.Devices[0].Unhealthy = false, true })
+	assert.Contains(t, safety.MayWriteOff(b.State, safety.WriteOff{Node: "a"}), "has a device out of service")
+}

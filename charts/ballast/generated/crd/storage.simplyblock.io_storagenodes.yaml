@@ -499,13 +499,24 @@ spec:
                     type: integer
                 type: object
               retiredDevices:
-                description: RetiredDevices are the UUIDs of the disks whose data
-                  was rebuilt, and that have not worked since. The backend can forget
-                  that.
+                description: RetiredDevices are the disks whose data was rebuilt,
+                  and that have not worked since. The backend can forget that.
                 items:
-                  type: string
+                  description: RetiredDevice is a disk that holds no data.
+                  properties:
+                    uuid:
+                      description: UUID is the backend's.
+                      type: string
+                    workingSince:
+                      description: WorkingSince is set while the disk looks well again.
+                        If that lasts, it no longer counts as retired.
+                      format: date-time
+                      pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                      type: string
+                  required:
+                  - uuid
+                  type: object
                 type: array
-                x-kubernetes-list-type: set
               status:
                 description: Status is the backend's word for the node, such as online
                   or removed.

@@ -78,7 +78,7 @@ func (r relocation) leave(ctx context.Context) error {
 		return nil
 	}
 	if node.Serving() && !r.env.Timing.InFlight(r.op.Status.Call) {
-		if !node.WorkerDown && node.HasNewDevice() {
+		if !node.WorkerDown && node.HasNewDevice() && !r.record().Adopted {
 			r.seq.Release()
 			r.seq.Enter(kinds.Adopting)
 			return status.Progressing("%s has found new disks", node)

@@ -3,6 +3,7 @@ package nodeops
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
@@ -21,16 +22,27 @@ func (r relocation) adoptOnSource(ctx context.Context) error {
 		return err
 	}
 	const request = "request to take in the worker's new disks"
-	unfinished := node.HasNewDevice() || r.op.Status.Call != nil && awaitsPromotion(node)
-	if !unfinished || !node.Serving() || node.WorkerDown || r.moved(node) {
+	record, call := r.record(), r.op.Status.Call
+	unfinished := node.HasNewDevice() || record.Adopted && awaitsPromotion(node)
+	switch {
+	case !node.Serving() || node.WorkerDown || r.moved(node):
 		return nil
-	}
-	if r.env.Timing.UntilDue(r.op.Status.Call) > 0 {
+	case record.Adopted && slices.ContainsFunc(node.Devices, func(d storage.Device) bool { return d.Status == storage.DeviceFailed }):
+		// Under an override, the shutdown would not wait for the rebuild, and so cancel it.
+		r.seq.Await(observer.Nodes)
+		return status.Progressing("the backend is rebuilding the data of the disks that %s has lost", r.source())
+	case !unfinished:
+		return nil
+	case r.env.Timing.UntilDue(call) > 0:
 		return r.seq.Pending(request)
+	case call != nil && call.SentAt.Sub(call.FirstSentAt.Time) > recoveryRetries*r.env.Timing.Retry:
+		r.keepWarning(fmt.Sprintf("the backend did not take in the new disks of %s, so it may list one of them after the move", r.source()))
+		return nil
 	}
 	if err := r.awaitRebuildable(ctx); err != nil {
 		return err
 	}
+	record.Adopted = true
 	return nodepower.BeginRebuild(ctx, r.seq, request, func(ctx context.Context) error {
 		return r.backend.PromoteNode(ctx, r.op.Status.ClusterUUID, node.ID)
 	})

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -45,6 +46,10 @@ func (o *nodeOperation) yieldToRelocation(ctx context.Context) error {
 	for i := range ops.Items {
 		other := &ops.Items[i]
 		if other.Spec.Action == v1alpha1.ActionMigrate && other.Status.Phase == v1alpha1.OpsPending && o.onSameNode(other) {
+			// A Node can be deleted by mistake, while its storage goes on.
+			if _, node, err := o.read(ctx, observer.Nodes); err != nil || node.Serving() {
+				return err
+			}
 			o.op.Status.Disrupted = nil // The relocation brings the node back, so there is nothing to undo.
 			return status.Failed("worker %s is gone, and StorageNodeOps/%s relocates its node", o.op.Status.WorkerNode, other.Name)
 		}

@@ -103,7 +103,7 @@ func obsolete(running []*v1alpha1.StorageNodeOps, departures []departure, state 
 		relocation := ptr.Deref(op.Status.Relocation, v1alpha1.Relocation{})
 		node, _ := state.Node(op.Status.NodeUUID)
 		moved := relocation.TargetIP != "" && node.Host == relocation.TargetIP
-		return len(op.Status.Disrupted) > 0 || relocation.Started || moved || op.DeletionTimestamp != nil
+		return len(op.Status.Disrupted) > 0 || relocation.Adopted || relocation.Started || moved || op.DeletionTimestamp != nil
 	}
 	if len(running) == 0 || slices.ContainsFunc(running, begun) {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -157,7 +158,7 @@ func mirror(obj *v1alpha1.StorageNode, node storage.Node, volumes int) {
 	if node.Domain != storage.NoDomain {
 		st.FailureDomain = count(node.Domain)
 	}
-	st.RetiredDevices = topology.RetiredDevices(st.RetiredDevices, node)
+	st.RetiredDevices = topology.RetiredDevices(st.RetiredDevices, node, time.Now())
 	if failed := node.FailedDeviceCount(); failed == 0 {
 		st.DeviceLostAt = nil
 	} else if topology.DeviceLostAt(obj, node) == nil {
