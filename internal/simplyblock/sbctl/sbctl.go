@@ -90,6 +90,9 @@ func failure(pod *corev1.Pod) string {
 			}
 		}
 	}
+	if strings.Contains(last, "INFO") {
+		return "a failure that the end of its log does not explain; look at the events of the node's SPDK pod"
+	}
 	return last
 }
 

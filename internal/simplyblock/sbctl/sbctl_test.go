@@ -49,3 +49,9 @@ func TestAFailureIsTheLastErrorInTheLog(t *testing.T) {
 		assert.Equal(t, want, failure(&corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{State: end}}}}))
 	}
 }
+
+func TestAFailureQuotesNoRoutineLine(t *testing.T) {
+	end := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 1, Message: "12:02 INFO cleaning up\n"}}
+	pod := &corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{State: end}}}}
+	assert.Contains(t, failure(pod), "does not explain")
+}

@@ -151,6 +151,17 @@ func (s *soak) cancel(d dice) bool {
 		return false
 	}
 	request := s.requests[len(s.requests)-1-d.number%min(len(s.requests), 3)]
+	// A restore waits for a backup that does not exist, since that may yet be applied. So it is withdrawn with its backup.
+	for _, other := range s.requests {
+		restore, ok := other.(*v1alpha1.BackupRestore)
+		if ok && restore.Spec.BackupRef.Name == request.GetName() && !s.endings.has(restore.Name) && !s.withdraw(restore) {
+			return false
+		}
+	}
+	return s.withdraw(request)
+}
+
+func (s *soak) withdraw(request client.Object) bool {
 	if !s.endings.has(request.GetName()) {
 		s.doomed = append(s.doomed, request.GetName())
 	}
