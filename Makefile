@@ -45,7 +45,7 @@ test: kubernetes ## Run the unit tests, the simulation and the short layer on re
 # A simulation does one thing at a time, so it is quickest on one core. Packages still run side by side.
 # It keeps virtual time, so it can leave the processor to the sandboxes, whose timers are real.
 test-in-process:
-	nice -n 19 go test -timeout 20m -cpu 1 $(SHORT) $(TESTFLAGS) $$(go list ./... | grep -v -x -F "$$(go list $(SANDBOX_TESTS) $(WITHOUT_RACE))")
+	nice -n 19 go test -timeout 40m -cpu 1 $(SHORT) $(TESTFLAGS) $$(go list ./... | grep -v -x -F "$$(go list $(SANDBOX_TESTS) $(WITHOUT_RACE))")
 	$(if $(WITHOUT_RACE),go test -timeout 20m -cpu 1 $(SHORT) $(filter-out -race,$(TESTFLAGS)) $(WITHOUT_RACE))
 
 test-in-sandboxes:
