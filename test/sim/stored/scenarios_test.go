@@ -92,7 +92,7 @@ var scenarios = map[string]scenario{
 	"node-migrate":                 relocation("", spareWorker, relocated),
 	"node-migrate-cancelled-early": relocation("Migrating call recorded", firstWorker, restarted),
 	"node-migrate-cancelled-late":  relocation("Restarting call recorded", spareWorker, relocated).after(restartQuickly),
-	"node-migrate-cancelled-slow":  relocation("Restarting call recorded", spareWorker, relocated),
+	"node-migrate-cancelled-slow":  relocation("Restarting call recorded", spareWorker, relocated).after(restartSlowly),
 
 	"cluster-rolling-restart":            clusterOp(v1alpha1.ClusterRollingRestart, "", allRolled),
 	"cluster-rolling-restart-cancelled":  clusterOp(v1alpha1.ClusterRollingRestart, "shutting-down call recorded", restarted),
@@ -200,6 +200,11 @@ func prepareRemoval(u *upgrade) {
 // restartQuickly has a node online before its restart request has lapsed, as it was in the recording.
 func restartQuickly(u *upgrade) {
 	u.env.SetTiming(func(timing *backend.Timing) { timing.Restart = 5 * time.Second })
+}
+
+// restartSlowly has a node still starting when its restart request lapses, as it was in the recording.
+func restartSlowly(u *upgrade) {
+	u.env.SetTiming(func(timing *backend.Timing) { timing.Restart = time.Minute })
 }
 
 func relocation(cancelAt, endWorker string, want effects) scenario {
