@@ -124,6 +124,31 @@ func TestASpareMayComeAfterTheWorkerHasGone(t *testing.T) {
 	})
 }
 
+func TestAReplacementThatTheClustersDeletionCancelledBeginsAgain(t *testing.T) {
+	prereq.Long(t)
+	replacing(t, func(t *testing.T, env *sim.Env) {
+		node, cluster, workload := env.StorageNodes()[0], env.Cluster(), env.StartWorkload()
+		// The drain of another worker keeps the replacement waiting until the cluster is deleted.
+		env.Release(harness.Worker(3), true)
+		env.DrainIs(harness.Worker(3), v1alpha1.DrainDraining)
+		env.AddSpare("spare-1", nil)
+		env.Label(harness.Worker(1), v1alpha1.LabelLeaving, "true")
+		replacementIs(env, harness.Worker(1), v1alpha1.ReplacementRunning, v1alpha1.LabelLeaving+"=true", "2 hosts would be out")
+
+		env.Delete(cluster)
+		env.WaitGone(cluster)
+		var ops v1alpha1.StorageNodeOpsList
+		require.NoError(t, env.Client.List(t.Context(), &ops))
+		require.Len(t, ops.Items, 1)
+		env.WaitFor(&ops.Items[0], func() bool { return ops.Items[0].Status.Phase == v1alpha1.OpsFailed })
+
+		env.Create(&v1alpha1.StorageCluster{ObjectMeta: harness.Meta(cluster.Name), Spec: cluster.Spec})
+		env.Release(harness.Worker(3), false)
+		movesTo(env, node, "spare-1")
+		requireUnharmed(t, env, workload)
+	})
+}
+
 func TestAnOperationOnAWorkerThatIsGoneGivesWayToItsReplacement(t *testing.T) {
 	prereq.Long(t)
 	replacing(t, func(t *testing.T, env *sim.Env) {

@@ -117,7 +117,7 @@ func (r *Reconciler) inUse(ctx context.Context, cluster *v1alpha1.StorageCluster
 }
 
 func (r *Reconciler) decide(ctx context.Context, from client.Reader, cluster *v1alpha1.StorageCluster, state *storage.State) (plan, error) {
-	in := inputs{cluster: cluster.Name, state: state}
+	in := inputs{cluster: cluster.Name, created: cluster.CreationTimestamp, state: state}
 	var ops v1alpha1.StorageNodeOpsList
 	if err := from.List(ctx, &ops, client.InNamespace(cluster.Namespace)); err != nil {
 		return plan{}, fmt.Errorf("listing node operations: %w", err)
@@ -139,7 +139,7 @@ func (r *Reconciler) act(ctx context.Context, cluster *v1alpha1.StorageCluster, 
 		if client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("withdrawing %s: %w", op.Name, err)
 		}
-		log.FromContext(ctx).Info("Withdrew a replacement that had not begun", "operation", op.Name)
+		log.FromContext(ctx).Info("Withdrew a replacement that is not under way", "operation", op.Name)
 	}
 	for _, op := range p.create {
 		if err := r.Client.Create(ctx, op); client.IgnoreAlreadyExists(err) != nil {

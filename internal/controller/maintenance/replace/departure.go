@@ -94,5 +94,8 @@ func needOf(worker *corev1.Node, nodes []storage.Node) (need, string) {
 }
 
 func goingCause(worker *corev1.Node) string {
-	return fmt.Sprintf("it is about to go (%s)", cmp.Or(worker.Labels[v1alpha1.LabelLeaving], "its Node is being deleted"))
+	if value, labelled := worker.Labels[v1alpha1.LabelLeaving]; labelled {
+		return fmt.Sprintf("it is about to go (%s=%s)", v1alpha1.LabelLeaving, value)
+	}
+	return "it is about to go (its Node is being deleted)"
 }

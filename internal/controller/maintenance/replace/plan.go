@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/machines"
@@ -16,7 +17,9 @@ import (
 
 // inputs are all that a plan depends on.
 type inputs struct {
-	cluster   string
+	cluster string
+	// created is when the StorageCluster was created, which may be after its storage and some operations were.
+	created   metav1.Time
 	state     *storage.State
 	inventory topology.NodeInventory
 	workers   map[string]*corev1.Node
@@ -88,7 +91,13 @@ func (in inputs) begin(p *plan, d departure) v1alpha1.WorkerReplacement {
 	p.next = cmp.Or(p.next, &d)
 	entry := v1alpha1.WorkerReplacement{Worker: d.worker, Phase: v1alpha1.ReplacementAwaitingSpare, Message: noSpare(d, unfit)}
 	for _, target := range targets {
-		if failed := in.failure(d, target); failed != nil {
+		if failed := in.failure(d, target); failed != nil && !failed.CreationTimestamp.After(in.created.Time) {
+			// The deletion of the last StorageCluster cancelled it, which says nothing about the spare.
+			p.withdraw = append(p.withdraw, failed)
+			entry.Phase = v1alpha1.ReplacementQueued
+			entry.Message = fmt.Sprintf("%s; StorageNodeOps/%s is from an earlier StorageCluster, and will be created again", d.cause, failed.Name)
+			return entry
+		} else if failed != nil {
 			entry.Phase = v1alpha1.ReplacementFailed
 			entry.Message = fmt.Sprintf("%s; StorageNodeOps/%s has failed (%s); delete it to try again", d.cause, failed.Name, failed.Status.Message)
 		} else if p.create = in.missing(d, target); len(p.create) > 0 {
