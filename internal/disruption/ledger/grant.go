@@ -77,15 +77,20 @@ func check(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.St
 	return blockers
 }
 
-func outageOf(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State) safety.Outage {
+// Connected maps nodes to the hosts that the users of their volumes are known to hold paths to.
+func Connected(budget v1alpha1.Budget, state *storage.State) map[string][]string {
 	connected := map[string][]string{}
 	for node, route := range Routes(budget, state) {
 		connected[node] = route.Hosts
 	}
+	return connected
+}
+
+func outageOf(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State) safety.Outage {
 	return safety.Outage{
 		Nodes: claim.Nodes, Force: claim.Force,
 		Granted: Granted(budget, claim.Holder.UID), Resyncing: resyncing(budget), UnknownResync: budget.UnknownResync,
-		Connected: connected,
+		Connected: Connected(budget, state),
 	}
 }
 

@@ -28,7 +28,8 @@ type Suspender interface {
 
 // CheckSuspend says why a holder must not suspend a node yet: that would cut a volume off, or stall a migration.
 func CheckSuspend(budget v1alpha1.Budget, holder types.UID, state *storage.State, node string) []string {
-	blockers := safety.MaySuspend(state, node, ledger.Granted(budget, holder))
+	outage := safety.Outage{Granted: ledger.Granted(budget, holder), Connected: ledger.Connected(budget, state)}
+	blockers := safety.MaySuspend(state, node, outage)
 	for _, migration := range budget.Migrations {
 		if placement.MigrationNeedsNode(state, migration.Source, migration.Target, node) {
 			blockers = append(blockers, fmt.Sprintf("VolumeMigration/%s would stall without this node; wait for it", migration.Name))

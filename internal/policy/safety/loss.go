@@ -185,6 +185,14 @@ func (l loss) remaining() (nodes, devices int) {
 
 func (l loss) isProposed(node storage.Node) bool { return slices.Contains(l.proposed, node.ID) }
 
+func unconnectedBlockers(volumes []storage.Volume) []string {
+	if len(volumes) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("the workers that use %s have yet to connect their new paths; "+
+		"wait for the paths-connect Jobs, or see the StorageCluster's PathsNotReady events", prose.Names(volumes))}
+}
+
 func (l loss) pathBlockers() []string {
 	var single, stranded, unconnected []storage.Volume
 	onceConnected := l
@@ -208,10 +216,7 @@ func (l loss) pathBlockers() []string {
 		blockers = append(blockers,
 			fmt.Sprintf("no path would lead to %s; wait until their standby nodes are online, or move them", prose.Names(stranded)))
 	}
-	if len(unconnected) > 0 {
-		blockers = append(blockers, fmt.Sprintf("the workers that use %s have yet to connect their new paths; "+
-			"wait for the paths-connect Jobs, or see the StorageCluster's PathsNotReady events", prose.Names(unconnected)))
-	}
+	blockers = append(blockers, unconnectedBlockers(unconnected)...)
 	if len(single) > 0 {
 		blockers = append(blockers, fmt.Sprintf("only one node serves %s; move them with a VolumeMigration first", prose.Names(single)))
 	}

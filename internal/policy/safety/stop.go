@@ -68,19 +68,24 @@ func Stranded(state *storage.State) []storage.Volume {
 }
 
 // MaySuspend says why a node must not be suspended yet. The backend does not fail over to a
-// suspended node, so it must not be the last path of a volume whose primary is away.
-func MaySuspend(state *storage.State, node string, granted []string) []string {
-	before := assess(state, Outage{Granted: granted})
-	after := assess(state, Outage{Granted: granted})
+// suspended node, so it must not be the last path of a volume whose primary is away, or is at an
+// address that the volume's users have yet to connect. Of the outage, only Granted and Connected count.
+func MaySuspend(state *storage.State, node string, outage Outage) []string {
+	before := assess(state, Outage{Granted: outage.Granted})
+	after := assess(state, Outage{Granted: outage.Granted})
 	suspended := after.nodes[node]
 	suspended.Status = storage.NodeSuspended
 	after.nodes[node] = suspended
 
 	cut := state.VolumesWhere(func(v storage.Volume) bool { return before.paths(v) > 0 && after.paths(v) == 0 })
-	if len(cut) == 0 {
-		return nil
+	if len(cut) > 0 {
+		return []string{fmt.Sprintf("%s is the last path to %s; wait until their own node is back", state.NodeName(node), prose.Names(cut))}
 	}
-	return []string{fmt.Sprintf("%s is the last path to %s; wait until their own node is back", state.NodeName(node), prose.Names(cut))}
+	confirmed := after
+	confirmed.connected = outage.Connected
+	return unconnectedBlockers(state.VolumesWhere(func(v storage.Volume) bool {
+		return after.paths(v) < before.paths(v) && confirmed.paths(v) == 0
+	}))
 }
 
 func clusterBlockers(state *storage.State, loss loss) []string {

@@ -153,8 +153,30 @@ func TestForceIsOnlyForWhatTheBackendMiscounts(t *testing.T) {
 }
 
 func TestMaySuspend(t *testing.T) {
-	assert.Empty(t, safety.MaySuspend(oneParity().Holds("a", "db").State, "a", nil))
-	assert.Empty(t, safety.MaySuspend(oneParity().Holds("a", "db").State, "b", nil))
-	assert.NotEmpty(t, safety.MaySuspend(oneParity().Holds("a", "db").Is("a", storage.NodeOffline).State, "b", nil))
-	assert.NotEmpty(t, safety.MaySuspend(oneParity().Holds("a", "db").State, "b", []string{"a"}))
+	cluster := func() storagetest.Builder { return oneParity().Holds("a", "db") }
+	connected := func(hosts ...string) safety.Outage { return safety.Outage{Connected: map[string][]string{"a": hosts}} }
+	// The volume is on a, and its standby is b.
+	for name, tc := range map[string]struct {
+		state  storagetest.Builder
+		node   string
+		outage safety.Outage
+		want   string
+	}{
+		"the primary":                     {cluster(), "a", safety.Outage{}, ""},
+		"the standby":                     {cluster(), "b", safety.Outage{}, ""},
+		"the standby of an offline node":  {cluster().Is("a", storage.NodeOffline), "b", safety.Outage{}, "is the last path to"},
+		"the standby of a granted node":   {cluster(), "b", safety.Outage{Granted: []string{"a"}}, "is the last path to"},
+		"the standby of a connected node": {cluster(), "b", connected("a", "b"), ""},
+		"the only connected path":         {cluster(), "b", connected("b"), "have yet to connect"},
+		"the standby, with no path known": {cluster(), "b", connected(), "have yet to connect"},
+		"the primary, with no path known": {cluster(), "a", connected(), ""},
+		"a node that does not serve it":   {cluster(), "c", connected(), ""},
+	} {
+		blockers := safety.MaySuspend(tc.state.State, tc.node, tc.outage)
+		if tc.want == "" {
+			assert.Empty(t, blockers, name)
+		} else if assert.Len(t, blockers, 1, name) {
+			assert.Contains(t, blockers[0], tc.want, name)
+		}
+	}
 }
