@@ -6,7 +6,7 @@ CRD_REF_DOCS ?= $(TOOLS)/crd-ref-docs-$(CRD_REF_DOCS_VERSION)/crd-ref-docs
 GOLANGCI_LINT ?= $(TOOLS)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 HELM ?= $(TOOLS)/helm-$(HELM_VERSION)/bin/helm
 NODE_TOOLS := $(TOOLS)/node-$(KUBELET_VERSION)
-NVME_TOOLS := $(TOOLS)/nvme-vm
+NVME_TOOLS := $(TOOLS)/guest-vm
 MACHINE_TOOLS := $(TOOLS)/machines-$(CLUSTER_API_VERSION)-$(KARPENTER_VERSION)
 
 # The latest tag of the form v1.2.3, with what has happened since.
@@ -51,7 +51,7 @@ test-in-process:
 test-in-sandboxes:
 	go test -timeout 20m -parallel 4 $(SHORT) $(TESTFLAGS) $(SANDBOX_TESTS)
 
-e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) $(MACHINE_TOOLS) ## Test the packages, real kubelets, NVMe/TCP, Cluster API and Karpenter. Needs root.
+e2e: kubernetes $(HELM) $(NODE_TOOLS) $(NVME_TOOLS) $(MACHINE_TOOLS) ## Test the packages, real kubelets, NVMe/TCP, a database, Cluster API and Karpenter. Needs root.
 	PATH="$(dir $(HELM)):$(NODE_TOOLS):$(NVME_TOOLS):$(MACHINE_TOOLS):$$PATH" BALLAST_TEST_NO_SKIP=1 \
 		go test -tags e2e -p 1 -count 1 -timeout 40m $(TESTFLAGS) ./test/e2e/...
 

@@ -25,6 +25,7 @@ const (
 	ReasonTestRestoreFailed = "TestRestoreFailed"
 	ReasonBackupsRefused    = "BackupsRefused"
 	ReasonChainDamaged      = "BackupChainDamaged"
+	ReasonChainSuspect      = "BackupChainSuspect"
 	ReasonChainGrowing      = "BackupChainGrowing"
 	ReasonUnrestorable      = "BackupsUnrestorable"
 )
@@ -68,18 +69,33 @@ type BackupChainStatus struct {
 	// Damaged are the backups that would not restore the volume's data, and so neither would any that
 	// builds on them.
 	Damaged []DamagedBackup `json:"damaged,omitempty"`
+	// Suspect is set from when a restore fails until one of that backup, or of a later one, succeeds.
+	Suspect *SuspectBackup `json:"suspect,omitempty"`
 	// KeptBackTo names the backup that keeps the chain from being folded any further.
 	KeptBackTo string `json:"keptBackTo,omitempty"`
 	// ForeignPolicy names a policy of the backend's own that applies to the volume.
 	ForeignPolicy string `json:"foreignPolicy,omitempty"`
-	// FoldAge is set while the backend is told to fold the backups older than this.
+	// FoldAge is set while the backend is told to fold. It is how old the backups to fold were when that began.
 	FoldAge *metav1.Duration `json:"foldAge,omitempty"`
+	// FoldVersions is how many backups the backend is told to leave.
+	FoldVersions int32 `json:"foldVersions,omitempty"`
 }
 
 // DamagedBackup is a backup that the backend calls completed, but that lacks data or has another's.
 type DamagedBackup struct {
 	BackupID string `json:"backupID"`
 	Cause    string `json:"cause"`
+}
+
+// SuspectBackup says from which backup on a chain cannot be trusted.
+type SuspectBackup struct {
+	// S3ID is that of the oldest suspect backup.
+	S3ID int64 `json:"s3ID"`
+	// FailedBackupID and FailedS3ID name the newest backup that the backend could not read back.
+	FailedBackupID string `json:"failedBackupID"`
+	FailedS3ID     int64  `json:"failedS3ID"`
+	// Since is when the first restore failed.
+	Since metav1.Time `json:"since"`
 }
 
 // BackupTier counts the restore points that one pair of the schedule keeps.

@@ -37,6 +37,10 @@ type BackupPolicySpec struct {
 	// ClusterName names the StorageCluster: in this namespace, or else in the operator's.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	ClusterName string `json:"clusterName"`
+	// Selector picks the PVCs of one application, in this namespace. A PVC's annotation wins over it.
+	Selector *metav1.LabelSelector `json:"selector,omitempty"`
+	// Hooks freeze the application while its snapshots are taken. They apply only to PVCs in this namespace.
+	Hooks *BackupHooks `json:"hooks,omitempty"`
 	// Schedule lists interval,count pairs with rising intervals, such as "15m,4 60m,11 24h,7".
 	// Backups are made at the first interval, and each pair keeps count of them, an interval apart.
 	// +kubebuilder:validation:MaxLength=256
@@ -61,6 +65,25 @@ type BackupPolicySpec struct {
 	ActiveDeadlineSeconds *int32 `json:"activeDeadlineSeconds,omitempty"`
 }
 
+// BackupHooks are shell commands that run in each pod that uses one of the PVCs. The container needs sh, sleep and timeout.
+type BackupHooks struct {
+	// Freeze must return once the application has stopped writing.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=4096
+	Freeze string `json:"freeze"`
+	// Thaw lets it write again. It runs even if Freeze fails, and may run twice.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=4096
+	Thaw string `json:"thaw"`
+	// Container runs the commands. It may be left out for a pod that has only one.
+	// +kubebuilder:validation:MaxLength=63
+	Container string `json:"container,omitempty"`
+	// TimeoutSeconds is when the pod thaws by itself, counted from the start of Freeze. Default: 30.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=300
+	TimeoutSeconds *int32 `json:"timeoutSeconds,omitempty"`
+}
+
 // BackupPolicyStatus lists the PVCs that follow the policy. Their BackupChains tell how each fares.
 type BackupPolicyStatus struct {
 	StandardStatus `json:",inline"`
@@ -71,6 +94,16 @@ type BackupPolicyStatus struct {
 	// PolicyID is the backend policy that simplyblock's operator made, until Ballast has replaced it.
 	PolicyID      string         `json:"policyID,omitempty"`
 	AttachedLvols []AttachedLvol `json:"attachedLvols,omitempty"`
+	// LastSet is the newest BackupSet in this namespace that has ended.
+	LastSet *SetSummary `json:"lastSet,omitempty"`
+}
+
+// SetSummary tells how a BackupSet went.
+type SetSummary struct {
+	Name  string   `json:"name"`
+	Phase SetPhase `json:"phase"`
+	// +optional
+	SetSnapshots `json:",inline"`
 }
 
 // AttachedLvol is a volume that follows a policy.
@@ -80,7 +113,7 @@ type AttachedLvol struct {
 	LvolID       string `json:"lvolID"`
 }
 
-// BackupPolicy backs up the PVCs that name it in an annotation. Their backups outlive it.
+// BackupPolicy backs up the PVCs that it selects, or that name it in an annotation. Their backups outlive it.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`

@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 // AnnotationRestoredFrom on a PVC holds the UUID of the backup that it was restored from.
@@ -38,7 +39,7 @@ type BackupRestoreSpec struct {
 	TargetPool string `json:"targetPool,omitempty"`
 	// TargetNode is the UUID of an online storage node.
 	TargetNode string `json:"targetNode,omitempty"`
-	// PVCTemplate describes the new PVC, which must request at least the backup's size.
+	// PVCTemplate describes the new PVC. What it leaves out is as it was in the PVC that was backed up.
 	PVCTemplate PVCTemplate `json:"pvcTemplate"`
 	// Test restores to a scratch volume, records the result on the backup and deletes the volume.
 	// It makes no PVC.
@@ -58,6 +59,9 @@ type PVCTemplate struct {
 
 // PVCMetadata is what a template may say of a PVC's metadata.
 type PVCMetadata struct {
+	// Namespace defaults to the restore's. Only a restore in the cluster's namespace may name another.
+	// +kubebuilder:validation:MaxLength=63
+	Namespace string `json:"namespace,omitempty"`
 	// Name defaults to <restore>-restored.
 	Name        string            `json:"name,omitempty"`
 	Labels      map[string]string `json:"labels,omitempty"`
@@ -84,6 +88,18 @@ type BackupRestoreStatus struct {
 	PVName         string `json:"pvName,omitempty"`
 	PVCName        string `json:"pvcName,omitempty"`
 	PVCNamespace   string `json:"pvcNamespace,omitempty"`
+
+	// Bucket, Size and SourcePVC are the backup's.
+	Bucket    string       `json:"bucket,omitempty"`
+	Size      int64        `json:"size,omitempty"`
+	SourcePVC *BackedUpPVC `json:"sourcePVC,omitempty"`
+
+	// StorageClassName is the new PVC's.
+	StorageClassName string `json:"storageClassName,omitempty"`
+	// PVCUID is set once the PVC exists. It is Pending until the data is there.
+	PVCUID types.UID `json:"pvcUID,omitempty"`
+	// AwaitedPVName is set if the PVC was left by an earlier restore, and waits for a PV of that name.
+	AwaitedPVName string `json:"awaitedPVName,omitempty"`
 
 	// Request is the last request for the restore.
 	Request *Call `json:"request,omitempty"`

@@ -11,6 +11,7 @@ const (
 	FinalizerBackup     = "storage.simplyblock.io/storagebackup-finalizer"
 	FinalizerPolicy     = "storage.simplyblock.io/backuppolicy-finalizer"
 	FinalizerRestore    = "ballast.simplyblock.io/unclaimed-volume"
+	FinalizerThaw       = "ballast.simplyblock.io/thaw"
 	FinalizerOperation  = "ballast.simplyblock.io/restore-service"
 )
 

@@ -32,6 +32,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&BackupRestore{}, &BackupRestoreList{},
 		&BackupPolicy{}, &BackupPolicyList{},
 		&BackupChain{}, &BackupChainList{},
+		&BackupSet{}, &BackupSetList{},
+		&BackupImport{}, &BackupImportList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

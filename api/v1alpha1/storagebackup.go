@@ -14,12 +14,14 @@ const (
 // BackupPhase is how a StorageBackup stands.
 type BackupPhase string
 
-// The phases. Only a Done backup can be restored.
+// The phases. Only a Done backup is good.
 const (
 	BackupPending    BackupPhase = "Pending"
 	BackupInProgress BackupPhase = "InProgress"
 	BackupDone       BackupPhase = "Done"
 	BackupFailed     BackupPhase = "Failed"
+	// BackupSuspect means that a restore of it, or of a backup that it builds on, has failed. A restore may still be tried.
+	BackupSuspect BackupPhase = "Suspect"
 	// BackupMerging and BackupMerged mean that the backend folds, or has folded, it into the next one.
 	BackupMerging BackupPhase = "Merging"
 	BackupMerged  BackupPhase = "Merged"
@@ -30,6 +32,9 @@ const (
 
 // Open reports whether the backup is yet to be made.
 func (p BackupPhase) Open() bool { return p == "" || p == BackupPending || p == BackupInProgress }
+
+// Restorable reports whether a restore of the backup may be tried.
+func (p BackupPhase) Restorable() bool { return p == BackupDone || p == BackupSuspect }
 
 // Unusable reports whether the backup has ended without data to restore. It is false for a phase that
 // this version does not know.
@@ -47,6 +52,7 @@ const (
 	EventPolicyTakenOver  = "BackupPolicyTakenOver"
 	EventRestoreCompleted = "RestoreCompleted"
 	EventRestoreFailed    = "RestoreFailed"
+	EventPolicyRestored   = "BackupPolicyRestored"
 	EventRestoreRepeated  = "RestoreRepeated"
 )
 
@@ -66,6 +72,9 @@ type StorageBackupSpec struct {
 	// SnapshotName names the snapshot to take. If the volume has one of that name, it is backed
 	// up instead. Default: backup-<name>.
 	SnapshotName string `json:"snapshotName,omitempty"`
+	// SetName names the BackupSet that takes the snapshot. The set fills it in.
+	// +kubebuilder:validation:MaxLength=253
+	SetName string `json:"setName,omitempty"`
 	// SourceClusterUUID marks an object that a BackupImport made. Nothing is created or deleted for it.
 	SourceClusterUUID string `json:"sourceClusterUUID,omitempty"`
 	// DeletionPolicy Delete destroys all of the volume's backups, if this object is its last.
@@ -108,8 +117,19 @@ type StorageBackupStatus struct {
 	Size         int64               `json:"size,omitempty"`
 	AllowedHosts []map[string]string `json:"allowedHosts,omitempty"`
 
-	SnapshotID   string `json:"snapshotID,omitempty"`
-	SnapshotName string `json:"snapshotName,omitempty"`
+	// PVC is the PVC as it was, and the default of a restore.
+	PVC *BackedUpPVC `json:"pvc,omitempty"`
+	// Set is the run of several PVCs that the backup belongs to.
+	Set *SetMembership `json:"set,omitempty"`
+	// Bucket is set for a backup that was imported from a lost cluster's bucket. The backend has no record of it.
+	Bucket string `json:"bucket,omitempty"`
+	// Damage is set for a backup that would not restore the volume's data.
+	Damage *DamagedBackup `json:"damage,omitempty"`
+
+	// SnapshotNotBefore is the time of the volume's newest snapshot when the backup began.
+	SnapshotNotBefore *metav1.Time `json:"snapshotNotBefore,omitempty"`
+	SnapshotID        string       `json:"snapshotID,omitempty"`
+	SnapshotName      string       `json:"snapshotName,omitempty"`
 	// SnapshotTakenAt is when Ballast learnt that its own snapshot exists. It is cleared when that
 	// snapshot is given up, to be taken again.
 	SnapshotTakenAt *metav1.MicroTime `json:"snapshotTakenAt,omitempty"`

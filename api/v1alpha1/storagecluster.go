@@ -113,6 +113,20 @@ type BackupSettings struct {
 	WithCompression *bool `json:"withCompression,omitempty"`
 }
 
+// The conditions of a StorageCluster that makes backups, and their reasons.
+const (
+	// ConditionBackupKeysCurrent is false when the backup Secret no longer holds the keys that the backend uses.
+	ConditionBackupKeysCurrent = "BackupKeysCurrent"
+	// ConditionBackupsIndexed is false when the index in the bucket, which recovers a lost cluster, is not current.
+	ConditionBackupsIndexed = "BackupsIndexed"
+
+	ReasonBackupKeysChanged = "BackupKeysChanged"
+	ReasonIndexNotWritten   = "BackupIndexNotWritten"
+)
+
+// AnnotationBackupKeys on a StorageCluster holds the fingerprint of S3 keys that a person has put into the backend.
+const AnnotationBackupKeys = "ballast.simplyblock.io/backup-keys"
+
 // SecretReference names a Secret in the same namespace.
 type SecretReference struct {
 	Name string `json:"name"`
@@ -170,6 +184,11 @@ type StorageClusterStatus struct {
 	ActionStatus *InheritedAction `json:"actionStatus,omitempty"`
 	// NodeRecycleStatus is that operator's progress in a node-recycle.
 	NodeRecycleStatus *NodeRollingRestartStatus `json:"nodeRecycleStatus,omitempty"`
+
+	// BackupKeys is a fingerprint of the S3 keys that the backend holds.
+	BackupKeys string `json:"backupKeys,omitempty"`
+	// BackupSource is set while the cluster restores another cluster's backups.
+	BackupSource *BackupSource `json:"backupSource,omitempty"`
 
 	// FulfilledRequests are the latest StorageClusterOps from Git that were carried out.
 	FulfilledRequests []FulfilledRequest `json:"fulfilledRequests,omitempty"`

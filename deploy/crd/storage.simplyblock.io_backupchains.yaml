@@ -191,10 +191,17 @@ spec:
                   type: object
                 type: array
               foldAge:
-                description: FoldAge is set while the backend is told to fold the
-                  backups older than this.
+                description: FoldAge is set while the backend is told to fold. It
+                  is how old the backups to fold were when that began.
                 pattern: ^(1?\d{1,6}h)?(\d{1,2}m)?\d{1,3}(\.\d+)?[mµn]?s$
                 type: string
+              foldVersions:
+                description: FoldVersions is how many backups the backend is told
+                  to leave.
+                format: int32
+                maximum: 2147483647
+                minimum: -2147483648
+                type: integer
               foreignPolicy:
                 description: ForeignPolicy names a policy of the backend's own that
                   applies to the volume.
@@ -285,6 +292,32 @@ spec:
                   - s3ID
                   type: object
                 type: array
+              suspect:
+                description: Suspect is set from when a restore fails until one of
+                  that backup, or of a later one, succeeds.
+                properties:
+                  failedBackupID:
+                    description: FailedBackupID and FailedS3ID name the newest backup
+                      that the backend could not read back.
+                    type: string
+                  failedS3ID:
+                    format: int64
+                    type: integer
+                  s3ID:
+                    description: S3ID is that of the oldest suspect backup.
+                    format: int64
+                    type: integer
+                  since:
+                    description: Since is when the first restore failed.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                required:
+                - failedBackupID
+                - failedS3ID
+                - s3ID
+                - since
+                type: object
               tiers:
                 description: Tiers count the scheduled ones among them.
                 items:

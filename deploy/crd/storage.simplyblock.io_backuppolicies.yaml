@@ -40,8 +40,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: BackupPolicy backs up the PVCs that name it in an annotation.
-          Their backups outlive it.
+        description: BackupPolicy backs up the PVCs that it selects, or that name
+          it in an annotation. Their backups outlive it.
         properties:
           apiVersion:
             description: |-
@@ -79,6 +79,38 @@ spec:
                 x-kubernetes-validations:
                 - message: is immutable
                   rule: self == oldSelf
+              hooks:
+                description: Hooks freeze the application while its snapshots are
+                  taken. They apply only to PVCs in this namespace.
+                properties:
+                  container:
+                    description: Container runs the commands. It may be left out for
+                      a pod that has only one.
+                    maxLength: 63
+                    type: string
+                  freeze:
+                    description: Freeze must return once the application has stopped
+                      writing.
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                  thaw:
+                    description: Thaw lets it write again. It runs even if Freeze
+                      fails, and may run twice.
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                  timeoutSeconds:
+                    description: 'TimeoutSeconds is when the pod thaws by itself,
+                      counted from the start of Freeze. Default: 30.'
+                    format: int32
+                    maximum: 300
+                    minimum: 1
+                    type: integer
+                required:
+                - freeze
+                - thaw
+                type: object
               maxAge:
                 description: MaxAge caps the age of scheduled backups, such as 7d.
                   The newest good one always stays.
@@ -110,6 +142,60 @@ spec:
                     60m,11 24h,7''.format([self.find(''^(0*[1-9][0-9]*[mhdw],0*[1-9][0-9]*(
                     +|$))*'').size() + 1])'
                   rule: self.matches('^(0*[1-9][0-9]*[mhdw],0*[1-9][0-9]*( +|$))+$')
+              selector:
+                description: Selector picks the PVCs of one application, in this namespace.
+                  A PVC's annotation wins over it.
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: |-
+                        A label selector requirement is a selector that contains values, a key, and an operator that
+                        relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          maxLength: 4096
+                          type: string
+                        operator:
+                          description: |-
+                            operator represents a key's relationship to a set of values.
+                            Valid operators are In, NotIn, Exists and DoesNotExist.
+                          maxLength: 4096
+                          type: string
+                        values:
+                          description: |-
+                            values is an array of string values. If the operator is In or NotIn,
+                            the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                            the values array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            maxLength: 4096
+                            type: string
+                          maxItems: 1024
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    maxItems: 1024
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  matchLabels:
+                    additionalProperties:
+                      maxLength: 4096
+                      type: string
+                    description: |-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                      map is equivalent to an element of matchExpressions, whose key field is "key", the
+                      operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    maxProperties: 1024
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
               testRestoreInterval:
                 description: TestRestoreInterval, such as 7d, has each PVC's newest
                   backup restored to a scratch volume.
@@ -209,6 +295,33 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              lastSet:
+                description: LastSet is the newest BackupSet in this namespace that
+                  has ended.
+                properties:
+                  consistent:
+                    description: Consistent is true if the policy's hooks kept the
+                      application frozen for all of them.
+                    type: boolean
+                  name:
+                    type: string
+                  phase:
+                    description: SetPhase is how a BackupSet stands.
+                    type: string
+                  spread:
+                    description: Spread is the most that can lie between the first
+                      snapshot and the last.
+                    pattern: ^(1?\d{1,6}h)?(\d{1,2}m)?\d{1,3}(\.\d+)?[mµn]?s$
+                    type: string
+                  takenAt:
+                    description: TakenAt is when they were asked for.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                required:
+                - name
+                - phase
+                type: object
               message:
                 type: string
               observedGeneration:

@@ -101,6 +101,11 @@ spec:
                 required:
                 - name
                 type: object
+              setName:
+                description: SetName names the BackupSet that takes the snapshot.
+                  The set fills it in.
+                maxLength: 253
+                type: string
               snapshotName:
                 description: |-
                   SnapshotName names the snapshot to take. If the volume has one of that name, it is backed
@@ -131,6 +136,10 @@ spec:
                 description: APIStatus is the backend's own word for the phase.
                 type: string
               backupID:
+                type: string
+              bucket:
+                description: Bucket is set for a backup that was imported from a lost
+                  cluster's bucket. The backend has no record of it.
                 type: string
               clusterUUID:
                 type: string
@@ -204,6 +213,18 @@ spec:
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
+              damage:
+                description: Damage is set for a backup that would not restore the
+                  volume's data.
+                properties:
+                  backupID:
+                    type: string
+                  cause:
+                    type: string
+                required:
+                - backupID
+                - cause
+                type: object
               fsType:
                 type: string
               lvolID:
@@ -230,12 +251,276 @@ spec:
                 type: string
               pvName:
                 type: string
+              pvc:
+                description: PVC is the PVC as it was, and the default of a restore.
+                properties:
+                  accessModes:
+                    items:
+                      type: string
+                    type: array
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations are those that name the BackupPolicy
+                      and the QoS limits.
+                    type: object
+                  encrypted:
+                    description: Encrypted is true for a volume that the backend encrypts.
+                      Its keys are not recorded.
+                    type: boolean
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels are the first 100, by their keys.
+                    type: object
+                  mountOptions:
+                    items:
+                      type: string
+                    type: array
+                  name:
+                    type: string
+                  namespace:
+                    type: string
+                  parameters:
+                    additionalProperties:
+                      type: string
+                    description: Parameters are those of the StorageClass, as they
+                      were when the volume was made.
+                    type: object
+                  policy:
+                    description: Policy is the BackupPolicy that the PVC followed.
+                    properties:
+                      name:
+                        type: string
+                      namespace:
+                        type: string
+                      namespaceUID:
+                        description: NamespaceUID tells the namespace from a later
+                          one of its name.
+                        type: string
+                      spec:
+                        description: BackupPolicySpec says when to back up, and what
+                          to keep.
+                        properties:
+                          activeDeadlineSeconds:
+                            description: |-
+                              ActiveDeadlineSeconds fails a scheduled backup that has run for this long, so that the
+                              schedule goes on. Default: four hours.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: 1
+                            type: integer
+                          clusterName:
+                            description: 'ClusterName names the StorageCluster: in
+                              this namespace, or else in the operator''s.'
+                            type: string
+                            x-kubernetes-validations:
+                            - message: is immutable
+                              rule: self == oldSelf
+                          hooks:
+                            description: Hooks freeze the application while its snapshots
+                              are taken. They apply only to PVCs in this namespace.
+                            properties:
+                              container:
+                                description: Container runs the commands. It may be
+                                  left out for a pod that has only one.
+                                maxLength: 63
+                                type: string
+                              freeze:
+                                description: Freeze must return once the application
+                                  has stopped writing.
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              thaw:
+                                description: Thaw lets it write again. It runs even
+                                  if Freeze fails, and may run twice.
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              timeoutSeconds:
+                                description: 'TimeoutSeconds is when the pod thaws
+                                  by itself, counted from the start of Freeze. Default:
+                                  30.'
+                                format: int32
+                                maximum: 300
+                                minimum: 1
+                                type: integer
+                            required:
+                            - freeze
+                            - thaw
+                            type: object
+                          maxAge:
+                            description: MaxAge caps the age of scheduled backups,
+                              such as 7d. The newest good one always stays.
+                            maxLength: 32
+                            pattern: ^[1-9]\d*[mhdw]$
+                            type: string
+                            x-kubernetes-validations:
+                            - messageExpression: '''wrong at position %d: write a
+                                whole number from 1 and one of m, h, d or w; example:
+                                7d''.format([self.find(''^([1-9][0-9]*[mhdw]?)?'').size()
+                                + 1])'
+                              rule: self.matches('^[1-9][0-9]*[mhdw]$')
+                          maxVersions:
+                            description: MaxVersions caps the scheduled backups kept
+                              per PVC, and thins the finest tier first.
+                            type: integer
+                            x-kubernetes-validations:
+                            - message: must not be negative; 0 means no cap
+                              rule: self >= 0
+                          schedule:
+                            description: |-
+                              Schedule lists interval,count pairs with rising intervals, such as "15m,4 60m,11 24h,7".
+                              Backups are made at the first interval, and each pair keeps count of them, an interval apart.
+                            maxLength: 256
+                            pattern: ^(\d+[mhdw],\d+)( +\d+[mhdw],\d+)*$
+                            type: string
+                            x-kubernetes-validations:
+                            - messageExpression: '''the pair at position %d is not
+                                interval,count with numbers from 1 and a unit of m,
+                                h, d or w; example: 15m,4 60m,11 24h,7''.format([self.find(''^(0*[1-9][0-9]*[mhdw],0*[1-9][0-9]*(
+                                +|$))*'').size() + 1])'
+                              rule: self.matches('^(0*[1-9][0-9]*[mhdw],0*[1-9][0-9]*(
+                                +|$))+$')
+                          selector:
+                            description: Selector picks the PVCs of one application,
+                              in this namespace. A PVC's annotation wins over it.
+                            properties:
+                              matchExpressions:
+                                description: matchExpressions is a list of label selector
+                                  requirements. The requirements are ANDed.
+                                items:
+                                  description: |-
+                                    A label selector requirement is a selector that contains values, a key, and an operator that
+                                    relates the key and values.
+                                  properties:
+                                    key:
+                                      description: key is the label key that the selector
+                                        applies to.
+                                      type: string
+                                    operator:
+                                      description: |-
+                                        operator represents a key's relationship to a set of values.
+                                        Valid operators are In, NotIn, Exists and DoesNotExist.
+                                      type: string
+                                    values:
+                                      description: |-
+                                        values is an array of string values. If the operator is In or NotIn,
+                                        the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                        the values array must be empty. This array is replaced during a strategic
+                                        merge patch.
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                description: |-
+                                  matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                  map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                  operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                type: object
+                            type: object
+                            x-kubernetes-map-type: atomic
+                          testRestoreInterval:
+                            description: TestRestoreInterval, such as 7d, has each
+                              PVC's newest backup restored to a scratch volume.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - messageExpression: '''wrong at position %d: write a
+                                whole number from 1 and one of m, h, d or w; example:
+                                7d''.format([self.find(''^([1-9][0-9]*[mhdw]?)?'').size()
+                                + 1])'
+                              rule: self.matches('^[1-9][0-9]*[mhdw]$')
+                        required:
+                        - clusterName
+                        type: object
+                    required:
+                    - name
+                    - namespace
+                    - namespaceUID
+                    - spec
+                    type: object
+                  qos:
+                    description: QoS holds the volume's own limits.
+                    properties:
+                      iops:
+                        type: integer
+                      readMB:
+                        type: integer
+                      readWriteMB:
+                        type: integer
+                      writeMB:
+                        type: integer
+                    type: object
+                  reclaimPolicy:
+                    description: ReclaimPolicy and MountOptions are the PV's.
+                    type: string
+                  storageClassName:
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
               pvcNamespace:
                 type: string
               s3ID:
                 description: S3ID is the backup's number, which rises with each backup.
                 format: int64
                 type: integer
+              set:
+                description: Set is the run of several PVCs that the backup belongs
+                  to.
+                properties:
+                  consistent:
+                    description: Consistent is true if the policy's hooks kept the
+                      application frozen for all of them.
+                    type: boolean
+                  name:
+                    type: string
+                  policyName:
+                    type: string
+                  size:
+                    description: Size is the number of the set's PVCs.
+                    format: int32
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: integer
+                  spread:
+                    description: Spread is the most that can lie between the first
+                      snapshot and the last.
+                    pattern: ^(1?\d{1,6}h)?(\d{1,2}m)?\d{1,3}(\.\d+)?[mµn]?s$
+                    type: string
+                  takenAt:
+                    description: TakenAt is when they were asked for.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                  together:
+                    description: Together is false if this backup's snapshot had to
+                      be taken apart from the others.
+                    type: boolean
+                  uid:
+                    description: |-
+                      UID is a type that holds unique ID values, including UUIDs.  Because we
+                      don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                      intent and helps make sure that UIDs and names do not get conflated.
+                    type: string
+                required:
+                - name
+                - policyName
+                - size
+                - uid
+                type: object
               size:
                 description: Size is the volume's, in bytes. A restore must request
                   at least as much.
@@ -248,6 +533,12 @@ spec:
               snapshotID:
                 type: string
               snapshotName:
+                type: string
+              snapshotNotBefore:
+                description: SnapshotNotBefore is the time of the volume's newest
+                  snapshot when the backup began.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string
               snapshotTakenAt:
                 description: |-

@@ -108,6 +108,13 @@ groups:
         annotations:
           summary: "The last test restore of PVC {{ $labels.pvc_namespace }}/{{ $labels.pvc }} failed."
           runbook_url: https://github.com/ballast-storage/ballast/blob/main/docs/runbook.md#ballasttestrestorefailed
+      - alert: BallastBackupStoreProblem
+        expr: min by (resource_namespace, cluster, condition) (ballast_cluster_backup_store_ok) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Cluster {{ $labels.resource_namespace }}/{{ $labels.cluster }} has the condition {{ $labels.condition }} false."
+          runbook_url: https://github.com/ballast-storage/ballast/blob/main/docs/runbook.md#ballastbackupstoreproblem
       - alert: BallastUnservedKindInUse
         expr: max by (resource_namespace, kind) (ballast_unserved_objects) > 0
         for: 5m

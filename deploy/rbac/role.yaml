@@ -41,6 +41,7 @@ rules:
   - persistentvolumeclaims
   verbs:
   - create
+  - delete
   - get
   - list
   - patch
@@ -177,8 +178,11 @@ rules:
   - storage.simplyblock.io
   resources:
   - backupchains/status
+  - backupimports/finalizers
+  - backupimports/status
   - backuppolicies/status
   - backuprestores/status
+  - backupsets/status
   - controlplanes/status
   - lvols/status
   - storageclusterops/status
@@ -200,19 +204,17 @@ rules:
   - storage.simplyblock.io
   resources:
   - backupimports
-  - replicationops
+  - controlplanes
   verbs:
+  - get
   - list
+  - watch
 - apiGroups:
   - storage.simplyblock.io
   resources:
   - backuppolicies
-  - storageclusterops
-  - storageclusters
-  - storagenodesets
-  - storagepools
-  - tasks
   verbs:
+  - create
   - get
   - list
   - patch
@@ -221,6 +223,7 @@ rules:
   - storage.simplyblock.io
   resources:
   - backuprestores
+  - backupsets
   - storagebackups
   - storagenodeops
   - storagenodes
@@ -231,14 +234,6 @@ rules:
   - get
   - list
   - patch
-  - watch
-- apiGroups:
-  - storage.simplyblock.io
-  resources:
-  - controlplanes
-  verbs:
-  - get
-  - list
   - watch
 - apiGroups:
   - storage.simplyblock.io
@@ -263,11 +258,30 @@ rules:
 - apiGroups:
   - storage.simplyblock.io
   resources:
+  - replicationops
+  verbs:
+  - list
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
   - storagebackups/status
   - storageclusters/status
   verbs:
   - patch
   - update
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
+  - storageclusterops
+  - storageclusters
+  - storagenodesets
+  - storagepools
+  - tasks
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
 - apiGroups:
   - storage.simplyblock.io
   resources:

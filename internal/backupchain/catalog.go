@@ -3,9 +3,11 @@ package backupchain
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -19,6 +21,9 @@ import (
 // idleFactor is how many times the length of a listing the backend is left alone afterwards. It keeps routine listings
 // to a fifth of the control plane's time.
 const idleFactor = 4
+
+// CopyName stands for the snapshot and the volume in a record that a restore has imported.
+const CopyName = "ballast-import"
 
 // Catalog shares one listing of each cluster's backups among the controllers. The backend reads all
 // of its records even to find one, and never purges them, so asking for each backup does not scale.
@@ -37,6 +42,8 @@ type Listing struct {
 
 	// Records are newest first. Callers must not change them.
 	Records []storage.Backup
+	// Copies holds the UUIDs of the records that restores have imported for their own use. Records leaves them out.
+	Copies sets.Set[string]
 	// State is the cluster state that the audit used.
 	State *storage.State
 	// Began is when the backend was asked, and Took how long it needed.
@@ -91,7 +98,14 @@ func (c *Catalog) read(
 	if listing.Records, err = c.backend.Backups(ctx, cluster.Status.UUID); err != nil {
 		return nil, status.Unreadable(err)
 	}
-	listing.Took = time.Since(listing.Began)
+	listing.Took, listing.Copies = time.Since(listing.Began), sets.New[string]()
+	listing.Records = slices.DeleteFunc(listing.Records, func(record storage.Backup) bool {
+		isCopy := record.SnapshotName == CopyName && record.SourceClusterID != cluster.Status.UUID
+		if isCopy {
+			listing.Copies.Insert(record.ID)
+		}
+		return isCopy
+	})
 	known, err := c.knownFlaws(ctx, cluster)
 	if err != nil {
 		return nil, err
@@ -111,6 +125,14 @@ func (c *Catalog) knownFlaws(ctx context.Context, cluster *v1alpha1.StorageClust
 		for _, damage := range chains.Items[i].Status.Damaged {
 			flaws = append(flaws, lineage.Flaw(damage))
 		}
+	}
+	// The objects remember too, in case somebody deletes a chain.
+	var backups v1alpha1.StorageBackupList
+	if err := c.env.Client.List(ctx, &backups, client.MatchingFields{damagedIndex: cluster.Status.UUID}, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing the damaged backups: %w", err)
+	}
+	for i := range backups.Items {
+		flaws = append(flaws, lineage.Flaw(*backups.Items[i].Status.Damage))
 	}
 	return flaws, nil
 }

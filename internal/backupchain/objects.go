@@ -5,16 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 )
 
 const (
-	volumeIndex = "ballast.volume"
-	openIndex   = "ballast.open"
+	volumeIndex  = "ballast.volume"
+	openIndex    = "ballast.open"
+	setIndex     = "ballast.set"
+	damagedIndex = "ballast.damaged"
 
 	// ScheduledPrefix begins the snapshot names of Ballast's scheduled backups. It tells them from
 	// manual ones even after their objects are lost.
@@ -33,7 +38,16 @@ func Index(ctx context.Context, indexer client.FieldIndexer) error {
 			return nil
 		})
 	}
-	return errors.Join(by(volumeIndex, VolumeOf), by(openIndex, func(b *v1alpha1.StorageBackup) string {
+	bySet := by(setIndex, func(b *v1alpha1.StorageBackup) string {
+		return string(ptr.Deref(b.Status.Set, v1alpha1.SetMembership{}).UID)
+	})
+	damaged := by(damagedIndex, func(b *v1alpha1.StorageBackup) string {
+		if b.Status.Damage != nil {
+			return b.Status.ClusterUUID
+		}
+		return ""
+	})
+	return errors.Join(bySet, damaged, by(volumeIndex, VolumeOf), by(openIndex, func(b *v1alpha1.StorageBackup) string {
 		if b.Status.Phase.Open() {
 			return b.Status.ClusterUUID
 		}
@@ -57,6 +71,11 @@ func Of(ctx context.Context, cache client.Reader, volume string) ([]v1alpha1.Sto
 // OpenIn is like Of, for the backups that a cluster is yet to make.
 func OpenIn(ctx context.Context, cache client.Reader, clusterUUID string) ([]v1alpha1.StorageBackup, error) {
 	return indexed(ctx, cache, openIndex, clusterUUID)
+}
+
+// InSet is like Of, for the backups of one BackupSet.
+func InSet(ctx context.Context, cache client.Reader, set types.UID) ([]v1alpha1.StorageBackup, error) {
+	return indexed(ctx, cache, setIndex, string(set))
 }
 
 func indexed(ctx context.Context, cache client.Reader, field, value string) ([]v1alpha1.StorageBackup, error) {
@@ -83,6 +102,17 @@ func Scheduled(backup *v1alpha1.StorageBackup) bool {
 // ScheduledSnapshot reports whether a snapshot's name is one that a schedule gives.
 func ScheduledSnapshot(name string) bool {
 	return strings.HasPrefix(name, ScheduledPrefix) || strings.HasPrefix(name, backendPrefix)
+}
+
+// Requesting reports whether a backup of the volume has begun that the backend may not list yet.
+func Requesting(ctx context.Context, live client.Reader, volume string) (bool, error) {
+	var list v1alpha1.StorageBackupList
+	if err := live.List(ctx, &list); err != nil {
+		return false, fmt.Errorf("listing the backups: %w", err)
+	}
+	return slices.ContainsFunc(list.Items, func(b v1alpha1.StorageBackup) bool {
+		return b.Status.LvolID == volume && b.Status.UnansweredAt != nil && b.Status.Phase.Open()
+	}), nil
 }
 
 // Restoring returns the restores that are copying from a volume's backups now.

@@ -18,6 +18,12 @@ const mergePolicyPrefix = "ballast-"
 // MergePolicy returns the name of the backend policy that merges a volume's old backups.
 func MergePolicy(volume string) string { return mergePolicyPrefix + volume }
 
+// IsMergePolicy reports whether a backend policy is one of Ballast's.
+func IsMergePolicy(policy storage.BackupPolicy) bool {
+	volume, ok := storage.ParseUUID(strings.TrimPrefix(policy.Name, mergePolicyPrefix))
+	return ok && policy.Name == MergePolicy(volume)
+}
+
 // PolicyBackend lists and deletes the backend's policies.
 type PolicyBackend interface {
 	BackupPolicies(ctx context.Context, cluster string) ([]storage.BackupPolicy, error)
@@ -32,13 +38,13 @@ func DeletePolicies(ctx context.Context, backend PolicyBackend, cluster string, 
 }
 
 // EndUnwatchedMerges deletes the merge policies that no BackupChain knows of, or all of them once the cluster is being
-// deleted. A policy that nobody ends would go on to merge the backups that are kept.
+// deleted. A policy that nobody ends would merge one more backup for each that others make.
 func EndUnwatchedMerges(ctx context.Context, live client.Reader, backend PolicyBackend, cluster *v1alpha1.StorageCluster) error {
 	return deleteWhere(ctx, backend, cluster.Status.UUID, func(policy storage.BackupPolicy) (bool, error) {
-		volume, ok := storage.ParseUUID(strings.TrimPrefix(policy.Name, mergePolicyPrefix))
-		if !ok || policy.Name != MergePolicy(volume) {
+		if !IsMergePolicy(policy) {
 			return false, nil
 		}
+		volume := strings.TrimPrefix(policy.Name, mergePolicyPrefix)
 		chain := NewChain(cluster, volume)
 		if err := live.Get(ctx, client.ObjectKeyFromObject(chain), chain); client.IgnoreNotFound(err) != nil {
 			return false, fmt.Errorf("reading BackupChain %s: %w", volume, err)

@@ -65,3 +65,12 @@ func AwaitListed(ctx context.Context, env deps.Env, backend Getter, cluster *v1a
 	}
 	return status.Progressing("waiting for the backend to list the backup")
 }
+
+// UnansweredRetries is the number of retry intervals for which a backup's request without an answer counts as running, if nothing
+// shows its outcome.
+const UnansweredRetries = 30
+
+// MayStillRun reports whether a backup's request that was sent then, and got no answer, counts as running.
+func MayStillRun(timing deps.Timing, sent time.Time) bool {
+	return time.Since(sent) < UnansweredRetries*timing.Retry
+}

@@ -1,7 +1,6 @@
 package backupchain
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -52,13 +53,6 @@ func ClusterByUUID(ctx context.Context, cache client.Reader, uuid string) (*v1al
 	return nil, nil
 }
 
-// PolicyName returns the policy that a PVC asks for, or "".
-func PolicyName(pvc client.Object) string {
-	annotations := pvc.GetAnnotations()
-	return cmp.Or(strings.TrimSpace(annotations[v1alpha1.AnnotationBackupPolicy]),
-		strings.TrimSpace(annotations[v1alpha1.AnnotationLegacyBackupPolicy]))
-}
-
 // CheckVolumeID refuses a PVC whose annotation names another volume than its PV does.
 func CheckVolumeID(pvc *corev1.PersistentVolumeClaim, volume string) error {
 	for _, key := range []string{v1alpha1.AnnotationLvolID, v1alpha1.AnnotationLegacyLvolID} {
@@ -72,6 +66,9 @@ func CheckVolumeID(pvc *corev1.PersistentVolumeClaim, volume string) error {
 // Rules parses a policy's spec.
 func Rules(spec v1alpha1.BackupPolicySpec) (rules retention.Rules, err error) {
 	rules.MaxVersions = spec.MaxVersions
+	if _, err := metav1.LabelSelectorAsSelector(spec.Selector); err != nil {
+		return retention.Rules{}, fmt.Errorf("spec.selector: %w", err)
+	}
 	if rules.Tiers, err = retention.ParseSchedule(spec.Schedule); err != nil {
 		return retention.Rules{}, fmt.Errorf("spec.schedule: %w", err)
 	}
@@ -82,4 +79,14 @@ func Rules(spec v1alpha1.BackupPolicySpec) (rules retention.Rules, err error) {
 		return retention.Rules{}, fmt.Errorf("spec.testRestoreInterval: %w", err)
 	}
 	return rules, nil
+}
+
+// AwaitedBackup returns the name of the StorageBackup that an unbound PVC asks to be filled from, or "".
+func AwaitedBackup(pvc *corev1.PersistentVolumeClaim) string {
+	ref := pvc.Spec.DataSourceRef
+	if ref == nil || ref.Kind != "StorageBackup" || ptr.Deref(ref.APIGroup, "") != v1alpha1.GroupVersion.Group ||
+		pvc.Spec.VolumeName != "" || pvc.DeletionTimestamp != nil {
+		return ""
+	}
+	return ref.Name
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/policy/lineage"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
@@ -22,6 +23,10 @@ const (
 const CloneRefusal = "the volume is a clone of a snapshot or of another PVC; the backend's backups of a clone " +
 	"leave changes out, and can spoil its parent's; " + CopyRemedy
 
+// EncryptedElsewhere says why an encrypted volume's backup is not restored in another cluster.
+const EncryptedElsewhere = "the volume was encrypted, and its keys are not in the bucket; only its own cluster can restore it, " +
+	"with its control plane's database and any Vault, since the backend takes no keys with an import and would hand over ciphertext"
+
 // NoRestores says why a cluster can restore no backup at all, or returns "".
 func NoRestores(cluster *v1alpha1.StorageCluster, state *storage.State) string {
 	// Without a fabricType, as after an adoption, volumes that all use RDMA rule nothing out.
@@ -32,10 +37,15 @@ func NoRestores(cluster *v1alpha1.StorageCluster, state *storage.State) string {
 		" leaves out; keep data that needs backups in a cluster with fabricType \"tcp,rdma\""
 }
 
+// DescribeDamage says what a flaw means for a backup.
+func DescribeDamage(flaw lineage.Flaw, backupID string) string {
+	return "it would not restore the volume's data: " + flaw.Describe(backupID)
+}
+
 // Damage says why a backup will never be good, or returns "".
 func (l *Listing) Damage(backupID string) string {
 	if flaw, flawed := l.Flaw(backupID); flawed {
-		return "it would not restore the volume's data: " + flaw.Describe(backupID)
+		return DescribeDamage(flaw, backupID)
 	}
 	return ""
 }

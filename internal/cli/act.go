@@ -77,6 +77,13 @@ func (a *acting) meta(namespace, verb, subject string) metav1.ObjectMeta {
 
 // create creates an operation, and follows it.
 func (a *acting) create(ctx context.Context, s *session, obj client.Object) error {
+	if err := a.submit(ctx, s, obj); err != nil {
+		return err
+	}
+	return a.conclude(ctx, s, obj)
+}
+
+func (a *acting) submit(ctx context.Context, s *session, obj client.Object) error {
 	if problems := validation.IsDNS1123Subdomain(a.name); a.name != "" && len(problems) > 0 {
 		return fmt.Errorf("--name is %q; use lower-case letters, digits, - and . only, and at most 253 of them", a.name)
 	}
@@ -93,6 +100,11 @@ func (a *acting) create(ctx context.Context, s *session, obj client.Object) erro
 		return err
 	}
 	a.announce(s, obj, "created in "+obj.GetNamespace())
+	return nil
+}
+
+// conclude follows an operation that has been submitted, and prints it, as far as the flags ask.
+func (a *acting) conclude(ctx context.Context, s *session, obj client.Object) (err error) {
 	if a.following() {
 		err = a.follow(ctx, s, obj)
 	}

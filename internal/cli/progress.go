@@ -57,6 +57,18 @@ func progressOf(obj client.Object) progress {
 			stage: string(phase), message: obj.Status.Message, share: shareOf(phase, 0, v1alpha1.BackupPending, v1alpha1.BackupInProgress),
 			done: !phase.Open(), failed: phase != v1alpha1.BackupDone,
 		}
+	case *v1alpha1.BackupSet:
+		phase := obj.Status.Phase
+		p = progress{
+			stage: string(phase), message: obj.Status.Message, share: shareOf(phase, 0, v1alpha1.SetPending, v1alpha1.SetSnapshotting, v1alpha1.SetInProgress),
+			done: phase.Final(), failed: phase != v1alpha1.SetDone,
+		}
+	case *v1alpha1.BackupImport:
+		phase := obj.Status.Phase
+		p = progress{
+			stage: string(phase), message: obj.Status.Message, share: shareOf(phase, 0, v1alpha1.ImportPending, v1alpha1.ImportImporting),
+			done: phase.Final(), failed: phase != v1alpha1.ImportDone,
+		}
 	case *v1alpha1.BackupRestore:
 		phase := obj.Status.Phase
 		p = progress{

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -29,19 +30,45 @@ func (o *restoreOptions) run(ctx context.Context, s *session, args []string) err
 	if err != nil {
 		return err
 	}
-	backup, err := s.findBackup(ctx, args[0])
+	backup, err := s.findBackup(ctx, args[0], o.test)
 	if err != nil {
 		return err
 	}
-	if backup.Status.Phase != v1alpha1.BackupDone {
-		return fmt.Errorf("StorageBackup/%s is %s, and only one that is Done can be restored; see `kubectl ballast backup list`",
-			backup.Name, progressOf(backup).stage)
+	switch phase := backup.Status.Phase; {
+	case !phase.Restorable():
+		return fmt.Errorf("StorageBackup/%s is %s, and only one that is Done can be restored: %s",
+			backup.Name, progressOf(backup).stage, cmp.Or(backup.Status.Message, "see `kubectl ballast backup list`"))
+	case phase == v1alpha1.BackupSuspect && !o.test:
+		s.warn("StorageBackup/%s is Suspect, so check the data: %s", backup.Name, backup.Status.Message)
 	}
-	template, err := o.template(ctx, s, backup, name)
+	// A backup that has outlived its namespace goes back there, and so does one that was named by its PVC.
+	target := client.ObjectKey{Namespace: backup.Namespace, Name: name}
+	if byPVC := !strings.HasSuffix("/"+args[0], "/"+backup.Name); byPVC || foundElsewhere(backup) {
+		target.Namespace = sourceOf(*backup).Namespace
+	}
+	if namespace, rest, qualified := strings.Cut(name, "/"); qualified {
+		target = client.ObjectKey{Namespace: namespace, Name: rest}
+	}
+	restore, err := o.request(ctx, s, backup, target)
+	if err == nil {
+		err = o.ensureNamespace(ctx, s, restore)
+	}
 	if err != nil {
 		return err
 	}
-	return o.create(ctx, s, &v1alpha1.BackupRestore{
+	return o.create(ctx, s, restore)
+}
+
+func foundElsewhere(backup *v1alpha1.StorageBackup) bool {
+	return backup.Labels[v1alpha1.LabelImported] == "true" || backup.Spec.SourceClusterUUID != ""
+}
+
+// request returns the BackupRestore for a backup. The target's name may be empty.
+func (o *restoreOptions) request(
+	ctx context.Context, s *session, backup *v1alpha1.StorageBackup, target client.ObjectKey,
+) (*v1alpha1.BackupRestore, error) {
+	template, err := o.template(ctx, s, backup, target)
+	return &v1alpha1.BackupRestore{
 		ObjectMeta: o.meta(backup.Namespace, "restore", cmp.Or(sourceOf(*backup).Name, backup.Name)),
 		Spec: v1alpha1.BackupRestoreSpec{
 			ClusterName: backup.Spec.ClusterName,
@@ -50,11 +77,26 @@ func (o *restoreOptions) run(ctx context.Context, s *session, args []string) err
 			PVCTemplate: template,
 			Test:        o.test,
 		},
-	})
+	}, err
+}
+
+// ensureNamespace creates the lost namespace that a restore is for. If the caller may not, the restore says what it waits for.
+func (o *restoreOptions) ensureNamespace(ctx context.Context, s *session, restore *v1alpha1.BackupRestore) error {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: restore.Spec.PVCTemplate.Metadata.Namespace}}
+	if namespace.Name == "" || o.isDryRun() || !apierrors.IsNotFound(s.Get(ctx, client.ObjectKeyFromObject(namespace), namespace)) {
+		return nil
+	}
+	err := s.Create(ctx, namespace, fieldOwner)
+	if err == nil {
+		o.announce(s, namespace, "created")
+	} else if !apierrors.IsForbidden(err) && !apierrors.IsAlreadyExists(err) {
+		return fmt.Errorf("creating namespace %s: %w", namespace.Name, err)
+	}
+	return nil
 }
 
 // findBackup takes a backup's name, or else a PVC's. Without a namespace, it looks only in the current one.
-func (s *session) findBackup(ctx context.Context, name string) (*v1alpha1.StorageBackup, error) {
+func (s *session) findBackup(ctx context.Context, name string, evenSuspect bool) (*v1alpha1.StorageBackup, error) {
 	name = s.InHome(name)
 	backup := &v1alpha1.StorageBackup{}
 	notFound := s.Find(ctx, "backup", name, backup)
@@ -68,7 +110,7 @@ func (s *session) findBackup(ctx context.Context, name string) (*v1alpha1.Storag
 	var pvc client.ObjectKey
 	pvc.Namespace, pvc.Name, _ = strings.Cut(name, "/")
 	if slices.ContainsFunc(backups, func(b v1alpha1.StorageBackup) bool { return sourceOf(b) == pvc }) {
-		return newestGood(backups, pvc.String())
+		return newestGood(backups, pvc.String(), evenSuspect)
 	}
 	switch exists, err := s.pvcExists(ctx, pvc); {
 	case err != nil:
@@ -91,21 +133,24 @@ func (s *session) pvcExists(ctx context.Context, pvc client.ObjectKey) (bool, er
 	return err == nil, nil
 }
 
-func newestGood(backups []v1alpha1.StorageBackup, pvc string) (*v1alpha1.StorageBackup, error) {
+func newestGood(backups []v1alpha1.StorageBackup, pvc string, evenSuspect bool) (*v1alpha1.StorageBackup, error) {
 	backups, err := backupsOf(backups, pvc)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(backups, func(b v1alpha1.StorageBackup) bool { return b.Status.Phase == v1alpha1.BackupDone })
+	i := slices.IndexFunc(backups, func(b v1alpha1.StorageBackup) bool {
+		return b.Status.Phase == v1alpha1.BackupDone || evenSuspect && b.Status.Phase.Restorable()
+	})
 	if i < 0 {
-		return nil, fmt.Errorf("no backup of PVC %s is Done; see `kubectl ballast backup list %s`", pvc, pvc)
+		return nil, fmt.Errorf("no backup of PVC %s is Done; the newest is %s: %s; see `kubectl ballast backup list %s`",
+			pvc, progressOf(&backups[0]).stage, backups[0].Status.Message, pvc)
 	}
 	return &backups[i], nil
 }
 
-// template makes the new PVC like the backup's, as far as that still exists.
+// template holds what the flags ask for. The operator fills in the rest from the backup.
 func (o *restoreOptions) template(
-	ctx context.Context, s *session, backup *v1alpha1.StorageBackup, name string,
+	ctx context.Context, s *session, backup *v1alpha1.StorageBackup, target client.ObjectKey,
 ) (v1alpha1.PVCTemplate, error) {
 	request := *resource.NewQuantity(backup.Status.Size, resource.BinarySI)
 	if o.size != "" {
@@ -115,22 +160,19 @@ func (o *restoreOptions) template(
 		}
 		request = asked
 	}
-	if name != "" && len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return v1alpha1.PVCTemplate{}, fmt.Errorf("%q cannot name a PVC; give a name without a namespace, of lower-case letters, digits, "+
-			"- and . only", name)
+	if target.Name != "" && len(validation.IsDNS1123Subdomain(target.Name))+len(validation.IsDNS1123Label(target.Namespace)) > 0 {
+		return v1alpha1.PVCTemplate{}, fmt.Errorf("%q cannot name a PVC; use lower-case letters, digits, - and . only", target)
 	}
-	if name != "" && !o.isDryRun() &&
-		s.Get(ctx, client.ObjectKey{Namespace: backup.Namespace, Name: name}, &corev1.PersistentVolumeClaim{}) == nil {
-		return v1alpha1.PVCTemplate{}, fmt.Errorf("PVC %s/%s exists, and a restore overwrites nothing; choose another name",
-			backup.Namespace, name)
+	// The operator judges one that is still waiting for a volume.
+	var existing corev1.PersistentVolumeClaim
+	if target.Name != "" && !o.isDryRun() && s.Get(ctx, target, &existing) == nil && existing.Status.Phase != corev1.ClaimPending {
+		return v1alpha1.PVCTemplate{}, fmt.Errorf("PVC %s exists, and a restore overwrites nothing; choose another name", target)
 	}
-	template := v1alpha1.PVCTemplate{Metadata: v1alpha1.PVCMetadata{Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
-		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: request}},
+	template := v1alpha1.PVCTemplate{Metadata: v1alpha1.PVCMetadata{Name: target.Name}, Spec: corev1.PersistentVolumeClaimSpec{
+		Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: request}},
 	}}
-	var source corev1.PersistentVolumeClaim
-	if key := sourceOf(*backup); key.Name != "" && s.Get(ctx, key, &source) == nil {
-		template.Spec.AccessModes = source.Spec.AccessModes
+	if target.Namespace != backup.Namespace && !o.test {
+		template.Metadata.Namespace = target.Namespace
 	}
 	return template, nil
 }

@@ -12,10 +12,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/backupindex"
 	"github.com/ballast-storage/ballast/internal/controller/backup/backup"
 	"github.com/ballast-storage/ballast/internal/controller/backup/chain"
+	"github.com/ballast-storage/ballast/internal/controller/backup/imports"
 	"github.com/ballast-storage/ballast/internal/controller/backup/policy"
+	"github.com/ballast-storage/ballast/internal/controller/backup/populator"
 	"github.com/ballast-storage/ballast/internal/controller/backup/restore"
+	"github.com/ballast-storage/ballast/internal/controller/backup/set"
+	"github.com/ballast-storage/ballast/internal/controller/backup/source"
 	"github.com/ballast-storage/ballast/internal/controller/inventory/lvol"
 	"github.com/ballast-storage/ballast/internal/controller/inventory/task"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/budget"
@@ -46,6 +51,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/controller/volume/realign"
 	"github.com/ballast-storage/ballast/internal/controller/volume/rebalance"
 	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/freeze"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/volumes"
@@ -67,6 +73,10 @@ type Options struct {
 	Resolver cluster.Resolver
 	// PrometheusTransport, if set, carries the rebalancer's queries in place of the network.
 	PrometheusTransport http.RoundTripper
+	// Store reaches the buckets of the backups.
+	Store backupindex.Store
+	// Exec runs the hooks of backup policies.
+	Exec freeze.Exec
 	// Machines reaches those of Cluster API.
 	Machines client.Client
 	// Metrics gets the controllers' own metrics.
@@ -80,7 +90,7 @@ type Controller interface {
 
 // All returns the operator's controllers.
 func All(env deps.Env, backend *simplyblock.Client, o Options) []Controller {
-	catalog := backupchain.NewCatalog(env, backend)
+	catalog, index := backupchain.NewCatalog(env, backend), &backupindex.Writer{Env: env, Store: o.Store}
 	return []Controller{
 		// provision: build a cluster, and keep it as its resources describe.
 		&controlplane.Reconciler{Env: env, Backend: backend},
@@ -117,11 +127,15 @@ func All(env deps.Env, backend *simplyblock.Client, o Options) []Controller {
 		&realign.Reconciler{Env: env, Backend: backend},
 
 		// backup: make, keep and restore backups.
-		&backup.Reconciler{Env: env, Backend: backend, Catalog: catalog, Limit: o.MaxBackups},
-		&backup.Discoverer{Env: env, Backend: backend, Catalog: catalog},
-		&restore.Reconciler{Env: env, Backend: backend, Catalog: catalog},
+		&backup.Reconciler{Env: env, Backend: backend, Catalog: catalog, Index: index, Limit: o.MaxBackups},
+		&backup.Discoverer{Env: env, Backend: backend, Catalog: catalog, Index: index},
+		&set.Reconciler{Env: env, Backend: backend, Exec: o.Exec},
+		&restore.Reconciler{Env: env, Backend: backend, Catalog: catalog, Store: o.Store},
+		&populator.Reconciler{Env: env},
+		&imports.Reconciler{Env: env, Catalog: catalog, Store: o.Store},
+		&source.Reconciler{Env: env, Backend: backend},
 		&policy.Reconciler{Env: env, Backend: backend, Catalog: catalog, Limit: o.MaxBackups},
-		&chain.Reconciler{Env: env, Backend: backend, Catalog: catalog},
+		&chain.Reconciler{Env: env, Backend: backend, Catalog: catalog, Index: index},
 
 		// inventory: show the backend's volumes and tasks.
 		&lvol.Reconciler{Env: env},

@@ -32,6 +32,15 @@ func (w Witness) BoundVolumes(ctx context.Context, cluster *v1alpha1.StorageClus
 	return bound, nil
 }
 
+// PVCOf returns the namespace/name of a volume's PVC, or "".
+func (w Witness) PVCOf(ctx context.Context, volume storage.Volume) string {
+	// The name is only for messages, so they can do without it.
+	if pvcs, _ := volumes.PVCsOf(ctx, w.Cache, []storage.Volume{volume}); len(pvcs) > 0 {
+		return pvcs[0].String()
+	}
+	return ""
+}
+
 // NodesOnDownWorkers returns the UUIDs of the nodes whose worker is not Ready, or is gone.
 func (w Witness) NodesOnDownWorkers(ctx context.Context, cluster *v1alpha1.StorageCluster, state *storage.State) ([]string, error) {
 	workers, err := topology.StorageWorkers(ctx, w.Cache, cluster, state)

@@ -19,9 +19,10 @@ var (
 		"0 while a disruption budget would not hold a storage worker, or would hold it for good.",
 	)
 
-	chargedNodes = ofCluster("budget_charged_nodes", "Nodes that count against the safety budget.", "state")
-	claims       = ofCluster("budget_claims", "Requests to the safety budget.", "state")
-	longestWait  = ofCluster("budget_longest_wait_seconds", "How long the oldest waiting request has waited.")
+	backupStoreOK = ofCluster("cluster_backup_store_ok", "0 while the condition about the S3 store's keys or index is false.", "condition")
+	chargedNodes  = ofCluster("budget_charged_nodes", "Nodes that count against the safety budget.", "state")
+	claims        = ofCluster("budget_claims", "Requests to the safety budget.", "state")
+	longestWait   = ofCluster("budget_longest_wait_seconds", "How long the oldest waiting request has waited.")
 
 	drains        = ofCluster("drains", "Worker drains under way.", "phase")
 	drainHeld     = ofCluster("drain_held_seconds", "How long a worker has been asked for without being released.", "worker")
@@ -68,6 +69,11 @@ func (c clusterScrape) health() {
 	}
 	if protected := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionWorkersProtected); protected != nil {
 		c.set(workersProtected, flag(protected.Status == metav1.ConditionTrue))
+	}
+	for _, kind := range []string{v1alpha1.ConditionBackupKeysCurrent, v1alpha1.ConditionBackupsIndexed} {
+		if condition := meta.FindStatusCondition(status.Conditions, kind); condition != nil {
+			c.set(backupStoreOK, flag(condition.Status == metav1.ConditionTrue), kind)
+		}
 	}
 }
 

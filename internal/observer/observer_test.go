@@ -93,6 +93,8 @@ func (*backend) BoundVolumes(context.Context, *v1alpha1.StorageCluster) (map[str
 	return map[string]storage.Handle{}, nil
 }
 
+func (*backend) PVCOf(context.Context, storage.Volume) string { return "" }
+
 func (*backend) NodesOnDownWorkers(context.Context, *v1alpha1.StorageCluster, *storage.State) ([]string, error) {
 	return nil, nil
 }

@@ -186,6 +186,12 @@ func (r reader) readPools(ctx context.Context, state *storage.State, scope Scope
 func (r reader) readVolumes(ctx context.Context, state *storage.State) (err error) {
 	state.Volumes, err = acrossPools(ctx, r.cluster, state.Pools, r.backend.Volumes)
 	slices.SortFunc(state.Volumes, func(a, b storage.Volume) int { return strings.Compare(a.ID, b.ID) })
+	for i, volume := range state.Volumes {
+		// Only the CSI driver tells the backend of a PVC, so it knows none for a restored volume.
+		if volume.PVC == "" {
+			state.Volumes[i].PVC = r.witness.PVCOf(ctx, volume)
+		}
+	}
 	return err
 }
 

@@ -17,6 +17,8 @@ import (
 type Witness interface {
 	// BoundVolumes returns the volumes of a cluster's bound PVs, by the name of the PV.
 	BoundVolumes(ctx context.Context, cluster *v1alpha1.StorageCluster) (map[string]storage.Handle, error)
+	// PVCOf returns the namespace/name of a volume's PVC, or "".
+	PVCOf(ctx context.Context, volume storage.Volume) string
 	// NodesOnDownWorkers returns the UUIDs of the nodes whose worker is not Ready, or is gone.
 	NodesOnDownWorkers(ctx context.Context, cluster *v1alpha1.StorageCluster, state *storage.State) ([]string, error)
 }

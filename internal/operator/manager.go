@@ -19,8 +19,10 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupindex"
 	"github.com/ballast-storage/ballast/internal/controller"
 	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/freeze"
 	"github.com/ballast-storage/ballast/internal/metrics"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
@@ -88,6 +90,14 @@ func (o *Options) SetupWithManager(ctx context.Context, manager ctrl.Manager, re
 		LatencyP99:  o.percentile == "p99",
 	}
 	options := o.controllerOptions(registry)
+	options.Store = backupindex.Store{
+		Secrets: env.Live, Endpoint: o.s3Endpoint, Transport: cmp.Or(o.S3Transport, http.DefaultTransport), Timeout: o.timing.Call,
+	}
+	if options.Exec = o.Exec; o.Exec == nil {
+		if options.Exec, err = freeze.Through(manager.GetConfig()); err != nil {
+			return err
+		}
+	}
 	local := client.Options{HTTPClient: manager.GetHTTPClient(), Mapper: manager.GetRESTMapper()}
 	if options.Machines, err = machineClient(o.machinesKubeconfig, manager.GetConfig(), local); err != nil {
 		return err

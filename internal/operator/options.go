@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/freeze"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 )
@@ -22,6 +23,10 @@ const serviceAccountDir = "/var/run/secrets/kubernetes.io/serviceaccount"
 type Options struct {
 	// Transport, if set, carries the calls to the control plane and to Prometheus in place of the network.
 	Transport http.RoundTripper
+	// S3Transport does the same for S3.
+	S3Transport http.RoundTripper
+	// Exec, if set, runs commands in pods in place of the API server.
+	Exec freeze.Exec
 
 	namespace      string
 	serviceAccount string
@@ -31,6 +36,7 @@ type Options struct {
 	probeAddress   string
 	percentile     string
 	maxBackups     int
+	s3Endpoint     string
 	serving        servingOptions
 	backend        simplyblock.Config
 	planeTLS       manifest.PlaneTLS
@@ -97,6 +103,8 @@ func (o *Options) bind(flags *pflag.FlagSet, getenv func(string) string) {
 	flags.DurationVar(&o.timing.Stall, "stall-time", 30*time.Minute, "how long a wait may last before it raises Stalled")
 
 	flags.IntVar(&o.maxBackups, "max-concurrent-backups", 8, "backups that each cluster makes at a time")
+	flags.StringVar(&o.s3Endpoint, "default-s3-endpoint", getenv("AWS_ENDPOINT_URL"),
+		"the S3 store of clusters without spec.backup.localEndpoint, if not Amazon's (env AWS_ENDPOINT_URL)")
 	o.latency.bind(flags, getenv)
 }
 

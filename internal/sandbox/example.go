@@ -78,8 +78,7 @@ func (s *Testbed) CreateExample(ctx context.Context, example Example) ([]Volume,
 	return volumes, Until(ctx, s.CheckPaths)
 }
 
-// configureBackups points the cluster at Testbed.S3. With no endpoint the backend takes its
-// embedded server, whatever the keys.
+// configureBackups points the cluster at Testbed.S3. With no endpoint, the backend and the operator take the embedded server.
 func (s *Testbed) configureBackups(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
 	target := s.S3
 	cluster.Spec.Backup = &v1alpha1.BackupSettings{
@@ -88,7 +87,8 @@ func (s *Testbed) configureBackups(ctx context.Context, cluster *v1alpha1.Storag
 	secret := &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: ExampleS3Secret},
 		StringData: map[string]string{
-			"access_key_id": cmp.Or(target.AccessKeyID, "sandbox"), "secret_access_key": cmp.Or(target.SecretAccessKey, "sandbox"),
+			"access_key_id":     cmp.Or(target.AccessKeyID, s.EmbeddedS3.AccessKeyID),
+			"secret_access_key": cmp.Or(target.SecretAccessKey, s.EmbeddedS3.SecretAccessKey),
 		},
 	}
 	if err := s.Client.Create(ctx, secret); client.IgnoreAlreadyExists(err) != nil {

@@ -51,8 +51,8 @@ func (s *Sandbox) launchOperator(ctx context.Context) error {
 		spec: process.Spec{
 			Path: s.options.Ballast,
 			Args: slices.Concat(args, s.timing.operatorFlags, s.options.OperatorArgs),
-			Env: append([]string{"KUBECONFIG=" + kubeconfig, "SIMPLYBLOCK_WEBAPI_BASE_URL=" + backendURL, worker.NoRaceDelay},
-				s.options.OperatorEnv...),
+			Env: append([]string{"KUBECONFIG=" + kubeconfig, "SIMPLYBLOCK_WEBAPI_BASE_URL=" + backendURL, worker.NoRaceDelay,
+				"AWS_ENDPOINT_URL=" + s.EmbeddedS3.Endpoint}, s.options.OperatorEnv...),
 			Log: filepath.Join(s.Dir, OperatorLog),
 		},
 	}

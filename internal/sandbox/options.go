@@ -41,6 +41,8 @@ type Options struct {
 	RealPods bool
 	// LeftToKubelet picks the pods that the workers ignore, since a real kubelet runs them.
 	LeftToKubelet func(*corev1.Pod) bool
+	// Exec answers `kubectl exec` in place of a kubelet. Without it, pods run no commands.
+	Exec http.Handler
 	// Ballast is the operator's binary. By default it lies beside the running program.
 	Ballast      string
 	OperatorArgs []string

@@ -29,8 +29,10 @@ func (s *Sandbox) startStandIns(ctx context.Context) error {
 	err = s.Assemble(ctx, mgr, Parts{
 		Dir:     s.state(""),
 		Backend: backend.Config{Timing: s.timing.backend},
-		Workers: worker.Config{Count: s.options.Workers, Launch: s.launch, Kube: s.kube, LeftToKubelet: s.options.LeftToKubelet},
-		Serve:   func(handler http.Handler) (string, error) { return s.serve(handler, nil) },
+		Workers: worker.Config{
+			Count: s.options.Workers, Launch: s.launch, Kube: s.kube, LeftToKubelet: s.options.LeftToKubelet, Exec: s.options.Exec,
+		},
+		Serve: func(handler http.Handler) (string, error) { return s.serve(handler, nil) },
 	})
 	if err != nil {
 		return err

@@ -31,6 +31,8 @@ type Testbed struct {
 	Transport http.RoundTripper
 	// S3 is where the example cluster keeps its backups. It is the embedded server unless it is set.
 	S3 s3.Target
+	// EmbeddedS3 serves the clusters that name no endpoint.
+	EmbeddedS3 s3.Target
 	// NBD is the nbd:// URL below which a Sandbox exports the volumes.
 	NBD string
 
@@ -78,7 +80,8 @@ func (s *Testbed) serveBackend(ctx context.Context, mgr manager.Manager, parts P
 	if err := errors.Join(platformErr, err, os.Mkdir(config.Dir, 0o700)); err != nil {
 		return err
 	}
-	config.Platform, config.S3 = kubernetes, store.At(endpoint)
+	s.EmbeddedS3 = store.At(endpoint)
+	config.Platform, config.S3 = kubernetes, s.EmbeddedS3
 	s.Backend = backend.New(config)
 	s.BackendURL, err = parts.Serve(s.Backend.Handler())
 	return err

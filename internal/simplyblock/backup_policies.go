@@ -2,9 +2,7 @@ package simplyblock
 
 import (
 	"context"
-	"fmt"
 	"net/http"
-	"time"
 
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -14,10 +12,9 @@ func (c *Client) BackupPolicies(ctx context.Context, cluster string) ([]storage.
 	return list[policyReply](ctx, c, clusterRoute("{}/backups/backup-policies/", cluster))
 }
 
-// CreateAgePolicy returns the UUID of a policy that makes no backups, and merges those older than
-// age, which is rounded up to minutes.
-func (c *Client) CreateAgePolicy(ctx context.Context, cluster, name string, age time.Duration) (string, error) {
-	request := policyRequest{Name: name, Age: fmt.Sprintf("%dm", (age+time.Minute-1)/time.Minute)}
+// CreateMergePolicy returns the UUID of a policy that makes no backups, and merges a volume's oldest while it has more than so many.
+func (c *Client) CreateMergePolicy(ctx context.Context, cluster, name string, versions int) (string, error) {
+	request := policyRequest{Name: name, Versions: versions}
 	return c.create(ctx, clusterRoute("{}/backups/backup-policies/", cluster), request, "X-Policy-Id")
 }
 
@@ -33,8 +30,8 @@ func (c *Client) DeleteBackupPolicy(ctx context.Context, cluster, policy string)
 }
 
 type policyRequest struct {
-	Name string `json:"name"`
-	Age  string `json:"age"`
+	Name     string `json:"name"`
+	Versions int    `json:"versions"`
 }
 
 type attachRequest struct {

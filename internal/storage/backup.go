@@ -1,6 +1,9 @@
 package storage
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // BackupStatus is the backend's word for how a backup stands.
 type BackupStatus string
@@ -43,6 +46,14 @@ func (b Backup) Open() bool { return b.Status == BackupPending || b.Status == Ba
 // BackupPolicy is a policy that the backend itself runs.
 type BackupPolicy struct {
 	ID, Name, Schedule string
+}
+
+// Restored reports whether a task of the kind TaskRestore has copied all the data.
+func (t Task) Restored() bool { return t.Done && strings.HasPrefix(t.Result, "Restore completed") }
+
+// GaveUp reports whether a task ran out of time or attempts, as opposed to a node's reporting that the transfer failed.
+func (t Task) GaveUp() bool {
+	return strings.HasPrefix(t.Result, "timeout") || strings.HasPrefix(t.Result, "max retry")
 }
 
 // TaskRestore is the kind of the task that fills a volume from a backup.

@@ -43,7 +43,7 @@ type Volume struct {
 	// Data and Parity are the volume's own scheme, which can be weaker than the cluster's. Data is
 	// zero when it has none.
 	Data, Parity int
-	// PVC is the PVC's name as the CSI driver told the backend, if it did.
+	// PVC is the namespace/name of its PVC, if that is known.
 	PVC string
 	// HA is false for a volume that only its primary serves.
 	HA bool
@@ -66,7 +66,7 @@ type Volume struct {
 	AllowedHosts []string
 }
 
-// String names the volume by its PVC where the backend knows it.
+// String names the volume by its PVC where that is known.
 func (v Volume) String() string { return cmp.Or(v.PVC, v.Name, v.ID) }
 
 // AnyAllowedHost returns a host NQN for the calls that demand one of a restricted volume, or "".

@@ -87,3 +87,13 @@ func ByWorker(consumers []Consumer) map[string]string {
 	}
 	return byWorker
 }
+
+// NamedByPod reports whether any pod in the cache names a PVC, scheduled or not.
+func NamedByPod(ctx context.Context, cache client.Reader, pvc client.ObjectKey) (bool, error) {
+	var pods corev1.PodList
+	err := cache.List(ctx, &pods, client.InNamespace(pvc.Namespace), client.MatchingFields{pvcIndex: pvc.Name}, client.UnsafeDisableDeepCopy)
+	if err != nil {
+		return false, fmt.Errorf("listing the pods of PVC %s: %w", pvc, err)
+	}
+	return len(pods.Items) > 0, nil
+}

@@ -22,7 +22,6 @@ import (
 // replayUnserved lists, by the pattern of their names, the exchanges that the sandbox has no route
 // or no state for.
 var replayUnserved = map[string]string{
-	`^backup\.(export|import|sources)`:                                      "backups do not move between clusters",
 	`^(cluster|node|pool)\.(capacity|iostats)|^volume\.capacity|^metrics\.`: "of the statistics, only the I/O rates of volumes are simulated",
 	`^cluster\.logs$`:    "the event log is not simulated",
 	`^cluster\.update\.`: "images are not simulated",

@@ -103,8 +103,13 @@ func clientCalls(ctx context.Context, c *simplyblock.Client) map[string]func() (
 		"RestoreBackup": func() (any, error) {
 			return c.RestoreBackup(ctx, anyID, simplyblock.Restore{BackupID: anyID, VolumeName: "name", PoolID: anyID, NodeID: anyID})
 		},
-		"BackupPolicies":     func() (any, error) { return c.BackupPolicies(ctx, anyID) },
-		"CreateAgePolicy":    func() (any, error) { return c.CreateAgePolicy(ctx, anyID, "name", time.Hour) },
+		"BackupPolicies":    func() (any, error) { return c.BackupPolicies(ctx, anyID) },
+		"CreateMergePolicy": func() (any, error) { return c.CreateMergePolicy(ctx, anyID, "name", 2) },
+		"ImportBackups": func() (any, error) {
+			return nil, c.ImportBackups(ctx, anyID, []storage.Backup{{ID: anyID, AllowedHosts: []string{anyNQN}}})
+		},
+		"SwitchBackupSource": func() (any, error) { return nil, c.SwitchBackupSource(ctx, anyID, anyID) },
+		"UsesOwnBucket":      func() (any, error) { return c.UsesOwnBucket(ctx, anyID) },
 		"AttachBackupPolicy": func() (any, error) { return nil, c.AttachBackupPolicy(ctx, anyID, anyID, anyID) },
 		"DeleteBackupPolicy": func() (any, error) { return nil, c.DeleteBackupPolicy(ctx, anyID, anyID) },
 		"CancelMigration":    func() (any, error) { return nil, c.CancelMigration(ctx, anyID, anyNQN, anyID) },

@@ -94,10 +94,7 @@ func (e *Env) RestoreEnds(restore *v1alpha1.BackupRestore, phase v1alpha1.Restor
 func (e *Env) Restored(restore *v1alpha1.BackupRestore) Volume {
 	e.t.Helper()
 	e.RestoreEnds(restore, v1alpha1.RestoreDone)
-	key := client.ObjectKey{Namespace: restore.Namespace, Name: restore.Status.PVCName}
-	volume, err := csi.VolumeOf(e.t.Context(), e.Client, key)
-	require.NoError(e.t, err)
-	return Volume{Volume: volume, Namespace: key.Namespace, Name: key.Name, URL: e.Testbed.NBD + "/" + key.String()}
+	return e.VolumeOf(restore.Status.PVCNamespace, restore.Status.PVCName)
 }
 
 // Pattern returns bytes that depend only on the seed.
@@ -132,4 +129,64 @@ func (e *Env) RequireData(volume Volume, want []byte) {
 // Chain returns a volume's BackupChain to wait for.
 func Chain(volume Volume) *v1alpha1.BackupChain {
 	return &v1alpha1.BackupChain{ObjectMeta: Meta(volume.ID)}
+}
+
+// VolumeOf returns the volume of a PVC once that is bound.
+func (e *Env) VolumeOf(namespace, name string) Volume {
+	e.t.Helper()
+	pvc := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	e.WaitFor(pvc, func() bool { return pvc.Status.Phase == corev1.ClaimBound })
+	key := client.ObjectKeyFromObject(pvc)
+	volume, err := csi.VolumeOf(e.t.Context(), e.Client, key)
+	require.NoError(e.t, err)
+	return Volume{Volume: volume, Namespace: namespace, Name: name, URL: e.Testbed.NBD + "/" + key.String()}
+}
+
+// Namespace names a namespace.
+func Namespace(name string) *corev1.Namespace {
+	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+}
+
+// AddApplication creates a namespace with the PVCs data and log, which have the label app=db, and a pod db that uses both.
+func (e *Env) AddApplication(namespace string) (data, log Volume) {
+	e.t.Helper()
+	e.Create(Namespace(namespace))
+	data = e.AddVolume("data", VolumeOptions{Namespace: namespace, NoPod: true})
+	log = e.AddVolume("log", VolumeOptions{Namespace: namespace, NoPod: true})
+	for _, pvc := range []*corev1.PersistentVolumeClaim{PVC(data), PVC(log)} {
+		e.Edit(pvc, func() { pvc.Labels = map[string]string{"app": "db"} })
+	}
+	pod := sandbox.Consumer("db", client.ObjectKeyFromObject(PVC(data)), Worker(1))
+	pod.Spec.Containers[0].VolumeMounts = append(pod.Spec.Containers[0].VolumeMounts, corev1.VolumeMount{Name: "log", MountPath: "/log"})
+	pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: "log", VolumeSource: corev1.VolumeSource{
+		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: log.Name},
+	}})
+	e.Create(pod)
+	e.WaitFor(pod, func() bool { return pod.Status.Phase == corev1.PodRunning })
+	return data, log
+}
+
+// ApplicationPolicy returns a BackupPolicy named db, without a schedule, for what AddApplication creates. hooks may be nil.
+func ApplicationPolicy(namespace string, hooks *v1alpha1.BackupHooks) *v1alpha1.BackupPolicy {
+	return &v1alpha1.BackupPolicy{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "db"},
+		Spec: v1alpha1.BackupPolicySpec{
+			ClusterName: sandbox.ExampleCluster, Hooks: hooks, Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "db"}},
+		},
+	}
+}
+
+// Set returns a BackupSet to create.
+func Set(name string, policy *v1alpha1.BackupPolicy) *v1alpha1.BackupSet {
+	return &v1alpha1.BackupSet{
+		ObjectMeta: metav1.ObjectMeta{Namespace: policy.Namespace, Name: name},
+		Spec:       v1alpha1.BackupSetSpec{ClusterName: policy.Spec.ClusterName, PolicyName: policy.Name},
+	}
+}
+
+// SetEnds waits for a set to end and clean up, and requires the given phase.
+func (e *Env) SetEnds(set *v1alpha1.BackupSet, phase v1alpha1.SetPhase) {
+	e.t.Helper()
+	e.WaitFor(set, func() bool { return set.Status.Phase.Final() && len(set.Finalizers) == 0 })
+	require.Equal(e.t, phase, set.Status.Phase, set.Status.Message)
 }

@@ -100,3 +100,13 @@ func (e *Env) PluginEnvironment() []string {
 		"KUBECONFIG=" + e.Sandbox.Kubeconfig, "KUBECACHEDIR=" + e.Sandbox.KubectlCache(), "GORACE=atexit_sleep_ms=0",
 	}
 }
+
+// Plugin runs `kubectl ballast` against the sandbox, requires it to succeed, and returns all that it printed.
+func (e *Env) Plugin(args ...string) string {
+	e.t.Helper()
+	command := exec.CommandContext(e.t.Context(), Program(e.t, "kubectl-ballast"), args...)
+	command.Env = e.PluginEnvironment()
+	output, err := command.CombinedOutput()
+	require.NoError(e.t, err, "%s", output)
+	return string(output)
+}

@@ -141,9 +141,9 @@ func uninstallEndsMerges(t *testing.T, env *harness.Env) {
 		simplyblock.Config{BaseURL: env.Sandbox.BackendURL, Token: storage.Secret(env.Sandbox.AdminToken), Timeout: time.Minute},
 	)
 	require.NoError(t, err)
-	_, err = backend.CreateAgePolicy(ctx, cluster.Status.UUID, "somebody-elses", time.Hour)
+	_, err = backend.CreateMergePolicy(ctx, cluster.Status.UUID, "somebody-elses", 9)
 	require.NoError(t, err)
-	merge, err := backend.CreateAgePolicy(ctx, cluster.Status.UUID, backupchain.MergePolicy(volume.ID), time.Hour)
+	merge, err := backend.CreateMergePolicy(ctx, cluster.Status.UUID, backupchain.MergePolicy(volume.ID), 9)
 	require.NoError(t, err)
 	require.NoError(t, backend.AttachBackupPolicy(ctx, cluster.Status.UUID, merge, volume.ID))
 	chain := backupchain.NewChain(cluster, volume.ID)

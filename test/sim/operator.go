@@ -132,7 +132,10 @@ func (o *operatorRuns) start() (*operatorRun, error) {
 	process := fmt.Sprint("operator-", o.started)
 	o.mu.Unlock()
 
-	variables := map[string]string{"SIMPLYBLOCK_WEBAPI_BASE_URL": e.Testbed.BackendURL, "SIMPLYBLOCK_TOKEN": e.Testbed.AdminToken}
+	variables := map[string]string{
+		"SIMPLYBLOCK_WEBAPI_BASE_URL": e.Testbed.BackendURL, "SIMPLYBLOCK_TOKEN": e.Testbed.AdminToken,
+		"AWS_ENDPOINT_URL": e.Testbed.EmbeddedS3.Endpoint,
+	}
 	maps.Copy(variables, e.options.OperatorEnv)
 	args := append([]string{"--namespace=" + sandbox.Namespace, "--check-endpoints=false"}, e.options.OperatorArgs...)
 	options, err := operator.ParseOptions(args, func(name string) string { return variables[name] })
@@ -142,6 +145,7 @@ func (o *operatorRuns) start() (*operatorRun, error) {
 	life, kill := context.WithCancel(e.t.Context())
 	run := &operatorRun{kill: kill, metrics: prometheus.NewRegistry(), webhooks: &webhookServer{Server: webhook.NewServer(webhook.Options{})}}
 	options.Transport = e.network.link(life, process, e.backendForOperator)
+	options.S3Transport, options.Exec = e.network.link(life, process, e.network), e.Pods.exec(life)
 	config := e.network.kubeConfig(life, process, e.apiForOperator)
 	config.BearerToken = sandbox.OperatorUser
 

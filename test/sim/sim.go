@@ -13,6 +13,8 @@ import (
 	"errors"
 	"flag"
 	"net/http"
+	"os"
+	"path/filepath"
 	"regexp"
 	"runtime/debug"
 	"strings"
@@ -81,12 +83,16 @@ type Env struct {
 	Config *rest.Config
 	// Traffic counts the operator's requests.
 	Traffic harness.Traffic
+	// Pods answers the commands that the operator runs in pods.
+	Pods Pods
 
-	t        *testing.T
-	options  Options
-	network  *network
-	api      *apiserver.Server
-	operator *operatorRuns
+	t       *testing.T
+	options Options
+	network *network
+	// pluginDir holds the kubeconfig and the cache of the plugin.
+	pluginDir string
+	api       *apiserver.Server
+	operator  *operatorRuns
 	// apiForOperator and backendForOperator are the servers behind the test's middlewares.
 	apiForOperator, backendForOperator http.Handler
 	// running are the goroutines that must end before the test does.
@@ -133,7 +139,8 @@ func init() {
 // start brings up all but the operator.
 func (e *Env) start() {
 	ctx := e.t.Context()
-	e.operator = &operatorRuns{env: e}
+	e.operator, e.pluginDir = &operatorRuns{env: e}, e.t.TempDir()
+	require.NoError(e.t, os.WriteFile(filepath.Join(e.pluginDir, "kubeconfig"), []byte(kubeconfig), 0o600))
 	e.api = apiserver.New(apiserver.Config{
 		Seed: e.options.Seed, Delay: e.network.delay, Webhooks: e.network.link(ctx, "api-server", e.operator),
 	})

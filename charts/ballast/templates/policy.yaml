@@ -5,3 +5,7 @@
 ---
 {{ toYaml . }}
 {{- end }}
+{{- range include "ballast.generated" (list . "webhook/hooks-policy.yaml") | fromJsonArray }}
+---
+{{ toYaml . }}
+{{- end }}

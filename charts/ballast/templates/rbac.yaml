@@ -33,9 +33,11 @@ subjects: {{- include "ballast.account" $ | nindent 2 }}
 {{- end }}
 {{- end }}
 
-{{- range include "ballast.generated" (list . "rbac/guard.yaml") | fromJsonArray }}
+{{- range $file := list "rbac/guard.yaml" "rbac/backup-hooks.yaml" }}
+{{- range include "ballast.generated" (list $ $file) | fromJsonArray }}
 ---
 {{ toYaml . }}
+{{- end }}
 {{- end }}
 
 {{- /* The storage nodes outlive Ballast, and their agents need these rights to restart one. */}}

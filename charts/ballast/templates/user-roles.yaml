@@ -25,7 +25,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [storage.simplyblock.io]
-    resources: [backuppolicies, backuprestores, storagebackups]
+    resources: [backuppolicies, backuprestores, backupsets, storagebackups]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

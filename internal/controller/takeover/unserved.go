@@ -28,7 +28,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
-// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backupimports;replicationops,verbs=list
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=replicationops,verbs=list
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=pools;snapshotreplications,verbs=list;patch
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=replicationpairs;replicationpolicies;replicationslots,verbs=list;patch
 
@@ -36,7 +36,7 @@ const remedy = "delete them, or go back to simplyblock's operator"
 
 var (
 	unservedKinds = []string{
-		"BackupImport", "ReplicationOps", "ReplicationPair", "ReplicationPolicy", "ReplicationSlot",
+		"ReplicationOps", "ReplicationPair", "ReplicationPolicy", "ReplicationSlot",
 		// Releases up to 26.2.8 have these.
 		"Pool", "SnapshotReplication",
 	}

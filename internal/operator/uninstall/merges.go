@@ -13,7 +13,7 @@ import (
 )
 
 // endMerges deletes the backend's policies through which chains are being merged. Left attached,
-// one would go on to merge the backups that are meant to stay.
+// one would merge a backup that is meant to stay for each that others make.
 func (u *Uninstaller) endMerges(ctx context.Context) error {
 	var clusters v1alpha1.StorageClusterList
 	var chains v1alpha1.BackupChainList
@@ -48,7 +48,7 @@ func (u *Uninstaller) endMergesOf(ctx context.Context, cluster string, chains []
 		return fmt.Errorf("the backend's policies %v would go on merging backups, and cannot be deleted: %w", policies, err)
 	}
 	for _, chain := range chains {
-		chain.Status.FoldAge = nil
+		chain.Status.FoldAge, chain.Status.FoldVersions = nil, 0
 		if err := u.Client.Status().Update(ctx, &chain); client.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("recording the end of the merge in BackupChain %s: %w", chain.Name, err)
 		}

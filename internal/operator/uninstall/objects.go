@@ -18,7 +18,7 @@ import (
 )
 
 // workFinalizers stand on a request while giving it up would leave something half done.
-var workFinalizers = []string{v1alpha1.FinalizerOperation, v1alpha1.FinalizerClusterOps, v1alpha1.FinalizerRestore}
+var workFinalizers = []string{v1alpha1.FinalizerOperation, v1alpha1.FinalizerClusterOps, v1alpha1.FinalizerRestore, v1alpha1.FinalizerThaw}
 
 func ours(finalizer string) bool {
 	return strings.HasPrefix(finalizer, v1alpha1.GroupVersion.Group+"/") || strings.HasPrefix(finalizer, "ballast.simplyblock.io/")

@@ -88,6 +88,9 @@ func (a *Audit) Backup(id string) (storage.Backup, bool) {
 	return backup, found
 }
 
+// Of returns a volume's backups, oldest first. Callers must not change them.
+func (a *Audit) Of(volume string) []storage.Backup { return a.byVolume[volume] }
+
 // Volumes returns the UUIDs of the volumes that have backups.
 func (a *Audit) Volumes() []string { return slices.Sorted(maps.Keys(a.byVolume)) }
 

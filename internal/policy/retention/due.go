@@ -8,6 +8,8 @@ import (
 const (
 	// retryInterval is the longest wait after a failed backup.
 	retryInterval = 15 * time.Minute
+	// SetAttempts is how often an application is backed up as a whole in one period, at most.
+	SetAttempts = 3
 	// RetestInterval is the longest wait after a failed test restore.
 	RetestInterval = 6 * time.Hour
 	// grace lets a run queue and copy before it counts as missed.
@@ -15,10 +17,10 @@ const (
 )
 
 // Slot returns the period that now lies in. One run is due in each, so a missed one is made up
-// once. The volume's UUID shifts the periods, which spreads the runs of many volumes.
-func Slot(volume string, interval time.Duration, now time.Time) (start, end time.Time) {
+// once. The key shifts the periods, which spreads the runs of those that have different keys.
+func Slot(key string, interval time.Duration, now time.Time) (start, end time.Time) {
 	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(volume))
+	_, _ = hash.Write([]byte(key))
 	shift := time.Duration(int64(hash.Sum32())%int64(interval/time.Second)) * time.Second
 	start = now.Add(-shift).Truncate(interval).Add(shift)
 	return start, start.Add(interval)
@@ -45,4 +47,12 @@ func (r Rules) Lag(due, now time.Time) time.Duration {
 func (r Rules) OverdueAfter() time.Duration {
 	interval := r.Tiers[0].Interval
 	return interval + min(interval, 4*time.Hour) + grace
+}
+
+// NextRetest returns when to test again a backup that has been suspect since the given time. The pauses double, up to RetestInterval.
+func NextRetest(since, lastTest time.Time) time.Time {
+	if lastTest.Before(since) {
+		lastTest = since
+	}
+	return lastTest.Add(min(max(lastTest.Sub(since), retryInterval), RetestInterval))
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// The backend merges by age alone, so a policy that stays attached eventually reaches backups that should be kept.
-// These margins are how long Ballast may be down during a merge before that happens.
+// Dropped backups this close before a restore point are left unmerged. They are the spare links that the backend merges first
+// if somebody else backs the volume up during a merge.
 const (
 	ScheduledMargin = 6 * time.Hour
 	ManualMargin    = week
@@ -88,32 +88,29 @@ func (d Dropped) Mergeable(horizon time.Time) bool {
 	return slices.ContainsFunc(d, func(s Span) bool { return s.Oldest.Add(2 * time.Minute).Before(horizon) })
 }
 
-// MergeAge returns the age beyond which the backend may merge backups, or zero if there is nothing to merge. Only
-// dropped backups are ever that old: one that is neither dropped nor a known point is kept as if it were manual.
-func MergeAge(backups []storage.Backup, points []Point, dropped Dropped, now time.Time) time.Duration {
-	points = slices.Clone(points)
-	for _, backup := range live(backups) {
+// Merge says what the backend may merge. The zero value is nothing.
+type Merge struct {
+	// Versions is how many backups must stay. Unlike an age, a count stays safe however long nobody looks after the merge.
+	Versions int
+	// Age is that of the horizon.
+	Age time.Duration
+}
+
+// PlanMerge returns a merge that reaches only dropped backups. One that is neither dropped nor a known point is kept as if it
+// were manual.
+func PlanMerge(backups []storage.Backup, points []Point, dropped Dropped, now time.Time) Merge {
+	points, backups = slices.Clone(points), live(backups)
+	for _, backup := range backups {
 		if !dropped.Has(backup.Number) && !slices.ContainsFunc(points, func(p Point) bool { return p.Number == backup.Number }) {
 			points = append(points, Point{Number: backup.Number, CreatedAt: backup.CreatedAt, Manual: true})
 		}
 	}
 	horizon := Horizon(points)
-	if !dropped.Compact(backups).Mergeable(horizon) || !horizon.Before(now) {
-		return 0
+	firstKept := slices.IndexFunc(backups, func(b storage.Backup) bool { return !b.CreatedAt.Before(horizon) })
+	if firstKept <= 0 || !dropped.Compact(backups).Mergeable(horizon) || !horizon.Before(now) {
+		return Merge{}
 	}
-	return now.Sub(horizon).Truncate(time.Minute) + time.Minute
-}
-
-// StillSafe reports whether the age of the attached policy still leaves most of the margin, given the age that is
-// wanted now.
-func StillSafe(attached, wanted time.Duration) bool {
-	return wanted > 0 && attached > wanted-ScheduledMargin/6
-}
-
-// Outdated reports whether the age of the attached policy is well beyond the age that is wanted now, as it is after
-// the oldest restore point has expired. Such a policy is safe, but its merge would never catch up.
-func Outdated(attached, wanted time.Duration) bool {
-	return attached > wanted+ScheduledMargin/6
+	return Merge{Versions: len(backups) - firstKept, Age: now.Sub(horizon).Truncate(time.Minute)}
 }
 
 // live returns the backups that hold data, oldest first.

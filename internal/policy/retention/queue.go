@@ -8,6 +8,8 @@ type Run struct {
 	Started      bool
 	// Refused is set while the backend turns it down, so that one dead node cannot starve the rest.
 	Refused bool
+	// InSet is set for a backup whose snapshot is taken with others. The limit applies only to its upload.
+	InSet bool
 }
 
 // Queued returns what a run waits for, or "" if it may start. runs are in order of arrival. A
@@ -28,8 +30,8 @@ func Queued(name string, runs []Run, limit int) string {
 		case run.Started:
 		case busy[run.Volume] != "":
 			wait = "waiting for an earlier backup of the same volume, " + busy[run.Volume]
-		case running >= limit:
-			wait = fmt.Sprintf("waiting for a turn: a cluster makes %d backups at a time (--max-concurrent-backups)", limit)
+		case running >= limit && !run.InSet:
+			wait = NoTurn(limit)
 		default:
 			busy[run.Volume] = run.Name
 			if !run.Refused {
@@ -41,4 +43,9 @@ func Queued(name string, runs []Run, limit int) string {
 		}
 	}
 	return "waiting for a turn"
+}
+
+// NoTurn describes the wait of a backup that the limit holds back.
+func NoTurn(limit int) string {
+	return fmt.Sprintf("waiting for a turn: a cluster makes %d backups at a time (--max-concurrent-backups)", limit)
 }

@@ -173,21 +173,49 @@ func TestAMergeReachesOnlyWhatWasDropped(t *testing.T) {
 			}
 			now = now.Add(time.Duration(rapid.IntRange(1, 100).Draw(t, "hours")) * time.Hour)
 		}
-		compact, age := dropped.Compact(backups), MergeAge(backups, points, dropped, now)
+		compact, plan := dropped.Compact(backups), PlanMerge(backups, points, dropped, now)
 		for i, backup := range backups {
 			require.Equal(t, dropped.Has(backup.Number), compact.Has(backup.Number))
 			require.Equal(t, dropped.Has(backup.Number) && i != 1, compact.Without(3).Has(backup.Number))
-			if age > 0 && kinds[i] != "dropped" {
-				require.Less(t, now.Add(ScheduledMargin).Sub(backup.CreatedAt), age, kinds[i])
-			}
-			if age > 0 && slices.Contains([]string{"manual", "unknown"}, kinds[i]) {
-				require.Less(t, now.Add(ManualMargin).Sub(backup.CreatedAt), age, kinds[i])
-			}
 		}
-		if age > 0 {
-			merges++
-			require.Greater(t, now.Sub(backups[0].CreatedAt), age, "a merge that merges nothing would never end")
+		if plan.Versions == 0 {
+			return
+		}
+		merges++
+		require.Less(t, plan.Versions, len(backups), "a merge that merges nothing would never end")
+		lastMerged := backups[len(backups)-plan.Versions-1]
+		for i, backup := range backups {
+			if kinds[i] != "dropped" {
+				require.Greater(t, backup.CreatedAt.Sub(lastMerged.CreatedAt), ScheduledMargin, kinds[i])
+			}
+			if slices.Contains([]string{"manual", "unknown"}, kinds[i]) {
+				require.Greater(t, backup.CreatedAt.Sub(lastMerged.CreatedAt), ManualMargin, kinds[i])
+			}
 		}
 	})
 	assert.Positive(t, merges)
+}
+
+func TestBrokenSetsDisplaceNoWholeOne(t *testing.T) {
+	rules := Rules{Tiers: []Tier{{Interval: time.Hour, Count: 2}, {Interval: day, Count: 2}}}
+	property.Check(t, func(t *rapid.T) {
+		var candidates, whole []Candidate
+		made := epoch
+		for range rapid.IntRange(1, 30).Draw(t, "count") {
+			made = made.Add(-time.Duration(rapid.IntRange(1, 10).Draw(t, "hours")) * time.Hour)
+			kind := rapid.SampledFrom([]string{"whole", "broken", "repeat"}).Draw(t, "kind")
+			candidates = append(candidates, Candidate{Made: made, Whole: kind == "whole", Repeat: kind == "repeat"})
+			if kind == "whole" {
+				whole = append(whole, candidates[len(candidates)-1])
+			}
+		}
+		kept := rules.KeepWithSets(candidates, epoch)
+		require.NotEqual(t, Thinned, kept[0])
+		for i, tier := range rules.KeepWithSets(whole, epoch) {
+			if tier != Thinned {
+				require.Equal(t, tier, kept[slices.Index(candidates, whole[i])])
+			}
+		}
+		require.LessOrEqual(t, len(slices.DeleteFunc(kept, func(tier int) bool { return tier == Thinned })), 2*total(rules.Tiers))
+	})
 }

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"net/http"
 	"os"
 	"slices"
@@ -24,6 +25,7 @@ type backup struct {
 	id                 string
 	link               int // its number in the bucket
 	cluster            *cluster
+	source             string    // the id of the other cluster whose bucket holds it, or ""
 	snapshot           *snapshot // it and its volume may have been deleted since
 	volume             *volume   // what it is filed under, which for a clone's origin is not the snapshot's volume
 	volumeName         string
@@ -32,7 +34,7 @@ type backup struct {
 	status             backupStatus
 	hosts              []string
 	created, completed time.Time
-	// index serves only to find what the next backup must upload. No restore reads it.
+	// index serves to find what the next backup must upload, and to judge a restore. No restore reads it.
 	index s3.Index
 	// task is the upload, or the last merge into the next backup.
 	task *task
@@ -43,6 +45,8 @@ func (k *backup) path() string { return k.cluster.path() + "backups/" + k.id + "
 func (k *backup) is(statuses ...backupStatus) bool {
 	return k != nil && slices.Contains(statuses, k.status)
 }
+
+func (k *backup) origin() string { return cmp.Or(k.source, k.cluster.id) }
 
 func (k *backup) open() bool { return k.is(backupPending, backupInProgress) }
 
@@ -97,6 +101,8 @@ func (b *Backend) createBackup(c *call) *response {
 func (b *Backend) backUp(s *snapshot) (refusal *response) {
 	v, n, lineage := s.volume, s.volume.subsystem.node, s.lineage()
 	switch {
+	case n.cluster.source != "":
+		return badRequest("Cannot create backups while backup source is switched to an external cluster. Switch back to local first.")
 	case b.volumes[v.id] == nil:
 		return badRequest("'LVol %s not found'", v.id)
 	case !n.is(nodeOnline):
@@ -262,7 +268,10 @@ func (b *Backend) deleteBackups(c *call) *response {
 		k.snapshot.backup = nil
 	}
 	b.effect("backup.delete")
-	if bucket, err := b.bucketOf(c.cluster); err == nil && len(completed) > 0 && completed[0].node.is(nodeOnline) {
+	if len(completed) == 0 || !completed[0].node.is(nodeOnline) {
+		return empty(http.StatusNoContent)
+	}
+	if bucket, err := b.bucketOf(c.cluster, completed[0].node.source); err == nil {
 		b.spawn(func() {
 			for _, k := range completed {
 				b.unlocked(func() { bucket.Delete(b.life, k.link) })
@@ -297,7 +306,7 @@ func (k *backup) view() backupView {
 	s := k.snapshot
 	view := backupView{
 		ID: k.id, Link: k.link, VolumeID: k.volume.id, VolumeName: k.volumeName, SnapshotID: s.id, SnapshotName: s.name,
-		NodeID: k.node.id, Status: k.status, Size: s.size, Hosts: []backupHost{}, Created: k.created.Unix(), ClusterID: k.cluster.id,
+		NodeID: k.node.id, Status: k.status, Size: s.size, Hosts: []backupHost{}, Created: k.created.Unix(), ClusterID: k.origin(),
 	}
 	for _, nqn := range k.hosts {
 		view.Hosts = append(view.Hosts, backupHost{nqn})

@@ -19,6 +19,8 @@ func scansFor(c *call) int {
 		return 0
 	case method == http.MethodPost && strings.HasSuffix(path, "/restore"):
 		return 2
+	case strings.HasSuffix(path, "/source-switch"):
+		return 0
 	case method == http.MethodPost:
 		return 4
 	}

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"os"
@@ -22,14 +23,15 @@ func (b *Backend) restoreBackup(c *call) *response {
 	if refusal := c.decode(&params); refusal != nil {
 		return refusal
 	}
-	k, p, wish := c.cluster.backup(params.BackupID), b.poolCalled(params.Pool), valueOf(params.NodeID)
+	k, p, wish := b.anyBackup(params.BackupID), b.poolCalled(params.Pool), valueOf(params.NodeID)
 	switch target := c.cluster.node(wish); {
 	case k == nil:
 		return unmet("'Backup %s not found'", params.BackupID)
 	case p == nil:
 		return unmet("'Pool %s not found'", params.Pool)
-	case p.cluster != c.cluster:
-		return unmet("Backup originates from cluster %s, which is not the backup source of cluster %s", c.cluster.id, p.cluster.id)
+	case k.origin() != cmp.Or(p.cluster.source, p.cluster.id):
+		return unmet("Backup source is %.8s but active S3 source is %.8s. Use 'sbctl backup source-switch %s' first.",
+			k.origin(), cmp.Or(p.cluster.source, p.cluster.id), k.origin())
 	case wish != "" && target == nil:
 		return unmet("'StorageNode %s not found'", wish)
 	case wish != "" && !target.is(nodeOnline):

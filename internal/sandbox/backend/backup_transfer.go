@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"time"
@@ -24,18 +25,27 @@ type backupConfig struct {
 	SecretAccessKey string `json:"secret_access_key"`
 }
 
-func (b *Backend) bucketOf(c *cluster) (bucket *s3.Bucket, err error) {
+// bucketOf returns the bucket of the source cluster, or with "" the cluster's own, in the cluster's S3 store.
+func (b *Backend) bucketOf(c *cluster, source string) (*s3.Bucket, error) {
 	if c.Backup == nil {
 		return nil, errNoBackupConfig
 	}
-	if c.bucket == nil {
+	source = cmp.Or(source, c.id)
+	if c.buckets[source] == nil {
 		target := s3.Target(*c.Backup)
 		if target.Endpoint == "" {
 			target = b.defaultS3
 		}
-		c.bucket, err = s3.Open(target, "simplyblock-backup-"+c.id, s3Link{b}, &b.uploaded)
+		bucket, err := s3.Open(target, "simplyblock-backup-"+source, s3Link{b}, &b.uploaded)
+		if err != nil {
+			return nil, err
+		}
+		if c.buckets == nil {
+			c.buckets = map[string]*s3.Bucket{}
+		}
+		c.buckets[source] = bucket
 	}
-	return c.bucket, err
+	return c.buckets[source], nil
 }
 
 // s3Link is the network to S3, so that an outage works the same for every server.
@@ -116,7 +126,7 @@ func (b *Backend) attempt(t transfer) (wait time.Duration) {
 		t.task.finish("Backup failed on the data plane")
 		return 0
 	}
-	bucket, err := b.bucketOf(n.cluster)
+	bucket, err := b.bucketOf(n.cluster, n.source)
 	if err == nil {
 		b.unlocked(func() { err = t.move(bucket) })
 	}

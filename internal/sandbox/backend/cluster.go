@@ -83,7 +83,10 @@ type cluster struct {
 
 	backups  []*backup // oldest first
 	policies []*policy
-	bucket   *s3.Bucket
+	// buckets are those that have been opened, by the id of their cluster.
+	buckets map[string]*s3.Bucket
+	// source is the id of the other cluster whose bucket it has been switched to, or "".
+	source string
 }
 
 func (c *cluster) path() string { return clustersPath + c.id + "/" }

@@ -30,6 +30,7 @@ type faults struct {
 	holdRestores    bool
 	abandonRestores countdown
 	crowdSnapshots  countdown
+	clockAhead      time.Duration
 }
 
 // countdown is how many more times a fault strikes, or Always.
@@ -119,6 +120,9 @@ func (b *Backend) CrowdSnapshots(count int) {
 	b.locked(func() { b.faults.crowdSnapshots = countdown(count) })
 }
 
+// SetClockAhead dates snapshots as a host of the control plane would whose clock is ahead.
+func (b *Backend) SetClockAhead(by time.Duration) { b.locked(func() { b.faults.clockAhead = by }) }
+
 // ClearFaults ends all the faults above.
 func (b *Backend) ClearFaults() { b.locked(func() { b.faults = faults{} }) }
 
@@ -129,7 +133,7 @@ func (b *Backend) CorruptBackup(ctx context.Context, id string) error {
 	b.locked(func() {
 		for _, c := range b.clusters {
 			if k := c.backup(id); k.is(backupCompleted) {
-				bucket, link = c.bucket, k.link
+				bucket, link = c.buckets[c.id], k.link
 			}
 		}
 	})
@@ -203,7 +207,7 @@ func (b *Backend) readEverything() map[string]*response {
 	read(clustersPath)
 	for _, c := range b.clusters {
 		read(c.path(), c.path()+"storage-nodes/", c.path()+"storage-pools/", c.path()+"tasks/")
-		read(c.path()+"backups/", c.path()+"backups/backup-policies/")
+		read(c.path()+"backups/", c.path()+"backups/backup-policies/", c.path()+"backups/sources")
 		for _, k := range c.backups {
 			read(k.path())
 		}

@@ -49,6 +49,8 @@ type node struct {
 	// What is true.
 	podRuns bool
 	serving bool
+	// source is the id of the other cluster whose bucket its SPDK uses, or "".
+	source  string
 	absence *absence // set when it has missed writes, until a rebalance has finished
 
 	hasStore   bool
@@ -98,7 +100,7 @@ func (b *Backend) kill(n *node) {
 		n.cluster.disturbances++
 		n.noteAbsence()
 	}
-	n.podRuns, n.serving, b.touched = false, false, true
+	n.podRuns, n.serving, n.source, b.touched = false, false, "", true
 }
 
 func (b *Backend) listNodes(c *call) *response { return listOf(c.cluster.nodes, (*node).view) }

@@ -79,7 +79,7 @@ func (b *Backend) takeSnapshot(v *volume, name string) *snapshot {
 		return nil
 	}
 	s := &snapshot{id: b.newID(), name: name, volume: v, node: n, blobID: b.newBlobID(), size: v.size, status: statusOnline}
-	if s.created = time.Now().Truncate(time.Second); s.created.Before(v.snapshotsNotBefore) {
+	if s.created = time.Now().Add(b.faults.clockAhead).Truncate(time.Second); s.created.Before(v.snapshotsNotBefore) {
 		s.created = v.snapshotsNotBefore
 	}
 	if v.origin != nil {

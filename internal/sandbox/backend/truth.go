@@ -1,5 +1,10 @@
 package backend
 
+import (
+	"fmt"
+	"maps"
+)
+
 // Truth is what the backend knows, whatever its faults make the API say.
 type Truth struct {
 	// Nodes and Volumes are by UUID.
@@ -44,4 +49,15 @@ func (b *Backend) Truth() Truth {
 		truth.Volumes[id] = VolumeTruth{Node: v.subsystem.node.id}
 	}
 	return truth
+}
+
+// CompareWithBackup returns an error unless a volume holds exactly the bytes of the snapshot that a backup was made from.
+func (b *Backend) CompareWithBackup(volumeID, backupID string) error {
+	b.mu.Lock()
+	defer b.unlock()
+	index, err := b.indexFile(volumeID)
+	if k := b.anyBackup(backupID); err == nil && (!k.is(backupCompleted) || !maps.Equal(index, k.index)) {
+		return fmt.Errorf("volume %s does not hold the bytes of backup %s", volumeID, backupID)
+	}
+	return err
 }

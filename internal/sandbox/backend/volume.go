@@ -77,7 +77,7 @@ func (b *Backend) updateVolume(c *call) *response {
 		return refusal
 	}
 	v, name := c.volume, valueOf(params.Name)
-	if other := b.volumeNames[name]; other != nil && other != v {
+	if other := b.volumeNames[name]; other != nil && other != v || (name != "" || params.limited()) && v.pool.limited() {
 		return bare500()
 	}
 	if size := int64(valueOf(params.Size)); params.Size != nil && size != v.size {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -45,6 +46,8 @@ func New(mgr manager.Manager, namespace, backendURL string, transport http.Round
 	}
 	return d, errors.Join(
 		loop.For(mgr, &corev1.PersistentVolumeClaim{}).Complete(reconcile.AsReconciler(d.client, provisioner{d})),
+		loop.For(mgr, &corev1.PersistentVolumeClaim{}).Named("resizer").Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(claimsOf)).
+			Complete(reconcile.AsReconciler(d.client, resizer{d})),
 		loop.For(mgr, &corev1.PersistentVolume{}).Complete(reconcile.AsReconciler(d.client, reclaimer{d})),
 	)
 }

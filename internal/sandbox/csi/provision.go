@@ -31,6 +31,10 @@ func (p provisioner) Reconcile(ctx context.Context, pvc *corev1.PersistentVolume
 	if pvc.Annotations[annotationProvisioner] != DriverName || pvc.Spec.VolumeName != "" || pvc.DeletionTimestamp != nil {
 		return reconcile.Result{}, nil
 	}
+	// The real provisioner leaves a claim to its populator if it does not know the kind of its source.
+	if ref := pvc.Spec.DataSourceRef; ref != nil && ref.Kind != "PersistentVolumeClaim" && ref.Kind != "VolumeSnapshot" {
+		return reconcile.Result{}, nil
+	}
 	err := p.provision(ctx, order{claim: pvc})
 	if err != nil {
 		p.events.Eventf(pvc, nil, corev1.EventTypeWarning, "ProvisioningFailed", "Provision", "%v", err)

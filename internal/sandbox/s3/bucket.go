@@ -43,6 +43,9 @@ func Open(target Target, name string, transport http.RoundTripper, uploaded *ato
 	return &Bucket{client: client, name: name, uploaded: uploaded}, nil
 }
 
+// Exists asks the server.
+func (b *Bucket) Exists(ctx context.Context) (bool, error) { return b.client.BucketExists(ctx, b.name) }
+
 func (b *Bucket) create(ctx context.Context) error {
 	if b.exists.Load() {
 		return nil

@@ -21,6 +21,8 @@ type chunk struct {
 
 func manifestKey(link int) string { return fmt.Sprintf("%d/manifest", link) }
 
+func chunkKey(link int, offset int64) string { return fmt.Sprintf("%d/%d", link, offset) }
+
 // writeManifest puts the manifest's own checksum on the first line.
 func (b *Bucket) writeManifest(ctx context.Context, link int, m manifest) error {
 	content, err := json.Marshal(m)
@@ -66,7 +68,7 @@ func (b *Bucket) Upload(ctx context.Context, link int, image io.ReaderAt, before
 		if err := readChunk(image, offset, content); err != nil {
 			return fmt.Errorf("read the snapshot: %w", err)
 		}
-		changes[offset] = chunk{Key: fmt.Sprintf("%d/%d", link, offset), Checksum: sum}
+		changes[offset] = chunk{Key: chunkKey(link, offset), Checksum: sum}
 		if err := b.put(ctx, changes[offset].Key, content); err != nil {
 			return err
 		}
@@ -112,12 +114,25 @@ func (b *Bucket) Fold(ctx context.Context, old, next int) error {
 	if err != nil {
 		return err
 	}
-	both := maps.Clone(older)
-	maps.Copy(both, newer)
-	if err := b.writeManifest(ctx, next, both); err != nil {
+	for offset, c := range older {
+		if _, changed := newer[offset]; changed {
+			continue
+		}
+		// As with simplyblock, all of a link's objects have its number in their keys.
+		if c.Key != "" {
+			content, err := b.get(ctx, c.Key)
+			if c.Key = chunkKey(next, offset); err == nil {
+				err = b.put(ctx, c.Key, content)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		newer[offset] = c
+	}
+	if err := b.writeManifest(ctx, next, newer); err != nil {
 		return err
 	}
-	maps.DeleteFunc(older, func(offset int64, c chunk) bool { return both[offset] == c })
 	b.discardLink(ctx, old, older)
 	return nil
 }
@@ -129,12 +144,12 @@ func (b *Bucket) Delete(ctx context.Context, link int) {
 }
 
 func (b *Bucket) discardLink(ctx context.Context, link int, chunks manifest) {
-	b.discard(ctx, manifestKey(link))
 	for _, c := range chunks {
 		if c.Key != "" {
 			b.discard(ctx, c.Key)
 		}
 	}
+	b.discard(ctx, manifestKey(link))
 }
 
 // Corrupt changes one byte in the link's first chunk, or in its manifest if it has none.

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -49,6 +50,8 @@ type Config struct {
 	Client  client.Client
 	Backend *backend.Backend
 	CSI     *csi.Driver
+	// Exec, if set, answers `kubectl exec`.
+	Exec http.Handler
 	// LeftToKubelet, if set, picks the pods to ignore.
 	LeftToKubelet func(*corev1.Pod) bool
 }

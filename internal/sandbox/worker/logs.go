@@ -14,9 +14,16 @@ import (
 
 const followPoll = 100 * time.Millisecond
 
-// logsHandler serves the one route of a kubelet that `kubectl logs` needs.
+// logsHandler serves the route of a kubelet that `kubectl logs` needs, and hands that of `kubectl exec` to Config.Exec.
 func (f *Fleet) logsHandler() http.Handler {
 	mux := http.NewServeMux()
+	mux.HandleFunc("/exec/{namespace}/{pod}/{container}", func(w http.ResponseWriter, r *http.Request) {
+		if f.Exec == nil {
+			http.Error(w, "the sandbox's pods have no shell", http.StatusBadRequest)
+			return
+		}
+		f.Exec.ServeHTTP(w, r)
+	})
 	mux.HandleFunc("GET /containerLogs/{namespace}/{pod}/{container}", f.serveLogs)
 	return mux
 }

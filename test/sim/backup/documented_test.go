@@ -30,7 +30,7 @@ func TestPolicyKeepsTheDocumentedSchedule(t *testing.T) {
 	sim.Run(t, longRun(), func(t *testing.T, env *sim.Env) {
 		volume := env.AddVolume("documented", harness.VolumeOptions{NoPod: true})
 		s := newSchedule(t, env, volume)
-		_, start := retention.Slot(volume.ID, interval, time.Now().Truncate(day).Add(begin-time.Second))
+		_, start := retention.Slot(volume.Namespace+"/documented", interval, time.Now().Truncate(day).Add(begin-time.Second))
 		s.skip(time.Until(start) - time.Minute)
 		env.Create(backupPolicy("documented", "15m,4 60m,11 24h,7"))
 		env.Pass(time.Until(start))

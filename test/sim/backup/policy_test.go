@@ -32,7 +32,7 @@ func backupPolicy(name, schedule string) *v1alpha1.BackupPolicy {
 // attach creates a policy, and a volume of the same name that follows it.
 func attach(t *testing.T, env *sim.Env, policy *v1alpha1.BackupPolicy, data []byte) (*schedule, harness.Volume) {
 	t.Helper()
-	s := watchSchedule(t, env, filledVolume(env, policy.Name, data))
+	s := watchSchedule(t, env, filledVolume(env, policy.Name, data), policy.Name)
 	env.Create(policy)
 	s.follow(policy.Name)
 	return s, s.volume
@@ -93,7 +93,7 @@ func TestPolicyBackupsOutliveARenamedPolicyAndTheirPVC(t *testing.T) {
 		env.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: "shop"}})
 		tracked := map[string]string{"app.kubernetes.io/instance": "apps"}
 		volume := env.AddVolume("db", harness.VolumeOptions{Namespace: "shop", NoPod: true})
-		s := watchSchedule(t, env, volume)
+		s := watchSchedule(t, env, volume, "daily")
 		shared, own := backupPolicy("daily", "1d,5"), backupPolicy("renamed", "1d,2")
 		shared.Labels, shared.Annotations, own.Namespace = tracked, tracked, "shop"
 		env.Create(shared, own)
@@ -193,6 +193,7 @@ func TestPolicyRetentionSparesAManualBackupEvenAfterItsDeletion(t *testing.T) {
 		s.awaitPoints(2)
 		assert.Zero(t, effects()["backup.fold"])
 		restore := harness.Restore("manual", manual)
+		restore.Spec.PVCTemplate.Metadata.Annotations = map[string]string{v1alpha1.AnnotationBackupPolicy: ""}
 		env.Create(restore)
 		env.RequireData(env.Restored(restore), data)
 
@@ -229,7 +230,7 @@ func TestPolicyReportsItsAbsenceAHungBackupAndADamagedOne(t *testing.T) {
 	sim.Simulate(t, longRun(), func(t *testing.T, env *sim.Env) {
 		data := harness.Pattern(1, block)
 		volume := filledVolume(env, "db-tested", data)
-		s := watchSchedule(t, env, volume)
+		s := watchSchedule(t, env, volume, "tested")
 		s.follow("tested")
 		chain := awaitChain(env, volume, v1alpha1.ConditionOverdue, metav1.ConditionTrue)
 		assert.Equal(t, []string{v1alpha1.Never, v1alpha1.Never}, []string{chain.Status.LastGoodBackup, chain.Status.LastVerifiedBackup})
@@ -246,6 +247,7 @@ func TestPolicyReportsItsAbsenceAHungBackupAndADamagedOne(t *testing.T) {
 		effects := env.Effects()
 		env.Backend.HoldBackups(false)
 		good := s.nextRun(v1alpha1.BackupDone)
+		assert.Equal(t, hung.Status.BackupID, good.Status.PrevBackupID, "it skips no backup that the backend completed late")
 		env.WaitFor(chain, func() bool {
 			return chain.Status.LastVerifiedBackup == good.Status.CreatedAt.UTC().Format(time.RFC3339)
 		})
@@ -253,12 +255,12 @@ func TestPolicyReportsItsAbsenceAHungBackupAndADamagedOne(t *testing.T) {
 		awaitChain(env, volume, v1alpha1.ConditionVerified, metav1.ConditionTrue)
 
 		require.NoError(t, env.Backend.CorruptBackup(t.Context(), good.Status.BackupID))
-		s.days(1)
 		chain = awaitChain(env, volume, v1alpha1.ConditionVerified, metav1.ConditionFalse)
 		assert.Equal(t, good.Status.CreatedAt.UTC().Format(time.RFC3339), chain.Status.LastVerifiedBackup)
 		env.WaitForEvent(getPVC(env, volume), v1alpha1.ReasonTestRestoreFailed)
+		s.awaitPoints(0)
 		env.Eventually(func() error {
-			if e := effects(); e["volume.create"] != 2 || e["volume.delete"] != 2 {
+			if e := effects(); e["volume.create"] < 2 || e["volume.delete"] != e["volume.create"] {
 				return fmt.Errorf("a scratch volume is left: %v", e)
 			}
 			return nil
@@ -269,7 +271,7 @@ func TestPolicyReportsItsAbsenceAHungBackupAndADamagedOne(t *testing.T) {
 func TestPolicyThatIsTakenOverDoesNotBackUpTwice(t *testing.T) {
 	sim.Run(t, longRun(), func(t *testing.T, env *sim.Env) {
 		volume := env.AddVolume("inherited", harness.VolumeOptions{NoPod: true})
-		s := watchSchedule(t, env, volume)
+		s := watchSchedule(t, env, volume, "inherited")
 		attachBackendPolicy(env, volume, backendPolicy{Name: "inherited", Schedule: "1d,3"})
 		auto := s.awaitPoints(1)[0]
 		policy := backupPolicy("inherited", "1d,1")

@@ -34,12 +34,12 @@ type schedule struct {
 	last *metav1.Time
 }
 
-// watchSchedule lengthens the backend's idle cycles, and waits until one of the volume's daily periods begins.
-// The next run is then a whole day away, whatever the volume's UUID.
-func watchSchedule(t *testing.T, env *sim.Env, volume harness.Volume) *schedule {
+// watchSchedule lengthens the backend's idle cycles, and waits until one of the policy's daily periods begins.
+// The next run is then a whole day away, whatever the policy's name.
+func watchSchedule(t *testing.T, env *sim.Env, volume harness.Volume, policy string) *schedule {
 	t.Helper()
 	s := newSchedule(t, env, volume)
-	_, next := retention.Slot(volume.ID, day, time.Now())
+	_, next := retention.Slot(volume.Namespace+"/"+policy, day, time.Now())
 	s.skip(time.Until(next))
 	return s
 }

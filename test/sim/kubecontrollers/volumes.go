@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -70,6 +71,9 @@ func (c pvcBinder) bind(ctx context.Context, pv *corev1.PersistentVolume, pvc *c
 		return err
 	}
 	pvc.Status = corev1.PersistentVolumeClaimStatus{Phase: corev1.ClaimBound, AccessModes: pv.Spec.AccessModes, Capacity: pv.Spec.Capacity}
+	if before, err := resource.ParseQuantity(pv.Annotations["volume.alpha.kubernetes.io/pre-resize-capacity"]); err == nil {
+		pvc.Status.Capacity = corev1.ResourceList{corev1.ResourceStorage: before}
+	}
 	return c.Status().Update(ctx, pvc)
 }
 

@@ -42,7 +42,7 @@ func TestThePlanIsWhatTheOperatorDoes(t *testing.T) {
 				cluster.Spec.Stripe = &v1alpha1.Stripe{DataChunks: &parity, ParityChunks: &parity}
 			}
 			sim.Run(t, sim.Options{Workers: 7, Example: &sandbox.Example{EditCluster: stripe}}, func(t *testing.T, env *sim.Env) {
-				w := &walk{t: t, env: env, plugin: newPlugin(t, env), nodes: env.StorageNodes(), seen: map[string]int{}}
+				w := &walk{t: t, env: env, nodes: env.StorageNodes(), seen: map[string]int{}}
 				w.random = rand.New(rand.NewPCG(*seed, uint64(parity)))
 				for i, node := range w.nodes {
 					env.Volumes = append(env.Volumes,
@@ -63,7 +63,6 @@ func TestThePlanIsWhatTheOperatorDoes(t *testing.T) {
 type walk struct {
 	t      *testing.T
 	env    *sim.Env
-	plugin plugin
 	random *rand.Rand
 	nodes  []v1alpha1.StorageNode
 	seen   map[string]int
@@ -119,7 +118,7 @@ func (w *walk) finalRemoval() {
 }
 
 func (w *walk) plan(action string, node v1alpha1.StorageNode) v1alpha1.Plan {
-	result := w.plugin.run(w.t.Context(), "", "plan", action, node.Spec.WorkerNode, "-o", "json")
+	result := w.env.RunPlugin(w.t.Context(), "", "plan", action, node.Spec.WorkerNode, "-o", "json")
 	require.Empty(w.t, result.Stderr)
 	var report struct{ Plans []v1alpha1.Plan }
 	require.NoError(w.t, json.Unmarshal([]byte(result.Stdout), &report))

@@ -34,7 +34,7 @@ func TestScripts(t *testing.T) {
 	for _, file := range files {
 		t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar"), func(t *testing.T) {
 			sim.Run(t, sim.WithVolumes(4), func(t *testing.T, env *sim.Env) {
-				s := &shell{t: t, env: env, plugin: newPlugin(t, env), scripts: pluginscript.New(t, env.Env)}
+				s := &shell{t: t, env: env, scripts: pluginscript.New(t, env.Env)}
 				s.scripts.Programs = map[string]pluginscript.Program{
 					"kubectl": s.kubectl, "answer": s.answer, "start": s.start, "interrupt": s.interrupt, "pass": s.pass,
 					"get": s.get, "apply": s.apply, "patch": s.patch, "delete": s.delete,
@@ -62,7 +62,6 @@ func TestTheManualListsThePermissionsOfEveryCommand(t *testing.T) {
 type shell struct {
 	t       *testing.T
 	env     *sim.Env
-	plugin  plugin
 	scripts *pluginscript.Scripts
 	// stdin is for the next command.
 	stdin string
@@ -76,7 +75,7 @@ func (s *shell) kubectl(ts *testscript.TestScript, args []string) pluginscript.R
 		ts.Fatalf("the simulation has no kubectl %s", args[0])
 	}
 	defer func() { s.stdin = "" }()
-	return s.plugin.run(s.t.Context(), s.stdin, args[1:]...)
+	return s.env.RunPlugin(s.t.Context(), s.stdin, args[1:]...)
 }
 
 // answer WORD types a line for the next command.
@@ -89,7 +88,7 @@ func (s *shell) answer(_ *testscript.TestScript, args []string) pluginscript.Res
 func (s *shell) start(_ *testscript.TestScript, args []string) pluginscript.Result {
 	ctx, cancel := context.WithCancel(s.t.Context())
 	ended := make(chan pluginscript.Result, 1)
-	s.env.Go(func() { ended <- s.plugin.run(ctx, "", s.scripts.AsDocumentedUser(args[1:])[1:]...) })
+	s.env.Go(func() { ended <- s.env.RunPlugin(ctx, "", s.scripts.AsDocumentedUser(args[1:])[1:]...) })
 	s.stop = func() pluginscript.Result {
 		cancel()
 		return <-ended

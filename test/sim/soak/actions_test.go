@@ -34,7 +34,7 @@ var actions = []action{
 	{"disk failure", 2, (*soak).failDisk},
 	{"machine replacement", 2, (*soak).replaceMachine},
 	{"migration", 2, (*soak).migrate},
-	{"backup", 1, func(s *soak, d dice) bool { return s.ask(harness.Backup("", s.env.Volumes[d.node])) }},
+	{"backup", 2, (*soak).backUp},
 	{"restore", 2, (*soak).restore},
 	{"drain", 2, (*soak).drain},
 	{"end of a drain", 1, (*soak).endDrain},
@@ -131,18 +131,6 @@ func (s *soak) operateCluster(d dice) bool {
 
 func (s *soak) migrate(d dice) bool {
 	return s.ask(harness.Migration("", s.env.Volumes[d.node], s.nodes[d.other].Status.UUID))
-}
-
-// restore takes the newest backup that was asked for, finished or not.
-func (s *soak) restore(dice) bool {
-	for _, request := range slices.Backward(s.requests) {
-		if backup, ok := request.(*v1alpha1.StorageBackup); ok &&
-			s.env.Client.Get(s.t.Context(), client.ObjectKeyFromObject(backup), backup) == nil {
-			restore := harness.Restore(fmt.Sprintf("%s-copy-%d", backup.Spec.PVCRef.Name, len(s.requests)), backup)
-			return s.ask(restore)
-		}
-	}
-	return false
 }
 
 // cancel deletes one of the last three requests, which are the likeliest to be at work.

@@ -25,8 +25,8 @@ import (
 
 // requestKinds run once, and end in one of finalPhases.
 var (
-	requestKinds = []string{"StorageNodeOps", "StorageClusterOps", "VolumeMigration", "StorageBackup", "BackupRestore"}
-	finalPhases  = []string{"Succeeded", "Completed", "Done", "Failed", "Aborted"}
+	requestKinds = []string{"StorageNodeOps", "StorageClusterOps", "VolumeMigration", "StorageBackup", "BackupSet", "BackupRestore"}
+	finalPhases  = []string{"Succeeded", "Completed", "Done", "Failed", "Suspect", "Aborted"}
 )
 
 func listOf(kind schema.GroupVersionKind) *unstructured.UnstructuredList {

@@ -2,7 +2,6 @@ package soak_test
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -21,8 +20,6 @@ import (
 const (
 	// heldIO is how long a consumer's kernel queues I/O that has no path. The sandbox fails it at once.
 	heldIO = time.Minute
-	// markOffset lies behind what the workload overwrites.
-	markOffset = 8 << 20
 )
 
 // history is every state that the backend has been in.
@@ -129,26 +126,6 @@ func (s *soak) checkSuccess(request *unstructured.Unstructured) {
 func (s *soak) checkRemoval(node string) {
 	for _, volume := range s.env.Volumes {
 		assert.NotEqual(s.t, node, s.env.Backend.Truth().Volumes[volume.ID].Node, "the removal of a node was sent while it held %s", volume.Name)
-	}
-}
-
-// mark is what a volume and each restore of it hold at markOffset.
-func mark(volume string) []byte { return []byte("This is the data of " + volume + ".") }
-
-// checkRestores requires that each restore that is done holds its own volume's data.
-func (s *soak) checkRestores() {
-	var restores v1alpha1.BackupRestoreList
-	require.NoError(s.t, s.env.Client.List(s.t.Context(), &restores))
-	for _, restore := range restores.Items {
-		if restore.Status.Phase == v1alpha1.RestoreDone {
-			source, _, _ := strings.Cut(restore.Status.PVCName, "-copy-")
-			device, err := s.env.Testbed.OpenVolume(s.t.Context(), client.ObjectKey{Namespace: restore.Namespace, Name: restore.Status.PVCName})
-			require.NoError(s.t, err)
-			found := make([]byte, len(mark(source)))
-			_, err = device.ReadAt(found, markOffset)
-			require.NoError(s.t, errors.Join(err, device.Close()))
-			assert.Equal(s.t, mark(source), found, restore.Name)
-		}
 	}
 }
 

@@ -66,6 +66,10 @@ type soak struct {
 	// moves counts those of each volume's consumer.
 	moves     map[int]int
 	killRival func()
+	// marks holds, by the name of a backup or a set, what had been written when it was asked for.
+	marks map[string]int
+	// frozen is set between the hooks.
+	frozen atomic.Bool
 	// dead is a worker's name, and suspended a node's UUID.
 	dead, suspended string
 	// failedDisk is a node's UUID, replaced and destroyed are workers' names, and image is that of the upgrade.
@@ -137,7 +141,7 @@ func newSoak(t *testing.T, seed int) *soak {
 		parity = 2
 	}
 	return &soak{
-		seed: seed, parity: parity, spare: harness.Worker(3*parity + 2), moves: map[int]int{},
+		seed: seed, parity: parity, spare: harness.Worker(3*parity + 2), moves: map[int]int{}, marks: map[string]int{},
 		pace: writePace{t: t, objects: map[string]*objectPace{}},
 	}
 }
@@ -198,8 +202,8 @@ func (s *soak) run(random *rand.Rand) (made []string) {
 	require.Zero(s.t, report.Mismatches, "damaged blocks")
 	require.Positive(s.t, report.BytesWritten)
 	require.Equal(s.t, report.BytesWritten, report.BytesVerified)
-	s.checkRestores()
 	s.bringNodesBack()
+	s.checkBackups()
 	return made
 }
 
@@ -209,7 +213,7 @@ func (s *soak) addVolumes() {
 	for i, node := range s.nodes {
 		volume := s.env.AddVolume(fmt.Sprint("data-", i), harness.VolumeOptions{StorageNode: node.Status.UUID, NoPod: true})
 		s.env.Volumes = append(s.env.Volumes, volume)
-		s.env.Write(volume, markOffset, mark(volume.Name))
+		s.env.Write(volume, markOffset, mark(volume.Name, 0))
 		if i < len(s.nodes)-1 {
 			s.env.AddPod(s.consumer(i).Name, volume, s.spare)
 		}

@@ -80,8 +80,8 @@ spec:
                 - message: is immutable
                   rule: self == oldSelf
               pvcTemplate:
-                description: PVCTemplate describes the new PVC, which must request
-                  at least the backup's size.
+                description: PVCTemplate describes the new PVC. What it leaves out
+                  is as it was in the PVC that was backed up.
                 properties:
                   metadata:
                     description: PVCMetadata is what a template may say of a PVC's
@@ -102,6 +102,11 @@ spec:
                       name:
                         description: Name defaults to <restore>-restored.
                         maxLength: 4096
+                        type: string
+                      namespace:
+                        description: Namespace defaults to the restore's. Only a restore
+                          in the cluster's namespace may name another.
+                        maxLength: 63
                         type: string
                     type: object
                   spec:
@@ -352,7 +357,14 @@ spec:
               observedGeneration: -1
             description: BackupRestoreStatus describes the restore and what it made.
             properties:
+              awaitedPVName:
+                description: AwaitedPVName is set if the PVC was left by an earlier
+                  restore, and waits for a PV of that name.
+                type: string
               backupID:
+                type: string
+              bucket:
+                description: Bucket, Size and SourcePVC are the backup's.
                 type: string
               chainLength:
                 description: ChainLength is how many backups the restore reads.
@@ -454,6 +466,10 @@ spec:
                 type: string
               pvcNamespace:
                 type: string
+              pvcUID:
+                description: PVCUID is set once the PVC exists. It is Pending until
+                  the data is there.
+                type: string
               request:
                 description: Request is the last request for the restore.
                 properties:
@@ -504,13 +520,240 @@ spec:
                 items:
                   type: string
                 type: array
+              size:
+                format: int64
+                type: integer
               sourceClusterUUID:
                 type: string
               sourceLvolID:
                 type: string
+              sourcePVC:
+                description: BackedUpPVC is what a backup remembers of its PVC, so
+                  that a restore needs neither the PVC nor its namespace.
+                properties:
+                  accessModes:
+                    items:
+                      type: string
+                    type: array
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations are those that name the BackupPolicy
+                      and the QoS limits.
+                    type: object
+                  encrypted:
+                    description: Encrypted is true for a volume that the backend encrypts.
+                      Its keys are not recorded.
+                    type: boolean
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels are the first 100, by their keys.
+                    type: object
+                  mountOptions:
+                    items:
+                      type: string
+                    type: array
+                  name:
+                    type: string
+                  namespace:
+                    type: string
+                  parameters:
+                    additionalProperties:
+                      type: string
+                    description: Parameters are those of the StorageClass, as they
+                      were when the volume was made.
+                    type: object
+                  policy:
+                    description: Policy is the BackupPolicy that the PVC followed.
+                    properties:
+                      name:
+                        type: string
+                      namespace:
+                        type: string
+                      namespaceUID:
+                        description: NamespaceUID tells the namespace from a later
+                          one of its name.
+                        type: string
+                      spec:
+                        description: BackupPolicySpec says when to back up, and what
+                          to keep.
+                        properties:
+                          activeDeadlineSeconds:
+                            description: |-
+                              ActiveDeadlineSeconds fails a scheduled backup that has run for this long, so that the
+                              schedule goes on. Default: four hours.
+                            format: int32
+                            maximum: 2147483647
+                            minimum: 1
+                            type: integer
+                          clusterName:
+                            description: 'ClusterName names the StorageCluster: in
+                              this namespace, or else in the operator''s.'
+                            type: string
+                            x-kubernetes-validations:
+                            - message: is immutable
+                              rule: self == oldSelf
+                          hooks:
+                            description: Hooks freeze the application while its snapshots
+                              are taken. They apply only to PVCs in this namespace.
+                            properties:
+                              container:
+                                description: Container runs the commands. It may be
+                                  left out for a pod that has only one.
+                                maxLength: 63
+                                type: string
+                              freeze:
+                                description: Freeze must return once the application
+                                  has stopped writing.
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              thaw:
+                                description: Thaw lets it write again. It runs even
+                                  if Freeze fails, and may run twice.
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              timeoutSeconds:
+                                description: 'TimeoutSeconds is when the pod thaws
+                                  by itself, counted from the start of Freeze. Default:
+                                  30.'
+                                format: int32
+                                maximum: 300
+                                minimum: 1
+                                type: integer
+                            required:
+                            - freeze
+                            - thaw
+                            type: object
+                          maxAge:
+                            description: MaxAge caps the age of scheduled backups,
+                              such as 7d. The newest good one always stays.
+                            maxLength: 32
+                            pattern: ^[1-9]\d*[mhdw]$
+                            type: string
+                            x-kubernetes-validations:
+                            - messageExpression: '''wrong at position %d: write a
+                                whole number from 1 and one of m, h, d or w; example:
+                                7d''.format([self.find(''^([1-9][0-9]*[mhdw]?)?'').size()
+                                + 1])'
+                              rule: self.matches('^[1-9][0-9]*[mhdw]$')
+                          maxVersions:
+                            description: MaxVersions caps the scheduled backups kept
+                              per PVC, and thins the finest tier first.
+                            type: integer
+                            x-kubernetes-validations:
+                            - message: must not be negative; 0 means no cap
+                              rule: self >= 0
+                          schedule:
+                            description: |-
+                              Schedule lists interval,count pairs with rising intervals, such as "15m,4 60m,11 24h,7".
+                              Backups are made at the first interval, and each pair keeps count of them, an interval apart.
+                            maxLength: 256
+                            pattern: ^(\d+[mhdw],\d+)( +\d+[mhdw],\d+)*$
+                            type: string
+                            x-kubernetes-validations:
+                            - messageExpression: '''the pair at position %d is not
+                                interval,count with numbers from 1 and a unit of m,
+                                h, d or w; example: 15m,4 60m,11 24h,7''.format([self.find(''^(0*[1-9][0-9]*[mhdw],0*[1-9][0-9]*(
+                                +|$))*'').size() + 1])'
+                              rule: self.matches('^(0*[1-9][0-9]*[mhdw],0*[1-9][0-9]*(
+                                +|$))+$')
+                          selector:
+                            description: Selector picks the PVCs of one application,
+                              in this namespace. A PVC's annotation wins over it.
+                            properties:
+                              matchExpressions:
+                                description: matchExpressions is a list of label selector
+                                  requirements. The requirements are ANDed.
+                                items:
+                                  description: |-
+                                    A label selector requirement is a selector that contains values, a key, and an operator that
+                                    relates the key and values.
+                                  properties:
+                                    key:
+                                      description: key is the label key that the selector
+                                        applies to.
+                                      type: string
+                                    operator:
+                                      description: |-
+                                        operator represents a key's relationship to a set of values.
+                                        Valid operators are In, NotIn, Exists and DoesNotExist.
+                                      type: string
+                                    values:
+                                      description: |-
+                                        values is an array of string values. If the operator is In or NotIn,
+                                        the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                        the values array must be empty. This array is replaced during a strategic
+                                        merge patch.
+                                      items:
+                                        type: string
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              matchLabels:
+                                additionalProperties:
+                                  type: string
+                                description: |-
+                                  matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels
+                                  map is equivalent to an element of matchExpressions, whose key field is "key", the
+                                  operator is "In", and the values array contains only "value". The requirements are ANDed.
+                                type: object
+                            type: object
+                            x-kubernetes-map-type: atomic
+                          testRestoreInterval:
+                            description: TestRestoreInterval, such as 7d, has each
+                              PVC's newest backup restored to a scratch volume.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - messageExpression: '''wrong at position %d: write a
+                                whole number from 1 and one of m, h, d or w; example:
+                                7d''.format([self.find(''^([1-9][0-9]*[mhdw]?)?'').size()
+                                + 1])'
+                              rule: self.matches('^[1-9][0-9]*[mhdw]$')
+                        required:
+                        - clusterName
+                        type: object
+                    required:
+                    - name
+                    - namespace
+                    - namespaceUID
+                    - spec
+                    type: object
+                  qos:
+                    description: QoS holds the volume's own limits.
+                    properties:
+                      iops:
+                        type: integer
+                      readMB:
+                        type: integer
+                      readWriteMB:
+                        type: integer
+                      writeMB:
+                        type: integer
+                    type: object
+                  reclaimPolicy:
+                    description: ReclaimPolicy and MountOptions are the PV's.
+                    type: string
+                  storageClassName:
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
               startedAt:
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
+              storageClassName:
+                description: StorageClassName is the new PVC's.
                 type: string
               volumeMode:
                 type: string

@@ -517,6 +517,28 @@ spec:
                 description: ActiveOpsRef names the cluster-wide operation that is
                   running.
                 type: string
+              backupKeys:
+                description: BackupKeys is a fingerprint of the S3 keys that the backend
+                  holds.
+                type: string
+              backupSource:
+                description: BackupSource is set while the cluster restores another
+                  cluster's backups.
+                properties:
+                  clusterUUID:
+                    description: ClusterUUID is the other cluster's.
+                    type: string
+                  message:
+                    description: Message says what the phase waits for.
+                    type: string
+                  phase:
+                    description: SourcePhase is how far a cluster has turned to another
+                      cluster's bucket.
+                    type: string
+                required:
+                - clusterUUID
+                - phase
+                type: object
               budget:
                 description: Budget is the ledger of who may disrupt the cluster now,
                   and who waits.

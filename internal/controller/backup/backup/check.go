@@ -21,7 +21,7 @@ import (
 // their flaws.
 const maxDamaged = 100
 
-// checkVolume fails a backup that could not be restored whole, before anything is created for it.
+// checkVolume records the PVC, and fails a backup that could not be restored whole, before anything is created for it.
 func (s *backupScope) checkVolume(ctx context.Context, snapshots []storage.Snapshot) error {
 	volume, err := s.backend.Volume(ctx, s.status.ClusterUUID, s.status.PoolUUID, s.status.LvolID)
 	if err != nil {
@@ -29,6 +29,9 @@ func (s *backupScope) checkVolume(ctx context.Context, snapshots []storage.Snaps
 	}
 	if volume.ClonedFrom != "" {
 		return status.Failed("spec.pvcRef: %s", backupchain.CloneRefusal)
+	}
+	if s.status.PVC, err = backupchain.DescribePVC(ctx, s.Env, s.cluster, s.status.PVName, volume); err != nil {
+		return fmt.Errorf("recording the PVC: %w", err)
 	}
 	began := time.Now()
 	listing, err := s.catalog.Recent(ctx, s.cluster)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/backupindex"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -31,6 +32,7 @@ const workers = 12
 // Backend takes snapshots and backs them up.
 type Backend interface {
 	backupchain.PolicyBackend
+	backupchain.SourceBackend
 
 	Volume(ctx context.Context, cluster, pool, volume string) (storage.Volume, error)
 	SnapshotsOf(ctx context.Context, cluster, pool, volume string) ([]storage.Snapshot, error)
@@ -48,6 +50,7 @@ type Reconciler struct {
 
 	Backend Backend
 	Catalog *backupchain.Catalog
+	Index   *backupindex.Writer
 	// Limit is how many backups a cluster makes at a time.
 	Limit int
 
@@ -61,6 +64,7 @@ type backupScope struct {
 
 	backend Backend
 	catalog *backupchain.Catalog
+	index   *backupindex.Writer
 	limit   int
 	turns   *turns
 	gates   *backupchain.PerCluster[unansweredRequests]
@@ -77,6 +81,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		For(&v1alpha1.StorageBackup{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&v1alpha1.StorageBackup{}, handler.Funcs{UpdateFunc: r.onUpdate, DeleteFunc: r.onDelete}).
 		Watches(&v1alpha1.BackupChain{}, handler.Funcs{UpdateFunc: r.onCleanUp}).
+		Watches(&v1alpha1.BackupSet{}, handler.EnqueueRequestsFromMapFunc(membersOf),
+			watch.OnChangeOf(func(set *v1alpha1.BackupSet) bool { return set.Status.Phase.BeforeUpload() })).
 		WithOptions(watch.Options(workers)).
 		Complete(r)
 }
@@ -88,7 +94,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	s := &backupScope{
-		Env: r.Env, backend: r.Backend, catalog: r.Catalog, limit: r.Limit, turns: &r.turns, gates: &r.gates,
+		Env: r.Env, backend: r.Backend, catalog: r.Catalog, index: r.Index, limit: r.Limit, turns: &r.turns, gates: &r.gates,
 		writer: status.NewWriter(r.StatusConfig(), backup), backup: backup, status: &backup.Status,
 	}
 	if backup.DeletionTimestamp != nil {
@@ -139,7 +145,7 @@ func settled(backup *v1alpha1.StorageBackup) bool {
 
 // advance takes the backup as far as it can go. It returns nil once the outcome is in the status.
 func (s *backupScope) advance(ctx context.Context) error {
-	if phase := s.status.Phase; !phase.Open() && !phase.Unusable() && phase != v1alpha1.BackupDone {
+	if phase := s.status.Phase; !phase.Open() && !phase.Unusable() && !phase.Restorable() {
 		return backupchain.UnknownPhase(phase)
 	}
 	if err := s.findCluster(ctx); err != nil {
@@ -165,8 +171,9 @@ func (s *backupScope) work(ctx context.Context) error {
 	var err error
 	switch {
 	case s.status.BackupID != "":
-	case isInheritedImport(s.backup):
-		err = refuseInheritedImport()
+	case s.backup.Spec.SourceClusterUUID != "":
+		err = status.Stalled(v1alpha1.ReasonProgressing,
+			"spec.sourceClusterUUID marks the work of a BackupImport, and none has filled this object in; remove the field to make a backup")
 	case backupchain.Imported(s.backup):
 		err = s.identifyImport()
 	default:
@@ -184,6 +191,9 @@ func (s *backupScope) create(ctx context.Context) error {
 		return err
 	}
 	if err := s.start(status.WithStep(ctx, "start")); err != nil {
+		return err
+	}
+	if err := s.awaitSet(ctx); err != nil {
 		return err
 	}
 	if err := s.takeSnapshot(status.WithStep(ctx, "snapshot")); err != nil {

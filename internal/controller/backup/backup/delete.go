@@ -1,14 +1,17 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -16,6 +19,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -50,26 +54,52 @@ func (s *backupScope) cleanUp(ctx context.Context) error {
 			return err
 		}
 	}
-	// A backup that is deleted with its whole namespace is not dropped. Nobody chose to delete it, so discovery
-	// imports it again for a recovery.
+	// A backup that is deleted with its whole namespace is not dropped, since nobody chose to delete it.
 	var namespace corev1.Namespace
 	if err := s.Live.Get(ctx, client.ObjectKey{Name: s.backup.Namespace}, &namespace); err != nil {
 		return fmt.Errorf("reading the namespace: %w", err)
 	}
 	inS3 := s.status.Phase != v1alpha1.BackupMissing && s.status.S3ID > 0 && s.status.CreatedAt != nil
 	drop := inS3 && namespace.DeletionTimestamp == nil
+	if inS3 && !drop {
+		if err := s.outliveNamespace(ctx); err != nil {
+			return err
+		}
+	}
 	return s.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
 		if open {
 			s.handSnapshotToChain(chain, s.status.Phase)
 		}
 		if drop && !backupchain.Dropped(chain).Has(s.status.S3ID) {
 			chain.Dropped = append(chain.Dropped, v1alpha1.BackupSpan{From: s.status.S3ID, To: s.status.S3ID, Oldest: *s.status.CreatedAt})
-			if s.status.Phase == v1alpha1.BackupDone && !backupchain.Scheduled(s.backup) {
+			if s.status.Phase.Restorable() && !backupchain.Scheduled(s.backup) {
 				chain.Spared = append(chain.Spared,
 					v1alpha1.SparedBackup{S3ID: s.status.S3ID, CreatedAt: *s.status.CreatedAt, DeletedAt: *backupchain.Now()})
 			}
 		}
 	})
+}
+
+// outliveNamespace leaves a copy of the object in the cluster's namespace, where only administrators see it.
+func (s *backupScope) outliveNamespace(ctx context.Context) error {
+	if s.backup.Namespace == s.cluster.Namespace || s.status.Phase.Unusable() || s.backup.Spec.DeletionPolicy == v1alpha1.DeletionDelete {
+		return nil // Discovery finds whatever the backend still has of these.
+	}
+	found := foundBackup(s.cluster, s.status.BackupID)
+	found.Status = *s.status.DeepCopy()
+	found.Status.Message = "its namespace was deleted"
+	if s.status.Phase == v1alpha1.BackupSuspect {
+		found.Status.Message = s.writer.Saved().Status.Message
+	}
+	if ref := s.backup.Spec.PVCRef; ref != nil {
+		found.Spec.PVCRef = &v1alpha1.PVCReference{Namespace: s.backup.Namespace, Name: ref.Name}
+	}
+	found.Labels[v1alpha1.LabelScheduled] = strconv.FormatBool(backupchain.Scheduled(s.backup))
+	err := backupchain.Publish(ctx, s.Env, found)
+	if _, taken := status.AsFailure(err); taken || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		return nil
+	}
+	return err
 }
 
 // findOwnWork finds the snapshot and the backup that an unfinished StorageBackup has made so far. The backend has no
@@ -80,7 +110,7 @@ func (s *backupScope) findOwnWork(ctx context.Context) error {
 	}
 	record, err := s.findBackup(ctx, func(b storage.Backup) bool { return b.SnapshotID == s.status.SnapshotID })
 	if record.ID != "" {
-		copyRecord(s.status, record)
+		backupchain.CopyRecord(s.status, record)
 	}
 	if errors.Is(err, errVolumeGone) {
 		return nil
@@ -108,10 +138,16 @@ func (s *backupScope) deleteBackups(ctx context.Context) error {
 	if errors.Is(err, errVolumeGone) {
 		s.reportRetained(ctx, "the backend cannot delete the backups of a deleted volume")
 		return nil
-	} else if err != nil || len(records) == 0 {
+	} else if err != nil {
 		return err
 	}
-	if err := s.awaitDeletable(ctx, objects, records); err != nil {
+	if len(records) == 0 {
+		if len(listing.Of(s.status.LvolID)) > 0 {
+			return status.Progressing("waiting for the backend to list the volume's backups")
+		}
+		return s.forgetChain(ctx, objects) // An earlier attempt has deleted them.
+	}
+	if err := cmp.Or(s.awaitDeletable(ctx, objects, records), s.awaitOwnBucket(ctx)); err != nil {
 		return err
 	}
 	if wanted, err := s.whoStillWants(ctx, objects, records); wanted != "" || err != nil {
@@ -120,12 +156,12 @@ func (s *backupScope) deleteBackups(ctx context.Context) error {
 		}
 		return err
 	}
-	// Have the chain delete all its snapshots. One that stayed would be backed up again with the next backup.
-	err = s.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
-		for i := range chain.Snapshots {
-			chain.Snapshots[i].S3ID = 0
-		}
-	})
+	// The intent is saved before the check, as for a backup's request.
+	s.status.UnansweredAt = new(operation.Now())
+	err = s.writer.Save(ctx)
+	if s.status.UnansweredAt = nil; err == nil {
+		err = backupchain.ConfirmOwnBucket(ctx, s.Live, s.backend, s.cluster)
+	}
 	if err != nil {
 		return err
 	}
@@ -140,8 +176,23 @@ func (s *backupScope) deleteBackups(ctx context.Context) error {
 	if deleter, _ := listing.State.Node(deletingNode(records)); deleter.Status == storage.NodeRemoved {
 		s.reportRetained(ctx, leftInS3Message(records))
 	}
+	return s.forgetChain(ctx, objects)
+}
+
+// forgetChain clears what is remembered of a volume's backups, which have all been deleted.
+func (s *backupScope) forgetChain(ctx context.Context, others []v1alpha1.StorageBackup) error {
+	if slices.ContainsFunc(others, func(b v1alpha1.StorageBackup) bool { return b.DeletionTimestamp == nil }) {
+		return nil // A new chain has begun.
+	}
+	if err := s.index.Remove(ctx, s.cluster, s.status.LvolID); err != nil {
+		s.reportRetained(ctx, "the bucket's index still lists the deleted backups: "+err.Error())
+	}
 	return s.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) {
-		chain.Damaged, chain.Dropped, chain.Spared = nil, nil, nil
+		chain.Damaged, chain.Dropped, chain.Spared, chain.Suspect = nil, nil, nil, nil
+		// Have the chain delete all its snapshots. One that stayed would be backed up again with the next backup.
+		for i := range chain.Snapshots {
+			chain.Snapshots[i].S3ID = 0
+		}
 	})
 }
 
@@ -189,8 +240,8 @@ func (s *backupScope) listVolumeBackups(ctx context.Context) ([]v1alpha1.Storage
 	list.Items = append(list.Items, starting...)
 	records, err := s.backend.BackupsOf(ctx, s.status.ClusterUUID, s.status.PoolUUID, s.status.LvolID)
 	return slices.DeleteFunc(list.Items, func(b v1alpha1.StorageBackup) bool {
-		usable := b.Status.Phase.Open() || b.Status.Phase == v1alpha1.BackupDone
-		return b.UID == s.backup.UID || b.Status.LvolID != s.status.LvolID || !usable
+		usable := b.Status.Phase.Open() || b.Status.Phase.Restorable()
+		return b.UID == s.backup.UID || backupchain.VolumeOf(&b) != s.status.LvolID || !usable
 	}), records, volumeError(err)
 }
 

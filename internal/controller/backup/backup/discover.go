@@ -18,8 +18,10 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/backupindex"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/policy/lineage"
 	"github.com/ballast-storage/ballast/internal/policy/retention"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -40,6 +42,7 @@ type Discoverer struct {
 
 	Backend Backend
 	Catalog *backupchain.Catalog
+	Index   *backupindex.Writer
 }
 
 // SetupWithManager registers the controller.
@@ -65,6 +68,7 @@ func (d *Discoverer) Reconcile(ctx context.Context, request reconcile.Request) (
 			recordFlaws(ctx, d.Env, cluster, listing.Audit),
 			d.markLost(ctx, cluster, listing),
 			d.importUnknown(ctx, cluster, records),
+			d.syncIndex(ctx, cluster, listing),
 		)
 	}
 	if len(records) > 0 {
@@ -87,16 +91,24 @@ func (d *Discoverer) markLost(ctx context.Context, cluster *v1alpha1.StorageClus
 	for i := range objects.Items {
 		backup := &objects.Items[i]
 		s := backup.Status
-		completed := slices.Contains(
-			[]v1alpha1.BackupPhase{v1alpha1.BackupDone, v1alpha1.BackupMerging, v1alpha1.BackupDeleting, v1alpha1.BackupMissing}, s.Phase)
-		if !completed || s.ClusterUUID != cluster.Status.UUID || backup.DeletionTimestamp != nil {
+		completed := s.Phase.Restorable() ||
+			slices.Contains([]v1alpha1.BackupPhase{v1alpha1.BackupMerging, v1alpha1.BackupDeleting, v1alpha1.BackupMissing}, s.Phase)
+		if !completed || s.Bucket != "" || backup.DeletionTimestamp != nil {
 			continue
 		}
-		record, _ := listing.Backup(s.BackupID)
-		if why := listing.Damage(s.BackupID); why != "" && record.Status == storage.BackupCompleted {
-			errs = append(errs, d.update(ctx, backup, record, v1alpha1.BackupFailed, why))
+		// The record of a backup that was imported from another StorageCluster stays with that one.
+		record, listed := listing.Backup(s.BackupID)
+		holder := s.ClusterUUID
+		if backup.Spec.SourceClusterUUID != "" && !listed {
+			holder = backup.Spec.SourceClusterUUID
+		}
+		if holder != cluster.Status.UUID && (!listed || backup.Spec.SourceClusterUUID != cluster.Status.UUID) {
+			continue
+		}
+		if flaw, flawed := listing.Flaw(s.BackupID); flawed && record.Status == storage.BackupCompleted {
+			errs = append(errs, d.update(ctx, backup, record, v1alpha1.BackupFailed, backupchain.DescribeDamage(flaw, s.BackupID), &flaw))
 		} else if string(record.Status) != s.APIStatus {
-			errs = append(errs, d.refresh(ctx, backup))
+			errs = append(errs, d.refresh(ctx, cluster, backup))
 		}
 	}
 	return errors.Join(errs...)
@@ -104,30 +116,32 @@ func (d *Discoverer) markLost(ctx context.Context, cluster *v1alpha1.StorageClus
 
 // refresh updates a StorageBackup from its own record. It asks for that record alone, since the listing may be older
 // than the object, or wrongly empty.
-func (d *Discoverer) refresh(ctx context.Context, backup *v1alpha1.StorageBackup) error {
-	record, err := d.Backend.Backup(ctx, backup.Status.ClusterUUID, backup.Status.BackupID)
+func (d *Discoverer) refresh(ctx context.Context, cluster *v1alpha1.StorageCluster, backup *v1alpha1.StorageBackup) error {
+	record, err := d.Backend.Backup(ctx, cluster.Status.UUID, backup.Status.BackupID)
 	phase, message := lostPhase(record.Status)
 	switch {
 	case simplyblock.IsNotFound(err):
 		phase, message = v1alpha1.BackupMissing, "it was deleted in the backend"
 	case err != nil:
 		return err
+	case record.Status == storage.BackupCompleted && backup.Status.Phase.Restorable():
+		phase, message = backup.Status.Phase, backup.Status.Message
 	case record.Status == storage.BackupCompleted:
 		phase = v1alpha1.BackupDone
 	case phase == "":
 		phase, message = v1alpha1.BackupFailed, "the backend now reports it as "+string(record.Status)
 	}
-	return d.update(ctx, backup, record, phase, message)
+	return d.update(ctx, backup, record, phase, message, nil)
 }
 
 // update saves a new phase. It works on a copy, since the given object is the cache's own.
 func (d *Discoverer) update(
-	ctx context.Context, cached *v1alpha1.StorageBackup, record storage.Backup, phase v1alpha1.BackupPhase, message string,
+	ctx context.Context, cached *v1alpha1.StorageBackup, record storage.Backup, phase v1alpha1.BackupPhase, message string, flaw *lineage.Flaw,
 ) error {
 	backup := cached.DeepCopy()
 	writer := status.NewWriter(d.StatusConfig(), backup)
-	backup.Status.APIStatus = string(record.Status)
-	setOutcome(backup, phase, message)
+	backup.Status.APIStatus, backup.Status.Damage = string(record.Status), (*v1alpha1.DamagedBackup)(flaw)
+	backupchain.SetOutcome(backup, phase, message)
 	if cached.Status.Phase == v1alpha1.BackupDone && phase != v1alpha1.BackupDone {
 		writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventBackupLost, Message: message})
 	}
@@ -144,13 +158,7 @@ func (d *Discoverer) importUnknown(ctx context.Context, cluster *v1alpha1.Storag
 		return err
 	}
 	for _, record := range slices.Backward(records) {
-		backup := &v1alpha1.StorageBackup{
-			ObjectMeta: metav1.ObjectMeta{
-				Namespace: cluster.Namespace, Name: record.ID,
-				Labels: map[string]string{v1alpha1.LabelImported: "true"}, Finalizers: []string{v1alpha1.FinalizerBackup},
-			},
-			Spec: v1alpha1.StorageBackupSpec{ClusterName: cluster.Name},
-		}
+		backup := foundBackup(cluster, record.ID)
 		pvcs, err := volumes.PVCsOf(ctx, d.Client, []storage.Volume{{ID: record.VolumeID}})
 		if err != nil {
 			return err
@@ -166,6 +174,17 @@ func (d *Discoverer) importUnknown(ctx context.Context, cluster *v1alpha1.Storag
 		log.FromContext(ctx).Info("Imported a backup", "backup", record.ID, "volume", record.VolumeID, "reason", "it had no StorageBackup")
 	}
 	return nil
+}
+
+// foundBackup returns the object for a backup that has none in its PVC's namespace.
+func foundBackup(cluster *v1alpha1.StorageCluster, id string) *v1alpha1.StorageBackup {
+	return &v1alpha1.StorageBackup{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: cluster.Namespace, Name: id,
+			Labels: map[string]string{v1alpha1.LabelImported: "true"}, Finalizers: []string{v1alpha1.FinalizerBackup},
+		},
+		Spec: v1alpha1.StorageBackupSpec{ClusterName: cluster.Name},
+	}
 }
 
 // withoutObject returns the completed backups that have no object and were not dropped. It reads the
@@ -184,6 +203,9 @@ func withoutObject(
 	known, dropped := sets.New[string](), map[string]retention.Dropped{}
 	for i := range objects.Items {
 		s := &objects.Items[i].Status
+		if objects.Items[i].Spec.SourceClusterUUID == cluster.Status.UUID {
+			continue // It is another cluster's copy, which does not keep the backup.
+		}
 		known.Insert(s.BackupID)
 		if s.BackupID == "" {
 			known.Insert(s.LvolID + "/" + s.SnapshotName)

@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/backupindex"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/policy/lineage"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -31,7 +34,7 @@ func (s *backupScope) follow(ctx context.Context) error {
 		gone := status.Failed("the backend does not know backup %s", s.status.BackupID)
 		return backupchain.AwaitListed(ctx, s.Env, s.backend, s.cluster, s.status.BackupID, gone)
 	}
-	copyRecord(s.status, record)
+	backupchain.CopyRecord(s.status, record)
 	if phase, message := lostPhase(record.Status); phase != "" {
 		return s.finish(ctx, phase, message)
 	}
@@ -43,11 +46,54 @@ func (s *backupScope) follow(ctx context.Context) error {
 		if err := s.checkChain(listing); err != nil {
 			return err
 		}
-		return s.finish(ctx, v1alpha1.BackupDone, s.originMessage(record))
+		return s.complete(ctx, listing, record)
 	default:
 		s.status.Phase = v1alpha1.BackupInProgress
 		return status.Progressing("copying snapshot %s to S3", record.SnapshotName)
 	}
+}
+
+// complete ends a backup whose data is in S3. It is entered in the bucket's index first, so that a backup that is Done survives the
+// loss of the cluster. An index that cannot be written does not undo the backup, but its message says so.
+func (s *backupScope) complete(ctx context.Context, listing *backupchain.Listing, record storage.Backup) error {
+	if err := s.recall(ctx); err != nil {
+		return err
+	}
+	chain := backupchain.NewChain(s.cluster, s.status.LvolID)
+	if err := s.Client.Get(ctx, client.ObjectKeyFromObject(chain), chain); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("reading the BackupChain: %w", err)
+	}
+	phase, message := backupchain.Judge(chain.Status.Suspect, record.Number)
+	message = cmp.Or(message, s.originMessage(record))
+	if _, err := s.index.Sync(ctx, s.cluster, listing, s.status.LvolID); err != nil && message == "" {
+		message = "it was made while the bucket's index could not be written; see the StorageCluster's condition " + v1alpha1.ConditionBackupsIndexed
+	}
+	return s.finish(ctx, phase, message)
+}
+
+// recall gives a backup that was found in the backend what the bucket's index knows of it. That is all there is after the loss of
+// Kubernetes. If the index cannot be read now, the next discovery fills the status in.
+func (s *backupScope) recall(ctx context.Context) error {
+	if s.status.PVC != nil || s.status.StartedAt != nil {
+		return nil
+	}
+	stored, _ := s.index.Read(ctx, s.cluster, s.status.LvolID)
+	entry := cmp.Or(stored, &backupindex.Volume{}).Find(s.status.BackupID)
+	if entry.Damage != nil {
+		return s.failDamaged(lineage.Flaw(*entry.Damage))
+	}
+	if entry.Point == nil {
+		return nil
+	}
+	if entry.Point.Describe(s.status); !entry.Point.Suspect {
+		return nil
+	}
+	return s.updateChain(ctx, func(chain *v1alpha1.BackupChainStatus) { backupchain.NoteRestore(chain, entry.ID, entry.Number, false) })
+}
+
+func (s *backupScope) failDamaged(flaw lineage.Flaw) error {
+	s.status.Damage = new(v1alpha1.DamagedBackup(flaw))
+	return status.Failed("%s; make a new backup", backupchain.DescribeDamage(flaw, s.status.BackupID))
 }
 
 // originMessage returns a warning if the backup's data is older than the object, or "".
@@ -64,8 +110,8 @@ func (s *backupScope) originMessage(record storage.Backup) string {
 // checkChain lets a backup be Done only if it and all that it builds on are whole. The backend calls it completed
 // either way.
 func (s *backupScope) checkChain(listing *backupchain.Listing) error {
-	if why := listing.Damage(s.status.BackupID); why != "" {
-		return status.Failed("%s; make a new backup", why)
+	if flaw, flawed := listing.Flaw(s.status.BackupID); flawed {
+		return s.failDamaged(flaw)
 	}
 	for _, record := range listing.Chain(s.status.BackupID) {
 		if record.Open() {
@@ -93,20 +139,6 @@ func lostPhase(status storage.BackupStatus) (v1alpha1.BackupPhase, string) {
 	}
 }
 
-// copyRecord copies the backend's record of a backup into the status.
-func copyRecord(status *v1alpha1.StorageBackupStatus, record storage.Backup) {
-	status.BackupID, status.APIStatus, status.S3ID, status.PrevBackupID = record.ID, string(record.Status), record.Number, record.PreviousID
-	status.LvolID, status.LvolName, status.NodeID, status.Size = record.VolumeID, record.VolumeName, record.NodeID, record.Size
-	status.SnapshotID, status.SnapshotName, status.SourceClusterUUID = record.SnapshotID, record.SnapshotName, record.SourceClusterID
-	status.CreatedAt, status.AllowedHosts = new(metav1.NewTime(record.CreatedAt)), nil
-	if !record.CompletedAt.IsZero() {
-		status.CompletedAt = new(metav1.NewTime(record.CompletedAt))
-	}
-	for _, nqn := range record.AllowedHosts {
-		status.AllowedHosts = append(status.AllowedHosts, map[string]string{"nqn": nqn})
-	}
-}
-
 // finish hands the snapshot to the volume's chain, and then puts the outcome into the status. In that order, a crash cannot leave a
 // finished backup whose snapshot nobody deletes.
 func (s *backupScope) finish(ctx context.Context, phase v1alpha1.BackupPhase, message string) error {
@@ -123,24 +155,15 @@ func (s *backupScope) finish(ctx context.Context, phase v1alpha1.BackupPhase, me
 			return err
 		}
 	}
-	setOutcome(s.backup, phase, message)
+	backupchain.SetOutcome(s.backup, phase, message)
 	switch {
 	case !wasOpen:
-	case phase == v1alpha1.BackupFailed:
+	case phase == v1alpha1.BackupFailed || phase == v1alpha1.BackupSuspect:
 		s.writer.Event(status.Event{Warning: true, Reason: v1alpha1.EventBackupFailed, Message: message})
 	case phase == v1alpha1.BackupDone && !backupchain.Scheduled(s.backup):
 		s.writer.Event(status.Event{Reason: v1alpha1.EventBackupCompleted, Message: cmp.Or(message, "backup "+s.status.BackupID+" is in S3")})
 	}
 	return nil
-}
-
-func setOutcome(backup *v1alpha1.StorageBackup, phase v1alpha1.BackupPhase, message string) {
-	backup.Status.Phase, backup.Status.Message = phase, message
-	if phase == v1alpha1.BackupDone {
-		status.MarkReady(backup, v1alpha1.ReasonSucceeded, message)
-	} else {
-		status.MarkStalled(backup, v1alpha1.ReasonFailed, message)
-	}
 }
 
 // findOwnSnapshot looks the snapshot up by its name, in case the reply to its creation was lost.
@@ -175,7 +198,7 @@ func (s *backupScope) handSnapshotToChain(chain *v1alpha1.BackupChainStatus, out
 		return
 	}
 	snapshot := v1alpha1.OwnedSnapshot{ID: st.SnapshotID, PoolUUID: st.PoolUUID}
-	if outcome == v1alpha1.BackupDone {
+	if outcome.Restorable() {
 		snapshot.S3ID = st.S3ID
 	}
 	if !slices.ContainsFunc(chain.Snapshots, func(o v1alpha1.OwnedSnapshot) bool { return o.ID == snapshot.ID }) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -22,7 +23,7 @@ func (s *backupScope) start(ctx context.Context) error {
 		adoptStart(s.backup)
 		return nil
 	}
-	if err := backupchain.YieldToExpansion(ctx, s.Env, s.cluster, s.backup); err != nil {
+	if err := cmp.Or(backupchain.YieldToExpansion(ctx, s.Env, s.cluster, s.backup), s.awaitOwnBucket(ctx)); err != nil {
 		s.turns.forget(s.backup.UID)
 		return err
 	}
@@ -55,6 +56,11 @@ func (s *backupScope) start(ctx context.Context) error {
 	if err := s.checkVolume(ctx, snapshots); err != nil {
 		s.turns.forget(s.backup.UID)
 		return err
+	}
+	for _, snapshot := range snapshots {
+		if s.status.SnapshotNotBefore == nil || snapshot.CreatedAt.After(s.status.SnapshotNotBefore.Time) {
+			s.status.SnapshotNotBefore = new(metav1.NewTime(snapshot.CreatedAt))
+		}
 	}
 	switch existing := snapshotNamed(snapshots, name); {
 	case existing != "" && s.backup.Spec.SnapshotName != "":

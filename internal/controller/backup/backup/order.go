@@ -42,10 +42,15 @@ func (s *backupScope) checkOrder(ctx context.Context) error {
 			"; if it was deleted, delete this StorageBackup and make a new one")
 	case own < 0:
 		s.status.SnapshotID = ""
+		s.leaveSet()
 		return status.Progressing("taking the snapshot again")
 	case snapshots[own].Deleting:
 		s.status.SnapshotTakenAt = nil
 		return awaitDeletion(snapshots[own])
+	}
+	// The clocks of the control plane's hosts differ. The backend would leave the snapshot that seems later out of the chain.
+	if newest := s.status.SnapshotNotBefore; newest != nil && !s.status.SnapshotBorrowed && snapshots[own].CreatedAt.Before(newest.Time) {
+		return s.discardSnapshot(ctx, "the backend dates it before an earlier one")
 	}
 	tie := lineage.Tie(snapshots, snapshots[own])
 	if len(tie) == 0 && !slices.ContainsFunc(snapshots, func(snapshot storage.Snapshot) bool { return snapshot.Deleting }) {
@@ -90,7 +95,7 @@ func (s *backupScope) resolveSnapshotConflicts(ctx context.Context, snapshots, t
 	case len(tie) == 0:
 		return nil
 	case slices.ContainsFunc(tie, s.isOwn) && !s.status.SnapshotBorrowed:
-		return s.discardSnapshot(ctx)
+		return s.discardSnapshot(ctx, "the volume has another from the same second")
 	}
 	return status.Failed("snapshots %s and %s of the volume are from the same second, so the backend could link "+
 		"their backups backwards; delete one of them and any clones of it, and make a new backup", tie[0].Name, tie[1].Name)
@@ -136,15 +141,14 @@ func (s *backupScope) adoptBackup(ctx context.Context, id string) error {
 }
 
 // discardSnapshot deletes the backup's own snapshot, so that it is taken again in a second of its own.
-func (s *backupScope) discardSnapshot(ctx context.Context) error {
-	const message = "deleting the snapshot to take it again, since the volume has another from the same second"
+func (s *backupScope) discardSnapshot(ctx context.Context, why string) error {
 	s.status.SnapshotTakenAt = nil
 	answer, err := operation.RecordThenSend(ctx, "snapshot deletion", s.writer.Save, func(ctx context.Context) error {
-		log.FromContext(ctx).Info("Discarding the snapshot", "snapshot", s.status.SnapshotName, "reason", "another is from the same second")
+		log.FromContext(ctx).Info("Discarding the snapshot", "snapshot", s.status.SnapshotName, "reason", why)
 		return s.backend.DeleteSnapshot(ctx, s.status.ClusterUUID, s.status.PoolUUID, s.status.SnapshotID)
 	})
 	if err != nil {
 		return err
 	}
-	return backupchain.AwaitDeletion(message, answer)
+	return backupchain.AwaitDeletion("deleting the snapshot to take it again, since "+why, answer)
 }

@@ -72,6 +72,10 @@ func (s *backupScope) takeTurn(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	set, _, err := s.ownSet(ctx)
+	if err != nil {
+		return "", err
+	}
 	for _, backup := range slices.Concat([]v1alpha1.StorageBackup{*s.backup}, starting) {
 		if !containsUID(open, backup.UID) {
 			open = append(open, backup)
@@ -83,7 +87,7 @@ func (s *backupScope) takeTurn(ctx context.Context) (string, error) {
 		backup := &open[i]
 		runs[i] = retention.Run{
 			Name: client.ObjectKeyFromObject(backup).String(), Volume: backup.Status.LvolID, Refused: refused(backup),
-			Started: started(backup) || containsUID(starting, backup.UID),
+			Started: started(backup) || containsUID(starting, backup.UID), InSet: set != nil && backup.UID == s.backup.UID,
 		}
 	}
 	wait := retention.Queued(client.ObjectKeyFromObject(s.backup).String(), runs, s.limit)
@@ -160,7 +164,7 @@ func (r *Reconciler) onCleanUp(ctx context.Context, e event.UpdateEvent, q queue
 func (r *Reconciler) wakeQueued(ctx context.Context, ended *v1alpha1.StorageBackup, q queue) {
 	open, _ := backupchain.OpenIn(ctx, r.Client, ended.Status.ClusterUUID) // After an error, they still retry on their own timer.
 	for i := range open {
-		if !started(&open[i]) {
+		if !started(&open[i]) || open[i].Status.Set != nil && open[i].Status.BackupID == "" {
 			q.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&open[i])})
 		}
 	}

@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -20,10 +21,6 @@ import (
 // Requests that overlap get the same number, and then overwrite each other in S3. So a cluster gets
 // one request at a time, and one that had no answer counts as running until its outcome is known.
 
-// unansweredRetries is the number of retry intervals for which an unanswered request counts as running, if nothing
-// shows its outcome.
-const unansweredRetries = 30
-
 // unansweredRequests holds, by the UID of its StorageBackup, when each request without an answer was sent. It is nil
 // until it has been loaded from the StorageBackups, where an earlier process may have left some.
 type unansweredRequests = map[types.UID]time.Time
@@ -38,7 +35,7 @@ func (s *backupScope) requestBackup(ctx context.Context) error {
 	}
 	repeat := s.status.UnansweredAt != nil
 	if !repeat {
-		if err := backupchain.YieldToExpansion(ctx, s.Env, s.cluster, s.backup); err != nil {
+		if err := cmp.Or(backupchain.YieldToExpansion(ctx, s.Env, s.cluster, s.backup), s.awaitOwnBucket(ctx)); err != nil {
 			return err
 		}
 	}
@@ -51,16 +48,21 @@ func (s *backupScope) requestBackup(ctx context.Context) error {
 		return err
 	}
 	for uid, sent := range gate.Value {
-		if uid != s.backup.UID && s.mayStillRun(sent) {
+		if uid != s.backup.UID && backupchain.MayStillRun(s.Timing, sent) {
 			return status.Progressing("waiting for the outcome of another backup's request, which got no answer; " +
 				"two at once could overwrite each other")
 		}
 	}
 
+	if !repeat {
+		if err := s.awaitUploadTurn(ctx); err != nil {
+			return err
+		}
+	}
 	earlier := s.status.UnansweredAt
 	s.status.UnansweredAt = new(operation.Now())
 	var id string
-	answer, err := operation.RecordThenSend(ctx, "backup request", s.writer.Save, func(ctx context.Context) (err error) {
+	answer, err := operation.RecordThenSend(ctx, "backup request", s.clearTheWay, func(ctx context.Context) (err error) {
 		id, err = s.backend.CreateBackup(ctx, s.status.ClusterUUID, s.status.SnapshotID)
 		return err
 	})
@@ -80,6 +82,24 @@ func (s *backupScope) requestBackup(ctx context.Context) error {
 		s.noteUnanswered(gate, new(operation.Now()))
 	}
 	return err
+}
+
+// awaitOwnBucket waits while the cluster is turned to another's bucket, as far as the cache knows.
+func (s *backupScope) awaitOwnBucket(ctx context.Context) error {
+	return backupchain.AwaitSource(ctx, s.Client, s.cluster, "")
+}
+
+// clearTheWay saves that a request is about to be sent, and then removes what it must not meet. The controllers that begin a merge
+// or turn to another bucket look for such a request after saving their own intent, so one of the two always sees the other.
+func (s *backupScope) clearTheWay(ctx context.Context) error {
+	if err := s.writer.Save(ctx); err != nil {
+		return err
+	}
+	if err := backupchain.AwaitSource(ctx, s.Live, s.cluster, ""); err != nil {
+		return err
+	}
+	// A merge leaves a fixed number of backups, so with one more it would take one that is meant to stay.
+	return status.Unreadable(backupchain.DeletePolicies(ctx, s.backend, s.status.ClusterUUID, backupchain.MergePolicy(s.status.LvolID)))
 }
 
 // readAnswer stores the backup's ID from the answer to a request. A refusal becomes a wait with the reason Blocked. A repeat is safe: the
@@ -116,10 +136,6 @@ func (s *backupScope) noteUnanswered(gate *requestGate, sent *metav1.MicroTime) 
 	}
 }
 
-func (s *backupScope) mayStillRun(sent time.Time) bool {
-	return time.Since(sent) < unansweredRetries*s.Timing.Retry
-}
-
 // loadUnanswered fills the gate from the StorageBackups, once for each process.
 func (s *backupScope) loadUnanswered(ctx context.Context, gate *requestGate) error {
 	if gate.Value != nil {
@@ -143,9 +159,9 @@ func (s *backupScope) awaitOutcome(ctx context.Context) error {
 	if s.status.UnansweredAt == nil {
 		return nil
 	}
-	if s.status.BackupID == "" && s.mayStillRun(s.status.UnansweredAt.Time) {
+	if s.status.BackupID == "" && backupchain.MayStillRun(s.Timing, s.status.UnansweredAt.Time) {
 		return status.Blocked("waiting for the outcome of the request for this backup",
-			fmt.Sprintf("it got no answer, and counts as running for up to %s", unansweredRetries*s.Timing.Retry))
+			fmt.Sprintf("it got no answer, and counts as running for up to %s", backupchain.UnansweredRetries*s.Timing.Retry))
 	}
 	gate := s.gates.For(s.status.ClusterUUID)
 	if err := gate.Lock(ctx); err != nil {

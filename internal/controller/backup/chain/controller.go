@@ -18,6 +18,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/backupindex"
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/policy/retention"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -28,11 +29,12 @@ import (
 // Backend deletes snapshots and merges chains.
 type Backend interface {
 	backupchain.PolicyBackend
+	backupchain.SourceBackend
 
 	Volume(ctx context.Context, cluster, pool, volume string) (storage.Volume, error)
 	DeleteSnapshot(ctx context.Context, cluster, pool, snapshot string) error
 	BackupsOf(ctx context.Context, cluster, pool, volume string) ([]storage.Backup, error)
-	CreateAgePolicy(ctx context.Context, cluster, name string, age time.Duration) (string, error)
+	CreateMergePolicy(ctx context.Context, cluster, name string, versions int) (string, error)
 	AttachBackupPolicy(ctx context.Context, cluster, policy, volume string) error
 }
 
@@ -43,6 +45,7 @@ type Reconciler struct {
 
 	Backend Backend
 	Catalog *backupchain.Catalog
+	Index   *backupindex.Writer
 }
 
 // chainScope holds one reconcile of one volume's backups.
@@ -51,6 +54,7 @@ type chainScope struct {
 
 	backend Backend
 	catalog *backupchain.Catalog
+	index   *backupindex.Writer
 
 	writer  *status.Writer[*v1alpha1.BackupChain]
 	chain   *v1alpha1.BackupChain
@@ -63,6 +67,8 @@ type chainScope struct {
 	// objects are the volume's StorageBackups, newest first. They are the cache's own.
 	objects []v1alpha1.StorageBackup
 
+	// policyName is what the PVC asks for, by its annotation or its labels.
+	policyName string
 	// policy is nil if the PVC names none, or one that cannot be used.
 	policy *v1alpha1.BackupPolicy
 	rules  retention.Rules
@@ -78,7 +84,7 @@ type chainScope struct {
 
 // Reconcile does what is due for one volume, which the request names.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	s := &chainScope{Env: r.Env, backend: r.Backend, catalog: r.Catalog, now: time.Now()}
+	s := &chainScope{Env: r.Env, backend: r.Backend, catalog: r.Catalog, index: r.Index, now: time.Now()}
 	if found, err := s.load(ctx, request.NamespacedName); !found || err != nil {
 		if err == nil {
 			forgetMetrics(request.Name)
@@ -90,6 +96,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	// Each task runs even if another fails. Snapshots are deleted first, since the next backup would include that of a failed one.
 	failures := errors.Join(
+		s.judge(status.WithStep(ctx, "judge")),
 		s.deleteSnapshots(status.WithStep(ctx, "delete-snapshots")),
 		s.schedule(status.WithStep(ctx, "schedule")),
 		s.thin(status.WithStep(ctx, "expire")),
@@ -130,6 +137,13 @@ func (s *chainScope) load(ctx context.Context, key client.ObjectKey) (found bool
 	if s.cluster, err = s.findCluster(ctx); s.cluster == nil || s.cluster.Namespace != key.Namespace || s.cluster.Status.UUID == "" {
 		return false, err
 	}
+	if s.pvc != nil {
+		policies, err := backupchain.PoliciesIn(ctx, s.Client, s.pvc.Namespace)
+		if err != nil {
+			return false, err
+		}
+		s.policyName = policies.NameFor(s.pvc, s.cluster.Name)
+	}
 	if s.chain.Name == "" {
 		if len(s.objects) == 0 && !s.namesPolicy() {
 			return false, nil
@@ -140,7 +154,24 @@ func (s *chainScope) load(ctx context.Context, key client.ObjectKey) (found bool
 		}
 	}
 	s.writer, s.status = status.NewWriter(s.StatusConfig(), s.chain), &s.chain.Status
+	if len(s.status.Conditions) == 0 {
+		s.recall()
+	}
 	return true, nil
+}
+
+// recall gives a new chain what the volume's StorageBackups know, in case somebody has deleted the one before it.
+func (s *chainScope) recall() {
+	for _, backup := range s.where(func(b *v1alpha1.StorageBackup) bool { return b.Status.Phase == v1alpha1.BackupSuspect }) {
+		backupchain.NoteRestore(s.status, backup.Status.BackupID, backup.Status.S3ID, false)
+	}
+	if points := s.where(restorable); len(points) > 0 {
+		newest := points[0].Status
+		own := newest.StartedAt != nil && !newest.SnapshotBorrowed && newest.SnapshotID != "" && newest.PoolUUID != ""
+		if own && s.pv != nil && keptSnapshot(s.status.Snapshots) < newest.S3ID {
+			s.status.Snapshots = append(s.status.Snapshots, v1alpha1.OwnedSnapshot{ID: newest.SnapshotID, PoolUUID: newest.PoolUUID, S3ID: newest.S3ID})
+		}
+	}
 }
 
 func (s *chainScope) findPVC(ctx context.Context, volume string) error {
@@ -190,15 +221,17 @@ func (s *chainScope) warn(reason, message string) {
 // remember.
 func (s *chainScope) unneeded() bool {
 	st := s.status
-	return len(s.objects)+len(st.Snapshots)+len(st.Dropped)+len(st.Damaged) == 0 && st.FoldAge == nil && !s.namesPolicy()
+	return len(s.objects)+len(st.Snapshots)+len(st.Dropped)+len(st.Damaged) == 0 && st.FoldAge == nil && st.Suspect == nil && !s.namesPolicy()
 }
 
 // namesPolicy reports whether the volume has a PVC that asks for a BackupPolicy.
-func (s *chainScope) namesPolicy() bool { return s.pvc != nil && backupchain.PolicyName(s.pvc) != "" }
+func (s *chainScope) namesPolicy() bool { return s.policyName != "" }
 
 // madeAt is when a backup's data was current, as far as that is known yet.
 func madeAt(backup *v1alpha1.StorageBackup) time.Time {
 	switch s := &backup.Status; {
+	case s.Set != nil && s.Set.Together && s.Set.TakenAt != nil:
+		return s.Set.TakenAt.Truncate(time.Second)
 	case s.CreatedAt != nil:
 		return s.CreatedAt.Time
 	case s.StartedAt != nil:
@@ -218,3 +251,5 @@ func (s *chainScope) where(match func(*v1alpha1.StorageBackup) bool) (matches []
 }
 
 func good(backup *v1alpha1.StorageBackup) bool { return backup.Status.Phase == v1alpha1.BackupDone }
+
+func restorable(backup *v1alpha1.StorageBackup) bool { return backup.Status.Phase.Restorable() }

@@ -28,7 +28,7 @@ const (
 )
 
 // merge has the backend merge the dropped backups at the old end of the chain. The backend has no call for that, so
-// this attaches a policy with only an age for as long as the merge takes.
+// this attaches a policy with only a number of versions for as long as the merge takes.
 func (s *chainScope) merge(ctx context.Context) error {
 	restores, err := backupchain.Restoring(ctx, s.Client, s.chain.Name)
 	if err != nil {
@@ -46,7 +46,7 @@ func (s *chainScope) merge(ctx context.Context) error {
 	if len(dropped) > 0 && s.checkPartlyMerged(ctx) {
 		wanted = s.pv != nil
 	}
-	allowed := wanted && s.cluster.DeletionTimestamp == nil && len(restores) == 0
+	allowed := wanted && s.cluster.DeletionTimestamp == nil && len(restores) == 0 && s.cluster.Status.BackupSource == nil
 	if allowed && mergeable {
 		allowed, err = s.yieldToExpansion(ctx)
 		if err != nil {
@@ -72,24 +72,22 @@ func (s *chainScope) merge(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(err, s.stopMerging(ctx, err.Error()))
 	}
-	age := retention.MergeAge(records, points, dropped, s.now)
+	plan := retention.PlanMerge(records, points, dropped, s.now)
 	ours := volume.BackupPolicy == backupchain.MergePolicy(s.chain.Name)
 	foreign := volume.BackupPolicy != "" && !ours
 	switch {
 	case !allowed:
 		return nil // The merge was stopped above, and the backups were listed only to compact the spans.
-	case age == 0:
+	case plan.Versions == 0:
 		return s.stopMerging(ctx, "nothing is left that may be merged")
 	case foreign:
 		return s.stopMerging(ctx, "another backend policy applies to the volume")
 	}
-	s.writer.RequeueAfter(min(mergePolls*s.Timing.IdlePoll, retention.ScheduledMargin/6))
-	if attached := s.status.FoldAge; ours && attached != nil {
-		if retention.StillSafe(attached.Duration, age) && !retention.Outdated(attached.Duration, age) {
-			return nil
-		}
+	s.writer.RequeueAfter(min(mergePolls*s.Timing.IdlePoll, time.Hour))
+	if ours && s.status.FoldAge != nil && int(s.status.FoldVersions) == plan.Versions {
+		return nil
 	}
-	return s.startMerging(ctx, age)
+	return s.startMerging(ctx, plan, records)
 }
 
 // checkPartlyMerged reports whether a merge has stopped at a point where the newer backups cannot be restored, and
@@ -159,7 +157,7 @@ func (s *chainScope) findMergeBlocker(ctx context.Context, horizon time.Time, ma
 func (s *chainScope) points() (points []retention.Point) {
 	for i := range s.objects {
 		backup := &s.objects[i]
-		usable := good(backup) || backup.Status.Phase.Open()
+		usable := restorable(backup) || backup.Status.Phase.Open()
 		if usable && backup.Status.CreatedAt != nil {
 			points = append(points,
 				retention.Point{Number: backup.Status.S3ID, CreatedAt: backup.Status.CreatedAt.Time, Manual: !backupchain.Scheduled(backup)})
@@ -185,30 +183,51 @@ func (s *chainScope) compact(ctx context.Context) (storage.Volume, []storage.Bac
 	return volume, records, err
 }
 
-// startMerging attaches a policy that merges the backups older than age, in place of any earlier one.
-func (s *chainScope) startMerging(ctx context.Context, age time.Duration) error {
+// startMerging attaches a policy that carries the plan out, in place of any earlier one. The plan was made from the records.
+func (s *chainScope) startMerging(ctx context.Context, plan retention.Merge, records []storage.Backup) error {
 	cluster, name := s.cluster.Status.UUID, backupchain.MergePolicy(s.chain.Name)
-	log.FromContext(ctx).Info("Merging old backups", "olderThan", age, "reason", "they were dropped, and no restore point needs them")
+	log.FromContext(ctx).Info("Merging old backups", "keeping", plan.Versions, "reason", "they were dropped, and no restore point needs them")
 	if err := backupchain.DeletePolicies(ctx, s.backend, cluster, name); err != nil {
 		return err
 	}
-	// The age is saved first, so that no crash can leave a policy that nobody remembers.
-	s.status.FoldAge = &metav1.Duration{Duration: age}
+	// The plan is saved first, so that no crash can leave a policy that nobody remembers.
+	s.status.FoldAge, s.status.FoldVersions = &metav1.Duration{Duration: plan.Age}, int32(plan.Versions)
 	if err := s.writer.Save(ctx); err != nil {
 		return err
 	}
-	id, err := s.backend.CreateAgePolicy(ctx, cluster, name, age)
+	id, err := s.backend.CreateMergePolicy(ctx, cluster, name, plan.Versions)
 	if err != nil {
 		return err
 	}
-	// A restore deletes the policy when it begins. This finds one that began before the policy existed.
-	if restores, err := backupchain.Restoring(ctx, s.Live, s.chain.Name); err != nil || len(restores) > 0 {
+	if undisturbed, err := s.mayAttach(ctx, records); !undisturbed {
+		s.writer.RequeueAfter(s.Timing.Retry)
 		return err
 	}
 	if err := s.backend.AttachBackupPolicy(ctx, cluster, id, s.chain.Name); !simplyblock.IsNotFound(err) {
 		return err
 	}
 	return nil
+}
+
+// mayAttach is the last check before a merge. A backup, a restore and a change of buckets each delete the policy when they begin,
+// so this finds those that began before it existed.
+func (s *chainScope) mayAttach(ctx context.Context, planned []storage.Backup) (bool, error) {
+	if restores, err := backupchain.Restoring(ctx, s.Live, s.chain.Name); err != nil || len(restores) > 0 {
+		return false, err
+	}
+	if requesting, err := backupchain.Requesting(ctx, s.Live, s.chain.Name); err != nil || requesting {
+		return false, err
+	}
+	if err := backupchain.ConfirmOwnBucket(ctx, s.Live, s.backend, s.cluster); err != nil {
+		return false, err
+	}
+	listing, err := s.catalog.Since(ctx, s.cluster, time.Now())
+	if err != nil || len(listing.Of(s.chain.Name)) != len(planned) {
+		return false, err
+	}
+	// A recovery must learn from the index which backups may be gone. The cluster's status tells of one that cannot be written.
+	_, _ = s.index.Sync(ctx, s.cluster, listing, s.chain.Name)
+	return true, nil
 }
 
 // whyNotMerge gives the reason for a merge that is not allowed, for the log.
@@ -218,6 +237,8 @@ func (s *chainScope) whyNotMerge(restoring bool) string {
 		return "a restore reads the backups"
 	case s.cluster.DeletionTimestamp != nil:
 		return "the StorageCluster is being deleted"
+	case s.cluster.Status.BackupSource != nil:
+		return "the cluster turns to another's bucket"
 	case s.policy == nil:
 		return "the volume follows no policy"
 	case s.failing():
@@ -235,6 +256,6 @@ func (s *chainScope) stopMerging(ctx context.Context, reason string) error {
 	if err := backupchain.DeletePolicies(ctx, s.backend, s.cluster.Status.UUID, backupchain.MergePolicy(s.chain.Name)); err != nil {
 		return fmt.Errorf("ending the merge: %w", err)
 	}
-	s.status.FoldAge = nil
+	s.status.FoldAge, s.status.FoldVersions = nil, 0
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -81,7 +82,8 @@ func TestOnlyAMergeThatWouldBeginReadsAFreshState(t *testing.T) {
 			stop()
 			<-time.After(time.Second) // The observer's poller may be in a pause, and must end before the bubble does.
 		}()
-		c := fake.NewClientBuilder().WithScheme(scheme).Build()
+		c := fake.NewClientBuilder().WithScheme(scheme).
+			WithIndex(&v1alpha1.StorageBackup{}, "ballast.damaged", func(client.Object) []string { return nil }).Build()
 		env := deps.Env{
 			Client: c, Observer: observer.New(ctx, backend, deps.Witness{Cache: c}, time.Hour),
 			Timing: deps.Timing{IdlePoll: time.Hour},

@@ -15,7 +15,7 @@ var (
 	lastGood     = gauge("last_success_timestamp_seconds", "When a PVC's newest good backup was made, or 0 for never.")
 	lastVerified = gauge("last_verified_timestamp_seconds", "When the newest backup that passed a test restore was made, or 0 for never.")
 	overdue      = gauge("overdue", "1 if a PVC lacks a good backup as recent as its policy promises.")
-	testFailed   = gauge("test_restore_failed", "1 if a PVC's last scheduled test restore failed.")
+	testFailed   = gauge("test_restore_failed", "1 if a PVC's last scheduled test restore failed, or its backups are suspect.")
 	growing      = gauge("chain_growing", "1 if a PVC's old backups cannot be merged, so that its use of S3 only grows.")
 
 	gauges = []*prometheus.GaugeVec{lastGood, lastVerified, overdue, testFailed, growing}
@@ -43,7 +43,7 @@ func (s *chainScope) exportMetrics(good, verified time.Time, late bool) {
 	lastGood.WithLabelValues(labels...).Set(float64(max(good.Unix(), 0)))
 	lastVerified.WithLabelValues(labels...).Set(float64(max(verified.Unix(), 0)))
 	overdue.WithLabelValues(labels...).Set(flag(late))
-	testFailed.WithLabelValues(labels...).Set(flag(s.testFailed()))
+	testFailed.WithLabelValues(labels...).Set(flag(s.testFailed() || s.status.Suspect != nil))
 	unmergeable := meta.IsStatusConditionFalse(s.status.Conditions, v1alpha1.ConditionFoldable)
 	growing.WithLabelValues(labels...).Set(flag(unmergeable))
 }

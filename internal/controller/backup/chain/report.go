@@ -137,6 +137,9 @@ func (s *chainScope) worstProblem() *status.Error {
 	if problem := cmp.Or(s.policyProblem, s.damage()); problem != nil {
 		return problem
 	}
+	if suspect := s.status.Suspect; suspect != nil {
+		return status.Stalled(v1alpha1.ReasonChainSuspect, "%s", backupchain.DescribeSuspect(suspect))
+	}
 	if s.unrestorable != "" {
 		return status.Stalled(v1alpha1.ReasonUnrestorable, "%s", s.unrestorable)
 	}

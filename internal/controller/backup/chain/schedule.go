@@ -9,6 +9,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -26,18 +27,15 @@ func (s *chainScope) findPolicy(ctx context.Context) error {
 	if !s.namesPolicy() {
 		return nil
 	}
-	name, policy := backupchain.PolicyName(s.pvc), &v1alpha1.BackupPolicy{}
-	namespaces := slices.Compact([]string{s.pvc.Namespace, s.cluster.Namespace})
-	for _, namespace := range namespaces {
-		if policy.Name == "" {
-			if err := s.Client.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, policy); client.IgnoreNotFound(err) != nil {
-				return fmt.Errorf("reading the policy: %w", err)
-			}
-		}
+	name := s.policyName
+	policy, err := backupchain.FindPolicy(ctx, s.Client, s.cluster, s.pvc.Namespace, name)
+	if err != nil {
+		return err
 	}
-	rules, err := backupchain.Rules(policy.Spec)
+	rules, err := backupchain.Rules(ptr.Deref(policy, v1alpha1.BackupPolicy{}).Spec)
 	switch {
-	case policy.Name == "" || policy.DeletionTimestamp != nil:
+	case policy == nil:
+		namespaces := slices.Compact([]string{s.pvc.Namespace, s.cluster.Namespace})
 		err = fmt.Errorf("it is not in namespace %s; create it, or correct the PVC's annotation", strings.Join(namespaces, " or "))
 	case policy.Spec.ClusterName != s.cluster.Name:
 		err = fmt.Errorf("it is for cluster %s, but the PVC is in %s", policy.Spec.ClusterName, s.cluster.Name)
@@ -57,71 +55,103 @@ func (s *chainScope) schedule(ctx context.Context) error {
 	if s.policy == nil || len(s.rules.Tiers) == 0 {
 		return nil
 	}
-	if refusal := s.refusal(ctx); refusal != "" {
+	if refusal := s.refusal(ctx, s.chain.Name); refusal != "" {
 		s.policyProblem = status.Stalled(v1alpha1.ReasonBackupsRefused, "BackupPolicy %q makes no backups: %s", s.policy.Name, refusal)
 		s.writer.RequeueAfter(mergePolls * s.Timing.IdlePoll)
 		return nil
 	}
-	start, end := retention.Slot(s.chain.Name, s.rules.Interval(s.lastFailed()), s.now)
+	start, end := s.period(s.rules.Interval(s.lastFailed()))
 	s.writer.RequeueAfter(end.Sub(s.now))
-	runs := s.where(backupchain.Scheduled)
-	last := s.status.LastRunAt
-	ranInSlot := last != nil && !last.Time.Before(start)
-	backedUpInSlot := len(runs) > 0 && runs[0].Status.CreatedAt != nil && !madeAt(runs[0]).Before(start)
-	done := ranInSlot || backedUpInSlot
-	due := !done && !slices.ContainsFunc(runs, func(b *v1alpha1.StorageBackup) bool { return b.Status.Phase.Open() })
-	if !due && s.status.ForeignPolicy == "" && s.status.Policy != "" {
-		return nil
-	}
-	if foreign, err := s.foreignSchedule(ctx); foreign || !due || err != nil {
+	sets, err := s.scheduledSets(ctx, s.Client)
+	if err != nil {
 		return err
 	}
-	// The name makes a repeat harmless. Nothing of the policy is copied, so Git never prunes it.
-	backup := &v1alpha1.StorageBackup{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: s.pvc.Namespace, Name: s.runName(start),
-			Labels: map[string]string{v1alpha1.LabelScheduled: "true"}, Finalizers: []string{v1alpha1.FinalizerBackup},
-		},
-		Spec: v1alpha1.StorageBackupSpec{
-			ClusterName:           s.cluster.Name,
-			PVCRef:                &v1alpha1.PVCReference{Name: s.pvc.Name},
-			ActiveDeadlineSeconds: s.policy.Spec.ActiveDeadlineSeconds,
-			SnapshotName:          fmt.Sprintf("%s%s-%d", backupchain.ScheduledPrefix, s.chain.Name, start.Unix()),
-		},
+	if !s.due(start, sets) && s.status.ForeignPolicy == "" && s.status.Policy != "" {
+		return nil
 	}
-	if err := s.Client.Create(ctx, backup); client.IgnoreAlreadyExists(err) != nil {
+	if foreign, err := s.foreignSchedule(ctx); foreign || err != nil {
+		return err
+	}
+	// The chain of another PVC may just have begun a set that includes this one.
+	if sets, err = s.scheduledSets(ctx, s.Live); err != nil || !s.due(start, sets) {
+		return err
+	}
+	return s.run(ctx, start, sets)
+}
+
+// period returns the one of that length in which now lies.
+func (s *chainScope) period(length time.Duration) (start, end time.Time) {
+	return retention.Slot(s.periodKey(), length, s.now)
+}
+
+// periodKey gives all PVCs of one namespace and policy the same periods.
+func (s *chainScope) periodKey() string { return s.pvc.Namespace + "/" + s.policy.Name }
+
+// due reports whether the volume needs a run, in the period that began at start. It notes the run of a set that includes it.
+func (s *chainScope) due(start time.Time, sets []v1alpha1.BackupSet) bool {
+	if last := lastRunOf(s.pvc, s.status, sets); !last.IsZero() {
+		s.status.LastRunAt = new(metav1.NewTime(last))
+	}
+	runs := s.where(backupchain.Scheduled)
+	if slices.ContainsFunc(runs, func(b *v1alpha1.StorageBackup) bool { return b.Status.Phase.Open() }) {
+		return false
+	}
+	ranInPeriod := s.status.LastRunAt != nil && !s.status.LastRunAt.Time.Before(start)
+	backedUpInPeriod := len(runs) > 0 && runs[0].Status.CreatedAt != nil && !madeAt(runs[0]).Before(start)
+	return !ranInPeriod && !backedUpInPeriod || s.setNeedsRepeat(sets)
+}
+
+// run backs the volume up: in a set with others that follow the policy, or else alone.
+func (s *chainScope) run(ctx context.Context, start time.Time, sets []v1alpha1.BackupSet) error {
+	pvcs, wait, err := s.planSet(ctx, sets)
+	if err != nil {
+		return err
+	}
+	if wait != "" {
+		s.note = wait
+		s.writer.RequeueAfter(s.Timing.Retry)
+		return nil
+	}
+	var run client.Object
+	if len(pvcs) > 0 {
+		run = s.newSet(pvcs)
+	} else {
+		backup := backupchain.NewRun(s.policy, s.pvc.Namespace, s.pvc.Name, s.runName(start))
+		backupchain.MarkScheduled(backup, fmt.Sprintf("%s-%d", s.chain.Name, start.Unix()))
+		run = backup
+	}
+	if err := s.Client.Create(ctx, run); client.IgnoreAlreadyExists(err) != nil {
 		return fmt.Errorf("creating the scheduled backup: %w", err)
 	}
-	log.FromContext(ctx).Info("Scheduled a backup", "backup", client.ObjectKeyFromObject(backup), "policy", s.policy.Name,
+	log.FromContext(ctx).Info("Scheduled a backup", "backup", client.ObjectKeyFromObject(run), "policy", s.policy.Name,
 		"reason", "none was made since "+formatTime(start))
 	s.status.LastRunAt = backupchain.Now()
 	return nil
 }
 
-// refusal says why every backup of the volume would be refused, or returns "".
-func (s *chainScope) refusal(ctx context.Context) string {
+// refusal says why every backup of a volume would be refused, or returns "".
+func (s *chainScope) refusal(ctx context.Context, id string) string {
 	state, err := s.Observer.Cached(ctx, s.cluster)
 	if err != nil {
 		return "" // Each backup checks for itself.
 	}
-	if volume, _ := state.Volume(s.chain.Name); volume.ClonedFrom != "" {
+	if volume, _ := state.Volume(id); volume.ClonedFrom != "" {
 		return backupchain.CloneRefusal
 	}
 	return backupchain.NoRestores(s.cluster, state)
 }
 
 func (s *chainScope) runName(start time.Time) string {
-	return fmt.Sprintf("%s-%s-%.4s", strings.TrimRight(fmt.Sprintf("%.200s", s.pvc.Name), ".-"), start.UTC().Format("20060102-1504"),
-		s.chain.Name)
+	return backupchain.RunName(s.pvc.Name, start, s.chain.Name)
 }
 
 // lastFailed reports whether the newest scheduled run failed, with no good backup since.
 func (s *chainScope) lastFailed() bool {
 	ended := s.where(func(b *v1alpha1.StorageBackup) bool {
 		failedRun := b.Status.Phase == v1alpha1.BackupFailed && backupchain.Scheduled(b)
-		return good(b) || failedRun
+		return restorable(b) || failedRun
 	})
-	return len(ended) > 0 && !good(ended[0])
+	return len(ended) > 0 && !restorable(ended[0])
 }
 
 // foreignSchedule reports whether the backend backs the volume up by itself.

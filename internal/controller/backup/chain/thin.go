@@ -14,6 +14,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/policy/retention"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
+	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // failuresKept is how many scheduled backups that cannot be restored stay, for a diagnosis.
@@ -27,20 +28,20 @@ func (s *chainScope) thin(ctx context.Context) error {
 	}
 	points := s.where(func(b *v1alpha1.StorageBackup) bool { return backupchain.Scheduled(b) && good(b) })
 	unwanted := s.unusable(points)
-	times := make([]time.Time, len(points))
-	for i, point := range points {
-		times[i] = madeAt(point)
+	candidates, err := s.candidates(ctx, points)
+	if err != nil {
+		return err
 	}
 	for _, tier := range s.rules.Tiers {
 		s.status.Tiers = append(s.status.Tiers, v1alpha1.BackupTier{Interval: tier.Name})
 	}
 	keepAll := s.failing()
 	if s.rules.MaxAge > 0 {
-		for _, made := range times {
-			s.writer.RequeueAfter(made.Add(s.rules.MaxAge + time.Second).Sub(s.now))
+		for _, candidate := range candidates {
+			s.writer.RequeueAfter(candidate.Made.Add(s.rules.MaxAge + time.Second).Sub(s.now))
 		}
 	}
-	for i, tier := range s.rules.Keep(times, s.now) {
+	for i, tier := range s.rules.KeepWithSets(candidates, s.now) {
 		switch {
 		case tier == retention.Thinned && !keepAll:
 			unwanted = append(unwanted, points[i])
@@ -74,7 +75,7 @@ func (s *chainScope) unusable(points []*v1alpha1.StorageBackup) (unwanted []*v1a
 // failing reports whether the volume gets no new good backups, in which case none is thinned or merged. A failed test
 // restore counts, since the newer backups may be the damaged ones.
 func (s *chainScope) failing() bool {
-	return s.lastFailed() || s.overdue() || s.testFailed()
+	return s.lastFailed() || s.overdue() || s.testFailed() || s.status.Suspect != nil
 }
 
 // drop deletes the StorageBackups, except those that a restore still needs.
@@ -111,6 +112,9 @@ func (s *chainScope) drop(ctx context.Context, unwanted []*v1alpha1.StorageBacku
 // with its volume, since it would otherwise block the removal of its node.
 func (s *chainScope) deleteSnapshots(ctx context.Context) error {
 	snapshots := s.status.Snapshots
+	if err := s.adoptLateBackups(ctx, snapshots); err != nil {
+		return err
+	}
 	keep := keptSnapshot(snapshots)
 	if keep > 0 && s.pv == nil {
 		switch volume, err := s.backend.Volume(ctx, s.cluster.Status.UUID, snapshots[0].PoolUUID, s.chain.Name); {
@@ -138,6 +142,29 @@ func (s *chainScope) deleteSnapshots(ctx context.Context) error {
 		return true
 	})
 	return errors.Join(errs[:min(len(errs), 1)]...)
+}
+
+// adoptLateBackups keeps the snapshot of a backup that Ballast gave up and the backend then completed. Without it, the next backup
+// would skip that one and build on the same base, and could not be restored while the two are being merged.
+func (s *chainScope) adoptLateBackups(ctx context.Context, snapshots []v1alpha1.OwnedSnapshot) error {
+	if s.pv == nil || !slices.ContainsFunc(snapshots, func(snapshot v1alpha1.OwnedSnapshot) bool { return snapshot.S3ID == 0 }) {
+		return nil
+	}
+	listing, err := s.catalog.Since(ctx, s.cluster, s.now)
+	if err != nil {
+		return err
+	}
+	for _, record := range listing.Of(s.chain.Name) {
+		i := slices.IndexFunc(snapshots, func(owned v1alpha1.OwnedSnapshot) bool { return owned.ID == record.SnapshotID && owned.S3ID == 0 })
+		switch {
+		case i < 0:
+		case record.Open() && s.now.Sub(record.CreatedAt) < backupchain.TransferTimeout:
+			return errors.New("an old snapshot stays until the backend has ended its backup")
+		case record.Status == storage.BackupCompleted && listing.Damage(record.ID) == "":
+			snapshots[i].S3ID = record.Number
+		}
+	}
+	return nil
 }
 
 // keptSnapshot returns the S3ID of the newest snapshot with a good backup, or zero.

@@ -2,6 +2,7 @@ package chain
 
 import (
 	"context"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -22,7 +23,10 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	mapped := handler.EnqueueRequestsFromMapFunc
 	return ctrl.NewControllerManagedBy(manager).Named("chain").
 		WithOptions(watch.Options(1)).
-		For(&v1alpha1.BackupChain{}, watch.OnChangeOf(func(c *v1alpha1.BackupChain) int { return len(c.Status.Damaged) })).
+		For(&v1alpha1.BackupChain{}, watch.OnChangeOf(func(c *v1alpha1.BackupChain) chainSummary {
+			return chainSummary{len(c.Status.Damaged), c.Status.Suspect}
+		})).
+		Watches(&v1alpha1.BackupSet{}, mapped(r.ofSet), watch.OnChangeOf(func(set *v1alpha1.BackupSet) bool { return set.Status.Phase.Final() })).
 		Watches(&v1alpha1.StorageBackup{}, mapped(r.ofBackup), watch.OnChangeOf(func(b *v1alpha1.StorageBackup) backupSummary {
 			ended := !b.Status.Phase.Open()
 			return backupSummary{
@@ -36,8 +40,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Watches(&v1alpha1.BackupPolicy{}, mapped(r.ofPolicy), watch.OnChangeOf(func(p *v1alpha1.BackupPolicy) policySummary {
 			return policySummary{p.Generation, p.Status.Phase}
 		})).
-		Watches(&v1alpha1.StorageCluster{}, mapped(r.ofCluster), watch.OnChangeOf(func(c *v1alpha1.StorageCluster) string {
-			return c.Status.UUID
+		Watches(&v1alpha1.StorageCluster{}, mapped(r.ofCluster), watch.OnChangeOf(func(c *v1alpha1.StorageCluster) clusterSummary {
+			return clusterSummary{c.Status.UUID, c.Status.BackupSource != nil}
 		})).
 		Watches(&v1alpha1.StorageNode{}, mapped(r.mergingChains), watch.OnChangeOf(func(n *v1alpha1.StorageNode) string {
 			return status.Ready(n).Reason
@@ -58,6 +62,14 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 // The summaries hold the fields whose changes affect a chain.
 type (
 	backupSummary struct{ open, good, scheduled, verified, adopted bool }
+	chainSummary  struct {
+		damaged int
+		suspect *v1alpha1.SuspectBackup
+	}
+	clusterSummary struct {
+		uuid   string
+		turned bool
+	}
 	policySummary struct {
 		generation int64
 		phase      v1alpha1.PolicyPhase
@@ -105,10 +117,17 @@ func (r *Reconciler) ofPV(ctx context.Context, pv *corev1.PersistentVolume) []re
 	}
 	var pvc corev1.PersistentVolumeClaim
 	err := r.Client.Get(ctx, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, &pvc)
-	if err != nil || backupchain.PolicyName(&pvc) == "" {
+	if err != nil || !r.mayFollow(ctx, &pvc) {
 		return nil
 	}
 	return requests
+}
+
+// mayFollow reports whether a PVC names a policy, or one selects it.
+func (r *Reconciler) mayFollow(ctx context.Context, pvc *corev1.PersistentVolumeClaim) bool {
+	policies, _ := backupchain.PoliciesIn(ctx, r.Client, pvc.Namespace) // The cache fails only while shutting down.
+	return backupchain.AnnotatedPolicy(pvc) != "" ||
+		slices.ContainsFunc(policies, func(policy v1alpha1.BackupPolicy) bool { return backupchain.Selects(&policy, pvc) })
 }
 
 func (r *Reconciler) ofPVC(ctx context.Context, obj client.Object) []reconcile.Request {
@@ -120,22 +139,31 @@ func (r *Reconciler) ofPVC(ctx context.Context, obj client.Object) []reconcile.R
 	return r.ofPV(ctx, &pv)
 }
 
-func (r *Reconciler) ofPVCs(ctx context.Context, match func(policy string) bool) (requests []reconcile.Request) {
+func (r *Reconciler) ofPVCs(ctx context.Context, namespace string, match func(*corev1.PersistentVolumeClaim) bool) (requests []reconcile.Request) {
 	var pvcs corev1.PersistentVolumeClaimList
-	_ = r.Client.List(ctx, &pvcs, client.UnsafeDisableDeepCopy) // The cache fails only while shutting down.
+	_ = r.Client.List(ctx, &pvcs, client.InNamespace(namespace), client.UnsafeDisableDeepCopy) // The cache fails only while shutting down.
 	for i := range pvcs.Items {
-		if match(backupchain.PolicyName(&pvcs.Items[i])) {
+		if match(&pvcs.Items[i]) {
 			requests = append(requests, r.ofPVC(ctx, &pvcs.Items[i])...)
 		}
 	}
 	return requests
 }
 
-func (r *Reconciler) ofPolicy(ctx context.Context, policy client.Object) []reconcile.Request {
-	return r.ofPVCs(ctx, func(name string) bool { return name == policy.GetName() })
+// ofPolicy is called for the old and for the new version of a policy, so it also finds the PVCs that a selector has let go.
+func (r *Reconciler) ofPolicy(ctx context.Context, obj client.Object) []reconcile.Request {
+	policy, _ := obj.(*v1alpha1.BackupPolicy)
+	return r.ofPVCs(ctx, "", func(pvc *corev1.PersistentVolumeClaim) bool {
+		return backupchain.AnnotatedPolicy(pvc) == policy.Name || backupchain.Selects(policy, pvc)
+	})
+}
+
+func (r *Reconciler) ofSet(ctx context.Context, obj client.Object) []reconcile.Request {
+	set, _ := obj.(*v1alpha1.BackupSet)
+	return r.ofPVCs(ctx, set.Namespace, func(pvc *corev1.PersistentVolumeClaim) bool { return slices.Contains(set.Spec.PVCs, pvc.Name) })
 }
 
 func (r *Reconciler) ofCluster(ctx context.Context, cluster client.Object) []reconcile.Request {
 	chains := watch.All(ctx, r.Client, &v1alpha1.BackupChainList{}, cluster.GetNamespace())
-	return append(chains, r.ofPVCs(ctx, func(name string) bool { return name != "" })...)
+	return append(chains, r.ofPVCs(ctx, "", func(pvc *corev1.PersistentVolumeClaim) bool { return r.mayFollow(ctx, pvc) })...)
 }

@@ -49,6 +49,10 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 			}
 			return nil
 		})).
+		Watches(&v1alpha1.BackupSet{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []reconcile.Request {
+			set, _ := obj.(*v1alpha1.BackupSet)
+			return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: set.Namespace, Name: set.Spec.PolicyName}}}
+		}), watch.OnChangeOf(func(set *v1alpha1.BackupSet) bool { return set.Status.Phase.Final() })).
 		Complete(r)
 }
 
@@ -109,7 +113,10 @@ func (r *Reconciler) report(ctx context.Context, policy *v1alpha1.BackupPolicy, 
 		st.Phase, st.Message = v1alpha1.PolicyFailed, err.Error()
 		return status.Stalled(v1alpha1.ReasonInvalidSpec, "%v", err)
 	}
-	var notes []string
+	notes, err := r.applicationNotes(ctx, policy, cluster, attached)
+	if err != nil {
+		return err
+	}
 	if len(rules.Tiers) == 0 {
 		notes = append(notes,
 			"spec.schedule is empty, so no backups are made; the caps thin only what a schedule made before, never manual backups")
@@ -123,6 +130,9 @@ func (r *Reconciler) report(ctx context.Context, policy *v1alpha1.BackupPolicy, 
 	status.SetCondition(policy, v1alpha1.ConditionCapped, len(overrides) > 0, reason, strings.Join(overrides, "; "))
 	if behind := r.markBehind(ctx, policy, cluster, rules, attached); behind != "" {
 		st.Message += "; " + behind
+	}
+	if err := r.reportLastSet(ctx, policy); err != nil {
+		return err
 	}
 	status.MarkReady(policy, string(v1alpha1.PolicyActive), st.Message)
 	return nil

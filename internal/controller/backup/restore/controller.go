@@ -15,8 +15,10 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/backupindex"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -26,7 +28,8 @@ import (
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backuprestores,verbs=get;list;watch;create;patch;delete
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backuprestores/status,verbs=update
 // +kubebuilder:rbac:groups="",resources=persistentvolumes,verbs=create
-// +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=create;patch
+// +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=create;patch;delete
+// +kubebuilder:rbac:groups=storage.simplyblock.io,resources=backuppolicies,verbs=create
 
 const workers = 4
 
@@ -36,6 +39,9 @@ type Backend interface {
 
 	Backup(ctx context.Context, cluster, id string) (storage.Backup, error)
 	RestoreBackup(ctx context.Context, cluster string, restore simplyblock.Restore) (string, error)
+	ImportBackups(ctx context.Context, cluster string, backups []storage.Backup) error
+	SwitchBackupSource(ctx context.Context, cluster, source string) error
+	SetVolumeQoS(ctx context.Context, cluster, pool, volume string, qos storage.QoS) error
 	Tasks(ctx context.Context, cluster string) ([]storage.Task, error)
 	Volume(ctx context.Context, cluster, pool, volume string) (storage.Volume, error)
 	Volumes(ctx context.Context, cluster, pool string) ([]storage.Volume, error)
@@ -50,6 +56,7 @@ type Reconciler struct {
 
 	Backend Backend
 	Catalog *backupchain.Catalog
+	Store   backupindex.Store
 }
 
 // restoreScope holds one reconcile of one BackupRestore.
@@ -58,6 +65,7 @@ type restoreScope struct {
 
 	backend Backend
 	catalog *backupchain.Catalog
+	store   backupindex.Store
 
 	writer  *status.Writer[*v1alpha1.BackupRestore]
 	restore *v1alpha1.BackupRestore
@@ -66,17 +74,23 @@ type restoreScope struct {
 
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
-	waitingFor := func(name func(*v1alpha1.BackupRestore) string) handler.EventHandler {
+	unfinished := func(concerns func(*v1alpha1.BackupRestore, client.Object) bool) handler.EventHandler {
 		return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-			return watch.Requests(ctx, r.Client, &v1alpha1.BackupRestoreList{}, obj.GetNamespace(), func(restore *v1alpha1.BackupRestore) bool {
-				return !restore.Status.Phase.Final() && name(restore) == obj.GetName()
+			return watch.Requests(ctx, r.Client, &v1alpha1.BackupRestoreList{}, "", func(restore *v1alpha1.BackupRestore) bool {
+				return !restore.Status.Phase.Final() && concerns(restore, obj)
 			})
 		})
 	}
 	return ctrl.NewControllerManagedBy(manager).Named("restore").
 		For(&v1alpha1.BackupRestore{}).
-		Watches(&v1alpha1.StorageBackup{}, waitingFor(func(r *v1alpha1.BackupRestore) string { return r.Spec.BackupRef.Name })).
-		Watches(&corev1.PersistentVolumeClaim{}, waitingFor(func(r *v1alpha1.BackupRestore) string { return r.Status.PVCName })).
+		Watches(&v1alpha1.StorageBackup{}, unfinished(func(restore *v1alpha1.BackupRestore, backup client.Object) bool {
+			return restore.Namespace == backup.GetNamespace() && restore.Spec.BackupRef.Name == backup.GetName()
+		})).
+		Watches(&corev1.PersistentVolumeClaim{}, unfinished(func(restore *v1alpha1.BackupRestore, pvc client.Object) bool {
+			return manifest.RestoredPVCKey(restore) == client.ObjectKeyFromObject(pvc)
+		})).
+		Watches(&v1alpha1.StorageCluster{}, unfinished(func(*v1alpha1.BackupRestore, client.Object) bool { return true }),
+			watch.OnChangeOf(func(cluster *v1alpha1.StorageCluster) *v1alpha1.BackupSource { return cluster.Status.BackupSource })).
 		WithOptions(watch.Options(workers)).
 		Complete(r)
 }
@@ -88,7 +102,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
 	s := &restoreScope{
-		Env: r.Env, backend: r.Backend, catalog: r.Catalog,
+		Env: r.Env, backend: r.Backend, catalog: r.Catalog, store: r.Store,
 		writer: status.NewWriter(r.StatusConfig(), restore), restore: restore, status: &restore.Status,
 	}
 	switch {
@@ -96,15 +110,13 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return s.cleanUp(status.WithStep(ctx, "clean-up"))
 	case restore.DeletionTimestamp != nil:
 		ctx = status.WithStep(ctx, "delete")
-		return s.writer.Finalize(ctx, v1alpha1.FinalizerRestore, s.report(s.deleteUnusedVolume(ctx)))
+		return s.writer.Finalize(ctx, v1alpha1.FinalizerRestore, s.report(s.undo(ctx)))
 	}
 	if err := s.writer.SetFinalizer(ctx, v1alpha1.FinalizerRestore, true); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
-	if err = operation.FailIfRestored(
-		restore,
-	); err == nil ||
-		cmp.Or(restore.Status.Phase, v1alpha1.RestorePending) != v1alpha1.RestorePending {
+	begun := cmp.Or(restore.Status.Phase, v1alpha1.RestorePending) != v1alpha1.RestorePending
+	if err = operation.FailIfRestored(restore); err == nil || begun {
 		err = s.advance(ctx)
 	}
 	if failure, failed := status.AsFailure(err); failed {
@@ -149,6 +161,9 @@ func (s *restoreScope) advance(ctx context.Context) error {
 		}
 	}
 	if s.status.Phase == v1alpha1.RestoreInProgress {
+		if err := s.reserve(status.WithStep(ctx, "reserve")); err != nil {
+			return err
+		}
 		if err := s.fill(status.WithStep(ctx, "copy")); err != nil {
 			return err
 		}
@@ -191,13 +206,13 @@ func markOutcome(restore *v1alpha1.BackupRestore) {
 	}
 }
 
-// cleanUp deletes the unused volume of a restore that has ended, and then removes the finalizer. The outcome stays in the status meanwhile.
+// cleanUp deletes the unused volume and PVC of a restore that has ended, and then removes the finalizer. The outcome stays in the status meanwhile.
 func (s *restoreScope) cleanUp(ctx context.Context) (reconcile.Result, error) {
 	if !controllerutil.ContainsFinalizer(s.restore, v1alpha1.FinalizerRestore) {
 		markOutcome(s.restore) // This covers a new generation, and a restore that simplyblock's operator finished.
 		return s.writer.Finish(ctx, nil)
 	}
-	err := s.deleteUnusedVolume(ctx)
+	err := s.undo(ctx)
 	if _, waiting := status.AsWait(err); waiting {
 		s.writer.RequeueAfter(s.Timing.Retry)
 		return s.writer.Finish(ctx, nil)

@@ -32,9 +32,9 @@ func (s *restoreScope) fill(ctx context.Context) error {
 		return err
 	}
 	if volume.RestoreFailed {
-		return status.Failed("the backend could not restore backup %s: an object of its chain is damaged or missing, "+
-			"or the S3 store cannot be reached; see its restore task with a Task object", s.status.BackupID)
+		return s.failUnreadable(ctx, cluster, volume)
 	}
+	var away []storage.Node
 	if s.status.ServingNodes == nil || volume.Ready {
 		state, err := s.Observer.Read(ctx, cluster, observer.Nodes)
 		if err != nil {
@@ -46,18 +46,91 @@ func (s *restoreScope) fill(ctx context.Context) error {
 		if why := whyOnlineEarly(state, volume, s.status.ServingNodes, s.requestedAt()); volume.Ready && why != "" {
 			return s.startOver(volume, why)
 		}
+		away = state.NodesWhere(func(n storage.Node) bool {
+			return slices.Contains(s.status.ServingNodes, n.ID) && n.Status != storage.NodeOnline
+		})
 	}
-	if !volume.Ready || s.stillCopying(ctx, volume) {
+	if !volume.Ready {
 		return s.copying()
 	}
-	return s.checkChainUnchanged(ctx, cluster)
+	task, _ := s.task(ctx, volume)
+	switch judgeOnline(task, len(away) > 0) {
+	case copyRunning:
+		return s.copying()
+	case copyFailed:
+		return s.failUnreadable(ctx, cluster, volume)
+	case copyInDoubt:
+		return status.Blocked("waiting to learn whether the volume is full", fmt.Sprintf("the backend does not list the restore's task, "+
+			"and node %s, whose restart could have set the volume online early, is %s; start it", away[0], away[0].Status))
+	case copyComplete:
+	}
+	if err := s.checkChainUnchanged(ctx, cluster); err != nil {
+		return err
+	}
+	return s.noteOutcome(ctx, cluster, true)
 }
 
-// stillCopying reports whether the volume's restore task is still running. That catches a volume which was set online
-// early by a standby that has since gone away.
-func (s *restoreScope) stillCopying(ctx context.Context, volume storage.Volume) bool {
-	task, listed := s.task(ctx, volume)
-	return listed && !task.Done
+type copyState int
+
+const (
+	copyComplete copyState = iota
+	copyRunning
+	copyFailed
+	copyInDoubt
+)
+
+// judgeOnline says how the copy into a volume stands that the backend shows as online. The task is zero if it is not listed. A standby
+// whose restart failed late has set the volume online and shows no uptime, so while one is away only the task can tell.
+func judgeOnline(task storage.Task, standbyAway bool) copyState {
+	switch listed := task.Kind != ""; {
+	case listed && !task.Done:
+		return copyRunning
+	case listed && !task.Restored():
+		return copyFailed
+	case !listed && standbyAway:
+		return copyInDoubt
+	}
+	return copyComplete
+}
+
+// failUnreadable deals with a copy that has failed.
+func (s *restoreScope) failUnreadable(ctx context.Context, cluster *v1alpha1.StorageCluster, volume storage.Volume) error {
+	state, err := s.Observer.Read(ctx, cluster, observer.Nodes)
+	if err != nil {
+		return status.Unreadable(err)
+	}
+	// The backend also gives up for reasons that say nothing about the backup.
+	switch node, _ := state.Node(volume.NodeID); {
+	case state.OnlineAfter(node, s.requestedAt()):
+		return s.startOver(volume, fmt.Sprintf("node %s restarted during the copy", node))
+	case node.Status != storage.NodeOnline:
+		return status.Failed("node %s is %s, so the backend gave the copy up; make a new BackupRestore", node, node.Status)
+	}
+	if task, _ := s.task(ctx, volume); !task.GaveUp() {
+		if err := s.noteOutcome(ctx, cluster, false); err != nil {
+			return err
+		}
+	}
+	return status.Failed("the backend could not restore backup %s: an object of its chain is damaged or missing, "+
+		"or the S3 store cannot be reached; see its restore task with a Task object", s.status.BackupID)
+}
+
+// noteOutcome tells the backup's BackupChain whether the backend could read it back.
+func (s *restoreScope) noteOutcome(ctx context.Context, cluster *v1alpha1.StorageCluster, succeeded bool) error {
+	if backupchain.ForeignSource(s.status) != "" {
+		return nil
+	}
+	listing, err := s.catalog.Recent(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	record, listed := listing.Backup(s.status.BackupID)
+	if !listed {
+		return backupchain.AwaitListed(ctx, s.Env, s.backend, cluster, s.status.BackupID, nil)
+	}
+	return backupchain.Record(ctx, s.Env, cluster, record.VolumeID, func(chain *v1alpha1.BackupChainStatus) {
+		backupchain.NoteRestore(chain, record.ID, record.Number, succeeded)
+	})
 }
 
 // copying is the wait for the copy. It is stalled once the backend's own timeout has passed.
@@ -121,23 +194,3 @@ func (s *restoreScope) checkChainUnchanged(ctx context.Context, cluster *v1alpha
 }
 
 func incomplete(record storage.Backup) bool { return record.Status != storage.BackupCompleted }
-
-// readChain returns the backups that the restore reads. It fails unless they hold the volume's data.
-func (s *restoreScope) readChain(ctx context.Context, cluster *v1alpha1.StorageCluster) ([]storage.Backup, error) {
-	listing, err := s.catalog.Since(ctx, cluster, time.Now())
-	if err != nil {
-		return nil, err
-	}
-	gone := status.Failed("the backend has merged or deleted backup %s; restore a later one", s.status.BackupID)
-	chain := listing.Chain(s.status.BackupID)
-	if len(chain) == 0 {
-		return nil, backupchain.AwaitListed(ctx, s.Env, s.backend, cluster, s.status.BackupID, gone)
-	}
-	if incomplete(chain[0]) {
-		return nil, gone
-	}
-	if why := listing.Unrestorable(cluster, s.status.BackupID); why != "" {
-		return nil, status.Failed("spec.backupRef.name: backup %s is refused: %s", s.restore.Spec.BackupRef.Name, why)
-	}
-	return chain, nil
-}

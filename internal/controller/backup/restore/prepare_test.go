@@ -1,7 +1,6 @@
 package restore
 
 import (
-	"context"
 	"testing"
 	"time"
 
@@ -64,19 +63,13 @@ func TestAnUnknownPhaseHandsNothingOver(t *testing.T) {
 	assert.Equal(t, status.KindStalled, wait.Kind)
 }
 
-type taskList struct {
-	Backend
-
-	tasks []storage.Task
-}
-
-func (l taskList) Tasks(context.Context, string) ([]storage.Task, error) { return l.tasks, nil }
-
-func TestAnOnlineVolumeIsNotFullWhileItsTaskIsOpen(t *testing.T) {
-	s := &restoreScope{status: &v1alpha1.BackupRestoreStatus{}, backend: taskList{tasks: []storage.Task{
-		{Kind: storage.TaskRestore, VolumeID: "open"}, {Kind: storage.TaskRestore, VolumeID: "done", Done: true},
-	}}}
-	for volume, want := range map[string]bool{"open": true, "done": false, "unlisted": false} {
-		assert.Equal(t, want, s.stillCopying(t.Context(), storage.Volume{ID: volume}), volume)
+func TestAnOnlineVolumeIsFullOnlyIfNothingSaysOtherwise(t *testing.T) {
+	ended := func(result string) storage.Task {
+		return storage.Task{Kind: storage.TaskRestore, Done: true, Result: result}
 	}
+	assert.Equal(t, copyRunning, judgeOnline(storage.Task{Kind: storage.TaskRestore}, false))
+	assert.Equal(t, copyFailed, judgeOnline(ended("max retry reached (10/10)"), true))
+	assert.Equal(t, copyComplete, judgeOnline(ended("Restore completed: LVS_1/LVOL_2"), true))
+	assert.Equal(t, copyComplete, judgeOnline(storage.Task{}, false))
+	assert.Equal(t, copyInDoubt, judgeOnline(storage.Task{}, true))
 }

@@ -1,6 +1,7 @@
 package restore
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -19,8 +20,8 @@ import (
 func (s *restoreScope) requestRestore(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
 	// Stop any merge of the volume's backups. The chain controller checks for restores between creating this policy
 	// and attaching it, and this restore is already saved as InProgress. So one of the two always sees the other.
-	merge := backupchain.MergePolicy(s.status.SourceLvolID)
-	if err := backupchain.DeletePolicies(ctx, s.backend, s.status.ClusterUUID, merge); err != nil {
+	holder, merge := cmp.Or(s.holderOfChain(ctx), s.status.ClusterUUID), backupchain.MergePolicy(s.status.SourceLvolID)
+	if err := backupchain.DeletePolicies(ctx, s.backend, holder, merge); err != nil {
 		return status.Unreadable(err)
 	}
 	switch volume, err := s.findVolume(ctx); {
@@ -31,6 +32,10 @@ func (s *restoreScope) requestRestore(ctx context.Context, cluster *v1alpha1.Sto
 	}
 	if call := s.status.Request; call != nil && call.Error != "" && s.Timing.UntilDue(call) > 0 {
 		return s.requestPending()
+	}
+	foreign := backupchain.ForeignSource(s.status)
+	if err := cmp.Or(backupchain.YieldToExpansion(ctx, s.Env, cluster, s.restore), backupchain.AwaitSource(ctx, s.Client, cluster, foreign)); err != nil {
+		return err
 	}
 	chain, err := s.readChain(ctx, cluster)
 	if err != nil {
@@ -51,10 +56,21 @@ func (s *restoreScope) requestRestore(ctx context.Context, cluster *v1alpha1.Sto
 	if err != nil {
 		return err
 	}
+	// A switch passes over a node that is not online, which would then read the wrong bucket.
+	if target, _ := state.Node(node); foreign != "" && target.Status != storage.NodeOnline {
+		return status.Blocked("waiting for the volume's node", "it is not online")
+	}
+	id, err := s.ensureRecords(ctx, cluster, chain)
+	if err != nil {
+		return err
+	}
 	s.status.ChainLength = int32(len(chain))
 	err = operation.Send(ctx, s.Timing, "restore request", &s.status.Request, s.writer.Save, func(ctx context.Context) (err error) {
+		if err := s.turnToBucket(ctx, cluster); err != nil {
+			return err
+		}
 		s.status.RestoredLvolID, err = s.backend.RestoreBackup(ctx, s.status.ClusterUUID, simplyblock.Restore{
-			BackupID: s.status.BackupID, VolumeName: manifest.RestoredName(s.restore), PoolID: s.status.PoolUUID, NodeID: node,
+			BackupID: id, VolumeName: manifest.RestoredName(s.restore), PoolID: s.status.PoolUUID, NodeID: node,
 		})
 		return err
 	})

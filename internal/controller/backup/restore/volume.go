@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -66,16 +66,19 @@ func (s *restoreScope) finishTest(ctx context.Context) error {
 	return nil
 }
 
-// deleteUnusedVolume deletes the restore's volume, unless a PV has taken it over.
-func (s *restoreScope) deleteUnusedVolume(ctx context.Context) error {
+// undo deletes the restore's volume and its PVC, unless a PV has taken the volume over.
+func (s *restoreScope) undo(ctx context.Context) error {
 	ownsVolume := s.status.StartedAt != nil && s.status.PVName == ""
 	if !ownsVolume || !controllerutil.ContainsFinalizer(s.restore, v1alpha1.FinalizerRestore) {
 		return nil
 	}
-	if cluster, err := backupchain.ClusterByUUID(ctx, s.Client, s.status.ClusterUUID); cluster == nil {
+	if taken, err := s.handedOver(ctx); taken || err != nil {
 		return err
 	}
-	if taken, err := s.ensureHandedOver(ctx); taken || err != nil {
+	if err := s.releasePVC(ctx); err != nil {
+		return err
+	}
+	if cluster, err := backupchain.ClusterByUUID(ctx, s.Client, s.status.ClusterUUID); cluster == nil {
 		return err
 	}
 	if exists, err := s.volumeExists(ctx); !exists {
@@ -106,25 +109,15 @@ func (s *restoreScope) volumeExists(ctx context.Context) (exists bool, err error
 	return exists, err
 }
 
-// ensureHandedOver reports whether the volume has a PV. If the restore is deleted between creating its PVC and its PV,
-// it creates the PV, since the PVC belongs to the user by then.
-func (s *restoreScope) ensureHandedOver(ctx context.Context) (bool, error) {
+// handedOver reports whether the volume has a PV.
+func (s *restoreScope) handedOver(ctx context.Context) (bool, error) {
 	if pvs, err := volumes.PVs(ctx, s.Client, s.status.RestoredLvolID); len(pvs) > 0 || err != nil {
 		return true, err
 	}
-	if err := s.Live.Get(ctx, client.ObjectKey{Name: manifest.RestoredName(s.restore)},
-		&corev1.PersistentVolume{}); !apierrors.IsNotFound(err) {
-		return true, err
+	pv := &corev1.PersistentVolume{}
+	if err := s.Live.Get(ctx, client.ObjectKey{Name: manifest.RestoredPVName(s.restore)}, pv); err != nil {
+		return false, client.IgnoreNotFound(err)
 	}
-	if s.status.Phase != v1alpha1.RestorePVCBinding {
-		return false, nil
-	}
-	pvc, err := s.ownPVC(ctx)
-	if pvc != nil {
-		err = s.createPV(ctx, pvc)
-	}
-	if _, failed := status.AsFailure(err); failed {
-		return false, nil
-	}
-	return pvc != nil, err
+	handle, _ := volumes.HandleOf(pv)
+	return strings.EqualFold(handle.VolumeID, s.status.RestoredLvolID), nil
 }

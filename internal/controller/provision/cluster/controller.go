@@ -123,6 +123,9 @@ func (s *clusterScope) run(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := s.checkBackupKeys(ctx); err != nil {
+		return err
+	}
 	state, err := s.observe(ctx)
 	if err != nil {
 		return status.Unreadable(err)

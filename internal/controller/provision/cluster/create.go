@@ -69,16 +69,15 @@ func (s *clusterScope) create(ctx context.Context, want simplyblock.NewCluster) 
 	}
 	if want.Backup != nil {
 		name := s.cluster.Spec.Backup.CredentialsSecretRef.Name
-		secret, err := s.readSecret(ctx, s.cluster.Namespace, name)
-		if err != nil {
+		var err error
+		if want.Backup.AccessKeyID, want.Backup.SecretAccessKey, err = s.readBackupKeys(ctx); err != nil {
 			return "", err
 		}
-		want.Backup.AccessKeyID = storage.Secret(secret.Data["access_key_id"])
-		want.Backup.SecretAccessKey = storage.Secret(secret.Data["secret_access_key"])
 		if want.Backup.AccessKeyID == "" || want.Backup.SecretAccessKey == "" {
 			return "", status.Waiting(v1alpha1.ReasonBlocked,
 				"spec.backup.credentialsSecretRef: create Secret %q with the keys access_key_id and secret_access_key", name).Retried()
 		}
+		s.cluster.Status.BackupKeys = fingerprint(want.Backup.AccessKeyID, want.Backup.SecretAccessKey)
 	}
 	log.FromContext(ctx).Info("Creating the cluster", "reason", "the backend has none of this name")
 	created, err := s.backend.CreateCluster(ctx, want)

@@ -1,6 +1,6 @@
 //go:build e2e
 
-package nvme_test
+package kernel_test
 
 import (
 	"bufio"
@@ -29,14 +29,15 @@ type guest struct {
 	ports   int
 }
 
-func boot(t *testing.T) *guest {
+// boot starts a guest. fill is a script that adds to its files, which are in $2; the fetched ones are in $1.
+func boot(t *testing.T, fill string, qemuArgs ...string) *guest {
 	t.Helper()
 	vm, dir := prereq.Program(t, "nvme-vm"), t.TempDir()
 	initrd, console := filepath.Join(dir, "initrd"), filepath.Join(dir, "console")
 	pack := exec.CommandContext(t.Context(), "bash", "-e", "-o", "pipefail", "-c", `
 		cp -r "$1" "$2"
-		cp test/e2e/nvme/testdata/* "$2"
-		CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o "$2/bin/ballast" ./cmd/ballast
+		cp test/e2e/kernel/testdata/* "$2"
+		`+fill+`
 		cd "$2"
 		find . | bin/busybox cpio -o -H newc >"$3"`,
 		"pack", filepath.Join(filepath.Dir(vm), "guest"), filepath.Join(dir, "root"), initrd)
@@ -44,9 +45,9 @@ func boot(t *testing.T) *guest {
 	output, err := pack.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 
-	qemu := exec.CommandContext(t.Context(), vm, "-m", "1G", "-initrd", initrd,
+	qemu := exec.CommandContext(t.Context(), vm, append([]string{"-m", "1G", "-initrd", initrd,
 		"-append", "console=ttyS0 panic=-1 no_timer_check mitigations=off cryptomgr.notests",
-		"-serial", "file:"+console, "-serial", "stdio")
+		"-serial", "file:" + console, "-serial", "stdio"}, qemuArgs...)...)
 	scripts, err := qemu.StdinPipe()
 	require.NoError(t, err)
 	pipe, stdout, err := os.Pipe()

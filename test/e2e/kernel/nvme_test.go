@@ -1,7 +1,7 @@
 //go:build e2e
 
-// Package nvme_test runs `ballast paths` and `ballast probe` against a real kernel, under QEMU.
-package nvme_test
+// Package kernel_test runs `ballast paths`, `ballast probe` and a database on a real kernel, under QEMU.
+package kernel_test
 
 import (
 	"crypto/sha256"
@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/ballast-storage/ballast/test/harness"
 )
 
 const (
@@ -21,8 +23,10 @@ const (
 	none    = "none"
 )
 
+func TestMain(m *testing.M) { harness.Main(m) }
+
 func TestRealKernel(t *testing.T) {
-	g := boot(t)
+	g := boot(t, `CGO_ENABLED=0 go build -trimpath -ldflags '-s -w' -o "$2/bin/ballast" ./cmd/ballast`)
 	for _, test := range []struct {
 		name string
 		run  func(*testing.T, *guest)
