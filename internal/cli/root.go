@@ -64,11 +64,12 @@ func CommandWith(kubectl *genericclioptions.ConfigFlags) *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Look:", []*cobra.Command{
-			p.statusCommand(), p.volumesCommand(), p.devicesCommand(), p.planCommand(), p.whyCommand(), p.reportCommand(),
+			p.statusCommand(), p.volumesCommand(), p.devicesCommand(), p.planCommand(), p.whyCommand(), p.historyCommand(),
+			p.checkCommand(), p.dashboardCommand(), p.reportCommand(),
 		}},
 		{"Act:", []*cobra.Command{
 			p.maintenanceCommand(), p.nodeCommand(), p.clusterCommand(), p.volumeCommand(), p.backupCommand(),
-			p.cancelCommand(), p.overrideCommand(),
+			p.cancelCommand(), p.overrideCommand(), p.drillCommand(),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: section.title, Title: section.title})
