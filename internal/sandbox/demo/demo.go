@@ -53,6 +53,8 @@ func Run(ctx context.Context, dir string, out io.Writer) (err error) {
 	if err := d.play(ctx); err != nil {
 		return fmt.Errorf("%w\n\nThe operator's log ends:\n%s", err, process.Tail(filepath.Join(d.box.Dir, sandbox.OperatorLog), logLines))
 	}
+	_, _ = fmt.Fprint(out, "\nFor a cluster that stays, and its dashboard:\n"+
+		"  bin/ballast-sandbox up --example && eval \"$(bin/ballast-sandbox env)\" && bin/kubectl-ballast dashboard\n")
 	return nil
 }
 
@@ -67,6 +69,7 @@ func (d *demo) play(ctx context.Context) (err error) {
 	if err := d.ballast(ctx, succeeds, "status"); err != nil {
 		return err
 	}
+	d.say("To watch in a browser, run this in another terminal: bin/kubectl-ballast dashboard --kubeconfig %q", d.box.Kubeconfig)
 
 	urls := make([]string, len(d.volumes))
 	for i, volume := range d.volumes {
