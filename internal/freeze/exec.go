@@ -31,7 +31,12 @@ type Command struct {
 type Exec func(context.Context, Command) error
 
 // Denied reports whether Ballast lacks the right to run commands in the pod.
-func Denied(err error) bool { return apierrors.IsForbidden(err) }
+func Denied(err error) bool {
+	if upgrade, ok := errors.AsType[*httpstream.UpgradeFailureError](err); ok {
+		err = upgrade.Cause
+	}
+	return apierrors.IsForbidden(err)
+}
 
 // Exited reports whether the command ran, and ended with an error.
 func Exited(err error) bool {
@@ -51,7 +56,7 @@ func Through(config *rest.Config) (Exec, error) {
 			VersionedParams(options, scheme.ParameterCodec).URL()
 		webSocket, webSocketErr := remotecommand.NewWebSocketExecutor(config, "GET", address.String())
 		spdy, spdyErr := remotecommand.NewSPDYExecutor(config, "POST", address)
-		executor, err := remotecommand.NewFallbackExecutor(webSocket, spdy, httpstream.IsUpgradeFailure)
+		executor, err := remotecommand.NewFallbackExecutor(webSocket, spdy, func(err error) bool { return httpstream.IsUpgradeFailure(err) && !Denied(err) })
 		if err := errors.Join(webSocketErr, spdyErr, err); err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ sql() { echo "$1" | psql -U postgres -At; }
 attach() {
   mkdir -p /etc /data /log /dev/shm
   mount -t tmpfs tmpfs /dev/shm
-  echo 'postgres:x:70:70::/tmp:/bin/sh' >/etc/passwd
+  printf '%s\n' root:x:0:0::/:/bin/sh postgres:x:70:70::/tmp:/bin/sh >/etc/passwd
   mount -t ext4 /dev/vda /data
   mount -t ext4 /dev/vdb /log
 }
