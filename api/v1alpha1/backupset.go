@@ -77,6 +77,8 @@ type SetSnapshots struct {
 	// Consistent is true if the policy's hooks kept the application frozen for all of them.
 	// +optional
 	Consistent bool `json:"consistent"`
+	// Caveat says why they may not restore the application: they lack one of its PVCs, or its freeze failed.
+	Caveat string `json:"caveat,omitempty"`
 }
 
 // SetMember is one PVC of a set.
@@ -93,6 +95,8 @@ type FrozenPods struct {
 	Since metav1.Time `json:"since"`
 	Pods  []FrozenPod `json:"pods"`
 	Hooks BackupHooks `json:"hooks"`
+	// ThawingSince is when Ballast first tried to run the thaw again.
+	ThawingSince *metav1.Time `json:"thawingSince,omitempty"`
 }
 
 // FrozenPod names a pod in the set's namespace.

@@ -481,6 +481,10 @@ spec:
                 description: Set is the run of several PVCs that the backup belongs
                   to.
                 properties:
+                  caveat:
+                    description: 'Caveat says why they may not restore the application:
+                      they lack one of its PVCs, or its freeze failed.'
+                    type: string
                   consistent:
                     description: Consistent is true if the policy's hooks kept the
                       application frozen for all of them.

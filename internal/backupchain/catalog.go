@@ -128,7 +128,12 @@ func (c *Catalog) knownFlaws(ctx context.Context, cluster *v1alpha1.StorageClust
 	}
 	// The objects remember too, in case somebody deletes a chain.
 	var backups v1alpha1.StorageBackupList
-	if err := c.env.Client.List(ctx, &backups, client.MatchingFields{damagedIndex: cluster.Status.UUID}, client.UnsafeDisableDeepCopy); err != nil {
+	if err := c.env.Client.List(
+		ctx,
+		&backups,
+		client.MatchingFields{damagedIndex: cluster.Status.UUID},
+		client.UnsafeDisableDeepCopy,
+	); err != nil {
 		return nil, fmt.Errorf("listing the damaged backups: %w", err)
 	}
 	for i := range backups.Items {

@@ -33,7 +33,11 @@ func OpenWork(ctx context.Context, backend Lister, state *storage.State) ([]stri
 	if err != nil {
 		return nil, fmt.Errorf("listing the backups: %w", err)
 	}
-	var work []string
+	return WorkIn(records, state), nil
+}
+
+// WorkIn is OpenWork for backups that have been listed.
+func WorkIn(records []storage.Backup, state *storage.State) (work []string) {
 	for _, record := range records {
 		switch {
 		// An older one has lost its task, and will never end.
@@ -51,7 +55,7 @@ func OpenWork(ctx context.Context, backend Lister, state *storage.State) ([]stri
 			work = append(work, "the merging of the backups of volume "+volume.Name)
 		}
 	}
-	return work, nil
+	return work
 }
 
 // Joining names the StorageNode that is joining the cluster, or that waits only for backup work to

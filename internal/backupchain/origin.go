@@ -22,7 +22,12 @@ const (
 )
 
 // keptAnnotations are prefixes. Other annotations belong to Kubernetes, to deployment tools, or to one cluster's nodes.
-var keptAnnotations = []string{v1alpha1.AnnotationBackupPolicy, v1alpha1.AnnotationLegacyBackupPolicy, "simplyblock.io/qos-", "simplybk/qos-"}
+var keptAnnotations = []string{
+	v1alpha1.AnnotationBackupPolicy,
+	v1alpha1.AnnotationLegacyBackupPolicy,
+	"simplyblock.io/qos-",
+	"simplybk/qos-",
+}
 
 // DescribePVC returns what a backup should remember of a volume's PVC, or nil if the PV or the PVC is gone. It reads the API server,
 // since the cache holds too little of them.

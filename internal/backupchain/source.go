@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
@@ -59,4 +60,10 @@ func ConfirmOwnBucket(ctx context.Context, live client.Reader, backend SourceBac
 		return status.Unreadable(err)
 	}
 	return status.Blocked("waiting for the backend", "it is switched to another cluster's bucket; run `sbctl backup source-switch local`")
+}
+
+// RestoreMayBegin reports whether the backend may still act on a restore's request that it has not refused.
+func RestoreMayBegin(timing deps.Timing, restore *v1alpha1.BackupRestoreStatus) bool {
+	request := restore.Request
+	return request != nil && !request.Refused && MayStillRun(timing, request.SentAt.Time)
 }

@@ -126,7 +126,12 @@ func (b *Bucket) Read(ctx context.Context, id string) (*Volume, error) {
 func (b *Bucket) write(ctx context.Context, id string, content []byte) error {
 	ctx, cancel := context.WithTimeout(ctx, b.timeout)
 	defer cancel()
-	options := minio.PutObjectOptions{ContentType: "application/json", SendContentMd5: true, DisableContentSha256: true, DisableMultipart: true}
+	options := minio.PutObjectOptions{
+		ContentType:          "application/json",
+		SendContentMd5:       true,
+		DisableContentSha256: true,
+		DisableMultipart:     true,
+	}
 	_, err := b.client.PutObject(ctx, b.Name(), key(id), bytes.NewReader(content), int64(len(content)), options)
 	return b.explain(err)
 }

@@ -34,6 +34,7 @@ type written struct {
 	// failure is the last one to reach S3. For a while it stands in for further attempts, which may each wait for a timeout.
 	failure  error
 	failedAt time.Time
+	prunedAt time.Time
 }
 
 // version tells what a volume's object was last built from.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,12 +74,16 @@ func (o *restoreSetOptions) run(ctx context.Context, s *session, args []string) 
 		if restores[i], err = o.request(ctx, s, &members[i], target); err != nil {
 			return fmt.Errorf("%w, with --suffix", err)
 		}
+		s.warnOfNamesake(backups, &members[i])
 	}
 	set, consistency := members[0].Status.Set, "not frozen, so they need not be consistent with each other"
 	if set.Consistent {
 		consistency = "consistent"
 	}
 	o.log(s).Printf("Set %s: %s from %s ago, %s.", set.Name, count(len(members), "snapshot"), age(takenAt(members[0])), consistency)
+	if set.Caveat != "" {
+		s.warn("the set may not restore the application: %s", set.Caveat)
+	}
 	if err := o.ensureNamespace(ctx, s, restores[0]); err != nil {
 		return err
 	}
@@ -116,21 +121,26 @@ func chooseSet(backups []v1alpha1.StorageBackup, name string) ([]v1alpha1.Storag
 	if len(sets) == 0 {
 		return nil, kube.Unknown("set, or policy with sets,", name, known)
 	}
-	newestFirst := slices.SortedFunc(maps.Values(sets), func(a, b []v1alpha1.StorageBackup) int { return takenAt(b[0]).Compare(takenAt(a[0])) })
-	var unfrozen []string
+	newestFirst := slices.SortedFunc(
+		maps.Values(sets),
+		func(a, b []v1alpha1.StorageBackup) int { return takenAt(b[0]).Compare(takenAt(a[0])) },
+	)
+	var flawed []string
+	var caveat string
 	for _, members := range newestFirst {
 		if !v1alpha1.WholeSet(members) {
 			continue
 		}
-		first := members[0].Status
-		hadHooks := first.PVC != nil && first.PVC.Policy != nil && first.PVC.Policy.Spec.Hooks != nil
-		if first.Set.Consistent || !hadHooks || path.Base(name) == first.Set.Name {
+		set := members[0].Status.Set
+		if set.Caveat == "" || path.Base(name) == set.Name {
 			return members, nil
 		}
-		unfrozen = append(unfrozen, path.Dir(name)+"/"+first.Set.Name)
+		flawed, caveat = append(flawed, path.Dir(name)+"/"+set.Name), cmp.Or(caveat, set.Caveat)
 	}
-	if len(unfrozen) > 0 {
-		return nil, &kube.NameError{Problem: "the freeze failed in every whole set of " + name + "; to restore one all the same, name it", Candidates: unfrozen}
+	if len(flawed) > 0 {
+		return nil, &kube.NameError{
+			Problem: fmt.Sprintf("no set of %s is good (the newest: %s); to restore one all the same, name it", name, caveat), Candidates: flawed,
+		}
 	}
 	return nil, fmt.Errorf("no set of %s has good backups of all its PVCs from one moment; see `kubectl ballast backup list`, "+
 		"and restore them one by one", name)

@@ -60,8 +60,13 @@ func progressOf(obj client.Object) progress {
 	case *v1alpha1.BackupSet:
 		phase := obj.Status.Phase
 		p = progress{
-			stage: string(phase), message: obj.Status.Message, share: shareOf(phase, 0, v1alpha1.SetPending, v1alpha1.SetSnapshotting, v1alpha1.SetInProgress),
-			done: phase.Final(), failed: phase != v1alpha1.SetDone,
+			stage: string(
+				phase,
+			),
+			message: obj.Status.Message,
+			share:   shareOf(phase, 0, v1alpha1.SetPending, v1alpha1.SetSnapshotting, v1alpha1.SetInProgress),
+			done:    phase.Final(),
+			failed:  phase != v1alpha1.SetDone,
 		}
 	case *v1alpha1.BackupImport:
 		phase := obj.Status.Phase

@@ -68,6 +68,9 @@ func (o *restoreOptions) request(
 	ctx context.Context, s *session, backup *v1alpha1.StorageBackup, target client.ObjectKey,
 ) (*v1alpha1.BackupRestore, error) {
 	template, err := o.template(ctx, s, backup, target)
+	if err == nil && !o.test {
+		s.warnOfTarget(ctx, backup, target)
+	}
 	return &v1alpha1.BackupRestore{
 		ObjectMeta: o.meta(backup.Namespace, "restore", cmp.Or(sourceOf(*backup).Name, backup.Name)),
 		Spec: v1alpha1.BackupRestoreSpec{
@@ -110,7 +113,10 @@ func (s *session) findBackup(ctx context.Context, name string, evenSuspect bool)
 	var pvc client.ObjectKey
 	pvc.Namespace, pvc.Name, _ = strings.Cut(name, "/")
 	if slices.ContainsFunc(backups, func(b v1alpha1.StorageBackup) bool { return sourceOf(b) == pvc }) {
-		return newestGood(backups, pvc.String(), evenSuspect)
+		if backup, err = newestGood(backups, pvc.String(), evenSuspect); err == nil {
+			s.warnOfNamesake(backups, backup)
+		}
+		return backup, err
 	}
 	switch exists, err := s.pvcExists(ctx, pvc); {
 	case err != nil:

@@ -56,7 +56,11 @@ func Through(config *rest.Config) (Exec, error) {
 			VersionedParams(options, scheme.ParameterCodec).URL()
 		webSocket, webSocketErr := remotecommand.NewWebSocketExecutor(config, "GET", address.String())
 		spdy, spdyErr := remotecommand.NewSPDYExecutor(config, "POST", address)
-		executor, err := remotecommand.NewFallbackExecutor(webSocket, spdy, func(err error) bool { return httpstream.IsUpgradeFailure(err) && !Denied(err) })
+		executor, err := remotecommand.NewFallbackExecutor(
+			webSocket,
+			spdy,
+			func(err error) bool { return httpstream.IsUpgradeFailure(err) && !Denied(err) },
+		)
 		if err := errors.Join(webSocketErr, spdyErr, err); err != nil {
 			return err
 		}

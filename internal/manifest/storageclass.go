@@ -104,5 +104,10 @@ func LimitsOf(parameters map[string]string) storage.QoS {
 		value, _ := strconv.Atoi(parameters[key])
 		return max(value, 0)
 	}
-	return storage.QoS{IOPS: limit("qos_rw_iops"), ReadWriteMB: limit("qos_rw_mbytes"), ReadMB: limit("qos_r_mbytes"), WriteMB: limit("qos_w_mbytes")}
+	return storage.QoS{
+		IOPS:        limit("qos_rw_iops"),
+		ReadWriteMB: limit("qos_rw_mbytes"),
+		ReadMB:      limit("qos_r_mbytes"),
+		WriteMB:     limit("qos_w_mbytes"),
+	}
 }

@@ -55,7 +55,10 @@ func TestAnApplicationsBackupsOnRealKubernetes(t *testing.T) {
 	env := harness.Start(t, harness.Options{Example: true, Sandbox: sandbox.Options{Workers: sandbox.MinExampleWorkers, Exec: shell}})
 	data, _ := env.AddApplication("crm")
 	env.Write(data, 0, harness.Pattern(1, 4096))
-	policy := harness.ApplicationPolicy("crm", &v1alpha1.BackupHooks{Freeze: "touch frozen", Thaw: "rm -f frozen", TimeoutSeconds: new(int32(300))})
+	policy := harness.ApplicationPolicy(
+		"crm",
+		&v1alpha1.BackupHooks{Freeze: "touch frozen", Thaw: "rm -f frozen", TimeoutSeconds: new(int32(300))},
+	)
 	env.Create(policy)
 
 	t.Log("only somebody who may run commands may write hooks")

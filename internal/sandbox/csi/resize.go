@@ -27,7 +27,8 @@ func (r resizer) Reconcile(ctx context.Context, pvc *corev1.PersistentVolumeClai
 		return reconcile.Result{}, err
 	}
 	mounted := slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
-		return pod.Status.Phase == corev1.PodRunning && slices.Contains(claimsOf(ctx, &pod), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(pvc)})
+		return pod.Status.Phase == corev1.PodRunning &&
+			slices.Contains(claimsOf(ctx, &pod), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(pvc)})
 	})
 	switch {
 	case mounted:

@@ -96,3 +96,8 @@ func attachBackendPolicy(env *sim.Env, volume harness.Volume, policy backendPoli
 	id := policies[slices.IndexFunc(policies, func(p struct{ ID, Name string }) bool { return p.Name == policy.Name })].ID
 	env.REST(http.MethodPost, list+id+"/attach", map[string]string{"target_type": "lvol", "target_id": volume.ID}, nil)
 }
+
+// deleteBackupsInBackend deletes all of a volume's backups, as sbctl does.
+func deleteBackupsInBackend(env *sim.Env, volume harness.Volume) {
+	env.REST(http.MethodDelete, harness.PoolPath(volume)+"/volumes/"+volume.ID+"/backups", nil, nil)
+}

@@ -72,6 +72,13 @@ func TestOnlyAnAdministratorBringsALostNamespaceBack(t *testing.T) {
 		assert.Contains(t, env.Plugin("backup", "list", "-n", "crm"), backup.Status.BackupID)
 		env.Plugin("backup", "restore", "crm/db", "--to", "db")
 		env.RequireData(env.VolumeOf("crm", "db"), data)
+
+		env.BackUp("again", env.VolumeOf("crm", "db"))
+		assert.Contains(
+			t,
+			env.RunPlugin(t.Context(), "", "backup", "restore", "crm/db", "--to", "copy").Stderr,
+			"its newest backup is simplyblock/"+backup.Status.BackupID,
+		)
 	})
 }
 
@@ -222,5 +229,52 @@ func TestChangedKeysAndAnIndexThatCannotBeWrittenAreReported(t *testing.T) {
 		env.Edit(secret, func() { secret.Data = old })
 		awaitClusterCondition(env, v1alpha1.ConditionBackupKeysCurrent, metav1.ConditionTrue)
 		awaitClusterCondition(env, v1alpha1.ConditionBackupsIndexed, metav1.ConditionTrue)
+	})
+}
+
+func TestTheIndexOfDeletedBackupsNeverLeadsToAnotherVolumesData(t *testing.T) {
+	for name, later := range map[string]time.Duration{"at once": 0, "once the new backup is deleted too": 2 * time.Hour} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			store := s3.NewServer()
+			var bucket string
+			onStore(t, store, 1, func(t *testing.T, env *sim.Env) {
+				env.BackUp("stays", filledVolume(env, "stays", harness.Pattern(1, block)))
+				gone, heir := filledVolume(env, "gone", harness.Pattern(2, block)), filledVolume(env, "heir", harness.Pattern(3, block))
+				deleted := env.BackUp("gone", gone)
+				deleteBackupsInBackend(env, gone)
+				env.Pass(2 * time.Minute)
+				require.Equal(t, deleted.Status.S3ID, env.BackUp("heir", heir).Status.S3ID)
+				if later > 0 {
+					deleteBackupsInBackend(env, heir)
+					env.Pass(later)
+				}
+				bucket = bucketOf(env)
+			})
+			onStore(t, store, 2, func(t *testing.T, env *sim.Env) {
+				env.Plugin("backup", "import", bucket)
+				listed := env.Plugin("backup", "list")
+				assert.Contains(t, listed, "stays")
+				assert.NotContains(t, listed, "gone")
+				assert.Equal(t, later == 0, strings.Contains(listed, "heir"))
+			})
+		})
+	}
+}
+
+func TestARestoreFromABucketThatCannotBeReadLetsTheClustersOwnBackupsGoOn(t *testing.T) {
+	t.Parallel()
+	store := s3.NewServer()
+	var bucket string
+	onStore(t, store, 1, func(_ *testing.T, env *sim.Env) {
+		env.BackUp("db", filledVolume(env, "db", harness.Pattern(1, block)))
+		bucket = bucketOf(env)
+	})
+	onStore(t, store, 2, func(t *testing.T, env *sim.Env) {
+		env.Plugin("backup", "import", bucket)
+		secret := &corev1.Secret{ObjectMeta: harness.Meta(sandbox.ExampleS3Secret)}
+		env.Edit(secret, func() { secret.Data["access_key_id"] = []byte("wrong") })
+		assert.Contains(t, env.PluginFails("backup", "restore", "simplyblock/db", "--to", "db"), "own backups wait")
+		env.BackUp("own", filledVolume(env, "own", harness.Pattern(2, block)))
 	})
 }

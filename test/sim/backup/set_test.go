@@ -262,3 +262,89 @@ func TestASelectorSaysWhatItLeavesOut(t *testing.T) {
 		assert.Contains(t, policy.Status.Message, "spec.selector")
 	})
 }
+
+func TestPartOfAnApplicationNeverStandsForTheWhole(t *testing.T) {
+	runApplication(t, func(t *testing.T, env *sim.Env, app *application) {
+		env.Pods.Allow(app.run)
+		policy := harness.ApplicationPolicy("crm", &hooks)
+		whole, part, stranger, early := harness.Set(
+			"whole",
+			policy,
+		), harness.Set(
+			"part",
+			policy,
+		), harness.Set(
+			"stranger",
+			policy,
+		), harness.Set(
+			"early",
+			policy,
+		)
+		env.Create(policy, whole)
+		env.SetEnds(whole, v1alpha1.SetDone)
+		env.Pass(time.Minute)
+		part.Spec.PVCs = []string{"data"}
+		env.Create(part)
+		env.SetEnds(part, v1alpha1.SetDone)
+		assert.Contains(t, part.Status.Message, "it lacks PVC log")
+
+		t.Log("a set cannot point the hooks at other pods")
+		stranger.Spec.PVCs = []string{env.AddVolume("other", harness.VolumeOptions{Namespace: "crm"}).Name}
+		_, before := app.state()
+		env.Create(stranger)
+		env.SetEnds(stranger, v1alpha1.SetFailed)
+		_, after := app.state()
+		assert.Equal(t, before, after)
+
+		t.Log("a PVC that a restore has yet to fill counts")
+		env.Backend.HoldRestores(true)
+		said := env.RunPlugin(t.Context(), "", "backup", "restore-set", "crm/db", "--suffix=-new", "--wait=false")
+		assert.Contains(t, said.Stdout, "Set whole:")
+		assert.Contains(t, said.Stderr, "joins the sets")
+		env.Pass(time.Minute)
+		env.Create(early)
+		env.SetEnds(early, v1alpha1.SetDone)
+		assert.Contains(t, early.Status.Caveat, "data-new")
+	})
+}
+
+func TestAThawThatFailsAtFirstIsRunAgain(t *testing.T) {
+	runApplication(t, func(t *testing.T, env *sim.Env, app *application) {
+		var thaws atomic.Int32
+		env.Pods.Allow(func(pod client.ObjectKey, command string) error {
+			if command == hooks.Thaw && thaws.Add(1) <= 3 {
+				return errors.New("still starting")
+			}
+			return app.run(pod, command)
+		})
+		policy := harness.ApplicationPolicy("crm", &hooks)
+		set := harness.Set("run", policy)
+		env.Create(policy, set)
+		env.WaitFor(set, func() bool { return set.Status.Phase.Final() })
+		frozen, _ := app.state()
+		assert.False(t, frozen)
+	})
+}
+
+func TestTheWaitForATurnToUploadDoesNotUseUpTheDeadline(t *testing.T) {
+	options := longRun()
+	options.OperatorArgs = []string{"--max-concurrent-backups=1"}
+	sim.Run(t, options, func(_ *testing.T, env *sim.Env) {
+		env.AddApplication("crm")
+		env.Backend.HoldBackups(true)
+		policy := harness.ApplicationPolicy("crm", nil)
+		set := harness.Set("run", policy)
+		env.Create(policy, set)
+		env.WaitFor(set, func() bool { return set.Status.Phase == v1alpha1.SetInProgress })
+		env.Pass(time.Minute)
+		for _, member := range set.Status.Members {
+			backup := &v1alpha1.StorageBackup{ObjectMeta: metav1.ObjectMeta{Namespace: "crm", Name: member.Backup}}
+			if env.Get(backup); backup.Status.BackupID == "" {
+				env.Edit(backup, func() { backup.Spec.ActiveDeadlineSeconds = new(int32(3600)) })
+			}
+		}
+		env.Pass(2 * time.Hour)
+		env.Backend.HoldBackups(false)
+		env.SetEnds(set, v1alpha1.SetDone)
+	})
+}

@@ -299,6 +299,10 @@ spec:
                 description: LastSet is the newest BackupSet in this namespace that
                   has ended.
                 properties:
+                  caveat:
+                    description: 'Caveat says why they may not restore the application:
+                      they lack one of its PVCs, or its freeze failed.'
+                    type: string
                   consistent:
                     description: Consistent is true if the policy's hooks kept the
                       application frozen for all of them.

@@ -92,6 +92,10 @@ spec:
               observedGeneration: -1
             description: BackupSetStatus describes the run.
             properties:
+              caveat:
+                description: 'Caveat says why they may not restore the application:
+                  they lack one of its PVCs, or its freeze failed.'
+                type: string
               conditions:
                 description: Conditions always include Ready. Reconciling and Stalled
                   are present only while true.
@@ -212,6 +216,12 @@ spec:
                       type: object
                     type: array
                   since:
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
+                  thawingSince:
+                    description: ThawingSince is when Ballast first tried to run the
+                      thaw again.
                     format: date-time
                     pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string

@@ -32,6 +32,7 @@ func (d *Discoverer) syncIndex(ctx context.Context, cluster *v1alpha1.StorageClu
 		unwritten = cmp.Or(unwritten, err)
 		errs = append(errs, d.describe(ctx, cluster, listing.State, volume, cmp.Or(stored, &backupindex.Volume{})))
 	}
+	unwritten = cmp.Or(unwritten, d.Index.Prune(ctx, cluster, listing))
 	return errors.Join(append(errs, d.markIndexed(ctx, client.ObjectKeyFromObject(cluster), unwritten))...)
 }
 
@@ -74,7 +75,8 @@ func (d *Discoverer) markIndexed(ctx context.Context, key client.ObjectKey, unwr
 			status.SetCondition(cluster, v1alpha1.ConditionBackupsIndexed, true, v1alpha1.ReasonSucceeded, "")
 			return writer.Save(ctx)
 		}
-		message := fmt.Sprintf("the index of the backups cannot be written, so the newest could not be restored if this cluster were lost: %v; "+
+		message := fmt.Sprintf("the index of the backups cannot be written, so the newest could not be restored if this cluster were lost, "+
+			"and old ones are not merged: %v; "+
 			"Ballast's pod must reach the S3 store with the keys of spec.backup", unwritten)
 		if !meta.IsStatusConditionFalse(cluster.Status.Conditions, v1alpha1.ConditionBackupsIndexed) {
 			writer.Event(status.Event{Warning: true, Reason: v1alpha1.ReasonIndexNotWritten, Message: message})

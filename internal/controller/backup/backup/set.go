@@ -3,6 +3,7 @@ package backup
 import (
 	"context"
 	"slices"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -51,7 +52,11 @@ func (s *backupScope) awaitSet(ctx context.Context) error {
 		return status.Progressing("waiting for BackupSet %s to take its snapshots", set.Name)
 	}
 	s.status.Set = &v1alpha1.SetMembership{
-		Name: set.Name, UID: set.UID, PolicyName: set.Spec.PolicyName, Size: int32(len(set.Status.Members)), SetSnapshots: set.Status.SetSnapshots,
+		Name:         set.Name,
+		UID:          set.UID,
+		PolicyName:   set.Spec.PolicyName,
+		Size:         int32(len(set.Status.Members)),
+		SetSnapshots: set.Status.SetSnapshots,
 	}
 	if member.SnapshotID != "" && s.status.SnapshotID == "" {
 		s.status.SnapshotID, s.status.SnapshotTakenAt, s.status.Set.Together = member.SnapshotID, new(operation.Now()), true
@@ -73,8 +78,15 @@ func (s *backupScope) awaitUploadTurn(ctx context.Context) error {
 		return nil
 	}
 	open, err := backupchain.OpenIn(ctx, s.Client, s.status.ClusterUUID)
-	uploading := slices.DeleteFunc(open, func(b v1alpha1.StorageBackup) bool { return b.Status.BackupID == "" && b.Status.UnansweredAt == nil })
+	uploading := slices.DeleteFunc(
+		open,
+		func(b v1alpha1.StorageBackup) bool { return b.Status.BackupID == "" && b.Status.UnansweredAt == nil },
+	)
 	if err == nil && len(uploading) >= s.limit {
+		// The wait for a turn must not use up the deadline. The start moves seldom, since each move is a write.
+		if time.Since(s.status.StartedAt.Time) > s.deadline()/10 {
+			s.status.StartedAt = backupchain.Now()
+		}
 		return status.Progressing("%s", retention.NoTurn(s.limit))
 	}
 	return err

@@ -169,7 +169,10 @@ func (s *chainScope) recall() {
 		newest := points[0].Status
 		own := newest.StartedAt != nil && !newest.SnapshotBorrowed && newest.SnapshotID != "" && newest.PoolUUID != ""
 		if own && s.pv != nil && keptSnapshot(s.status.Snapshots) < newest.S3ID {
-			s.status.Snapshots = append(s.status.Snapshots, v1alpha1.OwnedSnapshot{ID: newest.SnapshotID, PoolUUID: newest.PoolUUID, S3ID: newest.S3ID})
+			s.status.Snapshots = append(
+				s.status.Snapshots,
+				v1alpha1.OwnedSnapshot{ID: newest.SnapshotID, PoolUUID: newest.PoolUUID, S3ID: newest.S3ID},
+			)
 		}
 	}
 }

@@ -48,7 +48,7 @@ func (s *chainScope) merge(ctx context.Context) error {
 	}
 	allowed := wanted && s.cluster.DeletionTimestamp == nil && len(restores) == 0 && s.cluster.Status.BackupSource == nil
 	if allowed && mergeable {
-		allowed, err = s.yieldToExpansion(ctx)
+		allowed, err = s.mayGoOn(ctx)
 		if err != nil {
 			return err
 		}
@@ -107,14 +107,23 @@ func (s *chainScope) checkPartlyMerged(ctx context.Context) bool {
 	return true
 }
 
-// yieldToExpansion reports whether merging may go on. It may not while a node is joining the cluster.
-func (s *chainScope) yieldToExpansion(ctx context.Context) (goOn bool, err error) {
+// mayGoOn reports whether merging may go on. It may not while a node is joining the cluster, or the index cannot be written.
+func (s *chainScope) mayGoOn(ctx context.Context) (goOn bool, err error) {
+	if s.unindexed() {
+		s.note = "old backups are merged once the bucket's index can be written; see the StorageCluster's condition BackupsIndexed"
+		s.writer.RequeueAfter(mergePolls * s.Timing.IdlePoll)
+		return false, nil
+	}
 	node, err := backupchain.Joining(ctx, s.Client, s.cluster)
 	if node != "" {
 		s.note = "old backups are merged once StorageNode " + node + " has joined the cluster"
 		s.writer.RequeueAfter(s.Timing.IdlePoll)
 	}
 	return node == "", err
+}
+
+func (s *chainScope) unindexed() bool {
+	return meta.IsStatusConditionFalse(s.cluster.Status.Conditions, v1alpha1.ConditionBackupsIndexed)
 }
 
 // findMergeBlocker returns the backup that a merge must stop short of, if any, as a point to keep. The backend would
@@ -225,8 +234,10 @@ func (s *chainScope) mayAttach(ctx context.Context, planned []storage.Backup) (b
 	if err != nil || len(listing.Of(s.chain.Name)) != len(planned) {
 		return false, err
 	}
-	// A recovery must learn from the index which backups may be gone. The cluster's status tells of one that cannot be written.
-	_, _ = s.index.Sync(ctx, s.cluster, listing, s.chain.Name)
+	// A recovery must learn from the index which backups may be gone.
+	if _, err := s.index.Sync(ctx, s.cluster, listing, s.chain.Name); err != nil {
+		return false, s.stopMerging(ctx, err.Error())
+	}
 	return true, nil
 }
 
@@ -239,6 +250,8 @@ func (s *chainScope) whyNotMerge(restoring bool) string {
 		return "the StorageCluster is being deleted"
 	case s.cluster.Status.BackupSource != nil:
 		return "the cluster turns to another's bucket"
+	case s.unindexed():
+		return "the bucket's index cannot be written"
 	case s.policy == nil:
 		return "the volume follows no policy"
 	case s.failing():

@@ -124,7 +124,7 @@ func (s *chainScope) candidates(ctx context.Context, points []*v1alpha1.StorageB
 			if err != nil {
 				return nil, err
 			}
-			candidates[i].Whole = v1alpha1.WholeSet(members) && (set.Consistent || s.policy.Spec.Hooks == nil)
+			candidates[i].Whole = v1alpha1.WholeSet(members) && set.Caveat == ""
 			if i+1 < len(points) && !candidates[i].Whole && len(s.rules.Tiers) > 0 {
 				start, _ := retention.Slot(s.periodKey(), s.rules.Interval(false), candidates[i].Made)
 				open := slices.ContainsFunc(members, func(b v1alpha1.StorageBackup) bool { return b.Status.Phase.Open() })

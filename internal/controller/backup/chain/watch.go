@@ -139,7 +139,11 @@ func (r *Reconciler) ofPVC(ctx context.Context, obj client.Object) []reconcile.R
 	return r.ofPV(ctx, &pv)
 }
 
-func (r *Reconciler) ofPVCs(ctx context.Context, namespace string, match func(*corev1.PersistentVolumeClaim) bool) (requests []reconcile.Request) {
+func (r *Reconciler) ofPVCs(
+	ctx context.Context,
+	namespace string,
+	match func(*corev1.PersistentVolumeClaim) bool,
+) (requests []reconcile.Request) {
 	var pvcs corev1.PersistentVolumeClaimList
 	_ = r.Client.List(ctx, &pvcs, client.InNamespace(namespace), client.UnsafeDisableDeepCopy) // The cache fails only while shutting down.
 	for i := range pvcs.Items {

@@ -70,6 +70,7 @@ func (s *importScope) readBucket(ctx context.Context) (backups []*v1alpha1.Stora
 		return nil, nil, err
 	}
 	ids, err := bucket.Volumes(ctx)
+	var volumes []*backupindex.Volume
 	for _, id := range ids {
 		volume, err := bucket.Read(ctx, id)
 		if errors.Is(err, backupindex.ErrUnreadable) {
@@ -78,6 +79,10 @@ func (s *importScope) readBucket(ctx context.Context) (backups []*v1alpha1.Stora
 		} else if err != nil {
 			return nil, nil, err
 		}
+		volumes = append(volumes, volume)
+	}
+	backupindex.DropOverwritten(volumes)
+	for _, volume := range volumes {
 		for _, entry := range volume.Points() {
 			backup := s.newBackup(entry.ID, volume.Record(entry), entry.Point)
 			backup.Status.Bucket = bucket.Name()

@@ -24,7 +24,9 @@ func (s *importScope) fromCluster(ctx context.Context) error {
 	case source.UID == s.target.UID:
 		return status.Failed("spec.sourceClusterName is the target itself, whose backups need no import; see `kubectl ballast backup list`")
 	case source.Spec.Backup == nil || source.Spec.Backup.LocalEndpoint != s.target.Spec.Backup.LocalEndpoint:
-		return status.Failed("spec.sourceClusterName: the two clusters' spec.backup name different S3 stores, and the target's nodes reach only its own")
+		return status.Failed(
+			"spec.sourceClusterName: the two clusters' spec.backup name different S3 stores, and the target's nodes reach only its own",
+		)
 	}
 	s.status.SourceClusterUUID = source.Status.UUID
 	listing, err := s.catalog.Since(ctx, source, time.Now())

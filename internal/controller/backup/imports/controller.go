@@ -135,6 +135,8 @@ func (s *importScope) newBackup(name string, record storage.Backup, point *backu
 		st.Phase, st.Message = v1alpha1.BackupFailed, backupchain.EncryptedElsewhere
 	case point.Suspect:
 		st.Phase, st.Message = v1alpha1.BackupSuspect, "its own cluster could not restore it, or a backup that it builds on"
+	case st.PVC == nil:
+		st.Phase, st.Message = v1alpha1.BackupSuspect, "nothing is known of its PVC; if that was encrypted, a restore here gives unreadable data"
 	}
 	if st.PVC != nil {
 		backup.Spec.PVCRef = &v1alpha1.PVCReference{Namespace: st.PVC.Namespace, Name: st.PVC.Name}

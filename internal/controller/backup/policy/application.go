@@ -41,13 +41,19 @@ func (r *Reconciler) applicationNotes(
 	slices.Sort(leftOut)
 	switch {
 	case len(leftOut) > 0:
-		notes = append(notes, "spec.selector: it leaves out "+prose.List(leftOut)+", being unbound, outside this cluster, or under another policy")
+		notes = append(
+			notes,
+			"spec.selector: it leaves out "+prose.List(leftOut)+", being unbound, outside this cluster, or under another policy",
+		)
 	case len(followers) == 0 && policy.Spec.Selector != nil:
 		notes = append(notes, "spec.selector: it matches no PVC in this namespace")
 	}
 	if len(followers) > v1alpha1.MaxSetSize {
-		notes = append(notes, fmt.Sprintf("spec.selector: a BackupSet holds %d PVCs at most, so these %d are not backed up as one; split the policy",
-			v1alpha1.MaxSetSize, len(followers)))
+		notes = append(
+			notes,
+			fmt.Sprintf("spec.selector: a BackupSet holds %d PVCs at most, so these %d are not backed up as one; split the policy",
+				v1alpha1.MaxSetSize, len(followers)),
+		)
 	}
 	elsewhere := slices.ContainsFunc(attached, func(chain *v1alpha1.BackupChain) bool { return chain.Status.PVCNamespace != policy.Namespace })
 	if elsewhere && policy.Spec.Hooks != nil {

@@ -47,9 +47,15 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		For(&corev1.PersistentVolumeClaim{}, builder.WithPredicates(waits)).
 		Owns(&v1alpha1.BackupRestore{}, watch.OnChangeOf(problemOf)).
 		Watches(&v1alpha1.StorageBackup{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
-			return watch.Requests(ctx, r.Client, &corev1.PersistentVolumeClaimList{}, obj.GetNamespace(), func(pvc *corev1.PersistentVolumeClaim) bool {
-				return backupchain.AwaitedBackup(pvc) == obj.GetName()
-			})
+			return watch.Requests(
+				ctx,
+				r.Client,
+				&corev1.PersistentVolumeClaimList{},
+				obj.GetNamespace(),
+				func(pvc *corev1.PersistentVolumeClaim) bool {
+					return backupchain.AwaitedBackup(pvc) == obj.GetName()
+				},
+			)
 		}), builder.WithPredicates(watch.SpecChanges())).
 		Complete(r)
 }
@@ -100,10 +106,18 @@ func (r *Reconciler) create(ctx context.Context, key client.ObjectKey, restore *
 		ClusterName: backup.Spec.ClusterName,
 		BackupRef:   v1alpha1.BackupReference{Name: name},
 		PVCTemplate: v1alpha1.PVCTemplate{Metadata: v1alpha1.PVCMetadata{Name: pvc.Name}, Spec: corev1.PersistentVolumeClaimSpec{
-			StorageClassName: pvc.Spec.StorageClassName, AccessModes: pvc.Spec.AccessModes, VolumeMode: pvc.Spec.VolumeMode, Resources: pvc.Spec.Resources,
+			StorageClassName: pvc.Spec.StorageClassName,
+			AccessModes:      pvc.Spec.AccessModes,
+			VolumeMode:       pvc.Spec.VolumeMode,
+			Resources:        pvc.Spec.Resources,
 		}},
 	}
-	if err := controllerutil.SetControllerReference(pvc, restore, r.Client.Scheme(), controllerutil.WithBlockOwnerDeletion(false)); err != nil {
+	if err := controllerutil.SetControllerReference(
+		pvc,
+		restore,
+		r.Client.Scheme(),
+		controllerutil.WithBlockOwnerDeletion(false),
+	); err != nil {
 		return err
 	}
 	if err := r.Client.Create(ctx, restore); apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {

@@ -105,7 +105,10 @@ func (s *restoreScope) grow(ctx context.Context, volume *storage.Volume, pvc *co
 	}
 	err := s.backend.GrowVolume(ctx, s.status.ClusterUUID, volume.PoolID, volume.ID, size)
 	if simplyblock.IsRefused(err) {
-		return status.Blocked("growing the volume to the requested size was refused; raise the pool's limits, or restore with a lower request", err.Error())
+		return status.Blocked(
+			"growing the volume to the requested size was refused; raise the pool's limits, or restore with a lower request",
+			err.Error(),
+		)
 	}
 	volume.Size = size
 	return status.Unreadable(err)
@@ -149,10 +152,18 @@ func (s *restoreScope) restorePolicy(ctx context.Context) error {
 		policy.Namespace = source.Namespace
 	}
 	var namespace corev1.Namespace
-	if err := s.Live.Get(ctx, client.ObjectKey{Name: policy.Namespace}, &namespace); err != nil || namespace.UID == source.Policy.NamespaceUID {
+	if err := s.Live.Get(
+		ctx,
+		client.ObjectKey{Name: policy.Namespace},
+		&namespace,
+	); err != nil ||
+		namespace.UID == source.Policy.NamespaceUID {
 		return client.IgnoreNotFound(err)
 	}
-	event := status.Event{Reason: v1alpha1.EventPolicyRestored, Message: fmt.Sprintf("created BackupPolicy %s again", client.ObjectKeyFromObject(policy))}
+	event := status.Event{
+		Reason:  v1alpha1.EventPolicyRestored,
+		Message: fmt.Sprintf("created BackupPolicy %s again", client.ObjectKeyFromObject(policy)),
+	}
 	switch err := s.Client.Create(ctx, policy); {
 	case apierrors.IsAlreadyExists(err):
 		return nil

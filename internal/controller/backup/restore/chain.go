@@ -68,7 +68,11 @@ func (s *restoreScope) readIndex(ctx context.Context, cluster *v1alpha1.StorageC
 	case err != nil:
 		return nil, status.Blocked("waiting until the bucket's index can be read", err.Error())
 	case len(chain) == 0:
-		return nil, status.Failed("bucket %s no longer offers backup %s; import it again, and restore a later one", bucket.Name(), s.status.BackupID)
+		return nil, status.Failed(
+			"bucket %s no longer offers backup %s; import it again, and restore a later one",
+			bucket.Name(),
+			s.status.BackupID,
+		)
 	}
 	return chain, nil
 }
@@ -91,7 +95,8 @@ func (s *restoreScope) ensureRecords(ctx context.Context, cluster *v1alpha1.Stor
 	if copies = slices.DeleteFunc(copies, func(record storage.Backup) bool { return listing.Copies.Has(record.ID) }); len(copies) == 0 {
 		return head, nil
 	}
-	log.FromContext(ctx).Info("Importing the records of a chain", "records", len(copies), "reason", "the backend restores only what it has records of")
+	log.FromContext(ctx).
+		Info("Importing the records of a chain", "records", len(copies), "reason", "the backend restores only what it has records of")
 	if err = s.backend.ImportBackups(ctx, cluster.Status.UUID, copies); simplyblock.IsRepeat(err) {
 		return "", status.Progressing("another restore is importing the same records")
 	} else if simplyblock.IsRefused(err) {
@@ -121,4 +126,25 @@ func (s *restoreScope) turnToBucket(ctx context.Context, cluster *v1alpha1.Stora
 		return err
 	}
 	return s.backend.SwitchBackupSource(ctx, cluster.Status.UUID, foreign)
+}
+
+// limitForeignWait turns a long wait to begin a restore from another cluster's bucket into its failure, since all of the cluster's own
+// backups wait behind it.
+func (s *restoreScope) limitForeignWait(err error) error {
+	wait, waiting := status.AsWait(err)
+	if !waiting || backupchain.ForeignSource(s.status) == "" || s.status.StartedAt == nil || backupchain.RestoreMayBegin(s.Timing, s.status) {
+		return err
+	}
+	limit := backupchain.TransferTimeout
+	if len(wait.Blockers) > 0 {
+		limit = s.Timing.Stall
+	}
+	if time.Since(s.status.StartedAt.Time) < limit {
+		return err
+	}
+	return status.Failed(
+		"it could not begin within %s, and the cluster's own backups wait meanwhile: %v; make a new BackupRestore",
+		limit,
+		err,
+	)
 }

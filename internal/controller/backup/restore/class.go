@@ -60,7 +60,10 @@ func (s *restoreScope) choosePoolAndClass(
 	if stored, err := s.storedClass(ctx, class.Name); err != nil || stored.Name != "" {
 		return err
 	}
-	return status.Failed("spec.targetPool: no StorageClass offers pool %s; choose a pool by its class, in spec.pvcTemplate.spec.storageClassName", pool.Name)
+	return status.Failed(
+		"spec.targetPool: no StorageClass offers pool %s; choose a pool by its class, in spec.pvcTemplate.spec.storageClassName",
+		pool.Name,
+	)
 }
 
 // byAdministrator reports whether the restore is in the cluster's namespace, where only its administrators create any.

@@ -24,7 +24,7 @@ func (s *restoreScope) fill(ctx context.Context) error {
 	}
 	if s.status.RestoredLvolID == "" {
 		if err := s.requestRestore(ctx, cluster); err != nil {
-			return err
+			return s.limitForeignWait(err)
 		}
 	}
 	volume, err := s.volume(ctx)
@@ -106,7 +106,7 @@ func (s *restoreScope) failUnreadable(ctx context.Context, cluster *v1alpha1.Sto
 	case node.Status != storage.NodeOnline:
 		return status.Failed("node %s is %s, so the backend gave the copy up; make a new BackupRestore", node, node.Status)
 	}
-	if task, _ := s.task(ctx, volume); !task.GaveUp() {
+	if task, listed := s.task(ctx, volume); !task.GaveUp() && (listed || time.Since(s.requestedAt()) < backupchain.TransferTimeout) {
 		if err := s.noteOutcome(ctx, cluster, false); err != nil {
 			return err
 		}

@@ -31,7 +31,10 @@ import (
 // checkPVC checks the PVC template against the backup, and tries it out with a dry run.
 func (s *restoreScope) checkPVC(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
 	if namespace := manifest.RestoredPVCKey(s.restore).Namespace; namespace != s.restore.Namespace && !s.byAdministrator(cluster) {
-		return status.Failed("spec.pvcTemplate.metadata.namespace: only a BackupRestore in namespace %s may name another; leave it out", cluster.Namespace)
+		return status.Failed(
+			"spec.pvcTemplate.metadata.namespace: only a BackupRestore in namespace %s may name another; leave it out",
+			cluster.Namespace,
+		)
 	}
 	class, err := s.class(ctx, cluster)
 	if err := cmp.Or(err, s.checkEncryption(ctx)); err != nil {
@@ -146,7 +149,8 @@ func (s *restoreScope) reserve(ctx context.Context) error {
 	}
 	// While it is there, the cache is enough.
 	cached := &corev1.PersistentVolumeClaim{}
-	if s.Client.Get(ctx, manifest.RestoredPVCKey(s.restore), cached) == nil && cached.UID == s.status.PVCUID && cached.DeletionTimestamp == nil {
+	if s.Client.Get(ctx, manifest.RestoredPVCKey(s.restore), cached) == nil && cached.UID == s.status.PVCUID &&
+		cached.DeletionTimestamp == nil {
 		return nil
 	}
 	_, err := s.ensurePVC(ctx)
@@ -215,7 +219,8 @@ func (s *restoreScope) releasePVC(ctx context.Context) error {
 	if named, err := volumes.NamedByPod(ctx, s.Client, client.ObjectKeyFromObject(pvc)); named || err != nil {
 		return err
 	}
-	log.FromContext(ctx).Info("Deleting the restore's PVC", "pvc", client.ObjectKeyFromObject(pvc), "reason", "it has no volume, and gets none")
+	log.FromContext(ctx).
+		Info("Deleting the restore's PVC", "pvc", client.ObjectKeyFromObject(pvc), "reason", "it has no volume, and gets none")
 	unchanged := client.Preconditions{UID: &pvc.UID, ResourceVersion: &pvc.ResourceVersion}
 	return client.IgnoreNotFound(s.Client.Delete(ctx, pvc, unchanged))
 }

@@ -34,7 +34,10 @@ func (s *restoreScope) requestRestore(ctx context.Context, cluster *v1alpha1.Sto
 		return s.requestPending()
 	}
 	foreign := backupchain.ForeignSource(s.status)
-	if err := cmp.Or(backupchain.YieldToExpansion(ctx, s.Env, cluster, s.restore), backupchain.AwaitSource(ctx, s.Client, cluster, foreign)); err != nil {
+	if err := cmp.Or(
+		backupchain.YieldToExpansion(ctx, s.Env, cluster, s.restore),
+		backupchain.AwaitSource(ctx, s.Client, cluster, foreign),
+	); err != nil {
 		return err
 	}
 	chain, err := s.readChain(ctx, cluster)

@@ -86,7 +86,14 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.Client.Get(ctx, request.NamespacedName, set); err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	s := &setScope{Env: r.Env, backend: r.Backend, exec: r.Exec, writer: status.NewWriter(r.StatusConfig(), set), set: set, status: &set.Status}
+	s := &setScope{
+		Env:     r.Env,
+		backend: r.Backend,
+		exec:    r.Exec,
+		writer:  status.NewWriter(r.StatusConfig(), set),
+		set:     set,
+		status:  &set.Status,
+	}
 	err := s.recover(status.WithStep(ctx, "thaw"))
 	if set.DeletionTimestamp != nil {
 		return s.writer.Finalize(ctx, v1alpha1.FinalizerThaw, err)
@@ -150,6 +157,8 @@ func (s *setScope) follow(ctx context.Context) error {
 		return status.Progressing("waiting for the backups of %s", prose.List(open))
 	case s.status.Problem != "":
 		return status.Failed("%s; those of its backups that are Done each restore their own PVC", s.status.Problem)
+	case s.status.Caveat != "":
+		s.finish(v1alpha1.SetDone, "the backups are done, but not of the whole application: "+s.status.Caveat)
 	case s.status.Consistent:
 		s.finish(v1alpha1.SetDone, fmt.Sprintf("the snapshots are consistent, and at most %s apart", s.status.Spread.Duration))
 	default:

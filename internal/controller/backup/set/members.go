@@ -9,11 +9,13 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/backupchain"
+	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -37,7 +39,7 @@ func (s *setScope) begin(ctx context.Context) error {
 	case policy.Spec.ClusterName != cluster.Name:
 		return status.Failed("spec.clusterName: BackupPolicy %s is for cluster %s", policy.Name, policy.Spec.ClusterName)
 	}
-	if err := s.listMembers(ctx, cluster); err != nil {
+	if err := s.listMembers(ctx, cluster, policy); err != nil {
 		return err
 	}
 	ready, err := s.gather(status.WithStep(ctx, "gather"), cluster, policy)
@@ -52,19 +54,24 @@ func (s *setScope) begin(ctx context.Context) error {
 }
 
 // listMembers saves the PVCs and the names of their backups, before any of those exists.
-func (s *setScope) listMembers(ctx context.Context, cluster *v1alpha1.StorageCluster) error {
+func (s *setScope) listMembers(ctx context.Context, cluster *v1alpha1.StorageCluster, policy *v1alpha1.BackupPolicy) error {
 	if len(s.status.Members) > 0 {
 		return nil
 	}
+	bound, restoring, err := s.followers(ctx, cluster)
+	if err != nil {
+		return err
+	}
 	pvcs := s.set.Spec.PVCs
 	if len(pvcs) == 0 {
-		followers, err := backupchain.Followers(ctx, s.Client, cluster, s.set.Namespace, s.set.Spec.PolicyName)
-		if err != nil {
-			return err
-		}
-		for _, follower := range followers {
-			pvcs = append(pvcs, follower.PVC)
-		}
+		pvcs = sets.List(bound)
+	}
+	// Only somebody who may run commands in pods chooses in which the hooks run, and does so through the policy.
+	if others := sets.New(pvcs...).Difference(bound); len(others) > 0 && policy.Namespace == s.set.Namespace && policy.Spec.Hooks != nil {
+		return status.Failed("spec.pvcs: the policy has hooks, so name only bound PVCs that follow it, and not %q", sets.List(others))
+	}
+	if lacking := bound.Union(restoring).Delete(pvcs...); len(lacking) > 0 && backupchain.Application(policy, s.set.Namespace) {
+		s.status.Caveat = "it lacks PVC " + prose.List(sets.List(lacking))
 	}
 	if len(pvcs) == 0 || len(pvcs) > v1alpha1.MaxSetSize {
 		return status.Failed("spec.policyName: %d bound PVCs of this namespace follow the policy, and a set holds from 1 to %d; "+
@@ -76,11 +83,36 @@ func (s *setScope) listMembers(ctx context.Context, cluster *v1alpha1.StorageClu
 			return status.Failed("spec.pvcs: %q cannot name a PVC; give names without a namespace", pvc)
 		}
 		id := fmt.Sprintf("%x", sha256.Sum256([]byte(string(s.set.UID)+pvc)))
-		s.status.Members = append(s.status.Members, v1alpha1.SetMember{PVC: pvc, Backup: backupchain.RunName(pvc, s.set.CreationTimestamp.Time, id)})
+		s.status.Members = append(
+			s.status.Members,
+			v1alpha1.SetMember{PVC: pvc, Backup: backupchain.RunName(pvc, s.set.CreationTimestamp.Time, id)},
+		)
 	}
 	s.status.Phase, s.status.Message = v1alpha1.SetPending, "creating the backups"
 	status.MarkWaiting(s.set, v1alpha1.ReasonProgressing, s.status.Message)
 	return s.writer.Save(ctx)
+}
+
+// followers returns the names of the PVCs that follow the policy: those that are bound, and those that a restore has yet to fill.
+func (s *setScope) followers(ctx context.Context, cluster *v1alpha1.StorageCluster) (bound, restoring sets.Set[string], err error) {
+	followers, followersErr := backupchain.Followers(ctx, s.Client, cluster, s.set.Namespace, s.set.Spec.PolicyName)
+	policies, policiesErr := backupchain.PoliciesIn(ctx, s.Client, s.set.Namespace)
+	var restores v1alpha1.BackupRestoreList
+	if err := cmp.Or(followersErr, policiesErr, s.Client.List(ctx, &restores, client.UnsafeDisableDeepCopy)); err != nil {
+		return nil, nil, err
+	}
+	bound, restoring = sets.New[string](), sets.New[string]()
+	for _, follower := range followers {
+		bound.Insert(follower.PVC)
+	}
+	for i := range restores.Items {
+		restore := &restores.Items[i]
+		if pvc := manifest.RestoredPVC(restore, ""); pvc.Namespace == s.set.Namespace && !restore.Spec.Test && !restore.Status.Phase.Final() &&
+			policies.NameFor(pvc, cluster.Name) == s.set.Spec.PolicyName {
+			restoring.Insert(pvc.Name)
+		}
+	}
+	return bound, restoring, nil
 }
 
 // gather creates the backups, and returns those that are ready for their snapshot, by the index of their member. It waits for the

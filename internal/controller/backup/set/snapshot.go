@@ -43,10 +43,15 @@ func (s *setScope) snapshot(ctx context.Context, ready map[int]*v1alpha1.Storage
 	s.release(ctx, sessions)
 
 	if hooks != nil {
-		if after, err := s.consumers(ctx); err != nil || slices.ContainsFunc(after, func(pod v1alpha1.FrozenPod) bool { return !slices.Contains(pods, pod) }) {
+		if after, err := s.consumers(
+			ctx,
+		); err != nil ||
+			slices.ContainsFunc(after, func(pod v1alpha1.FrozenPod) bool { return !slices.Contains(pods, pod) }) {
 			s.noteProblem("a pod that was not frozen may have used the PVCs meanwhile")
 		}
-		s.status.Consistent = s.status.Problem == ""
+		if s.status.Consistent = s.status.Problem == ""; !s.status.Consistent {
+			s.status.Caveat = cmp.Or(s.status.Caveat, "its freeze failed")
+		}
 	}
 	return s.enter(ctx, v1alpha1.SetInProgress, "uploading the snapshots")
 }
@@ -126,7 +131,9 @@ func (s *setScope) takeAll(ctx context.Context, ready map[int]*v1alpha1.StorageB
 	}
 	calls.Wait()
 	// The backend dates snapshots in whole seconds, so the calls give the closer bound.
-	s.status.TakenAt, s.status.Spread = &began, &metav1.Duration{Duration: (time.Since(began.Time) + time.Millisecond).Truncate(time.Millisecond)}
+	s.status.TakenAt, s.status.Spread = &began, &metav1.Duration{
+		Duration: (time.Since(began.Time) + time.Millisecond).Truncate(time.Millisecond),
+	}
 	for i, err := range errs {
 		if err != nil {
 			s.noteProblem("the snapshot of PVC %s could not be taken with the others (%v), as while a volume migrates off its node",

@@ -12,9 +12,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/freeze"
 	"github.com/ballast-storage/ballast/internal/status"
 )
+
+// thawRetries is for how many retry intervals a thaw command that fails is run again.
+const thawRetries = 6
 
 // recover ends what an earlier reconcile has left: snapshots that were interrupted, and pods that may be frozen.
 func (s *setScope) recover(ctx context.Context) error {
@@ -27,6 +31,7 @@ func (s *setScope) recover(ctx context.Context) error {
 	}
 	if frozen := s.status.Frozen; frozen != nil {
 		var failure error
+		frozen.ThawingSince = cmp.Or(frozen.ThawingSince, backupchain.Now())
 		frozen.Pods = slices.DeleteFunc(frozen.Pods, func(pod v1alpha1.FrozenPod) bool {
 			err := s.thaw(ctx, pod, frozen)
 			failure = cmp.Or(failure, err)
@@ -51,7 +56,12 @@ func (s *setScope) thaw(ctx context.Context, frozen v1alpha1.FrozenPod, record *
 	}
 	log.FromContext(ctx).Info("Thawing a pod", "pod", key, "reason", "nothing has shown that its thaw succeeded")
 	err := freeze.Thaw(ctx, s.exec, key, record.Hooks)
-	if err == nil || !freeze.Exited(err) && !freeze.Denied(err) && time.Since(record.Since.Time) < s.Timing.Stall {
+	// A command may fail since the pod has thawed already, but also since its container is still starting.
+	patience := s.Timing.Stall
+	if freeze.Exited(err) {
+		patience = thawRetries * s.Timing.Retry
+	}
+	if err == nil || !freeze.Denied(err) && time.Since(record.ThawingSince.Time) < patience {
 		return err
 	}
 	message := fmt.Sprintf("%v; that is harmless if the pod had thawed by itself, but check that it can write", err)

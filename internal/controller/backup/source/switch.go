@@ -23,6 +23,7 @@ func (r *Reconciler) awaitOwnWork(ctx context.Context, cluster *v1alpha1.Storage
 	for _, policy := range policies {
 		if backupchain.IsMergePolicy(policy) {
 			err = cmp.Or(err, r.Backend.DeleteBackupPolicy(ctx, cluster.Status.UUID, policy.ID))
+			work = append(work, "a merge is ending") // The backend may have read the policy just before.
 		} else {
 			work = append(work, fmt.Sprintf("the backend's own policy %q would write to the other bucket; remove it with sbctl", policy.Name))
 		}
@@ -36,8 +37,11 @@ func (r *Reconciler) awaitOwnWork(ctx context.Context, cluster *v1alpha1.Storage
 	if err := r.Live.List(ctx, &backups); err != nil {
 		return fmt.Errorf("listing the backups: %w", err)
 	}
+	hasBackups := false
 	for i := range backups.Items {
 		s := &backups.Items[i].Status
+		hasBackups = hasBackups ||
+			s.ClusterUUID == cluster.Status.UUID && s.Phase == v1alpha1.BackupDone && backups.Items[i].Spec.SourceClusterUUID == ""
 		atWork := s.Phase.Open() || backups.Items[i].DeletionTimestamp != nil
 		if s.ClusterUUID == cluster.Status.UUID && (atWork && s.UnansweredAt != nil && backupchain.MayStillRun(r.Timing, s.UnansweredAt.Time) ||
 			s.Phase.Open() && s.BackupID != "") {
@@ -45,7 +49,7 @@ func (r *Reconciler) awaitOwnWork(ctx context.Context, cluster *v1alpha1.Storage
 		}
 	}
 	for i := range restores {
-		if s := &restores[i].Status; s.RestoredLvolID != "" || r.Timing.InFlight(s.Request) {
+		if s := &restores[i].Status; s.RestoredLvolID != "" || backupchain.RestoreMayBegin(r.Timing, s) {
 			work = append(work, "a restore is running")
 		}
 	}
@@ -53,11 +57,14 @@ func (r *Reconciler) awaitOwnWork(ctx context.Context, cluster *v1alpha1.Storage
 	if err != nil {
 		return err
 	}
-	open, err := backupchain.OpenWork(ctx, r.Backend, state)
+	records, err := r.Backend.Backups(ctx, cluster.Status.UUID)
 	if err != nil {
 		return status.Unreadable(err)
 	}
-	if len(open) > 0 {
+	if hasBackups && len(records) == 0 {
+		work = append(work, "the backend lists no backups, although it has some")
+	}
+	if len(backupchain.WorkIn(records, state)) > 0 {
 		work = append(work, "the backend is at work on a backup, a restore or a merge") // Tenants read this, so it names no volume.
 	}
 	if len(work) > 0 {

@@ -50,7 +50,11 @@ func (s *clusterScope) checkBackupKeys(ctx context.Context) error {
 		"and has no call to change them: do not revoke them, or all backups and restores fail. Put them back into the Secret",
 		s.cluster.Spec.Backup.CredentialsSecretRef.Name)
 	if present {
-		message += fmt.Sprintf("; or, if the backend does have these, annotate the StorageCluster with %s=%s", v1alpha1.AnnotationBackupKeys, current)
+		message += fmt.Sprintf(
+			"; or, if the backend does have these, annotate the StorageCluster with %s=%s",
+			v1alpha1.AnnotationBackupKeys,
+			current,
+		)
 	}
 	if !meta.IsStatusConditionFalse(st.Conditions, v1alpha1.ConditionBackupKeysCurrent) {
 		s.writer.Event(status.Event{Warning: true, Reason: v1alpha1.ReasonBackupKeysChanged, Message: message})
