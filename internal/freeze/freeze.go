@@ -66,7 +66,7 @@ func Begin(ctx context.Context, exec Exec, pod client.ObjectKey, hooks v1alpha1.
 	}()
 	go func() {
 		defer close(s.words)
-		defer words.Close()
+		defer func() { _ = words.Close() }()
 		lines := bufio.NewScanner(words)
 		for lines.Scan() {
 			select {

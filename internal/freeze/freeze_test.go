@@ -88,7 +88,9 @@ func TestAPodThawsWhenNobodyReleasesIt(t *testing.T) {
 }
 
 func TestAFreezeThatFailsOrHangsHalfWayIsThawed(t *testing.T) {
-	for command, want := range map[string]string{"touch frozen; echo no such table; false": "no such table", "touch frozen; sleep 300": "pod db"} {
+	for command, want := range map[string]string{
+		"touch frozen; echo no such table; false": "no such table", "touch frozen; sleep 300": "pod db",
+	} {
 		s := newShell(t)
 		session := s.begin(t, command, 2)
 		require.ErrorContains(t, session.Frozen(t.Context()), want)

@@ -35,7 +35,9 @@ attach() {
   mount -t ext4 /dev/vda /data
   mount -t ext4 /dev/vdb /log
 }
-start() { postgres "pg_ctl start -w -t 280 -l /tmp/server.log -o '-k /tmp -c listen_addresses= -c jit=off'" || { cat /tmp/server.log; false; }; }
+start() {
+  postgres "pg_ctl start -w -t 280 -l /tmp/server.log -o '-k /tmp -c listen_addresses= -c jit=off'" || { cat /tmp/server.log; false; }
+}
 `
 
 // bootDatabase starts a guest with the two volumes as its disks. Its third serial port is the socket.
@@ -104,7 +106,9 @@ func TestADatabaseUnderLoadSurvivesTheLossOfItsNamespace(t *testing.T) {
 			})
 		}
 		g.run(t, databaseScript+`
-for disk in /dev/vda /dev/vdb; do /sbin/mke2fs -q -t ext4 -O extent,has_journal -E nodiscard,lazy_itable_init=1,lazy_journal_init=1 $disk; done
+for disk in /dev/vda /dev/vdb; do
+  /sbin/mke2fs -q -t ext4 -O extent,has_journal -E nodiscard,lazy_itable_init=1,lazy_journal_init=1 $disk
+done
 attach
 chown 70 /data /log
 postgres initdb --data-checksums --no-locale --no-sync --waldir /log/wal --wal-segsize 1
@@ -113,7 +117,9 @@ pgbench -U postgres -i -q
 sql 'create extension amcheck'
 pgbench -U postgres -n -c 2 -T 3600 >/tmp/load.log 2>&1 &
 while sql checkpoint; do sleep 1; done >/dev/null 2>&1 &
-{ stty raw -echo; while read -r script; do sh -c "$(echo "$script" | base64 -d)" 2>/dev/null; echo end of command; done; } </dev/ttyS2 >/dev/ttyS2 2>&1 &`)
+{ stty raw -echo
+  while read -r script; do sh -c "$(echo "$script" | base64 -d)" 2>/dev/null; echo end of command; done
+} </dev/ttyS2 >/dev/ttyS2 2>&1 &`)
 
 		for _, name := range []string{"full", "incremental"} {
 			awaitMore()

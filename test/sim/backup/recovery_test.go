@@ -233,7 +233,7 @@ func TestChangedKeysAndAnIndexThatCannotBeWrittenAreReported(t *testing.T) {
 }
 
 func TestTheIndexOfDeletedBackupsNeverLeadsToAnotherVolumesData(t *testing.T) {
-	for name, later := range map[string]time.Duration{"at once": 0, "once the new backup is deleted too": 2 * time.Hour} {
+	for name, later := range map[string]time.Duration{"at once": 0, "once the new backup is deleted too": 7 * time.Hour} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			store := s3.NewServer()

@@ -66,7 +66,8 @@ func (s *backupScope) complete(ctx context.Context, listing *backupchain.Listing
 	phase, message := backupchain.Judge(chain.Status.Suspect, record.Number)
 	message = cmp.Or(message, s.originMessage(record))
 	if _, err := s.index.Sync(ctx, s.cluster, listing, s.status.LvolID); err != nil && message == "" {
-		message = "it was made while the bucket's index could not be written; see the StorageCluster's condition " + v1alpha1.ConditionBackupsIndexed
+		message = "it was made while the bucket's index could not be written; see the StorageCluster's condition " +
+			v1alpha1.ConditionBackupsIndexed
 	}
 	return s.finish(ctx, phase, message)
 }

@@ -206,7 +206,8 @@ func markOutcome(restore *v1alpha1.BackupRestore) {
 	}
 }
 
-// cleanUp deletes the unused volume and PVC of a restore that has ended, and then removes the finalizer. The outcome stays in the status meanwhile.
+// cleanUp deletes the unused volume and PVC of a restore that has ended, and then removes the finalizer. The outcome stays in the
+// status meanwhile.
 func (s *restoreScope) cleanUp(ctx context.Context) (reconcile.Result, error) {
 	if !controllerutil.ContainsFinalizer(s.restore, v1alpha1.FinalizerRestore) {
 		markOutcome(s.restore) // This covers a new generation, and a restore that simplyblock's operator finished.

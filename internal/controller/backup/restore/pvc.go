@@ -189,7 +189,7 @@ func (s *restoreScope) ownPVC(ctx context.Context) (*corev1.PersistentVolumeClai
 		return nil, fmt.Errorf("reading the PVC: %w", err)
 	case s.status.PVCUID != "" && (pvc.UID != s.status.PVCUID || pvc.DeletionTimestamp != nil):
 		return nil, status.Failed("somebody deleted PVC %s before it was bound; make a new BackupRestore", key.Name)
-	case err != nil:
+	case apierrors.IsNotFound(err):
 		return nil, nil
 	case pvc.Spec.VolumeName == manifest.RestoredPVName(s.restore) || pvc.UID == s.status.PVCUID && pvc.Spec.VolumeName == "":
 		return pvc, nil
