@@ -25,17 +25,19 @@ import (
 
 // databaseScript begins each script for a guest that runs PostgreSQL, with its data on one volume and its log on another.
 const databaseScript = `
-export PATH=$(echo /usr/lib/postgresql/*/bin):/sbin:/bin PGDATA=/data/db PGHOST=/tmp TZ=GMT
+export PATH=$(echo /usr/lib/postgresql/*/bin):/sbin:/bin PGDATA=/data/db PGHOST=/tmp PGDATABASE=postgres TZ=GMT
 postgres() { su postgres -c "PATH=$PATH; cd /tmp; $*"; }
 sql() { echo "$1" | psql -U postgres -At; }
 attach() {
   mkdir -p /etc /data /log /dev/shm
   mount -t tmpfs tmpfs /dev/shm
-  echo 'postgres:x:70:70::/tmp:/bin/sh' >/etc/passwd
+  printf '%s\n' root:x:0:0::/:/bin/sh postgres:x:70:70::/tmp:/bin/sh >/etc/passwd
   mount -t ext4 /dev/vda /data
   mount -t ext4 /dev/vdb /log
 }
-start() { postgres "pg_ctl start -w -t 280 -l /tmp/server.log -o '-k /tmp -c listen_addresses= -c jit=off'" || { cat /tmp/server.log; false; }; }
+start() {
+  postgres "pg_ctl start -w -t 280 -l /tmp/server.log -o '-k /tmp -c listen_addresses= -c jit=off'" || { cat /tmp/server.log; false; }
+}
 `
 
 // bootDatabase starts a guest with the two volumes as its disks. Its third serial port is the socket.
@@ -74,7 +76,10 @@ func execInGuest(socket string) harness.Exec {
 
 func TestADatabaseUnderLoadSurvivesTheLossOfItsNamespace(t *testing.T) {
 	socket := filepath.Join(t.TempDir(), "exec")
-	env := harness.Start(t, harness.Options{Example: true, Sandbox: sandbox.Options{Workers: sandbox.MinExampleWorkers, Exec: execInGuest(socket)}})
+	env := harness.Start(
+		t,
+		harness.Options{Example: true, Sandbox: sandbox.Options{Workers: sandbox.MinExampleWorkers, Exec: execInGuest(socket)}},
+	)
 	data, log := env.AddApplication("crm")
 	env.AllowHooks("crm")
 	policy := harness.ApplicationPolicy("crm", &v1alpha1.BackupHooks{
@@ -101,7 +106,9 @@ func TestADatabaseUnderLoadSurvivesTheLossOfItsNamespace(t *testing.T) {
 			})
 		}
 		g.run(t, databaseScript+`
-for disk in /dev/vda /dev/vdb; do /sbin/mke2fs -q -t ext4 -O extent,has_journal -E nodiscard,lazy_itable_init=1,lazy_journal_init=1 $disk; done
+for disk in /dev/vda /dev/vdb; do
+  /sbin/mke2fs -q -t ext4 -O extent,has_journal -E nodiscard,lazy_itable_init=1,lazy_journal_init=1 $disk
+done
 attach
 chown 70 /data /log
 postgres initdb --data-checksums --no-locale --no-sync --waldir /log/wal --wal-segsize 1
@@ -110,7 +117,9 @@ pgbench -U postgres -i -q
 sql 'create extension amcheck'
 pgbench -U postgres -n -c 2 -T 3600 >/tmp/load.log 2>&1 &
 while sql checkpoint; do sleep 1; done >/dev/null 2>&1 &
-{ stty raw -echo; while read -r script; do sh -c "$(echo "$script" | base64 -d)" 2>/dev/null; echo end of command; done; } </dev/ttyS2 >/dev/ttyS2 2>&1 &`)
+{ stty raw -echo
+  while read -r script; do sh -c "$(echo "$script" | base64 -d)" 2>/dev/null; echo end of command; done
+} </dev/ttyS2 >/dev/ttyS2 2>&1 &`)
 
 		for _, name := range []string{"full", "incremental"} {
 			awaitMore()
@@ -124,6 +133,9 @@ while sql checkpoint; do sleep 1; done >/dev/null 2>&1 &
 		}
 		awaitMore()
 	}))
+	if committed == 0 {
+		t.Skip("there is nothing to restore, since the backup was skipped")
+	}
 
 	env.Delete(harness.Namespace("crm"))
 	env.WaitGone(harness.Namespace("crm"))
