@@ -25,6 +25,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&StorageNodeOps{}, &StorageNodeOpsList{},
 		&StoragePool{}, &StoragePoolList{},
 		&StorageReview{}, &StorageReviewList{},
+		&StorageHistory{}, &StorageHistoryList{},
 		&VolumeMigration{}, &VolumeMigrationList{},
 		&Task{}, &TaskList{},
 		&Lvol{}, &LvolList{},

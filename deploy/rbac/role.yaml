@@ -187,6 +187,7 @@ rules:
   - lvols/status
   - storageclusterops/status
   - storageclusters/finalizers
+  - storagehistories/status
   - storagenodeops/finalizers
   - storagenodeops/status
   - storagenodes/finalizers
@@ -282,6 +283,14 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - storage.simplyblock.io
+  resources:
+  - storagehistories
+  verbs:
+  - create
+  - get
+  - list
 - apiGroups:
   - storage.simplyblock.io
   resources:

@@ -10,6 +10,37 @@ webhooks:
     service:
       name: simplyblock-operator-webhook-service
       namespace: simplyblock
+      path: /mutate-annotator
+  failurePolicy: Ignore
+  matchConditions:
+  - expression: '[''release'', ''override-until'', ''override-reason'', ''accept-data-loss''].map(k,
+      ''ballast.simplyblock.io/'' + k).exists(k, (has(object.metadata.annotations)
+      && k in object.metadata.annotations ? object.metadata.annotations[k] : '''')
+      != (has(oldObject.metadata.annotations) && k in oldObject.metadata.annotations
+      ? oldObject.metadata.annotations[k] : ''''))'
+    name: release-or-override-changes
+  name: annotator.ballast.simplyblock.io
+  rules:
+  - apiGroups:
+    - ""
+    - storage.simplyblock.io
+    apiVersions:
+    - v1
+    - v1alpha1
+    operations:
+    - UPDATE
+    resources:
+    - nodes
+    - storagenodeops
+    - storageclusterops
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 3
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: simplyblock-operator-webhook-service
+      namespace: simplyblock
       path: /mutate-v1-pod-deletion
   failurePolicy: Ignore
   matchConditions:
@@ -56,6 +87,32 @@ webhooks:
     - persistentvolumeclaims
   sideEffects: NoneOnDryRun
   timeoutSeconds: 5
+- admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      name: simplyblock-operator-webhook-service
+      namespace: simplyblock
+      path: /mutate-requester
+  failurePolicy: Ignore
+  name: requester.ballast.simplyblock.io
+  rules:
+  - apiGroups:
+    - storage.simplyblock.io
+    apiVersions:
+    - v1alpha1
+    operations:
+    - CREATE
+    resources:
+    - storagenodeops
+    - storageclusterops
+    - volumemigrations
+    - storagebackups
+    - backupsets
+    - backuprestores
+    - backupimports
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 3
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration

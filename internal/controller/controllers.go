@@ -21,6 +21,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/controller/backup/restore"
 	"github.com/ballast-storage/ballast/internal/controller/backup/set"
 	"github.com/ballast-storage/ballast/internal/controller/backup/source"
+	"github.com/ballast-storage/ballast/internal/controller/inventory/history"
 	"github.com/ballast-storage/ballast/internal/controller/inventory/lvol"
 	"github.com/ballast-storage/ballast/internal/controller/inventory/task"
 	"github.com/ballast-storage/ballast/internal/controller/maintenance/budget"
@@ -137,7 +138,8 @@ func All(env deps.Env, backend *simplyblock.Client, o Options) []Controller {
 		&policy.Reconciler{Env: env, Backend: backend, Catalog: catalog, Limit: o.MaxBackups},
 		&chain.Reconciler{Env: env, Backend: backend, Catalog: catalog, Index: index},
 
-		// inventory: show the backend's volumes and tasks.
+		// inventory: show the backend's volumes and tasks, and what was done.
+		&history.Reconciler{Env: env},
 		&lvol.Reconciler{Env: env},
 		&task.Reconciler{Env: env, Backend: backend},
 

@@ -8,6 +8,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/requester"
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
@@ -20,7 +21,9 @@ type Env struct {
 	Live     client.Reader
 	Events   status.Events
 	Observer *observer.Observer
-	Timing   Timing
+	// Notary notes who asked. Client does so by itself for the requests that it creates.
+	Notary *requester.Notary
+	Timing Timing
 	// Namespace is the operator's own.
 	Namespace string
 	// PullSecrets go into every pod that runs Ballast's own images.

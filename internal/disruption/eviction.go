@@ -39,12 +39,14 @@ func AskedByAnnotation(node *corev1.Node) bool {
 }
 
 // AskFor asks for a worker's release by its annotation. It does nothing for a worker that is gone.
-func AskFor(ctx context.Context, c client.Client, node *corev1.Node) error {
+// sign notes who asks.
+func AskFor(ctx context.Context, c client.Client, node *corev1.Node, sign func(*corev1.Node)) error {
 	if node == nil || AskedByAnnotation(node) {
 		return nil
 	}
 	changed := node.DeepCopy()
 	metav1.SetMetaDataAnnotation(&changed.ObjectMeta, v1alpha1.AnnotationRelease, "true")
+	sign(changed)
 	return patch(ctx, c, node, changed)
 }
 
@@ -54,13 +56,14 @@ func lastAttempt(node *corev1.Node) time.Time {
 }
 
 // RecordEviction records an attempt to take the worker. It lives on the Node, so that it reaches the
-// leader from any replica and survives a restart.
-func RecordEviction(ctx context.Context, c client.Client, node *corev1.Node, lapse time.Duration) error {
+// leader from any replica and survives a restart. sign notes who made it.
+func RecordEviction(ctx context.Context, c client.Client, node *corev1.Node, lapse time.Duration, sign func(*corev1.Node)) error {
 	if time.Since(lastAttempt(node)) < lapse/refreshDivisor {
 		return nil
 	}
 	changed := node.DeepCopy()
 	metav1.SetMetaDataAnnotation(&changed.ObjectMeta, v1alpha1.AnnotationEvictionAttempt, time.Now().UTC().Format(time.RFC3339Nano))
+	sign(changed)
 	return patch(ctx, c, node, changed)
 }
 
@@ -71,6 +74,7 @@ func ForgetEvictions(ctx context.Context, c client.Client, node *corev1.Node) (*
 	}
 	changed := node.DeepCopy()
 	delete(changed.Annotations, v1alpha1.AnnotationEvictionAttempt)
+	delete(changed.Annotations, v1alpha1.AnnotationEvictionBy)
 	return changed, patch(ctx, c, node, changed)
 }
 

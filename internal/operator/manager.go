@@ -25,6 +25,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/freeze"
 	"github.com/ballast-storage/ballast/internal/metrics"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/requester"
+	"github.com/ballast-storage/ballast/internal/requester/cause"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/simplyblock/sbctl"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -79,8 +81,10 @@ func (o *Options) SetupWithManager(ctx context.Context, manager ctrl.Manager, re
 	if err != nil {
 		return err
 	}
+	notary := &requester.Notary{Client: cached, Namespace: o.namespace}
 	env := deps.Env{
-		Client:      cached,
+		Client:      cause.Client{Client: cached, Notary: notary},
+		Notary:      notary,
 		Live:        manager.GetAPIReader(),
 		Events:      status.Events{Recorder: manager.GetEventRecorder("ballast")},
 		Observer:    observer.New(ctx, backend, deps.Witness{Cache: cached}, o.timing.IdlePoll),

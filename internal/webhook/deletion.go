@@ -27,7 +27,7 @@ func (d deletions) Handle(ctx context.Context, request admission.Request) admiss
 		return admission.Allowed("")
 	}
 	dry := ptr.Deref(request.DryRun, false)
-	v := d.judge(ctx, &pod, dry)
+	v := d.judge(ctx, &pod, request.UserInfo.Username, dry)
 	response := v.respond(ctx, "a deletion", &pod, dry)
 	if v.opening {
 		response.Result.Details = &metav1.StatusDetails{RetryAfterSeconds: retrySeconds}

@@ -32,7 +32,7 @@ func (e evictions) Handle(ctx context.Context, request admission.Request) admiss
 		return admission.Allowed("")
 	}
 	dry := dryRun(request)
-	return e.judge(ctx, &pod, dry).respond(ctx, "an eviction", &pod, dry)
+	return e.judge(ctx, &pod, request.UserInfo.Username, dry).respond(ctx, "an eviction", &pod, dry)
 }
 
 // dryRun also looks into the Eviction, the only place where `kubectl drain --dry-run=server` says so.

@@ -21,6 +21,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/requester"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
@@ -52,8 +53,8 @@ func held(worker, why string) verdict {
 	return verdict{message: fmt.Sprintf("Ballast holds %s: %s", worker, why)}
 }
 
-// judge answers for a pod that its worker's PDB selects, or that runsTheShutdown names.
-func (g gate) judge(ctx context.Context, pod *corev1.Pod, dryRun bool) verdict {
+// judge answers for a pod that its worker's PDB selects, or that runsTheShutdown names. user is who makes the attempt.
+func (g gate) judge(ctx context.Context, pod *corev1.Pod, user string, dryRun bool) verdict {
 	guarded := manifest.Guarded(pod)
 	a, err := g.find(ctx, pod, guarded)
 	if err != nil {
@@ -78,7 +79,8 @@ func (g gate) judge(ctx context.Context, pod *corev1.Pod, dryRun bool) verdict {
 	case !beingDrained:
 		return held(name, "its storage depends on this pod, and it is not being drained; to drain it, cordon it first")
 	}
-	if err := disruption.RecordEviction(ctx, g.Client, a.worker.Node, g.Timing.DrainLapse); err != nil {
+	sign := g.Notary.Signs(ctx, requester.Eviction, user)
+	if err := disruption.RecordEviction(ctx, g.Client, a.worker.Node, g.Timing.DrainLapse, sign); err != nil {
 		return held(name, fmt.Sprintf("the request for it could not be recorded: %v", err))
 	}
 	if !guarded {

@@ -19,7 +19,7 @@ import (
 // serveStorageNodes adds the webhook that protects a StorageNode's worker.
 // The operator runs as the given service account.
 func serveStorageNodes(manager ctrl.Manager, namespace, serviceAccount string) error {
-	guard := workerGuard{operator: "system:serviceaccount:" + namespace + ":" + serviceAccount}
+	guard := workerGuard{operator: operatorUser(namespace, serviceAccount)}
 	return ctrl.NewWebhookManagedBy(manager, &v1alpha1.StorageNode{}).WithValidator(guard).Complete()
 }
 

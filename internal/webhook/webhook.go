@@ -13,7 +13,8 @@ import (
 // SetupWithManager registers every webhook. serviceAccount is the operator's own, in env.Namespace.
 func SetupWithManager(manager ctrl.Manager, env deps.Env, serviceAccount string) error {
 	scheme := manager.GetScheme()
-	// These act on what they are asked, or tell of volumes and nodes, so they answer only the API server.
+	notes := &admission.Webhook{Handler: requesters{env, operatorUser(env.Namespace, serviceAccount)}}
+	// These act on what they are asked, sign it, or tell of volumes and nodes, so they answer only the API server.
 	private := &secretpath.Keeper{Client: env.Client, Webhooks: []secretpath.Webhook{
 		{Name: "eviction.ballast.simplyblock.io", Path: "/validate-v1-pod-eviction", Handler: &admission.Webhook{Handler: evictions{gate{env}}}},
 		{Name: "deletion.ballast.simplyblock.io", Path: "/mutate-v1-pod-deletion", Handler: &admission.Webhook{Handler: deletions{gate{env}}}},
@@ -22,7 +23,13 @@ func SetupWithManager(manager ctrl.Manager, env deps.Env, serviceAccount string)
 			Name: "placement.ballast.simplyblock.io", Path: "/mutate-v1-pvc-simplyblock-placement",
 			Handler: admission.WithDefaulter(scheme, &placer{Env: env, recent: map[string]recentHint{}}),
 		},
+		{Name: "requester.ballast.simplyblock.io", Path: "/mutate-requester", Handler: notes},
+		{Name: "annotator.ballast.simplyblock.io", Path: "/mutate-annotator", Handler: notes},
 	}}
 	serveInherited(manager)
 	return errors.Join(private.SetupWithManager(manager), serveStorageNodes(manager, env.Namespace, serviceAccount))
+}
+
+func operatorUser(namespace, serviceAccount string) string {
+	return "system:serviceaccount:" + namespace + ":" + serviceAccount
 }

@@ -40,6 +40,12 @@ var matchConditions = map[string]func(r *request, old, next *object) bool{
 	"by-an-outsider": func(r *request, _, _ *object) bool {
 		return r.user != "system:serviceaccount:"+r.key.Namespace+":simplyblock-storage-node-sa"
 	},
+	"release-or-override-changes": func(_ *request, old, next *object) bool {
+		return slices.ContainsFunc([]string{"release", "override-until", "override-reason", "accept-data-loss"}, func(name string) bool {
+			key := "ballast.simplyblock.io/" + name
+			return old.GetAnnotations()[key] != next.GetAnnotations()[key]
+		})
+	},
 	"pin-changes": func(_ *request, old, next *object) bool {
 		keys := []string{"simplyblock.io/selected-storage-node", "simplyblock.io/pinned-volume", "simplyblock.io/host-id", "simplybk/host-id"}
 		return slices.ContainsFunc(keys, func(key string) bool {

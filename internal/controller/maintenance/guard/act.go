@@ -16,6 +16,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/requester"
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
@@ -73,7 +74,8 @@ func (c *clusterGuards) apply(ctx context.Context, w workerGuards, plan plan) er
 		errs = append(errs, c.Client.Create(ctx, manifest.GuardPod(c.cluster, w.Name, c.image, c.PullSecrets)))
 	}
 	if plan.request {
-		errs = append(errs, disruption.RecordEviction(ctx, c.Client, w.Node, c.Timing.DrainLapse))
+		sign := c.Notary.Signs(ctx, requester.Eviction, "deletion of the guard on "+w.Name)
+		errs = append(errs, disruption.RecordEviction(ctx, c.Client, w.Node, c.Timing.DrainLapse, sign))
 	}
 	for _, pod := range w.pods {
 		switch {

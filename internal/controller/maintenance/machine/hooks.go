@@ -15,6 +15,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/machines"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/prose"
+	"github.com/ballast-storage/ballast/internal/requester"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -110,7 +111,7 @@ func (s *scope) terminationBlocker(ctx context.Context, name string) (string, er
 			if drain := disruption.DrainOf(cluster, name); drain != nil {
 				message += ": " + drain.Message
 			}
-			return message, disruption.AskFor(ctx, s.Client, worker.Node)
+			return message, disruption.AskFor(ctx, s.Client, worker.Node, s.Notary.Signs(ctx, requester.Release, "deletion of the Machine of "+name))
 		}
 		// A second parity allows a second outage, but is no reason to destroy good disks while others may be gone for good.
 		if down := state.NodesWhere(func(n storage.Node) bool { return n.WorkerDown }); len(down) > 0 && !worker.Dead(state) {
