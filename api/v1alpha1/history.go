@@ -93,6 +93,8 @@ type HistoryWait struct {
 
 // StorageHistoryStatus holds the entries.
 type StorageHistoryStatus struct {
+	StandardStatus `json:",inline"`
+
 	// Entries are in the order in which Ballast first saw them.
 	Entries []HistoryEntry `json:"entries,omitempty"`
 	// DroppedUntil is the latest end of an entry that had to make room. Up to then, the history may have gaps.
@@ -110,8 +112,12 @@ type StorageHistory struct {
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// +optional
+	// +kubebuilder:default={observedGeneration:-1}
 	Status StorageHistoryStatus `json:"status,omitempty"`
 }
+
+// Standard returns the conditions and the observed generation.
+func (o *StorageHistory) Standard() *StandardStatus { return &o.Status.StandardStatus }
 
 // StorageHistoryList is a list of StorageHistory objects.
 // +kubebuilder:object:root=true

@@ -26,6 +26,7 @@ data:
   resource.customizations.health.storage.simplyblock.io_StorageBackup: *health
   resource.customizations.health.storage.simplyblock.io_StorageCluster: *health
   resource.customizations.health.storage.simplyblock.io_StorageClusterOps: *health
+  resource.customizations.health.storage.simplyblock.io_StorageHistory: *health
   resource.customizations.health.storage.simplyblock.io_StorageNode: *health
   resource.customizations.health.storage.simplyblock.io_StorageNodeOps: *health
   resource.customizations.health.storage.simplyblock.io_StorageNodeSet: *health

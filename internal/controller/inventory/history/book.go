@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/status"
 )
 
 // The books of a namespace, each a StorageHistory with bounds of its own, so that no sort of work can push out another.
@@ -123,6 +124,8 @@ func (b *book) store(ctx context.Context, c client.Client, live client.Reader) e
 		}
 	}
 	next := &v1alpha1.StorageHistory{ObjectMeta: *b.stored.ObjectMeta.DeepCopy(), Status: b.contents()}
+	next.Status.StandardStatus = *b.stored.Standard().DeepCopy()
+	status.MarkReady(next, v1alpha1.ReasonSucceeded, "`kubectl ballast history` shows the entries")
 	if !equality.Semantic.DeepEqual(next.Status, b.stored.Status) {
 		if err := c.Status().Update(ctx, next); err != nil {
 			b.stale = true
