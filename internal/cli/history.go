@@ -31,7 +31,12 @@ func (p *plugin) historyCommand() *cobra.Command {
 	}
 	o.bind(command)
 	flags := command.Flags()
-	flags.StringVar(&o.since, "since", "", "only work that went on after this: a duration such as 90m or 2d, or a time such as 2030-01-31T22:00")
+	flags.StringVar(
+		&o.since,
+		"since",
+		"",
+		"only work that went on after this: a duration such as 90m or 2d, or a time such as 2030-01-31T22:00",
+	)
 	flags.StringVar(&o.node, "node", "", "only work on this storage node or worker, even if it is gone")
 	flags.StringVar(&o.pvc, "pvc", "", "only work on this PVC, as NAME or NAMESPACE/NAME, even if it is gone")
 	flags.StringVar(&o.pvc, "claim", "", "the same as --pvc")

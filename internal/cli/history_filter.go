@@ -70,5 +70,8 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 			return now.Add(-rest).Add(-time.Duration((7*weeks + days) * float64(24*time.Hour))), nil
 		}
 	}
-	return time.Time{}, fmt.Errorf("--since is %.40q; give a duration such as 90m, 12h or 2d, or a time such as 22:00 or 2030-01-31T22:00", text)
+	return time.Time{}, fmt.Errorf(
+		"--since is %.40q; give a duration such as 90m, 12h or 2d, or a time such as 22:00 or 2030-01-31T22:00",
+		text,
+	)
 }

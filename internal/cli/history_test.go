@@ -7,8 +7,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/cli/kube"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
 )
 
@@ -42,4 +46,33 @@ func TestHistoryShowsUsersTextAsText(t *testing.T) {
 		assert.NotContains(t, out.String(), "\x1b")
 		assert.NotContains(t, out.String(), "\nb")
 	}
+}
+
+func TestHistoryIsNewestFirstAndKeepsToTheClusterInView(t *testing.T) {
+	entry := func(name, cluster string, second int64) v1alpha1.HistoryEntry {
+		return v1alpha1.HistoryEntry{Name: name, Cluster: cluster, StartedAt: metav1.Unix(second, 0)}
+	}
+	part := func(namespace, name string, entries ...v1alpha1.HistoryEntry) *v1alpha1.StorageHistory {
+		return &v1alpha1.StorageHistory{
+			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Status: v1alpha1.StorageHistoryStatus{Entries: entries},
+		}
+	}
+	scheme := runtime.NewScheme()
+	require.NoError(t, v1alpha1.AddToScheme(scheme))
+	s := &session{Client: &kube.Client{WithWatch: fake.NewClientBuilder().WithScheme(scheme).WithObjects(
+		part("storage", "maintenance", entry("first", "a", 1), entry("last", "b", 3)),
+		part("storage", "moves", entry("middle", "a", 2)),
+		part("elsewhere", "maintenance", entry("foreign", "a", 4)),
+	).Build()}}
+	names := func() (names []string) {
+		entries, err := s.history(t.Context(), []v1alpha1.StorageCluster{{ObjectMeta: metav1.ObjectMeta{Namespace: "storage", Name: "a"}}})
+		require.NoError(t, err)
+		for _, e := range entries {
+			names = append(names, e.Name)
+		}
+		return names
+	}
+	assert.Equal(t, []string{"last", "middle", "first"}, names())
+	s.Cluster = "a"
+	assert.Equal(t, []string{"middle", "first"}, names())
 }

@@ -207,7 +207,7 @@ func TestTheChartShipsWhatIsInDeploy(t *testing.T) {
 			case "eviction":
 				want.Webhooks[i].NamespaceSelector = storage
 				fallthrough
-			case "pin", "placement":
+			case "pin", "placement", "requester", "annotator":
 				webhook.ClientConfig.Service.Path = nil
 			}
 		}

@@ -32,6 +32,7 @@ func TestWorkerDrains(t *testing.T) {
 	step(t, env, "kubectl drain waits for the last worker's resync, and ends once the storage has stopped", drainsInTurn)
 	step(t, env, "kubectl drain and its dry run print why a worker is held", drainSaysWhy)
 	step(t, env, "somebody else's PDB is named", namesAForeignPDB)
+	step(t, env, "the history names who asked", namesWhoAsked)
 	step(t, env, "with the operator stopped, storage stays held and all else stays writable", holdsWithoutTheOperator)
 	t.Run("with Node Guard", func(t *testing.T) {
 		prereq.Long(t)

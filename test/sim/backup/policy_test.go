@@ -2,8 +2,10 @@ package backup_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -100,7 +102,7 @@ func TestPolicyBackupsOutliveARenamedPolicyAndTheirPVC(t *testing.T) {
 		env.Annotate(harness.PVC(volume), v1alpha1.AnnotationLegacyBackupPolicy, "daily")
 		first := s.nextRun(v1alpha1.BackupDone)
 		assert.Equal(t, map[string]string{v1alpha1.LabelScheduled: "true"}, first.Labels)
-		assert.Empty(t, first.Annotations)
+		assert.Equal(t, []string{v1alpha1.AnnotationRequestedBy}, slices.Collect(maps.Keys(first.Annotations)))
 		assert.Empty(t, first.OwnerReferences)
 		env.WaitFor(shared, func() bool { return len(shared.Status.AttachedLvols) == 1 })
 
