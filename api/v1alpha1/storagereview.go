@@ -28,6 +28,7 @@ const ReasonAnswered = "Answered"
 // +kubebuilder:validation:XValidation:rule="self.question != 'Remove' || !has(self.nodes) || size(self.nodes) == 1",message="takes one node for Remove",fieldPath=".nodes"
 // +kubebuilder:validation:XValidation:rule="!has(self.force) || self.question == 'Restart'",message="applies only to Restart",fieldPath=".force"
 // +kubebuilder:validation:XValidation:rule="self.question == 'Volumes' || !has(self.volume) && !has(self.after)",message="volume and after apply only to Volumes"
+// +kubebuilder:validation:XValidation:rule="!has(self.thorough) || self.question == 'Overview'",message="applies only to Overview",fieldPath=".thorough"
 type StorageReviewSpec struct {
 	// ClusterName names a StorageCluster in the same namespace.
 	// +kubebuilder:validation:MinLength=1
@@ -48,6 +49,8 @@ type StorageReviewSpec struct {
 	Nodes []string `json:"nodes,omitempty"`
 	// Force plans a restart that has spec.force.
 	Force bool `json:"force,omitempty"`
+	// Thorough has an overview read every disk anew, prove that the backend's answers are not stale, and call the webhook.
+	Thorough bool `json:"thorough,omitempty"`
 	// Volume narrows the list to the volume with this UUID.
 	// +kubebuilder:validation:MaxLength=36
 	Volume string `json:"volume,omitempty"`
@@ -63,6 +66,8 @@ type StorageReviewStatus struct {
 	// ReadAt is when the reading behind the answer began.
 	ReadAt   *metav1.MicroTime `json:"readAt,omitempty"`
 	Overview *Overview         `json:"overview,omitempty"`
+	// Fitness comes with an overview.
+	Fitness *Fitness `json:"fitness,omitempty"`
 	// Volumes are one page, in the order of their UUIDs.
 	Volumes []VolumeFacts `json:"volumes,omitempty"`
 	// Next is set if another page follows.

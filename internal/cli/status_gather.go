@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/cli/kube"
 	"github.com/ballast-storage/ballast/internal/cli/why"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
+	"github.com/ballast-storage/ballast/internal/fitness"
 	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -39,6 +41,13 @@ type clusterStatus struct {
 	// Operations include drains, and with Moves are all that has not ended.
 	Operations []activity `json:"operations,omitempty"`
 	Moves      []activity `json:"moves,omitempty"`
+	// Findings are all that is wrong with the cluster, errors first.
+	Findings []finding `json:"findings,omitempty"`
+
+	// judgement is nil unless the operator has given one.
+	judgement *v1alpha1.Fitness
+	// clockAhead is about how far the operator's clock is ahead of this machine's.
+	clockAhead time.Duration
 }
 
 type claimant struct {
@@ -64,20 +73,28 @@ type activity struct {
 
 func (s *session) status(ctx context.Context) (statusReport, error) {
 	clusters, err := s.Clusters(ctx)
-	report := statusReport{Clusters: make([]clusterStatus, len(clusters))}
-	var reading sync.WaitGroup
-	for i := range clusters {
-		reading.Go(func() { report.Clusters[i] = s.clusterStatus(ctx, &clusters[i]) })
-	}
-	reading.Wait()
+	report := s.statusOf(ctx, clusters, false)
 	return report, cmp.Or(err, ctx.Err())
 }
 
+// statusOf is the one view of the clusters. A thorough one costs the backend a request for each node.
+func (s *session) statusOf(ctx context.Context, clusters []v1alpha1.StorageCluster, thorough bool) statusReport {
+	report := statusReport{Clusters: make([]clusterStatus, len(clusters))}
+	var reading sync.WaitGroup
+	for i := range clusters {
+		reading.Go(func() { report.Clusters[i] = s.clusterStatus(ctx, &clusters[i], thorough) })
+	}
+	reading.Wait()
+	return report
+}
+
 // clusterStatus holds whatever could be read.
-func (s *session) clusterStatus(ctx context.Context, cluster *v1alpha1.StorageCluster) clusterStatus {
+func (s *session) clusterStatus(ctx context.Context, cluster *v1alpha1.StorageCluster, thorough bool) clusterStatus {
 	status := clusterStatus{Namespace: cluster.Namespace, Name: cluster.Name}
-	problem := func(err error) {
+	findings := fitness.Conditions(cluster)
+	problem := func(area v1alpha1.Area, subject string, err error) {
 		if err != nil {
+			findings = append(findings, fitness.Unchecked(area, subject, err))
 			status.Problems = append(status.Problems, err.Error())
 		}
 	}
@@ -85,25 +102,29 @@ func (s *session) clusterStatus(ctx context.Context, cluster *v1alpha1.StorageCl
 	var unlisted error
 	var listing sync.WaitGroup
 	listing.Go(func() { work, unlisted = s.Work(ctx, cluster.Namespace) })
-	if answer, err := s.Ask(ctx, cluster, v1alpha1.StorageReviewSpec{Question: v1alpha1.AskOverview}); err == nil {
-		status.Overview = *answer.Overview
+	asked := time.Now()
+	if answer, err := s.Ask(ctx, cluster, v1alpha1.StorageReviewSpec{Question: v1alpha1.AskOverview, Thorough: thorough}); err == nil {
+		status.Overview, status.judgement = *answer.Overview, answer.Fitness
+		status.clockAhead = ptr.Deref(answer.ReadAt, metav1.NewMicroTime(asked)).Sub(asked)
+		status.Findings = judged(answer.Fitness)
 	} else {
+		findings = append(findings, unanswered(cluster.Namespace, cluster.Name, err))
 		status.Stale = err.Error()
 		status.Overview, err = s.lastKnown(ctx, cluster)
-		problem(err)
+		problem(v1alpha1.AreaNodes, "the last known state", err)
 	}
 	for _, condition := range cluster.Status.Conditions {
-		// The table of nodes tells what an impaired cluster lacks, and a realignment follows every migration.
-		routine := condition.Reason == v1alpha1.ReasonClusterImpaired || condition.Type == v1alpha1.ConditionDataAligned
-		if condition.Status == metav1.ConditionFalse && !routine && condition.Message != "" {
+		if condition.Status == metav1.ConditionFalse && !fitness.Routine(condition) && condition.Message != "" {
 			status.Problems = append(status.Problems, "not "+condition.Type+": "+condition.Message)
 		}
 	}
 	listing.Wait()
-	problem(unlisted)
+	problem(v1alpha1.AreaWork, "operations and migrations", unlisted)
 	status.addBudget(cluster)
 	status.addWork(cluster, work)
 	s.nameMigrations(ctx, status.Moves, work.Migrations)
+	findings = fitness.Bounded(slices.Concat(findings, status.underWay(), failedLately(cluster, work, time.Now())))
+	status.Findings = fitness.Sorted(slices.Concat(status.Findings, findings))
 	return status
 }
 
@@ -239,7 +260,9 @@ func (s *session) nameMigrations(ctx context.Context, moves []activity, objects 
 // forget marks everything as last known.
 func (r statusReport) forget(err error) {
 	for i := range r.Clusters {
-		r.Clusters[i].Stale, r.Clusters[i].CanLose = err.Error(), nil
+		c := &r.Clusters[i]
+		earlier := slices.DeleteFunc(slices.Clone(c.Findings), func(f finding) bool { return f.Cause == c.Stale })
+		c.Stale, c.CanLose, c.Findings = err.Error(), nil, fitness.Sorted(append(earlier, unanswered(c.Namespace, c.Name, err)))
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 const (
 	barWidth           = 10
 	maxShownMigrations = 10
+	maxShownFindings   = 8
 	// nearlyFull is the percentage from which a capacity bar warns.
 	nearlyFull = 80
 )
@@ -44,7 +45,8 @@ func showCluster(to *screen.Screen, c clusterStatus, wide bool) {
 		to.Line(screen.Warn.Of("These volumes can lose fewer:"), plain(listed(c.Exposed)))
 	}
 	for _, node := range c.Nodes {
-		if node.FailedDevices > 0 {
+		// The operator's findings name the disks.
+		if node.FailedDevices > 0 && c.judgement == nil {
 			to.Item(
 				screen.Bad.Of("! "),
 				screen.Plain.Sprintf("%s has %s; see `kubectl ballast devices`", node.Name, count(node.FailedDevices, "failed disk")),
@@ -54,9 +56,7 @@ func showCluster(to *screen.Screen, c clusterStatus, wide bool) {
 	if c.Outdated.Count > 0 {
 		to.Line(screen.Warn.Of("These nodes do not run their spdkImage yet:"), plain(listed(c.Outdated)))
 	}
-	for _, problem := range c.Problems {
-		to.Item(screen.Warn.Of("! "), plain(problem))
-	}
+	showTrouble(to, c, wide)
 	if len(c.Nodes) > 0 {
 		to.Blank()
 		to.Table(nodeTable(to, c.Nodes, wide))
@@ -73,6 +73,29 @@ func showCluster(to *screen.Screen, c clusterStatus, wide bool) {
 		to.Heading("Overdue backups")
 		to.Item(margin(2), screen.Bad.Of(listed(c.OverdueBackups)))
 	}
+}
+
+// showTrouble leaves out those that have a place of their own on the screen: why the view is stale, and the work under way.
+func showTrouble(to *screen.Screen, c clusterStatus, wide bool) {
+	underWay := c.underWay()
+	findings := slices.DeleteFunc(slices.Clone(c.Findings), func(f finding) bool {
+		return f.Cause == c.Stale || slices.Contains(underWay, f)
+	})
+	for i, f := range findings {
+		if i == maxShownFindings && !wide {
+			to.Item(margin(2), screen.Dim.Sprintf("%s; `kubectl ballast check` shows all", prose.AndMore(len(findings)-i)))
+			return
+		}
+		to.Item(severityStyle(f).Of("! "), plain(f.Cause))
+		to.Item(margin(2), screen.Dim.Sprintf("Remedy: %s", f.Remedy))
+	}
+}
+
+func severityStyle(f finding) screen.Style {
+	if f.Severity == v1alpha1.SeverityWarning {
+		return screen.Warn
+	}
+	return screen.Bad
 }
 
 func nodeTable(to *screen.Screen, nodes []v1alpha1.NodeFacts, wide bool) *screen.Table {

@@ -113,7 +113,7 @@ func All(env deps.Env, backend *simplyblock.Client, o Options) []Controller {
 		&reachability.Reconciler{Env: env},
 		&insync.Reconciler{Env: env},
 		&guard.Reconciler{Env: env, Image: o.AgentImage},
-		&review.Reconciler{Env: env},
+		&review.Reconciler{Env: env, Image: o.AgentImage},
 		&replace.Reconciler{Env: env, Image: o.AgentImage},
 		&machine.Reconciler{Env: env, Machines: o.Machines},
 

@@ -109,7 +109,9 @@ func keepRemoved(state *storage.State) {
 }
 
 func (r reader) readCluster(ctx context.Context, state *storage.State) error {
+	asked := time.Now()
 	cluster, err := r.backend.Cluster(ctx, r.cluster)
+	state.ReplyTime = time.Since(asked)
 	state.ClusterUnreadable = simplyblock.IsBare(err)
 	if state.ClusterUnreadable {
 		return nil

@@ -10,8 +10,10 @@ import (
 // State is a cluster at one instant. Readers share it, so nobody may change it.
 type State struct {
 	// ReadAt is when the first request for it was sent.
-	ReadAt  time.Time
-	Cluster Cluster
+	ReadAt time.Time
+	// ReplyTime is how long the backend took to send the cluster's own record.
+	ReplyTime time.Duration
+	Cluster   Cluster
 	// ClusterUnreadable means that the backend served the nodes but not the cluster's own record,
 	// as it does during a node removal. Cluster then holds the last known values, if any.
 	ClusterUnreadable bool

@@ -197,7 +197,7 @@ var sharedScheme = sync.OnceValues(operator.Scheme)
 var shippedObjects = sync.OnceValue(func() []*unstructured.Unstructured {
 	roles, rolesErr := sandbox.ReadManifests("rbac")
 	webhooks, webhooksErr := sandbox.ReadManifests("webhook")
-	utilruntime.Must(errors.Join(rolesErr, webhooksErr)) // They are embedded.
+	utilruntime.Must(errors.Join(rolesErr, webhooksErr, addAuthority(webhooks))) // They are embedded.
 	return append(roles, webhooks...)
 })
 

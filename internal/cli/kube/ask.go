@@ -19,6 +19,14 @@ const (
 	cleanUpTime   = 2 * time.Second
 )
 
+// ErrOperatorSilent means that no operator has taken a question up.
+var ErrOperatorSilent = errors.New("the operator did not answer")
+
+// RefusalError is the operator's word on why it cannot answer.
+type RefusalError struct{ Reason, Message string }
+
+func (e *RefusalError) Error() string { return e.Message }
+
 // Ask puts a question to the operator through a StorageReview, which it then deletes.
 func (c *Client) Ask(
 	ctx context.Context,
@@ -51,14 +59,13 @@ func (c *Client) Ask(
 		case ready.Status == metav1.ConditionTrue:
 			return true, nil
 		case meta.IsStatusConditionTrue(review.Status.Conditions, v1alpha1.ConditionStalled):
-			return true, errors.New(ready.Message)
+			return true, &RefusalError{ready.Reason, ready.Message}
 		case away != nil:
 			if waited > c.OperatorTimeout {
 				return true, away
 			}
 		case ready.Reason == "" && waited > c.OperatorTimeout:
-			return true, fmt.Errorf("the operator did not answer within %s; check that it is running, or raise --operator-timeout",
-				c.OperatorTimeout)
+			return true, fmt.Errorf("%w within %s; check that it is running, or raise --operator-timeout", ErrOperatorSilent, c.OperatorTimeout)
 		case gone || waited > slowestAnswer:
 			return true, errors.New("the operator took the question up, but gave no answer; see its log")
 		}

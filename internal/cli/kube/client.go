@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -55,6 +56,7 @@ func Connect(flags *genericclioptions.ConfigFlags, warnings rest.WarningHandler)
 	kinds := runtime.NewSchemeBuilder(
 		v1alpha1.AddToScheme,
 		corev1.AddToScheme,
+		admissionv1.AddToScheme,
 		appsv1.AddToScheme,
 		batchv1.AddToScheme,
 		policyv1.AddToScheme,

@@ -88,6 +88,10 @@ spec:
                 - Upgrade
                 - EngineUpgrade
                 type: string
+              thorough:
+                description: Thorough has an overview read every disk anew, prove
+                  that the backend's answers are not stale, and call the webhook.
+                type: boolean
               volume:
                 description: Volume narrows the list to the volume with this UUID.
                 maxLength: 36
@@ -124,6 +128,9 @@ spec:
               rule: '!has(self.force) || self.question == ''Restart'''
             - message: volume and after apply only to Volumes
               rule: self.question == 'Volumes' || !has(self.volume) && !has(self.after)
+            - fieldPath: .thorough
+              message: applies only to Overview
+              rule: '!has(self.thorough) || self.question == ''Overview'''
           status:
             default:
               observedGeneration: -1
@@ -231,6 +238,64 @@ spec:
                   - uuid
                   type: object
                 type: array
+              fitness:
+                description: Fitness comes with an overview.
+                properties:
+                  findings:
+                    items:
+                      description: Finding is one thing that is wrong with a cluster.
+                      properties:
+                        area:
+                          description: Area is the part of a cluster that a finding
+                            is about.
+                          type: string
+                        cause:
+                          description: Cause is a sentence that can stand without
+                            the subject.
+                          type: string
+                        remedy:
+                          description: Remedy has the command that fixes it, or else
+                            the one that shows more.
+                          type: string
+                        severity:
+                          description: Severity says whether a finding stands against
+                            maintenance.
+                          type: string
+                        subject:
+                          description: Subject names what it is about, such as a worker
+                            or a PVC.
+                          type: string
+                      required:
+                      - area
+                      - cause
+                      - remedy
+                      - severity
+                      - subject
+                      type: object
+                    type: array
+                  image:
+                    description: Image is Ballast's own, which a drill's pods run,
+                      and PullSecrets are what they pull it with.
+                    type: string
+                  pullSecrets:
+                    items:
+                      description: |-
+                        LocalObjectReference contains enough information to let you locate the
+                        referenced object inside the same namespace.
+                      properties:
+                        name:
+                          default: ""
+                          description: |-
+                            Name of the referent.
+                            This field is effectively required, but due to backwards compatibility is
+                            allowed to be empty. Instances of this type with an empty value here are
+                            almost certainly wrong.
+                            More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                          type: string
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    type: array
+                type: object
               next:
                 description: Next is set if another page follows.
                 type: string

@@ -37,10 +37,15 @@ const announceAfter = time.Second
 // Reconciler answers each review once.
 type Reconciler struct {
 	deps.Env
+	// Image is Ballast's own.
+	Image string
 }
 
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
+	if err := indexBackups(context.Background(), manager.GetFieldIndexer()); err != nil {
+		return fmt.Errorf("indexing backups: %w", err)
+	}
 	return ctrl.NewControllerManagedBy(manager).Named("review").
 		WithOptions(watch.Options(8)).
 		// Announcing a slow read must not cause a second one.
@@ -83,7 +88,10 @@ func (r *Reconciler) answer(ctx context.Context, review *v1alpha1.StorageReview,
 	case w.state == nil:
 		err = status.Stalled(v1alpha1.ReasonBackendUnavailable, "the backend cannot be read: %v", w.readError)
 	case question == v1alpha1.AskOverview:
-		st.Overview, err = w.overview(ctx)
+		if st.Overview, err = w.overview(ctx); err == nil {
+			st.Fitness = &v1alpha1.Fitness{Image: r.Image, PullSecrets: r.PullSecrets}
+			st.Fitness.Findings, err = w.findings(ctx, st.Overview, review.Spec.Thorough)
+		}
 	case question == v1alpha1.AskDevices:
 		st.Devices, st.UnlistedDevices = w.devices()
 	default:
@@ -160,6 +168,10 @@ func (r *Reconciler) stateFor(
 	switch {
 	case spec.After != "": // The first page has just caused a read.
 		return r.Observer.Cached(ctx, cluster)
+	case spec.Thorough:
+		if err := r.Observer.ConfirmLive(ctx, cluster); err != nil {
+			return nil, err
+		}
 	case spec.Question == v1alpha1.AskOverview || spec.Question == v1alpha1.AskVolumes:
 		return r.Observer.Read(ctx, cluster, observer.Volumes)
 	case spec.Question == v1alpha1.AskRemove:
