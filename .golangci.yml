@@ -134,6 +134,8 @@ linters:
           list-mode: lax
           allow:
             - github.com/ballast-storage/ballast/internal/sandbox
+            # A worker runs this program in its own process, since it cannot mount a volume for another. No stand-in uses its logic.
+            - github.com/ballast-storage/ballast/internal/agent/canary
           deny:
             - pkg: github.com/ballast-storage/ballast/internal
               desc: one mistake must not pass on both sides

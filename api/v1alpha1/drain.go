@@ -4,7 +4,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Annotations on a worker's Node.
 const (
-	// AnnotationRelease asks for the worker without an eviction, for as long as it is "true".
+	// AnnotationRelease asks for the worker without an eviction, for as long as it is "true", or until the RFC 3339 time that it holds.
 	AnnotationRelease = "ballast.simplyblock.io/release"
 	// AnnotationStoppedNodes lists the nodes that a drain has stopped, so that they are started
 	// again even if the StorageCluster is deleted and applied anew in between.

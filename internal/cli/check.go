@@ -76,6 +76,14 @@ func (s *session) check(ctx context.Context, clusters []v1alpha1.StorageCluster)
 	return report, ctx.Err()
 }
 
+// findings returns those of all clusters.
+func (r checkReport) findings() (all []finding) {
+	for _, c := range r.Clusters {
+		all = append(all, c.Findings...)
+	}
+	return fitness.Sorted(all)
+}
+
 func (r checkReport) show(to *screen.Screen) {
 	for i, c := range r.Clusters {
 		if i > 0 {

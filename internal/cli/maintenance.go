@@ -110,13 +110,13 @@ func (m *maintenance) readWorker(ctx context.Context) (*corev1.Node, error) {
 	return worker, m.s.Get(ctx, client.ObjectKey{Name: m.worker}, worker)
 }
 
-// ask sets or removes the release annotation, and reports whether it was set before.
+// ask sets or removes the release annotation, and reports whether it was set before. It replaces a request that would lapse.
 func (m *maintenance) ask(ctx context.Context, asked bool) (before bool, err error) {
 	worker, err := m.readWorker(ctx)
 	if err != nil {
 		return false, err
 	}
-	if before = disruption.AskedByAnnotation(worker); before == asked {
+	if before = disruption.AskedForGood(worker); before == asked && disruption.AskedUntil(worker).IsZero() {
 		return before, nil
 	}
 	changed := worker.DeepCopy()

@@ -34,13 +34,24 @@ func Requested(node *corev1.Node, lapse time.Duration) bool {
 
 // AskedByAnnotation reports whether the worker's release is asked for without an eviction.
 func AskedByAnnotation(node *corev1.Node) bool {
+	return AskedForGood(node) || time.Now().Before(AskedUntil(node))
+}
+
+// AskedUntil returns the end of a request that lapses unless it is renewed, as a drill's does. It is zero for any other.
+func AskedUntil(node *corev1.Node) time.Time {
+	until, _ := time.Parse(time.RFC3339, node.Annotations[v1alpha1.AnnotationRelease])
+	return until
+}
+
+// AskedForGood reports whether the worker is asked for until somebody removes the annotation.
+func AskedForGood(node *corev1.Node) bool {
 	asked, _ := strconv.ParseBool(node.Annotations[v1alpha1.AnnotationRelease])
 	return asked
 }
 
 // AskFor asks for a worker's release by its annotation. It does nothing for a worker that is gone.
 func AskFor(ctx context.Context, c client.Client, node *corev1.Node) error {
-	if node == nil || AskedByAnnotation(node) {
+	if node == nil || AskedForGood(node) {
 		return nil
 	}
 	changed := node.DeepCopy()

@@ -143,6 +143,9 @@ func (e *Env) start() {
 	require.NoError(e.t, os.WriteFile(filepath.Join(e.pluginDir, "kubeconfig"), []byte(kubeconfig), 0o600))
 	e.api = apiserver.New(apiserver.Config{
 		Seed: e.options.Seed, Delay: e.network.delay, Webhooks: e.network.link(ctx, "api-server", e.operator),
+		Logs: func(pod client.ObjectKey, container string, lines int) (string, bool) {
+			return e.Testbed.Workers.Tail(pod, container, lines)
+		},
 	})
 	wraps := e.Traffic.Watch(sandbox.Options{WrapKubernetes: e.options.WrapKubernetes, WrapBackend: e.options.WrapBackend})
 	e.apiForOperator, e.backendForOperator = wraps.WrapKubernetes(e.api), wraps.WrapBackend(e.network)

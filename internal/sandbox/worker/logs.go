@@ -66,6 +66,12 @@ func (f *Fleet) Log(pod client.ObjectKey, container string) string {
 	return string(content)
 }
 
+// Tail is the end of Log. It reports whether there is a log to read.
+func (f *Fleet) Tail(pod client.ObjectKey, container string, lines int) (string, bool) {
+	path, _, found := f.findLog(pod, container)
+	return process.Tail(path, lines), found
+}
+
 func (f *Fleet) findLog(pod client.ObjectKey, name string) (path string, child Program, found bool) {
 	for _, w := range f.all() {
 		w.mu.Lock()

@@ -20,6 +20,8 @@ import (
 
 // attachment is a volume that a pod is about to mount.
 type attachment struct {
+	// name is the volume's within the pod.
+	name  string
 	mount kernel.Mount
 	paths []backend.Path
 }
@@ -86,7 +88,7 @@ func (f *Fleet) findAttachments(ctx context.Context, w *worker, pod *corev1.Pod)
 			return nil, err
 		}
 		mount := kernel.Mount{Pod: string(pod.UID), VolumeID: volume.ID, NQN: volume.NQN, NamespaceID: volume.NamespaceID}
-		attachments = append(attachments, attachment{mount: mount, paths: paths})
+		attachments = append(attachments, attachment{name: source.Name, mount: mount, paths: paths})
 	}
 	return attachments, nil
 }
@@ -145,7 +147,7 @@ func (w *worker) mount(run *podRun, attachments []attachment) error {
 			return errors.Join(err, w.kernel.Unmount(string(run.uid)))
 		}
 	}
-	run.mounted = true
+	run.mounted, run.attachments = true, attachments
 	return nil
 }
 
@@ -162,6 +164,8 @@ func (f *Fleet) startContainers(w *worker, pod *corev1.Pod, run *podRun) {
 		launch := f.Launch
 		if runsCommandLine(c.spec) {
 			launch = f.launchCommand
+		} else if runsCanary(c.spec) {
+			launch = f.canaryLauncher(w, run, c.spec)
 		}
 		if child := c.start(launch, w, pod); child != nil {
 			go f.supervise(w, key, c, child)

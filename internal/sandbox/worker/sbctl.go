@@ -11,7 +11,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/sandbox/process"
 )
 
-// command is a container that runs the control plane's command line.
+// command is a container that runs inside the sandbox's own process.
 type command struct {
 	cancel   context.CancelFunc
 	done     chan struct{}

@@ -31,10 +31,11 @@ type worker struct {
 
 // podRun is what a worker remembers of a pod that it has admitted.
 type podRun struct {
-	uid        types.UID
-	startedAt  metav1.Time
-	mounted    bool
-	containers []*container
+	uid         types.UID
+	startedAt   metav1.Time
+	mounted     bool
+	attachments []attachment
+	containers  []*container
 }
 
 // reports tells whether Kubernetes hears from the worker.

@@ -32,6 +32,8 @@ type Config struct {
 	Delay func(work string) time.Duration
 	// Webhooks carries the calls to admission webhooks.
 	Webhooks http.RoundTripper
+	// Logs returns the last lines of a container's log, if its kubelet has one.
+	Logs func(pod types.NamespacedName, container string, lines int) (string, bool)
 }
 
 // Server is an http.Handler. A request's bearer token is its user's name; one without is an administrator's,
@@ -100,6 +102,8 @@ func (s *Server) serve(w http.ResponseWriter, r *request) (err error) {
 	switch {
 	case r.subresource == "eviction":
 		return s.evict(w, r)
+	case r.subresource == "log":
+		return s.tailLog(w, r)
 	case r.subresource != "" && (r.subresource != "status" || !r.resource.hasStatus):
 		return apierrors.NewNotFound(r.resource.groupResource(), r.key.Name+"/"+r.subresource)
 	case r.verb == "watch":
