@@ -103,8 +103,8 @@ func (o *drillOptions) run(ctx context.Context, s *session, workers []string) er
 func (d *drill) rehearse(ctx context.Context) error {
 	var background sync.WaitGroup
 	defer background.Wait()
-	ctx, abort := context.WithCancelCause(ctx)
-	defer abort(nil)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	if err := d.canary.claim(ctx, d.storageClass, d.volumeBytes()); err != nil {
 		return err
 	}

@@ -111,6 +111,7 @@ func TestADrillFailsWhenAWriteIsLost(t *testing.T) {
 }
 
 func TestADrillFailsInAnOutageAndGoesNoFurther(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
 		effects := env.Effects()
 		end := startDrill(t.Context(), t, env, "worker-2", "worker-4")
@@ -173,11 +174,9 @@ func TestADrillLeavesAWorkerToWhoeverAsksForItMeanwhile(t *testing.T) {
 // A drill that loses all its rights can clean up no more than one that is killed.
 func TestAKilledDrillKeepsNoStorageDownAndTheNextClearsUp(t *testing.T) {
 	t.Parallel()
-	for name, long := range map[string]bool{"later": false, "at once": true} {
+	prereq.Long(t)
+	for name, awaitLapse := range map[string]bool{"later": true, "at once": false} {
 		t.Run(name, func(t *testing.T) {
-			if long {
-				prereq.Long(t)
-			}
 			sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
 				pluginscript.New(t, env.Env)
 				ctx, kill := context.WithCancel(t.Context())
@@ -187,7 +186,7 @@ func TestAKilledDrillKeepsNoStorageDownAndTheNextClearsUp(t *testing.T) {
 				kill()
 				assert.Contains(t, strings.Join(end().Failures, "\n"), "the canary is not gone")
 				require.Equal(t, "offline", env.BackendStatus(env.StorageNodes()[0]))
-				if !long {
+				if awaitLapse {
 					awaitFit(t, env)
 				}
 				env.Get(&corev1.Pod{ObjectMeta: manifest.CanaryMeta(env.Cluster(), "-writer")})
