@@ -33,8 +33,9 @@ var dashboardPage = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page.html").Funcs(template.FuncMap{
 		"age": age, "size": size, "count": count, "listed": listed, "shortHost": manifest.ShortHost,
 		"percentUsed": percentUsed, "nodeState": nodeState, "deviceState": deviceState, "tone": toneOf,
-		"share": func(a activity) float64 { return a.share },
-		"took":  func(from, to metav1.Time) string { return duration.HumanDuration(to.Sub(from.Time)) },
+		"severity": func(f finding) screen.Text { return severityStyle(f).Of(f.Cause) },
+		"share":    func(a activity) float64 { return a.share },
+		"took":     func(from, to metav1.Time) string { return duration.HumanDuration(to.Sub(from.Time)) },
 	}).ParseFS(dashboardFiles, "dashboard/page.html"))
 })
 

@@ -11,7 +11,6 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
-	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
@@ -42,7 +41,8 @@ type dashboardView struct {
 
 type clusterView struct {
 	clusterStatus
-	Zones []zoneView
+	Zones   []zoneView
+	Trouble rows[finding]
 	// Work is the operations, and then the migrations.
 	Work rows[activity]
 }
@@ -116,7 +116,10 @@ func (r dashboardReadings) view(find string, volumePage int) dashboardView {
 		}
 	}
 	for _, cluster := range status.Clusters {
-		view.Clusters = append(view.Clusters, clusterView{cluster, byZone(cluster.Nodes, disks), pageOf(slices.Concat(cluster.Operations, cluster.Moves), 1)})
+		view.Clusters = append(view.Clusters, clusterView{
+			clusterStatus: cluster, Zones: byZone(cluster.Nodes, disks), Trouble: pageOf(cluster.trouble(), 1),
+			Work: pageOf(slices.Concat(cluster.Operations, cluster.Moves), 1),
+		})
 	}
 
 	volumes := matching(r.Volumes.Value, find, func(v v1alpha1.VolumeFacts) []string { return []string{v.PVC, v.Name, v.Node, v.Pool, v.UUID} })
@@ -132,7 +135,7 @@ func (r dashboardReadings) view(find string, volumePage int) dashboardView {
 	})
 	view.BackupRows = pageOf(backups, 1)
 	view.HistoryRows = pageOf(matching(r.History.Value, find, func(e v1alpha1.HistoryEntry) []string {
-		return []string{e.What, e.Name, e.Requester, e.Outcome}
+		return slices.Concat([]string{e.What, e.Name, e.Requester, e.Outcome}, e.Workers, e.PVCs)
 	}), 1)
 	return view
 }
@@ -176,14 +179,4 @@ func backupRows(chains []v1alpha1.BackupChain) []backupRow {
 		}
 	}
 	return all
-}
-
-func canLose(hosts *int) screen.Text {
-	switch {
-	case hosts == nil:
-		return screen.Warn.Of("The backend does not report the cluster's state, as during a node removal.")
-	case *hosts == 0:
-		return screen.Bad.Sprintf("It can lose %s.", safety.MoreHosts(0))
-	}
-	return screen.Good.Sprintf("It can lose %s.", safety.MoreHosts(*hosts))
 }

@@ -16,6 +16,7 @@ import (
 const (
 	barWidth           = 10
 	maxShownMigrations = 10
+	maxShownFindings   = 8
 	// nearlyFull is the percentage from which a capacity bar warns.
 	nearlyFull = 80
 )
@@ -30,21 +31,17 @@ func showCluster(to *screen.Screen, c clusterStatus, wide bool) {
 	}
 	to.Line(screen.Bold.Sprintf("%s/%s", c.Namespace, c.Name), plain("is"), health,
 		screen.Plain.Sprintf("(%s, %s, %s)", cmp.Or(c.Scheme, "no scheme"), count(len(c.Nodes), "node"), count(c.Volumes, "volume")))
-	switch {
-	case c.Stale != "":
+	if c.Stale != "" {
 		to.Line(screen.Warn.Of("This is the last known state, and may be out of date:"), plain(c.Stale))
-	case c.CanLose == nil:
-		to.Line(screen.Warn.Of("The backend does not report the cluster's state, as during a node removal."))
-	case *c.CanLose == 0:
-		to.Line(screen.Bad.Sprintf("It can lose %s.", safety.MoreHosts(0)))
-	default:
-		to.Line(screen.Good.Sprintf("It can lose %s.", safety.MoreHosts(*c.CanLose)))
+	} else {
+		to.Line(canLose(c.CanLose))
 	}
 	if c.Exposed.Count > 0 {
 		to.Line(screen.Warn.Of("These volumes can lose fewer:"), plain(listed(c.Exposed)))
 	}
 	for _, node := range c.Nodes {
-		if node.FailedDevices > 0 {
+		// The operator's findings name the disks.
+		if node.FailedDevices > 0 && c.judgement == nil {
 			to.Item(
 				screen.Bad.Of("! "),
 				screen.Plain.Sprintf("%s has %s; see `kubectl ballast devices`", node.Name, count(node.FailedDevices, "failed disk")),
@@ -54,9 +51,7 @@ func showCluster(to *screen.Screen, c clusterStatus, wide bool) {
 	if c.Outdated.Count > 0 {
 		to.Line(screen.Warn.Of("These nodes do not run their spdkImage yet:"), plain(listed(c.Outdated)))
 	}
-	for _, problem := range c.Problems {
-		to.Item(screen.Warn.Of("! "), plain(problem))
-	}
+	showTrouble(to, c, wide)
 	if len(c.Nodes) > 0 {
 		to.Blank()
 		to.Table(nodeTable(to, c.Nodes, wide))
@@ -73,6 +68,41 @@ func showCluster(to *screen.Screen, c clusterStatus, wide bool) {
 		to.Heading("Overdue backups")
 		to.Item(margin(2), screen.Bad.Of(listed(c.OverdueBackups)))
 	}
+}
+
+func canLose(hosts *int) screen.Text {
+	switch {
+	case hosts == nil:
+		return screen.Warn.Of("The backend does not report the cluster's state, as during a node removal.")
+	case *hosts == 0:
+		return screen.Bad.Sprintf("It can lose %s.", safety.MoreHosts(0))
+	}
+	return screen.Good.Sprintf("It can lose %s.", safety.MoreHosts(*hosts))
+}
+
+// trouble returns the findings that have no place of their own on a screen, as the reason for a stale view and the work under way have.
+func (c *clusterStatus) trouble() []finding {
+	underWay := c.underWay()
+	return slices.DeleteFunc(slices.Clone(c.Findings), func(f finding) bool { return f.Cause == c.Stale || slices.Contains(underWay, f) })
+}
+
+func showTrouble(to *screen.Screen, c clusterStatus, wide bool) {
+	findings := c.trouble()
+	for i, f := range findings {
+		if i == maxShownFindings && !wide {
+			to.Item(margin(2), screen.Dim.Sprintf("%s; `kubectl ballast check` shows all", prose.AndMore(len(findings)-i)))
+			return
+		}
+		to.Item(severityStyle(f).Of("! "), plain(f.Cause))
+		to.Item(margin(2), screen.Dim.Sprintf("Remedy: %s", f.Remedy))
+	}
+}
+
+func severityStyle(f finding) screen.Style {
+	if f.Severity == v1alpha1.SeverityWarning {
+		return screen.Warn
+	}
+	return screen.Bad
 }
 
 func nodeTable(to *screen.Screen, nodes []v1alpha1.NodeFacts, wide bool) *screen.Table {
