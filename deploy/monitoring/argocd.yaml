@@ -19,8 +19,10 @@ data:
       return {status = "Healthy", message = ready.message}
     end
     return {status = "Progressing", message = ready.message}
+  resource.customizations.health.storage.simplyblock.io_BackupImport: *health
   resource.customizations.health.storage.simplyblock.io_BackupPolicy: *health
   resource.customizations.health.storage.simplyblock.io_BackupRestore: *health
+  resource.customizations.health.storage.simplyblock.io_BackupSet: *health
   resource.customizations.health.storage.simplyblock.io_ControlPlane: *health
   resource.customizations.health.storage.simplyblock.io_Lvol: *health
   resource.customizations.health.storage.simplyblock.io_StorageBackup: *health

@@ -111,6 +111,9 @@ var addedValues = map[string]string{
 	"StorageNodeOps.spec.action":    ",remove-device,replace-device",
 }
 
+// madeOptional are required in simplyblock's CRDs. An import from a bucket has no use for them.
+var madeOptional = []string{"BackupImport.spec.sourceBackupID", "BackupImport.spec.sourceClusterName"}
+
 func TestStoredObjectsStayValid(t *testing.T) {
 	crds := shippedCRDs(t)
 	for _, row := range table(t, "crd-fields.tsv") {
@@ -124,7 +127,7 @@ func TestStoredObjectsStayValid(t *testing.T) {
 			continue
 		}
 		assert.Equal(t, row[2], typeOf(field), id)
-		assert.Equal(t, row[3] == "yes", slices.Contains(parent.Required, name), "%s: required", id)
+		assert.Equal(t, row[3] == "yes" && !slices.Contains(madeOptional, id), slices.Contains(parent.Required, name), "%s: required", id)
 		if row[4] != "" && assert.NotNil(t, field.Default, id) {
 			assert.Equal(t, strings.ReplaceAll(row[4], "'", `"`), string(field.Default.Raw), id)
 		}

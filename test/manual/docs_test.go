@@ -22,6 +22,7 @@ var elsewhere = map[string]string{
 	"backup import":               "it needs a lost cluster's bucket, which test/sandbox has",
 	" crm/":                       "it needs an application and its loss, which test/sandbox has",
 	"-n crm":                      "so does this",
+	"ballast dashboard":           "it runs until it is interrupted, as in test/sandbox",
 	"get lease":                   "the sandbox's one operator holds no election",
 	"-n argocd":                   "it needs Argo CD",
 	" logs ":                      "the sandbox's workers serve no logs",

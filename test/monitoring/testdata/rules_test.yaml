@@ -236,6 +236,22 @@ tests:
               summary: "The last test restore of PVC shop/db failed."
               runbook_url: https://github.com/ballast-storage/ballast/blob/main/docs/runbook.md#ballasttestrestorefailed
 
+  - name: the index cannot be written for a while
+    interval: 1m
+    input_series:
+      - series: 'ballast_cluster_backup_store_ok{resource_namespace="sb", cluster="main", condition="BackupsIndexed"}'
+        values: 0x10 1x5
+    alert_rule_test:
+      - {eval_time: 4m, alertname: BallastBackupStoreProblem}
+      - eval_time: 6m
+        alertname: BallastBackupStoreProblem
+        exp_alerts:
+          - exp_labels: {resource_namespace: sb, cluster: main, condition: BackupsIndexed, severity: warning}
+            exp_annotations:
+              summary: "Cluster sb/main has the condition BackupsIndexed false."
+              runbook_url: https://github.com/ballast-storage/ballast/blob/main/docs/runbook.md#ballastbackupstoreproblem
+      - {eval_time: 12m, alertname: BallastBackupStoreProblem}
+
   - name: replication is in use
     interval: 1m
     input_series:
