@@ -80,7 +80,7 @@ func TestTheDashboardInARealBrowser(t *testing.T) {
 	env.WaitIdle()
 	output, err := env.DrainPatiently(harness.Worker(2))
 	require.NoError(t, err, output)
-	shows("#clusters", harness.Worker(2), "released", "offline", "no more hosts")
+	shows("#clusters", harness.Worker(2), "released", "offline", "no further host")
 	shows("#volumes", "1 of 2")
 	env.Uncordon(harness.Worker(2))
 	shows("#clusters", "It can lose 1 more host", "Nothing runs or waits")
