@@ -41,6 +41,9 @@ const (
 	AnnotationPodAffinity = "simplyblock.io/pod-affinity"
 )
 
+// AnnotationRecheckPaths on a StorageCluster has every consumer's paths checked anew, each time that its value changes.
+const AnnotationRecheckPaths = "ballast.simplyblock.io/recheck-paths"
+
 // AnnotationTriggerRealignment on a StorageCluster asks for a data realignment now.
 const AnnotationTriggerRealignment = "simplyblock.io/trigger-realignment"
 

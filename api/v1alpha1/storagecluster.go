@@ -190,6 +190,9 @@ type StorageClusterStatus struct {
 	// BackupSource is set while the cluster restores another cluster's backups.
 	BackupSource *BackupSource `json:"backupSource,omitempty"`
 
+	// PathsRechecked is the value of the annotation recheck-paths for which the confirmed paths were last discarded.
+	PathsRechecked string `json:"pathsRechecked,omitempty"`
+
 	// FulfilledRequests are the latest StorageClusterOps from Git that were carried out.
 	FulfilledRequests []FulfilledRequest `json:"fulfilledRequests,omitempty"`
 	// Drains are the workers that have been asked for, until they are back in sync.

@@ -67,8 +67,8 @@ func (p *plugin) checkCommand() *cobra.Command {
 // check judges the view that status shows, read thoroughly, together with the installation.
 func (s *session) check(ctx context.Context, clusters []v1alpha1.StorageCluster) (checkReport, error) {
 	installation, report := s.checkInstallation(ctx), checkReport{Fit: true}
-	for _, view := range s.statusOf(ctx, clusters, true).Clusters {
-		findings := fitness.Sorted(slices.Concat(view.Findings, installation))
+	for i, view := range s.statusOf(ctx, clusters, true).Clusters {
+		findings := fitness.Sorted(slices.Concat(view.Findings, installation, s.checkCanary(ctx, &clusters[i])))
 		fit := len(fitness.Errors(findings)) == 0
 		report.Clusters = append(report.Clusters, clusterCheck{view.Namespace, view.Name, fit, append([]finding{}, findings...), view})
 		report.Fit = report.Fit && fit

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/cli/screen"
+	"github.com/ballast-storage/ballast/internal/fitness"
 	"github.com/ballast-storage/ballast/internal/prose"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -105,9 +105,9 @@ func matching[T any](items []T, find string, text func(T) []string) (matches []T
 
 func (r dashboardReadings) view(find string, volumePage int) dashboardView {
 	view := dashboardView{dashboardReadings: r, Find: find}
-	status := statusReport{Clusters: slices.Clone(r.Status.Value.Clusters)}
+	report := statusReport{Clusters: slices.Clone(r.Status.Value.Clusters)}
 	if r.Status.Err != nil {
-		status.forget(r.Status.Err)
+		report.forget(r.Status.Err)
 	}
 	disks := map[string][]v1alpha1.DeviceFacts{}
 	for _, disk := range r.Devices.Value.Devices {
@@ -115,7 +115,7 @@ func (r dashboardReadings) view(find string, volumePage int) dashboardView {
 			disks[disk.NodeUUID] = append(disks[disk.NodeUUID], disk.DeviceFacts)
 		}
 	}
-	for _, cluster := range status.Clusters {
+	for _, cluster := range report.Clusters {
 		view.Clusters = append(view.Clusters, clusterView{
 			clusterStatus: cluster, Zones: byZone(cluster.Nodes, disks), Trouble: pageOf(cluster.trouble(), 1),
 			Work: pageOf(slices.Concat(cluster.Operations, cluster.Moves), 1),
@@ -174,8 +174,8 @@ func backupRows(chains []v1alpha1.BackupChain) []backupRow {
 		}
 		row.LastGood, _ = time.Parse(time.RFC3339, chain.LastGoodBackup) // It may be the word "never".
 		row.LastVerified, _ = time.Parse(time.RFC3339, chain.LastVerifiedBackup)
-		if stalled := meta.FindStatusCondition(chain.Conditions, v1alpha1.ConditionStalled); stalled != nil {
-			row.Problem = stalled.Message
+		if len(fitness.Chain(&chains[i])) > 0 {
+			row.Problem = status.Ready(&chains[i]).Message
 		}
 	}
 	return all

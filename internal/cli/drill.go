@@ -3,12 +3,16 @@ package cli
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"os/signal"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -67,6 +71,7 @@ func (o *drillOptions) run(ctx context.Context, s *session, workers []string) er
 	if o.timeout <= 0 || o.hold <= 0 || o.maxStall <= 0 {
 		return errors.New("--timeout, --hold and --max-stall must be above zero")
 	}
+	signal.Ignore(syscall.SIGPIPE) // Ctrl-C also ends the reader of a pipe, and the clean-up must go on.
 	talking := *s
 	if o.forPrograms() {
 		talking.out = s.err
@@ -105,7 +110,10 @@ func (d *drill) rehearse(ctx context.Context) error {
 	defer background.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	if err := d.canary.claim(ctx, d.storageClass, d.volumeBytes()); err != nil {
+	if err := d.recheckPaths(ctx); err != nil {
+		return err
+	}
+	if err := d.canary.claim(ctx, d.storageClass, d.volumeBytes(), d.workers[0].node); err != nil {
 		return err
 	}
 	background.Go(func() { d.canary.beat(ctx) })
@@ -118,6 +126,26 @@ func (d *drill) rehearse(ctx context.Context) error {
 	}
 	d.s.out.Printf("Reading everything back, from a new pod.")
 	return d.canary.readBack(ctx, d.timeout)
+}
+
+// recheckPaths has the operator forget which paths it has confirmed. check then passes only once every consumer has been looked at anew.
+func (d *drill) recheckPaths(ctx context.Context) error {
+	d.s.out.Printf("Having the paths of every consumer checked anew.")
+	token := rand.Text()
+	for _, cluster := range d.touched {
+		asked := cluster.DeepCopy()
+		metav1.SetMetaDataAnnotation(&asked.ObjectMeta, v1alpha1.AnnotationRecheckPaths, token)
+		err := d.s.Patch(ctx, asked, client.MergeFrom(&cluster), fieldOwner)
+		if err == nil {
+			err = wait.PollUntilContextTimeout(ctx, canaryPoll, min(d.timeout, settleTimeout), true, func(ctx context.Context) (bool, error) {
+				return d.s.Get(ctx, client.ObjectKeyFromObject(asked), asked) == nil && asked.Status.PathsRechecked == token, nil
+			})
+		}
+		if err != nil {
+			return fmt.Errorf("asking the operator to check the paths of %s: %w", cluster.Name, err)
+		}
+	}
+	return nil
 }
 
 // alongside does the work while a companion runs. An error of the companion ends the work, and is the result.
@@ -141,6 +169,10 @@ func alongside(ctx context.Context, companion, work func(context.Context) error)
 func (d *drill) cycleAll(ctx context.Context) error {
 	for i, worker := range d.workers {
 		d.s.out.Line(screen.Bold.Of(worker.name), screen.Dim.Sprintf("(%d of %d)", i+1, len(d.workers)))
+		// The budget may allow a second outage, but a rehearsal is no reason for one.
+		if err := d.awaitFit(ctx); err != nil {
+			return err
+		}
 		if err := d.cycle(ctx, &maintenance{timeout: d.timeout, s: d.s, worker: worker.name, clusters: worker.clusters}); err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -60,10 +61,12 @@ func newDrillCanary(s *session, cluster *v1alpha1.StorageCluster) (*drillCanary,
 }
 
 // claim creates the PVC. Its fixed name keeps a second drill out. Ctrl-C does not cut the request short, so its outcome is known.
-func (c *drillCanary) claim(ctx context.Context, class string, bytes int64) error {
+func (c *drillCanary) claim(ctx context.Context, class string, bytes int64, node string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawTimeout)
 	defer cancel()
 	pvc := manifest.CanaryPVC(c.cluster, class, bytes)
+	// On a node that is stopped, the canary is sure to fail over.
+	metav1.SetMetaDataAnnotation(&pvc.ObjectMeta, v1alpha1.AnnotationSelectedNode, node)
 	if err := c.s.Create(ctx, pvc, fieldOwner); err != nil {
 		return fmt.Errorf("creating the canary volume: %w", err)
 	}

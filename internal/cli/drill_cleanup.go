@@ -12,7 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption"
+	"github.com/ballast-storage/ballast/internal/fitness"
 	"github.com/ballast-storage/ballast/internal/manifest"
 )
 
@@ -70,6 +72,16 @@ func (c *drillCanary) find(ctx context.Context) (objects []client.Object, _ erro
 		}
 	}
 	return objects, nil
+}
+
+// checkCanary warns of a canary that exists, since a drill that is killed leaves its own behind.
+func (s *session) checkCanary(ctx context.Context, cluster *v1alpha1.StorageCluster) []finding {
+	pvc := &corev1.PersistentVolumeClaim{ObjectMeta: manifest.CanaryMeta(cluster, "")}
+	if s.Get(ctx, client.ObjectKeyFromObject(pvc), pvc) != nil {
+		return nil
+	}
+	return []finding{fitness.Warning(v1alpha1.AreaWork, pvc.Name, "a drill is running, or has left its canary, whose pod would hold up kubectl drain",
+		fmt.Sprintf("if none runs: kubectl -n %s delete pods,pvc -l %s=%s", pvc.Namespace, manifest.LabelDrill, cluster.Status.UUID))}
 }
 
 func pvcAmong(objects []client.Object) *corev1.PersistentVolumeClaim {

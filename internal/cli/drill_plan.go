@@ -32,7 +32,9 @@ type drillPlan struct {
 }
 
 type plannedWorker struct {
-	name     string
+	name string
+	// node is the UUID of one of the drilled cluster's nodes on it.
+	node     string
 	clusters []v1alpha1.StorageCluster
 }
 
@@ -107,12 +109,12 @@ func (d *drill) findWorkers(ctx context.Context, names []string) (all []string, 
 	if err != nil {
 		return nil, err
 	}
-	clustersOn := map[string][]v1alpha1.StorageCluster{}
+	clustersOn, nodeOn := map[string][]v1alpha1.StorageCluster{}, map[string]string{}
 	for _, node := range nodes {
 		if worker := node.Spec.WorkerNode; node.Status.UUID != "" && !topology.Retired(node.StorageNode) {
 			clustersOn[worker] = withCluster(clustersOn[worker], *node.Cluster)
 			if node.Cluster.UID == d.cluster.UID && !slices.Contains(all, worker) {
-				all = append(all, worker)
+				all, nodeOn[worker] = append(all, worker), node.Status.UUID
 			}
 		}
 	}
@@ -129,7 +131,7 @@ func (d *drill) findWorkers(ctx context.Context, names []string) (all []string, 
 	}
 	for _, worker := range all {
 		if len(chosen) == 0 || slices.Contains(chosen, worker) {
-			d.workers = append(d.workers, plannedWorker{worker, clustersOn[worker]})
+			d.workers = append(d.workers, plannedWorker{worker, nodeOn[worker], clustersOn[worker]})
 			for _, cluster := range clustersOn[worker] {
 				d.touched = withCluster(d.touched, cluster)
 			}
@@ -147,13 +149,19 @@ func withCluster(clusters []v1alpha1.StorageCluster, cluster v1alpha1.StorageClu
 
 // objectionTo says why a drill must leave a worker alone although its cluster may pass check, or returns "".
 func objectionTo(worker *corev1.Node, now time.Time) string {
+	if disruption.AskedForGood(worker) || disruption.AskedUntil(worker).After(now) {
+		return fmt.Sprintf("somebody else is asking for %s; wait until that maintenance is over", worker.Name)
+	}
+	return dangerOn(worker, now)
+}
+
+// dangerOn says why a drill's request for a worker would do harm, or returns "".
+func dangerOn(worker *corev1.Node, now time.Time) string {
 	switch override, _ := disruption.OverrideIn(worker.Annotations, now); {
 	case disruption.Cordoned(worker):
 		return fmt.Sprintf("%[1]s is cordoned, so its storage would not start again; run: kubectl uncordon %[1]s", worker.Name)
 	case override != nil:
 		return fmt.Sprintf("an override would let %[1]s pass the safety budget; run: kubectl ballast override %[1]s --clear", worker.Name)
-	case disruption.AskedForGood(worker) || disruption.AskedUntil(worker).After(now):
-		return fmt.Sprintf("somebody else is asking for %s; wait until that maintenance is over", worker.Name)
 	}
 	return ""
 }

@@ -22,8 +22,6 @@ const (
 	requestRenewal = requestTerm / 4
 )
 
-var errRequestLost = errors.New("the drill's request has lapsed, or somebody else has changed it")
-
 // timedRequest asks for a worker as `maintenance start` does, but only for as long as it is renewed. It never touches a request that
 // somebody has made for good.
 type timedRequest struct {
@@ -55,16 +53,16 @@ func (r timedRequest) place(ctx context.Context) error { return r.extend(ctx, r.
 // keep renews the request until ctx ends. It outlasts an API server that is away for less than the term.
 func (r timedRequest) keep(ctx context.Context) error {
 	return wait.PollUntilContextCancel(ctx, requestRenewal, false, func(ctx context.Context) (bool, error) {
-		err := r.extend(ctx, func(worker *corev1.Node) error {
+		var objection error
+		_ = r.extend(ctx, func(worker *corev1.Node) error {
 			if !disruption.AskedUntil(worker).After(r.now()) {
-				return errRequestLost
+				objection = fmt.Errorf("on %s, the drill's request has lapsed, or somebody else has changed it", r.worker)
+			} else if danger := dangerOn(worker, r.now()); danger != "" {
+				objection = errors.New(danger)
 			}
-			return nil
+			return objection
 		})
-		if errors.Is(err, errRequestLost) {
-			return false, fmt.Errorf("on %s, %w", r.worker, err)
-		}
-		return false, nil
+		return false, objection
 	})
 }
 
@@ -93,10 +91,8 @@ func (r timedRequest) edit(ctx context.Context, change func(*corev1.Node) error)
 			return err
 		}
 		changed := worker.DeepCopy()
-		if err := change(
-			changed,
-		); err != nil ||
-			changed.Annotations[v1alpha1.AnnotationRelease] == worker.Annotations[v1alpha1.AnnotationRelease] {
+		err = change(changed)
+		if err != nil || changed.Annotations[v1alpha1.AnnotationRelease] == worker.Annotations[v1alpha1.AnnotationRelease] {
 			return err
 		}
 		return r.s.Patch(ctx, changed, client.MergeFromWithOptions(worker, client.MergeFromWithOptimisticLock{}), fieldOwner)

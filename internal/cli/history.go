@@ -31,12 +31,8 @@ func (p *plugin) historyCommand() *cobra.Command {
 	}
 	o.bind(command)
 	flags := command.Flags()
-	flags.StringVar(
-		&o.since,
-		"since",
-		"",
-		"only work that went on after this: a duration such as 90m or 2d, or a time such as 2030-01-31T22:00",
-	)
+	flags.StringVar(&o.since, "since", "",
+		"only work that went on after this: a duration such as 90m or 2d, or a time such as 2030-01-31T22:00")
 	flags.StringVar(&o.node, "node", "", "only work on this storage node or worker, even if it is gone")
 	flags.StringVar(&o.pvc, "pvc", "", "only work on this PVC, as NAME or NAMESPACE/NAME, even if it is gone")
 	flags.StringVar(&o.pvc, "claim", "", "the same as --pvc")
@@ -49,13 +45,11 @@ func (o *historyOptions) run(ctx context.Context, s *session, _ []string) error 
 	if err != nil {
 		return err
 	}
-	clusters, err := s.Clusters(ctx)
-	if err != nil {
-		return err
-	}
+	// The history outlives its clusters, so one that is not found matters only if there is nothing to show.
+	clusters, unfound := s.Clusters(ctx)
 	record, err := s.readHistory(ctx, clusters)
-	if err != nil {
-		return err
+	if err != nil || unfound != nil && len(record.entries) == 0 {
+		return cmp.Or(unfound, err)
 	}
 	filter := historyFilter{since: since, node: o.node, pvc: o.pvc}
 	if o.node != "" {
@@ -92,7 +86,11 @@ type historyRecord struct {
 
 func (s *session) readHistory(ctx context.Context, clusters []v1alpha1.StorageCluster) (historyRecord, error) {
 	record := historyRecord{entries: []v1alpha1.HistoryEntry{}}
-	for _, namespace := range kube.Namespaces(clusters) {
+	namespaces := kube.Namespaces(clusters)
+	if len(namespaces) == 0 {
+		namespaces = []string{s.Namespace}
+	}
+	for _, namespace := range namespaces {
 		var list v1alpha1.StorageHistoryList
 		if err := s.List(ctx, &list, client.InNamespace(namespace)); meta.IsNoMatchError(err) {
 			return historyRecord{}, fmt.Errorf("this installation keeps no history; upgrade Ballast and its CRDs: %w", err)

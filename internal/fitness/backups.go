@@ -26,7 +26,8 @@ func Chain(chain *v1alpha1.BackupChain) []v1alpha1.Finding {
 	switch ready.Reason {
 	case v1alpha1.ReasonBackupOverdue:
 		remedy = "kubectl ballast backup create " + pvc
-	case v1alpha1.ReasonChainGrowing:
+	// A mistake in one tenant's policy says nothing of the cluster.
+	case v1alpha1.ReasonChainGrowing, v1alpha1.ReasonPolicyUnusable, v1alpha1.ReasonBackupsRefused, v1alpha1.ReasonForeignPolicy:
 		grade = Warning
 	}
 	cause := fmt.Sprintf("the backups of %s need attention (%s): %s", pvc, ready.Reason, ready.Message)

@@ -31,7 +31,9 @@ const (
 	keyField = "key"
 	// keyLifetime is how long a replica goes on using a key that may have been replaced.
 	keyLifetime = time.Minute
-	maxName     = 256
+	// keyTimeout keeps a slow read of the Secret from holding up an eviction.
+	keyTimeout = 2 * time.Second
+	maxName    = 256
 )
 
 // Note says who asked, and when.
@@ -102,9 +104,23 @@ func signature(key []byte, obj client.Object, q Question, note Note) string {
 }
 
 func (n *Notary) key(ctx context.Context) ([]byte, error) {
-	if held := n.held.Load(); held != nil && time.Since(held.readAt) < keyLifetime {
+	held := n.held.Load()
+	if held != nil && time.Since(held.readAt) < keyLifetime {
 		return held.key, nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, keyTimeout)
+	defer cancel()
+	key, err := n.readKey(ctx)
+	if err != nil && held == nil {
+		return nil, err
+	} else if err != nil {
+		key = held.key
+	}
+	n.held.Store(&heldKey{key: key, readAt: time.Now()})
+	return key, nil
+}
+
+func (n *Notary) readKey(ctx context.Context) ([]byte, error) {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: n.Namespace, Name: Secret}}
 	name := client.ObjectKeyFromObject(secret)
 	err := n.Client.Get(ctx, name, secret)
@@ -122,6 +138,5 @@ func (n *Notary) key(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("getting the key in Secret %s: %w", name, err)
 	}
-	n.held.Store(&heldKey{key: secret.Data[keyField], readAt: time.Now()})
 	return secret.Data[keyField], nil
 }

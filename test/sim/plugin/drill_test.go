@@ -17,6 +17,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/agent/canary"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/test/harness"
 	"github.com/ballast-storage/ballast/test/pluginscript"
 	"github.com/ballast-storage/ballast/test/prereq"
@@ -197,4 +198,26 @@ func TestAKilledDrillKeepsNoStorageDownAndTheNextClearsUp(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestADrillStopsNothingWhileAConsumersPathsCannotBeConfirmedAnew(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(1), func(t *testing.T, env *sim.Env) {
+		awaitFit(t, env)
+		effects := env.Effects()
+		env.Backend.Refuse(backend.Always, "/nics") // The check of the paths needs the nodes' addresses.
+		env.Plugin("check")
+		startDrill(t.Context(), t, env, "worker-1", "--timeout=1m")().requireFailure(t, 1, "path")
+		assert.Zero(t, effects()["node.shutdown"])
+	})
+}
+
+func TestADrillEndsWhenItsWorkerIsCordoned(t *testing.T) {
+	prereq.Long(t)
+	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+		end := startDrill(t.Context(), t, env, "worker-3", "--hold=1m")
+		env.DrainIs(harness.Worker(3), v1alpha1.DrainDraining)
+		assert.Contains(t, env.Plugin("volumes", "--node", "worker-3"), "ballast-drill-", "the canary must fail over")
+		env.Cordon(harness.Worker(3))
+		end().requireFailure(t, 1, "is cordoned")
+	})
 }

@@ -1180,6 +1180,10 @@ spec:
                   this status describes.
                 format: int64
                 type: integer
+              pathsRechecked:
+                description: PathsRechecked is the value of the annotation recheck-paths
+                  for which the confirmed paths were last discarded.
+                type: string
               phase:
                 description: Phase is "creation" until the UUID is known.
                 type: string

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,6 +37,8 @@ type Reconciler struct {
 	mu sync.Mutex
 	// pending holds every change since the last reconcile, since the cache keeps neither a passing step nor a deleted request.
 	pending []sighting
+	// failing is true if the last reconcile could not note them.
+	failing bool
 
 	// shelf is nil until the stored history has been read.
 	shelf *shelf
@@ -47,6 +51,26 @@ type sighting struct {
 	at   time.Time
 }
 
+// maxPending bounds the memory that changes take while they cannot be recorded, as when the CRD is missing.
+const maxPending = 10_000
+
+// bounded keeps of too many sightings the last of each object, and of those the newest.
+func bounded(all []sighting) []sighting {
+	if len(all) <= maxPending {
+		return all
+	}
+	var kept []sighting
+	seen := sets.New[types.UID]()
+	for _, s := range slices.Backward(all) {
+		if !seen.Has(s.obj.GetUID()) && len(kept) < maxPending/2 {
+			seen.Insert(s.obj.GetUID())
+			kept = append(kept, s)
+		}
+	}
+	slices.Reverse(kept)
+	return kept
+}
+
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 
 // SetupWithManager registers the controller.
@@ -54,7 +78,9 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	r.writer = manager.GetClient()
 	see := func(q queue, obj client.Object, gone bool) {
 		r.mu.Lock()
-		r.pending = append(r.pending, sighting{obj, gone, time.Now()})
+		if r.pending = append(r.pending, sighting{obj, gone, time.Now()}); r.failing {
+			r.pending = bounded(r.pending)
+		}
 		r.mu.Unlock()
 		q.Add(reconcile.Request{NamespacedName: client.ObjectKey{Name: "history"}})
 	}
@@ -88,18 +114,23 @@ type clusterInputs struct {
 
 // Reconcile notes what has been seen, and stores the books that are due.
 func (r *Reconciler) Reconcile(ctx context.Context, _ reconcile.Request) (reconcile.Result, error) {
-	if r.shelf == nil {
-		var err error
-		if r.shelf, err = readShelf(ctx, r.Live); err != nil {
-			return reconcile.Result{}, err
-		}
-	}
 	noteErr := r.notePending(ctx)
+	r.mu.Lock()
+	r.failing = noteErr != nil
+	r.mu.Unlock()
+	if r.shelf == nil {
+		return reconcile.Result{}, noteErr
+	}
 	next, err := r.shelf.store(ctx, r.writer, r.Live)
 	return status.Result(next, errors.Join(noteErr, err))
 }
 
-func (r *Reconciler) notePending(ctx context.Context) error {
+func (r *Reconciler) notePending(ctx context.Context) (err error) {
+	if r.shelf == nil {
+		if r.shelf, err = readShelf(ctx, r.Live); err != nil {
+			return err
+		}
+	}
 	r.mu.Lock()
 	sightings := r.pending
 	r.pending = nil

@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -17,6 +18,8 @@ import (
 
 const (
 	maxText = 400
+	// forced ends the description of a request that has spec.force.
+	forced = " (forced)"
 	// maxNames bounds each list of an entry.
 	maxNames = v1alpha1.MaxSetSize
 	// clockSkew is how far a note may be from its object's creation, which another machine's clock has timed.
@@ -101,7 +104,15 @@ func (r recorder) record(ctx context.Context, w work, now time.Time) error {
 // learn adds to an entry, and takes nothing away, since a node or a PVC may go before the work ends.
 func learn(entry, seen *v1alpha1.HistoryEntry) {
 	if entry.What == "" || len(seen.Nodes)+len(seen.PVCs) >= len(entry.Nodes)+len(entry.PVCs) {
-		entry.What = seen.What
+		// Anybody who may edit a request can set spec.force, so that is not laid at the requester's door.
+		what, isForced := strings.CutSuffix(seen.What, forced)
+		switch {
+		case strings.HasSuffix(entry.What, forced), isForced && entry.What == "":
+			what += forced
+		case isForced:
+			what += " (forced by a later edit)"
+		}
+		entry.What = what
 	}
 	if entry.Cluster == "" {
 		entry.Cluster = seen.Cluster

@@ -144,7 +144,7 @@ func (r recorder) nodeOperation(ctx context.Context, o *v1alpha1.StorageNodeOps)
 		e.What += ", disk " + o.Spec.Device
 	}
 	if ptr.Deref(o.Spec.Force, false) {
-		e.What += " (forced)"
+		e.What += forced
 	}
 	return q
 }

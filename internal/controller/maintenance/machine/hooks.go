@@ -105,8 +105,9 @@ func (s *scope) terminationBlocker(ctx context.Context, name string) (string, er
 			return ledger.NoState(err), nil
 		}
 		state, worker := fresh.State, share.worker
-		if len(worker.Serving(state)) > 0 || !disruption.Evictable(worker, cluster, state) {
-			// Cluster API may have skipped its drain, or given up on it.
+		mayLapse := worker.Node != nil && !disruption.AskedUntil(worker.Node).IsZero()
+		if len(worker.Serving(state)) > 0 || !disruption.Evictable(worker, cluster, state) || mayLapse {
+			// Cluster API may have skipped its drain, or given up on it. A request that lapses would start the storage again.
 			message := "its storage has yet to be stopped"
 			if drain := disruption.DrainOf(cluster, name); drain != nil {
 				message += ": " + drain.Message

@@ -79,7 +79,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	ctx = status.WithStep(ctx, "connect-paths")
 	writer := status.NewWriter(r.StatusConfig(), cluster, status.Shared)
 	stored := cluster.Status.Budget.Routes
-	cluster.Status.Budget.Routes = next.routes
+	cluster.Status.Budget.Routes, cluster.Status.PathsRechecked = next.routes, recheckOf(cluster)
 	markPathsListed(cluster, state)
 	if err := writer.Save(ctx); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
@@ -149,6 +149,9 @@ func (r *Reconciler) planRoutes(
 		return routePlan{}, err
 	}
 	stored, serving := cluster.Status.Budget.Routes, state.Routes()
+	if recheckOf(cluster) != cluster.Status.PathsRechecked {
+		stored = nil
+	}
 	for _, node := range slices.Sorted(maps.Keys(serving)) {
 		s := routeInputs{state: state, last: v1alpha1.Route{Node: node}, serving: serving[node], mounts: inventory.ByNode[node]}
 		if i := slices.IndexFunc(stored, func(route v1alpha1.Route) bool { return route.Node == node }); i >= 0 {

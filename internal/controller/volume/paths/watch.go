@@ -6,6 +6,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
@@ -14,6 +15,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
@@ -35,9 +37,10 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 // The summaries hold the fields whose changes affect the routes.
 type (
 	clusterSummary struct {
-		UID    types.UID
-		UUID   string
-		Routes []v1alpha1.Route
+		UID     types.UID
+		UUID    string
+		Routes  []v1alpha1.Route
+		Recheck string
 	}
 	podSummary struct {
 		uid          types.UID
@@ -46,7 +49,11 @@ type (
 )
 
 func summaryOf(cluster *v1alpha1.StorageCluster) clusterSummary {
-	return clusterSummary{cluster.UID, cluster.Status.UUID, cluster.Status.Budget.Routes}
+	return clusterSummary{cluster.UID, cluster.Status.UUID, cluster.Status.Budget.Routes, recheckOf(cluster)}
+}
+
+func recheckOf(cluster *v1alpha1.StorageCluster) string {
+	return status.Shorten(cluster.Annotations[v1alpha1.AnnotationRecheckPaths], validation.LabelValueMaxLength)
 }
 
 func (r *Reconciler) everyCluster(ctx context.Context, _ client.Object) []reconcile.Request {
