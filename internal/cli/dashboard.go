@@ -77,7 +77,11 @@ func (s *session) dashboardSources() dashboardSources {
 	}
 }
 
-func ofEachCluster[T any](ctx context.Context, s *session, list func(context.Context, *v1alpha1.StorageCluster) ([]T, error)) (all []T, err error) {
+func ofEachCluster[T any](
+	ctx context.Context,
+	s *session,
+	list func(context.Context, *v1alpha1.StorageCluster) ([]T, error),
+) (all []T, err error) {
 	clusters, err := s.Clusters(ctx)
 	for _, cluster := range established(clusters) {
 		items, err := list(ctx, &cluster)

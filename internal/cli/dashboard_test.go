@@ -34,7 +34,10 @@ func (f *fakeCluster) dashboard(life context.Context) http.Handler {
 	cluster := clusterStatus{Name: "main", Overview: v1alpha1.Overview{Status: "active", CanLose: new(1)}}
 	cluster.Operations = []activity{{Name: markup, Message: markup, Blockers: []string{markup}}}
 	for i := range 100 {
-		cluster.Nodes = append(cluster.Nodes, v1alpha1.NodeFacts{UUID: fmt.Sprint(i), Worker: fmt.Sprint("worker-", i), Zone: fmt.Sprint("zone-", i%3)})
+		cluster.Nodes = append(
+			cluster.Nodes,
+			v1alpha1.NodeFacts{UUID: fmt.Sprint(i), Worker: fmt.Sprint("worker-", i), Zone: fmt.Sprint("zone-", i%3)},
+		)
 	}
 	volumes := make([]v1alpha1.VolumeFacts, f.volumes)
 	for i := range volumes {

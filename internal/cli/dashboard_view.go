@@ -122,7 +122,11 @@ func (r dashboardReadings) view(find string, volumePage int) dashboardView {
 		})
 	}
 
-	volumes := matching(r.Volumes.Value, find, func(v v1alpha1.VolumeFacts) []string { return []string{v.PVC, v.Name, v.Node, v.Pool, v.UUID} })
+	volumes := matching(
+		r.Volumes.Value,
+		find,
+		func(v v1alpha1.VolumeFacts) []string { return []string{v.PVC, v.Name, v.Node, v.Pool, v.UUID} },
+	)
 	slices.SortFunc(volumes, func(a, b v1alpha1.VolumeFacts) int {
 		return cmp.Or(rank(a.Paths == 0)-rank(b.Paths == 0), rank(a.Paths < a.MaxPaths)-rank(b.Paths < b.MaxPaths), rank(a.Moving)-rank(b.Moving),
 			rank(a.PVC != "")-rank(b.PVC != ""), prose.CompareNames(cmp.Or(a.PVC, a.Name), cmp.Or(b.PVC, b.Name)))

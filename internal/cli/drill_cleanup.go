@@ -80,8 +80,10 @@ func (s *session) checkCanary(ctx context.Context, cluster *v1alpha1.StorageClus
 	if s.Get(ctx, client.ObjectKeyFromObject(pvc), pvc) != nil {
 		return nil
 	}
-	return []finding{fitness.Warning(v1alpha1.AreaWork, pvc.Name, "a drill is running, or has left its canary, whose pod would hold up kubectl drain",
-		fmt.Sprintf("if none runs: kubectl -n %s delete pods,pvc -l %s=%s", pvc.Namespace, manifest.LabelDrill, cluster.Status.UUID))}
+	return []finding{
+		fitness.Warning(v1alpha1.AreaWork, pvc.Name, "a drill is running, or has left its canary, whose pod would hold up kubectl drain",
+			fmt.Sprintf("if none runs: kubectl -n %s delete pods,pvc -l %s=%s", pvc.Namespace, manifest.LabelDrill, cluster.Status.UUID)),
+	}
 }
 
 func pvcAmong(objects []client.Object) *corev1.PersistentVolumeClaim {

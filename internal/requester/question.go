@@ -42,7 +42,14 @@ func (q Question) Wording(obj client.Object) string {
 func requestWording(obj client.Object) string {
 	switch o := obj.(type) {
 	case *v1alpha1.StorageNodeOps:
-		return words("StorageNodeOps", o.Action(), o.Spec.StorageNodeRef, o.Spec.TargetWorkerNode, o.Spec.Device, fmt.Sprint(ptr.Deref(o.Spec.Force, false)))
+		return words(
+			"StorageNodeOps",
+			o.Action(),
+			o.Spec.StorageNodeRef,
+			o.Spec.TargetWorkerNode,
+			o.Spec.Device,
+			fmt.Sprint(ptr.Deref(o.Spec.Force, false)),
+		)
 	case *v1alpha1.StorageClusterOps:
 		return words("StorageClusterOps", o.Action(), o.Spec.ClusterRef)
 	case *v1alpha1.VolumeMigration:

@@ -81,3 +81,22 @@ func TestTheRequesterOfADrainCannotBeForged(t *testing.T) {
 		}
 	})
 }
+
+func TestForceThatSomebodyAddsLaterIsNotTheRequesters(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+		env.Plugin("maintenance", "start", one)
+		restart := harness.Op("restart", v1alpha1.ActionRestart, env.StorageNodes()[1])
+		require.NoError(t, as(t, env, "alice").Create(t.Context(), restart))
+		begun(t, env, restart)
+		env.Edit(restart, func() { restart.Spec.Force = new(true) })
+		env.Plugin("maintenance", "end", one)
+		assert.Equal(t, "restart node on "+two+" (forced by a later edit) | alice | Succeeded", told(ended(t, env, "StorageNodeOps", 1)[0]))
+
+		t.Log("the history outlives the cluster")
+		cluster := env.Cluster()
+		env.StopOperator()
+		env.Edit(cluster, func() { cluster.Finalizers = nil })
+		env.Delete(cluster)
+		assert.Len(t, history(t, env), 2)
+	})
+}
