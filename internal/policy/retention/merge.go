@@ -13,6 +13,8 @@ import (
 const (
 	ScheduledMargin = 6 * time.Hour
 	ManualMargin    = week
+	// spareIntervals widens the margin of a sparse schedule, which would otherwise hold no link.
+	spareIntervals = 2
 )
 
 // Span is a range of a volume's backups, by their numbers.
@@ -66,16 +68,19 @@ type Point struct {
 	Number    int64
 	CreatedAt time.Time
 	Manual    bool
+	// Interval is the time between the schedule's runs, or zero.
+	Interval time.Duration
 }
 
 // Horizon returns the time before which backups may be merged without coming within the margin of any restore point.
 // It is zero if there are no points.
 func Horizon(points []Point) (horizon time.Time) {
 	for _, point := range points {
-		limit := point.CreatedAt.Add(-ScheduledMargin)
+		margin := ScheduledMargin
 		if point.Manual {
-			limit = point.CreatedAt.Add(-ManualMargin)
+			margin = ManualMargin
 		}
+		limit := point.CreatedAt.Add(-max(margin, spareIntervals*point.Interval+point.Interval/2))
 		if horizon.IsZero() || limit.Before(horizon) {
 			horizon = limit
 		}

@@ -169,7 +169,7 @@ func TestAMergeReachesOnlyWhatWasDropped(t *testing.T) {
 				dropped = append(dropped, Span{backup.Number, backup.Number, now})
 			}
 			if kind != "dropped" && kind != "unknown" {
-				points = append(points, Point{backup.Number, now, kind == "manual"})
+				points = append(points, Point{Number: backup.Number, CreatedAt: now, Manual: kind == "manual"})
 			}
 			now = now.Add(time.Duration(rapid.IntRange(1, 100).Draw(t, "hours")) * time.Hour)
 		}
@@ -218,4 +218,24 @@ func TestBrokenSetsDisplaceNoWholeOne(t *testing.T) {
 		}
 		require.LessOrEqual(t, len(slices.DeleteFunc(kept, func(tier int) bool { return tier == Thinned })), 2*total(rules.Tiers))
 	})
+}
+
+func TestASparseScheduleKeepsTwoSpareLinks(t *testing.T) {
+	const day = 24 * time.Hour
+	first := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	var backups []storage.Backup
+	for i := range 10 {
+		backups = append(
+			backups,
+			storage.Backup{Number: int64(i + 1), Status: storage.BackupCompleted, CreatedAt: first.Add(time.Duration(i) * day)},
+		)
+	}
+	newest := backups[9]
+	plan := PlanMerge(
+		backups,
+		[]Point{{Number: newest.Number, CreatedAt: newest.CreatedAt, Interval: day}},
+		Dropped{{1, 9, first}},
+		newest.CreatedAt,
+	)
+	assert.Equal(t, 3, plan.Versions)
 }

@@ -15,20 +15,21 @@ import (
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
-// beginLongMerge has the backend merge four of a volume's six daily backups, and stops the operator as soon as that has begun.
+// beginLongMerge has the backend merge four of a volume's eight daily backups, which leaves two restore points and two spare links.
+// It stops the operator as soon as that has begun.
 func beginLongMerge(t *testing.T, env *sim.Env, data []byte) (*schedule, []v1alpha1.StorageBackup) {
 	t.Helper()
-	policy := backupPolicy("db", "1d,6")
+	policy := backupPolicy("db", "1d,8")
 	s, _ := attach(t, env, policy, data)
 	s.nextRun(v1alpha1.BackupDone)
-	s.days(5)
+	s.days(7)
 	env.StopOperator()
-	for _, dropped := range s.awaitPoints(6)[2:] {
+	for _, dropped := range s.awaitPoints(8)[2:] {
 		env.Delete(&dropped)
 	}
 	env.StartOperator()
 	kept, chain := s.awaitPoints(2), harness.Chain(s.volume)
-	env.WaitFor(chain, func() bool { return chain.Status.FoldVersions == 2 })
+	env.WaitFor(chain, func() bool { return chain.Status.FoldVersions == 4 })
 	env.Pass(5 * time.Second)
 	env.StopOperator()
 	require.Len(t, env.BackendNames(policiesPath(s.volume)), 1)
@@ -46,7 +47,7 @@ func TestAMergeThatNobodyWatchesForDaysStopsAtTheRestorePoints(t *testing.T) {
 		data := harness.Pattern(1, block)
 		s, kept := beginLongMerge(t, env, data)
 		env.Pass(3 * day)
-		assert.Len(t, completedBackups(env, s.volume), 2)
+		assert.Len(t, completedBackups(env, s.volume), 4)
 
 		t.Log("nor do the backups that follow push one out, even if the chain has been deleted")
 		env.Delete(harness.Chain(s.volume))
@@ -71,7 +72,7 @@ func TestABackupDuringAMergePushesNoRestorePointOut(t *testing.T) {
 		s.skip(day / 2)
 		requireRestores(env, &kept[1], data)
 		chain := harness.Chain(s.volume)
-		env.WaitFor(chain, func() bool { return chain.Status.FoldAge == nil && len(completedBackups(env, s.volume)) == 3 })
+		env.WaitFor(chain, func() bool { return chain.Status.FoldAge == nil && len(completedBackups(env, s.volume)) == 5 })
 	})
 }
 

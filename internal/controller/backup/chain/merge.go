@@ -164,12 +164,17 @@ func (s *chainScope) findMergeBlocker(ctx context.Context, horizon time.Time, ma
 // points returns the restore points that a merge must keep: the backups that have an object, even one that is being
 // deleted, and the manual ones that were deleted recently.
 func (s *chainScope) points() (points []retention.Point) {
+	var interval time.Duration
+	if len(s.rules.Tiers) > 0 {
+		interval = s.rules.Interval(false)
+	}
 	for i := range s.objects {
 		backup := &s.objects[i]
 		usable := restorable(backup) || backup.Status.Phase.Open()
 		if usable && backup.Status.CreatedAt != nil {
-			points = append(points,
-				retention.Point{Number: backup.Status.S3ID, CreatedAt: backup.Status.CreatedAt.Time, Manual: !backupchain.Scheduled(backup)})
+			points = append(points, retention.Point{
+				Number: backup.Status.S3ID, CreatedAt: backup.Status.CreatedAt.Time, Manual: !backupchain.Scheduled(backup), Interval: interval,
+			})
 		}
 	}
 	for _, spared := range s.status.Spared {
