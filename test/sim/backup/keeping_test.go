@@ -56,7 +56,7 @@ func TestAMergeThatNobodyWatchesForDaysStopsAtTheRestorePoints(t *testing.T) {
 		env.Pass(time.Hour)
 		requireRestores(env, &kept[1], data)
 		assert.Equal(t, 4, env.Backend.Stats().Effects["backup.fold"])
-		awaitSnapshots(env, s.volume, s.awaitPoints(4)[0].Status.SnapshotName)
+		awaitSnapshots(env, s.volume, s.awaitPoints(6)[0].Status.SnapshotName) // The two spare links have been found again.
 	})
 }
 
