@@ -98,7 +98,9 @@ func (d *dashboard) handler(port int) http.Handler {
 }
 
 func (d *dashboard) servePage(w http.ResponseWriter, r *http.Request) {
-	for _, refresh := range []func(context.Context){d.status.refresh, d.history.refresh, d.devices.refresh, d.volumes.refresh, d.chains.refresh} {
+	for _, refresh := range []func(context.Context){
+		d.status.refresh, d.history.refresh, d.devices.refresh, d.volumes.refresh, d.chains.refresh,
+	} {
 		refresh(d.life)
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), patience)

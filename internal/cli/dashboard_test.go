@@ -110,7 +110,10 @@ func TestTheDashboardSaysWhenItHasLostTheCluster(t *testing.T) {
 			}
 			return page
 		}
-		for _, lose := range []func(){func() { cluster.failure.Store(new(errors.New("connection refused"))) }, func() { cluster.hangs.Store(true) }} {
+		for _, lose := range []func(){
+			func() { cluster.failure.Store(new(errors.New("connection refused"))) },
+			func() { cluster.hangs.Store(true) },
+		} {
 			cluster.failure.Store(nil)
 			assert.Contains(t, watch(2), "It can lose 1 more host")
 			lose()
