@@ -34,6 +34,9 @@ func (s *soak) backUp(d dice) bool {
 		})
 		set := harness.Set("", policy)
 		volumes = append(volumes, s.env.Volumes[d.other])
+		for _, volume := range volumes {
+			s.env.Annotate(harness.PVC(volume), v1alpha1.AnnotationBackupPolicy, policy.Name)
+		}
 		set.Spec.PVCs, request = []string{volumes[0].Name, volumes[1].Name}, set
 	}
 	number := len(s.requests) + 1
