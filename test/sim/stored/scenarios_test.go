@@ -307,6 +307,7 @@ func backup() scenario {
 			made := harness.Backup(opName, u.data)
 			u.env.BackupEnds(made, v1alpha1.BackupDone)
 			assert.Equal(u.t, "backup-op", made.Status.SnapshotName)
+			assert.Regexp(u.t, u.data.Name+" +"+opName+" +Done", u.env.Plugin("backup", "list"))
 			proof := harness.Restore("proof", made)
 			u.env.Create(proof)
 			u.env.RequireData(u.env.Restored(proof), idleData())
