@@ -82,6 +82,9 @@ func (o *Options) SetupWithManager(ctx context.Context, manager ctrl.Manager, re
 		return err
 	}
 	notary := &requester.Notary{Client: cached, Namespace: o.namespace}
+	if err := manager.Add(notary); err != nil {
+		return err
+	}
 	env := deps.Env{
 		Client:      cause.Client{Client: cached, Notary: notary},
 		Notary:      notary,

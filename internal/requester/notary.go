@@ -16,6 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -60,6 +61,15 @@ type Notary struct {
 type heldKey struct {
 	key    []byte
 	readAt time.Time
+}
+
+// Start makes the key, so that no request depends on one attempt to do so. It implements manager.Runnable.
+func (n *Notary) Start(ctx context.Context) error {
+	_ = wait.PollUntilContextCancel(ctx, keyTimeout, true, func(ctx context.Context) (bool, error) {
+		_, err := n.key(ctx)
+		return err == nil, nil // Sign reports a failure that matters.
+	})
+	return nil
 }
 
 // Sign notes on the object that somebody asks the question now. Work must go on without a note, so a failure is only logged.
