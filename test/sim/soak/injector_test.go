@@ -34,8 +34,8 @@ const (
 var faults = []fault{killBefore, killAfter, lostReply, conflict, bare500, staleCache}
 
 // noise is what differs between two attempts at the same write, down to the secrets in the webhooks' paths and the signed notes.
-var noise = regexp.MustCompile(`"\d{4}-\d\d-\d\dT[^"]*"|"(resourceVersion|message|error|[\w./]+-by)":"(\\.|[^"])*"|` +
-	`"(refusals|attempts)":\d+|"managedFields":\[.*?\}\]|/[a-z2-7]{26}"`)
+var noise = regexp.MustCompile(`"\d{4}-\d\d-\d\dT[^"]*"|"(resourceVersion|message|error|[\w./]+(requested|eviction)-by)":"(\\.|[^"])*"|` +
+	`"(refusals|attempts|seconds)":\d+|"managedFields":\[.*?\}\]|/[a-z2-7]{26}"`)
 
 // point is one of the operator's Kubernetes writes or backend calls. Its retries are the same point,
 // and so are all reads of one route.
