@@ -107,7 +107,12 @@ func (s *soak) breakBackend(d dice) bool {
 		func() { b.SetSlow(4 * time.Second) },
 		func() { b.SetEmptyHanded(true) },
 		func() { s.emptyList.Store("/volumes/") },
-		func() { s.emptyList.Store("/storage-pools/") },
+		func() {
+			// This does most harm to a removal, which would find no volumes to move.
+			const removal = 3
+			s.emptyList.Store("/storage-pools/")
+			s.ambush(dice{node: d.node, other: d.other, number: removal})
+		},
 		func() { b.SetStale(true) },
 		func() { b.LoseReplies(3, "") },
 		func() { b.Refuse(3, "POST") },
