@@ -20,6 +20,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/sandbox/s3"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
@@ -138,6 +139,7 @@ func TestALostClusterIsRestoredFromItsBucket(t *testing.T) {
 }
 
 func TestAClusterThatIsLostInTheMiddleOfAMergeIsRestored(t *testing.T) {
+	prereq.Long(t)
 	t.Parallel()
 	store, data := s3.NewServer(), harness.Pattern(1, mebibyte)
 	var bucket string
@@ -173,6 +175,7 @@ func TestBackupsKnowTheirPVCAfterKubernetesHasLostThem(t *testing.T) {
 }
 
 func TestABackupOfAnotherStorageClusterIsImportedAndRestored(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, sim.Options{Workers: 7, Example: &sandbox.Example{EditSet: func(set *v1alpha1.StorageNodeSet) {
 		set.Spec.WorkerNodes = set.Spec.WorkerNodes[:3]
 	}}}, func(t *testing.T, env *sim.Env) {
@@ -233,6 +236,7 @@ func TestChangedKeysAndAnIndexThatCannotBeWrittenAreReported(t *testing.T) {
 }
 
 func TestTheIndexOfDeletedBackupsNeverLeadsToAnotherVolumesData(t *testing.T) {
+	prereq.Long(t)
 	for name, later := range map[string]time.Duration{"at once": 0, "once the new backup is deleted too": 7 * time.Hour} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -263,6 +267,7 @@ func TestTheIndexOfDeletedBackupsNeverLeadsToAnotherVolumesData(t *testing.T) {
 }
 
 func TestARestoreFromABucketThatCannotBeReadLetsTheClustersOwnBackupsGoOn(t *testing.T) {
+	prereq.Long(t)
 	t.Parallel()
 	store := s3.NewServer()
 	var bucket string

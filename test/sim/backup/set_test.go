@@ -21,6 +21,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/policy/retention"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
@@ -225,6 +226,7 @@ func TestASetIsNeverConsistentUnlessItsFreezeHeldAndAlwaysThaws(t *testing.T) {
 }
 
 func TestSetsThatFailAreRepeatedAndNeverDisplaceWholeOnes(t *testing.T) {
+	prereq.Long(t)
 	runApplication(t, func(t *testing.T, env *sim.Env, app *application) {
 		s := watchSchedule(t, env, app.data, "db")
 		env.Pods.Allow(app.run)
@@ -327,6 +329,7 @@ func TestAThawThatFailsAtFirstIsRunAgain(t *testing.T) {
 }
 
 func TestTheWaitForATurnToUploadDoesNotUseUpTheDeadline(t *testing.T) {
+	prereq.Long(t)
 	options := longRun()
 	options.OperatorArgs = []string{"--max-concurrent-backups=1"}
 	sim.Run(t, options, func(_ *testing.T, env *sim.Env) {
