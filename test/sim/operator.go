@@ -64,10 +64,17 @@ func (o *operatorRuns) StartOperator() error {
 		return nil
 	}
 	run, err := o.start()
+	if err != nil {
+		return err
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	// Two faults can kill the operator at the same moment. Only one of the runs that they start may live.
+	if o.current != nil {
+		o.current.kill()
+	}
 	o.current = run
-	return err
+	return nil
 }
 
 func (o *operatorRuns) KillOperator() error { return errors.Join(o.StopOperator(), o.StartOperator()) }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -76,6 +77,10 @@ func (d *Device) Flush() error {
 func (d *Device) Close() error { return d.file.Close() }
 
 func (d *Device) admit(offset int64, length int) error {
+	var stall time.Duration
+	if d.backend.locked(func() { stall = d.backend.faults.ioStall }); stall > 0 {
+		<-time.After(stall)
+	}
 	paths, mounted := d.connected()
 	d.backend.mu.Lock()
 	defer d.backend.unlock()

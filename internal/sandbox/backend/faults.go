@@ -31,6 +31,7 @@ type faults struct {
 	abandonRestores countdown
 	crowdSnapshots  countdown
 	clockAhead      time.Duration
+	ioStall         time.Duration
 }
 
 // countdown is how many more times a fault strikes, or Always.
@@ -122,6 +123,9 @@ func (b *Backend) CrowdSnapshots(count int) {
 
 // SetClockAhead dates snapshots as a host of the control plane would whose clock is ahead.
 func (b *Backend) SetClockAhead(by time.Duration) { b.locked(func() { b.faults.clockAhead = by }) }
+
+// SetIOStall holds every read and write of a volume back, as Linux does while it changes paths.
+func (b *Backend) SetIOStall(delay time.Duration) { b.locked(func() { b.faults.ioStall = delay }) }
 
 // ClearFaults ends all the faults above.
 func (b *Backend) ClearFaults() { b.locked(func() { b.faults = faults{} }) }

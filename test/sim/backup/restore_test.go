@@ -1,9 +1,13 @@
 package backup_test
 
 import (
+	"bytes"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -53,6 +57,31 @@ func TestRestoreWithABadSpecChangesNothing(t *testing.T) {
 			assert.Contains(t, restore.Status.Message, bad.want)
 		}
 		assert.Empty(t, effects())
+	})
+}
+
+func TestARestoreKnowsItsOwnPVCFromALateRequest(t *testing.T) {
+	var repeat atomic.Bool
+	options := sim.WithVolumes(1)
+	options.WrapKubernetes = func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			resource, _ := harness.Resource(r)
+			creates := r.Method == http.MethodPost && resource == "persistentvolumeclaims" && !r.URL.Query().Has("dryRun")
+			if creates && repeat.Swap(false) {
+				body, _ := io.ReadAll(r.Body)
+				r.Body = io.NopCloser(bytes.NewReader(body))
+				next.ServeHTTP(httptest.NewRecorder(), r)
+				r.Body = io.NopCloser(bytes.NewReader(body))
+			}
+			next.ServeHTTP(w, r)
+		})
+	}
+	sim.Run(t, options, func(t *testing.T, env *sim.Env) {
+		restore := harness.Restore("back", env.BackUp("good", env.Volumes[0]))
+		repeat.Store(true)
+		env.Create(restore)
+		env.RestoreEnds(restore, v1alpha1.RestoreDone)
+		assert.False(t, repeat.Load())
 	})
 }
 

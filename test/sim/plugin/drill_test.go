@@ -111,6 +111,21 @@ func TestADrillFailsWhenAWriteIsLost(t *testing.T) {
 	})
 }
 
+func TestADrillFailsWhenAWriteStallsWithoutAnError(t *testing.T) {
+	prereq.Long(t)
+	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+		end := startDrill(t.Context(), t, env, "worker-2")
+		env.DrainIs(harness.Worker(2), v1alpha1.DrainDraining)
+		env.Backend.SetIOStall(15 * time.Second)
+		env.Pass(time.Second)
+		env.Backend.ClearFaults()
+		outcome := end()
+		outcome.requireFailure(t, 1, "stalled for longer than --max-stall")
+		assert.Zero(t, outcome.IOErrors)
+		requireNoTrace(t, env)
+	})
+}
+
 func TestADrillFailsInAnOutageAndGoesNoFurther(t *testing.T) {
 	prereq.Long(t)
 	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {

@@ -173,8 +173,12 @@ func (s *restoreScope) ensurePVC(ctx context.Context) (*corev1.PersistentVolumeC
 			return nil, err
 		}
 		pvc = manifest.RestoredPVC(s.restore, class.Name)
-		if err := refusal(s.Client.Create(ctx, pvc), client.ObjectKeyFromObject(pvc)); err != nil {
-			return nil, err
+		err = s.Client.Create(ctx, pvc)
+		if apierrors.IsAlreadyExists(err) {
+			// It may be this restore's own, from a request of the last leader that landed late.
+			return nil, status.Progressing("looking whose PVC %s is, which has just been created", pvc.Name)
+		} else if err != nil {
+			return nil, refusal(err, client.ObjectKeyFromObject(pvc))
 		}
 	}
 	s.status.PVCUID = pvc.UID
