@@ -70,7 +70,8 @@ func (s *session) dashboardSources() dashboardSources {
 			if err != nil {
 				return nil, err
 			}
-			return s.history(ctx, clusters)
+			record, err := s.readHistory(ctx, clusters)
+			return record.entries, err
 		},
 		volumes: func(ctx context.Context) ([]v1alpha1.VolumeFacts, error) { return ofEachCluster(ctx, s, s.Volumes) },
 		chains:  func(ctx context.Context) ([]v1alpha1.BackupChain, error) { return ofEachCluster(ctx, s, s.chainsOf) },

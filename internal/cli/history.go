@@ -73,17 +73,12 @@ func (o *historyOptions) run(ctx context.Context, s *session, _ []string) error 
 	return nil
 }
 
-// history returns the entries of the clusters, newest first. It makes one request for each of their namespaces.
-func (s *session) history(ctx context.Context, clusters []v1alpha1.StorageCluster) ([]v1alpha1.HistoryEntry, error) {
-	record, err := s.readHistory(ctx, clusters)
-	return record.entries, err
-}
-
 type historyRecord struct {
 	parts   []v1alpha1.StorageHistory
 	entries []v1alpha1.HistoryEntry
 }
 
+// readHistory returns the entries of the clusters, newest first. It makes one request for each of their namespaces.
 func (s *session) readHistory(ctx context.Context, clusters []v1alpha1.StorageCluster) (historyRecord, error) {
 	record := historyRecord{entries: []v1alpha1.HistoryEntry{}}
 	namespaces := kube.Namespaces(clusters)

@@ -65,9 +65,9 @@ func TestHistoryIsNewestFirstAndKeepsToTheClusterInView(t *testing.T) {
 		part("elsewhere", "maintenance", entry("foreign", "a", 4)),
 	).Build()}}
 	names := func() (names []string) {
-		entries, err := s.history(t.Context(), []v1alpha1.StorageCluster{{ObjectMeta: metav1.ObjectMeta{Namespace: "storage", Name: "a"}}})
+		record, err := s.readHistory(t.Context(), []v1alpha1.StorageCluster{{ObjectMeta: metav1.ObjectMeta{Namespace: "storage", Name: "a"}}})
 		require.NoError(t, err)
-		for _, e := range entries {
+		for _, e := range record.entries {
 			names = append(names, e.Name)
 		}
 		return names

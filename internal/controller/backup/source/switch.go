@@ -33,20 +33,12 @@ func (r *Reconciler) awaitOwnWork(ctx context.Context, cluster *v1alpha1.Storage
 	}
 
 	// Kubernetes comes first, since work that it no longer shows as requested is in the backend's lists by then.
-	var backups v1alpha1.StorageBackupList
-	if err := r.Live.List(ctx, &backups); err != nil {
-		return fmt.Errorf("listing the backups: %w", err)
+	hasBackups, running, err := r.ownBackups(ctx, cluster)
+	if err != nil {
+		return err
 	}
-	hasBackups := false
-	for i := range backups.Items {
-		s := &backups.Items[i].Status
-		hasBackups = hasBackups ||
-			s.ClusterUUID == cluster.Status.UUID && s.Phase == v1alpha1.BackupDone && backups.Items[i].Spec.SourceClusterUUID == ""
-		atWork := s.Phase.Open() || backups.Items[i].DeletionTimestamp != nil
-		if s.ClusterUUID == cluster.Status.UUID && (atWork && s.UnansweredAt != nil && backupchain.MayStillRun(r.Timing, s.UnansweredAt.Time) ||
-			s.Phase.Open() && s.BackupID != "") {
-			work = append(work, "a backup is running")
-		}
+	if running {
+		work = append(work, "a backup is running")
 	}
 	for i := range restores {
 		if s := &restores[i].Status; s.RestoredLvolID != "" || backupchain.RestoreMayBegin(r.Timing, s) {
@@ -71,6 +63,26 @@ func (r *Reconciler) awaitOwnWork(ctx context.Context, cluster *v1alpha1.Storage
 		return status.Progressing("%s", prose.Join(slices.Compact(work), "; "))
 	}
 	return nil
+}
+
+// ownBackups reports whether the cluster has made a good backup, and whether the backend may be at work on one.
+func (r *Reconciler) ownBackups(ctx context.Context, cluster *v1alpha1.StorageCluster) (good, running bool, err error) {
+	var backups v1alpha1.StorageBackupList
+	if err := r.Live.List(ctx, &backups); err != nil {
+		return false, false, fmt.Errorf("listing the backups: %w", err)
+	}
+	for i := range backups.Items {
+		backup := &backups.Items[i]
+		s := &backup.Status
+		if s.ClusterUUID != cluster.Status.UUID {
+			continue
+		}
+		good = good || s.Phase == v1alpha1.BackupDone && backup.Spec.SourceClusterUUID == ""
+		atWork := s.Phase.Open() || backup.DeletionTimestamp != nil
+		unanswered := atWork && s.UnansweredAt != nil && backupchain.MayStillRun(r.Timing, s.UnansweredAt.Time)
+		running = running || unanswered || s.Phase.Open() && s.BackupID != ""
+	}
+	return good, running, nil
 }
 
 // turnBack returns nil once every node uses the cluster's own bucket.
