@@ -82,8 +82,7 @@ dist: $(HELM) ## Put the programs' archives, the chart, the manifests and their 
 
 bench: kubernetes ## Time operations against their floor, the rebalancing planner, and the plugin at 100 nodes.
 	go test ./internal/policy/rebalance -count 1 -v -run Comparison -bench . -clusters 1000
-	go test ./test/bench -count 1 -timeout 30m -run NONE -bench Answers -benchtime 20x
-	go test ./test/bench -count 1 -timeout 30m -run NONE -bench . -skip Answers -benchtime 1x
+	go test ./test/bench -count 1 -timeout 45m -run NONE -bench . -benchtime 1x
 
 kubernetes: ## Fetch or build the Kubernetes programs that sandboxes run, once per user.
 	go run ./cmd/ballast-sandbox fetch

@@ -3,7 +3,9 @@
 package bench_test
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -24,6 +26,12 @@ const (
 	removal                                      = 0.4
 )
 
+// usualVolumes is the size of the cluster on which the targets for bytes were set.
+const usualVolumes = 200
+
+// restingAfter is longer than any pause within the operator's work, of which the gathering of volume counts is the longest.
+const restingAfter = 2200 * time.Millisecond
+
 // timing leaves the operator its production interval for an idle cluster.
 var timing = fmt.Sprintf("shutdown=%ds,restart=%ds,sync=%ds,migration=%ds,settle=%ds,remove=%vs,idle=30s",
 	shutdown, restart, resync, migration, settle, removal)
@@ -33,20 +41,24 @@ type rig struct {
 	*harness.Env
 
 	traffic harness.Traffic
+	delay   delay
 	nodes   []v1alpha1.StorageNode
+	// named counts the objects that have been given a name.
+	named int
 }
 
 func start(b *testing.B, options harness.Options) *rig {
 	r := &rig{}
 	options.Example, options.Sandbox.Timing = true, timing+options.Sandbox.Timing
+	options.Sandbox.WrapBackend = r.delay.wrap
 	options.Sandbox = r.traffic.Watch(options.Sandbox)
 	r.Env = harness.Start(b, options)
 	r.nodes = r.StorageNodes()
 	return r
 }
 
-// run returns the seconds from the first request's creation until a watch shows that all have ended well.
-func (r *rig) run(b *testing.B, kind string, requests ...client.Object) float64 {
+// elapsed returns the seconds from the first request's creation until a watch shows that all have ended well.
+func (r *rig) elapsed(b *testing.B, kind string, requests ...client.Object) float64 {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
 	watcher, err := r.Client.Watch(b.Context(), list, client.InNamespace(sandbox.Namespace))
@@ -56,7 +68,6 @@ func (r *rig) run(b *testing.B, kind string, requests ...client.Object) float64 
 	for _, request := range requests {
 		open[request.GetName()] = true
 	}
-	r.traffic.Reset()
 	started, deadline := time.Now(), time.After(harness.Timeout)
 	r.Create(requests...)
 	for len(open) > 0 {
@@ -76,17 +87,38 @@ func (r *rig) run(b *testing.B, kind string, requests ...client.Object) float64 
 	return time.Since(started).Seconds()
 }
 
-// report prints a figure beside its target, and fails the benchmark if it is above.
-func report(b *testing.B, unit string, reached, target float64) {
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(reached, unit)
-	b.ReportMetric(target, "target-"+unit)
-	if reached > target {
-		b.Errorf("%.2f %s, and the target is %.2f", reached, unit, target)
-	}
+// run measures requests from their creation until the cluster is at rest again. Only the time ends with the requests.
+func (r *rig) run(b *testing.B, kind string, requests ...client.Object) cost {
+	r.awaitRest()
+	return r.measure(b, func() float64 {
+		seconds := r.elapsed(b, kind, requests...)
+		r.awaitRest()
+		return seconds
+	})
 }
 
-func reportTime(b *testing.B, seconds, floor, target float64) {
-	b.ReportMetric(floor, "floor-s")
-	report(b, "s", seconds, target)
+// awaitRest waits until every node that is up is in sync, and the operator has neither written nor asked anything for a while.
+func (r *rig) awaitRest() {
+	last, since := -1, time.Now()
+	r.Eventually(func() error {
+		writes, requests := r.traffic.Counts()
+		if total := writes.Total() + requests.Total(); total != last {
+			last, since = total, time.Now()
+		}
+		if time.Since(since) < restingAfter {
+			return errors.New("the operator is at work")
+		}
+		if slices.ContainsFunc(r.Cluster().Status.Budget.Charges, func(c v1alpha1.Charge) bool { return c.Resyncing }) {
+			return errors.New("a node is not in sync")
+		}
+		return nil
+	})
+}
+
+// atBothSpeeds runs rows against the sandbox's backend as it is, and again with the real control plane's delays.
+func (r *rig) atBothSpeeds(b *testing.B, rows func(b *testing.B, delayed bool)) {
+	b.Run("plain", func(b *testing.B) { rows(b, false) })
+	r.delay.on.Store(true)
+	defer r.delay.on.Store(false)
+	b.Run("delayed", func(b *testing.B) { rows(b, true) })
 }

@@ -10,23 +10,39 @@ import (
 	"github.com/ballast-storage/ballast/test/harness"
 )
 
+const restartRequests = 80
+
 func BenchmarkNodes(b *testing.B) {
 	r := start(b, harness.Options{Volumes: 8})
-	r.WaitIdle()
-	b.Run("shut down", func(b *testing.B) {
-		reportTime(b, r.run(b, "StorageNodeOps", harness.Op("shutdown", v1alpha1.ActionShutdown, r.nodes[0])), shutdown, shutdown+0.3)
+	r.spreadVolumes(b, usualVolumes-8, r.nodes)
+	r.atBothSpeeds(b, func(b *testing.B, delayed bool) {
+		b.Run("shut down", func(b *testing.B) {
+			c := r.run(b, "StorageNodeOps", r.op(v1alpha1.ActionShutdown, 0))
+			c.within(b, shutdown, shutdown+0.3, delayed)
+			atMost(b, "MB", c.megabytes, 0.4)
+		})
+		b.Run("start", func(b *testing.B) {
+			r.run(b, "StorageNodeOps", r.op(v1alpha1.ActionRestart, 0)).within(b, restart, restart+0.3, delayed)
+		})
+		b.Run("restart", func(b *testing.B) {
+			c := r.run(b, "StorageNodeOps", r.op(v1alpha1.ActionRestart, 1))
+			c.within(b, shutdown+restart, shutdown+restart+0.5, delayed)
+			atMost(b, "requests", c.requests, restartRequests)
+		})
+		b.Run("five restarts", func(b *testing.B) {
+			const count = 5
+			const floor = count*(shutdown+restart) + (count-1)*(resync+settle)
+			var ops []client.Object
+			for i := range count {
+				ops = append(ops, r.op(v1alpha1.ActionRestart, i%len(r.nodes)))
+			}
+			r.run(b, "StorageNodeOps", ops...).within(b, floor, 1.1*floor, delayed)
+		})
 	})
-	b.Run("start", func(b *testing.B) {
-		reportTime(b, r.run(b, "StorageNodeOps", harness.Op("start", v1alpha1.ActionRestart, r.nodes[0])), restart, restart+0.3)
-	})
-	r.WaitIdle()
-	b.Run("five restarts", func(b *testing.B) {
-		const count = 5
-		const floor = count*(shutdown+restart) + (count-1)*(resync+settle)
-		var ops []client.Object
-		for i := range count {
-			ops = append(ops, harness.Op(fmt.Sprint("restart-", i), v1alpha1.ActionRestart, r.nodes[i%len(r.nodes)]))
-		}
-		reportTime(b, r.run(b, "StorageNodeOps", ops...), floor, 1.1*floor)
-	})
+}
+
+// op returns an operation on one of the nodes, under a new name.
+func (r *rig) op(action v1alpha1.NodeAction, node int) *v1alpha1.StorageNodeOps {
+	r.named++
+	return harness.Op(fmt.Sprint(action, "-", r.named), action, r.nodes[node])
 }

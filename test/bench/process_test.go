@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/require"
@@ -42,6 +43,19 @@ func (u usage) since(before usage) string {
 	return strings.Join(parts, ", ")
 }
 
+// runSeconds is the time that a process's threads have run. The scheduler counts it in nanoseconds, where a tick is too coarse.
+func runSeconds(b *testing.B, pid int) float64 {
+	threads, err := procfs.AllThreads(pid)
+	require.NoError(b, err)
+	var total time.Duration
+	for _, thread := range threads {
+		stat, err := thread.Schedstat()
+		require.NoError(b, err)
+		total += time.Duration(stat.RunningNanoseconds) //nolint:gosec // That is 292 years.
+	}
+	return total.Seconds()
+}
+
 // peakMiB is the largest that a process's resident set has been, which is what a memory limit must allow.
 func peakMiB(b *testing.B, pid int) float64 {
 	const mib = 1 << 20
@@ -49,6 +63,5 @@ func peakMiB(b *testing.B, pid int) float64 {
 	require.NoError(b, err)
 	status, err := process.NewStatus()
 	require.NoError(b, err)
-	b.Logf("resident MiB: %d of its own, %d of the program's file, %d at the peak", status.RssAnon/mib, status.RssFile/mib, status.VmHWM/mib)
 	return float64(status.VmHWM) / mib
 }

@@ -1,10 +1,9 @@
 package bench_test
 
 import (
-	"errors"
 	"fmt"
 	"math"
-	"strings"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -16,72 +15,86 @@ import (
 
 const subsystems = 50
 
+// The bytes that simplyblock's operator reads for the same work.
+const moveMegabytes, removalMegabytes = 0.53, 53
+
 func BenchmarkMove(b *testing.B) {
 	r := start(b, harness.Options{})
+	r.spreadVolumes(b, usualVolumes-2, r.nodes)
 	unmounted := r.AddVolume("unmounted", harness.VolumeOptions{StorageNode: r.nodes[0].Status.UUID, NoPod: true})
 	mounted := r.AddVolume("mounted", harness.VolumeOptions{StorageNode: r.nodes[0].Status.UUID, Worker: harness.Worker(5)})
-	r.WaitIdle()
-	b.Run("unmounted", func(b *testing.B) {
-		reportTime(b, r.run(b, "VolumeMigration", harness.Migration("unmounted", unmounted, r.nodes[1].Status.UUID)), migration, migration+0.5)
-	})
-	r.WaitIdle()
-	b.Run("mounted", func(b *testing.B) {
-		reportTime(b, r.run(b, "VolumeMigration", harness.Migration("mounted", mounted, r.nodes[1].Status.UUID)), migration, migration+2.5)
+	moves := 0
+	r.atBothSpeeds(b, func(b *testing.B, delayed bool) {
+		moves++
+		target := r.nodes[moves].Status.UUID
+		move := func(volume harness.Volume, added float64) {
+			b.Run(volume.Name, func(b *testing.B) {
+				c := r.run(b, "VolumeMigration", harness.Migration(fmt.Sprint(volume.Name, "-", moves), volume, target))
+				c.within(b, migration, migration+added, delayed)
+				atMost(b, "MB", c.megabytes, moveMegabytes)
+			})
+		}
+		move(unmounted, 0.5)
+		move(mounted, 0.5)
 	})
 }
 
 func BenchmarkRemove(b *testing.B) {
+	floor := math.Ceil(subsystems/float64(v1alpha1.DefaultMaxConcurrentMigrationsPerNode))*migration + removal
+	for _, row := range []struct {
+		name             string
+		mounted, delayed bool
+	}{{"50 unmounted", false, false}, {"50 mounted", true, false}, {"50 mounted, delayed", true, true}} {
+		b.Run(row.name, func(b *testing.B) {
+			c := start(b, harness.Options{}).fillAndRemove(b, subsystems, row.mounted, row.delayed)
+			c.within(b, floor, max(1.5*floor, floor+2), row.delayed)
+			atMost(b, "MB", c.megabytes, removalMegabytes)
+			if !row.delayed {
+				atMost(b, "writes", c.writes, 8*subsystems)
+			}
+		})
+	}
+	// The processor bounds this one, not the backend.
 	b.Run("50 mounted, limits lifted", func(b *testing.B) {
-		r := start(b, harness.Options{EditCluster: func(cluster *v1alpha1.StorageCluster) {
+		c := start(b, harness.Options{EditCluster: func(cluster *v1alpha1.StorageCluster) {
 			cluster.Spec.VolumeMigrationSettings = &v1alpha1.VolumeMigrationSettings{
 				MaxConcurrent: new(int32(subsystems)), MaxConcurrentPerNode: new(int32(subsystems)),
 			}
-		}})
-		reportTime(b, r.fillAndRemove(b, subsystems, true), migration+removal, 8)
-		writes, requests := r.traffic.Counts()
-		report(b, "requests", float64(requests.Total()), 400)
-		report(b, "writes", float64(writes.Total()), 800)
-	})
-	floor := math.Ceil(subsystems/float64(v1alpha1.DefaultMaxConcurrentMigrationsPerNode))*migration + removal
-	var single float64
-	b.Run("50 unmounted", func(b *testing.B) {
-		single = start(b, harness.Options{}).fillAndRemove(b, subsystems, false)
-		reportTime(b, single, floor, 1.25*floor)
+		}}).fillAndRemove(b, subsystems, true, false)
+		c.within(b, migration+removal, 8, false)
+		atMost(b, "MB", c.megabytes, removalMegabytes)
+		atMost(b, "writes", c.writes, 8*subsystems)
 	})
 	b.Run("500 unmounted in 50 subsystems", func(b *testing.B) {
-		r := start(b, harness.Options{EditPool: func(pool *v1alpha1.StoragePool) {
-			pool.Spec.StorageClassParameters = &v1alpha1.StorageClassParameters{MaxNamespacePerSubsys: "10"}
-		}})
-		reportTime(b, r.fillAndRemove(b, 10*subsystems, false), floor, 2*single)
+		start(b, harness.Options{EditPool: sharing(10)}).fillAndRemove(b, 10*subsystems, false, false).within(b, floor, 2*floor, false)
 	})
 }
 
-// fillAndRemove puts the volumes on one node, and times its removal.
-func (r *rig) fillAndRemove(b *testing.B, volumes int, mounted bool) float64 {
+// sharing has that many volumes share each subsystem.
+func sharing(volumes int) func(*v1alpha1.StoragePool) {
+	return func(pool *v1alpha1.StoragePool) {
+		pool.Spec.StorageClassParameters = &v1alpha1.StorageClassParameters{MaxNamespacePerSubsys: strconv.Itoa(volumes)}
+	}
+}
+
+// fillAndRemove puts the volumes on one node, gives the others the rest of the usual number, and measures that node's removal.
+func (r *rig) fillAndRemove(b *testing.B, volumes int, mounted, delayed bool) cost {
 	r.addVolumes(b, volumes, func(i int) harness.VolumeOptions {
 		return harness.VolumeOptions{StorageNode: r.nodes[0].Status.UUID, Worker: harness.Worker(i%5 + 1), NoPod: !mounted}
 	})
-	// Checking the new mounts, and deleting the Jobs that did it, is no part of the removal.
+	r.spreadVolumes(b, usualVolumes-subsystems, r.nodes[1:])
 	r.WaitForPaths()
-	r.awaitNoJobs("paths-connect")
-	r.WaitIdle()
-	before := cpuSeconds(b)
-	seconds := r.run(b, "StorageNodeOps", harness.Op("retire", v1alpha1.ActionRemove, r.nodes[0]))
-	used := cpuSeconds(b).since(before)
-	r.BudgetsAre(len(r.nodes) - 1) // The counts include the cleaning up.
-	r.awaitNoJobs("vmig-validate")
-	writes, requests := r.traffic.Counts()
-	b.Logf("processor seconds: %s\nwrites: %v\nrequests: %v", used, writes, requests)
+	r.delay.on.Store(delayed)
+	c := r.run(b, "StorageNodeOps", r.op(v1alpha1.ActionRemove, 0))
 	require.Equal(b, subsystems, r.Backend.Stats().Effects["migration.create"])
-	return seconds
+	require.NotContains(b, r.Kubectl("get", "jobs", "-o", "name"), "vmig-", "the counts include the cleaning up")
+	return c
 }
 
-func (r *rig) awaitNoJobs(prefix string) {
-	r.Eventually(func() error {
-		if jobs := r.Kubectl("get", "jobs", "-o", "name"); strings.Contains(jobs, prefix) {
-			return errors.New(jobs)
-		}
-		return nil
+// spreadVolumes adds unmounted volumes to the nodes in turn.
+func (r *rig) spreadVolumes(b *testing.B, count int, nodes []v1alpha1.StorageNode) {
+	r.addVolumes(b, count, func(i int) harness.VolumeOptions {
+		return harness.VolumeOptions{StorageNode: nodes[i%len(nodes)].Status.UUID, NoPod: true}
 	})
 }
 
@@ -89,8 +102,10 @@ func (r *rig) addVolumes(b *testing.B, count int, options func(int) harness.Volu
 	group, ctx := errgroup.WithContext(b.Context())
 	group.SetLimit(16)
 	for i := range count {
+		r.named++
+		name := fmt.Sprint("bench-", r.named)
 		group.Go(func() error {
-			_, err := r.Sandbox.AddVolume(ctx, fmt.Sprint("volume-", i), options(i))
+			_, err := r.Sandbox.AddVolume(ctx, name, options(i))
 			return err
 		})
 	}

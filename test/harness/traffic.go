@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/felixge/httpsnoop"
+
 	"github.com/ballast-storage/ballast/internal/sandbox"
 )
 
@@ -44,12 +46,13 @@ func (c Counts) Total() (total int) {
 type Traffic struct {
 	mu               sync.Mutex
 	writes, requests Counts
+	bytesRead        int64
 }
 
 // Watch returns the options with the counting added.
 func (t *Traffic) Watch(options sandbox.Options) sandbox.Options {
 	t.Reset()
-	options.WrapBackend = t.counting(options.WrapBackend, func(r *http.Request) { t.requests[Route(r)]++ })
+	options.WrapBackend = t.counting(t.weighing(options.WrapBackend), func(r *http.Request) { t.requests[Route(r)]++ })
 	options.WrapKubernetes = t.counting(options.WrapKubernetes, func(r *http.Request) {
 		if resource, subresource := Resource(r); r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") {
 			t.writes[r.Method+" "+resource+subresource]++
@@ -72,11 +75,33 @@ func (t *Traffic) counting(inner sandbox.Middleware, count func(*http.Request)) 
 	}
 }
 
+// weighing adds up the sizes of the answers.
+func (t *Traffic) weighing(inner sandbox.Middleware) sandbox.Middleware {
+	return func(next http.Handler) http.Handler {
+		if inner != nil {
+			next = inner(next)
+		}
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			written := httpsnoop.CaptureMetrics(next, w, r).Written
+			t.mu.Lock()
+			defer t.mu.Unlock()
+			t.bytesRead += written
+		})
+	}
+}
+
+// BytesRead returns the size of the backend's answers since the last Reset.
+func (t *Traffic) BytesRead() int64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.bytesRead
+}
+
 // Reset starts the counts anew.
 func (t *Traffic) Reset() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.writes, t.requests = Counts{}, Counts{}
+	t.writes, t.requests, t.bytesRead = Counts{}, Counts{}, 0
 }
 
 // Counts returns the writes to Kubernetes and the requests to the backend since the last Reset.
