@@ -71,6 +71,7 @@ type NodeRollingRestartStatus struct {
 // StorageClusterOps runs one action on a whole cluster, once.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:selectablefield:JSONPath=`.status.phase`
 // +kubebuilder:resource:path=storageclusterops,shortName=scops
 // +kubebuilder:printcolumn:name="Cluster",type=string,JSONPath=`.spec.clusterRef`
 // +kubebuilder:printcolumn:name="Action",type=string,JSONPath=`.spec.action`

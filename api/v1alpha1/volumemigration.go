@@ -115,6 +115,7 @@ type ValidationJob struct {
 // +kubebuilder:resource:shortName=vmig
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
+// +kubebuilder:selectablefield:JSONPath=`.status.phase`
 // +kubebuilder:printcolumn:name="PV",type=string,JSONPath=`.spec.pvName`
 // +kubebuilder:printcolumn:name="Target Node",type=string,JSONPath=`.spec.targetNodeUUID`
 // +kubebuilder:printcolumn:name="Phase",type=string,JSONPath=`.status.phase`

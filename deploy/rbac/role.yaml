@@ -386,6 +386,7 @@ rules:
   verbs:
   - create
   - delete
+  - deletecollection
 - apiGroups:
   - cert-manager.io
   resources:

@@ -21,6 +21,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/controller/backup/restore"
 	"github.com/ballast-storage/ballast/internal/controller/backup/set"
 	"github.com/ballast-storage/ballast/internal/controller/backup/source"
+	"github.com/ballast-storage/ballast/internal/controller/inventory/expiry"
 	"github.com/ballast-storage/ballast/internal/controller/inventory/history"
 	"github.com/ballast-storage/ballast/internal/controller/inventory/lvol"
 	"github.com/ballast-storage/ballast/internal/controller/inventory/task"
@@ -54,6 +55,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/freeze"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
@@ -140,6 +142,7 @@ func All(env deps.Env, backend *simplyblock.Client, o Options) []Controller {
 
 		// inventory: show the backend's volumes and tasks, and what was done.
 		&history.Reconciler{Env: env},
+		&expiry.Reconciler{Env: env},
 		&lvol.Reconciler{Env: env},
 		&task.Reconciler{Env: env, Backend: backend},
 
@@ -152,7 +155,7 @@ func All(env deps.Env, backend *simplyblock.Client, o Options) []Controller {
 // SetupWithManager adds all controllers to the manager, with the cache indexes that they use.
 func SetupWithManager(ctx context.Context, manager ctrl.Manager, env deps.Env, backend *simplyblock.Client, o Options) error {
 	indexer := manager.GetFieldIndexer()
-	errs := []error{volumes.Index(ctx, indexer), backupchain.Index(ctx, indexer), pin.Index(ctx, indexer)}
+	errs := []error{volumes.Index(ctx, indexer), backupchain.Index(ctx, indexer), pin.Index(ctx, indexer), kinds.Index(ctx, indexer)}
 	for _, c := range All(env, backend, o) {
 		errs = append(errs, c.SetupWithManager(manager))
 	}

@@ -25,6 +25,8 @@ type Timing struct {
 	DrainLapse time.Duration
 	// ReviewLifetime is the age at which a StorageReview is deleted.
 	ReviewLifetime time.Duration
+	// RequestLifetime is how long a request that Ballast made itself is kept once it has finished.
+	RequestLifetime time.Duration
 	// Stall is how long a wait may last before it raises Stalled.
 	Stall time.Duration
 }

@@ -3,6 +3,7 @@ package deps
 import (
 	"context"
 	"fmt"
+	"hash/maphash"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -12,6 +13,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
+
+var revisionSeed = maphash.MakeSeed()
 
 // Witness tells the observer what Kubernetes knows of a cluster.
 type Witness struct{ Cache client.Reader }
@@ -30,6 +33,16 @@ func (w Witness) BoundVolumes(ctx context.Context, cluster *v1alpha1.StorageClus
 		}
 	}
 	return bound, nil
+}
+
+// PVRevision returns a number that changes whenever any PV does.
+func (w Witness) PVRevision(ctx context.Context) (revision uint64) {
+	var pvs corev1.PersistentVolumeList
+	_ = w.Cache.List(ctx, &pvs, client.UnsafeDisableDeepCopy) // A failure looks like a change, and BoundVolumes then reports it.
+	for i := range pvs.Items {
+		revision += maphash.String(revisionSeed, pvs.Items[i].ResourceVersion)
+	}
+	return revision
 }
 
 // PVCOf returns the namespace/name of a volume's PVC, or "".

@@ -26,12 +26,17 @@ func TestOnlyFreshStateGrants(t *testing.T) {
 	in := ledger.Input{Requests: []ledger.Request{{
 		Holder: v1alpha1.Holder{UID: "op"}, Claim: v1alpha1.Claim{Intent: v1alpha1.IntentStop, Nodes: []string{"a"}},
 	}}}
-	cached, _, enough := ledger.Refresh(v1alpha1.Budget{}, healthy().State, in)
-	assert.False(t, enough)
-	assert.Empty(t, cached.Claims)
+	for _, have := range []ledger.Need{ledger.NeedsCache, ledger.NeedsNodes, ledger.NeedsFresh} {
+		cached, _, need := ledger.Refresh(v1alpha1.Budget{}, healthy().State, in, have)
+		assert.Equal(t, ledger.NeedsFresh, need)
+		assert.Empty(t, cached.Claims)
+	}
 
 	next, _ := ledger.Next(v1alpha1.Budget{}, storage.Fresh{State: healthy().State}, in)
 	assert.True(t, next.Claims[0].Granted)
+
+	_, _, need := ledger.Refresh(next, healthy().State, ledger.Input{}, ledger.NeedsCache)
+	assert.Equal(t, ledger.NeedsNodes, need, "the end of a grant")
 }
 
 // The holder's own copy of the cluster always shows the grant and the turn.

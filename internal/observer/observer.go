@@ -1,5 +1,6 @@
 // Package observer keeps one poller per storage cluster, and wakes the controllers whose objects
-// changed. It reads in bulk: slowly when idle, quickly while something is awaited.
+// changed. It asks quickly for the objects that are awaited, and reads the lists of volumes only for a decision or when they are likely to
+// have changed.
 package observer
 
 import (
@@ -16,27 +17,6 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
-
-// Scope says how much a read fetches anew. The rest is carried over from the one before.
-type Scope int
-
-// The scopes are sets of bits.
-const (
-	// Nodes covers the cluster's record, its nodes, and the devices of nodes that changed.
-	Nodes Scope = 1
-	// volumeLists covers only the volumes of the known pools. It is enough for most polls.
-	volumeLists Scope = 2
-	// Volumes adds pools and volumes to Nodes.
-	Volumes = Nodes | volumeLists
-	// Snapshots adds snapshots to Volumes. It is what an idle cluster is read with.
-	Snapshots = Volumes | 4
-	// Devices adds all devices to Volumes. That takes a request a node, so it is for grants and reviews.
-	Devices = Volumes | 8
-	// Everything is both.
-	Everything = Snapshots | Devices
-)
-
-func (s Scope) covers(other Scope) bool { return s&other == other }
 
 // Observer watches every cluster that it is asked about. All methods need a StorageCluster whose
 // status has a UUID.
@@ -63,12 +43,38 @@ func New(ctx context.Context, backend Backend, witness Witness, idle time.Durati
 
 // Read returns the cluster state from a read that began after this call. Concurrent callers share one.
 func (o *Observer) Read(ctx context.Context, cluster *v1alpha1.StorageCluster, scope Scope) (*storage.State, error) {
-	return o.poller(cluster).read(ctx, scope)
+	return o.poller(cluster).read(ctx, want{scope: scope})
 }
 
-// Fresh is Read of everything. Its result has a type of its own, so that no cached or partial state can reach a safety decision.
-func (o *Observer) Fresh(ctx context.Context, cluster *v1alpha1.StorageCluster) (storage.Fresh, error) {
-	state, err := o.Read(ctx, cluster, Everything)
+// ReadVolume is Read of the nodes and of one volume's subsystem.
+func (o *Observer) ReadVolume(ctx context.Context, cluster *v1alpha1.StorageCluster, volume string) (*storage.State, error) {
+	return o.poller(cluster).read(ctx, want{scope: Nodes, volume: volume})
+}
+
+// Recent is Read of the nodes, unless a read that began no earlier than since has them, and is only moments old.
+func (o *Observer) Recent(ctx context.Context, cluster *v1alpha1.StorageCluster, since time.Time) (*storage.State, error) {
+	last, _ := o.poller(cluster).latest()
+	if state := last.state; state != nil && !state.ReadAt.Before(since) && time.Since(state.ReadAt) < recentFor {
+		return state, nil
+	}
+	return o.Read(ctx, cluster, Nodes)
+}
+
+// Fresh is Read of Safety and of the given scope. Its result has a type of its own, so that no cached or partial state can reach a
+// safety decision.
+func (o *Observer) Fresh(ctx context.Context, cluster *v1alpha1.StorageCluster, scope Scope) (storage.Fresh, error) {
+	state, err := o.Read(ctx, cluster, Safety|scope)
+	return storage.Fresh{State: state}, err
+}
+
+// FreshAfterGrant is Fresh for acting on a grant. It reads the nodes anew, but shares the volumes of a read of Safety that has
+// only just ended, as the grant's usually has.
+func (o *Observer) FreshAfterGrant(ctx context.Context, cluster *v1alpha1.StorageCluster) (storage.Fresh, error) {
+	scope := Safety
+	if time.Since(o.poller(cluster).lastChecked()) < sharedFor {
+		scope = Nodes | workerChecks | doubleChecks
+	}
+	state, err := o.Read(ctx, cluster, scope)
 	return storage.Fresh{State: state}, err
 }
 
@@ -79,7 +85,7 @@ func (o *Observer) Cached(ctx context.Context, cluster *v1alpha1.StorageCluster)
 	if last, ok := p.latest(); ok {
 		return last.state, last.err
 	}
-	return p.read(ctx, Snapshots)
+	return o.Read(ctx, cluster, Snapshots)
 }
 
 // LastGood returns the state from the last read that got the nodes, however old, or nil. It is for noticing a failed node, which
@@ -92,11 +98,11 @@ func (o *Observer) LastGood(cluster *v1alpha1.StorageCluster) *storage.State {
 // they are being polled briskly anyway. Then one more poll is sure to follow.
 func (o *Observer) Current(ctx context.Context, cluster *v1alpha1.StorageCluster) (*storage.State, error) {
 	p := o.poller(cluster)
-	if last, _ := p.latest(); last.state != nil && p.awaited() && time.Since(last.state.ReadAt) < nodePollBesideVolumes {
+	if last, _ := p.latest(); last.state != nil && p.awaited() && time.Since(last.state.ReadAt) < nodePoll {
 		p.followUp()
 		return last.state, nil
 	}
-	if _, err := p.read(ctx, Nodes); err != nil {
+	if _, err := o.Read(ctx, cluster, Nodes); err != nil {
 		return nil, err
 	}
 	return o.Cached(ctx, cluster) // It fails while the volumes cannot be read.
@@ -109,7 +115,7 @@ func (o *Observer) ConfirmLive(ctx context.Context, cluster *v1alpha1.StorageClu
 	if err != nil {
 		return err
 	}
-	return wait.PollUntilContextCancel(ctx, fastestPoll, false, func(ctx context.Context) (bool, error) {
+	return wait.PollUntilContextCancel(ctx, fastestGlance, false, func(ctx context.Context) (bool, error) {
 		next, err := o.Read(ctx, cluster, Nodes)
 		return err == nil && next.ReadAt.After(first.ReadAt), err
 	})
@@ -118,7 +124,25 @@ func (o *Observer) ConfirmLive(ctx context.Context, cluster *v1alpha1.StorageClu
 // Await has the cluster polled quickly on behalf of who, backing off as since recedes. It lasts
 // until Release, or for a minute after the last call.
 func (o *Observer) Await(cluster *v1alpha1.StorageCluster, who string, scope Scope, since time.Time) {
-	o.poller(cluster).await(who, scope, since)
+	if scope == Volumes {
+		scope = volumeLists
+	}
+	o.poller(cluster).await(who, want{scope: scope}, since)
+}
+
+// AwaitNode is Await of one node's status and health.
+func (o *Observer) AwaitNode(cluster *v1alpha1.StorageCluster, who, node string, since time.Time) {
+	o.poller(cluster).await(who, want{node: node}, since)
+}
+
+// AwaitVolume is Await of one volume's record.
+func (o *Observer) AwaitVolume(cluster *v1alpha1.StorageCluster, who, volume string, since time.Time) {
+	o.poller(cluster).await(who, want{volume: volume}, since)
+}
+
+// Watch is Await of the nodes for one who is in no hurry. It begins at a poll a second.
+func (o *Observer) Watch(cluster *v1alpha1.StorageCluster, who string, since time.Time) {
+	o.Await(cluster, who, Nodes, since.Add(-backoffDivisor*nodePoll))
 }
 
 // Release ends an Await.

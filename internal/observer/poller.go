@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
-	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -22,12 +20,12 @@ type outcome struct {
 }
 
 type request struct {
-	scope Scope
+	want
 	reply chan outcome
 }
 
 type interest struct {
-	scope          Scope
+	want
 	since, expires time.Time
 }
 
@@ -48,6 +46,8 @@ type poller struct {
 	last *outcome
 	// good is the state from the last read that got at least the nodes.
 	good *storage.State
+	// checked is when a read of Safety last ended, unless one has failed since.
+	checked time.Time
 	// doubted is when someone last made do with a cluster state that may be behind.
 	doubted time.Time
 }
@@ -70,7 +70,7 @@ func (p *poller) run(ctx context.Context) {
 			return
 		case <-time.After(gatherPause):
 		}
-		requests, scope, wait := p.next(past)
+		requests, todo, wait := p.next(past)
 		if wait > 0 {
 			select {
 			case <-ctx.Done():
@@ -80,65 +80,12 @@ func (p *poller) run(ctx context.Context) {
 			}
 			continue
 		}
-		began, good := time.Now(), p.lastGood()
-		if good == nil || began.Sub(past.idle) >= p.idle {
-			scope, past.idle = scope|Snapshots, began
-		}
-		if last, _ := p.latest(); last.err != nil || began.Sub(past.nodes) >= nodePollBesideVolumes {
-			scope |= Nodes
-		}
-		state, err := p.reader.read(ctx, good, scope)
-		if simplyblock.IsNotFound(err) {
-			err = fmt.Errorf("%w: %w", storage.ErrClusterNotFound, err)
-		}
+		result := p.poll(ctx, &past, todo, len(requests) > 0)
 		if ctx.Err() != nil {
 			return
 		}
-		past.note(scope, began, err)
-		p.finish(outcome{state, err}, past.failed != 0, requests)
+		p.finish(result, past.failed != 0, requests)
 	}
-}
-
-// next says what to read and when. If that is now, it also takes the waiting requests.
-func (p *poller) next(past history) (requests []request, scope Scope, wait time.Duration) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	now, awaitingVolumes := time.Now(), 0
-	wait = past.idle.Add(p.idle).Sub(now)
-	for who, i := range p.interests {
-		if now.After(i.expires) {
-			delete(p.interests, who)
-			continue
-		}
-		if i.scope.covers(volumeLists) {
-			awaitingVolumes++
-		}
-		left := past.due(i).Sub(now)
-		if wait = min(wait, left); left <= 0 {
-			scope |= i.scope
-		}
-	}
-	if p.doubted.After(past.nodes) {
-		left := past.nodes.Add(nodePollBesideVolumes).Sub(now)
-		if wait = min(wait, left); left <= 0 {
-			scope |= Nodes
-		}
-	}
-	if left := past.failedAt.Add(retryPause).Sub(now); past.mayHaveRecovered() {
-		if wait = min(wait, left); left <= 0 {
-			scope |= past.failed
-		}
-	}
-	for _, r := range p.requests {
-		scope, wait = scope|r.scope, 0
-	}
-	if max(awaitingVolumes, len(p.requests)) > crowd && scope.covers(volumeLists) {
-		wait = past.volumes.Add(crowdSpacing).Sub(now)
-	}
-	if wait <= 0 {
-		requests, p.requests = p.requests, nil
-	}
-	return requests, scope, wait
 }
 
 // finish answers the requests, and tells the subscribers what has changed. A result that has both a state and an error is good
@@ -159,7 +106,7 @@ func (p *poller) finish(result outcome, failing bool, requests []request) {
 		if i > 0 {
 			<-time.After(time.Nanosecond) // This yields, so that the callers go on in the order in which they asked.
 		}
-		if r.scope == Nodes && result.state != nil {
+		if r.want == (want{scope: Nodes}) && result.state != nil {
 			r.reply <- outcome{state: result.state}
 		} else {
 			r.reply <- whole
@@ -177,10 +124,10 @@ func (p *poller) finish(result outcome, failing bool, requests []request) {
 	}
 }
 
-func (p *poller) read(ctx context.Context, scope Scope) (*storage.State, error) {
+func (p *poller) read(ctx context.Context, w want) (*storage.State, error) {
 	reply := make(chan outcome, 1)
 	p.mu.Lock()
-	p.requests = append(p.requests, request{scope, reply})
+	p.requests = append(p.requests, request{w, reply})
 	p.mu.Unlock()
 	p.wake()
 	select {
@@ -208,12 +155,15 @@ func (p *poller) lastGood() *storage.State {
 	return p.good
 }
 
-func (p *poller) await(who string, scope Scope, since time.Time) {
-	if scope == Volumes {
-		scope = volumeLists
-	}
+func (p *poller) lastChecked() time.Time {
 	p.mu.Lock()
-	p.interests[who] = interest{scope: scope, since: since, expires: time.Now().Add(interestLease)}
+	defer p.mu.Unlock()
+	return p.checked
+}
+
+func (p *poller) await(who string, w want, since time.Time) {
+	p.mu.Lock()
+	p.interests[who] = interest{want: w, since: since, expires: time.Now().Add(interestLease)}
 	p.mu.Unlock()
 	p.wake()
 }

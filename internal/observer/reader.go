@@ -29,6 +29,7 @@ var (
 type Backend interface {
 	Cluster(ctx context.Context, id string) (storage.Cluster, error)
 	Nodes(ctx context.Context, cluster string) ([]storage.Node, error)
+	Node(ctx context.Context, cluster, node string) (storage.Node, error)
 	Devices(ctx context.Context, cluster, node string) ([]storage.Device, error)
 	Pools(ctx context.Context, cluster string) ([]storage.Pool, error)
 	Volumes(ctx context.Context, cluster, pool string) ([]storage.Volume, error)
@@ -86,7 +87,13 @@ func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) 
 	group.Go(func() error { return r.readDevices(ctx, &state, previous, scope) })
 	withVolumes := state
 	if scope.covers(Volumes) {
-		err = r.readPools(ctx, &withVolumes, scope)
+		err = r.readPoolsAndVolumes(ctx, &withVolumes, scope)
+	} else if scope.covers(poolList) {
+		err = r.readPools(ctx, &withVolumes)
+		// Only a read of the volumes can tell a pool that has gone from a wrong answer.
+		if err == nil && !slices.EqualFunc(state.Pools, withVolumes.Pools, func(a, b storage.Pool) bool { return a.ID == b.ID }) {
+			err = r.readPoolsAndVolumes(ctx, &withVolumes, scope)
+		}
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
@@ -131,7 +138,7 @@ func (r reader) readDevices(ctx context.Context, state, previous *storage.State,
 	group.SetLimit(parallelDeviceReads)
 	for i := range state.Nodes {
 		node := &state.Nodes[i]
-		if old, ok := previous.Node(node.ID); ok && !scope.covers(Devices) && devicesSteady(old, *node) {
+		if old, ok := previous.Node(node.ID); ok && mayKeepDevices(old, *node, scope) {
 			node.Devices = old.Devices
 			continue
 		}
@@ -150,6 +157,20 @@ func (r reader) readDevices(ctx context.Context, state, previous *storage.State,
 	return group.Wait()
 }
 
+// mayKeepDevices reports whether a node's old device list will do for a read.
+func mayKeepDevices(old, node storage.Node, scope Scope) bool {
+	return !scope.covers(deviceLists) && devicesSteady(old, node) && (!scope.covers(doubleChecks) || vouchesForDevices(old, node))
+}
+
+// vouchesForDevices reports whether a node's own record, if its counters have not moved, proves that its devices are as they were.
+// The backend counts them in the record that it lists them from. A device that is online cannot change without the count, unless
+// another turns online, and its health matters only on a node that fails its own check.
+func vouchesForDevices(old, node storage.Node) bool {
+	return node.Status == storage.NodeOnline && node.Healthy && old.Healthy && !slices.ContainsFunc(old.Devices, func(d storage.Device) bool {
+		return d.Status != storage.DeviceOnline && d.Status != storage.DeviceJournal && d.Status != storage.DeviceMigrated
+	})
+}
+
 // devicesSteady reports whether the old device list can still be trusted. A lost or full device
 // changes state without moving any of the node's counters, which matters unless the node is down anyway.
 func devicesSteady(old, node storage.Node) bool {
@@ -163,15 +184,20 @@ func devicesSteady(old, node storage.Node) bool {
 	return sameRun && sameCounts && !old.DevicesUnreadable && !mayChangeUnseen
 }
 
-func (r reader) readPools(ctx context.Context, state *storage.State, scope Scope) error {
+func (r reader) readPools(ctx context.Context, state *storage.State) (err error) {
+	state.Pools, err = r.backend.Pools(ctx, r.cluster)
+	slices.SortFunc(state.Pools, func(a, b storage.Pool) int { return strings.Compare(a.ID, b.ID) })
+	return err
+}
+
+func (r reader) readPoolsAndVolumes(ctx context.Context, state *storage.State, scope Scope) error {
 	bound, err := r.witness.BoundVolumes(ctx, r.object)
 	if err != nil {
 		return err
 	}
-	if state.Pools, err = r.backend.Pools(ctx, r.cluster); err != nil {
+	if err := r.readPools(ctx, state); err != nil {
 		return err
 	}
-	slices.SortFunc(state.Pools, func(a, b storage.Pool) int { return strings.Compare(a.ID, b.ID) })
 	if err := r.readVolumes(ctx, state); err != nil {
 		return err
 	}
@@ -188,13 +214,17 @@ func (r reader) readPools(ctx context.Context, state *storage.State, scope Scope
 func (r reader) readVolumes(ctx context.Context, state *storage.State) (err error) {
 	state.Volumes, err = acrossPools(ctx, r.cluster, state.Pools, r.backend.Volumes)
 	slices.SortFunc(state.Volumes, func(a, b storage.Volume) int { return strings.Compare(a.ID, b.ID) })
-	for i, volume := range state.Volumes {
-		// Only the CSI driver tells the backend of a PVC, so it knows none for a restored volume.
-		if volume.PVC == "" {
-			state.Volumes[i].PVC = r.witness.PVCOf(ctx, volume)
-		}
+	for i := range state.Volumes {
+		r.namePVC(ctx, &state.Volumes[i])
 	}
 	return err
+}
+
+// namePVC fills in the PVC of a restored volume. Only the CSI driver tells the backend of PVCs.
+func (r reader) namePVC(ctx context.Context, volume *storage.Volume) {
+	if volume.PVC == "" {
+		volume.PVC = r.witness.PVCOf(ctx, *volume)
+	}
 }
 
 func acrossPools[T any](ctx context.Context, cluster string, pools []storage.Pool,

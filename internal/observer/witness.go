@@ -17,6 +17,8 @@ import (
 type Witness interface {
 	// BoundVolumes returns the volumes of a cluster's bound PVs, by the name of the PV.
 	BoundVolumes(ctx context.Context, cluster *v1alpha1.StorageCluster) (map[string]storage.Handle, error)
+	// PVRevision returns a number that changes whenever any PV does.
+	PVRevision(ctx context.Context) uint64
 	// PVCOf returns the namespace/name of a volume's PVC, or "".
 	PVCOf(ctx context.Context, volume storage.Volume) string
 	// NodesOnDownWorkers returns the UUIDs of the nodes whose worker is not Ready, or is gone.
@@ -27,7 +29,7 @@ type Witness interface {
 // suspended and may have to be resumed at once. No grant rests on such a poll.
 func (r reader) markDownWorkers(ctx context.Context, state, previous *storage.State, scope Scope) error {
 	urgent := slices.ContainsFunc(previous.Nodes, func(n storage.Node) bool { return n.WorkerDown || n.Status == storage.NodeSuspended })
-	if !urgent && !scope.covers(Devices) && !scope.covers(Snapshots) {
+	if !urgent && !scope.covers(workerChecks) {
 		return nil
 	}
 	down, err := r.witness.NodesOnDownWorkers(ctx, r.object, state)
@@ -49,7 +51,7 @@ func (r reader) checkUnlisted(ctx context.Context, state *storage.State, bound m
 	state.Vanished = slices.Sorted(maps.Keys(bound))
 	for _, pv := range state.Vanished {
 		pool, named := poolID(state, bound[pv].Pool)
-		if !named || knownGone.Has(pv) && !scope.covers(Devices) {
+		if !named || knownGone.Has(pv) && !scope.covers(doubleChecks) {
 			continue
 		}
 		switch _, err := r.backend.Volume(ctx, r.cluster, pool, bound[pv].VolumeID); {

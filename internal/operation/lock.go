@@ -21,7 +21,7 @@ func (r *Runner) Lock(ctx context.Context, onTarget func(kinds.Operation) bool) 
 	kind := kinds.Of(r.op)
 	// The cache is enough to keep waiting, but not to go ahead.
 	for _, from := range []client.Reader{r.env.Client, r.env.Live} {
-		ops, err := kind.Operations(ctx, from, client.InNamespace(r.op.GetNamespace()))
+		ops, err := kind.Operations(ctx, from, client.InNamespace(r.op.GetNamespace()), kinds.Unfinished)
 		if err != nil {
 			return err
 		}

@@ -106,19 +106,37 @@ func (s *Sequence) Read(ctx context.Context, scope observer.Scope) (*storage.Sta
 	return state, status.Unreadable(err)
 }
 
+// Recent returns the nodes as they were read during this step, moments ago at most. That is enough to wait and to see a step's
+// effect, but not to send a request.
+func (s *Sequence) Recent(ctx context.Context) (*storage.State, error) {
+	state, err := s.Observer.Recent(ctx, s.Cluster, s.Progress.StepStartedAt.Time)
+	return state, status.Unreadable(err)
+}
+
 // Fresh reads all of the cluster state anew.
 func (s *Sequence) Fresh(ctx context.Context) (storage.Fresh, error) {
-	fresh, err := s.Observer.Fresh(ctx, s.Cluster)
+	fresh, err := s.Observer.Fresh(ctx, s.Cluster, observer.Everything)
 	return fresh, status.Unreadable(err)
 }
 
 // Await has the cluster polled quickly, backing off from the step's start or its latest call.
 func (s *Sequence) Await(scope observer.Scope) {
-	since := s.Progress.StepStartedAt.Time
+	s.Observer.Await(s.Cluster, string(s.Holder.UID), scope, s.waitingSince())
+}
+
+// AwaitNode is Await of one node.
+func (s *Sequence) AwaitNode(node string) {
+	s.Observer.AwaitNode(s.Cluster, string(s.Holder.UID), node, s.waitingSince())
+}
+
+// Watch has the nodes polled once a second, so that a failure is answered before consumers give up.
+func (s *Sequence) Watch() { s.Observer.Watch(s.Cluster, string(s.Holder.UID), time.Now()) }
+
+func (s *Sequence) waitingSince() time.Time {
 	if call := s.Progress.Call; call != nil {
-		since = call.SentAt.Time
+		return call.SentAt.Time
 	}
-	s.Observer.Await(s.Cluster, string(s.Holder.UID), scope, since)
+	return s.Progress.StepStartedAt.Time
 }
 
 // Call records and sends the step's request, unless the last attempt is too recent. It never returns nil: the backend's answer proves

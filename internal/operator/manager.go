@@ -25,6 +25,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/freeze"
 	"github.com/ballast-storage/ballast/internal/metrics"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/requester"
 	"github.com/ballast-storage/ballast/internal/requester/cause"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
@@ -88,7 +89,7 @@ func (o *Options) SetupWithManager(ctx context.Context, manager ctrl.Manager, re
 	env := deps.Env{
 		Client:      cause.Client{Client: cached, Notary: notary},
 		Notary:      notary,
-		Live:        manager.GetAPIReader(),
+		Live:        kinds.LiveReader{Reader: manager.GetAPIReader()},
 		Events:      status.Events{Recorder: manager.GetEventRecorder("ballast")},
 		Observer:    observer.New(ctx, backend, deps.Witness{Cache: cached}, o.timing.IdlePoll),
 		Timing:      o.timing,

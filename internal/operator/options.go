@@ -100,6 +100,7 @@ func (o *Options) bind(flags *pflag.FlagSet, getenv func(string) string) {
 	flags.DurationVar(&o.timing.IdlePoll, "idle-poll-interval", 30*time.Second, "pause between polls of an idle cluster")
 	flags.DurationVar(&o.timing.DrainLapse, "drain-lapse", 2*time.Minute, "silence after which a drain counts as abandoned")
 	flags.DurationVar(&o.timing.ReviewLifetime, "review-lifetime", 2*time.Minute, "age at which a StorageReview is deleted")
+	flags.DurationVar(&o.timing.RequestLifetime, "request-lifetime", 24*time.Hour, "how long Ballast keeps its own finished requests")
 	flags.DurationVar(&o.timing.Stall, "stall-time", 30*time.Minute, "how long a wait may last before it raises Stalled")
 
 	flags.IntVar(&o.maxBackups, "max-concurrent-backups", 8, "backups that each cluster makes at a time")

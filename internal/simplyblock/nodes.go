@@ -13,6 +13,11 @@ func (c *Client) Nodes(ctx context.Context, cluster string) ([]storage.Node, err
 	return list[nodeReply](ctx, c, clusterRoute("{}/storage-nodes/", cluster))
 }
 
+// Node reads one node, without its devices.
+func (c *Client) Node(ctx context.Context, cluster, node string) (storage.Node, error) {
+	return one[nodeReply](ctx, c, http.MethodGet, clusterRoute("{}/storage-nodes/{}/", cluster, node), nil)
+}
+
 // Addresses lists a node's data interfaces.
 func (c *Client) Addresses(ctx context.Context, cluster, node string) ([]storage.Interface, error) {
 	return list[nicReply](ctx, c, clusterRoute("{}/storage-nodes/{}/nics", cluster, node))

@@ -139,6 +139,15 @@ func (w *Writer[T]) Finish(ctx context.Context, err error) (reconcile.Result, er
 	return Result(w.requeue, err)
 }
 
+// Postpone ends the reconcile without a write, and asks for another within the pause. It refuses while an event waits for that write.
+func (w *Writer[T]) Postpone(pause time.Duration) (result reconcile.Result, ok bool) {
+	if len(w.events) > 0 {
+		return result, false
+	}
+	w.RequeueAfter(pause)
+	return reconcile.Result{RequeueAfter: w.requeue}, true
+}
+
 // Finalize is Finish for an object that is being deleted. If err is nil, it removes the finalizer instead of saving.
 func (w *Writer[T]) Finalize(ctx context.Context, finalizer string, err error) (reconcile.Result, error) {
 	if err != nil {

@@ -135,6 +135,6 @@ func (s *State) NodesWhere(match func(Node) bool) []Node { return filter(s.Nodes
 // VolumesWhere returns the volumes that match.
 func (s *State) VolumesWhere(match func(Volume) bool) []Volume { return filter(s.Volumes, match) }
 
-// Fresh is a cluster state whose nodes, devices, volumes and snapshots were all read after the caller asked for it. Only the observer
+// Fresh is a cluster state that was read for a safety decision, with its nodes, their devices' statuses and its volumes. Only the observer
 // makes one. Granting a disruption and confirming a grant accept nothing else.
 type Fresh struct{ *State }

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 )
 
 // Relocation is a relocation under way, whose target has passed its checks.
@@ -25,7 +26,7 @@ type Relocations []Relocation
 // ReadRelocations lists the relocations of the given nodes.
 func ReadRelocations(ctx context.Context, reader client.Reader, namespace string, nodes []*v1alpha1.StorageNode) (Relocations, error) {
 	var ops v1alpha1.StorageNodeOpsList
-	if err := reader.List(ctx, &ops, client.InNamespace(namespace)); err != nil {
+	if err := reader.List(ctx, &ops, client.InNamespace(namespace), kinds.Unfinished); err != nil {
 		return nil, fmt.Errorf("listing relocations: %w", err)
 	}
 	var relocations Relocations

@@ -21,7 +21,7 @@ func (r *rig) measure(b *testing.B, work func() float64) cost {
 	writes, requests := r.traffic.Counts()
 	c.requests, c.megabytes, c.writes = float64(requests.Total()), float64(r.traffic.BytesRead())/1e6, float64(writes.Total())
 	c.cpuSeconds, c.peakMiB = runSeconds(b, operator)-operatorBefore, peakMiB(b, operator)
-	b.Logf("processor seconds: %s\nwrites: %v\nrequests: %v", cpuSeconds(b).since(sandboxBefore), writes, requests)
+	b.Logf("%+v\nprocessor seconds: %s\nwrites: %v\nrequests: %v", c, cpuSeconds(b).since(sandboxBefore), writes, requests)
 	c.report(b)
 	return c
 }

@@ -33,7 +33,7 @@ type Input struct {
 	Requests  []Request
 	// Migrations are the unfinished ones, oldest first.
 	Migrations []Migration
-	// Finished tells, for each migration that has ended, whether it moved its volume.
+	// Finished tells, for each admitted migration that has ended, whether it moved its volume.
 	Finished map[types.UID]bool
 	Rules
 	// Now tells whether overrides have expired.
@@ -46,35 +46,55 @@ func Next(last v1alpha1.Budget, fresh storage.Fresh, in Input) (v1alpha1.Budget,
 	return advance(last, fresh.State, in)
 }
 
-// Refresh is Next on cached data, for the changes that no safety decision rests on. For any other it returns no ledger, and the
-// caller must read everything anew and call Next.
-func Refresh(last v1alpha1.Budget, cached *storage.State, in Input) (next v1alpha1.Budget, recheck time.Duration, ok bool) {
-	next, recheck = advance(last, cached, in)
-	if needsFreshState(last, next, in.Finished) {
-		return v1alpha1.Budget{}, 0, false
+// Need is how new the facts must be that a change of the ledger rests on.
+type Need int
+
+const (
+	// NeedsCache is for the changes that no safety decision rests on.
+	NeedsCache Need = iota
+	// NeedsNodes is for the end of a grant. The claims must come from the API server, and the nodes be read after them, so that a
+	// node which the holder took down is charged.
+	NeedsNodes
+	// NeedsFresh is for what only Next may do.
+	NeedsFresh
+)
+
+// Refresh is Next on facts that are as new as have says. If the change needs newer ones, it returns no ledger.
+func Refresh(last v1alpha1.Budget, state *storage.State, in Input, have Need) (next v1alpha1.Budget, recheck time.Duration, need Need) {
+	next, recheck = advance(last, state, in)
+	if need = needOf(last, next, in.Finished); need > min(have, NeedsNodes) {
+		return v1alpha1.Budget{}, 0, need
 	}
-	return next, recheck, true
+	return next, recheck, need
 }
 
-// needsFreshState reports whether the change gives or ends a grant, lets a shutdown be sent, or
-// frees the place of a migration that is not known to have finished.
-func needsFreshState(last, next v1alpha1.Budget, finished map[types.UID]bool) bool {
+// Overtaken reports whether time alone has changed a charge since the state was read. Only a new read may show that.
+func Overtaken(last v1alpha1.Budget, state *storage.State, in Input) bool {
+	_, recheck := track(last, state, in.Sync)
+	return recheck > 0 && in.Now.Sub(state.ReadAt) >= recheck
+}
+
+// needOf demands fresh state for a change that gives a grant, lets a shutdown be sent, or frees the place of a migration that is
+// not known to have finished.
+func needOf(last, next v1alpha1.Budget, finished map[types.UID]bool) Need {
 	for _, claim := range next.Claims {
 		old := Answer(last, claim.Holder.UID, claim.Claim)
 		gainsTurn := claim.Turn && !old.Turn
 		if claim.Granted && (!old.Granted || claim.Overridden != old.Overridden || gainsTurn) {
-			return true
+			return NeedsFresh
+		}
+	}
+	for _, m := range last.Migrations {
+		if _, ended := finished[m.UID]; !Admits(next, m.UID) && !ended {
+			return NeedsFresh
 		}
 	}
 	for _, old := range last.Claims {
 		if claim := Answer(next, old.Holder.UID, old.Claim); old.Granted && !claim.Granted {
-			return true
+			return NeedsNodes
 		}
 	}
-	return slices.ContainsFunc(last.Migrations, func(m v1alpha1.AdmittedMigration) bool {
-		_, ended := finished[m.UID]
-		return !Admits(next, m.UID) && !ended
-	})
+	return NeedsCache
 }
 
 func advance(last v1alpha1.Budget, state *storage.State, in Input) (v1alpha1.Budget, time.Duration) {

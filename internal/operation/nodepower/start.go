@@ -61,42 +61,59 @@ func CheckWorker(ctx context.Context, claimant disruption.Claimant, worker strin
 
 // Start is a step that brings nodes back one by one. It needs the turn, but no grant. The caller releases the claim.
 func Start(ctx context.Context, seq *operation.Sequence, backend Backend, options StartOptions) error {
-	state, err := seq.Read(ctx, observer.Nodes)
+	state, err := seq.Recent(ctx)
 	if err != nil {
 		return err
 	}
+	node, err := readyToStart(ctx, seq, state, options)
+	if err != nil || node == nil {
+		return err
+	}
+	// A forced restart would take down a node that has come back meanwhile.
+	if state, err = seq.Read(ctx, observer.Nodes); err != nil {
+		return err
+	}
+	if node, err = readyToStart(ctx, seq, state, options); err != nil || node == nil {
+		return err
+	}
+	defer await(seq, *node)
+	engine := options.Engines[node.ID]
+	options.Restart.SPDKImage, options.Restart.SPDKProxyImage = engine.SPDKImage, engine.SPDKProxyImage
+	return seq.CallFor(ctx, node.ID, "restart request", func(ctx context.Context) error {
+		return backend.StartNode(ctx, seq.Cluster.Status.UUID, node.ID, options.Restart)
+	})
+}
+
+// readyToStart returns the node whose restart may be requested now, or what that waits for. It returns neither once all nodes serve.
+func readyToStart(ctx context.Context, seq *operation.Sequence, state *storage.State, options StartOptions) (*storage.Node, error) {
 	// Offline nodes go first, so that one which cannot be started does not hold up those that can.
 	node, err := nextNode(seq, state, options.Nodes, func(n storage.Node) bool { return n.Status != storage.NodeOffline && !n.InTransition() })
 	if err == nil && node == nil {
 		node, err = nextNode(seq, state, options.Nodes, storage.Node.Serving)
 	}
 	if err != nil || node == nil {
-		return err
+		return nil, err
 	}
-	seq.Await(observer.Nodes)
+	defer await(seq, *node)
 	switch {
 	case node.InTransition():
-		return status.Progressing("%s is %s", node, node.Status)
+		return nil, status.Progressing("%s is %s", node, node.Status)
 	case seq.Timing.UntilDue(seq.Progress.Call) > 0:
-		return seq.Pending("restart request")
+		return nil, seq.Pending("restart request")
 	}
 	if err := awaitWorker(ctx, seq, options.Worker); err != nil {
-		return err
+		return nil, err
 	}
 	// The claim stands even while the node cannot start, since it keeps other work off the node.
 	revive := options.Revive && options.Restart.Force
 	answer := seq.Request(v1alpha1.IntentStart, options.Nodes, revive)
 	if blockers := CheckStart(state, *node, revive); len(blockers) > 0 {
-		return status.Blocked("cannot start the node", blockers...)
+		return nil, status.Blocked("cannot start the node", blockers...)
 	}
 	if !answer.Turn && !operation.IsPlaceholder(seq.Cluster) {
-		return disruption.Waiting(answer.Blockers...)
+		return nil, disruption.Waiting(answer.Blockers...)
 	}
-	engine := options.Engines[node.ID]
-	options.Restart.SPDKImage, options.Restart.SPDKProxyImage = engine.SPDKImage, engine.SPDKProxyImage
-	return seq.CallFor(ctx, node.ID, "restart request", func(ctx context.Context) error {
-		return backend.StartNode(ctx, seq.Cluster.Status.UUID, node.ID, options.Restart)
-	})
+	return node, nil
 }
 
 // awaitWorker waits, without a claim, for as long as no node could start on the worker. An empty name waits for nothing.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption"
-	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
@@ -55,7 +54,7 @@ func Stop(ctx context.Context, seq *operation.Sequence, backend Backend, options
 	if err != nil || node == nil {
 		return err
 	}
-	seq.Await(observer.Nodes)
+	defer await(seq, *node)
 	switch {
 	case changing(*node):
 		return status.Progressing("%s is %s", node, node.Status)
@@ -82,16 +81,19 @@ func Stop(ctx context.Context, seq *operation.Sequence, backend Backend, options
 			return err
 		}
 	}
-	fresh, err := seq.Fresh(ctx)
+	fresh, err := seq.Observer.FreshAfterGrant(ctx, seq.Cluster)
 	if err != nil {
-		return err
+		return status.Unreadable(err)
+	}
+	now, _ := fresh.Node(node.ID)
+	if now.Status != node.Status || now.Serving() != node.Serving() || now.Uptime < node.Uptime {
+		return status.Progressing("%s has just turned %s", node, now.Status) // The observer tells of that, which begins the step anew.
 	}
 	if err := seq.Confirm(ctx, fresh); err != nil {
 		return err
 	}
 
 	// The backend does not restart a node that has died while suspended, so waiting would not help that one.
-	now, _ := fresh.Node(node.ID)
 	forcedAsSilent := (options.ForceSilent || now.Status == storage.NodeSuspended) && !now.Serving()
 	if forcedAsSilent && !options.Force && !options.ForceSilent && !now.WorkerDown && safety.Rebuilding(fresh.State) {
 		seq.Release()
@@ -105,7 +107,16 @@ func Stop(ctx context.Context, seq *operation.Sequence, backend Backend, options
 	})
 }
 
-// stateForStop reads the nodes anew, unless the claim only stands in line and its nodes all serve. That spares the backend when a
+// await has the node polled quickly while it is expected to change, and else all nodes steadily.
+func await(seq *operation.Sequence, node storage.Node) {
+	if seq.Progress.Call != nil || node.Status != storage.NodeOffline && !node.Serving() {
+		seq.AwaitNode(node.ID)
+	} else {
+		seq.Observer.Watch(seq.Cluster, string(seq.Holder.UID), seq.Progress.StepStartedAt.Time)
+	}
+}
+
+// stateForStop returns recent nodes, unless the claim only stands in line and its nodes all serve. That spares the backend when a
 // hundred drains wait.
 func stateForStop(ctx context.Context, seq *operation.Sequence, nodes []string) (*storage.State, error) {
 	if seq.Queued() && seq.Progress.Call == nil {
@@ -114,7 +125,7 @@ func stateForStop(ctx context.Context, seq *operation.Sequence, nodes []string) 
 			return state, nil
 		}
 	}
-	return seq.Read(ctx, observer.Nodes)
+	return seq.Recent(ctx)
 }
 
 // stopped reports whether there is lasting evidence that the node has been down.

@@ -67,7 +67,7 @@ func awaitUngrantedCalls(ctx context.Context, seq *operation.Sequence) error {
 	if err := seq.Live.Get(ctx, client.ObjectKeyFromObject(seq.Cluster), &cluster); err != nil {
 		return fmt.Errorf("reading the cluster's drains: %w", err)
 	}
-	ops, err := kinds.NodeOps.Operations(ctx, seq.Live, client.InNamespace(cluster.Namespace))
+	ops, err := kinds.NodeOps.Operations(ctx, seq.Live, client.InNamespace(cluster.Namespace), kinds.Unfinished)
 	if err != nil {
 		return err
 	}

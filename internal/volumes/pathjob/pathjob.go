@@ -12,6 +12,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
@@ -23,7 +27,7 @@ import (
 
 // +kubebuilder:rbac:groups="",resources=nodes;pods,verbs=get;list;watch
 // +kubebuilder:rbac:groups=batch,resources=jobs,verbs=get;list;watch
-// +kubebuilder:rbac:groups=batch,namespace=simplyblock,resources=jobs,verbs=create;delete
+// +kubebuilder:rbac:groups=batch,namespace=simplyblock,resources=jobs,verbs=create;delete;deletecollection
 
 const (
 	// CtrlLossSeconds matches the CSI driver. The backend suggests an hour, which would keep a
@@ -175,10 +179,37 @@ func Delete(ctx context.Context, c client.Client, owner metav1.Object, match fun
 	return err
 }
 
+// DeleteAll deletes every Job of the owners in one call, with their pods. It makes none if the cache shows no such Job.
+func DeleteAll(ctx context.Context, c client.Client, namespace string, owners ...types.UID) error {
+	var jobs batchv1.JobList
+	if err := c.List(ctx, &jobs, client.InNamespace(namespace), client.UnsafeDisableDeepCopy); err != nil {
+		return fmt.Errorf("listing Jobs: %w", err)
+	}
+	wanted, found := sets.New(owners...), sets.New[string]()
+	for i := range jobs.Items {
+		if owner := jobs.Items[i].Labels[v1alpha1.LabelPathsFor]; wanted.Has(types.UID(owner)) && jobs.Items[i].DeletionTimestamp == nil {
+			found.Insert(owner)
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	owned, err := labels.NewRequirement(v1alpha1.LabelPathsFor, selection.In, sets.List(found))
+	if err == nil {
+		err = c.DeleteAllOf(ctx, &batchv1.Job{}, client.InNamespace(namespace), withPods,
+			client.MatchingLabelsSelector{Selector: labels.NewSelector().Add(*owned)})
+	}
+	if err != nil {
+		return fmt.Errorf("deleting Jobs: %w", err)
+	}
+	return nil
+}
+
+const withPods = client.PropagationPolicy(metav1.DeletePropagationBackground)
+
 // DeleteOne deletes a Job with its pods. If a newer Job has the same name, it returns a conflict, so that the caller
 // reconciles again.
 func DeleteOne(ctx context.Context, c client.Client, job *batchv1.Job) error {
-	withPods := client.PropagationPolicy(metav1.DeletePropagationBackground)
 	err := c.Delete(ctx, job, withPods, client.Preconditions{UID: &job.UID})
 	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("deleting Job %s: %w", job.Name, err)

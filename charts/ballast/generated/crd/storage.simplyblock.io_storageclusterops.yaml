@@ -407,6 +407,8 @@ spec:
                 type: boolean
             type: object
         type: object
+    selectableFields:
+    - jsonPath: .status.phase
     served: true
     storage: true
     subresources:

@@ -13,10 +13,10 @@ import (
 // Requests asks to reconcile the cached objects of a namespace that match. An empty namespace
 // means all. match sees the cache's own objects and must not change them.
 func Requests[T client.Object](
-	ctx context.Context, cache client.Reader, list client.ObjectList, namespace string, match func(T) bool,
+	ctx context.Context, cache client.Reader, list client.ObjectList, namespace string, match func(T) bool, options ...client.ListOption,
 ) []reconcile.Request {
 	var requests []reconcile.Request
-	err := cache.List(ctx, list, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)
+	err := cache.List(ctx, list, append(options, client.InNamespace(namespace), client.UnsafeDisableDeepCopy)...)
 	if err == nil {
 		err = meta.EachListItem(list, func(item runtime.Object) error {
 			if obj, ok := item.(T); ok && match(obj) {
@@ -32,6 +32,6 @@ func Requests[T client.Object](
 }
 
 // All names every object of a list's kind in a namespace, or in all if that is empty.
-func All(ctx context.Context, reader client.Reader, list client.ObjectList, namespace string) []reconcile.Request {
-	return Requests(ctx, reader, list, namespace, func(client.Object) bool { return true })
+func All(ctx context.Context, reader client.Reader, list client.ObjectList, namespace string, options ...client.ListOption) []reconcile.Request {
+	return Requests(ctx, reader, list, namespace, func(client.Object) bool { return true }, options...)
 }

@@ -69,7 +69,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 // update is a new ledger with what it was worked out from.
 type update struct {
 	next v1alpha1.Budget
-	// recheck is how soon time alone will change it, or zero.
+	// recheck is how soon after the state was read time alone will change it, or zero.
 	recheck time.Duration
 	// state is nil if the backend could not be read.
 	state *storage.State
@@ -83,8 +83,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := r.Client.Get(ctx, request.NamespacedName, cluster); err != nil || cluster.Status.UUID == "" {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	u, enough, err := r.fromCache(ctx, cluster)
-	if err == nil && !enough {
+	u, need, err := r.fromCache(ctx, cluster)
+	if err == nil && need == ledger.NeedsNodes {
+		u, need, err = r.fromNodes(ctx, cluster)
+	}
+	if err == nil && need == ledger.NeedsFresh {
 		u, err = r.fromFresh(ctx, cluster)
 	}
 	if err != nil {
@@ -93,7 +96,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	r.awaitSync(cluster, u.next, u.state)
 
 	writer := status.NewWriter(r.StatusConfig(), cluster, status.Shared)
-	writer.RequeueAfter(u.recheck)
+	if u.recheck > 0 {
+		writer.RequeueAfter(max(time.Until(u.state.ReadAt.Add(u.recheck)), time.Millisecond))
+	}
 	if len(u.next.Claims) > 0 {
 		writer.RequeueAfter(r.Timing.Retry) // A turn lapses by time alone.
 	}
@@ -105,20 +110,33 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	return writer.Finish(ctx, nil)
 }
 
-// fromCache reports whether cached data is enough for the update.
-func (r *Reconciler) fromCache(ctx context.Context, cluster *v1alpha1.StorageCluster) (u update, enough bool, err error) {
+// fromCache returns the update if cached data is enough for it, and else what it needs.
+func (r *Reconciler) fromCache(ctx context.Context, cluster *v1alpha1.StorageCluster) (u update, need ledger.Need, err error) {
 	if u.in, err = r.gather(ctx, r.Client, cluster); err != nil {
-		return u, false, err
+		return u, need, err
 	}
 	last := cluster.Status.Budget
 	u.state, u.in.ReadError = r.Observer.Cached(ctx, cluster)
 	// A start needs only the nodes, and must get its turn even while the volumes cannot be read.
 	starting := slices.ContainsFunc(u.in.Requests, func(r ledger.Request) bool { return r.Intent == v1alpha1.IntentStart })
-	if u.state == nil && starting || u.state != nil && (settling(last) || predates(u.state, last)) {
+	if u.state == nil && starting || u.state != nil && (predates(u.state, last) || ledger.Overtaken(last, u.state, u.in)) {
 		u.state, u.in.ReadError = r.Observer.Read(ctx, cluster, observer.Nodes)
 	}
-	u.next, u.recheck, enough = ledger.Refresh(last, u.state, u.in)
-	return u, enough && !r.readmits(ctx, cluster, u.next), nil
+	u.next, u.recheck, need = ledger.Refresh(last, u.state, u.in, ledger.NeedsCache)
+	if r.readmits(ctx, cluster, u.next) {
+		need = ledger.NeedsFresh
+	}
+	return u, need, nil
+}
+
+// fromNodes is fromCache for the end of a grant.
+func (r *Reconciler) fromNodes(ctx context.Context, cluster *v1alpha1.StorageCluster) (u update, need ledger.Need, err error) {
+	if u.in, err = r.gather(ctx, r.Live, cluster); err != nil {
+		return u, need, err
+	}
+	u.state, u.in.ReadError = r.Observer.Read(ctx, cluster, observer.Nodes)
+	u.next, u.recheck, need = ledger.Refresh(cluster.Status.Budget, u.state, u.in, ledger.NeedsNodes)
+	return u, need, nil
 }
 
 // fromFresh is where every grant is made.
@@ -127,8 +145,12 @@ func (r *Reconciler) fromFresh(ctx context.Context, cluster *v1alpha1.StorageClu
 	if err != nil {
 		return update{}, err
 	}
+	scope := observer.Safety
+	if slices.ContainsFunc(in.Requests, func(r ledger.Request) bool { return r.Intent == v1alpha1.IntentRemove }) {
+		scope = observer.Devices // The other disks must have room for the node's data.
+	}
 	var fresh storage.Fresh
-	fresh, in.ReadError = r.Observer.Fresh(ctx, cluster)
+	fresh, in.ReadError = r.Observer.Fresh(ctx, cluster, scope)
 	next, recheck := ledger.Next(cluster.Status.Budget, fresh, in)
 	return update{next: next, recheck: recheck, state: fresh.State, in: in}, nil
 }
@@ -162,7 +184,7 @@ func predates(state *storage.State, budget v1alpha1.Budget) bool {
 	return budget.ReadAt != nil && state.ReadAt.Before(budget.ReadAt.Time)
 }
 
-// awaitSync has the cluster polled quickly while somebody waits for a node to recover.
+// awaitSync has the cluster polled while a node recovers, and quickly if somebody waits for that.
 func (r *Reconciler) awaitSync(cluster *v1alpha1.StorageCluster, budget v1alpha1.Budget, state *storage.State) {
 	var since time.Time
 	for _, charge := range budget.Charges {
@@ -175,22 +197,24 @@ func (r *Reconciler) awaitSync(cluster *v1alpha1.StorageCluster, budget v1alpha1
 			}
 		}
 	}
-	if since.IsZero() && budget.MigrationsPaused == "" {
-		r.Observer.Release(string(cluster.UID) + "/budget")
-		return
+	// Once a node looks in sync, only time is awaited.
+	recovering := slices.ContainsFunc(budget.Charges, func(c v1alpha1.Charge) bool { return c.Resyncing && c.CalmSince == nil })
+	queued := slices.ContainsFunc(budget.Claims, func(c v1alpha1.ClaimStatus) bool { return !ledger.Holds(c) })
+	waiting := queued || len(cluster.Status.Drains) > 0 || budget.MigrationsPaused != ""
+	switch who := string(cluster.UID) + "/budget"; {
+	case since.IsZero() && budget.MigrationsPaused == "":
+		r.Observer.Release(who)
+	case since.IsZero() || recovering && waiting:
+		r.Observer.Await(cluster, who, observer.Nodes, since)
+	default:
+		r.Observer.Watch(cluster, who, since)
 	}
-	r.Observer.Await(cluster, string(cluster.UID)+"/budget", observer.Nodes, since)
 }
 
 func onlyRecounts(last, next v1alpha1.Budget) bool {
 	differs := last.QueuedMigrations != next.QueuedMigrations
 	last.QueuedMigrations = next.QueuedMigrations
 	return differs && equality.Semantic.DeepEqual(last, next)
-}
-
-// settling reports whether a charge may end with the passing of time, which only newly read state shows.
-func settling(budget v1alpha1.Budget) bool {
-	return slices.ContainsFunc(budget.Charges, func(c v1alpha1.Charge) bool { return c.Resyncing })
 }
 
 // readmits reports whether a stale cache may be giving a place to a migration that has ended, whose move would then

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/disruption/queue"
 	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
 // gather collects the claims and migrations that draw on a cluster's budget.
@@ -36,7 +38,7 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 		add(disruption.DrainHolder(drain.Worker), drain.Progress)
 	}
 
-	ops, err := kinds.List(ctx, from, client.InNamespace(cluster.Namespace))
+	ops, err := kinds.List(ctx, from, client.InNamespace(cluster.Namespace), kinds.Unfinished)
 	if err != nil {
 		return in, err
 	}
@@ -57,17 +59,13 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 	}
 
 	var migrations v1alpha1.VolumeMigrationList
-	if err := from.List(ctx, &migrations, client.InNamespace(cluster.Namespace)); err != nil {
+	if err := from.List(ctx, &migrations, client.InNamespace(cluster.Namespace), kinds.Unfinished); err != nil {
 		return in, fmt.Errorf("listing volume migrations: %w", err)
 	}
 	var unfinished []*v1alpha1.VolumeMigration
 	for i := range migrations.Items {
-		switch m := &migrations.Items[i]; {
-		case m.Status.Phase.Final():
-			target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID)
-			in.Finished[m.UID] = m.Status.Phase == v1alpha1.MigrationCompleted && m.Status.SourceNodeUUID != target
 		// One that is not resolved yet still holds its place in the order.
-		case cmp.Or(m.Status.ClusterUUID, cluster.Status.UUID) == cluster.Status.UUID:
+		if m := r.presumed(ctx, cluster, &migrations.Items[i]); cmp.Or(m.Status.ClusterUUID, cluster.Status.UUID) == cluster.Status.UUID {
 			unfinished = append(unfinished, m)
 		}
 	}
@@ -77,7 +75,45 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 	for _, m := range unfinished {
 		in.Migrations = append(in.Migrations, queued(m))
 	}
-	return in, nil
+	return in, noteFinished(ctx, from, cluster, in)
+}
+
+// noteFinished finds out how the migrations have ended that hold a place in the ledger and are no longer among the unfinished.
+func noteFinished(ctx context.Context, from client.Reader, cluster *v1alpha1.StorageCluster, in ledger.Input) error {
+	for _, entry := range cluster.Status.Budget.Migrations {
+		if slices.ContainsFunc(in.Migrations, func(m ledger.Migration) bool { return m.ID == string(entry.UID) }) {
+			continue
+		}
+		var m v1alpha1.VolumeMigration
+		if err := from.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: entry.Name}, &m); client.IgnoreNotFound(err) != nil {
+			return fmt.Errorf("reading VolumeMigration %s: %w", entry.Name, err)
+		}
+		if target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID); m.UID == entry.UID && m.Status.Phase.Final() {
+			in.Finished[m.UID] = m.Status.Phase == v1alpha1.MigrationCompleted && m.Status.SourceNodeUUID != target
+		}
+	}
+	return nil
+}
+
+// presumed returns an evacuation's migration that has no status yet as it will be once queued, which saves it that write. The removal
+// has already checked that it can run. Any other migration is returned as it is.
+func (r *Reconciler) presumed(ctx context.Context, cluster *v1alpha1.StorageCluster, m *v1alpha1.VolumeMigration) *v1alpha1.VolumeMigration {
+	if m.Status.Phase != "" || m.Labels[v1alpha1.LabelDrainNode] == "" {
+		return m
+	}
+	var pv corev1.PersistentVolume
+	state := r.Observer.LastGood(cluster)
+	if state == nil || r.Client.Get(ctx, client.ObjectKey{Name: m.Spec.PVName}, &pv) != nil {
+		return m
+	}
+	handle, _ := volumes.HandleOf(&pv)
+	volume, known := state.Volume(handle.VolumeID)
+	if !known {
+		return m
+	}
+	return &v1alpha1.VolumeMigration{ObjectMeta: m.ObjectMeta, Spec: m.Spec, Status: v1alpha1.VolumeMigrationStatus{
+		Queued: true, VolumeUUID: volume.ID, SubsystemNQN: volume.NQN, SourceNodeUUID: volume.NodeID,
+	}}
 }
 
 // bearsOnQueue reports whether an update of a migration changes what gather makes of it. Most only record a call or a message.

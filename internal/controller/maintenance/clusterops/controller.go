@@ -18,6 +18,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/simplyblock/sbctl"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -45,9 +46,7 @@ type Reconciler struct {
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	unfinished := func(ctx context.Context, namespace string) []reconcile.Request {
-		return watch.Requests(ctx, r.Client, &v1alpha1.StorageClusterOpsList{}, namespace, func(op *v1alpha1.StorageClusterOps) bool {
-			return !op.Status.Phase.Final()
-		})
+		return watch.All(ctx, r.Client, &v1alpha1.StorageClusterOpsList{}, namespace, kinds.Unfinished)
 	}
 	neighbours := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
 		return append(unfinished(ctx, obj.GetNamespace()), operation.LockHolder(ctx, obj)...)

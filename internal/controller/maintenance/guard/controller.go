@@ -128,7 +128,7 @@ func (r *Reconciler) get(ctx context.Context, reader client.Reader, key client.O
 	}
 	if c.options != nil && c.cluster.Status.UUID != "" {
 		if needsFresh {
-			fresh, _ := r.Observer.Fresh(ctx, c.cluster)
+			fresh, _ := r.Observer.Fresh(ctx, c.cluster, observer.Safety)
 			c.state = fresh.State
 		} else {
 			c.state, _ = r.Observer.Cached(ctx, c.cluster)

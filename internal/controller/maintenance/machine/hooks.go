@@ -13,6 +13,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/machines"
+	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/requester"
@@ -100,7 +101,7 @@ func (s *scope) terminationBlocker(ctx context.Context, name string) (string, er
 		if err := s.Live.Get(ctx, client.ObjectKeyFromObject(share.cluster), cluster); err != nil {
 			return "", fmt.Errorf("reading the safety budget: %w", err)
 		}
-		fresh, err := s.Observer.Fresh(ctx, cluster)
+		fresh, err := s.Observer.Fresh(ctx, cluster, observer.Everything)
 		if err != nil {
 			return ledger.NoState(err), nil
 		}

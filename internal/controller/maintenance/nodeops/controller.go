@@ -21,6 +21,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/status"
 )
@@ -51,9 +52,7 @@ type Reconciler struct {
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	unfinished := func(ctx context.Context, namespace string, match func(*v1alpha1.StorageNodeOps) bool) []reconcile.Request {
-		return watch.Requests(ctx, r.Client, &v1alpha1.StorageNodeOpsList{}, namespace, func(op *v1alpha1.StorageNodeOps) bool {
-			return !op.Status.Phase.Final() && match(op)
-		})
+		return watch.Requests(ctx, r.Client, &v1alpha1.StorageNodeOpsList{}, namespace, match, kinds.Unfinished)
 	}
 	running := func(op *v1alpha1.StorageNodeOps) bool { return op.Status.Phase == v1alpha1.OpsRunning }
 	inNamespace := func(match func(*v1alpha1.StorageNodeOps) bool) handler.EventHandler {

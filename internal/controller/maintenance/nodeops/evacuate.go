@@ -19,6 +19,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/policy/removal"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -68,12 +69,12 @@ func (o *nodeOperation) plan(ctx context.Context, from client.Reader, state *sto
 	if request.PoolHosts, err = topology.PoolHosts(ctx, o.env.Client, o.op.Namespace); err != nil {
 		return e, err
 	}
-	var migrations v1alpha1.VolumeMigrationList
-	if err := from.List(ctx, &migrations, client.InNamespace(o.op.Namespace)); err != nil {
-		return e, fmt.Errorf("listing volume migrations: %w", err)
+	migrations, err := kinds.ListMigrations(ctx, from, o.op.Namespace, client.MatchingLabels{v1alpha1.LabelDrainNode: node.ID})
+	if err != nil {
+		return e, err
 	}
-	for i := range migrations.Items {
-		o.account(ctx, &migrations.Items[i], state, &e, &request)
+	for i := range migrations {
+		o.account(ctx, &migrations[i], state, &e, &request)
 	}
 	e.Plan = removal.Evacuate(state, request)
 	if disabled := ledger.MigrationsDisabled(o.seq.Cluster); disabled != "" && e.Pending > 0 {
@@ -163,7 +164,7 @@ func (o *nodeOperation) evacuate(ctx context.Context) error {
 	if len(e.Blockers) > 0 {
 		return o.blocked(message, e.Blockers)
 	}
-	o.watchNodes() // The migrations do their own waiting.
+	o.seq.Watch() // The migrations do their own waiting.
 	return status.Blocked(message, troubles...)
 }
 
@@ -226,11 +227,11 @@ func (o *nodeOperation) create(ctx context.Context, migrations []*v1alpha1.Volum
 func (o *nodeOperation) recallMigrations(ctx context.Context) error {
 	var migrations v1alpha1.VolumeMigrationList
 	offNode := client.MatchingLabels{v1alpha1.LabelDrainNode: o.op.Status.NodeUUID}
-	if err := o.env.Live.List(ctx, &migrations, client.InNamespace(o.op.Namespace), offNode); err != nil {
+	if err := o.env.Live.List(ctx, &migrations, client.InNamespace(o.op.Namespace), offNode, kinds.Unfinished); err != nil {
 		return fmt.Errorf("listing volume migrations: %w", err)
 	}
 	for i := range migrations.Items {
-		if m := &migrations.Items[i]; metav1.IsControlledBy(m, o.op) && !m.Status.Phase.Final() && m.DeletionTimestamp == nil {
+		if m := &migrations.Items[i]; metav1.IsControlledBy(m, o.op) && m.DeletionTimestamp == nil {
 			if err := o.env.Client.Delete(ctx, m); client.IgnoreNotFound(err) != nil {
 				return fmt.Errorf("deleting %s: %w", m.Name, err)
 			}

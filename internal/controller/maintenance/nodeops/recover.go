@@ -3,7 +3,6 @@ package nodeops
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
@@ -13,14 +12,6 @@ import (
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
-
-// briskWaitAge is the length of a wait at which the observer polls once a second.
-const briskWaitAge = 32 * time.Second
-
-// watchNodes keeps the nodes polled while one is suspended, so that a failure is answered before consumers give up.
-func (o *nodeOperation) watchNodes() {
-	o.env.Observer.Await(o.seq.Cluster, string(o.op.UID), observer.Nodes, time.Now().Add(-briskWaitAge))
-}
 
 // checkRemoval sends a removal that has begun back to its start if any node fails.
 func (o *nodeOperation) checkRemoval(ctx context.Context) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -40,7 +41,7 @@ func (o *nodeOperation) yieldToRelocation(ctx context.Context) error {
 		return nil
 	}
 	var ops v1alpha1.StorageNodeOpsList
-	if err := o.env.Client.List(ctx, &ops, client.InNamespace(o.op.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+	if err := o.env.Client.List(ctx, &ops, client.InNamespace(o.op.Namespace), client.UnsafeDisableDeepCopy, kinds.Unfinished); err != nil {
 		return fmt.Errorf("listing node operations: %w", err)
 	}
 	for i := range ops.Items {

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,6 +27,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -118,11 +120,18 @@ func (r *Reconciler) inUse(ctx context.Context, cluster *v1alpha1.StorageCluster
 
 func (r *Reconciler) decide(ctx context.Context, from client.Reader, cluster *v1alpha1.StorageCluster, state *storage.State) (plan, error) {
 	in := inputs{cluster: cluster.Name, created: cluster.CreationTimestamp, state: state}
-	var ops v1alpha1.StorageNodeOpsList
-	if err := from.List(ctx, &ops, client.InNamespace(cluster.Namespace)); err != nil {
+	// Of the finished operations, only earlier replacements matter.
+	var unfinished, own v1alpha1.StorageNodeOpsList
+	inNamespace := client.InNamespace(cluster.Namespace)
+	if err := cmp.Or(
+		from.List(ctx, &unfinished, inNamespace, kinds.Unfinished), from.List(ctx, &own, inNamespace, client.HasLabels{v1alpha1.LabelReplacement}),
+	); err != nil {
 		return plan{}, fmt.Errorf("listing node operations: %w", err)
 	}
-	in.ops = ops.Items
+	isOwn := func(op v1alpha1.StorageNodeOps) bool {
+		return metav1.HasLabel(op.ObjectMeta, v1alpha1.LabelReplacement)
+	}
+	in.ops = append(own.Items, slices.DeleteFunc(unfinished.Items, isOwn)...)
 	var err error
 	if in.inventory, err = topology.ReadNodeInventory(ctx, from, cluster.Namespace); err != nil {
 		return plan{}, err

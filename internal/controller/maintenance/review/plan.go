@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -107,7 +108,7 @@ type locks struct {
 
 func (w *clusterView) readLocks(ctx context.Context) (locks, error) {
 	var ops v1alpha1.StorageNodeOpsList
-	if err := w.Live.List(ctx, &ops, client.InNamespace(w.cluster.Namespace)); err != nil {
+	if err := w.Live.List(ctx, &ops, client.InNamespace(w.cluster.Namespace), kinds.Unfinished); err != nil {
 		return locks{}, fmt.Errorf("listing node operations: %w", err)
 	}
 	return locks{w.inventory.InCluster(w.cluster.Name), ops.Items}, nil
@@ -121,7 +122,7 @@ func (l locks) on(node string) []string {
 	}
 	var blockers []string
 	for _, op := range l.ops {
-		if !op.Status.Phase.Final() && op.TargetName() == l.nodes[i].Name {
+		if op.TargetName() == l.nodes[i].Name {
 			blockers = append(blockers, operation.ComesFirst(&op))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/policy/removal"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -78,11 +79,11 @@ func (w *clusterView) removalRequest(ctx context.Context, node storage.Node) (re
 		return request, err
 	}
 	var migrations v1alpha1.VolumeMigrationList
-	if err := w.Client.List(ctx, &migrations, client.InNamespace(w.cluster.Namespace)); err != nil {
+	if err := w.Client.List(ctx, &migrations, client.InNamespace(w.cluster.Namespace), kinds.Unfinished); err != nil {
 		return request, fmt.Errorf("listing volume migrations: %w", err)
 	}
 	for _, m := range migrations.Items {
-		if target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID); !m.Status.Phase.Final() && target != node.ID {
+		if target, _ := storage.ParseUUID(m.Spec.TargetNodeUUID); target != node.ID {
 			if volume, known := w.state.Volume(m.Status.VolumeUUID); known {
 				request.Underway[volume.NQN] = target
 			}

@@ -21,6 +21,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/disruption"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -245,7 +246,7 @@ func (s *updateScope) replace(ctx context.Context, pod *corev1.Pod, update *v1al
 	if !answer.Turn {
 		return strings.Join(append([]string{waiting + "the safety budget allows"}, answer.Blockers...), "; "), nil
 	}
-	fresh, err := s.Observer.Fresh(ctx, s.cluster)
+	fresh, err := s.Observer.Fresh(ctx, s.cluster, observer.Safety)
 	if err != nil {
 		return "", err
 	}

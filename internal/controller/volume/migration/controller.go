@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -23,11 +24,10 @@ import (
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/observer"
-	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/volumes"
-	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
 )
 
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=volumemigrations,verbs=get;list;watch;patch
@@ -54,6 +54,7 @@ type Reconciler struct {
 	livePods *volumes.LivePods
 	// advised holds the workers that were recently told to restart their CSI driver.
 	advised *cache.Expiring
+	drafts  drafts
 }
 
 // workers is the number of concurrent reconciles. It can be high, since those that run together share their reads of
@@ -65,6 +66,7 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	r.advised, r.livePods = cache.NewExpiring(), volumes.NewLivePods()
+	r.drafts.byKey = map[client.ObjectKey]draft{}
 	return ctrl.NewControllerManagedBy(manager).Named("migration").
 		WithOptions(watch.Options(workers)).
 		For(&v1alpha1.VolumeMigration{}).
@@ -83,9 +85,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 func unfinished(
 	ctx context.Context, cache client.Reader, namespace string, match func(*v1alpha1.VolumeMigration) bool,
 ) []reconcile.Request {
-	return watch.Requests(ctx, cache, &v1alpha1.VolumeMigrationList{}, namespace, func(m *v1alpha1.VolumeMigration) bool {
-		return !m.Status.Phase.Final() && match(m)
-	})
+	return watch.Requests(ctx, cache, &v1alpha1.VolumeMigrationList{}, namespace, match, kinds.Unfinished)
 }
 
 // forPod maps a pod to migrations. A Job's pod wakes its own migration, since it reports sooner than the Job does. Any
@@ -102,7 +102,7 @@ func (r *Reconciler) forPod(ctx context.Context, obj client.Object) []reconcile.
 		return nil
 	}
 	return unfinished(ctx, r.Client, "", func(m *v1alpha1.VolumeMigration) bool {
-		return m.Status.Phase != v1alpha1.MigrationPending || !m.Status.Queued
+		return m.Status.Phase != v1alpha1.MigrationPending || !m.Status.Queued || m.Status.Prepare != nil
 	})
 }
 
@@ -124,6 +124,7 @@ func (r *Reconciler) onClusterUpdate(ctx context.Context, update event.UpdateEve
 
 // Reconcile takes a migration one step further.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	last := r.drafts.take(request.NamespacedName)
 	m, err := r.get(ctx, request.NamespacedName)
 	if err != nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
@@ -138,12 +139,22 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err := s.adoptInherited(ctx); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
-	if m.Status.Phase == "" {
-		m.Status.Phase, m.Status.CreationRevision = v1alpha1.MigrationPending, m.ResourceVersion
+	if last.isOf(m) {
+		m.Status = last.status
+	} else if m.Status.Phase == "" {
+		// The budget counts an evacuation's migration as queued from its creation on.
+		m.Status.Phase, m.Status.CreationRevision, m.Status.Queued = v1alpha1.MigrationPending, m.ResourceVersion, evacuates(m)
 	}
 	ctx = status.WithStep(ctx, stepOf(m))
 	jobs := slices.Clone(m.Status.ValidationJobs)
-	result, err := s.writer.Finish(ctx, s.run(ctx))
+	err = s.run(ctx)
+	if next, ok := nextDraft(last, s.writer.Saved(), m, err, time.Now()); ok {
+		if result, postponed := s.writer.Postpone(time.Until(next.due)); postponed {
+			r.drafts.put(request.NamespacedName, next)
+			return result, nil
+		}
+	}
+	result, err := s.writer.Finish(ctx, err)
 	// The stored Jobs are cleared when an attempt ends.
 	if len(s.writer.Saved().Status.ValidationJobs) == 0 {
 		r.adviseDriverRestart(s.cluster, jobs)
@@ -167,19 +178,6 @@ func (r *Reconciler) get(ctx context.Context, key client.ObjectKey) (*v1alpha1.V
 		return &cached, err
 	}
 	return &live, r.Live.Get(ctx, key, &live)
-}
-
-// cleanUp removes the finalizer and the Jobs of a finished migration.
-func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) error {
-	r.Observer.Release(string(m.UID))
-	r.Observer.Forget(client.ObjectKeyFromObject(operation.PlaceholderCluster(m.Namespace, m.Status.ClusterUUID)))
-	// Make one write per reconcile. Each write triggers the next reconcile, which would repeat the other write if its
-	// cache were stale.
-	if slices.Contains(m.Finalizers, v1alpha1.FinalizerOperation) {
-		return status.SetFinalizer(ctx, r.Client, m, v1alpha1.FinalizerOperation, false)
-	}
-	// The Jobs of a failed migration stay for their logs, until their time to live ends.
-	return pathjob.Delete(ctx, r.Client, m, func(*batchv1.Job) bool { return m.Status.Phase != v1alpha1.MigrationFailed })
 }
 
 // findCluster returns the StorageCluster with the given UUID in a namespace, or nil, and whether

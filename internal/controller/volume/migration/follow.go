@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
@@ -37,7 +36,7 @@ func (s *migrationScope) follow(ctx context.Context) error {
 	if st.Continue != nil {
 		since = st.Continue.SentAt.Time
 	}
-	s.Observer.Await(s.cluster, string(s.m.UID), observer.Volumes, since)
+	s.Observer.AwaitVolume(s.cluster, string(s.m.UID), st.VolumeUUID, since)
 
 	state, err := s.Observer.Cached(ctx, s.cluster)
 	if err != nil {

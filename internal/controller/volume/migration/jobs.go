@@ -10,6 +10,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
+	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/internal/volumes"
 	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
@@ -24,8 +25,8 @@ func (s *migrationScope) job(action manifest.PathAction, worker, occasion string
 	}
 }
 
-// checkPaths keeps one validation Job running on each of the consumers' workers. A worker is recorded in one reconcile
-// and gets its Job in the next, so that a rollback knows where paths may be left.
+// checkPaths keeps one validation Job running on each of the consumers' workers. A worker gets its Job only once the
+// stored status names it, so that a rollback knows where paths may be left.
 func (s *migrationScope) checkPaths(ctx context.Context, consumers consumers) (pathjob.Checks, error) {
 	st := &s.m.Status
 	var checks pathjob.Checks
@@ -37,10 +38,13 @@ func (s *migrationScope) checkPaths(ctx context.Context, consumers consumers) (p
 			i = len(st.ValidationJobs)
 			st.ValidationJobs = append(st.ValidationJobs, v1alpha1.ValidationJob{})
 		}
-		var err error
-		switch entry := &st.ValidationJobs[i]; {
-		case entry.JobName != job.Name():
+		entry := &st.ValidationJobs[i]
+		if entry.JobName != job.Name() {
 			*entry = v1alpha1.ValidationJob{Node: worker, JobName: job.Name()}
+		}
+		var err error
+		switch {
+		case !records(s.writer.Saved().Status, worker):
 			checks.Waiting = append(checks.Waiting, worker)
 		case !entry.Succeeded:
 			if entry.Succeeded, err = checks.Ensure(ctx, s.Client, job); err != nil {
@@ -51,8 +55,19 @@ func (s *migrationScope) checkPaths(ctx context.Context, consumers consumers) (p
 	return checks, nil
 }
 
+// recordWorkers names the consumers' workers ahead of their Jobs, which saves those a write of their own.
+func (s *migrationScope) recordWorkers(ctx context.Context, state *storage.State) error {
+	consumers, err := s.consumers(ctx, state, false)
+	for _, worker := range slices.Sorted(maps.Keys(volumes.ByWorker(consumers.attached()))) {
+		if !records(s.m.Status, worker) {
+			s.m.Status.ValidationJobs = append(s.m.Status.ValidationJobs, v1alpha1.ValidationJob{Node: worker})
+		}
+	}
+	return err
+}
+
 // releasePaths disconnects the target's paths on every worker that was asked to connect them. On
-// a dead worker they time out by themselves.
+// a dead worker they time out by themselves, as they do if a crash has lost the draft that listed them.
 func (s *migrationScope) releasePaths(ctx context.Context) (pathjob.Checks, error) {
 	var checks pathjob.Checks
 	if err := pathjob.Delete(ctx, s.Client, s.m, func(job *batchv1.Job) bool {
@@ -62,7 +77,7 @@ func (s *migrationScope) releasePaths(ctx context.Context) (pathjob.Checks, erro
 	}
 	for _, entry := range s.m.Status.ValidationJobs {
 		alive, err := topology.WorkerAlive(ctx, s.Client, entry.Node)
-		if alive {
+		if alive && len(s.m.Status.Connections) > 0 {
 			_, err = checks.Ensure(ctx, s.Client, s.job(manifest.ReleasePaths, entry.Node, ""))
 		}
 		if err != nil {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/deps"
-	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -133,9 +132,9 @@ func (s *migrationScope) forgetAttempt() {
 	st.Connections, st.ValidationJobs = nil, nil
 }
 
-// freshState reads the cluster state with its volumes from the backend.
+// freshState reads the nodes and the volume's subsystem from the backend.
 func (s *migrationScope) freshState(ctx context.Context) (*storage.State, error) {
-	state, err := s.Observer.Read(ctx, s.cluster, observer.Volumes)
+	state, err := s.Observer.ReadVolume(ctx, s.cluster, s.m.Status.VolumeUUID)
 	return state, status.Unreadable(err)
 }
 
@@ -151,9 +150,11 @@ func (s *migrationScope) getBackendMigration(ctx context.Context) (storage.Migra
 	return migration, status.Unreadable(err)
 }
 
-// inform queues a Normal event.
+// inform queues a Normal event, unless a removal speaks for the migration.
 func (s *migrationScope) inform(reason, format string, args ...any) {
-	s.writer.Event(status.Event{Reason: reason, Message: fmt.Sprintf(format, args...)})
+	if !evacuates(s.m) {
+		s.writer.Event(status.Event{Reason: reason, Message: fmt.Sprintf(format, args...)})
+	}
 }
 
 // warn queues a Warning event.

@@ -23,6 +23,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
 )
 
+const requesting = "asking the backend to prepare the target"
+
 // submit is the Pending phase: check the migration, wait in the queue, and have the backend prepare it.
 func (s *migrationScope) submit(ctx context.Context) error {
 	st := &s.m.Status
@@ -79,12 +81,11 @@ func (s *migrationScope) submit(ctx context.Context) error {
 func (s *migrationScope) locateVolume(ctx context.Context, fresh bool) (*storage.State, storage.Volume, error) {
 	st := &s.m.Status
 	state, err := s.Observer.Cached(ctx, s.cluster)
-	err = status.Unreadable(err)
 	if fresh {
-		state, err = s.freshState(ctx)
+		state, err = s.Observer.Read(ctx, s.cluster, observer.Volumes) // The others tell whether the target has room.
 	}
 	if err != nil {
-		return nil, storage.Volume{}, err
+		return nil, storage.Volume{}, status.Unreadable(err)
 	}
 	volume, exists := state.Volume(st.VolumeUUID)
 	switch unfit := placement.CheckTarget(state, s.target); {
@@ -166,6 +167,12 @@ func (s *migrationScope) prepare(ctx context.Context, state *storage.State, volu
 	if err := s.writer.SetFinalizer(ctx, v1alpha1.FinalizerOperation, true); err != nil {
 		return err
 	}
+	if evacuates(s.m) {
+		if err := s.recordWorkers(ctx, state); err != nil {
+			return err
+		}
+		st.Message = requesting
+	}
 	var prepared storage.Migration
 	var answer error
 	if err := operation.Send(ctx, s.Timing, "migration request", &st.Prepare, s.writer.Save, func(ctx context.Context) error {
@@ -246,7 +253,7 @@ func (s *migrationScope) cancelExpiredBatch(ctx context.Context) error {
 func (s *migrationScope) preparing() error {
 	call := s.m.Status.Prepare
 	if call.Error == "" {
-		return status.Progressing("asking the backend to prepare the target")
+		return status.Progressing(requesting)
 	}
 	return status.Blocked("the backend has not prepared the target", s.Timing.Describe(call, "migration request"))
 }

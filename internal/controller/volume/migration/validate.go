@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
-	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -21,6 +20,8 @@ const continueWithin = storage.PrepareWindow - time.Minute
 // continueTries is how many refusals are tolerated while the backend rebalances. The rebalance in turn waits for a
 // prepared migration, so one of the two must give way.
 const continueTries = 3
+
+const starting = "asking the backend to start the copy"
 
 // validate is the Validating phase: give every consumer's worker the new paths, then start the copy.
 func (s *migrationScope) validate(ctx context.Context) error {
@@ -42,7 +43,7 @@ func (s *migrationScope) validate(ctx context.Context) error {
 	if time.Now().After(s.continueDeadline()) {
 		return s.rollBackTo(ctx, v1alpha1.MigrationPending, "the prepared target was about to expire while "+st.Message)
 	}
-	s.Observer.Await(s.cluster, string(s.m.UID), observer.Volumes, s.continueDeadline().Add(-continueWithin))
+	s.Observer.AwaitVolume(s.cluster, string(s.m.UID), st.VolumeUUID, s.continueDeadline().Add(-continueWithin))
 
 	state, err := s.Observer.Cached(ctx, s.cluster)
 	if err != nil {
@@ -126,7 +127,7 @@ func (s *migrationScope) startCopy(ctx context.Context, state *storage.State) er
 	case migration.State != storage.MigrationPrepared || !volume.Migrating:
 		return s.rollBackTo(ctx, v1alpha1.MigrationPending, fmt.Sprintf("the backend dropped migration %s before it began", migration.ID))
 	}
-	st.MemberCount = len(state.Subsystem(volume.NQN))
+	st.MemberCount, st.Message = len(state.Subsystem(volume.NQN)), starting
 	if err := operation.Send(ctx, s.Timing, "continue request", &st.Continue, s.writer.Save, func(ctx context.Context) error {
 		// A process that was paused in between must not send it late.
 		ctx, cancel := context.WithDeadline(ctx, s.continueDeadline().Add(storage.PrepareWindow-continueWithin).Add(-s.Timing.Retry))
@@ -144,7 +145,7 @@ func (s *migrationScope) startCopy(ctx context.Context, state *storage.State) er
 func (s *migrationScope) continuing() error {
 	call := s.m.Status.Continue
 	if call.Error == "" {
-		return status.Progressing("asking the backend to start the copy")
+		return status.Progressing(starting)
 	}
 	return status.Blocked("the copy has not started", s.Timing.Describe(call, "continue request"))
 }

@@ -64,7 +64,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return reconcile.Result{RequeueAfter: delay}, nil
 	}
 	if next.needsFreshState() {
-		if state, unreadable = r.Observer.Read(ctx, cluster, observer.Volumes); unreadable != nil {
+		if state, unreadable = r.newerState(ctx, cluster, next); unreadable != nil {
 			return reconcile.Result{}, nil //nolint:nilerr // As above.
 		}
 		if next, err = r.planRoutes(ctx, cluster, state); err != nil {
@@ -86,6 +86,16 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	logConfirmed(ctx, stored, next.routes)
 	return writer.Finish(ctx, r.syncJobs(ctx, writer, cluster, next))
+}
+
+// newerState reads the volumes only if they seem to have changed unseen. For the hosts a recent read is enough: a route bears that
+// read's time, so a host that has restarted since is not counted.
+func (r *Reconciler) newerState(ctx context.Context, cluster *v1alpha1.StorageCluster, plan routePlan) (*storage.State, error) {
+	failed := slices.ContainsFunc(plan.pending, func(w *routeWork) bool { return len(w.checks.Failures) > 0 })
+	if plan.incomplete || failed {
+		return r.Observer.Read(ctx, cluster, observer.Volumes)
+	}
+	return r.Observer.Recent(ctx, cluster, time.Time{})
 }
 
 // refresh returns the latest version of the cluster, unless its routes have changed. Other controllers often write the cluster's status
@@ -177,6 +187,9 @@ func (r *Reconciler) planRoutes(
 func (r *Reconciler) syncJobs(
 	ctx context.Context, writer *status.Writer[*v1alpha1.StorageCluster], cluster *v1alpha1.StorageCluster, next routePlan,
 ) error {
+	if len(next.pending) == 0 {
+		return pathjob.DeleteAll(ctx, r.Client, cluster.Namespace, cluster.UID)
+	}
 	for i := range next.jobs {
 		job := &next.jobs[i]
 		if slices.ContainsFunc(next.pending, func(w *routeWork) bool { return w.needed.Has(job.Name) }) {
@@ -185,9 +198,6 @@ func (r *Reconciler) syncJobs(
 		if err := pathjob.DeleteOne(ctx, r.Client, job); err != nil {
 			return err
 		}
-	}
-	if len(next.pending) == 0 {
-		return nil
 	}
 	var problems []string
 	for _, w := range next.pending {

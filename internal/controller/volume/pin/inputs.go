@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/policy/placement"
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
@@ -57,13 +58,16 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 	}
 
 	// Without a pin, only the migrations that earlier pins have left matter. An evacuation makes many others.
-	selection := []client.ListOption{client.InNamespace(cluster.Namespace)}
-	if len(in.pins) == 0 {
-		selection = append(selection, client.HasLabels{v1alpha1.LabelPinnedPV})
-	}
+	ofPins := client.HasLabels{v1alpha1.LabelPinnedPV}
 	var list v1alpha1.VolumeMigrationList
-	if err := from.List(ctx, &list, selection...); err != nil {
-		return in, fmt.Errorf("listing volume migrations: %w", err)
+	var err error
+	if len(in.pins) == 0 {
+		err = from.List(ctx, &list, client.InNamespace(cluster.Namespace), ofPins)
+	} else {
+		list.Items, err = kinds.ListMigrations(ctx, from, cluster.Namespace, ofPins)
+	}
+	if err != nil {
+		return in, fmt.Errorf("looking for the migrations of pins: %w", err)
 	}
 	for i := range list.Items {
 		m := &list.Items[i]
@@ -77,11 +81,11 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 	}
 
 	var ops v1alpha1.StorageNodeOpsList
-	if err := from.List(ctx, &ops, client.InNamespace(cluster.Namespace)); err != nil {
+	if err := from.List(ctx, &ops, client.InNamespace(cluster.Namespace), kinds.Unfinished); err != nil {
 		return in, fmt.Errorf("listing node operations: %w", err)
 	}
 	for _, op := range ops.Items {
-		if op.Spec.Action == v1alpha1.ActionRemove && !op.Status.Phase.Final() {
+		if op.Spec.Action == v1alpha1.ActionRemove {
 			in.work.Leaving.Insert(op.Status.NodeUUID)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,6 +20,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/controller/volume/rebalance/load"
 	"github.com/ballast-storage/ballast/internal/deps"
 	"github.com/ballast-storage/ballast/internal/operation"
+	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
@@ -148,16 +150,22 @@ func (s *clusterScope) untilNextCycle() time.Duration {
 // listMigrations lists the namespace's migrations. A cycle reads past the cache, since it must see those of the cycle
 // before.
 func (s *clusterScope) listMigrations(ctx context.Context, live bool) error {
-	var from client.Reader = s.Client
-	if live {
-		from = s.Live
-	}
-	var list v1alpha1.VolumeMigrationList
-	if err := from.List(ctx, &list, client.InNamespace(s.cluster.Namespace)); err != nil {
+	// Other people's finished migrations start cool-downs too. The cache will do for those, since it shows the latest as unfinished.
+	var cached v1alpha1.VolumeMigrationList
+	if err := s.Client.List(ctx, &cached, client.InNamespace(s.cluster.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return fmt.Errorf("listing volume migrations: %w", err)
 	}
-	s.migrations = list.Items
-	return nil
+	s.migrations = slices.DeleteFunc(cached.Items, func(m v1alpha1.VolumeMigration) bool {
+		return s.owns(&m) && live || !s.owns(&m) && m.Status.Phase.Final() && s.expired(endOf(&m))
+	})
+	if !live {
+		return nil
+	}
+	current, err := kinds.ListMigrations(ctx, s.Live, s.cluster.Namespace, client.HasLabels{v1alpha1.LabelRebalancer})
+	s.migrations = append(current, slices.DeleteFunc(s.migrations, func(m v1alpha1.VolumeMigration) bool {
+		return slices.ContainsFunc(current, func(other v1alpha1.VolumeMigration) bool { return other.UID == m.UID })
+	})...)
+	return err
 }
 
 // switchOff clears the status of a cluster that no longer rebalances. It keeps the cool-downs until they end, and the
