@@ -17,22 +17,25 @@ type Change struct {
 	Cluster types.NamespacedName
 	// Reachability is set for the first poll, and when polls begin or cease to fail.
 	Reachability bool
-	// Record is set when the cluster's own record changed.
-	Record bool
+	// Record is set when the cluster's own record changed, apart from its Rebalancing flag, which every volume migration raises.
+	Record, Rebalancing bool
 	// Nodes and Volumes hold the UUIDs of those that came, went or changed.
 	Nodes, Volumes   sets.Set[string]
 	Pools, Snapshots bool
 }
 
 // Health reports whether anything changed that bears on which nodes may go down.
-func (c Change) Health() bool { return c.Reachability || c.Record || len(c.Nodes) > 0 }
+func (c Change) Health() bool { return c.Reachability || c.Record || c.Rebalancing || len(c.Nodes) > 0 }
 
 func (c Change) any() bool { return c.Health() || len(c.Volumes) > 0 || c.Pools || c.Snapshots }
 
 func diff(before, after *storage.State) Change {
 	volumeID := func(v storage.Volume) string { return v.ID }
+	record := before.Cluster
+	record.Rebalancing = after.Cluster.Rebalancing
 	return Change{
-		Record: before.Cluster != after.Cluster || before.ClusterUnreadable != after.ClusterUnreadable,
+		Rebalancing: before.Cluster.Rebalancing != after.Cluster.Rebalancing,
+		Record:      record != after.Cluster || before.ClusterUnreadable != after.ClusterUnreadable,
 		Nodes: changed(before.Nodes, after.Nodes, func(n storage.Node) string { return n.ID }, func(old, node storage.Node) bool {
 			restarted := node.Uptime < old.Uptime
 			sameDevices := slices.EqualFunc(

@@ -10,9 +10,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -51,10 +48,10 @@ func (o *Observer) ReadVolume(ctx context.Context, cluster *v1alpha1.StorageClus
 	return o.poller(cluster).read(ctx, want{scope: Nodes, volume: volume})
 }
 
-// Recent is Read of the nodes, unless a read that began no earlier than since has them, and is only moments old.
+// Recent is Read of the nodes, unless one of the last two seconds began after since, or only a moment before.
 func (o *Observer) Recent(ctx context.Context, cluster *v1alpha1.StorageCluster, since time.Time) (*storage.State, error) {
 	last, _ := o.poller(cluster).latest()
-	if state := last.state; state != nil && !state.ReadAt.Before(since) && time.Since(state.ReadAt) < recentFor {
+	if state := last.state; state != nil && since.Sub(state.ReadAt) < moment && time.Since(state.ReadAt) < recentFor {
 		return state, nil
 	}
 	return o.Read(ctx, cluster, Nodes)
@@ -163,50 +160,6 @@ func (o *Observer) Forget(cluster types.NamespacedName) {
 			p.stop()
 			delete(o.pollers, key)
 		}
-	}
-}
-
-// Source wakes a controller for the requests that affected returns. It runs on the poller's
-// goroutine, so affected may use the cache but not the observer.
-func (o *Observer) Source(affected func(context.Context, Change) []reconcile.Request) source.Source {
-	return o.source(affected, 0)
-}
-
-// ReportSource is Source for a controller that only counts volumes. Their changes are gathered for
-// a moment, so that an evacuation does not cost a write for each.
-func (o *Observer) ReportSource(affected func(context.Context, Change) []reconcile.Request) source.Source {
-	const gathering = 2 * time.Second
-	return o.source(affected, gathering)
-}
-
-func (o *Observer) source(affected func(context.Context, Change) []reconcile.Request, volumeDelay time.Duration) source.Source {
-	return source.Func(func(ctx context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		o.subscribers = append(o.subscribers, func(change Change) {
-			delay := volumeDelay
-			if change.Health() || change.Pools {
-				delay = 0
-			}
-			for _, request := range affected(ctx, change) {
-				queue.AddAfter(request, delay)
-			}
-		})
-		return nil
-	})
-}
-
-// TheCluster is for a Source that wakes the StorageCluster itself on every change.
-func TheCluster(_ context.Context, change Change) []reconcile.Request {
-	return []reconcile.Request{{NamespacedName: change.Cluster}}
-}
-
-func (o *Observer) publish(change Change) {
-	o.mu.Lock()
-	subscribers := o.subscribers
-	o.mu.Unlock()
-	for _, notify := range subscribers {
-		notify(change)
 	}
 }
 

@@ -16,6 +16,9 @@ const (
 	slowestAwaited = 5 * time.Second
 	// fastestGlance is for a single volume, since each wave of an evacuation waits for its last.
 	fastestGlance = 50 * time.Millisecond
+	// No node stops or starts within nodeTakes, so until then glances need only show that it has begun. fastestNodeGlance holds after that.
+	nodeTakes         = 500 * time.Millisecond
+	fastestNodeGlance = 70 * time.Millisecond
 	// mostGlances is how many volumes are asked for one by one. The control plane searches all volumes for each, which takes over a
 	// third of the time that it needs to list them.
 	mostGlances = 2
@@ -29,6 +32,8 @@ const (
 	// Whatever is awaited, a poll also reads the nodes if they were last read this long ago.
 	nodePoll = time.Second
 
+	// moment is about what the write takes that comes between any read and the request that rests on it.
+	moment = 50 * time.Millisecond
 	// recentFor is how long the nodes of one read serve those who can do without their own.
 	recentFor = 2 * nodePoll
 	// sharedFor is how long after its end the reading for a grant also serves the act that it permits.
@@ -89,7 +94,10 @@ func (h *history) due(i interest) time.Time {
 	case i.volume != "":
 		last, least = later(h.volumes, h.volumeGlance), max(fastestGlance, restFactor*h.volumeGlanceTook)
 	case i.node != "":
-		last = later(h.nodes, h.nodeGlance)
+		last, least = later(h.nodes, h.nodeGlance), fastestNodeGlance
+		if last.Sub(i.since) < nodeTakes {
+			least = nodeTakes / 2
+		}
 	}
 	return last.Add(min(max(last.Sub(i.since)/backoffDivisor, least), slowestAwaited))
 }

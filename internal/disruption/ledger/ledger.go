@@ -62,7 +62,7 @@ const (
 // Refresh is Next on facts that are as new as have says. If the change needs newer ones, it returns no ledger.
 func Refresh(last v1alpha1.Budget, state *storage.State, in Input, have Need) (next v1alpha1.Budget, recheck time.Duration, need Need) {
 	next, recheck = advance(last, state, in)
-	if need = needOf(last, next, in.Finished); need > min(have, NeedsNodes) {
+	if need = needOf(last, next, state, in.Finished); need > min(have, NeedsNodes) {
 		return v1alpha1.Budget{}, 0, need
 	}
 	return next, recheck, need
@@ -76,10 +76,10 @@ func Overtaken(last v1alpha1.Budget, state *storage.State, in Input) bool {
 
 // needOf demands fresh state for a change that gives a grant, lets a shutdown be sent, or frees the place of a migration that is
 // not known to have finished.
-func needOf(last, next v1alpha1.Budget, finished map[types.UID]bool) Need {
+func needOf(last, next v1alpha1.Budget, state *storage.State, finished map[types.UID]bool) Need {
 	for _, claim := range next.Claims {
 		old := Answer(last, claim.Holder.UID, claim.Claim)
-		gainsTurn := claim.Turn && !old.Turn
+		gainsTurn := claim.Turn && !old.Turn && !allOffline(state, claim.Nodes)
 		if claim.Granted && (!old.Granted || claim.Overridden != old.Overridden || gainsTurn) {
 			return NeedsFresh
 		}
@@ -95,6 +95,12 @@ func needOf(last, next v1alpha1.Budget, finished map[types.UID]bool) Need {
 		}
 	}
 	return NeedsCache
+}
+
+// allOffline reports whether none of the nodes is left to be shut down.
+func allOffline(state *storage.State, nodes []string) bool {
+	offline := func(n storage.Node) bool { return n.Status == storage.NodeOffline && slices.Contains(nodes, n.ID) }
+	return state != nil && len(nodes) > 0 && len(state.NodesWhere(offline)) == len(nodes)
 }
 
 func advance(last v1alpha1.Budget, state *storage.State, in Input) (v1alpha1.Budget, time.Duration) {

@@ -44,7 +44,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		WithOptions(watch.Options(1)).
 		For(&v1alpha1.Lvol{}).
 		Watches(&v1alpha1.StorageCluster{}, forCluster, builder.WithPredicates(watch.ClusterIdentified())).
-		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
+		WatchesRawSource(r.Observer.ReportSource(func(ctx context.Context, change observer.Change) []reconcile.Request {
 			if change.Reachability || change.Pools || change.Snapshots || len(change.Volumes) > 0 {
 				return r.inNamespace(ctx, change.Cluster.Namespace)
 			}

@@ -5,10 +5,8 @@ package budget
 import (
 	"context"
 	"slices"
-	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,19 +35,21 @@ import (
 type Reconciler struct {
 	deps.Env
 
-	recounts *rate.Limiter
+	recounts, handovers *rate.Limiter
 }
 
 const (
 	// recountPause spaces the writes that only change the length of the queue.
 	recountPause = 500 * time.Millisecond
+	// handoverPause spaces the writes that pass places on within the queue, so that migrations which end together cost one.
+	handoverPause = 200 * time.Millisecond
 	// parallelReads limits the concurrent API reads in readmits.
 	parallelReads = 16
 )
 
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
-	r.recounts = rate.NewLimiter(rate.Every(recountPause), 1)
+	r.recounts, r.handovers = rate.NewLimiter(rate.Every(recountPause), 1), rate.NewLimiter(rate.Every(handoverPause), 1)
 	inNamespace := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
 		return watch.All(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
 	})
@@ -64,16 +64,6 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Watches(&v1alpha1.StorageNodeSet{}, inNamespace, builder.WithPredicates(watch.AgentUpdateChanges())).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)
-}
-
-// update is a new ledger with what it was worked out from.
-type update struct {
-	next v1alpha1.Budget
-	// recheck is how soon after the state was read time alone will change it, or zero.
-	recheck time.Duration
-	// state is nil if the backend could not be read.
-	state *storage.State
-	in    ledger.Input
 }
 
 // Reconcile works the ledger out from cached data. If that would change anything that others rely on for safety, such as a grant, it
@@ -102,57 +92,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if len(u.next.Claims) > 0 {
 		writer.RequeueAfter(r.Timing.Retry) // A turn lapses by time alone.
 	}
-	if onlyRecounts(cluster.Status.Budget, u.next) && !r.recounts.Allow() {
-		writer.RequeueAfter(recountPause)
+	if pause := r.putOff(cluster.Status.Budget, u.next); pause > 0 {
+		writer.RequeueAfter(pause)
 	} else if err := store(ctx, writer, cluster, u); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
 	return writer.Finish(ctx, nil)
-}
-
-// fromCache returns the update if cached data is enough for it, and else what it needs.
-func (r *Reconciler) fromCache(ctx context.Context, cluster *v1alpha1.StorageCluster) (u update, need ledger.Need, err error) {
-	if u.in, err = r.gather(ctx, r.Client, cluster); err != nil {
-		return u, need, err
-	}
-	last := cluster.Status.Budget
-	u.state, u.in.ReadError = r.Observer.Cached(ctx, cluster)
-	// A start needs only the nodes, and must get its turn even while the volumes cannot be read.
-	starting := slices.ContainsFunc(u.in.Requests, func(r ledger.Request) bool { return r.Intent == v1alpha1.IntentStart })
-	if u.state == nil && starting || u.state != nil && (predates(u.state, last) || ledger.Overtaken(last, u.state, u.in)) {
-		u.state, u.in.ReadError = r.Observer.Read(ctx, cluster, observer.Nodes)
-	}
-	u.next, u.recheck, need = ledger.Refresh(last, u.state, u.in, ledger.NeedsCache)
-	if r.readmits(ctx, cluster, u.next) {
-		need = ledger.NeedsFresh
-	}
-	return u, need, nil
-}
-
-// fromNodes is fromCache for the end of a grant.
-func (r *Reconciler) fromNodes(ctx context.Context, cluster *v1alpha1.StorageCluster) (u update, need ledger.Need, err error) {
-	if u.in, err = r.gather(ctx, r.Live, cluster); err != nil {
-		return u, need, err
-	}
-	u.state, u.in.ReadError = r.Observer.Read(ctx, cluster, observer.Nodes)
-	u.next, u.recheck, need = ledger.Refresh(cluster.Status.Budget, u.state, u.in, ledger.NeedsNodes)
-	return u, need, nil
-}
-
-// fromFresh is where every grant is made.
-func (r *Reconciler) fromFresh(ctx context.Context, cluster *v1alpha1.StorageCluster) (update, error) {
-	in, err := r.gather(ctx, r.Live, cluster)
-	if err != nil {
-		return update{}, err
-	}
-	scope := observer.Safety
-	if slices.ContainsFunc(in.Requests, func(r ledger.Request) bool { return r.Intent == v1alpha1.IntentRemove }) {
-		scope = observer.Devices // The other disks must have room for the node's data.
-	}
-	var fresh storage.Fresh
-	fresh, in.ReadError = r.Observer.Fresh(ctx, cluster, scope)
-	next, recheck := ledger.Next(cluster.Status.Budget, fresh, in)
-	return update{next: next, recheck: recheck, state: fresh.State, in: in}, nil
 }
 
 // store writes the ledger under the optimistic lock, unless it is unchanged.
@@ -211,30 +156,22 @@ func (r *Reconciler) awaitSync(cluster *v1alpha1.StorageCluster, budget v1alpha1
 	}
 }
 
-func onlyRecounts(last, next v1alpha1.Budget) bool {
-	differs := last.QueuedMigrations != next.QueuedMigrations
-	last.QueuedMigrations = next.QueuedMigrations
-	return differs && equality.Semantic.DeepEqual(last, next)
-}
-
-// readmits reports whether a stale cache may be giving a place to a migration that has ended, whose move would then
-// be counted twice. The newly admitted migrations wait for this answer, so they are all read at once.
-func (r *Reconciler) readmits(ctx context.Context, cluster *v1alpha1.StorageCluster, next v1alpha1.Budget) bool {
-	var reads errgroup.Group
-	var doubted atomic.Bool
-	reads.SetLimit(parallelReads)
-	for _, entry := range next.Migrations {
-		if ledger.Admits(cluster.Status.Budget, entry.UID) {
-			continue
-		}
-		reads.Go(func() error {
-			var m v1alpha1.VolumeMigration
-			err := r.Live.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: entry.Name}, &m)
-			if m.UID != entry.UID || m.Status.Phase.Final() {
-				doubted.Store(true)
-			}
-			return err
-		})
+// putOff returns how long a write must wait that changes only the queue of migrations, or zero. A place that is held longer, or
+// given later, endangers nothing.
+func (r *Reconciler) putOff(last, next v1alpha1.Budget) time.Duration {
+	rest := last
+	rest.QueuedMigrations, rest.Migrations = next.QueuedMigrations, next.Migrations
+	limiter := r.recounts
+	switch placesChange := !equality.Semantic.DeepEqual(last.Migrations, next.Migrations); {
+	case !equality.Semantic.DeepEqual(rest, next), placesChange && (len(last.Migrations) == 0 || len(next.Migrations) == 0):
+		return 0
+	case placesChange:
+		limiter = r.handovers
+	case last.QueuedMigrations == next.QueuedMigrations:
+		return 0
 	}
-	return reads.Wait() != nil || doubted.Load()
+	if limiter.Allow() {
+		return 0
+	}
+	return max(time.Duration((1-limiter.Tokens())/float64(limiter.Limit())*float64(time.Second)), time.Millisecond)
 }

@@ -28,6 +28,8 @@ import (
 )
 
 const (
+	// countPause is the least time between two reports of progress.
+	countPause        = 5 * time.Second
 	maxRetryPause     = 5 * time.Minute
 	parallelCreations = 16
 )
@@ -131,7 +133,8 @@ func (o *nodeOperation) evacuate(ctx context.Context) error {
 		return status.Unreadable(err)
 	}
 	node, _ := state.Node(o.op.Status.NodeUUID)
-	movedBefore := o.op.Status.VolumesMigrated
+	st := &o.op.Status
+	movedBefore, pendingBefore := st.VolumesMigrated, st.VolumesPending
 	e, err := o.plan(ctx, o.env.Client, state, node)
 	// What is cached is enough to keep waiting, but not to act or to move on.
 	if err == nil && (len(e.Moves) > 0 || len(e.unfinished) == 0) {
@@ -148,14 +151,18 @@ func (o *nodeOperation) evacuate(ctx context.Context) error {
 	if e.Pending == 0 && len(e.unfinished) == 0 {
 		return nil
 	}
-	if movedBefore != nil && *movedBefore < e.migrated {
-		o.op.Status.StepStartedAt = new(operation.Now()) // Progress puts off Stalled.
+	switch {
+	case movedBefore == nil || pendingBefore == nil || *movedBefore >= e.migrated:
+	case time.Since(st.StepStartedAt.Time) < countPause:
+		st.VolumesMigrated, st.VolumesPending = movedBefore, pendingBefore
+	default:
+		st.StepStartedAt = new(operation.Now()) // Progress puts off Stalled.
 	}
 	troubles, err := o.launch(ctx, e)
 	if err != nil {
 		return err
 	}
-	message := fmt.Sprintf("moving volumes off the node: %d done, %d to go", e.migrated, e.Pending)
+	message := fmt.Sprintf("moving volumes off the node: %d done, %d to go", *st.VolumesMigrated, *st.VolumesPending)
 	for _, refusal := range removal.Refusals(state, node) {
 		if refusal.Kind == removal.Paused {
 			e.Blockers = append(e.Blockers, refusal)

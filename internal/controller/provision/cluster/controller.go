@@ -89,7 +89,8 @@ func needsReconcile(before, after *v1alpha1.StorageCluster) bool {
 	old := before.Status
 	old.Budget, old.Drains = after.Status.Budget, after.Status.Drains
 	old.VolumeMoveGeneration = after.Status.VolumeMoveGeneration
-	return before.Generation != after.Generation || !equality.Semantic.DeepEqual(old, after.Status)
+	migrationsEnded := mirrorsRebalancing(after.Status) && !mirrorsRebalancing(before.Status)
+	return migrationsEnded || before.Generation != after.Generation || !equality.Semantic.DeepEqual(old, after.Status)
 }
 
 // Reconcile brings the backend and the status in line with the spec.
@@ -161,6 +162,10 @@ func (s *clusterScope) run(ctx context.Context) error {
 	return nil
 }
 
+// mirrorsRebalancing is false while volumes migrate, since the flag then comes and goes with each. The control plane
+// itself still writes it to the status.
+func mirrorsRebalancing(st v1alpha1.StorageClusterStatus) bool { return len(st.Budget.Migrations) == 0 }
+
 // observe returns the cached cluster state, or reads a new one if the status disagrees with it. The
 // control plane writes to the status too, and may be ahead of the cache.
 func (s *clusterScope) observe(ctx context.Context) (*storage.State, error) {
@@ -169,7 +174,7 @@ func (s *clusterScope) observe(ctx context.Context) (*storage.State, error) {
 		return nil, err
 	}
 	stored := s.cluster.Status
-	if stored.Status != string(state.Cluster.Status) || ptr.Deref(stored.Rebalancing, false) != state.Cluster.Rebalancing {
+	if stored.Status != string(state.Cluster.Status) || mirrorsRebalancing(stored) && ptr.Deref(stored.Rebalancing, false) != state.Cluster.Rebalancing {
 		return s.Observer.Current(ctx, s.cluster)
 	}
 	return state, nil
@@ -187,7 +192,9 @@ func mirror(cluster *v1alpha1.StorageCluster, state *storage.State) {
 	backend, st := state.Cluster, &cluster.Status
 	st.Phase, st.SubPhase, st.Configured = "", "", true
 	st.NQN, st.ClusterName, st.Status = backend.NQN, backend.Name, string(backend.Status)
-	st.Rebalancing = new(backend.Rebalancing)
+	if mirrorsRebalancing(*st) {
+		st.Rebalancing = new(backend.Rebalancing)
+	}
 	st.ErasureCodingScheme = fmt.Sprintf("%dx%d", backend.Data, backend.Parity)
 	st.MaxFaultTolerance = new(int32(backend.MaxFaultTolerance))
 	st.StorageNodes = new(int32(len(state.Members())))

@@ -19,19 +19,19 @@ import (
 func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) error {
 	r.Observer.Release(string(m.UID))
 	r.Observer.Forget(client.ObjectKeyFromObject(operation.PlaceholderCluster(m.Namespace, m.Status.ClusterUUID)))
-	if evacuates(m) {
+	finalized := !slices.Contains(m.Finalizers, v1alpha1.FinalizerOperation)
+	if evacuates(m) && !finalized {
 		// This comes first, since the last migration may vanish with its finalizer.
 		if err := r.deleteEvacuationJobs(ctx, m); err != nil {
 			return err
 		}
-		return status.SetFinalizer(ctx, r.Client, m, v1alpha1.FinalizerOperation, false)
 	}
 	// Make one write per reconcile. Each write triggers the next reconcile, which would repeat the other write if its
 	// cache were stale.
-	if slices.Contains(m.Finalizers, v1alpha1.FinalizerOperation) {
+	if !finalized {
 		return status.SetFinalizer(ctx, r.Client, m, v1alpha1.FinalizerOperation, false)
 	}
-	return pathjob.Delete(ctx, r.Client, m, func(*batchv1.Job) bool { return !keepsJobs(m) })
+	return pathjob.Delete(ctx, r.Client, m, func(*batchv1.Job) bool { return !keepsJobs(m) && !evacuates(m) })
 }
 
 // keepsJobs reports whether a migration's Jobs stay for their logs, until their time to live ends.
@@ -39,6 +39,8 @@ func keepsJobs(m *v1alpha1.VolumeMigration) bool { return m.Status.Phase == v1al
 
 // deleteEvacuationJobs deletes the Jobs of all of an evacuation's migrations in one call, once the last has finished.
 func (r *Reconciler) deleteEvacuationJobs(ctx context.Context, m *v1alpha1.VolumeMigration) error {
+	r.sweeping.Lock()
+	defer r.sweeping.Unlock()
 	var all v1alpha1.VolumeMigrationList
 	offNode := client.MatchingLabels{v1alpha1.LabelDrainNode: m.Labels[v1alpha1.LabelDrainNode]}
 	if err := r.Client.List(ctx, &all, client.InNamespace(m.Namespace), offNode, client.UnsafeDisableDeepCopy); err != nil {

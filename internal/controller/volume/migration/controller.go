@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -55,6 +56,8 @@ type Reconciler struct {
 	// advised holds the workers that were recently told to restart their CSI driver.
 	advised *cache.Expiring
 	drafts  drafts
+	// sweeping keeps the migrations that finish together from each deleting all Jobs.
+	sweeping sync.Mutex
 }
 
 // workers is the number of concurrent reconciles. It can be high, since those that run together share their reads of

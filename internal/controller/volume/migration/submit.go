@@ -195,7 +195,7 @@ func (s *migrationScope) prepare(ctx context.Context, state *storage.State, volu
 	}
 	st.Phase, st.MigrationUUID, st.DeferredSince = v1alpha1.MigrationValidating, prepared.ID, nil
 	if st.StartedAt == nil {
-		st.StartedAt = new(metav1.Now())
+		st.StartedAt = new(metav1.Now().Rfc3339Copy()) // As it is stored, or a draft would not match.
 	}
 	st.Connections = pathjob.Connections(prepared.Paths)
 	s.inform(v1alpha1.EventMigrationRequested,

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -20,8 +21,7 @@ const batchWindow = 10 * time.Second
 type batches map[types.NamespacedName]time.Time
 
 // delay returns how much longer the cluster's checks may be put off, or zero if they are due.
-func (b batches) delay(cluster types.NamespacedName, next routePlan, state *storage.State, now time.Time) time.Duration {
-	migrating := slices.ContainsFunc(state.Volumes, func(v storage.Volume) bool { return v.Migrating })
+func (b batches) delay(cluster types.NamespacedName, next routePlan, migrating bool, now time.Time) time.Duration {
 	if !migrating || !next.changed || next.rerouted || len(next.jobs) > 0 {
 		delete(b, cluster)
 		return 0
@@ -30,4 +30,11 @@ func (b batches) delay(cluster types.NamespacedName, next routePlan, state *stor
 		b[cluster] = now
 	}
 	return max(b[cluster].Add(batchWindow).Sub(now), 0)
+}
+
+// migrating reports whether more volumes are about to arrive at other nodes.
+func migrating(cluster *v1alpha1.StorageCluster, state *storage.State) bool {
+	budget := cluster.Status.Budget
+	queued := budget.QueuedMigrations > 0 && len(budget.Migrations) > 0
+	return queued || slices.ContainsFunc(state.Volumes, func(v storage.Volume) bool { return v.Migrating })
 }

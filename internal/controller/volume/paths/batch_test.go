@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/storage/storagetest"
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
@@ -34,7 +33,7 @@ func TestAFreshStateIsReadForAllButBookkeeping(t *testing.T) {
 
 func TestChecksWaitOnlyForMigrationsAndNotForLong(t *testing.T) {
 	cluster, start := types.NamespacedName{Name: "c"}, storagetest.Now
-	migrating := &storage.State{Volumes: []storage.Volume{{}, {Migrating: true}}}
+	const migrating = true
 	newMount := routePlan{changed: true}
 
 	b := batches{}
@@ -44,16 +43,16 @@ func TestChecksWaitOnlyForMigrationsAndNotForLong(t *testing.T) {
 	assert.Zero(t, b.delay(cluster, newMount, migrating, start.Add(2*batchWindow)), "a reconcile that failed to save")
 
 	for name, tc := range map[string]struct {
-		next  routePlan
-		state *storage.State
+		next      routePlan
+		migrating bool
 	}{
-		"the migrations have ended": {newMount, &storage.State{Volumes: []storage.Volume{{}}}},
+		"the migrations have ended": {newMount, !migrating},
 		"nothing is new":            {routePlan{}, migrating},
 		"a host has come or gone":   {routePlan{changed: true, rerouted: true}, migrating},
 		"Jobs are already at work":  {routePlan{changed: true, jobs: []batchv1.Job{{}}}, migrating},
 	} {
 		b := batches{cluster: start}
-		assert.Zero(t, b.delay(cluster, tc.next, tc.state, start), name)
+		assert.Zero(t, b.delay(cluster, tc.next, tc.migrating, start), name)
 		assert.Empty(t, b, name)
 	}
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -60,7 +61,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if delay := r.batches.delay(request.NamespacedName, next, state, time.Now()); delay > 0 {
+	if delay := r.batches.delay(request.NamespacedName, next, migrating(cluster, state), time.Now()); delay > 0 {
 		return reconcile.Result{RequeueAfter: delay}, nil
 	}
 	if next.needsFreshState() {
@@ -192,7 +193,9 @@ func (r *Reconciler) syncJobs(
 	}
 	for i := range next.jobs {
 		job := &next.jobs[i]
-		if slices.ContainsFunc(next.pending, func(w *routeWork) bool { return w.needed.Has(job.Name) }) {
+		// The Job of a route that is done is in nobody's way, so it goes with the rest.
+		subject := slices.IndexFunc(next.pending, func(w *routeWork) bool { return w.route.Node == job.Annotations[manifest.AnnotationSubject] })
+		if subject < 0 || next.pending[subject].needed.Has(job.Name) {
 			continue
 		}
 		if err := pathjob.DeleteOne(ctx, r.Client, job); err != nil {

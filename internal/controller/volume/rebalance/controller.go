@@ -156,7 +156,7 @@ func (s *clusterScope) listMigrations(ctx context.Context, live bool) error {
 		return fmt.Errorf("listing volume migrations: %w", err)
 	}
 	s.migrations = slices.DeleteFunc(cached.Items, func(m v1alpha1.VolumeMigration) bool {
-		return s.owns(&m) && live || !s.owns(&m) && m.Status.Phase.Final() && s.expired(endOf(&m))
+		return s.owns(&m) && live || !s.owns(&m) && m.Status.CompletedAt != nil && s.expired(endOf(&m))
 	})
 	if !live {
 		return nil
