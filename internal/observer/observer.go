@@ -57,6 +57,15 @@ func (o *Observer) Recent(ctx context.Context, cluster *v1alpha1.StorageCluster,
 	return o.Read(ctx, cluster, Nodes)
 }
 
+// RecentVolumes is Read of Volumes, unless they are being polled briskly anyway. It is for a step that can be undone.
+func (o *Observer) RecentVolumes(ctx context.Context, cluster *v1alpha1.StorageCluster) (*storage.State, error) {
+	p := o.poller(cluster)
+	if last, _ := p.latest(); last.state != nil && time.Since(p.lastRead().volumes) < crowdSpacing {
+		return last.state, nil
+	}
+	return o.Read(ctx, cluster, Volumes)
+}
+
 // Fresh is Read of Safety and of the given scope. Its result has a type of its own, so that no cached or partial state can reach a
 // safety decision.
 func (o *Observer) Fresh(ctx context.Context, cluster *v1alpha1.StorageCluster, scope Scope) (storage.Fresh, error) {
@@ -68,7 +77,7 @@ func (o *Observer) Fresh(ctx context.Context, cluster *v1alpha1.StorageCluster, 
 // only just ended, as the grant's usually has.
 func (o *Observer) FreshAfterGrant(ctx context.Context, cluster *v1alpha1.StorageCluster) (storage.Fresh, error) {
 	scope := Safety
-	if time.Since(o.poller(cluster).lastChecked()) < sharedFor {
+	if time.Since(o.poller(cluster).lastRead().safety) < sharedFor {
 		scope = Nodes | workerChecks | doubleChecks
 	}
 	state, err := o.Read(ctx, cluster, scope)

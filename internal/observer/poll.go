@@ -62,10 +62,13 @@ func (p *poller) readScope(ctx context.Context, past *history, previous *storage
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if err != nil {
-		p.checked = time.Time{}
-	} else if scope.covers(Safety) {
-		p.checked = time.Now()
+	switch now := time.Now(); {
+	case err != nil:
+		p.ended = readTimes{}
+	case scope.covers(Safety):
+		p.ended = readTimes{now, now}
+	case scope.covers(volumeLists):
+		p.ended.volumes = now
 	}
 	return outcome{state, err}
 }

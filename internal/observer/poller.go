@@ -29,6 +29,9 @@ type interest struct {
 	since, expires time.Time
 }
 
+// readTimes tell when the volumes, and all of Safety, were last read. A read that fails clears them.
+type readTimes struct{ volumes, safety time.Time }
+
 // poller reads one cluster's state, one read at a time, so that it never goes back in time.
 type poller struct {
 	reader  reader
@@ -45,9 +48,8 @@ type poller struct {
 	// Otherwise a backend that lists its nodes but not its volumes would pass for well after each poll of the nodes.
 	last *outcome
 	// good is the state from the last read that got at least the nodes.
-	good *storage.State
-	// checked is when a read of Safety last ended, unless one has failed since.
-	checked time.Time
+	good  *storage.State
+	ended readTimes
 	// doubted is when someone last made do with a cluster state that may be behind.
 	doubted time.Time
 }
@@ -155,10 +157,10 @@ func (p *poller) lastGood() *storage.State {
 	return p.good
 }
 
-func (p *poller) lastChecked() time.Time {
+func (p *poller) lastRead() readTimes {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.checked
+	return p.ended
 }
 
 func (p *poller) await(who string, w want, since time.Time) {

@@ -8,12 +8,16 @@ import (
 
 	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // listTimeout keeps a list that hangs from holding up everyone behind it.
 const listTimeout = 30 * time.Second
+
+// notSucceeded leaves out the pods of finished Jobs, which hold no volumes.
+var notSucceeded = client.MatchingFieldsSelector{Selector: fields.OneTermNotEqualSelector("status.phase", string(corev1.PodSucceeded))}
 
 // LivePods lists pods from the API server. A namespace can hold many, so it runs one list at a time, and the callers
 // that arrive meanwhile share the next one.
@@ -68,7 +72,7 @@ func (l *LivePods) in(ctx context.Context, live client.Reader, namespace string)
 		ctx, cancel := context.WithTimeout(ctx, listTimeout)
 		defer cancel()
 		var list corev1.PodList
-		if err := live.List(ctx, &list, client.InNamespace(namespace)); err != nil {
+		if err := live.List(ctx, &list, client.InNamespace(namespace), notSucceeded); err != nil {
 			return nil, fmt.Errorf("listing the pods of namespace %s: %w", namespace, err)
 		}
 		l.last = podList{namespace: namespace, began: began, pods: list.Items}

@@ -1,13 +1,13 @@
 package kinds
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/fields"
@@ -74,14 +74,15 @@ func (r LiveReader) List(ctx context.Context, list client.ObjectList, options ..
 	return meta.SetList(list, slices.DeleteFunc(items, finished))
 }
 
-// ListMigrations lists a namespace's unfinished VolumeMigrations, and the finished ones that the option selects.
+// ListMigrations lists a namespace's unfinished VolumeMigrations, and all that the option selects.
 func ListMigrations(
 	ctx context.Context, from client.Reader, namespace string, finishedToo client.ListOption,
 ) ([]v1alpha1.VolumeMigration, error) {
-	// In this order, one that ends in between is in both lists rather than in neither.
 	var unfinished, selected v1alpha1.VolumeMigrationList
-	inNamespace := client.InNamespace(namespace)
-	if err := cmp.Or(from.List(ctx, &unfinished, inNamespace, Unfinished), from.List(ctx, &selected, inNamespace, finishedToo)); err != nil {
+	var lists errgroup.Group
+	lists.Go(func() error { return from.List(ctx, &unfinished, client.InNamespace(namespace), Unfinished) })
+	lists.Go(func() error { return from.List(ctx, &selected, client.InNamespace(namespace), finishedToo) })
+	if err := lists.Wait(); err != nil {
 		return nil, fmt.Errorf("listing volume migrations: %w", err)
 	}
 	names := sets.New[string]()

@@ -35,21 +35,19 @@ import (
 type Reconciler struct {
 	deps.Env
 
-	recounts, handovers *rate.Limiter
+	recounts *rate.Limiter
 }
 
 const (
 	// recountPause spaces the writes that only change the length of the queue.
-	recountPause = 500 * time.Millisecond
-	// handoverPause spaces the writes that pass places on within the queue, so that migrations which end together cost one.
-	handoverPause = 200 * time.Millisecond
+	recountPause = 2 * time.Second
 	// parallelReads limits the concurrent API reads in readmits.
 	parallelReads = 16
 )
 
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
-	r.recounts, r.handovers = rate.NewLimiter(rate.Every(recountPause), 1), rate.NewLimiter(rate.Every(handoverPause), 1)
+	r.recounts = rate.NewLimiter(rate.Every(recountPause), 1)
 	inNamespace := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
 		return watch.All(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
 	})
@@ -92,8 +90,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if len(u.next.Claims) > 0 {
 		writer.RequeueAfter(r.Timing.Retry) // A turn lapses by time alone.
 	}
-	if pause := r.putOff(cluster.Status.Budget, u.next); pause > 0 {
-		writer.RequeueAfter(pause)
+	if onlyRecounts(cluster.Status.Budget, u.next) && !r.recounts.Allow() {
+		writer.RequeueAfter(recountPause)
 	} else if err := store(ctx, writer, cluster, u); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
@@ -156,22 +154,8 @@ func (r *Reconciler) awaitSync(cluster *v1alpha1.StorageCluster, budget v1alpha1
 	}
 }
 
-// putOff returns how long a write must wait that changes only the queue of migrations, or zero. A place that is held longer, or
-// given later, endangers nothing.
-func (r *Reconciler) putOff(last, next v1alpha1.Budget) time.Duration {
-	rest := last
-	rest.QueuedMigrations, rest.Migrations = next.QueuedMigrations, next.Migrations
-	limiter := r.recounts
-	switch placesChange := !equality.Semantic.DeepEqual(last.Migrations, next.Migrations); {
-	case !equality.Semantic.DeepEqual(rest, next), placesChange && (len(last.Migrations) == 0 || len(next.Migrations) == 0):
-		return 0
-	case placesChange:
-		limiter = r.handovers
-	case last.QueuedMigrations == next.QueuedMigrations:
-		return 0
-	}
-	if limiter.Allow() {
-		return 0
-	}
-	return max(time.Duration((1-limiter.Tokens())/float64(limiter.Limit())*float64(time.Second)), time.Millisecond)
+func onlyRecounts(last, next v1alpha1.Budget) bool {
+	differs := last.QueuedMigrations != next.QueuedMigrations
+	last.QueuedMigrations = next.QueuedMigrations
+	return differs && equality.Semantic.DeepEqual(last, next)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -38,9 +39,20 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 		add(disruption.DrainHolder(drain.Worker), drain.Progress)
 	}
 
-	ops, err := kinds.List(ctx, from, client.InNamespace(cluster.Namespace), kinds.Unfinished)
-	if err != nil {
-		return in, err
+	var ops []kinds.Operation
+	var sets v1alpha1.StorageNodeSetList
+	var migrations v1alpha1.VolumeMigrationList
+	// The API server can take a tenth of a second for each consistent list, so they are asked for together.
+	var lists errgroup.Group
+	inNamespace := client.InNamespace(cluster.Namespace)
+	lists.Go(func() (err error) {
+		ops, err = kinds.List(ctx, from, inNamespace, kinds.Unfinished)
+		return err
+	})
+	lists.Go(func() error { return from.List(ctx, &sets, inNamespace) })
+	lists.Go(func() error { return from.List(ctx, &migrations, inNamespace, kinds.Unfinished) })
+	if err := lists.Wait(); err != nil {
+		return in, fmt.Errorf("gathering claims and migrations: %w", err)
 	}
 	for _, op := range ops {
 		if op.Ops().ClusterUUID == cluster.Status.UUID {
@@ -48,20 +60,12 @@ func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1
 		}
 	}
 
-	var sets v1alpha1.StorageNodeSetList
-	if err := from.List(ctx, &sets, client.InNamespace(cluster.Namespace)); err != nil {
-		return in, fmt.Errorf("listing node sets: %w", err)
-	}
 	for i := range sets.Items {
 		if set := &sets.Items[i]; set.Spec.ClusterName == cluster.Name && set.Status.AgentUpdate != nil {
 			add(disruption.AgentUpdateHolder(set), set.Status.AgentUpdate.Progress)
 		}
 	}
 
-	var migrations v1alpha1.VolumeMigrationList
-	if err := from.List(ctx, &migrations, client.InNamespace(cluster.Namespace), kinds.Unfinished); err != nil {
-		return in, fmt.Errorf("listing volume migrations: %w", err)
-	}
 	var unfinished []*v1alpha1.VolumeMigration
 	for i := range migrations.Items {
 		// One that is not resolved yet still holds its place in the order.

@@ -38,7 +38,7 @@ func (s *migrationScope) submit(ctx context.Context) error {
 		return s.preparing()
 	}
 	admitted := st.Queued && ledger.Admits(s.cluster.Status.Budget, s.m.UID)
-	state, volume, err := s.locateVolume(ctx, admitted || st.Prepare != nil)
+	state, volume, err := s.locateVolume(ctx, admitted)
 	if err != nil {
 		return err
 	}
@@ -76,25 +76,35 @@ func (s *migrationScope) submit(ctx context.Context) error {
 	return s.prepare(ctx, state, volume)
 }
 
-// locateVolume finds the volume in the cluster state, and checks the target. The cached state is enough for waiting,
-// but a failure is confirmed on a fresh one.
-func (s *migrationScope) locateVolume(ctx context.Context, fresh bool) (*storage.State, storage.Volume, error) {
+// stateForSubmit returns the cached state, which is enough for waiting, or a newer one once the migration may act.
+func (s *migrationScope) stateForSubmit(ctx context.Context, admitted bool) (*storage.State, error) {
+	switch {
+	// An evacuation keeps the volumes polled. That will do for a first request to prepare, which can be cancelled.
+	case admitted && evacuates(s.m) && s.m.Status.Prepare == nil:
+		return s.Observer.RecentVolumes(ctx, s.cluster)
+	case admitted || s.m.Status.Prepare != nil:
+		return s.Observer.Read(ctx, s.cluster, observer.Volumes) // The other volumes tell whether the target has room.
+	}
+	return s.Observer.Cached(ctx, s.cluster)
+}
+
+// locateVolume finds the volume in the cluster state, and checks the target. A failure is confirmed on a fresh state.
+func (s *migrationScope) locateVolume(ctx context.Context, admitted bool) (*storage.State, storage.Volume, error) {
 	st := &s.m.Status
-	state, err := s.Observer.Cached(ctx, s.cluster)
-	if fresh {
-		state, err = s.Observer.Read(ctx, s.cluster, observer.Volumes) // The others tell whether the target has room.
+	state, err := s.stateForSubmit(ctx, admitted)
+	if err == nil {
+		if _, exists := state.Volume(st.VolumeUUID); !exists || placement.CheckTarget(state, s.target) != nil {
+			state, err = s.Observer.Read(ctx, s.cluster, observer.Volumes)
+		}
 	}
 	if err != nil {
 		return nil, storage.Volume{}, status.Unreadable(err)
 	}
 	volume, exists := state.Volume(st.VolumeUUID)
-	switch unfit := placement.CheckTarget(state, s.target); {
-	case exists && unfit == nil:
-	case !fresh:
-		return s.locateVolume(ctx, true)
-	case !exists:
+	if !exists {
 		return nil, volume, status.Failed("spec.pvName: the backend has no volume %s, which PV %s names", st.VolumeUUID, s.m.Spec.PVName)
-	default:
+	}
+	if unfit := placement.CheckTarget(state, s.target); unfit != nil {
 		return nil, volume, status.Failed("spec.targetNodeUUID: %v", unfit)
 	}
 	st.PoolUUID, st.SubsystemNQN = volume.PoolID, volume.NQN

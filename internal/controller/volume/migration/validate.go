@@ -1,10 +1,14 @@
 package migration
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/operation"
@@ -52,20 +56,44 @@ func (s *migrationScope) validate(ctx context.Context) error {
 	if call := st.Continue; call != nil && call.Refused && call.Refusals >= continueTries && state.Cluster.Rebalancing {
 		return s.rollBackTo(ctx, v1alpha1.MigrationPending, "the backend starts no copy while it rebalances, and this migration holds that up")
 	}
-	if err := s.validatePaths(ctx, state, false); err != nil {
+	cached, err := s.consumers(ctx, state, false)
+	if err != nil {
+		return err
+	}
+	if err := s.validatePaths(ctx, state, cached); err != nil {
 		return err
 	}
 	if s.Timing.UntilDue(st.Continue) > 0 {
 		return s.continuing()
 	}
 	// The cache may not show the latest member of the subsystem, nor its latest consumer.
-	if state, err = s.freshState(ctx); err != nil {
+	state, live, err := s.freshFacts(ctx, state)
+	if err != nil {
 		return err
 	}
-	if err := s.validatePaths(ctx, state, true); err != nil {
+	if err := s.validatePaths(ctx, state, live); err != nil {
 		return err
 	}
 	return s.startCopy(ctx, state)
+}
+
+// freshFacts reads the subsystem and its consumers anew. It does both at once, and lists the consumers again if the members have
+// changed.
+func (s *migrationScope) freshFacts(ctx context.Context, cached *storage.State) (fresh *storage.State, live consumers, err error) {
+	var listing errgroup.Group
+	listing.Go(func() (err error) {
+		live, err = s.consumers(ctx, cached, true)
+		return err
+	})
+	fresh, err = s.freshState(ctx)
+	if err := cmp.Or(err, listing.Wait()); err != nil {
+		return nil, nil, err
+	}
+	nqn, same := s.m.Status.SubsystemNQN, func(a, b storage.Volume) bool { return a.ID == b.ID }
+	if !slices.EqualFunc(cached.Subsystem(nqn), fresh.Subsystem(nqn), same) {
+		live, err = s.consumers(ctx, fresh, true)
+	}
+	return fresh, live, err
 }
 
 // continueDeadline returns the last time at which the copy may start.
@@ -76,7 +104,7 @@ func (s *migrationScope) continueDeadline() time.Time {
 	return inheritedPrepareTime(s.m).Add(continueWithin)
 }
 
-func (s *migrationScope) validatePaths(ctx context.Context, state *storage.State, live bool) error {
+func (s *migrationScope) validatePaths(ctx context.Context, state *storage.State, consumers consumers) error {
 	switch cause, err := s.overridingPin(ctx, state); {
 	case err != nil:
 		return err
@@ -89,10 +117,6 @@ func (s *migrationScope) validatePaths(ctx context.Context, state *storage.State
 		return err
 	case len(obstacles) > 0:
 		return s.rollBackTo(ctx, v1alpha1.MigrationPending, obstacles[0])
-	}
-	consumers, err := s.consumers(ctx, state, live)
-	if err != nil {
-		return err
 	}
 	if len(consumers) > 0 && len(s.m.Status.Connections) == 0 {
 		return status.Failed("the backend named no paths to the target, as for a shared subsystem whose first volume is gone; "+

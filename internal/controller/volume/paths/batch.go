@@ -1,7 +1,6 @@
 package paths
 
 import (
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -32,9 +31,17 @@ func (b batches) delay(cluster types.NamespacedName, next routePlan, migrating b
 	return max(b[cluster].Add(batchWindow).Sub(now), 0)
 }
 
-// migrating reports whether more volumes are about to arrive at other nodes.
-func migrating(cluster *v1alpha1.StorageCluster, state *storage.State) bool {
-	budget := cluster.Status.Budget
-	queued := budget.QueuedMigrations > 0 && len(budget.Migrations) > 0
-	return queued || slices.ContainsFunc(state.Volumes, func(v storage.Volume) bool { return v.Migrating })
+// manyToCome reports whether enough volumes are about to arrive at other nodes to wait for them. The last few are not worth it,
+// since a removal waits for these checks, and they can run while those few are copied.
+func manyToCome(budget v1alpha1.Budget, state *storage.State, next routePlan) bool {
+	const duePerAwaited = 16
+	due := 0
+	for _, w := range next.pending {
+		due += len(w.due)
+	}
+	toCome := len(state.VolumesWhere(func(v storage.Volume) bool { return v.Migrating }))
+	if len(budget.Migrations) > 0 {
+		toCome = max(toCome, len(budget.Migrations)+budget.QueuedMigrations)
+	}
+	return toCome*duePerAwaited > due
 }

@@ -61,7 +61,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	if delay := r.batches.delay(request.NamespacedName, next, migrating(cluster, state), time.Now()); delay > 0 {
+	if delay := r.batches.delay(request.NamespacedName, next, manyToCome(cluster.Status.Budget, state, next), time.Now()); delay > 0 {
 		return reconcile.Result{RequeueAfter: delay}, nil
 	}
 	if next.needsFreshState() {
@@ -104,7 +104,7 @@ func (r *Reconciler) newerState(ctx context.Context, cluster *v1alpha1.StorageCl
 func (r *Reconciler) refresh(ctx context.Context, cluster *v1alpha1.StorageCluster) *v1alpha1.StorageCluster {
 	latest := &v1alpha1.StorageCluster{}
 	err := r.Client.Get(ctx, client.ObjectKeyFromObject(cluster), latest)
-	if err != nil || !equality.Semantic.DeepEqual(summaryOf(latest), summaryOf(cluster)) {
+	if err != nil || !sameRoutes(latest, cluster) {
 		return cluster
 	}
 	return latest

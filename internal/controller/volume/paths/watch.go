@@ -5,6 +5,7 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -41,6 +42,8 @@ type (
 		UUID    string
 		Routes  []v1alpha1.Route
 		Recheck string
+		// Migrations counts those that the checks may be waiting for.
+		Migrations int
 	}
 	podSummary struct {
 		uid          types.UID
@@ -49,7 +52,13 @@ type (
 )
 
 func summaryOf(cluster *v1alpha1.StorageCluster) clusterSummary {
-	return clusterSummary{cluster.UID, cluster.Status.UUID, cluster.Status.Budget.Routes, recheckOf(cluster)}
+	return clusterSummary{cluster.UID, cluster.Status.UUID, cluster.Status.Budget.Routes, recheckOf(cluster), len(cluster.Status.Budget.Migrations)}
+}
+
+func sameRoutes(a, b *v1alpha1.StorageCluster) bool {
+	before, after := summaryOf(a), summaryOf(b)
+	before.Migrations = after.Migrations
+	return equality.Semantic.DeepEqual(before, after)
 }
 
 func recheckOf(cluster *v1alpha1.StorageCluster) string {
