@@ -38,6 +38,9 @@ type backend struct {
 	frozen                 bool
 	clusterErr, volumesErr error
 	polls, volumePolls     int
+	// nodeGlances and volumeGlances count the requests for one object.
+	nodeGlances, volumeGlances int
+	pvRevision                 uint64
 	// deviceReads names the node of each.
 	deviceReads []string
 	changes     []observer.Change
@@ -70,7 +73,7 @@ func (b *backend) Nodes(context.Context, string) (nodes []storage.Node, _ error)
 
 func (b *backend) Devices(_ context.Context, _, id string) (devices []storage.Device, _ error) {
 	b.do(func() {
-		node, _ := b.Node(id)
+		node, _ := b.State.Node(id)
 		devices, b.deviceReads = node.Devices, append(b.deviceReads, id)
 	})
 	return devices, nil
@@ -85,8 +88,29 @@ func (b *backend) Volumes(context.Context, string, string) (volumes []storage.Vo
 	return volumes, err
 }
 
-func (*backend) Volume(context.Context, string, string, string) (storage.Volume, error) {
-	return storage.Volume{}, errors.New("no PV is bound, so no volume is asked for")
+func (b *backend) Node(_ context.Context, _, id string) (node storage.Node, _ error) {
+	b.do(func() {
+		b.nodeGlances++
+		node, _ = b.State.Node(id)
+		node.Uptime += time.Since(b.started)
+	})
+	return node, nil
+}
+
+func (b *backend) Volume(_ context.Context, _, _, id string) (volume storage.Volume, err error) {
+	b.do(func() {
+		b.volumeGlances++
+		var found bool
+		if volume, found = b.State.Volume(id); !found {
+			err = errors.New("no such volume")
+		}
+	})
+	return volume, err
+}
+
+func (b *backend) PVRevision(context.Context) (revision uint64) {
+	b.do(func() { revision = b.pvRevision })
+	return revision
 }
 
 func (*backend) BoundVolumes(context.Context, *v1alpha1.StorageCluster) (map[string]storage.Handle, error) {
@@ -105,7 +129,7 @@ func (*backend) Snapshots(context.Context, string, string) ([]storage.Snapshot, 
 
 // pass moves the virtual clock, and returns the polls and changes of that time.
 func (b *backend) pass(d time.Duration) (polls int, changes []observer.Change) {
-	b.do(func() { b.polls, b.volumePolls, b.changes = 0, 0, nil })
+	b.do(func() { b.polls, b.volumePolls, b.nodeGlances, b.volumeGlances, b.changes = 0, 0, 0, 0, nil })
 	<-time.After(d)
 	synctest.Wait()
 	b.do(func() { polls, changes = b.polls, b.changes })
@@ -227,7 +251,7 @@ func TestAQuickWaitForNodesDoesNotListTheVolumes(t *testing.T) {
 		o.Await(cluster, "old", observer.Volumes, time.Now().Add(-time.Hour))
 		o.Await(cluster, "new", observer.Nodes, time.Now())
 		polls, _ := b.pass(time.Second)
-		assert.Greater(t, polls, 10)
+		assert.InDelta(t, time.Second/(100*time.Millisecond), polls, 1)
 		assert.Zero(t, b.volumePolls)
 	})
 }

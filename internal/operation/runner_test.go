@@ -40,7 +40,9 @@ func newFixture(t *testing.T, ops ...*v1alpha1.StorageNodeOps) *fixture {
 	for _, op := range ops {
 		objects = append(objects, op)
 	}
-	c := fake.NewClientBuilder().WithScheme(scheme).WithObjects(objects...).WithStatusSubresource(objects...).Build()
+	builder := fake.NewClientBuilder().WithScheme(scheme).WithObjects(objects...).WithStatusSubresource(objects...)
+	require.NoError(t, kinds.Index(t.Context(), indexer{builder}))
+	c := builder.Build()
 	return &fixture{env: deps.Env{
 		Client: c, Live: c, Events: status.Events{Recorder: &events.FakeRecorder{}}, Observer: observer.New(t.Context(), nil, nil, time.Hour),
 		Timing: deps.Timing{Retry: time.Minute, Call: time.Minute, Stall: time.Hour},
@@ -263,4 +265,12 @@ func TestTheLockGoesToOperationsInTheirOrder(t *testing.T) {
 			assert.Empty(t, op.Finalizers)
 		})
 	}
+}
+
+// indexer gives a fake client the indexes of the operator's cache.
+type indexer struct{ *fake.ClientBuilder }
+
+func (i indexer) IndexField(_ context.Context, obj client.Object, field string, extract client.IndexerFunc) error {
+	i.WithIndex(obj, field, extract)
+	return nil
 }

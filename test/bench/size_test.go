@@ -1,10 +1,19 @@
 package bench_test
 
 import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"path"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/sandbox"
@@ -12,8 +21,9 @@ import (
 )
 
 const (
-	volumesPerNode = 100
-	peakTargetMiB  = 250
+	volumesPerNode      = 100
+	volumesPerSubsystem = 10
+	peakTargetMiB       = 250
 	// idleWindow holds two polls.
 	idleWindow = time.Minute
 )
@@ -35,7 +45,7 @@ func BenchmarkSize(b *testing.B) {
 	})
 	b.Run("100 nodes", func(b *testing.B) {
 		r := startSized(b, 100)
-		r.spreadVolumes(b, len(r.nodes)*volumesPerNode, r.nodes)
+		r.stock(b, len(r.nodes)*volumesPerNode)
 		b.Run("idle", func(b *testing.B) { atMost(b, "peak-MiB", r.idle(b).peakMiB, peakTargetMiB) })
 		r.atBothSpeeds(b, func(b *testing.B, delayed bool) {
 			b.Run("status", func(b *testing.B) { r.answer(b, 0, "100 nodes, 10000 volumes)", "status").within(b, 0, 2, delayed) })
@@ -58,7 +68,7 @@ func startSized(b *testing.B, nodes int32) *rig {
 	return start(b, harness.Options{
 		Sandbox:  sandbox.Options{Workers: int(nodes) + 1, Timing: ",monitor=1s,health=1s"},
 		EditSet:  func(set *v1alpha1.StorageNodeSet) { set.Spec.MaxParallelNodeAdds = &nodes },
-		EditPool: sharing(10),
+		EditPool: sharing(volumesPerSubsystem),
 	})
 }
 
@@ -77,4 +87,48 @@ func (r *rig) idle(b *testing.B) cost {
 	atMost(b, "requests", c.requests, 20)
 	atMost(b, "writes", c.writes, 0)
 	return c
+}
+
+// stock spreads volumes over the nodes, each with a PV and a PVC that are copies of a provisioned pair. Provisioning so many
+// would take a quarter of an hour.
+func (r *rig) stock(b *testing.B, count int) {
+	model := r.AddVolume("model", harness.VolumeOptions{StorageNode: r.nodes[0].Status.UUID, NoPod: true})
+	modelPV, modelPVC := &corev1.PersistentVolume{}, &corev1.PersistentVolumeClaim{ObjectMeta: harness.Meta(model.Name)}
+	modelPV.Name = model.PV
+	r.Get(modelPV)
+	r.Get(modelPVC)
+	type request struct {
+		Name       string `json:"name"`
+		Size       string `json:"size"`
+		Node       string `json:"host_id"`
+		PVC        string `json:"pvc_name"`
+		Namespaced bool   `json:"namespaced"`
+		Slots      int    `json:"max_namespace_per_subsys"`
+	}
+	add := func(ctx context.Context, name, node string) error {
+		location, err := r.TryREST(http.MethodPost, "/clusters/"+model.ClusterID+"/storage-pools/"+model.Pool+"/volumes/",
+			request{name, "256MiB", node, sandbox.Namespace + "/" + name, true, volumesPerSubsystem}, nil)
+		if err != nil {
+			return err
+		}
+		pvc := &corev1.PersistentVolumeClaim{ObjectMeta: harness.Meta(name), Spec: *modelPVC.Spec.DeepCopy()}
+		pvc.Annotations, pvc.Spec.VolumeName = maps.Clone(modelPVC.Annotations), name
+		pv := &corev1.PersistentVolume{Spec: *modelPV.Spec.DeepCopy()}
+		pv.Name, pv.Spec.CSI.VolumeHandle = name, model.ClusterID+":"+model.Pool+":"+path.Base(location)
+		pv.Spec.ClaimRef = &corev1.ObjectReference{Namespace: pvc.Namespace, Name: name}
+		delete(pvc.Annotations, "pv.kubernetes.io/bind-completed")
+		return cmp.Or(r.Client.Create(ctx, pv), r.Client.Create(ctx, pvc))
+	}
+	group, ctx := errgroup.WithContext(b.Context())
+	group.SetLimit(8)
+	for i := 1; i < count; i++ {
+		group.Go(func() error { return add(ctx, fmt.Sprint("stock-", i), r.nodes[i%len(r.nodes)].Status.UUID) })
+	}
+	require.NoError(b, group.Wait())
+	const bindingTakes = 10 * time.Minute
+	require.Eventually(b, func() bool {
+		var pvcs corev1.PersistentVolumeClaimList
+		return r.Client.List(b.Context(), &pvcs) == nil &&
+			!slices.ContainsFunc(pvcs.Items, func(pvc corev1.PersistentVolumeClaim) bool { return pvc.Status.Phase != corev1.ClaimBound })
+	}, bindingTakes, 5*time.Second)
 }
