@@ -62,6 +62,19 @@ func TestAVolumeInFluxIsListedUntilItRests(t *testing.T) {
 	})
 }
 
+func TestALongWaitKeepsTheVolumesCurrent(t *testing.T) {
+	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
+		b.pass(idle / 2)
+		lists := 0
+		for range 3 {
+			o.Watch(cluster, "blocked", time.Now())
+			b.pass(idle)
+			lists += b.volumePolls
+		}
+		assert.Equal(t, 2, lists)
+	})
+}
+
 func TestAnAwaitedNodeIsAskedForAloneUntilItSettles(t *testing.T) {
 	observe(t, func(t *testing.T, o *observer.Observer, b *backend) {
 		o.AwaitNode(cluster, "op", "a", time.Now())

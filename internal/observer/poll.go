@@ -77,7 +77,8 @@ func (p *poller) readScope(ctx context.Context, past *history, previous *storage
 // deleted without a PV go unseen until then.
 func (p *poller) idleScope(ctx context.Context, past *history, state *storage.State) Scope {
 	resync := state == nil || past.failed != 0 || time.Since(past.snapshots) >= resyncEvery*p.idle-p.idle/2
-	if resync || inFlux(state) || p.reader.witness.PVRevision(ctx) != past.listedPVs {
+	// What holds somebody up may be a volume that has since gone.
+	if resync || p.longestWait() > p.idle || inFlux(state) || p.reader.witness.PVRevision(ctx) != past.listedPVs {
 		return Snapshots
 	}
 	return idlePoll

@@ -27,6 +27,8 @@ type request struct {
 type interest struct {
 	want
 	since, expires time.Time
+	// began is when the caller first awaited anything.
+	began time.Time
 }
 
 // readTimes tell when the volumes, and all of Safety, were last read. A read that fails clears them.
@@ -165,7 +167,8 @@ func (p *poller) lastRead() readTimes {
 
 func (p *poller) await(who string, w want, since time.Time) {
 	p.mu.Lock()
-	p.interests[who] = interest{want: w, since: since, expires: time.Now().Add(interestLease)}
+	now := time.Now()
+	p.interests[who] = interest{want: w, since: since, expires: now.Add(interestLease), began: cmp.Or(p.interests[who].began, now)}
 	p.mu.Unlock()
 	p.wake()
 }
@@ -174,6 +177,16 @@ func (p *poller) awaited() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return len(p.interests) > 0
+}
+
+// longestWait returns for how long somebody has been awaiting something.
+func (p *poller) longestWait() (longest time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, i := range p.interests {
+		longest = max(longest, time.Since(i.began))
+	}
+	return longest
 }
 
 // followUp has the nodes read again soon, even if nothing is awaited by then.

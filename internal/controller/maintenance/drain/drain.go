@@ -157,6 +157,12 @@ func (d *drain) stopNodes(ctx context.Context) error {
 		return disruption.Waiting(removal)
 	}
 	if c.state == nil {
+		// Bringing nodes back needs no volumes, so it must not wait until those can be read.
+		if len(d.Disrupted) > 0 {
+			if nodes, err := d.seq.Recent(ctx); err == nil && d.abandoned(nodes) {
+				return d.turnBack()
+			}
+		}
 		// Only an override gets a grant now, and then the nodes cannot be stopped first.
 		if answer := d.seq.Request(v1alpha1.IntentStop, d.worker.Nodes, false); !answer.Overridden {
 			return disruption.Waiting(answer.Blockers...)
@@ -174,10 +180,7 @@ func (d *drain) stopNodes(ctx context.Context) error {
 		return nil
 	}
 	if d.abandoned(c.state) {
-		// Bring back what was stopped, and stop no more.
-		d.seq.Enter(stepStarting)
-		d.seq.Release()
-		return status.Progressing("the drain was abandoned")
+		return d.turnBack()
 	}
 	if override, _ := d.seq.Override(); override == nil && len(d.Disrupted) == 0 && len(d.worker.Serving(c.state)) > 0 &&
 		topology.Leaving(d.worker.Node) && safety.MustLeaveAlive(c.state, d.worker.Nodes) {
@@ -195,6 +198,13 @@ func (d *drain) stopNodes(ctx context.Context) error {
 	}
 	slices.Sort(d.Suspended)
 	return nodepower.Stop(ctx, d.seq, c.backend, nodepower.StopOptions{Nodes: d.worker.Nodes, ForceSilent: true})
+}
+
+// turnBack has what was stopped brought back, and no more stopped.
+func (d *drain) turnBack() error {
+	d.seq.Enter(stepStarting)
+	d.seq.Release()
+	return status.Progressing("the drain was abandoned")
 }
 
 // abandoned reports whether nobody asks for the worker any more, halfway through its stop. Silence

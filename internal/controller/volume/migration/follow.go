@@ -113,7 +113,8 @@ func (s *migrationScope) checkLateConsumers(ctx context.Context, consumers consu
 // the backend's migration.
 func (s *migrationScope) checkOutcome(ctx context.Context, migration storage.Migration, state *storage.State) error {
 	// The cached state is enough if it agrees with the migration that all went well.
-	if volume, _ := state.Volume(s.m.Status.VolumeUUID); volume.NodeID != s.target || migration.State != storage.MigrationDone {
+	if volume, _ := state.Volume(s.m.Status.VolumeUUID); volume.NodeID != s.target || volume.Migrating ||
+		migration.State != storage.MigrationDone {
 		var err error
 		if state, err = s.freshState(ctx); err != nil {
 			return err
