@@ -41,13 +41,27 @@ func Cluster(ctx context.Context, env deps.Env, namespace, name string) (*v1alph
 
 // ClusterByUUID returns nil if no StorageCluster has the UUID.
 func ClusterByUUID(ctx context.Context, cache client.Reader, uuid string) (*v1alpha1.StorageCluster, error) {
+	cluster, err := sharedCluster(ctx, cache, uuid)
+	return cluster.DeepCopy(), err
+}
+
+// NamespaceOf returns the namespace of the cluster with a UUID, or "". It is cheap enough to be asked for every PV.
+func NamespaceOf(ctx context.Context, cache client.Reader, uuid string) string {
+	if cluster, _ := sharedCluster(ctx, cache, uuid); cluster != nil {
+		return cluster.Namespace
+	}
+	return ""
+}
+
+// sharedCluster returns the cache's own object, which must not be changed.
+func sharedCluster(ctx context.Context, cache client.Reader, uuid string) (*v1alpha1.StorageCluster, error) {
 	var list v1alpha1.StorageClusterList
 	if err := cache.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, fmt.Errorf("listing the clusters: %w", err)
 	}
 	for i := range list.Items {
 		if uuid != "" && list.Items[i].Status.UUID == uuid {
-			return list.Items[i].DeepCopy(), nil
+			return &list.Items[i], nil
 		}
 	}
 	return nil, nil

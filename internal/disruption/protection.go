@@ -123,7 +123,7 @@ func Orphaned(ctx context.Context, cache client.Reader, pdb *policyv1.PodDisrupt
 	if name == "" || pdb.Labels[manifest.LabelWorker] == "" {
 		return false, nil
 	}
-	err := cache.Get(ctx, client.ObjectKey{Namespace: pdb.Namespace, Name: name}, &v1alpha1.StorageCluster{})
+	err := cache.Get(ctx, client.ObjectKey{Namespace: pdb.Namespace, Name: name}, &v1alpha1.StorageCluster{}, client.UnsafeDisableDeepCopy)
 	return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
 }
 

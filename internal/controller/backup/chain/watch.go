@@ -80,11 +80,11 @@ func (r *Reconciler) ofVolume(ctx context.Context, clusterUUID, volume string) [
 	if volume == "" {
 		return nil
 	}
-	cluster, _ := backupchain.ClusterByUUID(ctx, r.Client, clusterUUID) // A cluster that comes later wakes its chains.
-	if cluster == nil {
+	namespace := backupchain.NamespaceOf(ctx, r.Client, clusterUUID) // A cluster that comes later wakes its chains.
+	if namespace == "" {
 		return nil
 	}
-	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: cluster.Namespace, Name: volume}}}
+	return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: namespace, Name: volume}}}
 }
 
 func (r *Reconciler) ofBackup(ctx context.Context, obj client.Object) []reconcile.Request {

@@ -137,8 +137,7 @@ func makePlan(want desiredPool, state *storage.State, use usage) *plan {
 		p.create = p.blocked == nil
 		return p
 	}
-	volumes := volumesIn(state, p.have)
-	p.planLimits(want, volumes)
+	p.planLimits(want, volumesIn(state, p.have))
 	if want.DHCHAP != p.have.DHCHAP {
 		p.notes.Addf("spec.dhchap", "stays %t, since the backend takes it only when it creates the pool", p.have.DHCHAP)
 	}
@@ -164,7 +163,11 @@ func refuseCreation(want desiredPool, state *storage.State) error {
 	return nil
 }
 
+// volumesIn returns a pool's volumes, which must not be changed.
 func volumesIn(state *storage.State, pool storage.Pool) []storage.Volume {
+	if !slices.ContainsFunc(state.Volumes, func(v storage.Volume) bool { return v.PoolID != pool.ID }) {
+		return state.Volumes
+	}
 	return state.VolumesWhere(func(v storage.Volume) bool { return v.PoolID == pool.ID })
 }
 

@@ -17,8 +17,11 @@ const tieWarning = "the backend makes every volume of a pool with qos on one sto
 // findHost works the node out from where one of the pool's volumes was made. A clone is made beside its source instead.
 func (s *poolScope) findHost(ctx context.Context) error {
 	qos := s.pool.Status.QoS
+	if qos == nil || qos.Host != "" {
+		return nil
+	}
 	for _, volume := range volumesIn(s.state, s.next.have) {
-		if qos == nil || qos.Host != "" || volume.ClonedFrom != "" || volume.Migrating || !volume.Ready {
+		if qos.Host != "" || volume.ClonedFrom != "" || volume.Migrating || !volume.Ready {
 			continue
 		}
 		migrations, err := s.backend.Migrations(ctx, s.cluster.Status.UUID, volume.NQN)

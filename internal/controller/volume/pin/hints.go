@@ -72,6 +72,13 @@ func (r *HintReconciler) Reconcile(ctx context.Context, request reconcile.Reques
 
 func (r *HintReconciler) stale(ctx context.Context, state *storage.State) ([]staleHint, error) {
 	var hints []staleHint
+	// Finding the full nodes takes a look at every volume, and hints are rare.
+	if !slices.ContainsFunc(state.Nodes, func(node storage.Node) bool {
+		pvcs, err := volumes.HintedAt(ctx, r.Client, node.ID)
+		return err != nil || len(pvcs) > 0
+	}) {
+		return nil, nil
+	}
 	unavailable := placement.Unavailable(state)
 	for _, node := range slices.Sorted(maps.Keys(unavailable)) {
 		pvcs, err := volumes.HintedAt(ctx, r.Client, node)
