@@ -236,7 +236,11 @@ func acrossPools[T any](ctx context.Context, cluster string, pools []storage.Poo
 		if err != nil && !simplyblock.IsNotFound(err) {
 			return nil, err
 		}
-		all = append(all, items...)
+		if all == nil {
+			all = items
+		} else {
+			all = append(all, items...)
+		}
 	}
 	return all, nil
 }

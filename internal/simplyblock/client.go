@@ -3,8 +3,10 @@ package simplyblock
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -51,11 +53,18 @@ func (c *Client) Ready(ctx context.Context) error {
 
 // call sends body as JSON, if there is one, and decodes the answer into reply, if there is one.
 func (c *Client) call(ctx context.Context, method string, path route, body, reply any) error {
-	data, _, err := c.exchange(ctx, method, path, body)
-	if err == nil && reply != nil {
-		err = decode(data, reply)
-	}
-	if err != nil {
+	return c.stream(ctx, method, path, body, func(answer io.Reader) error {
+		data, err := io.ReadAll(answer)
+		if err != nil || reply == nil {
+			return err
+		}
+		return decode(data, reply)
+	})
+}
+
+// stream is call for one who reads the answer itself.
+func (c *Client) stream(ctx context.Context, method string, path route, body any, read func(io.Reader) error) error {
+	if _, err := c.exchange(ctx, method, path, body, read); err != nil {
 		return fmt.Errorf("%s %s: %w", method, path, err)
 	}
 	return nil
@@ -63,7 +72,10 @@ func (c *Client) call(ctx context.Context, method string, path route, body, repl
 
 // create posts body, and returns the UUID that the reply has only in the given header.
 func (c *Client) create(ctx context.Context, path route, body any, header string) (string, error) {
-	_, headers, err := c.exchange(ctx, http.MethodPost, path, body)
+	headers, err := c.exchange(ctx, http.MethodPost, path, body, func(answer io.Reader) error {
+		_, err := io.Copy(io.Discard, answer)
+		return err
+	})
 	if err != nil {
 		return "", fmt.Errorf("POST %s: %w", path, err)
 	}
@@ -84,10 +96,10 @@ func decode(data []byte, reply any) error {
 	return nil
 }
 
-func (c *Client) exchange(ctx context.Context, method string, path route, body any) ([]byte, http.Header, error) {
+func (c *Client) exchange(ctx context.Context, method string, path route, body any, read func(io.Reader) error) (http.Header, error) {
 	request, err := c.newRequest(ctx, method, path, body)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	outcome, began := Outcome{Method: method, Route: path.name()}, time.Now()
 	defer func() {
@@ -96,22 +108,40 @@ func (c *Client) exchange(ctx context.Context, method string, path route, body a
 	}()
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, nil, transportError(err)
+		return nil, transportError(err)
 	}
 	defer response.Body.Close()
 
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxReplyBytes+1))
-	if err != nil {
-		return nil, nil, transportError(err)
+	answer := &replyReader{body: http.MaxBytesReader(nil, response.Body, maxReplyBytes)}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		data, _ := io.ReadAll(answer) // The reader keeps the error.
+		err = newError(response.StatusCode, data)
+	} else {
+		err = read(answer)
+	}
+	if _, tooLong := errors.AsType[*http.MaxBytesError](answer.err); tooLong {
+		outcome.Status = response.StatusCode
+		return nil, fmt.Errorf("the reply exceeds %d MiB", maxReplyBytes>>20)
+	}
+	if answer.err != nil {
+		return nil, transportError(answer.err)
 	}
 	outcome.Status = response.StatusCode
-	switch {
-	case len(data) > maxReplyBytes:
-		return nil, nil, fmt.Errorf("the reply exceeds %d MiB", maxReplyBytes>>20)
-	case response.StatusCode >= http.StatusMultipleChoices:
-		return nil, nil, newError(response.StatusCode, data)
+	return response.Header, err
+}
+
+// replyReader remembers why a reply broke off, which tells that from a reply that is malformed.
+type replyReader struct {
+	body io.Reader
+	err  error
+}
+
+func (r *replyReader) Read(buffer []byte) (int, error) {
+	n, err := r.body.Read(buffer)
+	if !errors.Is(err, io.EOF) {
+		r.err = err
 	}
-	return data, response.Header, nil
+	return n, err
 }
 
 func (c *Client) newRequest(ctx context.Context, method string, path route, body any) (*http.Request, error) {
@@ -138,6 +168,8 @@ func (c *Client) newRequest(ctx context.Context, method string, path route, body
 	return request, nil
 }
 
+var errNoList = errors.New("it is not one list")
+
 // wire is a reply object that can turn itself into its plain form.
 type wire[T any] interface{ plain() T }
 
@@ -150,14 +182,38 @@ func one[W wire[T], T any](ctx context.Context, c *Client, method string, path r
 	return reply.plain(), nil
 }
 
-func list[W wire[T], T any](ctx context.Context, c *Client, path route) ([]T, error) {
-	var replies []W
-	if err := c.call(ctx, http.MethodGet, path, nil, &replies); err != nil {
+// list decodes one item at a time, since a list of volumes is far larger than what is kept of it.
+func list[W wire[T], T any](ctx context.Context, c *Client, path route) (items []T, err error) {
+	err = c.stream(ctx, http.MethodGet, path, nil, func(answer io.Reader) error {
+		if items, err = decodeList[W](json.NewDecoder(answer)); err != nil {
+			return fmt.Errorf("decoding the reply: %w", err)
+		}
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
-	items := make([]T, len(replies))
-	for i, reply := range replies {
-		items[i] = reply.plain()
+	return items, nil
+}
+
+func decodeList[W wire[T], T any](decoder *json.Decoder) ([]T, error) {
+	if opening, err := decoder.Token(); opening != json.Delim('[') {
+		return nil, cmp.Or(err, errNoList)
+	}
+	items := []T{}
+	for decoder.More() {
+		var reply W
+		if err := decoder.Decode(&reply); err != nil {
+			return nil, err
+		}
+		items = append(items, reply.plain())
+	}
+	// A list that is cut short must not pass for a shorter one.
+	if _, err := decoder.Token(); err != nil {
+		return nil, err
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return nil, cmp.Or(err, errNoList)
 	}
 	return items, nil
 }

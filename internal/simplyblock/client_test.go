@@ -73,6 +73,8 @@ func TestErrorsAreToldApart(t *testing.T) {
 		"a proxy's 404":     {404, "<html>", kinds{refused: true}},
 		"a proxy's timeout": {504, "", kinds{}},
 		"a redirect":        {307, "", kinds{refused: true}},
+		"a list cut short":  {200, `[{"id":"a"}`, kinds{}},
+		"two lists":         {200, `[] []`, kinds{}},
 		"a null list":       {200, "null", kinds{}},
 		"half a reply":      {200, `[{"id": `, kinds{}},
 	} {
