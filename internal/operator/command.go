@@ -4,6 +4,7 @@ package operator
 import (
 	"flag"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
@@ -11,6 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 )
+
+// gcPercent lets the heap grow less between collections than Go would. In a large cluster most of it is the cache, which only stays.
+const gcPercent = 75
 
 // Command returns the command that runs the operator.
 func Command() *cobra.Command {
@@ -28,6 +32,9 @@ func Command() *cobra.Command {
 			klog.SetLogger(logger)
 			if err := o.complete(command.Flags(), os.Getenv); err != nil {
 				return err
+			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
 			}
 			return run(command.Context(), &o)
 		},
