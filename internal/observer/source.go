@@ -42,7 +42,10 @@ func (o *Observer) ReportSource(affected func(context.Context, Change) []reconci
 	})
 }
 
-func (o *Observer) source(affected func(context.Context, Change) []reconcile.Request, wake func(queue, reconcile.Request, Change)) source.Source {
+func (o *Observer) source(
+	affected func(context.Context, Change) []reconcile.Request,
+	wake func(queue, reconcile.Request, Change),
+) source.Source {
 	return source.Func(func(ctx context.Context, q queue) error {
 		o.mu.Lock()
 		defer o.mu.Unlock()

@@ -30,7 +30,10 @@ func BenchmarkAge(b *testing.B) {
 	var young cost
 	b.Run("none finished", func(b *testing.B) { young = medianRestart(b) })
 	r.addFinished(b)
-	b.Run(fmt.Sprint(finishedRequests, " finished"), func(b *testing.B) { atMost(b, "cpu-s", medianRestart(b).cpuSeconds, 1.4*young.cpuSeconds) })
+	b.Run(
+		fmt.Sprint(finishedRequests, " finished"),
+		func(b *testing.B) { atMost(b, "cpu-s", medianRestart(b).cpuSeconds, 1.4*young.cpuSeconds) },
+	)
 }
 
 // addFinished copies an operation that has succeeded. The operator is away meanwhile, or it would run the copies.

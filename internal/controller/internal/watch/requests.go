@@ -32,6 +32,12 @@ func Requests[T client.Object](
 }
 
 // All names every object of a list's kind in a namespace, or in all if that is empty.
-func All(ctx context.Context, reader client.Reader, list client.ObjectList, namespace string, options ...client.ListOption) []reconcile.Request {
+func All(
+	ctx context.Context,
+	reader client.Reader,
+	list client.ObjectList,
+	namespace string,
+	options ...client.ListOption,
+) []reconcile.Request {
 	return Requests(ctx, reader, list, namespace, func(client.Object) bool { return true }, options...)
 }

@@ -101,7 +101,11 @@ func noteFinished(ctx context.Context, from client.Reader, cluster *v1alpha1.Sto
 
 // presumed returns an evacuation's migration that has no status yet as it will be once queued, which saves it that write. The removal
 // has already checked that it can run. Any other migration is returned as it is.
-func (r *Reconciler) presumed(ctx context.Context, cluster *v1alpha1.StorageCluster, m *v1alpha1.VolumeMigration) *v1alpha1.VolumeMigration {
+func (r *Reconciler) presumed(
+	ctx context.Context,
+	cluster *v1alpha1.StorageCluster,
+	m *v1alpha1.VolumeMigration,
+) *v1alpha1.VolumeMigration {
 	if m.Status.Phase != "" || m.Labels[v1alpha1.LabelDrainNode] == "" {
 		return m
 	}

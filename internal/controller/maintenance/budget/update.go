@@ -72,7 +72,8 @@ func (r *Reconciler) cacheShowsHolders(ctx context.Context, cluster *v1alpha1.St
 			return claim.Granted
 		}
 		key, cached, live := client.ObjectKey{Namespace: cluster.Namespace, Name: claim.Holder.Name}, kinds.All[i].New(), kinds.All[i].New()
-		return cmp.Or(r.Live.Get(ctx, key, live), r.Client.Get(ctx, key, cached)) != nil || cached.GetResourceVersion() != live.GetResourceVersion()
+		return cmp.Or(r.Live.Get(ctx, key, live), r.Client.Get(ctx, key, cached)) != nil ||
+			cached.GetResourceVersion() != live.GetResourceVersion()
 	})
 }
 

@@ -124,7 +124,13 @@ func (r *Reconciler) decide(ctx context.Context, from client.Reader, cluster *v1
 	var unfinished, own v1alpha1.StorageNodeOpsList
 	inNamespace := client.InNamespace(cluster.Namespace)
 	if err := cmp.Or(
-		from.List(ctx, &unfinished, inNamespace, kinds.Unfinished), from.List(ctx, &own, inNamespace, client.HasLabels{v1alpha1.LabelReplacement}),
+		from.List(
+			ctx,
+			&unfinished,
+			inNamespace,
+			kinds.Unfinished,
+		),
+		from.List(ctx, &own, inNamespace, client.HasLabels{v1alpha1.LabelReplacement}),
 	); err != nil {
 		return plan{}, fmt.Errorf("listing node operations: %w", err)
 	}

@@ -174,7 +174,8 @@ func (s *clusterScope) observe(ctx context.Context) (*storage.State, error) {
 		return nil, err
 	}
 	stored := s.cluster.Status
-	if stored.Status != string(state.Cluster.Status) || mirrorsRebalancing(stored) && ptr.Deref(stored.Rebalancing, false) != state.Cluster.Rebalancing {
+	if stored.Status != string(state.Cluster.Status) ||
+		mirrorsRebalancing(stored) && ptr.Deref(stored.Rebalancing, false) != state.Cluster.Rebalancing {
 		return s.Observer.Current(ctx, s.cluster)
 	}
 	return state, nil

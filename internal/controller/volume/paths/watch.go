@@ -52,7 +52,13 @@ type (
 )
 
 func summaryOf(cluster *v1alpha1.StorageCluster) clusterSummary {
-	return clusterSummary{cluster.UID, cluster.Status.UUID, cluster.Status.Budget.Routes, recheckOf(cluster), len(cluster.Status.Budget.Migrations)}
+	return clusterSummary{
+		cluster.UID,
+		cluster.Status.UUID,
+		cluster.Status.Budget.Routes,
+		recheckOf(cluster),
+		len(cluster.Status.Budget.Migrations),
+	}
 }
 
 func sameRoutes(a, b *v1alpha1.StorageCluster) bool {
