@@ -106,6 +106,13 @@ func (c *Catalog) read(
 		}
 		return isCopy
 	})
+	// The audit needs the snapshots of new backups while they exist, and an idle cluster's are read only now and then.
+	if time.Since(state.SnapshotsReadAt) > c.env.Timing.IdlePoll && lacksSnapshot(state, listing.Records) {
+		if state, err = c.env.Observer.Read(ctx, cluster, observer.Snapshots); err != nil {
+			return nil, status.Unreadable(err)
+		}
+		listing.State = state
+	}
 	known, err := c.knownFlaws(ctx, cluster)
 	if err != nil {
 		return nil, err
@@ -113,6 +120,15 @@ func (c *Catalog) read(
 	listing.Audit = lineage.NewAudit(listing.Records, state, known)
 	cached.Value.Store(listing)
 	return listing, nil
+}
+
+// lacksSnapshot reports whether a backup may be of a snapshot that was taken after the state's were read.
+func lacksSnapshot(state *storage.State, records []storage.Backup) bool {
+	const clockSkew = time.Minute
+	return slices.ContainsFunc(records, func(record storage.Backup) bool {
+		return record.CreatedAt.Add(clockSkew).After(state.SnapshotsReadAt) &&
+			!slices.ContainsFunc(state.Snapshots, func(snapshot storage.Snapshot) bool { return snapshot.ID == record.SnapshotID })
+	})
 }
 
 func (c *Catalog) knownFlaws(ctx context.Context, cluster *v1alpha1.StorageCluster) (flaws []lineage.Flaw, err error) {

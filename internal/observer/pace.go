@@ -32,7 +32,7 @@ const (
 	// Whatever is awaited, a poll also reads the nodes if they were last read this long ago.
 	nodePoll = time.Second
 
-	// moment is about what the write takes that comes between any read and the request that rests on it.
+	// moment lets a step begin on the read that ended the step before it.
 	moment = 50 * time.Millisecond
 	// recentFor is how long the nodes of one read serve those who can do without their own.
 	recentFor = 2 * nodePoll

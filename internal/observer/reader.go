@@ -205,6 +205,7 @@ func (r reader) readPoolsAndVolumes(ctx context.Context, state *storage.State, s
 		return err
 	}
 	if scope.covers(Snapshots) {
+		state.SnapshotsReadAt = state.ReadAt
 		state.Snapshots, err = acrossPools(ctx, r.cluster, state.Pools, r.backend.Snapshots)
 		slices.SortFunc(state.Snapshots, func(a, b storage.Snapshot) int { return strings.Compare(a.ID, b.ID) })
 	}

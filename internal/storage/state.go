@@ -9,8 +9,10 @@ import (
 
 // State is a cluster at one instant. Readers share it, so nobody may change it.
 type State struct {
-	// ReadAt is when the first request for it was sent.
+	// ReadAt is when the first request for the nodes was sent.
 	ReadAt time.Time
+	// SnapshotsReadAt is the same for the snapshots, which can be minutes older. It is zero until they have been read.
+	SnapshotsReadAt time.Time
 	// ReplyTime is how long the backend took to send the cluster's own record.
 	ReplyTime time.Duration
 	Cluster   Cluster

@@ -57,6 +57,7 @@ func clientCalls(ctx context.Context, c *simplyblock.Client) map[string]func() (
 		"ExpandCluster":   func() (any, error) { return nil, c.ExpandCluster(ctx, anyID) },
 		"DeleteCluster":   func() (any, error) { return nil, c.DeleteCluster(ctx, anyID) },
 		"Nodes":           func() (any, error) { return c.Nodes(ctx, anyID) },
+		"Node":            func() (any, error) { return c.Node(ctx, anyID, anyID) },
 		"Devices":         func() (any, error) { return c.Devices(ctx, anyID, anyID) },
 		"Addresses":       func() (any, error) { return c.Addresses(ctx, anyID, anyID) },
 		"AddHost":         func() (any, error) { return c.AddHost(ctx, anyID, host) },

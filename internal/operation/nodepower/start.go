@@ -3,10 +3,10 @@ package nodepower
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption"
+	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/simplyblock"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -70,8 +70,8 @@ func Start(ctx context.Context, seq *operation.Sequence, backend Backend, option
 		return err
 	}
 	// A forced restart would take down a node that has come back meanwhile.
-	if state, err = seq.Observer.Recent(ctx, seq.Cluster, time.Now()); err != nil {
-		return status.Unreadable(err)
+	if state, err = seq.Read(ctx, observer.Nodes); err != nil {
+		return err
 	}
 	if node, err = readyToStart(ctx, seq, state, options); err != nil || node == nil {
 		return err

@@ -14,6 +14,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/requester"
 )
 
+// Replacement begins the cause of a relocation that replaces a worker.
+const Replacement = "replacement: "
+
 // Client signs each request that it creates. Labels and owners can be believed here, since the operator has just set them.
 type Client struct {
 	client.Client
@@ -34,7 +37,7 @@ func (c Client) causeOf(ctx context.Context, obj client.Object) string {
 	switch o := obj.(type) {
 	case *v1alpha1.StorageNodeOps:
 		if labels[v1alpha1.LabelReplacement] != "" {
-			return "replacement: " + o.Annotations[v1alpha1.AnnotationCause]
+			return Replacement + o.Annotations[v1alpha1.AnnotationCause]
 		}
 	case *v1alpha1.VolumeMigration:
 		switch {

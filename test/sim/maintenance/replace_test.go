@@ -93,6 +93,26 @@ func TestADeadWorkerIsReplacedOnlyOnceItIsSurelyOff(t *testing.T) {
 	})
 }
 
+func TestAReplacementExpiresButAUsersCopyOfOneStays(t *testing.T) {
+	options := sim.Options{Example: &sandbox.Example{EditSet: harness.Replace}, OperatorArgs: []string{"--request-lifetime=5m"}}
+	sim.Run(t, options, func(t *testing.T, env *sim.Env) {
+		node := env.StorageNodes()[0]
+		copied := harness.Op("replace-copied", v1alpha1.ActionResume, node)
+		copied.Labels = map[string]string{v1alpha1.LabelReplacement: sandbox.ExampleCluster}
+		env.Run(copied)
+		env.AddSpare("spare-1", nil)
+		env.Label(harness.Worker(1), v1alpha1.LabelLeaving, "true")
+		movesTo(env, node, "spare-1")
+		var ops v1alpha1.StorageNodeOpsList
+		require.NoError(t, env.Client.List(t.Context(), &ops))
+		require.Len(t, ops.Items, 2)
+		env.Pass(7 * time.Minute)
+		require.NoError(t, env.Client.List(t.Context(), &ops))
+		require.Len(t, ops.Items, 1)
+		assert.Equal(t, copied.Name, ops.Items[0].Name)
+	})
+}
+
 func TestASpareMayComeAfterTheWorkerHasGone(t *testing.T) {
 	prereq.Long(t)
 	replacing(t, func(t *testing.T, env *sim.Env) {

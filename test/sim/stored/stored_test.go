@@ -131,6 +131,7 @@ func (u *upgrade) reach(s scenario, m *moment, first bool) {
 // operator's retries race with them.
 func quickSetUp(timing *backend.Timing) {
 	timing.Add, timing.Activate, timing.Sync, timing.Health = time.Second, 5*time.Second, 15*time.Second, 5*time.Second
+	timing.Migration = 15 * time.Second // A removal stores a copy that is shorter only once it has ended.
 }
 
 // addData creates the volume on the first node, and returns the check of its data.

@@ -1,7 +1,9 @@
 package stored_test
 
 import (
+	"bytes"
 	"encoding/json"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -62,6 +64,9 @@ func (u *upgrade) watchWrites(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 			return
 		}
+		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/volumemigrations") {
+			asOrdinaryMigration(r)
+		}
 		reply := httptest.NewRecorder()
 		next.ServeHTTP(reply, r)
 		if object := u.decode(reply.Body.Bytes()); object != nil {
@@ -73,6 +78,13 @@ func (u *upgrade) watchWrites(next http.Handler) http.Handler {
 		w.WriteHeader(reply.Code)
 		_, _ = w.Write(reply.Body.Bytes())
 	})
+}
+
+// asOrdinaryMigration renames a removal's label in a new migration, since today's operator would not store each of its positions.
+// The recorded object that takes its place has the label.
+func asOrdinaryMigration(r *http.Request) {
+	body, _ := io.ReadAll(r.Body) // The server refuses what is cut short.
+	r.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(body, []byte(v1alpha1.LabelDrainNode), []byte(v1alpha1.LabelDrainNode+"-unseen"))))
 }
 
 // decode returns nil for a reply that is no object, such as an error, and for all replies during the set-up.

@@ -154,7 +154,7 @@ func (s *backupScope) describeSource(ctx context.Context) error {
 	}
 	state, err := s.Observer.Cached(ctx, s.cluster)
 	// One fresh state serves all the objects that a discovery has created.
-	if err == nil && s.sourcePool(state) == "" && state.ReadAt.Before(s.backup.CreationTimestamp.Add(time.Second)) {
+	if err == nil && s.sourcePool(state) == "" && state.SnapshotsReadAt.Before(s.backup.CreationTimestamp.Add(time.Second)) {
 		state, err = s.Observer.Read(ctx, s.cluster, observer.Snapshots)
 	}
 	if err != nil {

@@ -2,6 +2,7 @@ package chain
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -55,6 +56,10 @@ func (*madeOnA) Devices(context.Context, string, string) ([]storage.Device, erro
 func (*madeOnA) Volumes(context.Context, string, string) ([]storage.Volume, error) { return nil, nil }
 func (*madeOnA) Volume(context.Context, string, string, string) (storage.Volume, error) {
 	return storage.Volume{}, nil
+}
+
+func (*madeOnA) Node(context.Context, string, string) (storage.Node, error) {
+	return storage.Node{}, errors.New("no node is awaited")
 }
 
 func (*madeOnA) Snapshots(context.Context, string, string) ([]storage.Snapshot, error) {

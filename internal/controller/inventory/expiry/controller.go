@@ -5,6 +5,7 @@ package expiry
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -16,6 +17,8 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/requester"
+	"github.com/ballast-storage/ballast/internal/requester/cause"
 	"github.com/ballast-storage/ballast/internal/status"
 )
 
@@ -42,13 +45,16 @@ func (r *Reconciler) reconcileMigration(ctx context.Context, request reconcile.R
 	owner := metav1.GetControllerOf(m)
 	switch {
 	case owner == nil:
-	case m.Labels[v1alpha1.LabelPinnedPV] != "" && m.Status.Phase == v1alpha1.MigrationCompleted:
+	case owner.Kind == "StorageCluster" && m.Labels[v1alpha1.LabelPinnedPV] != "" && m.Status.Phase == v1alpha1.MigrationCompleted:
 		return r.expire(ctx, m, m.Status.CompletedAt)
 	case m.Labels[v1alpha1.LabelDrainNode] != "":
 		// A removal counts its migrations for as long as it runs.
 		var removal v1alpha1.StorageNodeOps
 		if err := r.Client.Get(ctx, client.ObjectKey{Namespace: m.Namespace, Name: owner.Name}, &removal); err != nil {
 			return reconcile.Result{}, client.IgnoreNotFound(err) // The garbage collector follows a deleted owner.
+		}
+		if removal.UID != owner.UID {
+			return reconcile.Result{}, nil
 		}
 		if !removal.Status.Phase.Final() {
 			return reconcile.Result{RequeueAfter: r.Timing.RequestLifetime}, nil
@@ -64,6 +70,11 @@ func (r *Reconciler) reconcileOperation(ctx context.Context, request reconcile.R
 	err := r.Client.Get(ctx, request.NamespacedName, op)
 	if err != nil || op.Labels[v1alpha1.LabelReplacement] == "" || op.Status.Phase != v1alpha1.OpsSucceeded {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	// A person may have copied the label along with a failed replacement, but cannot copy the signature.
+	note, err := r.Notary.Read(ctx, op, requester.Request)
+	if note == nil || !strings.HasPrefix(note.By, cause.Replacement) {
+		return reconcile.Result{}, err
 	}
 	return r.expire(ctx, op, op.Status.CompletedAt)
 }

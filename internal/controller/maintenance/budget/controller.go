@@ -41,6 +41,8 @@ type Reconciler struct {
 const (
 	// recountPause spaces the writes that only change the length of the queue.
 	recountPause = 2 * time.Second
+	// stillPause spaces the reads of a backend whose uptimes have not moved on.
+	stillPause = 100 * time.Millisecond
 	// parallelReads limits the concurrent API reads in readmits.
 	parallelReads = 16
 )
@@ -85,7 +87,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 
 	writer := status.NewWriter(r.StatusConfig(), cluster, status.Shared)
 	if u.recheck > 0 {
-		writer.RequeueAfter(max(time.Until(u.state.ReadAt.Add(u.recheck)), time.Millisecond))
+		left := time.Until(u.state.ReadAt.Add(u.recheck))
+		if left <= 0 {
+			left = stillPause
+		}
+		writer.RequeueAfter(left)
 	}
 	if len(u.next.Claims) > 0 {
 		writer.RequeueAfter(r.Timing.Retry) // A turn lapses by time alone.

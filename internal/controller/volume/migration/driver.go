@@ -29,7 +29,7 @@ func (r *Reconciler) adviseDriverRestart(cluster *v1alpha1.StorageCluster, jobs 
 	}
 	for _, job := range jobs {
 		key := string(cluster.UID) + "/" + job.Node
-		if _, recently := r.advised.Get(key); recently {
+		if _, recently := r.advised.Get(key); recently || job.JobName == "" {
 			continue
 		}
 		r.advised.Set(key, true, adviceInterval)

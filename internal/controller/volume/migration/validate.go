@@ -25,6 +25,9 @@ const continueWithin = storage.PrepareWindow - time.Minute
 // prepared migration, so one of the two must give way.
 const continueTries = 3
 
+// podListLasts is far less than a pod takes to attach a volume.
+const podListLasts = 100 * time.Millisecond
+
 const starting = "asking the backend to start the copy"
 
 // validate is the Validating phase: give every consumer's worker the new paths, then start the copy.
@@ -78,11 +81,13 @@ func (s *migrationScope) validate(ctx context.Context) error {
 }
 
 // freshFacts reads the subsystem and its consumers anew. It does both at once, and lists the consumers again if the members have
-// changed.
+// changed, or took so long to read that a pod may have come since.
 func (s *migrationScope) freshFacts(ctx context.Context, cached *storage.State) (fresh *storage.State, live consumers, err error) {
 	var listing errgroup.Group
+	var listed time.Time
 	listing.Go(func() (err error) {
 		live, err = s.consumers(ctx, cached, true)
+		listed = time.Now()
 		return err
 	})
 	fresh, err = s.freshState(ctx)
@@ -90,7 +95,7 @@ func (s *migrationScope) freshFacts(ctx context.Context, cached *storage.State) 
 		return nil, nil, err
 	}
 	nqn, same := s.m.Status.SubsystemNQN, func(a, b storage.Volume) bool { return a.ID == b.ID }
-	if !slices.EqualFunc(cached.Subsystem(nqn), fresh.Subsystem(nqn), same) {
+	if time.Since(listed) > podListLasts || !slices.EqualFunc(cached.Subsystem(nqn), fresh.Subsystem(nqn), same) {
 		live, err = s.consumers(ctx, fresh, true)
 	}
 	return fresh, live, err

@@ -164,7 +164,13 @@ func (r *Reconciler) planRoutes(
 		stored = nil
 	}
 	for _, node := range slices.Sorted(maps.Keys(serving)) {
-		s := routeInputs{state: state, last: v1alpha1.Route{Node: node}, serving: serving[node], mounts: inventory.ByNode[node]}
+		s := routeInputs{
+			state:   state,
+			last:    v1alpha1.Route{Node: node},
+			serving: serving[node],
+			mounts:  inventory.ByNode[node],
+			recheck: recheckOf(cluster),
+		}
 		if i := slices.IndexFunc(stored, func(route v1alpha1.Route) bool { return route.Node == node }); i >= 0 {
 			s.last = stored[i]
 		}

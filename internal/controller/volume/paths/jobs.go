@@ -87,7 +87,7 @@ func (r *Reconciler) startJobs(ctx context.Context, cluster *v1alpha1.StorageClu
 		if err != nil {
 			return err
 		}
-		c := check{Hosts: w.serving, ReadAt: w.state.ReadAt}
+		c := check{Hosts: w.serving, ReadAt: w.state.ReadAt, Recheck: w.recheck}
 		for _, mount := range byWorker[worker] {
 			c.Mounts = append(c.Mounts, mount.Fingerprint())
 		}

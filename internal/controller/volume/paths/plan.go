@@ -18,6 +18,8 @@ type check struct {
 	Mounts []string `json:"mounts"`
 	// ReadAt is the time of the cluster state that showed those hosts serving.
 	ReadAt time.Time `json:"readAt"`
+	// Recheck is the last request to check all paths anew. An earlier Job does not answer a later request.
+	Recheck string `json:"recheck,omitempty"`
 }
 
 // routeInputs is all that one node's next route depends on.
@@ -28,6 +30,7 @@ type routeInputs struct {
 	// serving are the hosts that serve the node's volumes now.
 	serving []string
 	mounts  []volumes.Mount
+	recheck string
 }
 
 // returnedSince reports whether a node of that host has come online since. Its paths may have expired.
@@ -55,7 +58,7 @@ func (s routeInputs) stillConnected() (hosts []string) {
 // needs reports whether a check still applies: its hosts still serve, none has restarted, and one of its mounts is
 // left.
 func (s routeInputs) needs(c check) bool {
-	return slices.Equal(c.Hosts, s.serving) &&
+	return c.Recheck == s.recheck && slices.Equal(c.Hosts, s.serving) &&
 		!slices.ContainsFunc(c.Hosts, func(host string) bool { return s.returnedSince(host, c.ReadAt) }) &&
 		slices.ContainsFunc(s.mounts, func(m volumes.Mount) bool { return m.In(c.Mounts) })
 }
