@@ -137,7 +137,7 @@ func (r *Reconciler) decide(ctx context.Context, from client.Reader, cluster *v1
 	isOwn := func(op v1alpha1.StorageNodeOps) bool {
 		return metav1.HasLabel(op.ObjectMeta, v1alpha1.LabelReplacement)
 	}
-	in.ops = append(own.Items, slices.DeleteFunc(unfinished.Items, isOwn)...)
+	in.ops = slices.Concat(own.Items, slices.DeleteFunc(unfinished.Items, isOwn))
 	var err error
 	if in.inventory, err = topology.ReadNodeInventory(ctx, from, cluster.Namespace); err != nil {
 		return plan{}, err

@@ -162,9 +162,9 @@ func (s *clusterScope) listMigrations(ctx context.Context, live bool) error {
 		return nil
 	}
 	current, err := kinds.ListMigrations(ctx, s.Live, s.cluster.Namespace, client.HasLabels{v1alpha1.LabelRebalancer})
-	s.migrations = append(current, slices.DeleteFunc(s.migrations, func(m v1alpha1.VolumeMigration) bool {
+	s.migrations = slices.Concat(current, slices.DeleteFunc(s.migrations, func(m v1alpha1.VolumeMigration) bool {
 		return slices.ContainsFunc(current, func(other v1alpha1.VolumeMigration) bool { return other.UID == m.UID })
-	})...)
+	}))
 	return err
 }
 
