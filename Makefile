@@ -80,7 +80,7 @@ dist: $(HELM) ## Put the programs' archives, the chart, the manifests and their 
 	done
 	HELM=$(HELM) hack/pack $(DIST) $(VERSION) $(IMAGE)
 
-bench: kubernetes ## Time operations against their floor, the rebalancing planner, and the plugin at 100 nodes.
+bench: kubernetes ## Measure the time and the cost of operations, also at 100 nodes, and the rebalancing planner.
 	go test ./internal/policy/rebalance -count 1 -v -run Comparison -bench . -clusters 1000
 	go test ./test/bench -count 1 -timeout 45m -run NONE -bench . -benchtime 1x
 
