@@ -66,9 +66,9 @@ type Budget struct {
 	Claims []ClaimStatus `json:"claims,omitempty"`
 	// Charges are the nodes that are down, or not yet back in sync.
 	Charges []Charge `json:"charges,omitempty"`
-	// Migrations are the VolumeMigrations that may use the backend now.
+	// Migrations are the VolumeMigrations that may use the backend now, followed by those that are next in line.
 	Migrations []AdmittedMigration `json:"migrations,omitempty"`
-	// QueuedMigrations is the number that wait for a place.
+	// QueuedMigrations is the number that wait, including those that are next in line.
 	QueuedMigrations int `json:"queuedMigrations,omitempty"`
 	// MigrationsPaused says why no other migration is admitted, whatever the limits allow.
 	MigrationsPaused string `json:"migrationsPaused,omitempty"`
@@ -136,6 +136,8 @@ type AdmittedMigration struct {
 	// Source and Target are node UUIDs.
 	Source string `json:"source,omitempty"`
 	Target string `json:"target,omitempty"`
+	// InLine marks a removal's migration that starts by itself once enough of those before it have ended.
+	InLine bool `json:"inLine,omitempty"`
 }
 
 // Route lists the hosts through which workers reach one node's volumes. A path counts only once a

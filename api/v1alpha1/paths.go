@@ -7,5 +7,5 @@ const ConditionPathsListed = "PathsListed"
 // ReasonRemovedStandby is that condition's reason.
 const ReasonRemovedStandby = "RemovedStandby"
 
-// EventRestartCSINode names a worker whose CSI node pod miscounts a moved volume's paths.
+// EventRestartCSINode names the workers whose CSI node pods miscount a moved volume's paths.
 const EventRestartCSINode = "RestartCSINode"

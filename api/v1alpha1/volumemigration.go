@@ -137,6 +137,9 @@ type VolumeMigration struct {
 // Standard returns the conditions and the observed generation.
 func (o *VolumeMigration) Standard() *StandardStatus { return &o.Status.StandardStatus }
 
+// Evacuates reports whether the migration helps to empty a node for its removal.
+func (o *VolumeMigration) Evacuates() bool { return o.Labels[LabelDrainNode] != "" }
+
 // VolumeMigrationList is a list of VolumeMigration objects.
 // +kubebuilder:object:root=true
 type VolumeMigrationList struct {

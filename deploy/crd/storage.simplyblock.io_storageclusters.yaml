@@ -671,11 +671,15 @@ spec:
                     type: array
                   migrations:
                     description: Migrations are the VolumeMigrations that may use
-                      the backend now.
+                      the backend now, followed by those that are next in line.
                     items:
                       description: AdmittedMigration is a place taken in the migration
                         queue.
                       properties:
+                        inLine:
+                          description: InLine marks a removal's migration that starts
+                            by itself once enough of those before it have ended.
+                          type: boolean
                         name:
                           type: string
                         source:
@@ -772,7 +776,8 @@ spec:
                       type: object
                     type: array
                   queuedMigrations:
-                    description: QueuedMigrations is the number that wait for a place.
+                    description: QueuedMigrations is the number that wait, including
+                      those that are next in line.
                     type: integer
                   readAt:
                     description: ReadAt is the time of the backend reading behind

@@ -66,7 +66,7 @@ func (a *acting) cancel(ctx context.Context, s *session, args []string) error {
 
 func (a *acting) abort(ctx context.Context, s *session, m *v1alpha1.VolumeMigration) error {
 	switch owner := metav1.GetControllerOf(m); {
-	case m.Labels[v1alpha1.LabelDrainNode] != "" && owner != nil:
+	case m.Evacuates() && owner != nil:
 		return fmt.Errorf("%s would be created again, since it is part of a removal; cancel %s instead", s.Ref(m), owner.Name)
 	case m.Labels[v1alpha1.LabelPinnedPV] != "":
 		return fmt.Errorf("%s would be created again, since it follows a pin; use `kubectl ballast volume unpin` instead", s.Ref(m))

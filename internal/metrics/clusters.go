@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"context"
+	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -120,7 +121,8 @@ func (c clusterScrape) drains() {
 
 func (c clusterScrape) migrations() {
 	status := &c.cluster.Status
-	c.set(migrationQueue, float64(len(status.Budget.Migrations)), "admitted")
+	admitted := slices.DeleteFunc(slices.Clone(status.Budget.Migrations), func(m v1alpha1.AdmittedMigration) bool { return m.InLine })
+	c.set(migrationQueue, float64(len(admitted)), "admitted")
 	c.set(migrationQueue, float64(status.Budget.QueuedMigrations), "queued")
 	c.set(migrationsPaused, flag(status.Budget.MigrationsPaused != ""))
 	c.out <- prometheus.MustNewConstMetric(volumeMoves, prometheus.CounterValue, float64(status.VolumeMoveGeneration),

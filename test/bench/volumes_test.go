@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+	"k8s.io/utils/ptr"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/test/harness"
@@ -84,11 +85,26 @@ func (r *rig) fillAndRemove(b *testing.B, volumes int, mounted, delayed bool) co
 	})
 	r.spreadVolumes(b, usualVolumes-subsystems, r.nodes[1:])
 	r.WaitForPaths()
+	r.awaitCounts()
 	r.delay.on.Store(delayed)
 	c := r.run(b, "StorageNodeOps", r.op(v1alpha1.ActionRemove, 0))
 	require.Equal(b, subsystems, r.Backend.Stats().Effects["migration.create"])
 	require.NotContains(b, r.Kubectl("get", "jobs", "-o", "name"), "vmig-", "the counts include the cleaning up")
 	return c
+}
+
+// awaitCounts waits until the StorageNodes show the volumes that have been added, so that those writes are not put down to a removal.
+func (r *rig) awaitCounts() {
+	r.Eventually(func() error {
+		shown := 0
+		for _, node := range r.StorageNodes() {
+			shown += int(ptr.Deref(node.Status.Resources.Volumes, 0))
+		}
+		if all := len(r.Backend.Truth().Volumes); shown != all {
+			return fmt.Errorf("the StorageNodes show %d of %d volumes", shown, all)
+		}
+		return nil
+	})
 }
 
 // spreadVolumes adds unmounted volumes to the nodes in turn.

@@ -139,7 +139,9 @@ func (w *ClusterView) claim(claim *v1alpha1.Claim, holder v1alpha1.Holder) []Cau
 }
 
 func (w *ClusterView) admitted(m *v1alpha1.VolumeMigration) bool {
-	return slices.ContainsFunc(w.Cluster.Status.Budget.Migrations, func(a v1alpha1.AdmittedMigration) bool { return a.UID == m.UID })
+	return slices.ContainsFunc(w.Cluster.Status.Budget.Migrations, func(a v1alpha1.AdmittedMigration) bool {
+		return a.UID == m.UID && (!a.InLine || m.Status.Prepare != nil)
+	})
 }
 
 // Headline is a status message without the blockers that the operator has appended to it.

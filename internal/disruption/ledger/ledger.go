@@ -33,8 +33,7 @@ type Input struct {
 	Requests  []Request
 	// Migrations are the unfinished ones, oldest first.
 	Migrations []Migration
-	// Finished tells, for each admitted migration that has ended, whether it moved its volume.
-	Finished map[types.UID]bool
+	Finished   Finished
 	Rules
 	// Now tells whether overrides have expired.
 	Now time.Time
@@ -76,7 +75,7 @@ func Overtaken(last v1alpha1.Budget, state *storage.State, in Input) bool {
 
 // needOf demands fresh state for a change that gives a grant, lets a shutdown be sent, or frees the place of a migration that is
 // not known to have finished.
-func needOf(last, next v1alpha1.Budget, state *storage.State, finished map[types.UID]bool) Need {
+func needOf(last, next v1alpha1.Budget, state *storage.State, finished Finished) Need {
 	for _, claim := range next.Claims {
 		old := Answer(last, claim.Holder.UID, claim.Claim)
 		gainsTurn := claim.Turn && !old.Turn && !allOffline(state, claim.Nodes)
@@ -85,7 +84,7 @@ func needOf(last, next v1alpha1.Budget, state *storage.State, finished map[types
 		}
 	}
 	for _, m := range last.Migrations {
-		if _, ended := finished[m.UID]; !Admits(next, m.UID) && !ended {
+		if !Admits(next, m.UID) && !finished.has(m.UID) {
 			return NeedsFresh
 		}
 	}

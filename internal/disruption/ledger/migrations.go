@@ -26,6 +26,14 @@ func (m Migration) entry() v1alpha1.AdmittedMigration {
 	return v1alpha1.AdmittedMigration{Name: m.Name, UID: types.UID(m.ID), Volume: m.Volume, Source: m.Source, Target: m.Target}
 }
 
+// Finished tells, for each admitted migration that has ended, whether it moved its volume.
+type Finished map[types.UID]bool
+
+func (f Finished) has(migration types.UID) bool {
+	_, ended := f[migration]
+	return ended
+}
+
 // Admits reports whether a migration has a place.
 func Admits(budget v1alpha1.Budget, migration types.UID) bool {
 	return slices.ContainsFunc(budget.Migrations, func(m v1alpha1.AdmittedMigration) bool { return m.UID == migration })
@@ -51,13 +59,24 @@ func MigrationsDisabled(cluster *v1alpha1.StorageCluster) string {
 	return fmt.Sprintf("StorageCluster %s has spec.volumeMigrationSettings.enabled: false; set it to true", cluster.Name)
 }
 
-// kept returns the places that stay taken. Only a migration itself gives its place up.
+// kept returns the places that stay taken, with those in line last and in their order. Only a migration itself gives its place up.
 func kept(last v1alpha1.Budget, migrations []Migration) []v1alpha1.AdmittedMigration {
 	var entries []v1alpha1.AdmittedMigration
+	inLine := map[types.UID]v1alpha1.AdmittedMigration{}
 	for _, migration := range migrations {
-		keepsPlace := migration.Ready && Admits(last, types.UID(migration.ID))
-		if migration.Admitted || keepsPlace {
-			entries = append(entries, migration.entry())
+		entry := migration.entry()
+		i := slices.IndexFunc(last.Migrations, func(m v1alpha1.AdmittedMigration) bool { return m.UID == entry.UID })
+		switch keepsPlace := migration.Ready && i >= 0; {
+		case migration.Admitted || keepsPlace && !last.Migrations[i].InLine:
+			entries = append(entries, entry)
+		case keepsPlace:
+			entry.InLine = true
+			inLine[entry.UID] = entry
+		}
+	}
+	for _, old := range last.Migrations {
+		if entry, ok := inLine[old.UID]; ok {
+			entries = append(entries, entry)
 		}
 	}
 	return entries
@@ -84,14 +103,25 @@ func admit(budget *v1alpha1.Budget, state *storage.State, in Input) {
 			in.Limits.Free[node.ID] = room.Free(node)
 		}
 	}
-	started := queue.Admit(queued, in.Limits)
-
-	budget.Migrations = nil
+	limits := in.Limits
+	if len(evacuating) > 0 {
+		limits.Cluster += lineLength
+		limits.Node += lineLength
+	}
+	started := queue.Admit(queued, limits)
 	for i, migration := range in.Migrations {
 		switch {
-		case queued[i].Admitted || slices.Contains(started, migration.ID):
-			budget.Migrations = append(budget.Migrations, migration.entry())
-		case migration.Ready:
+		case slices.Contains(started, migration.ID):
+			entry := migration.entry()
+			entry.InLine = len(evacuating) > 0
+			budget.Migrations = append(budget.Migrations, entry)
+		case migration.Ready && !queued[i].Admitted:
+			budget.QueuedMigrations++
+		}
+	}
+	advanceLine(budget.Migrations, in.Limits)
+	for _, entry := range budget.Migrations {
+		if entry.InLine {
 			budget.QueuedMigrations++
 		}
 	}

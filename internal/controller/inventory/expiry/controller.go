@@ -47,7 +47,7 @@ func (r *Reconciler) reconcileMigration(ctx context.Context, request reconcile.R
 	case owner == nil:
 	case owner.Kind == "StorageCluster" && m.Labels[v1alpha1.LabelPinnedPV] != "" && m.Status.Phase == v1alpha1.MigrationCompleted:
 		return r.expire(ctx, m, m.Status.CompletedAt)
-	case m.Labels[v1alpha1.LabelDrainNode] != "":
+	case m.Evacuates():
 		// A removal counts its migrations for as long as it runs.
 		var removal v1alpha1.StorageNodeOps
 		if err := r.Client.Get(ctx, client.ObjectKey{Namespace: m.Namespace, Name: owner.Name}, &removal); err != nil {

@@ -35,12 +35,12 @@ import (
 type Reconciler struct {
 	deps.Env
 
-	recounts *rate.Limiter
+	routine *rate.Limiter
 }
 
 const (
-	// recountPause spaces the writes that only change the length of the queue.
-	recountPause = 2 * time.Second
+	// routinePause spaces the writes that nobody waits for.
+	routinePause = 5 * time.Second
 	// stillPause spaces the reads of a backend whose uptimes have not moved on.
 	stillPause = 100 * time.Millisecond
 	// parallelReads limits the concurrent API reads in readmits.
@@ -49,7 +49,7 @@ const (
 
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
-	r.recounts = rate.NewLimiter(rate.Every(recountPause), 1)
+	r.routine = rate.NewLimiter(rate.Every(routinePause), 1)
 	inNamespace := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
 		return watch.All(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
 	})
@@ -96,8 +96,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if len(u.next.Claims) > 0 {
 		writer.RequeueAfter(r.Timing.Retry) // A turn lapses by time alone.
 	}
-	if onlyRecounts(cluster.Status.Budget, u.next) && !r.recounts.Allow() {
-		writer.RequeueAfter(recountPause)
+	if ledger.Routine(cluster.Status.Budget, u.next, u.in.Finished) && !r.routine.Allow() {
+		writer.RequeueAfter(routinePause)
 	} else if err := store(ctx, writer, cluster, u); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
@@ -158,10 +158,4 @@ func (r *Reconciler) awaitSync(cluster *v1alpha1.StorageCluster, budget v1alpha1
 	default:
 		r.Observer.Watch(cluster, who, since)
 	}
-}
-
-func onlyRecounts(last, next v1alpha1.Budget) bool {
-	differs := last.QueuedMigrations != next.QueuedMigrations
-	last.QueuedMigrations = next.QueuedMigrations
-	return differs && equality.Semantic.DeepEqual(last, next)
 }

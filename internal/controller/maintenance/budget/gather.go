@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -23,7 +22,7 @@ import (
 
 // gather collects the claims and migrations that draw on a cluster's budget.
 func (r *Reconciler) gather(ctx context.Context, from client.Reader, cluster *v1alpha1.StorageCluster) (ledger.Input, error) {
-	in := ledger.Input{Rules: ledger.RulesOf(cluster, r.Timing.Sync()), Now: time.Now(), Finished: map[types.UID]bool{}}
+	in := ledger.Input{Rules: ledger.RulesOf(cluster, r.Timing.Sync()), Now: time.Now(), Finished: ledger.Finished{}}
 	add := func(holder v1alpha1.Holder, progress v1alpha1.Progress) {
 		if progress.Claim == nil {
 			return
@@ -106,7 +105,7 @@ func (r *Reconciler) presumed(
 	cluster *v1alpha1.StorageCluster,
 	m *v1alpha1.VolumeMigration,
 ) *v1alpha1.VolumeMigration {
-	if m.Status.Phase != "" || m.Labels[v1alpha1.LabelDrainNode] == "" {
+	if m.Status.Phase != "" || !m.Evacuates() {
 		return m
 	}
 	var pv corev1.PersistentVolume
@@ -140,7 +139,7 @@ func queued(m *v1alpha1.VolumeMigration) ledger.Migration {
 		Priority: queue.Requested, Admitted: begun, Ready: status.Queued,
 	}
 	switch {
-	case m.Labels[v1alpha1.LabelDrainNode] != "":
+	case m.Evacuates():
 		entry.Priority = queue.Evacuation
 	case m.Labels[v1alpha1.LabelRebalancer] != "":
 		entry.Priority = queue.Optimisation

@@ -60,7 +60,8 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	everywhere := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request { return sets(ctx, "") })
 	return errors.Join(setupProxies(manager, r.Env), setupPodUpdates(manager, r.Env), ctrl.NewControllerManagedBy(manager).
 		WithOptions(watch.Options(1)).
-		For(&v1alpha1.StorageNodeSet{}).
+		For(&v1alpha1.StorageNodeSet{}, builder.WithPredicates(watch.SpecChanges())).
+		Watches(&v1alpha1.StorageNodeSet{}, gatherUpdates(sets)).
 		Watches(&v1alpha1.StorageNode{}, gatherUpdates(sets)).
 		Watches(&v1alpha1.StorageNodeOps{}, inNamespace, builder.WithPredicates(watch.RelocationChanges())).
 		Watches(&v1alpha1.StorageCluster{}, inNamespace, builder.WithPredicates(watch.ClusterChanges())).
@@ -82,13 +83,13 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Complete(r))
 }
 
-// gatherUpdates enqueues the sets when one of their nodes changes. Updates wait a moment, since one
+// gatherUpdates enqueues the sets when they or their nodes change. Updates wait a moment, since one
 // poll of the backend often changes all nodes, and the set's list of them should then be written once.
 func gatherUpdates(sets func(ctx context.Context, namespace string) []ctrl.Request) handler.EventHandler {
 	const gathering = 250 * time.Millisecond
 	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
-	wake := func(ctx context.Context, node client.Object, q queue, delay time.Duration) {
-		for _, request := range sets(ctx, node.GetNamespace()) {
+	wake := func(ctx context.Context, obj client.Object, q queue, delay time.Duration) {
+		for _, request := range sets(ctx, obj.GetNamespace()) {
 			q.AddAfter(request, delay)
 		}
 	}

@@ -20,7 +20,7 @@ func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) e
 	r.Observer.Release(string(m.UID))
 	r.Observer.Forget(client.ObjectKeyFromObject(operation.PlaceholderCluster(m.Namespace, m.Status.ClusterUUID)))
 	finalized := !slices.Contains(m.Finalizers, v1alpha1.FinalizerOperation)
-	if evacuates(m) && !finalized {
+	if m.Evacuates() && !finalized {
 		// This comes first, since the last migration may vanish with its finalizer.
 		if err := r.deleteEvacuationJobs(ctx, m); err != nil {
 			return err
@@ -31,7 +31,7 @@ func (r *Reconciler) cleanUp(ctx context.Context, m *v1alpha1.VolumeMigration) e
 	if !finalized {
 		return status.SetFinalizer(ctx, r.Client, m, v1alpha1.FinalizerOperation, false)
 	}
-	return pathjob.Delete(ctx, r.Client, m, func(*batchv1.Job) bool { return !keepsJobs(m) && !evacuates(m) })
+	return pathjob.Delete(ctx, r.Client, m, func(*batchv1.Job) bool { return !keepsJobs(m) && !m.Evacuates() })
 }
 
 // keepsJobs reports whether a migration's Jobs stay for their logs, until their time to live ends.

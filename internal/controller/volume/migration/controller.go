@@ -11,19 +11,16 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
-	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -75,6 +72,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		For(&v1alpha1.VolumeMigration{}).
 		Owns(&batchv1.Job{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forPod)).
+		Watches(&v1alpha1.VolumeMigration{}, handler.Funcs{UpdateFunc: r.onMigrationUpdate}).
 		Watches(&v1alpha1.StorageCluster{}, handler.Funcs{UpdateFunc: r.onClusterUpdate}).
 		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
 			return unfinished(ctx, r.Client, change.Cluster.Namespace, func(m *v1alpha1.VolumeMigration) bool {
@@ -109,22 +107,6 @@ func (r *Reconciler) forPod(ctx context.Context, obj client.Object) []reconcile.
 	})
 }
 
-func (r *Reconciler) onClusterUpdate(ctx context.Context, update event.UpdateEvent, q queue) {
-	before, beforeOK := update.ObjectOld.(*v1alpha1.StorageCluster)
-	after, afterOK := update.ObjectNew.(*v1alpha1.StorageCluster)
-	if !beforeOK || !afterOK {
-		return
-	}
-	all := before.Status.UUID != after.Status.UUID || before.Status.Budget.MigrationsPaused != after.Status.Budget.MigrationsPaused ||
-		!equality.Semantic.DeepEqual(before.Spec.VolumeMigrationSettings, after.Spec.VolumeMigrationSettings)
-	for _, request := range unfinished(ctx, r.Client, after.Namespace, func(m *v1alpha1.VolumeMigration) bool {
-		newlyAdmitted := ledger.Admits(after.Status.Budget, m.UID) && !ledger.Admits(before.Status.Budget, m.UID)
-		return all || newlyAdmitted
-	}) {
-		q.Add(request)
-	}
-}
-
 // Reconcile takes a migration one step further.
 func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	last := r.drafts.take(request.NamespacedName)
@@ -146,7 +128,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		m.Status = last.status
 	} else if m.Status.Phase == "" {
 		// The budget counts an evacuation's migration as queued from its creation on.
-		m.Status.Phase, m.Status.CreationRevision, m.Status.Queued = v1alpha1.MigrationPending, m.ResourceVersion, evacuates(m)
+		m.Status.Phase, m.Status.CreationRevision, m.Status.Queued = v1alpha1.MigrationPending, m.ResourceVersion, m.Evacuates()
 	}
 	ctx = status.WithStep(ctx, stepOf(m))
 	jobs := slices.Clone(m.Status.ValidationJobs)
@@ -160,7 +142,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	result, err := s.writer.Finish(ctx, err)
 	// The stored Jobs are cleared when an attempt ends.
 	if len(s.writer.Saved().Status.ValidationJobs) == 0 {
-		r.adviseDriverRestart(s.cluster, jobs)
+		r.adviseDriverRestart(ctx, s.cluster, jobs)
 	}
 	return result, err
 }

@@ -15,12 +15,9 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 )
 
-// draftFor is how long the stored status of an evacuation's migration may lack routine progress.
+// draftFor is how long the stored status of an evacuation's migration may lack routine progress. There are many of those, and
+// people follow the removal rather than each of them.
 const draftFor = 10 * time.Second
-
-// evacuates reports whether the migration helps to empty a node. There are many of those, and people follow the removal rather
-// than each of them. So they emit no Normal events, and their routine progress is kept as a draft.
-func evacuates(m *v1alpha1.VolumeMigration) bool { return m.Labels[v1alpha1.LabelDrainNode] != "" }
 
 // draft is a status that has not been written yet. Losing one is no worse than a crash just before a write, which every step
 // survives: a request is always recorded before it is sent, and a worker before it gets a Job.
@@ -58,7 +55,7 @@ func (d draft) isOf(stored *v1alpha1.VolumeMigration) bool {
 // nextDraft returns the draft that may stand in for a write, if any. err is the outcome of the reconcile.
 func nextDraft(last draft, stored, m *v1alpha1.VolumeMigration, err error, now time.Time) (next draft, ok bool) {
 	wait, waiting := status.AsWait(err)
-	if !evacuates(m) || !waiting || wait.Unreadable || wait.Kind != status.KindWaiting || !routine(stored.Status, m.Status) {
+	if !m.Evacuates() || !waiting || wait.Unreadable || wait.Kind != status.KindWaiting || !routine(stored.Status, m.Status) {
 		return draft{}, false
 	}
 	next = draft{uid: m.UID, stored: stored.Status, status: m.Status, due: now.Add(draftFor)}

@@ -152,7 +152,7 @@ func (s *migrationScope) getBackendMigration(ctx context.Context) (storage.Migra
 
 // inform queues a Normal event, unless a removal speaks for the migration.
 func (s *migrationScope) inform(reason, format string, args ...any) {
-	if !evacuates(s.m) {
+	if !s.m.Evacuates() {
 		s.writer.Event(status.Event{Reason: reason, Message: fmt.Sprintf(format, args...)})
 	}
 }

@@ -37,7 +37,7 @@ func (s *migrationScope) submit(ctx context.Context) error {
 	if s.Timing.UntilDue(st.Prepare) > 0 {
 		return s.preparing()
 	}
-	admitted := st.Queued && ledger.Admits(s.cluster.Status.Budget, s.m.UID)
+	admitted := s.hasTurn(ctx)
 	state, volume, err := s.locateVolume(ctx, admitted)
 	if err != nil {
 		return err
@@ -80,7 +80,7 @@ func (s *migrationScope) submit(ctx context.Context) error {
 func (s *migrationScope) stateForSubmit(ctx context.Context, admitted bool) (*storage.State, error) {
 	switch {
 	// An evacuation keeps the volumes polled. That will do for a first request to prepare, which can be cancelled.
-	case admitted && evacuates(s.m) && s.m.Status.Prepare == nil:
+	case admitted && s.m.Evacuates() && s.m.Status.Prepare == nil:
 		return s.Observer.RecentVolumes(ctx, s.cluster)
 	case admitted || s.m.Status.Prepare != nil:
 		return s.Observer.Read(ctx, s.cluster, observer.Volumes) // The other volumes tell whether the target has room.
@@ -177,7 +177,7 @@ func (s *migrationScope) prepare(ctx context.Context, state *storage.State, volu
 	if err := s.writer.SetFinalizer(ctx, v1alpha1.FinalizerOperation, true); err != nil {
 		return err
 	}
-	if evacuates(s.m) {
+	if s.m.Evacuates() {
 		if err := s.recordWorkers(ctx, state); err != nil {
 			return err
 		}

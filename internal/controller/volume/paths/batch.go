@@ -40,8 +40,22 @@ func manyToCome(budget v1alpha1.Budget, state *storage.State, next routePlan) bo
 		due += len(w.due)
 	}
 	toCome := len(state.VolumesWhere(func(v storage.Volume) bool { return v.Migrating }))
-	if len(budget.Migrations) > 0 {
-		toCome = max(toCome, len(budget.Migrations)+budget.QueuedMigrations)
+	return max(toCome, yetToArrive(budget, state))*duePerAwaited > due
+}
+
+// yetToArrive counts the migrations of a queue that is moving. The ledger may still list some whose volumes have arrived.
+func yetToArrive(budget v1alpha1.Budget, state *storage.State) int {
+	if len(budget.Migrations) == 0 {
+		return 0
 	}
-	return toCome*duePerAwaited > due
+	count := budget.QueuedMigrations
+	for _, entry := range budget.Migrations {
+		if !entry.InLine {
+			count++
+		}
+		if volume, _ := state.Volume(entry.Volume); volume.NodeID == entry.Target {
+			count--
+		}
+	}
+	return count
 }

@@ -1,5 +1,5 @@
 // Package paths keeps workers connected to every path of the volumes that they use. The CSI
-// driver connects a volume when it is mounted, and is content with one path. A path migrations when a
+// driver connects a volume when it is mounted, and is content with one path. A path changes when a
 // node is removed, added or relocated, and the kernel gives up on one whose node is away for a
 // minute. In each case the next restart would be an outage.
 package paths
@@ -159,7 +159,7 @@ func (r *Reconciler) planRoutes(
 	if next.jobs, err = pathjob.List(ctx, r.Client, cluster); err != nil {
 		return routePlan{}, err
 	}
-	stored, serving := cluster.Status.Budget.Routes, state.Routes()
+	stored, serving, checks := cluster.Status.Budget.Routes, state.Routes(), checksByNode(next.jobs)
 	if recheckOf(cluster) != cluster.Status.PathsRechecked {
 		stored = nil
 	}
@@ -174,7 +174,7 @@ func (r *Reconciler) planRoutes(
 		if i := slices.IndexFunc(stored, func(route v1alpha1.Route) bool { return route.Node == node }); i >= 0 {
 			s.last = stored[i]
 		}
-		w, err := r.planRoute(ctx, s, next.jobs)
+		w, err := r.planRoute(ctx, s, checks[node])
 		if err != nil {
 			return routePlan{}, err
 		}
@@ -199,22 +199,22 @@ func (r *Reconciler) syncJobs(
 	}
 	for i := range next.jobs {
 		job := &next.jobs[i]
-		// The Job of a route that is done is in nobody's way, so it goes with the rest.
-		subject := slices.IndexFunc(next.pending, func(w *routeWork) bool { return w.route.Node == job.Annotations[manifest.AnnotationSubject] })
-		if subject < 0 || next.pending[subject].needed.Has(job.Name) {
+		// A Job's name begins with its subject. If that route is done, the Job is in nobody's way, and goes with the rest.
+		isSubject := func(w *routeWork) bool { return w.route.Node == job.Annotations[manifest.AnnotationSubject] }
+		needs := func(w *routeWork) bool { return w.needed.Has(job.Name) }
+		if !slices.ContainsFunc(next.pending, isSubject) || slices.ContainsFunc(next.pending, needs) {
 			continue
 		}
 		if err := pathjob.DeleteOne(ctx, r.Client, job); err != nil {
 			return err
 		}
 	}
+	r.startJobs(ctx, cluster, next.pending)
 	var problems []string
 	for _, w := range next.pending {
-		if err := r.startJobs(ctx, cluster, w); err != nil {
-			w.checks.Failures = append(w.checks.Failures, err.Error())
-		}
 		problems = append(problems, w.problems()...)
 	}
+	problems = sortedSet(problems) // Routes that share a Job share its problems.
 	// One event covers all routes, since the recorder would keep only the first message of several.
 	if len(problems) > 0 {
 		message := strings.Join(problems, "; ")

@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -29,17 +27,46 @@ type routeWork struct {
 	checks pathjob.Checks
 	// busy are the workers that get no further Job for now. Mounts that arrive meanwhile share the next.
 	busy sets.Set[string]
+	// apart are the workers on which a shared Job has failed. The route gets Jobs of its own there, so that the paths of another
+	// node cannot hold it up.
+	apart sets.Set[string]
+}
+
+// jobCheck is one of a Job's checks.
+type jobCheck struct {
+	check
+
+	job    *batchv1.Job
+	shared bool
+}
+
+// checksByNode reads the Jobs' checks. A Job whose annotation is unreadable confirms nothing.
+func checksByNode(jobs []batchv1.Job) map[string][]jobCheck {
+	byNode := map[string][]jobCheck{}
+	for i := range jobs {
+		var checks []check
+		if json.Unmarshal([]byte(jobs[i].Annotations[manifest.AnnotationCheck]), &checks) != nil {
+			continue
+		}
+		for _, c := range checks {
+			byNode[c.Node] = append(byNode[c.Node], jobCheck{check: c, job: &jobs[i], shared: len(checks) > 1})
+		}
+	}
+	return byNode
 }
 
 // planRoute works out one node's route from what the cluster's Jobs have found so far.
-func (r *Reconciler) planRoute(ctx context.Context, s routeInputs, jobs []batchv1.Job) (*routeWork, error) {
-	w := &routeWork{routeInputs: s, needed: sets.New[string](), busy: sets.New[string]()}
+func (r *Reconciler) planRoute(ctx context.Context, s routeInputs, checks []jobCheck) (*routeWork, error) {
+	w := &routeWork{routeInputs: s, needed: sets.New[string](), busy: sets.New[string](), apart: sets.New[string]()}
 	var passed []string
-	for i := range jobs {
-		job := &jobs[i]
-		var c check
-		if job.Annotations[manifest.AnnotationSubject] != s.last.Node ||
-			json.Unmarshal([]byte(job.Annotations[manifest.AnnotationCheck]), &c) != nil || !s.needs(c) {
+	for _, c := range checks {
+		job := c.job
+		if !s.needs(c.check) {
+			continue
+		}
+		if c.shared && pathjob.FailedFor(job, 0) {
+			w.apart.Insert(job.Spec.Template.Spec.NodeName)
+			w.needed.Insert(job.Name)
 			continue
 		}
 		succeeded, err := w.checks.Inspect(ctx, r.Client, job, manifest.ConnectPaths)
@@ -70,43 +97,8 @@ func (w *routeWork) canStart(mount volumes.Mount) bool {
 	return mount.Reachable() && !w.busy.Has(mount.Worker)
 }
 
-// lacksJobs reports whether startJobs would start any.
+// lacksJobs reports whether startJobs would start any for this route.
 func (w *routeWork) lacksJobs() bool { return slices.ContainsFunc(w.due, w.canStart) }
-
-// startJobs gives a Job to each worker that needs one and can run it.
-func (r *Reconciler) startJobs(ctx context.Context, cluster *v1alpha1.StorageCluster, w *routeWork) error {
-	byWorker := map[string][]volumes.Mount{}
-	for _, mount := range w.due {
-		if w.canStart(mount) {
-			byWorker[mount.Worker] = append(byWorker[mount.Worker], mount)
-		}
-	}
-	finder := newPathFinder(r.Backend, cluster.Status.UUID, w.state)
-	for _, worker := range slices.Sorted(maps.Keys(byWorker)) {
-		connections, err := finder.connections(ctx, byWorker[worker])
-		if err != nil {
-			return err
-		}
-		c := check{Hosts: w.serving, ReadAt: w.state.ReadAt, Recheck: w.recheck}
-		for _, mount := range byWorker[worker] {
-			c.Mounts = append(c.Mounts, mount.Fingerprint())
-		}
-		c.Mounts = sortedSet(c.Mounts)
-		encoded, err := json.Marshal(c)
-		if err != nil {
-			return fmt.Errorf("encoding a Job's check: %w", err)
-		}
-		if err := w.checks.Create(ctx, r.Client, manifest.PathJob{
-			PullSecrets: r.PullSecrets,
-			Action:      manifest.ConnectPaths, Owner: cluster, OwnerKind: "StorageCluster", Subject: w.route.Node,
-			Occasion: strings.Join(slices.Concat(c.Hosts, c.Mounts), ","), Check: string(encoded),
-			Worker: worker, Image: r.Image, Connections: connections,
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // problems says what keeps the route from being confirmed, other than a Job that is under way.
 func (w *routeWork) problems() []string {

@@ -11,8 +11,9 @@ import (
 	"github.com/ballast-storage/ballast/internal/volumes"
 )
 
-// check is what one Job has confirmed once it succeeds. The Job carries it in an annotation.
+// check is what a Job has confirmed of one node's route once it succeeds. The Job carries its checks in an annotation.
 type check struct {
+	Node  string   `json:"node"`
 	Hosts []string `json:"hosts"`
 	// Mounts are fingerprints.
 	Mounts []string `json:"mounts"`
