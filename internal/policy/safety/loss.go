@@ -197,9 +197,10 @@ func (l loss) pathBlockers() []string {
 	var single, stranded, unconnected []storage.Volume
 	onceConnected := l
 	onceConnected.connected = nil
+	paths := l.pathCounter()
 	for _, volume := range l.state.Volumes {
 		switch {
-		case volume.Deleting || l.paths(volume) > 0:
+		case volume.Deleting || paths(volume) > 0:
 		case onceConnected.paths(volume) > 0:
 			// Paths that are in doubt hold up only a stop that could take one of them.
 			if slices.ContainsFunc(l.state.Servers(volume), l.isProposed) {
@@ -239,6 +240,24 @@ func (l loss) paths(volume storage.Volume) int {
 		}
 	}
 	return count
+}
+
+// pathCounter returns paths, worked out once for all the volumes that have the same nodes.
+func (l loss) pathCounter() func(storage.Volume) int {
+	type servers struct {
+		primary, tertiary string
+		ha                bool
+	}
+	counts := map[servers]int{}
+	return func(volume storage.Volume) int {
+		key := servers{volume.NodeID, volume.TertiaryID, volume.HA}
+		count, known := counts[key]
+		if !known {
+			count = l.paths(volume)
+			counts[key] = count
+		}
+		return count
+	}
 }
 
 func inBrackets(text string) string {

@@ -64,7 +64,8 @@ func Stranded(state *storage.State) []storage.Volume {
 	for _, node := range state.NodesWhere(storage.Node.Serving) {
 		loss.down.Delete(node.ID)
 	}
-	return state.VolumesWhere(func(v storage.Volume) bool { return !v.Deleting && loss.paths(v) == 0 })
+	paths := loss.pathCounter()
+	return state.VolumesWhere(func(v storage.Volume) bool { return !v.Deleting && paths(v) == 0 })
 }
 
 // MaySuspend says why a node must not be suspended yet. The backend does not fail over to a

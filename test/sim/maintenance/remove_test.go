@@ -180,7 +180,7 @@ func TestRemovalSharesOneBoundedQueueWithOtherMigrations(t *testing.T) {
 		cluster := env.Cluster()
 		env.WaitFor(cluster, func() bool {
 			budget := cluster.Status.Budget
-			return len(budget.Migrations) == 3 && budget.QueuedMigrations == volumes-3 && env.Backend.Stats().PeakMigrations == 3
+			return len(budget.Migrations) == volumes && budget.QueuedMigrations == volumes-3 && env.Backend.Stats().PeakMigrations == 3
 		})
 		manual := harness.Migration("manual", env.Volumes[1], nodes[2].Status.UUID)
 		env.Create(manual)

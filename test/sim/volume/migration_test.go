@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -100,6 +101,40 @@ func TestMigrationGivesALateConsumerItsPathsAndRefusesALateAbort(t *testing.T) {
 		env.MigrationEnds(m, v1alpha1.MigrationCompleted)
 		writes.Verify()
 		workload.Verify()
+	})
+}
+
+func TestMigrationConnectsAConsumerThatCameWhileTheBackendWasSlowBeforeItCopies(t *testing.T) {
+	var prepared atomic.Bool
+	mounted, continuing, checked := make(chan struct{}), make(chan struct{}, 1), make(chan struct{})
+	options := sim.WithVolumes(1)
+	options.WrapBackend = func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			switch route := harness.Route(r); {
+			case route == "POST /clusters/*/subsystems/*/migrations/":
+				prepared.Store(true)
+			case route == "GET /clusters/*/storage-pools/*/volumes/*/" && prepared.Load():
+				<-mounted
+			case strings.HasSuffix(route, "/continue"):
+				continuing <- struct{}{}
+				<-checked
+			}
+			next.ServeHTTP(w, r)
+		})
+	}
+	sim.Run(t, options, func(t *testing.T, env *sim.Env) {
+		volume := env.AddVolume("idle", harness.VolumeOptions{NoPod: true})
+		m := harness.Migration("slow", volume, env.Elsewhere(volume).Status.UUID)
+		env.Create(m)
+		env.WaitFor(m, prepared.Load)
+		env.Pass(time.Second)
+		env.AddPod("latecomer", volume, harness.Worker(5))
+		close(mounted)
+		<-continuing
+		env.Get(m)
+		close(checked)
+		assert.Equal(t, []string{harness.Worker(5)}, validated(m))
+		env.MigrationEnds(m, v1alpha1.MigrationCompleted)
 	})
 }
 
