@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
@@ -105,8 +106,7 @@ func TestMigrationGivesALateConsumerItsPathsAndRefusesALateAbort(t *testing.T) {
 }
 
 func TestMigrationConnectsAConsumerThatCameWhileTheBackendWasSlowBeforeItCopies(t *testing.T) {
-	var prepared atomic.Bool
-	mounted, continuing, checked := make(chan struct{}), make(chan struct{}, 1), make(chan struct{})
+	var prepared, continued atomic.Bool
 	options := sim.WithVolumes(1)
 	options.WrapBackend = func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -114,10 +114,10 @@ func TestMigrationConnectsAConsumerThatCameWhileTheBackendWasSlowBeforeItCopies(
 			case route == "POST /clusters/*/subsystems/*/migrations/":
 				prepared.Store(true)
 			case route == "GET /clusters/*/storage-pools/*/volumes/*/" && prepared.Load():
-				<-mounted
+				<-time.After(5 * time.Second)
 			case strings.HasSuffix(route, "/continue"):
-				continuing <- struct{}{}
-				<-checked
+				continued.Store(true)
+				<-time.After(5 * time.Second) // Meanwhile the status stays as it was when this was sent.
 			}
 			next.ServeHTTP(w, r)
 		})
@@ -129,10 +129,8 @@ func TestMigrationConnectsAConsumerThatCameWhileTheBackendWasSlowBeforeItCopies(
 		env.WaitFor(m, prepared.Load)
 		env.Pass(time.Second)
 		env.AddPod("latecomer", volume, harness.Worker(5))
-		close(mounted)
-		<-continuing
-		env.Get(m)
-		close(checked)
+		require.False(t, continued.Load(), "the pod came too late for this test")
+		env.WaitFor(m, func() bool { return m.Status.Continue != nil })
 		assert.Equal(t, []string{harness.Worker(5)}, validated(m))
 		env.MigrationEnds(m, v1alpha1.MigrationCompleted)
 	})
