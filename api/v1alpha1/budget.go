@@ -111,6 +111,8 @@ type Charge struct {
 	DownSince *metav1.MicroTime `json:"downSince,omitempty"`
 	// Idle means that the node went down in a cluster shutdown, in sync and with no volume in use.
 	Idle bool `json:"idle,omitempty"`
+	// Resumed means that the node was only suspended and resumed, and so has missed no write.
+	Resumed bool `json:"resumed,omitempty"`
 	// Resyncing is set once the node is up again, until its data is back in sync.
 	Resyncing bool `json:"resyncing,omitempty"`
 	// CalmSince is when the node first looked in sync. The charge ends a settle time later.

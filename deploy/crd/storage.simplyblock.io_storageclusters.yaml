@@ -567,6 +567,10 @@ spec:
                           type: boolean
                         node:
                           type: string
+                        resumed:
+                          description: Resumed means that the node was only suspended
+                            and resumed, and so has missed no write.
+                          type: boolean
                         resyncing:
                           description: Resyncing is set once the node is up again,
                             until its data is back in sync.

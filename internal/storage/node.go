@@ -43,6 +43,8 @@ type Node struct {
 	Healthy bool
 	// Uptime is zero unless the node is online.
 	Uptime time.Duration
+	// Resumed means that the uptime was seen to begin with the end of a suspension, and not with an outage.
+	Resumed bool
 	// SecondaryID is the node that takes over this one's volumes. It is empty before activation.
 	SecondaryID string
 	Domain      int

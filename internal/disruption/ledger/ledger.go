@@ -208,7 +208,7 @@ func track(last v1alpha1.Budget, state *storage.State, sync safety.Sync) ([]v1al
 	var charges []v1alpha1.Charge
 	for _, charge := range tracked {
 		stored := v1alpha1.Charge{Node: charge.Node, Resyncing: charge.Resyncing}
-		date(&stored, last, state.ReadAt)
+		date(&stored, last, state)
 		if !charge.CalmSince.IsZero() {
 			stored.CalmSince = new(metav1.NewMicroTime(charge.CalmSince))
 		}

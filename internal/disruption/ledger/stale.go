@@ -8,15 +8,21 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // date carries a charge's times over from the last ledger, or begins them at this read.
-func date(charge *v1alpha1.Charge, last v1alpha1.Budget, readAt time.Time) {
-	now := new(metav1.NewMicroTime(readAt.Truncate(time.Microsecond)))
+func date(charge *v1alpha1.Charge, last v1alpha1.Budget, state *storage.State) {
+	now := new(metav1.NewMicroTime(state.ReadAt.Truncate(time.Microsecond)))
+	node, _ := state.Node(charge.Node)
 	old, known := chargeOf(last.Charges, charge.Node)
-	charge.Since, charge.DownSince, charge.Idle = old.Since, old.DownSince, old.Idle
+	// The first outage of a node that was only resumed begins now. The backend gives uptimes in whole seconds.
+	if old.Resumed && (!charge.Resyncing || state.OnlineAfter(node, timeOf(old.Since).Add(2*time.Second)) && !node.Resumed) {
+		known = false
+	}
+	charge.Since, charge.DownSince, charge.Idle, charge.Resumed = old.Since, old.DownSince, old.Idle, old.Resumed
 	if !known {
-		charge.Since, charge.Idle = now, stoppingIdle(last)
+		charge.Since, charge.Idle, charge.Resumed = now, stoppingIdle(last), node.Resumed
 	}
 	switch {
 	case charge.Resyncing:
@@ -57,7 +63,7 @@ func Stale(charges []v1alpha1.Charge, disksOut *metav1.MicroTime, sync safety.Sy
 	outWhenIdle := slices.ContainsFunc(charges, func(c v1alpha1.Charge) bool { return c.Idle && c.Since.Equal(disksOut) })
 	var nodes []string
 	for _, charge := range charges {
-		if charge.Idle && outWhenIdle {
+		if charge.Resumed || charge.Idle && outWhenIdle {
 			continue
 		}
 		if charge.Resyncing && sync.MissedWrites(timeOf(charge.Since), timeOf(disksOut)) {

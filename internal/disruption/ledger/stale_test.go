@@ -45,3 +45,31 @@ func TestOnlyANodeThatWasOutBeforeTheDisksIsStale(t *testing.T) {
 		})
 	}
 }
+
+func TestAResumedNodeIsStaleOnlyOnceItHasBeenOut(t *testing.T) {
+	sync := safety.Sync{MinUptime: time.Minute, Settle: time.Second}
+	// b is seen to have been resumed, and then read again after each minute, while the backend rebalances.
+	type read struct {
+		status storage.NodeStatus
+		uptime time.Duration
+	}
+	for name, tc := range map[string]struct {
+		later []read
+		stale []string
+	}{
+		"it has just been resumed": {},
+		"it has stayed up":         {later: []read{{storage.NodeOnline, time.Minute}}},
+		"it has restarted unseen":  {[]read{{storage.NodeOnline, time.Second}}, []string{"b"}},
+		"it has been down":         {[]read{{storage.NodeOffline, 0}, {storage.NodeOnline, time.Second}}, []string{"b"}},
+	} {
+		budget := v1alpha1.Budget{ReadAt: &metav1.MicroTime{}}
+		for minute, r := range append([]read{{storage.NodeOnline, 0}}, tc.later...) {
+			b := storagetest.Cluster(1, 1, "a", "b", "c")
+			b.ReadAt, b.Cluster.Rebalancing = b.ReadAt.Add(time.Duration(minute)*time.Minute), true
+			b.Nodes[1].Status, b.Nodes[1].Uptime, b.Nodes[1].Resumed = r.status, r.uptime, minute == 0
+			budget.ReadAt.Time = b.ReadAt.Add(-time.Minute)
+			budget.Charges = ledger.Charges(budget, b.State, sync)
+		}
+		assert.Equal(t, tc.stale, ledger.Stale(budget.Charges, nil, sync), name)
+	}
+}

@@ -73,7 +73,7 @@ func Stop(ctx context.Context, seq *operation.Sequence, backend Backend, options
 	if !answer.Turn {
 		return disruption.Waiting(answer.Blockers...)
 	}
-	if err := awaitUngrantedCalls(ctx, seq); err != nil {
+	if err := AwaitUngrantedCalls(ctx, seq); err != nil {
 		return err
 	}
 	if node.Serving() && !answer.Overridden {

@@ -26,10 +26,20 @@ type Suspender interface {
 	SuspendNode(ctx context.Context, cluster, node string, force bool) error
 }
 
-// CheckSuspend says why a holder must not suspend a node yet: that would cut a volume off, or stall a migration.
+// CheckSuspend says why a holder must not suspend a node yet: that would cut a volume off, stall a migration, or upset a removal.
 func CheckSuspend(budget v1alpha1.Budget, holder types.UID, state *storage.State, node string) []string {
 	outage := safety.Outage{Granted: ledger.Granted(budget, holder), Connected: ledger.Connected(budget, state)}
 	blockers := safety.MaySuspend(state, node, outage)
+	// The backend hands a removed node's roles only to nodes that are online, and tries once.
+	const rolesAtStake = "which can leave volumes without a standby if another node is suspended; wait for it to end"
+	for _, claim := range budget.Claims {
+		if claim.Granted && claim.Intent == v1alpha1.IntentRemove && claim.Holder.UID != holder {
+			blockers = append(blockers, fmt.Sprintf("%s is removing a node, %s", claim.Holder, rolesAtStake))
+		}
+	}
+	if state.ClusterUnreadable && len(blockers) == 0 {
+		blockers = append(blockers, "the backend does not report the cluster's state, as during a node removal, "+rolesAtStake)
+	}
 	for _, migration := range budget.Migrations {
 		if placement.MigrationNeedsNode(state, migration.Source, migration.Target, node) {
 			blockers = append(blockers, fmt.Sprintf("VolumeMigration/%s would stall without this node; wait for it", migration.Name))
@@ -41,7 +51,7 @@ func CheckSuspend(budget v1alpha1.Budget, holder types.UID, state *storage.State
 // Suspend asks the backend to suspend an online node. The state must just have been read, with its volumes.
 //
 // A suspension has no claim. It is ordered against stops like this: it records its call and then reads the stored ledger, while a stop
-// has its grant stored and then looks for recorded calls, in awaitUngrantedCalls. So at least one of them sees the other.
+// has its grant stored and then looks for recorded calls, in AwaitUngrantedCalls. So at least one of them sees the other.
 func Suspend(ctx context.Context, seq *operation.Sequence, backend Suspender, state *storage.State, node string, force bool) error {
 	if blockers := CheckSuspend(seq.Cluster.Status.Budget, seq.Holder.UID, state, node); len(blockers) > 0 {
 		seq.Await(observer.Nodes)
@@ -60,9 +70,9 @@ func Suspend(ctx context.Context, seq *operation.Sequence, backend Suspender, st
 	})
 }
 
-// awaitUngrantedCalls waits while a suspension or the start of a rebuild may be on its way to the backend. The state that a stop is
-// confirmed on must be read after it.
-func awaitUngrantedCalls(ctx context.Context, seq *operation.Sequence) error {
+// AwaitUngrantedCalls waits while a suspension or the start of a rebuild may be on its way to the backend. The state that a stop or a
+// removal is confirmed on must be read after it.
+func AwaitUngrantedCalls(ctx context.Context, seq *operation.Sequence) error {
 	var cluster v1alpha1.StorageCluster
 	if err := seq.Live.Get(ctx, client.ObjectKeyFromObject(seq.Cluster), &cluster); err != nil {
 		return fmt.Errorf("reading the cluster's drains: %w", err)

@@ -42,6 +42,23 @@ func TestRemovalOfADeadNodeIsRefusedWithTheRiskAndTheRemedy(t *testing.T) {
 	})
 }
 
+func TestRemovalKeepsOtherNodesFromBeingSuspendedUntilItHasHandedOnItsRoles(t *testing.T) {
+	runRemoval(t, func(t *testing.T, env *sim.Env, nodes []v1alpha1.StorageNode) {
+		op := harness.Op("retire", v1alpha1.ActionRemove, nodes[0])
+		env.Create(op)
+		env.OpSays(op, "cannot be cancelled")
+		suspension := harness.Op("suspend", v1alpha1.ActionSuspend, nodes[1])
+		env.Create(suspension)
+		env.OpSays(suspension, "StorageNodeOps/retire is removing a node")
+		env.OpEnds(op, v1alpha1.OpsSucceeded)
+		env.OpEnds(suspension, v1alpha1.OpsSucceeded)
+		env.Run(harness.Op("resume", v1alpha1.ActionResume, nodes[1]))
+		for _, node := range nodes[1:] {
+			assert.NotEmpty(t, env.Backend.Truth().Nodes[node.Status.UUID].Standbys, node.Name)
+		}
+	})
+}
+
 func TestRemovalNamesAllBlockersBeforeItSuspendsAnything(t *testing.T) {
 	runRemoval(t, func(t *testing.T, env *sim.Env, nodes []v1alpha1.StorageNode) {
 		leaving, first, second := nodes[0], env.Volumes[0], env.Volumes[4]

@@ -13,6 +13,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/operation/kinds"
+	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/policy/removal"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
@@ -171,6 +172,9 @@ func (o *nodeOperation) removeNode(ctx context.Context) error {
 
 // requestRemoval checks everything a last time, on fresh state, and sends the request.
 func (o *nodeOperation) requestRemoval(ctx context.Context) error {
+	if err := nodepower.AwaitUngrantedCalls(ctx, o.seq); err != nil {
+		return err
+	}
 	fresh, err := o.seq.Fresh(ctx)
 	if err != nil {
 		return err
