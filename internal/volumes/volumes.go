@@ -53,6 +53,16 @@ func HandleOf(pv *corev1.PersistentVolume) (storage.Handle, error) {
 	return storage.ParseHandle(pv.Spec.CSI.VolumeHandle)
 }
 
+// IDOfPV returns the UUID of the volume behind the named PV, or "" if the cache has no such PV of simplyblock's.
+func IDOfPV(ctx context.Context, cache client.Reader, name string) string {
+	var pv corev1.PersistentVolume
+	if cache.Get(ctx, client.ObjectKey{Name: name}, &pv) != nil {
+		return ""
+	}
+	handle, _ := HandleOf(&pv)
+	return handle.VolumeID
+}
+
 // PVs returns the PVs of a volume from the cache: usually one, but nothing forbids more.
 func PVs(ctx context.Context, cache client.Reader, volumeID string) ([]corev1.PersistentVolume, error) {
 	var pvs corev1.PersistentVolumeList

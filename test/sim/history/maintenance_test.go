@@ -15,10 +15,12 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
 func TestADrainAndARemovalOutliveTheirRequestsAndTheOperator(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, sim.Options{Workers: 5, Example: &sandbox.Example{Volumes: 15}}, func(t *testing.T, env *sim.Env) {
 		assert.Empty(t, history(t, env))
 		env.Cordon(one)
@@ -105,6 +107,7 @@ func TestAHeldDrainTellsWhyAndWhoOverrodeIt(t *testing.T) {
 }
 
 func TestRequestsThatEndWhileTheOperatorRestartsHaveAnEntry(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, sim.WithVolumes(1), func(t *testing.T, env *sim.Env) {
 		env.Plugin("maintenance", "start", one)
 		held := harness.ClusterOp("held", v1alpha1.ClusterRollingRestart)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
@@ -83,6 +84,7 @@ func TestTheRequesterOfADrainCannotBeForged(t *testing.T) {
 }
 
 func TestForceThatSomebodyAddsLaterIsNotTheRequesters(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
 		env.Plugin("maintenance", "start", one)
 		restart := harness.Op("restart", v1alpha1.ActionRestart, env.StorageNodes()[1])

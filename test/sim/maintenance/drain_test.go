@@ -17,6 +17,7 @@ import (
 	"github.com/ballast-storage/ballast/examples"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 	"github.com/ballast-storage/ballast/test/sim"
 	"github.com/ballast-storage/ballast/test/sim/apiserver"
 )
@@ -346,6 +347,7 @@ func TestDrainOverrideIsNarrowExpiringAndRecorded(t *testing.T) {
 }
 
 func TestDrainGoesPastADeadNodeWithTwoParities(t *testing.T) {
+	prereq.Long(t)
 	options := sim.Options{Workers: 7, Example: &sandbox.Example{Volumes: 6, EditCluster: twoParities}}
 	sim.Run(t, options, func(t *testing.T, env *sim.Env) {
 		workload := env.StartWorkload(env.Volumes[0], env.Volumes[2], env.Volumes[3])

@@ -14,6 +14,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
@@ -66,6 +67,7 @@ func TestRemovalResumesItsNodeWhenThatIsTheLastPathAndGoesOnLater(t *testing.T) 
 }
 
 func TestRemovalGoesOnAfterItsOwnWorkerHasDiedAndReturned(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, sim.WithVolumes(0), func(_ *testing.T, env *sim.Env) {
 		volume := env.AddVolume("data", harness.VolumeOptions{StorageNode: env.StorageNodes()[0].Status.UUID, Worker: harness.Worker(5)})
 		workload, op := env.StartWorkload(volume), removeSlowly(env)

@@ -11,6 +11,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
@@ -52,6 +53,7 @@ func TestNodeOpsKeepNoLockOnASuspendedNodeThatARebuildWaitsFor(t *testing.T) {
 }
 
 func TestClusterOpsWaitForTheRebuildThatARelocationIsAboutToBegin(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
 		env.AddVolume("unused", harness.VolumeOptions{NoPod: true})
 		effects := env.Effects()
@@ -65,6 +67,7 @@ func TestClusterOpsWaitForTheRebuildThatARelocationIsAboutToBegin(t *testing.T) 
 }
 
 func TestClusterOpsCancelARebuildOnlyWithAnOverrideAndTheClusterStaysDegraded(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
 		removeANodeSlowly(env)
 		env.AddVolume("used", harness.VolumeOptions{})

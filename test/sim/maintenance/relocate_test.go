@@ -23,6 +23,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/topology"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
@@ -250,6 +251,7 @@ func TestRelocationKeepsTheUUIDAndVolumesAndLetsTheStandbyRestart(t *testing.T) 
 }
 
 func TestRelocationThatGitRevertsIsShownAndNotFought(t *testing.T) {
+	prereq.Long(t)
 	runWithSpares(t, nil, func(t *testing.T, env *sim.Env, nodes []v1alpha1.StorageNode) {
 		inGit := settledSet(t, env).Spec
 		env.Run(relocation("relocate", nodes[0], 5))
@@ -436,6 +438,7 @@ func twoSockets() sim.Options {
 }
 
 func TestRelocationOfOneSocketKeepsTheSourceAndOnlyTheSiblingMayFollow(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, twoSockets(), underLoad(func(t *testing.T, env *sim.Env, nodes []v1alpha1.StorageNode) {
 		effects := env.Effects()
 		env.Run(relocation("first", nodes[1], 5))
@@ -461,6 +464,7 @@ func TestRelocationOfOneSocketKeepsTheSourceAndOnlyTheSiblingMayFollow(t *testin
 }
 
 func TestRelocationOfBothSocketsAtOnceGoesThereAndBack(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, twoSockets(), underLoad(func(t *testing.T, env *sim.Env, nodes []v1alpha1.StorageNode) {
 		effects := env.Effects()
 		relocateBoth := func(name string, worker int) {
@@ -482,6 +486,7 @@ func TestRelocationOfBothSocketsAtOnceGoesThereAndBack(t *testing.T) {
 }
 
 func TestRelocationThatSplitsADeadWorkerNeedsAnOverride(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, twoSockets(), func(t *testing.T, env *sim.Env) {
 		nodes := env.StorageNodes()
 		env.Timeout = 20 * time.Minute // If the operator fights the recovery, the nodes restart without end.

@@ -220,6 +220,7 @@ func onWorkers(env *sim.Env, workers ...string) error {
 }
 
 func TestNoReplacementGivesUpDisksThatTheOthersCannotRebuild(t *testing.T) {
+	prereq.Long(t)
 	replacing(t, func(t *testing.T, env *sim.Env) {
 		env.AddSpare("spare-1", nil)
 		env.KillWorker(harness.Worker(2))

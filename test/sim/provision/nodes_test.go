@@ -22,6 +22,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
@@ -132,6 +133,7 @@ func TestNodeThatIsRetiredStaysRetired(t *testing.T) {
 }
 
 func TestClusterRestartsAfterAnExpansionAndARemoval(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, withSpareWorkers(), func(t *testing.T, env *sim.Env) {
 		expandToWorker5(env)
 		removeBehindTheOperator(env, 5)

@@ -14,6 +14,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/test/harness"
+	"github.com/ballast-storage/ballast/test/prereq"
 	"github.com/ballast-storage/ballast/test/sim"
 )
 
@@ -185,6 +186,7 @@ func TestRebalancerCoolsTheHotNodeByItsPlanAndThenRests(t *testing.T) {
 }
 
 func TestRebalancerLeavesAGiantWhereItIs(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, dryRun(), func(t *testing.T, env *sim.Env) {
 		r, _ := startRebalancer(t, env)
 		r.coolDown()
@@ -196,6 +198,7 @@ func TestRebalancerLeavesAGiantWhereItIs(t *testing.T) {
 }
 
 func TestRebalancerCoolDownsOutliveTheMigrationsAndTheOperator(t *testing.T) {
+	prereq.Long(t)
 	sim.Run(t, dryRun(), func(t *testing.T, env *sim.Env) {
 		r, _ := startRebalancer(t, env)
 		// An hour outlasts the steps below, which the default does not.

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -108,13 +107,11 @@ func (r *Reconciler) presumed(
 	if m.Status.Phase != "" || !m.Evacuates() {
 		return m
 	}
-	var pv corev1.PersistentVolume
 	state := r.Observer.LastGood(cluster)
-	if state == nil || r.Client.Get(ctx, client.ObjectKey{Name: m.Spec.PVName}, &pv) != nil {
+	if state == nil {
 		return m
 	}
-	handle, _ := volumes.HandleOf(&pv)
-	volume, known := state.Volume(handle.VolumeID)
+	volume, known := state.Volume(volumes.IDOfPV(ctx, r.Client, m.Spec.PVName))
 	if !known {
 		return m
 	}

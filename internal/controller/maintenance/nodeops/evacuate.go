@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -118,10 +117,8 @@ func (o *nodeOperation) account(
 // volumeOf returns the volume that a migration moves. It also works for a migration that has not been resolved yet.
 func (o *nodeOperation) volumeOf(ctx context.Context, m *v1alpha1.VolumeMigration, state *storage.State) (storage.Volume, bool) {
 	id := m.Status.VolumeUUID
-	var pv corev1.PersistentVolume
-	if id == "" && o.env.Client.Get(ctx, client.ObjectKey{Name: m.Spec.PVName}, &pv) == nil {
-		handle, _ := volumes.HandleOf(&pv)
-		id = handle.VolumeID
+	if id == "" {
+		id = volumes.IDOfPV(ctx, o.env.Client, m.Spec.PVName)
 	}
 	return state.Volume(id)
 }
