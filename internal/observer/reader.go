@@ -80,7 +80,7 @@ func (r reader) read(ctx context.Context, previous *storage.State, scope Scope) 
 		}
 		state.ReadAt = previous.ReadAt
 	}
-	markResumed(&state, previous)
+	markSuspensions(&state, previous, time.Since(previous.ReadAt))
 	if err := r.markDownWorkers(ctx, &state, previous, scope); err != nil {
 		return nil, err
 	}

@@ -43,8 +43,9 @@ type Node struct {
 	Healthy bool
 	// Uptime is zero unless the node is online.
 	Uptime time.Duration
-	// Resumed means that the uptime was seen to begin with the end of a suspension, and not with an outage.
-	Resumed bool
+	// OnlySuspended means that the node was seen to be suspended, and perhaps resumed, and has had no outage since. Its uptime
+	// cannot tell, since a resume begins a new one.
+	OnlySuspended bool
 	// SecondaryID is the node that takes over this one's volumes. It is empty before activation.
 	SecondaryID string
 	Domain      int

@@ -83,6 +83,9 @@ func filter[T any](items []T, match func(T) bool) []T {
 	return matches
 }
 
+// UptimeError is how far an uptime can be off: it comes in whole seconds, and takes a moment to arrive.
+const UptimeError = 2 * time.Second
+
 // OnlineAfter reports whether the node last turned online after the given time. It compares
 // durations, so the backend's clock does not matter.
 func (s *State) OnlineAfter(node Node, when time.Time) bool {

@@ -4,9 +4,11 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/queue"
+	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // lineLength is how many of a removal's migrations get a place beyond the limits. Each starts by itself when one before it ends, so
@@ -26,9 +28,9 @@ func Running(
 // advanceLine takes the entries out of the line that are within the limits, counting every entry before them.
 func advanceLine(entries []v1alpha1.AdmittedMigration, limits queue.Limits) {
 	perNode := map[string]int{}
-	for before := range entries {
-		entry := &entries[before]
-		if before < limits.Cluster && perNode[entry.Source] < limits.Node && perNode[entry.Target] < limits.Node {
+	for position := range entries {
+		entry := &entries[position]
+		if position < limits.Cluster && perNode[entry.Source] < limits.Node && perNode[entry.Target] < limits.Node {
 			entry.InLine = false
 		}
 		perNode[entry.Source]++
@@ -36,7 +38,20 @@ func advanceLine(entries []v1alpha1.AdmittedMigration, limits queue.Limits) {
 	}
 }
 
-// Routine reports whether nobody waits for a change of the ledger: it only recounts the queue, or moves the line on. It must be
+// LinePaused says why a migration that stands in line must give its place up, or returns "". The ledger cannot take it away, since
+// the migration may be starting at that moment.
+func LinePaused(budget v1alpha1.Budget, migration types.UID, state *storage.State) string {
+	i := slices.IndexFunc(budget.Migrations, func(m v1alpha1.AdmittedMigration) bool { return m.UID == migration && m.InLine })
+	if i < 0 {
+		return ""
+	}
+	if reason, evacuating := pause(budget, state); !slices.Contains(evacuating, budget.Migrations[i].Source) {
+		return reason
+	}
+	return ""
+}
+
+// Routine reports whether a change of the ledger lets nobody act sooner: it only recounts the queue, or moves the line on. It must be
 // stored at some time, but not at once.
 func Routine(last, next v1alpha1.Budget, finished Finished) bool {
 	if equality.Semantic.DeepEqual(last, next) {

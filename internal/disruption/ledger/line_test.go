@@ -14,6 +14,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/disruption/queue"
+	"github.com/ballast-storage/ballast/internal/storage"
 )
 
 // removing returns a world in which node a is being removed, with that many migrations.
@@ -21,7 +22,7 @@ func removing(migrations int) *world {
 	w := newWorld(1).claim(v1alpha1.IntentRemove, "a")
 	w.Finished = ledger.Finished{}
 	for i := range migrations {
-		w.migrate(fmt.Sprint(i), "a")
+		w.migrate(fmt.Sprint(i), "a") // Its priority is the first, Evacuation.
 	}
 	return w
 }
@@ -52,6 +53,19 @@ func TestOnlyARemovalsMigrationsStandInLine(t *testing.T) {
 	w := removing(7)
 	w.Requests = nil
 	assert.Equal(t, outcome{admitted: "0123"}, w.next())
+
+	w = removing(7)
+	w.Migrations[5].Priority = queue.Requested
+	assert.Equal(t, outcome{granted: "a", admitted: "012346"}, w.next())
+}
+
+func TestTheLinePausesWithTheQueue(t *testing.T) {
+	w := removing(5)
+	w.next()
+	assert.Empty(t, ledger.LinePaused(w.budget, "4", w.State))
+	w.Cluster.Status = storage.ClusterDegraded
+	assert.Contains(t, ledger.LinePaused(w.budget, "4", w.State), "the cluster is degraded")
+	assert.Empty(t, ledger.LinePaused(w.budget, "0", w.State), "it was admitted to start at once")
 }
 
 func TestAStopWaitsForTheMigrationsInLine(t *testing.T) {

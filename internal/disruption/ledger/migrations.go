@@ -34,7 +34,7 @@ func (f Finished) has(migration types.UID) bool {
 	return ended
 }
 
-// Admits reports whether a migration has a place.
+// Admits reports whether a migration has a place, if only in line.
 func Admits(budget v1alpha1.Budget, migration types.UID) bool {
 	return slices.ContainsFunc(budget.Migrations, func(m v1alpha1.AdmittedMigration) bool { return m.UID == migration })
 }
@@ -103,19 +103,26 @@ func admit(budget *v1alpha1.Budget, state *storage.State, in Input) {
 			in.Limits.Free[node.ID] = room.Free(node)
 		}
 	}
-	limits := in.Limits
-	if len(evacuating) > 0 {
-		limits.Cluster += lineLength
-		limits.Node += lineLength
+	place := func(limits queue.Limits, inLine bool) {
+		started := queue.Admit(queued, limits)
+		for i, migration := range in.Migrations {
+			if slices.Contains(started, migration.ID) {
+				entry := migration.entry()
+				entry.InLine, queued[i].Admitted = inLine, true
+				budget.Migrations = append(budget.Migrations, entry)
+			}
+		}
 	}
-	started := queue.Admit(queued, limits)
+	place(in.Limits, false)
+	if len(evacuating) > 0 {
+		// Only those that the removal has made stand in line, since it withdraws them if it is cancelled.
+		for i, migration := range in.Migrations {
+			queued[i].Ready = queued[i].Ready && migration.Priority == queue.Evacuation
+		}
+		place(queue.Limits{Cluster: in.Limits.Cluster + lineLength, Node: in.Limits.Node + lineLength, Free: in.Limits.Free}, true)
+	}
 	for i, migration := range in.Migrations {
-		switch {
-		case slices.Contains(started, migration.ID):
-			entry := migration.entry()
-			entry.InLine = len(evacuating) > 0
-			budget.Migrations = append(budget.Migrations, entry)
-		case migration.Ready && !queued[i].Admitted:
+		if migration.Ready && !queued[i].Admitted {
 			budget.QueuedMigrations++
 		}
 	}

@@ -16,13 +16,13 @@ func date(charge *v1alpha1.Charge, last v1alpha1.Budget, state *storage.State) {
 	now := new(metav1.NewMicroTime(state.ReadAt.Truncate(time.Microsecond)))
 	node, _ := state.Node(charge.Node)
 	old, known := chargeOf(last.Charges, charge.Node)
-	// The first outage of a node that was only resumed begins now. The backend gives uptimes in whole seconds.
-	if old.Resumed && (!charge.Resyncing || state.OnlineAfter(node, timeOf(old.Since).Add(2*time.Second)) && !node.Resumed) {
-		known = false
-	}
 	charge.Since, charge.DownSince, charge.Idle, charge.Resumed = old.Since, old.DownSince, old.Idle, old.Resumed
-	if !known {
-		charge.Since, charge.Idle, charge.Resumed = now, stoppingIdle(last), node.Resumed
+	switch {
+	case !known:
+		// During a resync of unknown nodes, this may be one of them.
+		charge.Since, charge.Idle, charge.Resumed = now, stoppingIdle(last), node.OnlySuspended && !unknownResync(last, state)
+	case old.Resumed && outSince(old, node, state):
+		charge.Since, charge.Resumed = now, false // Its first outage begins here.
 	}
 	switch {
 	case charge.Resyncing:
@@ -30,6 +30,11 @@ func date(charge *v1alpha1.Charge, last v1alpha1.Budget, state *storage.State) {
 	case !known || old.Resyncing:
 		charge.DownSince = now
 	}
+}
+
+// outSince reports whether the node is down, or has begun a new uptime since the charge began.
+func outSince(charge v1alpha1.Charge, node storage.Node, state *storage.State) bool {
+	return !node.Serving() || state.OnlineAfter(node, timeOf(charge.Since).Add(storage.UptimeError))
 }
 
 // stoppingIdle reports whether a cluster that was in sync is being shut down without an override,

@@ -56,17 +56,20 @@ func TestAResumedNodeIsStaleOnlyOnceItHasBeenOut(t *testing.T) {
 	for name, tc := range map[string]struct {
 		later []read
 		stale []string
+		// unknown means that the rebalance is older than the ledger.
+		unknown bool
 	}{
 		"it has just been resumed": {},
 		"it has stayed up":         {later: []read{{storage.NodeOnline, time.Minute}}},
-		"it has restarted unseen":  {[]read{{storage.NodeOnline, time.Second}}, []string{"b"}},
-		"it has been down":         {[]read{{storage.NodeOffline, 0}, {storage.NodeOnline, time.Second}}, []string{"b"}},
+		"it has restarted unseen":  {[]read{{storage.NodeOnline, time.Second}}, []string{"b"}, false},
+		"it may be the one":        {nil, []string{"b", "a", "c"}, true},
+		"it has been down":         {[]read{{storage.NodeOffline, 0}, {storage.NodeOnline, time.Second}}, []string{"b"}, false},
 	} {
-		budget := v1alpha1.Budget{ReadAt: &metav1.MicroTime{}}
+		budget := v1alpha1.Budget{ReadAt: &metav1.MicroTime{}, UnknownResync: tc.unknown}
 		for minute, r := range append([]read{{storage.NodeOnline, 0}}, tc.later...) {
 			b := storagetest.Cluster(1, 1, "a", "b", "c")
 			b.ReadAt, b.Cluster.Rebalancing = b.ReadAt.Add(time.Duration(minute)*time.Minute), true
-			b.Nodes[1].Status, b.Nodes[1].Uptime, b.Nodes[1].Resumed = r.status, r.uptime, minute == 0
+			b.Nodes[1].Status, b.Nodes[1].Uptime, b.Nodes[1].OnlySuspended = r.status, r.uptime, minute == 0
 			budget.ReadAt.Time = b.ReadAt.Add(-time.Minute)
 			budget.Charges = ledger.Charges(budget, b.State, sync)
 		}

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -35,7 +35,8 @@ import (
 type Reconciler struct {
 	deps.Env
 
-	routine *rate.Limiter
+	// routine holds the clusters that have had a routine write within routinePause.
+	routine *cache.Expiring
 }
 
 const (
@@ -49,7 +50,7 @@ const (
 
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
-	r.routine = rate.NewLimiter(rate.Every(routinePause), 1)
+	r.routine = cache.NewExpiring()
 	inNamespace := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
 		return watch.All(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
 	})
@@ -96,12 +97,21 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if len(u.next.Claims) > 0 {
 		writer.RequeueAfter(r.Timing.Retry) // A turn lapses by time alone.
 	}
-	if ledger.Routine(cluster.Status.Budget, u.next, u.in.Finished) && !r.routine.Allow() {
+	if ledger.Routine(cluster.Status.Budget, u.next, u.in.Finished) && !r.routineDue(cluster) {
 		writer.RequeueAfter(routinePause)
 	} else if err := store(ctx, writer, cluster, u); err != nil {
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
 	return writer.Finish(ctx, nil)
+}
+
+// routineDue allows each cluster one routine write in every pause.
+func (r *Reconciler) routineDue(cluster *v1alpha1.StorageCluster) bool {
+	_, recent := r.routine.Get(cluster.UID)
+	if !recent {
+		r.routine.Set(cluster.UID, true, routinePause)
+	}
+	return !recent
 }
 
 // store writes the ledger under the optimistic lock, unless it is unchanged.

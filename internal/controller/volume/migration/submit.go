@@ -37,7 +37,7 @@ func (s *migrationScope) submit(ctx context.Context) error {
 	if s.Timing.UntilDue(st.Prepare) > 0 {
 		return s.preparing()
 	}
-	admitted := s.hasTurn(ctx)
+	admitted := s.mayStart(ctx)
 	state, volume, err := s.locateVolume(ctx, admitted)
 	if err != nil {
 		return err
@@ -131,6 +131,9 @@ func (s *migrationScope) blockers(ctx context.Context, state *storage.State, vol
 	var blockers []string
 	if disabled := ledger.MigrationsDisabled(s.cluster); disabled != "" {
 		blockers = append(blockers, disabled)
+	}
+	if paused := ledger.LinePaused(s.cluster.Status.Budget, s.m.UID, state); paused != "" && s.m.Status.Prepare == nil {
+		blockers = append(blockers, paused)
 	}
 	if volume.Migrating && s.m.Status.Prepare == nil {
 		blockers = append(blockers, fmt.Sprintf("another migration holds the subsystem of %s; wait for it to end", volume))

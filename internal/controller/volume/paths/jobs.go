@@ -66,7 +66,7 @@ func (r *Reconciler) planRoute(ctx context.Context, s routeInputs, checks []jobC
 		}
 		if c.shared && pathjob.FailedFor(job, 0) {
 			w.apart.Insert(job.Spec.Template.Spec.NodeName)
-			w.needed.Insert(job.Name)
+			w.needed.Insert(job.Name) // It stays, as the only record that sharing has failed here.
 			continue
 		}
 		succeeded, err := w.checks.Inspect(ctx, r.Client, job, manifest.ConnectPaths)

@@ -23,8 +23,8 @@ func running(ctx context.Context, cache client.Reader, cluster *v1alpha1.Storage
 	})
 }
 
-// hasTurn reports whether the migration may ask the backend to prepare. One that has already asked keeps its turn.
-func (s *migrationScope) hasTurn(ctx context.Context) bool {
+// mayStart reports whether the migration may ask the backend to prepare. One that has already asked may go on.
+func (s *migrationScope) mayStart(ctx context.Context) bool {
 	if !s.m.Status.Queued || !ledger.Admits(s.cluster.Status.Budget, s.m.UID) {
 		return false
 	}
@@ -32,7 +32,7 @@ func (s *migrationScope) hasTurn(ctx context.Context) bool {
 		slices.ContainsFunc(running(ctx, s.Client, s.cluster), func(entry v1alpha1.AdmittedMigration) bool { return entry.UID == s.m.UID })
 }
 
-// wakeNext wakes the migrations that have their turn and have not got past preparing.
+// wakeNext wakes the migrations that may start and have not got past preparing.
 func (r *Reconciler) wakeNext(ctx context.Context, cluster *v1alpha1.StorageCluster, q queue) {
 	for _, entry := range running(ctx, r.Client, cluster) {
 		var m v1alpha1.VolumeMigration
@@ -43,7 +43,7 @@ func (r *Reconciler) wakeNext(ctx context.Context, cluster *v1alpha1.StorageClus
 	}
 }
 
-// onMigrationUpdate passes the turn on when a migration ends.
+// onMigrationUpdate moves the line on when a migration ends.
 func (r *Reconciler) onMigrationUpdate(ctx context.Context, update event.UpdateEvent, q queue) {
 	before, beforeOK := update.ObjectOld.(*v1alpha1.VolumeMigration)
 	after, afterOK := update.ObjectNew.(*v1alpha1.VolumeMigration)
