@@ -30,10 +30,12 @@ func TestBundle(t *testing.T) {
 		errands []errand
 		sizes   []int
 	}{
-		"one Job a worker":           {[]errand{on(settled, "w1", 1), on(settled, "w2", 1), on(settled, "w1", 1)}, []int{2, 1}},
-		"a route with new hosts":     {[]errand{on(settled, "w1", 1), on(rerouted, "w1", 1), on(settled, "w1", 1)}, []int{2, 1}},
-		"a shared Job failed on one": {[]errand{on(failed, "w1", 1), on(failed, "w2", 1), on(settled, "w1", 1), on(settled, "w2", 1)}, []int{1, 2, 1}},
-		"too many for one Job":       {[]errand{on(settled, "w1", mountsPerJob), on(settled, "w1", 1), on(settled, "w1", 1)}, []int{1, 2}},
+		"one Job a worker":       {[]errand{on(settled, "w1", 1), on(settled, "w2", 1), on(settled, "w1", 1)}, []int{2, 1}},
+		"a route with new hosts": {[]errand{on(settled, "w1", 1), on(rerouted, "w1", 1), on(settled, "w1", 1)}, []int{2, 1}},
+		"a shared Job failed on one": {
+			[]errand{on(failed, "w1", 1), on(failed, "w2", 1), on(settled, "w1", 1), on(settled, "w2", 1)}, []int{1, 2, 1},
+		},
+		"too many for one Job": {[]errand{on(settled, "w1", mountsPerJob), on(settled, "w1", 1), on(settled, "w1", 1)}, []int{1, 2}},
 	} {
 		var sizes []int
 		for _, job := range bundle(tc.errands) {
