@@ -39,8 +39,10 @@ func keepsJobs(m *v1alpha1.VolumeMigration) bool { return m.Status.Phase == v1al
 
 // deleteEvacuationJobs deletes the Jobs of all of an evacuation's migrations in one call, once the last has finished.
 func (r *Reconciler) deleteEvacuationJobs(ctx context.Context, m *v1alpha1.VolumeMigration) error {
-	r.sweeping.Lock()
-	defer r.sweeping.Unlock()
+	if err := r.sweeping.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer r.sweeping.Release(1)
 	var all v1alpha1.VolumeMigrationList
 	offNode := client.MatchingLabels{v1alpha1.LabelDrainNode: m.Labels[v1alpha1.LabelDrainNode]}
 	if err := r.Client.List(ctx, &all, client.InNamespace(m.Namespace), offNode, client.UnsafeDisableDeepCopy); err != nil {

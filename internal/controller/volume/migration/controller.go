@@ -6,9 +6,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/cache"
@@ -53,8 +53,9 @@ type Reconciler struct {
 	// advised holds the workers that were recently told to restart their CSI driver.
 	advised *cache.Expiring
 	drafts  drafts
-	// sweeping keeps the migrations that finish together from each deleting all Jobs.
-	sweeping sync.Mutex
+	// sweeping keeps the migrations that finish together from each deleting all Jobs. It is held across API calls, during
+	// which a mutex would stop the simulation's clock.
+	sweeping *semaphore.Weighted
 }
 
 // workers is the number of concurrent reconciles. It can be high, since those that run together share their reads of
@@ -66,6 +67,7 @@ type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	r.advised, r.livePods = cache.NewExpiring(), volumes.NewLivePods()
+	r.sweeping = semaphore.NewWeighted(1)
 	r.drafts.byKey = map[client.ObjectKey]draft{}
 	return ctrl.NewControllerManagedBy(manager).Named("migration").
 		WithOptions(watch.Options(workers)).
