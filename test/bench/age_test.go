@@ -1,9 +1,7 @@
 package bench_test
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -20,12 +18,10 @@ func BenchmarkAge(b *testing.B) {
 	r := start(b, harness.Options{Volumes: 8})
 	medianRestart := func(b *testing.B) cost {
 		var costs []cost
-		for range 5 {
+		for range samples {
 			costs = append(costs, r.run(b, "StorageNodeOps", r.op(v1alpha1.ActionRestart, 0)))
 		}
-		slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.cpuSeconds, b.cpuSeconds) })
-		costs[len(costs)/2].report(b)
-		return costs[len(costs)/2]
+		return median(b, costs, func(c cost) float64 { return c.cpuSeconds })
 	}
 	var young cost
 	b.Run("none finished", func(b *testing.B) { young = medianRestart(b) })

@@ -1,6 +1,8 @@
 package bench_test
 
 import (
+	"cmp"
+	"slices"
 	"testing"
 )
 
@@ -34,6 +36,18 @@ func (c cost) report(b *testing.B) {
 	b.ReportMetric(c.writes, "writes")
 	b.ReportMetric(c.cpuSeconds, "cpu-s")
 	b.ReportMetric(c.peakMiB, "peak-MiB")
+}
+
+// samples is how often a row is measured whose target is closer than two runs are to each other.
+const samples = 5
+
+func (c cost) time() float64 { return c.seconds }
+
+// median prints and returns the middle one of the costs.
+func median(b *testing.B, costs []cost, by func(cost) float64) cost {
+	slices.SortFunc(costs, func(x, y cost) int { return cmp.Compare(by(x), by(y)) })
+	costs[len(costs)/2].report(b)
+	return costs[len(costs)/2]
 }
 
 // atMost prints a target beside its figure, and fails the benchmark if that is above it.

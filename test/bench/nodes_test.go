@@ -16,13 +16,22 @@ func BenchmarkNodes(b *testing.B) {
 	r := start(b, harness.Options{Volumes: 8})
 	r.spreadVolumes(b, usualVolumes-8, r.nodes)
 	r.atBothSpeeds(b, func(b *testing.B, delayed bool) {
+		var starts []cost
 		b.Run("shut down", func(b *testing.B) {
-			c := r.run(b, "StorageNodeOps", r.op(v1alpha1.ActionShutdown, 0))
+			var stops []cost
+			for range samples {
+				stops = append(stops, r.run(b, "StorageNodeOps", r.op(v1alpha1.ActionShutdown, 0)))
+				starts = append(starts, r.run(b, "StorageNodeOps", r.op(v1alpha1.ActionRestart, 0)))
+			}
+			c := median(b, stops, cost.time)
 			c.within(b, shutdown, shutdown+0.3, delayed)
 			atMost(b, "MB", c.megabytes, 0.4)
 		})
 		b.Run("start", func(b *testing.B) {
-			r.run(b, "StorageNodeOps", r.op(v1alpha1.ActionRestart, 0)).within(b, restart, restart+0.3, delayed)
+			if len(starts) == 0 {
+				b.Skip("the starts are measured between the shutdowns")
+			}
+			median(b, starts, cost.time).within(b, restart, restart+0.3, delayed)
 		})
 		b.Run("restart", func(b *testing.B) {
 			c := r.run(b, "StorageNodeOps", r.op(v1alpha1.ActionRestart, 1))

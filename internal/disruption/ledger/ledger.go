@@ -161,6 +161,11 @@ func Engaged(claim v1alpha1.ClaimStatus) bool {
 	return claim.Granted || claim.Intent == v1alpha1.IntentStart
 }
 
+// Removing reports whether a removal holds a grant.
+func Removing(budget v1alpha1.Budget) bool {
+	return slices.ContainsFunc(budget.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Granted && c.Intent == v1alpha1.IntentRemove })
+}
+
 // Charges returns what the budget would be charged with in the given state. During a resync of unknown nodes, that is every node.
 func Charges(budget v1alpha1.Budget, state *storage.State, sync safety.Sync) []v1alpha1.Charge {
 	charges, _ := track(budget, state, sync)

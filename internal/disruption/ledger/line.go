@@ -60,8 +60,7 @@ func Routine(last, next v1alpha1.Budget, finished Finished) bool {
 	if !slices.Equal(last.Migrations, next.Migrations) {
 		letsStart := func(m v1alpha1.AdmittedMigration) bool { return !m.InLine && !Admits(last, m.UID) }
 		withdrawn := func(m v1alpha1.AdmittedMigration) bool { return !Admits(next, m.UID) && !finished.has(m.UID) }
-		removing := slices.ContainsFunc(next.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Granted && c.Intent == v1alpha1.IntentRemove })
-		if !removing || len(next.Migrations) == 0 || slices.ContainsFunc(next.Migrations, letsStart) ||
+		if !Removing(next) || len(next.Migrations) == 0 || slices.ContainsFunc(next.Migrations, letsStart) ||
 			slices.ContainsFunc(last.Migrations, withdrawn) {
 			return false
 		}

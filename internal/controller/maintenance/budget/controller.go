@@ -51,9 +51,12 @@ const (
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	r.routine = cache.NewExpiring()
-	inNamespace := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []reconcile.Request {
+	clusters := func(ctx context.Context, obj client.Object) []reconcile.Request {
 		return watch.All(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace())
-	})
+	}
+	inNamespace := handler.EnqueueRequestsFromMapFunc(clusters)
+	// A removal creates its first migrations together.
+	migrations := watch.Gathered(watch.Delays{Create: 50 * time.Millisecond}, clusters)
 	b := ctrl.NewControllerManagedBy(manager).Named("budget").
 		WithOptions(watch.Options(4)).
 		For(&v1alpha1.StorageCluster{})
@@ -61,7 +64,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		b = b.Watches(kind.New(), inNamespace)
 	}
 	return b.
-		Watches(&v1alpha1.VolumeMigration{}, inNamespace, builder.WithPredicates(watch.Updates(bearsOnQueue))).
+		Watches(&v1alpha1.VolumeMigration{}, migrations, builder.WithPredicates(watch.Updates(bearsOnQueue))).
 		Watches(&v1alpha1.StorageNodeSet{}, inNamespace, builder.WithPredicates(watch.AgentUpdateChanges())).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)

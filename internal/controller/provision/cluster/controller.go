@@ -18,6 +18,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/backupchain"
 	"github.com/ballast-storage/ballast/internal/controller/internal/watch"
 	"github.com/ballast-storage/ballast/internal/deps"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/observer"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/prose"
@@ -162,9 +163,11 @@ func (s *clusterScope) run(ctx context.Context) error {
 	return nil
 }
 
-// mirrorsRebalancing is false while volumes migrate, since the flag then comes and goes with each. The control plane
-// itself still writes it to the status.
-func mirrorsRebalancing(st v1alpha1.StorageClusterStatus) bool { return len(st.Budget.Migrations) == 0 }
+// mirrorsRebalancing is false while volumes migrate or a node is being removed, since the flag then comes and goes with each step.
+// The control plane itself still writes it to the status.
+func mirrorsRebalancing(st v1alpha1.StorageClusterStatus) bool {
+	return len(st.Budget.Migrations) == 0 && !ledger.Removing(st.Budget)
+}
 
 // observe returns the cached cluster state, or reads a new one if the status disagrees with it. The
 // control plane writes to the status too, and may be ahead of the cache.

@@ -11,11 +11,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -57,12 +55,16 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	inNamespace := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
 		return sets(ctx, obj.GetNamespace())
 	})
+	// One poll of the backend often changes all nodes, and the set's list of them should then be written once.
+	gathered := watch.Gathered(watch.Delays{Update: 250 * time.Millisecond}, func(ctx context.Context, obj client.Object) []ctrl.Request {
+		return sets(ctx, obj.GetNamespace())
+	})
 	everywhere := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request { return sets(ctx, "") })
 	return errors.Join(setupProxies(manager, r.Env), setupPodUpdates(manager, r.Env), ctrl.NewControllerManagedBy(manager).
 		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageNodeSet{}, builder.WithPredicates(watch.SpecChanges())).
-		Watches(&v1alpha1.StorageNodeSet{}, gatherUpdates(sets)).
-		Watches(&v1alpha1.StorageNode{}, gatherUpdates(sets)).
+		Watches(&v1alpha1.StorageNodeSet{}, gathered).
+		Watches(&v1alpha1.StorageNode{}, gathered).
 		Watches(&v1alpha1.StorageNodeOps{}, inNamespace, builder.WithPredicates(watch.RelocationChanges())).
 		Watches(&v1alpha1.StorageCluster{}, inNamespace, builder.WithPredicates(watch.ClusterChanges())).
 		Watches(&v1alpha1.ControlPlane{}, everywhere, builder.WithPredicates(watch.SpecChanges())).
@@ -81,23 +83,6 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 			return sets(ctx, change.Cluster.Namespace)
 		})).
 		Complete(r))
-}
-
-// gatherUpdates enqueues the sets when they or their nodes change. Updates wait a moment, since one
-// poll of the backend often changes all nodes, and the set's list of them should then be written once.
-func gatherUpdates(sets func(ctx context.Context, namespace string) []ctrl.Request) handler.EventHandler {
-	const gathering = 250 * time.Millisecond
-	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
-	wake := func(ctx context.Context, obj client.Object, q queue, delay time.Duration) {
-		for _, request := range sets(ctx, obj.GetNamespace()) {
-			q.AddAfter(request, delay)
-		}
-	}
-	return handler.Funcs{
-		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { wake(ctx, e.Object, q, 0) },
-		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) { wake(ctx, e.ObjectNew, q, gathering) },
-		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { wake(ctx, e.Object, q, 0) },
-	}
 }
 
 // Reconcile brings the StorageNodes, the storage plane and the status in line with the spec.

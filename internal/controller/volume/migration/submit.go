@@ -153,9 +153,8 @@ func (s *migrationScope) blockers(ctx context.Context, state *storage.State, vol
 func (s *migrationScope) inQueue(ctx context.Context) error {
 	budget, st := s.cluster.Status.Budget, s.m.Status
 	// The migrations that empty a node for its removal go on while the queue is paused.
-	removing := slices.ContainsFunc(budget.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Granted && c.Intent == v1alpha1.IntentRemove })
 	sourceGranted := slices.Contains(ledger.Granted(budget, ""), st.SourceNodeUUID)
-	exempt := removing && sourceGranted && s.cluster.Status.Status == string(storage.ClusterActive)
+	exempt := ledger.Removing(budget) && sourceGranted && s.cluster.Status.Status == string(storage.ClusterActive)
 	if budget.MigrationsPaused != "" && !exempt {
 		return status.Blocked("queued, and the queue is paused", budget.MigrationsPaused)
 	}

@@ -34,7 +34,7 @@ func (b batches) delay(cluster types.NamespacedName, next routePlan, migrating b
 // manyToCome reports whether enough volumes are about to arrive at other nodes to wait for them. The last few are not worth it,
 // since a removal waits for these checks, and they can run while those few are copied.
 func manyToCome(budget v1alpha1.Budget, state *storage.State, next routePlan) bool {
-	const duePerAwaited = 16
+	const duePerAwaited = 32
 	due := 0
 	for _, w := range next.pending {
 		due += len(w.due)

@@ -2,6 +2,7 @@ package paths
 
 import (
 	"context"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -23,11 +24,14 @@ import (
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	r.batches = batches{}
+	// Jobs that were started together end together.
+	const gathering = 150 * time.Millisecond
+	jobs := watch.Gathered(watch.Delays{Create: gathering, Update: gathering}, r.forJob)
 	return ctrl.NewControllerManagedBy(manager).Named("routes").
 		WithOptions(watch.Options(1)).
 		For(&v1alpha1.StorageCluster{}, watch.OnChangeOf(summaryOf)).
-		Owns(&batchv1.Job{}).
-		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forJobPod)).
+		Watches(&batchv1.Job{}, jobs).
+		Watches(&corev1.Pod{}, jobs).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forConsumer),
 			watch.OnChangeOf(func(pod *corev1.Pod) podSummary { return podSummary{pod.UID, volumes.HoldsVolumes(pod)} })).
 		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.everyCluster), watch.OnChangeOf(volumes.SessionOf)).
@@ -82,12 +86,12 @@ func (r *Reconciler) forConsumer(ctx context.Context, obj client.Object) []recon
 	return r.everyCluster(ctx, obj)
 }
 
-// forJobPod wakes a cluster for its Jobs' pods, which report sooner than the Jobs do.
-func (r *Reconciler) forJobPod(ctx context.Context, pod client.Object) []reconcile.Request {
-	owner := pod.GetLabels()[v1alpha1.LabelPathsFor]
+// forJob wakes a cluster for its Jobs and for their pods, which report sooner than the Jobs do.
+func (r *Reconciler) forJob(ctx context.Context, obj client.Object) []reconcile.Request {
+	owner := obj.GetLabels()[v1alpha1.LabelPathsFor]
 	if owner == "" {
 		return nil
 	}
-	return watch.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, pod.GetNamespace(),
+	return watch.Requests(ctx, r.Client, &v1alpha1.StorageClusterList{}, obj.GetNamespace(),
 		func(c *v1alpha1.StorageCluster) bool { return string(c.UID) == owner })
 }
