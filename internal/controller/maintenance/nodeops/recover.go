@@ -64,6 +64,9 @@ func (o *nodeOperation) recoverService(ctx context.Context) error {
 			ownRemedy)
 	case cause != "":
 		return status.Blocked(paused, cause+"; restart that node, or relocate it with action migrate")
+	// Its health can be stale too, and the backend takes up to that long to notice a death.
+	case node.Uptime < o.env.Timing.Sync().MinUptime:
+		return status.Progressing("the removal is paused until %s has stayed online for %s", node, o.env.Timing.Sync().MinUptime)
 	}
 	return nil
 }
