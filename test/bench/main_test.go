@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -61,7 +62,9 @@ func start(b *testing.B, options harness.Options) *rig {
 func (r *rig) elapsed(b *testing.B, kind string, requests ...client.Object) float64 {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
-	watcher, err := r.Client.Watch(b.Context(), list, client.InNamespace(sandbox.Namespace))
+	// A watch from the most recent state makes the API server put the operator's next consistent list off by 0.1 s.
+	fromCache := &client.ListOptions{Namespace: sandbox.Namespace, Raw: &metav1.ListOptions{ResourceVersion: "0"}}
+	watcher, err := r.Client.Watch(b.Context(), list, fromCache)
 	require.NoError(b, err)
 	defer watcher.Stop()
 	open := map[string]bool{}
