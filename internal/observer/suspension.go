@@ -15,10 +15,14 @@ const (
 
 // markSuspensions sets OnlySuspended. gap runs from the start of the previous read to the answer of this one.
 func markSuspensions(state, previous *storage.State, gap time.Duration) {
+	before := make(map[string]*storage.Node, len(previous.Nodes))
+	for i := range previous.Nodes {
+		before[previous.Nodes[i].ID] = &previous.Nodes[i]
+	}
 	for i := range state.Nodes {
-		if node := &state.Nodes[i]; node.Serving() {
-			old, _ := previous.Node(node.ID)
-			node.OnlySuspended = onlySuspended(old, *node, gap)
+		node := &state.Nodes[i]
+		if old := before[node.ID]; old != nil && node.Serving() {
+			node.OnlySuspended = onlySuspended(*old, *node, gap)
 		}
 	}
 }
