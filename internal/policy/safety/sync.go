@@ -37,12 +37,13 @@ func (s Sync) Track(charges []Charge, lastRead time.Time, state *storage.State) 
 			continue
 		}
 		charge, wait := Charge{Node: node.ID, Resyncing: true}, time.Duration(0)
+		settling := i >= 0 && !charges[i].CalmSince.IsZero() && !startedAfter(charges[i].CalmSince, node, state)
 		switch {
 		case s.young(node):
 			wait = s.MinUptime - node.Uptime
-		case NotInSyncReason(node, state) == "":
+		case NotInSyncReason(node, state) == "", settling && degradedByOthers(node, state):
 			charge.CalmSince = state.ReadAt
-			if i >= 0 && !charges[i].CalmSince.IsZero() && !startedAfter(charges[i].CalmSince, node, state) {
+			if settling {
 				charge.CalmSince = charges[i].CalmSince
 			}
 			wait = s.Settle - state.ReadAt.Sub(charge.CalmSince)
@@ -56,6 +57,20 @@ func (s Sync) Track(charges []Charge, lastRead time.Time, state *storage.State) 
 		}
 	}
 	return next, recheck
+}
+
+// degradedByOthers reports whether the node would look in sync but for the failure of another node or its disks.
+//
+// That does not end a calm. The settle time only waits for a late rebalancing flag, which the backend also raises in a degraded cluster.
+// A node that stayed charged would hold the write-off of the failed disks for ever, since only that makes the cluster whole again.
+func degradedByOthers(node storage.Node, state *storage.State) bool {
+	failed := func(other storage.Node) bool {
+		return other.ID != node.ID && (!other.Serving() || len(other.RemovedDevices()) > 0)
+	}
+	whole := *state
+	whole.Cluster.Status = storage.ClusterActive
+	return state.Cluster.Status == storage.ClusterDegraded && slices.ContainsFunc(state.Members(), failed) &&
+		NotInSyncReason(node, &whole) == ""
 }
 
 func (s Sync) young(node storage.Node) bool {

@@ -22,6 +22,14 @@ func TestTrack(t *testing.T) {
 	calmFor := func(d time.Duration) []safety.Charge {
 		return []safety.Charge{{Node: "a", Resyncing: true, CalmSince: ago(d)}}
 	}
+	degraded := func(state *storage.State) { state.Cluster.Status = storage.ClusterDegraded }
+	otherDown := func() storagetest.Builder { return oneParity().Is("b", storage.NodeUnreachable).Edit(degraded) }
+	diskLost := func(node string) storagetest.Builder {
+		return oneParity().Edit(degraded).With(node, func(n *storage.Node) {
+			n.Devices = []storage.Device{{ID: "lost", Status: storage.DeviceRemoved}, {ID: "kept", Status: storage.DeviceOnline}}
+		})
+	}
+	bDown := safety.Charge{Node: "b"}
 
 	for name, tc := range map[string]struct {
 		before   []safety.Charge
@@ -43,6 +51,17 @@ func TestTrack(t *testing.T) {
 		"the settle time ends it":              {calmFor(10 * time.Second), time.Second, oneParity(), nil, 0},
 		"an outage that nobody saw counts":     {nil, time.Hour, upFor(5 * time.Minute).Edit(rebalancing), resyncing, 0},
 		"and voids an earlier calm":            {calmFor(time.Hour), time.Hour, upFor(5 * time.Minute), calmFor(0), 10 * time.Second},
+
+		"another node's death does not break a calm": {calmFor(10 * time.Second), time.Second, otherDown(), []safety.Charge{bDown}, 0},
+		"nor does the loss of its disk":              {calmFor(4 * time.Second), time.Second, diskLost("b"), calmFor(4 * time.Second), 6 * time.Second},
+		"but no calm begins then":                    {resyncing, time.Second, diskLost("b"), resyncing, 0},
+		"and a late flag still counts":               {calmFor(10 * time.Second), time.Second, diskLost("b").Edit(rebalancing), resyncing, 0},
+		"the node's own disk breaks it":              {calmFor(10 * time.Second), time.Second, diskLost("a"), resyncing, 0},
+		"so does a degradation without a cause":      {calmFor(10 * time.Second), time.Second, oneParity().Edit(degraded), resyncing, 0},
+		"and a suspended cluster": {
+			calmFor(10 * time.Second), time.Second,
+			otherDown().Edit(func(state *storage.State) { state.Cluster.Status = storage.ClusterSuspended }), append(resyncing, bDown), 0,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			after, recheck := sync.Track(tc.before, ago(tc.lastRead), tc.state.State)
