@@ -66,6 +66,8 @@ type Budget struct {
 	Claims []ClaimStatus `json:"claims,omitempty"`
 	// Charges are the nodes that are down, or not yet back in sync.
 	Charges []Charge `json:"charges,omitempty"`
+	// DevicesOut are the failed disks that may yet come back.
+	DevicesOut []DeviceOut `json:"devicesOut,omitempty"`
 	// Migrations are the VolumeMigrations that may use the backend now, followed by those that are next in line.
 	Migrations []AdmittedMigration `json:"migrations,omitempty"`
 	// QueuedMigrations is the number that wait, including those that are next in line.
@@ -117,6 +119,14 @@ type Charge struct {
 	Resyncing bool `json:"resyncing,omitempty"`
 	// CalmSince is when the node first looked in sync. The charge ends a settle time later.
 	CalmSince *metav1.MicroTime `json:"calmSince,omitempty"`
+}
+
+// DeviceOut is a disk that has failed while its node serves. It misses writes, so the node is charged if the disk works again.
+type DeviceOut struct {
+	Node   string `json:"node"`
+	Device string `json:"device"`
+	// Since is when the disk was first seen out.
+	Since metav1.MicroTime `json:"since"`
 }
 
 // Outage is the time for which a node was charged after a granted shutdown.

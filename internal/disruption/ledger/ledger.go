@@ -105,7 +105,7 @@ func allOffline(state *storage.State, nodes []string) bool {
 func advance(last v1alpha1.Budget, state *storage.State, in Input) (v1alpha1.Budget, time.Duration) {
 	next := v1alpha1.Budget{
 		Charges: last.Charges, Routes: last.Routes, Overrides: last.Overrides, ReadAt: last.ReadAt, Realigning: last.Realigning,
-		Outages: last.Outages, UnknownResync: last.UnknownResync, Migrations: kept(last, in.Migrations),
+		Outages: last.Outages, DevicesOut: last.DevicesOut, UnknownResync: last.UnknownResync, Migrations: kept(last, in.Migrations),
 	}
 	requests := slices.SortedFunc(slices.Values(in.Requests), func(a, b Request) int {
 		return cmp.Or(a.Since.Compare(b.Since.Time), cmp.Compare(a.Holder.String(), b.Holder.String()))
@@ -125,6 +125,7 @@ func advance(last v1alpha1.Budget, state *storage.State, in Input) (v1alpha1.Bud
 	var recheck time.Duration
 	if state != nil {
 		next.Charges, recheck = track(last, state, in.Sync)
+		next.DevicesOut = devicesOut(last, state)
 		next.Outages = timeOutages(last, next.Charges, state)
 		next.UnknownResync = unknownResync(last, state)
 		revoke(&next, idle, state)
@@ -205,6 +206,7 @@ func Granted(budget v1alpha1.Budget, except types.UID) []string {
 }
 
 func track(last v1alpha1.Budget, state *storage.State, sync safety.Sync) ([]v1alpha1.Charge, time.Duration) {
+	last.Charges = chargeReturned(last, state)
 	old := make([]safety.Charge, len(last.Charges))
 	for i, charge := range last.Charges {
 		old[i] = safety.Charge{Node: charge.Node, Resyncing: charge.Resyncing, CalmSince: timeOf(charge.CalmSince)}

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -13,7 +12,7 @@ import (
 
 // date carries a charge's times over from the last ledger, or begins them at this read.
 func date(charge *v1alpha1.Charge, last v1alpha1.Budget, state *storage.State) {
-	now := new(metav1.NewMicroTime(state.ReadAt.Truncate(time.Microsecond)))
+	now := new(readTime(state))
 	node, _ := state.Node(charge.Node)
 	old, known := chargeOf(last.Charges, charge.Node)
 	charge.Since, charge.DownSince, charge.Idle, charge.Resumed = old.Since, old.DownSince, old.Idle, old.Resumed

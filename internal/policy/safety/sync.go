@@ -65,7 +65,7 @@ func (s Sync) Track(charges []Charge, lastRead time.Time, state *storage.State) 
 // A node that stayed charged would hold the write-off of the failed disks for ever, since only that makes the cluster whole again.
 func degradedByOthers(node storage.Node, state *storage.State) bool {
 	failed := func(other storage.Node) bool {
-		return other.ID != node.ID && (!other.Serving() || len(other.RemovedDevices()) > 0)
+		return other.ID != node.ID && (!other.Serving() || len(other.FailedDevices()) > 0)
 	}
 	whole := *state
 	whole.Cluster.Status = storage.ClusterActive

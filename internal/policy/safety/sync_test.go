@@ -58,7 +58,11 @@ func TestTrack(t *testing.T) {
 		"and a late flag still counts":               {calmFor(10 * time.Second), time.Second, diskLost("b").Edit(rebalancing), resyncing, 0},
 		"the node's own disk breaks it":              {calmFor(10 * time.Second), time.Second, diskLost("a"), resyncing, 0},
 		"so does a degradation without a cause":      {calmFor(10 * time.Second), time.Second, oneParity().Edit(degraded), resyncing, 0},
-		"and a suspended cluster": {
+		"a disk that is only unavailable does not": {
+			calmFor(10 * time.Second), time.Second,
+			diskLost("b").With("b", func(n *storage.Node) { n.Devices[0].Status = storage.DeviceUnavailable }), nil, 0,
+		},
+		"a suspended cluster does": {
 			calmFor(10 * time.Second), time.Second,
 			otherDown().Edit(func(state *storage.State) { state.Cluster.Status = storage.ClusterSuspended }), append(resyncing, bDown), 0,
 		},

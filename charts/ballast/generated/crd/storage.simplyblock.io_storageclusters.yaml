@@ -673,6 +673,29 @@ spec:
                       - since
                       type: object
                     type: array
+                  devicesOut:
+                    description: DevicesOut are the failed disks that may yet come
+                      back.
+                    items:
+                      description: DeviceOut is a disk that has failed while its node
+                        serves. It misses writes, so the node is charged if the disk
+                        works again.
+                      properties:
+                        device:
+                          type: string
+                        node:
+                          type: string
+                        since:
+                          description: Since is when the disk was first seen out.
+                          format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                          type: string
+                      required:
+                      - device
+                      - node
+                      - since
+                      type: object
+                    type: array
                   migrations:
                     description: Migrations are the VolumeMigrations that may use
                       the backend now, followed by those that are next in line.

@@ -1,0 +1,71 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/storage"
+)
+
+// devicesOut returns the disks that have failed while their node served, and have neither come back nor been written off.
+//
+// A node that is charged for an outage needs no such record, since its charge lasts until its disks are back and in sync.
+func devicesOut(last v1alpha1.Budget, state *storage.State) []v1alpha1.DeviceOut {
+	mayReturn := func(d storage.Device) bool {
+		return d.Status == storage.DeviceUnavailable || d.Status == storage.DeviceRemoved
+	}
+	var out []v1alpha1.DeviceOut
+	for _, old := range last.DevicesOut {
+		if node, _ := state.Node(old.Node); node.DevicesUnreadable || mayReturn(deviceOf(node, old.Device)) {
+			out = append(out, old)
+		}
+	}
+	if stoppingIdle(last) {
+		return out // Nothing writes, and a read can show a stopped node's disks as out before the node itself.
+	}
+	for _, node := range state.Nodes {
+		if charge, known := chargeOf(last.Charges, node.ID); !node.Serving() || known && !charge.Resumed {
+			continue
+		}
+		for _, device := range node.Devices {
+			if mayReturn(device) && !slices.ContainsFunc(out, func(d v1alpha1.DeviceOut) bool { return d.Device == device.ID }) {
+				out = append(out, v1alpha1.DeviceOut{Node: node.ID, Device: device.ID, Since: readTime(state)})
+			}
+		}
+	}
+	return out
+}
+
+// chargeReturned returns the ledger's charges, with one for each node whose failed disk works again. The charge dates from the failure.
+func chargeReturned(last v1alpha1.Budget, state *storage.State) []v1alpha1.Charge {
+	charges := slices.Clone(last.Charges)
+	for _, out := range last.DevicesOut {
+		if node, _ := state.Node(out.Node); !deviceOf(node, out.Device).Working() {
+			continue
+		}
+		i := slices.IndexFunc(charges, func(c v1alpha1.Charge) bool { return c.Node == out.Node })
+		if i < 0 {
+			i, charges = len(charges), append(charges, v1alpha1.Charge{Node: out.Node, Resyncing: true, Since: &out.Since})
+		}
+		if charges[i].Resumed || out.Since.Before(charges[i].Since) {
+			charges[i].Since, charges[i].Resumed, charges[i].Idle = &out.Since, false, false
+		}
+	}
+	return charges
+}
+
+// deviceOf returns a device without a status if the node does not list it.
+func deviceOf(node storage.Node, id string) storage.Device {
+	if i := slices.IndexFunc(node.Devices, func(d storage.Device) bool { return d.ID == id }); i >= 0 {
+		return node.Devices[i]
+	}
+	return storage.Device{}
+}
+
+// readTime is when the state was read, at the precision that a status keeps.
+func readTime(state *storage.State) metav1.MicroTime {
+	return metav1.NewMicroTime(state.ReadAt.Truncate(time.Microsecond))
+}

@@ -1,0 +1,63 @@
+package ledger_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/storage/storagetest"
+)
+
+func TestANodeWhoseDiskWasOutIsStaleUntilItsResyncEnds(t *testing.T) {
+	sync := safety.Sync{MinUptime: time.Minute, Settle: time.Second}
+	// A read shows the disk of b, and whether a is dead. The reads are two minutes apart.
+	type read struct {
+		disk        storage.DeviceStatus
+		rebalancing bool
+		dead        bool
+	}
+	const unreadable storage.DeviceStatus = ""
+	unavailable, removed := read{disk: storage.DeviceUnavailable}, read{disk: storage.DeviceRemoved}
+	resyncing, calm := read{disk: storage.DeviceOnline, rebalancing: true}, read{disk: storage.DeviceOnline}
+	dead := read{storage.DeviceOnline, true, true}
+	for name, tc := range map[string]struct {
+		reads   []read
+		resumed bool
+		stale   []string
+	}{
+		"it came back by itself":         {reads: []read{unavailable, resyncing, dead}, stale: []string{"b"}},
+		"somebody restarted it":          {reads: []read{unavailable, removed, resyncing, dead}, stale: []string{"b"}},
+		"its return could not be read":   {reads: []read{unavailable, {disk: unreadable}, dead}, stale: []string{"b"}},
+		"it came back after the death":   {reads: []read{removed, {storage.DeviceRemoved, false, true}, dead}, stale: []string{"b"}},
+		"its node had only been resumed": {reads: []read{unavailable, resyncing, dead}, resumed: true, stale: []string{"b"}},
+		"its resync has ended":           {reads: []read{unavailable, resyncing, calm, calm, dead}},
+		"it failed after the death":      {reads: []read{dead, {storage.DeviceUnavailable, true, true}, dead}},
+		"it was written off and rebuilt": {reads: []read{removed, {storage.DeviceMigrated, true, true}}},
+	} {
+		budget := v1alpha1.Budget{ReadAt: new(metav1.NewMicroTime(storagetest.Now))}
+		if tc.resumed {
+			budget.Charges = []v1alpha1.Charge{{Node: "b", Resyncing: true, Resumed: true, Since: budget.ReadAt}}
+		}
+		for i, r := range tc.reads {
+			b := storagetest.Cluster(1, 1, "a", "b", "c")
+			b.ReadAt, b.Cluster.Rebalancing = b.ReadAt.Add(time.Duration(i+1)*2*time.Minute), r.rebalancing
+			b.Nodes[1].Devices, b.Nodes[1].DevicesUnreadable = nil, r.disk == unreadable
+			if r.disk != unreadable {
+				b.Nodes[1].Devices = []storage.Device{{ID: "disk", Status: r.disk}}
+			}
+			if r.dead {
+				b = b.Is("a", storage.NodeUnreachable)
+			}
+			budget, _ = ledger.Next(budget, storage.Fresh{State: b.State}, ledger.Input{Rules: ledger.Rules{Sync: sync}})
+			budget.ReadAt = new(metav1.NewMicroTime(b.ReadAt))
+		}
+		assert.Equal(t, tc.stale, ledger.Stale(budget.Charges, ledger.DownSince(budget.Charges, "a"), sync), name)
+		assert.Empty(t, budget.DevicesOut, name)
+	}
+}
