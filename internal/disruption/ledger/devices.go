@@ -19,7 +19,8 @@ func devicesOut(last v1alpha1.Budget, state *storage.State) []v1alpha1.DeviceOut
 	}
 	var out []v1alpha1.DeviceOut
 	for _, old := range last.DevicesOut {
-		if node, _ := state.Node(old.Node); node.DevicesUnreadable || mayReturn(deviceOf(node, old.Device)) {
+		node, _ := state.Node(old.Node)
+		if device := deviceOf(node, old.Device); node.DevicesUnreadable || mayReturn(device) || device.Working() && !node.Serving() {
 			out = append(out, old)
 		}
 	}
@@ -39,11 +40,11 @@ func devicesOut(last v1alpha1.Budget, state *storage.State) []v1alpha1.DeviceOut
 	return out
 }
 
-// chargeReturned returns the ledger's charges, with one for each node whose failed disk works again. The charge dates from the failure.
+// chargeReturned returns the ledger's charges, with one for each serving node whose failed disk works again. It dates from the failure.
 func chargeReturned(last v1alpha1.Budget, state *storage.State) []v1alpha1.Charge {
 	charges := slices.Clone(last.Charges)
 	for _, out := range last.DevicesOut {
-		if node, _ := state.Node(out.Node); !deviceOf(node, out.Device).Working() {
+		if node, _ := state.Node(out.Node); !node.Serving() || !deviceOf(node, out.Device).Working() {
 			continue
 		}
 		i := slices.IndexFunc(charges, func(c v1alpha1.Charge) bool { return c.Node == out.Node })

@@ -61,3 +61,36 @@ func TestANodeWhoseDiskWasOutIsStaleUntilItsResyncEnds(t *testing.T) {
 		assert.Empty(t, budget.DevicesOut, name)
 	}
 }
+
+func TestADiskThatReturnsBeforeItsNodeChangesNoChargeYet(t *testing.T) {
+	failed, stopped := metav1.NewMicroTime(storagetest.Now.Add(-time.Hour)), metav1.NewMicroTime(storagetest.Now.Add(-time.Minute))
+	last := v1alpha1.Budget{
+		ReadAt:     &stopped,
+		Charges:    []v1alpha1.Charge{{Node: "a", Since: &stopped, DownSince: &stopped, Idle: true}},
+		DevicesOut: []v1alpha1.DeviceOut{{Node: "a", Device: "disk", Since: failed}},
+	}
+	next := func(last v1alpha1.Budget, status storage.NodeStatus) v1alpha1.Budget {
+		b := storagetest.Cluster(1, 1, "a", "b", "c").Is("a", status)
+		b.Nodes[0].Devices, b.Cluster.Rebalancing = []storage.Device{{ID: "disk", Status: storage.DeviceOnline}}, true
+		budget, _ := ledger.Next(last, storage.Fresh{State: b.State}, ledger.Input{})
+		return budget
+	}
+
+	starting := next(last, storage.NodeInRestart)
+	assert.Equal(t, last.Charges, starting.Charges)
+	assert.Equal(t, []v1alpha1.Charge{{Node: "a", Since: &failed, Resyncing: true}}, next(starting, storage.NodeOnline).Charges)
+}
+
+func TestALaterOutageDoesNotClearANodeOfAnUnknownResync(t *testing.T) {
+	sync := safety.Sync{MinUptime: time.Minute, Settle: time.Second}
+	died, later := metav1.NewMicroTime(storagetest.Now.Add(-time.Hour)), metav1.NewMicroTime(storagetest.Now.Add(-time.Minute))
+	budget := v1alpha1.Budget{
+		ReadAt: &later, UnknownResync: true,
+		Charges:    []v1alpha1.Charge{{Node: "a", Since: &died, DownSince: &died}, {Node: "c", Since: &later, Resyncing: true}},
+		DevicesOut: []v1alpha1.DeviceOut{{Node: "b", Device: "disk", Since: later}},
+	}
+	b := storagetest.Cluster(1, 1, "a", "b", "c").Is("a", storage.NodeUnreachable)
+	b.Nodes[1].Devices, b.Cluster.Rebalancing = []storage.Device{{ID: "disk", Status: storage.DeviceOnline}}, true
+
+	assert.Equal(t, []string{"b", "c"}, ledger.Stale(ledger.Charges(budget, b.State, sync), &died, sync))
+}

@@ -171,6 +171,10 @@ func Removing(budget v1alpha1.Budget) bool {
 func Charges(budget v1alpha1.Budget, state *storage.State, sync safety.Sync) []v1alpha1.Charge {
 	charges, _ := track(budget, state, sync)
 	if unknownResync(budget, state) {
+		// Any node may have missed writes before it was first seen out.
+		for i := range charges {
+			charges[i].Since, charges[i].Idle, charges[i].Resumed = nil, false, false
+		}
 		for _, node := range state.Members() {
 			if !charged(charges, node.ID) {
 				charges = append(charges, v1alpha1.Charge{Node: node.ID, Resyncing: true})
