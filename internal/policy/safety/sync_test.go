@@ -53,11 +53,13 @@ func TestTrack(t *testing.T) {
 		"and voids an earlier calm":            {calmFor(time.Hour), time.Hour, upFor(5 * time.Minute), calmFor(0), 10 * time.Second},
 
 		"another node's death does not break a calm": {calmFor(10 * time.Second), time.Second, otherDown(), []safety.Charge{bDown}, 0},
-		"nor does the loss of its disk":              {calmFor(4 * time.Second), time.Second, diskLost("b"), calmFor(4 * time.Second), 6 * time.Second},
-		"but no calm begins then":                    {resyncing, time.Second, diskLost("b"), resyncing, 0},
-		"and a late flag still counts":               {calmFor(10 * time.Second), time.Second, diskLost("b").Edit(rebalancing), resyncing, 0},
-		"the node's own disk breaks it":              {calmFor(10 * time.Second), time.Second, diskLost("a"), resyncing, 0},
-		"so does a degradation without a cause":      {calmFor(10 * time.Second), time.Second, oneParity().Edit(degraded), resyncing, 0},
+		"nor does the loss of its disk": {
+			calmFor(4 * time.Second), time.Second, diskLost("b"), calmFor(4 * time.Second), 6 * time.Second,
+		},
+		"but no calm begins then":               {resyncing, time.Second, diskLost("b"), resyncing, 0},
+		"and a late flag still counts":          {calmFor(10 * time.Second), time.Second, diskLost("b").Edit(rebalancing), resyncing, 0},
+		"the node's own disk breaks it":         {calmFor(10 * time.Second), time.Second, diskLost("a"), resyncing, 0},
+		"so does a degradation without a cause": {calmFor(10 * time.Second), time.Second, oneParity().Edit(degraded), resyncing, 0},
 		"a disk that is only unavailable does not": {
 			calmFor(10 * time.Second), time.Second,
 			diskLost("b").With("b", func(n *storage.Node) { n.Devices[0].Status = storage.DeviceUnavailable }), nil, 0,
