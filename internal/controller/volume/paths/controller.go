@@ -86,6 +86,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return status.Result(0, client.IgnoreNotFound(err))
 	}
 	logConfirmed(ctx, stored, next.routes)
+	if claimWaits(cluster) {
+		writer.RequeueAfter(r.Timing.Retry)
+	}
 	return writer.Finish(ctx, r.syncJobs(ctx, writer, cluster, next))
 }
 

@@ -2,6 +2,7 @@ package paths
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
@@ -48,6 +49,7 @@ type (
 		Recheck string
 		// Migrations counts those that the checks may be waiting for.
 		Migrations int
+		ClaimWaits bool
 	}
 	podSummary struct {
 		uid          types.UID
@@ -62,12 +64,20 @@ func summaryOf(cluster *v1alpha1.StorageCluster) clusterSummary {
 		cluster.Status.Budget.Routes,
 		recheckOf(cluster),
 		len(cluster.Status.Budget.Migrations),
+		claimWaits(cluster),
 	}
+}
+
+// claimWaits reports whether the budget holds a claim back. The routes are then looked at again and again, although nothing has
+// changed. Uptimes come in whole seconds, so if a route was confirmed just after its host came back, the budget's read can take the host
+// for restarted where this controller's last read did not.
+func claimWaits(cluster *v1alpha1.StorageCluster) bool {
+	return slices.ContainsFunc(cluster.Status.Budget.Claims, func(c v1alpha1.ClaimStatus) bool { return !c.Granted && len(c.Blockers) > 0 })
 }
 
 func sameRoutes(a, b *v1alpha1.StorageCluster) bool {
 	before, after := summaryOf(a), summaryOf(b)
-	before.Migrations = after.Migrations
+	before.Migrations, before.ClaimWaits = after.Migrations, after.ClaimWaits
 	return equality.Semantic.DeepEqual(before, after)
 }
 
