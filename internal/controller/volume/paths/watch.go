@@ -69,8 +69,8 @@ func summaryOf(cluster *v1alpha1.StorageCluster) clusterSummary {
 }
 
 // claimWaits reports whether the budget holds a claim back. The routes are then looked at again and again, although nothing has
-// changed. Uptimes come in whole seconds, so if a route was confirmed just after its host came back, the budget's read can take the host
-// for restarted where this controller's last read did not.
+// changed. Uptimes are inexact, so if a route was confirmed just as its host came back, the budget's read can take the host for
+// restarted where this controller's last read did not.
 func claimWaits(cluster *v1alpha1.StorageCluster) bool {
 	return slices.ContainsFunc(cluster.Status.Budget.Claims, func(c v1alpha1.ClaimStatus) bool { return !c.Granted && len(c.Blockers) > 0 })
 }
