@@ -52,13 +52,10 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 	sets := func(ctx context.Context, namespace string) []ctrl.Request {
 		return watch.All(ctx, r.Client, &v1alpha1.StorageNodeSetList{}, namespace)
 	}
-	inNamespace := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
-		return sets(ctx, obj.GetNamespace())
-	})
+	setsBeside := func(ctx context.Context, obj client.Object) []ctrl.Request { return sets(ctx, obj.GetNamespace()) }
+	inNamespace := handler.EnqueueRequestsFromMapFunc(setsBeside)
 	// One poll of the backend often changes all nodes, and the set's list of them should then be written once.
-	gathered := watch.Gathered(watch.Delays{Update: 250 * time.Millisecond}, func(ctx context.Context, obj client.Object) []ctrl.Request {
-		return sets(ctx, obj.GetNamespace())
-	})
+	gathered := watch.Gathered(watch.Delays{Update: 250 * time.Millisecond}, setsBeside)
 	everywhere := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request { return sets(ctx, "") })
 	return errors.Join(setupProxies(manager, r.Env), setupPodUpdates(manager, r.Env), ctrl.NewControllerManagedBy(manager).
 		WithOptions(watch.Options(1)).
