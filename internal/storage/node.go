@@ -89,6 +89,12 @@ func (n Node) InTransition() bool {
 	return n.Status == NodeInShutdown || n.Status == NodeInRestart
 }
 
+// Device finds a device by UUID. One that the node does not list has no status.
+func (n Node) Device(id string) Device {
+	device, _ := find(n.Devices, func(d Device) bool { return d.ID == id })
+	return device
+}
+
 // RemovedDevices returns the devices that have failed or gone missing. The backend rebuilds their
 // data only once somebody writes them off.
 func (n Node) RemovedDevices() []Device {

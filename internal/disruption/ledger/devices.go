@@ -20,7 +20,7 @@ func devicesOut(last v1alpha1.Budget, state *storage.State) []v1alpha1.DeviceOut
 	var out []v1alpha1.DeviceOut
 	for _, old := range last.DevicesOut {
 		node, _ := state.Node(old.Node)
-		if device := deviceOf(node, old.Device); node.DevicesUnreadable || mayReturn(device) || device.Working() && !node.Serving() {
+		if device := node.Device(old.Device); node.DevicesUnreadable || mayReturn(device) || device.Working() && !node.Serving() {
 			out = append(out, old)
 		}
 	}
@@ -44,7 +44,7 @@ func devicesOut(last v1alpha1.Budget, state *storage.State) []v1alpha1.DeviceOut
 func chargeReturned(last v1alpha1.Budget, state *storage.State) []v1alpha1.Charge {
 	charges := slices.Clone(last.Charges)
 	for _, out := range last.DevicesOut {
-		if node, _ := state.Node(out.Node); !node.Serving() || !deviceOf(node, out.Device).Working() {
+		if node, _ := state.Node(out.Node); !node.Serving() || !node.Device(out.Device).Working() {
 			continue
 		}
 		i := slices.IndexFunc(charges, func(c v1alpha1.Charge) bool { return c.Node == out.Node })
@@ -56,14 +56,6 @@ func chargeReturned(last v1alpha1.Budget, state *storage.State) []v1alpha1.Charg
 		}
 	}
 	return charges
-}
-
-// deviceOf returns a device without a status if the node does not list it.
-func deviceOf(node storage.Node, id string) storage.Device {
-	if i := slices.IndexFunc(node.Devices, func(d storage.Device) bool { return d.ID == id }); i >= 0 {
-		return node.Devices[i]
-	}
-	return storage.Device{}
 }
 
 // readTime is when the state was read, at the precision that a status keeps.
