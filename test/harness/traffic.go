@@ -8,14 +8,12 @@ import (
 	"sync"
 
 	"github.com/felixge/httpsnoop"
+	"github.com/google/uuid"
 
 	"github.com/ballast-storage/ballast/internal/sandbox"
 )
 
-var (
-	resourcePath = regexp.MustCompile(`^/(?:api|apis/[^/]+)/[^/]+/(?:namespaces/[^/]+/)?([^/]+)(?:/[^/]+(/[^/]+)?)?$`)
-	identifier   = regexp.MustCompile(`nqn\.[^/]+|[0-9a-f]{8}-[0-9a-f-]{27}`)
-)
+var resourcePath = regexp.MustCompile(`^/(?:api|apis/[^/]+)/[^/]+/(?:namespaces/[^/]+/)?([^/]+)(?:/[^/]+(/[^/]+)?)?$`)
 
 // Resource returns what a request to the API server is about, such as "pods" and "/status".
 func Resource(r *http.Request) (resource, subresource string) {
@@ -27,7 +25,13 @@ func Resource(r *http.Request) (resource, subresource string) {
 
 // Route names a request to the backend without its identifiers.
 func Route(r *http.Request) string {
-	return r.Method + " " + identifier.ReplaceAllString(strings.TrimPrefix(r.URL.Path, "/api/v2"), "*")
+	segments := strings.Split(strings.TrimPrefix(r.URL.Path, "/api/v2"), "/")
+	for i, segment := range segments {
+		if strings.HasPrefix(segment, "nqn.") || uuid.Validate(segment) == nil {
+			segments[i] = "*"
+		}
+	}
+	return r.Method + " " + strings.Join(segments, "/")
 }
 
 // Counts are requests by their kind.

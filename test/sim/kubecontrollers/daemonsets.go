@@ -31,13 +31,26 @@ type daemonSets struct{ clients }
 
 // Reconcile makes one change to a DaemonSet's pods, or else brings its status up to date.
 func (c daemonSets) Reconcile(ctx context.Context, set *appsv1.DaemonSet) (reconcile.Result, error) {
-	workers, err := c.sortedNodes(ctx)
-	if err != nil || set.DeletionTimestamp != nil {
+	// Mostly there is nothing to do, and the cache is enough to see that.
+	change, err := c.nextChange(ctx, c.Client, set)
+	if err == nil && change != nil {
+		change, err = c.nextChange(ctx, c.live, set)
+	}
+	if err != nil || change == nil {
 		return done(err)
 	}
-	pods, err := c.podsOf(ctx, set, set.Spec.Selector)
+	return done(change())
+}
+
+// nextChange returns nil if the DaemonSet needs none.
+func (c daemonSets) nextChange(ctx context.Context, from client.Reader, set *appsv1.DaemonSet) (func() error, error) {
+	workers, err := c.sortedNodes(ctx)
+	if err != nil || set.DeletionTimestamp != nil {
+		return nil, err
+	}
+	pods, err := podsOf(ctx, from, set, set.Spec.Selector)
 	if err != nil {
-		return done(err)
+		return nil, err
 	}
 	template := set.Spec.Template.DeepCopy()
 	template.Spec.Tolerations = append(template.Spec.Tolerations, daemonTolerations...)
@@ -49,11 +62,11 @@ func (c daemonSets) Reconcile(ctx context.Context, set *appsv1.DaemonSet) (recon
 		switch {
 		case i < 0 && fits(&template.Spec, &node):
 			template.Spec.NodeName = node.Name
-			return done(c.createPod(ctx, set, template))
+			return func() error { return c.createPod(ctx, set, template) }, nil
 		case i < 0:
 			continue
 		case pods[i].DeletionTimestamp == nil && (!hasLabels(&node, &template.Spec) || pods[i].Status.Phase == corev1.PodFailed):
-			return done(c.Delete(ctx, &pods[i]))
+			return func() error { return c.Delete(ctx, &pods[i]) }, nil
 		case pods[i].Labels[labelTemplateGeneration] == template.Labels[labelTemplateGeneration]:
 			status.UpdatedNumberScheduled++
 		default:
@@ -68,18 +81,20 @@ func (c daemonSets) Reconcile(ctx context.Context, set *appsv1.DaemonSet) (recon
 	}
 	rolling := set.Spec.UpdateStrategy.Type == appsv1.RollingUpdateDaemonSetStrategyType
 	if rolling && outdated != nil && status.NumberReady == status.DesiredNumberScheduled {
-		return done(c.Delete(ctx, outdated))
+		return func() error { return c.Delete(ctx, outdated) }, nil
 	}
 	if equality.Semantic.DeepEqual(set.Status, status) {
-		return done(nil)
+		return nil, nil
 	}
-	set.Status = status
-	return done(c.Status().Update(ctx, set))
+	return func() error {
+		set.Status = status
+		return c.Status().Update(ctx, set)
+	}, nil
 }
 
-func (c clients) podsOf(ctx context.Context, owner client.Object, selector *metav1.LabelSelector) ([]corev1.Pod, error) {
+func podsOf(ctx context.Context, from client.Reader, owner client.Object, selector *metav1.LabelSelector) ([]corev1.Pod, error) {
 	var pods corev1.PodList
-	err := c.live.List(ctx, &pods, client.InNamespace(owner.GetNamespace()), client.MatchingLabels(selector.MatchLabels))
+	err := from.List(ctx, &pods, client.InNamespace(owner.GetNamespace()), client.MatchingLabels(selector.MatchLabels))
 	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !metav1.IsControlledBy(&pod, owner) }), err
 }
 

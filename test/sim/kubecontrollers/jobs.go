@@ -22,7 +22,7 @@ func (c jobs) Reconcile(ctx context.Context, job *batchv1.Job) (reconcile.Result
 	if len(job.Status.Conditions) > 0 {
 		return c.expire(ctx, job)
 	}
-	pods, err := c.podsOf(ctx, job, job.Spec.Selector)
+	pods, err := podsOf(ctx, c.live, job, job.Spec.Selector)
 	if err != nil {
 		return done(err)
 	}

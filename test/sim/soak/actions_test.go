@@ -138,15 +138,7 @@ func (s *soak) cancel(d dice) bool {
 	if len(s.requests) == 0 {
 		return false
 	}
-	request := s.requests[len(s.requests)-1-d.number%min(len(s.requests), 3)]
-	// A restore waits for a backup that does not exist, since that may yet be applied. So it is withdrawn with its backup.
-	for _, other := range s.requests {
-		restore, ok := other.(*v1alpha1.BackupRestore)
-		if ok && restore.Spec.BackupRef.Name == request.GetName() && !s.endings.has(restore.Name) && !s.withdraw(restore) {
-			return false
-		}
-	}
-	return s.withdraw(request)
+	return s.withdraw(s.requests[len(s.requests)-1-d.number%min(len(s.requests), 3)])
 }
 
 func (s *soak) withdraw(request client.Object) bool {

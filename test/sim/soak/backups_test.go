@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -57,6 +59,21 @@ func (s *soak) restore(dice) bool {
 		}
 	}
 	return false
+}
+
+// withdrawOrphanedRestores does what the author of a restore would, who has deleted its backup: it waits, since that may be applied again.
+func (s *soak) withdrawOrphanedRestores() {
+	for _, request := range s.requests {
+		restore, ok := request.(*v1alpha1.BackupRestore)
+		if !ok || s.env.Client.Get(s.t.Context(), client.ObjectKeyFromObject(restore), restore) != nil {
+			continue
+		}
+		backup := client.ObjectKey{Namespace: restore.Namespace, Name: restore.Spec.BackupRef.Name}
+		if restore.Status.Phase == v1alpha1.RestorePending && strings.Contains(restore.Status.Message, "no StorageBackup") &&
+			apierrors.IsNotFound(s.env.Client.Get(s.t.Context(), backup, &v1alpha1.StorageBackup{})) {
+			s.withdraw(restore)
+		}
+	}
 }
 
 // checkBackups requires that every restore that is done, and a new one of every backup that is done, holds the bytes of its snapshot.

@@ -37,6 +37,8 @@ const (
 	shortSeeds, sampleSeeds, allSeeds = 3, 10, 200
 	stepsPerSeed                      = 16
 	longestPause                      = 40 * time.Second
+	// settlePoll spaces the looks at whether all has settled, each of which lists many objects.
+	settlePoll = 5 * time.Second
 )
 
 // soak is one seed's run, on a cluster of its own.
@@ -186,11 +188,13 @@ func (s *soak) run(random *rand.Rand) (made []string) {
 	s.endFaults()
 	s.env.Timeout = *patience
 	s.env.Eventually(func() error {
+		s.env.Pass(settlePoll)
 		s.requireSafe()
 		s.checkWaits()
 		s.bringNodesBack()
 		s.abandonExpansion()
 		s.mendDisk()
+		s.withdrawOrphanedRestores()
 		if err := errors.Join(s.absentees(), s.unreplaced()); err != nil {
 			return fmt.Errorf("%w; the claims are %+v", errors.Join(err, unfinished(s.t, s.env)), s.env.Cluster().Status.Budget.Claims)
 		}
