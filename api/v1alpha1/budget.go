@@ -77,8 +77,12 @@ type Budget struct {
 	// Realigning holds grants and migrations back while a data realignment has been requested, but
 	// may not show in the backend yet.
 	Realigning bool `json:"realigning,omitempty"`
-	// UnknownResync is set while a rebalance lasts that began before this budget did, so that nodes may be behind without a charge.
+	// UnknownResync is set while a rebalance lasts whose cause this budget has not seen, so that nodes may be behind without a charge.
 	UnknownResync bool `json:"unknownResync,omitempty"`
+	// KnownRebalance is set while a rebalance outlasts the charge, migration or request that explained it.
+	KnownRebalance bool `json:"knownRebalance,omitempty"`
+	// RebalanceCausedAt is when Ballast last knew of a cause for a rebalance. The backend may show one only some time afterwards.
+	RebalanceCausedAt *metav1.MicroTime `json:"rebalanceCausedAt,omitempty"`
 	// Routes list, for each node, the hosts that the users of its volumes hold paths to.
 	Routes []Route `json:"routes,omitempty"`
 	// Overrides are the last ten that were used.
@@ -168,4 +172,8 @@ type Route struct {
 	Unreached []string `json:"unreached,omitempty"`
 	// ConfirmedAt is when the route last gained a host. One that turned online later has to be connected again.
 	ConfirmedAt metav1.MicroTime `json:"confirmedAt"`
+	// CheckedAt is when Jobs last found the paths of all mounts live, but for those on workers that are not Ready.
+	CheckedAt *metav1.MicroTime `json:"checkedAt,omitempty"`
+	// RecheckSince is set by an operation that is about to take one of the hosts away, and lasts until all mounts have passed again.
+	RecheckSince *metav1.MicroTime `json:"recheckSince,omitempty"`
 }

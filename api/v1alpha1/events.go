@@ -12,6 +12,7 @@ const (
 	EventInvalidPinTarget        = "InvalidPinTarget"
 	EventDrainNoMigrationTarget  = "DrainNoMigrationTarget"
 	EventDrainPaused             = "DrainPaused"
+	EventWriteOffWarning         = "WriteOffWarning"
 	EventRemovalWarning          = "RemovalWarning"
 	EventMigrationRetry          = "MigrationRetry"
 	EventNodeRemoved             = "NodeRemoved"

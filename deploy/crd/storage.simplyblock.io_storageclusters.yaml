@@ -696,6 +696,10 @@ spec:
                       - since
                       type: object
                     type: array
+                  knownRebalance:
+                    description: KnownRebalance is set while a rebalance outlasts
+                      the charge, migration or request that explained it.
+                    type: boolean
                   migrations:
                     description: Migrations are the VolumeMigrations that may use
                       the backend now, followed by those that are next in line.
@@ -817,6 +821,13 @@ spec:
                       Realigning holds grants and migrations back while a data realignment has been requested, but
                       may not show in the backend yet.
                     type: boolean
+                  rebalanceCausedAt:
+                    description: RebalanceCausedAt is when Ballast last knew of a
+                      cause for a rebalance. The backend may show one only some time
+                      afterwards.
+                    format: date-time
+                    pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                    type: string
                   routes:
                     description: Routes list, for each node, the hosts that the users
                       of its volumes hold paths to.
@@ -832,6 +843,13 @@ spec:
                           items:
                             type: string
                           type: array
+                        checkedAt:
+                          description: CheckedAt is when Jobs last found the paths
+                            of all mounts live, but for those on workers that are
+                            not Ready.
+                          format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                          type: string
                         confirmedAt:
                           description: ConfirmedAt is when the route last gained a
                             host. One that turned online later has to be connected
@@ -854,6 +872,13 @@ spec:
                           type: array
                         node:
                           type: string
+                        recheckSince:
+                          description: RecheckSince is set by an operation that is
+                            about to take one of the hosts away, and lasts until all
+                            mounts have passed again.
+                          format: date-time
+                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                          type: string
                         unreached:
                           description: Unreached are the workers that need a Job,
                             but are not Ready.
@@ -866,9 +891,9 @@ spec:
                       type: object
                     type: array
                   unknownResync:
-                    description: UnknownResync is set while a rebalance lasts that
-                      began before this budget did, so that nodes may be behind without
-                      a charge.
+                    description: UnknownResync is set while a rebalance lasts whose
+                      cause this budget has not seen, so that nodes may be behind
+                      without a charge.
                     type: boolean
                 type: object
               clusterName:

@@ -30,9 +30,10 @@ type PathAction string
 
 // The things that a Job does to a worker's NVMe paths.
 const (
-	ValidatePaths PathAction = "validate"
-	ReleasePaths  PathAction = "release"
-	ConnectPaths  PathAction = "connect"
+	ValidatePaths   PathAction = "validate"
+	ReleasePaths    PathAction = "release"
+	ConnectPaths    PathAction = "connect"
+	PreconnectPaths PathAction = "preconnect"
 )
 
 // PathJob runs `ballast paths` on one worker.
@@ -41,7 +42,7 @@ type PathJob struct {
 	Owner  metav1.Object
 	// OwnerKind is one of this API's.
 	OwnerKind string
-	// Subject is the UUID of the backend's migration or node that the Job is for.
+	// Subject is the UUID of the backend's migration, node or volume that the Job is for.
 	Subject string
 	// Occasion tells Jobs for the same subject and worker apart.
 	Occasion      string
@@ -58,7 +59,7 @@ type PathJob struct {
 // Name is the same for as long as subject, worker and occasion are.
 func (j PathJob) Name() string {
 	prefix := "vmig"
-	if j.Action == ConnectPaths {
+	if j.Action == ConnectPaths || j.Action == PreconnectPaths {
 		prefix = "paths"
 	}
 	sum := sha256.Sum256([]byte(j.Worker + "/" + j.Occasion))

@@ -109,6 +109,40 @@ func ReadMounts(ctx context.Context, cache client.Reader, cluster string, state 
 	return inventory, nil
 }
 
+// AwaitedMounts returns the mounts of the given volumes that pods on Ready workers are waiting for.
+func AwaitedMounts(ctx context.Context, cache client.Reader, vols []storage.Volume) ([]Mount, error) {
+	if len(vols) == 0 {
+		return nil, nil
+	}
+	sessions, err := workerSessions(ctx, cache)
+	if err != nil {
+		return nil, err
+	}
+	var mounts []Mount
+	for _, volume := range vols {
+		pvs, err := PVs(ctx, cache, volume.ID)
+		if err != nil {
+			return nil, err
+		}
+		var pvcs []client.ObjectKey
+		for i := range pvs {
+			if pvc := pvs[i].Spec.ClaimRef; pvc != nil && !isReleased(&pvs[i]) {
+				pvcs = append(pvcs, client.ObjectKey{Namespace: pvc.Namespace, Name: pvc.Name})
+			}
+		}
+		consumers, err := CachedConsumers(ctx, cache, pvcs)
+		if err != nil {
+			return nil, err
+		}
+		for _, consumer := range consumers {
+			if mount := (Mount{Consumer: consumer, Volume: volume, Session: sessions[consumer.Worker]}); !mount.Attached && mount.Reachable() {
+				mounts = append(mounts, mount)
+			}
+		}
+	}
+	return mounts, nil
+}
+
 // isReleased reports whether a PV's PVC has been deleted. The PV still names it, and a new PVC may have the same name.
 func isReleased(pv *corev1.PersistentVolume) bool {
 	return pv.Status.Phase == corev1.VolumeReleased || pv.Status.Phase == corev1.VolumeFailed

@@ -26,7 +26,10 @@ func Command(getenv func(string) string) *cobra.Command {
 	}
 	cmd.AddCommand(
 		subcommand(getenv, "validate", "Connect the target paths and check that they are ready for the cutover", agent.validate),
-		subcommand(getenv, "release", "Disconnect the target paths that are not serving", agent.release), connectCommand(getenv))
+		subcommand(getenv, "release", "Disconnect the target paths that are not serving", agent.release),
+		eachSubsystem(getenv, "connect",
+			"Connect whichever of the given paths are missing, and check that all of them can carry I/O", agent.confirm),
+		eachSubsystem(getenv, "preconnect", "Connect the given paths for a pod that the CSI driver can find none for", agent.preconnect))
 	return cmd
 }
 

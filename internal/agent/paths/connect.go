@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func connectCommand(getenv func(string) string) *cobra.Command {
-	const short = "Connect whichever of the given paths are missing, and check that all of them can carry I/O"
+// eachSubsystem returns a subcommand that takes the paths of several subsystems.
+func eachSubsystem(getenv func(string) string, name, short string, run func(agent, context.Context) error) *cobra.Command {
 	return &cobra.Command{
-		Use:          "connect",
+		Use:          name,
 		Short:        short,
 		Long:         short + ".\n\nVMIG_CONNECTIONS may name several subsystems. No path is dropped.\n\n" + environmentHelp,
 		Args:         cobra.NoArgs,
@@ -22,11 +22,34 @@ func connectCommand(getenv func(string) string) *cobra.Command {
 			configs, err := configsBySubsystem(getenv)
 			for _, cfg := range configs {
 				host := linuxHost{sysRoot: cfg.sysRoot, devRoot: cfg.devRoot}
-				err = errors.Join(err, agent{config: cfg, host: host, out: cmd.OutOrStdout()}.confirm(cmd.Context()))
+				err = errors.Join(err, run(agent{config: cfg, host: host, out: cmd.OutOrStdout()}, cmd.Context()))
 			}
 			return err
 		},
 	}
+}
+
+// preconnect is confirm for a host that may have no path yet. It then has no identity to copy, and connects under the kernel's own.
+func (a agent) preconnect(ctx context.Context) error {
+	all, err := a.host.controllers(a.nqn)
+	if err != nil {
+		return err
+	}
+	if len(all) == 0 {
+		if err := a.host.connect(a.targets[0], nil); err != nil {
+			return err
+		}
+		err := a.await(ctx, func(all []controller) error {
+			if len(all) == 0 {
+				return fmt.Errorf("path %s did not connect: check that this worker can reach that node", a.targets[0])
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return a.confirm(ctx)
 }
 
 // confirm connects the missing paths, and succeeds only if the kernel then has every path with all of the subsystem's

@@ -34,6 +34,19 @@ func TestConnectPassesOnlyIfTheKernelHasThePath(t *testing.T) {
 	}
 }
 
+func TestPreconnectGivesAHostItsFirstPath(t *testing.T) {
+	f := newFixture(t)
+	require.ErrorContains(t, f.agent(true).preconnect(t.Context()), "did not connect")
+
+	f.onConnect = active
+	require.NoError(t, f.agent(true).preconnect(t.Context()))
+	assert.Equal(t, []path{active}, f.paths())
+	assert.NotContains(t, f.connects[1], "dhchap", "another subsystem's secrets are not this one's")
+
+	require.NoError(t, f.agent(true).preconnect(t.Context()))
+	assert.Len(t, f.connects, 2, "a path that is there is left alone")
+}
+
 func TestConnectMakesAPathHoldIOAsTheDriversDo(t *testing.T) {
 	for before, after := range map[string]string{"8\n": "-1\n", "off\n": "off\n", "30\n": "30\n"} {
 		f := newFixture(t, active)

@@ -106,6 +106,7 @@ func advance(last v1alpha1.Budget, state *storage.State, in Input) (v1alpha1.Bud
 	next := v1alpha1.Budget{
 		Charges: last.Charges, Routes: last.Routes, Overrides: last.Overrides, ReadAt: last.ReadAt, Realigning: last.Realigning,
 		Outages: last.Outages, DevicesOut: last.DevicesOut, UnknownResync: last.UnknownResync, Migrations: kept(last, in.Migrations),
+		KnownRebalance: last.KnownRebalance, RebalanceCausedAt: last.RebalanceCausedAt,
 	}
 	requests := slices.SortedFunc(slices.Values(in.Requests), func(a, b Request) int {
 		return cmp.Or(a.Since.Compare(b.Since.Time), cmp.Compare(a.Holder.String(), b.Holder.String()))
@@ -135,6 +136,7 @@ func advance(last v1alpha1.Budget, state *storage.State, in Input) (v1alpha1.Bud
 	}
 	giveTurn(&next, last, requests, state)
 	admit(&next, state, in)
+	rememberCause(&next, last, state, in.Now)
 	return next, recheck
 }
 
@@ -182,12 +184,6 @@ func Charges(budget v1alpha1.Budget, state *storage.State, sync safety.Sync) []v
 		}
 	}
 	return charges
-}
-
-// unknownResync reports whether a rebalance lasts that began before the budget did. A new budget, as after a takeover or the deletion
-// of the StorageCluster, has not seen who was away.
-func unknownResync(last v1alpha1.Budget, state *storage.State) bool {
-	return (last.UnknownResync || last.ReadAt == nil) && (state.Cluster.Rebalancing || state.ClusterUnreadable)
 }
 
 // Recheck says why a holder must not act on its grant at this moment.

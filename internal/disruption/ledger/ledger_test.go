@@ -242,5 +242,6 @@ func TestANewBudgetOverlapsNoResyncThatItDidNotSeeBegin(t *testing.T) {
 	w.Requests, w.Cluster.Rebalancing = nil, false
 	w.next()
 	w.Requests, w.Cluster.Rebalancing = requests, true
-	assert.Equal(t, "c", w.next().granted, "the charges explain a later one")
+	ledger.ExpectRebalance(&w.budget, w.Now)
+	assert.Equal(t, "c", w.next().granted, "a later one has a known cause")
 }

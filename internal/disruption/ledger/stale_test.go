@@ -65,7 +65,7 @@ func TestAResumedNodeIsStaleOnlyOnceItHasBeenOut(t *testing.T) {
 		"it may be the one":        {nil, []string{"b", "a", "c"}, true},
 		"it has been down":         {[]read{{storage.NodeOffline, 0}, {storage.NodeOnline, time.Second}}, []string{"b"}, false},
 	} {
-		budget := v1alpha1.Budget{ReadAt: &metav1.MicroTime{}, UnknownResync: tc.unknown}
+		budget := v1alpha1.Budget{ReadAt: &metav1.MicroTime{}, UnknownResync: tc.unknown, KnownRebalance: !tc.unknown}
 		for minute, r := range append([]read{{storage.NodeOnline, 0}}, tc.later...) {
 			b := storagetest.Cluster(1, 1, "a", "b", "c")
 			b.ReadAt, b.Cluster.Rebalancing = b.ReadAt.Add(time.Duration(minute)*time.Minute), true

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/operation"
 	"github.com/ballast-storage/ballast/internal/status"
 )
@@ -18,6 +20,9 @@ import (
 func BeginRebuild(ctx context.Context, seq *operation.Sequence, request string, send func(context.Context) error) error {
 	if blockers := stopsUnderWay(seq.Cluster); len(blockers) > 0 {
 		return status.Blocked("waiting to begin the rebuild", blockers...)
+	}
+	if err := announceRebalance(ctx, seq); err != nil {
+		return err
 	}
 	return seq.Call(ctx, request, func(ctx context.Context) error {
 		var stored v1alpha1.StorageCluster
@@ -29,6 +34,17 @@ func BeginRebuild(ctx context.Context, seq *operation.Sequence, request string, 
 		}
 		return send(ctx)
 	})
+}
+
+// announceRebalance tells the budget, which would otherwise take the rebalance for the resync of a disk whose outage it has missed.
+func announceRebalance(ctx context.Context, seq *operation.Sequence) error {
+	var cluster v1alpha1.StorageCluster
+	if err := seq.Live.Get(ctx, client.ObjectKeyFromObject(seq.Cluster), &cluster); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	before := cluster.DeepCopy()
+	ledger.ExpectRebalance(&cluster.Status.Budget, time.Now())
+	return status.SaveStatus(ctx, seq.Cache, &cluster, before)
 }
 
 // stopsUnderWay names the holders that may send a shutdown at any moment. A stop that lacks the turn checks again first.

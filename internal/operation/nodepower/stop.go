@@ -80,6 +80,9 @@ func Stop(ctx context.Context, seq *operation.Sequence, backend Backend, options
 		if err := operation.AwaitExpansion(ctx, seq.Live, seq.Timing, seq.Cluster); err != nil {
 			return err
 		}
+		if err := seq.AwaitLivePaths(ctx, state, *node); err != nil {
+			return err
+		}
 	}
 	fresh, err := seq.Observer.FreshAfterGrant(ctx, seq.Cluster)
 	if err != nil {

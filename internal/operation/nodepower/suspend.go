@@ -57,6 +57,13 @@ func Suspend(ctx context.Context, seq *operation.Sequence, backend Suspender, st
 		seq.Await(observer.Nodes)
 		return status.Blocked("waiting to suspend the node", blockers...)
 	}
+	// A suspended node goes on serving its own volumes, so pods lose a path only where it stands in for another.
+	if slices.ContainsFunc(state.Members(), func(n storage.Node) bool { return !n.Serving() }) {
+		leaving, _ := state.Node(node)
+		if err := seq.AwaitLivePaths(ctx, state, leaving); err != nil {
+			return err
+		}
+	}
 	seq.Disrupt(node)
 	return seq.CallFor(ctx, node, "suspend request", func(ctx context.Context) error {
 		var stored v1alpha1.StorageCluster

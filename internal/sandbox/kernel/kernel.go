@@ -42,6 +42,8 @@ type Kernel struct {
 	next int
 	// speedUp divides the time for which a dead path is kept.
 	speedUp int
+	// cutOff are the addresses that the network does not reach.
+	cutOff []string
 }
 
 type subsystem struct {
@@ -85,6 +87,20 @@ func (k *Kernel) SpeedUpLoss(factor int) {
 	k.speedUp = max(factor, 1)
 }
 
+// CutOff breaks the network to these addresses, and mends it to all others.
+func (k *Kernel) CutOff(ips ...string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.cutOff = ips
+}
+
+func (k *Kernel) pathState(nqn string, path backend.Path) backend.PathState {
+	if slices.Contains(k.cutOff, path.IP) {
+		return backend.PathDead
+	}
+	return k.fabric.PathState(nqn, path)
+}
+
 // Reconnecting reports whether a path is dead, so that a later Sync may remove it.
 func (k *Kernel) Reconnecting() bool {
 	k.mu.Lock()
@@ -100,12 +116,12 @@ func (k *Kernel) Mount(m Mount, paths []backend.Path) error {
 	if held := k.pathsTo(m.NQN); len(held) > 0 {
 		paths = held
 	}
-	serving := func(path backend.Path) bool { return k.fabric.PathState(m.NQN, path) == backend.PathAccessible }
+	serving := func(path backend.Path) bool { return k.pathState(m.NQN, path) == backend.PathAccessible }
 	if !k.mounted(m.VolumeID) && !slices.ContainsFunc(paths, serving) {
 		return fmt.Errorf("no path to volume %s is serving", m.VolumeID)
 	}
 	for _, path := range paths {
-		if k.fabric.PathState(m.NQN, path) == backend.PathDead {
+		if k.pathState(m.NQN, path) == backend.PathDead {
 			continue
 		}
 		if err := k.connect(controller{
@@ -140,7 +156,7 @@ func (k *Kernel) Crash() error {
 	return errors.Join(err, k.disconnect(func(*controller) bool { return true }))
 }
 
-// Paths returns the paths connected for a volume, and whether a pod here has it mounted.
+// Paths returns the connected paths that reach a volume, and whether a pod here has it mounted.
 func (k *Kernel) Paths(volumeID string) (paths []backend.Path, mounted bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -148,7 +164,7 @@ func (k *Kernel) Paths(volumeID string) (paths []backend.Path, mounted bool) {
 	if i < 0 {
 		return nil, false
 	}
-	return k.pathsTo(k.mounts[i].NQN), true
+	return slices.DeleteFunc(k.pathsTo(k.mounts[i].NQN), func(path backend.Path) bool { return slices.Contains(k.cutOff, path.IP) }), true
 }
 
 func (k *Kernel) pathsTo(nqn string) (paths []backend.Path) {
@@ -171,7 +187,7 @@ func (k *Kernel) Sync() error {
 		err = errors.Join(err, k.connectByOptions(options))
 	}
 	for _, ctrl := range k.controllers {
-		if state := k.fabric.PathState(ctrl.subsystem.nqn, ctrl.path); state != ctrl.state {
+		if state := k.pathState(ctrl.subsystem.nqn, ctrl.path); state != ctrl.state {
 			ctrl.state, ctrl.deadSince = state, time.Now()
 			err = errors.Join(err, k.tree.showState(ctrl))
 		}
@@ -194,7 +210,7 @@ func (k *Kernel) connectByOptions(options string) error {
 	if err != nil {
 		return err
 	}
-	if k.fabric.PathState(ctrl.subsystem.nqn, ctrl.path) == backend.PathDead {
+	if k.pathState(ctrl.subsystem.nqn, ctrl.path) == backend.PathDead {
 		return fmt.Errorf("connect to %s:%d: connection refused", ctrl.path.IP, ctrl.path.Port)
 	}
 	return k.connect(ctrl)
@@ -213,7 +229,7 @@ func (k *Kernel) connect(ctrl controller) error {
 		ctrl.subsystem = other.subsystem
 	}
 	k.next++
-	ctrl.state, ctrl.deadSince = k.fabric.PathState(ctrl.subsystem.nqn, ctrl.path), time.Now()
+	ctrl.state, ctrl.deadSince = k.pathState(ctrl.subsystem.nqn, ctrl.path), time.Now()
 	k.controllers = append(k.controllers, &ctrl)
 	return k.tree.add(&ctrl)
 }

@@ -78,6 +78,8 @@ type Fleet struct {
 	log       logr.Logger
 	logs      *local.Server
 	queue     atomic.Pointer[workqueue.TypedRateLimitingInterface[reconcile.Request]]
+	// rewired tells followPaths of a change in the network.
+	rewired chan struct{}
 }
 
 // Name returns the name of the nth worker, counting from 1.
@@ -85,7 +87,7 @@ func Name(n int) string { return fmt.Sprintf("worker-%d.example.com", n) }
 
 // NewFleet registers the workers as Nodes. They run pods while mgr runs.
 func NewFleet(ctx context.Context, mgr manager.Manager, cfg Config) (*Fleet, error) {
-	f := &Fleet{Config: cfg, cached: mgr.GetClient(), log: mgr.GetLogger().WithName("worker")}
+	f := &Fleet{Config: cfg, cached: mgr.GetClient(), log: mgr.GetLogger().WithName("worker"), rewired: make(chan struct{}, 1)}
 	if err := f.setUp(ctx, mgr); err != nil {
 		f.Close()
 		return nil, err
@@ -185,6 +187,28 @@ func (f *Fleet) SetSilent(ctx context.Context, name string, silent bool) error {
 	return f.announce(ctx, w)
 }
 
+// CutOff breaks the storage network from one worker to the given others, and mends it to the rest. All of them stay up and Ready.
+func (f *Fleet) CutOff(name string, from ...string) error {
+	w, err := f.find(name)
+	if err != nil {
+		return err
+	}
+	var ips []string
+	for _, other := range from {
+		peer, err := f.find(other)
+		if err != nil {
+			return err
+		}
+		ips = append(ips, peer.ip)
+	}
+	w.kernel.CutOff(ips...)
+	select {
+	case f.rewired <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
 // SpeedUpPathLoss makes the workers give up on a dead path that many times sooner than Linux does.
 func (f *Fleet) SpeedUpPathLoss(factor int) {
 	for _, w := range f.all() {
@@ -249,6 +273,7 @@ func (f *Fleet) followPaths(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-expiry:
+		case <-f.rewired:
 		case <-changed:
 			<-time.After(kernelPoll) // Changes come in bursts.
 		}

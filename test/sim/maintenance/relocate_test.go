@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
@@ -428,6 +429,43 @@ func TestRelocationGivesUpDisksThatCannotBeRebuiltOnlyByName(t *testing.T) {
 		env.OpEnds(op, v1alpha1.OpsSucceeded)
 		assert.Contains(t, env.Cluster().Status.Budget.Overrides[0].Waived[0], "loses data")
 		assert.Equal(t, len(env.Volumes), env.Backend.Stats().VolumesLost)
+	})
+}
+
+// The rebalance is all that the backend shows of a disk that failed and came back between two reads.
+func TestRelocationGivesUpNoDisksDuringARebalanceWithoutAKnownCause(t *testing.T) {
+	runOnThreeNodes(t, func(t *testing.T, env *sim.Env, nodes []v1alpha1.StorageNode) {
+		env.Pass(5 * time.Minute)
+		env.StopOperator()
+		env.REST(http.MethodPost, "/clusters/"+env.Cluster().Status.UUID+"/rebalance", nil, nil)
+		env.KillWorker(harness.Worker(1))
+		declareOff(t, env, 1)
+		env.StartOperator()
+
+		effects, op := env.Effects(), relocation("too-soon", nodes[0], 4)
+		op.Spec.Force = new(true)
+		env.Create(op)
+		env.OpSays(op, "cannot rebuild", "is not in sync")
+		env.Pass(10 * time.Minute)
+		assert.Zero(t, effects()["node.promote"])
+	})
+}
+
+func TestRelocationOfANodeThatDiedInItsOwnResyncWarnsAndGoesOn(t *testing.T) {
+	runOnThreeNodes(t, func(t *testing.T, env *sim.Env, nodes []v1alpha1.StorageNode) {
+		env.SetTiming(func(timing *backend.Timing) { timing.Sync = 5 * time.Minute })
+		env.Create(harness.Op("restart", v1alpha1.ActionRestart, nodes[0]))
+		cluster := env.Cluster()
+		env.WaitFor(cluster, func() bool { return ptr.Deref(cluster.Status.Rebalancing, false) })
+		env.KillWorker(harness.Worker(1))
+		declareOff(t, env, 1)
+		env.Pass(10 * time.Minute)
+
+		op := relocation("rescue", nodes[0], 4)
+		op.Spec.Force = new(true)
+		env.Run(op)
+		assert.Contains(t, env.WaitForEvent(op, v1alpha1.EventWriteOffWarning).Message, "keep this node's old disks")
+		assert.Zero(t, env.Backend.Stats().VolumesLost)
 	})
 }
 

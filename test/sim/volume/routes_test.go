@@ -1,9 +1,12 @@
 package volume_test
 
 import (
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,6 +27,81 @@ func TestRoutesGiveAPodThatMountsAfterARemovalTheNewStandby(t *testing.T) {
 		writes := env.StartWorkload(volume)
 		env.Run(harness.Op("primary", v1alpha1.ActionRestart, nodes[0]))
 		writes.Verify()
+	})
+}
+
+func TestAPodMountsAfterARemovalWhileOnlyTheNewStandbyServes(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+		nodes := env.StorageNodes()
+		volume := env.AddVolume("a-stale-list", harness.VolumeOptions{StorageNode: nodes[0].Status.UUID, NoPod: true})
+		env.Run(harness.Op("retire-standby", v1alpha1.ActionRemove, nodes[1]))
+		env.Run(harness.Op("stop-primary", v1alpha1.ActionShutdown, nodes[0]))
+
+		began := time.Now()
+		env.AddPod("meanwhile", volume, harness.Worker(5))
+		assert.Less(t, time.Since(began), 30*time.Second)
+		writes := env.StartWorkload(volume)
+		env.Pass(time.Minute)
+		env.Run(harness.Op("start-primary", v1alpha1.ActionRestart, nodes[0]))
+		env.Run(harness.Op("new-standby", v1alpha1.ActionRestart, nodes[2]))
+		writes.Verify()
+	})
+}
+
+// cutStandby puts a volume with a pod on the first node, and breaks the network between that pod and all other nodes until its path
+// has expired. Nothing goes down.
+func cutStandby(t *testing.T, env *sim.Env) (v1alpha1.StorageNode, *harness.Workload) {
+	primary := env.StorageNodes()[0]
+	volume := env.AddVolume("data", harness.VolumeOptions{StorageNode: primary.Status.UUID, Worker: harness.Worker(5)})
+	env.WaitForPaths()
+	writes := env.StartWorkload(volume)
+	require.NoError(t, env.Testbed.Workers.CutOff(harness.Worker(5), harness.Worker(2), harness.Worker(3), harness.Worker(4)))
+	env.Pass(2 * time.Minute)
+	return primary, writes
+}
+
+func TestAPathThatExpiredInABreakOfTheNetworkIsConnectedBeforeAStop(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+		primary, writes := cutStandby(t, env)
+		require.NoError(t, env.Testbed.Workers.CutOff(harness.Worker(5)))
+		env.Run(harness.Op("restart", v1alpha1.ActionRestart, primary))
+		writes.Verify()
+	})
+}
+
+func TestADrainWaitsWithoutItsGrantWhileTheNetworkToAStandbyIsBroken(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+		primary, writes := cutStandby(t, env)
+		worker, effects := primary.Spec.WorkerNode, env.Effects()
+		env.Cordon(worker)
+		env.Release(worker, true)
+		env.Pass(10 * time.Minute)
+		assert.Zero(t, effects()["node.shutdown"])
+		claim := env.Cluster().Status.Budget.Claims[0]
+		assert.False(t, claim.Granted, "it must hold up nobody else")
+		assert.Contains(t, strings.Join(claim.Blockers, ""), "simplyblock/data")
+		assert.Contains(t, env.WaitForEvent(env.Cluster(), v1alpha1.EventPathsNotReady).Message, harness.Worker(5))
+
+		require.NoError(t, env.Testbed.Workers.CutOff(harness.Worker(5)))
+		env.DrainIs(worker, v1alpha1.DrainDraining)
+		env.Pass(time.Minute)
+		writes.Verify()
+	})
+}
+
+func TestARemovalDoesNotTakeTheLastPathThatABreakOfTheNetworkHasLeft(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+		primary, writes := cutStandby(t, env)
+		writes.Verify()
+		effects, op := env.Effects(), harness.Op("retire-standby", v1alpha1.ActionRemove, env.StorageNodes()[1])
+		require.NoError(t, env.Testbed.Workers.CutOff(harness.Worker(5), primary.Spec.WorkerNode))
+		env.Create(op)
+		env.Pass(10 * time.Minute)
+		assert.Zero(t, effects()["node.remove"])
+		env.OpSays(op, "simplyblock/data")
+
+		require.NoError(t, env.Testbed.Workers.CutOff(harness.Worker(5)))
+		env.OpEnds(op, v1alpha1.OpsSucceeded)
 	})
 }
 

@@ -3,7 +3,6 @@ package nodeops
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -261,11 +260,4 @@ func (r relocation) waitWithoutClaim(message string, blockers ...string) *status
 	r.seq.Release()
 	r.seq.Await(observer.Nodes)
 	return status.Blocked(message, blockers...)
-}
-
-// keepWarning adds a warning to the status, once.
-func (r relocation) keepWarning(message string) {
-	if !slices.Contains(r.op.Status.Warnings, message) {
-		r.op.Status.Warnings = append(r.op.Status.Warnings, message)
-	}
 }

@@ -201,6 +201,9 @@ func (o *nodeOperation) requestRemoval(ctx context.Context) error {
 	if err := o.seq.Confirm(ctx, fresh); err != nil {
 		return err
 	}
+	if err := o.seq.AwaitLivePaths(ctx, state, node); err != nil {
+		return err
+	}
 	// The grant implies this, unless it rests on an override.
 	switch blockers, err := o.writeOffBlockers(ctx, fresh, nil, nil); {
 	case err != nil:
@@ -220,7 +223,10 @@ func (o *nodeOperation) stillAwaitsBudget(ctx context.Context) error {
 	if !member || o.op.Status.Call != nil || len(state.VolumesOn(node.ID)) > 0 || len(removal.Refusals(state, node)) > 0 {
 		return nil
 	}
-	return o.seq.StillBlocked(ctx, state)
+	if err := o.seq.StillBlocked(ctx, state); err != nil {
+		return err
+	}
+	return o.seq.AwaitLivePaths(ctx, state, node)
 }
 
 // removalCommitted reports whether it is too late to cancel: the backend has, or may have, queued the

@@ -59,3 +59,10 @@ func (o *nodeOperation) warn(warnings []string) {
 	}
 	o.op.Status.Warnings = warnings
 }
+
+// keepWarning adds a warning to the status, once.
+func (o *nodeOperation) keepWarning(message string) {
+	if !slices.Contains(o.op.Status.Warnings, message) {
+		o.op.Status.Warnings = append(o.op.Status.Warnings, message)
+	}
+}

@@ -3,6 +3,7 @@ package nodeops
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +11,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/policy/safety"
+	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -23,6 +25,9 @@ func (o *nodeOperation) writeOffBlockers(
 	stale := ledger.Stale(o.seq.Charges(state), disksOut, o.env.Timing.Sync())
 	risk := safety.MayWriteOff(state, safety.WriteOff{Node: node, Siblings: siblings, Stale: stale})
 	if risk == "" {
+		if !slices.ContainsFunc(o.seq.Charges(state), func(c v1alpha1.Charge) bool { return c.Node == node && c.Resyncing }) {
+			o.warnOfHiddenResync(state) // Once the node is back, the rebalance is its own.
+		}
 		return nil, nil
 	}
 	override, invalid := o.seq.Override()
@@ -41,4 +46,16 @@ func (o *nodeOperation) writeOffBlockers(
 		blockers = append(blockers, invalid.Error())
 	}
 	return blockers, nil
+}
+
+const hiddenResync = "the backend is rebalancing, and does not say for which disks. Ballast knows a harmless cause, but cannot tell " +
+	"whether another disk was also out for a moment meanwhile; keep this node's old disks unchanged until the rebuild has ended"
+
+// warnOfHiddenResync names the one risk of a write-off that cannot be checked. Waiting is no remedy, since the rebalance waits for the
+// very disks that are out.
+func (o *nodeOperation) warnOfHiddenResync(state *storage.State) {
+	if state.Cluster.Rebalancing && !slices.Contains(o.op.Status.Warnings, hiddenResync) {
+		o.keepWarning(hiddenResync)
+		o.runner.Notify(status.Event{Warning: true, Reason: v1alpha1.EventWriteOffWarning, Message: hiddenResync})
+	}
 }

@@ -20,6 +20,9 @@ import (
 
 const (
 	copying = "the backend is copying"
+	// latePods is a risk that cannot be checked: the backend picks the moment of the cutover, and a kubelet waits for no Job.
+	latePods = "avoid starting a pod with this volume until the copy ends: if the cutover comes within seconds of that, " +
+		"its I/O stalls until Ballast has connected the new paths"
 	tooLate = "too late to abort, since cancelling a running copy could lose data"
 	// phaseCompleted is the backend's word for a migration's last phase.
 	phaseCompleted = "completed"
@@ -77,6 +80,7 @@ func (s *migrationScope) follow(ctx context.Context) error {
 			s.warn(v1alpha1.EventAbortTooLate, "%s; the migration will finish", tooLate)
 		}
 	}
+	wait.Message += "; " + latePods
 	return wait
 }
 

@@ -89,7 +89,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if claimWaits(cluster) {
 		writer.RequeueAfter(r.Timing.Retry)
 	}
-	return writer.Finish(ctx, r.syncJobs(ctx, writer, cluster, next))
+	return writer.Finish(ctx, r.syncJobs(ctx, writer, cluster, state, next))
 }
 
 // newerState reads the volumes only if they seem to have changed unseen. For the hosts a recent read is enough: a route bears that
@@ -173,6 +173,7 @@ func (r *Reconciler) planRoutes(
 			serving: serving[node],
 			mounts:  inventory.ByNode[node],
 			recheck: recheckOf(cluster),
+			now:     time.Now(),
 		}
 		if i := slices.IndexFunc(stored, func(route v1alpha1.Route) bool { return route.Node == node }); i >= 0 {
 			s.last = stored[i]
@@ -195,9 +196,14 @@ func (r *Reconciler) planRoutes(
 // syncJobs deletes the Jobs that are no longer needed and starts the missing ones. A failure holds up only its own
 // route.
 func (r *Reconciler) syncJobs(
-	ctx context.Context, writer *status.Writer[*v1alpha1.StorageCluster], cluster *v1alpha1.StorageCluster, next routePlan,
+	ctx context.Context, writer *status.Writer[*v1alpha1.StorageCluster], cluster *v1alpha1.StorageCluster,
+	state *storage.State, next routePlan,
 ) error {
-	if len(next.pending) == 0 {
+	podWaits, problems, err := r.preconnect(ctx, cluster, state, next.jobs)
+	if err != nil {
+		return err
+	}
+	if len(next.pending) == 0 && !podWaits {
 		return pathjob.DeleteAll(ctx, r.Client, cluster.Namespace, cluster.UID)
 	}
 	for i := range next.jobs {
@@ -213,7 +219,6 @@ func (r *Reconciler) syncJobs(
 		}
 	}
 	r.startJobs(ctx, cluster, next.pending)
-	var problems []string
 	for _, w := range next.pending {
 		problems = append(problems, w.problems()...)
 	}

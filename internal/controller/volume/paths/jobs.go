@@ -58,7 +58,7 @@ func checksByNode(jobs []batchv1.Job) map[string][]jobCheck {
 // planRoute works out one node's route from what the cluster's Jobs have found so far.
 func (r *Reconciler) planRoute(ctx context.Context, s routeInputs, checks []jobCheck) (*routeWork, error) {
 	w := &routeWork{routeInputs: s, needed: sets.New[string](), busy: sets.New[string](), apart: sets.New[string]()}
-	var passed []string
+	var passed []check
 	for _, c := range checks {
 		job := c.job
 		if !s.needs(c.check) {
@@ -74,7 +74,7 @@ func (r *Reconciler) planRoute(ctx context.Context, s routeInputs, checks []jobC
 			return nil, err
 		}
 		if succeeded {
-			passed = append(passed, c.Mounts...)
+			passed = append(passed, c.check)
 		} else {
 			w.busy.Insert(job.Spec.Template.Spec.NodeName)
 		}
@@ -83,7 +83,8 @@ func (r *Reconciler) planRoute(ctx context.Context, s routeInputs, checks []jobC
 			w.needed.Insert(job.Name)
 		}
 	}
-	w.route, w.due = s.next(passed)
+	w.route, w.due = s.next(mountsOf(passed))
+	w.route = s.dated(w.route, passed)
 	if len(w.due) == 0 {
 		w.needed, w.checks = nil, pathjob.Checks{}
 	} else if len(w.busy) > 0 {

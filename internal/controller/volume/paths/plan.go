@@ -21,6 +21,8 @@ type check struct {
 	ReadAt time.Time `json:"readAt"`
 	// Recheck is the last request to check all paths anew. An earlier Job does not answer a later request.
 	Recheck string `json:"recheck,omitempty"`
+	// RouteRecheck is the same for this route alone: its RecheckSince when the Job began.
+	RouteRecheck *metav1.MicroTime `json:"routeRecheck,omitempty"`
 }
 
 // routeInputs is all that one node's next route depends on.
@@ -32,6 +34,7 @@ type routeInputs struct {
 	serving []string
 	mounts  []volumes.Mount
 	recheck string
+	now     time.Time
 }
 
 // returnedSince reports whether a node of that host has come online since. Its paths may have expired.
@@ -59,7 +62,7 @@ func (s routeInputs) stillConnected() (hosts []string) {
 // needs reports whether a check still applies: its hosts still serve, none has restarted, and one of its mounts is
 // left.
 func (s routeInputs) needs(c check) bool {
-	return c.Recheck == s.recheck && slices.Equal(c.Hosts, s.serving) &&
+	return c.Recheck == s.recheck && s.answers(c) && slices.Equal(c.Hosts, s.serving) &&
 		!slices.ContainsFunc(c.Hosts, func(host string) bool { return s.returnedSince(host, c.ReadAt) }) &&
 		slices.ContainsFunc(s.mounts, func(m volumes.Mount) bool { return m.In(c.Mounts) })
 }
@@ -67,18 +70,23 @@ func (s routeInputs) needs(c check) bool {
 // next returns the route and the mounts that still need a Job. Passed are the fingerprints in the
 // needed checks that have succeeded.
 func (s routeInputs) next(passed []string) (route v1alpha1.Route, due []volumes.Mount) {
-	route = v1alpha1.Route{Node: s.last.Node, ConfirmedAt: s.last.ConfirmedAt, Connected: s.stillConnected()}
+	route = v1alpha1.Route{
+		Node: s.last.Node, ConfirmedAt: s.last.ConfirmedAt, Connected: s.stillConnected(),
+		CheckedAt: s.last.CheckedAt, RecheckSince: s.last.RecheckSince,
+	}
 	gaining, allChecked := len(route.Connected) < len(s.serving), true
 	known := slices.Concat(passed, s.last.Checked)
 	for _, mount := range s.mounts {
 		fingerprint, checked := mount.Among(known)
+		awaitsRecheck := s.last.RecheckSince != nil && mount.Reachable() && !mount.In(passed)
+		checked = checked && (!awaitsRecheck || !s.recheckOverdue())
 		if checked {
 			route.Checked = append(route.Checked, fingerprint)
 		}
 		allChecked = allChecked && checked
 		// An earlier check says nothing about a host that the route is gaining.
 		coversAllHosts := !gaining || mount.In(passed)
-		if checked && coversAllHosts {
+		if checked && coversAllHosts && !awaitsRecheck {
 			continue
 		}
 		due = append(due, mount)

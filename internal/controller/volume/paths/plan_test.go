@@ -119,9 +119,9 @@ func TestAJobVouchesOnlyForWhatItSaw(t *testing.T) {
 	db, both := mountOf("db", "data", "1"), []string{"a", "b"}
 	s := routeInputs{state: storagetest.Cluster(1, 1, "a", "b", "c").State, serving: both, mounts: []volumes.Mount{db}}
 	now := storagetest.Now
-	assert.True(t, s.needs(check{"a", both, fingerprints(db), now, ""}))
-	assert.False(t, s.needs(check{"a", both, fingerprints(db), now, "earlier"}), "a recheck has been asked for since")
-	assert.False(t, s.needs(check{"a", both[:1], fingerprints(db), now, ""}), "it did not cover the standby")
-	assert.False(t, s.needs(check{"a", both, fingerprints(db), now.Add(-2 * time.Hour), ""}), "the nodes have restarted since")
-	assert.False(t, s.needs(check{"a", both, fingerprints(mountOf("db", "data", "0")), now, ""}), "the worker has rebooted since")
+	assert.True(t, s.needs(check{"a", both, fingerprints(db), now, "", nil}))
+	assert.False(t, s.needs(check{"a", both, fingerprints(db), now, "earlier", nil}), "a recheck has been asked for since")
+	assert.False(t, s.needs(check{"a", both[:1], fingerprints(db), now, "", nil}), "it did not cover the standby")
+	assert.False(t, s.needs(check{"a", both, fingerprints(db), now.Add(-2 * time.Hour), "", nil}), "the nodes have restarted since")
+	assert.False(t, s.needs(check{"a", both, fingerprints(mountOf("db", "data", "0")), now, "", nil}), "the worker has rebooted since")
 }

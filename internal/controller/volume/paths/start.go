@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
@@ -95,12 +96,18 @@ func (r *Reconciler) startJob(ctx context.Context, cluster *v1alpha1.StorageClus
 	var checks []check
 	var occasion []string
 	for _, e := range errands {
-		c := check{Node: e.route.route.Node, Hosts: e.route.serving, ReadAt: e.route.state.ReadAt, Recheck: e.route.recheck}
+		c := check{
+			Node: e.route.route.Node, Hosts: e.route.serving, ReadAt: e.route.state.ReadAt,
+			Recheck: e.route.recheck, RouteRecheck: e.route.route.RecheckSince,
+		}
 		for _, mount := range e.mounts {
 			c.Mounts = append(c.Mounts, mount.Fingerprint())
 		}
 		c.Mounts = sortedSet(c.Mounts)
 		checks, occasion = append(checks, c), slices.Concat(occasion, c.Hosts, c.Mounts)
+		if c.RouteRecheck != nil {
+			occasion = append(occasion, strconv.FormatInt(c.RouteRecheck.UnixMicro(), 10))
+		}
 		job.Connections = append(job.Connections, e.connections...)
 	}
 	encoded, err := json.Marshal(checks)

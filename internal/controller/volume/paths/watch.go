@@ -34,7 +34,9 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		Watches(&batchv1.Job{}, jobs).
 		Watches(&corev1.Pod{}, jobs).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forConsumer),
-			watch.OnChangeOf(func(pod *corev1.Pod) podSummary { return podSummary{pod.UID, volumes.HoldsVolumes(pod)} })).
+			watch.OnChangeOf(func(pod *corev1.Pod) podSummary {
+				return podSummary{pod.UID, pod.Spec.NodeName, volumes.HoldsVolumes(pod)}
+			})).
 		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.everyCluster), watch.OnChangeOf(volumes.SessionOf)).
 		WatchesRawSource(r.Observer.Source(observer.TheCluster)).
 		Complete(r)
@@ -53,6 +55,7 @@ type (
 	}
 	podSummary struct {
 		uid          types.UID
+		worker       string
 		holdsVolumes bool
 	}
 )

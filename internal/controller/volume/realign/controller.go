@@ -135,6 +135,7 @@ func (r *Reconciler) blockers(ctx context.Context, cluster *v1alpha1.StorageClus
 // outcome is saved repeats it, which does no harm.
 func (r *Reconciler) start(ctx context.Context, writer *status.Writer[*v1alpha1.StorageCluster], cluster *v1alpha1.StorageCluster) error {
 	cluster.Status.Budget.Realigning = true
+	ledger.ExpectRebalance(&cluster.Status.Budget, time.Now())
 	if cluster.Status.Realignment.Call == nil {
 		status.SetCondition(cluster, v1alpha1.ConditionDataAligned, false, v1alpha1.ReasonProgressing, "requesting a realignment")
 	}
