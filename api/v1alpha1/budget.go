@@ -79,7 +79,7 @@ type Budget struct {
 	Realigning bool `json:"realigning,omitempty"`
 	// UnknownResync is set while a rebalance lasts whose cause this budget has not seen, so that nodes may be behind without a charge.
 	UnknownResync bool `json:"unknownResync,omitempty"`
-	// KnownRebalance is set while a rebalance outlasts the charge, migration or request that explained it.
+	// KnownRebalance is set while a rebalance lasts or is due, whose cause is known but is no charge or migration of this ledger.
 	KnownRebalance bool `json:"knownRebalance,omitempty"`
 	// RebalanceCausedAt is when Ballast last knew of a cause for a rebalance. The backend may show one only some time afterwards.
 	RebalanceCausedAt *metav1.MicroTime `json:"rebalanceCausedAt,omitempty"`
@@ -174,6 +174,15 @@ type Route struct {
 	ConfirmedAt metav1.MicroTime `json:"confirmedAt"`
 	// CheckedAt is when Jobs last found the paths of all mounts live, but for those on workers that are not Ready.
 	CheckedAt *metav1.MicroTime `json:"checkedAt,omitempty"`
-	// RecheckSince is set by an operation that is about to take one of the hosts away, and lasts until all mounts have passed again.
-	RecheckSince *metav1.MicroTime `json:"recheckSince,omitempty"`
+	// CheckedWithout is the host that those Jobs left out, if any.
+	CheckedWithout string `json:"checkedWithout,omitempty"`
+	// Recheck is set by an operation that is about to take one of the hosts away, until the other paths have passed or failed.
+	Recheck *RouteRecheck `json:"recheck,omitempty"`
+}
+
+// RouteRecheck asks for a new check of the paths that will be left without a host.
+type RouteRecheck struct {
+	Since metav1.MicroTime `json:"since"`
+	// Without is the management IP of the host that is leaving. Its own paths may be broken.
+	Without string `json:"without"`
 }

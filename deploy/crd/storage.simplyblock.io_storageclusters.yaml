@@ -697,8 +697,9 @@ spec:
                       type: object
                     type: array
                   knownRebalance:
-                    description: KnownRebalance is set while a rebalance outlasts
-                      the charge, migration or request that explained it.
+                    description: KnownRebalance is set while a rebalance lasts or
+                      is due, whose cause is known but is no charge or migration of
+                      this ledger.
                     type: boolean
                   migrations:
                     description: Migrations are the VolumeMigrations that may use
@@ -850,6 +851,10 @@ spec:
                           format: date-time
                           pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                           type: string
+                        checkedWithout:
+                          description: CheckedWithout is the host that those Jobs
+                            left out, if any.
+                          type: string
                         confirmedAt:
                           description: ConfirmedAt is when the route last gained a
                             host. One that turned online later has to be connected
@@ -872,13 +877,23 @@ spec:
                           type: array
                         node:
                           type: string
-                        recheckSince:
-                          description: RecheckSince is set by an operation that is
-                            about to take one of the hosts away, and lasts until all
-                            mounts have passed again.
-                          format: date-time
-                          pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
-                          type: string
+                        recheck:
+                          description: Recheck is set by an operation that is about
+                            to take one of the hosts away, until the other paths have
+                            passed or failed.
+                          properties:
+                            since:
+                              format: date-time
+                              pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                              type: string
+                            without:
+                              description: Without is the management IP of the host
+                                that is leaving. Its own paths may be broken.
+                              type: string
+                          required:
+                          - since
+                          - without
+                          type: object
                         unreached:
                           description: Unreached are the workers that need a Job,
                             but are not Ready.

@@ -58,12 +58,15 @@ type PathJob struct {
 
 // Name is the same for as long as subject, worker and occasion are.
 func (j PathJob) Name() string {
-	prefix := "vmig"
-	if j.Action == ConnectPaths || j.Action == PreconnectPaths {
-		prefix = "paths"
+	prefix := "vmig-" + string(j.Action)
+	switch j.Action {
+	case ConnectPaths:
+		prefix = "paths-connect"
+	case PreconnectPaths:
+		prefix = "preconnect" // A Job's name may have 63 characters.
 	}
 	sum := sha256.Sum256([]byte(j.Worker + "/" + j.Occasion))
-	return fmt.Sprintf("%s-%s-%.20s-%.18s-%x", prefix, j.Action, strings.ReplaceAll(j.Subject, "-", ""), ShortHost(j.Worker), sum[:4])
+	return fmt.Sprintf("%s-%.20s-%.18s-%x", prefix, strings.ReplaceAll(j.Subject, "-", ""), ShortHost(j.Worker), sum[:4])
 }
 
 // Build returns the Job.

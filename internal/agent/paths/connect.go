@@ -36,17 +36,17 @@ func (a agent) preconnect(ctx context.Context) error {
 		return err
 	}
 	if len(all) == 0 {
-		if err := a.host.connect(a.targets[0], nil); err != nil {
-			return err
+		for _, target := range a.targets {
+			err = errors.Join(err, a.host.connect(target, nil))
 		}
-		err := a.await(ctx, func(all []controller) error {
+		missing := a.await(ctx, func(all []controller) error {
 			if len(all) == 0 {
-				return fmt.Errorf("path %s did not connect: check that this worker can reach that node", a.targets[0])
+				return fmt.Errorf("paths %v did not connect: check that this worker can reach their nodes", a.targets)
 			}
 			return nil
 		})
-		if err != nil {
-			return err
+		if missing != nil {
+			return errors.Join(err, missing)
 		}
 	}
 	return a.confirm(ctx)

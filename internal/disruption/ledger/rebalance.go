@@ -35,34 +35,60 @@ func mayBeRebalancing(state *storage.State) bool {
 
 // explained reports whether a rebalance has a known cause.
 func explained(last v1alpha1.Budget, state *storage.State) bool {
-	lately := last.RebalanceCausedAt != nil && state.ReadAt.Sub(last.RebalanceCausedAt.Time) < flagLag
-	last.Charges = chargeReturned(last, state)
+	charges := chargeReturned(last, state)
 	returned := func(node storage.Node) bool {
-		charge, isCharged := chargeOf(last.Charges, node.ID)
-		return node.Serving() && (isCharged && !charge.Resumed || state.OnlineAfter(node, timeOf(last.ReadAt)))
+		charge, isCharged := chargeOf(charges, node.ID)
+		return node.Serving() && (isCharged && !charge.Resumed || !node.OnlySuspended && state.OnlineAfter(node, timeOf(last.ReadAt)))
 	}
-	return last.KnownRebalance || lately || holdsCause(last) || slices.ContainsFunc(state.Nodes, returned) || safety.Rebuilding(state) ||
+	// The backend queues a node's resync before it calls the node online.
+	restarting := func(node storage.Node) bool { return node.Status == storage.NodeInRestart }
+	return last.KnownRebalance || causedLately(last, state.ReadAt) || holdsCause(last) || reshaping(last, state) || safety.Rebuilding(state) ||
+		slices.ContainsFunc(state.Nodes, returned) || slices.ContainsFunc(state.Nodes, restarting) ||
 		slices.ContainsFunc(state.Volumes, func(v storage.Volume) bool { return v.Migrating })
+}
+
+func causedLately(budget v1alpha1.Budget, now time.Time) bool {
+	return budget.RebalanceCausedAt != nil && now.Sub(budget.RebalanceCausedAt.Time) < flagLag
 }
 
 // holdsCause reports whether the ledger lists work for which the backend rebalances.
 func holdsCause(budget v1alpha1.Budget) bool {
-	return len(budget.Migrations) > 0 || Removing(budget) ||
-		slices.ContainsFunc(budget.Charges, func(c v1alpha1.Charge) bool { return c.Resyncing && !c.Resumed })
+	resyncs := func(c v1alpha1.Charge) bool { return c.Resyncing && !c.Resumed }
+	return len(budget.Migrations) > 0 || slices.ContainsFunc(budget.Charges, resyncs)
 }
 
-// rememberCause keeps a rebalance explained once its cause has left the ledger. Until then it stores nothing, which spares writes.
+// reshaping reports whether a node is joining the cluster or being taken out of it, which ends in a rebalance.
+func reshaping(budget v1alpha1.Budget, state *storage.State) bool {
+	leaving := func(claim v1alpha1.ClaimStatus) bool {
+		gone := func(node storage.Node) bool { return slices.Contains(claim.Nodes, node.ID) && !node.Serving() }
+		return claim.Granted && claim.Intent == v1alpha1.IntentRemove && slices.ContainsFunc(state.Nodes, gone)
+	}
+	joining := state.Cluster.Status == storage.ClusterInExpansion || len(state.Newcomers()) > 0 && !state.NeverActivated()
+	return joining || slices.ContainsFunc(budget.Claims, leaving)
+}
+
+// rememberCause keeps a rebalance explained once its cause is no longer to be seen. While the ledger lists the cause it stores nothing,
+// which spares writes.
 func rememberCause(next *v1alpha1.Budget, last v1alpha1.Budget, state *storage.State, now time.Time) {
-	if holdsCause(*next) {
+	switch {
+	case holdsCause(*next):
 		next.KnownRebalance = false
 		return
+	case state == nil || state.ClusterUnreadable:
+		next.KnownRebalance = last.KnownRebalance || holdsCause(last) || causedLately(last, now) || state != nil && reshaping(last, state)
+	default:
+		next.KnownRebalance = state.Cluster.Rebalancing && !next.UnknownResync || reshaping(last, state)
 	}
-	if holdsCause(last) {
+	if (holdsCause(last) || last.KnownRebalance) && !next.KnownRebalance {
 		ExpectRebalance(next, now)
 	}
-	if state == nil || state.ClusterUnreadable {
-		next.KnownRebalance = last.KnownRebalance || holdsCause(last)
-	} else {
-		next.KnownRebalance = state.Cluster.Rebalancing && !next.UnknownResync
+}
+
+// Unexplained says why no node counts as in sync, or returns "".
+func Unexplained(budget v1alpha1.Budget, state *storage.State) string {
+	if !unknownResync(budget, state) {
+		return ""
 	}
+	return "no node counts as in sync, since Ballast has not seen why the backend is rebalancing, as when a disk was out for a moment; " +
+		"a rebalance ends only once every node is up"
 }

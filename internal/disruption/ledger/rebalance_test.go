@@ -65,3 +65,30 @@ func TestARebalanceWithoutAKnownCauseCountsAsAResyncOfEveryNode(t *testing.T) {
 		assert.Equal(t, tc.unknown, budget.UnknownResync, name)
 	}
 }
+
+func TestTheRebalanceOfAJoinOrARestartHasAKnownCause(t *testing.T) {
+	for name, tc := range map[string]struct {
+		cause   func(*storage.State)
+		unknown bool
+	}{
+		"an expansion":            {cause: func(s *storage.State) { s.Cluster.Status = storage.ClusterInExpansion }},
+		"a node that will join":   {cause: func(s *storage.State) { s.Nodes[2].SecondaryID = "" }},
+		"a node that is starting": {cause: func(s *storage.State) { s.Nodes[2].Status, s.Cluster.Rebalancing = storage.NodeInRestart, true }},
+		"but not one just resumed": {
+			cause: func(s *storage.State) {
+				s.Nodes[2].Uptime, s.Nodes[2].OnlySuspended, s.Cluster.Rebalancing = 0, true, true
+			},
+			unknown: true,
+		},
+	} {
+		budget := v1alpha1.Budget{ReadAt: new(metav1.NewMicroTime(storagetest.Now.Add(-time.Minute)))}
+		before, after := storagetest.Cluster(1, 1, "a", "b", "c").State, storagetest.Cluster(1, 1, "a", "b", "c").State
+		tc.cause(before)
+		after.ReadAt, after.Cluster.Rebalancing = after.ReadAt.Add(time.Hour), true
+		for _, state := range []*storage.State{before, after} {
+			budget, _ = ledger.Next(budget, storage.Fresh{State: state}, ledger.Input{Now: state.ReadAt})
+			budget.ReadAt = new(metav1.NewMicroTime(state.ReadAt))
+		}
+		assert.Equal(t, tc.unknown, budget.UnknownResync, name)
+	}
+}

@@ -58,7 +58,7 @@ func Suspend(ctx context.Context, seq *operation.Sequence, backend Suspender, st
 		return status.Blocked("waiting to suspend the node", blockers...)
 	}
 	// A suspended node goes on serving its own volumes, so pods lose a path only where it stands in for another.
-	if slices.ContainsFunc(state.Members(), func(n storage.Node) bool { return !n.Serving() }) {
+	if slices.ContainsFunc(state.Members(), func(n storage.Node) bool { return !n.Serving() || n.WorkerDown }) {
 		leaving, _ := state.Node(node)
 		if err := seq.AwaitLivePaths(ctx, state, leaving); err != nil {
 			return err

@@ -445,7 +445,7 @@ func TestRelocationGivesUpNoDisksDuringARebalanceWithoutAKnownCause(t *testing.T
 		effects, op := env.Effects(), relocation("too-soon", nodes[0], 4)
 		op.Spec.Force = new(true)
 		env.Create(op)
-		env.OpSays(op, "cannot rebuild", "is not in sync")
+		env.OpSays(op, "cannot rebuild", "has not seen why the backend is rebalancing")
 		env.Pass(10 * time.Minute)
 		assert.Zero(t, effects()["node.promote"])
 	})

@@ -89,6 +89,17 @@ func TestADrainWaitsWithoutItsGrantWhileTheNetworkToAStandbyIsBroken(t *testing.
 	})
 }
 
+func TestANodeThatAPodCannotReachMayBeRestarted(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+		_, writes := cutStandby(t, env)
+		effects := env.Effects()
+		env.Create(harness.Op("restart-standby", v1alpha1.ActionRestart, env.StorageNodes()[1]))
+		env.Pass(time.Minute)
+		assert.Equal(t, 1, effects()["node.restart"])
+		writes.Verify()
+	})
+}
+
 func TestARemovalDoesNotTakeTheLastPathThatABreakOfTheNetworkHasLeft(t *testing.T) {
 	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
 		primary, writes := cutStandby(t, env)

@@ -198,10 +198,10 @@ func (o *nodeOperation) requestRemoval(ctx context.Context) error {
 	if len(blockers) > 0 {
 		return o.blocked("the node is empty, but cannot be removed yet", blockers)
 	}
-	if err := o.seq.Confirm(ctx, fresh); err != nil {
+	if err := o.seq.AwaitLivePaths(ctx, state, node); err != nil {
 		return err
 	}
-	if err := o.seq.AwaitLivePaths(ctx, state, node); err != nil {
+	if err := o.seq.Confirm(ctx, fresh); err != nil {
 		return err
 	}
 	// The grant implies this, unless it rests on an override.

@@ -38,6 +38,9 @@ func (o *nodeOperation) writeOffBlockers(
 	}
 	blockers := []string{fmt.Sprintf("%s; bring the workers back, and keep this node's disks until all are in sync. "+
 		"Only if that data is gone for good, run `kubectl ballast override %s --accept-data-loss --reason TEXT`", risk, o.op.Name)}
+	if cause := ledger.Unexplained(o.seq.Cluster.Status.Budget, state); cause != "" {
+		blockers = append(blockers, cause)
+	}
 	if given && !accepted {
 		blockers = append(blockers, fmt.Sprintf("annotation %s does not count: it is %.40q; write the node's UUID, %s",
 			v1alpha1.AnnotationAcceptDataLoss, consent, node))

@@ -29,6 +29,8 @@ type pathFinder struct {
 	backend Backend
 	cluster string
 	state   *storage.State
+	// without is a host whose paths are left out, or "".
+	without string
 
 	template   *storage.Path
 	interfaces map[string][]storage.Interface
@@ -67,6 +69,9 @@ func (f *pathFinder) paths(ctx context.Context, volume storage.Volume) ([]storag
 	path.NQN, path.Transport = volume.NQN, strings.ToLower(cmp.Or(volume.Fabric, fabricTCP))
 	var paths []storage.Path
 	for _, node := range f.state.Servers(volume) {
+		if node.Host == f.without {
+			continue
+		}
 		if f.interfaces[node.ID] == nil {
 			interfaces, err := f.backend.Addresses(ctx, f.cluster, node.ID)
 			if err != nil {

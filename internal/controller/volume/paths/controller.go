@@ -173,7 +173,6 @@ func (r *Reconciler) planRoutes(
 			serving: serving[node],
 			mounts:  inventory.ByNode[node],
 			recheck: recheckOf(cluster),
-			now:     time.Now(),
 		}
 		if i := slices.IndexFunc(stored, func(route v1alpha1.Route) bool { return route.Node == node }); i >= 0 {
 			s.last = stored[i]
@@ -181,6 +180,12 @@ func (r *Reconciler) planRoutes(
 		w, err := r.planRoute(ctx, s, checks[node])
 		if err != nil {
 			return routePlan{}, err
+		}
+		switch recheck, err := r.planRecheck(ctx, w, checks[node]); {
+		case err != nil:
+			return routePlan{}, err
+		case recheck != nil:
+			next.pending = append(next.pending, recheck)
 		}
 		next.routes = append(next.routes, w.route)
 		if len(w.due) > 0 {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -22,6 +23,9 @@ type routeWork struct {
 
 	route v1alpha1.Route
 	due   []volumes.Mount
+	// passed are the fingerprints in the Jobs that have succeeded, and firstPass is when the first of those ended.
+	passed    []string
+	firstPass time.Time
 	// needed are the names of the Jobs to keep.
 	needed sets.Set[string]
 	checks pathjob.Checks
@@ -57,8 +61,25 @@ func checksByNode(jobs []batchv1.Job) map[string][]jobCheck {
 
 // planRoute works out one node's route from what the cluster's Jobs have found so far.
 func (r *Reconciler) planRoute(ctx context.Context, s routeInputs, checks []jobCheck) (*routeWork, error) {
-	w := &routeWork{routeInputs: s, needed: sets.New[string](), busy: sets.New[string](), apart: sets.New[string]()}
-	var passed []check
+	w, err := r.inspectJobs(ctx, s, checks)
+	if err != nil {
+		return nil, err
+	}
+	w.route, w.due = s.next(w.passed)
+	w.route = s.dated(w.route, w.passed, w.firstPass)
+	if len(w.due) == 0 {
+		w.needed, w.checks = nil, pathjob.Checks{}
+	} else if len(w.busy) > 0 {
+		w.route = s.whileJobsRun(w.route)
+	}
+	return w, nil
+}
+
+// inspectJobs collects the state of the Jobs whose checks apply.
+func (r *Reconciler) inspectJobs(ctx context.Context, s routeInputs, checks []jobCheck) (*routeWork, error) {
+	w := &routeWork{
+		routeInputs: s, needed: sets.New[string](), busy: sets.New[string](), apart: sets.New[string](), firstPass: time.Now(),
+	}
 	for _, c := range checks {
 		job := c.job
 		if !s.needs(c.check) {
@@ -74,7 +95,10 @@ func (r *Reconciler) planRoute(ctx context.Context, s routeInputs, checks []jobC
 			return nil, err
 		}
 		if succeeded {
-			passed = append(passed, c.check)
+			w.passed = append(w.passed, c.Mounts...)
+			if ended := job.Status.CompletionTime; ended != nil && ended.Time.Before(w.firstPass) {
+				w.firstPass = ended.Time
+			}
 		} else {
 			w.busy.Insert(job.Spec.Template.Spec.NodeName)
 		}
@@ -82,13 +106,6 @@ func (r *Reconciler) planRoute(ctx context.Context, s routeInputs, checks []jobC
 		if !pathjob.FailedFor(job, r.Timing.Retry) {
 			w.needed.Insert(job.Name)
 		}
-	}
-	w.route, w.due = s.next(mountsOf(passed))
-	w.route = s.dated(w.route, passed)
-	if len(w.due) == 0 {
-		w.needed, w.checks = nil, pathjob.Checks{}
-	} else if len(w.busy) > 0 {
-		w.route = s.whileJobsRun(w.route)
 	}
 	return w, nil
 }

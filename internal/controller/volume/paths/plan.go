@@ -21,8 +21,8 @@ type check struct {
 	ReadAt time.Time `json:"readAt"`
 	// Recheck is the last request to check all paths anew. An earlier Job does not answer a later request.
 	Recheck string `json:"recheck,omitempty"`
-	// RouteRecheck is the same for this route alone: its RecheckSince when the Job began.
-	RouteRecheck *metav1.MicroTime `json:"routeRecheck,omitempty"`
+	// Answers is the time of the route's own recheck, if the Job is for that.
+	Answers *metav1.MicroTime `json:"answers,omitempty"`
 }
 
 // routeInputs is all that one node's next route depends on.
@@ -34,7 +34,8 @@ type routeInputs struct {
 	serving []string
 	mounts  []volumes.Mount
 	recheck string
-	now     time.Time
+	// answers is set in the inputs of the route's own recheck.
+	answers *metav1.MicroTime
 }
 
 // returnedSince reports whether a node of that host has come online since. Its paths may have expired.
@@ -62,7 +63,7 @@ func (s routeInputs) stillConnected() (hosts []string) {
 // needs reports whether a check still applies: its hosts still serve, none has restarted, and one of its mounts is
 // left.
 func (s routeInputs) needs(c check) bool {
-	return c.Recheck == s.recheck && s.answers(c) && slices.Equal(c.Hosts, s.serving) &&
+	return c.Recheck == s.recheck && c.Answers.Equal(s.answers) && slices.Equal(c.Hosts, s.serving) &&
 		!slices.ContainsFunc(c.Hosts, func(host string) bool { return s.returnedSince(host, c.ReadAt) }) &&
 		slices.ContainsFunc(s.mounts, func(m volumes.Mount) bool { return m.In(c.Mounts) })
 }
@@ -72,21 +73,19 @@ func (s routeInputs) needs(c check) bool {
 func (s routeInputs) next(passed []string) (route v1alpha1.Route, due []volumes.Mount) {
 	route = v1alpha1.Route{
 		Node: s.last.Node, ConfirmedAt: s.last.ConfirmedAt, Connected: s.stillConnected(),
-		CheckedAt: s.last.CheckedAt, RecheckSince: s.last.RecheckSince,
+		CheckedAt: s.last.CheckedAt, CheckedWithout: s.last.CheckedWithout, Recheck: s.last.Recheck,
 	}
 	gaining, allChecked := len(route.Connected) < len(s.serving), true
 	known := slices.Concat(passed, s.last.Checked)
 	for _, mount := range s.mounts {
 		fingerprint, checked := mount.Among(known)
-		awaitsRecheck := s.last.RecheckSince != nil && mount.Reachable() && !mount.In(passed)
-		checked = checked && (!awaitsRecheck || !s.recheckOverdue())
 		if checked {
 			route.Checked = append(route.Checked, fingerprint)
 		}
 		allChecked = allChecked && checked
 		// An earlier check says nothing about a host that the route is gaining.
 		coversAllHosts := !gaining || mount.In(passed)
-		if checked && coversAllHosts && !awaitsRecheck {
+		if checked && coversAllHosts {
 			continue
 		}
 		due = append(due, mount)
@@ -115,6 +114,21 @@ func (s routeInputs) whileJobsRun(route v1alpha1.Route) v1alpha1.Route {
 		route.Checked = without.Checked
 	}
 	return route
+}
+
+// dated notes when the paths were seen, if the route has just changed by a pass of all its mounts. first is when the first Job ended.
+func (s routeInputs) dated(route v1alpha1.Route, passed []string, first time.Time) v1alpha1.Route {
+	unchanged := slices.Equal(route.Checked, s.last.Checked) && route.ConfirmedAt.Equal(&s.last.ConfirmedAt)
+	if unchanged || len(passed) == 0 || len(s.reachableBut(passed)) > 0 {
+		return route
+	}
+	route.CheckedAt, route.CheckedWithout = new(metav1.NewMicroTime(first.Truncate(time.Microsecond))), ""
+	return route
+}
+
+// reachableBut returns the mounts that can have a Job and have not passed one.
+func (s routeInputs) reachableBut(passed []string) []volumes.Mount {
+	return slices.DeleteFunc(slices.Clone(s.mounts), func(m volumes.Mount) bool { return !m.Reachable() || m.In(passed) })
 }
 
 func sortedSet(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }

@@ -115,12 +115,29 @@ func TestAPassIsStoredEarlyOnlyIfTheBudgetGains(t *testing.T) {
 	assert.Equal(t, route, s.whileJobsRun(route))
 }
 
+func TestARouteIsDatedOnlyByAPassOfAllItsMounts(t *testing.T) {
+	db, web, silent := mountOf("db", "data", "1"), mountOf("web", "data", "1"), mountOf("log", "data", "")
+	s := routeInputs{state: storagetest.Cluster(1, 1, "a", "b", "c").State, serving: []string{"a", "b"}, mounts: []volumes.Mount{db, web, silent}}
+	pass := func(ended time.Time, mounts ...volumes.Mount) *metav1.MicroTime {
+		route, _ := s.next(fingerprints(mounts...))
+		s.last = s.dated(route, fingerprints(mounts...), ended)
+		return s.last.CheckedAt
+	}
+	now := storagetest.Now
+	assert.Nil(t, pass(now, db))
+	s.last.CheckedWithout = "a"
+	assert.Equal(t, now, pass(now, db, web).Time, "a silent worker can have no Job")
+	assert.Empty(t, s.last.CheckedWithout)
+	assert.Equal(t, now, pass(now.Add(time.Second), db, web).Time, "a second pass must write nothing")
+}
+
 func TestAJobVouchesOnlyForWhatItSaw(t *testing.T) {
 	db, both := mountOf("db", "data", "1"), []string{"a", "b"}
 	s := routeInputs{state: storagetest.Cluster(1, 1, "a", "b", "c").State, serving: both, mounts: []volumes.Mount{db}}
 	now := storagetest.Now
 	assert.True(t, s.needs(check{"a", both, fingerprints(db), now, "", nil}))
 	assert.False(t, s.needs(check{"a", both, fingerprints(db), now, "earlier", nil}), "a recheck has been asked for since")
+	assert.False(t, s.needs(check{"a", both, fingerprints(db), now, "", &metav1.MicroTime{Time: now}}), "it is for the route's own recheck")
 	assert.False(t, s.needs(check{"a", both[:1], fingerprints(db), now, "", nil}), "it did not cover the standby")
 	assert.False(t, s.needs(check{"a", both, fingerprints(db), now.Add(-2 * time.Hour), "", nil}), "the nodes have restarted since")
 	assert.False(t, s.needs(check{"a", both, fingerprints(mountOf("db", "data", "0")), now, "", nil}), "the worker has rebooted since")

@@ -56,6 +56,9 @@ func (r *Reconciler) errandsOf(ctx context.Context, cluster *v1alpha1.StorageClu
 	}
 	var errands []errand
 	finder := newPathFinder(r.Backend, cluster.Status.UUID, w.state)
+	if w.answers != nil {
+		finder.without = w.last.Recheck.Without
+	}
 	for _, worker := range slices.Sorted(maps.Keys(byWorker)) {
 		for mounts := range slices.Chunk(byWorker[worker], mountsPerJob) {
 			connections, err := finder.connections(ctx, mounts)
@@ -97,16 +100,15 @@ func (r *Reconciler) startJob(ctx context.Context, cluster *v1alpha1.StorageClus
 	var occasion []string
 	for _, e := range errands {
 		c := check{
-			Node: e.route.route.Node, Hosts: e.route.serving, ReadAt: e.route.state.ReadAt,
-			Recheck: e.route.recheck, RouteRecheck: e.route.route.RecheckSince,
+			Node: e.route.route.Node, Hosts: e.route.serving, ReadAt: e.route.state.ReadAt, Recheck: e.route.recheck, Answers: e.route.answers,
 		}
 		for _, mount := range e.mounts {
 			c.Mounts = append(c.Mounts, mount.Fingerprint())
 		}
 		c.Mounts = sortedSet(c.Mounts)
 		checks, occasion = append(checks, c), slices.Concat(occasion, c.Hosts, c.Mounts)
-		if c.RouteRecheck != nil {
-			occasion = append(occasion, strconv.FormatInt(c.RouteRecheck.UnixMicro(), 10))
+		if c.Answers != nil {
+			occasion = append(occasion, strconv.FormatInt(c.Answers.UnixMicro(), 10))
 		}
 		job.Connections = append(job.Connections, e.connections...)
 	}
