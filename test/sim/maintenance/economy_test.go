@@ -71,7 +71,11 @@ func TestARemovalsMigrationsSayWhatTheyWaitForAndExpire(t *testing.T) {
 				messages = append(messages, m.Status.Message)
 			}
 		}
-		assert.ElementsMatch(t, []string{"the backend is copying", "queued; at most 1 migrations run at once, 8 per node"}, messages)
+		assert.ElementsMatch(t, []string{
+			"the backend is copying; avoid starting a pod with this volume until the copy ends: if the cutover comes within seconds of that, " +
+				"its I/O stalls until Ballast has connected the new paths",
+			"queued; at most 1 migrations run at once, 8 per node",
+		}, messages)
 
 		env.OpEnds(op, v1alpha1.OpsSucceeded)
 		env.Pass(9 * time.Minute)
