@@ -76,7 +76,7 @@ func TestADrainWaitsWithoutItsGrantWhileTheNetworkToAStandbyIsBroken(t *testing.
 		env.Cordon(worker)
 		env.Release(worker, true)
 		env.Pass(10 * time.Minute)
-		assert.Zero(t, effects()["node.shutdown"])
+		require.Zero(t, effects()["node.shutdown"])
 		claim := env.Cluster().Status.Budget.Claims[0]
 		assert.False(t, claim.Granted, "it must hold up nobody else")
 		assert.Contains(t, strings.Join(claim.Blockers, ""), "simplyblock/data")
