@@ -58,8 +58,10 @@ type PathJob struct {
 
 // Name is the same for as long as subject, worker and occasion are.
 func (j PathJob) Name() string {
-	prefix := "vmig-" + string(j.Action)
+	var prefix string
 	switch j.Action {
+	case ValidatePaths, ReleasePaths:
+		prefix = "vmig-" + string(j.Action)
 	case ConnectPaths:
 		prefix = "paths-connect"
 	case PreconnectPaths:

@@ -117,7 +117,8 @@ func TestAPassIsStoredEarlyOnlyIfTheBudgetGains(t *testing.T) {
 
 func TestARouteIsDatedOnlyByAPassOfAllItsMounts(t *testing.T) {
 	db, web, silent := mountOf("db", "data", "1"), mountOf("web", "data", "1"), mountOf("log", "data", "")
-	s := routeInputs{state: storagetest.Cluster(1, 1, "a", "b", "c").State, serving: []string{"a", "b"}, mounts: []volumes.Mount{db, web, silent}}
+	state := storagetest.Cluster(1, 1, "a", "b", "c").State
+	s := routeInputs{state: state, serving: []string{"a", "b"}, mounts: []volumes.Mount{db, web, silent}}
 	pass := func(ended time.Time, mounts ...volumes.Mount) *metav1.MicroTime {
 		route, _ := s.next(fingerprints(mounts...))
 		s.last = s.dated(route, fingerprints(mounts...), ended)
