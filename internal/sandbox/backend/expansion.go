@@ -35,7 +35,8 @@ func (b *Backend) expandCluster(c *call) *response {
 
 // queueExpansion follows a node add. Each of the worker's nodes needs an expansion of its own, and
 // gets none while another is open. One that is queued behind the first waits for the first one's
-// rebalance, which waits for it in turn. One that has no layout retries without limit.
+// rebalance, which waits for it in turn. One that has no layout retries without limit. So does one that finds a node down, and
+// then that node's resync.
 func (b *Backend) queueExpansion(c *cluster, newcomers []*node) {
 	if c.expansion.open() || len(newcomers) == 0 {
 		return
@@ -47,7 +48,16 @@ func (b *Backend) queueExpansion(c *cluster, newcomers []*node) {
 		task.status = taskSuspended
 		return
 	}
+	mayBegin := func() bool { return c.allOnline() && !c.rebalance.open() }
 	b.later(b.timing.Activate, func(deadline time.Time) {
+		if !mayBegin() {
+			task.status = taskSuspended
+			b.await(func() bool { return mayBegin() || !task.open() })
+			deadline = time.Now().Add(b.timing.Activate)
+		}
+		if !task.open() {
+			return
+		}
 		b.expand(c, []*node{first}, ring, deadline)
 		task.finish("done")
 		if nextIsMadeLater := b.timing.Add >= b.timing.Activate; nextIsMadeLater {

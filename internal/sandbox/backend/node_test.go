@@ -153,6 +153,27 @@ func TestExpansion(t *testing.T) {
 	})
 }
 
+func TestAnExpansionDoesNotBeginWhileANodeIsDown(t *testing.T) {
+	withRig(t, layout{}, func(r *rig) {
+		r.addWorker("w5", noDomain)
+		r.losePod(0)
+		r.SetHostAlive(r.Truth().Nodes[r.nodeIDs[0]].Worker, false)
+		r.settle()
+		assert.Equal(r.t, 1, r.withoutSecondary())
+
+		r.SetHostAlive(r.Truth().Nodes[r.nodeIDs[0]].Worker, true)
+		r.settle()
+		require.Equal(r.t, nodeOnline, r.nodeView(0).Status)
+		assert.Equal(r.t, 1, r.withoutSecondary(), "the expansion waits for the node's resync")
+		assert.True(r.t, r.clusterView().Rebalancing, "the resync waits for the expansion")
+
+		r.CancelExpansions()
+		r.settle()
+		assert.Equal(r.t, 1, r.withoutSecondary())
+		assert.False(r.t, r.clusterView().Rebalancing)
+	})
+}
+
 func TestExpansionsThatNeverEnd(t *testing.T) {
 	for name, tc := range map[string]struct {
 		layout   layout

@@ -10,6 +10,8 @@ type Truth struct {
 	// Nodes and Volumes are by UUID.
 	Nodes   map[string]NodeTruth
 	Volumes map[string]VolumeTruth
+	// Expanding means that standby roles are moving to a node that has joined.
+	Expanding bool
 }
 
 // NodeTruth is one storage node.
@@ -38,6 +40,7 @@ func (b *Backend) Truth() Truth {
 	defer b.unlock()
 	truth := Truth{Nodes: map[string]NodeTruth{}, Volumes: map[string]VolumeTruth{}}
 	for _, n := range b.allNodes() {
+		truth.Expanding = truth.Expanding || n.cluster.is(clusterInExpansion)
 		node := NodeTruth{Worker: n.worker, Status: string(n.status), Serving: n.serving, Image: n.pod.Image, JournalLost: n.journalLost}
 		node.Disks, node.LostDisks = n.countDevices(deviceOnline), n.countDevices(deviceRemoved, deviceFailed)
 		for _, standby := range n.standbys {
