@@ -143,6 +143,12 @@ func (e *Env) Annotate(object client.Object, key, value string) {
 	})
 }
 
+// Override lets a request pass the safety budget for that long.
+func (e *Env) Override(object client.Object, duration time.Duration) {
+	e.t.Helper()
+	e.Annotate(object, v1alpha1.AnnotationOverrideUntil, time.Now().Add(duration).Format(time.RFC3339))
+}
+
 // Delete asks for an object's deletion. WaitGone waits for it.
 func (e *Env) Delete(object client.Object) {
 	e.t.Helper()

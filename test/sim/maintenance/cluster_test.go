@@ -4,12 +4,10 @@ package maintenance_test
 import (
 	"fmt"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/sandbox"
@@ -50,11 +48,6 @@ func underLoad(test clusterTest) func(*testing.T, *sim.Env) {
 
 func twoParities(cluster *v1alpha1.StorageCluster) {
 	cluster.Spec.Stripe = &v1alpha1.Stripe{DataChunks: new(int32(2)), ParityChunks: new(int32(2))}
-}
-
-// override sets an override that ends after the duration.
-func override(env *sim.Env, object client.Object, duration time.Duration) {
-	env.Annotate(object, v1alpha1.AnnotationOverrideUntil, time.Now().Add(duration).Format(time.RFC3339))
 }
 
 // expire gives an operation a deadline that has passed.

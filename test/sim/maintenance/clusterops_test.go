@@ -104,7 +104,7 @@ func TestClusterOpsRestartPastPodsOnlyWithAnOverride(t *testing.T) {
 		env.Pass(5 * time.Minute)
 		assert.Empty(t, effects())
 		env.Backend.LoseReplies(2, "POST")
-		override(env, op, time.Hour)
+		env.Override(op, time.Hour)
 		env.OpEnds(op, v1alpha1.OpsSucceeded)
 		assertAllNodesAre(t, env, "online")
 		assert.Equal(t, len(nodes), effects()["node.shutdown"])

@@ -98,11 +98,11 @@ func TestGuardHoldsWhileTheBackendCannotBeReadUntilAnOverride(t *testing.T) {
 
 		node := harness.Machine(harness.Worker(2))
 		env.Annotate(node, v1alpha1.AnnotationOverrideReason, "backend is lost")
-		override(env, node, -time.Hour)
+		env.Override(node, -time.Hour)
 		guardLogs(env, pod, "the override expired")
 		guardHolds(t, env, pod)
 
-		override(env, node, time.Hour)
+		env.Override(node, time.Hour)
 		env.WaitGone(pod)
 		cluster := env.Cluster()
 		require.Len(t, cluster.Status.Budget.Overrides, 1)

@@ -38,10 +38,10 @@ func TestProtectionOutlivesTheClusterUntilAnOverride(t *testing.T) {
 				require.ErrorContains(t, env.Evict(env.SPDKPod(two)), "has been deleted, but its storage still runs")
 				inSyncIs(env, two, corev1.ConditionUnknown, v1alpha1.ReasonUnmanaged)
 
-				override(env, harness.Machine(two), time.Minute)
+				env.Override(harness.Machine(two), time.Minute)
 				env.Pass(2 * time.Minute)
 				require.ErrorContains(t, env.Evict(env.SPDKPod(two)), "has been deleted", "the override has expired")
-				override(env, harness.Machine(two), time.Hour)
+				env.Override(harness.Machine(two), time.Hour)
 				env.Eventually(func() error { return env.Evict(env.SPDKPod(two)) })
 				require.Error(t, env.Evict(env.SPDKPod(one)))
 			})
@@ -83,13 +83,13 @@ func TestAnOverrideThatWasTooFarAheadNeverCounts(t *testing.T) {
 		env.Create(op)
 		env.Release(one, true)
 		for _, object := range []client.Object{op, harness.Machine(one)} {
-			override(env, object, 24*time.Hour+time.Minute)
+			env.Override(object, 24*time.Hour+time.Minute)
 		}
 		env.Pass(3 * time.Minute)
 		env.OpSays(op, "was set more than a day ahead")
 		env.DrainIs(one, v1alpha1.DrainDetected, "was set more than a day ahead")
 		assert.Empty(t, effects())
-		override(env, harness.Machine(one), time.Hour)
+		env.Override(harness.Machine(one), time.Hour)
 		env.DrainIs(one, v1alpha1.DrainDraining)
 	})
 }

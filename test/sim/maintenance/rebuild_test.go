@@ -75,7 +75,7 @@ func TestClusterOpsCancelARebuildOnlyWithAnOverrideAndTheClusterStaysDegraded(t 
 		env.Create(op)
 		env.OpSays(op, "pods use the cluster's volumes", "would cancel the rebuild for good")
 		env.Backend.SetTiming(backend.RealTiming())
-		override(env, op, time.Hour)
+		env.Override(op, time.Hour)
 		env.OpSays(op, "delete this operation to stop waiting")
 		env.Pass(10 * time.Minute)
 		env.OpSays(op, "the cluster is degraded")

@@ -419,7 +419,7 @@ func TestRelocationGivesUpDisksThatCannotBeRebuiltOnlyByName(t *testing.T) {
 		env.Create(op)
 		env.OpSays(op, "cannot rebuild", "simplyblock/data-0", "--accept-data-loss")
 
-		override(env, op, time.Hour)
+		env.Override(op, time.Hour)
 		env.Annotate(op, v1alpha1.AnnotationAcceptDataLoss, "true")
 		env.OpSays(op, "cannot rebuild", "write the node's UUID")
 		assert.Zero(t, effects()["node.promote"])
@@ -542,7 +542,7 @@ func TestRelocationThatSplitsADeadWorkerNeedsAnOverride(t *testing.T) {
 		// An outage that begins within the minimum uptime of the death may have begun before it, for all that Ballast can tell.
 		env.Pass(2 * time.Minute)
 		assert.Empty(t, effects())
-		override(env, ops[0], time.Hour)
+		env.Override(ops[0], time.Hour)
 		for _, op := range ops {
 			env.OpEnds(op, v1alpha1.OpsSucceeded)
 		}

@@ -31,10 +31,11 @@ func (s *soak) upgradeEngine(d dice) bool {
 
 // failDisk happens once, where parity covers it. Somebody swaps the disk, and asks for its replacement.
 func (s *soak) failDisk(d dice) bool {
-	node := s.nodes[d.node]
+	node, budget := s.nodes[d.node], s.env.Cluster().Status.Budget
 	if s.failedDisk != "" || s.hasReshaped || !s.failIfCovered(node) {
 		return false
 	}
+	s.noteLossOfDisks(budget)
 	// An expansion would wait for the disk, and the disk's rebuild for the expansion.
 	s.failedDisk, s.hasReshaped = node.Status.UUID, true
 	return s.ask(harness.Op("", v1alpha1.ActionReplaceDevice, node))
@@ -64,7 +65,7 @@ func (s *soak) mendDisk() {
 
 // replaceMachine turns replacement on, and has a worker leave, or destroys one where parity covers that.
 func (s *soak) replaceMachine(d dice) bool {
-	node := s.nodes[d.node]
+	node, budget := s.nodes[d.node], s.env.Cluster().Status.Budget
 	destroy := d.number%2 == 0
 	if s.hasReshaped || destroy && !s.killWorker(d) {
 		return false
@@ -76,6 +77,7 @@ func (s *soak) replaceMachine(d dice) bool {
 		s.env.Label(s.replaced, v1alpha1.LabelLeaving, "true")
 		return true
 	}
+	s.noteLossOfDisks(budget)
 	s.env.Destroy(s.replaced)
 	s.dead, s.destroyed = "", s.replaced
 	return true

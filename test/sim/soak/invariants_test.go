@@ -146,15 +146,17 @@ func (s *soak) checkWaits() {
 	}
 }
 
-// excuseFailover follows a death. The backend fails over to no suspended node, and a consumer knows no
-// path that has only just come to be. Ballast must end such a gap while consumers still hold their I/O.
+// excuseFailover follows a death. The backend fails over to no suspended node, and a consumer knows no path that has only just come to
+// be. An expansion that has begun also takes the dead node's standby away. Ballast must end such a gap while consumers still hold their I/O.
 func (s *soak) excuseFailover() {
-	died := time.Now()
-	for quiet := false; !quiet; {
-		before := s.env.Backend.Stats().IOErrors
+	lastServed := time.Now()
+	for over := false; !over; {
+		before, expanding := s.env.Backend.Stats().IOErrors, s.env.Backend.Truth().Expanding
 		s.env.Pass(6 * time.Second) // Every volume is written to in that time.
-		quiet = s.env.Backend.Stats().IOErrors == before
-		require.True(s.t, quiet || time.Since(died) < heldIO, "volumes have had no path since %s died", s.dead)
+		if s.env.Backend.Stats().IOErrors == before {
+			lastServed, over = time.Now(), !expanding
+		}
+		require.Less(s.t, time.Since(lastServed), heldIO, "volumes have had no path since %s died", s.dead)
 	}
 	if now := s.env.Backend.Stats().IOErrors; now > s.excusedErrors {
 		require.True(s.t, s.hasSuspended || s.hasReshaped || s.pathsChanged(), "volumes had no path after %s died", s.dead)

@@ -57,6 +57,7 @@ type soak struct {
 	pace      writePace
 	endings   endings
 	history   history
+	doubt     doubt
 
 	hasSuspended, hasReshaped, hasDeletedCluster bool
 
@@ -96,11 +97,12 @@ func TestSoak(t *testing.T) {
 		count = shortSeeds
 	}
 	var failed atomic.Bool
-	gaps := 0
+	gaps, consents := 0, 0
 	var mu sync.Mutex
 	made, ended := harness.Counts{}, harness.Counts{}
 	t.Cleanup(func() {
-		t.Logf("%d actions were taken: %v\n%d requests ended: %v\n%d deaths left a brief gap", made.Total(), made, ended.Total(), ended, gaps)
+		t.Logf("%d actions were taken: %v\n%d requests ended: %v\n%d deaths left a brief gap\n%d write-offs needed consent",
+			made.Total(), made, ended.Total(), ended, gaps, consents)
 		// An operator that refused everything would be safe too. A few seeds have too few requests to tell.
 		if ended.Total() >= 100 {
 			assert.Less(t, ended["Failed"]+ended["Aborted"], ended.Total()/4, "most requests must end well")
@@ -125,6 +127,9 @@ func TestSoak(t *testing.T) {
 				mu.Lock()
 				defer mu.Unlock()
 				gaps += s.gaps
+				if s.doubt.consented {
+					consents++
+				}
 				for _, name := range names {
 					made[name]++
 				}
@@ -179,6 +184,7 @@ func (s *soak) run(random *rand.Rand) (made []string) {
 		if isWanted(step) && action.make(s, d) {
 			s.t.Logf("%s step %d: %s %v", began, step, action.name, d)
 			made = append(made, action.name)
+			s.doubt.blinded = s.doubt.blinded || slices.Contains(blinding, action.name)
 		}
 		s.env.Pass(pause)
 		s.requireSafe()
@@ -194,6 +200,7 @@ func (s *soak) run(random *rand.Rand) (made []string) {
 		s.bringNodesBack()
 		s.abandonExpansion()
 		s.mendDisk()
+		s.consentToWriteOff()
 		s.withdrawOrphanedRestores()
 		if err := errors.Join(s.absentees(), s.unreplaced()); err != nil {
 			return fmt.Errorf("%w; the claims are %+v", errors.Join(err, unfinished(s.t, s.env)), s.env.Cluster().Status.Budget.Claims)
