@@ -88,7 +88,7 @@ func Connected(budget v1alpha1.Budget, state *storage.State) map[string][]string
 
 func outageOf(budget v1alpha1.Budget, claim v1alpha1.ClaimStatus, state *storage.State) safety.Outage {
 	return safety.Outage{
-		Nodes: claim.Nodes, Force: claim.Force,
+		Nodes: claim.Nodes, Force: claim.Force, Removal: claim.Intent == v1alpha1.IntentRemove,
 		Granted: Granted(budget, claim.Holder.UID), Resyncing: resyncing(budget), UnknownResync: budget.UnknownResync,
 		Connected: Connected(budget, state),
 	}

@@ -26,6 +26,8 @@ type Outage struct {
 	Connected map[string][]string
 	// Force means that the shutdown will skip the backend's own checks.
 	Force bool
+	// Removal means that the nodes leave for good. The backend removes no node that has a task open.
+	Removal bool
 	// ExcuseMigrations overlooks running volume migrations, which the caller will wait out.
 	ExcuseMigrations bool
 }
@@ -168,11 +170,12 @@ func halfStopped(outage Outage, loss loss) bool {
 }
 
 // mayOverlapResync reports whether a stop may overlap a resync. That is so with two parities, when the rebalance is explained by hosts
-// that are already counted as lost, and the backend has a node to spare for it.
+// that are already counted as lost, and the backend has a node to spare for it. A removal never may.
 func mayOverlapResync(state *storage.State, outage Outage, loss loss) bool {
 	cluster := state.Cluster
 	spare := len(state.Members()) - (cluster.Data + cluster.Parity)
-	return cluster.Parity > 1 && loss.alreadyImpaired && !outage.UnknownResync && spare > len(othersAway(state, outage.Nodes...))
+	return cluster.Parity > 1 && !outage.Removal && loss.alreadyImpaired && !outage.UnknownResync &&
+		spare > len(othersAway(state, outage.Nodes...))
 }
 
 // suspendedBlockers names suspended nodes where they alone make the backend refuse.

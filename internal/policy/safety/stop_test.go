@@ -103,6 +103,9 @@ func TestMayStop(t *testing.T) {
 		"two parities overlap a known resync": {
 			twoParities().Edit(rebalancing), with(func(o *safety.Outage) { o.Resyncing = []string{"d"} }), "",
 		},
+		"but not for a removal": {
+			twoParities().Edit(rebalancing), with(func(o *safety.Outage) { o.Resyncing, o.Removal = []string{"d"}, true }), "rebalancing",
+		},
 		"but not an unexplained rebalance": {twoParities().Edit(rebalancing), a, "rebalancing"},
 		"nor a rebuild, which a shutdown cancels": {
 			twoParities().With("d", failedDevice).Edit(rebalancing), a, "cancel the rebuild for good; wait for it to end",
