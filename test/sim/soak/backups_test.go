@@ -76,8 +76,8 @@ func (s *soak) withdrawOrphanedRestores() {
 	}
 }
 
-// checkBackups requires that every restore that is done, and a new one of every backup that is done, holds the bytes of its snapshot.
-// It also requires that no pod is left frozen.
+// checkBackups requires that every restore that is done, and a new one of every backup that is done or suspect, holds the bytes of its
+// snapshot. It also requires that no pod is left frozen.
 func (s *soak) checkBackups() {
 	assert.False(s.t, s.frozen.Load(), "the application is still frozen")
 	var backups v1alpha1.StorageBackupList
@@ -89,7 +89,9 @@ func (s *soak) checkBackups() {
 		}
 	}
 	for _, backup := range backups.Items {
-		if backup.Status.Phase == v1alpha1.BackupDone {
+		suspect := backup.Status.Phase == v1alpha1.BackupSuspect
+		assert.True(s.t, !suspect || s.s3WasDown, "%s is suspect, although nothing kept a restore from reading it", backup.Name)
+		if backup.Status.Phase == v1alpha1.BackupDone || suspect {
 			restore := harness.Restore("final-"+backup.Name, &backup)
 			s.env.Create(restore)
 			s.checkRestored(restore, cmp.Or(backup.Spec.SetName, backup.Name))

@@ -41,6 +41,9 @@ func (e *endings) follow(t *testing.T, watcher watch.Interface, judge func(*unst
 			continue
 		}
 		phase, message := statusOf(request, "phase"), statusOf(request, "message")
+		if phase == string(v1alpha1.BackupSuspect) {
+			phase = string(v1alpha1.BackupDone) // A failed restore casts doubt on a backup that has ended. checkBackups judges that.
+		}
 		if was, ended := final[request.GetUID()]; ended {
 			assert.Equal(t, was, phase, "the final phase of %s", request.GetName())
 		} else if slices.Contains(finalPhases, phase) {

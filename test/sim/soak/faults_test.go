@@ -116,7 +116,7 @@ func (s *soak) breakBackend(d dice) bool {
 		func() { b.SetStale(true) },
 		func() { b.LoseReplies(3, "") },
 		func() { b.Refuse(3, "POST") },
-		func() { b.SetS3Down(true) },
+		func() { b.SetS3Down(true); s.s3WasDown = true },
 		func() { b.FailBackups(1) },
 		func() { b.FailMigrations(1) },
 		func() { b.HoldMigrations(true) },

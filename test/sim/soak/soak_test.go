@@ -59,7 +59,7 @@ type soak struct {
 	history   history
 	doubt     doubt
 
-	hasSuspended, hasReshaped, hasDeletedCluster bool
+	hasSuspended, hasReshaped, hasDeletedCluster, s3WasDown bool
 
 	requests []client.Object
 	// doomed names those that were cancelled, or that must be refused.
