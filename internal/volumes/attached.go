@@ -26,7 +26,7 @@ func AttachedConsumers(ctx context.Context, cache client.Reader) (map[client.Obj
 		if !HoldsVolumes(pod) {
 			continue
 		}
-		consumer := Consumer{Pod: client.ObjectKeyFromObject(pod), UID: pod.UID, Worker: pod.Spec.NodeName, Attached: true}
+		consumer := consumerOf(pod)
 		for _, name := range NamesIn(pod) {
 			pvc := client.ObjectKey{Namespace: pod.Namespace, Name: name}
 			byPVC[pvc] = append(byPVC[pvc], consumer)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -19,6 +20,8 @@ type Consumer struct {
 	Worker string
 	// Attached means that the worker has surely connected the volume.
 	Attached bool
+	// SandboxSince is when the pod last got or lost its sandbox, as after a reboot of its worker. It is zero if that is unknown.
+	SandboxSince time.Time
 }
 
 func (c Consumer) String() string { return c.Pod.String() }
@@ -61,10 +64,20 @@ func consumers(pods []corev1.Pod, pvcs []client.ObjectKey) []Consumer {
 		finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 		if uses && pod.Spec.NodeName != "" && !finished && !seen.Has(pod.UID) {
 			seen.Insert(pod.UID)
-			found = append(found, Consumer{Pod: client.ObjectKeyFromObject(pod), UID: pod.UID, Worker: pod.Spec.NodeName, Attached: attached(pod)})
+			found = append(found, consumerOf(pod))
 		}
 	}
 	return found
+}
+
+func consumerOf(pod *corev1.Pod) Consumer {
+	consumer := Consumer{Pod: client.ObjectKeyFromObject(pod), UID: pod.UID, Worker: pod.Spec.NodeName, Attached: attached(pod)}
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodReadyToStartContainers {
+			consumer.SandboxSince = condition.LastTransitionTime.Time
+		}
+	}
+	return consumer
 }
 
 // attached reports whether a pod's volumes are connected. The kubelet mounts them before it creates the pod's sandbox.
@@ -74,12 +87,12 @@ func attached(pod *corev1.Pod) bool {
 	})
 }
 
-// ByWorker maps each worker to the sorted UIDs of its consumers, joined by commas. The value changes when a pod is
-// replaced. The new pod may have connected the volume again, so its paths need a new check.
+// ByWorker maps each worker to a text that names its consumers. The text changes when a pod is replaced, or starts anew in
+// place. The worker may then have connected the volume again, so its paths need a new check.
 func ByWorker(consumers []Consumer) map[string]string {
 	uids := map[string][]string{}
 	for _, consumer := range consumers {
-		uids[consumer.Worker] = append(uids[consumer.Worker], string(consumer.UID))
+		uids[consumer.Worker] = append(uids[consumer.Worker], fmt.Sprint(consumer.UID, "@", consumer.SandboxSince.Unix()))
 	}
 	byWorker := map[string]string{}
 	for worker, pods := range uids {

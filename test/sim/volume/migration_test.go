@@ -105,6 +105,26 @@ func TestMigrationGivesALateConsumerItsPathsAndRefusesALateAbort(t *testing.T) {
 	})
 }
 
+func TestMigrationConnectsTheNewPathsAgainAfterAConsumersWorkerHasRebooted(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(_ *testing.T, env *sim.Env) {
+		worker := harness.Worker(5) // It has no storage node.
+		volume := env.AddVolume("db", harness.VolumeOptions{Worker: worker})
+		env.Backend.HoldMigrations(true)
+		m := harness.Migration("move", volume, env.Elsewhere(volume).Status.UUID)
+		env.Create(m)
+		env.MigrationSays(m, "copying")
+		first := m.Status.ValidationJobs[0].JobName
+
+		env.KillWorker(worker)
+		env.ReviveWorker(worker)
+		env.WaitFor(m, func() bool { job := m.Status.ValidationJobs[0]; return job.JobName != first && job.Succeeded })
+		workload := env.StartWorkload(volume)
+		env.Backend.HoldMigrations(false)
+		env.MigrationEnds(m, v1alpha1.MigrationCompleted)
+		workload.Verify()
+	})
+}
+
 func TestMigrationConnectsAConsumerThatCameWhileTheBackendWasSlowBeforeItCopies(t *testing.T) {
 	var prepared, continued atomic.Bool
 	options := sim.WithVolumes(1)

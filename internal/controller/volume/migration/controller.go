@@ -74,6 +74,7 @@ func (r *Reconciler) SetupWithManager(manager ctrl.Manager) error {
 		For(&v1alpha1.VolumeMigration{}).
 		Owns(&batchv1.Job{}).
 		Watches(&corev1.Pod{}, handler.EnqueueRequestsFromMapFunc(r.forPod)).
+		Watches(&corev1.Node{}, handler.EnqueueRequestsFromMapFunc(r.forWorker), watch.OnChangeOf(volumes.SessionOf)).
 		Watches(&v1alpha1.VolumeMigration{}, handler.Funcs{UpdateFunc: r.onMigrationUpdate}).
 		Watches(&v1alpha1.StorageCluster{}, handler.Funcs{UpdateFunc: r.onClusterUpdate}).
 		WatchesRawSource(r.Observer.Source(func(ctx context.Context, change observer.Change) []reconcile.Request {
@@ -107,6 +108,11 @@ func (r *Reconciler) forPod(ctx context.Context, obj client.Object) []reconcile.
 	return unfinished(ctx, r.Client, "", func(m *v1alpha1.VolumeMigration) bool {
 		return m.Status.Phase != v1alpha1.MigrationPending || !m.Status.Queued || m.Status.Prepare != nil
 	})
+}
+
+// forWorker wakes the migrations that have checked their paths on a worker.
+func (r *Reconciler) forWorker(ctx context.Context, worker client.Object) []reconcile.Request {
+	return unfinished(ctx, r.Client, "", func(m *v1alpha1.VolumeMigration) bool { return records(m.Status, worker.GetName()) })
 }
 
 // Reconcile takes a migration one step further.

@@ -2,11 +2,14 @@ package migration
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
@@ -32,7 +35,12 @@ func (s *migrationScope) checkPaths(ctx context.Context, consumers consumers) (p
 	var checks pathjob.Checks
 	podsByWorker := volumes.ByWorker(consumers)
 	for _, worker := range slices.Sorted(maps.Keys(podsByWorker)) {
-		job := s.job(manifest.ValidatePaths, worker, podsByWorker[worker])
+		// A reboot loses the target's paths, and the CSI driver connects only the source's again.
+		var machine corev1.Node
+		if err := s.Client.Get(ctx, client.ObjectKey{Name: worker}, &machine); client.IgnoreNotFound(err) != nil {
+			return checks, fmt.Errorf("reading worker %s: %w", worker, err)
+		}
+		job := s.job(manifest.ValidatePaths, worker, podsByWorker[worker]+"/"+volumes.SessionOf(&machine))
 		i := slices.IndexFunc(st.ValidationJobs, func(j v1alpha1.ValidationJob) bool { return j.Node == worker })
 		if i < 0 {
 			i = len(st.ValidationJobs)
