@@ -17,7 +17,7 @@ import (
 // waits for the expansion, which in turn waits for the rebalance.
 //
 // Call it before a stop or a realignment, once the ledger shows that. An add is recorded before it reads the ledger, so at least one
-// of the two sees the other.
+// of the two sees the other. A suspension calls it too, but is not in the ledger, so one that is sent in the same moment can slip by.
 func AwaitExpansion(ctx context.Context, live client.Reader, timing deps.Timing, cluster *v1alpha1.StorageCluster) error {
 	var nodes v1alpha1.StorageNodeList
 	if err := live.List(ctx, &nodes, client.InNamespace(cluster.Namespace)); err != nil {

@@ -57,6 +57,9 @@ func Suspend(ctx context.Context, seq *operation.Sequence, backend Suspender, st
 		seq.Await(observer.Nodes)
 		return status.Blocked("waiting to suspend the node", blockers...)
 	}
+	if err := operation.AwaitExpansion(ctx, seq.Live, seq.Timing, seq.Cluster); err != nil {
+		return err
+	}
 	// A suspended node goes on serving its own volumes, so pods lose a path only where it stands in for another.
 	if slices.ContainsFunc(state.Members(), func(n storage.Node) bool { return !n.Serving() || n.WorkerDown }) {
 		leaving, _ := state.Node(node)

@@ -72,8 +72,12 @@ func Stranded(state *storage.State) []storage.Volume {
 
 // MaySuspend says why a node must not be suspended yet. The backend does not fail over to a
 // suspended node, so it must not be the last path of a volume whose primary is away, or is at an
-// address that the volume's users have yet to connect. Of the outage, only Granted and Connected count.
+// address that the volume's users have yet to connect. Nor does an expansion begin while a node is
+// suspended. Of the outage, only Granted and Connected count.
 func MaySuspend(state *storage.State, node string, outage Outage) []string {
+	if joining := newcomerBlockers(state, []string{node}); len(joining) > 0 && !state.NeverActivated() {
+		return joining
+	}
 	before := assess(state, Outage{Granted: outage.Granted})
 	after := assess(state, Outage{Granted: outage.Granted})
 	suspended := after.nodes[node]
@@ -135,6 +139,9 @@ func deadNodes(state *storage.State) []storage.Node {
 	return state.NodesWhere(storage.Node.Dead)
 }
 
+// Rebalancing is the blocker of what waits for a rebalance.
+const Rebalancing = "the cluster is rebalancing; wait for it to end"
+
 func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string {
 	if moving := MigrationBlockers(state); len(moving) > 0 && !outage.ExcuseMigrations {
 		return moving
@@ -148,7 +155,7 @@ func rebalanceBlockers(state *storage.State, outage Outage, loss loss) []string 
 	if !state.Cluster.Rebalancing || outage.ExcuseMigrations || mayOverlapResync(state, outage, loss) || halfStopped(outage, loss) {
 		return nil
 	}
-	blocker := "the cluster is rebalancing; wait for it to end"
+	blocker := Rebalancing
 	if dead := deadNodes(state); len(dead) > 0 {
 		blocker = fmt.Sprintf("the cluster is rebalancing, which can wait for ever on %s; bring it back, or relocate it with action migrate",
 			prose.Names(dead))

@@ -174,6 +174,9 @@ func TestMaySuspend(t *testing.T) {
 		"the standby, with no path known": {cluster(), "b", connected(), "have yet to connect"},
 		"the primary, with no path known": {cluster(), "a", connected(), ""},
 		"a node that does not serve it":   {cluster(), "c", connected(), ""},
+		"a member, while a node joins":    {cluster().With("d", withoutStandby), "c", safety.Outage{}, "has not taken in d"},
+		"the node that joins":             {cluster().With("d", withoutStandby), "d", safety.Outage{}, ""},
+		"before the first activation":     {oneParity().Edit(neverActivated), "c", safety.Outage{}, ""},
 	} {
 		blockers := safety.MaySuspend(tc.state.State, tc.node, tc.outage)
 		if tc.want == "" {

@@ -38,11 +38,31 @@ func TestNoRebalanceBeginsWhileAWorkerJoins(t *testing.T) {
 
 		env.Create(restart)
 		env.OpSays(restart, "until worker worker-5.example.com has been added")
+		suspend := harness.Op("suspend", v1alpha1.ActionSuspend, env.StorageNodes()[1])
+		env.Create(suspend)
+		env.OpSays(suspend, "until worker worker-5.example.com has been added")
+		env.Delete(suspend)
 		env.OpSays(restart, "has not taken in")
 		cluster := env.Cluster()
 		env.Edit(cluster, func() { cluster.Annotations = map[string]string{v1alpha1.AnnotationTriggerRealignment: "now"} })
 		env.OpEnds(restart, v1alpha1.OpsSucceeded)
 		env.WaitFor(cluster, func() bool { return cluster.Status.LastDataRealignmentAt != nil })
+		assert.Equal(t, 1, effects()["cluster.expand"])
+	})
+}
+
+// The backend takes a new node in only while all are online.
+func TestNoNodeIsSuspendedWhileAWorkerJoins(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(0), func(t *testing.T, env *sim.Env) {
+		suspend, effects := harness.Op("suspend", v1alpha1.ActionSuspend, env.StorageNodes()[0]), env.Effects()
+		env.EditSet(func(set *v1alpha1.StorageNodeSet) {
+			set.Spec.WorkerNodes, set.Spec.Expand = append(set.Spec.WorkerNodes, harness.Worker(5)), new(true)
+		})
+		env.Eventually(func() error { return complainUnless(len(env.Backend.Truth().Nodes) == 5, "the node has not been made") })
+
+		env.Create(suspend)
+		env.OpSays(suspend, "has not taken in")
+		env.OpEnds(suspend, v1alpha1.OpsSucceeded)
 		assert.Equal(t, 1, effects()["cluster.expand"])
 	})
 }

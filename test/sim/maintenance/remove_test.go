@@ -211,3 +211,23 @@ func TestRemovalSharesOneBoundedQueueWithOtherMigrations(t *testing.T) {
 		assert.Equal(t, volumes, *op.Status.VolumesMigrated)
 	})
 }
+
+// The flag of a migration can hide an expansion's rebalance, which would wait for the suspended node.
+func TestARemovalSuspendsNoNodeWhileTheClusterRebalances(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(1), func(t *testing.T, env *sim.Env) {
+		nodes, effects := env.StorageNodes(), env.Effects()
+		env.Backend.HoldMigrations(true)
+		moving := harness.Migration("moving", env.Volumes[0], nodes[1].Status.UUID)
+		env.Create(moving)
+		env.MigrationSays(moving, "copying")
+		env.Pass(time.Minute) // The backend raises its flag late.
+
+		op := harness.Op("retire", v1alpha1.ActionRemove, nodes[3])
+		env.Create(op)
+		env.OpSays(op, "the cluster is rebalancing")
+		assert.Zero(t, effects()["node.suspend"])
+		env.Backend.HoldMigrations(false)
+		env.OpEnds(op, v1alpha1.OpsSucceeded)
+		assert.Equal(t, 1, effects()["node.suspend"])
+	})
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/policy/removal"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
@@ -78,6 +79,12 @@ func (o *nodeOperation) validateRemoval(ctx context.Context) error {
 	if answer := o.seq.Request(v1alpha1.IntentRemove, o.nodes(), false); !answer.Granted {
 		o.seq.Await(observer.Nodes)
 		return disruption.Waiting(answer.Blockers...)
+	}
+	// The grant overlooks a rebalance while others' migrations run, since they raise the same flag. It may also be an expansion's,
+	// which would wait for the suspended node as long as the removal waited for it.
+	if state.Cluster.Rebalancing {
+		o.seq.Await(observer.Nodes)
+		return disruption.Waiting(safety.Rebalancing)
 	}
 	// A node that somebody had suspended beforehand is resumed too, should the removal fail.
 	o.seq.Disrupt(node.ID)
