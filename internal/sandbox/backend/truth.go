@@ -12,6 +12,8 @@ type Truth struct {
 	Volumes map[string]VolumeTruth
 	// Expanding means that standby roles are moving to a node that has joined.
 	Expanding bool
+	// Rebalancing means that a resync or a rebuild is open.
+	Rebalancing bool
 }
 
 // NodeTruth is one storage node.
@@ -41,6 +43,7 @@ func (b *Backend) Truth() Truth {
 	truth := Truth{Nodes: map[string]NodeTruth{}, Volumes: map[string]VolumeTruth{}}
 	for _, n := range b.allNodes() {
 		truth.Expanding = truth.Expanding || n.cluster.is(clusterInExpansion)
+		truth.Rebalancing = truth.Rebalancing || n.cluster.rebalance.open()
 		node := NodeTruth{Worker: n.worker, Status: string(n.status), Serving: n.serving, Image: n.pod.Image, JournalLost: n.journalLost}
 		node.Disks, node.LostDisks = n.countDevices(deviceOnline), n.countDevices(deviceRemoved, deviceFailed)
 		for _, standby := range n.standbys {

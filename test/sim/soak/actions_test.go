@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"time"
 
-	"github.com/stretchr/testify/assert"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -50,7 +50,7 @@ var actions = []action{
 	{"backend fault", 4, (*soak).breakBackend},
 	{"backend recovery", 1, func(s *soak, _ dice) bool { s.mendBackend(); return true }},
 	{"API server fault", 2, (*soak).breakAPIServer},
-	{"operator kill", 1, func(s *soak, _ dice) bool { return assert.NoError(s.t, s.env.Operator.KillOperator()) }},
+	{"operator kill", 1, (*soak).killOperator},
 	{"second leader", 1, (*soak).startRival},
 }
 
@@ -89,7 +89,7 @@ func (s *soak) suspend(d dice) bool {
 	if s.hasSuspended {
 		return false
 	}
-	s.hasSuspended = true
+	s.hasSuspended, s.doubt.suspendedAt = true, time.Now()
 	return s.ask(harness.Op("", v1alpha1.ActionSuspend, s.nodes[d.node]))
 }
 

@@ -55,6 +55,7 @@ func (s *soak) restore(dice) bool {
 	for _, request := range slices.Backward(s.requests) {
 		if backup, ok := request.(*v1alpha1.StorageBackup); ok &&
 			s.env.Client.Get(s.t.Context(), client.ObjectKeyFromObject(backup), backup) == nil {
+			s.hasRestored.Store(true)
 			return s.ask(harness.Restore(fmt.Sprintf("%s-copy-%d", backup.Spec.PVCRef.Name, len(s.requests)), backup))
 		}
 	}
@@ -89,12 +90,13 @@ func (s *soak) checkBackups() {
 		}
 	}
 	for _, backup := range backups.Items {
-		suspect := backup.Status.Phase == v1alpha1.BackupSuspect
-		assert.True(s.t, !suspect || s.s3WasDown, "%s is suspect, although nothing kept a restore from reading it", backup.Name)
-		if backup.Status.Phase == v1alpha1.BackupDone || suspect {
+		if backup.Status.Phase == v1alpha1.BackupDone || backup.Status.Phase == v1alpha1.BackupSuspect {
 			restore := harness.Restore("final-"+backup.Name, &backup)
 			s.env.Create(restore)
 			s.checkRestored(restore, cmp.Or(backup.Spec.SetName, backup.Name))
+			if backup.Status.Phase == v1alpha1.BackupSuspect {
+				s.env.WaitFor(&backup, func() bool { return backup.Status.Phase == v1alpha1.BackupDone })
+			}
 		}
 	}
 }

@@ -21,7 +21,8 @@ type endings struct {
 	fresh []*unstructured.Unstructured
 }
 
-// watch fails the test if a request fails without saying why, or changes its final phase. It passes each success to judge.
+// watch fails the test if a request fails without saying why, or changes its final phase. It passes each success to judge, and
+// each suspect backup.
 func (e *endings) watch(t *testing.T, env *sim.Env, judge func(*unstructured.Unstructured)) {
 	for _, kind := range requestKinds {
 		watcher, err := env.Client.Watch(t.Context(), listOf(v1alpha1.GroupVersion.WithKind(kind)))
@@ -42,7 +43,8 @@ func (e *endings) follow(t *testing.T, watcher watch.Interface, judge func(*unst
 		}
 		phase, message := statusOf(request, "phase"), statusOf(request, "message")
 		if phase == string(v1alpha1.BackupSuspect) {
-			phase = string(v1alpha1.BackupDone) // A failed restore casts doubt on a backup that has ended. checkBackups judges that.
+			judge(request)
+			phase = string(v1alpha1.BackupDone) // A failed restore casts doubt on a backup that has ended.
 		}
 		if was, ended := final[request.GetUID()]; ended {
 			assert.Equal(t, was, phase, "the final phase of %s", request.GetName())

@@ -102,7 +102,7 @@ func (s *soak) reviveWorker(dice) bool {
 
 func (s *soak) breakBackend(d dice) bool {
 	b := s.env.Backend
-	breaks := []func(){
+	spoilReads := []func(){
 		func() { b.SetUnreachable(true) },
 		func() { b.SetSlow(4 * time.Second) },
 		func() { b.SetEmptyHanded(true) },
@@ -114,19 +114,27 @@ func (s *soak) breakBackend(d dice) bool {
 			s.ambush(dice{node: d.node, other: d.other, number: removal})
 		},
 		func() { b.SetStale(true) },
+	}
+	others := []func(){
 		func() { b.LoseReplies(3, "") },
 		func() { b.Refuse(3, "POST") },
-		func() { b.SetS3Down(true); s.s3WasDown = true },
+		func() { b.SetS3Down(true); s.s3WasDown.Store(true) },
 		func() { b.FailBackups(1) },
 		func() { b.FailMigrations(1) },
 		func() { b.HoldMigrations(true) },
 	}
 	s.mendBackend()
-	breaks[d.number%len(breaks)]()
+	choice := d.number % (len(spoilReads) + len(others))
+	s.doubt.unreadable = choice < len(spoilReads)
+	slices.Concat(spoilReads, others)[choice]()
 	return true
 }
 
 func (s *soak) mendBackend() {
+	if s.doubt.unreadable {
+		s.doubt.unreadable = false
+		s.doubt.blindFor(0)
+	}
 	s.env.Backend.ClearFaults()
 	s.emptyList.Store("")
 }
@@ -177,8 +185,16 @@ func (s *soak) breakAPIServer(d dice) bool {
 	if spell := s.apiServer.current.Load(); spell != nil && time.Since(spell.until) < time.Minute {
 		return false // An operator that cannot fill its caches for two minutes exits, and the simulation has no kubelet for it.
 	}
-	s.apiServer.current.Store(&apiServerSpell{until: time.Now().Add(time.Duration(1+d.number%60) * time.Second), absent: d.other%2 == 0})
+	lasts := time.Duration(1+d.number%60) * time.Second
+	s.apiServer.current.Store(&apiServerSpell{until: time.Now().Add(lasts), absent: d.other%2 == 0})
+	s.doubt.blindFor(lasts)
 	s.apiServer.watches.hold("")
+	return true
+}
+
+func (s *soak) killOperator(dice) bool {
+	require.NoError(s.t, s.env.Operator.KillOperator())
+	s.doubt.blindFor(0)
 	return true
 }
 
@@ -188,6 +204,7 @@ func (s *soak) startRival(dice) bool {
 	}
 	s.pace.twoLeaders.Store(true)
 	s.killRival = s.env.StartRival()
+	s.doubt.blindFor(0) // The rival has seen nothing before.
 	return true
 }
 
@@ -226,5 +243,6 @@ func (s *soak) deleteCluster(d dice) bool {
 	s.grabPods(d)
 	s.env.Create(again)
 	s.env.WaitFor(again, func() bool { return again.Status.Budget.ReadAt != nil })
+	s.doubt.blindFor(0)
 	return true
 }

@@ -2,6 +2,7 @@ package soak_test
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/test/harness"
@@ -31,11 +32,11 @@ func (s *soak) upgradeEngine(d dice) bool {
 
 // failDisk happens once, where parity covers it. Somebody swaps the disk, and asks for its replacement.
 func (s *soak) failDisk(d dice) bool {
-	node, budget := s.nodes[d.node], s.env.Cluster().Status.Budget
+	node, budget, now := s.nodes[d.node], s.env.Cluster().Status.Budget, time.Now()
 	if s.failedDisk != "" || s.hasReshaped || !s.failIfCovered(node) {
 		return false
 	}
-	s.noteLossOfDisks(budget)
+	s.noteLossOfDisks(budget, now)
 	// An expansion would wait for the disk, and the disk's rebuild for the expansion.
 	s.failedDisk, s.hasReshaped = node.Status.UUID, true
 	return s.ask(harness.Op("", v1alpha1.ActionReplaceDevice, node))
@@ -65,7 +66,7 @@ func (s *soak) mendDisk() {
 
 // replaceMachine turns replacement on, and has a worker leave, or destroys one where parity covers that.
 func (s *soak) replaceMachine(d dice) bool {
-	node, budget := s.nodes[d.node], s.env.Cluster().Status.Budget
+	node, budget, now := s.nodes[d.node], s.env.Cluster().Status.Budget, time.Now()
 	destroy := d.number%2 == 0
 	if s.hasReshaped || destroy && !s.killWorker(d) {
 		return false
@@ -77,7 +78,7 @@ func (s *soak) replaceMachine(d dice) bool {
 		s.env.Label(s.replaced, v1alpha1.LabelLeaving, "true")
 		return true
 	}
-	s.noteLossOfDisks(budget)
+	s.noteLossOfDisks(budget, now)
 	s.env.Destroy(s.replaced)
 	s.dead, s.destroyed = "", s.replaced
 	return true

@@ -105,6 +105,10 @@ func (s *soak) checkSuccess(request *unstructured.Unstructured) {
 		happened = false // A pod has used a volume throughout.
 	case "StorageClusterOps start":
 		happened = strings.HasPrefix(statusOf(request, "message"), "nothing to do") // The cluster has run throughout.
+	case "StorageBackup ":
+		if statusOf(request, "phase") == string(v1alpha1.BackupSuspect) {
+			assert.True(s.t, s.hasRestored.Load() && s.s3WasDown.Load(), "%s is suspect, although no restore can have failed", request.GetName())
+		}
 	case "VolumeMigration ":
 		i := slices.IndexFunc(s.env.Volumes, func(v harness.Volume) bool { return v.PV == spec("pvName") })
 		happened = i < 0 || s.history.passedThrough(request.GetCreationTimestamp().Time, func(truth backend.Truth) bool {
@@ -149,7 +153,7 @@ func (s *soak) checkWaits() {
 // excuseFailover follows a death. The backend fails over to no suspended node, and a consumer knows no path that has only just come to
 // be. An expansion that has begun also takes the dead node's standby away. Ballast must end such a gap while consumers still hold their I/O.
 func (s *soak) excuseFailover() {
-	lastServed := time.Now()
+	died, lastServed := time.Now(), time.Now()
 	for over := false; !over; {
 		before, expanding := s.env.Backend.Stats().IOErrors, s.env.Backend.Truth().Expanding
 		s.env.Pass(6 * time.Second) // Every volume is written to in that time.
@@ -157,6 +161,7 @@ func (s *soak) excuseFailover() {
 			lastServed, over = time.Now(), !expanding
 		}
 		require.Less(s.t, time.Since(lastServed), heldIO, "volumes have had no path since %s died", s.dead)
+		require.Less(s.t, time.Since(died), backend.RealTiming().Activate+2*heldIO, "the gaps go on")
 	}
 	if now := s.env.Backend.Stats().IOErrors; now > s.excusedErrors {
 		require.True(s.t, s.hasSuspended || s.hasReshaped || s.pathsChanged(), "volumes had no path after %s died", s.dead)

@@ -59,7 +59,9 @@ type soak struct {
 	history   history
 	doubt     doubt
 
-	hasSuspended, hasReshaped, hasDeletedCluster, s3WasDown bool
+	hasSuspended, hasReshaped, hasDeletedCluster bool
+	// These are read as requests end.
+	hasRestored, s3WasDown atomic.Bool
 
 	requests []client.Object
 	// doomed names those that were cancelled, or that must be refused.
@@ -184,7 +186,6 @@ func (s *soak) run(random *rand.Rand) (made []string) {
 		if isWanted(step) && action.make(s, d) {
 			s.t.Logf("%s step %d: %s %v", began, step, action.name, d)
 			made = append(made, action.name)
-			s.doubt.blinded = s.doubt.blinded || slices.Contains(blinding, action.name)
 		}
 		s.env.Pass(pause)
 		s.requireSafe()
