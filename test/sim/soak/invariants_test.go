@@ -151,7 +151,8 @@ func (s *soak) checkWaits() {
 }
 
 // excuseFailover follows a death. The backend fails over to no suspended node, and a consumer knows no path that has only just come to
-// be. An expansion that has begun also takes the dead node's standby away. Ballast must end such a gap while consumers still hold their I/O.
+// be. An expansion that has begun also takes the dead node's standby away. Ballast must end such a gap while consumers still hold
+// their I/O.
 func (s *soak) excuseFailover() {
 	died, lastServed := time.Now(), time.Now()
 	for over := false; !over; {
