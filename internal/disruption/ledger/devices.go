@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
@@ -56,6 +57,22 @@ func chargeReturned(last v1alpha1.Budget, state *storage.State) []v1alpha1.Charg
 		}
 	}
 	return charges
+}
+
+// independent reports whether a charged node needs nothing from what has failed. Either it was only resumed, or all nodes serve and
+// each failed disk was out well before it was. A node that is down may have had its share of the resync cancelled.
+func independent(charge v1alpha1.Charge, out []v1alpha1.DeviceOut, state *storage.State, sync safety.Sync) bool {
+	if node, _ := state.Node(charge.Node); charge.Resumed && !outSince(charge, node, state) {
+		return true
+	}
+	mayBeNeeded := func(device storage.Device) bool {
+		return !slices.ContainsFunc(out, func(d v1alpha1.DeviceOut) bool {
+			return d.Device == device.ID && !sync.MissedWrites(timeOf(charge.Since), d.Since.Time)
+		})
+	}
+	return !charge.Resumed && !slices.ContainsFunc(state.Members(), func(member storage.Node) bool {
+		return !member.Serving() || slices.ContainsFunc(member.FailedDevices(), mayBeNeeded)
+	})
 }
 
 // readTime is when the state was read, at the precision that a status keeps.

@@ -94,3 +94,37 @@ func TestALaterOutageDoesNotClearANodeOfAnUnknownResync(t *testing.T) {
 
 	assert.Equal(t, []string{"b", "c"}, ledger.Stale(ledger.Charges(budget, b.State, sync), &died, sync))
 }
+
+func TestANodeGetsBackInSyncBesideAFailureOnlyIfItNeedsNothingFromIt(t *testing.T) {
+	sync := safety.Sync{MinUptime: time.Minute, Settle: time.Second}
+	ago := func(d time.Duration) *metav1.MicroTime { return new(metav1.NewMicroTime(storagetest.Now.Add(-d))) }
+	// The disk of b has been out for an hour, and a has been online for ten minutes.
+	for name, tc := range map[string]struct {
+		since                                   time.Duration
+		resumed, peerDown, rebalancing, unknown bool
+		inSync                                  bool
+	}{
+		"it went out after the disk":       {since: 20 * time.Minute, inSync: true},
+		"but its resync still runs":        {since: 20 * time.Minute, rebalancing: true},
+		"but another node is down":         {since: 20 * time.Minute, peerDown: true},
+		"but the disk has no record":       {since: 20 * time.Minute, unknown: true},
+		"it went out before the disk":      {since: 2 * time.Hour},
+		"it went out with the disk":        {since: time.Hour - time.Second},
+		"it was only resumed":              {since: 10 * time.Minute, resumed: true, peerDown: true, inSync: true},
+		"it has restarted since it was so": {since: 20 * time.Minute, resumed: true, peerDown: true},
+	} {
+		b := storagetest.Cluster(1, 2, "a", "b", "c", "d")
+		b.Cluster.Status, b.Cluster.Rebalancing, b.Nodes[0].Uptime = storage.ClusterDegraded, tc.rebalancing, 10*time.Minute
+		b.Nodes[1].Devices = []storage.Device{{ID: "disk", Status: storage.DeviceRemoved}, {ID: "kept", Status: storage.DeviceOnline}}
+		if tc.peerDown {
+			b = b.Is("c", storage.NodeUnreachable)
+		}
+		budget := v1alpha1.Budget{
+			ReadAt: ago(time.Second), Charges: []v1alpha1.Charge{{Node: "a", Resyncing: true, Resumed: tc.resumed, Since: ago(tc.since)}},
+		}
+		if !tc.unknown {
+			budget.DevicesOut = []v1alpha1.DeviceOut{{Node: "b", Device: "disk", Since: *ago(time.Hour)}}
+		}
+		assert.Equal(t, tc.inSync, ledger.Charges(budget, b.State, sync)[0].CalmSince != nil, name)
+	}
+}

@@ -209,7 +209,10 @@ func track(last v1alpha1.Budget, state *storage.State, sync safety.Sync) ([]v1al
 	last.Charges = chargeReturned(last, state)
 	old := make([]safety.Charge, len(last.Charges))
 	for i, charge := range last.Charges {
-		old[i] = safety.Charge{Node: charge.Node, Resyncing: charge.Resyncing, CalmSince: timeOf(charge.CalmSince)}
+		old[i] = safety.Charge{
+			Node: charge.Node, Resyncing: charge.Resyncing, CalmSince: timeOf(charge.CalmSince),
+			Independent: independent(charge, last.DevicesOut, state, sync),
+		}
 	}
 	tracked, recheck := sync.Track(old, timeOf(last.ReadAt), state)
 	var charges []v1alpha1.Charge

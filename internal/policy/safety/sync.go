@@ -14,6 +14,8 @@ type Charge struct {
 	Resyncing bool
 	// CalmSince is the first of an unbroken run of reads in which the node looked in sync.
 	CalmSince time.Time
+	// Independent means that the node needs nothing from the nodes and disks that have failed. Track only reads it.
+	Independent bool
 }
 
 // Sync holds the times that tell when a node is back in sync. The backend has no such flag: its
@@ -38,10 +40,11 @@ func (s Sync) Track(charges []Charge, lastRead time.Time, state *storage.State) 
 		}
 		charge, wait := Charge{Node: node.ID, Resyncing: true}, time.Duration(0)
 		settling := i >= 0 && !charges[i].CalmSince.IsZero() && !startedAfter(charges[i].CalmSince, node, state)
+		independent := i >= 0 && charges[i].Independent && !startedAfter(lastRead, node, state)
 		switch {
 		case s.young(node):
 			wait = s.MinUptime - node.Uptime
-		case NotInSyncReason(node, state) == "", settling && degradedByOthers(node, state):
+		case NotInSyncReason(node, state) == "", (settling || independent) && degradedByOthers(node, state):
 			charge.CalmSince = state.ReadAt
 			if settling {
 				charge.CalmSince = charges[i].CalmSince
@@ -63,6 +66,7 @@ func (s Sync) Track(charges []Charge, lastRead time.Time, state *storage.State) 
 //
 // That does not end a calm. The settle time only waits for a late rebalancing flag, which the backend also raises in a degraded cluster.
 // A node that stayed charged would hold the write-off of the failed disks for ever, since only that makes the cluster whole again.
+// A calm begins then only for an independent node, since the resync of any other may have ended for want of those disks.
 func degradedByOthers(node storage.Node, state *storage.State) bool {
 	failed := func(other storage.Node) bool {
 		return other.ID != node.ID && (!other.Serving() || len(other.FailedDevices()) > 0)
