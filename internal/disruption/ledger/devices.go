@@ -59,8 +59,9 @@ func chargeReturned(last v1alpha1.Budget, state *storage.State) []v1alpha1.Charg
 	return charges
 }
 
-// independent reports whether a charged node needs nothing from what has failed. Either it was only resumed, or all nodes serve and
-// each failed disk was out well before it was. A node that is down may have had its share of the resync cancelled.
+// independent reports whether a charged node needs nothing from what has failed. Either it was only resumed, or disks had failed well
+// before that left the parity no room for it, so that its outage would have stopped all writes. All nodes must serve for that, since one
+// that is down may have had its share of the resync cancelled.
 func independent(charge v1alpha1.Charge, out []v1alpha1.DeviceOut, state *storage.State, sync safety.Sync) bool {
 	if node, _ := state.Node(charge.Node); charge.Resumed && !outSince(charge, node, state) {
 		return true
@@ -70,9 +71,11 @@ func independent(charge v1alpha1.Charge, out []v1alpha1.DeviceOut, state *storag
 			return d.Device == device.ID && !sync.MissedWrites(timeOf(charge.Since), d.Since.Time)
 		})
 	}
-	return !charge.Resumed && !slices.ContainsFunc(state.Members(), func(member storage.Node) bool {
-		return !member.Serving() || slices.ContainsFunc(member.FailedDevices(), mayBeNeeded)
-	})
+	inDoubt := func(member storage.Node) bool {
+		return !member.Serving() || member.WorkerDown || member.DevicesUnreadable || member.HasSilentDevice() ||
+			slices.ContainsFunc(member.FailedDevices(), mayBeNeeded)
+	}
+	return !charge.Resumed && len(out) > 0 && !slices.ContainsFunc(state.Members(), inDoubt) && safety.Indispensable(state, charge.Node)
 }
 
 // readTime is when the state was read, at the precision that a status keeps.

@@ -102,18 +102,24 @@ func TestANodeGetsBackInSyncBesideAFailureOnlyIfItNeedsNothingFromIt(t *testing.
 	for name, tc := range map[string]struct {
 		since                                   time.Duration
 		resumed, peerDown, rebalancing, unknown bool
-		inSync                                  bool
+		twoParities, unreadable, inSync         bool
 	}{
 		"it went out after the disk":       {since: 20 * time.Minute, inSync: true},
 		"but its resync still runs":        {since: 20 * time.Minute, rebalancing: true},
 		"but another node is down":         {since: 20 * time.Minute, peerDown: true},
 		"but the disk has no record":       {since: 20 * time.Minute, unknown: true},
+		"but writes went on without it":    {since: 20 * time.Minute, twoParities: true},
+		"but a peer's disks are unknown":   {since: 20 * time.Minute, unreadable: true},
 		"it went out before the disk":      {since: 2 * time.Hour},
 		"it went out with the disk":        {since: time.Hour - time.Second},
 		"it was only resumed":              {since: 10 * time.Minute, resumed: true, peerDown: true, inSync: true},
 		"it has restarted since it was so": {since: 20 * time.Minute, resumed: true, peerDown: true},
 	} {
-		b := storagetest.Cluster(1, 2, "a", "b", "c", "d")
+		b := storagetest.Cluster(1, 1, "a", "b", "c", "d")
+		if tc.twoParities {
+			b.Cluster.Parity = 2
+		}
+		b.Nodes[3].DevicesUnreadable = tc.unreadable
 		b.Cluster.Status, b.Cluster.Rebalancing, b.Nodes[0].Uptime = storage.ClusterDegraded, tc.rebalancing, 10*time.Minute
 		b.Nodes[1].Devices = []storage.Device{{ID: "disk", Status: storage.DeviceRemoved}, {ID: "kept", Status: storage.DeviceOnline}}
 		if tc.peerDown {

@@ -77,6 +77,11 @@ func degradedByOthers(node storage.Node, state *storage.State) bool {
 		NotInSyncReason(node, &whole) == ""
 }
 
+// Indispensable reports whether the parity does not cover the loss of a node, on top of what is lost already.
+func Indispensable(state *storage.State, node string) bool {
+	return !assess(state, Outage{Nodes: []string{node}}).covered(state.Cluster.Parity)
+}
+
 func (s Sync) young(node storage.Node) bool {
 	return node.Status == storage.NodeOnline && node.Uptime < s.MinUptime
 }
