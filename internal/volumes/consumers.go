@@ -74,7 +74,8 @@ func consumerOf(pod *corev1.Pod) Consumer {
 	consumer := Consumer{Pod: client.ObjectKeyFromObject(pod), UID: pod.UID, Worker: pod.Spec.NodeName, Attached: attached(pod)}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodReadyToStartContainers {
-			consumer.SandboxSince = condition.LastTransitionTime.Time
+			// The phase stays Running while the kubelet mounts the volumes again after a reboot.
+			consumer.Attached, consumer.SandboxSince = condition.Status == corev1.ConditionTrue, condition.LastTransitionTime.Time
 		}
 	}
 	return consumer

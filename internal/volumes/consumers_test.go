@@ -20,3 +20,10 @@ func TestAPodThatStartsAnewInPlaceNeedsANewCheck(t *testing.T) {
 	assert.NotEqual(t, named(corev1.PodReadyToStartContainers, 1), named(corev1.PodReadyToStartContainers, 2))
 	assert.Equal(t, named(corev1.PodReady, 1), named(corev1.PodReady, 2), "a container's crash mounts nothing")
 }
+
+func TestARunningPodWithoutASandboxIsNotAttached(t *testing.T) {
+	pod := &corev1.Pod{Status: corev1.PodStatus{Phase: corev1.PodRunning}}
+	assert.True(t, consumerOf(pod).Attached)
+	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReadyToStartContainers, Status: corev1.ConditionFalse}}
+	assert.False(t, consumerOf(pod).Attached)
+}

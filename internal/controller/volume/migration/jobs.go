@@ -40,14 +40,16 @@ func (s *migrationScope) checkPaths(ctx context.Context, consumers consumers) (p
 		if err := s.Client.Get(ctx, client.ObjectKey{Name: worker}, &machine); client.IgnoreNotFound(err) != nil {
 			return checks, fmt.Errorf("reading worker %s: %w", worker, err)
 		}
-		job := s.job(manifest.ValidatePaths, worker, podsByWorker[worker]+"/"+volumes.SessionOf(&machine))
+		session := volumes.SessionOf(&machine)
+		job := s.job(manifest.ValidatePaths, worker, podsByWorker[worker]+"/"+session)
 		i := slices.IndexFunc(st.ValidationJobs, func(j v1alpha1.ValidationJob) bool { return j.Node == worker })
 		if i < 0 {
 			i = len(st.ValidationJobs)
 			st.ValidationJobs = append(st.ValidationJobs, v1alpha1.ValidationJob{})
 		}
 		entry := &st.ValidationJobs[i]
-		if entry.JobName != job.Name() {
+		// A worker that is not Ready can run no Job, and keeps its check until it is back.
+		if keeps := session == "" && entry.Succeeded; !keeps && entry.JobName != job.Name() {
 			*entry = v1alpha1.ValidationJob{Node: worker, JobName: job.Name()}
 		}
 		var err error
