@@ -76,6 +76,11 @@ func (o *nodeOperation) validateRemoval(ctx context.Context) error {
 		o.seq.Release()
 		return o.blocked("the removal cannot begin", blockers)
 	}
+	// A grant would keep a newcomer that gets stuck from being restarted or removed.
+	if err := operation.AwaitExpansion(ctx, o.env.Live, o.env.Timing, o.seq.Cluster); err != nil {
+		o.seq.Release()
+		return err
+	}
 	if answer := o.seq.Request(v1alpha1.IntentRemove, o.nodes(), false); !answer.Granted {
 		o.seq.Await(observer.Nodes)
 		return disruption.Waiting(answer.Blockers...)
@@ -83,6 +88,9 @@ func (o *nodeOperation) validateRemoval(ctx context.Context) error {
 	// The grant overlooks a rebalance while others' migrations run, since they raise the same flag. It may also be an expansion's,
 	// which would wait for the suspended node as long as the removal waited for it.
 	if state.Cluster.Rebalancing {
+		if safety.Rebuilding(state) {
+			o.seq.Release() // The budget then says what the rebuild waits for.
+		}
 		o.seq.Await(observer.Nodes)
 		return disruption.Waiting(safety.Rebalancing)
 	}
