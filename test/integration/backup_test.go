@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -46,7 +47,12 @@ func TestAnApplicationsBackupsOnRealKubernetes(t *testing.T) {
 	prereq.Long(t)
 	t.Parallel()
 	dir := t.TempDir()
+	// An operator that does not hear of a freeze does not end it. So the pod stays frozen for as long as the test needs to see it.
+	var unheard atomic.Bool
 	shell := harness.Exec(func(args []string, stdin io.Reader, stdout, stderr io.Writer) error {
+		if unheard.Load() {
+			stdout = io.Discard
+		}
 		command := exec.CommandContext(t.Context(), args[0], args[1:]...)
 		command.Dir, command.Stdin, command.Stdout, command.Stderr, command.WaitDelay = dir, stdin, stdout, stderr, time.Second
 		return command.Run()
@@ -84,12 +90,12 @@ func TestAnApplicationsBackupsOnRealKubernetes(t *testing.T) {
 	assert.True(t, granted.Status.Consistent)
 
 	t.Log("the application thaws although the operator stays dead")
-	env.Backend.SetSlow(2 * time.Second)
+	unheard.Store(true)
 	env.Create(killed)
 	env.Eventually(frozen)
 	env.StopOperator()
 	require.Eventually(t, func() bool { return frozen() != nil }, time.Minute, 10*time.Millisecond)
-	env.Backend.ClearFaults()
+	unheard.Store(false)
 	env.StartOperator()
 	env.SetEnds(killed, v1alpha1.SetFailed)
 
