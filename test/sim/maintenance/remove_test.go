@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/disruption/ledger"
 	"github.com/ballast-storage/ballast/internal/sandbox"
 	"github.com/ballast-storage/ballast/internal/sandbox/backend"
 	"github.com/ballast-storage/ballast/test/harness"
@@ -212,22 +214,48 @@ func TestRemovalSharesOneBoundedQueueWithOtherMigrations(t *testing.T) {
 	})
 }
 
+// removalBesideAMigration returns a removal that waits for the rebalance of a migration that hangs.
+func removalBesideAMigration(env *sim.Env) *v1alpha1.StorageNodeOps {
+	nodes := env.StorageNodes()
+	env.Backend.HoldMigrations(true)
+	moving := harness.Migration("moving", env.Volumes[0], nodes[1].Status.UUID)
+	env.Create(moving)
+	env.MigrationSays(moving, "copying")
+	env.Pass(time.Minute) // The backend raises its flag late.
+
+	op := harness.Op("retire", v1alpha1.ActionRemove, nodes[3])
+	env.Create(op)
+	env.OpSays(op, "the cluster is rebalancing")
+	return op
+}
+
 // The flag of a migration can hide an expansion's rebalance, which would wait for the suspended node.
 func TestARemovalSuspendsNoNodeWhileTheClusterRebalances(t *testing.T) {
 	sim.Run(t, sim.WithVolumes(1), func(t *testing.T, env *sim.Env) {
-		nodes, effects := env.StorageNodes(), env.Effects()
-		env.Backend.HoldMigrations(true)
-		moving := harness.Migration("moving", env.Volumes[0], nodes[1].Status.UUID)
-		env.Create(moving)
-		env.MigrationSays(moving, "copying")
-		env.Pass(time.Minute) // The backend raises its flag late.
-
-		op := harness.Op("retire", v1alpha1.ActionRemove, nodes[3])
-		env.Create(op)
-		env.OpSays(op, "the cluster is rebalancing")
+		effects := env.Effects()
+		op := removalBesideAMigration(env)
 		assert.Zero(t, effects()["node.suspend"])
 		env.Backend.HoldMigrations(false)
 		env.OpEnds(op, v1alpha1.OpsSucceeded)
 		assert.Equal(t, 1, effects()["node.suspend"])
 	})
+}
+
+func TestARemovalThatWaitsForARebalanceGivesItsGrantUpForARebuild(t *testing.T) {
+	sim.Run(t, sim.WithVolumes(1), func(t *testing.T, env *sim.Env) {
+		effects := env.Effects()
+		op := removalBesideAMigration(env)
+		var disks []struct{ ID string }
+		env.REST(http.MethodGet, env.NodePath(env.StorageNodes()[2])+"devices/", nil, &disks)
+
+		require.NoError(t, env.Backend.SetDeviceStatus(disks[0].ID, "failed"))
+		env.OpSays(op, "worker-3")
+		assert.Empty(t, ledger.Granted(env.Cluster().Status.Budget, ""))
+		assert.Zero(t, effects()["node.suspend"])
+	})
+}
+
+// claims reports whether the budget lists a claim of the operation.
+func claims(env *sim.Env, op *v1alpha1.StorageNodeOps) bool {
+	return slices.ContainsFunc(env.Cluster().Status.Budget.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Holder.UID == op.UID })
 }

@@ -125,6 +125,27 @@ func TestMigrationConnectsTheNewPathsAgainAfterAConsumersWorkerHasRebooted(t *te
 	})
 }
 
+// No Job can run on that worker, so a new check would never pass.
+func TestMigrationKeepsTheCheckOfAConsumersWorkerThatIsNotReady(t *testing.T) {
+	options := sim.WithVolumes(0)
+	options.Workers = 6
+	options.Example.EditSet = func(set *v1alpha1.StorageNodeSet) { set.Spec.WorkerNodes = set.Spec.WorkerNodes[:4] }
+	sim.Run(t, options, func(t *testing.T, env *sim.Env) {
+		checked, late := harness.Worker(5), harness.Worker(6) // They have no storage nodes.
+		volume := env.AddVolume("shared", harness.VolumeOptions{Worker: checked})
+		env.AddPod("second", volume, late)
+		env.KillWorker(late)
+		m := harness.Migration("move", volume, env.Elsewhere(volume).Status.UUID)
+		env.Create(m)
+		env.WaitFor(m, func() bool { return slices.Contains(validated(m), checked) })
+
+		env.KillWorker(checked)
+		env.Pass(time.Minute)
+		env.ReviveWorker(late)
+		env.MigrationEnds(m, v1alpha1.MigrationCompleted)
+	})
+}
+
 func TestMigrationConnectsAConsumerThatCameWhileTheBackendWasSlowBeforeItCopies(t *testing.T) {
 	var prepared, continued atomic.Bool
 	options := sim.WithVolumes(1)
