@@ -8,10 +8,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// HoldsVolumes reports whether a pod has PVCs that its worker has surely connected.
+// HoldsVolumes reports whether a pod has PVCs that its worker has connected, or is connecting again after a reboot.
 func HoldsVolumes(pod *corev1.Pod) bool {
 	finished := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-	return pod.Spec.NodeName != "" && !finished && attached(pod) && len(NamesIn(pod)) > 0
+	mounted := pod.Status.Phase == corev1.PodRunning || consumerOf(pod).Attached
+	return pod.Spec.NodeName != "" && !finished && mounted && len(NamesIn(pod)) > 0
 }
 
 // AttachedConsumers returns the pods for which HoldsVolumes is true, by PVC. It lists the cache once.

@@ -70,22 +70,18 @@ func consumers(pods []corev1.Pod, pvcs []client.ObjectKey) []Consumer {
 	return found
 }
 
+// consumerOf goes by the pod's sandbox, which the kubelet creates once it has mounted the volumes. The phase tells less, since it stays
+// Running while the kubelet mounts them again after a reboot.
 func consumerOf(pod *corev1.Pod) Consumer {
-	consumer := Consumer{Pod: client.ObjectKeyFromObject(pod), UID: pod.UID, Worker: pod.Spec.NodeName, Attached: attached(pod)}
+	consumer := Consumer{
+		Pod: client.ObjectKeyFromObject(pod), UID: pod.UID, Worker: pod.Spec.NodeName, Attached: pod.Status.Phase == corev1.PodRunning,
+	}
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == corev1.PodReadyToStartContainers {
-			// The phase stays Running while the kubelet mounts the volumes again after a reboot.
 			consumer.Attached, consumer.SandboxSince = condition.Status == corev1.ConditionTrue, condition.LastTransitionTime.Time
 		}
 	}
 	return consumer
-}
-
-// attached reports whether a pod's volumes are connected. The kubelet mounts them before it creates the pod's sandbox.
-func attached(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodRunning || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-		return c.Type == corev1.PodReadyToStartContainers && c.Status == corev1.ConditionTrue
-	})
 }
 
 // ByWorker maps each worker to a text that names its consumers. The text changes when a pod is replaced, or starts anew in

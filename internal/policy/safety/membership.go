@@ -32,7 +32,7 @@ func newcomerBlockers(state *storage.State, stopping []string) []string {
 	isMember := func(id string) bool {
 		return !slices.ContainsFunc(newcomers, func(n storage.Node) bool { return n.ID == id })
 	}
-	if len(newcomers) == 0 || !slices.ContainsFunc(stopping, isMember) {
+	if len(newcomers) == 0 || state.NeverActivated() || !slices.ContainsFunc(stopping, isMember) {
 		return nil
 	}
 	return []string{fmt.Sprintf("the cluster has not taken in %s yet, and runs no resync until it has; "+

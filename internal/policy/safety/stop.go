@@ -75,7 +75,7 @@ func Stranded(state *storage.State) []storage.Volume {
 // address that the volume's users have yet to connect. Nor does an expansion begin while a node is
 // suspended. Of the outage, only Granted and Connected count.
 func MaySuspend(state *storage.State, node string, outage Outage) []string {
-	if joining := newcomerBlockers(state, []string{node}); len(joining) > 0 && !state.NeverActivated() {
+	if joining := newcomerBlockers(state, []string{node}); len(joining) > 0 {
 		return joining
 	}
 	before := assess(state, Outage{Granted: outage.Granted})

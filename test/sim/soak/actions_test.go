@@ -86,10 +86,10 @@ func (s *soak) restart(d dice) bool {
 
 // suspend happens once: two suspended nodes can block each other until a person steps in.
 func (s *soak) suspend(d dice) bool {
-	if s.hasSuspended {
+	if s.hasSuspended() {
 		return false
 	}
-	s.hasSuspended, s.doubt.suspendedAt = true, time.Now()
+	s.doubt.suspendedAt = time.Now()
 	return s.ask(harness.Op("", v1alpha1.ActionSuspend, s.nodes[d.node]))
 }
 

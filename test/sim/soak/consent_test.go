@@ -44,12 +44,14 @@ func (s *soak) noteLossOfDisks(budget v1alpha1.Budget, at time.Time) {
 	s.doubt.lostAt, s.doubt.unseenResync = at, unseen && (resynced || s.doubt.blindUntil.After(lately))
 }
 
+func (s *soak) hasSuspended() bool { return !s.doubt.suspendedAt.IsZero() }
+
 // unseenSuspension reports whether a node was suspended around the loss, and could have been out in a gap of Ballast's reads.
 func (s *soak) unseenSuspension() bool {
 	suspended := func(truth backend.Truth) bool {
 		return slices.ContainsFunc(s.nodes, func(n v1alpha1.StorageNode) bool { return truth.Nodes[n.Status.UUID].Status == "suspended" })
 	}
-	return s.hasSuspended && s.doubt.blindUntil.After(s.doubt.suspendedAt) &&
+	return s.hasSuspended() && s.doubt.blindUntil.After(s.doubt.suspendedAt) &&
 		s.history.passedThrough(s.doubt.lostAt.Add(-seenWithin), suspended)
 }
 

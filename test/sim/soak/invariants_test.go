@@ -165,7 +165,7 @@ func (s *soak) excuseFailover() {
 		require.Less(s.t, time.Since(died), backend.RealTiming().Activate+2*heldIO, "the gaps go on")
 	}
 	if now := s.env.Backend.Stats().IOErrors; now > s.excusedErrors {
-		require.True(s.t, s.hasSuspended || s.hasReshaped || s.pathsChanged(), "volumes had no path after %s died", s.dead)
+		require.True(s.t, s.hasSuspended() || s.hasReshaped || s.pathsChanged(), "volumes had no path after %s died", s.dead)
 		s.excusedErrors, s.gaps = now, s.gaps+1
 	}
 }

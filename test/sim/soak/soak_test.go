@@ -59,7 +59,7 @@ type soak struct {
 	history   history
 	doubt     doubt
 
-	hasSuspended, hasReshaped, hasDeletedCluster bool
+	hasReshaped, hasDeletedCluster bool
 	// These are read as requests end.
 	hasRestored, s3WasDown atomic.Bool
 
