@@ -66,6 +66,26 @@ func TestRemovalResumesItsNodeWhenThatIsTheLastPathAndGoesOnLater(t *testing.T) 
 	})
 }
 
+// The rebuild waits for the suspended node, and the removal for the rebuild.
+func TestRemovalResumesItsNodeForTheRebuildOfADiskAndGoesOnLater(t *testing.T) {
+	options := sim.WithVolumes(0)
+	options.Workers = 6
+	sim.Run(t, options, func(t *testing.T, env *sim.Env) {
+		nodes := env.StorageNodes()
+		volume := env.AddVolume("data", harness.VolumeOptions{StorageNode: nodes[0].Status.UUID, Worker: harness.Worker(6)})
+		workload, op := env.StartWorkload(volume), removeSlowly(env)
+		require.NoError(t, env.Backend.FailDevice(nodes[2].Spec.WorkerNode))
+		env.WaitForEvent(&nodes[2], v1alpha1.ReasonDeviceLost)
+
+		rebuild := harness.Op("rebuild", v1alpha1.ActionRemoveDevice, nodes[2])
+		env.Create(rebuild)
+		env.Backend.HoldMigrations(false)
+		env.OpEnds(rebuild, v1alpha1.OpsSucceeded)
+		env.OpEnds(op, v1alpha1.OpsSucceeded)
+		workload.Verify()
+	})
+}
+
 func TestRemovalGoesOnAfterItsOwnWorkerHasDiedAndReturned(t *testing.T) {
 	prereq.Long(t)
 	sim.Run(t, sim.WithVolumes(0), func(_ *testing.T, env *sim.Env) {

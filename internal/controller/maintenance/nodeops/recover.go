@@ -9,16 +9,21 @@ import (
 	"github.com/ballast-storage/ballast/internal/operation/kinds"
 	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/policy/removal"
+	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 )
 
-// checkRemoval sends a removal that has begun back to its start if any node fails.
+// checkRemoval sends a removal that has begun back to its start if any node fails, or if a rebuild waits for its suspended node.
 func (o *nodeOperation) checkRemoval(ctx context.Context) error {
 	begun := len(o.op.Status.Disrupted) > 0 && o.op.Status.Step != kinds.Recovering
 	if state := o.env.Observer.LastGood(o.seq.Cluster); begun && state != nil && o.nodeIn(state).Status != storage.NodeRemoved {
+		cause := removal.Interruption(state)
+		if cause == "" && safety.HoldsUpRebuild(state, o.nodeIn(state)) && !o.removalCommitted() {
+			cause = "the rebuild of a device waits until no node is suspended"
+		}
 		// A call in flight may yet suspend the node, so it must not be forgotten.
-		if cause := removal.Interruption(state); cause != "" && !o.env.Timing.InFlight(o.op.Status.Call) {
+		if cause != "" && !o.env.Timing.InFlight(o.op.Status.Call) {
 			o.seq.Enter(kinds.Recovering)
 			o.op.Status.SubPhase = v1alpha1.SubPhaseValidating
 			o.runner.Notify(status.Event{
