@@ -26,14 +26,13 @@ func RefreshAgents(ctx context.Context, seq *operation.Sequence, workers ...stri
 			return err
 		}
 	}
-	var pods corev1.PodList
-	labels := client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp}
-	if err := seq.Live.List(ctx, &pods, client.InNamespace(seq.Cluster.Namespace), labels); err != nil {
-		return fmt.Errorf("listing storage-node pods: %w", err)
+	pods, err := Agents(ctx, seq)
+	if err != nil {
+		return err
 	}
 	var waiting, blockers []string
 	for _, worker := range workers {
-		switch ready, err := refreshAgent(ctx, seq, worker, pods.Items); {
+		switch ready, err := refreshAgent(ctx, seq, worker, pods); {
 		case err != nil:
 			return err
 		case !ready:
@@ -47,6 +46,16 @@ func RefreshAgents(ctx context.Context, seq *operation.Sequence, workers ...stri
 		return status.Blocked("waiting for a new storage-node pod on "+prose.List(waiting), blockers...)
 	}
 	return nil
+}
+
+// Agents reads the storage-node pods in the cluster's namespace from the API server.
+func Agents(ctx context.Context, seq *operation.Sequence) ([]corev1.Pod, error) {
+	var pods corev1.PodList
+	labels := client.MatchingLabels{manifest.LabelApp: manifest.StorageNodeApp}
+	if err := seq.Live.List(ctx, &pods, client.InNamespace(seq.Cluster.Namespace), labels); err != nil {
+		return nil, fmt.Errorf("listing storage-node pods: %w", err)
+	}
+	return pods.Items, nil
 }
 
 func refreshAgent(ctx context.Context, seq *operation.Sequence, worker string, pods []corev1.Pod) (ready bool, err error) {
