@@ -130,7 +130,7 @@ func TestMigrationKeepsTheCheckOfAConsumersWorkerThatIsNotReady(t *testing.T) {
 	options := sim.WithVolumes(0)
 	options.Workers = 6
 	options.Example.EditSet = func(set *v1alpha1.StorageNodeSet) { set.Spec.WorkerNodes = set.Spec.WorkerNodes[:4] }
-	sim.Run(t, options, func(t *testing.T, env *sim.Env) {
+	sim.Run(t, options, func(_ *testing.T, env *sim.Env) {
 		checked, late := harness.Worker(5), harness.Worker(6) // They have no storage nodes.
 		volume := env.AddVolume("shared", harness.VolumeOptions{Worker: checked})
 		env.AddPod("second", volume, late)
