@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/disruption/ledger"
@@ -15,12 +14,8 @@ import (
 	"github.com/ballast-storage/ballast/internal/policy/safety"
 	"github.com/ballast-storage/ballast/internal/prose"
 	"github.com/ballast-storage/ballast/internal/status"
-	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/topology"
 )
-
-// wavePatience is how long stopped nodes wait for the next of their wave to go down. It allows for a check of paths and a shutdown.
-const wavePatience = 2 * time.Minute
 
 // rolling restarts the nodes wave by wave. A wave does not wait for the last one's resync: the budget makes it wait, unless parity or
 // a failure domain covers both.
@@ -64,46 +59,6 @@ func (o *clusterOperation) stopWave(ctx context.Context) error {
 		return nil
 	}
 	return nodepower.Stop(ctx, o.seq, o.backend, nodepower.StopOptions{Nodes: wave, ForceSilent: true})
-}
-
-// shortenWave gives up on the rest of a wave that has begun and cannot go on, so that what is down comes back first. The rest may be
-// waiting for just that. A later wave takes it.
-func (o *clusterOperation) shortenWave(ctx context.Context) error {
-	st, rolling := &o.op.Status, o.op.Status.NodeRollingRestartStatus
-	if len(st.Disrupted) == 0 || st.Claim == nil || len(rolling.CurrentNodes) < 2 {
-		return nil
-	}
-	disrupted := func(id string) bool { return slices.Contains(st.Disrupted, id) }
-	unfit, err := o.unfitWorkers(ctx, nil, slices.DeleteFunc(slices.Clone(rolling.CurrentNodes), disrupted))
-	if err != nil || !o.seq.Queued() && len(unfit) == 0 && !waveOverdue(o.seq.Cluster.Status.Budget, st.Disrupted, time.Now()) {
-		return err
-	}
-	state, err := o.seq.Recent(ctx)
-	if err != nil {
-		return err
-	}
-	// A node counts as disrupted from its first shutdown request on, even if that was refused.
-	stopping := slices.DeleteFunc(slices.Clone(st.Disrupted), func(id string) bool {
-		node, _ := state.Node(id)
-		awaited := id == st.CallNode && o.env.Timing.InFlight(st.Call)
-		return node.Status != storage.NodeOffline && node.Status != storage.NodeInShutdown && !awaited
-	})
-	if len(stopping) == 0 {
-		stopping = slices.Clone(st.Disrupted)
-	}
-	rolling.CurrentNodes = stopping
-	return nil
-}
-
-// waveOverdue reports whether some of the nodes are down, and none has followed them within wavePatience.
-func waveOverdue(budget v1alpha1.Budget, nodes []string, now time.Time) bool {
-	var last time.Time
-	for _, charge := range budget.Charges {
-		if slices.Contains(nodes, charge.Node) && charge.DownSince != nil && charge.DownSince.After(last) {
-			last = charge.DownSince.Time
-		}
-	}
-	return !last.IsZero() && now.Sub(last) > wavePatience
 }
 
 // chooseWave picks the next nodes among the workers that could start them again.
