@@ -100,9 +100,11 @@ func TestMutualTLSInTheStoragePlane(t *testing.T) {
 	assert.EqualValues(t, 2, agents.Generation)
 
 	t.Log("settings that have not worked against the control plane do not reach the agents")
+	// An operator's settings change only when it starts. One that runs could undo this edit as drift, in a pass that began before it.
+	env.StopOperator()
 	env.Backend.SetUnreachable(true)
-	env.WaitFor(set, func() bool { return status.Ready(set).Reason == v1alpha1.ReasonBackendUnavailable })
 	env.Kubectl("set", "env", "daemonset/"+agents.Name, "SB_TLS_CONNECT=anonymous")
+	env.StartOperator()
 	says(set, "SB_TLS_* settings differ")
 	env.Get(agents)
 	assert.EqualValues(t, 3, agents.Generation)
