@@ -3,6 +3,7 @@ package maintenance_test
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -87,6 +88,8 @@ type layout struct {
 	hostsDown int
 	cluster   func(*v1alpha1.StorageCluster)
 	set       func(*v1alpha1.StorageNodeSet)
+	// wrapBackend, if set, stands between the operator and the backend.
+	wrapBackend func(http.Handler) http.Handler
 }
 
 var layouts = []layout{
@@ -112,7 +115,7 @@ func (l layout) run(t *testing.T, nodeGuard *string, test clusterTest) {
 		cluster.Spec.MaxConcurrentWorkerRestarts = new(int32(l.workers))
 		cluster.Spec.NodeManagerFeatures = &v1alpha1.NodeManagerFeatures{NodeGuard: nodeGuard}
 	}}
-	sim.Run(t, sim.Options{Workers: l.workers + 1, Example: example}, func(t *testing.T, env *sim.Env) {
+	sim.Run(t, sim.Options{Workers: l.workers + 1, Example: example, WrapBackend: l.wrapBackend}, func(t *testing.T, env *sim.Env) {
 		nodes := env.StorageNodes()
 		// Half of the consumers sit on the spare worker, and must keep their paths throughout.
 		for i, node := range nodes {

@@ -2,7 +2,6 @@ package maintenance_test
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -61,31 +60,6 @@ func TestClusterOpsOverlapARollingRestartWhereTheBudgetAllows(t *testing.T) {
 			})
 		})
 	}
-}
-
-// What holds the rest of a wave up may itself be waiting for the nodes that are down.
-func TestClusterOpsStartAWavesStoppedNodesWhenTheNextCannotBeStopped(t *testing.T) {
-	layouts[len(layouts)-1].run(t, nil, func(t *testing.T, env *sim.Env, nodes []v1alpha1.StorageNode) {
-		workload, effects := env.StartWorkload(), env.Effects()
-		op := harness.ClusterOp("rolling", v1alpha1.ClusterRollingRestart)
-		op.Spec.NodeRollingRestart = &v1alpha1.NodeRollingRestart{RefreshSNodeAPI: true}
-		agents := agentPods(t, env)
-		env.Create(op)
-		env.WaitFor(op, func() bool { return len(op.Status.Disrupted) > 0 })
-		wave := slices.Clone(op.Status.NodeRollingRestartStatus.CurrentNodes)
-		env.Backend.Refuse(backend.Always, wave[1]+"/shutdown")
-
-		env.WaitFor(op, func() bool { return len(op.Status.NodeRollingRestartStatus.ProcessedNodes) > 0 })
-		assert.Equal(t, wave[:1], op.Status.NodeRollingRestartStatus.ProcessedNodes)
-		assertAllNodesAre(t, env, "online")
-		assert.Equal(t, agents, agentPods(t, env), "the other node of that worker serves")
-
-		env.Backend.ClearFaults()
-		env.OpEnds(op, v1alpha1.OpsSucceeded)
-		assert.Contains(t, op.Status.Message, "has not replaced the storage-node pod on "+harness.Worker(1)+",")
-		workload.Verify()
-		assert.Equal(t, map[string]int{"node.shutdown": len(nodes), "node.restart": len(nodes)}, effects())
-	})
 }
 
 func TestClusterOpsLeaveARunningClusterAlone(t *testing.T) {

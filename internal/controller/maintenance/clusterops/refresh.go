@@ -17,7 +17,8 @@ func (o *clusterOperation) refreshes() bool {
 }
 
 // refreshAgents replaces the storage-node pods of the wave's workers while their nodes are down. It leaves out a worker on which a
-// node still serves, since the pod's absence would make that node unreachable.
+// node still serves, since the pod's absence would make that node unreachable. It also leaves out one that is away, for which the
+// wave's other nodes would stay down.
 func (o *clusterOperation) refreshAgents(ctx context.Context) error {
 	if !o.refreshes() {
 		return nil
@@ -31,9 +32,15 @@ func (o *clusterOperation) refreshAgents(ctx context.Context) error {
 		return err
 	}
 	inWave := func(id string) bool { return slices.Contains(o.op.Status.NodeRollingRestartStatus.CurrentNodes, id) }
+	workers = slices.DeleteFunc(workers, func(w topology.Worker) bool { return !slices.ContainsFunc(w.Nodes, inWave) })
 	var names []string
 	for _, worker := range workers {
-		if slices.ContainsFunc(worker.Nodes, inWave) && len(worker.Serving(state)) == 0 {
+		blockers, err := topology.CannotStartOn(ctx, o.env.Client, worker.Name)
+		if err != nil {
+			return err
+		}
+		holdsOthersUp := len(blockers) > 0 && len(workers) > 1
+		if len(worker.Serving(state)) == 0 && !holdsOthersUp {
 			names = append(names, worker.Name)
 		}
 	}
@@ -59,7 +66,7 @@ func (o *clusterOperation) noteOldAgents(ctx context.Context) error {
 	}
 	if len(old) > 0 {
 		o.outcome = fmt.Sprintf("all nodes have restarted and are in sync, but refreshSNodeAPI has not replaced the storage-node pod on %s, "+
-			"whose nodes were never down together; create this request again", prose.List(old))
+			"which was away, or whose nodes were never down together; create this request again", prose.List(old))
 	}
 	return err
 }

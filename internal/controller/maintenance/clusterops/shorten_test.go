@@ -25,30 +25,43 @@ func TestAWaveIsOverdueOnlyWhileStoppedNodesWaitForOthers(t *testing.T) {
 		"one has just gone down":     {[]v1alpha1.Charge{down("a", time.Minute)}, time.Hour, false},
 		"one has waited":             {[]v1alpha1.Charge{down("a", 3*time.Minute)}, time.Hour, true},
 		"one died before the wave":   {[]v1alpha1.Charge{down("a", time.Hour)}, time.Minute, false},
-		"all died, and must restart": {[]v1alpha1.Charge{down("a", time.Hour), down("b", time.Hour)}, time.Hour, false},
+		"all died before the wave":   {[]v1alpha1.Charge{down("a", time.Hour), down("b", time.Hour)}, time.Minute, false},
+		"a silent one does not stop": {[]v1alpha1.Charge{down("a", 3*time.Minute), down("b", time.Hour)}, time.Hour, true},
 	} {
 		assert.Equal(t, tc.overdue, waveOverdue(tc.charges, []string{"a", "b"}, now.Add(-tc.begun), now), name)
 	}
 }
 
-func TestAShortenedWaveKeepsWhatIsDownOrMayYetGoDown(t *testing.T) {
-	now := time.Now()
-	sent := func(ago time.Duration, refused bool) *v1alpha1.Call {
-		return &v1alpha1.Call{SentAt: metav1.NewMicroTime(now.Add(-ago)), Refused: refused}
-	}
+func TestAShortenedWaveKeepsWhatIsDown(t *testing.T) {
 	for name, tc := range map[string]struct {
-		a, b storage.NodeStatus
-		call *v1alpha1.Call
-		kept []string
+		a, b            storage.NodeStatus
+		disrupted, kept []string
 	}{
-		"refused":                {storage.NodeOffline, storage.NodeOnline, sent(time.Second, true), []string{"a"}},
-		"refused, but stopping":  {storage.NodeOffline, storage.NodeInShutdown, sent(time.Second, true), []string{"a", "b"}},
-		"no effect yet":          {storage.NodeOffline, storage.NodeOnline, sent(time.Minute, false), []string{"a", "b"}},
-		"no effect, long ago":    {storage.NodeOffline, storage.NodeOnline, sent(3*time.Minute, false), []string{"a"}},
-		"nothing is down at all": {storage.NodeOnline, storage.NodeOnline, sent(time.Second, true), []string{"a", "b"}},
+		"the second still serves":      {storage.NodeOffline, storage.NodeOnline, []string{"a", "b"}, []string{"a"}},
+		"the second is stopping":       {storage.NodeOffline, storage.NodeInShutdown, []string{"a", "b"}, []string{"a", "b"}},
+		"the first was down before":    {storage.NodeOffline, storage.NodeOnline, []string{"b"}, []string{"a"}},
+		"and the second had no turn":   {storage.NodeOffline, storage.NodeOnline, nil, []string{"a"}},
+		"nothing is down":              {storage.NodeOnline, storage.NodeOnline, []string{"a"}, []string{"a"}},
+		"nothing is down or asked for": {storage.NodeOnline, storage.NodeOnline, nil, []string{"a", "b"}},
 	} {
 		state := &storage.State{Nodes: []storage.Node{{ID: "a", Status: tc.a}, {ID: "b", Status: tc.b}}}
-		progress := &v1alpha1.Progress{Disrupted: []string{"a", "b"}, CallNode: "b", Call: tc.call}
-		assert.Equal(t, tc.kept, begunPart(state, progress, now), name)
+		assert.Equal(t, tc.kept, shortenedWave(state, []string{"a", "b"}, tc.disrupted), name)
+	}
+}
+
+func TestAShutdownMayShowUnlessItWasOnlyRefusedOrHasLapsed(t *testing.T) {
+	now := time.Now()
+	recently, longAgo := metav1.NewMicroTime(now.Add(-time.Minute)), metav1.NewMicroTime(now.Add(-3*time.Minute))
+	for name, tc := range map[string]struct {
+		call    *v1alpha1.Call
+		mayShow bool
+	}{
+		"none":                   {nil, false},
+		"refused":                {&v1alpha1.Call{SentAt: recently, Refused: true}, false},
+		"unanswered":             {&v1alpha1.Call{SentAt: recently}, true},
+		"accepted, then refused": {&v1alpha1.Call{SentAt: recently, Accepted: true, Refused: true}, true},
+		"accepted long ago":      {&v1alpha1.Call{SentAt: longAgo, Accepted: true}, false},
+	} {
+		assert.Equal(t, tc.mayShow, shutdownMayShow(tc.call, now), name)
 	}
 }
