@@ -115,7 +115,9 @@ func TestClusterOpsKeepNoNodeDownForADeadWorkerOfItsWave(t *testing.T) {
 				require.Contains(t, []string{"offline", "unreachable"}, env.BackendStatus(second))
 
 				env.StartOperator()
-				env.Eventually(func() error { return complainUnless(env.BackendStatus(first) == "online", "%s is not online", first.Name) })
+				env.Eventually(func() error {
+					return complainUnless(env.BackendStatus(first) == "online", "%s is not online", first.Name)
+				})
 				env.ReviveWorker(second.Spec.WorkerNode)
 				env.OpEnds(op, v1alpha1.OpsSucceeded)
 				assertAllNodesAre(t, env, "online")
