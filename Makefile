@@ -28,8 +28,8 @@ SHORT = $(if $(LONG),,-short)
 SANDBOX_TESTS = ./test/integration ./test/manual ./test/sandbox
 # Packages that make test runs without the race detector, even if TESTFLAGS has -race.
 WITHOUT_RACE ?=
-# How long make soak runs each fuzzer.
-FUZZTIME ?= 10s
+# How long make soak runs each fuzzer, as in 5m. Without it, each gets a fixed number of inputs.
+FUZZTIME ?=
 
 .PHONY: build demo test test-in-process test-in-sandboxes e2e soak bench image dist kubernetes helm generate lint
 
