@@ -8,8 +8,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
+	"github.com/ballast-storage/ballast/internal/operation/nodepower"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
+	"github.com/ballast-storage/ballast/internal/topology"
 )
 
 const (
@@ -56,14 +58,24 @@ func (o *clusterOperation) withoutUnfitWorkers(ctx context.Context, wave []strin
 	if len(o.op.Status.Disrupted) == 0 {
 		return wave, nil // It has only just been chosen, among the fit workers.
 	}
-	var fit []string
-	for _, id := range wave {
-		blockers, err := o.unfitWorkers(ctx, nil, []string{id})
+	workers, err := topology.StorageWorkers(ctx, o.env.Client, o.seq.Cluster, nil)
+	if err != nil {
+		return nil, err
+	}
+	fit := slices.Clone(wave)
+	for _, worker := range workers {
+		untouchedHere := func(id string) bool {
+			return slices.Contains(worker.Nodes, id) && !slices.Contains(o.op.Status.Disrupted, id)
+		}
+		if !slices.ContainsFunc(wave, untouchedHere) {
+			continue
+		}
+		blockers, err := nodepower.CheckWorker(ctx, o.seq.Claimant, worker.Name)
 		if err != nil {
 			return nil, err
 		}
-		if len(blockers) == 0 || slices.Contains(o.op.Status.Disrupted, id) {
-			fit = append(fit, id)
+		if len(blockers) > 0 {
+			fit = slices.DeleteFunc(fit, untouchedHere)
 		}
 	}
 	return fit, nil
