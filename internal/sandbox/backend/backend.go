@@ -213,6 +213,10 @@ func (b *Backend) later(step time.Duration, work func(deadline time.Time)) {
 }
 
 func pause(ctx context.Context, duration time.Duration) {
+	// Under synctest and the race detector, Go's runtime can crash when two goroutines select on timers that are already due.
+	if duration <= 0 {
+		return
+	}
 	timer := time.NewTimer(duration)
 	defer timer.Stop()
 	select {
