@@ -144,7 +144,7 @@ func (w *ClusterView) drain(worker string) Cause {
 		cause.State = "is " + Headline(drain.Message, drain.Blockers)
 		cause.because(w.machine(worker))
 	}
-	cause.because(w.claim(drain.Claim, disruption.DrainHolder(worker))...)
+	cause.because(w.claim(drain.Claim, disruption.DrainHolder(worker), drain.Blockers)...)
 	if drain.Phase == v1alpha1.DrainRestartCalled {
 		for _, node := range drain.Disrupted {
 			cause.because(w.Node(node))

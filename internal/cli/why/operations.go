@@ -25,7 +25,7 @@ func (w *ClusterView) Operation(op kinds.Operation) Cause {
 		cause.because(w.running(kinds.Of(op), op.TargetName())...)
 		return cause
 	}
-	cause.because(w.claim(ops.Claim, holder)...)
+	cause.because(w.claim(ops.Claim, holder, ops.Blockers)...)
 	switch op := op.(type) {
 	case *v1alpha1.StorageNodeOps:
 		cause.because(w.nodeOperationCauses(op)...)

@@ -119,23 +119,24 @@ func (w *ClusterView) Budget(except ...string) []Cause {
 	return all.Causes
 }
 
-// claim explains what keeps a claim from its grant, or from using it.
-func (w *ClusterView) claim(claim *v1alpha1.Claim, holder v1alpha1.Holder) []Cause {
+// claim explains what keeps a claim from its grant, or from using it. blockers are those in the holder's own status.
+func (w *ClusterView) claim(claim *v1alpha1.Claim, holder v1alpha1.Holder, blockers []string) []Cause {
 	if claim == nil {
 		return nil
 	}
-	var all Cause
 	budget := w.Cluster.Status.Budget
-	for _, answer := range budget.Claims {
-		switch {
-		case answer.Holder.UID != holder.UID || len(answer.Blockers) == 0:
-		case answer.Granted && len(budget.Migrations) > 0:
-			all.because(w.migrations(w.admitted)...)
-		default:
-			all.because(w.Budget(claim.Nodes...)...)
-		}
+	// The ledger is read before the holder, so it may lack an answer that the holder already quotes.
+	answer := v1alpha1.ClaimStatus{Blockers: blockers}
+	if i := slices.IndexFunc(budget.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Holder.UID == holder.UID }); i >= 0 {
+		answer = budget.Claims[i]
 	}
-	return all.Causes
+	switch {
+	case len(answer.Blockers) == 0:
+		return nil
+	case answer.Granted && len(budget.Migrations) > 0:
+		return w.migrations(w.admitted)
+	}
+	return w.Budget(claim.Nodes...)
 }
 
 func (w *ClusterView) admitted(m *v1alpha1.VolumeMigration) bool {
