@@ -75,13 +75,16 @@ func (p *poller) run(ctx context.Context) {
 		case <-time.After(gatherPause):
 		}
 		requests, todo, wait := p.next(past)
-		if wait > 0 {
+		// The next round's pause is the last part of the wait.
+		if wait > gatherPause {
 			select {
 			case <-ctx.Done():
 				return
 			case <-p.nudge:
 			case <-time.After(wait - gatherPause):
 			}
+		}
+		if wait > 0 {
 			continue
 		}
 		result := p.poll(ctx, &past, todo, len(requests) > 0)
