@@ -32,7 +32,7 @@ func (p *poller) poll(ctx context.Context, past *history, todo errand, deciding 
 		state, more = p.reader.glanceAtVolume(ctx, state, id, deciding)
 		todo.scope |= more
 	}
-	for id := range todo.nodes {
+	for _, id := range sets.List(todo.nodes) {
 		state, more = p.reader.glanceAtNode(ctx, state, id)
 		todo.scope, past.nodeGlance = todo.scope|more, time.Now()
 	}

@@ -1,7 +1,9 @@
 package pluginscript
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,10 +55,11 @@ func DocumentedPermissions(t testing.TB) map[string][]rbacv1.PolicyRule {
 }
 
 func grantDocumentedPermissions(t testing.TB, env *harness.Env) (users []string) {
-	for command, rules := range DocumentedPermissions(t) {
+	permissions := DocumentedPermissions(t)
+	for _, command := range slices.Sorted(maps.Keys(permissions)) {
 		user := strings.ReplaceAll(command, " ", "-")
 		name := metav1.ObjectMeta{Name: "plugin-" + user}
-		env.Create(&rbacv1.ClusterRole{ObjectMeta: name, Rules: rules}, &rbacv1.ClusterRoleBinding{
+		env.Create(&rbacv1.ClusterRole{ObjectMeta: name, Rules: permissions[command]}, &rbacv1.ClusterRoleBinding{
 			ObjectMeta: name, RoleRef: rbacv1.RoleRef{Kind: "ClusterRole", Name: name.Name},
 			Subjects: []rbacv1.Subject{{Kind: "User", Name: user}},
 		})

@@ -32,8 +32,9 @@ var (
 	errCutOff = errors.New("connection reset by peer")
 	// objectName finds what tells two concurrent requests to one path apart.
 	objectName = regexp.MustCompile(`"(name|generateName)":"[^"]*"`)
-	// webhookSecret ends a webhook's path. The seed does not decide it, so it must not decide a delay.
-	webhookSecret = regexp.MustCompile(`/[a-z2-7]{26}\b`)
+	// unseeded finds what the seed does not decide in a URL, and so must not decide a delay: the secret that ends a
+	// webhook's path, and a field selector of several terms, which come in a map's order.
+	unseeded = regexp.MustCompile(`/[a-z2-7]{26}\b|fieldSelector=[^&]*%2C[^&]*`)
 )
 
 // network carries HTTP without sockets, which virtual time could not wait for.
@@ -118,7 +119,7 @@ func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Query().Get("watch") == "true" {
 		return l.stream(received)
 	}
-	url := webhookSecret.ReplaceAllString(request.URL.String(), "")
+	url := unseeded.ReplaceAllString(request.URL.String(), "")
 	what := l.process + Caller(request) + request.Method + url + string(objectName.Find(body))
 	if err := l.travel(request, what); err != nil {
 		return nil, err

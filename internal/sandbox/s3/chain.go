@@ -60,7 +60,8 @@ func (b *Bucket) Upload(ctx context.Context, link int, image io.ReaderAt, before
 			changes[offset] = chunk{}
 		}
 	}
-	for offset, sum := range now {
+	for _, offset := range slices.Sorted(maps.Keys(now)) {
+		sum := now[offset]
 		if before[offset] == sum {
 			continue
 		}
@@ -86,7 +87,8 @@ func (b *Bucket) Restore(ctx context.Context, chain []int, image io.WriterAt) er
 		}
 		maps.Copy(whole, changes)
 	}
-	for offset, c := range whole {
+	for _, offset := range slices.Sorted(maps.Keys(whole)) {
+		c := whole[offset]
 		if c.Key == "" {
 			continue
 		}
@@ -114,7 +116,8 @@ func (b *Bucket) Fold(ctx context.Context, old, next int) error {
 	if err != nil {
 		return err
 	}
-	for offset, c := range older {
+	for _, offset := range slices.Sorted(maps.Keys(older)) {
+		c := older[offset]
 		if _, changed := newer[offset]; changed {
 			continue
 		}
@@ -144,9 +147,9 @@ func (b *Bucket) Delete(ctx context.Context, link int) {
 }
 
 func (b *Bucket) discardLink(ctx context.Context, link int, chunks manifest) {
-	for _, c := range chunks {
-		if c.Key != "" {
-			b.discard(ctx, c.Key)
+	for _, offset := range slices.Sorted(maps.Keys(chunks)) {
+		if key := chunks[offset].Key; key != "" {
+			b.discard(ctx, key)
 		}
 	}
 	b.discard(ctx, manifestKey(link))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"testing"
 	"time"
 
@@ -184,14 +185,15 @@ func TestATenantRestoresOnlyIntoItsNamespaceAndOfferedPools(t *testing.T) {
 		backup := env.BackUp("db", volume)
 		env.REST(http.MethodPost, "/clusters/"+volume.ClusterID+"/storage-pools/", map[string]string{"name": "hidden"}, nil)
 		effects := env.Effects()
-		for want, edit := range map[string]func(*v1alpha1.BackupRestoreSpec){
+		edits := map[string]func(*v1alpha1.BackupRestoreSpec){
 			"no StorageClass offers":     func(s *v1alpha1.BackupRestoreSpec) { s.TargetPool = "hidden" },
 			"the backup's own pool":      func(s *v1alpha1.BackupRestoreSpec) { s.TargetPool, s.Test = "hidden", true },
 			"choose a pool by its class": func(s *v1alpha1.BackupRestoreSpec) { s.TargetPool = "typo" },
 			"may name another":           func(s *v1alpha1.BackupRestoreSpec) { s.PVCTemplate.Metadata.Namespace = "default" },
-		} {
+		}
+		for _, want := range slices.Sorted(maps.Keys(edits)) {
 			restore := harness.Restore(fmt.Sprint("r", len(want)), backup)
-			edit(&restore.Spec)
+			edits[want](&restore.Spec)
 			env.Create(restore)
 			env.RestoreEnds(restore, v1alpha1.RestoreFailed)
 			assert.Contains(t, restore.Status.Message, want)

@@ -2,6 +2,7 @@ package history_test
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -35,8 +36,9 @@ func TestTheRequesterOfARequestCannotBeForged(t *testing.T) {
 		env.BlockWebhooks(true)
 		renamed := strings.Replace(note, "alice", "bob", 1)
 		annotate(t, env.Client, original, map[string]string{v1alpha1.AnnotationRequestedBy: renamed})
-		for name, note := range map[string]string{"none": "", "plain": "alice", "copied": note, "edited": renamed} {
-			assert.Equal(t, "unknown", begun(t, env, create("mallory", name, note)).Requester, name)
+		forgeries := map[string]string{"none": "", "plain": "alice", "copied": note, "edited": renamed}
+		for _, name := range slices.Sorted(maps.Keys(forgeries)) {
+			assert.Equal(t, "unknown", begun(t, env, create("mallory", name, forgeries[name])).Requester, name)
 		}
 		remove(original)
 		assert.Equal(t, "alice", begun(t, env, original).Requester)

@@ -2,8 +2,10 @@ package provision_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"sync"
 	"testing"
 
@@ -120,9 +122,9 @@ func TestBadInputIsNamedAndNothingIsSent(t *testing.T) {
 		cluster, pool, set := plainCluster("bad"), plainPool("bad"), plainSet(5)
 		cluster.Spec.MaxHugePagesSize, pool.Spec.CapacityLimit = "lots", "10 terabytes"
 		set.Name, set.Spec.Expand, set.Spec.PCIeAllowList = "bad", new(true), []string{"0000:01:00.0; reboot"}
-		for field, obj := range map[string]status.Object{
-			"spec.maxHugePagesSize": cluster, "spec.capacityLimit": pool, "spec.pcieAllowList": set,
-		} {
+		byField := map[string]status.Object{"spec.maxHugePagesSize": cluster, "spec.capacityLimit": pool, "spec.pcieAllowList": set}
+		for _, field := range slices.Sorted(maps.Keys(byField)) {
+			obj := byField[field]
 			env.Create(obj)
 			awaitStalled(env, obj, v1alpha1.ReasonInvalidSpec, field)
 			assert.Equal(t, kstatus.FailedStatus, env.KStatus(obj))
