@@ -103,12 +103,17 @@ func TestClusterOpsKeepNoNodeDownForADeadWorkerOfItsWave(t *testing.T) {
 				op.Spec.NodeRollingRestart = &v1alpha1.NodeRollingRestart{RefreshSNodeAPI: true}
 				env.Create(op)
 				env.WaitFor(op, func() bool { return len(op.Status.Disrupted) == asked })
-				env.StopOperator()
 				inWave := func(i int) v1alpha1.StorageNode {
 					id := op.Status.NodeRollingRestartStatus.CurrentNodes[i]
 					return nodes[slices.IndexFunc(nodes, func(n v1alpha1.StorageNode) bool { return n.Status.UUID == id })]
 				}
 				first, second := inWave(0), inWave(1)
+				// A shutdown is recorded before it is sent.
+				env.Eventually(func() error {
+					arrived := env.Backend.Stats().Requests["POST /api/v2/clusters/{cluster_id}/storage-nodes/{storage_node_id}/shutdown"]
+					return complainUnless(arrived == asked, "%d of %d shutdowns have arrived", arrived, asked)
+				})
+				env.StopOperator()
 				env.KillWorker(second.Spec.WorkerNode)
 				env.Pass(5 * time.Minute)
 				require.Equal(t, "offline", env.BackendStatus(first))
