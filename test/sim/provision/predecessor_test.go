@@ -136,6 +136,16 @@ func (p predecessor) leavePlane() {
 	})
 }
 
+// leaveRunning leaves a migration whose copy has begun, without a record of its requests or its paths.
+func (p predecessor) leaveRunning(migration *v1alpha1.VolumeMigration) {
+	p.Edit(migration, func() { migration.Finalizers = nil })
+	p.setStatus(migration, func() {
+		status := &migration.Status
+		status.StandardStatus, status.CreationRevision, status.Queued = v1alpha1.StandardStatus{}, "", false
+		status.Prepare, status.Continue, status.Connections, status.ValidationJobs = nil, nil, nil, nil
+	})
+}
+
 // leaveValidationJob leaves a Job that has not started, of a migration that has ended.
 func (p predecessor) leaveValidationJob() *batchv1.Job {
 	migration := harness.Migration("ended", p.Volumes[0], p.NodeOf(p.Volumes[0]))

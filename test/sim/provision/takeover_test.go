@@ -209,15 +209,11 @@ func TestTakeoverFinishesARemovalAndItsRunningMigration(t *testing.T) {
 		env.Edit(&nodes[0], func() { nodes[0].Finalizers = []string{v1alpha1.FinalizerNode} })
 		env.Delete(&nodes[0])
 		env.Edit(migration, func() {
-			migration.Finalizers, migration.Labels = nil, map[string]string{v1alpha1.LabelDrainNode: nodes[0].Status.UUID}
+			migration.Labels = map[string]string{v1alpha1.LabelDrainNode: nodes[0].Status.UUID}
 			migration.OwnerReferences =
 				[]metav1.OwnerReference{*metav1.NewControllerRef(op, v1alpha1.GroupVersion.WithKind("StorageNodeOps"))}
 		})
-		p.setStatus(migration, func() {
-			status := &migration.Status
-			status.StandardStatus, status.CreationRevision, status.Queued = v1alpha1.StandardStatus{}, "", false
-			status.Prepare, status.Continue, status.Connections, status.ValidationJobs = nil, nil, nil, nil
-		})
+		p.leaveRunning(migration)
 		workload, effects := env.StartWorkload(), p.handOver()
 
 		env.WaitFor(migration, func() bool { return len(migration.Finalizers) == 1 })
@@ -227,5 +223,28 @@ func TestTakeoverFinishesARemovalAndItsRunningMigration(t *testing.T) {
 		assert.Equal(t, nodes[1].Status.UUID, env.NodeOf(volume))
 		assert.Subset(t, effects(), map[string]int{"migration.cutover": 1, "node.remove": 1})
 		assert.NotContains(t, effects(), "migration.create")
+	})
+}
+
+// The backend names a migration's paths only when it is prepared, so Ballast can learn them only after the cutover.
+func TestTakeoverCompletesAMigrationOnlyOnceALatePodHasItsPaths(t *testing.T) {
+	sim.Run(t, withInheritedFlags(), func(t *testing.T, env *sim.Env) {
+		volume, target := env.Volumes[0], env.StorageNodes()[2]
+		pod := &corev1.Pod{ObjectMeta: harness.Meta(volume.Name)}
+		env.Delete(pod)
+		env.WaitGone(pod)
+		env.Backend.HoldMigrations(true)
+		migration := harness.Migration("move", volume, target.Status.UUID)
+		env.Create(migration)
+		env.MigrationSays(migration, "copying")
+
+		p := precede(t, env)
+		p.leaveRunning(migration)
+		p.handOver()
+		env.MigrationSays(migration, "avoid starting a pod with this volume")
+		env.AddPod("latecomer", volume, harness.Worker(2))
+		env.Backend.HoldMigrations(false)
+		env.MigrationEnds(migration, v1alpha1.MigrationCompleted)
+		env.StartWorkload(volume).Verify()
 	})
 }

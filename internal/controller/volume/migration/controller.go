@@ -26,6 +26,7 @@ import (
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/volumes"
+	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
 )
 
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=volumemigrations,verbs=get;list;watch;patch
@@ -33,6 +34,7 @@ import (
 
 // Backend is what migrations ask of the control plane.
 type Backend interface {
+	pathjob.Backend
 	PrepareMigration(ctx context.Context, cluster, nqn, target, hostNQN string) (storage.Migration, error)
 	Migrations(ctx context.Context, cluster, nqn string) ([]storage.Migration, error)
 	Migration(ctx context.Context, cluster, nqn, id string) (storage.Migration, error)

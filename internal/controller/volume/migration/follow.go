@@ -142,6 +142,14 @@ func (s *migrationScope) checkOutcome(ctx context.Context, migration storage.Mig
 	if err != nil {
 		return err
 	}
+	// The backend tells the new paths beforehand only to whoever prepared the migration, and not always then.
+	if len(consumers) > 0 && len(s.m.Status.Connections) == 0 {
+		paths, err := pathjob.NewFinder(s.backend, s.m.Status.ClusterUUID, state).Paths(ctx, volume)
+		if err != nil {
+			return fmt.Errorf("finding the new paths of %s: %w", volume, err)
+		}
+		s.m.Status.Connections = pathjob.Connections(paths)
+	}
 	checks, err := s.checkLateConsumers(ctx, consumers)
 	if err != nil {
 		return err

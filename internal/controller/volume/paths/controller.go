@@ -29,17 +29,11 @@ import (
 
 // +kubebuilder:rbac:groups=storage.simplyblock.io,resources=storageclusters/status;storageclusters/finalizers,verbs=update
 
-// Backend lists a volume's paths and a node's addresses.
-type Backend interface {
-	Paths(ctx context.Context, cluster string, volume storage.Volume) ([]storage.Path, error)
-	Addresses(ctx context.Context, cluster, node string) ([]storage.Interface, error)
-}
-
 // Reconciler keeps status.budget.routes, by which the budget knows the paths that it can count on.
 type Reconciler struct {
 	deps.Env
 
-	Backend Backend
+	Backend pathjob.Backend
 	// Image is Ballast's own, which the Jobs run.
 	Image string
 

@@ -44,10 +44,10 @@ func (r *Reconciler) preconnect(
 			Worker: mount.Worker, Image: r.Image, PullSecrets: r.PullSecrets,
 			Occasion: mount.Fingerprint() + strings.Join(state.Routes()[mount.Volume.NodeID], ","),
 		}
-		finder := newPathFinder(r.Backend, cluster.Status.UUID, state) // One holds the port of one primary.
+		finder := pathjob.NewFinder(r.Backend, cluster.Status.UUID, state) // One holds the port of one primary.
 		if i := slices.IndexFunc(jobs, func(j batchv1.Job) bool { return j.Name == job.Name() }); i >= 0 {
 			err = r.followPreconnect(ctx, &jobs[i], &checks)
-		} else if job.Connections, err = finder.connections(ctx, []volumes.Mount{mount}); err == nil {
+		} else if job.Connections, err = finder.Connections(ctx, []volumes.Mount{mount}); err == nil {
 			err = checks.Create(ctx, r.Client, job)
 		}
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/manifest"
 	"github.com/ballast-storage/ballast/internal/volumes"
+	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
 )
 
 // mountsPerJob keeps a Job's list of paths below the 128 KiB that Linux allows one environment variable.
@@ -55,13 +56,13 @@ func (r *Reconciler) errandsOf(ctx context.Context, cluster *v1alpha1.StorageClu
 		}
 	}
 	var errands []errand
-	finder := newPathFinder(r.Backend, cluster.Status.UUID, w.state)
+	finder := pathjob.NewFinder(r.Backend, cluster.Status.UUID, w.state)
 	if w.answers != nil {
-		finder.without = w.last.Recheck.Without
+		finder.Without = w.last.Recheck.Without
 	}
 	for _, worker := range slices.Sorted(maps.Keys(byWorker)) {
 		for mounts := range slices.Chunk(byWorker[worker], mountsPerJob) {
-			connections, err := finder.connections(ctx, mounts)
+			connections, err := finder.Connections(ctx, mounts)
 			if err != nil {
 				return errands, err
 			}

@@ -1,4 +1,4 @@
-package paths
+package pathjob
 
 import (
 	"cmp"
@@ -13,40 +13,46 @@ import (
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/storage"
 	"github.com/ballast-storage/ballast/internal/volumes"
-	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
 )
 
 const fabricTCP = "tcp"
 
 var errNoPaths = errors.New("the backend lists none")
 
-// pathFinder works out the paths of one node's volumes, and asks the backend nothing twice.
+// Backend lists a volume's paths and a node's addresses.
+type Backend interface {
+	Paths(ctx context.Context, cluster string, volume storage.Volume) ([]storage.Path, error)
+	Addresses(ctx context.Context, cluster, node string) ([]storage.Interface, error)
+}
+
+// Finder works out the paths of one node's volumes, and asks the backend nothing twice.
 //
 // The backend's list for a volume goes on naming a removed node in place of the standby that took
 // over. So only the port and the settings come from there: all of a volume's nodes listen on the
 // primary's port. The addresses come from the nodes that serve it now.
-type pathFinder struct {
-	backend Backend
-	cluster string
-	state   *storage.State
-	// without is a host whose paths are left out, or "".
-	without string
+type Finder struct {
+	// Without is a host whose paths are left out, or "".
+	Without string
 
+	backend    Backend
+	cluster    string
+	state      *storage.State
 	template   *storage.Path
 	interfaces map[string][]storage.Interface
 }
 
-func newPathFinder(backend Backend, cluster string, state *storage.State) *pathFinder {
-	return &pathFinder{backend: backend, cluster: cluster, state: state, interfaces: map[string][]storage.Interface{}}
+// NewFinder returns a Finder for the volumes of one node of the cluster with that UUID.
+func NewFinder(backend Backend, cluster string, state *storage.State) *Finder {
+	return &Finder{backend: backend, cluster: cluster, state: state, interfaces: map[string][]storage.Interface{}}
 }
 
-// connections lists every path of the mounted volumes through the nodes that are up. It fails
+// Connections lists every path of the mounted volumes through the nodes that are up. It fails
 // rather than leave one out.
-func (f *pathFinder) connections(ctx context.Context, mounted []volumes.Mount) ([]v1alpha1.Connection, error) {
+func (f *Finder) Connections(ctx context.Context, mounted []volumes.Mount) ([]v1alpha1.Connection, error) {
 	var all []storage.Path
 	seen := sets.New[storage.Path]()
 	for _, mount := range mounted {
-		paths, err := f.paths(ctx, mount.Volume)
+		paths, err := f.Paths(ctx, mount.Volume)
 		if err != nil {
 			return nil, fmt.Errorf("finding the paths of %s: %w", mount.Volume, err)
 		}
@@ -54,10 +60,11 @@ func (f *pathFinder) connections(ctx context.Context, mounted []volumes.Mount) (
 		all = append(all, paths...)
 		seen.Insert(paths...)
 	}
-	return pathjob.Connections(all), nil
+	return Connections(all), nil
 }
 
-func (f *pathFinder) paths(ctx context.Context, volume storage.Volume) ([]storage.Path, error) {
+// Paths is Connections for one volume, with the backend's own settings.
+func (f *Finder) Paths(ctx context.Context, volume storage.Volume) ([]storage.Path, error) {
 	if f.template == nil {
 		listed, err := f.backend.Paths(ctx, f.cluster, volume)
 		if err != nil || len(listed) == 0 {
@@ -69,7 +76,7 @@ func (f *pathFinder) paths(ctx context.Context, volume storage.Volume) ([]storag
 	path.NQN, path.Transport = volume.NQN, strings.ToLower(cmp.Or(volume.Fabric, fabricTCP))
 	var paths []storage.Path
 	for _, node := range f.state.Servers(volume) {
-		if node.Host == f.without {
+		if node.Host == f.Without {
 			continue
 		}
 		if f.interfaces[node.ID] == nil {

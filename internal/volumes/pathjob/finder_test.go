@@ -1,4 +1,4 @@
-package paths
+package pathjob
 
 import (
 	"context"
@@ -33,7 +33,7 @@ func (b staleBackend) Addresses(_ context.Context, _, node string) ([]storage.In
 func connectionsOf(t *testing.T, backend Backend, cluster storagetest.Builder) ([]v1alpha1.Connection, error) {
 	t.Helper()
 	twoPods := []volumes.Mount{{Volume: cluster.Volumes[0]}, {Volume: cluster.Volumes[0]}}
-	return newPathFinder(backend, "", cluster.State).connections(t.Context(), twoPods)
+	return NewFinder(backend, "", cluster.State).Connections(t.Context(), twoPods)
 }
 
 func TestPathsLeadToTheNodesThatServeNow(t *testing.T) {
