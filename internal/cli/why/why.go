@@ -125,10 +125,10 @@ func (w *ClusterView) claim(claim *v1alpha1.Claim, holder v1alpha1.Holder, block
 		return nil
 	}
 	budget := w.Cluster.Status.Budget
+	answer := ledger.Answer(budget, holder.UID, *claim)
 	// The ledger is read before the holder, so it may lack an answer that the holder already quotes.
-	answer := v1alpha1.ClaimStatus{Blockers: blockers}
-	if i := slices.IndexFunc(budget.Claims, func(c v1alpha1.ClaimStatus) bool { return c.Holder.UID == holder.UID }); i >= 0 {
-		answer = budget.Claims[i]
+	if answer.Holder.UID == "" {
+		answer.Blockers = blockers
 	}
 	switch {
 	case len(answer.Blockers) == 0:
