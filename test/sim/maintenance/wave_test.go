@@ -109,11 +109,12 @@ func TestClusterOpsKeepNoNodeDownForADeadWorkerOfItsWave(t *testing.T) {
 				}
 				first, second := inWave(0), inWave(1)
 				// A shutdown is recorded before it is sent.
-				env.Eventually(func() error {
-					arrived := env.Backend.Stats().Requests["POST /api/v2/clusters/{cluster_id}/storage-nodes/{storage_node_id}/shutdown"]
-					return complainUnless(arrived == asked, "%d of %d shutdowns have arrived", arrived, asked)
-				})
+				arrived := func() int {
+					return env.Backend.Stats().Requests["POST /api/v2/clusters/{cluster_id}/storage-nodes/{storage_node_id}/shutdown"]
+				}
+				env.Eventually(func() error { return complainUnless(arrived() >= asked, "shutdown %d has not arrived", asked) })
 				env.StopOperator()
+				require.Equal(t, asked, arrived())
 				env.KillWorker(second.Spec.WorkerNode)
 				env.Pass(5 * time.Minute)
 				require.Equal(t, "offline", env.BackendStatus(first))

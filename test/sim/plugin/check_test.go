@@ -171,6 +171,8 @@ func TestCheckNamesTheFaultsThatWorkHasMet(t *testing.T) {
 		soon := func(pattern string) { env.Eventually(func() error { return names(t, env, pattern) }) }
 		env.Write(volume, 0, harness.Pattern(1, 128<<10))
 
+		// The sandbox makes the bucket only at the first upload, and its absence would be a second finding.
+		env.BackUp("first", env.Volumes[1])
 		env.Backend.FailBackups(1)
 		failed := harness.Backup("failed", volume)
 		env.Create(failed)
