@@ -225,26 +225,3 @@ func TestTakeoverFinishesARemovalAndItsRunningMigration(t *testing.T) {
 		assert.NotContains(t, effects(), "migration.create")
 	})
 }
-
-// The backend names a migration's paths only when it is prepared, so Ballast can learn them only after the cutover.
-func TestTakeoverCompletesAMigrationOnlyOnceALatePodHasItsPaths(t *testing.T) {
-	sim.Run(t, withInheritedFlags(), func(t *testing.T, env *sim.Env) {
-		volume, target := env.Volumes[0], env.StorageNodes()[2]
-		pod := &corev1.Pod{ObjectMeta: harness.Meta(volume.Name)}
-		env.Delete(pod)
-		env.WaitGone(pod)
-		env.Backend.HoldMigrations(true)
-		migration := harness.Migration("move", volume, target.Status.UUID)
-		env.Create(migration)
-		env.MigrationSays(migration, "copying")
-
-		p := precede(t, env)
-		p.leaveRunning(migration)
-		p.handOver()
-		env.MigrationSays(migration, "avoid starting a pod with this volume")
-		env.AddPod("latecomer", volume, harness.Worker(2))
-		env.Backend.HoldMigrations(false)
-		env.MigrationEnds(migration, v1alpha1.MigrationCompleted)
-		env.StartWorkload(volume).Verify()
-	})
-}

@@ -4,25 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
-	batchv1 "k8s.io/api/batch/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/ballast-storage/ballast/api/v1alpha1"
 	"github.com/ballast-storage/ballast/internal/status"
 	"github.com/ballast-storage/ballast/internal/storage"
-	"github.com/ballast-storage/ballast/internal/topology"
-	"github.com/ballast-storage/ballast/internal/volumes"
-	"github.com/ballast-storage/ballast/internal/volumes/pathjob"
 )
 
 const (
 	copying = "the backend is copying"
-	// latePods is a risk that cannot be checked: the backend picks the moment of the cutover, and a kubelet waits for no Job.
-	latePods = "avoid starting a pod with this volume until the copy ends: if the cutover comes within seconds of that, " +
-		"its I/O stalls until Ballast has connected the new paths"
 	tooLate = "too late to abort, since cancelling a running copy could lose data"
 	// phaseCompleted is the backend's word for a migration's last phase.
 	phaseCompleted = "completed"
@@ -65,7 +57,7 @@ func (s *migrationScope) follow(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	checks, err := s.checkLateConsumers(ctx, consumers.attached())
+	checks, err := s.checkLateConsumers(ctx, state, consumers.attached())
 	if err != nil {
 		return err
 	}
@@ -80,37 +72,8 @@ func (s *migrationScope) follow(ctx context.Context) error {
 			s.warn(v1alpha1.EventAbortTooLate, "%s; the migration will finish", tooLate)
 		}
 	}
-	wait.Message += "; " + latePods
+	wait.Message += "; " + s.lateConsumerWarning()
 	return wait
-}
-
-// checkLateConsumers gives the new paths to pods that arrived after the copy began. The CSI driver
-// connects only the source's until the cutover.
-func (s *migrationScope) checkLateConsumers(ctx context.Context, consumers consumers) (pathjob.Checks, error) {
-	if len(s.m.Status.Connections) == 0 {
-		return pathjob.Checks{}, nil
-	}
-	var reachable []volumes.Consumer
-	for _, consumer := range consumers {
-		alive, err := topology.WorkerAlive(ctx, s.Client, consumer.Worker)
-		if err != nil {
-			return pathjob.Checks{}, err
-		}
-		if alive {
-			reachable = append(reachable, consumer)
-		}
-	}
-	checks, err := s.checkPaths(ctx, reachable)
-	if err != nil {
-		return checks, err
-	}
-	for _, failure := range checks.Failures {
-		if !slices.Contains(s.m.Status.Blockers, failure) {
-			s.warn(v1alpha1.EventPathsNotReady, "%s; trying again, or restart that worker's pods of this volume after the cutover", failure)
-		}
-	}
-	// A rollback is no longer possible, so delete a failed Job to have it run again.
-	return checks, pathjob.Delete(ctx, s.Client, s.m, func(job *batchv1.Job) bool { return pathjob.FailedFor(job, s.Timing.Retry) })
 }
 
 // checkOutcome ends a migration that the backend no longer works on. Where the volume is decides, not the status of
@@ -142,15 +105,7 @@ func (s *migrationScope) checkOutcome(ctx context.Context, migration storage.Mig
 	if err != nil {
 		return err
 	}
-	// The backend tells the new paths beforehand only to whoever prepared the migration, and not always then.
-	if len(consumers) > 0 && len(s.m.Status.Connections) == 0 {
-		paths, err := pathjob.NewFinder(s.backend, s.m.Status.ClusterUUID, state).Paths(ctx, volume)
-		if err != nil {
-			return fmt.Errorf("finding the new paths of %s: %w", volume, err)
-		}
-		s.m.Status.Connections = pathjob.Connections(paths)
-	}
-	checks, err := s.checkLateConsumers(ctx, consumers)
+	checks, err := s.checkLateConsumers(ctx, state, consumers)
 	if err != nil {
 		return err
 	}

@@ -181,7 +181,7 @@ func (s *migrationScope) continuing() error {
 
 func (s *migrationScope) enterRunning() error {
 	s.m.Status.Phase, s.m.Status.Rollback = v1alpha1.MigrationRunning, nil
-	s.inform(v1alpha1.EventMigrationStarted, copying+"; the migration can no longer be aborted; "+latePods)
+	s.inform(v1alpha1.EventMigrationStarted, "%s; the migration can no longer be aborted; %s", copying, s.lateConsumerWarning())
 	return status.Progressing(copying)
 }
 
